@@ -1,0 +1,7 @@
+workspace(name = "berth")
+
+load("//bazel:repositories.bzl", "berth_repositories")
+
+berth_repositories()
+
+register_toolchains("@toolchain")
