@@ -1,0 +1,24 @@
+#ifndef BERTH_CLIENT_FILES_SCALAR_FIELD_H_
+#define BERTH_CLIENT_FILES_SCALAR_FIELD_H_
+
+#include <string>
+
+#include "google/protobuf/descriptor.h"
+#include "google/protobuf/message.h"
+
+namespace berth {
+
+// Whether a value of `field` is written as one scalar, as quantities, times and durations also are.
+bool TakesScalar(const google::protobuf::FieldDescriptor& field);
+
+// Sets such a field, or appends to it if it is repeated. Returns false, and changes nothing, unless
+// `text` is a value of the field's type.
+bool StoreScalar(const std::string& text, const google::protobuf::FieldDescriptor& field,
+                 google::protobuf::Message& message);
+
+// What such a field accepts, as the end of "it must be ...".
+std::string DescribeScalar(const google::protobuf::FieldDescriptor& field);
+
+}  // namespace berth
+
+#endif  // BERTH_CLIENT_FILES_SCALAR_FIELD_H_

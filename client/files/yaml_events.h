@@ -1,0 +1,48 @@
+#ifndef BERTH_CLIENT_FILES_YAML_EVENTS_H_
+#define BERTH_CLIENT_FILES_YAML_EVENTS_H_
+
+#include <yaml.h>
+
+#include <cstddef>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "client/files/input_file.h"
+
+namespace berth {
+
+// A cursor over libyaml's events. What it returns is valid until the next `Advance`.
+class YamlEvents {
+ public:
+  explicit YamlEvents(InputFile& file);
+  YamlEvents(const YamlEvents&) = delete;
+  YamlEvents& operator=(const YamlEvents&) = delete;
+  ~YamlEvents();
+
+  // An error names the file and the line.
+  absl::Status Advance();
+
+  yaml_event_type_t type() const { return event_.type; }
+  int line() const { return static_cast<int>(event_.start_mark.line) + 1; }
+  // The anchor that the event defines or, for an alias, names. Empty if there is none.
+  std::string_view anchor() const;
+
+  // For scalars.
+  std::string_view text() const;
+  // Whether the scalar is unquoted and has no type tag, so that `null` and `<<` are not just text.
+  bool is_plain() const;
+
+ private:
+  static int Feed(void* self, unsigned char* buffer, size_t capacity, size_t* count);
+  absl::Status Failure() const;
+
+  InputFile& file_;
+  absl::Status read_status_;
+  int lines_fed_ = 0;
+  yaml_parser_t parser_ = {};
+  yaml_event_t event_ = {};
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CLIENT_FILES_YAML_EVENTS_H_
