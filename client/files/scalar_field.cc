@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <format>
 #include <limits>
 #include <optional>
 #include <vector>
@@ -9,7 +10,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/time.h"
@@ -40,7 +40,7 @@ std::optional<Integer> ParseInteger(const std::string& text) {
   if (absl::SimpleAtoi(digits, &value)) return value;
   const std::optional<double> number = ParseNumber(digits);
   if (!number || std::trunc(*number) != *number) return std::nullopt;
-  if (!absl::SimpleAtoi(absl::StrFormat("%.0f", *number), &value)) return std::nullopt;
+  if (!absl::SimpleAtoi(std::format("{:.0f}", *number), &value)) return std::nullopt;
   return value;
 }
 

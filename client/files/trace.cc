@@ -22,7 +22,7 @@ absl::StatusOr<std::vector<Item>> ReadItems(const std::string& path,
   const std::string_view name_column = columns.front();
   std::vector<Item> items;
   absl::flat_hash_map<std::string, int> lines_by_name;
-  const absl::Status status = ReadCsvTable(path, columns, [&](CsvRow& row) {
+  absl::Status status = ReadCsvTable(path, columns, [&](CsvRow& row) {
     Item& item = items.emplace_back();
     item.name = row.Text(name_column);
     if (item.name.empty()) row.Refuse(name_column, "every row needs a name");

@@ -19,6 +19,7 @@ constexpr size_t kMaxObjectMib = 64;
 constexpr size_t kMaxAliasMib = 256;
 // Charged for each value beside its text, so that a flood of empty values also meets the limits.
 constexpr size_t kBytesPerValue = 32;
+constexpr size_t kUsualEntries = 4;
 
 bool SpellsNull(std::string_view text) {
   return text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL";
@@ -166,6 +167,7 @@ class TreeParser {
   absl::Status Append(YamlEntry entry, YamlNode& parent) const {
     parent.height = std::max(parent.height, entry.value->height + 1);
     parent.expanded_bytes += entry.key.size() + entry.value->expanded_bytes;
+    if (parent.entries.empty()) parent.entries.reserve(kUsualEntries);
     parent.entries.push_back(std::move(entry));
     if (parent.expanded_bytes <= kMaxObjectMib << 20) return absl::OkStatus();
     return Error(absl::StrCat("with its aliases expanded, this object is over the limit of ",
