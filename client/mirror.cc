@@ -1,0 +1,142 @@
+#include "client/mirror.h"
+
+#include <cstddef>
+#include <ranges>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace berth {
+namespace {
+
+constexpr size_t kPartBytes = 1 << 20;
+
+bool MayBeSamePod(const std::string& uid, const std::string& other_uid) {
+  return uid.empty() || other_uid.empty() || uid == other_uid;
+}
+
+bool IsBound(const v1::Pod& pod) { return !pod.spec().node_name().empty(); }
+
+bool HasFinished(const v1::Pod& pod) {
+  return pod.status().phase() == "Succeeded" || pod.status().phase() == "Failed";
+}
+
+}  // namespace
+
+v1::PodRef RefTo(const v1::Pod& pod) {
+  v1::PodRef ref;
+  ref.set_namespace_(pod.metadata().namespace_());
+  ref.set_name(pod.metadata().name());
+  ref.set_uid(pod.metadata().uid());
+  return ref;
+}
+
+Mirror::PodKey Mirror::KeyOf(const v1::PodRef& ref) {
+  return {ref.namespace_().empty() ? "default" : ref.namespace_(), ref.name()};
+}
+
+void Mirror::Apply(const v1::Changes& changes) {
+  for (const std::string& name : changes.deleted_priority_classes()) priority_classes_.erase(name);
+  for (const std::string& name : changes.deleted_nodes()) nodes_.erase(name);
+  for (const v1::PodRef& ref : changes.deleted_pods()) DeletePod(ref);
+
+  for (const v1::PriorityClass& priority_class : changes.priority_classes()) {
+    priority_classes_[priority_class.metadata().name()] = priority_class;
+  }
+  for (const v1::Node& node : changes.nodes()) nodes_[node.metadata().name()] = node;
+  for (const v1::Pod& pod : changes.pods()) PutPod(pod);
+  for (const v1::Grant& grant : changes.grants()) {
+    const v1::Pod* pod = FindAppliedPod(grant.pod());
+    if (pod != nullptr && !IsBound(*pod)) RecordGrant(grant, nullptr);
+  }
+}
+
+void Mirror::PutPod(const v1::Pod& pod) {
+  const v1::PodRef ref = RefTo(pod);
+  if (HasFinished(pod)) {
+    DeletePod(ref);
+    return;
+  }
+  // No pod is ever unbound, so the server ignores such a version as stale.
+  const v1::Pod* earlier = FindAppliedPod(ref);
+  if (earlier != nullptr && IsBound(*earlier) && !IsBound(pod)) return;
+
+  const PodKey key = KeyOf(ref);
+  pods_[key] = pod;
+  if (!IsBound(pod) && FindGrant(ref) != nullptr) {
+    grants_[key].pod.reset();
+  } else {
+    grants_.erase(key);
+  }
+}
+
+void Mirror::DeletePod(const v1::PodRef& ref) {
+  if (FindAppliedPod(ref) != nullptr) pods_.erase(KeyOf(ref));
+  DropGrant(ref);
+}
+
+void Mirror::RecordGrant(const v1::Grant& grant, const v1::Pod* pod) {
+  Held& held = grants_[KeyOf(grant.pod())];
+  held.grant = grant;
+  if (pod != nullptr) held.pod = *pod;
+}
+
+void Mirror::DropGrant(const v1::PodRef& ref) {
+  if (FindGrant(ref) != nullptr) grants_.erase(KeyOf(ref));
+}
+
+const v1::Pod* Mirror::FindAppliedPod(const v1::PodRef& ref) const {
+  const auto found = pods_.find(KeyOf(ref));
+  return found != pods_.end() && MayBeSamePod(found->second.metadata().uid(), ref.uid())
+             ? &found->second
+             : nullptr;
+}
+
+bool Mirror::HasPod(const v1::PodRef& ref) const {
+  return FindAppliedPod(ref) != nullptr || FindGrant(ref) != nullptr;
+}
+
+const v1::Grant* Mirror::FindGrant(const v1::PodRef& ref) const {
+  const auto found = grants_.find(KeyOf(ref));
+  return found != grants_.end() && MayBeSamePod(found->second.grant.pod().uid(), ref.uid())
+             ? &found->second.grant
+             : nullptr;
+}
+
+std::vector<v1::Grant> Mirror::Grants() const {
+  std::vector<v1::Grant> grants;
+  grants.reserve(grants_.size());
+  for (const Held& held : grants_ | std::views::values) grants.push_back(held.grant);
+  return grants;
+}
+
+absl::Status Mirror::SendSnapshot(
+    absl::FunctionRef<absl::Status(v1::Changes part, bool last)> send) const {
+  absl::Status status;
+  v1::Changes part;
+  size_t part_bytes = 0;
+  const auto add = [&]<typename Object>(const Object& object, Object* (v1::Changes::*slot)()) {
+    if (!status.ok()) return;
+    *(part.*slot)() = object;
+    part_bytes += object.ByteSizeLong();
+    if (part_bytes < kPartBytes) return;
+    part_bytes = 0;
+    status = send(std::exchange(part, {}), /*last=*/false);
+  };
+
+  for (const v1::PriorityClass& priority_class : priority_classes_ | std::views::values) {
+    add(priority_class, &v1::Changes::add_priority_classes);
+  }
+  for (const v1::Node& node : nodes_ | std::views::values) add(node, &v1::Changes::add_nodes);
+  for (const auto& [key, pod] : pods_) {
+    const auto held = grants_.find(key);
+    if (held == grants_.end() || !held->second.pod.has_value()) add(pod, &v1::Changes::add_pods);
+  }
+  for (const Held& held : grants_ | std::views::values) {
+    if (held.pod.has_value()) add(*held.pod, &v1::Changes::add_pods);
+    add(held.grant, &v1::Changes::add_grants);
+  }
+  return status.ok() ? send(std::move(part), /*last=*/true) : status;
+}
+
+}  // namespace berth

@@ -1,0 +1,64 @@
+#ifndef BERTH_CLIENT_MIRROR_H_
+#define BERTH_CLIENT_MIRROR_H_
+
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "berth/v1/kubernetes.pb.h"
+#include "berth/v1/state.pb.h"
+
+namespace berth {
+
+v1::PodRef RefTo(const v1::Pod& pod);
+
+// An owner's copy of its objects and of its grants in flight, from which it can rebuild a server.
+// No two calls may overlap.
+class Mirror {
+ public:
+  // Follows the rules of `v1::Changes`. A grant ends when its pod is bound, finished, deleted or
+  // replaced by one with another uid.
+  void Apply(const v1::Changes& changes);
+
+  // Adds or renews a grant. `pod` is the one that came whole with the request, if any.
+  void RecordGrant(const v1::Grant& grant, const v1::Pod* pod);
+  void DropGrant(const v1::PodRef& ref);
+
+  bool HasPod(const v1::PodRef& ref) const;
+  // Null if there is none. Valid until the next change.
+  const v1::Grant* FindGrant(const v1::PodRef& ref) const;
+  std::vector<v1::Grant> Grants() const;
+
+  // Passes everything to `send`, in order and in parts of about 1 MiB. Stops at the first error.
+  absl::Status SendSnapshot(
+      absl::FunctionRef<absl::Status(v1::Changes part, bool last)> send) const;
+
+ private:
+  // Namespace and name.
+  using PodKey = std::pair<std::string, std::string>;
+
+  struct Held {
+    v1::Grant grant;
+    // The version for which the grant was made, if that is newer than the one in `pods_`.
+    std::optional<v1::Pod> pod;
+  };
+
+  static PodKey KeyOf(const v1::PodRef& ref);
+
+  void PutPod(const v1::Pod& pod);
+  void DeletePod(const v1::PodRef& ref);
+  const v1::Pod* FindAppliedPod(const v1::PodRef& ref) const;
+
+  std::map<std::string, v1::PriorityClass> priority_classes_;
+  std::map<std::string, v1::Node> nodes_;
+  std::map<PodKey, v1::Pod> pods_;
+  std::map<PodKey, Held> grants_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CLIENT_MIRROR_H_

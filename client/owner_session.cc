@@ -1,0 +1,173 @@
+#include "client/owner_session.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+
+namespace berth {
+namespace {
+
+// A lease is read by the wall clock, so these bound the harm of setting that clock.
+constexpr absl::Duration kMinRenewalInterval = absl::Milliseconds(50);
+constexpr absl::Duration kMaxRenewalInterval = absl::Seconds(30);
+
+absl::Duration Until(absl::Time deadline) { return deadline - absl::Now(); }
+
+// Whether the server took the call and said yes or no. A repeat would change nothing.
+bool IsVerdict(const absl::Status& status) {
+  return status.ok() || absl::IsInvalidArgument(status) || absl::IsNotFound(status) ||
+         absl::IsAlreadyExists(status) || absl::IsResourceExhausted(status);
+}
+
+// A pod that is already bound gets a grant without a lease.
+bool HasGrantInFlight(const absl::StatusOr<v1::AllocateResponse>& response) {
+  return response.ok() && response->grant().has_lease_end_time();
+}
+
+// Whether the answer to a renewal shows that the pod holds nothing.
+bool ShowsGrantLost(const absl::StatusOr<v1::AllocateResponse>& response) {
+  return response.ok() ? response->has_refusal() : !absl::IsAlreadyExists(response.status());
+}
+
+}  // namespace
+
+void OwnerSession::Record(const v1::Changes& changes) {
+  mirror_.Apply(changes);
+  if (!changes.grants().empty()) renewal_due_ = Clock::now();
+}
+
+void OwnerSession::GiveUpGrant(const v1::PodRef& pod) {
+  const v1::Grant* grant = mirror_.FindGrant(pod);
+  if (grant == nullptr) return;
+  unwanted_.push_back(*grant);
+  mirror_.DropGrant(pod);
+}
+
+absl::Status OwnerSession::CatchUp(absl::Time deadline) {
+  if (stream_ == nullptr || !stream_->IsOpen()) {
+    if (absl::Status status = SendSnapshot(deadline); !status.ok()) return status;
+  }
+  if (absl::Status status = SettleUnanswered(deadline); !status.ok()) return status;
+  return ReleaseUnwanted(deadline);
+}
+
+absl::Status OwnerSession::SendSnapshot(absl::Time deadline) {
+  Disconnect();
+  std::unique_ptr<SyncStream> stream = client_.Sync();
+  std::vector<v1::Problem> problems;
+  absl::Status status = mirror_.SendSnapshot([&](v1::Changes part, bool last) {
+    v1::SyncRequest request;
+    *request.mutable_changes() = std::move(part);
+    request.set_snapshot_complete(last);
+    const absl::StatusOr<v1::SyncResponse> response = stream->Send(request, Until(deadline));
+    if (response.ok()) {
+      problems.insert(problems.end(), response->problems().begin(), response->problems().end());
+      if (last) epoch_ = response->epoch();
+    }
+    return response.status();
+  });
+  // The stream in the way may be this owner's last one, which the server has not yet seen end.
+  if (absl::IsAlreadyExists(status)) return absl::UnavailableError(status.message());
+  if (!status.ok()) return status;
+  stream_ = std::move(stream);
+  snapshot_problems_ = std::move(problems);
+  // A renewal finds any grant that the server did not take back.
+  renewal_due_ = Clock::now();
+  return absl::OkStatus();
+}
+
+absl::Status OwnerSession::SettleUnanswered(absl::Time deadline) {
+  if (!unanswered_.has_value()) return absl::OkStatus();
+  // Only a repeat tells the grant's id, without which a Release could free a later grant.
+  const absl::StatusOr<v1::AllocateResponse> response = CallAllocate(*unanswered_, deadline);
+  if (!IsVerdict(response.status())) return response.status();
+  if (HasGrantInFlight(response) && mirror_.FindGrant(response->grant().pod()) == nullptr) {
+    unwanted_.push_back(response->grant());
+  }
+  unanswered_.reset();
+  return absl::OkStatus();
+}
+
+absl::Status OwnerSession::ReleaseUnwanted(absl::Time deadline) {
+  for (; !unwanted_.empty(); unwanted_.pop_back()) {
+    v1::ReleaseRequest request;
+    *request.mutable_pod_ref() = unwanted_.back().pod();
+    request.set_grant_id(unwanted_.back().id());
+    request.set_epoch(epoch_);
+    absl::Status status = client_.Release(request, Until(deadline)).status();
+    if (!IsVerdict(status)) return status;
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::SyncResponse> OwnerSession::Send(const v1::SyncRequest& request,
+                                                    absl::Time deadline) {
+  return stream_->Send(request, Until(deadline));
+}
+
+absl::StatusOr<v1::AllocateResponse> OwnerSession::CallAllocate(v1::AllocateRequest& request,
+                                                                absl::Time deadline) const {
+  request.set_epoch(epoch_);
+  return client_.Allocate(request, Until(deadline));
+}
+
+absl::StatusOr<v1::AllocateResponse> OwnerSession::Allocate(v1::AllocateRequest request,
+                                                            absl::Time deadline) {
+  // The server may know the pod from another caller, but its grant could not be sent again.
+  if (request.has_pod_ref() && !mirror_.HasPod(request.pod_ref())) {
+    return absl::NotFoundError(
+        absl::StrCat("pod_ref: this owner has no pod \"", request.pod_ref().name(),
+                     "\" with that namespace and uid; apply the pod first, or send it whole"));
+  }
+  const Clock::time_point asked = Clock::now();
+  absl::StatusOr<v1::AllocateResponse> response = CallAllocate(request, deadline);
+  if (!HasGrantInFlight(response)) {
+    if (!IsVerdict(response.status())) unanswered_ = std::move(request);
+    return response;
+  }
+  // If this process stalled, an older grant may have expired and left its room to the new one. The
+  // mirror must never hold both, or the next snapshot would book the same room twice.
+  if (absl::Status renewed = RenewIfDue(deadline); !renewed.ok()) {
+    unanswered_ = std::move(request);
+    return renewed;
+  }
+  mirror_.RecordGrant(response->grant(), request.has_pod() ? &request.pod() : nullptr);
+  renewal_due_ = std::min(renewal_due_, RenewalTime(response->grant(), asked));
+  return response;
+}
+
+absl::Status OwnerSession::RenewIfDue(absl::Time deadline) {
+  if (Clock::now() < renewal_due_) return absl::OkStatus();
+  Clock::time_point next_due = Clock::time_point::max();
+  for (const v1::Grant& grant : mirror_.Grants()) {
+    v1::AllocateRequest request;
+    *request.mutable_pod_ref() = grant.pod();
+    request.set_node(grant.node());
+    request.set_skip_reason(true);
+    const Clock::time_point asked = Clock::now();
+    const absl::StatusOr<v1::AllocateResponse> response = CallAllocate(request, deadline);
+    if (!IsVerdict(response.status())) return response.status();
+    if (ShowsGrantLost(response)) {
+      mirror_.DropGrant(grant.pod());
+      continue;
+    }
+    // A grant that could not be renewed still holds its room, so it is watched until it expires.
+    const v1::Grant& latest = HasGrantInFlight(response) ? response->grant() : grant;
+    mirror_.RecordGrant(latest, nullptr);
+    next_due = std::min(next_due, RenewalTime(latest, asked));
+  }
+  renewal_due_ = next_due;
+  return absl::OkStatus();
+}
+
+OwnerSession::Clock::time_point OwnerSession::RenewalTime(const v1::Grant& grant,
+                                                          Clock::time_point asked) {
+  const absl::Time lease_end = absl::FromUnixSeconds(grant.lease_end_time().seconds()) +
+                               absl::Nanoseconds(grant.lease_end_time().nanos());
+  return asked + absl::ToChronoNanoseconds(
+                     std::clamp(Until(lease_end) / 3, kMinRenewalInterval, kMaxRenewalInterval));
+}
+
+}  // namespace berth
