@@ -17,6 +17,7 @@ dependencies:
   - libboost-headers=1.91.0
   - libgrpc=1.78.1
   - libprotobuf=6.33.5
+  - simdjson=4.6.11
   - yaml=0.2.5
   # Tools
   - buf=1.66.0

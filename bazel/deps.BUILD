@@ -73,6 +73,11 @@ cc_library(
 )
 
 cc_library(
+    name = "simdjson",
+    linkopts = ["-lsimdjson"],
+)
+
+cc_library(
     name = "yaml",
     linkopts = ["-lyaml"],
 )

@@ -1,0 +1,127 @@
+#include "core/cluster/cluster.h"
+
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/kube/node_reader.h"
+#include "core/kube/pod_reader.h"
+
+namespace berth {
+namespace {
+
+absl::Status Nameless(std::string_view kind) {
+  return absl::InvalidArgumentError(
+      absl::StrCat("a ", kind, ": metadata.name: is missing; name it"));
+}
+
+}  // namespace
+
+v1::Problem MakeProblem(std::string_view kind, std::string_view namespace_name,
+                        std::string_view name, std::string_view message) {
+  v1::Problem problem;
+  problem.set_kind(kind);
+  problem.set_namespace_(namespace_name);
+  problem.set_name(name);
+  problem.set_message(message);
+  return problem;
+}
+
+Cluster::Cluster(Catalog catalog)
+    : catalog_(std::move(catalog)),
+      placer_(catalog_.settings, ledger_),
+      pods_(catalog_, classes_, ledger_, placer_) {}
+
+Pod Cluster::Read(const v1::Pod& object) { return ReadPod(object, classes_, catalog_); }
+
+absl::Status Cluster::SetClass(const v1::PriorityClass& object) {
+  if (object.metadata().name().empty()) return Nameless("priority class");
+  classes_.Set(object);
+  sent_classes_[object.metadata().name()] = {Store(object), snapshot_};
+  return absl::OkStatus();
+}
+
+absl::Status Cluster::SetNode(const v1::Node& object) {
+  const std::string& name = object.metadata().name();
+  if (name.empty()) return Nameless("node");
+  if (!ledger_.CanHold(name)) {
+    return absl::InvalidArgumentError(absl::StrCat("node ", name, ": is past the limit of ",
+                                                   kMaxNodes, " nodes; split the pool"));
+  }
+  Node node = ReadNode(object, catalog_);
+  absl::Status status =
+      node.fault.empty() ? absl::OkStatus() : absl::InvalidArgumentError(node.fault);
+  ledger_.SetNode(std::move(node));
+  sent_nodes_[name] = {Store(object), snapshot_};
+  return status;
+}
+
+void Cluster::RemoveClass(std::string_view name) {
+  classes_.Remove(name);
+  sent_classes_.erase(name);
+}
+
+void Cluster::RemoveNode(std::string_view name) {
+  ledger_.RemoveNode(name);
+  sent_nodes_.erase(name);
+}
+
+std::vector<v1::Problem> Cluster::Apply(const v1::Changes& changes, absl::Time now) {
+  for (const std::string& name : changes.deleted_priority_classes()) RemoveClass(name);
+  for (const std::string& name : changes.deleted_nodes()) RemoveNode(name);
+  for (const v1::PodRef& ref : changes.deleted_pods()) pods_.Remove(ref);
+
+  std::vector<v1::Problem> problems;
+  const auto report = [&](std::string_view kind, const auto& identity, const absl::Status& status) {
+    if (status.ok()) return;
+    problems.push_back(MakeProblem(kind, identity.namespace_(), identity.name(), status.message()));
+  };
+  for (const v1::PriorityClass& object : changes.priority_classes()) {
+    report("PriorityClass", object.metadata(), SetClass(object));
+  }
+  for (const v1::Node& object : changes.nodes()) report("Node", object.metadata(), SetNode(object));
+  for (const v1::Pod& object : changes.pods()) {
+    report("Pod", object.metadata(), pods_.Set(object, snapshot_));
+  }
+  for (const v1::Grant& grant : changes.grants()) {
+    report("Grant", grant.pod(), pods_.Restore(grant, now));
+  }
+  return problems;
+}
+
+void Cluster::BeginSnapshot() {
+  ++snapshot_;
+  ready_ = false;
+}
+
+void Cluster::EndSnapshot() {
+  const auto unsent = [&](const absl::btree_map<std::string, Sent>& objects) {
+    std::vector<std::string> names;
+    for (const auto& [name, sent] : objects) {
+      if (sent.snapshot != snapshot_) names.push_back(name);
+    }
+    return names;
+  };
+  pods_.RemoveUnsent(snapshot_);
+  for (const std::string& name : unsent(sent_nodes_)) RemoveNode(name);
+  for (const std::string& name : unsent(sent_classes_)) RemoveClass(name);
+  ready_ = true;
+}
+
+std::vector<StoredObject> Cluster::StoredObjects() const {
+  std::vector<StoredObject> objects;
+  objects.reserve(sent_classes_.size() + sent_nodes_.size() + pods_.all().size());
+  for (const auto& [name, sent] : sent_classes_) objects.push_back(sent.stored);
+  // By id, which breaks ties between nodes.
+  for (NodeId id = 0; id < ledger_.id_limit(); ++id) {
+    const NodeBooks& books = ledger_.books(id);
+    if (books.present()) objects.push_back(sent_nodes_.at(books.name()).stored);
+  }
+  for (const KnownPod& known : pods_.all()) {
+    objects.push_back(known.stored);
+    if (known.hold && known.hold->lease) objects.push_back(Store(pods_.Describe(*known.hold)));
+  }
+  return objects;
+}
+
+}  // namespace berth

@@ -1,0 +1,259 @@
+#include "core/cluster/pods.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/kube/allocation_record.h"
+#include "core/kube/annotations.h"
+#include "core/kube/pod_reader.h"
+#include "core/kube/timestamp.h"
+#include "core/ledger/trial.h"
+
+namespace berth {
+namespace {
+
+absl::Status PodFault(std::string_view key, const auto&... problem) {
+  return absl::InvalidArgumentError(absl::StrCat("pod ", key, ": ", problem...));
+}
+
+// Whether seats that were given to one version of a pod still describe the other.
+bool SeatsCarryOver(const Pod& from, const Pod& to) {
+  return from.request->cards == to.request->cards && from.containers.size() == to.containers.size();
+}
+
+}  // namespace
+
+v1::PodRef RefTo(const Pod& pod) {
+  v1::PodRef ref;
+  ref.set_namespace_(pod.namespace_name());
+  ref.set_name(pod.name());
+  ref.set_uid(pod.uid);
+  return ref;
+}
+
+v1::Grant Pods::Describe(const Hold& hold) const {
+  const Booking& booking = BookingOf(hold);
+  v1::Grant grant;
+  *grant.mutable_pod() = RefTo(*hold.pod);
+  grant.set_node(ledger_.books(hold.node).name());
+  for (const Seat& seat : booking.seats) {
+    v1::DeviceShare& share = *grant.add_devices();
+    share.set_container(hold.pod->containers[seat.container].name);
+    share.set_id(seat.device_id);
+    share.set_memory_mib(seat.share.memory_mib);
+    share.set_cores(seat.share.cores);
+  }
+  if (hold.lease) {
+    grant.set_id(hold.lease->grant_id);
+    SetTimestamp(hold.lease->end, *grant.mutable_lease_end_time());
+    WriteBindAnnotations(booking, hold.lease->granted, catalog_.settings, grant);
+  }
+  return grant;
+}
+
+const KnownPod* Pods::Find(std::string_view key) const {
+  const auto found = by_key_.find(key);
+  return found == by_key_.end() ? nullptr : &*found->second;
+}
+
+KnownPod* Pods::Find(const v1::PodRef& ref) {
+  const auto found = by_key_.find(PodKey(ref.namespace_(), ref.name()));
+  if (found == by_key_.end() || !SameUid(found->second->pod->uid, ref.uid())) return nullptr;
+  return &*found->second;
+}
+
+KnownPod& Pods::FindOrAdd(const std::shared_ptr<const Pod>& pod) {
+  if (const auto found = by_key_.find(pod->key); found != by_key_.end()) {
+    if (SameUid(found->second->pod->uid, pod->uid)) return *found->second;
+    // A name is used again only after its pod is gone.
+    Erase(*found->second);
+  }
+  if (pod->fault.empty()) placer_.Observe(*pod);
+  return *by_key_.emplace(pod->key, pods_.insert(pods_.end(), {pod})).first->second;
+}
+
+void Pods::Erase(KnownPod& known) {
+  Unbook(known);
+  pods_.erase(by_key_.extract(known.pod->key).mapped());
+}
+
+void Pods::Unbook(KnownPod& known) {
+  if (!known.hold) return;
+  Trial trial(ledger_);
+  trial.Unbook(known.hold->node, *known.hold->pod);
+  std::move(trial).Keep();
+  known.hold.reset();
+  known.record_fault.clear();
+  granted_.erase(&known);
+}
+
+void Pods::Book(KnownPod& known, std::string_view node, Booking booking,
+                std::optional<Lease> lease) {
+  Hold hold{.pod = booking.pod, .lease = lease};
+  Trial trial(ledger_);
+  if (known.hold) trial.Unbook(known.hold->node, *known.hold->pod);
+  hold.node = trial.Book(node, std::move(booking));
+  std::move(trial).Keep();
+  known.hold = std::move(hold);
+  if (lease) {
+    granted_.insert(&known);
+  } else {
+    granted_.erase(&known);
+  }
+}
+
+// A caller outside Kubernetes may report a pod as bound without copying its grant's annotations.
+std::optional<v1::Pod> Pods::WithHeldRecord(const v1::Pod& object, const Pod& pod,
+                                            const KnownPod& known) const {
+  const std::string& node = object.spec().node_name();
+  if (!known.hold || ledger_.books(known.hold->node).name() != node ||
+      !SeatsCarryOver(*known.hold->pod, pod) ||
+      HasRecord(pod.traits.annotations, catalog_.settings)) {
+    return std::nullopt;
+  }
+  const StringMap records = RecordsOf(BookingOf(*known.hold), catalog_.settings);
+  if (records.empty()) return std::nullopt;
+  v1::Pod completed = object;
+  for (const auto& [key, record] : records) {
+    (*completed.mutable_metadata()->mutable_annotations())[key] = record;
+  }
+  return completed;
+}
+
+void Pods::BookBound(KnownPod& known, std::string_view node) {
+  Faults faults;
+  Booking booking =
+      ReadRecords(known.pod, known.pod->traits.annotations, node, catalog_.settings, faults);
+  if (booking.seats.empty() && known.hold && SeatsCarryOver(*known.hold->pod, *known.pod)) {
+    // Keeps the pod on the same plain cards, for those who watch the inventory.
+    std::ranges::copy_if(BookingOf(*known.hold).seats, std::back_inserter(booking.seats),
+                         &Seat::plain);
+  }
+  Book(known, node, std::move(booking), std::nullopt);
+  known.record_fault = faults.Describe(absl::StrCat("pod ", known.pod->key));
+}
+
+absl::Status Pods::Set(const v1::Pod& object, uint64_t snapshot) {
+  const v1::ObjectMeta& metadata = object.metadata();
+  if (absl::Status named = CheckPodName(metadata.namespace_(), metadata.name()); !named.ok()) {
+    return named;
+  }
+  if (IsFinished(object)) {
+    const auto found = by_key_.find(PodKey(metadata.namespace_(), metadata.name()));
+    if (found != by_key_.end() && SameUid(found->second->pod->uid, metadata.uid())) {
+      Erase(*found->second);
+    }
+    return absl::OkStatus();
+  }
+  auto pod = std::make_shared<const Pod>(ReadPod(object, classes_, catalog_));
+  const std::string& node = object.spec().node_name();
+  if (!ledger_.CanHold(node)) return PodFault(pod->key, "spec.nodeName: there are too many nodes");
+  KnownPod& known = FindOrAdd(pod);
+  const bool replaces_older_snapshot = std::exchange(known.sent_in, snapshot) != snapshot;
+
+  if (node.empty() && known.bound()) {
+    // No pod is ever unbound, so this is an old version. Without a uid it could be a new pod, which
+    // only a snapshot may say.
+    if (!pod->uid.empty() && pod->uid == known.pod->uid) return absl::OkStatus();
+    if (!replaces_older_snapshot) {
+      return PodFault(pod->key, "spec.nodeName: is empty, but the pod is bound; delete it first");
+    }
+    Unbook(known);
+  }
+  if (const std::optional<v1::Pod> completed = WithHeldRecord(object, *pod, known)) {
+    return Set(*completed, snapshot);
+  }
+  known.pod = pod;
+  known.stored = Store(object);
+  if (!node.empty()) {
+    BookBound(known, node);
+  } else if (known.hold && known.hold->pod->request->launch == pod->request->launch &&
+             SeatsCarryOver(*known.hold->pod, *pod)) {
+    // The grant stands, and its cards' other residents see the pod's new labels.
+    Book(known, ledger_.books(known.hold->node).name(), {pod, BookingOf(*known.hold).seats},
+         known.hold->lease);
+  }
+  const std::string& fault = pod->fault.empty() ? known.record_fault : pod->fault;
+  return fault.empty() ? absl::OkStatus() : absl::InvalidArgumentError(fault);
+}
+
+void Pods::Remove(const v1::PodRef& ref) {
+  if (KnownPod* known = Find(ref)) Erase(*known);
+}
+
+void Pods::RemoveUnsent(uint64_t snapshot) {
+  for (auto next = pods_.begin(); next != pods_.end();) {
+    KnownPod& known = *next++;
+    if (known.sent_in == snapshot) continue;
+    known.sent_in.reset();
+    if (!granted_.contains(&known)) Erase(known);
+  }
+}
+
+KnownPod* Pods::Grant(const std::shared_ptr<const Pod>& pod, const v1::Pod* object,
+                      Placer::Among among, absl::Time now) {
+  Trial trial(ledger_);
+  const std::optional<NodeId> node = placer_.Place(pod, among, trial);
+  if (!node) return nullptr;
+  std::move(trial).Keep();
+  KnownPod& known = FindOrAdd(pod);
+  known.pod = pod;
+  if (object != nullptr) known.stored = Store(*object);
+  known.hold = {*node, pod, Lease{++last_grant_id_, now, now + catalog_.settings.grant_lease}};
+  granted_.insert(&known);
+  return &known;
+}
+
+absl::Status Pods::Restore(const v1::Grant& grant, absl::Time now) {
+  const std::string key = PodKey(grant.pod().namespace_(), grant.pod().name());
+  KnownPod* known = Find(grant.pod());
+  if (known == nullptr) return PodFault(key, "has a grant but is unknown; send the pod with it");
+  if (known->bound()) return absl::OkStatus();
+  if (grant.node().empty() || !ledger_.CanHold(grant.node())) {
+    return PodFault(key, "its grant names no usable node; send the grant as Allocate gave it");
+  }
+  if (known->hold) {
+    if (known->hold->lease->grant_id != grant.id()) {
+      return PodFault(key, "already holds grant ", known->hold->lease->grant_id, ", not grant ",
+                      grant.id(), "; release that one first");
+    }
+    Renew(*known, now);
+    return absl::OkStatus();
+  }
+  Faults faults;
+  const Labels annotations = ToLabels(grant.annotations());
+  Book(*known, grant.node(),
+       ReadRecords(known->pod, annotations, grant.node(), catalog_.settings, faults),
+       Lease{grant.id(), GrantTimeOf(annotations).value_or(now),
+             now + catalog_.settings.grant_lease});
+  last_grant_id_ = std::max(last_grant_id_, grant.id());
+  known->record_fault = faults.Describe(absl::StrCat("the grant of pod ", key));
+  return faults.any() ? absl::InvalidArgumentError(known->record_fault) : absl::OkStatus();
+}
+
+void Pods::Renew(KnownPod& known, absl::Time now) const {
+  absl::Time& end = known.hold->lease->end;
+  end = std::max(end, now + catalog_.settings.grant_lease);
+}
+
+void Pods::Release(KnownPod& known) {
+  if (known.sent_in) {
+    Unbook(known);
+  } else {
+    Erase(known);
+  }
+}
+
+std::vector<KnownPod*> Pods::ExpiredGrants(absl::Time now) const {
+  std::vector<KnownPod*> expired;
+  for (KnownPod* known : granted_) {
+    if (known->hold->lease->end + catalog_.settings.bind_grace < now) expired.push_back(known);
+  }
+  std::ranges::sort(expired, {},
+                    [](const KnownPod* known) { return std::string_view(known->pod->key); });
+  return expired;
+}
+
+}  // namespace berth

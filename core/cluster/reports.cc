@@ -1,0 +1,150 @@
+#include "core/cluster/reports.h"
+
+#include <algorithm>
+#include <limits>
+#include <string>
+#include <utility>
+
+#include "absl/container/btree_set.h"
+#include "absl/strings/str_cat.h"
+#include "core/kube/faults.h"
+
+namespace berth {
+namespace {
+
+v1::DeviceInventory::State StateOf(Service service) {
+  switch (service) {
+    case Service::kInService:
+      break;
+    case Service::kUnhealthy:
+      return v1::DeviceInventory::STATE_UNHEALTHY;
+    case Service::kDisabled:
+      return v1::DeviceInventory::STATE_DISABLED;
+    case Service::kPartitioned:
+      return v1::DeviceInventory::STATE_PARTITIONED;
+    case Service::kUnaccounted:
+      return v1::DeviceInventory::STATE_UNACCOUNTED;
+  }
+  return v1::DeviceInventory::STATE_IN_SERVICE;
+}
+
+void SetAmounts(const Share& share, v1::DeviceAmounts& amounts) {
+  amounts.set_memory_mib(std::min<int64_t>(share.memory_mib, std::numeric_limits<int32_t>::max()));
+  amounts.set_cores(share.cores);
+  amounts.set_slots(share.slots);
+}
+
+void DescribeResident(const Resident& resident, const Cluster& cluster, v1::Resident& out) {
+  const Pod& pod = *resident.pod;
+  *out.mutable_pod() = RefTo(pod);
+  out.set_container(pod.containers[resident.container].name);
+  out.set_memory_mib(resident.share.memory_mib);
+  out.set_cores(resident.share.cores);
+  out.set_priority(pod.traits.priority);
+  out.set_priority_class_name(pod.traits.priority_class);
+  out.mutable_labels()->insert(pod.traits.labels.begin(), pod.traits.labels.end());
+  out.mutable_annotations()->insert(pod.traits.annotations.begin(), pod.traits.annotations.end());
+  out.set_bound(cluster.pods().Find(pod.key)->bound());
+}
+
+void DescribeDevice(const NodeBooks& books, int position, const Cluster& cluster,
+                    v1::DeviceInventory& out) {
+  const Device& device = books.node().devices[position];
+  const DeviceLoad& load = books.load().devices[position];
+  out.set_id(device.id);
+  out.set_index(device.index);
+  out.set_vendor(cluster.settings().vendors[device.kind->vendor].name());
+  out.set_model(device.kind->model);
+  out.set_numa(device.numa);
+  out.set_state(StateOf(load.service));
+  out.set_plain(device.kind->plain);
+  SetAmounts(device.kind->capacity, *out.mutable_capacity());
+  SetAmounts(load.used(), *out.mutable_used());
+  for (const Resident& resident : books.residents(position)) {
+    DescribeResident(resident, cluster, *out.add_residents());
+  }
+}
+
+void DescribeResources(const NodeBooks& books, v1::NodeInventory& out) {
+  const Resources& total = books.load().allocatable;
+  const Resources& used = books.load().used;
+  Resources steady;
+  for (const auto& [pod, booking] : books.bookings()) steady += pod->steady;
+  const auto add = [&](const Resource& resource) {
+    v1::ResourceUse& use = *out.add_resources();
+    use.set_name(resource.name);
+    use.set_allocatable(total.Get(resource));
+    use.set_used(used.Get(resource));
+    use.set_steady(steady.Get(resource));
+  };
+  add({std::string(kCpu), Resource::Role::kCpu});
+  add({std::string(kMemory), Resource::Role::kMemory});
+  if (total.pods != kUnlimited) add({std::string(kPods), Resource::Role::kPods});
+  for (const auto& [resource, amount] : total.others()) add(*resource);
+}
+
+void DescribeNode(const NodeBooks& books, const Cluster& cluster, v1::NodeInventory& out) {
+  out.set_name(books.name());
+  out.set_cordoned(books.node().cordoned);
+  DescribeResources(books, out);
+  for (size_t i = 0; i < books.node().devices.size(); ++i) {
+    DescribeDevice(books, i, cluster, *out.add_devices());
+  }
+  for (const v1::Problem& problem : ProblemsOn(books, cluster)) out.add_problems(problem.message());
+}
+
+}  // namespace
+
+std::vector<v1::Problem> ProblemsOn(const NodeBooks& books, const Cluster& cluster) {
+  std::vector<v1::Problem> problems;
+  if (!books.present()) return problems;
+  const std::vector<v1::Vendor>& vendors = cluster.settings().vendors;
+  const auto add = [&](const auto&... message) {
+    problems.push_back(MakeProblem("Node", "", books.name(), absl::StrCat(message...)));
+  };
+  if (!books.node().fault.empty()) {
+    add(books.node().fault);
+  } else if (!books.fault().empty()) {
+    add("node ", books.name(), ": is set aside, as it runs a pod of unknown size: ", books.fault());
+  }
+  for (const VendorId vendor : books.node().unregistered_vendors) {
+    add("node ", books.name(), ": ", AnnotationField(vendors[vendor].inventory_annotation()),
+        ": is missing, so its ", vendors[vendor].name(),
+        " cards are unused; start the device plugin, or remove HAMi's keys from the node");
+  }
+  for (const auto& [pod, vendor] : books.unaccounted()) {
+    std::string message = cluster.pods().Find(pod->key)->record_fault;
+    if (message.empty()) {
+      message = absl::StrCat("pod ", pod->key, ": ",
+                             AnnotationField(vendors[vendor].allocated_annotation()),
+                             ": names none of the cards of node ", books.name(),
+                             ", so it may be on any; recreate the pod to free the node's cards");
+    }
+    problems.push_back(MakeProblem("Pod", pod->namespace_name(), pod->name(), message));
+  }
+  return problems;
+}
+
+v1::InventoryResponse ListInventory(const v1::InventoryRequest& request, const Cluster& cluster) {
+  constexpr uint32_t kDefaultPageSize = 100;
+  constexpr uint32_t kMaxPageSize = 1000;
+  const uint32_t page_size =
+      request.page_size() == 0 ? kDefaultPageSize : std::min(request.page_size(), kMaxPageSize);
+  const absl::btree_set<std::string_view> wanted(request.nodes().begin(), request.nodes().end());
+  const auto& ids = cluster.ledger().ids_by_name();
+
+  v1::InventoryResponse response;
+  response.set_ready(cluster.ready());
+  for (auto next = ids.lower_bound(request.page_token()); next != ids.end(); ++next) {
+    const NodeBooks& books = cluster.ledger().books(next->second);
+    if (!books.present() || (!wanted.empty() && !wanted.contains(books.name()))) continue;
+    if (std::cmp_equal(response.nodes_size(), page_size)) {
+      response.set_next_page_token(books.name());
+      break;
+    }
+    DescribeNode(books, cluster, *response.add_nodes());
+  }
+  return response;
+}
+
+}  // namespace berth

@@ -1,0 +1,20 @@
+#ifndef BERTH_CORE_CLUSTER_REPORTS_H_
+#define BERTH_CORE_CLUSTER_REPORTS_H_
+
+#include <vector>
+
+#include "berth/v1/inspector.pb.h"
+#include "berth/v1/state.pb.h"
+#include "core/cluster/cluster.h"
+#include "core/ledger/node_books.h"
+
+namespace berth {
+
+// What keeps a node, or some of its cards, from taking pods.
+std::vector<v1::Problem> ProblemsOn(const NodeBooks& books, const Cluster& cluster);
+
+v1::InventoryResponse ListInventory(const v1::InventoryRequest& request, const Cluster& cluster);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_CLUSTER_REPORTS_H_

@@ -1,0 +1,37 @@
+#include "core/cluster/stored_object.h"
+
+#include <array>
+#include <cstddef>
+
+#include "core/kube/annotations.h"
+#include "google/protobuf/arena.h"
+
+namespace berth {
+namespace {
+
+template <typename Object>
+StoredObject StoreAs(const Object& object, Object* (v1::Changes::*add)()) {
+  alignas(std::max_align_t) std::array<char, 8192> buffer;  // NOLINT(*-member-init): scratch.
+  google::protobuf::Arena arena(buffer.data(), buffer.size());
+  auto* changes = google::protobuf::Arena::Create<v1::Changes>(&arena);
+  Object* copy = (changes->*add)();
+  *copy = object;
+  if constexpr (requires { object.metadata(); }) {
+    if (object.metadata().annotations().contains(kLastAppliedAnnotation)) {
+      copy->mutable_metadata()->mutable_annotations()->erase(kLastAppliedAnnotation);
+    }
+  }
+  copy->DiscardUnknownFields();
+  return std::make_shared<const std::string>(changes->SerializeAsString());
+}
+
+}  // namespace
+
+StoredObject Store(const v1::PriorityClass& object) {
+  return StoreAs(object, &v1::Changes::add_priority_classes);
+}
+StoredObject Store(const v1::Node& object) { return StoreAs(object, &v1::Changes::add_nodes); }
+StoredObject Store(const v1::Pod& object) { return StoreAs(object, &v1::Changes::add_pods); }
+StoredObject Store(const v1::Grant& grant) { return StoreAs(grant, &v1::Changes::add_grants); }
+
+}  // namespace berth

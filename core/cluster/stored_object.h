@@ -1,0 +1,23 @@
+#ifndef BERTH_CORE_CLUSTER_STORED_OBJECT_H_
+#define BERTH_CORE_CLUSTER_STORED_OBJECT_H_
+
+#include <memory>
+#include <string>
+
+#include "berth/v1/kubernetes.pb.h"
+#include "berth/v1/state.pb.h"
+
+namespace berth {
+
+// One object, as a serialised `v1::Changes`. Far smaller than the message, and free to share.
+using StoredObject = std::shared_ptr<const std::string>;
+
+// These drop unknown fields and kubectl's copy of the manifest, where environment values hide.
+StoredObject Store(const v1::PriorityClass& object);
+StoredObject Store(const v1::Node& object);
+StoredObject Store(const v1::Pod& object);
+StoredObject Store(const v1::Grant& grant);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_CLUSTER_STORED_OBJECT_H_

@@ -1,0 +1,276 @@
+#include "core/engine.h"
+
+#include <algorithm>
+#include <limits>
+#include <string>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
+#include "core/batch/order.h"
+#include "core/cluster/cluster.h"
+#include "core/cluster/plan.h"
+#include "core/cluster/reports.h"
+#include "core/kube/pod_reader.h"
+#include "core/kube/policy_names.h"
+
+namespace berth {
+namespace {
+
+constexpr size_t kDefaultFilterLimit = 10;
+
+using NodeNames = google::protobuf::RepeatedPtrField<std::string>;
+
+// The pod that a request is about.
+struct Subject {
+  std::shared_ptr<const Pod> pod;
+  // Set if the pod already holds room.
+  KnownPod* holder = nullptr;
+};
+
+absl::StatusOr<Subject> ReadSubject(const v1::Pod& object, Cluster& cluster) {
+  const v1::ObjectMeta& metadata = object.metadata();
+  if (absl::Status named = CheckPodName(metadata.namespace_(), metadata.name()); !named.ok()) {
+    return named;
+  }
+  Subject subject{std::make_shared<const Pod>(cluster.Read(object))};
+  const Pod& pod = *subject.pod;
+  KnownPod* known = cluster.pods().Find(RefTo(pod));
+  if (known != nullptr && known->hold) {
+    subject.holder = known;
+  } else if (!object.spec().node_name().empty() || IsFinished(object)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "pod ", pod.key, ": has a spec.nodeName or has finished; send it through Apply instead"));
+  }
+  return subject;
+}
+
+absl::StatusOr<Subject> FindSubject(const v1::PodRef& ref, Cluster& cluster) {
+  KnownPod* known = cluster.pods().Find(ref);
+  if (known == nullptr) {
+    return absl::NotFoundError(
+        absl::StrCat("pod ", PodKey(ref.namespace_(), ref.name()),
+                     ": is unknown; send it through Apply, or send it whole"));
+  }
+  return Subject{known->pod, known->hold ? known : nullptr};
+}
+
+absl::StatusOr<Subject> SubjectOf(const auto& request, Cluster& cluster) {
+  if (!request.has_pod() && !request.has_pod_ref()) {
+    return absl::InvalidArgumentError("the request names no pod; set pod or pod_ref");
+  }
+  absl::StatusOr<Subject> subject = request.has_pod() ? ReadSubject(request.pod(), cluster)
+                                                      : FindSubject(request.pod_ref(), cluster);
+  if (subject.ok() && subject->holder == nullptr && !subject->pod->fault.empty()) {
+    return absl::InvalidArgumentError(subject->pod->fault);
+  }
+  return subject;
+}
+
+Placer::Among AmongNames(const NodeNames& names) {
+  return {names.data(), static_cast<size_t>(names.size())};
+}
+
+std::vector<Offer> OffersFor(const Subject& subject, const NodeNames& names, size_t limit,
+                             Cluster& cluster) {
+  if (subject.holder != nullptr) {
+    const NodeId node = subject.holder->hold->node;
+    const bool considered =
+        names.empty() || std::ranges::count(names, cluster.ledger().books(node).name()) > 0;
+    return considered ? std::vector<Offer>{{node, 0}} : std::vector<Offer>();
+  }
+  Evaluator evaluator = cluster.placer().EvaluatorFor(*subject.pod);
+  return cluster.placer().Best(evaluator, AmongNames(names), limit);
+}
+
+// `offers` is best first.
+void SetScore(const Offer& offer, const std::vector<Offer>& offers, v1::NodeScore& out) {
+  const int64_t worst = offers.back().score;
+  const int64_t range = offers.front().score - worst;
+  out.set_fits(true);
+  out.set_score(offer.score);
+  out.set_normalized_score(range == 0 ? 100 : 1 + 99 * (offer.score - worst) / range);
+}
+
+std::string WhereHeld(const KnownPod& holder, const Cluster& cluster) {
+  return absl::StrCat(holder.bound() ? "is bound to node " : "has a grant on node ",
+                      cluster.ledger().books(holder.hold->node).name());
+}
+
+// Whether an Allocate asks for something other than what the pod of that name already holds.
+absl::Status CheckConflict(const Subject& subject, const std::string& node,
+                           const Cluster& cluster) {
+  const KnownPod* known = cluster.pods().Find(subject.pod->key);
+  if (known == nullptr || !known->hold) return absl::OkStatus();
+  const Request& held = *known->hold->pod->request;
+  const Request& asked = *subject.pod->request;
+  std::string_view difference;
+  if (known != subject.holder) {
+    difference = " under another uid";
+  } else if (held.launch != asked.launch || held.cards != asked.cards) {
+    difference = " for another request";
+  } else if (node.empty() || node == cluster.ledger().books(known->hold->node).name()) {
+    return absl::OkStatus();
+  }
+  return absl::AlreadyExistsError(
+      absl::StrCat("pod ", subject.pod->key, ": ", WhereHeld(*known, cluster), difference,
+                   known->bound() ? "; delete" : "; release", " it first"));
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const v1::Config& config) {
+  absl::StatusOr<Catalog> catalog = Catalog::FromConfig(config);
+  if (!catalog.ok()) return catalog.status();
+  return std::unique_ptr<Engine>(new Engine(std::make_unique<Cluster>(*std::move(catalog))));
+}
+
+Engine::Engine(std::unique_ptr<Cluster> cluster) : cluster_(std::move(cluster)) {}
+
+Engine::~Engine() = default;
+
+void Engine::BeginSnapshot() { cluster_->BeginSnapshot(); }
+
+void Engine::EndSnapshot() { cluster_->EndSnapshot(); }
+
+std::vector<v1::Problem> Engine::Load(const v1::Changes& objects, absl::Time now) {
+  BeginSnapshot();
+  std::vector<v1::Problem> problems = Apply(objects, now);
+  EndSnapshot();
+  return problems;
+}
+
+absl::Status Engine::CheckReady() const {
+  if (cluster_->ready()) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "the engine has no whole snapshot; send one through Sync, ending with snapshot_complete, or "
+      "start the server with -f");
+}
+
+std::vector<v1::Problem> Engine::Apply(const v1::Changes& changes, absl::Time now) {
+  return cluster_->Apply(changes, now);
+}
+
+absl::StatusOr<v1::FilterResponse> Engine::Filter(const v1::FilterRequest& request) {
+  if (absl::Status ready = CheckReady(); !ready.ok()) return ready;
+  const absl::StatusOr<Subject> subject = SubjectOf(request, *cluster_);
+  if (!subject.ok()) return subject.status();
+
+  v1::FilterResponse response;
+  response.set_backfill(IsEmptyRequest(*subject->pod));
+  const std::vector<Offer> offers =
+      OffersFor(*subject, request.nodes(),
+                request.limit() == 0 ? kDefaultFilterLimit : request.limit(), *cluster_);
+  for (const Offer& offer : offers) {
+    v1::NodeScore& score = *response.add_nodes();
+    score.set_node(cluster_->ledger().books(offer.node).name());
+    SetScore(offer, offers, score);
+  }
+  if (!offers.empty()) return response;
+  if (subject->holder == nullptr) {
+    *response.mutable_refusal() =
+        cluster_->placer().Explain(*subject->pod, AmongNames(request.nodes()));
+  } else {
+    *response.mutable_refusal() = RefusalOfHeldPod("it " + WhereHeld(*subject->holder, *cluster_));
+  }
+  return response;
+}
+
+absl::StatusOr<v1::ScoreResponse> Engine::Score(const v1::ScoreRequest& request) {
+  if (absl::Status ready = CheckReady(); !ready.ok()) return ready;
+  const absl::StatusOr<Subject> subject = SubjectOf(request, *cluster_);
+  if (!subject.ok()) return subject.status();
+
+  const Ledger& ledger = cluster_->ledger();
+  const std::vector<Offer> offers =
+      OffersFor(*subject, request.nodes(), std::numeric_limits<size_t>::max(), *cluster_);
+  absl::flat_hash_map<std::string_view, const Offer*> by_name(offers.size());
+  for (const Offer& offer : offers) by_name[ledger.books(offer.node).name()] = &offer;
+
+  v1::ScoreResponse response;
+  response.set_policy(NameOf(subject->pod->request->node_policy.kind));
+  const auto add = [&](const std::string& name) {
+    v1::NodeScore& score = *response.add_nodes();
+    score.set_node(name);
+    if (const auto found = by_name.find(name); found != by_name.end()) {
+      SetScore(*found->second, offers, score);
+    }
+  };
+  std::ranges::for_each(request.nodes(), add);
+  if (!request.nodes().empty()) return response;
+  for (const auto& [name, id] : ledger.ids_by_name()) {
+    if (ledger.books(id).present()) add(name);
+  }
+  return response;
+}
+
+absl::StatusOr<v1::AllocateResponse> Engine::Allocate(const v1::AllocateRequest& request,
+                                                      absl::Time now) {
+  if (absl::Status ready = CheckReady(); !ready.ok()) return ready;
+  const absl::StatusOr<Subject> subject = SubjectOf(request, *cluster_);
+  if (!subject.ok()) return subject.status();
+  if (absl::Status same = CheckConflict(*subject, request.node(), *cluster_); !same.ok())
+    return same;
+
+  const std::string* node = &request.node();
+  const Placer::Among among(&node, node->empty() ? 0 : 1);
+  KnownPod* holder = subject->holder;
+  if (holder == nullptr) {
+    const v1::Pod* object = request.has_pod() ? &request.pod() : nullptr;
+    holder = cluster_->pods().Grant(subject->pod, object, among, now);
+  } else if (!holder->bound()) {
+    cluster_->pods().Renew(*holder, now);
+  }
+
+  v1::AllocateResponse response;
+  if (holder != nullptr) {
+    *response.mutable_grant() = cluster_->pods().Describe(*holder->hold);
+  } else {
+    *response.mutable_refusal() =
+        request.skip_reason() ? v1::Refusal() : cluster_->placer().Explain(*subject->pod, among);
+  }
+  return response;
+}
+
+absl::StatusOr<v1::ReleaseResponse> Engine::Release(const v1::ReleaseRequest& request) {
+  if (absl::Status ready = CheckReady(); !ready.ok()) return ready;
+  if (request.pod_ref().name().empty()) {
+    return absl::InvalidArgumentError("the request names no pod; set pod_ref.name");
+  }
+  v1::ReleaseResponse response;
+  KnownPod* known = cluster_->pods().Find(request.pod_ref());
+  if (known == nullptr || !known->hold) return response;
+  response.set_bound(known->bound());
+  if (!known->bound() &&
+      (request.grant_id() == 0 || request.grant_id() == known->hold->lease->grant_id)) {
+    cluster_->pods().Release(*known);
+    response.set_released(true);
+  }
+  return response;
+}
+
+std::vector<v1::PodRef> Engine::ExpireGrants(absl::Time now) {
+  std::vector<v1::PodRef> freed;
+  if (!cluster_->ready()) return freed;
+  for (KnownPod* known : cluster_->pods().ExpiredGrants(now)) {
+    freed.push_back(RefTo(*known->pod));
+    cluster_->pods().Release(*known);
+  }
+  return freed;
+}
+
+absl::StatusOr<v1::Plan> Engine::Plan(absl::Time now) {
+  if (absl::Status ready = CheckReady(); !ready.ok()) return ready;
+  return MakePlan(*cluster_, now);
+}
+
+v1::InventoryResponse Engine::Inventory(const v1::InventoryRequest& request) const {
+  return ListInventory(request, *cluster_);
+}
+
+absl::StatusOr<Snapshot> Engine::TakeSnapshot() const {
+  if (absl::Status ready = CheckReady(); !ready.ok()) return ready;
+  return Snapshot(cluster_->StoredObjects());
+}
+
+}  // namespace berth

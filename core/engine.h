@@ -1,0 +1,73 @@
+#ifndef BERTH_CORE_ENGINE_H_
+#define BERTH_CORE_ENGINE_H_
+
+#include <memory>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "berth/v1/config.pb.h"
+#include "berth/v1/inspector.pb.h"
+#include "berth/v1/plan.pb.h"
+#include "berth/v1/scheduler.pb.h"
+#include "berth/v1/state.pb.h"
+#include "core/snapshot.h"
+
+namespace berth {
+
+class Cluster;
+
+// The scheduler, as the server, `plan` and `simulate` all see it.
+//
+// It does no I/O and reads no clock, so equal calls give equal answers. No two calls may overlap.
+// The messages' comments are its contract, error codes included. Epochs are the caller's business.
+class Engine {
+ public:
+  // Fails, naming the key, if `config` is malformed.
+  static absl::StatusOr<std::unique_ptr<Engine>> Create(const v1::Config& config);
+
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  // A snapshot is all that is applied between these two calls. The engine decides nothing before
+  // the first snapshot has ended, or while another is open. Beginning again discards the open one.
+  void BeginSnapshot();
+  void EndSnapshot();
+
+  // Takes `objects` as a whole snapshot.
+  std::vector<v1::Problem> Load(const v1::Changes& objects, absl::Time now);
+
+  // FAILED_PRECONDITION, with the remedy, unless the engine has a whole snapshot.
+  absl::Status CheckReady() const;
+
+  // Works whether or not the engine is ready.
+  std::vector<v1::Problem> Apply(const v1::Changes& changes, absl::Time now);
+
+  absl::StatusOr<v1::FilterResponse> Filter(const v1::FilterRequest& request);
+  absl::StatusOr<v1::ScoreResponse> Score(const v1::ScoreRequest& request);
+  absl::StatusOr<v1::AllocateResponse> Allocate(const v1::AllocateRequest& request, absl::Time now);
+  absl::StatusOr<v1::ReleaseResponse> Release(const v1::ReleaseRequest& request);
+
+  // Frees the grants for which no bind can still land, and returns their pods. It frees none
+  // unless the engine is ready, since a bind may have landed unseen.
+  std::vector<v1::PodRef> ExpireGrants(absl::Time now);
+
+  // Places every pending pod in turn, then takes all of it back.
+  absl::StatusOr<v1::Plan> Plan(absl::Time now);
+
+  v1::InventoryResponse Inventory(const v1::InventoryRequest& request) const;
+
+  // Cheap. The result shares no mutable state with the engine, so read it outside any lock.
+  absl::StatusOr<Snapshot> TakeSnapshot() const;
+
+ private:
+  explicit Engine(std::unique_ptr<Cluster> cluster);
+
+  std::unique_ptr<Cluster> cluster_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_ENGINE_H_

@@ -1,0 +1,40 @@
+#ifndef BERTH_CORE_FIT_ASSIGNMENT_H_
+#define BERTH_CORE_FIT_ASSIGNMENT_H_
+
+#include <cstdint>
+#include <memory>
+
+#include "absl/container/inlined_vector.h"
+#include "core/ledger/booking.h"
+#include "core/ledger/node_books.h"
+#include "core/model/device.h"
+#include "core/model/request.h"
+
+namespace berth {
+
+// The cards that a request would take on a node, by their positions there.
+struct Assignment {
+  // One container on one card.
+  struct Pick {
+    const CardDemand* demand;
+    int32_t device;
+    Share share;
+  };
+  // All the containers on one card, at launch size.
+  struct Charge {
+    int32_t device;
+    Share share;
+  };
+
+  // In container order.
+  absl::InlinedVector<Pick, 8> picks;
+  absl::InlinedVector<Charge, 8> charges;
+};
+
+// What to book for `pod`, whose request gave `assignment` on this node as it is now.
+Booking MakeBooking(std::shared_ptr<const Pod> pod, const NodeBooks& books,
+                    const Assignment& assignment);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_FIT_ASSIGNMENT_H_

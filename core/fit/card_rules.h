@@ -1,0 +1,71 @@
+#ifndef BERTH_CORE_FIT_CARD_RULES_H_
+#define BERTH_CORE_FIT_CARD_RULES_H_
+
+#include <string_view>
+
+#include "core/ledger/node_books.h"
+#include "core/model/device.h"
+#include "core/model/obstacles.h"
+#include "core/model/pod.h"
+#include "core/model/request.h"
+
+namespace berth {
+
+// The rules that one card must pass. Each gives the one that it fails, or `kPasses`.
+using Verdict = v1::Obstacle::Code;
+inline constexpr Verdict kPasses = v1::Obstacle::CODE_UNSPECIFIED;
+
+// Whether two model names are the same, apart from letter case, from spaces, hyphens and
+// underscores, and from a leading `vendor` or "Tesla". Drivers, HAMi and node labels all differ so.
+bool SameModel(std::string_view a, std::string_view b, std::string_view vendor);
+
+// Whether the pod accepts cards of this kind. `filter` may be null.
+Verdict CheckKind(const CardDemand& demand, const CardFilter* filter, const DeviceKind& kind,
+                  std::string_view vendor);
+
+Verdict CheckId(const CardFilter& filter, std::string_view id);
+
+inline Verdict CheckService(const DeviceLoad& device) {
+  switch (device.service) {
+    case Service::kInService:
+      break;
+    case Service::kUnhealthy:
+      return v1::Obstacle::CODE_CARD_UNHEALTHY;
+    case Service::kDisabled:
+      return v1::Obstacle::CODE_CARD_DISABLED;
+    case Service::kPartitioned:
+      return v1::Obstacle::CODE_CARD_PARTITIONED;
+    case Service::kUnaccounted:
+      return v1::Obstacle::CODE_CARD_UNACCOUNTED;
+  }
+  return device.exclusive ? v1::Obstacle::CODE_CARD_EXCLUSIVE : kPasses;
+}
+
+// Whether `share` fits in what is `free` of a card.
+inline Verdict CheckRoom(const CardDemand& demand, bool exclusive, const Share& capacity,
+                         const Share& free, const Share& share) {
+  const bool in_use = free.slots < capacity.slots;
+  if (in_use && (exclusive || demand.IsWholeCard())) return v1::Obstacle::CODE_CARD_IN_USE;
+  if (free.memory_mib < share.memory_mib) return v1::Obstacle::CODE_CARD_MEMORY_SHORT;
+  if (free.cores < share.cores) return v1::Obstacle::CODE_CARD_CORES_SHORT;
+  // Residents that reserve no cores would still take some from a pod that was promised them all.
+  if (in_use && share.cores == kWholePercent && capacity.cores == kWholePercent) {
+    return v1::Obstacle::CODE_CARD_IN_USE;
+  }
+  if (free.cores == 0 && capacity.cores > 0) return v1::Obstacle::CODE_CARD_CORES_SHORT;
+  return free.slots < share.slots ? v1::Obstacle::CODE_CARD_SLOTS_FULL : kPasses;
+}
+
+// Whether a pod with `rule` lets a pod with `traits` onto its card.
+bool Permits(const SharingRule& rule, const Traits& traits);
+
+// The first resident that `pod` may not share with, by the rule of either, or null.
+const Pod* FindUnwelcome(const Pod& pod, absl::Span<const Resident> residents);
+
+// The facts behind a card's verdict.
+Miss DescribeMiss(Verdict verdict, const Pod& pod, const CardDemand& demand, const NodeBooks& books,
+                  int device);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_FIT_CARD_RULES_H_

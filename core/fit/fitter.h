@@ -1,0 +1,83 @@
+#ifndef BERTH_CORE_FIT_FITTER_H_
+#define BERTH_CORE_FIT_FITTER_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/types/span.h"
+#include "core/fit/assignment.h"
+#include "core/fit/card_policy.h"
+#include "core/fit/card_rules.h"
+#include "core/ledger/node_books.h"
+#include "core/model/obstacles.h"
+#include "core/model/pod.h"
+#include "core/model/settings.h"
+
+namespace berth {
+
+// How often the search for one pod on one node may take back a card before it gives up.
+inline constexpr int kMaxBacktracks = 10'000;
+
+// Finds cards for one pod, on one node after another. It is the only fit routine, for every vendor.
+//
+// Each container takes the cards that the policy ranks highest. If a later container is then left
+// without, the search goes back, so the order of the containers refuses no pod.
+class Fitter {
+ public:
+  // The arguments must outlive the fitter, and no node may be set or removed while it lives.
+  Fitter(const Settings& settings, const Pod& pod, const CardPolicy& policy);
+
+  // Where the pod's containers would go, valid until the next call, or null if the node lacks room.
+  // The node must admit the pod. A refusal adds its reasons to `obstacles`, unless that is null.
+  const Assignment* Fit(const NodeBooks& books, Obstacles* obstacles);
+
+  // Whether every node with this load would give the same answer as this one.
+  bool DependsOnLoadAlone(const NodeBooks& books) const {
+    return !reads_beyond_load_ && (wants_.empty() || !books.has_sharing_rules());
+  }
+
+ private:
+  using Candidates = absl::InlinedVector<Candidate, 16>;
+
+  struct KindVerdict {
+    const DeviceKind* kind;
+    Verdict verdict;
+    Share share;
+  };
+
+  // One demand, with what has been worked out for it so far.
+  struct Want {
+    const CardDemand* demand;
+    const CardFilter* filter;
+    bool one_numa_node;
+    absl::InlinedVector<KindVerdict, 8> kinds;
+  };
+
+  const KindVerdict& Judge(Want& want, const DeviceKind& kind) const;
+  Share FreeFor(const CardDemand& demand, int device) const;
+  void Collect(Want& want, Candidates& candidates, Obstacles* obstacles) const;
+  void Order(const CardDemand& demand, Candidates& candidates) const;
+  bool Interchangeable(int a, int b) const;
+  bool PlaceFrom(size_t next_want);
+  bool Choose(size_t want, absl::Span<const Candidate> candidates, int missing);
+  void SumCharges();
+  bool ExplainWant(Want& want, Obstacles& obstacles);
+  void ExplainCards(Obstacles& obstacles);
+
+  const Settings& settings_;
+  const Pod& pod_;
+  const Request& request_;
+  const CardPolicy& policy_;
+  bool reads_beyond_load_ = false;
+  // Init containers come last, so that they can reuse the cards of the others.
+  absl::InlinedVector<Want, 1> wants_;
+
+  const NodeBooks* books_ = nullptr;
+  Assignment assignment_;
+  int backtracks_left_ = 0;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_FIT_FITTER_H_

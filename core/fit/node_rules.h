@@ -1,0 +1,36 @@
+#ifndef BERTH_CORE_FIT_NODE_RULES_H_
+#define BERTH_CORE_FIT_NODE_RULES_H_
+
+#include "absl/types/span.h"
+#include "core/ledger/ledger.h"
+#include "core/ledger/node_books.h"
+#include "core/model/obstacles.h"
+#include "core/model/request.h"
+#include "core/model/settings.h"
+
+namespace berth {
+
+// Where a function takes `obstacles` and that is not null, a refusal adds its reason there.
+
+// Whether the node takes the pod at all, however empty it is: faults, cordons, taints, selectors.
+bool NodeAdmits(const Request& request, const NodeBooks& books, Obstacles* obstacles);
+
+// Whether the kubelet would admit the pod, and it leaves what idle accelerators need. The answer
+// depends on the load alone.
+bool HostHasRoom(const Request& request, absl::Span<const HostReserve> reserves,
+                 const NodeBooks& books, Obstacles* obstacles);
+
+// The least headroom of any node on which the request fits.
+Headroom LeastHeadroom(const Request& request);
+
+inline bool Covers(const Headroom& room, const Headroom& least) {
+  // Without branches, as which test fails is hard to predict.
+  return ((room.cpu_millis - least.cpu_millis) | (room.memory_bytes - least.memory_bytes) |
+          (room.card_memory_mib - least.card_memory_mib) |
+          (room.card_memory_percent - least.card_memory_percent) |
+          (room.idle_cards - least.idle_cards)) >= 0;
+}
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_FIT_NODE_RULES_H_

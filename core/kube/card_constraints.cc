@@ -1,0 +1,83 @@
+#include "core/kube/card_constraints.h"
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "core/kube/annotations.h"
+#include "core/kube/selector_syntax.h"
+
+namespace berth {
+namespace {
+
+constexpr std::string_view kAvoidSharingWith = "berth.dev/avoid-sharing-with";
+constexpr std::string_view kShareOnlyWith = "berth.dev/share-only-with";
+constexpr std::string_view kDeviceModel = "berth.dev/device-model";
+
+CardFilter ReadFilter(const Labels& annotations, const v1::Vendor& vendor, Faults& faults) {
+  const auto list = [&](std::string_view key) -> std::optional<CardFilter::Names> {
+    const std::optional<std::string_view> text = FindNonBlank(annotations, key);
+    if (!text) return std::nullopt;
+    return SplitList(*text);
+  };
+  CardFilter filter{
+      .use_types = list(vendor.use_type_annotation()),
+      .no_use_types = list(vendor.no_use_type_annotation()).value_or(CardFilter::Names()),
+      .models = list(kDeviceModel),
+      .modes = list(vendor.mode_annotation()),
+      .use_ids = list(vendor.use_id_annotation()),
+      .no_use_ids = list(vendor.no_use_id_annotation()).value_or(CardFilter::Names())};
+  for (const std::string& mode : filter.modes.value_or(CardFilter::Names())) {
+    if (mode == "hami-core" || mode == "mig" || mode == "mps") continue;
+    faults.Add(AnnotationField(vendor.mode_annotation()),
+               Quoted(mode) + " is unknown; write hami-core, mig or mps, split by commas");
+  }
+  const auto numa_bind = FindNonBlank(annotations, vendor.numa_bind_annotation());
+  if (numa_bind && !absl::SimpleAtob(*numa_bind, &filter.numa_bind)) {
+    faults.Add(AnnotationField(vendor.numa_bind_annotation()),
+               Quoted(*numa_bind) + " is unknown; write true or false");
+  }
+  return filter;
+}
+
+SharingRule ReadSharingRule(const Labels& annotations, Faults& faults) {
+  SharingRule rule;
+  for (const auto& [key, selector] :
+       {std::pair(kAvoidSharingWith, &rule.avoid), std::pair(kShareOnlyWith, &rule.only)}) {
+    const std::optional<std::string_view> text = annotations.Find(key);
+    if (!text) continue;
+    absl::StatusOr<Selector> parsed = ParseSelector(*text);
+    if (!parsed.ok()) {
+      faults.Add(AnnotationField(key),
+                 absl::StrCat(parsed.status().message(),
+                              "; write a selector such as \"team=ml,tier in (a, b)\""));
+      // If the pod is running already, nobody it meant to keep away may join it.
+      return {.avoid = Selector()};
+    }
+    *selector = *std::move(parsed);
+  }
+  return rule;
+}
+
+}  // namespace
+
+void ReadCardConstraints(const Labels& annotations, Catalog& catalog, Faults& faults,
+                         Request& request) {
+  if (annotations.begin() == annotations.end()) return;
+  for (size_t vendor = 0; vendor < catalog.settings.vendors.size(); ++vendor) {
+    if (std::ranges::count(request.cards, vendor, &CardDemand::vendor) == 0) continue;
+    CardFilter filter = ReadFilter(annotations, catalog.settings.vendors[vendor], faults);
+    if (filter == CardFilter{}) continue;
+    filter.vendor = vendor;
+    request.card_filters.push_back(std::move(filter));
+  }
+  if (SharingRule rule = ReadSharingRule(annotations, faults); rule != SharingRule{}) {
+    request.sharing = catalog.names.sharing_rules.Intern(std::move(rule));
+  }
+}
+
+}  // namespace berth

@@ -1,0 +1,21 @@
+#ifndef BERTH_CORE_KUBE_CARD_DEMAND_H_
+#define BERTH_CORE_KUBE_CARD_DEMAND_H_
+
+#include <optional>
+
+#include "core/kube/catalog.h"
+#include "core/kube/faults.h"
+#include "core/kube/resource_list.h"
+#include "core/model/request.h"
+#include "core/model/resources.h"
+
+namespace berth {
+
+// What a container with these `amounts` needs of one vendor's cards, after the defaults of HAMi's
+// webhook. A count that is left out is added to `amounts`, as the kubelet will count it.
+std::optional<CardDemand> ReadCardDemand(VendorId vendor, FieldPath resources_path,
+                                         Catalog& catalog, Faults& faults, Resources& amounts);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_KUBE_CARD_DEMAND_H_

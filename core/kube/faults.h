@@ -1,0 +1,35 @@
+#ifndef BERTH_CORE_KUBE_FAULTS_H_
+#define BERTH_CORE_KUBE_FAULTS_H_
+
+#include <string>
+#include <string_view>
+
+namespace berth {
+
+// Keeps the first fault found in one object.
+//
+// Readers report a fault here and go on with a safe value, because a running pod holds its room
+// however malformed it is.
+class Faults {
+ public:
+  // `problem` says what is wrong and what to write.
+  void Add(std::string_view field, std::string_view problem);
+
+  bool any() const { return !first_.empty(); }
+
+  // Empty if there is no fault. `object` is such as "pod ml/a".
+  std::string Describe(std::string_view object) const;
+
+ private:
+  std::string first_;
+};
+
+// A user's text, fit for a message: quoted, escaped and cut short.
+std::string Quoted(std::string_view text);
+
+// The path of an annotation.
+std::string AnnotationField(std::string_view key);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_KUBE_FAULTS_H_

@@ -1,0 +1,17 @@
+#ifndef BERTH_CORE_KUBE_INVENTORY_H_
+#define BERTH_CORE_KUBE_INVENTORY_H_
+
+#include "core/kube/catalog.h"
+#include "core/kube/faults.h"
+#include "core/model/node.h"
+#include "core/model/selector.h"
+
+namespace berth {
+
+// Fills in the devices of `node`, whose name, labels and allocatable are set: those that its
+// annotations register, or else plain cards.
+void ReadInventory(const Labels& annotations, Catalog& catalog, Faults& faults, Node& node);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_KUBE_INVENTORY_H_

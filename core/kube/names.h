@@ -1,0 +1,38 @@
+#ifndef BERTH_CORE_KUBE_NAMES_H_
+#define BERTH_CORE_KUBE_NAMES_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/types/span.h"
+#include "berth/v1/config.pb.h"
+#include "core/model/device.h"
+#include "core/model/interned.h"
+#include "core/model/request.h"
+#include "core/model/resources.h"
+
+namespace berth {
+
+// Everything that one engine interns.
+class Names {
+ public:
+  explicit Names(absl::Span<const v1::Vendor> vendors);
+
+  Interned<Resource> ResourceNamed(std::string_view name);
+
+  Interner<DeviceKind> kinds;
+  Interner<SharingRule> sharing_rules;
+  Interner<Request> shapes;
+
+ private:
+  void Define(std::string_view name, Resource::Role role, VendorId vendor = 0);
+
+  Interner<Resource> resources_;
+  // Holding these keeps their roles from being forgotten.
+  absl::flat_hash_map<std::string, Interned<Resource>> defined_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_KUBE_NAMES_H_

@@ -1,0 +1,137 @@
+#include "core/kube/node_constraints.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "core/kube/resource_list.h"
+
+namespace berth {
+namespace {
+
+using Operator = Requirement::Operator;
+using Requirements = google::protobuf::RepeatedPtrField<v1::NodeSelectorRequirement>;
+
+void CheckEffect(std::string_view effect, FieldPath path, Faults& faults) {
+  if (effect == "NoSchedule" || effect == "NoExecute" || effect == "PreferNoSchedule") return;
+  faults.Add(path() + ".effect",
+             Quoted(effect) + " is unknown; write NoSchedule, NoExecute or PreferNoSchedule");
+}
+
+Requirement ReadRequirement(const v1::NodeSelectorRequirement& object, FieldPath path,
+                            Faults& faults) {
+  using Word = std::pair<std::string_view, Operator>;
+  static constexpr std::array<Word, 6> kOperators = {{{"In", Operator::kIn},
+                                                      {"NotIn", Operator::kNotIn},
+                                                      {"Exists", Operator::kExists},
+                                                      {"DoesNotExist", Operator::kDoesNotExist},
+                                                      {"Gt", Operator::kGreaterThan},
+                                                      {"Lt", Operator::kLessThan}}};
+  Requirement requirement{.key = object.key()};
+  const auto* found = std::ranges::find(kOperators, object.operator_(), &Word::first);
+  if (found == kOperators.end()) {
+    faults.Add(path() + ".operator",
+               Quoted(object.operator_()) +
+                   " is unknown; write In, NotIn, Exists, DoesNotExist, Gt or Lt");
+    return requirement;
+  }
+  requirement.op = found->second;
+  const auto& values = object.values();
+  std::string_view problem;
+  if (requirement.op == Operator::kIn || requirement.op == Operator::kNotIn) {
+    requirement.values.assign(values.begin(), values.end());
+    if (values.empty()) problem = "needs at least one value";
+  } else if (requirement.op == Operator::kExists || requirement.op == Operator::kDoesNotExist) {
+    if (!values.empty()) problem = "takes no values";
+  } else if (values.size() != 1 || !absl::SimpleAtoi(values[0], &requirement.bound)) {
+    problem = "needs one whole number";
+  }
+  if (!problem.empty()) faults.Add(path() + ".values", absl::StrCat(found->first, " ", problem));
+  return requirement;
+}
+
+AffinityTerm ReadTerm(const v1::NodeSelectorTerm& object, FieldPath path, Faults& faults) {
+  AffinityTerm term;
+  for (const v1::NodeSelectorRequirement& expression : object.match_expressions()) {
+    const auto field = [&] {
+      return absl::StrCat(path(), ".matchExpressions[", term.on_labels.size(), "]");
+    };
+    term.on_labels.push_back(ReadRequirement(expression, field, faults));
+  }
+  for (const v1::NodeSelectorRequirement& expression : object.match_fields()) {
+    const auto field = [&] {
+      return absl::StrCat(path(), ".matchFields[", term.on_name.size(), "]");
+    };
+    if (expression.key() != "metadata.name") {
+      faults.Add(field() + ".key", Quoted(expression.key()) + " is unknown; write metadata.name");
+    }
+    term.on_name.push_back(ReadRequirement(expression, field, faults));
+  }
+  return term;
+}
+
+std::vector<AffinityTerm> ReadAffinity(const v1::NodeSelector& selector, Faults& faults) {
+  constexpr std::string_view kField =
+      "spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms";
+  if (selector.node_selector_terms().empty())
+    faults.Add(kField, "is empty; give at least one term");
+  std::vector<AffinityTerm> terms;
+  for (int i = 0; i < selector.node_selector_terms_size(); ++i) {
+    AffinityTerm term = ReadTerm(
+        selector.node_selector_terms(i), [&] { return absl::StrCat(kField, "[", i, "]"); }, faults);
+    // An empty term matches no node.
+    if (term != AffinityTerm{}) terms.push_back(std::move(term));
+  }
+  return terms;
+}
+
+Toleration ReadToleration(const v1::Toleration& object, FieldPath path, Faults& faults) {
+  Toleration toleration{object.key(), object.effect()};
+  if (!object.effect().empty()) CheckEffect(object.effect(), path, faults);
+  if (object.operator_() == "Exists") return toleration;
+  toleration.value = object.value();
+  if (!object.operator_().empty() && object.operator_() != "Equal") {
+    faults.Add(path() + ".operator",
+               Quoted(object.operator_()) + " is unknown; write Equal or Exists");
+  } else if (object.key().empty()) {
+    faults.Add(path() + ".operator", "must be Exists when there is no key");
+  }
+  return toleration;
+}
+
+}  // namespace
+
+std::vector<Taint> ReadTaints(const v1::NodeSpec& spec, Faults& faults) {
+  std::vector<Taint> taints;
+  for (int i = 0; i < spec.taints_size(); ++i) {
+    const v1::Taint& taint = spec.taints(i);
+    CheckEffect(taint.effect(), [&] { return absl::StrCat("spec.taints[", i, "]"); }, faults);
+    if (taint.effect() != "PreferNoSchedule") {
+      taints.push_back({taint.key(), taint.value(), taint.effect()});
+    }
+  }
+  return taints;
+}
+
+void ReadNodeConstraints(const v1::PodSpec& spec, Faults& faults, Request& request) {
+  for (const auto& [key, value] : spec.node_selector()) {
+    request.node_selector.push_back({key, Operator::kIn, {value}});
+  }
+  std::ranges::sort(request.node_selector, {}, &Requirement::key);
+
+  const v1::NodeAffinity& affinity = spec.affinity().node_affinity();
+  if (affinity.has_required_during_scheduling_ignored_during_execution()) {
+    request.affinity =
+        ReadAffinity(affinity.required_during_scheduling_ignored_during_execution(), faults);
+  }
+  for (int i = 0; i < spec.tolerations_size(); ++i) {
+    request.tolerations.push_back(ReadToleration(
+        spec.tolerations(i), [&] { return absl::StrCat("spec.tolerations[", i, "]"); }, faults));
+  }
+}
+
+}  // namespace berth

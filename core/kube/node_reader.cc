@@ -1,0 +1,34 @@
+#include "core/kube/node_reader.h"
+
+#include "absl/strings/str_cat.h"
+#include "core/kube/annotations.h"
+#include "core/kube/faults.h"
+#include "core/kube/inventory.h"
+#include "core/kube/node_constraints.h"
+#include "core/kube/resource_list.h"
+
+namespace berth {
+
+Node ReadNode(const v1::Node& object, Catalog& catalog) {
+  Faults faults;
+  Node node{.name = object.metadata().name(),
+            .labels = ToLabels(object.metadata().labels()),
+            .cordoned = object.spec().unschedulable()};
+  const Labels annotations = ToLabels(object.metadata().annotations());
+  if (const auto why = FindNonBlank(annotations, kUnreadableAnnotation)) faults.Add("", *why);
+  node.taints = ReadTaints(object.spec(), faults);
+
+  const v1::NodeStatus& status = object.status();
+  const bool has_allocatable = !status.allocatable().empty();
+  node.allocatable.pods = kUnlimited;
+  ReadResourceList(
+      has_allocatable ? status.allocatable() : status.capacity(),
+      [&] { return std::string(has_allocatable ? "status.allocatable" : "status.capacity"); },
+      Excess::kIsCapped, catalog.names, faults, node.allocatable);
+
+  ReadInventory(annotations, catalog, faults, node);
+  node.fault = faults.Describe(absl::StrCat("node ", node.name));
+  return node;
+}
+
+}  // namespace berth

@@ -1,0 +1,15 @@
+#ifndef BERTH_CORE_KUBE_NODE_READER_H_
+#define BERTH_CORE_KUBE_NODE_READER_H_
+
+#include "berth/v1/kubernetes.pb.h"
+#include "core/kube/catalog.h"
+#include "core/model/node.h"
+
+namespace berth {
+
+// Never fails: a malformed node comes back with its `fault` set.
+Node ReadNode(const v1::Node& object, Catalog& catalog);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_KUBE_NODE_READER_H_

@@ -1,0 +1,77 @@
+#include "core/kube/pod_reader.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/kube/annotations.h"
+#include "core/kube/card_constraints.h"
+#include "core/kube/faults.h"
+#include "core/kube/node_constraints.h"
+#include "core/kube/pod_policies.h"
+#include "core/kube/pod_sizes.h"
+#include "core/kube/timestamp.h"
+
+namespace berth {
+namespace {
+
+std::string WhyHeld(const v1::Pod& object) {
+  if (object.metadata().has_deletion_timestamp()) return "it is being deleted";
+  const auto& gates = object.spec().scheduling_gates();
+  if (gates.empty()) return "";
+  return absl::StrCat("it has ", gates.size(), " scheduling gate",
+                      gates.size() == 1 ? " (" : "s (first ", gates[0].name(), ")");
+}
+
+}  // namespace
+
+std::string PodKey(std::string_view namespace_name, std::string_view name) {
+  return absl::StrCat(namespace_name.empty() ? "default" : namespace_name, "/", name);
+}
+
+absl::Status CheckPodName(std::string_view namespace_name, std::string_view name) {
+  Faults faults;
+  if (name.empty()) faults.Add("metadata.name", "is missing; name the pod");
+  if (namespace_name.find('/') != std::string_view::npos) {
+    faults.Add("metadata.namespace", "has a slash; write the namespace alone");
+  }
+  if (!faults.any()) return absl::OkStatus();
+  return absl::InvalidArgumentError(faults.Describe("pod " + PodKey(namespace_name, name)));
+}
+
+bool IsFinished(const v1::Pod& object) {
+  return object.status().phase() == "Succeeded" || object.status().phase() == "Failed";
+}
+
+Pod ReadPod(const v1::Pod& object, const PriorityClasses& classes, Catalog& catalog) {
+  const v1::ObjectMeta& metadata = object.metadata();
+  Pod pod{.key = PodKey(metadata.namespace_(), metadata.name()),
+          .uid = metadata.uid(),
+          .traits = {ToLabels(metadata.labels()), ToLabels(metadata.annotations())},
+          .has_claims = !object.spec().resource_claims().empty(),
+          .held_because = WhyHeld(object)};
+  if (metadata.has_creation_timestamp()) pod.created = ToTime(metadata.creation_timestamp());
+  const Labels& annotations = pod.traits.annotations;
+
+  Faults size_faults;
+  Faults faults;
+  if (const auto why = FindNonBlank(annotations, kUnreadableAnnotation)) size_faults.Add("", *why);
+  PodSizes sizes = ReadPodSizes(object, catalog, size_faults, faults);
+  pod.containers = std::move(sizes.containers);
+  pod.steady = std::move(sizes.host.steady);
+  pod.init_finished = sizes.init_finished;
+
+  Request request{.launch = std::move(sizes.host.launch), .cards = std::move(sizes.cards)};
+  ReadNodeConstraints(object.spec(), faults, request);
+  ReadCardConstraints(annotations, catalog, faults, request);
+  ReadPolicies(annotations, catalog, faults, request);
+  pod.request = catalog.names.shapes.Intern(std::move(request));
+  classes.Resolve(object.spec(), faults, pod.traits);
+
+  pod.size_unknown = size_faults.any();
+  if (pod.size_unknown || faults.any()) {
+    pod.fault = (pod.size_unknown ? size_faults : faults).Describe(absl::StrCat("pod ", pod.key));
+  }
+  return pod;
+}
+
+}  // namespace berth

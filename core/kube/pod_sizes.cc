@@ -1,0 +1,174 @@
+#include "core/kube/pod_sizes.h"
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/kube/card_demand.h"
+#include "core/kube/resource_list.h"
+
+namespace berth {
+namespace {
+
+using Statuses = google::protobuf::RepeatedPtrField<v1::ContainerStatus>;
+
+const v1::ContainerStatus* FindStatus(const Statuses& statuses, std::string_view name) {
+  const auto found = std::ranges::find(statuses, name, &v1::ContainerStatus::name);
+  return found == statuses.end() ? nullptr : &*found;
+}
+
+bool HasSucceeded(const v1::ContainerStatus* status) {
+  return status != nullptr && status->state().has_terminated() &&
+         status->state().terminated().exit_code() == 0;
+}
+
+bool ResizeIsInfeasible(const v1::PodStatus& status) {
+  return std::ranges::any_of(status.conditions(), [](const v1::PodCondition& condition) {
+    return condition.type() == "PodResizePending" && condition.reason() == "Infeasible";
+  });
+}
+
+bool IsPodLevel(std::string_view resource) {
+  return resource == kCpu || resource == kMemory || resource.starts_with("hugepages-");
+}
+
+class SizeReader {
+ public:
+  SizeReader(const v1::Pod& object, Catalog& catalog, Faults& size_faults, Faults& card_faults)
+      : object_(object), catalog_(catalog), faults_(size_faults), card_faults_(card_faults) {}
+
+  PodSizes Read() && {
+    const v1::PodSpec& spec = object_.spec();
+    if (spec.containers().empty()) faults_.Add("spec.containers", "is empty; give at least one");
+    if (spec.containers_size() + spec.init_containers_size() > kMaxContainers) {
+      faults_.Add("spec.containers", absl::StrCat("has over ", kMaxContainers, "; remove some"));
+      return {};
+    }
+    sizes_.init_finished = true;
+    sizes_.containers.reserve(spec.containers_size() + spec.init_containers_size());
+    for (int i = 0; i < spec.init_containers_size(); ++i) {
+      const v1::Container& container = spec.init_containers(i);
+      const bool is_sidecar = container.restart_policy() == "Always";
+      AddContainer(container, is_sidecar ? ContainerRole::kSidecar : ContainerRole::kInit, i);
+    }
+    for (int i = 0; i < spec.containers_size(); ++i) {
+      AddContainer(spec.containers(i), ContainerRole::kApp, i);
+    }
+    if (spec.has_resources()) ApplyPodLevel(spec.resources());
+
+    Resources overhead;
+    Read(spec.overhead(), [] { return std::string("spec.overhead"); }, overhead);
+    for (Resources* size : {&sizes_.host.launch, &sizes_.host.steady}) {
+      *size += overhead;
+      size->pods = 1;
+    }
+    return std::move(sizes_);
+  }
+
+ private:
+  void Read(const ResourceList& list, FieldPath path, Resources& amounts) {
+    ReadResourceList(list, path, Excess::kIsFault, catalog_.names, faults_, amounts);
+  }
+
+  void AddContainer(const v1::Container& container, ContainerRole role, int position) {
+    const bool is_app = role == ContainerRole::kApp;
+    const auto path = [&](std::string_view field) {
+      return [=] {
+        return absl::StrCat(is_app ? "spec.containers[" : "spec.initContainers[", position, "].",
+                            field);
+      };
+    };
+    Resources amounts;
+    Read(container.resources().limits(), path("resources.limits"), amounts);
+    const Resources limits = amounts;
+    Read(container.resources().requests(), path("resources.requests"), amounts);
+    // The API server holds an extended resource's request to its limit, and HAMi reads the limit.
+    for (const auto& [resource, limit] : limits.others()) {
+      if (resource->BelongsToVendor()) amounts.Set(resource, limit);
+    }
+
+    for (size_t vendor = 0; vendor < catalog_.settings.vendors.size(); ++vendor) {
+      const auto field = path(limits.others().empty() ? "resources.requests" : "resources.limits");
+      auto demand = ReadCardDemand(vendor, field, catalog_, card_faults_, amounts);
+      if (!demand) continue;
+      demand->container = sizes_.containers.size();
+      demand->role = role;
+      sizes_.cards.push_back(*demand);
+    }
+
+    const v1::ContainerStatus* status = FindStatus(
+        is_app ? object_.status().container_statuses() : object_.status().init_container_statuses(),
+        container.name());
+    if (role == ContainerRole::kInit) {
+      sizes_.init_finished &= HasSucceeded(status);
+    } else if (status != nullptr && status->has_resources()) {
+      ApplyResize(*status, amounts);
+    }
+    sizes_.host.Add(role, amounts);
+    sizes_.containers.push_back({container.name(), role});
+  }
+
+  // During a resize the container counts as the larger of what it has and what it wants.
+  void ApplyResize(const v1::ContainerStatus& status, Resources& amounts) {
+    if (ResizeIsInfeasible(object_.status())) {
+      // Only these two can be resized.
+      amounts.cpu_millis = 0;
+      amounts.memory_bytes = 0;
+    }
+    const auto path = [&] { return absl::StrCat("status of container ", status.name()); };
+    for (const ResourceList* list :
+         {&status.resources().requests(), &status.allocated_resources()}) {
+      Resources held;
+      Read(*list, path, held);
+      amounts.RaiseTo(held);
+    }
+  }
+
+  bool AnyContainerNames(const std::string& resource) const {
+    const auto names_it = [&](const v1::Container& container) {
+      return container.resources().requests().contains(resource) ||
+             container.resources().limits().contains(resource);
+    };
+    return std::ranges::any_of(object_.spec().containers(), names_it) ||
+           std::ranges::any_of(object_.spec().init_containers(), names_it);
+  }
+
+  void ApplyPodLevel(const v1::ResourceRequirements& pod_level) {
+    // The API server defaults a missing request to what the containers ask, else to the limit.
+    // Huge pages cannot be overcommitted, so they always default to the limit.
+    ResourceList from_limits;
+    for (const auto& [name, limit] : pod_level.limits()) {
+      if (IsPodLevel(name) && (name.starts_with("hugepages-") || !AnyContainerNames(name))) {
+        from_limits[name] = limit;
+      }
+    }
+    ResourceList requests;
+    for (const auto& [name, request] : pod_level.requests()) {
+      if (IsPodLevel(name)) requests[name] = request;
+    }
+    for (Resources* size : {&sizes_.host.launch, &sizes_.host.steady}) {
+      Resources replaced = std::exchange(*size, {});
+      Read(from_limits, [] { return std::string("spec.resources.limits"); }, replaced);
+      Read(requests, [] { return std::string("spec.resources.requests"); }, replaced);
+      // Adding drops the entries that are zero.
+      *size += replaced;
+    }
+  }
+
+  const v1::Pod& object_;
+  Catalog& catalog_;
+  Faults& faults_;
+  Faults& card_faults_;
+  PodSizes sizes_;
+};
+
+}  // namespace
+
+PodSizes ReadPodSizes(const v1::Pod& object, Catalog& catalog, Faults& size_faults,
+                      Faults& card_faults) {
+  return SizeReader(object, catalog, size_faults, card_faults).Read();
+}
+
+}  // namespace berth

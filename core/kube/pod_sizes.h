@@ -1,0 +1,32 @@
+#ifndef BERTH_CORE_KUBE_POD_SIZES_H_
+#define BERTH_CORE_KUBE_POD_SIZES_H_
+
+#include <vector>
+
+#include "berth/v1/kubernetes.pb.h"
+#include "core/kube/catalog.h"
+#include "core/kube/faults.h"
+#include "core/model/pod.h"
+#include "core/model/request.h"
+
+namespace berth {
+
+// More than any real pod has. It keeps a pod's sums from overflowing.
+inline constexpr int kMaxContainers = 1024;
+
+struct PodSizes {
+  std::vector<Container> containers;
+  // As the kubelet adds them up, with the pod's own slot.
+  TwoSizes<Resources> host;
+  std::vector<CardDemand> cards;
+  bool init_finished = false;
+};
+
+// A fault in `size_faults` means that the host sizes are unknown. One in `card_faults` leaves them
+// sound.
+PodSizes ReadPodSizes(const v1::Pod& object, Catalog& catalog, Faults& size_faults,
+                      Faults& card_faults);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_KUBE_POD_SIZES_H_

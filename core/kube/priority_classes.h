@@ -1,0 +1,35 @@
+#ifndef BERTH_CORE_KUBE_PRIORITY_CLASSES_H_
+#define BERTH_CORE_KUBE_PRIORITY_CLASSES_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "absl/container/btree_map.h"
+#include "berth/v1/kubernetes.pb.h"
+#include "core/kube/faults.h"
+#include "core/model/pod.h"
+
+namespace berth {
+
+// Gives pods their priority, as the API server's admission does.
+class PriorityClasses {
+ public:
+  void Set(const v1::PriorityClass& object);
+  void Remove(std::string_view name) { classes_.erase(name); }
+
+  // Sets the class and the priority of `traits`.
+  void Resolve(const v1::PodSpec& spec, Faults& faults, Traits& traits) const;
+
+ private:
+  struct Class {
+    int32_t value = 0;
+    bool is_default = false;
+  };
+
+  absl::btree_map<std::string, Class> classes_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_KUBE_PRIORITY_CLASSES_H_

@@ -1,0 +1,31 @@
+#ifndef BERTH_CORE_KUBE_RESOURCE_LIST_H_
+#define BERTH_CORE_KUBE_RESOURCE_LIST_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "absl/functional/function_ref.h"
+#include "core/kube/faults.h"
+#include "core/kube/names.h"
+#include "core/model/resources.h"
+#include "google/protobuf/map.h"
+#include "google/protobuf/wrappers.pb.h"
+
+namespace berth {
+
+using ResourceList = google::protobuf::Map<std::string, google::protobuf::StringValue>;
+
+// Gives the path of a field. Only a fault needs it, so it is not built before.
+using FieldPath = absl::FunctionRef<std::string()>;
+
+// What to do with an amount above `kMaxPodAmount`.
+enum class Excess : uint8_t { kIsFault, kIsCapped };
+
+// Sets each of the list's resources in `amounts`, and leaves the others as they are.
+void ReadResourceList(const ResourceList& list, FieldPath path, Excess excess, Names& names,
+                      Faults& faults, Resources& amounts);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_KUBE_RESOURCE_LIST_H_

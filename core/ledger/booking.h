@@ -1,0 +1,39 @@
+#ifndef BERTH_CORE_LEDGER_BOOKING_H_
+#define BERTH_CORE_LEDGER_BOOKING_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/model/device.h"
+#include "core/model/pod.h"
+
+namespace berth {
+
+// One container's part of one device. It names the device by id, which outlasts a node's updates.
+struct Seat {
+  int32_t container = 0;
+  VendorId vendor = 0;
+  std::string device_id;
+  // Zero memory stands for all of it, as the device plugin then sets no limit.
+  Share share;
+  // A seat on a plain card is only the ledger's guess, and moves if the node's cards change.
+  bool plain = false;
+};
+
+// What one pod holds on one node.
+//
+// A pod that needs a vendor's cards and has no seats for them gets idle plain cards. If the node's
+// cards are not plain, it could be on any of them, so they all stop taking pods.
+struct Booking {
+  std::shared_ptr<const Pod> pod;
+  // In container order for each vendor.
+  std::vector<Seat> seats;
+  // Vendors whose allocation record on the pod cannot be trusted.
+  std::vector<VendorId> broken_records;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_LEDGER_BOOKING_H_

@@ -1,0 +1,116 @@
+#include "core/ledger/ledger.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/log/absl_check.h"
+
+namespace berth {
+namespace {
+
+Headroom HeadroomOf(const NodeBooks& books) {
+  Headroom room;
+  if (!books.present()) return room;
+  // A pod that asks for none of a resource fits even where it is overbooked.
+  room.cpu_millis = std::max<int64_t>(books.load().free_cpu_millis(), 0);
+  room.memory_bytes = std::max<int64_t>(books.load().free_memory_bytes(), 0);
+  for (const DeviceLoad& device : books.load().devices) {
+    if (!device.open() || device.free.memory_mib < 0) continue;
+    const auto free_mib = static_cast<int32_t>(device.free.memory_mib);
+    room.card_memory_mib = std::max(room.card_memory_mib, free_mib);
+    if (device.idle()) {
+      ++room.idle_cards;
+      room.card_memory_percent = kWholePercent;
+      room.free_card_millis += 1000;
+    } else if (free_mib > 0) {
+      // A percentage rounds down to whole MiB, so it fits if it is below `free_mib + 1`.
+      const double percent = 100.0 * (free_mib + 1) / device.kind->capacity.memory_mib;
+      room.card_memory_percent = std::max(room.card_memory_percent, static_cast<int32_t>(percent));
+      room.free_card_millis += 1000 * (1 - device.kind->FractionTaken(device.used()));
+    }
+  }
+  return room;
+}
+
+}  // namespace
+
+std::optional<NodeId> Ledger::FindPresent(std::string_view name) const {
+  const auto found = ids_by_name_.find(name);
+  if (found == ids_by_name_.end() || !books(found->second).present()) return std::nullopt;
+  return found->second;
+}
+
+std::optional<absl::Span<const NodeId>> Ledger::ChangesSince(Revision revision) const {
+  if (revision < forgotten_) return std::nullopt;
+  return absl::MakeConstSpan(log_).subspan(revision - forgotten_);
+}
+
+bool Ledger::CanHold(std::string_view name) const {
+  return ids_by_name_.size() < kMaxNodes || ids_by_name_.contains(name);
+}
+
+void Ledger::SetNode(Node node) {
+  const NodeId id = IdFor(node.name);
+  // Most updates are heartbeats, which must not cost every shape a visit.
+  if (books(id).present() && books(id).node() == node) return;
+  books_[id]->SetNode(std::move(node));
+  RecordChange(id);
+}
+
+void Ledger::RemoveNode(std::string_view name) {
+  const std::optional<NodeId> id = FindPresent(name);
+  if (!id) return;
+  books_[*id]->SetNode(std::nullopt);
+  RecordChange(*id);
+  FreeIfUnused(*id);
+}
+
+NodeId Ledger::IdFor(std::string_view name) {
+  if (auto found = ids_by_name_.find(name); found != ids_by_name_.end()) return found->second;
+  ABSL_CHECK(CanHold(name));
+  NodeId id = id_limit();
+  if (free_ids_.empty()) {
+    books_.push_back(std::make_unique<NodeBooks>(id, std::string(name)));
+    headroom_.emplace_back();
+    revisions_.emplace_back();
+  } else {
+    id = free_ids_.extract(free_ids_.begin()).value();
+    *books_[id] = NodeBooks(id, std::string(name));
+  }
+  ids_by_name_.emplace(name, id);
+  return id;
+}
+
+void Ledger::Add(NodeId id, Booking booking) {
+  const Interned<SharingRule>& rule = booking.pod->request->sharing;
+  if (rule.get() != nullptr) ++sharing_rules_[rule];
+  books_[id]->Add(std::move(booking));
+  RecordChange(id);
+}
+
+Booking Ledger::Remove(NodeId id, const Pod& pod) {
+  const Interned<SharingRule>& rule = pod.request->sharing;
+  if (rule.get() != nullptr && --sharing_rules_[rule] == 0) sharing_rules_.erase(rule);
+  Booking booking = books_[id]->Remove(pod);
+  RecordChange(id);
+  return booking;
+}
+
+void Ledger::FreeIfUnused(NodeId id) {
+  if (books(id).present() || !books(id).bookings().empty()) return;
+  if (free_ids_.insert(id).second) ids_by_name_.erase(books(id).name());
+}
+
+void Ledger::RecordChange(NodeId id) {
+  headroom_[id] = HeadroomOf(books(id));
+  const size_t kept = 2 * headroom_.size() + 64;
+  if (log_.size() >= 2 * kept) {
+    forgotten_ += log_.size() - kept;
+    log_.erase(log_.begin(), log_.end() - kept);
+  }
+  log_.push_back(id);
+  revisions_[id] = revision();
+}
+
+}  // namespace berth

@@ -1,0 +1,92 @@
+#ifndef BERTH_CORE_LEDGER_LEDGER_H_
+#define BERTH_CORE_LEDGER_LEDGER_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/btree_map.h"
+#include "absl/container/btree_set.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/types/span.h"
+#include "core/ledger/booking.h"
+#include "core/ledger/node_books.h"
+#include "core/model/node.h"
+
+namespace berth {
+
+inline constexpr int kNodeIdBits = 20;
+inline constexpr int kMaxNodes = 1 << kNodeIdBits;
+
+// Counts the changes to a ledger.
+using Revision = uint64_t;
+
+// Upper bounds on what a node could still give. They are packed close, so that a pass over many
+// nodes can skip the full ones without touching their books.
+struct Headroom {
+  // Negative for a node that is not present.
+  int64_t cpu_millis = -1;
+  int64_t memory_bytes = 0;
+  // The most on any one open card.
+  int32_t card_memory_mib = 0;
+  int32_t card_memory_percent = 0;
+  int32_t idle_cards = 0;
+  // Thousandths of a card that are free, over all open cards.
+  int32_t free_card_millis = 0;
+};
+
+// Who holds what, on every node. Bookings change only through a `Trial`.
+class Ledger {
+ public:
+  // One more than the highest id in use. Some ids below it may be of nodes that are not present.
+  NodeId id_limit() const { return static_cast<NodeId>(headroom_.size()); }
+  // The reference lasts as long as the ledger.
+  const NodeBooks& books(NodeId id) const { return *books_[id]; }
+  const Headroom& headroom(NodeId id) const { return headroom_[id]; }
+  // Present nodes, and absent ones that have bookings.
+  const absl::btree_map<std::string, NodeId>& ids_by_name() const { return ids_by_name_; }
+  std::optional<NodeId> FindPresent(std::string_view name) const;
+
+  // The distinct sharing rules of booked pods, with how many pods have each.
+  const absl::flat_hash_map<Interned<SharingRule>, int>& sharing_rules() const {
+    return sharing_rules_;
+  }
+
+  Revision revision() const { return forgotten_ + log_.size(); }
+  // The revision that the node's last change made. No two changes make the same one.
+  Revision revision(NodeId id) const { return revisions_[id]; }
+  // The node of each change after `revision`, oldest first. Nothing if that is too long ago, in
+  // which case visiting every node is about as cheap.
+  std::optional<absl::Span<const NodeId>> ChangesSince(Revision revision) const;
+
+  // Whether the name is known, or there is room for one more.
+  bool CanHold(std::string_view name) const;
+  // A node's bookings outlast both of these.
+  void SetNode(Node node);
+  void RemoveNode(std::string_view name);
+
+ private:
+  friend class Trial;
+
+  NodeId IdFor(std::string_view name);
+  void Add(NodeId id, Booking booking);
+  Booking Remove(NodeId id, const Pod& pod);
+  void FreeIfUnused(NodeId id);
+  void RecordChange(NodeId id);
+
+  std::vector<std::unique_ptr<NodeBooks>> books_;
+  std::vector<Headroom> headroom_;
+  std::vector<Revision> revisions_;
+  absl::btree_map<std::string, NodeId> ids_by_name_;
+  absl::btree_set<NodeId> free_ids_;
+  absl::flat_hash_map<Interned<SharingRule>, int> sharing_rules_;
+  std::vector<NodeId> log_;
+  Revision forgotten_ = 0;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_LEDGER_LEDGER_H_

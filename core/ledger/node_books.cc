@@ -1,0 +1,189 @@
+#include "core/ledger/node_books.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "absl/algorithm/container.h"
+#include "absl/log/absl_check.h"
+
+namespace berth {
+namespace {
+
+bool IsPlain(const Seat& seat) { return seat.plain; }
+
+}  // namespace
+
+NodeBooks::NodeBooks(NodeId id, std::string name) : id_(id) { node_.name = std::move(name); }
+
+void NodeBooks::SetNode(std::optional<Node> node) {
+  present_ = node.has_value();
+  node_ = node ? *std::move(node) : Node{.name = node_.name};
+  load_.allocatable = node_.allocatable;
+  Reseat();
+}
+
+void NodeBooks::Reseat() {
+  load_.devices.clear();
+  for (const Device& device : node_.devices) {
+    load_.devices.push_back(
+        {device.kind.get(), device.kind->capacity, device.numa, device.service});
+  }
+  residents_.assign(node_.devices.size(), {});
+  unaccounted_.clear();
+
+  // Pods that have seats go first, so that the others do not take their plain cards.
+  std::vector<Booking*> in_order;
+  in_order.reserve(bookings_.size());
+  for (auto& [pod, booking] : bookings_) {
+    if (short_of_plain_cards_) std::erase_if(booking.seats, IsPlain);
+    in_order.push_back(&booking);
+  }
+  short_of_plain_cards_ = false;
+  std::ranges::sort(in_order, {}, [](const Booking* booking) {
+    return std::tuple(booking->seats.empty(), std::string_view(booking->pod->key));
+  });
+  for (Booking* booking : in_order) MoveIn(*booking);
+}
+
+void NodeBooks::Add(Booking booking) {
+  const Pod* pod = booking.pod.get();
+  const auto [entry, added] = bookings_.try_emplace(pod, std::move(booking));
+  ABSL_CHECK(added) << pod->key;
+  load_.used += pod->request->launch;
+  if (pod->request->sharing.get() != nullptr) ++sharing_rules_;
+  if (pod->size_unknown) {
+    unsized_.insert(std::ranges::upper_bound(unsized_, pod->key, {}, &Pod::key), pod);
+  }
+  MoveIn(entry->second);
+}
+
+Booking NodeBooks::Remove(const Pod& pod) {
+  auto entry = bookings_.extract(&pod);
+  ABSL_CHECK(entry) << pod.key;
+  load_.used -= pod.request->launch;
+  if (pod.request->sharing.get() != nullptr) --sharing_rules_;
+  std::erase(unsized_, &pod);
+  const auto is_pod = [&](const auto& holder) { return holder.pod == &pod; };
+  for (const Seat& seat : entry.mapped().seats) {
+    const std::optional<int> device = FindDevice(seat);
+    if (device && std::erase_if(residents_[*device], is_pod) > 0) Recount(*device);
+  }
+  if (std::erase_if(unaccounted_, is_pod) > 0) RefreshService();
+  if (short_of_plain_cards_) Reseat();
+  return std::move(entry.mapped());
+}
+
+std::optional<int> NodeBooks::FindDevice(const Seat& seat) const {
+  const auto found = std::ranges::find_if(node_.devices, [&](const Device& device) {
+    return device.id == seat.device_id && device.kind->vendor == seat.vendor &&
+           device.kind->plain == seat.plain;
+  });
+  if (found == node_.devices.end()) return std::nullopt;
+  return found - node_.devices.begin();
+}
+
+bool NodeBooks::HasPlainCards(VendorId vendor) const {
+  return std::ranges::any_of(load_.devices, [&](const DeviceLoad& device) {
+    return device.kind->plain && device.kind->vendor == vendor;
+  });
+}
+
+// The kubelet hands an init container's cards on to the containers after it.
+void NodeBooks::SeatOnPlainCards(Booking& booking, VendorId vendor) {
+  std::vector<const Device*> idle;
+  for (size_t i = 0; i < node_.devices.size(); ++i) {
+    if (load_.devices[i].kind->vendor == vendor && load_.devices[i].idle()) {
+      idle.push_back(&node_.devices[i]);
+    }
+  }
+  size_t kept = 0;
+  for (const CardDemand& demand : booking.pod->request->cards) {
+    if (demand.vendor != vendor) continue;
+    const size_t end = std::min(idle.size(), kept + demand.count);
+    if (end < kept + demand.count) short_of_plain_cards_ = true;
+    for (size_t i = kept; i < end; ++i) {
+      booking.seats.push_back(
+          {demand.container, vendor, idle[i]->id, idle[i]->kind->capacity, true});
+    }
+    if (demand.role != ContainerRole::kInit) kept = end;
+  }
+}
+
+void NodeBooks::MoveIn(Booking& booking) {
+  const Pod& pod = *booking.pod;
+  const bool plain_seat_is_lost = std::ranges::any_of(booking.seats, [&](const Seat& seat) {
+    if (!seat.plain) return false;
+    const std::optional<int> device = FindDevice(seat);
+    return !device || !load_.devices[*device].idle();
+  });
+  if (plain_seat_is_lost) std::erase_if(booking.seats, IsPlain);
+
+  for (const VendorId vendor : booking.broken_records) MarkUnaccounted(pod, vendor);
+  for (const CardDemand& demand : pod.request->cards) {
+    if (std::ranges::count(booking.seats, demand.vendor, &Seat::vendor) > 0) continue;
+    if (HasPlainCards(demand.vendor)) {
+      SeatOnPlainCards(booking, demand.vendor);
+    } else {
+      MarkUnaccounted(pod, demand.vendor);
+    }
+  }
+
+  for (const Seat& seat : booking.seats) {
+    const std::optional<int> device = FindDevice(seat);
+    if (!device) {
+      // A share on a node that lists no shared cards shows that its cards are not plain after all.
+      // Elsewhere the card has gone, and is charged again if it returns.
+      if (HasPlainCards(seat.vendor)) MarkUnaccounted(pod, seat.vendor);
+      continue;
+    }
+    // The kubelet keeps a plain card for as long as the pod runs.
+    if (pod.init_finished && !seat.plain &&
+        pod.containers[seat.container].role == ContainerRole::kInit) {
+      continue;
+    }
+    Share share = seat.share;
+    const Share& capacity = load_.devices[*device].kind->capacity;
+    if (seat.plain || share.memory_mib == 0) share.memory_mib = capacity.memory_mib;
+    residents_[*device].push_back({&pod, seat.container, share});
+    Recount(*device);
+  }
+}
+
+void NodeBooks::MarkUnaccounted(const Pod& pod, VendorId vendor) {
+  const auto order = [](const Unaccounted& entry) {
+    return std::tuple(std::string_view(entry.pod->key), entry.vendor, entry.pod);
+  };
+  const Unaccounted entry{&pod, vendor};
+  const auto place = std::ranges::lower_bound(unaccounted_, order(entry), {}, order);
+  if (place != unaccounted_.end() && order(*place) == order(entry)) return;
+  unaccounted_.insert(place, entry);
+  RefreshService();
+}
+
+void NodeBooks::Recount(int device) {
+  DeviceLoad& load = load_.devices[device];
+  load.free = load.kind->capacity;
+  load.exclusive = false;
+  const std::vector<Resident>& residents = residents_[device];
+  for (auto resident = residents.begin(); resident != residents.end();) {
+    const Pod* pod = resident->pod;
+    TwoSizes<Share> sizes;
+    for (; resident != residents.end() && resident->pod == pod; ++resident) {
+      sizes.Add(pod->containers[resident->container].role, resident->share);
+    }
+    load.free -= sizes.launch;
+    load.exclusive |= pod->request->card_policy.exclusive;
+  }
+}
+
+void NodeBooks::RefreshService() {
+  for (size_t i = 0; i < node_.devices.size(); ++i) {
+    const Device& device = node_.devices[i];
+    const bool in_doubt =
+        device.service == Service::kInService &&
+        std::ranges::count(unaccounted_, device.kind->vendor, &Unaccounted::vendor) > 0;
+    load_.devices[i].service = in_doubt ? Service::kUnaccounted : device.service;
+  }
+}
+
+}  // namespace berth

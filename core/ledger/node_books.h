@@ -1,0 +1,132 @@
+#ifndef BERTH_CORE_LEDGER_NODE_BOOKS_H_
+#define BERTH_CORE_LEDGER_NODE_BOOKS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/types/span.h"
+#include "core/ledger/booking.h"
+#include "core/model/device.h"
+#include "core/model/node.h"
+#include "core/model/pod.h"
+
+namespace berth {
+
+// A node's position in the ledger. A new node takes the lowest free one.
+using NodeId = int32_t;
+
+// A container on a device.
+struct Resident {
+  const Pod* pod = nullptr;
+  int32_t container = 0;
+  Share share;
+};
+
+// The numbers of a device, without its identity or that of its residents.
+struct DeviceLoad {
+  const DeviceKind* kind = nullptr;
+  // Negative where bound pods have overbooked the device.
+  Share free;
+  int32_t numa = 0;
+  Service service = Service::kInService;
+  // A resident shares with nobody.
+  bool exclusive = false;
+
+  Share used() const { return kind->capacity - free; }
+  bool idle() const { return free.slots == kind->capacity.slots; }
+  // Whether any container at all could still join.
+  bool open() const { return service == Service::kInService && !exclusive && free.slots > 0; }
+
+  bool operator==(const DeviceLoad&) const = default;
+
+  template <typename H>
+  friend H AbslHashValue(H state, const DeviceLoad& d) {
+    return H::combine(std::move(state), d.kind, d.free, d.numa, d.service, d.exclusive);
+  }
+};
+
+// The numbers of a node. Nodes with equal loads are in the same state.
+struct NodeLoad {
+  Resources allocatable;
+  Resources used;
+  std::vector<DeviceLoad> devices;
+
+  int64_t free_cpu_millis() const { return allocatable.cpu_millis - used.cpu_millis; }
+  int64_t free_memory_bytes() const { return allocatable.memory_bytes - used.memory_bytes; }
+
+  bool operator==(const NodeLoad&) const = default;
+
+  template <typename H>
+  friend H AbslHashValue(H state, const NodeLoad& load) {
+    return H::combine(std::move(state), load.allocatable, load.used, load.devices);
+  }
+};
+
+// A pod that may hold any of a vendor's cards on its node.
+struct Unaccounted {
+  const Pod* pod = nullptr;
+  VendorId vendor = 0;
+};
+
+// Who holds what on one node. It records what it is told, even past capacity: checking is for
+// `fit`. Devices are known by their position in `node().devices`.
+class NodeBooks {
+ public:
+  NodeBooks(NodeId id, std::string name);
+
+  NodeId id() const { return id_; }
+  const std::string& name() const { return node_.name; }
+  // False while pods are booked on a node that has not arrived, or has been deleted.
+  bool present() const { return present_; }
+  const Node& node() const { return node_; }
+  const NodeLoad& load() const { return load_; }
+
+  // A pod's containers are adjacent and in order. Finished init containers are not residents.
+  absl::Span<const Resident> residents(int device) const { return residents_[device]; }
+  // Whether a pod here has a sharing rule.
+  bool has_sharing_rules() const { return sharing_rules_ > 0; }
+  // By pod name.
+  absl::Span<const Unaccounted> unaccounted() const { return unaccounted_; }
+  // Empty, or why the node takes no pods: its own fault, or that of a pod of unknown size.
+  std::string_view fault() const {
+    return node_.fault.empty() && !unsized_.empty() ? unsized_.front()->fault : node_.fault;
+  }
+
+  const absl::flat_hash_map<const Pod*, Booking>& bookings() const { return bookings_; }
+
+  void SetNode(std::optional<Node> node);
+  void Add(Booking booking);
+  Booking Remove(const Pod& pod);
+
+ private:
+  std::optional<int> FindDevice(const Seat& seat) const;
+  bool HasPlainCards(VendorId vendor) const;
+  void SeatOnPlainCards(Booking& booking, VendorId vendor);
+  void Reseat();
+  void MoveIn(Booking& booking);
+  void MarkUnaccounted(const Pod& pod, VendorId vendor);
+  void Recount(int device);
+  void RefreshService();
+
+  // First, as every decision reads them.
+  NodeLoad load_;
+  NodeId id_;
+  int32_t sharing_rules_ = 0;
+  bool present_ = false;
+  // A pod found too few idle plain cards, so it takes the next that come free.
+  bool short_of_plain_cards_ = false;
+  std::vector<const Pod*> unsized_;
+  Node node_;
+  std::vector<std::vector<Resident>> residents_;
+  std::vector<Unaccounted> unaccounted_;
+  absl::flat_hash_map<const Pod*, Booking> bookings_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_LEDGER_NODE_BOOKS_H_

@@ -1,0 +1,47 @@
+#ifndef BERTH_CORE_LEDGER_TRIAL_H_
+#define BERTH_CORE_LEDGER_TRIAL_H_
+
+#include <optional>
+#include <string_view>
+
+#include "absl/container/inlined_vector.h"
+#include "core/ledger/booking.h"
+#include "core/ledger/ledger.h"
+
+namespace berth {
+
+// The one way to change bookings. Changes show in the ledger at once, and are undone when the trial
+// is destroyed, unless it was kept. Nodes must not be set or removed while a trial is open, and
+// trials that overlap must end in reverse order.
+class Trial {
+ public:
+  explicit Trial(Ledger& ledger) : ledger_(ledger) {}
+  Trial(const Trial&) = delete;
+  Trial& operator=(const Trial&) = delete;
+  ~Trial();
+
+  void Book(NodeId node, Booking booking);
+  // The node need not be present, but the ledger must be able to hold it.
+  NodeId Book(std::string_view node, Booking booking);
+
+  // `pod` must be booked on `node`.
+  void Unbook(NodeId node, const Pod& pod);
+
+  void Keep() && { kept_ = true; }
+
+ private:
+  struct Step {
+    NodeId node;
+    const Pod* pod;
+    // What an Unbook took out.
+    std::optional<Booking> removed;
+  };
+
+  Ledger& ledger_;
+  absl::InlinedVector<Step, 2> steps_;
+  bool kept_ = false;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_LEDGER_TRIAL_H_

@@ -1,0 +1,83 @@
+#ifndef BERTH_CORE_MODEL_INTERNED_H_
+#define BERTH_CORE_MODEL_INTERNED_H_
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/hash/hash.h"
+
+namespace berth {
+
+template <typename T>
+class Interner;
+
+// A shared, immutable value that compares and hashes as cheaply as a pointer. Only handles from the
+// same interner compare. A handle may outlive its interner.
+template <typename T>
+class Interned {
+ public:
+  // Points at nothing.
+  Interned() = default;
+
+  const T& operator*() const { return *value_; }
+  const T* operator->() const { return value_.get(); }
+  const T* get() const { return value_.get(); }
+
+  bool operator==(const Interned&) const = default;
+
+  template <typename H>
+  friend H AbslHashValue(H state, const Interned& handle) {
+    return H::combine(std::move(state), handle.value_.get());
+  }
+
+ private:
+  friend class Interner<T>;
+
+  explicit Interned(std::shared_ptr<const T> value) : value_(std::move(value)) {}
+
+  std::shared_ptr<const T> value_;
+};
+
+// Keeps one copy of each value. It forgets values that nobody holds, so its size follows the live
+// objects and not all that users ever sent.
+template <typename T>
+class Interner {
+ public:
+  Interned<T> Intern(T value) {
+    if (auto found = values_.find(value); found != values_.end()) return Interned<T>(*found);
+    if (values_.size() >= sweep_at_) {
+      absl::erase_if(values_, [](const Pointer& held) { return held.use_count() == 1; });
+      sweep_at_ = std::max(kFirstSweep, 2 * values_.size());
+    }
+    return Interned<T>(*values_.insert(std::make_shared<const T>(std::move(value))).first);
+  }
+
+  size_t size() const { return values_.size(); }
+
+ private:
+  using Pointer = std::shared_ptr<const T>;
+
+  static constexpr size_t kFirstSweep = 256;
+
+  static const T& ValueOf(const T& value) { return value; }
+  static const T& ValueOf(const Pointer& pointer) { return *pointer; }
+
+  struct Hash {
+    using is_transparent = void;
+    size_t operator()(const auto& key) const { return absl::HashOf(ValueOf(key)); }
+  };
+  struct Equal {
+    using is_transparent = void;
+    bool operator()(const auto& a, const auto& b) const { return ValueOf(a) == ValueOf(b); }
+  };
+
+  absl::flat_hash_set<Pointer, Hash, Equal> values_;
+  size_t sweep_at_ = kFirstSweep;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_MODEL_INTERNED_H_

@@ -1,0 +1,48 @@
+#ifndef BERTH_CORE_MODEL_NODE_H_
+#define BERTH_CORE_MODEL_NODE_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/model/device.h"
+#include "core/model/resources.h"
+#include "core/model/selector.h"
+
+namespace berth {
+
+// A taint that refuses pods.
+struct Taint {
+  std::string key;
+  std::string value;
+  std::string effect;
+
+  bool operator==(const Taint&) const = default;
+};
+
+// A node as the cluster reports it.
+struct Node {
+  std::string name;
+  // If not empty, why the node is set aside.
+  std::string fault;
+  Labels labels;
+  std::vector<Taint> taints;
+  bool cordoned = false;
+  Resources allocatable;
+  // By vendor, then by index.
+  std::vector<Device> devices;
+  // Vendors whose cards the node advertises without listing them, though it is not plain.
+  std::vector<VendorId> unregistered_vendors;
+  // Row by row, the score of the link between each two devices. Empty if none is published.
+  std::vector<int32_t> links;
+
+  int32_t LinkScore(int from, int to) const {
+    return links.empty() ? 0 : links[from * devices.size() + to];
+  }
+
+  bool operator==(const Node&) const = default;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_MODEL_NODE_H_

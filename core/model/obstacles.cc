@@ -1,0 +1,51 @@
+#include "core/model/obstacles.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/model/reason.h"
+
+namespace berth {
+namespace {
+
+// Shortages of different resources do not compare, so each is an obstacle of its own.
+bool CountsBySubject(v1::Obstacle::Code code) {
+  return code == v1::Obstacle::CODE_RESOURCE_SHORT || code == v1::Obstacle::CODE_RESOURCE_KEPT;
+}
+
+}  // namespace
+
+void Obstacles::Add(const Miss& miss) {
+  auto found = std::ranges::find_if(obstacles_, [&](const v1::Obstacle& known) {
+    return known.code() == miss.code &&
+           (!CountsBySubject(miss.code) || known.subject() == miss.subject);
+  });
+  v1::Obstacle& obstacle = found == obstacles_.end() ? obstacles_.emplace_back() : *found;
+  const int64_t free = std::max<int64_t>(miss.free, 0);
+  if (obstacle.count() == 0 || miss.wanted - free < obstacle.wanted() - obstacle.free()) {
+    obstacle.set_code(miss.code);
+    obstacle.set_node(miss.node);
+    obstacle.set_device(miss.device);
+    obstacle.set_subject(miss.subject);
+    obstacle.set_wanted(miss.wanted);
+    obstacle.set_free(free);
+  }
+  obstacle.set_count(obstacle.count() + 1);
+  if (miss.departures_help) obstacle.set_departures_help(true);
+}
+
+v1::Refusal Obstacles::ToRefusal() && {
+  std::ranges::stable_sort(obstacles_, {}, &v1::Obstacle::code);
+  v1::Refusal refusal;
+  refusal.set_reason(DescribeObstacles(obstacles_));
+  for (v1::Obstacle& obstacle : obstacles_) *refusal.add_obstacles() = std::move(obstacle);
+  return refusal;
+}
+
+v1::Refusal RefusalOfHeldPod(std::string_view why) {
+  Obstacles obstacles;
+  obstacles.Add({.code = v1::Obstacle::CODE_POD_HELD, .subject = why});
+  return std::move(obstacles).ToRefusal();
+}
+
+}  // namespace berth

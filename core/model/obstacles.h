@@ -1,0 +1,40 @@
+#ifndef BERTH_CORE_MODEL_OBSTACLES_H_
+#define BERTH_CORE_MODEL_OBSTACLES_H_
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "berth/v1/refusal.pb.h"
+
+namespace berth {
+
+// Why one node or one card was ruled out. The views need only outlive `Obstacles::Add`.
+struct Miss {
+  v1::Obstacle::Code code = v1::Obstacle::CODE_UNSPECIFIED;
+  std::string_view node;
+  std::string_view device;
+  std::string_view subject;
+  int64_t wanted = 0;
+  int64_t free = 0;
+  bool departures_help = false;
+};
+
+// Sums misses by rule, and keeps the nearest of each.
+class Obstacles {
+ public:
+  void Add(const Miss& miss);
+
+  // The obstacles, nearest first, with the sentence that explains them.
+  v1::Refusal ToRefusal() &&;
+
+ private:
+  std::vector<v1::Obstacle> obstacles_;
+};
+
+// The refusal of a pod that is not to be placed anywhere, for the reason `why`.
+v1::Refusal RefusalOfHeldPod(std::string_view why);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_MODEL_OBSTACLES_H_

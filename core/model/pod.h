@@ -1,0 +1,67 @@
+#ifndef BERTH_CORE_MODEL_POD_H_
+#define BERTH_CORE_MODEL_POD_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "core/model/request.h"
+#include "core/model/resources.h"
+#include "core/model/selector.h"
+
+namespace berth {
+
+// Who a pod is, as sharing selectors and policies see it.
+struct Traits {
+  Labels labels;
+  Labels annotations;
+  std::string priority_class;
+  int32_t priority = 0;
+
+  // The value that a sharing selector sees. No label can stand in for the priority class.
+  std::optional<std::string_view> Find(std::string_view key) const {
+    if (key == "priorityClassName") {
+      if (priority_class.empty()) return std::nullopt;
+      return priority_class;
+    }
+    const std::optional<std::string_view> label = labels.Find(key);
+    return label ? label : annotations.Find(key);
+  }
+};
+
+struct Container {
+  std::string name;
+  ContainerRole role = ContainerRole::kApp;
+};
+
+// One version of a pod. It never changes: an update makes a new one.
+struct Pod {
+  // "namespace/name".
+  std::string key;
+  std::string uid;
+  Traits traits;
+  // Init containers, then app containers.
+  std::vector<Container> containers;
+  Shape request;
+  // What runs once the init containers have finished.
+  Resources steady;
+  absl::Time created = absl::InfiniteFuture();
+  bool init_finished = false;
+  bool has_claims = false;
+  // If not empty, why the pod is not to be placed yet.
+  std::string held_because;
+  // If not empty, what is malformed. The other fields then hold as much as could be read.
+  std::string fault;
+  // The fault hides how much the pod uses.
+  bool size_unknown = false;
+
+  std::string_view namespace_name() const { return std::string_view(key).substr(0, key.find('/')); }
+  std::string_view name() const { return std::string_view(key).substr(key.find('/') + 1); }
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_MODEL_POD_H_

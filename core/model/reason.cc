@@ -1,0 +1,116 @@
+#include "core/model/reason.h"
+
+#include <cstdint>
+#include <string_view>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "core/model/resources.h"
+
+namespace berth {
+namespace {
+
+using v1::Obstacle;
+
+std::string Count(int64_t count, std::string_view one, std::string_view many) {
+  return absl::StrCat(count, " ", count == 1 ? one : many);
+}
+
+std::string Describe(const Obstacle& o) {
+  const std::string cards_are = Count(o.count(), "card is", "cards are");
+  const std::string cards_have = Count(o.count(), "card has", "cards have");
+  const std::string nodes_are = Count(o.count(), "node is", "nodes are");
+  const std::string nodes_have = Count(o.count(), "node has", "nodes have");
+  const std::string nodes = Count(o.count(), "node", "nodes");
+  const std::string where = absl::StrCat(o.node(), o.device().empty() ? "" : ", ", o.device());
+  const std::string_view such_as = o.count() == 1 ? "" : "such as ";
+  const std::string& subject = o.subject();
+  switch (o.code()) {
+    case Obstacle::CODE_RESOURCE_SHORT:
+      if (subject == kPods) return absl::StrCat(nodes_have, " no free pod slot (", where, ")");
+      return absl::StrFormat("needs %s %s; the most free is %s (%s); %s short of %s",
+                             FormatAmount(subject, o.wanted()), subject,
+                             FormatAmount(subject, o.free()), where, nodes_are, subject);
+    case Obstacle::CODE_RESOURCE_KEPT:
+      return absl::StrFormat(
+          "needs %s %s, but %s keeping it for idle accelerators; the most to spare is %s (%s)",
+          FormatAmount(subject, o.wanted()), subject, nodes_are, FormatAmount(subject, o.free()),
+          where);
+    case Obstacle::CODE_CONTAINERS_CONFLICT:
+      return absl::StrFormat("%s cards for each of the %d containers, but not for all at once (%s)",
+                             nodes_have, o.wanted(), where);
+    case Obstacle::CODE_NUMA_SPLIT:
+      return absl::StrFormat("needs %d cards on one NUMA node; the most that suit is %d (%s)",
+                             o.wanted(), o.free(), where);
+    case Obstacle::CODE_TOO_FEW_SUITABLE_CARDS:
+      return absl::StrFormat("needs %d distinct cards on one node; the most that suit is %d (%s)",
+                             o.wanted(), o.free(), where);
+    case Obstacle::CODE_CARD_MEMORY_SHORT:
+      return absl::StrFormat(
+          "needs %d MiB on one card; the most free is %d (%s); %s short of memory", o.wanted(),
+          o.free(), where, cards_are);
+    case Obstacle::CODE_CARD_CORES_SHORT:
+      if (o.wanted() == 0) return absl::StrCat(cards_have, " no cores left (", where, ")");
+      return absl::StrFormat(
+          "needs %d%% of one card's cores; the most free is %d%% (%s); %s short of cores",
+          o.wanted(), o.free(), where, cards_are);
+    case Obstacle::CODE_CARD_IN_USE:
+      return absl::StrCat("needs a card to itself; ", cards_are, " in use");
+    case Obstacle::CODE_CARD_SLOTS_FULL:
+      return absl::StrCat(cards_have, " no free slot (", where, ")");
+    case Obstacle::CODE_CARD_EXCLUSIVE:
+      return absl::StrCat(cards_are, " held exclusively (", such_as, "by ", subject, ")");
+    case Obstacle::CODE_CARD_SHARING_REFUSED:
+      return absl::StrCat(cards_have, " a resident that it may not share with (", such_as, subject,
+                          " on ", where, ")");
+    case Obstacle::CODE_CARD_UNACCOUNTED:
+      return absl::StrCat(Count(o.count(), "card", "cards"),
+                          " may be held by a pod with no usable allocation record (", such_as,
+                          subject, " on ", o.node(), ")");
+    case Obstacle::CODE_CARD_DISABLED:
+      return absl::StrCat(cards_are, " disabled");
+    case Obstacle::CODE_CARD_UNHEALTHY:
+      return absl::StrCat(cards_are, " unhealthy");
+    case Obstacle::CODE_CARD_PARTITIONED:
+      return absl::StrCat(cards_are, " in MIG mode");
+    case Obstacle::CODE_CARD_PLAIN:
+      return absl::StrCat(cards_are, " plain, for whole-card pods with no id or NUMA constraint");
+    case Obstacle::CODE_CARD_ID_MISMATCH:
+      return absl::StrCat(cards_are, " ruled out by UUID");
+    case Obstacle::CODE_CARD_TYPE_MISMATCH:
+      return absl::StrCat(cards_are, " of another model or mode (", such_as, subject, ")");
+    case Obstacle::CODE_TOO_FEW_CARDS:
+      return absl::StrFormat("needs %d distinct cards, and %s %s%d (%s)", o.wanted(), nodes_have,
+                             o.count() == 1 ? "" : "at most ", o.free(), where);
+    case Obstacle::CODE_CARDS_UNREGISTERED:
+      return absl::StrCat(nodes_have, " HAMi keys but no registered ", subject, " cards (", where,
+                          ")");
+    case Obstacle::CODE_NO_CARDS:
+      return absl::StrCat(nodes_have, " no ", subject, " cards");
+    case Obstacle::CODE_NODE_TAINTED:
+      return absl::StrCat(nodes_have, " a taint that it does not tolerate (", such_as, subject,
+                          ")");
+    case Obstacle::CODE_NODE_CORDONED:
+      return absl::StrCat(nodes_are, " cordoned");
+    case Obstacle::CODE_NODE_NOT_SELECTED:
+      return absl::StrCat(nodes_are, " outside its node selector or affinity");
+    case Obstacle::CODE_NODE_SET_ASIDE:
+      return absl::StrCat(nodes_are, " set aside (", subject, ")");
+    case Obstacle::CODE_NODE_UNKNOWN:
+      return absl::StrCat(nodes_are, " unknown (", where, ")");
+    default:
+      return subject;
+  }
+}
+
+}  // namespace
+
+std::string DescribeObstacles(absl::Span<const Obstacle> obstacles) {
+  if (obstacles.empty()) return "the cluster has 0 nodes";
+  return absl::StrJoin(obstacles, "; ", [](std::string* text, const Obstacle& obstacle) {
+    text->append(Describe(obstacle));
+  });
+}
+
+}  // namespace berth

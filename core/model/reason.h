@@ -1,0 +1,16 @@
+#ifndef BERTH_CORE_MODEL_REASON_H_
+#define BERTH_CORE_MODEL_REASON_H_
+
+#include <string>
+
+#include "absl/types/span.h"
+#include "berth/v1/refusal.pb.h"
+
+namespace berth {
+
+// One sentence, with numbers, that tells a person why a pod waits.
+std::string DescribeObstacles(absl::Span<const v1::Obstacle> obstacles);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_MODEL_REASON_H_

@@ -1,0 +1,29 @@
+#include "core/placement/evaluator.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace berth {
+
+Evaluator::Evaluator(const Settings& settings, const Ledger& ledger, const Pod& pod,
+                     Policies policies)
+    : ledger_(ledger),
+      pod_(pod),
+      least_(LeastHeadroom(*pod.request)),
+      policies_(std::move(policies)),
+      node_policy_reads_beyond_load_(policies_.node->ReadsBeyondLoad()),
+      fitter_(settings, pod, *policies_.card) {}
+
+std::optional<int64_t> Evaluator::Score(NodeId node) {
+  const NodeBooks& books = ledger_.books(node);
+  const Assignment* assignment = fitter_.Fit(books, nullptr);
+  if (assignment == nullptr) return std::nullopt;
+  return std::clamp(policies_.node->Score(books, *assignment), -kMaxScore, kMaxScore);
+}
+
+const Assignment* Evaluator::Assign(NodeId node, Obstacles* obstacles) {
+  const NodeBooks& books = ledger_.books(node);
+  return NodeAdmits(*pod_.request, books, obstacles) ? fitter_.Fit(books, obstacles) : nullptr;
+}
+
+}  // namespace berth

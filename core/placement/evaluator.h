@@ -1,0 +1,69 @@
+#ifndef BERTH_CORE_PLACEMENT_EVALUATOR_H_
+#define BERTH_CORE_PLACEMENT_EVALUATOR_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "core/fit/fitter.h"
+#include "core/fit/node_rules.h"
+#include "core/ledger/ledger.h"
+#include "core/model/obstacles.h"
+#include "core/model/pod.h"
+#include "core/model/settings.h"
+#include "core/policy/policies.h"
+
+namespace berth {
+
+// A node on which a pod fits.
+struct Offer {
+  NodeId node = 0;
+  int64_t score = 0;
+
+  bool operator==(const Offer&) const = default;
+};
+
+inline bool IsBetter(const Offer& a, const Offer& b) {
+  return a.score != b.score ? a.score > b.score : a.node < b.node;
+}
+
+// Fits and scores one pod on single nodes, for one decision. The steps are apart so that the index
+// can skip some; `Evaluate` is all of them.
+class Evaluator {
+ public:
+  // The references must outlive the evaluator, and no node may be set or removed while it lives.
+  Evaluator(const Settings& settings, const Ledger& ledger, const Pod& pod, Policies policies);
+
+  const Pod& pod() const { return pod_; }
+
+  // A quick test that most full nodes fail, and every node that does not admit the pod.
+  bool MayFit(NodeId node) const {
+    return Covers(ledger_.headroom(node), least_) &&
+           NodeAdmits(*pod_.request, ledger_.books(node), nullptr);
+  }
+
+  // For a node that may fit. Nothing if it does not.
+  std::optional<int64_t> Score(NodeId node);
+
+  // Whether `Score` would be the same on every node with this one's load.
+  bool DependsOnLoadAlone(NodeId node) const {
+    return !node_policy_reads_beyond_load_ && fitter_.DependsOnLoadAlone(ledger_.books(node));
+  }
+
+  std::optional<int64_t> Evaluate(NodeId node) { return MayFit(node) ? Score(node) : std::nullopt; }
+
+  // The cards on this node, valid until the next call. Null, with the reasons added to `obstacles`
+  // unless that is null, if the pod does not fit.
+  const Assignment* Assign(NodeId node, Obstacles* obstacles);
+
+ private:
+  const Ledger& ledger_;
+  const Pod& pod_;
+  Headroom least_;
+  Policies policies_;
+  bool node_policy_reads_beyond_load_;
+  Fitter fitter_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_PLACEMENT_EVALUATOR_H_

@@ -1,0 +1,68 @@
+#ifndef BERTH_CORE_PLACEMENT_INDEX_H_
+#define BERTH_CORE_PLACEMENT_INDEX_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "berth/v1/refusal.pb.h"
+#include "core/ledger/ledger.h"
+#include "core/placement/evaluator.h"
+#include "core/placement/ranking.h"
+#include "core/placement/state_table.h"
+
+namespace berth {
+
+// Finds the best nodes for a pod without visiting them all.
+//
+// It keeps a ranking of the nodes for each recent shape, and scores again only the nodes that have
+// changed since that shape was last seen. Its answers are exactly those of a scan of every node.
+class Index {
+ public:
+  // The rankings together hold at most about this many scores, of 9 bytes each.
+  static constexpr size_t kDefaultBudget = size_t{8} << 20;
+
+  // `ledger` must outlive the index.
+  explicit Index(const Ledger& ledger, size_t budget = kDefaultBudget)
+      : ledger_(ledger), budget_(budget), states_(ledger) {}
+
+  // Up to `limit` offers, best first; `limit` is at least 1. Scores that were made for this shape
+  // under another `generation` are not reused.
+  std::vector<Offer> Best(Evaluator& evaluator, uint64_t generation, size_t limit);
+
+  // Why the pod fits on no node. It visits them all, unless nothing has changed since it last did
+  // for this shape.
+  const v1::Refusal& Explain(Evaluator& evaluator);
+
+ private:
+  // Pods rank nodes alike if they ask the same and are unwelcome to the same residents.
+  using Key = std::pair<Shape, std::vector<Interned<SharingRule>>>;
+
+  struct Entry {
+    Key key;
+    Ranking ranking;
+    Revision revision = 0;
+    uint64_t generation = 0;
+    std::optional<Revision> explained_at;
+    v1::Refusal refusal;
+  };
+
+  Entry& EntryFor(const Pod& pod);
+  std::optional<int64_t> ScoreOncePerState(Evaluator& evaluator, NodeId node);
+
+  const Ledger& ledger_;
+  size_t budget_;
+  StateTable states_;
+  uint64_t pass_ = 0;
+  // Most recently used first.
+  std::list<Entry> entries_;
+  absl::flat_hash_map<Key, std::list<Entry>::iterator> entries_by_key_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_PLACEMENT_INDEX_H_

@@ -1,0 +1,56 @@
+#ifndef BERTH_CORE_PLACEMENT_PLACER_H_
+#define BERTH_CORE_PLACEMENT_PLACER_H_
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "berth/v1/refusal.pb.h"
+#include "core/ledger/ledger.h"
+#include "core/ledger/trial.h"
+#include "core/model/pod.h"
+#include "core/model/settings.h"
+#include "core/placement/evaluator.h"
+#include "core/placement/index.h"
+#include "core/policy/lookahead/learner.h"
+
+namespace berth {
+
+// Says where a pod goes, under the pod's own policies.
+class Placer {
+ public:
+  // The nodes to consider, by name. Empty means all.
+  using Among = absl::Span<const std::string* const>;
+
+  // Both must outlive the placer.
+  Placer(const Settings& settings, const Ledger& ledger)
+      : settings_(settings), ledger_(ledger), learner_(settings, ledger), index_(ledger) {}
+
+  // Call once for each pod, when it arrives.
+  void Observe(const Pod& pod) { learner_.Observe(pod.request); }
+
+  // Starts a decision. The result must not outlive `pod`, or last until the next such call.
+  Evaluator EvaluatorFor(const Pod& pod);
+
+  // Up to `limit` nodes on which the pod fits, best first; `limit` is at least 1.
+  std::vector<Offer> Best(Evaluator& evaluator, Among among, size_t limit);
+
+  // Books the pod on the best node, if it fits on any.
+  std::optional<NodeId> Place(const std::shared_ptr<const Pod>& pod, Among among, Trial& trial);
+
+  // Why the pod fits on none of the nodes.
+  v1::Refusal Explain(const Pod& pod, Among among);
+
+ private:
+  const Settings& settings_;
+  const Ledger& ledger_;
+  Learner learner_;
+  Index index_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_PLACEMENT_PLACER_H_

@@ -1,0 +1,79 @@
+#include "core/placement/ranking.h"
+
+#include <algorithm>
+#include <queue>
+#include <tuple>
+#include <utility>
+
+namespace berth {
+
+static_assert(kMaxScore < std::numeric_limits<int64_t>::max() / kMaxNodes - 1);
+
+Offer Ranking::OfferOf(Key key) {
+  return {static_cast<NodeId>(kMaxNodes - 1 - (key & (kMaxNodes - 1))), key >> kNodeIdBits};
+}
+
+void Ranking::Resize(NodeId nodes) {
+  level_starts_ = {0};
+  // With spare room, so that a growing cluster does not refill the tree for each new node.
+  size_t width = nodes + nodes / 32 + 1;
+  do {
+    width = (width + kArity - 1) / kArity;
+    level_starts_.push_back(level_starts_.back() + width * kArity);
+  } while (width > 1);
+  keys_.assign(level_starts_.back() + 1, kNoOffer);
+}
+
+Ranking::Key Ranking::WinnerOf(size_t level, size_t match) const {
+  const Key* players = &keys_[level_starts_[level] + match * kArity];
+  Key winner = players[0];
+  for (size_t i = 1; i < kArity; ++i) winner = std::max(winner, players[i]);
+  return winner;
+}
+
+void Ranking::PlayAllMatches() {
+  for (size_t level = 0; level + 1 < level_starts_.size(); ++level) {
+    const size_t matches = (level_starts_[level + 1] - level_starts_[level]) / kArity;
+    for (size_t match = 0; match < matches; ++match) {
+      keys_[level_starts_[level + 1] + match] = WinnerOf(level, match);
+    }
+  }
+}
+
+void Ranking::Replay(size_t position, Key key) {
+  Key former = std::exchange(keys_[position], key);
+  for (size_t level = 0; level + 1 < level_starts_.size(); ++level) {
+    position /= kArity;
+    Key& winner = keys_[level_starts_[level + 1] + position];
+    if (key < winner) {
+      if (former != winner) return;
+      key = WinnerOf(level, position);
+    }
+    former = std::exchange(winner, key);
+  }
+}
+
+std::vector<Offer> Ranking::Best(size_t limit) const {
+  if (keys_.back() == kNoOffer) return {};
+  std::vector<Offer> offers = {OfferOf(keys_.back())};
+  // Each next best is the winner of a match, or of a whole subtree, that lost to an earlier offer.
+  std::priority_queue<std::pair<Key, size_t>> beaten;
+  size_t levels_won = level_starts_.size() - 1;
+  while (offers.size() < limit) {
+    size_t position = offers.back().node;
+    for (size_t level = 0; level < levels_won; ++level, position /= kArity) {
+      const size_t first = position - position % kArity;
+      for (size_t rival = first; rival < first + kArity; ++rival) {
+        const Key key = keys_[level_starts_[level] + rival];
+        if (rival != position && key != kNoOffer) beaten.emplace(key, level);
+      }
+    }
+    if (beaten.empty()) break;
+    offers.push_back(OfferOf(beaten.top().first));
+    levels_won = beaten.top().second;
+    beaten.pop();
+  }
+  return offers;
+}
+
+}  // namespace berth

@@ -1,0 +1,63 @@
+#ifndef BERTH_CORE_PLACEMENT_RANKING_H_
+#define BERTH_CORE_PLACEMENT_RANKING_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "core/ledger/ledger.h"
+#include "core/placement/evaluator.h"
+
+namespace berth {
+
+// A score for each node, in a tournament tree. Changing one and reading the best take logarithmic
+// time.
+class Ranking {
+ public:
+  // How many nodes it has room for.
+  size_t capacity() const { return level_starts_.size() > 1 ? level_starts_[1] : 0; }
+
+  // Replaces every score with `score_of(node)`, which is nothing where the pod does not fit.
+  void Fill(NodeId nodes, auto score_of) {
+    Resize(nodes);
+    for (NodeId node = 0; node < nodes; ++node) keys_[node] = KeyOf(node, score_of(node));
+    PlayAllMatches();
+  }
+
+  void Set(NodeId node, std::optional<int64_t> score) {
+    const Key key = KeyOf(node, score);
+    if (keys_[node] != key) Replay(node, key);
+  }
+
+  // Up to `limit` offers, best first.
+  std::vector<Offer> Best(size_t limit) const;
+
+ private:
+  // Packs an offer so that the better one is the larger.
+  using Key = int64_t;
+  static constexpr Key kNoOffer = std::numeric_limits<Key>::min();
+
+  // The keys of one match fill one cache line.
+  static constexpr size_t kArity = 8;
+
+  static Key KeyOf(NodeId node, std::optional<int64_t> score) {
+    return score ? *score * kMaxNodes + (kMaxNodes - 1 - node) : kNoOffer;
+  }
+  static Offer OfferOf(Key key);
+
+  void Resize(NodeId nodes);
+  Key WinnerOf(size_t level, size_t match) const;
+  void PlayAllMatches();
+  void Replay(size_t position, Key key);
+
+  // The nodes' keys, then each level of winners. The last level is the one overall winner.
+  std::vector<Key> keys_;
+  absl::InlinedVector<size_t, 8> level_starts_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_PLACEMENT_RANKING_H_

@@ -1,0 +1,44 @@
+#ifndef BERTH_CORE_POLICY_LOOKAHEAD_FORECAST_H_
+#define BERTH_CORE_POLICY_LOOKAHEAD_FORECAST_H_
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/model/device.h"
+#include "core/model/settings.h"
+#include "core/policy/lookahead/mix.h"
+#include "core/policy/lookahead/slivers.h"
+#include "core/policy/lookahead/stranding.h"
+
+namespace berth {
+
+// What one mix means for each kind of card, however full the cluster is.
+class Forecast {
+ public:
+  struct ForKind {
+    Interned<DeviceKind> kind;
+    // For each entry of the mix, the cards of this kind that it takes. Zero if it cannot use them.
+    std::vector<double> cards_taken;
+    SliverTable slivers;
+    Stranding stranding;
+  };
+
+  // `settings` must outlive the forecast.
+  Forecast(const Settings& settings, Mix mix) : settings_(settings), mix_(std::move(mix)) {}
+
+  const Mix& mix() const { return mix_; }
+
+  // Worked out on first use. The reference lasts as long as the forecast.
+  ForKind& For(const Interned<DeviceKind>& kind);
+
+ private:
+  const Settings& settings_;
+  Mix mix_;
+  absl::flat_hash_map<const DeviceKind*, std::unique_ptr<ForKind>> kinds_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_POLICY_LOOKAHEAD_FORECAST_H_

@@ -1,0 +1,63 @@
+#include "core/policy/lookahead/learner.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/policy/lookahead/knob.h"
+
+namespace berth {
+namespace {
+
+// The drift past which the outlook is replaced, as a part of all arrivals and of the room left.
+const double kMixDrift = Knob("mixdrift", 0.05);
+const double kRoomDrift = Knob("roomdrift", 0.1);
+
+// The mix is checked after each sixteenth more arrivals, and the room after as many changes as a
+// sixteenth of the nodes.
+constexpr uint64_t kCheckDivisor = 16;
+
+bool Drifted(double now, double then) { return std::abs(now - then) > kRoomDrift * then; }
+
+}  // namespace
+
+Learner::Learner(const Settings& settings, const Ledger& ledger)
+    : settings_(settings),
+      ledger_(ledger),
+      forecast_(std::make_shared<Forecast>(settings, mix_)),
+      outlook_(std::make_unique<Outlook>(ledger, forecast_)) {}
+
+Learner::Room Learner::MeasureRoom() const {
+  int64_t free_millis = 0;
+  int64_t clustered = 0;
+  for (NodeId id = 0; id < ledger_.id_limit(); ++id) {
+    const Headroom& headroom = ledger_.headroom(id);
+    free_millis += headroom.free_card_millis;
+    clustered += int64_t{headroom.idle_cards} * (headroom.idle_cards - 1);
+  }
+  return {free_millis / 1000.0, static_cast<double>(clustered)};
+}
+
+bool Learner::MixHasDrifted() {
+  if (mix_.arrivals() < next_mix_check_) return false;
+  next_mix_check_ =
+      mix_.arrivals() + 1 + static_cast<uint64_t>(mix_.total_weight()) / kCheckDivisor;
+  return mix_.DistanceTo(forecast_->mix()) > kMixDrift;
+}
+
+void Learner::CatchUp() {
+  const bool mix_has_drifted = MixHasDrifted();
+  if (!mix_has_drifted && ledger_.revision() < next_room_check_) return;
+  next_room_check_ = ledger_.revision() + 1 + ledger_.id_limit() / kCheckDivisor;
+  const Room room = MeasureRoom();
+  if (mix_has_drifted) {
+    forecast_ = std::make_shared<Forecast>(settings_, mix_);
+  } else if (!Drifted(room.free, priced_room_.free) &&
+             !Drifted(room.clustered, priced_room_.clustered)) {
+    return;
+  }
+  outlook_ = std::make_unique<Outlook>(ledger_, forecast_);
+  priced_room_ = room;
+  ++generation_;
+}
+
+}  // namespace berth

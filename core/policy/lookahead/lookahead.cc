@@ -1,0 +1,30 @@
+#include "core/policy/lookahead/lookahead.h"
+
+namespace berth {
+namespace {
+
+constexpr double kUnitsPerCard = 1e9;
+
+}  // namespace
+
+int64_t LookaheadNode::Score(const NodeBooks& books, const Assignment& assignment) const {
+  return ToScore(-kUnitsPerCard * outlook_.NodeCostRise(books, request_.launch, assignment));
+}
+
+void LookaheadCard::Rank(const NodeBooks& books, const CardDemand& /*demand*/,
+                         absl::Span<Candidate> candidates) const {
+  const std::vector<DeviceLoad>& devices = books.load().devices;
+  const Candidate* previous = nullptr;
+  for (Candidate& candidate : candidates) {
+    // Idle cards come in runs.
+    const bool repeats = previous != nullptr && previous->free == candidate.free &&
+                         devices[previous->device].kind == devices[candidate.device].kind;
+    candidate.rank =
+        repeats ? previous->rank
+                : ToScore(-kUnitsPerCard * outlook_.CardCostRise(books, candidate.device,
+                                                                 candidate.free, candidate.share));
+    previous = &candidate;
+  }
+}
+
+}  // namespace berth

@@ -1,0 +1,39 @@
+#ifndef BERTH_CORE_POLICY_LOOKAHEAD_LOOKAHEAD_H_
+#define BERTH_CORE_POLICY_LOOKAHEAD_LOOKAHEAD_H_
+
+#include <cstdint>
+
+#include "core/fit/card_policy.h"
+#include "core/model/request.h"
+#include "core/policy/lookahead/outlook.h"
+#include "core/policy/node_policy.h"
+
+namespace berth {
+
+// The node whose cost in the outlook rises least. The score is in billionths of a card saved.
+class LookaheadNode final : public NodePolicy {
+ public:
+  LookaheadNode(Outlook& outlook, const Request& request) : outlook_(outlook), request_(request) {}
+
+  int64_t Score(const NodeBooks& books, const Assignment& assignment) const override;
+
+ private:
+  Outlook& outlook_;
+  const Request& request_;
+};
+
+// The card whose cost in the outlook rises least.
+class LookaheadCard final : public CardPolicy {
+ public:
+  explicit LookaheadCard(Outlook& outlook) : outlook_(outlook) {}
+
+  void Rank(const NodeBooks& books, const CardDemand& demand,
+            absl::Span<Candidate> candidates) const override;
+
+ private:
+  Outlook& outlook_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_POLICY_LOOKAHEAD_LOOKAHEAD_H_

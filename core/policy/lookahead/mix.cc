@@ -1,0 +1,54 @@
+#include "core/policy/lookahead/mix.h"
+
+#include <algorithm>
+#include <functional>
+
+namespace berth {
+namespace {
+
+constexpr size_t kMaxShapes = 1024;
+
+// All weights halve here, so the mix follows the last few tens of thousands of pods.
+constexpr double kMaxWeight = 32'768;
+
+}  // namespace
+
+void Mix::Observe(const Shape& shape) {
+  if (entries_.size() >= kMaxShapes) DropRareShapes();
+  const auto [position, is_new] = positions_.try_emplace(shape.get(), entries_.size());
+  if (is_new) entries_.push_back({shape});
+  ++entries_[position->second].weight;
+  ++total_weight_;
+  ++arrivals_;
+  if (total_weight_ < kMaxWeight) return;
+  for (Entry& entry : entries_) entry.weight /= 2;
+  total_weight_ /= 2;
+}
+
+void Mix::DropRareShapes() {
+  // Of equally rare shapes the newest stay, or the first ones seen would never leave.
+  std::ranges::reverse(entries_);
+  std::ranges::stable_sort(entries_, std::greater(), &Entry::weight);
+  entries_.resize(kMaxShapes / 2);
+  std::ranges::reverse(entries_);
+  positions_.clear();
+  total_weight_ = 0;
+  for (size_t i = 0; i < entries_.size(); ++i) {
+    positions_[entries_[i].shape.get()] = i;
+    total_weight_ += entries_[i].weight;
+  }
+}
+
+double Mix::DistanceTo(const Mix& other) const {
+  if (entries_.empty() && other.entries_.empty()) return 0;
+  double in_common = 0;
+  for (const Entry& entry : entries_) {
+    const auto found = other.positions_.find(entry.shape.get());
+    if (found == other.positions_.end()) continue;
+    in_common += std::min(entry.weight / total_weight_,
+                          other.entries_[found->second].weight / other.total_weight_);
+  }
+  return 1 - in_common;
+}
+
+}  // namespace berth

@@ -1,0 +1,46 @@
+#ifndef BERTH_CORE_POLICY_LOOKAHEAD_MIX_H_
+#define BERTH_CORE_POLICY_LOOKAHEAD_MIX_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/types/span.h"
+#include "core/model/request.h"
+
+namespace berth {
+
+// How often each shape has arrived lately. Old arrivals fade, and rare shapes make way for new
+// ones, so its size is bounded.
+class Mix {
+ public:
+  struct Entry {
+    Shape shape;
+    double weight = 0;
+  };
+
+  void Observe(const Shape& shape);
+
+  // In the order first seen.
+  absl::Span<const Entry> entries() const { return entries_; }
+  double total_weight() const { return total_weight_; }
+  // Counts every call to Observe.
+  uint64_t arrivals() const { return arrivals_; }
+
+  // The part of all arrivals, from 0 to 1, that would have to change shape to turn one mix into the
+  // other.
+  double DistanceTo(const Mix& other) const;
+
+ private:
+  void DropRareShapes();
+
+  std::vector<Entry> entries_;
+  absl::flat_hash_map<const Request*, size_t> positions_;
+  double total_weight_ = 0;
+  uint64_t arrivals_ = 0;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_POLICY_LOOKAHEAD_MIX_H_

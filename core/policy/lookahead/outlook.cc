@@ -1,0 +1,124 @@
+#include "core/policy/lookahead/outlook.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/policy/lookahead/knob.h"
+#include "core/policy/lookahead/supply.h"
+
+namespace berth {
+namespace {
+
+// A stranded card counts for more than a sliver, as a pod that fits it leaves less for the next.
+const double kStrandingWeight = Knob("host", 3);
+
+// These only break ties: towards the fullest card and node, and away from the CPU beside free
+// cards.
+const double kTightNodeWeight = Knob("fit", 3e-4);
+const double kTightCardWeight = Knob("cfit", 1e-4);
+constexpr double kTightHostWeight = 1e-7;
+constexpr double kCpuBesideCardsWeight = 1e-5;
+const double kOpen = Knob("open", 0);
+
+}  // namespace
+
+Outlook::Outlook(const Ledger& ledger, std::shared_ptr<Forecast> forecast)
+    : ledger_(ledger), forecast_(std::move(forecast)) {
+  const Supply supply = Supply::Of(ledger);
+  auto prices = SetPrices(*forecast_, supply);
+  for (const Supply::Kind& offered : supply.kinds) {
+    kinds_[offered.kind.get()] = std::make_unique<KindCosts>(&forecast_->For(offered.kind),
+                                                             std::move(prices[offered.kind.get()]));
+  }
+}
+
+void Outlook::Count(Cards& cards, const Share& free, int sign) {
+  SliverTable& slivers = cards.costs->forecast->slivers;
+  cards.worth += sign * slivers.Worth(free);
+  cards.waste += sign * slivers.Waste(free);
+  if (free.slots == cards.kind->capacity.slots) cards.idle += sign;
+}
+
+double Outlook::CostOf(const Cards& cards, int64_t cpu_millis, int64_t memory_bytes) {
+  const auto& [forecast, prices] = *cards.costs;
+  const double stranded =
+      forecast->stranding.Stranded(cards.worth - cards.waste, cpu_millis, memory_bytes);
+  return cards.waste + kStrandingWeight * stranded - prices.per_card * cards.worth -
+         prices.OfRoom(cards.idle, cpu_millis, memory_bytes) +
+         kTightNodeWeight * std::sqrt(std::max(cards.worth, 0.0));
+}
+
+const Outlook::NodeSummary& Outlook::SummaryOf(const NodeBooks& books) {
+  if (std::cmp_greater_equal(books.id(), summaries_.size())) summaries_.resize(ledger_.id_limit());
+  NodeSummary& summary = summaries_[books.id()];
+  if (summary.revision != ledger_.revision(books.id())) Summarise(books, summary);
+  return summary;
+}
+
+void Outlook::Summarise(const NodeBooks& books, NodeSummary& summary) {
+  summary.revision = ledger_.revision(books.id());
+  summary.cards.clear();
+  summary.cost = 0;
+  const NodeLoad& load = books.load();
+  for (size_t i = 0; i < load.devices.size(); ++i) {
+    const DeviceLoad& device = load.devices[i];
+    if (!device.open() || device.free.memory_mib < 0 || device.free.cores < 0) continue;
+    auto* cards = std::ranges::find(summary.cards, device.kind, &Cards::kind);
+    if (cards == summary.cards.end()) {
+      std::unique_ptr<KindCosts>& costs = kinds_[device.kind];
+      if (costs == nullptr) {
+        costs = std::make_unique<KindCosts>(&forecast_->For(books.node().devices[i].kind));
+      }
+      cards = &summary.cards.emplace_back(Cards{device.kind, costs.get()});
+    }
+    Count(*cards, device.free, 1);
+  }
+  for (const Cards& cards : summary.cards) {
+    summary.cost += CostOf(cards, load.free_cpu_millis(), load.free_memory_bytes());
+  }
+}
+
+double Outlook::NodeCostRise(const NodeBooks& books, const Resources& host,
+                             const Assignment& assignment) {
+  const NodeSummary& before = SummaryOf(books);
+  const NodeLoad& load = books.load();
+  const int64_t cpu_millis = load.free_cpu_millis() - host.cpu_millis;
+  const int64_t memory_bytes = load.free_memory_bytes() - host.memory_bytes;
+  double cost = 0;
+  bool has_usable_cards = false;
+  for (Cards cards : before.cards) {
+    for (const auto& [position, share] : assignment.charges) {
+      const DeviceLoad& device = load.devices[position];
+      if (device.kind != cards.kind) continue;
+      Count(cards, device.free, -1);
+      Count(cards, device.free - share, 1);
+    }
+    cost += CostOf(cards, cpu_millis, memory_bytes);
+    has_usable_cards |= cards.worth - cards.waste > 0.01;
+  }
+  if (assignment.charges.empty()) {
+    const double cores_left = cpu_millis / 1000.0;
+    cost += kTightHostWeight * std::sqrt(std::max(cores_left, 0.0));
+    if (has_usable_cards) cost += kCpuBesideCardsWeight;
+  }
+  return cost - before.cost;
+}
+
+double Outlook::CardCostRise(const NodeBooks& books, int device, const Share& free,
+                             const Share& share) {
+  const NodeLoad& load = books.load();
+  const DeviceKind* kind = load.devices[device].kind;
+  const Cards& cards = *std::ranges::find(SummaryOf(books).cards, kind, &Cards::kind);
+  const auto& [forecast, prices] = *cards.costs;
+  SliverTable& slivers = forecast->slivers;
+  double rise = slivers.Waste(free - share) - slivers.Waste(free) +
+                prices.per_card * slivers.Worth(share) + kTightCardWeight * slivers.Worth(free);
+  if (kOpen > 0 && free.slots == kind->capacity.slots) {
+    rise += prices.OfRoom(cards.idle, load.free_cpu_millis(), load.free_memory_bytes()) -
+            prices.OfRoom(cards.idle - 1, load.free_cpu_millis(), load.free_memory_bytes());
+  }
+  return rise;
+}
+
+}  // namespace berth

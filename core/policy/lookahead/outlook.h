@@ -1,0 +1,70 @@
+#ifndef BERTH_CORE_POLICY_LOOKAHEAD_OUTLOOK_H_
+#define BERTH_CORE_POLICY_LOOKAHEAD_OUTLOOK_H_
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
+#include "core/fit/assignment.h"
+#include "core/ledger/ledger.h"
+#include "core/model/resources.h"
+#include "core/policy/lookahead/forecast.h"
+#include "core/policy/lookahead/prices.h"
+
+namespace berth {
+
+// Gives each state of a node a cost: the cards that will still be idle once the node has filled up
+// with the forecast mix, less the price of what it keeps free for pods with few other places.
+//
+// Its prices are fixed when it is made. Its methods only fill caches, so their results depend on
+// their arguments alone.
+class Outlook {
+ public:
+  // Visits every node. `ledger` must outlive the outlook.
+  Outlook(const Ledger& ledger, std::shared_ptr<Forecast> forecast);
+
+  // How much the node's cost would rise, in cards, if it took `host` and `assignment`.
+  double NodeCostRise(const NodeBooks& books, const Resources& host, const Assignment& assignment);
+
+  // The part of that which depends on the choice of one card, with `free` left on it.
+  double CardCostRise(const NodeBooks& books, int device, const Share& free, const Share& share);
+
+ private:
+  struct KindCosts {
+    Forecast::ForKind* forecast = nullptr;
+    Prices prices;
+  };
+
+  // Sums over the open cards of one kind on one node.
+  struct Cards {
+    const DeviceKind* kind = nullptr;
+    const KindCosts* costs = nullptr;
+    double worth = 0;
+    double waste = 0;
+    int32_t idle = 0;
+  };
+  using CardsByKind = absl::InlinedVector<Cards, 1>;
+
+  struct NodeSummary {
+    Revision revision = 0;
+    CardsByKind cards;
+    double cost = 0;
+  };
+
+  const NodeSummary& SummaryOf(const NodeBooks& books);
+  void Summarise(const NodeBooks& books, NodeSummary& summary);
+  static void Count(Cards& cards, const Share& free, int sign);
+  static double CostOf(const Cards& cards, int64_t cpu_millis, int64_t memory_bytes);
+
+  const Ledger& ledger_;
+  std::shared_ptr<Forecast> forecast_;
+  absl::flat_hash_map<const DeviceKind*, std::unique_ptr<KindCosts>> kinds_;
+  // By node.
+  std::vector<NodeSummary> summaries_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_POLICY_LOOKAHEAD_OUTLOOK_H_

@@ -1,0 +1,178 @@
+#include "core/policy/lookahead/prices.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <functional>
+#include <utility>
+
+#include "core/policy/lookahead/knob.h"
+
+namespace berth {
+namespace {
+
+// The price of a card whose confined demand would just use up its kind, and the most that this
+// pressure counts for.
+const double kScarceCardPrice = Knob("model", 0.4);
+constexpr double kMaxScarcity = 2;
+
+// The price, per card, of a place for a large pod once the pods expected would fill all the places.
+const double kRoomPrice = Knob("slot", 0.4);
+// Standard deviations of arrivals that are allowed for beyond their mean.
+const double kSafetyMargin = Knob("spare", 5);
+
+// Before any has been seen, a pod that needs a whole node counts as this many arrivals among
+// `kPriorSample` more than there have been. It takes `kPriorHostPart` of the node's CPU and memory,
+// since daemons always hold some.
+const double kPriorArrivals = Knob("prior", 0.1);
+constexpr double kPriorSample = 100;
+const double kPriorHostPart = Knob("part", 0.9);
+
+// These bound the time to price a node. The most demanded shapes and commonest nodes are kept.
+constexpr size_t kMaxLargeShapes = 32;
+constexpr size_t kMaxPriors = 16;
+constexpr int32_t kMaxPlacesPerNode = 8;
+
+// A shape of the mix, and where it can go.
+struct Demand {
+  const Request* request = nullptr;
+  double frequency = 0;
+  // On the mean card that it can use.
+  double cards = 0;
+  // Positions in the supply.
+  std::vector<size_t> kinds;
+};
+
+struct LargeShape {
+  int32_t cards = 0;
+  int64_t cpu_millis = 0;
+  int64_t memory_bytes = 0;
+  double frequency = 0;
+  std::vector<size_t> kinds;
+};
+
+std::vector<Demand> ListDemands(Forecast& forecast, const Supply& supply) {
+  std::vector<const Forecast::ForKind*> forecasts;
+  forecasts.reserve(supply.kinds.size());
+  for (const Supply::Kind& kind : supply.kinds) forecasts.push_back(&forecast.For(kind.kind));
+
+  const Mix& mix = forecast.mix();
+  std::vector<Demand> demands;
+  for (size_t entry = 0; entry < mix.entries().size(); ++entry) {
+    Demand demand{mix.entries()[entry].shape.get(),
+                  mix.entries()[entry].weight / mix.total_weight()};
+    double usable_cards = 0;
+    for (size_t kind = 0; kind < forecasts.size(); ++kind) {
+      const double taken = forecasts[kind]->cards_taken[entry];
+      if (taken == 0) continue;
+      demand.kinds.push_back(kind);
+      demand.cards += taken * supply.kinds[kind].cards;
+      usable_cards += supply.kinds[kind].cards;
+    }
+    if (demand.kinds.empty()) continue;
+    demand.cards /= usable_cards;
+    demands.push_back(std::move(demand));
+  }
+  return demands;
+}
+
+std::vector<LargeShape> ListLargeShapes(const std::vector<Demand>& demands) {
+  std::vector<LargeShape> shapes;
+  for (const Demand& demand : demands) {
+    int32_t whole_cards = 0;
+    for (const CardDemand& cards : demand.request->cards) {
+      if (cards.IsWholeCard() && cards.role != ContainerRole::kInit) whole_cards += cards.count;
+    }
+    if (whole_cards < 2) continue;
+    const Resources& host = demand.request->launch;
+    shapes.push_back(
+        {whole_cards, host.cpu_millis, host.memory_bytes, demand.frequency, demand.kinds});
+  }
+  std::ranges::stable_sort(shapes, std::greater(),
+                           [](const LargeShape& shape) { return shape.frequency * shape.cards; });
+  if (shapes.size() > kMaxLargeShapes) shapes.resize(kMaxLargeShapes);
+  return shapes;
+}
+
+void AddPriors(const Supply& supply, double arrivals, std::vector<LargeShape>& shapes) {
+  std::vector<Supply::Room> nodes;
+  std::vector<size_t> every_kind;
+  for (const Supply::Kind& kind : supply.kinds) {
+    nodes.insert(nodes.end(), kind.whole_nodes.begin(), kind.whole_nodes.end());
+    every_kind.push_back(every_kind.size());
+  }
+  std::ranges::stable_sort(nodes, std::greater(), &Supply::Room::nodes);
+  if (nodes.size() > kMaxPriors) nodes.resize(kMaxPriors);
+  for (const Supply::Room& node : nodes) {
+    shapes.push_back({node.idle_cards, static_cast<int64_t>(kPriorHostPart * node.cpu_millis),
+                      static_cast<int64_t>(kPriorHostPart * node.memory_bytes),
+                      kPriorArrivals / (arrivals + kPriorSample), every_kind});
+  }
+}
+
+int32_t PlacesIn(const Supply::Room& room, const LargeShape& shape) {
+  int32_t places = 0;
+  while ((places + 1) * shape.cards <= room.idle_cards && places < kMaxPlacesPerNode &&
+         (places + 1) * shape.cpu_millis <= room.cpu_millis &&
+         (places + 1) * shape.memory_bytes <= room.memory_bytes) {
+    ++places;
+  }
+  return places;
+}
+
+void PriceRoom(const LargeShape& shape, double arrivals_to_fill, const Supply& supply,
+               std::vector<Prices>& prices) {
+  double places = 0;
+  for (const size_t kind : shape.kinds) {
+    for (const Supply::Room& room : supply.kinds[kind].rooms) {
+      places += room.nodes * PlacesIn(room, shape);
+    }
+  }
+  const double expected = shape.frequency * arrivals_to_fill;
+  const double pressure =
+      std::min((expected + kSafetyMargin * std::sqrt(expected)) / std::max(places, 1.0), 1.0);
+  const double price = kRoomPrice * shape.cards * pressure * pressure;
+  for (const size_t kind : shape.kinds) {
+    int32_t most = 0;
+    for (const Supply::Room& node : supply.kinds[kind].whole_nodes) {
+      most = std::max(most, PlacesIn(node, shape));
+    }
+    for (int32_t n = 1; n <= most; ++n) {
+      prices[kind].thresholds.push_back(
+          {n * shape.cards, n * shape.cpu_millis, n * shape.memory_bytes, price});
+    }
+  }
+}
+
+}  // namespace
+
+absl::flat_hash_map<const DeviceKind*, Prices> SetPrices(Forecast& forecast, const Supply& supply) {
+  const std::vector<Demand> demands = ListDemands(forecast, supply);
+  double cards_per_arrival = 0;
+  for (const Demand& demand : demands) cards_per_arrival += demand.frequency * demand.cards;
+  const double arrivals_to_fill = supply.free_cards / (demands.empty() ? 1 : cards_per_arrival);
+
+  std::vector<Prices> prices(supply.kinds.size());
+  for (const Demand& demand : demands) {
+    if (demand.kinds.size() == supply.kinds.size()) continue;
+    double left = 1e-3;
+    for (const size_t kind : demand.kinds) left += supply.kinds[kind].free_cards;
+    for (const size_t kind : demand.kinds) {
+      prices[kind].per_card += demand.frequency * demand.cards * arrivals_to_fill / left;
+    }
+  }
+
+  std::vector<LargeShape> shapes = ListLargeShapes(demands);
+  AddPriors(supply, forecast.mix().total_weight(), shapes);
+  for (const LargeShape& shape : shapes) PriceRoom(shape, arrivals_to_fill, supply, prices);
+
+  absl::flat_hash_map<const DeviceKind*, Prices> by_kind;
+  for (size_t kind = 0; kind < prices.size(); ++kind) {
+    prices[kind].per_card = kScarceCardPrice * std::min(prices[kind].per_card, kMaxScarcity);
+    std::ranges::stable_sort(prices[kind].thresholds, {}, &Prices::Threshold::idle_cards);
+    by_kind[supply.kinds[kind].kind.get()] = std::move(prices[kind]);
+  }
+  return by_kind;
+}
+
+}  // namespace berth

@@ -1,0 +1,66 @@
+#ifndef BERTH_CORE_POLICY_LOOKAHEAD_SLIVERS_H_
+#define BERTH_CORE_POLICY_LOOKAHEAD_SLIVERS_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "core/model/device.h"
+
+namespace berth {
+
+// For one kind of card: how much of any amount left on it will never be used.
+//
+// A gap takes the next share that arrives only if that beats waiting for a better one, and may
+// never see another. That is an optimal stopping problem, solved here on a grid of memory and
+// cores, and only for the cells that are asked about.
+class SliverTable {
+ public:
+  struct Size {
+    Share share;
+    // Of all arrivals.
+    double frequency = 0;
+  };
+
+  SliverTable(const Share& capacity, absl::Span<const Size> sizes);
+
+  // `free`, in cards. Memory and cores each count as much as the shares seen compete for them.
+  double Worth(const Share& free) const {
+    return free.memory_mib * worth_per_mib_ + free.cores * worth_per_core_;
+  }
+
+  // The part of `Worth(free)` that is expected to stay idle.
+  double Waste(const Share& free);
+
+ private:
+  struct Cell {
+    int32_t memory = 0;
+    int32_t cores = 0;
+
+    auto operator<=>(const Cell&) const = default;
+  };
+  struct Step {
+    Cell size;
+    double frequency = 0;
+  };
+
+  // It rounds down, so shares that fit together on the card fit together on the grid.
+  Cell CellOf(const Share& share) const;
+  double WorthOf(Cell cell) const;
+  double WasteAt(Cell cell);
+  double Solve(Cell cell);
+
+  double steps_per_mib_ = 0;
+  double steps_per_core_ = 0;
+  double memory_weight_ = 1;
+  double worth_per_mib_ = 0;
+  double worth_per_core_ = 0;
+  double largest_worth_ = 0;
+  std::vector<Step> steps_;
+  // By cores, then by memory. A row is empty, and a cell negative, until it is needed.
+  std::vector<std::vector<float>> waste_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_POLICY_LOOKAHEAD_SLIVERS_H_

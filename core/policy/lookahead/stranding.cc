@@ -1,0 +1,51 @@
+#include "core/policy/lookahead/stranding.h"
+
+#include <algorithm>
+
+#include "core/policy/lookahead/knob.h"
+
+namespace berth {
+const double kPool = Knob("pool", 1);
+
+Stranding::Stranding(std::vector<Appetite> appetites)
+    : cpu_(Summarise(appetites, &Appetite::cpu_millis)),
+      memory_(Summarise(appetites, &Appetite::memory_bytes)) {}
+
+Stranding::Distribution Stranding::Summarise(std::vector<Appetite>& appetites,
+                                             double Appetite::* amount) {
+  std::ranges::stable_sort(appetites, {}, amount);
+  double total = 0;
+  for (const Appetite& appetite : appetites) total += appetite.weight;
+  Distribution distribution;
+  double start = 0;
+  for (const Appetite& appetite : appetites) {
+    const double end = start + kQuantiles * appetite.weight / total;
+    for (size_t slice = start; slice < kQuantiles && slice < end; ++slice) {
+      const double overlap = std::min(end, slice + 1.0) - std::max<double>(start, slice);
+      distribution.quantiles[slice] += overlap * appetite.*amount;
+    }
+    distribution.mean += appetite.weight / total * appetite.*amount;
+    start = end;
+  }
+  return distribution;
+}
+
+double Stranding::Stranded(double cards, int64_t cpu_millis, int64_t memory_bytes) const {
+  if (cards <= 0) return 0;
+  const double own = 1 / (1 + kPool * cards);
+  // The tiny term keeps a division finite when pods ask for none of a resource.
+  const double pooled_cpu = (1 - own) * cpu_.mean + 1e-9;
+  const double pooled_memory = (1 - own) * memory_.mean + 1e-9;
+  const double cpu = std::max<double>(cpu_millis, 1e-3);
+  const double memory = std::max<double>(memory_bytes, 1e-3);
+  double stranded = 0;
+  for (size_t i = kQuantiles; i-- > 0;) {
+    const double cpu_per_card = own * cpu_.quantiles[i] + pooled_cpu;
+    const double memory_per_card = own * memory_.quantiles[i] + pooled_memory;
+    if (cards * cpu_per_card <= cpu && cards * memory_per_card <= memory) break;
+    stranded += cards - std::min(cpu / cpu_per_card, memory / memory_per_card);
+  }
+  return stranded / kQuantiles;
+}
+
+}  // namespace berth

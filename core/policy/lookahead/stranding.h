@@ -1,0 +1,45 @@
+#ifndef BERTH_CORE_POLICY_LOOKAHEAD_STRANDING_H_
+#define BERTH_CORE_POLICY_LOOKAHEAD_STRANDING_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace berth {
+
+// For one kind of card: how much GPU a node's remaining CPU or memory could not feed.
+class Stranding {
+ public:
+  // What one shape needs of the host for each card that it takes.
+  struct Appetite {
+    double cpu_millis = 0;
+    double memory_bytes = 0;
+    // The shape's part in the demand for cards.
+    double weight = 0;
+  };
+
+  explicit Stranding(std::vector<Appetite> appetites);
+
+  // The expected part of `cards` that is stranded. The last card may meet any pod's appetite, while
+  // many cards together meet about the mean.
+  double Stranded(double cards, int64_t cpu_millis, int64_t memory_bytes) const;
+
+ private:
+  static constexpr size_t kQuantiles = 8;
+
+  // The means of slices of equal demand, from the least hungry to the most.
+  struct Distribution {
+    std::array<double, kQuantiles> quantiles{};
+    double mean = 0;
+  };
+
+  static Distribution Summarise(std::vector<Appetite>& appetites, double Appetite::* amount);
+
+  Distribution cpu_;
+  Distribution memory_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_POLICY_LOOKAHEAD_STRANDING_H_

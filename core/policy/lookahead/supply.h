@@ -1,0 +1,42 @@
+#ifndef BERTH_CORE_POLICY_LOOKAHEAD_SUPPLY_H_
+#define BERTH_CORE_POLICY_LOOKAHEAD_SUPPLY_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "core/ledger/ledger.h"
+#include "core/model/device.h"
+
+namespace berth {
+
+// What the cluster has left, by kind of card.
+struct Supply {
+  // What some nodes each have free.
+  struct Room {
+    int32_t idle_cards = 0;
+    int64_t cpu_millis = 0;
+    int64_t memory_bytes = 0;
+    int32_t nodes = 0;
+  };
+
+  struct Kind {
+    Interned<DeviceKind> kind;
+    double cards = 0;
+    double free_cards = 0;
+    // Of the nodes with several idle cards.
+    std::vector<Room> rooms;
+    // The nodes with several cards, if they were empty.
+    std::vector<Room> whole_nodes;
+  };
+
+  // Visits every node.
+  static Supply Of(const Ledger& ledger);
+
+  // In the order of the nodes.
+  std::vector<Kind> kinds;
+  double free_cards = 0;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_POLICY_LOOKAHEAD_SUPPLY_H_
