@@ -116,8 +116,9 @@ absl::StatusOr<Header> FindHeader(std::string_view file, Records& records,
                      absl::StrJoin(required, ", "), ", split by commas, semicolons or tabs"));
   }
   if (nearest.repeated) {
-    return ErrorAtLine(file, nearest.line,
-                       absl::StrCat("two columns are ", Quoted(*nearest.repeated), "; rename one"));
+    return ErrorAtLine(
+        file, nearest.line,
+        absl::StrCat("two columns are ", Excerpt(*nearest.repeated), "; rename one"));
   }
   return nearest;
 }
@@ -156,7 +157,7 @@ int64_t CsvRow::Integer(std::string_view column, int64_t least, int64_t most) {
 
 void CsvRow::Refuse(std::string_view column, std::string_view remedy) {
   status_.Update(ErrorAtLine(
-      file_, line_, absl::StrCat("column ", column, " is ", Quoted(Cell(column)), "; ", remedy)));
+      file_, line_, absl::StrCat("column ", column, " is ", Excerpt(Cell(column)), "; ", remedy)));
 }
 
 absl::Status ReadCsvTable(const std::string& path,

@@ -13,7 +13,7 @@ namespace berth {
 namespace {
 
 constexpr size_t kMaxFileBytes = size_t{1} << 30;
-constexpr size_t kMaxQuotedBytes = 60;
+constexpr size_t kMaxExcerptBytes = 60;
 
 }  // namespace
 
@@ -69,8 +69,8 @@ absl::Status ErrorAtLine(std::string_view file, int line, std::string_view messa
   return absl::InvalidArgumentError(AtLine(file, line, message));
 }
 
-std::string Quoted(std::string_view text) {
-  const size_t shown = utf8_range::SpanStructurallyValid(text.substr(0, kMaxQuotedBytes));
+std::string Excerpt(std::string_view text) {
+  const size_t shown = utf8_range::SpanStructurallyValid(text.substr(0, kMaxExcerptBytes));
   return absl::StrCat("\"", text.substr(0, shown), shown < text.size() ? "...\"" : "\"");
 }
 

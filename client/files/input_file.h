@@ -45,7 +45,7 @@ std::string AtLine(std::string_view file, int line, std::string_view message);
 absl::Status ErrorAtLine(std::string_view file, int line, std::string_view message);
 
 // A user's text in quotes, cut short if it would swamp a message.
-std::string Quoted(std::string_view text);
+std::string Excerpt(std::string_view text);
 
 }  // namespace berth
 

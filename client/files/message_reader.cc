@@ -25,7 +25,7 @@ struct Path {
   std::string ToString() const {
     if (step == Step::kRoot) return "the document";
     if (step == Step::kIndex) return absl::StrCat(parent->ToString(), "[", index, "]");
-    if (step == Step::kMapKey) return absl::StrCat(parent->ToString(), "[", Quoted(key), "]");
+    if (step == Step::kMapKey) return absl::StrCat(parent->ToString(), "[", Excerpt(key), "]");
     if (parent->step == Step::kRoot) return std::string(key);
     return absl::StrCat(parent->ToString(), ".", key);
   }
@@ -154,7 +154,7 @@ class MessageFiller {
     if (unknown_keys_ == UnknownKeys::kDrop) return;
     Path at_key = path;
     at_key.line = entry.line;
-    Fault(at_key, absl::StrCat("has the unknown key ", Quoted(entry.key), "; the valid keys are ",
+    Fault(at_key, absl::StrCat("has the unknown key ", Excerpt(entry.key), "; the valid keys are ",
                                ValidKeys(type)));
   }
 

@@ -96,7 +96,7 @@ void ObjectCollector::Collect(std::string_view file, const YamlNode& node, absl:
   }
   if (!fault.ok()) {
     if (std::is_same_v<Object, v1::PriorityClass>) {
-      Note(absl::StrCat(fault.message(), "; skipped PriorityClass ", Quoted(metadata.name())));
+      Note(absl::StrCat(fault.message(), "; skipped PriorityClass ", Excerpt(metadata.name())));
       return;
     }
     (*metadata.mutable_annotations())[kUnreadableAnnotation] = fault.message();
@@ -114,7 +114,7 @@ void ObjectCollector::Collect(std::string_view file, const YamlNode& node, absl:
   if (is_new) {
     objects.Add();
   } else {
-    Note(absl::StrCat(place, ": ", kind, " ", Quoted(metadata.name()), " replaces the one at ",
+    Note(absl::StrCat(place, ": ", kind, " ", Excerpt(metadata.name()), " replaces the one at ",
                       std::exchange(origin.place, place)));
   }
   objects[origin.position] = object;

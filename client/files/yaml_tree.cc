@@ -71,7 +71,7 @@ class TreeParser {
   absl::StatusOr<YamlRef> ParseAlias(int depth) {
     const auto found = anchors_.find(events_.anchor());
     if (found == anchors_.end()) {
-      return Error(absl::StrCat("the alias ", Quoted(events_.anchor()),
+      return Error(absl::StrCat("the alias ", Excerpt(events_.anchor()),
                                 " has no finished anchor before it in this document"));
     }
     const YamlRef& target = found->second;
@@ -200,7 +200,7 @@ const YamlNode& YamlNode::operator[](std::string_view key) const {
 std::string YamlNode::Describe() const {
   if (type == Type::kList) return "a list";
   if (type == Type::kMapping) return "a mapping";
-  return Quoted(text);
+  return Excerpt(text);
 }
 
 absl::Status ParseYaml(InputFile& file, const YamlVisitor& visitor) {
