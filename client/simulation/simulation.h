@@ -1,0 +1,50 @@
+#ifndef BERTH_CLIENT_SIMULATION_SIMULATION_H_
+#define BERTH_CLIENT_SIMULATION_SIMULATION_H_
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "berth/v1/config.pb.h"
+#include "berth/v1/simulation.pb.h"
+#include "client/files/trace.h"
+#include "client/simulation/placements.h"
+
+namespace berth {
+
+struct SimulationProgress {
+  // Of all runs together.
+  double fraction_done = 0;
+  int finished_runs = 0;
+  int total_runs = 0;
+  // Set in the one report that follows the end of a run.
+  const v1::SimulationRun* just_finished = nullptr;
+};
+
+struct SimulationOptions {
+  v1::Config config;
+  // GPU demand over capacity, above 0 and at most 100. Unset means one run, in file order.
+  std::optional<double> load;
+  // With a load, there is a run for each seed from 1 to this.
+  int seeds = 1;
+  // Runs at a time. The results do not depend on it.
+  int threads = 1;
+  // Optional. Called from any thread, but never from two at once.
+  std::function<void(const SimulationProgress&)> on_progress;
+};
+
+struct SimulationResult {
+  v1::Simulation report;
+  // Of the first run, in order of arrival.
+  std::vector<TracePlacement> placements;
+};
+
+// Replays a trace through the engine.
+absl::StatusOr<SimulationResult> Simulate(const std::vector<TraceNode>& nodes,
+                                          const std::vector<TracePod>& pods,
+                                          const SimulationOptions& options);
+
+}  // namespace berth
+
+#endif  // BERTH_CLIENT_SIMULATION_SIMULATION_H_
