@@ -1,0 +1,24 @@
+#ifndef BERTH_CLIENT_CLI_TEXT_H_
+#define BERTH_CLIENT_CLI_TEXT_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace berth {
+
+// Escapes control characters, so that a name can neither fake a line nor drive the terminal.
+std::string Printable(std::string_view text);
+
+// "1 pod", "2 pods".
+std::string Counted(int64_t count, std::string_view noun);
+
+using TableRow = std::vector<std::string>;
+
+// Aligns printable forms of the cells in columns. Rows may differ in length.
+std::string FormatTable(const std::vector<TableRow>& rows);
+
+}  // namespace berth
+
+#endif  // BERTH_CLIENT_CLI_TEXT_H_
