@@ -1,0 +1,29 @@
+#ifndef BERTH_SERVER_LISTEN_ADDRESS_H_
+#define BERTH_SERVER_LISTEN_ADDRESS_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace berth {
+
+// An address that only this machine can reach: a loopback port or a Unix socket.
+struct ListenAddress {
+  // Touches neither the network nor the disk. Any other address is INVALID_ARGUMENT.
+  static absl::StatusOr<ListenAddress> Parse(std::string_view text);
+
+  bool is_socket() const { return !socket_path.empty(); }
+
+  // In the form that gRPC both listens on and dials.
+  std::string ToString() const;
+
+  std::string socket_path;
+  // Numeric, and in brackets for IPv6.
+  std::string host;
+  int port = 0;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_SERVER_LISTEN_ADDRESS_H_

@@ -1,0 +1,139 @@
+#include "server/server.h"
+
+#include <memory>
+#include <string>
+#include <thread>
+#include <utility>
+
+#include "absl/base/call_once.h"
+#include "absl/memory/memory.h"
+#include "absl/strings/str_cat.h"
+#include "absl/synchronization/notification.h"
+#include "absl/time/clock.h"
+#include "grpcpp/ext/proto_server_reflection_plugin.h"
+#include "grpcpp/health_check_service_interface.h"
+#include "grpcpp/security/server_credentials.h"
+#include "grpcpp/server.h"
+#include "grpcpp/server_builder.h"
+#include "server/listen_address.h"
+#include "server/services.h"
+#include "server/shared_engine.h"
+#include "server/socket_claim.h"
+
+namespace berth {
+namespace {
+
+constexpr int kMaxRequestBytes = 64 << 20;
+constexpr int kMinCallerPingIntervalMs = 5000;
+// Streams such as Sync never end by themselves, so a shutdown may wait all of this.
+constexpr absl::Duration kShutdownGrace = absl::Milliseconds(250);
+
+void EnableStandardServices() {
+  static absl::once_flag once;
+  absl::call_once(once, [] {
+    grpc::EnableDefaultHealthCheckService(true);
+    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  });
+}
+
+void Configure(grpc::ServerBuilder& builder, const Server::Options& options) {
+  builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
+  // Two engines behind one port would each grant the same devices.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+
+  const int keepalive_ms = static_cast<int>(absl::ToInt64Milliseconds(options.keepalive_interval));
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, keepalive_ms);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, keepalive_ms);
+  // A keepalive ping waits behind any other unanswered ping, which by default gets a minute.
+  builder.AddChannelArgument("grpc.http2.ping_timeout_ms", keepalive_ms);
+  // By default gRPC stops pinging a stream on which no data flows, as on a quiet Sync.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
+                             kMinCallerPingIntervalMs);
+}
+
+}  // namespace
+
+class Server::Parts {
+ public:
+  explicit Parts(std::unique_ptr<Engine> engine) : engine_(std::move(engine)) {}
+
+  absl::Status Listen(ListenAddress address, const Options& options) {
+    if (address.is_socket()) {
+      absl::StatusOr<std::unique_ptr<SocketClaim>> claim =
+          SocketClaim::Acquire(address.socket_path);
+      if (!claim.ok()) return claim.status();
+      socket_claim_ = *std::move(claim);
+    }
+
+    EnableStandardServices();
+    grpc::ServerBuilder builder;
+    Configure(builder, options);
+    builder.RegisterService(scheduler_.get());
+    builder.RegisterService(inspector_.get());
+    int port = 0;
+    builder.AddListeningPort(address.ToString(), grpc::InsecureServerCredentials(), &port);
+    WithPrivateUmask([&] { server_ = builder.BuildAndStart(); });
+    if (server_ == nullptr) {
+      return absl::UnavailableError(
+          absl::StrCat("cannot listen on ", address.ToString(),
+                       ", which is in use or not allowed; stop its user, or choose another"));
+    }
+    address.port = port;
+    address_ = address.ToString();
+
+    engine_.SetReadinessListener([health = server_->GetHealthCheckService()](bool ready) {
+      health->SetServingStatus("berth.v1.Scheduler", ready);
+    });
+    expiry_thread_ = std::thread([this, interval = options.expiry_interval] {
+      while (!stopping_.WaitForNotificationWithTimeout(interval)) engine_.ExpireGrants();
+    });
+    return absl::OkStatus();
+  }
+
+  const std::string& address() const { return address_; }
+
+  void Shutdown() {
+    absl::call_once(shutdown_once_, [this] {
+      stopping_.Notify();
+      expiry_thread_.join();
+      engine_.SetReadinessListener(nullptr);
+      server_->GetHealthCheckService()->Shutdown();
+      server_->Shutdown(absl::ToChronoTime(absl::Now() + kShutdownGrace));
+      server_.reset();
+      socket_claim_.reset();
+    });
+  }
+
+ private:
+  SharedEngine engine_;
+  const std::unique_ptr<grpc::Service> scheduler_ = MakeSchedulerService(engine_);
+  const std::unique_ptr<grpc::Service> inspector_ = MakeInspectorService(engine_);
+  std::unique_ptr<SocketClaim> socket_claim_;
+  std::unique_ptr<grpc::Server> server_;
+  std::string address_;
+  absl::Notification stopping_;
+  std::thread expiry_thread_;
+  absl::once_flag shutdown_once_;
+};
+
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(std::unique_ptr<Engine> engine,
+                                                      const Options& options) {
+  absl::StatusOr<ListenAddress> address = ListenAddress::Parse(options.listen_address);
+  if (!address.ok()) return address.status();
+  auto parts = std::make_unique<Parts>(std::move(engine));
+  if (absl::Status status = parts->Listen(*std::move(address), options); !status.ok()) {
+    return status;
+  }
+  return absl::WrapUnique(new Server(std::move(parts)));
+}
+
+Server::Server(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+
+Server::~Server() { Shutdown(); }
+
+const std::string& Server::address() const { return parts_->address(); }
+
+void Server::Shutdown() { parts_->Shutdown(); }
+
+}  // namespace berth

@@ -1,0 +1,198 @@
+#include "server/shared_engine.h"
+
+#include <glog/logging.h>
+
+#include <algorithm>
+#include <iterator>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "absl/random/random.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "google/protobuf/util/time_util.h"
+
+namespace berth {
+namespace {
+
+using Problems = google::protobuf::RepeatedPtrField<v1::Problem>;
+
+// A JSON reader that keeps numbers as doubles holds every integer below this exactly.
+constexpr uint64_t kEpochLimit = uint64_t{1} << 53;
+constexpr int kMaxLoggedProblems = 20;
+
+Problems ToField(std::vector<v1::Problem> problems) {
+  return Problems(std::make_move_iterator(problems.begin()),
+                  std::make_move_iterator(problems.end()));
+}
+
+// Keeps a caller's text from forging a log line. Quotes stay, since most messages have them.
+std::string Escaped(std::string_view text) {
+  return absl::StrReplaceAll(absl::CHexEscape(text), {{R"(\")", "\""}, {R"(\')", "'"}});
+}
+
+void Log(const Problems& problems) {
+  const int logged = std::min(problems.size(), kMaxLoggedProblems);
+  for (int i = 0; i < logged; ++i) {
+    LOG(WARNING) << Escaped(problems[i].message());
+  }
+  LOG_IF(WARNING, logged < problems.size())
+      << "and " << problems.size() - logged << " more problems in the same batch";
+}
+
+}  // namespace
+
+SharedEngine::SharedEngine(std::unique_ptr<Engine> engine)
+    : epoch_(absl::Uniform<uint64_t>(absl::BitGen(), 1, kEpochLimit)), engine_(std::move(engine)) {}
+
+template <typename Call>
+auto SharedEngine::InEpoch(uint64_t epoch, Call call) {
+  using Result = std::invoke_result_t<Call, Engine&>;
+  if (epoch != 0 && epoch != epoch_) {
+    return Result(absl::AbortedError(
+        absl::StrCat("epoch: ", epoch, " is not the current epoch, ", epoch_,
+                     ", so the server has restarted; send a snapshot, then repeat the call")));
+  }
+  const absl::MutexLock lock(mutex_);
+  Result result = call(*engine_);
+  if (result.ok()) result->set_epoch(epoch_);
+  return result;
+}
+
+absl::Time SharedEngine::Now() const {
+  return wall_start_ + absl::FromChrono(std::chrono::steady_clock::now() - steady_start_);
+}
+
+void SharedEngine::SetReadinessListener(std::function<void(bool)> listener) {
+  const absl::MutexLock lock(mutex_);
+  readiness_listener_ = std::move(listener);
+  ReportReadiness();
+}
+
+void SharedEngine::ReportReadiness() {
+  if (readiness_listener_) readiness_listener_(engine_->CheckReady().ok());
+}
+
+absl::StatusOr<v1::FilterResponse> SharedEngine::Filter(const v1::FilterRequest& request) {
+  return InEpoch(request.epoch(), [&](Engine& engine) { return engine.Filter(request); });
+}
+
+absl::StatusOr<v1::ScoreResponse> SharedEngine::Score(const v1::ScoreRequest& request) {
+  return InEpoch(request.epoch(), [&](Engine& engine) { return engine.Score(request); });
+}
+
+absl::StatusOr<v1::AllocateResponse> SharedEngine::Allocate(const v1::AllocateRequest& request) {
+  absl::StatusOr<v1::AllocateResponse> response =
+      InEpoch(request.epoch(), [&](Engine& engine) { return engine.Allocate(request, Now()); });
+  if (response.ok() && response->grant().has_lease_end_time()) {
+    // The caller reads the lease by the wall clock, which may have been set since the start.
+    *response->mutable_grant()->mutable_lease_end_time() +=
+        google::protobuf::util::TimeUtil::MillisecondsToDuration(
+            absl::ToInt64Milliseconds(absl::Now() - Now()));
+  }
+  return response;
+}
+
+absl::StatusOr<v1::ReleaseResponse> SharedEngine::Release(const v1::ReleaseRequest& request) {
+  return InEpoch(request.epoch(), [&](Engine& engine) { return engine.Release(request); });
+}
+
+absl::StatusOr<v1::ApplyResponse> SharedEngine::Apply(const v1::ApplyRequest& request) {
+  absl::StatusOr<v1::ApplyResponse> response =
+      InEpoch(request.epoch(), [&](Engine& engine) -> absl::StatusOr<v1::ApplyResponse> {
+        if (absl::Status ready = engine.CheckReady(); !ready.ok()) return ready;
+        v1::ApplyResponse applied;
+        *applied.mutable_problems() = ToField(engine.Apply(request.changes(), Now()));
+        return applied;
+      });
+  if (response.ok()) Log(response->problems());
+  return response;
+}
+
+v1::InventoryResponse SharedEngine::Inventory(const v1::InventoryRequest& request) {
+  const absl::MutexLock lock(mutex_);
+  v1::InventoryResponse response = engine_->Inventory(request);
+  response.set_epoch(epoch_);
+  return response;
+}
+
+absl::StatusOr<Snapshot> SharedEngine::TakeSnapshot() {
+  const absl::MutexLock lock(mutex_);
+  return engine_->TakeSnapshot();
+}
+
+void SharedEngine::ExpireGrants() {
+  std::vector<v1::PodRef> pods;
+  {
+    const absl::MutexLock lock(mutex_);
+    pods = engine_->ExpireGrants(Now());
+  }
+  for (const v1::PodRef& pod : pods) {
+    LOG(WARNING) << "freed the grant of pod "
+                 << Escaped(absl::StrCat(pod.namespace_(), "/", pod.name()))
+                 << ", which was not bound, renewed or released in time";
+  }
+}
+
+absl::StatusOr<std::unique_ptr<SharedEngine::SyncSession>> SharedEngine::OpenSync() {
+  const absl::MutexLock lock(mutex_);
+  if (owner_ != nullptr) {
+    return absl::AlreadyExistsError(
+        "another Sync stream is open, and there is one owner at a time; retry once it has ended");
+  }
+  auto session = std::make_unique<SyncSession>(*this);
+  owner_ = session.get();
+  return session;
+}
+
+v1::SyncResponse SharedEngine::SyncSession::Receive(const v1::SyncRequest& request) {
+  const bool completes = request.snapshot_complete() && phase_ != Phase::kCurrent;
+  v1::SyncResponse response;
+  response.set_epoch(shared_.epoch_);
+  {
+    const absl::MutexLock lock(shared_.mutex_);
+    Engine& engine = *shared_.engine_;
+    if (phase_ == Phase::kOpened) {
+      phase_ = Phase::kInSnapshot;
+      shared_.source_ = this;
+      engine.BeginSnapshot();
+      shared_.ReportReadiness();
+    }
+    *response.mutable_problems() = ToField(engine.Apply(request.changes(), shared_.Now()));
+    if (completes) {
+      phase_ = Phase::kCurrent;
+      engine.EndSnapshot();
+      shared_.ReportReadiness();
+    }
+  }
+  Log(response.problems());
+  LOG_IF(INFO, completes) << "received a whole snapshot in epoch " << shared_.epoch_;
+  return response;
+}
+
+absl::Status SharedEngine::SyncSession::StopReceiving() {
+  const absl::MutexLock lock(shared_.mutex_);
+  shared_.owner_ = nullptr;
+  if (phase_ == Phase::kCurrent) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      "the Sync stream was closed in mid-snapshot; start again, and set snapshot_complete on the "
+      "last part");
+}
+
+void SharedEngine::SyncSession::End(bool broken) {
+  {
+    const absl::MutexLock lock(shared_.mutex_);
+    if (shared_.source_ != this) return;
+    shared_.source_ = nullptr;
+    if (!broken) return;
+    shared_.engine_->BeginSnapshot();
+    shared_.ReportReadiness();
+  }
+  LOG(WARNING) << "the Sync stream broke; answering again after the next snapshot";
+}
+
+}  // namespace berth

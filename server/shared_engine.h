@@ -1,0 +1,95 @@
+#ifndef BERTH_SERVER_SHARED_ENGINE_H_
+#define BERTH_SERVER_SHARED_ENGINE_H_
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
+#include "core/engine.h"
+
+namespace berth {
+
+// Gives an engine what it needs to serve many callers: a lock, a clock, an epoch and one `Sync`
+// owner. All methods are thread-safe.
+class SharedEngine {
+ public:
+  class SyncSession;
+
+  explicit SharedEngine(std::unique_ptr<Engine> engine);
+
+  uint64_t epoch() const { return epoch_; }
+
+  // Tells `listener` whether the engine is ready, now and at each change. It runs under the lock,
+  // so it must not call back. Null removes it.
+  void SetReadinessListener(std::function<void(bool)> listener);
+
+  absl::StatusOr<v1::FilterResponse> Filter(const v1::FilterRequest& request);
+  absl::StatusOr<v1::ScoreResponse> Score(const v1::ScoreRequest& request);
+  absl::StatusOr<v1::AllocateResponse> Allocate(const v1::AllocateRequest& request);
+  absl::StatusOr<v1::ReleaseResponse> Release(const v1::ReleaseRequest& request);
+  absl::StatusOr<v1::ApplyResponse> Apply(const v1::ApplyRequest& request);
+  v1::InventoryResponse Inventory(const v1::InventoryRequest& request);
+  absl::StatusOr<Snapshot> TakeSnapshot();
+  void ExpireGrants();
+
+  // ALREADY_EXISTS while another session is open. The session must not outlive this object.
+  absl::StatusOr<std::unique_ptr<SyncSession>> OpenSync();
+
+ private:
+  // Runs `call` under the lock if `epoch` is current, and stamps its answer.
+  template <typename Call>
+  auto InEpoch(uint64_t epoch, Call call);
+
+  // The wall clock at the start plus the time since, so that setting the clock expires no grant.
+  absl::Time Now() const;
+
+  void ReportReadiness() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  const uint64_t epoch_;
+  const absl::Time wall_start_ = absl::Now();
+  const std::chrono::steady_clock::time_point steady_start_ = std::chrono::steady_clock::now();
+
+  absl::Mutex mutex_;
+  const std::unique_ptr<Engine> engine_ ABSL_PT_GUARDED_BY(mutex_);
+  std::function<void(bool)> readiness_listener_ ABSL_GUARDED_BY(mutex_);
+  // The open session, if any.
+  const SyncSession* owner_ ABSL_GUARDED_BY(mutex_) = nullptr;
+  // The session that began the latest snapshot, until it ends.
+  const SyncSession* source_ ABSL_GUARDED_BY(mutex_) = nullptr;
+};
+
+// One `Sync` stream's hold on the engine. No two calls may overlap.
+//
+// gRPC reports the end of a stream's requests first, and only later whether the caller closed it or
+// it broke. So a session ends in two steps: `StopReceiving`, then `End`.
+class SharedEngine::SyncSession {
+ public:
+  explicit SyncSession(SharedEngine& shared) : shared_(shared) {}
+  SyncSession(const SyncSession&) = delete;
+  SyncSession& operator=(const SyncSession&) = delete;
+
+  v1::SyncResponse Receive(const v1::SyncRequest& request);
+
+  // Lets the next owner in. Returns the stream's status.
+  absl::Status StopReceiving();
+
+  // If the stream broke, suspends the engine, unless a later owner has replaced the state.
+  void End(bool broken);
+
+ private:
+  enum class Phase { kOpened, kInSnapshot, kCurrent };
+
+  SharedEngine& shared_;
+  Phase phase_ = Phase::kOpened;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_SERVER_SHARED_ENGINE_H_
