@@ -26,8 +26,9 @@ bool HasGrantInFlight(const absl::StatusOr<v1::AllocateResponse>& response) {
   return response.ok() && response->grant().has_lease_end_time();
 }
 
-// Whether the answer to a renewal shows that the pod holds nothing.
-bool ShowsGrantLost(const absl::StatusOr<v1::AllocateResponse>& response) {
+// Whether the answer to a repeated Allocate shows that `grant` has expired.
+bool ShowsLost(const v1::Grant& grant, const absl::StatusOr<v1::AllocateResponse>& response) {
+  if (HasGrantInFlight(response)) return response->grant().id() != grant.id();
   return response.ok() ? response->has_refusal() : !absl::IsAlreadyExists(response.status());
 }
 
@@ -127,6 +128,10 @@ absl::StatusOr<v1::AllocateResponse> OwnerSession::Allocate(v1::AllocateRequest 
     if (!IsVerdict(response.status())) unanswered_ = std::move(request);
     return response;
   }
+  const v1::PodRef& pod = response->grant().pod();
+  if (const v1::Grant* held = mirror_.FindGrant(pod); held && ShowsLost(*held, response)) {
+    mirror_.DropGrant(pod);
+  }
   // If this process stalled, an older grant may have expired and left its room to the new one. The
   // mirror must never hold both, or the next snapshot would book the same room twice.
   if (absl::Status renewed = RenewIfDue(deadline); !renewed.ok()) {
@@ -149,8 +154,10 @@ absl::Status OwnerSession::RenewIfDue(absl::Time deadline) {
     const Clock::time_point asked = Clock::now();
     const absl::StatusOr<v1::AllocateResponse> response = CallAllocate(request, deadline);
     if (!IsVerdict(response.status())) return response.status();
-    if (ShowsGrantLost(response)) {
+    if (ShowsLost(grant, response)) {
       mirror_.DropGrant(grant.pod());
+      // The renewal booked anew, and no caller knows where.
+      if (HasGrantInFlight(response)) unwanted_.push_back(response->grant());
       continue;
     }
     // A grant that could not be renewed still holds its room, so it is watched until it expires.
