@@ -28,11 +28,12 @@ CLI::App& AddCommand(CLI::App& app, const std::string& name, const std::string& 
   return command;
 }
 
-void AddFiles(CLI::App& command, std::vector<std::string>& files) {
-  command
-      .add_option("-f,--filename", files,
-                  "Manifests, as YAML or JSON: a file, a folder, or - for standard input")
-      ->type_name("FILE");
+CLI::Option* AddFiles(CLI::App& command, std::vector<std::string>& files) {
+  return command
+      .add_option(
+          "-f,--filename", files,
+          "Manifests, as YAML or JSON: a file, a folder, or - for standard input. May be repeated")
+      ->option_text("FILE");
 }
 
 CLI::App& AddServe(CLI::App& app, CommonFlags& common, ServeFlags& flags) {
@@ -55,12 +56,13 @@ CLI::App& AddPlan(CLI::App& app, CommonFlags& common, PlanFlags& flags) {
       "  kubectl get nodes,pods,priorityclasses -A -o yaml | berth plan -f - -f new.yaml\n"
       "  berth plan --server 127.0.0.1:50051 -o json",
       common);
-  CLI::App& source = *plan.add_option_group("Cluster", "What to plan");
-  source.set_help_flag();
-  AddFiles(source, flags.files);
-  source.add_option("--server", flags.server_address, "Take the snapshot of a running berth serve")
-      ->type_name("ADDRESS");
-  source.require_option(1);
+  CLI::Option* files = AddFiles(plan, flags.files);
+  plan.add_option("--server", flags.server_address, "Plan a running server's snapshot instead")
+      ->option_text("ADDRESS")
+      ->excludes(files);
+  plan.callback([&flags] {
+    if (flags.files.empty() && !flags.server_address) throw CLI::RequiredError("-f or --server");
+  });
   return plan;
 }
 

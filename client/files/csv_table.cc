@@ -7,12 +7,12 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "client/files/input_file.h"
+#include "client/files/whole_number.h"
 #include "utf8_validity.h"
 
 namespace berth {
@@ -146,10 +146,10 @@ std::string CsvRow::Text(std::string_view column) {
 }
 
 int64_t CsvRow::Integer(std::string_view column, int64_t least, int64_t most) {
-  // Data frames write 8 as 8.0. Three zeros stay refused, since 8.000 may mean 8000.
-  const std::string_view digits = absl::StripSuffix(absl::StripSuffix(Cell(column), ".00"), ".0");
-  int64_t value = 0;
-  if (absl::SimpleAtoi(digits, &value) && value >= least && value <= most) return value;
+  const std::string_view text = Cell(column);
+  const std::optional<int64_t> value = ParseWholeNumber<int64_t>(text);
+  // 8.000 may mean 8 or 8000.
+  if (value && !text.ends_with(".000") && *value >= least && *value <= most) return *value;
   Refuse(column,
          absl::StrCat("it must be a whole number from ", least, " to ", most, ", in digits alone"));
   return least;

@@ -65,7 +65,9 @@ absl::Status ReadFile(const std::string& path, ObjectCollector& collector) {
       waiting.push_back(std::move(item));
     }
   };
+  bool is_empty = true;
   const auto on_document = [&](const YamlNode& document) {
+    is_empty = false;
     if (absl::Status status = CheckIsManifest(*file, document); !status.ok()) return status;
     for (const YamlRef& item : std::exchange(waiting, {})) {
       collector.Add(file->name(), *item, KindOfItems(document));
@@ -73,7 +75,10 @@ absl::Status ReadFile(const std::string& path, ObjectCollector& collector) {
     collector.Add(file->name(), document, "");
     return absl::OkStatus();
   };
-  return ParseYaml(*file, {.on_document = on_document, .on_item = on_item});
+  absl::Status status = ParseYaml(*file, {.on_document = on_document, .on_item = on_item});
+  // A failed export leaves an empty file, and so a cluster that looks emptier than it is.
+  if (is_empty) collector.Note(file->name() + " holds no objects");
+  return status;
 }
 
 }  // namespace

@@ -92,7 +92,7 @@ spec:
 ---
 {kind: Pod, metadata: 3}
 ---
-{metadata: {name: kindless}, spec: {nodeName: n1, containers: []}}
+{kind: Pods, metadata: {name: misspelt}, spec: {nodeName: n1, containers: []}}
 ---
 {kind: Pod, metadata: {name: sound}}
 )");
@@ -104,7 +104,7 @@ spec:
   EXPECT_EQ(pods[0].metadata().annotations().at("kept"), "x");
   EXPECT_THAT(FaultOf(pods[1]), HasSubstr(":11: metadata is"));
   EXPECT_THAT(pods[1].metadata().name(), HasSubstr("unnamed"));
-  EXPECT_THAT(FaultOf(pods[2]), HasSubstr("kind is missing"));
+  EXPECT_THAT(FaultOf(pods[2]), HasSubstr("write kind: Pod"));
   EXPECT_EQ(FaultOf(pods[3]), "");
   EXPECT_THAT(FaultOf(manifests.objects.nodes(0)), HasSubstr(":7: spec.unschedulable"));
   EXPECT_THAT(manifests.objects.priority_classes(), IsEmpty());
@@ -133,6 +133,10 @@ items:
 TEST(Manifests, WorkloadsGetOneNote) {
   EXPECT_THAT(Read("kind: Job\n---\nkind: Deployment\n---\nkind: Job\n").notes,
               ElementsAre(HasSubstr("skipped Deployment (1), Job (2)")));
+}
+
+TEST(Manifests, AnEmptyFileGetsANote) {
+  EXPECT_THAT(Read("").notes, ElementsAre(HasSubstr("in.yaml holds no objects")));
 }
 
 TEST(Manifests, RefusesWhatIsNoManifest) {

@@ -125,6 +125,9 @@ TEST(MessageReader, UnreadableTextNamesItsLine) {
   EXPECT_THAT(ErrorOf(std::string(40'000, '\n') + "a: caf\xE9 x\n\n"), HasSubstr(":40001: "));
   EXPECT_THAT(ErrorOf("\na: &loop [*loop]"), HasSubstr(":2: the alias \"loop\""));
   EXPECT_THAT(ErrorOf("a: {{ .Values.a }}"), HasSubstr("render it first"));
+  EXPECT_THAT(ErrorOf("a:\n\tb: 1"), HasSubstr("indent with spaces"));
+  EXPECT_THAT(ErrorOf("{}\n{}"), HasSubstr("--- between objects"));
+  EXPECT_THAT(ErrorOf(R"({"a": "\ud83d\ude00"})"), HasSubstr("write the character itself"));
   EXPECT_THAT(ErrorOf("a: {<<: 3}"), HasSubstr("<< takes a mapping"));
   EXPECT_THAT(ErrorOf("{}\n---\n{}"), HasSubstr(":3: a second document"));
 }

@@ -64,9 +64,10 @@ void ObjectCollector::Add(std::string_view file, const YamlNode& object,
     Collect(file, object, absl::OkStatus(), *objects.mutable_priority_classes());
   } else if (items.type == Type::kList) {
     for (const YamlEntry& item : items.entries) Add(file, *item.value, KindOfItems(object));
-  } else if (kind.empty() && object["spec"]["containers"].type != Type::kNull) {
+  } else if (IsBuiltIn(object) && object["spec"]["containers"].type != Type::kNull) {
     // To skip what is plainly a pod could make its node look emptier.
-    Collect(file, object, ErrorAtLine(file, object.line, "kind is missing; add kind: Pod"),
+    Collect(file, object,
+            ErrorAtLine(file, object.line, "kind is " + Excerpt(kind) + "; write kind: Pod"),
             *objects.mutable_pods());
   } else if (kind.empty()) {
     Note(AtLine(file, object.line, "skipped an object with no kind"));
@@ -142,7 +143,7 @@ void ObjectCollector::Note(std::string note) {
 Manifests ObjectCollector::Finish() && {
   GenerateNames();
   if (dropped_notes_ > 0) {
-    manifests_.notes.push_back(absl::StrCat(dropped_notes_, " more objects skipped or replaced"));
+    manifests_.notes.push_back(absl::StrCat(dropped_notes_, " more notes are left out"));
   }
   if (!skipped_workloads_.empty()) {
     const auto counted = [](std::string* out, const auto& kind_and_count) {

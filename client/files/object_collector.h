@@ -20,6 +20,9 @@ class ObjectCollector {
   // `implied_kind` applies if the object names none, as in a PodList.
   void Add(std::string_view file, const YamlNode& object, std::string_view implied_kind);
 
+  // Past the first few, notes are only counted.
+  void Note(std::string note);
+
   Manifests Finish() &&;
 
  private:
@@ -35,7 +38,6 @@ class ObjectCollector {
   void Collect(std::string_view file, const YamlNode& node, absl::Status fault,
                google::protobuf::RepeatedPtrField<Object>& objects);
   void GenerateNames();
-  void Note(std::string note);
 
   Manifests manifests_;
   absl::flat_hash_map<Identity, Origin> origins_;

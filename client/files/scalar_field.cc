@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <cstdint>
-#include <format>
 #include <limits>
 #include <optional>
 #include <vector>
@@ -13,6 +12,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/time/time.h"
+#include "client/files/whole_number.h"
 #include "google/protobuf/util/time_util.h"
 #include "google/protobuf/wrappers.pb.h"
 
@@ -32,16 +32,10 @@ std::optional<double> ParseNumber(const std::string& text) {
   return value;
 }
 
-// kubectl also takes 1_000_000, 1e6 and 1000000.0.
+// kubectl also takes 1_000_000.
 template <typename Integer>
 std::optional<Integer> ParseInteger(const std::string& text) {
-  const std::string digits = absl::StrReplaceAll(text, {{"_", ""}});
-  Integer value = 0;
-  if (absl::SimpleAtoi(digits, &value)) return value;
-  const std::optional<double> number = ParseNumber(digits);
-  if (!number || std::trunc(*number) != *number) return std::nullopt;
-  if (!absl::SimpleAtoi(std::format("{:.0f}", *number), &value)) return std::nullopt;
-  return value;
+  return ParseWholeNumber<Integer>(absl::StrReplaceAll(text, {{"_", ""}}));
 }
 
 // Kubernetes reads YAML 1.1, which has yes, no, on and off.

@@ -13,6 +13,18 @@ std::string_view TextOf(const yaml_char_t* text) {
   return absl::NullSafeStringView(reinterpret_cast<const char*>(text));
 }
 
+// For the common mistakes that libyaml's own words do not explain.
+std::string_view RemedyFor(std::string_view problem) {
+  if (problem.ends_with("cannot start any token")) {
+    return "; indent with spaces, and quote text that starts with @, ` or %";
+  }
+  if (problem.ends_with("<document start>")) return "; put a line of --- between objects";
+  if (problem.ends_with("Unicode character escape code")) {
+    return "; write the character itself in place of a pair of \\u escapes";
+  }
+  return "";
+}
+
 }  // namespace
 
 YamlEvents::YamlEvents(InputFile& file) : file_(file) {
@@ -81,6 +93,7 @@ absl::Status YamlEvents::Failure() const {
   if (parser_.context != nullptr) {
     absl::StrAppend(&message, " ", parser_.context, " from line ", parser_.context_mark.line + 1);
   }
+  message += RemedyFor(problem);
   return ErrorAtLine(file_.name(), static_cast<int>(parser_.problem_mark.line) + 1, message);
 }
 
