@@ -1,20 +1,26 @@
 #!/usr/bin/env bash
-# Usage: count_tests.sh BUILD_EVENTS_JSON
+# Usage: count_tests.sh BUILD_EVENTS_JSON | JUNIT.xml
 #
-# Prints how many test cases passed and how many failed in one `bazel test`. The build events name
-# exactly that run's test.xml files, whereas bazel-testlogs also holds those of earlier runs.
+# Prints how many test cases passed and how many failed in one JUnit report or one `bazel test`.
+# The build events name exactly that run's reports, whereas bazel-testlogs also holds earlier ones.
 set -euo pipefail
 
 # Prints the passed and failed cases of a JUnit report. Skipped and disabled cases are neither.
 count_cases() {
   awk -v RS='<' '
     /^testcase[ >]/ { outcome[++cases] = /status="notrun"|result="skipped"/ ? "skipped" : "passed" }
+    /^skipped[ >\/]/ { outcome[cases] = "skipped" }
     /^(failure|error)[ >\/]/ { outcome[cases] = "failed" }
     END {
       for (i in outcome) total[outcome[i]]++
       print total["passed"] + 0, total["failed"] + 0
     }' "$1"
 }
+
+if [[ $1 == *.xml ]]; then
+  count_cases "$1"
+  exit
+fi
 
 readonly report_pattern='"name":"test\.xml","uri":"file://([^"]+)"'
 passed=0

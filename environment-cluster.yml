@@ -1,0 +1,14 @@
+# Go and the Kubernetes control plane. Apart from environment.yml, so that work on the engine needs
+# none of it, and a change here does not rebuild the C++.
+name: berth-cluster
+channels:
+  - conda-forge
+dependencies:
+  # Build
+  - go-nocgo=1.26.3
+  - golangci-lint=2.12.2
+  # Control plane
+  - etcd=3.4.16
+  - kubernetes-client=1.34.3
+  - kubernetes-helm=4.2.0
+  - kubernetes-server=1.34.3

@@ -1,0 +1,84 @@
+# Builds, tests and benchmarks the Go.
+
+# Named, because ./... would also meet Bazel's output links.
+readonly go_packages=(./shim/... ./tests/...)
+
+# Builds, tests and the linter share these flags, so that Kubernetes is compiled once. Stack traces
+# and profiles need no DWARF, and it is slow to write.
+use_go() {
+  use_cluster_tools
+  export GOROOT=$cluster_environment/go GOTOOLCHAIN=local CGO_ENABLED=0
+  export GOFLAGS='-trimpath -buildvcs=false -gcflags=all=-dwarf=false -ldflags=-w'
+}
+
+# Import paths are given here, so that the API's files name no language.
+generate_go_api() (
+  local package=berth.dev/berth/shim/gen/berthv1 output=shim/gen/berthv1
+  local proto inputs options=module=berth.dev/berth
+  cd "$root" || exit
+  inputs=$({ cat proto/berth/v1/*.proto && grep google.golang.org go.mod; } | sha256sum)
+  mkdir -p "$output"
+  exec 9<"$output"
+  flock 9
+  [[ ! -e $output/.inputs || $(<"$output/.inputs") != "$inputs" ]] || exit 0
+
+  use_engine_tools
+  for proto in proto/berth/v1/*.proto; do
+    options+=,M${proto#proto/}=$package
+  done
+  rm -f "$output"/*.go
+  protoc --proto_path=proto \
+    --plugin=protoc-gen-go="$(go tool -n protoc-gen-go)" --go_out="$options:." \
+    --plugin=protoc-gen-go-grpc="$(go tool -n protoc-gen-go-grpc)" --go-grpc_out="$options:." \
+    proto/berth/v1/*.proto >&2 || die "could not generate the Go API"
+  echo "$inputs" >"$output/.inputs"
+)
+
+prepare_go() {
+  use_go
+  generate_go_api
+}
+
+# Usage: build_programs [GO_PACKAGES]. Puts the engine, the shim and the given commands on the PATH.
+build_programs() {
+  build_berth
+  prepare_go
+  [[ -e $programs/berth-scheduler ]] ||
+    say "building berth-scheduler (the first build takes several minutes)"
+  mkdir -p "$programs"
+  # A copy, because Bazel removes its own during a rebuild.
+  install --compare "$berth_binary" "$programs/berth"
+  go -C "$root" build -o "$programs/" ./shim/cmd/berth-scheduler "$@" >&2 ||
+    die "could not build the Go programs"
+}
+
+names_a_go_package() {
+  local argument
+  for argument; do
+    [[ $argument != ./* ]] || return 0
+  done
+  return 1
+}
+
+# Results are never cached, as tests run programs that Go knows nothing of. Vetting is lint's job.
+readonly go_test_flags=(-count=1 -vet=off -timeout=30m)
+
+test_with_go() {
+  local report status=0
+  names_a_go_package "$@" || set -- "${go_packages[@]}" "$@"
+  report=$(mktemp --suffix=.xml)
+  (
+    build_programs
+    cd "$root" || exit
+    go tool -modfile=tools/gotestsum.mod gotestsum --junitfile="$report" --hide-summary=skipped \
+      -- "${go_test_flags[@]}" "$@"
+  ) >&2 || status=$?
+  tally "$status" "$report"
+}
+
+bench_with_go() (
+  names_a_go_package "$@" || set -- "${go_packages[@]}" "$@"
+  build_programs
+  # One package at a time, or the benchmarks would measure each other.
+  go -C "$root" test "${go_test_flags[@]}" -p=1 -run='^$' -bench=. "$@"
+)
