@@ -264,6 +264,7 @@ absl::StatusOr<v1::InventoryResponse> Client::Inventory(const v1::InventoryReque
     whole.set_epoch(page->epoch());
     whole.set_ready(whole.ready() && page->ready());
     for (v1::NodeInventory& node : *page->mutable_nodes()) *whole.add_nodes() = std::move(node);
+    whole.mutable_quotas()->MergeFrom(page->quotas());
     next.set_page_token(page->next_page_token());
   } while (!next.page_token().empty());
   return whole;

@@ -11,6 +11,10 @@ namespace {
 
 constexpr size_t kPartBytes = 1 << 20;
 
+std::string OrDefault(const std::string& namespace_name) {
+  return namespace_name.empty() ? "default" : namespace_name;
+}
+
 bool MayBeSamePod(const std::string& uid, const std::string& other_uid) {
   return uid.empty() || other_uid.empty() || uid == other_uid;
 }
@@ -32,18 +36,22 @@ v1::PodRef RefTo(const v1::Pod& pod) {
 }
 
 Mirror::PodKey Mirror::KeyOf(const v1::PodRef& ref) {
-  return {ref.namespace_().empty() ? "default" : ref.namespace_(), ref.name()};
+  return {OrDefault(ref.namespace_()), ref.name()};
 }
 
 void Mirror::Apply(const v1::Changes& changes) {
   for (const std::string& name : changes.deleted_priority_classes()) priority_classes_.erase(name);
   for (const std::string& name : changes.deleted_nodes()) nodes_.erase(name);
   for (const v1::PodRef& ref : changes.deleted_pods()) DeletePod(ref);
+  for (const std::string& key : changes.deleted_resource_quotas()) quotas_.erase(key);
 
   for (const v1::PriorityClass& priority_class : changes.priority_classes()) {
     priority_classes_[priority_class.metadata().name()] = priority_class;
   }
   for (const v1::Node& node : changes.nodes()) nodes_[node.metadata().name()] = node;
+  for (const v1::ResourceQuota& quota : changes.resource_quotas()) {
+    quotas_[OrDefault(quota.metadata().namespace_()) + "/" + quota.metadata().name()] = quota;
+  }
   for (const v1::Pod& pod : changes.pods()) PutPod(pod);
   for (const v1::Grant& grant : changes.grants()) {
     const v1::Pod* pod = FindAppliedPod(grant.pod());
@@ -128,6 +136,9 @@ absl::Status Mirror::SendSnapshot(
     add(priority_class, &v1::Changes::add_priority_classes);
   }
   for (const v1::Node& node : nodes_ | std::views::values) add(node, &v1::Changes::add_nodes);
+  for (const v1::ResourceQuota& quota : quotas_ | std::views::values) {
+    add(quota, &v1::Changes::add_resource_quotas);
+  }
   for (const auto& [key, pod] : pods_) {
     const auto held = grants_.find(key);
     if (held == grants_.end() || !held->second.pod.has_value()) add(pod, &v1::Changes::add_pods);

@@ -55,6 +55,8 @@ class Mirror {
 
   std::map<std::string, v1::PriorityClass> priority_classes_;
   std::map<std::string, v1::Node> nodes_;
+  // By "namespace/name".
+  std::map<std::string, v1::ResourceQuota> quotas_;
   std::map<PodKey, v1::Pod> pods_;
   std::map<PodKey, Held> grants_;
 };
