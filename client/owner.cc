@@ -21,10 +21,10 @@ bool NeedsSnapshot(const absl::Status& status) {
          absl::IsUnavailable(status) || absl::IsCancelled(status);
 }
 
-const absl::Status& StatusOf(const absl::Status& status) { return status; }
+absl::Status StatusOf(const absl::Status& status) { return status; }
 
 template <typename Value>
-const absl::Status& StatusOf(const absl::StatusOr<Value>& result) {
+absl::Status StatusOf(const absl::StatusOr<Value>& result) {
   return result.status();
 }
 

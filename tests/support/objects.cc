@@ -1,7 +1,8 @@
 #include "tests/support/objects.h"
 
+#include <format>
+
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 
 namespace berth::test {
@@ -12,9 +13,9 @@ v1::Node GpuNode(const std::string& name, int cards) {
   inventory.reserve(cards);
   for (int index = 0; index < cards; ++index) {
     inventory.push_back(
-        absl::StrFormat(R"({"id":"%s-gpu%d","index":%d,"count":%d,"devmem":%d,"devcore":100,)"
-                        R"("type":"NVIDIA-Tesla T4","mode":"hami-core","health":true})",
-                        name, index, index, kSlotsPerCard, kCardMemoryMib));
+        std::format(R"({{"id":"{}-gpu{}","index":{},"count":{},"devmem":{},"devcore":100,)"
+                    R"("type":"NVIDIA-Tesla T4","mode":"hami-core","health":true}})",
+                    name, index, index, kSlotsPerCard, kCardMemoryMib));
   }
   v1::Node node;
   node.mutable_metadata()->set_name(name);

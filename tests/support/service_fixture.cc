@@ -28,31 +28,31 @@ ServiceFixture::ServiceFixture() {
 }
 
 void ServiceFixture::Serve(const std::optional<v1::Changes>& state) {
-  server_.reset();
-  std::unique_ptr<Engine> engine = Engine::Create(config_).value();
+  server.reset();
+  std::unique_ptr<Engine> engine = Engine::Create(config).value();
   if (state.has_value()) {
     EXPECT_THAT(engine->Load(*state, absl::Now()), ::testing::IsEmpty());
   }
-  server_ = Server::Start(std::move(engine), options_).value();
+  server = Server::Start(std::move(engine), options).value();
 }
 
 absl::StatusOr<std::unique_ptr<Server>> ServiceFixture::ServeAlso(
     const std::string& address) const {
-  return Server::Start(Engine::Create(config_).value(), {.listen_address = address});
+  return Server::Start(Engine::Create(config).value(), {.listen_address = address});
 }
 
 void ServiceFixture::SetLease(absl::Duration lease, absl::Duration bind_grace) {
   using google::protobuf::util::TimeUtil;
-  *config_.mutable_grant_lease() =
+  *config.mutable_grant_lease() =
       TimeUtil::MillisecondsToDuration(absl::ToInt64Milliseconds(lease));
-  *config_.mutable_bind_grace() =
+  *config.mutable_bind_grace() =
       TimeUtil::MillisecondsToDuration(absl::ToInt64Milliseconds(bind_grace));
-  options_.expiry_interval = absl::Milliseconds(10);
+  options.expiry_interval = absl::Milliseconds(10);
 }
 
 std::vector<std::string> ServiceFixture::Residents() const {
   std::vector<std::string> names;
-  const v1::InventoryResponse inventory = client_.Inventory().value();
+  const v1::InventoryResponse inventory = client.Inventory().value();
   for (const v1::NodeInventory& node : inventory.nodes()) {
     for (const v1::DeviceInventory& device : node.devices()) {
       for (const v1::Resident& resident : device.residents()) {
@@ -63,10 +63,10 @@ std::vector<std::string> ServiceFixture::Residents() const {
   return names;
 }
 
-bool ServiceFixture::IsReady() const { return client_.Inventory().value().ready(); }
+bool ServiceFixture::IsReady() const { return client.Inventory().value().ready(); }
 
 v1::Grant ServiceFixture::Grant(const v1::Pod& pod) const {
-  const v1::AllocateResponse response = client_.Allocate(For<v1::AllocateRequest>(pod)).value();
+  const v1::AllocateResponse response = client.Allocate(For<v1::AllocateRequest>(pod)).value();
   EXPECT_TRUE(response.has_grant()) << response.refusal().reason();
   return response.grant();
 }

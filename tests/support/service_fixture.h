@@ -66,10 +66,10 @@ class ServiceFixture : public ::testing::Test {
   // Allocates a whole pod, and expects a grant.
   v1::Grant Grant(const v1::Pod& pod) const;
 
-  v1::Config config_;
-  Server::Options options_{.listen_address = kAddress};
-  std::unique_ptr<Server> server_;
-  Client client_{kAddress, {.timeout = kPatience, .wait_for_server = true}};
+  v1::Config config;
+  Server::Options options{.listen_address = kAddress};
+  std::unique_ptr<Server> server;
+  Client client{kAddress, {.timeout = kPatience, .wait_for_server = true}};
 };
 
 }  // namespace berth::test

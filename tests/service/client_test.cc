@@ -1,0 +1,85 @@
+#include <future>
+#include <string>
+
+#include "absl/time/clock.h"
+#include "tests/support/objects.h"
+#include "tests/support/relay.h"
+#include "tests/support/service_fixture.h"
+
+namespace berth::test {
+namespace {
+
+using absl::StatusCode;
+using ::testing::ElementsAre;
+using ::testing::SizeIs;
+using ClientTest = ServiceFixture;
+
+constexpr absl::Duration kBrief = absl::Milliseconds(100);
+
+TEST_F(ClientTest, AnAbsentServerIsReportedWithoutWaitingForTheDeadline) {
+  const Client unhurried(kAddress, {.timeout = absl::InfiniteDuration()});
+  EXPECT_THAT(unhurried.Inventory(),
+              FailsWith(StatusCode::kUnavailable, "no answer from unix:berth"));
+  EXPECT_THAT(unhurried.Snapshot(), FailsWith(StatusCode::kUnavailable, "berth serve"));
+  EXPECT_THAT(unhurried.Sync()->Send({}, kPatience), FailsWith(StatusCode::kUnavailable, kAddress));
+}
+
+TEST_F(ClientTest, AWaitingClientFindsAServerThatStartsLater) {
+  EXPECT_THAT(client.Inventory({}, kBrief), FailsWith(StatusCode::kDeadlineExceeded, kAddress));
+  auto inventory = std::async(std::launch::async, [&] { return client.Inventory(); });
+  Serve();
+  EXPECT_THAT(inventory.get(), Succeeds());
+}
+
+TEST_F(ClientTest, EveryKindOfCallToASilentServerEndsAtItsDeadline) {
+  Serve(Objects({GpuNode("n1")}));
+  Relay relay("relay.sock", kSocketPath);
+  const Client relayed("unix:relay.sock", {.timeout = kBrief});
+  ASSERT_THAT(relayed.Inventory({}, kPatience), Succeeds());
+  relay.LoseReplies();
+
+  const auto times_out = FailsWith(StatusCode::kDeadlineExceeded, "no answer");
+  EXPECT_THAT(relayed.Filter(For<v1::FilterRequest>(GpuPod("a"))), times_out);
+  EXPECT_THAT(relayed.Inventory(), times_out);
+  EXPECT_THAT(relayed.Snapshot(), times_out);
+  EXPECT_THAT(relayed.Sync()->Send({}, kBrief), times_out);
+}
+
+TEST_F(ClientTest, AnAllocateWhoseReplyIsLostIsRepeatedAndBooksOnce) {
+  Serve(Objects({GpuNode("n1", 2)}));
+  Relay relay("relay.sock", kSocketPath);
+  const Client relayed("unix:relay.sock", {.timeout = kPatience});
+  ASSERT_THAT(relayed.Inventory(), Succeeds());
+  relay.LoseReplies();
+
+  auto response = std::async(
+      std::launch::async, [&] { return relayed.Allocate(For<v1::AllocateRequest>(GpuPod("a"))); });
+  ASSERT_TRUE(Eventually([&] { return !Residents().empty(); }));
+  relay.Mend();
+  EXPECT_EQ(response.get().value().grant().node(), "n1");
+  EXPECT_THAT(Residents(), ElementsAre("a"));
+}
+
+TEST_F(ClientTest, InventoryJoinsPagesOfAnySize) {
+  v1::Changes state;
+  for (int i = 0; i < 5; ++i) *state.add_nodes() = GpuNode("n" + std::to_string(i));
+  Serve(state);
+  // Together these outgrow gRPC's default limit of 4 MiB for an answer.
+  for (int i = 0; i < 25; ++i) {
+    v1::Pod pod = GpuPod("pod-" + std::to_string(i), 100);
+    (*pod.mutable_metadata()->mutable_annotations())["note"] = std::string(200 << 10, 'x');
+    Grant(pod);
+  }
+  for (const int page_size : {0, 2}) {
+    v1::InventoryRequest request;
+    request.set_page_size(page_size);
+    const v1::InventoryResponse inventory = client.Inventory(request).value();
+    ASSERT_THAT(inventory.nodes(), SizeIs(5));
+    EXPECT_EQ(inventory.nodes(4).name(), "n4");
+    EXPECT_GT(inventory.ByteSizeLong(), 4 << 20);
+    EXPECT_EQ(inventory.next_page_token(), "");
+  }
+}
+
+}  // namespace
+}  // namespace berth::test
