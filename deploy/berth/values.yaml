@@ -1,0 +1,67 @@
+image:
+  # Where you pushed the image of deploy/Dockerfile.
+  repository: berth
+  # Empty means the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# One leads. The others keep their engines up to date and serve the webhook.
+replicas: 2
+
+# The name that pods ask for, and that the webhook gives to pods which use devices.
+schedulerName: berth
+# Further names to answer to, such as [hami-scheduler, volcano]. Stop their own schedulers first.
+extraSchedulerNames: []
+
+# A label selector for the nodes to schedule onto, such as "pool=training". Empty means all.
+nodePool: ""
+
+engine:
+  # The engine's configuration file, such as {nodePolicy: binpack, cardPolicy: spread}.
+  config: {}
+  resources:
+    requests: {cpu: 250m, memory: 256Mi}
+
+hami:
+  # HAMi's device ConfigMap, such as hami-scheduler-device. It must be in this release's namespace.
+  deviceConfigMap: ""
+
+scheduler:
+  # Nodes do not advertise card memory or compute, so kube-scheduler must leave these groups of
+  # resources to the engine. List the group of every device resource in the engine's configuration.
+  deviceResourceGroups: [nvidia.com]
+  clientConnection: {qps: 500, burst: 1000}
+  leaderElection: {leaseDuration: 15s, renewDeadline: 10s, retryPeriod: 2s}
+  # Any kube-scheduler flags, such as --v=4.
+  extraArgs: []
+  resources:
+    requests: {cpu: 500m, memory: 512Mi}
+
+webhook:
+  enabled: true
+  # With Fail, no pod that the webhook covers can be created while Berth is down.
+  failurePolicy: Ignore
+  # Leave alone the pods that name default-scheduler, even if they use devices.
+  keepDefaultScheduler: false
+  # Further matchExpressions. Whatever is labelled hami.io/webhook=ignore is always skipped.
+  namespaceExpressions: []
+  podExpressions: []
+  servicePort: 443
+  # A TLS Secret of your own for <name>-webhook.<namespace>.svc. Empty has Helm make and keep one.
+  existingSecret: ""
+  # With existingSecret: its CA in PEM, or else annotations that have something inject it.
+  caBundle: ""
+  annotations: {}
+
+metrics:
+  serviceAnnotations: {}
+  serviceLabels: {}
+
+# Where Berth's own pods run.
+priorityClassName: system-cluster-critical
+nodeSelector: {}
+tolerations: []
+affinity: {}
+podAnnotations: {}
+podLabels: {}
