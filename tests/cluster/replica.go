@@ -1,0 +1,137 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+)
+
+// Replica is one pod of Berth. Unlike in a pod, a program that exits stays down until started.
+type Replica struct {
+	Engine, Shim *Process
+	// EngineAddress is the engine's socket, as gRPC and `berth --server` take it.
+	EngineAddress string
+	// MetricsURL serves the hami_* series, and SchedulerMetricsURL kube-scheduler's own.
+	MetricsURL, SchedulerMetricsURL string
+
+	webhookAddress string
+}
+
+// Start runs whichever of the two programs is down, and waits until it is ready.
+func (r *Replica) Start(ctx context.Context) error {
+	return startInOrder(ctx, slices.DeleteFunc([]*Process{r.Engine, r.Shim}, (*Process).Running)...)
+}
+
+// Kill ends both programs, as losing their machine would.
+func (r *Replica) Kill() {
+	r.Shim.Kill()
+	r.Engine.Kill()
+}
+
+var leadingMetric = regexp.MustCompile(`(?m)^leader_election_master_status\{.*\} 1$`)
+
+func (r *Replica) leads(ctx context.Context) bool {
+	metrics, err := Get(ctx, r.SchedulerMetricsURL)
+	return err == nil && leadingMetric.MatchString(metrics)
+}
+
+// newReplica turns the chart's pod into processes: volumes become folders, and ports free ones.
+func (c *Cluster) newReplica(ctx context.Context, name string, pod corev1.PodSpec, kubeconfig string, env []string) (*Replica, error) {
+	dir := c.path(name)
+	for _, volume := range pod.Volumes {
+		if err := c.writeVolume(ctx, filepath.Join(dir, volume.Name), volume); err != nil {
+			return nil, fmt.Errorf("volume %s: %w", volume.Name, err)
+		}
+	}
+	metricsPort, metricsErr := c.reservePort()
+	webhookPort, webhookErr := c.reservePort()
+	securePort, secureErr := c.reservePort()
+	configErr := setKubeconfig(filepath.Join(dir, "config", "scheduler.yaml"), kubeconfig)
+	if err := errors.Join(metricsErr, webhookErr, secureErr, configErr); err != nil {
+		return nil, err
+	}
+
+	socket := filepath.Join(dir, "socket", "engine.sock")
+	metricsHost := "http://" + address(metricsPort)
+	shimCommand := append(localCommand(pod.Containers[0], dir),
+		"--metrics-bind-address="+address(metricsPort),
+		"--webhook-bind-address="+address(webhookPort),
+		"--bind-address="+loopback,
+		fmt.Sprint("--secure-port=", securePort),
+		"--authorization-always-allow-paths=/healthz,/metrics")
+	replica := &Replica{
+		Engine: c.newProcess(name+"-engine", accepts("unix", socket), localCommand(pod.InitContainers[0], dir)...),
+		Shim: c.newProcess(name+"-shim",
+			answersOK(metricsHost+pod.Containers[0].ReadinessProbe.HTTPGet.Path), shimCommand...),
+		EngineAddress:       "unix:" + socket,
+		MetricsURL:          metricsHost + "/metrics",
+		SchedulerMetricsURL: "https://" + address(securePort) + "/metrics",
+		webhookAddress:      address(webhookPort),
+	}
+	for _, process := range []*Process{replica.Engine, replica.Shim} {
+		process.env = append(process.env, env...)
+	}
+	return replica, nil
+}
+
+func localCommand(container corev1.Container, dir string) []string {
+	command := slices.Concat(container.Command, container.Args)
+	for _, mount := range container.VolumeMounts {
+		for i := range command {
+			command[i] = strings.Replace(command[i], mount.MountPath+"/", filepath.Join(dir, mount.Name)+"/", 1)
+		}
+	}
+	return command
+}
+
+func (c *Cluster) writeVolume(ctx context.Context, dir string, volume corev1.Volume) error {
+	errs := []error{os.MkdirAll(dir, 0o700)}
+	switch {
+	case volume.ConfigMap != nil:
+		configMap, err := c.Client.CoreV1().ConfigMaps(Namespace).Get(ctx, volume.ConfigMap.Name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		for name, content := range configMap.Data {
+			errs = append(errs, writeFile(filepath.Join(dir, name), []byte(content)))
+		}
+	case volume.Secret != nil:
+		secret, err := c.Client.CoreV1().Secrets(Namespace).Get(ctx, volume.Secret.SecretName, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		for name, content := range secret.Data {
+			errs = append(errs, writeFile(filepath.Join(dir, name), content))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// kube-scheduler ignores --kubeconfig when it has a configuration file.
+func setKubeconfig(configPath, kubeconfig string) error {
+	text, err := os.ReadFile(configPath)
+	if err != nil {
+		return err
+	}
+	var config map[string]any
+	if err := yaml.Unmarshal(text, &config); err != nil {
+		return err
+	}
+	if err := unstructured.SetNestedField(config, kubeconfig, "clientConnection", "kubeconfig"); err != nil {
+		return err
+	}
+	if text, err = yaml.Marshal(config); err != nil {
+		return err
+	}
+	return writeFile(configPath, text)
+}

@@ -1,0 +1,100 @@
+package standin
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	resourcehelper "k8s.io/component-helpers/resource"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+)
+
+// admit decides whether a new pod may run. As in the kubelet, devices come before other resources,
+// so the plugin releases the node lock even for a pod that is then short of CPU.
+func (k *kubelet) admit(ctx context.Context, node *corev1.Node, run *podRun) (*rejection, error) {
+	residents := k.residents()
+	if rejected := checkResource(node, GPUResource, run, residents); rejected != nil {
+		return rejected, nil
+	}
+	if _, hasPlugin := node.Annotations[RegisterAnnotation]; hasPlugin && run.wantsCards() {
+		rejected, err := k.giveCards(ctx, node, run, residents)
+		if rejected != nil || err != nil {
+			return rejected, err
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(run.requests)) {
+		if rejected := checkResource(node, name, run, residents); rejected != nil {
+			return rejected, nil
+		}
+	}
+	if matches, _ := nodeaffinity.GetRequiredNodeAffinity(run.pod).Match(node); !matches {
+		return &rejection{reason: "NodeAffinity", message: "the node does not match the pod's selector"}, nil
+	}
+	return nil, nil
+}
+
+// A pod that was created on its node with a spent grant stands for one that started long ago.
+func (k *kubelet) giveCards(ctx context.Context, node *corev1.Node, run *podRun, residents []*podRun) (*rejection, error) {
+	pod := run.pod
+	record, recorded := pod.Annotations[AllocatedAnnotation]
+	spent := !strings.Contains(pod.Annotations[ToAllocateAnnotation], vendorWord)
+	if !recorded || !spent || wasScheduled(pod) {
+		return devicePlugin{k.client, node.Name}.allocate(ctx, run, residents)
+	}
+	var err error
+	if run.grant, err = ParseGrant(record); err != nil {
+		return allocationFailure("", "%s: %v", AllocatedAnnotation, err), nil
+	}
+	return run.checkAgainst(node, residents), nil
+}
+
+// effectiveRequests counts init containers, sidecars and overhead as Kubernetes does.
+func effectiveRequests(pod *corev1.Pod) corev1.ResourceList {
+	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
+	requests[corev1.ResourcePods] = *resource.NewQuantity(1, resource.DecimalSI)
+	return requests
+}
+
+func checkResource(node *corev1.Node, name corev1.ResourceName, run *podRun, residents []*podRun) *rejection {
+	wanted := run.requests[name]
+	allocatable, advertised := node.Status.Allocatable[name]
+	// The kubelet ignores extended resources that the node lacks, such as nvidia.com/gpumem.
+	if wanted.IsZero() || (!advertised && strings.Contains(string(name), "/")) {
+		return nil
+	}
+	total := wanted.DeepCopy()
+	for _, resident := range residents {
+		total.Add(resident.requests[name])
+	}
+	if total.Cmp(allocatable) <= 0 {
+		return nil
+	}
+	rejected := &rejection{
+		reason:  "OutOf" + string(name),
+		message: fmt.Sprintf("with this pod the node would need %s of its %s %s", &total, &allocatable, name),
+	}
+	// Cards that have only just failed are no fault of the scheduler, hence the capacity.
+	if name == GPUResource && total.Cmp(node.Status.Capacity[name]) > 0 {
+		rejected.violation = blame(run.pod, Overbooked)
+	}
+	return rejected
+}
+
+// A Binding sets this condition, so a pod that was created with its node's name lacks it.
+func wasScheduled(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
+		return condition.Type == corev1.PodScheduled
+	})
+}
+
+// blame drops a violation that harmed only a pod which bypassed the scheduler.
+func blame(pod *corev1.Pod, violation Kind) Kind {
+	if wasScheduled(pod) {
+		return violation
+	}
+	return ""
+}

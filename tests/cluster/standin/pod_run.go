@@ -1,0 +1,100 @@
+package standin
+
+import (
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Annotations that script a pod. They may be changed while it runs.
+const (
+	// InitForAnnotation is how long the init containers take, as a Go duration. The default is 0s.
+	InitForAnnotation = "stand-in.berth.dev/init-for"
+	// RunForAnnotation is how long the containers then run. The default is JobRunTime for a Job's
+	// pod, and for ever for any other.
+	RunForAnnotation = "stand-in.berth.dev/run-for"
+	// ExitCodeAnnotation is what they then exit with. The default is 0.
+	ExitCodeAnnotation = "stand-in.berth.dev/exit-code"
+)
+
+// JobRunTime is how long a Job's pod runs by default.
+const JobRunTime = 2 * time.Second
+
+type stage int
+
+const (
+	admitted stage = iota
+	initializing
+	running
+	ended
+)
+
+// podRun is one pod's life on a node.
+type podRun struct {
+	pod      *corev1.Pod
+	requests corev1.ResourceList
+	grant    Grant
+	started  time.Time
+	// When the init containers finished.
+	initialized time.Time
+	stage       stage
+	writes      []write
+}
+
+// stageAt also returns when that stage ends, or zero if it does not end by itself.
+func (r *podRun) stageAt(now time.Time) (stage, time.Time) {
+	if r.stage == ended || r.pod.DeletionTimestamp != nil || HasEnded(r.pod) {
+		return ended, time.Time{}
+	}
+	if r.initialized.IsZero() {
+		initFor, _ := time.ParseDuration(r.pod.Annotations[InitForAnnotation])
+		if until := r.started.Add(initFor); len(r.pod.Spec.InitContainers) > 0 && now.Before(until) {
+			return initializing, until
+		}
+		r.initialized = now
+	}
+	runFor, err := time.ParseDuration(r.pod.Annotations[RunForAnnotation])
+	if err != nil {
+		if owner := metav1.GetControllerOf(r.pod); owner == nil || owner.Kind != "Job" {
+			return running, time.Time{}
+		}
+		runFor = JobRunTime
+	}
+	if until := r.initialized.Add(runFor); now.Before(until) {
+		return running, until
+	}
+	return ended, time.Time{}
+}
+
+func (r *podRun) exitCode() int32 {
+	const killedBySIGTERM = 143
+	if r.pod.DeletionTimestamp != nil {
+		return killedBySIGTERM
+	}
+	code, _ := strconv.ParseUint(r.pod.Annotations[ExitCodeAnnotation], 10, 8)
+	return int32(code)
+}
+
+func (r *podRun) wantsCards() bool {
+	count := r.requests[GPUResource]
+	return !count.IsZero()
+}
+
+func (r *podRun) cardUse() map[string]Use { return r.grant.Use(r.pod, r.stage >= running) }
+
+func (r *podRun) checkAgainst(node *corev1.Node, residents []*podRun) *rejection {
+	cards, err := Cards(node)
+	if err != nil {
+		return allocationFailure("", "%v", err)
+	}
+	return checkCards(cards, r, residents)
+}
+
+// HasEnded reports whether a pod has succeeded or failed, and so holds nothing.
+func HasEnded(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+func nameOf(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }
