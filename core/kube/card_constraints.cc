@@ -1,12 +1,12 @@
 #include "core/kube/card_constraints.h"
 
 #include <algorithm>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "core/kube/annotations.h"
 #include "core/kube/selector_syntax.h"
@@ -37,7 +37,12 @@ CardFilter ReadFilter(const Labels& annotations, const v1::Vendor& vendor, Fault
                Quoted(mode) + " is unknown; write hami-core, mig or mps, split by commas");
   }
   const auto numa_bind = FindNonBlank(annotations, vendor.numa_bind_annotation());
-  if (numa_bind && !absl::SimpleAtob(*numa_bind, &filter.numa_bind)) {
+  // The spellings of Go's ParseBool, which HAMi uses. To it, "yes" is not true.
+  const auto is_one_of = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::count(words, numa_bind.value_or("false")) > 0;
+  };
+  filter.numa_bind = is_one_of({"1", "t", "T", "true", "True", "TRUE"});
+  if (!filter.numa_bind && !is_one_of({"0", "f", "F", "false", "False", "FALSE"})) {
     faults.Add(AnnotationField(vendor.numa_bind_annotation()),
                Quoted(*numa_bind) + " is unknown; write true or false");
   }

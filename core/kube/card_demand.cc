@@ -8,8 +8,8 @@
 
 namespace berth {
 
-std::optional<CardDemand> ReadCardDemand(VendorId vendor_id, FieldPath resources_path,
-                                         Catalog& catalog, Faults& faults, Resources& amounts) {
+std::optional<CardDemand> ReadCardDemand(VendorId vendor_id, ResourcePath path_of, Catalog& catalog,
+                                         Faults& faults, Resources& amounts) {
   const v1::Vendor& vendor = catalog.settings.vendors[vendor_id];
   const auto given = [&](std::string_view name) -> std::optional<int64_t> {
     for (const auto& [resource, amount] : amounts.others()) {
@@ -18,7 +18,7 @@ std::optional<CardDemand> ReadCardDemand(VendorId vendor_id, FieldPath resources
     return std::nullopt;
   };
   const auto fault = [&](std::string_view name, const auto&... problem) {
-    faults.Add(absl::StrCat(resources_path(), "[", name, "]"), absl::StrCat(problem...));
+    faults.Add(path_of(name), absl::StrCat(problem...));
   };
   std::optional<int64_t> count = given(vendor.count_resource());
   const std::optional<int64_t> memory = given(vendor.memory_resource());

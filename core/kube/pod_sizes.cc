@@ -89,9 +89,13 @@ class SizeReader {
       if (resource->BelongsToVendor()) amounts.Set(resource, limit);
     }
 
+    const auto path_of = [&](std::string_view resource) {
+      const bool is_limit = container.resources().limits().contains(resource);
+      return absl::StrCat(path(is_limit ? "resources.limits" : "resources.requests")(), "[",
+                          resource, "]");
+    };
     for (size_t vendor = 0; vendor < catalog_.settings.vendors.size(); ++vendor) {
-      const auto field = path(limits.others().empty() ? "resources.requests" : "resources.limits");
-      auto demand = ReadCardDemand(vendor, field, catalog_, card_faults_, amounts);
+      auto demand = ReadCardDemand(vendor, path_of, catalog_, card_faults_, amounts);
       if (!demand) continue;
       demand->container = sizes_.containers.size();
       demand->role = role;

@@ -57,7 +57,9 @@ std::string_view NameOf(Kind kind) {
 CardPolicyChoice ParseCardPolicy(std::string_view text, std::string_view field, Faults& faults) {
   CardPolicyChoice choice;
   std::vector<Order> keys;
-  const std::vector<std::string> words = SplitList(text);
+  std::vector<std::string> words = SplitList(text);
+  // Commas alone name no policy, and are reported like any unknown word.
+  if (words.empty()) words.emplace_back(text);
   for (const std::string& word : words) {
     if (word == "mutex") {
       choice.exclusive = true;

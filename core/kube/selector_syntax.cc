@@ -15,10 +15,18 @@ namespace {
 
 using Operator = Requirement::Operator;
 
+bool IsName(std::string_view word) {
+  return !word.empty() && absl::ascii_isalnum(word.front()) && absl::ascii_isalnum(word.back()) &&
+         std::ranges::all_of(word, [](char c) {
+           return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.';
+         });
+}
+
+// No pod can have a key of another form, so a rule about one would silently never apply.
 bool IsKey(std::string_view word) {
-  return !word.empty() && std::ranges::all_of(word, [](char c) {
-    return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.' || c == '/';
-  });
+  const size_t slash = word.find('/');
+  if (slash == std::string_view::npos) return IsName(word);
+  return IsName(word.substr(0, slash)) && IsName(word.substr(slash + 1));
 }
 
 class SelectorParser {

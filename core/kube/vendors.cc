@@ -66,6 +66,7 @@ void Check(const v1::Vendor& vendor, absl::flat_hash_set<std::string_view>& take
   claim("memoryResource", vendor.memory_resource(), false);
   claim("memoryPercentageResource", vendor.memory_percentage_resource(), false);
   claim("coresResource", vendor.cores_resource(), false);
+  for (const std::string& name : vendor.other_resources()) claim("otherResources", name, false);
   claim("inventoryAnnotation", vendor.inventory_annotation(), true);
   claim("allocatedAnnotation", vendor.allocated_annotation(), true);
   claim("toAllocateAnnotation", vendor.to_allocate_annotation(), false);
