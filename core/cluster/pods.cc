@@ -166,7 +166,7 @@ absl::Status Pods::Set(const v1::Pod& object, uint64_t snapshot) {
     return Set(*completed, snapshot);
   }
   known.pod = pod;
-  known.stored = Store(object);
+  known.stored = Store(object, *pod);
   if (!node.empty()) {
     BookBound(known, node);
   } else if (known.hold && known.hold->pod->request->launch == pod->request->launch &&
@@ -200,7 +200,7 @@ KnownPod* Pods::Grant(const std::shared_ptr<const Pod>& pod, const v1::Pod* obje
   std::move(trial).Keep();
   KnownPod& known = FindOrAdd(pod);
   known.pod = pod;
-  if (object != nullptr) known.stored = Store(*object);
+  if (object != nullptr) known.stored = Store(*object, *pod);
   known.hold = {*node, pod, Lease{++last_grant_id_, now, now + catalog_.settings.grant_lease}};
   granted_.insert(&known);
   return &known;

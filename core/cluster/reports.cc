@@ -60,7 +60,12 @@ void DescribeDevice(const NodeBooks& books, int position, const Cluster& cluster
   out.set_plain(device.kind->plain);
   SetAmounts(device.kind->capacity, *out.mutable_capacity());
   SetAmounts(load.used(), *out.mutable_used());
-  for (const Resident& resident : books.residents(position)) {
+  // The ledger's order depends on its history, which a snapshot does not keep.
+  std::vector<Resident> residents(books.residents(position).begin(),
+                                  books.residents(position).end());
+  std::ranges::stable_sort(
+      residents, {}, [](const Resident& resident) { return std::string_view(resident.pod->key); });
+  for (const Resident& resident : residents) {
     DescribeResident(resident, cluster, *out.add_residents());
   }
 }

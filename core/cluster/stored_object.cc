@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <type_traits>
 
 #include "core/kube/annotations.h"
 #include "google/protobuf/arena.h"
@@ -10,7 +11,8 @@ namespace berth {
 namespace {
 
 template <typename Object>
-StoredObject StoreAs(const Object& object, Object* (v1::Changes::*add)()) {
+StoredObject StoreAs(const Object& object, Object* (v1::Changes::*add)(),
+                     const Traits* traits = nullptr) {
   alignas(std::max_align_t) std::array<char, 8192> buffer;  // NOLINT(*-member-init): scratch.
   google::protobuf::Arena arena(buffer.data(), buffer.size());
   auto* changes = google::protobuf::Arena::Create<v1::Changes>(&arena);
@@ -19,6 +21,12 @@ StoredObject StoreAs(const Object& object, Object* (v1::Changes::*add)()) {
   if constexpr (requires { object.metadata(); }) {
     if (object.metadata().annotations().contains(kLastAppliedAnnotation)) {
       copy->mutable_metadata()->mutable_annotations()->erase(kLastAppliedAnnotation);
+    }
+  }
+  if constexpr (std::is_same_v<Object, v1::Pod>) {
+    if (traits != nullptr) {
+      copy->mutable_spec()->set_priority(traits->priority);
+      copy->mutable_spec()->set_priority_class_name(traits->priority_class);
     }
   }
   copy->DiscardUnknownFields();
@@ -31,7 +39,10 @@ StoredObject Store(const v1::PriorityClass& object) {
   return StoreAs(object, &v1::Changes::add_priority_classes);
 }
 StoredObject Store(const v1::Node& object) { return StoreAs(object, &v1::Changes::add_nodes); }
-StoredObject Store(const v1::Pod& object) { return StoreAs(object, &v1::Changes::add_pods); }
+StoredObject Store(const v1::Pod& object, const Pod& pod) {
+  // A priority would hide the fault of naming an unknown class.
+  return StoreAs(object, &v1::Changes::add_pods, pod.fault.empty() ? &pod.traits : nullptr);
+}
 StoredObject Store(const v1::Grant& grant) { return StoreAs(grant, &v1::Changes::add_grants); }
 
 }  // namespace berth

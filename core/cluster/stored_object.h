@@ -6,6 +6,7 @@
 
 #include "berth/v1/kubernetes.pb.h"
 #include "berth/v1/state.pb.h"
+#include "core/model/pod.h"
 
 namespace berth {
 
@@ -15,8 +16,11 @@ using StoredObject = std::shared_ptr<const std::string>;
 // These drop unknown fields and kubectl's copy of the manifest, where environment values hide.
 StoredObject Store(const v1::PriorityClass& object);
 StoredObject Store(const v1::Node& object);
-StoredObject Store(const v1::Pod& object);
 StoredObject Store(const v1::Grant& grant);
+
+// Also writes in the priority that `pod` was given, as the API server does, since the classes may
+// have changed by the time that a snapshot is read.
+StoredObject Store(const v1::Pod& object, const Pod& pod);
 
 }  // namespace berth
 
