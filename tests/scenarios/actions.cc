@@ -1,0 +1,199 @@
+#include "tests/scenarios/actions.h"
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "client/files/message_reader.h"
+#include "gtest/gtest.h"
+#include "tests/scenarios/objects.h"
+
+namespace berth::test {
+namespace {
+
+const std::string& VerbOf(const YamlNode& step) { return step.entries.front().key; }
+const YamlNode& ObjectOf(const YamlNode& step) { return *step.entries.front().value; }
+
+}  // namespace
+
+Actions::Actions() : engine_(Engine::Create(config_).value()) { engine_->Load({}, now_); }
+
+Facts Actions::Do(const YamlNode& step) {
+  using Action = Facts (Actions::*)(const YamlNode&);
+  const std::map<std::string, Action> actions = {
+      {"config", &Actions::Configure},    {"restart", &Actions::Restart},
+      {"snapshot", &Actions::Snapshot},   {"wait", &Actions::Wait},
+      {"classes", &Actions::SendClasses}, {"nodes", &Actions::SendNodes},
+      {"pods", &Actions::SendPods},       {"update", &Actions::SendPods},
+      {"bind", &Actions::Bind},           {"delete", &Actions::Delete},
+      {"apply", &Actions::Apply},         {"filter", &Actions::Filter},
+      {"score", &Actions::Score},         {"allocate", &Actions::Allocate},
+      {"try", &Actions::Allocate},        {"release", &Actions::Release},
+      {"plan", &Actions::Plan},           {"inventory", &Actions::Inventory}};
+  const auto found = actions.find(VerbOf(step));
+  if (found != actions.end()) return (this->*found->second)(step);
+  ADD_FAILURE() << "there is no verb " << VerbOf(step);
+  return {};
+}
+
+Facts Actions::Configure(const YamlNode& step) {
+  config_.Clear();
+  const absl::Status read = FillMessage("config", ObjectOf(step), UnknownKeys::kRefuse, config_);
+  if (!read.ok()) return FactsOf(read);
+  auto created = Engine::Create(config_);
+  if (!created.ok()) return FactsOf(created.status());
+  engine_ = *std::move(created);
+  engine_->Load({}, now_);
+  return {};
+}
+
+Facts Actions::Restart(const YamlNode& /*step*/) {
+  const Facts before = FactsOf(engine_->Inventory({}));
+  auto snapshot = engine_->TakeSnapshot();
+  if (!snapshot.ok()) return FactsOf(snapshot.status());
+  v1::Changes objects;
+  while (const std::optional<v1::Changes> part = snapshot->NextPart()) objects.MergeFrom(*part);
+  engine_ = Engine::Create(config_).value();
+  engine_->Load(objects, now_);
+  EXPECT_EQ(FactsOf(engine_->Inventory({})), before);
+  return {};
+}
+
+Facts Actions::Snapshot(const YamlNode& step) {
+  if (ObjectOf(step).text == "begin") {
+    engine_->BeginSnapshot();
+  } else {
+    EXPECT_EQ(ObjectOf(step).text, "end");
+    engine_->EndSnapshot();
+  }
+  return {};
+}
+
+Facts Actions::Wait(const YamlNode& step) {
+  absl::Duration duration;
+  EXPECT_TRUE(absl::ParseDuration(ObjectOf(step).text, &duration));
+  now_ += duration;
+  const auto name = [](std::string* out, const v1::PodRef& pod) { out->append(pod.name()); };
+  return {{"expired", absl::StrJoin(engine_->ExpireGrants(now_), " ", name)}};
+}
+
+Facts Actions::Send(const v1::Changes& changes) {
+  Facts facts;
+  for (const v1::Problem& problem : engine_->Apply(changes, now_)) {
+    absl::StrAppend(&facts["problem"], problem.message(), "\n");
+  }
+  return facts;
+}
+
+Facts Actions::SendClasses(const YamlNode& step) {
+  v1::Changes changes;
+  for (const YamlEntry& entry : ObjectOf(step).entries) {
+    v1::PriorityClass& object = *changes.add_priority_classes();
+    object.mutable_metadata()->set_name(entry.key);
+    ReadMessage(*entry.value, object);
+  }
+  return Send(changes);
+}
+
+Facts Actions::SendNodes(const YamlNode& step) {
+  v1::Changes changes;
+  for (const YamlEntry& entry : ObjectOf(step).entries) *changes.add_nodes() = ReadNodeForm(entry);
+  return Send(changes);
+}
+
+Facts Actions::SendPods(const YamlNode& step) {
+  v1::Changes changes;
+  for (const YamlEntry& entry : ObjectOf(step).entries) {
+    v1::Pod& pod = VerbOf(step) == "update" ? pods_.at(entry.key) : pods_[entry.key] = v1::Pod();
+    pod.mutable_metadata()->set_name(entry.key);
+    ReadPodForm(*entry.value, pod);
+    *changes.add_pods() = pod;
+  }
+  return Send(changes);
+}
+
+Facts Actions::Bind(const YamlNode& step) {
+  const v1::Grant& grant = grants_.at(ObjectOf(step).text);
+  v1::Pod& pod = pods_.at(ObjectOf(step).text);
+  pod.mutable_spec()->set_node_name(grant.node());
+  for (const auto& [key, value] : grant.annotations()) {
+    (*pod.mutable_metadata()->mutable_annotations())[key] = value;
+  }
+  v1::Changes changes;
+  *changes.add_pods() = pod;
+  return Send(changes);
+}
+
+Facts Actions::Delete(const YamlNode& step) {
+  v1::Changes changes;
+  changes.add_deleted_pods()->set_name(pods_.at(ObjectOf(step).text).metadata().name());
+  return Send(changes);
+}
+
+Facts Actions::Apply(const YamlNode& step) {
+  v1::Changes changes;
+  ReadMessage(ObjectOf(step), changes);
+  return Send(changes);
+}
+
+template <typename Request>
+Request Actions::RequestFor(const YamlNode& step) {
+  const YamlNode& form = ObjectOf(step);
+  Request request;
+  if (!form.text.empty() && absl::ascii_isalpha(form.text.front())) {
+    request.mutable_pod_ref()->set_name(form.text);
+    return request;
+  }
+  v1::Pod& pod = *request.mutable_pod();
+  pod.mutable_metadata()->set_name(absl::StrCat("pod", pods_.size()));
+  ReadPodForm(form, pod);
+  pods_[pod.metadata().name()] = pod;
+  return request;
+}
+
+Facts Actions::Filter(const YamlNode& step) {
+  auto request = RequestFor<v1::FilterRequest>(step);
+  if (!step["at"].text.empty()) request.add_nodes(step["at"].text);
+  return FactsOf(engine_->Filter(request));
+}
+
+Facts Actions::Score(const YamlNode& step) {
+  return FactsOf(engine_->Score(RequestFor<v1::ScoreRequest>(step)));
+}
+
+Facts Actions::Allocate(const YamlNode& step) {
+  auto request = RequestFor<v1::AllocateRequest>(step);
+  request.set_node(step["at"].text);
+  const auto response = engine_->Allocate(request, now_);
+  Facts facts = FactsOf(response);
+  if (!response.ok() || !response->has_grant()) return facts;
+
+  const v1::Grant& grant = grants_[response->grant().pod().name()] = response->grant();
+  if (std::ranges::count(grant_ids_, grant.id()) == 0) grant_ids_.push_back(grant.id());
+  facts["grant"] = absl::StrCat(std::ranges::find(grant_ids_, grant.id()) - grant_ids_.begin() + 1);
+  if (VerbOf(step) == "try") {
+    v1::ReleaseRequest release;
+    *release.mutable_pod_ref() = grant.pod();
+    EXPECT_TRUE(engine_->Release(release).value().released());
+  }
+  return facts;
+}
+
+Facts Actions::Release(const YamlNode& step) {
+  v1::ReleaseRequest request;
+  request.mutable_pod_ref()->set_name(ObjectOf(step).text);
+  if (const std::string& number = step["ifGrant"].text; !number.empty()) {
+    request.set_grant_id(grant_ids_.at(std::stoul(number) - 1));
+  }
+  return FactsOf(engine_->Release(request));
+}
+
+Facts Actions::Plan(const YamlNode& /*step*/) { return FactsOf(engine_->Plan(now_)); }
+
+Facts Actions::Inventory(const YamlNode& /*step*/) { return FactsOf(engine_->Inventory({})); }
+
+}  // namespace berth::test

@@ -1,0 +1,60 @@
+#ifndef BERTH_TESTS_SCENARIOS_ACTIONS_H_
+#define BERTH_TESTS_SCENARIOS_ACTIONS_H_
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "client/files/yaml_tree.h"
+#include "core/engine.h"
+#include "tests/scenarios/facts.h"
+
+namespace berth::test {
+
+// Does the steps of one scenario to a real engine, which starts with an empty snapshot.
+class Actions {
+ public:
+  Actions();
+
+  // `step` is a mapping whose first key is the verb.
+  Facts Do(const YamlNode& step);
+
+ private:
+  Facts Configure(const YamlNode& step);
+  Facts Restart(const YamlNode& step);
+  Facts Snapshot(const YamlNode& step);
+  Facts Wait(const YamlNode& step);
+
+  Facts SendClasses(const YamlNode& step);
+  Facts SendNodes(const YamlNode& step);
+  Facts SendPods(const YamlNode& step);
+  Facts Bind(const YamlNode& step);
+  Facts Delete(const YamlNode& step);
+  Facts Apply(const YamlNode& step);
+
+  Facts Filter(const YamlNode& step);
+  Facts Score(const YamlNode& step);
+  Facts Allocate(const YamlNode& step);
+  Facts Release(const YamlNode& step);
+  Facts Plan(const YamlNode& step);
+  Facts Inventory(const YamlNode& step);
+
+  Facts Send(const v1::Changes& changes);
+  template <typename Request>
+  Request RequestFor(const YamlNode& step);
+
+  v1::Config config_;
+  std::unique_ptr<Engine> engine_;
+  absl::Time now_ = absl::UnixEpoch();
+  // The last version of each pod, and its last grant, by name.
+  std::map<std::string, v1::Pod> pods_;
+  std::map<std::string, v1::Grant> grants_;
+  // Ids are opaque, so scenarios number grants from 1 in the order in which they first appear.
+  std::vector<uint64_t> grant_ids_;
+};
+
+}  // namespace berth::test
+
+#endif  // BERTH_TESTS_SCENARIOS_ACTIONS_H_

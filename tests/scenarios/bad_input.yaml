@@ -1,0 +1,85 @@
+A malformed node is set aside with the field named and pods go elsewhere:
+  - nodes: {a: {hami.io/node-nvidia-register: "GPU-a,10,abc,100,NVIDIA-T4,0,true:"}, b: 1}
+    problem: node a...hami.io/node-nvidia-register...devmem...abc
+  - {filter: 1000, fits: b}
+  - {filter: {cpu: 1}, at: a, pending: NODE_SET_ASIDE, reason: devmem}
+  - nodes: {a: 1}
+  - {filter: 1000, at: a, fits: a}
+
+Each fault of a node names its field:
+  - {nodes: {a: {hami.io/node-nvidia-register: "GPU-a,10,16000:"}}, problem: has 3 fields}
+  - {nodes: {a: {hami.io/node-nvidia-register: '[{"id":'}}, problem: not valid JSON}
+  - {nodes: {a: {cards: [{devmem: '"abc"'}]}}, problem: device 0...devmem}
+  - {nodes: {a: {cards: [{}, {devmem: -1}]}}, problem: device 1...devmem}
+  - {nodes: {a: {cards: [{id: x}, {id: x}]}}, problem: listed twice}
+  - {nodes: {a: {cards: 1, hami.io/node-nvidia-score: x}}, problem: hami.io/node-nvidia-score}
+  - {nodes: {a: {has: {cpu: lots}}}, problem: "status.allocatable[cpu]"}
+  - {nodes: {a: {plain: 1025}}, problem: "status.allocatable[nvidia.com/gpu]"}
+  - {nodes: {a: {spec: {taints: [{key: k, effect: Never}]}}}, problem: "spec.taints[0].effect"}
+  - {apply: {nodes: [{}]}, problem: metadata.name}
+
+Card memory in bytes is invalid, with the number to write:
+  - nodes: {n1: 1}
+  - pods: {old: {gpu: 1, runs: n1 gpu0}}
+  - {pods: {a: {gpu: 1, gpumem: 16Gi}, b: {cpu: 1}}, problem: default/a...nvidia.com/gpumem}
+  - plan: {a: INVALID, a reason: write 16384, b: n1}
+  - {allocate: a, error: INVALID_ARGUMENT}
+
+A percentage over 100 is out of range:
+  - nodes: {n1: 1}
+  - {filter: {gpu: 1, gpumem-percentage: 101}, error: gpumem-percentage...101 is out of range}
+  - {filter: {gpu: 1, gpumem-percentage: 150}, error: 150 is out of range}
+  - {filter: {gpu: 1, gpumem-percentage: 4294967346}, error: 4294967346 is out of range}
+
+A misspelt policy lists the valid names:
+  - {filter: {gpu: 1, hami.io/gpu-scheduler-policy: pack}, error: pack...binpack...spread...mutex}
+  - {filter: {gpu: 1, hami.io/gpu-scheduler-policy: ","}, error: gpu-scheduler-policy...binpack}
+  - {filter: {gpu: 1, hami.io/node-scheduler-policy: Spread}, error: node-scheduler...spread}
+  - {config: {cardPolicy: pack}, error: cardPolicy...pack...binpack...spread}
+  - {config: {nodePolicy: pack}, error: nodePolicy...pack...binpack...spread}
+
+A bad strategy annotation is invalid, with the remedy:
+  - {filter: {volcano.sh/resource-strategy-scoring-type: most}, error: scoring-type...MostAllocated}
+  - filter: {volcano.sh/resource-strategy-scoring-type: MostAllocated, volcano.sh/resource-strategy-weight: "{"}
+    error: resource-strategy-weight...write weights
+  - {filter: {volcano.sh/resource-strategy-weight: '{"cpu":1.5}'}, error: cpu...whole number}
+  - {filter: {volcano.sh/resource-strategy-weight: '{"cpu":-1}'}, error: cpu...out of range}
+
+Each fault of a pod names its field:
+  - {filter: {apps: [{}, {cpu: -1}]}, error: "spec.containers[1].resources.limits[cpu]"}
+  - {filter: {init: [{requests: {memory: 1GB}}]}, error: "spec.initContainers[0].resources.requests[memory]"}
+  - {filter: {gpu: 1, requests: {nvidia.com/gpumem: 16Gi}}, error: "requests[nvidia.com/gpumem]"}
+  - {filter: {gpu: 0.5}, error: nvidia.com/gpu...whole number}
+  - {filter: {gpu: 4294967297}, error: nvidia.com/gpu}
+  - {filter: {memory: 1e30}, error: memory...limit}
+  - {filter: {apps: []}, error: spec.containers}
+  - {filter: {spec: {priorityClassName: gold}}, error: spec.priorityClassName...gold}
+  - {filter: {spec: {tolerations: [{key: k, operator: In}]}}, error: "spec.tolerations[0].operator"}
+  - {filter: {requires: [matchExpressions: [{key: k, operator: In}]]}, error: "matchExpressions[0].values"}
+  - {filter: {gpu: 1, berth.dev/avoid-sharing-with: "team: ml"}, error: avoid-sharing-with...selector}
+  - {filter: {gpu: 1, nvidia.com/vgpu-mode: MIG}, error: vgpu-mode}
+  - {filter: {gpu: 1, nvidia.com/numa-bind: "yes"}, error: numa-bind...true or false}
+  - {filter: {gpu: 1, hami.io/device-scoring-weights: "slot=1,core=1"}, error: scoring-weights}
+  - {filter: {gpu: 1, hami.io/device-scoring-weights: "slot=0,core=0,memory=0"}, error: not all 0}
+
+A malformed running pod is still charged:
+  - nodes: {n1: 1}
+  - pods: {a: {gpumem: 12000, runs: n1 gpu0, hami.io/gpu-scheduler-policy: pack}}
+    problem: gpu-scheduler-policy
+  - {filter: 4001, pending: CARD_MEMORY_SHORT}
+  - {pods: {b: {cpu: lots, runs: n1}}, problem: default/b...cpu}
+  - {filter: {cpu: 1}, pending: NODE_SET_ASIDE, reason: default/b}
+  - delete: b
+  - {filter: {cpu: 1}, fits: n1}
+
+Each fault of the configuration names its key:
+  - {config: {nodePolcy: spread}, error: unknown key...nodePolcy}
+  - {config: {grantLease: 0s}, error: grantLease}
+  - {config: {resourceStrategyFit: {resources: {"*": {}}}}, error: "resources[*]"}
+  - {config: {resourceStrategyFit: {resources: {"*/gpu": {}}}}, error: "resources[*/gpu]"}
+  - {config: {resourceStrategyFit: {resources: {a/**: {}}}}, error: "resources[a/**]"}
+  - {config: {resourceStrategyFit: {resources: {cpu: {type: Most}}}}, error: "resources[cpu].type"}
+  - {config: {vendors: [{name: X}]}, error: "vendors[X].countResource"}
+  - {config: {vendors: [{name: X, countResource: nvidia.com/gpu}]}, error: already has a meaning}
+  - {config: {vendors: [{name: NVIDIA, otherResources: [cpu]}]}, error: otherResources...cpu}
+  - {config: {vendors: [{name: NVIDIA, memoryFactor: 0}]}, error: memoryFactor}

@@ -1,0 +1,45 @@
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "client/files/message_reader.h"
+#include "client/files/test_files.h"
+#include "core/engine.h"
+#include "gtest/gtest.h"
+
+namespace berth::test {
+namespace {
+
+std::string Page() { return InputFile::Open("docs/configuration.md").value().ReadAll().value(); }
+
+void ExpectKeysIn(const std::string& page, const google::protobuf::Descriptor& type) {
+  for (int i = 0; i < type.field_count(); ++i) {
+    const google::protobuf::FieldDescriptor& field = *type.field(i);
+    if (type.map_key() == nullptr) {
+      EXPECT_TRUE(absl::StrContains(page, std::string(field.json_name()) + "`"))
+          << "docs/configuration.md lacks the key " << field.json_name();
+    }
+    const google::protobuf::Descriptor* inner = field.message_type();
+    if (inner != nullptr && inner->file() == type.file()) ExpectKeysIn(page, *inner);
+  }
+}
+
+TEST(ConfigurationDocTest, NamesEveryKey) { ExpectKeysIn(Page(), *v1::Config::descriptor()); }
+
+TEST(ConfigurationDocTest, EveryExampleStartsAnEngine) {
+  const std::vector<std::string> parts = absl::StrSplit(Page(), "```yaml\n");
+  ASSERT_GT(parts.size(), 1);
+  for (size_t i = 1; i < parts.size(); ++i) {
+    const std::string example = parts[i].substr(0, parts[i].find("```"));
+    SCOPED_TRACE(example);
+    v1::Config config;
+    EXPECT_EQ(ReadMessageFile(WriteTestFile("config.yaml", example), UnknownKeys::kRefuse, config),
+              absl::OkStatus());
+    EXPECT_EQ(Engine::Create(config).status(), absl::OkStatus());
+  }
+}
+
+}  // namespace
+}  // namespace berth::test

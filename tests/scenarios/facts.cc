@@ -1,0 +1,127 @@
+#include "tests/scenarios/facts.h"
+
+#include <string>
+#include <string_view>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "absl/time/time.h"
+
+namespace berth::test {
+namespace {
+
+std::string YesOrNo(bool value) { return value ? "yes" : "no"; }
+
+void AddWord(std::string& text, std::string_view word) {
+  absl::StrAppend(&text, text.empty() ? "" : " ", word);
+}
+
+// For a grant or a planned pod.
+std::string PlaceOf(const auto& placed) {
+  std::string place = placed.node();
+  for (const v1::DeviceShare& share : placed.devices()) AddWord(place, share.id());
+  return place;
+}
+
+Facts FactsOfRefusal(const v1::Refusal& refusal) {
+  Facts facts = {{"reason", refusal.reason()}, {"pending", ""}, {"departuresHelp", ""}};
+  for (const v1::Obstacle& obstacle : refusal.obstacles()) {
+    AddWord(facts["pending"], absl::StripPrefix(v1::Obstacle::Code_Name(obstacle.code()), "CODE_"));
+    AddWord(facts["departuresHelp"], YesOrNo(obstacle.departures_help()));
+  }
+  return facts;
+}
+
+void AddDevice(const std::string& key, const v1::DeviceInventory& device, Facts& facts) {
+  const v1::DeviceAmounts& used = device.used();
+  facts[key] = absl::StrCat(used.memory_mib(), "/", used.cores(), "/", used.slots());
+  facts[key + " state"] =
+      absl::StripPrefix(v1::DeviceInventory::State_Name(device.state()), "STATE_");
+  std::string& residents = facts[key + " residents"];
+  for (const v1::Resident& resident : device.residents()) {
+    const std::string name = absl::StrCat(resident.pod().name(), ".", resident.container());
+    AddWord(residents, name);
+    const std::string prefix = absl::StrCat(key, " ", name, " ");
+    facts[prefix + "share"] = absl::StrCat(resident.memory_mib(), "/", resident.cores());
+    facts[prefix + "priority"] = absl::StrCat(resident.priority());
+    facts[prefix + "class"] = resident.priority_class_name();
+    facts[prefix + "bound"] = YesOrNo(resident.bound());
+    for (const auto* map : {&resident.labels(), &resident.annotations()}) {
+      for (const auto& [label, value] : *map) facts[prefix + label] = value;
+    }
+  }
+}
+
+}  // namespace
+
+Facts FactsOf(const absl::Status& status) {
+  if (status.ok()) return {};
+  return {{"error", status.ToString()}};
+}
+
+Facts FactsOf(const v1::AllocateResponse& response) {
+  if (!response.has_grant()) return FactsOfRefusal(response.refusal());
+  const v1::Grant& grant = response.grant();
+  Facts facts(grant.annotations().begin(), grant.annotations().end());
+  for (const auto& [key, value] : grant.labels()) facts["label " + key] = value;
+  for (const v1::DeviceShare& share : grant.devices()) {
+    AddWord(facts["shares"], absl::StrCat(share.memory_mib(), "/", share.cores()));
+  }
+  facts["gets"] = PlaceOf(grant);
+  facts["node"] = grant.node();
+  facts["annotations"] = absl::StrCat(grant.annotations_size());
+  facts["labels"] = absl::StrCat(grant.labels_size());
+  facts["lock"] = YesOrNo(grant.needs_node_lock());
+  facts["leaseEnd"] = absl::FormatDuration(absl::Seconds(grant.lease_end_time().seconds()));
+  return facts;
+}
+
+Facts FactsOf(const v1::FilterResponse& response) {
+  Facts facts = response.has_refusal() ? FactsOfRefusal(response.refusal()) : Facts();
+  for (const v1::NodeScore& score : response.nodes()) AddWord(facts["fits"], score.node());
+  facts["backfill"] = YesOrNo(response.backfill());
+  return facts;
+}
+
+Facts FactsOf(const v1::ScoreResponse& response) {
+  Facts facts = {{"policy", response.policy()}};
+  for (const v1::NodeScore& score : response.nodes()) {
+    facts[score.node()] = score.fits() ? absl::StrCat(score.score()) : "unfit";
+    facts[score.node() + " normalized"] = absl::StrCat(score.normalized_score());
+  }
+  return facts;
+}
+
+Facts FactsOf(const v1::ReleaseResponse& response) {
+  return {{"released", YesOrNo(response.released())}, {"bound", YesOrNo(response.bound())}};
+}
+
+Facts FactsOf(const v1::InventoryResponse& response) {
+  Facts facts = {{"nodes", ""}};
+  for (const v1::NodeInventory& node : response.nodes()) {
+    AddWord(facts["nodes"], node.name());
+    facts[node.name() + " problems"] = absl::StrJoin(node.problems(), "\n");
+    for (const v1::ResourceUse& use : node.resources()) {
+      facts[absl::StrCat(node.name(), " ", use.name())] =
+          absl::StrCat(use.used(), "/", use.steady());
+    }
+    for (const v1::DeviceInventory& device : node.devices()) {
+      AddDevice(absl::StrCat(node.name(), " ", device.id()), device, facts);
+    }
+  }
+  return facts;
+}
+
+Facts FactsOf(const v1::Plan& plan) {
+  Facts facts;
+  for (const v1::PlannedPod& pod : plan.pods()) {
+    AddWord(facts["pods"], pod.name());
+    facts[pod.name()] = pod.has_node() ? PlaceOf(pod) : v1::PlannedPod::Outcome_Name(pod.outcome());
+    facts[pod.name() + " reason"] = pod.reason();
+    facts[pod.name() + " backfill"] = YesOrNo(pod.backfill());
+  }
+  return facts;
+}
+
+}  // namespace berth::test

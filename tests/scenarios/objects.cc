@@ -1,0 +1,195 @@
+#include "tests/scenarios/objects.h"
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "client/files/message_reader.h"
+#include "gtest/gtest.h"
+
+namespace berth::test {
+namespace {
+
+using Quantities = google::protobuf::Map<std::string, google::protobuf::StringValue>;
+
+constexpr char kGpu[] = "nvidia.com/gpu";
+constexpr char kGpuMemory[] = "nvidia.com/gpumem";
+constexpr char kRecord[] = "hami.io/vgpu-devices-allocated";
+
+void ReadQuantities(const YamlNode& form, Quantities& quantities) {
+  for (const YamlEntry& entry : form.entries) quantities[entry.key].set_value(entry.value->text);
+}
+
+// Takes the keys that nodes and pods have in common.
+template <typename Object>
+void ReadObjectKey(const YamlEntry& entry, Object& object) {
+  v1::ObjectMeta& metadata = *object.mutable_metadata();
+  if (absl::StrContains(entry.key, '/')) {
+    (*metadata.mutable_annotations())[entry.key] = entry.value->text;
+  } else if (entry.key == "labels" || entry.key == "name" || entry.key == "uid") {
+    ReadMessage({.type = YamlNode::Type::kMapping, .entries = {entry}}, metadata);
+  } else {
+    ReadMessage({.type = YamlNode::Type::kMapping, .entries = {entry}}, object);
+  }
+}
+
+std::string CardAsJson(size_t index, const YamlNode& form) {
+  std::map<std::string, std::string> fields = {{"id", absl::StrCat("gpu", index)},
+                                               {"index", absl::StrCat(index)},
+                                               {"count", "10"},
+                                               {"devmem", "16000"},
+                                               {"devcore", "100"},
+                                               {"type", "NVIDIA T4"},
+                                               {"numa", "0"},
+                                               {"mode", "hami-core"},
+                                               {"health", "true"}};
+  for (const YamlEntry& entry : form.entries) {
+    EXPECT_TRUE(fields.contains(entry.key)) << "a card has no key " << entry.key;
+    fields[entry.key] = entry.value->text;
+  }
+  std::vector<std::string> members;
+  for (const auto& [key, value] : fields) {
+    const char* quote = key == "id" || key == "type" || key == "mode" ? "\"" : "";
+    members.push_back(absl::StrCat("\"", key, "\":", quote, value, quote));
+  }
+  return absl::StrCat("{", absl::StrJoin(members, ","), "}");
+}
+
+void RegisterCards(const YamlNode& form, v1::Node& node) {
+  const bool listed = form.type == YamlNode::Type::kList;
+  std::vector<std::string> cards(listed ? form.entries.size() : std::stoul(form.text));
+  for (size_t i = 0; i < cards.size(); ++i) {
+    cards[i] = CardAsJson(i, listed ? *form.entries[i].value : YamlNode());
+  }
+  (*node.mutable_metadata()->mutable_annotations())["hami.io/node-nvidia-register"] =
+      absl::StrCat("[", absl::StrJoin(cards, ","), "]");
+  (*node.mutable_status()->mutable_allocatable())[kGpu].set_value(absl::StrCat(10 * cards.size()));
+}
+
+bool ReadContainerKey(const YamlEntry& entry, v1::Container& container) {
+  Quantities& limits = *container.mutable_resources()->mutable_limits();
+  if (entry.key == "cpu" || entry.key == "memory") {
+    limits[entry.key].set_value(entry.value->text);
+  } else if (entry.key.starts_with("gpu")) {
+    limits["nvidia.com/" + entry.key].set_value(entry.value->text);
+  } else if (entry.key == "limits") {
+    ReadQuantities(*entry.value, limits);
+  } else if (entry.key == "requests") {
+    ReadQuantities(*entry.value, *container.mutable_resources()->mutable_requests());
+  } else if (entry.key == "restartPolicy") {
+    container.set_restart_policy(entry.value->text);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void ReadContainer(const YamlNode& form, v1::Container& container) {
+  if (form.type == YamlNode::Type::kScalar) {
+    Quantities& limits = *container.mutable_resources()->mutable_limits();
+    limits[kGpu].set_value("1");
+    limits[kGpuMemory].set_value(form.text);
+  }
+  for (const YamlEntry& entry : form.entries) {
+    EXPECT_TRUE(ReadContainerKey(entry, container)) << "a container has no key " << entry.key;
+  }
+}
+
+void ReadContainers(const YamlNode& form, const std::string& name_prefix,
+                    google::protobuf::RepeatedPtrField<v1::Container>& containers) {
+  containers.Clear();
+  for (const YamlEntry& entry : form.entries) {
+    v1::Container& container = *containers.Add();
+    container.set_name(absl::StrCat(name_prefix, containers.size() - 1));
+    ReadContainer(*entry.value, container);
+  }
+}
+
+// `place` is a node, and then the cards that a record gives to the pod's one container.
+void RunOn(const std::string& place, v1::Pod& pod) {
+  const std::vector<std::string> words = absl::StrSplit(place, ' ');
+  pod.mutable_spec()->set_node_name(words[0]);
+  if (words.size() == 1) return;
+  const Quantities& limits = pod.spec().containers(0).resources().limits();
+  const std::string share =
+      limits.contains(kGpuMemory) ? limits.at(kGpuMemory).value() + ",0" : "16000,100";
+  std::string record;
+  for (size_t i = 1; i < words.size(); ++i)
+    absl::StrAppend(&record, words[i], ",NVIDIA,", share, ":");
+  (*pod.mutable_metadata()->mutable_annotations())[kRecord] = record + ";";
+}
+
+void ReadInitExitCodes(const YamlNode& codes, v1::Pod& pod) {
+  pod.mutable_status()->clear_init_container_statuses();
+  for (size_t i = 0; i < codes.entries.size(); ++i) {
+    v1::ContainerStatus& status = *pod.mutable_status()->add_init_container_statuses();
+    status.set_name(absl::StrCat("init", i));
+    status.mutable_state()->mutable_terminated()->set_exit_code(
+        std::stoi(codes.entries[i].value->text));
+  }
+}
+
+}  // namespace
+
+void ReadMessage(const YamlNode& form, google::protobuf::Message& message) {
+  const absl::Status status = FillMessage("scenario", form, UnknownKeys::kRefuse, message);
+  EXPECT_TRUE(status.ok()) << status;
+}
+
+v1::Node ReadNodeForm(const YamlEntry& named_form) {
+  const YamlNode& form = *named_form.value;
+  v1::Node node;
+  node.mutable_metadata()->set_name(named_form.key);
+  Quantities& allocatable = *node.mutable_status()->mutable_allocatable();
+  allocatable["cpu"].set_value("64");
+  allocatable["memory"].set_value("256Gi");
+  if (form.type != YamlNode::Type::kMapping) {
+    RegisterCards(form, node);
+    return node;
+  }
+  for (const YamlEntry& entry : form.entries) {
+    if (entry.key == "cards") {
+      RegisterCards(*entry.value, node);
+    } else if (entry.key == "plain") {
+      allocatable[kGpu].set_value(entry.value->text);
+    } else if (entry.key == "has") {
+      ReadQuantities(*entry.value, allocatable);
+    } else {
+      ReadObjectKey(entry, node);
+    }
+  }
+  return node;
+}
+
+void ReadPodForm(const YamlNode& form, v1::Pod& pod) {
+  v1::PodSpec& spec = *pod.mutable_spec();
+  if (spec.containers().empty()) spec.add_containers()->set_name("app0");
+  if (form.type == YamlNode::Type::kScalar) ReadContainer(form, *spec.mutable_containers(0));
+  for (const YamlEntry& entry : form.entries) {
+    if (entry.key == "init") {
+      ReadContainers(*entry.value, "init", *spec.mutable_init_containers());
+    } else if (entry.key == "apps") {
+      ReadContainers(*entry.value, "app", *spec.mutable_containers());
+    } else if (entry.key == "runs") {
+      RunOn(entry.value->text, pod);
+    } else if (entry.key == "record") {
+      (*pod.mutable_metadata()->mutable_annotations())[kRecord] = entry.value->text;
+    } else if (entry.key == "requires") {
+      ReadMessage({.type = YamlNode::Type::kMapping,
+                   .entries = {{"nodeSelectorTerms", entry.line, entry.value}}},
+                  *spec.mutable_affinity()
+                       ->mutable_node_affinity()
+                       ->mutable_required_during_scheduling_ignored_during_execution());
+    } else if (entry.key == "initExits") {
+      ReadInitExitCodes(*entry.value, pod);
+    } else if (spec.containers().empty() || !ReadContainerKey(entry, *spec.mutable_containers(0))) {
+      ReadObjectKey(entry, pod);
+    }
+  }
+}
+
+}  // namespace berth::test

@@ -1,0 +1,21 @@
+#ifndef BERTH_TESTS_SCENARIOS_OBJECTS_H_
+#define BERTH_TESTS_SCENARIOS_OBJECTS_H_
+
+#include "berth/v1/kubernetes.pb.h"
+#include "client/files/yaml_tree.h"
+#include "google/protobuf/message.h"
+
+namespace berth::test {
+
+// These read the short forms that README.md describes. An unknown key fails the current test.
+
+void ReadMessage(const YamlNode& form, google::protobuf::Message& message);
+
+v1::Node ReadNodeForm(const YamlEntry& named_form);
+
+// Adds what `form` says to `pod`.
+void ReadPodForm(const YamlNode& form, v1::Pod& pod);
+
+}  // namespace berth::test
+
+#endif  // BERTH_TESTS_SCENARIOS_OBJECTS_H_

@@ -1,0 +1,67 @@
+A pod that asks for nothing but its slot is empty:
+  - nodes: {n1: {}}
+  - {filter: {}, backfill: yes}
+  - {filter: {requests: {pods: 1}}, backfill: yes}
+  - {filter: {cpu: 0, gpu: 0}, backfill: yes}
+
+Any other request makes an ordinary pod:
+  - nodes: {n1: {cards: 1, has: {ephemeral-storage: 1Gi, example.com/dongle: 1}}}
+  - {filter: {gpu: 1}, backfill: no}
+  - {filter: {cpu: 1m}, backfill: no}
+  - {filter: {requests: {ephemeral-storage: 1Mi}}, backfill: no}
+  - {filter: {limits: {example.com/dongle: 1}}, backfill: no}
+  - {filter: {init: [{memory: 1}]}, backfill: no}
+  - {filter: {spec: {overhead: {cpu: 1m}}}, backfill: no}
+  - {filter: {spec: {resourceClaims: [{name: gpu}]}}, backfill: no}
+
+Empty pods go last at any priority and still need a slot:
+  - nodes: {n1: {cards: 1, has: {pods: 3}}}
+  - pods: {idle: {}, urgent: {spec: {priority: 1000}}, gpu: {gpu: 1}, cpu: {cpu: 1m}}
+  - plan: {gpu: n1 gpu0, cpu: n1, urgent: n1, urgent backfill: yes, idle: PENDING, idle reason: slot}
+
+Empty pods obey node filters:
+  - nodes: {n1: {spec: {unschedulable: true}}}
+  - {filter: {}, pending: NODE_CORDONED}
+
+Priority goes first, then age, then the order of arrival:
+  - classes: {high: {value: 100}}
+  - nodes: {n1: {has: {cpu: 3}}}
+  - pods:
+      first: {cpu: 1}
+      second: {cpu: 1}
+      old: {cpu: 1, metadata: {creationTimestamp: "2020-01-01T00:00:00Z"}}
+      high: {cpu: 1, spec: {priorityClassName: high}}
+  - plan: {pods: first second old high, first: n1, second: PENDING, old: n1, high: n1}
+  - nodes: {n1: {has: {cpu: 1}}}
+  - plan: {old: PENDING, high: n1}
+
+A priority comes from the pod, else its class, else the default class:
+  - classes: {high: {value: 100}, usual: {value: 10, globalDefault: true}}
+  - nodes: {n1: 1}
+  - allocate: {name: a, gpumem: 1, spec: {priorityClassName: high, priority: 0}}
+  - allocate: {name: b, gpumem: 1, spec: {priorityClassName: system-node-critical}}
+  - allocate: {name: c, gpumem: 1}
+  - inventory:
+      n1 gpu0 a.app0 priority: 0
+      n1 gpu0 b.app0 priority: 2000001000
+      n1 gpu0 c.app0 priority: 10
+
+A pod keeps its priority when its class changes or goes:
+  - classes: {high: {value: 100}}
+  - nodes: {n1: 1}
+  - allocate: {name: a, gpumem: 1, spec: {priorityClassName: high}}
+  - allocate: {name: b, gpumem: 1}
+  - classes: {usual: {value: 10, globalDefault: true}}
+  - apply: {deletedPriorityClasses: [high]}
+  - restart:
+  - inventory: {n1 gpu0 a.app0 priority: 100, n1 gpu0 b.app0 priority: 0}
+
+Gated and deleted pods are not placed:
+  - nodes: {n1: {}}
+  - pods:
+      gated: {spec: {schedulingGates: [{name: quota}]}}
+      deleted: {metadata: {deletionTimestamp: "2026-01-01T00:00:00Z"}}
+      finished: {status: {phase: Failed}}
+  - plan: {pods: gated deleted, gated: PENDING, gated reason: quota, deleted: PENDING}
+  - {filter: gated, pending: POD_HELD}
+  - {allocate: deleted, pending: POD_HELD}
