@@ -1,0 +1,182 @@
+// Package bind turns a grant into a bound pod, as HAMi's device plugin expects to find it.
+package bind
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
+	corelisters "k8s.io/client-go/listers/core/v1"
+	"k8s.io/klog/v2"
+
+	"berth.dev/berth/shim/gen/berthv1"
+	"berth.dev/berth/shim/kube"
+	"berth.dev/berth/shim/nodelock"
+)
+
+const (
+	// VoidedAnnotation records the version of a pod for which a Binding got no clear answer.
+	VoidedAnnotation = "berth.dev/voided-binding"
+
+	requestTimeout = 30 * time.Second
+	settleInterval = 500 * time.Millisecond
+	maxAttempts    = 10
+)
+
+var errLeaseEnded = errors.New("the grant's lease ended before the bind could start")
+
+// Hold is a grant that is being kept alive.
+type Hold interface {
+	Grant() *berthv1.Grant
+	// Context is done once the pod is seen bound or gone.
+	Context() context.Context
+}
+
+// Binder binds pods. It is safe for concurrent use.
+type Binder struct {
+	client     kubernetes.Interface
+	pods       corelisters.PodLister
+	locker     *nodelock.Locker
+	termLabels map[string]string
+}
+
+// NewBinder returns a Binder.
+func NewBinder(client kubernetes.Interface, pods corelisters.PodLister, locker *nodelock.Locker) *Binder {
+	return &Binder{client: client, pods: pods, locker: locker}
+}
+
+// Bind binds a pod to the node of its grant. After an error the pod is not bound under this grant and
+// never will be, so the grant may be released.
+func (b *Binder) Bind(pod *v1.Pod, hold Hold) error {
+	pod, err := b.label(hold.Context(), pod, hold.Grant().GetLabels())
+	if err != nil {
+		return fmt.Errorf("labelling the pod: %w", err)
+	}
+	bind := func() error { return b.bind(pod, hold) }
+	if !hold.Grant().GetNeedsNodeLock() {
+		return bind()
+	}
+	return b.locker.WithLock(hold.Context(), hold.Grant().GetNode(), pod, bind)
+}
+
+// label takes a call of its own, because the API server copies only a Binding's annotations to the pod.
+func (b *Binder) label(ctx context.Context, pod *v1.Pod, wanted map[string]string) (*v1.Pod, error) {
+	if labels.SelectorFromValidatedSet(wanted).Matches(labels.Set(pod.Labels)) {
+		return pod, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	return kube.PatchMetadata(ctx, b.client.CoreV1().Pods(pod.Namespace), pod.Name, kube.Metadata{UID: pod.UID, Labels: wanted})
+}
+
+// bind ties each Binding to one version of the pod, so that any write to the pod voids it.
+func (b *Binder) bind(pod *v1.Pod, hold Hold) error {
+	var err error
+	for range maxAttempts {
+		grant, version := hold.Grant(), b.latestVersion(pod)
+		if !time.Now().Before(grant.GetLeaseEndTime().AsTime()) {
+			return errLeaseEnded
+		}
+		if err = b.post(hold.Context(), pod, version, grant); err == nil {
+			return nil
+		}
+		if apierrors.IsTooManyRequests(err) {
+			seconds, _ := apierrors.SuggestsClientDelay(err)
+			time.Sleep(time.Duration(max(seconds, 1)) * time.Second)
+			continue
+		}
+		conflict := apierrors.IsConflict(err)
+		if !conflict && isRefusal(err) {
+			return err
+		}
+		if !conflict {
+			klog.FromContext(hold.Context()).Info("A Binding got no clear answer; its grant stays booked until that is settled", "err", err)
+		}
+		pod = b.settle(hold.Context(), pod, version, !conflict)
+		switch {
+		case pod == nil:
+			return err
+		case pod.Spec.NodeName == grant.GetNode() && !conflict:
+			return nil
+		case pod.Spec.NodeName != "" || pod.ResourceVersion == version || !conflict:
+			return err
+		}
+	}
+	return err
+}
+
+func (b *Binder) latestVersion(pod *v1.Pod) string {
+	cached, err := b.pods.Pods(pod.Namespace).Get(pod.Name)
+	if err == nil && kube.CompareVersions(cached.ResourceVersion, pod.ResourceVersion) > 0 {
+		return cached.ResourceVersion
+	}
+	return pod.ResourceVersion
+}
+
+func (b *Binder) post(ctx context.Context, pod *v1.Pod, version string, grant *berthv1.Grant) error {
+	// The watch may report the bind before its answer arrives, which must not cut the call short.
+	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), grant.GetLeaseEndTime().AsTime())
+	defer cancel()
+	binding := &v1.Binding{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, ResourceVersion: version,
+			Labels: b.termLabels, Annotations: grant.GetAnnotations(),
+		},
+		Target: v1.ObjectReference{Kind: "Node", Name: grant.GetNode()},
+	}
+	// A retry inside the client would hide an attempt whose result is unknown.
+	return b.client.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
+		SubResource("binding").Timeout(requestTimeout).MaxRetries(0).Body(binding).Do(ctx).Error()
+}
+
+// isRefusal says whether an error proves that a request changed nothing.
+func isRefusal(err error) bool {
+	var status apierrors.APIStatus
+	if !errors.As(err, &status) {
+		return false
+	}
+	code := status.Status().Code
+	return code >= http.StatusBadRequest && code < http.StatusInternalServerError && code != http.StatusRequestTimeout
+}
+
+// settle returns the pod as it is once no Binding for the given version can land, or nil if it is gone.
+// It tries for as long as that takes.
+func (b *Binder) settle(ctx context.Context, pod *v1.Pod, version string, mayStillLand bool) *v1.Pod {
+	var current *v1.Pod
+	err := wait.PollUntilContextCancel(ctx, settleInterval, true, func(ctx context.Context) (bool, error) {
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+		defer cancel()
+		pods := b.client.CoreV1().Pods(pod.Namespace)
+		var err error
+		current, err = pods.Get(ctx, pod.Name, metav1.GetOptions{})
+		if err == nil && mayStillLand && current.ResourceVersion == version {
+			current, err = kube.PatchMetadata(ctx, pods, pod.Name, kube.Metadata{
+				ResourceVersion: version, Annotations: map[string]string{VoidedAnnotation: version},
+			})
+		}
+		if apierrors.IsNotFound(err) {
+			current = nil
+			return true, nil
+		}
+		if err != nil {
+			klog.FromContext(ctx).V(2).Info("Could not settle a Binding; retrying", "err", err)
+		}
+		return err == nil, nil
+	})
+	if err != nil {
+		// The hold has ended, so the cache knows.
+		current, _ = b.pods.Pods(pod.Namespace).Get(pod.Name)
+	}
+	if current == nil || current.UID != pod.UID {
+		return nil
+	}
+	return current
+}

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+	"k8s.io/kubernetes/cmd/kube-scheduler/app"
+	appconfig "k8s.io/kubernetes/cmd/kube-scheduler/app/config"
+	"k8s.io/kubernetes/cmd/kube-scheduler/app/options"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+
+	"berth.dev/berth/shim/bind"
+	"berth.dev/berth/shim/engine"
+	"berth.dev/berth/shim/gen/berthv1"
+	"berth.dev/berth/shim/hamimetrics"
+	"berth.dev/berth/shim/kube"
+	"berth.dev/berth/shim/mirror"
+	"berth.dev/berth/shim/nodelock"
+	"berth.dev/berth/shim/plugin"
+	"berth.dev/berth/shim/webhook"
+)
+
+// run wires the parts together and schedules until ctx is done or the lead is lost.
+func run(ctx context.Context, upstream *options.Options, own flags) error {
+	nodePool, err := labels.Parse(own.nodeSelector)
+	if err != nil {
+		return fmt.Errorf("--node-selector: %w", err)
+	}
+	connection, err := engine.Dial(own.engineAddress)
+	if err != nil {
+		return err
+	}
+	defer connection.Close()
+	rpc := berthv1.NewSchedulerClient(connection)
+
+	berth := &plugin.Plugin{Engine: engine.NewClient(rpc)}
+	config, sched, err := app.Setup(ctx, upstream, app.WithPlugin(plugin.Name,
+		func(context.Context, runtime.Object, framework.Handle) (framework.Plugin, error) { return berth, nil }))
+	if err != nil {
+		return err
+	}
+	if config.ComponentConfig.DelayCacheUntilActive {
+		return errors.New("delayCacheUntilActive must be false: a standby needs its cache to serve the webhook")
+	}
+	var schedulerNames []string
+	for _, profile := range config.ComponentConfig.Profiles {
+		schedulerNames = append(schedulerNames, profile.SchedulerName)
+	}
+
+	pods := config.InformerFactory.Core().V1().Pods()
+	_, err = pods.Informer().AddEventHandler(kube.OnChange(func(before, after *v1.Pod) { berth.Engine.ObservePod(ctx, before, after) }))
+	if err != nil {
+		return err
+	}
+	locker, err := nodelock.NewLocker(config.Client, config.InformerFactory, sets.New(schedulerNames...))
+	if err != nil {
+		return err
+	}
+	metadataClient, err := metadata.NewForConfig(config.KubeConfig)
+	if err != nil {
+		return err
+	}
+	cluster, err := mirror.New(mirror.Config{
+		Scheduler: rpc,
+		Engine:    berth.Engine,
+		Client:    config.Client,
+		Metadata:  metadataClient,
+		Informers: config.InformerFactory,
+		Recorder:  config.EventBroadcaster.NewRecorder(schedulerNames[0]),
+		NodePool:  nodePool,
+		Retrier:   plugin.Retrier{Pods: pods.Lister(), Queue: sched.SchedulingQueue},
+	})
+	if err != nil {
+		return err
+	}
+	berth.Binder, berth.Flush = bind.NewBinder(config.Client, pods.Lister(), locker), cluster.Flush
+	err = berth.Install(ctx, sched, func() {
+		// In this order, nothing that an earlier leader binds can escape the snapshot.
+		fenceEarlierLeaders(ctx, config, berth.Binder)
+		cluster.Lead()
+	})
+	if err != nil {
+		return err
+	}
+
+	collector := hamimetrics.Collector{Inspector: berthv1.NewInspectorClient(connection), Leading: cluster.Leading}
+	if err := serveMetrics(ctx, own, collector, cluster.Ready); err != nil {
+		return err
+	}
+	admission := webhook.Handler{Scheduler: rpc, SchedulerNames: schedulerNames, KeepDefaultScheduler: own.keepDefaultScheduler}
+	if err := serveWebhook(ctx, own, admission); err != nil {
+		return err
+	}
+	go cluster.Run(ctx)
+	if err := app.Run(ctx, config, sched); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+func fenceEarlierLeaders(ctx context.Context, config *appconfig.CompletedConfig, binder *bind.Binder) {
+	if config.LeaderElection == nil {
+		return
+	}
+	election := config.ComponentConfig.LeaderElection
+	lease := cache.NewObjectName(election.ResourceNamespace, election.ResourceName)
+	if err := binder.BeginTerm(ctx, lease, config.LeaderElection.Lock.Identity()); err != nil {
+		exitUnlessStopping(ctx, err, "Lost the lead before using it")
+	}
+}
+
+func exitUnlessStopping(ctx context.Context, err error, message string) {
+	if ctx.Err() == nil {
+		klog.FromContext(ctx).Error(err, message)
+		klog.FlushAndExit(klog.ExitFlushTimeout, 1)
+	}
+}

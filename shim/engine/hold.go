@@ -1,0 +1,152 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/klog/v2"
+
+	"berth.dev/berth/shim/gen/berthv1"
+)
+
+// Why a Hold ends.
+var (
+	ErrPodBound = errors.New("the pod is already bound")
+	ErrPodGone  = errors.New("the pod is gone")
+	errReleased = errors.New("the grant was released")
+)
+
+// Hold is a grant whose pod has not been seen bound. It is renewed, and restored after an engine
+// restart, until it ends.
+type Hold struct {
+	grant atomic.Pointer[berthv1.Grant]
+	ctx   context.Context
+	end   context.CancelCauseFunc
+	// Closed once no renewal can reach the engine any more.
+	quiet chan struct{}
+}
+
+// Grant returns the grant with its latest lease.
+func (h *Hold) Grant() *berthv1.Grant { return h.grant.Load() }
+
+// Context is cancelled when the hold ends, with the reason as its cause.
+func (h *Hold) Context() context.Context { return h.ctx }
+
+func (h *Hold) uid() types.UID { return types.UID(h.Grant().GetPod().GetUid()) }
+
+// Allocate books room for a pod on a node, or else returns a *Refusal.
+func (c *Client) Allocate(ctx context.Context, pod *berthv1.Pod, node string) (*Hold, error) {
+	hold := &Hold{quiet: make(chan struct{})}
+	hold.ctx, hold.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	request := &berthv1.AllocateRequest{Subject: &berthv1.AllocateRequest_Pod{Pod: pod}, Node: node}
+	if err := c.allocate(ctx, request, hold); err != nil {
+		hold.end(err)
+		return nil, err
+	}
+	go c.keepRenewed(hold)
+	return hold, nil
+}
+
+func (c *Client) allocate(ctx context.Context, request *berthv1.AllocateRequest, hold *Hold) error {
+	return c.call(ctx, func(ctx context.Context, current *session) error {
+		request.Epoch = current.epoch
+		response, err := c.scheduler.Allocate(ctx, request)
+		if err := refusalOrError(response.GetRefusal(), err); err != nil {
+			return err
+		}
+		if response.GetGrant().GetId() == 0 {
+			return ErrPodBound
+		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.session != current {
+			return status.Error(codes.Aborted, "the grant came too late for the next snapshot")
+		}
+		hold.grant.Store(response.GetGrant())
+		if hold.ctx.Err() == nil {
+			c.holds[hold.uid()] = hold
+		}
+		return nil
+	})
+}
+
+// keepRenewed renews a grant each time half of its lease has passed.
+func (c *Client) keepRenewed(hold *Hold) {
+	defer close(hold.quiet)
+	for {
+		grant := hold.Grant()
+		select {
+		case <-hold.ctx.Done():
+			return
+		case <-time.After(max(time.Until(grant.GetLeaseEndTime().AsTime())/2, retryPause)):
+		}
+		// By reference, so that a renewal cannot bring back a deleted pod.
+		request := &berthv1.AllocateRequest{Subject: &berthv1.AllocateRequest_PodRef{PodRef: grant.GetPod()}, Node: grant.GetNode()}
+		if err := c.allocate(hold.ctx, request, hold); err != nil && hold.ctx.Err() == nil {
+			klog.FromContext(hold.ctx).V(2).Info("Could not renew a grant", "err", err)
+			if time.Now().After(grant.GetLeaseEndTime().AsTime()) {
+				return
+			}
+		}
+	}
+}
+
+func (c *Client) endHold(hold *Hold, cause error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	hold.end(cause)
+	if c.holds[hold.uid()] == hold {
+		delete(c.holds, hold.uid())
+	}
+}
+
+// Release gives a grant back. Call it only when no bind for the grant can still land.
+func (c *Client) Release(ctx context.Context, hold *Hold) {
+	c.endHold(hold, errReleased)
+	<-hold.quiet
+	grant := hold.Grant()
+	err := c.call(ctx, func(ctx context.Context, current *session) error {
+		_, err := c.scheduler.Release(ctx, &berthv1.ReleaseRequest{PodRef: grant.GetPod(), GrantId: grant.GetId(), Epoch: current.epoch})
+		return err
+	})
+	if err != nil && ctx.Err() == nil {
+		klog.FromContext(ctx).Error(err, "Could not release a grant; it will expire", "node", grant.GetNode())
+	}
+}
+
+// ObservePod ends the hold of a pod that is now bound or gone.
+func (c *Client) ObservePod(ctx context.Context, before, after *v1.Pod) {
+	if after != nil && after.Spec.NodeName == "" {
+		return
+	}
+	c.mu.Lock()
+	hold := c.holds[cmp.Or(after, before).UID]
+	c.mu.Unlock()
+	switch {
+	case hold == nil:
+	case after != nil:
+		c.endHold(hold, ErrPodBound)
+	default:
+		c.endHold(hold, ErrPodGone)
+		// A short-lived pod may come and go between two batches, and never be sent as deleted.
+		go c.Release(ctx, hold)
+	}
+}
+
+// Grants lists the grants that a snapshot must restore.
+func (c *Client) Grants() []*berthv1.Grant {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	grants := make([]*berthv1.Grant, 0, len(c.holds))
+	for _, hold := range c.holds {
+		grants = append(grants, hold.Grant())
+	}
+	return grants
+}

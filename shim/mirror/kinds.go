@@ -1,0 +1,71 @@
+package mirror
+
+import (
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/informers"
+
+	"berth.dev/berth/shim/gen/berthv1"
+	"berth.dev/berth/shim/nodelock"
+	"berth.dev/berth/shim/wire"
+)
+
+func nodeFeed(factory informers.SharedInformerFactory, pool labels.Selector) *feed {
+	return &feed{
+		kind:     "Node",
+		resource: "nodes",
+		informer: factory.Core().V1().Nodes().Informer(),
+		convert: func(object metav1.Object) (message, error) {
+			if !pool.Matches(labels.Set(object.GetLabels())) {
+				return nil, nil
+			}
+			node, err := wire.Node(object.(*v1.Node))
+			// The lock changes twice for each pod, and means nothing to the engine.
+			delete(node.GetMetadata().GetAnnotations(), nodelock.Annotation)
+			return node, err
+		},
+		put: func(changes *berthv1.Changes, node message) {
+			changes.Nodes = append(changes.Nodes, node.(*berthv1.Node))
+		},
+		remove: func(changes *berthv1.Changes, node *berthv1.ObjectMeta) {
+			changes.DeletedNodes = append(changes.DeletedNodes, node.GetName())
+		},
+	}
+}
+
+func quotaFeed(factory informers.SharedInformerFactory) *feed {
+	return &feed{
+		kind:     "ResourceQuota",
+		resource: "resourcequotas",
+		informer: factory.Core().V1().ResourceQuotas().Informer(),
+		convert: func(object metav1.Object) (message, error) {
+			return wire.Quota(object.(*v1.ResourceQuota))
+		},
+		put: func(changes *berthv1.Changes, quota message) {
+			changes.ResourceQuotas = append(changes.ResourceQuotas, quota.(*berthv1.ResourceQuota))
+		},
+		remove: func(changes *berthv1.Changes, quota *berthv1.ObjectMeta) {
+			changes.DeletedResourceQuotas = append(changes.DeletedResourceQuotas, quota.GetNamespace()+"/"+quota.GetName())
+		},
+	}
+}
+
+func podFeed(factory informers.SharedInformerFactory) *feed {
+	return &feed{
+		kind:     "Pod",
+		resource: "pods",
+		// kube-scheduler's informer sees a pod that finishes as deleted.
+		selector: "status.phase!=Succeeded,status.phase!=Failed",
+		informer: factory.Core().V1().Pods().Informer(),
+		convert: func(object metav1.Object) (message, error) {
+			return wire.Pod(object.(*v1.Pod))
+		},
+		put: func(changes *berthv1.Changes, pod message) {
+			changes.Pods = append(changes.Pods, pod.(*berthv1.Pod))
+		},
+		remove: func(changes *berthv1.Changes, pod *berthv1.ObjectMeta) {
+			changes.DeletedPods = append(changes.DeletedPods, wire.Ref(pod))
+		},
+	}
+}

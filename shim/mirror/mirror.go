@@ -1,0 +1,159 @@
+// Package mirror keeps the engine's copy of the cluster current, and acts on what the engine says of it.
+package mirror
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/klog/v2"
+
+	"berth.dev/berth/shim/engine"
+	"berth.dev/berth/shim/gen/berthv1"
+	"berth.dev/berth/shim/kube"
+)
+
+const reconnectPause = 250 * time.Millisecond
+
+// Retrier puts waiting pods back in the scheduling queue.
+type Retrier interface {
+	Retry(logger klog.Logger, pods []*berthv1.PodRef)
+	RetryAll(logger klog.Logger)
+}
+
+// Config is what a Mirror works with.
+type Config struct {
+	Scheduler berthv1.SchedulerClient
+	// Engine is resumed whenever this replica leads and the engine's copy is current.
+	Engine    *engine.Client
+	Client    kubernetes.Interface
+	Metadata  metadata.Interface
+	Informers informers.SharedInformerFactory
+	Recorder  events.EventRecorder
+	NodePool  labels.Selector
+	Retrier   Retrier
+}
+
+// Mirror owns the engine's Sync and Watch streams. A standby runs one too, so that its webhook can
+// check quotas, but writes nothing to the cluster.
+type Mirror struct {
+	config              Config
+	nodes, quotas, pods *feed
+	editor              *nodeEditor
+	throttle            *kube.Throttle
+
+	// Signalled when a feed has changes.
+	changed chan struct{}
+	// Done once this replica leads.
+	standby    context.Context
+	endStandby context.CancelFunc
+	ready   atomic.Bool
+
+	mu sync.Mutex
+	// Each is closed when its batch needs no more waiting for.
+	nextBatch, lastUrgentBatch chan struct{}
+}
+
+// New returns a Mirror. Call it before the informers start.
+func New(config Config) (*Mirror, error) {
+	m := &Mirror{
+		config:    config,
+		nodes:     nodeFeed(config.Informers, config.NodePool),
+		quotas:    quotaFeed(config.Informers),
+		pods:      podFeed(config.Informers),
+		editor:    newNodeEditor(config.Client.CoreV1().Nodes()),
+		throttle:  kube.NewThrottle(),
+		changed:   make(chan struct{}, 1),
+		nextBatch: make(chan struct{}),
+	}
+	m.standby, m.endStandby = context.WithCancel(context.Background())
+	for _, f := range m.feeds() {
+		_, err := f.informer.AddEventHandler(kube.OnChange(func(before, after metav1.Object) {
+			m.markChanged(f, cache.MetaObjectToName(cmp.Or(after, before)).String())
+		}))
+		if err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
+}
+
+func (m *Mirror) feeds() []*feed { return []*feed{m.nodes, m.quotas, m.pods} }
+
+func (m *Mirror) markChanged(f *feed, key string) {
+	f.markChanged(key)
+	if f != m.pods {
+		m.mu.Lock()
+		m.lastUrgentBatch = m.nextBatch
+		m.mu.Unlock()
+	}
+	select {
+	case m.changed <- struct{}{}:
+	default:
+	}
+}
+
+// startBatch returns a function to call once the changes marked so far have been dealt with.
+func (m *Mirror) startBatch() (finish func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	batch := m.nextBatch
+	m.nextBatch = make(chan struct{})
+	return func() { close(batch) }
+}
+
+// Flush returns once every change seen so far to a node or quota applies to the next decision. It
+// does not wait for pods: they change all the time, and the engine knows of its own grants.
+func (m *Mirror) Flush(ctx context.Context) {
+	m.mu.Lock()
+	batch := m.lastUrgentBatch
+	m.mu.Unlock()
+	if batch == nil {
+		return
+	}
+	select {
+	case <-batch:
+	case <-ctx.Done():
+	}
+}
+
+// Ready says whether the engine has the cluster's state.
+func (m *Mirror) Ready() bool { return m.ready.Load() }
+
+// Lead starts over as the leader, from a cache that has caught up again.
+func (m *Mirror) Lead() { m.endStandby() }
+
+// Leading says whether Lead was called.
+func (m *Mirror) Leading() bool { return m.standby.Err() != nil }
+
+// Run opens one session after another until ctx is done.
+func (m *Mirror) Run(ctx context.Context) {
+	go m.editor.run(ctx)
+	if !cache.WaitForCacheSync(ctx.Done(), m.nodes.informer.HasSynced, m.quotas.informer.HasSynced, m.pods.informer.HasSynced) {
+		return
+	}
+	standbyCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	context.AfterFunc(m.standby, cancel)
+	m.runSessions(standbyCtx, false)
+	m.runSessions(ctx, true)
+}
+
+func (m *Mirror) runSessions(ctx context.Context, leader bool) {
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		err := (&session{Mirror: m, leader: leader}).run(ctx)
+		if ctx.Err() == nil && m.throttle.Allow(err.Error()) {
+			klog.FromContext(ctx).Error(err, "The engine lacks the cluster's state; retrying")
+		}
+	}, reconnectPause)
+}

@@ -1,0 +1,197 @@
+package mirror
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"google.golang.org/grpc"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+
+	"berth.dev/berth/shim/gen/berthv1"
+	"berth.dev/berth/shim/kube"
+)
+
+// The engine answers nothing while it applies a request, so each is kept short.
+const requestBytes = 256 << 10
+
+// A session is one Sync stream: a snapshot, and then changes until something breaks.
+type session struct {
+	*Mirror
+	leader bool
+
+	stream    berthv1.Scheduler_SyncClient
+	responses chan *berthv1.SyncResponse
+	epoch     uint64
+}
+
+// run always returns an error: the one that ended the session.
+func (s *session) run(ctx context.Context) error {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+
+	var err error
+	if s.stream, err = s.config.Scheduler.Sync(ctx); err != nil {
+		return fmt.Errorf("opening Sync: %w", err)
+	}
+	s.responses = make(chan *berthv1.SyncResponse, 1)
+	go func() { fail(s.receive(ctx)) }()
+
+	for _, f := range s.feeds() {
+		if err := f.catchUp(ctx, s.config.Metadata); err != nil {
+			return cmp.Or(context.Cause(ctx), err)
+		}
+	}
+	if err := s.sendSnapshot(ctx); err != nil {
+		return err
+	}
+	if s.leader {
+		announcements, err := s.openWatch(ctx)
+		if err != nil {
+			return err
+		}
+		go func() { fail(s.relay(ctx, announcements)) }()
+		defer s.config.Engine.Resume(s.epoch)()
+	}
+	s.ready.Store(true)
+	defer s.ready.Store(false)
+	klog.FromContext(ctx).Info("The engine has the cluster's state", "epoch", s.epoch, "leader", s.leader,
+		"nodes", len(s.nodes.sent), "pods", len(s.pods.sent))
+
+	for {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-s.changed:
+			if err := s.sendChanges(ctx); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// receive reads all the time, so that a broken stream is noticed while nothing is being sent.
+func (s *session) receive(ctx context.Context) error {
+	for {
+		response, err := s.stream.Recv()
+		if err != nil {
+			return fmt.Errorf("reading from Sync: %w", err)
+		}
+		select {
+		case s.responses <- response:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (s *session) sendSnapshot(ctx context.Context) error {
+	defer s.startBatch()()
+	// Grants are read first: one that ends meanwhile does so because the cache has its pod's fate.
+	grants := s.config.Engine.Grants()
+	if err := s.sendObjects(ctx, (*feed).startOver); err != nil {
+		return err
+	}
+	last := &berthv1.SyncRequest{Changes: &berthv1.Changes{}, SnapshotComplete: true}
+	for _, grant := range grants {
+		pod := grant.GetPod()
+		if s.pods.sent[cache.NewObjectName(pod.GetNamespace(), pod.GetName()).String()].uid == pod.GetUid() {
+			last.Changes.Grants = append(last.Changes.Grants, grant)
+		}
+	}
+	return s.send(ctx, last)
+}
+
+func (s *session) sendChanges(ctx context.Context) error {
+	defer s.startBatch()()
+	return s.sendObjects(ctx, (*feed).takeChanged)
+}
+
+func (s *session) sendObjects(ctx context.Context, keysOf func(*feed) []string) error {
+	logger := klog.FromContext(ctx)
+	changes, size := &berthv1.Changes{}, 0
+	for _, f := range s.feeds() {
+		for _, key := range keysOf(f) {
+			if size += f.add(logger, key, changes); size < requestBytes {
+				continue
+			}
+			if err := s.send(ctx, &berthv1.SyncRequest{Changes: changes}); err != nil {
+				return err
+			}
+			changes, size = &berthv1.Changes{}, 0
+		}
+	}
+	if size == 0 {
+		return nil
+	}
+	return s.send(ctx, &berthv1.SyncRequest{Changes: changes})
+}
+
+// send returns once the engine has applied the request. Changes gather meanwhile into the next batch.
+func (s *session) send(ctx context.Context, request *berthv1.SyncRequest) error {
+	// After io.EOF the stream's real error comes from receive.
+	if err := s.stream.Send(request); err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("writing to Sync: %w", err)
+	}
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case response := <-s.responses:
+		s.epoch = response.GetEpoch()
+		if s.leader {
+			s.editor.enqueue(response.GetNodeEdits())
+			for _, problem := range response.GetProblems() {
+				s.report(ctx, problem)
+			}
+		}
+		return nil
+	}
+}
+
+// report logs a fault and records it on its object. An unbound pod hears from its own scheduler.
+func (s *session) report(ctx context.Context, problem *berthv1.Problem) {
+	key := cache.NewObjectName(problem.GetNamespace(), problem.GetName()).String()
+	var object runtime.Object
+	for _, f := range s.feeds() {
+		if f.kind == problem.GetKind() {
+			object, _ = f.cached(key).(runtime.Object)
+		}
+	}
+	if pod, isPod := object.(*v1.Pod); isPod && pod.Spec.NodeName == "" {
+		return
+	}
+	if !s.throttle.Allow([2]string{problem.GetKind(), key}) {
+		return
+	}
+	klog.FromContext(ctx).Info("The engine found a fault", "kind", problem.GetKind(), "key", key, "fault", problem.GetMessage())
+	if object != nil {
+		kube.Warn(s.config.Recorder, object, "Invalid"+problem.GetKind(), problem.GetMessage())
+	}
+}
+
+func (s *session) openWatch(ctx context.Context) (grpc.ServerStreamingClient[berthv1.WatchResponse], error) {
+	announcements, err := s.config.Scheduler.Watch(ctx, &berthv1.WatchRequest{})
+	if err == nil {
+		_, err = announcements.Recv()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("opening Watch: %w", err)
+	}
+	// Earlier waits ended with their stream.
+	s.config.Retrier.RetryAll(klog.FromContext(ctx))
+	return announcements, nil
+}
+
+func (s *session) relay(ctx context.Context, announcements grpc.ServerStreamingClient[berthv1.WatchResponse]) error {
+	for {
+		response, err := announcements.Recv()
+		if err != nil {
+			return fmt.Errorf("reading from Watch: %w", err)
+		}
+		s.config.Retrier.Retry(klog.FromContext(ctx), response.GetRetry())
+	}
+}

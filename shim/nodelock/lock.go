@@ -1,0 +1,67 @@
+package nodelock
+
+import (
+	"strings"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/tools/cache"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+)
+
+const (
+	// Annotation is where a node's lock is kept.
+	Annotation = "hami.io/mutex.lock"
+	// A pod gets this label before a lock is taken for it.
+	assignedNodeLabel = "hami.io/vgpu-node"
+	lifetime          = 5 * time.Minute
+)
+
+// A lock is the parsed annotation.
+type lock struct {
+	taken time.Time
+	// Empty in the old form, which is a bare time.
+	holder cache.ObjectName
+}
+
+func parseLock(value string) (parsed lock, ok bool) {
+	fields := strings.Split(value, ",")
+	taken, err := time.Parse(time.RFC3339, fields[0])
+	switch {
+	case err != nil:
+		return lock{}, false
+	case len(fields) == 1:
+		return lock{taken: taken}, true
+	case len(fields) == 3 && validName(fields[1]) && validName(fields[2]):
+		return lock{taken, cache.NewObjectName(fields[1], fields[2])}, true
+	default:
+		return lock{}, false
+	}
+}
+
+func validName(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }
+
+func (l lock) String() string {
+	return l.taken.UTC().Format(time.RFC3339) + "," + l.holder.Namespace + "," + l.holder.Name
+}
+
+func (l lock) expiry() time.Time { return l.taken.Add(lifetime) }
+
+// abandonedBy says whether the pod that a node's lock names, nil if there is none, will never reach
+// that node's device plugin under this lock. It assumes that none of our binds to the node is under way.
+func (l lock) abandonedBy(pod *v1.Pod, node string, ourSchedulers sets.Set[string]) bool {
+	switch {
+	case pod == nil || podutil.IsPodTerminal(pod):
+		return true
+	case pod.Spec.NodeName != "":
+		return pod.Spec.NodeName != node
+	case pod.DeletionTimestamp != nil:
+		return true
+	default:
+		// A bind that stopped halfway, or a namesake's lock. The pod itself may be queued behind it.
+		_, bindBegan := pod.Labels[assignedNodeLabel]
+		return ourSchedulers.Has(pod.Spec.SchedulerName) && (bindBegan || pod.CreationTimestamp.After(l.taken))
+	}
+}

@@ -1,0 +1,89 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/klog/v2"
+	fwk "k8s.io/kube-scheduler/framework"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	"k8s.io/kubernetes/pkg/scheduler"
+	"k8s.io/kubernetes/pkg/scheduler/backend/queue"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/metrics"
+	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
+
+	"berth.dev/berth/shim/kube"
+)
+
+// handleFailure wraps kube-scheduler's failure handler to limit its events, and stands in for it when
+// the engine refused the pod. That handler would bury the engine's sentence in a count of nodes, and
+// use it as a format string.
+func handleFailure(upstream scheduler.FailureHandlerFn, pending queue.SchedulingQueue) scheduler.FailureHandlerFn {
+	throttle := kube.NewThrottle()
+	return func(ctx context.Context, profile framework.Framework, pod *framework.QueuedPodInfo, status *fwk.Status, nomination *framework.NominatingInfo, start time.Time) {
+		profile = throttledProfile{profile, throttle}
+		var misfit *framework.FitError
+		if !errors.As(status.AsError(), &misfit) || !refusedByEngine(misfit) {
+			upstream(ctx, profile, pod, status, nomination, start)
+			return
+		}
+		metrics.PodUnschedulable(profile.ProfileName(), metrics.SinceInSeconds(start))
+		pod.UnschedulablePlugins = misfit.Diagnosis.UnschedulablePlugins
+		if current := requeue(ctx, profile, pending, pod); current != nil {
+			explain(ctx, profile, current, misfit.Diagnosis.PreFilterMsg)
+		}
+	}
+}
+
+func refusedByEngine(misfit *framework.FitError) bool {
+	return misfit.Diagnosis.NodeToStatus.AbsentNodesStatus().Plugin() == Name
+}
+
+// requeue returns the pod's latest version, or nil if it no longer needs scheduling.
+func requeue(ctx context.Context, profile framework.Framework, pending queue.SchedulingQueue, queued *framework.QueuedPodInfo) *v1.Pod {
+	logger := klog.FromContext(ctx)
+	current, err := profile.SharedInformerFactory().Core().V1().Pods().Lister().Pods(queued.Pod.Namespace).Get(queued.Pod.Name)
+	if err != nil || current.UID != queued.Pod.UID || current.Spec.NodeName != "" {
+		pending.Done(queued.Pod.UID)
+		return nil
+	}
+	// The only error is a malformed affinity term, which the in-tree plugins report.
+	queued.PodInfo, _ = framework.NewPodInfo(current.DeepCopy())
+	if err := pending.AddUnschedulableIfNotPresent(logger, queued, pending.SchedulingCycle()); err != nil {
+		logger.Error(err, "Could not requeue the pod")
+	}
+	return current
+}
+
+func explain(ctx context.Context, profile framework.Framework, pod *v1.Pod, reason string) {
+	logger := klog.FromContext(ctx)
+	logger.V(2).Info("The engine refused the pod", "reason", reason)
+	kube.Warn(profile.EventRecorder(), pod, "FailedScheduling", reason)
+	status := pod.Status.DeepCopy()
+	changed := podutil.UpdatePodCondition(status, &v1.PodCondition{
+		Type:               v1.PodScheduled,
+		Status:             v1.ConditionFalse,
+		Reason:             v1.PodReasonUnschedulable,
+		Message:            reason,
+		ObservedGeneration: podutil.CalculatePodConditionObservedGeneration(&pod.Status, pod.Generation, v1.PodScheduled),
+	})
+	if !changed {
+		return
+	}
+	if err := schedutil.PatchPodStatus(ctx, profile.ClientSet(), pod.Name, pod.Namespace, &pod.Status, status); err != nil {
+		logger.Error(err, "Could not update the pod's condition")
+	}
+}
+
+type throttledProfile struct {
+	framework.Framework
+	throttle *kube.Throttle
+}
+
+func (p throttledProfile) EventRecorder() events.EventRecorder {
+	return p.throttle.Recorder(p.Framework.EventRecorder())
+}

@@ -1,0 +1,121 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
+
+	"berth.dev/berth/shim/engine"
+	"berth.dev/berth/shim/wire"
+)
+
+type schedulePodFunc = func(context.Context, framework.Framework, fwk.CycleState, *v1.Pod) (scheduler.ScheduleResult, error)
+
+// schedulePod wraps kube-scheduler's search for a node. If the short list fails, the search is run
+// again at once over every node that fits. If that fails too, the pod is left waiting in the engine.
+func (p *Plugin) schedulePod(search schedulePodFunc) schedulePodFunc {
+	return func(ctx context.Context, profile framework.Framework, state fwk.CycleState, pod *v1.Pod) (scheduler.ScheduleResult, error) {
+		message, err := wire.Pod(pod)
+		if err != nil {
+			return scheduler.ScheduleResult{}, err
+		}
+		c := &cycle{pod: message, wide: needsWidePath(pod)}
+		state.Write(cycleKey, c)
+		p.Flush(ctx)
+
+		result, err := search(ctx, profile, state, pod)
+		if !c.wide && len(c.offers) > 0 && (err != nil || prefersToAvoid(pod, result.SuggestedHost, profile)) {
+			c.wide, c.offers = true, nil
+			result, err = search(ctx, profile, state, pod)
+		}
+		var misfit *framework.FitError
+		if errors.As(err, &misfit) {
+			err = cmp.Or(p.leaveWaiting(ctx, c, profile, misfit), err)
+		}
+		return result, err
+	}
+}
+
+// needsWidePath says whether in-tree plugins are likely to have a say in where the pod goes.
+func needsWidePath(pod *v1.Pod) bool {
+	spec := &pod.Spec
+	return pod.Status.NominatedNodeName != "" ||
+		len(spec.TopologySpreadConstraints) > 0 ||
+		len(spec.ResourceClaims) > 0 ||
+		hasAffinityBeyondEngine(spec.Affinity) ||
+		slices.ContainsFunc(spec.Volumes, isClaim) ||
+		len(schedutil.GetHostPorts(pod)) > 0
+}
+
+func hasAffinityBeyondEngine(affinity *v1.Affinity) bool {
+	return affinity != nil && (affinity.PodAffinity != nil || affinity.PodAntiAffinity != nil ||
+		affinity.NodeAffinity != nil && len(affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0)
+}
+
+func isClaim(volume v1.Volume) bool {
+	return volume.PersistentVolumeClaim != nil || volume.Ephemeral != nil
+}
+
+// prefersToAvoid says whether the node has a PreferNoSchedule taint that the pod does not tolerate.
+func prefersToAvoid(pod *v1.Pod, nodeName string, profile framework.Framework) bool {
+	node, err := profile.SnapshotSharedLister().NodeInfos().Get(nodeName)
+	if err != nil {
+		return false
+	}
+	_, found := corehelpers.FindMatchingUntoleratedTaint(node.Node().Spec.Taints, pod.Spec.Tolerations, func(taint *v1.Taint) bool {
+		return taint.Effect == v1.TaintEffectPreferNoSchedule
+	})
+	return found
+}
+
+// leaveWaiting has the engine announce the pod when it fits somewhere new. The in-tree plugins watch
+// the nodes that they ruled out themselves.
+func (p *Plugin) leaveWaiting(ctx context.Context, c *cycle, profile framework.Framework, misfit *framework.FitError) error {
+	if c.refusal != nil {
+		if c.refusal.Invalid {
+			return nil
+		}
+		return p.Engine.Wait(ctx, c.pod, nil)
+	}
+	if len(c.offers) == 0 {
+		return nil // An in-tree plugin refused the pod before the engine was asked.
+	}
+	nodes, err := profile.SnapshotSharedLister().NodeInfos().List()
+	if err != nil {
+		return err
+	}
+	// An offered node that kube-scheduler has yet to see was ruled out by nobody, so it is in neither.
+	var ruledOut, refused []string
+	for _, node := range nodes {
+		name := node.Node().Name
+		if _, offered := c.offers[name]; offered {
+			ruledOut = append(ruledOut, name)
+		} else {
+			refused = append(refused, name)
+		}
+	}
+	p.explainRefused(ctx, c, refused, misfit)
+	return p.Engine.Wait(ctx, c.pod, ruledOut)
+}
+
+// explainRefused adds the engine's reason for the nodes that it did not offer to kube-scheduler's tally.
+func (p *Plugin) explainRefused(ctx context.Context, c *cycle, refused []string, misfit *framework.FitError) {
+	if len(refused) == 0 {
+		return
+	}
+	_, err := p.Engine.Filter(ctx, c.pod, refused, 1)
+	var refusal *engine.Refusal
+	if errors.As(err, &refusal) {
+		reason := fmt.Sprintf("%s (%s)", notOffered, refusal.Reason)
+		misfit.Diagnosis.NodeToStatus.SetAbsentNodesStatus(fwk.NewStatus(fwk.UnschedulableAndUnresolvable, reason))
+	}
+}

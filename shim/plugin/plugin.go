@@ -1,0 +1,154 @@
+// Package plugin joins kube-scheduler's scheduling cycle to the engine.
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"math"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/klog/v2"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
+
+	"berth.dev/berth/shim/bind"
+	"berth.dev/berth/shim/engine"
+)
+
+// Name is the plugin's name in a KubeSchedulerConfiguration.
+const Name = "Berth"
+
+const (
+	// With one node kube-scheduler skips scoring, so the engine's choice stands. More nodes would
+	// cost every pod time, to spare the wide path to the few that meet a resident's anti-affinity.
+	shortListLength = 1
+	wideListLength  = math.MaxUint32
+)
+
+// Plugin serves every profile. Set its fields before scheduling starts.
+type Plugin struct {
+	Engine *engine.Client
+	Binder *bind.Binder
+	// Flush returns once the engine has the node and quota changes seen so far.
+	Flush func(context.Context)
+}
+
+var (
+	_ framework.PreFilterPlugin   = (*Plugin)(nil)
+	_ framework.FilterPlugin      = (*Plugin)(nil)
+	_ framework.ScorePlugin       = (*Plugin)(nil)
+	_ framework.ReservePlugin     = (*Plugin)(nil)
+	_ framework.BindPlugin        = (*Plugin)(nil)
+	_ framework.EnqueueExtensions = (*Plugin)(nil)
+)
+
+// Name implements framework.Plugin.
+func (*Plugin) Name() string { return Name }
+
+// PreFilter narrows the cluster to the nodes that the engine offers.
+func (p *Plugin) PreFilter(ctx context.Context, state fwk.CycleState, _ *v1.Pod, _ []fwk.NodeInfo) (*framework.PreFilterResult, *fwk.Status) {
+	c := cycleOf(state)
+	limit := uint32(shortListLength)
+	if c.wide {
+		limit = wideListLength
+	}
+	offers, err := p.Engine.Filter(ctx, c.pod, nil, limit)
+	if c.setOffers(offers); err != nil {
+		return nil, c.fail(err)
+	}
+	return &framework.PreFilterResult{NodeNames: sets.KeySet(c.offers)}, nil
+}
+
+// PreFilterExtensions implements framework.PreFilterPlugin.
+func (*Plugin) PreFilterExtensions() framework.PreFilterExtensions { return nil }
+
+// Filter matters for a nominated node, which is tried whatever PreFilter said.
+func (*Plugin) Filter(_ context.Context, state fwk.CycleState, _ *v1.Pod, node fwk.NodeInfo) *fwk.Status {
+	if _, offered := cycleOf(state).offers[node.Node().Name]; !offered {
+		return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, notOffered)
+	}
+	return nil
+}
+
+// Score gives a node the score with which the engine offered it.
+func (*Plugin) Score(_ context.Context, state fwk.CycleState, _ *v1.Pod, node fwk.NodeInfo) (int64, *fwk.Status) {
+	return cycleOf(state).offers[node.Node().Name].score, nil
+}
+
+// ScoreExtensions implements framework.ScorePlugin.
+func (p *Plugin) ScoreExtensions() framework.ScoreExtensions { return p }
+
+// NormalizeScore spreads the surviving nodes over the range, and keeps its top for the engine's
+// favourite. Otherwise rounding would make ties, which kube-scheduler breaks at random.
+func (*Plugin) NormalizeScore(_ context.Context, state fwk.CycleState, _ *v1.Pod, scores framework.NodeScoreList) *fwk.Status {
+	offers := cycleOf(state).offers
+	byRank := func(a, b framework.NodeScore) int { return offers[a.Name].rank - offers[b.Name].rank }
+	best, worst := slices.MinFunc(scores, byRank), slices.MaxFunc(scores, byRank)
+	for i, node := range scores {
+		switch {
+		case node.Name == best.Name:
+			scores[i].Score = framework.MaxNodeScore
+		case node.Score == best.Score:
+			scores[i].Score = framework.MaxNodeScore - 1
+		default:
+			share := float64(node.Score-worst.Score) / float64(best.Score-worst.Score)
+			scores[i].Score = int64(share * float64(framework.MaxNodeScore-1))
+		}
+	}
+	return nil
+}
+
+// Reserve books the pod's room.
+func (p *Plugin) Reserve(ctx context.Context, state fwk.CycleState, _ *v1.Pod, node string) *fwk.Status {
+	c := cycleOf(state)
+	var err error
+	if c.hold, err = p.Engine.Allocate(ctx, c.pod, node); err == nil {
+		return nil
+	}
+	var refusal *engine.Refusal
+	if errors.As(err, &refusal) && !refusal.Invalid {
+		// The node has changed since PreFilter, and another may do.
+		err = cmp.Or(p.Engine.Wait(ctx, c.pod, nil), err)
+	}
+	return c.fail(err)
+}
+
+// Unreserve gives the room back. Bind fails only when that is safe.
+func (p *Plugin) Unreserve(ctx context.Context, state fwk.CycleState, _ *v1.Pod, _ string) {
+	if hold := cycleOf(state).hold; hold != nil {
+		p.Engine.Release(ctx, hold)
+	}
+}
+
+// Bind implements framework.BindPlugin.
+func (p *Plugin) Bind(_ context.Context, state fwk.CycleState, pod *v1.Pod, _ string) *fwk.Status {
+	return fwk.AsStatus(p.Binder.Bind(pod, cycleOf(state).hold))
+}
+
+// EventsToRegister asks only for edits of the waiting pod itself, which may mend a malformed one. The
+// engine announces every other change that lets a pod fit.
+func (*Plugin) EventsToRegister(context.Context) ([]fwk.ClusterEventWithHint, error) {
+	return []fwk.ClusterEventWithHint{{
+		Event:          fwk.ClusterEvent{Resource: fwk.Pod, ActionType: fwk.Update},
+		QueueingHintFn: retryIfEdited,
+	}}, nil
+}
+
+func retryIfEdited(_ klog.Logger, pod *v1.Pod, oldObject, newObject any) (fwk.QueueingHint, error) {
+	before, after, err := schedutil.As[*v1.Pod](oldObject, newObject)
+	if err != nil {
+		return fwk.Queue, err
+	}
+	if before == nil || after == nil || after.UID != pod.UID {
+		return fwk.QueueSkip, nil
+	}
+	if before.Generation == after.Generation && maps.Equal(before.Labels, after.Labels) && maps.Equal(before.Annotations, after.Annotations) {
+		return fwk.QueueSkip, nil
+	}
+	return fwk.Queue, nil
+}
