@@ -1,6 +1,7 @@
 #include "core/kube/quantity.h"
 
 #include <cstdint>
+#include <format>
 #include <limits>
 #include <optional>
 #include <random>
@@ -9,7 +10,6 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "core/model/resources.h"
 #include "gtest/gtest.h"
 
@@ -75,13 +75,13 @@ TEST(QuantityTest, NeverWraps) {
 }
 
 TEST(QuantityTest, EverySpellingOfAnAmountAgreesAndRoundsUp) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(*-random-generator-seed): a failure must repeat.
   for (int i = 0; i < 10'000; ++i) {
     const int64_t millis = random() >> (1 + random() % 63);
     for (const std::string& text :
          {absl::StrCat(millis, "m"), absl::StrCat(millis, "000u"), absl::StrCat(millis, "e-3"),
-          absl::StrFormat("%d.%03d", millis / 1000, millis % 1000),
-          absl::StrFormat("%d.%06dk", millis / 1'000'000, millis % 1'000'000)}) {
+          std::format("{}.{:03}", millis / 1000, millis % 1000),
+          std::format("{}.{:06}k", millis / 1'000'000, millis % 1'000'000)}) {
       const bool whole = millis % 1000 == 0;
       ASSERT_EQ(AmountOf(text, 3), millis) << text;
       ASSERT_EQ(AmountOf(text), millis / 1000 + (whole ? 0 : 1)) << text;
@@ -91,7 +91,7 @@ TEST(QuantityTest, EverySpellingOfAnAmountAgreesAndRoundsUp) {
 }
 
 TEST(QuantityTest, ReadsBackWhatReasonsPrint) {
-  std::mt19937_64 random(2);
+  std::mt19937_64 random(2);  // NOLINT(*-random-generator-seed): a failure must repeat.
   for (int i = 0; i < 10'000; ++i) {
     int64_t amount = random() % 5000;
     for (int steps = random() % 5; steps > 0; --steps) amount *= random() % 2 == 0 ? 1000 : 1024;

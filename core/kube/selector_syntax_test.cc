@@ -82,7 +82,7 @@ TEST(SelectorSyntaxTest, ReadsBackRandomSelectorsHoweverTheyAreSpaced) {
       {"K~<~40", {.op = Operator::kLessThan, .bound = 40}}};
   const std::string_view keys[] = {"a", "in", "notin", "example.com/a-b_c"};
   const std::string_view spaces[] = {"", " ", "\t\n "};
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(*-random-generator-seed): a failure must repeat.
   for (int i = 0; i < 5000; ++i) {
     Selector selector;
     std::vector<std::string> parts;

@@ -62,6 +62,7 @@ class Interner {
 
   static constexpr size_t kFirstSweep = 256;
 
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): no caller keeps the result.
   static const T& ValueOf(const T& value) { return value; }
   static const T& ValueOf(const Pointer& pointer) { return *pointer; }
 
