@@ -94,9 +94,7 @@ Miss DescribeMiss(Verdict verdict, const Pod& pod, const CardDemand& demand, con
     case Obstacle::CODE_CARD_SLOTS_FULL:
       break;
     case Obstacle::CODE_CARD_EXCLUSIVE:
-      miss.subject = std::ranges::find_if(residents, [](const Resident& resident) {
-                       return resident.pod->request->card_policy.exclusive;
-                     })->pod->key;
+      miss.subject = std::ranges::find(residents, true, &Resident::exclusive)->pod->key;
       break;
     case Obstacle::CODE_CARD_SHARING_REFUSED:
       miss.subject = FindUnwelcome(pod, residents)->key;

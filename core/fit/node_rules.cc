@@ -109,11 +109,12 @@ Headroom LeastHeadroom(const Request& request) {
   Headroom least{request.launch.cpu_millis, request.launch.memory_bytes};
   for (const CardDemand& demand : request.cards) {
     if (demand.IsWholeCard()) {
-      least.idle_cards = std::max(least.idle_cards, demand.count);
+      least.idle_cards = std::max<int32_t>(least.idle_cards, demand.count);
     } else if (demand.memory_mib > 0) {
       least.card_memory_mib = std::max(least.card_memory_mib, demand.memory_mib);
     } else {
-      least.card_memory_percent = std::max(least.card_memory_percent, demand.memory_percent);
+      least.card_memory_percent =
+          std::max<int32_t>(least.card_memory_percent, demand.memory_percent);
     }
   }
   return least;

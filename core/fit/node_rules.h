@@ -15,6 +15,11 @@ namespace berth {
 // Whether the node takes the pod at all, however empty it is: faults, cordons, taints, selectors.
 bool NodeAdmits(const Request& request, const NodeBooks& books, Obstacles* obstacles);
 
+// Whether every node that is `Headroom::unrestricted` admits the pod.
+inline bool TakesAnyNode(const Request& request) {
+  return request.node_selector.empty() && !request.affinity;
+}
+
 // Whether the kubelet would admit the pod, and it leaves what idle accelerators need. The answer
 // depends on the load alone.
 bool HostHasRoom(const Request& request, absl::Span<const HostReserve> reserves,

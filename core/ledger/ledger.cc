@@ -12,6 +12,8 @@ namespace {
 Headroom HeadroomOf(const NodeBooks& books) {
   Headroom room;
   if (!books.present()) return room;
+  room.unrestricted =
+      books.fault().empty() && !books.node().cordoned && books.node().taints.empty();
   // A pod that asks for none of a resource fits even where it is overbooked.
   room.cpu_millis = std::max<int64_t>(books.load().free_cpu_millis(), 0);
   room.memory_bytes = std::max<int64_t>(books.load().free_memory_bytes(), 0);
@@ -26,7 +28,8 @@ Headroom HeadroomOf(const NodeBooks& books) {
     } else if (free_mib > 0) {
       // A percentage rounds down to whole MiB, so it fits if it is below `free_mib + 1`.
       const double percent = 100.0 * (free_mib + 1) / device.kind->capacity.memory_mib;
-      room.card_memory_percent = std::max(room.card_memory_percent, static_cast<int32_t>(percent));
+      room.card_memory_percent =
+          std::max<double>(room.card_memory_percent, std::min(percent, 100.0));
       room.free_card_millis += 1000 * (1 - device.kind->FractionTaken(device.used()));
     }
   }
@@ -41,7 +44,7 @@ std::optional<NodeId> Ledger::FindPresent(std::string_view name) const {
   return found->second;
 }
 
-std::optional<absl::Span<const NodeId>> Ledger::ChangesSince(Revision revision) const {
+std::optional<absl::Span<const Change>> Ledger::ChangesSince(Revision revision) const {
   if (revision < forgotten_) return std::nullopt;
   return absl::MakeConstSpan(log_).subspan(revision - forgotten_);
 }
@@ -109,7 +112,8 @@ void Ledger::RecordChange(NodeId id) {
     forgotten_ += log_.size() - kept;
     log_.erase(log_.begin(), log_.end() - kept);
   }
-  log_.push_back(id);
+  if (revisions_[id] > forgotten_) log_[revisions_[id] - forgotten_ - 1].is_latest = false;
+  log_.push_back({headroom_[id], id});
   revisions_[id] = revision();
 }
 

@@ -32,10 +32,21 @@ struct Headroom {
   int64_t memory_bytes = 0;
   // The most on any one open card.
   int32_t card_memory_mib = 0;
-  int32_t card_memory_percent = 0;
-  int32_t idle_cards = 0;
+  int16_t card_memory_percent = 0;
+  int16_t idle_cards = 0;
   // Thousandths of a card that are free, over all open cards.
   int32_t free_card_millis = 0;
+  // The node is present, with no fault, cordon or taint.
+  bool unrestricted = false;
+};
+
+// One change to one node.
+struct Change {
+  // After the change.
+  Headroom headroom;
+  NodeId node = 0;
+  // No later change has touched the node.
+  bool is_latest = true;
 };
 
 // Who holds what, on every node. Bookings change only through a `Trial`.
@@ -58,9 +69,9 @@ class Ledger {
   Revision revision() const { return forgotten_ + log_.size(); }
   // The revision that the node's last change made. No two changes make the same one.
   Revision revision(NodeId id) const { return revisions_[id]; }
-  // The node of each change after `revision`, oldest first. Nothing if that is too long ago, in
+  // Each change after `revision`, oldest first. Nothing if that is too long ago, in
   // which case visiting every node is about as cheap.
-  std::optional<absl::Span<const NodeId>> ChangesSince(Revision revision) const;
+  std::optional<absl::Span<const Change>> ChangesSince(Revision revision) const;
 
   // Whether the name is known, or there is room for one more.
   bool CanHold(std::string_view name) const;
@@ -83,7 +94,7 @@ class Ledger {
   absl::btree_map<std::string, NodeId> ids_by_name_;
   absl::btree_set<NodeId> free_ids_;
   absl::flat_hash_map<Interned<SharingRule>, int> sharing_rules_;
-  std::vector<NodeId> log_;
+  std::vector<Change> log_;
   Revision forgotten_ = 0;
 };
 

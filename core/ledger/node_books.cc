@@ -137,14 +137,13 @@ void NodeBooks::MoveIn(Booking& booking) {
       continue;
     }
     // The kubelet keeps a plain card for as long as the pod runs.
-    if (pod.init_finished && !seat.plain &&
-        pod.containers[seat.container].role == ContainerRole::kInit) {
-      continue;
-    }
+    const ContainerRole role = pod.containers[seat.container].role;
+    if (pod.init_finished && role == ContainerRole::kInit && !seat.plain) continue;
     Share share = seat.share;
     const Share& capacity = load_.devices[*device].kind->capacity;
     if (seat.plain || share.memory_mib == 0) share.memory_mib = capacity.memory_mib;
-    residents_[*device].push_back({&pod, seat.container, share});
+    residents_[*device].push_back(
+        {&pod, seat.container, role, pod.request->card_policy.exclusive, share});
     Recount(*device);
   }
 }
@@ -169,10 +168,10 @@ void NodeBooks::Recount(int device) {
     const Pod* pod = resident->pod;
     TwoSizes<Share> sizes;
     for (; resident != residents.end() && resident->pod == pod; ++resident) {
-      sizes.Add(pod->containers[resident->container].role, resident->share);
+      sizes.Add(resident->role, resident->share);
+      load.exclusive |= resident->exclusive;
     }
     load.free -= sizes.launch;
-    load.exclusive |= pod->request->card_policy.exclusive;
   }
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/base/prefetch.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
 #include "core/ledger/booking.h"
@@ -24,6 +25,9 @@ using NodeId = int32_t;
 struct Resident {
   const Pod* pod = nullptr;
   int32_t container = 0;
+  // Copies of the pod's facts, so that counting a device need not load each of its pods.
+  ContainerRole role = ContainerRole::kApp;
+  bool exclusive = false;
   Share share;
 };
 
@@ -43,11 +47,6 @@ struct DeviceLoad {
   bool open() const { return service == Service::kInService && !exclusive && free.slots > 0; }
 
   bool operator==(const DeviceLoad&) const = default;
-
-  template <typename H>
-  friend H AbslHashValue(H state, const DeviceLoad& d) {
-    return H::combine(std::move(state), d.kind, d.free, d.numa, d.service, d.exclusive);
-  }
 };
 
 // The numbers of a node. Nodes with equal loads are in the same state.
@@ -63,7 +62,12 @@ struct NodeLoad {
 
   template <typename H>
   friend H AbslHashValue(H state, const NodeLoad& load) {
-    return H::combine(std::move(state), load.allocatable, load.used, load.devices);
+    // These few tell nearly all states apart, at a fraction of the cost of hashing everything.
+    uint64_t cards = 0;
+    for (const DeviceLoad& device : load.devices) {
+      cards = cards * 1'000'003 + device.free.memory_mib + device.free.cores;
+    }
+    return H::combine(std::move(state), load.free_cpu_millis(), load.free_memory_bytes(), cards);
   }
 };
 
@@ -98,6 +102,14 @@ class NodeBooks {
   }
 
   const absl::flat_hash_map<const Pod*, Booking>& bookings() const { return bookings_; }
+
+  // Starts loading what a fit will read.
+  void Prefetch() const {
+    absl::PrefetchToLocalCache(&load_.allocatable);
+    absl::PrefetchToLocalCache(&load_.used);
+    for (size_t i = 0; i < load_.devices.size(); i += 2)
+      absl::PrefetchToLocalCache(&load_.devices[i]);
+  }
 
   void SetNode(std::optional<Node> node);
   void Add(Booking booking);

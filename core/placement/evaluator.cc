@@ -10,6 +10,7 @@ Evaluator::Evaluator(const Settings& settings, const Ledger& ledger, const Pod& 
     : ledger_(ledger),
       pod_(pod),
       least_(LeastHeadroom(*pod.request)),
+      takes_any_node_(TakesAnyNode(*pod.request)),
       policies_(std::move(policies)),
       node_policy_reads_beyond_load_(policies_.node->ReadsBeyondLoad()),
       fitter_(settings, pod, *policies_.card) {}

@@ -35,10 +35,13 @@ class Evaluator {
 
   const Pod& pod() const { return pod_; }
 
+  const Headroom& least_headroom() const { return least_; }
+
   // A quick test that most full nodes fail, and every node that does not admit the pod.
   bool MayFit(NodeId node) const {
-    return Covers(ledger_.headroom(node), least_) &&
-           NodeAdmits(*pod_.request, ledger_.books(node), nullptr);
+    const Headroom& room = ledger_.headroom(node);
+    return Covers(room, least_) && ((takes_any_node_ && room.unrestricted) ||
+                                    NodeAdmits(*pod_.request, ledger_.books(node), nullptr));
   }
 
   // For a node that may fit. Nothing if it does not.
@@ -59,6 +62,7 @@ class Evaluator {
   const Ledger& ledger_;
   const Pod& pod_;
   Headroom least_;
+  bool takes_any_node_;
   Policies policies_;
   bool node_policy_reads_beyond_load_;
   Fitter fitter_;

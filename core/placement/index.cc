@@ -41,23 +41,40 @@ std::optional<int64_t> Index::ScoreOncePerState(Evaluator& evaluator, NodeId nod
   return memo.score;
 }
 
+void Index::Update(Entry& entry, absl::Span<const Change> changes, Evaluator& evaluator) {
+  // Most changed nodes were full and still are. Which ones is hard to predict, so they are sifted
+  // out without branches.
+  if (sifted_.size() < changes.size()) sifted_.resize(changes.size());
+  size_t count = 0;
+  const Headroom least = evaluator.least_headroom();
+  for (const auto& [headroom, node, is_latest] : changes) {
+    const size_t had_offer = entry.ranking.HasOffer(node) ? 1 : 0;
+    const size_t has_headroom = Covers(headroom, least) ? 1 : 0;
+    sifted_[count] = node;
+    count += (is_latest ? 1 : 0) & (had_offer | has_headroom);
+  }
+  // Nodes that have just changed are seldom in the same state, so grouping them does not pay.
+  const absl::Span<const NodeId> nodes(sifted_.data(), count);
+  for (const NodeId node : nodes) {
+    entry.ranking.Prefetch(node);
+    ledger_.books(node).Prefetch();
+  }
+  for (const NodeId node : nodes) entry.ranking.Set(node, evaluator.Evaluate(node));
+}
+
 std::vector<Offer> Index::Best(Evaluator& evaluator, uint64_t generation, size_t limit) {
   Entry& entry = EntryFor(evaluator.pod());
   const auto changes = ledger_.ChangesSince(entry.revision);
   if (changes && entry.generation == generation &&
       std::cmp_greater(entry.ranking.capacity(), ledger_.id_limit())) {
-    // Nodes that have just changed are seldom in the same state, so grouping them does not pay.
-    for (const NodeId node : *changes) {
-      const bool is_last_change = ledger_.revision(node) == ++entry.revision;
-      if (is_last_change) entry.ranking.Set(node, evaluator.Evaluate(node));
-    }
+    Update(entry, *changes, evaluator);
   } else {
     ++pass_;
     entry.ranking.Fill(ledger_.id_limit(),
                        [&](NodeId node) { return ScoreOncePerState(evaluator, node); });
-    entry.revision = ledger_.revision();
     entry.generation = generation;
   }
+  entry.revision = ledger_.revision();
   return entry.ranking.Best(limit);
 }
 

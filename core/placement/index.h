@@ -52,12 +52,15 @@ class Index {
   };
 
   Entry& EntryFor(const Pod& pod);
+  void Update(Entry& entry, absl::Span<const Change> changes, Evaluator& evaluator);
   std::optional<int64_t> ScoreOncePerState(Evaluator& evaluator, NodeId node);
 
   const Ledger& ledger_;
   size_t budget_;
   StateTable states_;
   uint64_t pass_ = 0;
+  // Scratch for `Update`.
+  std::vector<NodeId> sifted_;
   // Most recently used first.
   std::list<Entry> entries_;
   absl::flat_hash_map<Key, std::list<Entry>::iterator> entries_by_key_;

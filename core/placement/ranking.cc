@@ -22,13 +22,12 @@ void Ranking::Resize(NodeId nodes) {
     level_starts_.push_back(level_starts_.back() + width * kArity);
   } while (width > 1);
   keys_.assign(level_starts_.back() + 1, kNoOffer);
+  has_offer_.assign(capacity() / 64 + 1, 0);
 }
 
 Ranking::Key Ranking::WinnerOf(size_t level, size_t match) const {
   const Key* players = &keys_[level_starts_[level] + match * kArity];
-  Key winner = players[0];
-  for (size_t i = 1; i < kArity; ++i) winner = std::max(winner, players[i]);
-  return winner;
+  return std::ranges::max(absl::MakeConstSpan(players, kArity));
 }
 
 void Ranking::PlayAllMatches() {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "absl/base/prefetch.h"
 #include "absl/container/inlined_vector.h"
 #include "core/ledger/ledger.h"
 #include "core/placement/evaluator.h"
@@ -23,11 +24,26 @@ class Ranking {
   // Replaces every score with `score_of(node)`, which is nothing where the pod does not fit.
   void Fill(NodeId nodes, auto score_of) {
     Resize(nodes);
-    for (NodeId node = 0; node < nodes; ++node) keys_[node] = KeyOf(node, score_of(node));
+    // Last first, so that the nodes that lead their states are the last to be given pods.
+    for (NodeId node = nodes - 1; node >= 0; --node) {
+      const std::optional<int64_t> score = score_of(node);
+      if (!score) continue;
+      keys_[node] = KeyOf(node, score);
+      SetHasOffer(node, true);
+    }
     PlayAllMatches();
   }
 
+  bool HasOffer(size_t node) const { return (has_offer_[node / 64] >> node % 64 & 1) != 0; }
+
+  // Starts loading what `Set` will need, which is seldom in the cache when there are many shapes.
+  void Prefetch(NodeId node) const {
+    absl::PrefetchToLocalCacheForWrite(&keys_[node]);
+    absl::PrefetchToLocalCacheForWrite(&keys_[level_starts_[1] + node / kArity]);
+  }
+
   void Set(NodeId node, std::optional<int64_t> score) {
+    SetHasOffer(node, score.has_value());
     const Key key = KeyOf(node, score);
     if (keys_[node] != key) Replay(node, key);
   }
@@ -48,6 +64,10 @@ class Ranking {
   }
   static Offer OfferOf(Key key);
 
+  void SetHasOffer(size_t node, bool has) {
+    if (HasOffer(node) != has) has_offer_[node / 64] ^= uint64_t{1} << node % 64;
+  }
+
   void Resize(NodeId nodes);
   Key WinnerOf(size_t level, size_t match) const;
   void PlayAllMatches();
@@ -56,6 +76,8 @@ class Ranking {
   // The nodes' keys, then each level of winners. The last level is the one overall winner.
   std::vector<Key> keys_;
   absl::InlinedVector<size_t, 8> level_starts_;
+  // A bit for each node. It repeats what the keys say, in few enough bytes to stay in the cache.
+  std::vector<uint64_t> has_offer_;
 };
 
 }  // namespace berth

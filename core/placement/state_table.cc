@@ -1,20 +1,27 @@
 #include "core/placement/state_table.h"
 
+#include <bit>
 #include <utility>
+
+#include "absl/hash/hash.h"
 
 namespace berth {
 
 StateTable::Memo& StateTable::MemoFor(NodeId node) {
-  if (std::cmp_greater_equal(node, links_.size())) links_.resize(ledger_.id_limit());
-  if (links_[node].revision != ledger_.revision(node)) {
-    // Starting over is the cheapest way to drop the states that no node is in any more.
-    if (states_.size() > 2 * links_.size()) {
-      states_.clear();
-      links_.assign(links_.size(), {});
-    }
-    links_[node] = {ledger_.revision(node), &states_[ledger_.books(node).load()]};
+  if (std::cmp_greater_equal(node, links_.size())) {
+    links_.resize(ledger_.id_limit());
+    memos_.resize(ledger_.id_limit());
+    leaders_.resize(std::bit_ceil(4 * links_.size()));
   }
-  return *links_[node].memo;
+  Link& link = links_[node];
+  if (link.revision != ledger_.revision(node) ||
+      link.leader_revision != ledger_.revision(link.leader)) {
+    const NodeLoad& load = ledger_.books(node).load();
+    NodeId& leader = leaders_[absl::HashOf(load) & (leaders_.size() - 1)];
+    if (ledger_.books(leader).load() != load) leader = node;
+    link = {ledger_.revision(node), ledger_.revision(leader), leader};
+  }
+  return memos_[link.leader];
 }
 
 }  // namespace berth

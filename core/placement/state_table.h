@@ -5,12 +5,14 @@
 #include <optional>
 #include <vector>
 
-#include "absl/container/node_hash_map.h"
 #include "core/ledger/ledger.h"
 
 namespace berth {
 
 // Groups nodes by load, so that one pass over the nodes scores each state once.
+//
+// Each group is known by one of its nodes, its leader, so no state is ever copied. Two states that
+// hash alike take the lead from each other, which only costs some sharing.
 class StateTable {
  public:
   // What a pass found for one state.
@@ -22,19 +24,23 @@ class StateTable {
   // `ledger` must outlive the table.
   explicit StateTable(const Ledger& ledger) : ledger_(ledger) {}
 
-  // The memo of all nodes in this one's state, valid until the next call.
+  // A memo that only nodes in this one's state share, until the ledger changes.
   Memo& MemoFor(NodeId node);
 
  private:
+  // That two nodes were in the same state, for as long as neither changes.
   struct Link {
     Revision revision = 0;
-    Memo* memo = nullptr;
+    Revision leader_revision = 0;
+    NodeId leader = 0;
   };
 
   const Ledger& ledger_;
-  absl::node_hash_map<NodeLoad, Memo> states_;
   // By node.
   std::vector<Link> links_;
+  std::vector<Memo> memos_;
+  // By hash of the load.
+  std::vector<NodeId> leaders_;
 };
 
 }  // namespace berth

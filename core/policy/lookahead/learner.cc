@@ -34,7 +34,9 @@ Learner::Room Learner::MeasureRoom() const {
     free_millis += headroom.free_card_millis;
     clustered += int64_t{headroom.idle_cards} * (headroom.idle_cards - 1);
   }
-  return {free_millis / 1000.0, static_cast<double>(clustered)};
+  // The second term keeps the last few large places from being repriced at each pod that leaves.
+  const double free = free_millis / 1000.0;
+  return {free, clustered + free};
 }
 
 bool Learner::MixHasDrifted() {

@@ -19,7 +19,6 @@ const double kTightNodeWeight = Knob("fit", 3e-4);
 const double kTightCardWeight = Knob("cfit", 1e-4);
 constexpr double kTightHostWeight = 1e-7;
 constexpr double kCpuBesideCardsWeight = 1e-5;
-const double kOpen = Knob("open", 0);
 
 }  // namespace
 
@@ -114,10 +113,6 @@ double Outlook::CardCostRise(const NodeBooks& books, int device, const Share& fr
   SliverTable& slivers = forecast->slivers;
   double rise = slivers.Waste(free - share) - slivers.Waste(free) +
                 prices.per_card * slivers.Worth(share) + kTightCardWeight * slivers.Worth(free);
-  if (kOpen > 0 && free.slots == kind->capacity.slots) {
-    rise += prices.OfRoom(cards.idle, load.free_cpu_millis(), load.free_memory_bytes()) -
-            prices.OfRoom(cards.idle - 1, load.free_cpu_millis(), load.free_memory_bytes());
-  }
   return rise;
 }
 

@@ -22,12 +22,12 @@ const double kRoomPrice = Knob("slot", 0.4);
 const double kSafetyMargin = Knob("spare", 5);
 
 // Before any has been seen, a pod that needs a whole node counts as this many arrivals among
-// `kPriorSample` more than there have been. It takes `kPriorHostPart` of the node's CPU and memory,
-// since daemons always hold some.
+// `kPriorSample` more than there have been. It takes nearly all of the node's CPU and memory.
 const double kPriorArrivals = Knob("prior", 0.1);
 constexpr double kPriorSample = 100;
-const double kPriorHostPart = Knob("part", 0.9);
+const double kPriorHostPart = Knob("part", 0.98);
 
+const double kCap = Knob("cap", 1);
 // These bound the time to price a node. The most demanded shapes and commonest nodes are kept.
 constexpr size_t kMaxLargeShapes = 32;
 constexpr size_t kMaxPriors = 16;
@@ -130,13 +130,10 @@ void PriceRoom(const LargeShape& shape, double arrivals_to_fill, const Supply& s
   }
   const double expected = shape.frequency * arrivals_to_fill;
   const double pressure =
-      std::min((expected + kSafetyMargin * std::sqrt(expected)) / std::max(places, 1.0), 1.0);
+      std::min((expected + kSafetyMargin * std::sqrt(expected)) / std::max(places, 1.0), kCap);
   const double price = kRoomPrice * shape.cards * pressure * pressure;
   for (const size_t kind : shape.kinds) {
-    int32_t most = 0;
-    for (const Supply::Room& node : supply.kinds[kind].whole_nodes) {
-      most = std::max(most, PlacesIn(node, shape));
-    }
+    const int32_t most = PlacesIn(supply.kinds[kind].largest, shape);
     for (int32_t n = 1; n <= most; ++n) {
       prices[kind].thresholds.push_back(
           {n * shape.cards, n * shape.cpu_millis, n * shape.memory_bytes, price});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <tuple>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
@@ -16,25 +17,54 @@ struct Tally {
   int32_t idle_cards = 0;
 };
 
-void MergeEqual(std::vector<Supply::Room>& rooms) {
-  absl::flat_hash_map<std::tuple<int32_t, int64_t, int64_t>, size_t> positions;
-  std::vector<Supply::Room> merged;
-  for (const Supply::Room& room : rooms) {
-    const auto [position, is_new] =
-        positions.try_emplace({room.idle_cards, room.cpu_millis, room.memory_bytes}, merged.size());
-    if (is_new) {
-      merged.push_back(room);
-    } else {
-      merged[position->second].nodes += room.nodes;
-    }
+void Widen(Supply::Room& widest, const Supply::Room& room) {
+  widest.idle_cards = std::max(widest.idle_cards, room.idle_cards);
+  widest.cpu_millis = std::max(widest.cpu_millis, room.cpu_millis);
+  widest.memory_bytes = std::max(widest.memory_bytes, room.memory_bytes);
+  ++widest.nodes;
+}
+
+using RoomKey = std::tuple<int32_t, int64_t, int64_t>;
+
+// Merges rooms with equal keys into the largest of them.
+class RoomMerger {
+ public:
+  void Add(const RoomKey& key, const Supply::Room& room) {
+    const auto [position, is_new] = positions_.try_emplace(key, rooms_.size());
+    if (is_new) rooms_.emplace_back();
+    Widen(rooms_[position->second], room);
   }
-  rooms = std::move(merged);
+
+  std::vector<Supply::Room> Take() && { return std::move(rooms_); }
+
+ private:
+  absl::flat_hash_map<RoomKey, size_t> positions_;
+  std::vector<Supply::Room> rooms_;
+};
+
+struct KindMergers {
+  RoomMerger rooms;
+  RoomMerger whole_nodes;
+};
+
+void AddNode(const NodeLoad& load, const Tally& tally, Supply::Kind& kind, KindMergers& mergers) {
+  const Resources& total = load.allocatable;
+  kind.cards += tally.cards;
+  Widen(kind.largest, {tally.cards, total.cpu_millis, total.memory_bytes});
+  if (tally.idle_cards < 2) return;
+  const Supply::Room room{tally.idle_cards, load.free_cpu_millis(), load.free_memory_bytes()};
+  mergers.rooms.Add({room.idle_cards, room.cpu_millis, room.memory_bytes}, room);
+  if (tally.idle_cards == tally.cards) {
+    // Nodes of one size differ by a few KiB.
+    mergers.whole_nodes.Add({tally.cards, total.cpu_millis, total.memory_bytes >> 30}, room);
+  }
 }
 
 }  // namespace
 
 Supply Supply::Of(const Ledger& ledger) {
   Supply supply;
+  std::vector<KindMergers> mergers;
   absl::flat_hash_map<const DeviceKind*, size_t> positions;
   for (NodeId id = 0; id < ledger.id_limit(); ++id) {
     const NodeBooks& books = ledger.books(id);
@@ -53,22 +83,14 @@ Supply Supply::Of(const Ledger& ledger) {
       if (device.idle()) ++tally->idle_cards;
       supply.kinds[tally->kind].free_cards += 1 - device.kind->FractionTaken(device.used());
     }
-    for (const auto& [position, cards, idle_cards] : tallies) {
-      Kind& kind = supply.kinds[position];
-      kind.cards += cards;
-      if (idle_cards > 1) {
-        kind.rooms.push_back({idle_cards, load.free_cpu_millis(), load.free_memory_bytes(), 1});
-      }
-      if (cards > 1) {
-        kind.whole_nodes.push_back(
-            {cards, load.allocatable.cpu_millis, load.allocatable.memory_bytes, 1});
-      }
-    }
+    mergers.resize(supply.kinds.size());
+    for (const Tally& tally : tallies)
+      AddNode(load, tally, supply.kinds[tally.kind], mergers[tally.kind]);
   }
-  for (Kind& kind : supply.kinds) {
-    MergeEqual(kind.rooms);
-    MergeEqual(kind.whole_nodes);
-    supply.free_cards += kind.free_cards;
+  for (size_t i = 0; i < supply.kinds.size(); ++i) {
+    supply.kinds[i].rooms = std::move(mergers[i].rooms).Take();
+    supply.kinds[i].whole_nodes = std::move(mergers[i].whole_nodes).Take();
+    supply.free_cards += supply.kinds[i].free_cards;
   }
   return supply;
 }
