@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,6 +30,7 @@ const (
 	requestTimeout = 30 * time.Second
 	settleInterval = 500 * time.Millisecond
 	maxAttempts    = 10
+	noVersion      = ""
 )
 
 var errLeaseEnded = errors.New("the grant's lease ended before the bind could start")
@@ -42,9 +44,12 @@ type Hold interface {
 
 // Binder binds pods. It is safe for concurrent use.
 type Binder struct {
-	client     kubernetes.Interface
-	pods       corelisters.PodLister
-	locker     *nodelock.Locker
+	client kubernetes.Interface
+	pods   corelisters.PodLister
+	locker *nodelock.Locker
+
+	// The Lease as it was when this term began. Both are nil without leader election.
+	lease      *coordinationv1.Lease
 	termLabels map[string]string
 }
 
@@ -85,28 +90,28 @@ func (b *Binder) bind(pod *v1.Pod, hold Hold) error {
 		if !time.Now().Before(grant.GetLeaseEndTime().AsTime()) {
 			return errLeaseEnded
 		}
-		if err = b.post(hold.Context(), pod, version, grant); err == nil {
+		err = b.post(hold.Context(), pod, version, grant)
+		switch {
+		case err == nil:
 			return nil
-		}
-		if apierrors.IsTooManyRequests(err) {
+		case apierrors.IsTooManyRequests(err):
 			seconds, _ := apierrors.SuggestsClientDelay(err)
 			time.Sleep(time.Duration(max(seconds, 1)) * time.Second)
-			continue
-		}
-		conflict := apierrors.IsConflict(err)
-		if !conflict && isRefusal(err) {
+		case apierrors.IsConflict(err):
+			// Worth another try only if all that happened is an edit to the pod.
+			pod = b.settle(hold.Context(), pod, noVersion)
+			if pod == nil || pod.Spec.NodeName != "" || pod.ResourceVersion == version {
+				return err
+			}
+		case apierrors.IsForbidden(err) && b.deposed(hold.Context()):
+			return fmt.Errorf("%w: %w", ErrDeposed, err)
+		case isRefusal(err):
 			return err
-		}
-		if !conflict {
+		default:
 			klog.FromContext(hold.Context()).Info("A Binding got no clear answer; its grant stays booked until that is settled", "err", err)
-		}
-		pod = b.settle(hold.Context(), pod, version, !conflict)
-		switch {
-		case pod == nil:
-			return err
-		case pod.Spec.NodeName == grant.GetNode() && !conflict:
-			return nil
-		case pod.Spec.NodeName != "" || pod.ResourceVersion == version || !conflict:
+			if pod = b.settle(hold.Context(), pod, version); pod != nil && pod.Spec.NodeName == grant.GetNode() {
+				return nil
+			}
 			return err
 		}
 	}
@@ -149,7 +154,7 @@ func isRefusal(err error) bool {
 
 // settle returns the pod as it is once no Binding for the given version can land, or nil if it is gone.
 // It tries for as long as that takes.
-func (b *Binder) settle(ctx context.Context, pod *v1.Pod, version string, mayStillLand bool) *v1.Pod {
+func (b *Binder) settle(ctx context.Context, pod *v1.Pod, version string) *v1.Pod {
 	var current *v1.Pod
 	err := wait.PollUntilContextCancel(ctx, settleInterval, true, func(ctx context.Context) (bool, error) {
 		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
@@ -157,7 +162,7 @@ func (b *Binder) settle(ctx context.Context, pod *v1.Pod, version string, maySti
 		pods := b.client.CoreV1().Pods(pod.Namespace)
 		var err error
 		current, err = pods.Get(ctx, pod.Name, metav1.GetOptions{})
-		if err == nil && mayStillLand && current.ResourceVersion == version {
+		if err == nil && current.ResourceVersion == version {
 			current, err = kube.PatchMetadata(ctx, pods, pod.Name, kube.Metadata{
 				ResourceVersion: version, Annotations: map[string]string{VoidedAnnotation: version},
 			})

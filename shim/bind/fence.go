@@ -2,7 +2,7 @@ package bind
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"strconv"
 	"time"
 
@@ -28,6 +28,9 @@ const (
 	fencePatience     = 5 * time.Second
 )
 
+// ErrDeposed means that another replica has held the Lease since this one gained it.
+var ErrDeposed = errors.New("the Lease has passed to another leader")
+
 // BeginTerm marks later Bindings with this leader's term, and returns once those of earlier leaders are
 // refused. Call it before the first Bind.
 func (b *Binder) BeginTerm(ctx context.Context, leaseName cache.ObjectName, identity string) error {
@@ -43,11 +46,11 @@ func (b *Binder) BeginTerm(ctx context.Context, leaseName cache.ObjectName, iden
 	if err != nil {
 		return err
 	}
-	if holder := ptr.Deref(lease.Spec.HolderIdentity, ""); holder != identity {
-		return fmt.Errorf("the Lease has passed to %q", holder)
+	if ptr.Deref(lease.Spec.HolderIdentity, "") != identity {
+		return ErrDeposed
 	}
-	term := ptr.Deref(lease.Spec.LeaseTransitions, 0)
-	b.termLabels = termLabels(lease, term)
+	term := termOf(lease)
+	b.lease, b.termLabels = lease, termLabels(lease, term)
 
 	// The policy reads the Lease from a cache, so only a refusal shows that it knows of this term.
 	probe := &v1.Binding{
@@ -63,6 +66,20 @@ func (b *Binder) BeginTerm(ctx context.Context, leaseName cache.ObjectName, iden
 	}
 	return context.Cause(ctx)
 }
+
+// deposed says whether a later term has begun. The election alone may not tell: a leader that was
+// frozen can wake to a free Lease, and take it again as if it had never lost it.
+func (b *Binder) deposed(ctx context.Context) bool {
+	if b.lease == nil {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	current, err := b.client.CoordinationV1().Leases(b.lease.Namespace).Get(ctx, b.lease.Name, metav1.GetOptions{})
+	return err == nil && current.UID == b.lease.UID && termOf(current) > termOf(b.lease)
+}
+
+func termOf(lease *coordinationv1.Lease) int32 { return ptr.Deref(lease.Spec.LeaseTransitions, 0) }
 
 func termLabels(lease *coordinationv1.Lease, term int32) map[string]string {
 	return map[string]string{LeaseLabel: string(lease.UID), TermLabel: strconv.Itoa(int(term))}

@@ -57,7 +57,7 @@ type Mirror struct {
 	// Done once this replica leads.
 	standby    context.Context
 	endStandby context.CancelFunc
-	ready   atomic.Bool
+	ready      atomic.Bool
 
 	mu sync.Mutex
 	// Each is closed when its batch needs no more waiting for.

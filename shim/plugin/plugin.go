@@ -36,6 +36,8 @@ type Plugin struct {
 	Binder *bind.Binder
 	// Flush returns once the engine has the node and quota changes seen so far.
 	Flush func(context.Context)
+	// OnDeposed is called when a refused Binding shows that this replica no longer leads.
+	OnDeposed func(error)
 }
 
 var (
@@ -127,7 +129,11 @@ func (p *Plugin) Unreserve(ctx context.Context, state fwk.CycleState, _ *v1.Pod,
 
 // Bind implements framework.BindPlugin.
 func (p *Plugin) Bind(_ context.Context, state fwk.CycleState, pod *v1.Pod, _ string) *fwk.Status {
-	return fwk.AsStatus(p.Binder.Bind(pod, cycleOf(state).hold))
+	err := p.Binder.Bind(pod, cycleOf(state).hold)
+	if errors.Is(err, bind.ErrDeposed) {
+		p.OnDeposed(err)
+	}
+	return fwk.AsStatus(err)
 }
 
 // EventsToRegister asks only for edits of the waiting pod itself, which may mend a malformed one. The

@@ -41,7 +41,10 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 	defer connection.Close()
 	rpc := berthv1.NewSchedulerClient(connection)
 
-	berth := &plugin.Plugin{Engine: engine.NewClient(rpc)}
+	berth := &plugin.Plugin{
+		Engine:    engine.NewClient(rpc),
+		OnDeposed: func(err error) { exitUnlessStopping(ctx, err, "Lost the lead") },
+	}
 	config, sched, err := app.Setup(ctx, upstream, app.WithPlugin(plugin.Name,
 		func(context.Context, runtime.Object, framework.Handle) (framework.Plugin, error) { return berth, nil }))
 	if err != nil {
@@ -84,7 +87,10 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 	berth.Binder, berth.Flush = bind.NewBinder(config.Client, pods.Lister(), locker), cluster.Flush
 	err = berth.Install(ctx, sched, func() {
 		// In this order, nothing that an earlier leader binds can escape the snapshot.
-		fenceEarlierLeaders(ctx, config, berth.Binder)
+		if err := fenceEarlierLeaders(ctx, config, berth.Binder); err != nil {
+			berth.OnDeposed(err)
+			return
+		}
 		cluster.Lead()
 	})
 	if err != nil {
@@ -106,15 +112,13 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 	return nil
 }
 
-func fenceEarlierLeaders(ctx context.Context, config *appconfig.CompletedConfig, binder *bind.Binder) {
+func fenceEarlierLeaders(ctx context.Context, config *appconfig.CompletedConfig, binder *bind.Binder) error {
 	if config.LeaderElection == nil {
-		return
+		return nil
 	}
 	election := config.ComponentConfig.LeaderElection
 	lease := cache.NewObjectName(election.ResourceNamespace, election.ResourceName)
-	if err := binder.BeginTerm(ctx, lease, config.LeaderElection.Lock.Identity()); err != nil {
-		exitUnlessStopping(ctx, err, "Lost the lead before using it")
-	}
+	return binder.BeginTerm(ctx, lease, config.LeaderElection.Lock.Identity())
 }
 
 func exitUnlessStopping(ctx context.Context, err error, message string) {

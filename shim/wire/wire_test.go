@@ -1,0 +1,74 @@
+package wire
+
+import (
+	"encoding/json"
+	"reflect"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/testing/protocmp"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/apitesting/roundtrip"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/client-go/kubernetes/scheme"
+)
+
+var fillers = map[reflect.Type]roundtrip.FillFunc{
+	reflect.TypeFor[*metav1.Time](): func(_ string, seed int, field any) {
+		*field.(*metav1.Time) = metav1.Unix(1700000000+int64(seed), 0)
+	},
+	reflect.TypeFor[*resource.Quantity](): func(_ string, _ int, field any) {
+		*field.(*resource.Quantity) = resource.MustParse("4Gi")
+	},
+	reflect.TypeFor[*metav1.FieldsV1](): func(_ string, _ int, field any) { field.(*metav1.FieldsV1).Raw = []byte("{}") },
+	reflect.TypeFor[*intstr.IntOrString](): func(_ string, seed int, field any) {
+		*field.(*intstr.IntOrString) = intstr.FromInt(seed)
+	},
+}
+
+// checkRoundTrip fills every field of a kind. JSON goes by names and protobuf by numbers, so if both
+// give the same message, with no field unset, then every name, number and type agrees with Kubernetes.
+func checkRoundTrip[T any, M proto.Message](t *testing.T, kind string, convert func(*T) (M, error)) {
+	filled, err := roundtrip.CompatibilityTestObject(scheme.Scheme, v1.SchemeGroupVersion.WithKind(kind), fillers)
+	require.NoError(t, err)
+	object := any(filled).(*T)
+
+	byNumber, err := convert(object)
+	require.NoError(t, err)
+	requireAllSet(t, byNumber.ProtoReflect())
+
+	manifest, err := json.Marshal(object)
+	require.NoError(t, err)
+	byName := byNumber.ProtoReflect().New().Interface()
+	require.NoError(t, protojson.UnmarshalOptions{DiscardUnknown: true}.Unmarshal(manifest, byName))
+	assert.Empty(t, cmp.Diff(byName, byNumber, protocmp.Transform()))
+}
+
+func requireAllSet(t *testing.T, message protoreflect.Message) {
+	if message.Descriptor().ParentFile().Package() != "berth.v1" {
+		return
+	}
+	fields := message.Descriptor().Fields()
+	for i := range fields.Len() {
+		field := fields.Get(i)
+		require.True(t, message.Has(field), "%s is not set", field.FullName())
+		switch {
+		case field.IsMap() || field.Message() == nil:
+		case field.IsList():
+			requireAllSet(t, message.Get(field).List().Get(0).Message())
+		default:
+			requireAllSet(t, message.Get(field).Message())
+		}
+	}
+}
+
+func TestEveryFieldOfAPodArrives(t *testing.T)   { checkRoundTrip(t, "Pod", Pod) }
+func TestEveryFieldOfANodeArrives(t *testing.T)  { checkRoundTrip(t, "Node", Node) }
+func TestEveryFieldOfAQuotaArrives(t *testing.T) { checkRoundTrip(t, "ResourceQuota", Quota) }
