@@ -37,12 +37,13 @@ func (k *kubelet) admit(ctx context.Context, node *corev1.Node, run *podRun) (*r
 	return nil, nil
 }
 
-// A pod that was created on its node with a spent grant stands for one that started long ago.
+// A spent grant is adopted if its pod has started already, or was created on the node to stand for
+// one that has.
 func (k *kubelet) giveCards(ctx context.Context, node *corev1.Node, run *podRun, residents []*podRun) (*rejection, error) {
 	pod := run.pod
 	record, recorded := pod.Annotations[AllocatedAnnotation]
 	spent := !strings.Contains(pod.Annotations[ToAllocateAnnotation], vendorWord)
-	if !recorded || !spent || wasScheduled(pod) {
+	if !recorded || !spent || (wasScheduled(pod) && pod.Status.StartTime == nil) {
 		return devicePlugin{k.client, node.Name}.allocate(ctx, run, residents)
 	}
 	var err error

@@ -58,7 +58,7 @@ func checkCards(cards []Card, newcomer *podRun, residents []*podRun) *rejection 
 		for _, resident := range residents {
 			if use, shares := resident.cardUse()[id]; shares {
 				total = total.Plus(use)
-				neighbours = append(neighbours, nameOf(resident.pod))
+				neighbours = append(neighbours, NameOf(resident.pod))
 			}
 		}
 		if excess := cards[i].excess(total); excess != "" {

@@ -43,7 +43,7 @@ func (p devicePlugin) allocate(ctx context.Context, run *podRun, residents []*po
 		return nil, errPodGone
 	case found == "":
 		return allocationFailure(blame(pod, BadGrant), "no pod on the node awaits its devices"), nil
-	case found != nameOf(pod):
+	case found != NameOf(pod):
 		return allocationFailure(WrongPod, "the device plugin was led to %s", found), nil
 	}
 
@@ -73,7 +73,7 @@ func (p devicePlugin) findPod(ctx context.Context, node *corev1.Node) (string, e
 		phase := pod.Annotations[BindPhaseAnnotation]
 		if pod.Status.Phase == corev1.PodPending && (phase == "allocating" || phase == "success") &&
 			pod.Annotations[BindTimeAnnotation] != "" && pod.Annotations[NodeAnnotation] == p.node {
-			return nameOf(&pod), nil
+			return NameOf(&pod), nil
 		}
 	}
 	return "", nil
@@ -131,7 +131,7 @@ func (p devicePlugin) unlock(pod *corev1.Pod) write {
 	return func(ctx context.Context) error {
 		return ignoreNotFound(retry.RetryOnConflict(retry.DefaultRetry, func() error {
 			node, err := nodes.Get(ctx, p.node, metav1.GetOptions{})
-			if err != nil || lockHolder(node) != nameOf(pod) {
+			if err != nil || lockHolder(node) != NameOf(pod) {
 				return err
 			}
 			delete(node.Annotations, LockAnnotation)

@@ -67,7 +67,7 @@ func (k *kubelet) start(ctx context.Context, node *corev1.Node, pod *corev1.Pod)
 
 func (k *kubelet) reject(node *corev1.Node, run *podRun, rejected *rejection) {
 	if rejected.violation != "" {
-		k.record(Violation{rejected.violation, node.Name, nameOf(run.pod), rejected.message})
+		k.record(Violation{rejected.violation, node.Name, NameOf(run.pod), rejected.message})
 	}
 	run.stage = ended
 	k.report(run, corev1.PodStatus{

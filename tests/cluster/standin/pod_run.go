@@ -50,7 +50,8 @@ func (r *podRun) stageAt(now time.Time) (stage, time.Time) {
 	}
 	if r.initialized.IsZero() {
 		initFor, _ := time.ParseDuration(r.pod.Annotations[InitForAnnotation])
-		if until := r.started.Add(initFor); len(r.pod.Spec.InitContainers) > 0 && now.Before(until) {
+		hasWork := len(r.pod.Spec.InitContainers) > 0 && r.pod.Status.Phase == corev1.PodPending
+		if until := r.started.Add(initFor); hasWork && now.Before(until) {
 			return initializing, until
 		}
 		r.initialized = now
@@ -97,4 +98,5 @@ func HasEnded(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
-func nameOf(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }
+// NameOf gives namespace/name.
+func NameOf(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }

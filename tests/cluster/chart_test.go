@@ -1,0 +1,118 @@
+package cluster_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"berth.dev/berth/tests/cluster"
+)
+
+const everyValue = `
+image: {repository: team/berth, tag: "1", pullSecrets: [pull]}
+replicas: 3
+extraSchedulerNames: [hami-scheduler, volcano, berth]
+nodePool: "pool in (a, b), !spot"
+engine: {config: {nodePolicy: binpack}}
+hami: {deviceConfigMap: hami-scheduler-device}
+scheduler: {extraArgs: [--v=4], deviceResourceGroups: [nvidia.com, amd.com]}
+webhook:
+  failurePolicy: Fail
+  existingSecret: own
+  annotations: {cert-manager.io/inject-ca-from: berth-system/own}
+  namespaceExpressions: [{key: team, operator: Exists}]
+  podExpressions: [{key: app, operator: Exists}]
+metrics: {serviceLabels: {a: b}, serviceAnnotations: {c: d}}
+nodeSelector: {role: system}
+tolerations: [{operator: Exists}]
+affinity: {podAntiAffinity: {}}
+podLabels: {a: b}
+podAnnotations: {c: d}
+`
+
+func TestChart(t *testing.T) {
+	chart, err := cluster.FindChart()
+	require.NoError(t, err)
+	c := cluster.ForTest(t, cluster.Options{WithoutBerth: true})
+	run := func(t *testing.T, command string) string {
+		t.Helper()
+		words := strings.Fields(command)
+		if words[0] == "helm" {
+			words = append(words, cluster.Release, chart)
+		}
+		out, err := c.Command(t.Context(), words[0], append(words[1:], "--namespace="+cluster.Namespace)...).CombinedOutput()
+		require.NoError(t, err, "%s", out)
+		return string(out)
+	}
+	run(t, "kubectl create namespace "+cluster.Namespace)
+	run(t, "kubectl label namespace "+cluster.Namespace+" pod-security.kubernetes.io/enforce=restricted")
+
+	for name, values := range map[string]string{
+		"defaults": "", "every value": everyValue, "no webhook": "webhook: {enabled: false}",
+	} {
+		t.Run("the API server accepts "+name+", as a restricted pod", func(t *testing.T) {
+			manifests, err := cluster.RenderChart(t.Context(), chart, values)
+			require.NoError(t, err)
+			require.NoError(t, c.Apply(t.Context(), manifests, "--server-side", "--dry-run=server"))
+			template := deploymentIn(t, manifests).Spec.Template
+			pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
+			pod.Name = "replica"
+			_, err = c.Client.CoreV1().Pods(cluster.Namespace).
+				Create(t.Context(), pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+			require.NoError(t, err)
+		})
+	}
+
+	t.Run("a misspelt value is refused", func(t *testing.T) {
+		_, err := cluster.RenderChart(t.Context(), chart, "webhook: {enable: false}")
+		require.ErrorContains(t, err, "'enable' not allowed")
+	})
+
+	run(t, "helm install")
+
+	t.Run("an upgrade keeps the certificate, and replaces pods for a new configuration", func(t *testing.T) {
+		const (
+			certificate = "kubectl get secret/berth-webhook mutatingwebhookconfiguration/berth.berth-system " +
+				"-o=jsonpath={..data}{..caBundle}"
+			checksum = "kubectl get deployment/berth -o=jsonpath={..checksum/config}"
+		)
+		certificateBefore, checksumBefore := run(t, certificate), run(t, checksum)
+		require.Contains(t, certificateBefore, "tls.key")
+		run(t, "helm upgrade --set=engine.config.nodePolicy=spread")
+		assert.Equal(t, certificateBefore, run(t, certificate))
+		assert.NotEqual(t, checksumBefore, run(t, checksum))
+	})
+
+	t.Run("the service account may do no more than it needs", func(t *testing.T) {
+		for action, want := range map[string]string{
+			"update leases/berth": "yes",
+			"patch nodes":         "yes",
+			"update leases/other": "no",
+			"get secrets":         "no",
+			"create pods":         "no",
+			"delete nodes":        "no",
+		} {
+			args := append(strings.Fields("auth can-i "+action),
+				"--namespace="+cluster.Namespace, "--as=system:serviceaccount:berth-system:berth")
+			answer, _ := c.Command(t.Context(), "kubectl", args...).Output() // It exits with 1 for "no".
+			assert.Equal(t, want+"\n", string(answer), action)
+		}
+	})
+}
+
+func deploymentIn(t *testing.T, manifests string) *appsv1.Deployment {
+	objects, err := cluster.Decode(manifests)
+	require.NoError(t, err)
+	for _, object := range objects {
+		if deployment, ok := object.(*appsv1.Deployment); ok {
+			return deployment
+		}
+	}
+	require.FailNow(t, "the chart has no Deployment")
+	return nil
+}
