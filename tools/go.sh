@@ -39,7 +39,7 @@ prepare_go() {
   generate_go_api
 }
 
-# Usage: build_programs [GO_PACKAGES]. Puts the engine, the shim and the given commands on the PATH.
+# Puts the engine, the shim and the cluster's commands on the PATH.
 build_programs() {
   build_berth
   prepare_go
@@ -48,7 +48,7 @@ build_programs() {
   mkdir -p "$programs"
   # A copy, because Bazel removes its own during a rebuild.
   install --compare "$berth_binary" "$programs/berth"
-  go -C "$root" build -o "$programs/" ./shim/cmd/berth-scheduler "$@" >&2 ||
+  go -C "$root" build -o "$programs/" ./shim/cmd/... ./tests/cluster/cmd/... >&2 ||
     die "could not build the Go programs"
 }
 
