@@ -11,6 +11,7 @@
 #include "core/cluster/cluster.h"
 #include "core/cluster/plan.h"
 #include "core/cluster/reports.h"
+#include "core/kube/handshake.h"
 #include "core/kube/pod_reader.h"
 #include "core/kube/policy_names.h"
 
@@ -55,7 +56,8 @@ absl::StatusOr<Subject> FindSubject(const v1::PodRef& ref, Cluster& cluster) {
   return Subject{known->pod, known->hold ? known : nullptr};
 }
 
-absl::StatusOr<Subject> SubjectOf(const auto& request, Cluster& cluster) {
+absl::StatusOr<Subject> SubjectOf(const auto& request, const Engine& engine, Cluster& cluster) {
+  if (absl::Status ready = engine.CheckReady(); !ready.ok()) return ready;
   if (!request.has_pod() && !request.has_pod_ref()) {
     return absl::InvalidArgumentError("the request names no pod; set pod or pod_ref");
   }
@@ -152,8 +154,7 @@ std::vector<v1::Problem> Engine::Apply(const v1::Changes& changes, absl::Time no
 }
 
 absl::StatusOr<v1::FilterResponse> Engine::Filter(const v1::FilterRequest& request) {
-  if (absl::Status ready = CheckReady(); !ready.ok()) return ready;
-  const absl::StatusOr<Subject> subject = SubjectOf(request, *cluster_);
+  const absl::StatusOr<Subject> subject = SubjectOf(request, *this, *cluster_);
   if (!subject.ok()) return subject.status();
 
   v1::FilterResponse response;
@@ -177,8 +178,7 @@ absl::StatusOr<v1::FilterResponse> Engine::Filter(const v1::FilterRequest& reque
 }
 
 absl::StatusOr<v1::ScoreResponse> Engine::Score(const v1::ScoreRequest& request) {
-  if (absl::Status ready = CheckReady(); !ready.ok()) return ready;
-  const absl::StatusOr<Subject> subject = SubjectOf(request, *cluster_);
+  const absl::StatusOr<Subject> subject = SubjectOf(request, *this, *cluster_);
   if (!subject.ok()) return subject.status();
 
   const Ledger& ledger = cluster_->ledger();
@@ -206,8 +206,7 @@ absl::StatusOr<v1::ScoreResponse> Engine::Score(const v1::ScoreRequest& request)
 
 absl::StatusOr<v1::AllocateResponse> Engine::Allocate(const v1::AllocateRequest& request,
                                                       absl::Time now) {
-  if (absl::Status ready = CheckReady(); !ready.ok()) return ready;
-  const absl::StatusOr<Subject> subject = SubjectOf(request, *cluster_);
+  const absl::StatusOr<Subject> subject = SubjectOf(request, *this, *cluster_);
   if (!subject.ok()) return subject.status();
   if (absl::Status same = CheckConflict(*subject, request.node(), *cluster_); !same.ok())
     return same;
@@ -247,6 +246,39 @@ absl::StatusOr<v1::ReleaseResponse> Engine::Release(const v1::ReleaseRequest& re
     response.set_released(true);
   }
   return response;
+}
+
+absl::StatusOr<v1::AdmitResponse> Engine::Admit(const v1::AdmitRequest& request) {
+  if (request.scheduler_names().empty()) {
+    return absl::InvalidArgumentError(
+        "scheduler_names: is empty; list the names that Berth answers to");
+  }
+  return cluster_->Admit(request);
+}
+
+std::vector<v1::NodeEdit> Engine::NodeEdits(const v1::Changes& changes, absl::Time now) const {
+  std::vector<v1::NodeEdit> edits;
+  for (const v1::Node& node : changes.nodes()) {
+    if (auto edit = HandshakesFor(node, cluster_->settings(), now))
+      edits.push_back(*std::move(edit));
+  }
+  return edits;
+}
+
+absl::StatusOr<v1::WaitResponse> Engine::Wait(const v1::WaitRequest& request, absl::Time now) {
+  const absl::StatusOr<Subject> subject = SubjectOf(request, *this, *cluster_);
+  if (!subject.ok()) return subject.status();
+  cluster_->waiting().Add(subject->pod,
+                          {request.except_nodes().begin(), request.except_nodes().end()}, now);
+  return v1::WaitResponse();
+}
+
+bool Engine::HasWaits() const { return !cluster_->waiting().empty(); }
+
+void Engine::DropWaits() { cluster_->waiting().Clear(); }
+
+std::vector<v1::PodRef> Engine::Announce(absl::Time now) {
+  return cluster_->ready() ? cluster_->waiting().Announce(now) : std::vector<v1::PodRef>();
 }
 
 std::vector<v1::PodRef> Engine::ExpireGrants(absl::Time now) {

@@ -12,7 +12,7 @@
 #include "berth/v1/plan.pb.h"
 #include "berth/v1/scheduler.pb.h"
 #include "berth/v1/state.pb.h"
-#include "core/snapshot.h"
+#include "core/model/snapshot.h"
 
 namespace berth {
 
@@ -49,6 +49,17 @@ class Engine {
   absl::StatusOr<v1::ScoreResponse> Score(const v1::ScoreRequest& request);
   absl::StatusOr<v1::AllocateResponse> Allocate(const v1::AllocateRequest& request, absl::Time now);
   absl::StatusOr<v1::ReleaseResponse> Release(const v1::ReleaseRequest& request);
+
+  absl::StatusOr<v1::AdmitResponse> Admit(const v1::AdmitRequest& request);
+
+  // What the nodes among `changes` need written on them.
+  std::vector<v1::NodeEdit> NodeEdits(const v1::Changes& changes, absl::Time now) const;
+
+  absl::StatusOr<v1::WaitResponse> Wait(const v1::WaitRequest& request, absl::Time now);
+  bool HasWaits() const;
+  void DropWaits();
+  // Ends the waits of the pods that fit now, and returns them. Its cost grows with the waits.
+  std::vector<v1::PodRef> Announce(absl::Time now);
 
   // Frees the grants for which no bind can still land, and returns their pods. It frees none
   // unless the engine is ready, since a bind may have landed unseen.

@@ -88,6 +88,7 @@ class Server::Parts {
     expiry_thread_ = std::thread([this, interval = options.expiry_interval] {
       while (!stopping_.WaitForNotificationWithTimeout(interval)) engine_.ExpireGrants();
     });
+    announce_thread_ = std::thread([this] { engine_.Announce(); });
     return absl::OkStatus();
   }
 
@@ -97,6 +98,8 @@ class Server::Parts {
     absl::call_once(shutdown_once_, [this] {
       stopping_.Notify();
       expiry_thread_.join();
+      engine_.StopAnnouncing();
+      announce_thread_.join();
       engine_.SetReadinessListener(nullptr);
       server_->GetHealthCheckService()->Shutdown();
       server_->Shutdown(absl::ToChronoTime(absl::Now() + kShutdownGrace));
@@ -114,6 +117,7 @@ class Server::Parts {
   std::string address_;
   absl::Notification stopping_;
   std::thread expiry_thread_;
+  std::thread announce_thread_;
   absl::once_flag shutdown_once_;
 };
 

@@ -1,5 +1,6 @@
 #include "server/services.h"
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
@@ -69,6 +70,48 @@ class SyncReactor final : public grpc::ServerBidiReactor<v1::SyncRequest, v1::Sy
   v1::SyncResponse response_;
 };
 
+// Has one write in flight at most, so a stalled reader costs no memory. Deletes itself.
+class WatchReactor final : public grpc::ServerWriteReactor<v1::WatchResponse>,
+                           public SharedEngine::Watcher {
+ public:
+  explicit WatchReactor(SharedEngine& engine) : engine_(engine) {
+    const absl::Status opened = engine.OpenWatch(*this);
+    if (!opened.ok()) {
+      Finish(ToGrpc(opened));
+      return;
+    }
+    is_open_ = true;
+    response_.set_epoch(engine.epoch());
+    StartWrite(&response_);
+  }
+
+  void Send(v1::WatchResponse response) override {
+    response_ = std::move(response);
+    StartWrite(&response_);
+  }
+
+  void OnWriteDone(bool ok) override {
+    if (ok) {
+      engine_.WatcherIsReady(*this);
+    } else {
+      OnCancel();
+    }
+  }
+
+  void OnCancel() override {
+    if (!is_open_.exchange(false)) return;
+    engine_.CloseWatch();
+    Finish(grpc::Status::CANCELLED);
+  }
+
+  void OnDone() override { delete this; }
+
+ private:
+  SharedEngine& engine_;
+  std::atomic<bool> is_open_ = false;
+  v1::WatchResponse response_;
+};
+
 // Builds each part as the last one leaves, outside the engine's lock. Deletes itself.
 class SnapshotReactor final : public grpc::ServerWriteReactor<v1::SnapshotResponse> {
  public:
@@ -132,6 +175,20 @@ class SchedulerService final : public v1::Scheduler::CallbackService {
   UnaryReactor* Apply(Context* context, const v1::ApplyRequest* request,
                       v1::ApplyResponse* response) override {
     return Reply(context, engine_.Apply(*request), response);
+  }
+
+  UnaryReactor* Wait(Context* context, const v1::WaitRequest* request,
+                     v1::WaitResponse* response) override {
+    return Reply(context, engine_.Wait(*request), response);
+  }
+
+  UnaryReactor* Admit(Context* context, const v1::AdmitRequest* request,
+                      v1::AdmitResponse* response) override {
+    return Reply(context, engine_.Admit(*request), response);
+  }
+
+  grpc::ServerWriteReactor<v1::WatchResponse>* Watch(Context*, const v1::WatchRequest*) override {
+    return new WatchReactor(engine_);
   }
 
   grpc::ServerBidiReactor<v1::SyncRequest, v1::SyncResponse>* Sync(Context* context) override {

@@ -23,6 +23,10 @@ using Problems = google::protobuf::RepeatedPtrField<v1::Problem>;
 
 // A JSON reader that keeps numbers as doubles holds every integer below this exactly.
 constexpr uint64_t kEpochLimit = uint64_t{1} << 53;
+constexpr absl::Duration kAnnounceAtLeastEvery = absl::Milliseconds(500);
+// Resting between announcements leaves the lock to decisions, however many pods wait.
+constexpr absl::Duration kShortestRest = absl::Milliseconds(5);
+constexpr int kRestPerWork = 20;
 constexpr int kMaxLoggedProblems = 20;
 
 Problems ToField(std::vector<v1::Problem> problems) {
@@ -98,13 +102,86 @@ absl::StatusOr<v1::AllocateResponse> SharedEngine::Allocate(const v1::AllocateRe
 }
 
 absl::StatusOr<v1::ReleaseResponse> SharedEngine::Release(const v1::ReleaseRequest& request) {
-  return InEpoch(request.epoch(), [&](Engine& engine) { return engine.Release(request); });
+  return InEpoch(request.epoch(), [&](Engine& engine) {
+    mutex_.AssertHeld();
+    room_may_have_appeared_ = true;
+    return engine.Release(request);
+  });
+}
+
+absl::StatusOr<v1::WaitResponse> SharedEngine::Wait(const v1::WaitRequest& request) {
+  return InEpoch(request.epoch(), [&](Engine& engine) {
+    mutex_.AssertHeld();
+    room_may_have_appeared_ = true;
+    absl::StatusOr<v1::WaitResponse> response = engine.Wait(request, Now());
+    if (!watcher_) engine.DropWaits();
+    return response;
+  });
+}
+
+absl::StatusOr<v1::AdmitResponse> SharedEngine::Admit(const v1::AdmitRequest& request) {
+  return InEpoch(0, [&](Engine& engine) { return engine.Admit(request); });
+}
+
+absl::Status SharedEngine::OpenWatch(Watcher& watcher) {
+  const absl::MutexLock lock(mutex_);
+  if (watcher_) {
+    return absl::AlreadyExistsError(
+        "another Watch stream is open, and there is one watcher at a time; retry once it has "
+        "ended");
+  }
+  watcher_ = &watcher;
+  watcher_is_ready_ = false;
+  return absl::OkStatus();
+}
+
+void SharedEngine::WatcherIsReady(const Watcher& watcher) {
+  const absl::MutexLock lock(mutex_);
+  if (watcher_ == &watcher) watcher_is_ready_ = true;
+}
+
+void SharedEngine::CloseWatch() {
+  const absl::MutexLock lock(mutex_);
+  watcher_ = nullptr;
+  engine_->DropWaits();
+}
+
+void SharedEngine::Announce() {
+  const auto is_due = [this] {
+    mutex_.AssertHeld();
+    return stop_announcing_ ||
+           (room_may_have_appeared_ && watcher_is_ready_ && engine_->HasWaits());
+  };
+  const absl::MutexLock lock(mutex_);
+  while (!stop_announcing_) {
+    // The timeout passes on the room that announced pods did not take, and that of expired grants.
+    mutex_.AwaitWithTimeout(absl::Condition(&is_due), kAnnounceAtLeastEvery);
+    if (!watcher_ || !watcher_is_ready_) continue;
+    room_may_have_appeared_ = false;
+    const absl::Time start = Now();
+    v1::WatchResponse response;
+    for (v1::PodRef& pod : engine_->Announce(start)) *response.add_retry() = std::move(pod);
+    if (!response.retry().empty()) {
+      response.set_epoch(epoch_);
+      watcher_is_ready_ = false;
+      watcher_->Send(std::move(response));
+    }
+    mutex_.AwaitWithTimeout(absl::Condition(&stop_announcing_),
+                            std::max(kShortestRest, kRestPerWork * (Now() - start)));
+  }
+}
+
+void SharedEngine::StopAnnouncing() {
+  const absl::MutexLock lock(mutex_);
+  stop_announcing_ = true;
 }
 
 absl::StatusOr<v1::ApplyResponse> SharedEngine::Apply(const v1::ApplyRequest& request) {
   absl::StatusOr<v1::ApplyResponse> response =
       InEpoch(request.epoch(), [&](Engine& engine) -> absl::StatusOr<v1::ApplyResponse> {
         if (absl::Status ready = engine.CheckReady(); !ready.ok()) return ready;
+        mutex_.AssertHeld();
+        room_may_have_appeared_ = true;
         v1::ApplyResponse applied;
         *applied.mutable_problems() = ToField(engine.Apply(request.changes(), Now()));
         return applied;
@@ -163,6 +240,10 @@ v1::SyncResponse SharedEngine::SyncSession::Receive(const v1::SyncRequest& reque
       shared_.ReportReadiness();
     }
     *response.mutable_problems() = ToField(engine.Apply(request.changes(), shared_.Now()));
+    for (v1::NodeEdit& edit : engine.NodeEdits(request.changes(), absl::Now())) {
+      *response.add_node_edits() = std::move(edit);
+    }
+    shared_.room_may_have_appeared_ = true;
     if (completes) {
       phase_ = Phase::kCurrent;
       engine.EndSnapshot();

@@ -22,6 +22,13 @@ class SharedEngine {
  public:
   class SyncSession;
 
+  class Watcher {
+   public:
+    virtual ~Watcher() = default;
+    // Runs under the lock, so it must not block or call back.
+    virtual void Send(v1::WatchResponse response) = 0;
+  };
+
   explicit SharedEngine(std::unique_ptr<Engine> engine);
 
   uint64_t epoch() const { return epoch_; }
@@ -35,12 +42,24 @@ class SharedEngine {
   absl::StatusOr<v1::AllocateResponse> Allocate(const v1::AllocateRequest& request);
   absl::StatusOr<v1::ReleaseResponse> Release(const v1::ReleaseRequest& request);
   absl::StatusOr<v1::ApplyResponse> Apply(const v1::ApplyRequest& request);
+  absl::StatusOr<v1::WaitResponse> Wait(const v1::WaitRequest& request);
+  absl::StatusOr<v1::AdmitResponse> Admit(const v1::AdmitRequest& request);
   v1::InventoryResponse Inventory(const v1::InventoryRequest& request);
   absl::StatusOr<Snapshot> TakeSnapshot();
   void ExpireGrants();
 
   // ALREADY_EXISTS while another session is open. The session must not outlive this object.
   absl::StatusOr<std::unique_ptr<SyncSession>> OpenSync();
+
+  // The watcher gets one announcement for each call of `WatcherIsReady`, until `CloseWatch`.
+  // ALREADY_EXISTS while another watch is open.
+  absl::Status OpenWatch(Watcher& watcher);
+  void WatcherIsReady(const Watcher& watcher);
+  void CloseWatch();
+
+  // Announces waiting pods as room appears. Blocks until `StopAnnouncing`.
+  void Announce();
+  void StopAnnouncing();
 
  private:
   // Runs `call` under the lock if `epoch` is current, and stamps its answer.
@@ -59,6 +78,11 @@ class SharedEngine {
   absl::Mutex mutex_;
   const std::unique_ptr<Engine> engine_ ABSL_PT_GUARDED_BY(mutex_);
   std::function<void(bool)> readiness_listener_ ABSL_GUARDED_BY(mutex_);
+  Watcher* watcher_ ABSL_GUARDED_BY(mutex_) = nullptr;
+  bool watcher_is_ready_ ABSL_GUARDED_BY(mutex_) = false;
+  // Something has happened since the last announcement that may let a waiting pod start.
+  bool room_may_have_appeared_ ABSL_GUARDED_BY(mutex_) = false;
+  bool stop_announcing_ ABSL_GUARDED_BY(mutex_) = false;
   // The open session, if any.
   const SyncSession* owner_ ABSL_GUARDED_BY(mutex_) = nullptr;
   // The session that began the latest snapshot, until it ends.

@@ -91,7 +91,7 @@ class Churn {
     if (offers.empty()) return std::nullopt;
     const NodeId node = offers.front().node;
     Trial trial(ledger);
-    trial.Book(node, MakeBooking(pod, ledger.books(node), *evaluator.Assign(node, nullptr)));
+    placer.Book(pod, evaluator, node, trial);
     std::move(trial).Keep();
     return node;
   }

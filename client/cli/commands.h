@@ -11,6 +11,7 @@ namespace berth {
 
 struct CommonFlags {
   std::optional<std::string> config_file;
+  std::optional<std::string> hami_device_config_file;
   bool json = false;
 };
 

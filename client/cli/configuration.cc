@@ -5,15 +5,44 @@
 #include "client/files/message_reader.h"
 
 namespace berth {
+namespace {
+
+// Checks after each file, so that an error names the one at fault.
+absl::Status CheckAfterReading(const std::string& file, const v1::Config& config) {
+  const absl::Status accepted = Engine::Create(config).status();
+  return accepted.ok() ? accepted
+                       : absl::InvalidArgumentError(absl::StrCat(file, ": ", accepted.message()));
+}
+
+absl::Status ReadOwnFile(const std::string& file, v1::Config& config) {
+  const absl::Status read = ReadMessageFile(file, UnknownKeys::kRefuse, config);
+  return read.ok() ? CheckAfterReading(file, config) : read;
+}
+
+// HAMi's device plugins read the same file, so it has many keys that are not Berth's.
+absl::Status ReadHamiFile(const std::string& file, v1::Config& config) {
+  v1::HamiDeviceConfig hami;
+  if (absl::Status read = ReadMessageFile(file, UnknownKeys::kDrop, hami); !read.ok()) return read;
+  if (!hami.has_nvidia()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(file,
+                     ": has no nvidia section; give the device-config.yaml key of HAMi's "
+                     "ConfigMap, not the ConfigMap itself"));
+  }
+  *config.mutable_hami_device_config() = std::move(hami);
+  return CheckAfterReading(file, config);
+}
+
+}  // namespace
 
 absl::StatusOr<v1::Config> ReadConfig(const CommonFlags& flags) {
   v1::Config config;
-  if (!flags.config_file) return config;
-  absl::Status read = ReadMessageFile(*flags.config_file, UnknownKeys::kRefuse, config);
-  if (!read.ok()) return read;
-  if (const absl::Status accepted = Engine::Create(config).status(); !accepted.ok()) {
-    return absl::InvalidArgumentError(absl::StrCat(*flags.config_file, ": ", accepted.message()));
+  absl::Status status;
+  if (flags.config_file) status = ReadOwnFile(*flags.config_file, config);
+  if (status.ok() && flags.hami_device_config_file) {
+    status = ReadHamiFile(*flags.hami_device_config_file, config);
   }
+  if (!status.ok()) return status;
   return config;
 }
 

@@ -20,6 +20,10 @@ CLI::App& AddCommand(CLI::App& app, const std::string& name, const std::string& 
   command.add_option("--config", flags.config_file, "The engine's settings, as YAML or JSON")
       ->type_name("FILE");
   command
+      .add_option("--hami-device-config", flags.hami_device_config_file,
+                  "HAMi's device-config.yaml, for its resource names and defaults")
+      ->type_name("FILE");
+  command
       .add_option_function<std::string>(
           "-o,--output", [&flags](const std::string& format) { flags.json = format == "json"; },
           "text, the default, or json")

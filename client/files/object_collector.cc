@@ -37,8 +37,8 @@ bool IsBuiltIn(const YamlNode& object) {
   return !absl::StrContains(version, '.') || version.starts_with("scheduling.k8s.io/");
 }
 
-std::string NamespaceOf(const v1::Pod& pod) {
-  return pod.metadata().namespace_().empty() ? "default" : pod.metadata().namespace_();
+std::string NamespaceOf(const auto& object) {
+  return object.metadata().namespace_().empty() ? "default" : object.metadata().namespace_();
 }
 
 }  // namespace
@@ -62,6 +62,8 @@ void ObjectCollector::Add(std::string_view file, const YamlNode& object,
     Collect(file, object, absl::OkStatus(), *objects.mutable_nodes());
   } else if (is("PriorityClass") && IsBuiltIn(object)) {
     Collect(file, object, absl::OkStatus(), *objects.mutable_priority_classes());
+  } else if (is("ResourceQuota") && IsBuiltIn(object)) {
+    Collect(file, object, absl::OkStatus(), *objects.mutable_resource_quotas());
   } else if (items.type == Type::kList) {
     for (const YamlEntry& item : items.entries) Add(file, *item.value, KindOfItems(object));
   } else if (IsBuiltIn(object) && object["spec"]["containers"].type != Type::kNull) {
@@ -109,7 +111,9 @@ void ObjectCollector::Collect(std::string_view file, const YamlNode& node, absl:
     return;
   }
   Identity identity{kind, "", metadata.name()};
-  if constexpr (kIsPod) std::get<1>(identity) = NamespaceOf(object);
+  if constexpr (kIsPod || std::is_same_v<Object, v1::ResourceQuota>) {
+    std::get<1>(identity) = NamespaceOf(object);
+  }
   const auto [entry, is_new] = origins_.try_emplace(std::move(identity), objects.size(), place);
   Origin& origin = entry->second;
   if (is_new) {

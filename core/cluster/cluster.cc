@@ -1,11 +1,14 @@
 #include "core/cluster/cluster.h"
 
+#include <algorithm>
 #include <string_view>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/kube/admission.h"
 #include "core/kube/node_reader.h"
 #include "core/kube/pod_reader.h"
+#include "core/kube/quota_reader.h"
 
 namespace berth {
 namespace {
@@ -30,9 +33,15 @@ v1::Problem MakeProblem(std::string_view kind, std::string_view namespace_name,
 Cluster::Cluster(Catalog catalog)
     : catalog_(std::move(catalog)),
       placer_(catalog_.settings, ledger_),
-      pods_(catalog_, classes_, ledger_, placer_) {}
+      pods_(catalog_, classes_, ledger_, placer_),
+      waiting_(pods_, ledger_, placer_) {}
 
 Pod Cluster::Read(const v1::Pod& object) { return ReadPod(object, classes_, catalog_); }
+
+v1::AdmitResponse Cluster::Admit(const v1::AdmitRequest& request) {
+  const std::string_view namespace_name = NamespaceOrDefault(request.pod().metadata().namespace_());
+  return berth::Admit(request, ready_ ? ledger_.quotas().Left(namespace_name) : Quota(), catalog_);
+}
 
 absl::Status Cluster::SetClass(const v1::PriorityClass& object) {
   if (object.metadata().name().empty()) return Nameless("priority class");
@@ -56,6 +65,36 @@ absl::Status Cluster::SetNode(const v1::Node& object) {
   return status;
 }
 
+absl::Status Cluster::SetQuota(const v1::ResourceQuota& object) {
+  if (object.metadata().name().empty()) return Nameless("resource quota");
+  const std::string_view namespace_name = NamespaceOrDefault(object.metadata().namespace_());
+  const std::string key = absl::StrCat(namespace_name, "/", object.metadata().name());
+  Faults faults;
+  sent_quotas_[key] = {Store(object), snapshot_, ReadQuota(object, settings(), faults)};
+  RefreshQuota(namespace_name);
+  return faults.any() ? absl::InvalidArgumentError(faults.Describe("resource quota " + key))
+                      : absl::OkStatus();
+}
+
+void Cluster::RemoveQuota(std::string_view key) {
+  if (sent_quotas_.erase(key) > 0) RefreshQuota(key.substr(0, key.find('/')));
+}
+
+void Cluster::RefreshQuota(std::string_view namespace_name) {
+  const std::string prefix = absl::StrCat(namespace_name, "/");
+  Quota lowest;
+  for (auto next = sent_quotas_.lower_bound(prefix);
+       next != sent_quotas_.end() && next->first.starts_with(prefix); ++next) {
+    const Quota& limit = next->second.limit;
+    if (lowest.empty()) lowest = limit;
+    for (size_t vendor = 0; vendor < limit.size(); ++vendor) {
+      lowest[vendor] = {std::min(lowest[vendor].memory_mib, limit[vendor].memory_mib),
+                        std::min(lowest[vendor].cores, limit[vendor].cores)};
+    }
+  }
+  ledger_.SetQuota(namespace_name, std::move(lowest));
+}
+
 void Cluster::RemoveClass(std::string_view name) {
   classes_.Remove(name);
   sent_classes_.erase(name);
@@ -69,6 +108,7 @@ void Cluster::RemoveNode(std::string_view name) {
 std::vector<v1::Problem> Cluster::Apply(const v1::Changes& changes, absl::Time now) {
   for (const std::string& name : changes.deleted_priority_classes()) RemoveClass(name);
   for (const std::string& name : changes.deleted_nodes()) RemoveNode(name);
+  for (const std::string& key : changes.deleted_resource_quotas()) RemoveQuota(key);
   for (const v1::PodRef& ref : changes.deleted_pods()) pods_.Remove(ref);
 
   std::vector<v1::Problem> problems;
@@ -80,6 +120,9 @@ std::vector<v1::Problem> Cluster::Apply(const v1::Changes& changes, absl::Time n
     report("PriorityClass", object.metadata(), SetClass(object));
   }
   for (const v1::Node& object : changes.nodes()) report("Node", object.metadata(), SetNode(object));
+  for (const v1::ResourceQuota& object : changes.resource_quotas()) {
+    report("ResourceQuota", object.metadata(), SetQuota(object));
+  }
   for (const v1::Pod& object : changes.pods()) {
     report("Pod", object.metadata(), pods_.Set(object, snapshot_));
   }
@@ -105,6 +148,7 @@ void Cluster::EndSnapshot() {
   pods_.RemoveUnsent(snapshot_);
   for (const std::string& name : unsent(sent_nodes_)) RemoveNode(name);
   for (const std::string& name : unsent(sent_classes_)) RemoveClass(name);
+  for (const std::string& key : unsent(sent_quotas_)) RemoveQuota(key);
   ready_ = true;
 }
 
@@ -112,6 +156,7 @@ std::vector<StoredObject> Cluster::StoredObjects() const {
   std::vector<StoredObject> objects;
   objects.reserve(sent_classes_.size() + sent_nodes_.size() + pods_.all().size());
   for (const auto& [name, sent] : sent_classes_) objects.push_back(sent.stored);
+  for (const auto& [key, sent] : sent_quotas_) objects.push_back(sent.stored);
   // By id, which breaks ties between nodes.
   for (NodeId id = 0; id < ledger_.id_limit(); ++id) {
     const NodeBooks& books = ledger_.books(id);

@@ -8,9 +8,11 @@
 #include "absl/container/btree_map.h"
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "berth/v1/scheduler.pb.h"
 #include "berth/v1/state.pb.h"
 #include "core/cluster/pods.h"
 #include "core/cluster/stored_object.h"
+#include "core/cluster/waiting_list.h"
 #include "core/kube/catalog.h"
 #include "core/kube/priority_classes.h"
 #include "core/ledger/ledger.h"
@@ -34,9 +36,12 @@ class Cluster {
   Placer& placer() { return placer_; }
   Pods& pods() { return pods_; }
   const Pods& pods() const { return pods_; }
+  WaitingList& waiting() { return waiting_; }
 
   // Reads a pod without keeping it.
   Pod Read(const v1::Pod& object);
+
+  v1::AdmitResponse Admit(const v1::AdmitRequest& request);
 
   std::vector<v1::Problem> Apply(const v1::Changes& changes, absl::Time now);
 
@@ -53,10 +58,15 @@ class Cluster {
   struct Sent {
     StoredObject stored;
     uint64_t snapshot = 0;
+    // For a ResourceQuota.
+    Quota limit;
   };
 
   absl::Status SetClass(const v1::PriorityClass& object);
   absl::Status SetNode(const v1::Node& object);
+  absl::Status SetQuota(const v1::ResourceQuota& object);
+  void RemoveQuota(std::string_view key);
+  void RefreshQuota(std::string_view namespace_name);
   void RemoveClass(std::string_view name);
   void RemoveNode(std::string_view name);
 
@@ -65,8 +75,11 @@ class Cluster {
   Ledger ledger_;
   Placer placer_;
   Pods pods_;
+  WaitingList waiting_;
   absl::btree_map<std::string, Sent> sent_classes_;
   absl::btree_map<std::string, Sent> sent_nodes_;
+  // By "namespace/name".
+  absl::btree_map<std::string, Sent> sent_quotas_;
   uint64_t snapshot_ = 0;
   bool ready_ = false;
 };

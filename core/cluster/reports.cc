@@ -22,6 +22,8 @@ v1::DeviceInventory::State StateOf(Service service) {
       return v1::DeviceInventory::STATE_DISABLED;
     case Service::kPartitioned:
       return v1::DeviceInventory::STATE_PARTITIONED;
+    case Service::kUnadvertised:
+      return v1::DeviceInventory::STATE_UNADVERTISED;
     case Service::kUnaccounted:
       return v1::DeviceInventory::STATE_UNACCOUNTED;
   }
@@ -34,7 +36,8 @@ void SetAmounts(const Share& share, v1::DeviceAmounts& amounts) {
   amounts.set_slots(share.slots);
 }
 
-void DescribeResident(const Resident& resident, const Cluster& cluster, v1::Resident& out) {
+void DescribeResident(const Resident& resident, const Cluster& cluster, bool brief,
+                      v1::Resident& out) {
   const Pod& pod = *resident.pod;
   *out.mutable_pod() = RefTo(pod);
   out.set_container(pod.containers[resident.container].name);
@@ -42,12 +45,14 @@ void DescribeResident(const Resident& resident, const Cluster& cluster, v1::Resi
   out.set_cores(resident.share.cores);
   out.set_priority(pod.traits.priority);
   out.set_priority_class_name(pod.traits.priority_class);
+  out.set_bound(cluster.pods().Find(pod.key)->bound());
+  out.set_container_index(resident.container);
+  if (brief) return;
   out.mutable_labels()->insert(pod.traits.labels.begin(), pod.traits.labels.end());
   out.mutable_annotations()->insert(pod.traits.annotations.begin(), pod.traits.annotations.end());
-  out.set_bound(cluster.pods().Find(pod.key)->bound());
 }
 
-void DescribeDevice(const NodeBooks& books, int position, const Cluster& cluster,
+void DescribeDevice(const NodeBooks& books, int position, const Cluster& cluster, bool brief,
                     v1::DeviceInventory& out) {
   const Device& device = books.node().devices[position];
   const DeviceLoad& load = books.load().devices[position];
@@ -66,7 +71,7 @@ void DescribeDevice(const NodeBooks& books, int position, const Cluster& cluster
   std::ranges::stable_sort(
       residents, {}, [](const Resident& resident) { return std::string_view(resident.pod->key); });
   for (const Resident& resident : residents) {
-    DescribeResident(resident, cluster, *out.add_residents());
+    DescribeResident(resident, cluster, brief, *out.add_residents());
   }
 }
 
@@ -88,14 +93,35 @@ void DescribeResources(const NodeBooks& books, v1::NodeInventory& out) {
   for (const auto& [resource, amount] : total.others()) add(*resource);
 }
 
-void DescribeNode(const NodeBooks& books, const Cluster& cluster, v1::NodeInventory& out) {
+void DescribeNode(const NodeBooks& books, const Cluster& cluster, bool brief,
+                  v1::NodeInventory& out) {
   out.set_name(books.name());
   out.set_cordoned(books.node().cordoned);
   DescribeResources(books, out);
   for (size_t i = 0; i < books.node().devices.size(); ++i) {
-    DescribeDevice(books, i, cluster, *out.add_devices());
+    DescribeDevice(books, i, cluster, brief, *out.add_devices());
   }
   for (const v1::Problem& problem : ProblemsOn(books, cluster)) out.add_problems(problem.message());
+}
+
+void DescribeQuotas(const Cluster& cluster, v1::InventoryResponse& out) {
+  const QuotaBooks& quotas = cluster.ledger().quotas();
+  for (const auto& [namespace_name, limits] : quotas.limits()) {
+    const auto add = [&](std::string_view resource, int64_t limit, int64_t used) {
+      if (limit == kUnlimited) return;
+      v1::QuotaUse& use = *out.add_quotas();
+      use.set_namespace_(namespace_name);
+      use.set_resource(resource);
+      use.set_limit(limit);
+      use.set_used(used);
+    };
+    for (size_t id = 0; id < limits.size(); ++id) {
+      const v1::Vendor& vendor = cluster.settings().vendors[id];
+      const CardTotal used = quotas.Used(namespace_name, id);
+      add(vendor.memory_resource(), limits[id].memory_mib, used.memory_mib);
+      add(vendor.cores_resource(), limits[id].cores, used.cores);
+    }
+  }
 }
 
 }  // namespace
@@ -140,6 +166,7 @@ v1::InventoryResponse ListInventory(const v1::InventoryRequest& request, const C
 
   v1::InventoryResponse response;
   response.set_ready(cluster.ready());
+  if (request.page_token().empty()) DescribeQuotas(cluster, response);
   for (auto next = ids.lower_bound(request.page_token()); next != ids.end(); ++next) {
     const NodeBooks& books = cluster.ledger().books(next->second);
     if (!books.present() || (!wanted.empty() && !wanted.contains(books.name()))) continue;
@@ -147,7 +174,7 @@ v1::InventoryResponse ListInventory(const v1::InventoryRequest& request, const C
       response.set_next_page_token(books.name());
       break;
     }
-    DescribeNode(books, cluster, *response.add_nodes());
+    DescribeNode(books, cluster, request.brief(), *response.add_nodes());
   }
   return response;
 }

@@ -39,6 +39,9 @@ StoredObject Store(const v1::PriorityClass& object) {
   return StoreAs(object, &v1::Changes::add_priority_classes);
 }
 StoredObject Store(const v1::Node& object) { return StoreAs(object, &v1::Changes::add_nodes); }
+StoredObject Store(const v1::ResourceQuota& object) {
+  return StoreAs(object, &v1::Changes::add_resource_quotas);
+}
 StoredObject Store(const v1::Pod& object, const Pod& pod) {
   // A priority would hide the fault of naming an unknown class.
   return StoreAs(object, &v1::Changes::add_pods, pod.fault.empty() ? &pod.traits : nullptr);

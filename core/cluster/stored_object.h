@@ -1,21 +1,17 @@
 #ifndef BERTH_CORE_CLUSTER_STORED_OBJECT_H_
 #define BERTH_CORE_CLUSTER_STORED_OBJECT_H_
 
-#include <memory>
-#include <string>
-
 #include "berth/v1/kubernetes.pb.h"
 #include "berth/v1/state.pb.h"
 #include "core/model/pod.h"
+#include "core/model/snapshot.h"
 
 namespace berth {
-
-// One object, as a serialised `v1::Changes`. Far smaller than the message, and free to share.
-using StoredObject = std::shared_ptr<const std::string>;
 
 // These drop unknown fields and kubectl's copy of the manifest, where environment values hide.
 StoredObject Store(const v1::PriorityClass& object);
 StoredObject Store(const v1::Node& object);
+StoredObject Store(const v1::ResourceQuota& object);
 StoredObject Store(const v1::Grant& grant);
 
 // Also writes in the priority that `pod` was given, as the API server does, since the classes may

@@ -35,6 +35,8 @@ inline Verdict CheckService(const DeviceLoad& device) {
       return v1::Obstacle::CODE_CARD_DISABLED;
     case Service::kPartitioned:
       return v1::Obstacle::CODE_CARD_PARTITIONED;
+    case Service::kUnadvertised:
+      return v1::Obstacle::CODE_CARD_UNADVERTISED;
     case Service::kUnaccounted:
       return v1::Obstacle::CODE_CARD_UNACCOUNTED;
   }

@@ -5,6 +5,7 @@
 
 #include "absl/algorithm/container.h"
 #include "core/fit/node_rules.h"
+#include "core/fit/quota_rules.h"
 
 namespace berth {
 namespace {
@@ -16,6 +17,12 @@ bool RanksHigher(const Candidate& a, const Candidate& b) {
   return a.rank != b.rank ? a.rank > b.rank : a.device < b.device;
 }
 
+CardTotal TotalOn(const DeviceKind& kind, const CardDemand& demand) {
+  CardTotal total;
+  total.Add(demand.ShareOf(kind), demand.count);
+  return total;
+}
+
 int CountOnNumaNode(const NodeBooks& books, absl::Span<const Candidate> candidates, int32_t numa) {
   return std::ranges::count(candidates, numa, [&](const Candidate& candidate) {
     return books.load().devices[candidate.device].numa;
@@ -24,8 +31,13 @@ int CountOnNumaNode(const NodeBooks& books, absl::Span<const Candidate> candidat
 
 }  // namespace
 
-Fitter::Fitter(const Settings& settings, const Pod& pod, const CardPolicy& policy)
-    : settings_(settings), pod_(pod), request_(*pod.request), policy_(policy) {
+Fitter::Fitter(const Settings& settings, const Pod& pod, const Quota& quota_left,
+               const CardPolicy& policy)
+    : settings_(settings),
+      pod_(pod),
+      request_(*pod.request),
+      quota_left_(quota_left),
+      policy_(policy) {
   for (const bool init : {false, true}) {
     for (const CardDemand& demand : request_.cards) {
       if ((demand.role == ContainerRole::kInit) != init) continue;
@@ -52,7 +64,7 @@ const Assignment* Fitter::Fit(const NodeBooks& books, Obstacles* obstacles) {
   }
   if (!HostHasRoom(request_, settings_.reserves, books, obstacles)) return nullptr;
   SumCharges();
-  return &assignment_;
+  return quota_left_.empty() || WithinQuota(obstacles) ? &assignment_ : nullptr;
 }
 
 const Fitter::KindVerdict& Fitter::Judge(Want& want, const DeviceKind& kind) const {
@@ -60,10 +72,14 @@ const Fitter::KindVerdict& Fitter::Judge(Want& want, const DeviceKind& kind) con
     if (known.kind == &kind) return known;
   }
   const CardDemand& demand = *want.demand;
-  const Verdict verdict =
-      kind.vendor == demand.vendor
-          ? CheckKind(demand, want.filter, kind, settings_.vendors[kind.vendor].name())
-          : Obstacle::CODE_NO_CARDS;
+  Verdict verdict = kind.vendor == demand.vendor ? CheckKind(demand, want.filter, kind,
+                                                             settings_.vendors[kind.vendor].name())
+                                                 : Obstacle::CODE_NO_CARDS;
+  // Ruling out cards that are too large lets a percentage of memory go to a smaller one.
+  if (verdict == kPasses && !quota_left_.empty() && !kind.plain &&
+      !TotalOn(kind, demand).FitsIn(quota_left_[kind.vendor])) {
+    verdict = Obstacle::CODE_QUOTA_SHORT;
+  }
   return want.kinds.emplace_back(KindVerdict{&kind, verdict, demand.ShareOf(kind)});
 }
 
@@ -102,7 +118,7 @@ void Fitter::Collect(Want& want, Candidates& candidates, Obstacles* obstacles) c
     if (verdict == kPasses) {
       candidates.push_back({i, kind->share, free});
     } else if (obstacles != nullptr && verdict != Obstacle::CODE_NO_CARDS) {
-      obstacles->Add(DescribeMiss(verdict, pod_, demand, *books_, i));
+      obstacles->Add(Describe(verdict, demand, i));
     }
   }
 }
@@ -189,6 +205,31 @@ void Fitter::SumCharges() {
     }
     charges.push_back({first.device, sizes.launch});
   }
+}
+
+bool Fitter::WithinQuota(Obstacles* obstacles) const {
+  for (size_t vendor = 0; vendor < quota_left_.size(); ++vendor) {
+    CardTotal total;
+    for (const auto& [device, share] : assignment_.charges) {
+      const DeviceKind& kind = *books_->load().devices[device].kind;
+      if (kind.vendor == vendor && !kind.plain) total.Add(share);
+    }
+    if (total.FitsIn(quota_left_[vendor])) continue;
+    if (obstacles != nullptr) {
+      obstacles->Add(
+          DescribeQuotaMiss(total, quota_left_[vendor], settings_.vendors[vendor], books_->name()));
+    }
+    return false;
+  }
+  return true;
+}
+
+Miss Fitter::Describe(Verdict verdict, const CardDemand& demand, int device) const {
+  if (verdict != Obstacle::CODE_QUOTA_SHORT)
+    return DescribeMiss(verdict, pod_, demand, *books_, device);
+  return DescribeQuotaMiss(TotalOn(*books_->load().devices[device].kind, demand),
+                           quota_left_[demand.vendor], settings_.vendors[demand.vendor],
+                           books_->name());
 }
 
 // Returns whether this container would fail even alone.

@@ -12,6 +12,7 @@
 #include "core/ledger/node_books.h"
 #include "core/model/obstacles.h"
 #include "core/model/pod.h"
+#include "core/model/quota.h"
 #include "core/model/settings.h"
 
 namespace berth {
@@ -26,7 +27,8 @@ inline constexpr int kMaxBacktracks = 10'000;
 class Fitter {
  public:
   // The arguments must outlive the fitter, and no node may be set or removed while it lives.
-  Fitter(const Settings& settings, const Pod& pod, const CardPolicy& policy);
+  Fitter(const Settings& settings, const Pod& pod, const Quota& quota_left,
+         const CardPolicy& policy);
 
   // Where the pod's containers would go, valid until the next call, or null if the node lacks room.
   // The node must admit the pod. A refusal adds its reasons to `obstacles`, unless that is null.
@@ -62,12 +64,15 @@ class Fitter {
   bool PlaceFrom(size_t next_want);
   bool Choose(size_t want, absl::Span<const Candidate> candidates, int missing);
   void SumCharges();
+  bool WithinQuota(Obstacles* obstacles) const;
+  Miss Describe(Verdict verdict, const CardDemand& demand, int device) const;
   bool ExplainWant(Want& want, Obstacles& obstacles);
   void ExplainCards(Obstacles& obstacles);
 
   const Settings& settings_;
   const Pod& pod_;
   const Request& request_;
+  const Quota& quota_left_;
   const CardPolicy& policy_;
   bool reads_beyond_load_ = false;
   // Init containers come last, so that they can reuse the cards of the others.

@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "core/kube/annotations.h"
+#include "core/kube/handshake.h"
 #include "core/kube/json_annotations.h"
 
 namespace berth {
@@ -108,9 +109,17 @@ absl::Status AddRegistered(std::string_view text, VendorId vendor, const Labels&
   if (absl::Status checked = Check(*devices); !checked.ok()) return checked;
 
   const auto disabled = DisabledIds(catalog.settings.vendors[vendor], annotations);
+  // A manifest that someone wrote for `plan` may leave the count out, but a live node that has been
+  // asked for a sign of life does not.
+  const v1::Vendor& description = catalog.settings.vendors[vendor];
+  const std::optional<int64_t> advertised =
+      node.allocatable.Find(*catalog.names.ResourceNamed(description.count_resource()));
+  const bool plugin_is_down =
+      advertised ? *advertised == 0 : HandshakeIsOpen(annotations, description);
   std::ranges::stable_sort(*devices, {}, &RegisteredDevice::index);
   for (RegisteredDevice& device : *devices) {
     Service service = device.mode == "mig" ? Service::kPartitioned : Service::kInService;
+    if (plugin_is_down) service = Service::kUnadvertised;
     if (!device.health) service = Service::kUnhealthy;
     if (disabled.contains(device.id)) service = Service::kDisabled;
     const Share capacity{device.devmem, static_cast<int32_t>(device.devcore),

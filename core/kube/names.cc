@@ -13,6 +13,7 @@ Names::Names(absl::Span<const v1::Vendor> vendors) {
     Define(vendor.memory_resource(), Role::kDeviceMemory, id);
     Define(vendor.memory_percentage_resource(), Role::kDeviceMemory, id);
     Define(vendor.cores_resource(), Role::kDeviceCores, id);
+    Define(vendor.priority_resource(), Role::kDeviceOther, id);
     for (const std::string& name : vendor.other_resources()) Define(name, Role::kDeviceOther, id);
   }
 }

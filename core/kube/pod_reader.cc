@@ -25,7 +25,7 @@ std::string WhyHeld(const v1::Pod& object) {
 }  // namespace
 
 std::string PodKey(std::string_view namespace_name, std::string_view name) {
-  return absl::StrCat(namespace_name.empty() ? "default" : namespace_name, "/", name);
+  return absl::StrCat(NamespaceOrDefault(namespace_name), "/", name);
 }
 
 absl::Status CheckPodName(std::string_view namespace_name, std::string_view name) {

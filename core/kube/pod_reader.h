@@ -12,6 +12,10 @@
 
 namespace berth {
 
+inline std::string_view NamespaceOrDefault(std::string_view name) {
+  return name.empty() ? "default" : name;
+}
+
 // "namespace/name", with the default namespace filled in.
 std::string PodKey(std::string_view namespace_name, std::string_view name);
 

@@ -23,7 +23,9 @@ constexpr std::string_view kBuiltIn = R"pb(
     memory_resource: "nvidia.com/gpumem"
     memory_percentage_resource: "nvidia.com/gpumem-percentage"
     cores_resource: "nvidia.com/gpucores"
-    other_resources: "nvidia.com/priority"
+    priority_resource: "nvidia.com/priority"
+    priority_env: "CUDA_TASK_PRIORITY"
+    handshake_annotation: "hami.io/node-handshake"
     inventory_annotation: "hami.io/node-nvidia-register"
     links_annotation: "hami.io/node-nvidia-score"
     disable_annotations: "nvidia.com/nouse-gpuuuid"
@@ -42,6 +44,28 @@ constexpr std::string_view kBuiltIn = R"pb(
     needs_node_lock: true
   }
 )pb";
+
+void ApplyHamiConfig(const v1::HamiNvidiaConfig& hami, v1::Vendor& vendor) {
+  const std::pair<const std::string&, std::string*> names[] = {
+      {hami.resource_count_name(), vendor.mutable_count_resource()},
+      {hami.resource_memory_name(), vendor.mutable_memory_resource()},
+      {hami.resource_memory_percentage_name(), vendor.mutable_memory_percentage_resource()},
+      {hami.resource_core_name(), vendor.mutable_cores_resource()},
+      {hami.resource_priority_name(), vendor.mutable_priority_resource()}};
+  for (const auto& [given, name] : names) {
+    if (!given.empty()) *name = given;
+  }
+  vendor.set_default_memory_mib(hami.default_memory());
+  vendor.set_default_cores(hami.default_cores());
+  vendor.set_runtime_class_name(hami.runtime_class_name());
+  if (hami.has_default_gpu_num()) vendor.set_default_count(hami.default_gpu_num());
+  if (hami.memory_factor() != 0) vendor.set_memory_factor(hami.memory_factor());
+  if (hami.overwrite_env())
+    (*vendor.mutable_env_without_devices())["NVIDIA_VISIBLE_DEVICES"] = "none";
+  if (!hami.gpu_core_policy().empty() && hami.gpu_core_policy() != "default") {
+    (*vendor.mutable_env())["GPU_CORE_UTILIZATION_POLICY"] = hami.gpu_core_policy();
+  }
+}
 
 // `taken` holds the resources and annotations that already mean something else.
 void Check(const v1::Vendor& vendor, absl::flat_hash_set<std::string_view>& taken, Faults& faults) {
@@ -66,12 +90,13 @@ void Check(const v1::Vendor& vendor, absl::flat_hash_set<std::string_view>& take
   claim("memoryResource", vendor.memory_resource(), false);
   claim("memoryPercentageResource", vendor.memory_percentage_resource(), false);
   claim("coresResource", vendor.cores_resource(), false);
+  claim("priorityResource", vendor.priority_resource(), false);
   for (const std::string& name : vendor.other_resources()) claim("otherResources", name, false);
   claim("inventoryAnnotation", vendor.inventory_annotation(), true);
   claim("allocatedAnnotation", vendor.allocated_annotation(), true);
   claim("toAllocateAnnotation", vendor.to_allocate_annotation(), false);
   in_range("memoryFactor", vendor.memory_factor(), 1, kMaxDeviceMemoryMib);
-  in_range("defaultCount", vendor.default_count(), 1, kMaxDevicesPerNode);
+  in_range("defaultCount", vendor.default_count(), 0, kMaxDevicesPerNode);
   in_range("defaultMemoryMib", vendor.default_memory_mib(), 0, kMaxDeviceMemoryMib);
   in_range("defaultCores", vendor.default_cores(), 0, kWholePercent);
 }
@@ -82,6 +107,7 @@ std::vector<v1::Vendor> ResolveVendors(const v1::Config& config, Faults& faults)
   v1::Config built_in;
   ABSL_CHECK(google::protobuf::TextFormat::ParseFromString(kBuiltIn, &built_in));
   std::vector<v1::Vendor> vendors(built_in.vendors().begin(), built_in.vendors().end());
+  ApplyHamiConfig(config.hami_device_config().nvidia(), vendors.front());
   if (config.vendors_size() > kMaxVendors) {
     faults.Add("vendors", absl::StrCat("has more than ", kMaxVendors, " entries; remove some"));
     return vendors;

@@ -57,6 +57,9 @@ void Ledger::SetNode(Node node) {
   const NodeId id = IdFor(node.name);
   // Most updates are heartbeats, which must not cost every shape a visit.
   if (books(id).present() && books(id).node() == node) return;
+  for (const Device& device : node.devices) {
+    largest_card_mib_ = std::max(largest_card_mib_, device.kind->capacity.memory_mib);
+  }
   books_[id]->SetNode(std::move(node));
   RecordChange(id);
 }
@@ -88,6 +91,7 @@ NodeId Ledger::IdFor(std::string_view name) {
 void Ledger::Add(NodeId id, Booking booking) {
   const Interned<SharingRule>& rule = booking.pod->request->sharing;
   if (rule.get() != nullptr) ++sharing_rules_[rule];
+  quotas_.Count(booking, 1);
   books_[id]->Add(std::move(booking));
   RecordChange(id);
 }
@@ -96,6 +100,7 @@ Booking Ledger::Remove(NodeId id, const Pod& pod) {
   const Interned<SharingRule>& rule = pod.request->sharing;
   if (rule.get() != nullptr && --sharing_rules_[rule] == 0) sharing_rules_.erase(rule);
   Booking booking = books_[id]->Remove(pod);
+  quotas_.Count(booking, -1);
   RecordChange(id);
   return booking;
 }

@@ -14,6 +14,7 @@
 #include "absl/types/span.h"
 #include "core/ledger/booking.h"
 #include "core/ledger/node_books.h"
+#include "core/ledger/quota_books.h"
 #include "core/model/node.h"
 
 namespace berth {
@@ -66,6 +67,10 @@ class Ledger {
     return sharing_rules_;
   }
 
+  const QuotaBooks& quotas() const { return quotas_; }
+  // At least the memory of every card.
+  int64_t largest_card_mib() const { return largest_card_mib_; }
+
   Revision revision() const { return forgotten_ + log_.size(); }
   // The revision that the node's last change made. No two changes make the same one.
   Revision revision(NodeId id) const { return revisions_[id]; }
@@ -78,6 +83,10 @@ class Ledger {
   // A node's bookings outlast both of these.
   void SetNode(Node node);
   void RemoveNode(std::string_view name);
+
+  void SetQuota(std::string_view namespace_name, Quota limit) {
+    quotas_.SetLimit(namespace_name, std::move(limit));
+  }
 
  private:
   friend class Trial;
@@ -94,6 +103,8 @@ class Ledger {
   absl::btree_map<std::string, NodeId> ids_by_name_;
   absl::btree_set<NodeId> free_ids_;
   absl::flat_hash_map<Interned<SharingRule>, int> sharing_rules_;
+  QuotaBooks quotas_;
+  int64_t largest_card_mib_ = 0;
   std::vector<Change> log_;
   Revision forgotten_ = 0;
 };

@@ -88,6 +88,8 @@ enum class Service : uint8_t {
   kUnhealthy,
   kDisabled,
   kPartitioned,
+  // The node advertises none of its vendor's devices, so their plugin is down.
+  kUnadvertised,
   // A pod on the node may hold it, and no record says so.
   kUnaccounted,
 };

@@ -10,7 +10,8 @@ namespace {
 
 // Shortages of different resources do not compare, so each is an obstacle of its own.
 bool CountsBySubject(v1::Obstacle::Code code) {
-  return code == v1::Obstacle::CODE_RESOURCE_SHORT || code == v1::Obstacle::CODE_RESOURCE_KEPT;
+  return code == v1::Obstacle::CODE_QUOTA_SHORT || code == v1::Obstacle::CODE_RESOURCE_SHORT ||
+         code == v1::Obstacle::CODE_RESOURCE_KEPT;
 }
 
 }  // namespace

@@ -17,12 +17,12 @@ std::string Count(int64_t count, std::string_view one, std::string_view many) {
   return absl::StrCat(count, " ", count == 1 ? one : many);
 }
 
-std::string Describe(const Obstacle& o) {
+// `need_is_told` if an earlier clause has said how many cards the pod needs.
+std::string Describe(const Obstacle& o, bool need_is_told) {
   const std::string cards_are = Count(o.count(), "card is", "cards are");
   const std::string cards_have = Count(o.count(), "card has", "cards have");
   const std::string nodes_are = Count(o.count(), "node is", "nodes are");
   const std::string nodes_have = Count(o.count(), "node has", "nodes have");
-  const std::string nodes = Count(o.count(), "node", "nodes");
   const std::string where = absl::StrCat(o.node(), o.device().empty() ? "" : ", ", o.device());
   const std::string_view such_as = o.count() == 1 ? "" : "such as ";
   const std::string& subject = o.subject();
@@ -56,7 +56,7 @@ std::string Describe(const Obstacle& o) {
           "needs %d%% of one card's cores; the most free is %d%% (%s); %s short of cores",
           o.wanted(), o.free(), where, cards_are);
     case Obstacle::CODE_CARD_IN_USE:
-      return absl::StrCat("needs a card to itself; ", cards_are, " in use");
+      return absl::StrCat(need_is_told ? "" : "needs a card to itself; ", cards_are, " in use");
     case Obstacle::CODE_CARD_SLOTS_FULL:
       return absl::StrCat(cards_have, " no free slot (", where, ")");
     case Obstacle::CODE_CARD_EXCLUSIVE:
@@ -81,6 +81,7 @@ std::string Describe(const Obstacle& o) {
     case Obstacle::CODE_CARD_TYPE_MISMATCH:
       return absl::StrCat(cards_are, " of another model or mode (", such_as, subject, ")");
     case Obstacle::CODE_TOO_FEW_CARDS:
+      if (need_is_told) return absl::StrCat(nodes_have, " fewer than ", o.wanted(), " cards");
       return absl::StrFormat("needs %d distinct cards, and %s %s%d (%s)", o.wanted(), nodes_have,
                              o.count() == 1 ? "" : "at most ", o.free(), where);
     case Obstacle::CODE_CARDS_UNREGISTERED:
@@ -99,6 +100,12 @@ std::string Describe(const Obstacle& o) {
       return absl::StrCat(nodes_are, " set aside (", subject, ")");
     case Obstacle::CODE_NODE_UNKNOWN:
       return absl::StrCat(nodes_are, " unknown (", where, ")");
+    case Obstacle::CODE_QUOTA_SHORT:
+      return absl::StrFormat("needs %d %s in all, and its namespace's quota has %d left",
+                             o.wanted(), subject, o.free());
+    case Obstacle::CODE_CARD_UNADVERTISED:
+      return absl::StrCat(cards_are, " not advertised, as when the device plugin is down (",
+                          o.node(), ")");
     default:
       return subject;
   }
@@ -108,8 +115,10 @@ std::string Describe(const Obstacle& o) {
 
 std::string DescribeObstacles(absl::Span<const Obstacle> obstacles) {
   if (obstacles.empty()) return "the cluster has 0 nodes";
-  return absl::StrJoin(obstacles, "; ", [](std::string* text, const Obstacle& obstacle) {
-    text->append(Describe(obstacle));
+  bool need_is_told = false;
+  return absl::StrJoin(obstacles, "; ", [&](std::string* text, const Obstacle& obstacle) {
+    text->append(Describe(obstacle, need_is_told));
+    need_is_told |= obstacle.code() == Obstacle::CODE_TOO_FEW_SUITABLE_CARDS;
   });
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/fit/quota_rules.h"
+
 namespace berth {
 
 Evaluator::Evaluator(const Settings& settings, const Ledger& ledger, const Pod& pod,
@@ -11,9 +13,10 @@ Evaluator::Evaluator(const Settings& settings, const Ledger& ledger, const Pod& 
       pod_(pod),
       least_(LeastHeadroom(*pod.request)),
       takes_any_node_(TakesAnyNode(*pod.request)),
+      quota_left_(BindingQuota(pod, ledger)),
       policies_(std::move(policies)),
       node_policy_reads_beyond_load_(policies_.node->ReadsBeyondLoad()),
-      fitter_(settings, pod, *policies_.card) {}
+      fitter_(settings, pod, quota_left_, *policies_.card) {}
 
 std::optional<int64_t> Evaluator::Score(NodeId node) {
   const NodeBooks& books = ledger_.books(node);

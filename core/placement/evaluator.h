@@ -30,10 +30,15 @@ inline bool IsBetter(const Offer& a, const Offer& b) {
 // can skip some; `Evaluate` is all of them.
 class Evaluator {
  public:
-  // The references must outlive the evaluator, and no node may be set or removed while it lives.
+  // The references must outlive the evaluator, and the ledger must not change while it is in use.
   Evaluator(const Settings& settings, const Ledger& ledger, const Pod& pod, Policies policies);
 
+  Evaluator(const Evaluator&) = delete;
+  Evaluator& operator=(const Evaluator&) = delete;
+
   const Pod& pod() const { return pod_; }
+  // Empty unless a quota could refuse the pod.
+  const Quota& quota_left() const { return quota_left_; }
 
   const Headroom& least_headroom() const { return least_; }
 
@@ -63,6 +68,7 @@ class Evaluator {
   const Pod& pod_;
   Headroom least_;
   bool takes_any_node_;
+  Quota quota_left_;
   Policies policies_;
   bool node_policy_reads_beyond_load_;
   Fitter fitter_;

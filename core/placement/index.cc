@@ -1,6 +1,7 @@
 #include "core/placement/index.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/fit/card_rules.h"
 
@@ -11,14 +12,16 @@ constexpr size_t kMaxShapes = 4096;
 
 }  // namespace
 
-Index::Entry& Index::EntryFor(const Pod& pod) {
-  Key key(pod.request, {});
+Index::Entry& Index::EntryFor(const Evaluator& evaluator) {
+  const Pod& pod = evaluator.pod();
+  std::vector<Interned<SharingRule>> unwelcome_to;
   if (!pod.request->cards.empty()) {
     for (const auto& [rule, holders] : ledger_.sharing_rules()) {
-      if (!Permits(*rule, pod.traits)) key.second.push_back(rule);
+      if (!Permits(*rule, pod.traits)) unwelcome_to.push_back(rule);
     }
-    std::ranges::sort(key.second, {}, &Interned<SharingRule>::get);
+    std::ranges::sort(unwelcome_to, {}, &Interned<SharingRule>::get);
   }
+  Key key(pod.request, std::move(unwelcome_to), evaluator.quota_left());
   if (const auto found = entries_by_key_.find(key); found != entries_by_key_.end()) {
     entries_.splice(entries_.begin(), entries_, found->second);
     return entries_.front();
@@ -63,7 +66,7 @@ void Index::Update(Entry& entry, absl::Span<const Change> changes, Evaluator& ev
 }
 
 std::vector<Offer> Index::Best(Evaluator& evaluator, uint64_t generation, size_t limit) {
-  Entry& entry = EntryFor(evaluator.pod());
+  Entry& entry = EntryFor(evaluator);
   const auto changes = ledger_.ChangesSince(entry.revision);
   if (changes && entry.generation == generation &&
       std::cmp_greater(entry.ranking.capacity(), ledger_.id_limit())) {
@@ -79,7 +82,7 @@ std::vector<Offer> Index::Best(Evaluator& evaluator, uint64_t generation, size_t
 }
 
 const v1::Refusal& Index::Explain(Evaluator& evaluator) {
-  Entry& entry = EntryFor(evaluator.pod());
+  Entry& entry = EntryFor(evaluator);
   if (entry.explained_at != ledger_.revision()) {
     Obstacles obstacles;
     for (NodeId node = 0; node < ledger_.id_limit(); ++node) evaluator.Assign(node, &obstacles);

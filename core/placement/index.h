@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <list>
 #include <optional>
-#include <utility>
+#include <tuple>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -39,8 +39,9 @@ class Index {
   const v1::Refusal& Explain(Evaluator& evaluator);
 
  private:
-  // Pods rank nodes alike if they ask the same and are unwelcome to the same residents.
-  using Key = std::pair<Shape, std::vector<Interned<SharingRule>>>;
+  // Pods rank nodes alike if they ask the same, are unwelcome to the same residents, and are as
+  // close to a quota.
+  using Key = std::tuple<Shape, std::vector<Interned<SharingRule>>, Quota>;
 
   struct Entry {
     Key key;
@@ -51,7 +52,7 @@ class Index {
     v1::Refusal refusal;
   };
 
-  Entry& EntryFor(const Pod& pod);
+  Entry& EntryFor(const Evaluator& evaluator);
   void Update(Entry& entry, absl::Span<const Change> changes, Evaluator& evaluator);
   std::optional<int64_t> ScoreOncePerState(Evaluator& evaluator, NodeId node);
 

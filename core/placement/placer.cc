@@ -38,12 +38,16 @@ std::optional<NodeId> Placer::Place(const std::shared_ptr<const Pod>& pod, Among
   Evaluator evaluator = EvaluatorFor(*pod);
   const std::vector<Offer> offers = Best(evaluator, among, 1);
   if (offers.empty()) return std::nullopt;
-  const NodeId node = offers.front().node;
+  Book(pod, evaluator, offers.front().node, trial);
+  return offers.front().node;
+}
+
+void Placer::Book(const std::shared_ptr<const Pod>& pod, Evaluator& evaluator, NodeId node,
+                  Trial& trial) const {
   // Fitting again, from the books, means that no fault in a cache can ever overbook.
   const Assignment* assignment = evaluator.Assign(node, nullptr);
   ABSL_CHECK(assignment != nullptr) << pod->key << " does not fit " << ledger_.books(node).name();
   trial.Book(node, MakeBooking(pod, ledger_.books(node), *assignment));
-  return node;
 }
 
 v1::Refusal Placer::Explain(const Pod& pod, Among among) {

@@ -38,6 +38,10 @@ class Placer {
   // Up to `limit` nodes on which the pod fits, best first; `limit` is at least 1.
   std::vector<Offer> Best(Evaluator& evaluator, Among among, size_t limit);
 
+  // Books the pod on a node that `evaluator` has just offered it.
+  void Book(const std::shared_ptr<const Pod>& pod, Evaluator& evaluator, NodeId node,
+            Trial& trial) const;
+
   // Books the pod on the best node, if it fits on any.
   std::optional<NodeId> Place(const std::shared_ptr<const Pod>& pod, Among among, Trial& trial);
 

@@ -1,15 +1,19 @@
-#ifndef BERTH_CORE_SNAPSHOT_H_
-#define BERTH_CORE_SNAPSHOT_H_
+#ifndef BERTH_CORE_MODEL_SNAPSHOT_H_
+#define BERTH_CORE_MODEL_SNAPSHOT_H_
 
 #include <cstddef>
+#include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "berth/v1/state.pb.h"
-#include "core/cluster/stored_object.h"
 
 namespace berth {
+
+// One object, as a serialised `v1::Changes`. Far smaller than the message, and free to share.
+using StoredObject = std::shared_ptr<const std::string>;
 
 // The engine's objects at one instant.
 class Snapshot {
@@ -26,4 +30,4 @@ class Snapshot {
 
 }  // namespace berth
 
-#endif  // BERTH_CORE_SNAPSHOT_H_
+#endif  // BERTH_CORE_MODEL_SNAPSHOT_H_

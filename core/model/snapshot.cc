@@ -1,4 +1,4 @@
-#include "core/snapshot.h"
+#include "core/model/snapshot.h"
 
 #include "absl/log/absl_check.h"
 

@@ -1,0 +1,47 @@
+#include "core/fit/quota_rules.h"
+
+namespace berth {
+
+Quota BindingQuota(const Pod& pod, const Ledger& ledger) {
+  if (pod.request->cards.empty()) return {};
+  Quota left = ledger.quotas().Left(pod.namespace_name());
+  const DeviceKind largest{.capacity = {.memory_mib = ledger.largest_card_mib()}};
+  for (size_t vendor = 0; vendor < left.size(); ++vendor) {
+    CardTotal most;
+    for (const CardDemand& demand : pod.request->cards) {
+      if (demand.vendor == vendor) most.Add(demand.ShareOf(largest), demand.count);
+    }
+    if (!most.FitsIn(left[vendor])) return left;
+  }
+  return {};
+}
+
+CardTotal LeastTotal(absl::Span<const CardDemand> cards, VendorId vendor) {
+  TwoSizes<Share> sizes;
+  for (const CardDemand& demand : cards) {
+    if (demand.vendor != vendor) continue;
+    sizes.Add(demand.role,
+              {int64_t{demand.count} * demand.memory_mib, demand.count * demand.cores});
+  }
+  return {sizes.launch.memory_mib, sizes.launch.cores};
+}
+
+Miss DescribeQuotaMiss(const CardTotal& wanted, const CardTotal& left, const v1::Vendor& vendor,
+                       std::string_view node) {
+  Miss miss{v1::Obstacle::CODE_QUOTA_SHORT,
+            node,
+            "",
+            vendor.cores_resource(),
+            wanted.cores,
+            left.cores,
+            true};
+  if (!CardTotal{.memory_mib = wanted.memory_mib}.FitsIn(left)) {
+    // In the units in which the quota is written.
+    miss.subject = vendor.memory_resource();
+    miss.wanted = (wanted.memory_mib + vendor.memory_factor() - 1) / vendor.memory_factor();
+    miss.free = left.memory_mib / vendor.memory_factor();
+  }
+  return miss;
+}
+
+}  // namespace berth

@@ -1,0 +1,29 @@
+#ifndef BERTH_CORE_FIT_QUOTA_RULES_H_
+#define BERTH_CORE_FIT_QUOTA_RULES_H_
+
+#include <optional>
+#include <string_view>
+
+#include "absl/types/span.h"
+#include "berth/v1/config.pb.h"
+#include "core/ledger/ledger.h"
+#include "core/model/obstacles.h"
+#include "core/model/pod.h"
+#include "core/model/quota.h"
+
+namespace berth {
+
+// What the pod's namespace may still take. Empty if that could refuse the pod on no node, so that
+// pods far from their quotas share results with all others.
+Quota BindingQuota(const Pod& pod, const Ledger& ledger);
+
+// The least that `cards` take of one vendor on any node, counting a percentage of memory as none.
+CardTotal LeastTotal(absl::Span<const CardDemand> cards, VendorId vendor);
+
+// The facts behind a refusal of `wanted`, which does not fit in `left`.
+Miss DescribeQuotaMiss(const CardTotal& wanted, const CardTotal& left, const v1::Vendor& vendor,
+                       std::string_view node);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_FIT_QUOTA_RULES_H_

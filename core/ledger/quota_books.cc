@@ -1,0 +1,54 @@
+#include "core/ledger/quota_books.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace berth {
+
+CardTotal QuotaBooks::Used(std::string_view namespace_name, VendorId vendor) const {
+  const auto found = used_.find(namespace_name);
+  return found != used_.end() && vendor < found->second.size() ? found->second[vendor]
+                                                               : CardTotal{};
+}
+
+Quota QuotaBooks::Left(std::string_view namespace_name) const {
+  const auto found = limits_.find(namespace_name);
+  if (found == limits_.end()) return {};
+  Quota left = found->second;
+  for (size_t vendor = 0; vendor < left.size(); ++vendor) {
+    const CardTotal used = Used(namespace_name, vendor);
+    left[vendor].memory_mib -= used.memory_mib;
+    left[vendor].cores -= used.cores;
+  }
+  return left;
+}
+
+void QuotaBooks::SetLimit(std::string_view namespace_name, Quota limit) {
+  if (limit.empty()) {
+    limits_.erase(namespace_name);
+  } else {
+    limits_[namespace_name] = std::move(limit);
+  }
+}
+
+void QuotaBooks::Count(const Booking& booking, int sign) {
+  if (std::ranges::all_of(booking.seats, &Seat::plain)) return;
+  const Pod& pod = *booking.pod;
+  const auto entry = used_.try_emplace(pod.namespace_name()).first;
+  Quota& used = entry->second;
+  for (const Seat& first : booking.seats) {
+    const auto on_same_card = [&](const Seat& seat) {
+      return seat.vendor == first.vendor && seat.device_id == first.device_id;
+    };
+    if (first.plain || &*std::ranges::find_if(booking.seats, on_same_card) != &first) continue;
+    TwoSizes<Share> sizes;
+    for (const Seat& seat : booking.seats) {
+      if (on_same_card(seat)) sizes.Add(pod.containers[seat.container].role, seat.share);
+    }
+    if (first.vendor >= used.size()) used.resize(first.vendor + 1);
+    used[first.vendor].Add(pod.init_finished ? sizes.steady : sizes.launch, sign);
+  }
+  if (std::ranges::count(used, CardTotal{}) == std::ssize(used)) used_.erase(entry);
+}
+
+}  // namespace berth
