@@ -1,5 +1,5 @@
 # Pods that find a place. They are listed in the order in which they are tried, highest priority
-# first, which is also the order in which demo.sh asks for them.
+# first, which is also the order in which grpc-demo.sh asks for them.
 
 # A share of one card: MiB of its memory and percent of its compute.
 apiVersion: v1

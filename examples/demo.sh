@@ -1,79 +1,49 @@
 #!/usr/bin/env bash
-# Plans the example workload, then has a live server place the same pods, one Allocate call each.
-# Usage: demo.sh PATH_TO_BERTH, with grpcurl on the PATH. `./dev demo` does that.
+# Submits the example workload to a cluster, then draws who sits on which card.
+# It creates nodes, so it is for a throwaway cluster only: run it with `./dev demo`.
 set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")"
 
-berth=${1:?usage: demo.sh PATH_TO_BERTH}
-examples=$(dirname "${BASH_SOURCE[0]}")
-# Not under TMPDIR, which may be too long for a socket's path.
-scratch=$(mktemp -d /tmp/berth-demo.XXXXXX)
-readonly berth examples scratch address=unix://$scratch/berth.sock
-server=
-
-clean_up() {
-  if [[ -n $server ]]; then
-    kill "$server" 2>/dev/null || true
-    wait "$server" || true
-  fi
-  rm -rf "$scratch"
-}
-trap clean_up EXIT
+readonly patience=--timeout=2m
 
 step() { printf '\n== %s\n\n' "$*"; }
 
-die() {
-  echo "demo: $*" >&2
+# Usage: apply_with FILE PATCH. Applies each object of the file with a change.
+apply_with() {
+  kubectl patch --local --filename="$1" --type=merge --patch="$2" --output=json |
+    kubectl apply --filename=-
+}
+
+submit() { apply_with "$1" '{"spec": {"schedulerName": "berth"}}'; }
+
+await_ready() { kubectl wait --for=condition=Ready "$patience" --filename="$1" >/dev/null; }
+
+if [[ $(kubectl config current-context) != berth-throwaway ]]; then
+  echo "demo: this is not a throwaway cluster; run ./dev demo" >&2
   exit 1
-}
+fi
 
-start_server() {
-  local deadline=$((SECONDS + 30))
-  touch "$scratch/log"
-  "$berth" serve --listen "$address" -f "$examples" 2>"$scratch/log" &
-  server=$!
-  until grep -q 'listening on' "$scratch/log"; do
-    if ! kill -0 "$server" 2>/dev/null || ((SECONDS > deadline)); then
-      die "the server did not start: $(<"$scratch/log")"
-    fi
-    sleep 0.05
-  done
-  cat "$scratch/log"
-}
-
-# The two functions below print a pod's outcome, node and cards in one form, to be compared.
-planned() {
-  awk -v pod="$1" '
-    $1 == pod && NF > 1 { found = 1; printf "%s", $2; if ($3) printf " %s", $3; card = $5 }
-    found && $1 != pod { if (!/^ /) exit; card = $2 }
-    found && card { printf " %s", card }' "$scratch/plan"
-}
-
-allocated() {
-  local answer request="{\"podRef\": {\"namespace\": \"${1%/*}\", \"name\": \"${1#*/}\"}}"
-  if answer=$(grpcurl -plaintext -d "$request" "$address" berth.v1.Scheduler/Allocate 2>&1); then
-    awk -F'"' '
-      $2 == "refusal" { printf "PENDING"; exit }
-      $2 == "node" { printf "PLACED %s", $4 }
-      $2 == "container" { getline; printf " %s", $4 }' <<<"$answer"
-  elif [[ $answer == *'Code: InvalidArgument'* ]]; then
-    printf INVALID
-  else
-    die "Allocate failed: $answer"
-  fi
-}
-
-step "berth plan -f examples/"
-"$berth" plan -f "$examples" | tee "$scratch/plan"
-
-step "berth serve -f examples/"
-start_server
-
-step "grpcurl berth.v1.Scheduler/Allocate, once for each pod"
-mapfile -t pods < <(awk '$2 ~ /^(PLACED|PENDING|INVALID)$/ { print $1 }' "$scratch/plan")
-for pod in "${pods[@]}"; do
-  decision=$(allocated "$pod")
-  printf '%-20s %s\n' "$pod" "$decision"
-  [[ $decision == "$(planned "$pod")" ]] || die "the plan for $pod was: $(planned "$pod")"
+step "Five nodes join"
+for namespace in data research serving video; do
+  kubectl create namespace "$namespace" >/dev/null
 done
+kubectl apply --filename=1-cluster.yaml
+kubectl wait --for=condition=Ready "$patience" nodes --all >/dev/null
+while [[ $(kubectl get nodes --output='jsonpath={..taints}') == *not-ready* ]]; do sleep 0.1; done
 
-step "The server made the same ${#pods[@]} decisions as the plan."
+step "HAMi has placed these pods already, and Berth adopts them"
+apply_with 2-running.yaml '{"metadata": {"labels": {"hami.io/webhook": "ignore"}}}'
+await_ready 2-running.yaml
+
+step "Berth places these"
+submit 3-to-place.yaml
+await_ready 3-to-place.yaml
+
+step "These cannot run"
+# The webhook may refuse a malformed pod outright, which is worth seeing too.
+submit 4-stuck.yaml 2>&1 || true
+kubectl wait --for=condition=PodScheduled=false "$patience" pods --all-namespaces \
+  --field-selector=spec.nodeName= >/dev/null
+
+step "Who sits on which card"
+kubectl get nodes,pods --all-namespaces --output=json | berth-picture

@@ -14,7 +14,7 @@ using testing::HasSubstr;
 
 TEST(Serve, TheDemoGetsThePlannedPlacementsFromALiveServer) {
   EXPECT_THAT(
-      Shell("$EXAMPLES/demo.sh berth"),
+      Shell("$EXAMPLES/grpc-demo.sh berth"),
       FieldsAre(
           0, AllOf(HasSubstr("PLACED a10-1 GPU-a10-1\n"), HasSubstr("made the same 12 decisions")),
           ""));
