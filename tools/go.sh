@@ -1,7 +1,7 @@
 # Builds, tests and benchmarks the Go.
 
 # Named, because ./... would also meet Bazel's output links.
-readonly go_packages=(./shim/... ./tests/...)
+readonly go_packages=(./bench/... ./shim/... ./tests/...)
 
 # Builds, tests and the linter share these flags, so that Kubernetes is compiled once. Stack traces
 # and profiles need no DWARF, and it is slow to write.
