@@ -1,0 +1,144 @@
+package e2e
+
+import (
+	"context"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/client-go/rest"
+)
+
+// An apiProxy stands between one replica and the API server, to record and disturb their traffic.
+type apiProxy struct {
+	url     string
+	forward http.Handler
+
+	mu sync.Mutex
+	// Each as "METHOD path".
+	requests []string
+	// Closed while watches may deliver events.
+	watchesOpen chan struct{}
+	endPodWatch context.CancelFunc
+	// The next watch of pods is told that its resource version is too old.
+	podHistoryLost bool
+	onBinding      bindingHook
+}
+
+// A bindingHook handles a Binding in the API server's stead.
+type bindingHook func(w http.ResponseWriter, r *http.Request, apiServer http.Handler)
+
+func newAPIProxy(config *rest.Config) (*apiProxy, error) {
+	target, err := url.Parse(config.Host)
+	if err != nil {
+		return nil, err
+	}
+	transport, err := rest.TransportFor(config)
+	if err != nil {
+		return nil, err
+	}
+	p := &apiProxy{watchesOpen: make(chan struct{})}
+	close(p.watchesOpen)
+	p.forward = &httputil.ReverseProxy{
+		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(target) },
+		Transport: transport,
+		ErrorLog:  log.New(io.Discard, "", 0),
+		ModifyResponse: func(response *http.Response) error {
+			if response.Request.URL.Query().Has("watch") {
+				response.Body = heldBody{response.Body, response.Request.Context(), p}
+			}
+			return nil
+		},
+	}
+	p.url = httptest.NewServer(p).URL
+	return p, nil
+}
+
+func (p *apiProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	watch := r.URL.Query().Has("watch")
+
+	p.mu.Lock()
+	hook, tooOld := p.onBinding, false
+	if !watch {
+		p.requests = append(p.requests, r.Method+" "+r.URL.Path)
+	} else if r.URL.Path == "/api/v1/pods" {
+		p.endPodWatch, tooOld, p.podHistoryLost = cancel, p.podHistoryLost, false
+	}
+	p.mu.Unlock()
+
+	switch {
+	case tooOld:
+		w.WriteHeader(http.StatusGone)
+	case hook != nil && strings.HasSuffix(r.URL.Path, "/binding") && !r.URL.Query().Has("dryRun"):
+		hook(w, r, p.forward)
+	default:
+		p.forward.ServeHTTP(w, r.WithContext(ctx))
+	}
+}
+
+// takeRequests returns the requests other than watches since the last call.
+func (p *apiProxy) takeRequests() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	requests := p.requests
+	p.requests = nil
+	return requests
+}
+
+func (p *apiProxy) hasSeen(request string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Contains(p.requests, request)
+}
+
+func (p *apiProxy) hookBindings(hook bindingHook) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.onBinding = hook
+}
+
+// holdWatches lets the replica's caches go stale while its other requests still work.
+func (p *apiProxy) holdWatches() (release func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	open := make(chan struct{})
+	p.watchesOpen = open
+	return sync.OnceFunc(func() { close(open) })
+}
+
+// losePodEvents drops the pod events that are being held, and forces a new list.
+func (p *apiProxy) losePodEvents() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.podHistoryLost = true
+	p.endPodWatch()
+}
+
+type heldBody struct {
+	io.ReadCloser
+	ctx   context.Context
+	proxy *apiProxy
+}
+
+func (b heldBody) Read(buffer []byte) (int, error) {
+	count, err := b.ReadCloser.Read(buffer)
+	b.proxy.mu.Lock()
+	open := b.proxy.watchesOpen
+	b.proxy.mu.Unlock()
+	select {
+	case <-open:
+	case <-b.ctx.Done():
+	}
+	if b.ctx.Err() != nil {
+		return 0, b.ctx.Err()
+	}
+	return count, err
+}

@@ -1,0 +1,233 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"berth.dev/berth/tests/cluster/fixture"
+)
+
+func (s *scene) addHAMiNodes(count, cards int) []string {
+	s.t.Helper()
+	nodes := make([]*v1.Node, count)
+	for i := range nodes {
+		nodes[i] = s.hamiNode(fmt.Sprint("n", i), cards)
+	}
+	return s.addNodes(nodes...)
+}
+
+// packingPod prefers the fullest node, so that tests know the engine's ranking.
+func (s *scene) packingPod(name string) *v1.Pod {
+	pod := s.sharingPod(name, 1000)
+	pod.Annotations["hami.io/node-scheduler-policy"] = "binpack"
+	return pod
+}
+
+// occupy runs a pod labelled role=resident on each node, which puts those nodes first for a packingPod.
+func (s *scene) occupy(nodes []string, affinity *v1.Affinity) {
+	s.t.Helper()
+	for _, node := range nodes {
+		pod := s.sharingPod("on-"+node, 4000)
+		pod.Labels["role"], pod.Spec.NodeSelector[v1.LabelHostname], pod.Spec.Affinity = "resident", node, affinity
+		s.create(pod)
+	}
+	s.awaitCount(v1.PodRunning, len(nodes))
+}
+
+func avoiding(role string) *v1.Affinity {
+	return &v1.Affinity{PodAntiAffinity: &v1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []v1.PodAffinityTerm{{
+		TopologyKey: v1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"role": role}},
+	}}}}
+}
+
+func (s *scene) podWithVolumeOn(name, node string) *v1.Pod {
+	s.t.Helper()
+	s.apply(`
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: SCENE}
+spec:
+  storageClassName: SCENE
+  capacity: {storage: 1Gi}
+  accessModes: [ReadWriteOnce]
+  local: {path: /data}
+  nodeAffinity:
+    required:
+      nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [` + node + `]}]}]
+---
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata: {name: SCENE}
+provisioner: kubernetes.io/no-provisioner
+volumeBindingMode: WaitForFirstConsumer
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: data}
+spec: {storageClassName: SCENE, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`)
+	pod := s.packingPod(name)
+	pod.Spec.Volumes = []v1.Volume{{Name: "data", VolumeSource: v1.VolumeSource{
+		PersistentVolumeClaim: &v1.PersistentVolumeClaimVolumeSource{ClaimName: "data"},
+	}}}
+	return pod
+}
+
+func TestAVolumeSendsAPodPastTheBestNodes(t *testing.T) {
+	s := calmScene(t)
+	nodes := s.addHAMiNodes(12, 1)
+	s.occupy(nodes[:11], nil)
+	assert.Equal(t, nodes[11], s.run(s.podWithVolumeOn("a", nodes[11])).Spec.NodeName)
+}
+
+func TestAPodWhoseVolumeIsOnAFullNodeWaitsForThatNode(t *testing.T) {
+	s := calmScene(t)
+	nodes := s.addHAMiNodes(2, 1)
+	full := s.run(s.sharingPod("filler", cardMiB)).Spec.NodeName
+	require.Contains(t, nodes, full)
+	s.create(s.podWithVolumeOn("a", full))
+	s.awaitPending("a", `1 node\(s\) didn't find available persistent volumes.*needs 1000 MiB on one card; the most free is 0`)
+
+	s.delete("filler")
+	assert.Equal(t, full, s.awaitRunning("a").Spec.NodeName)
+}
+
+func TestAntiAffinitySendsAPodPastTheBestNodes(t *testing.T) {
+	s := calmScene(t)
+	nodes := s.addHAMiNodes(12, 1)
+	s.occupy(nodes[:11], nil)
+	pod := s.packingPod("a")
+	pod.Spec.Affinity = avoiding("resident")
+	assert.Equal(t, nodes[11], s.run(pod).Spec.NodeName)
+}
+
+func TestTheResidentsAntiAffinityDoesNotStrandAnOrdinaryPod(t *testing.T) {
+	s := calmScene(t)
+	nodes := s.addHAMiNodes(12, 1)
+	s.occupy(nodes[:11], avoiding("guest"))
+	pod := s.packingPod("a")
+	pod.Labels["role"] = "guest"
+	assert.Equal(t, nodes[11], s.run(pod).Spec.NodeName)
+}
+
+func TestAPodWaitsForAHostPortAlthoughTheCardHasRoom(t *testing.T) {
+	s := calmScene(t)
+	s.addHAMiNode(1)
+	pods := s.sharingPods(2, 1000)
+	for _, pod := range pods {
+		pod.Spec.Containers[0].Ports = []v1.ContainerPort{{ContainerPort: 80, HostPort: 8080}}
+	}
+	s.run(pods[0])
+	s.create(pods[1])
+	s.awaitPending("p1", "free ports")
+	s.delete("p0")
+	s.awaitRunning("p1")
+}
+
+func TestTopologySpreadOverridesPacking(t *testing.T) {
+	s := calmScene(t)
+	nodes := s.addHAMiNodes(3, 1)
+	var used []string
+	for i := range nodes {
+		pod := s.packingPod(fmt.Sprint("p", i))
+		pod.Labels["app"] = "spread"
+		pod.Spec.TopologySpreadConstraints = []v1.TopologySpreadConstraint{{
+			MaxSkew: 1, TopologyKey: v1.LabelHostname, WhenUnsatisfiable: v1.DoNotSchedule,
+			LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "spread"}},
+		}}
+		used = append(used, s.run(pod).Spec.NodeName)
+	}
+	assert.ElementsMatch(t, nodes, used)
+}
+
+func TestTheEnginesRankingWinsOnBothPaths(t *testing.T) {
+	s := calmScene(t)
+	nodes := s.addHAMiNodes(4, 1)
+	s.occupy(nodes[2:3], nil)
+	for i, affinity := range []*v1.Affinity{nil, avoiding("nobody"), nil, avoiding("nobody")} {
+		pod := s.packingPod(fmt.Sprint("p", i))
+		pod.Spec.Affinity = affinity
+		// In-tree scoring would spread these.
+		pod.Spec.Containers[0].Resources.Requests = fixture.Amounts{"cpu": "12", "memory": "100Gi"}.List()
+		assert.Equal(t, nodes[2], s.run(pod).Spec.NodeName)
+	}
+}
+
+func TestPreferencesOutweighPacking(t *testing.T) {
+	s := calmScene(t)
+	nodes := []*v1.Node{s.hamiNode("shunned", 1), s.hamiNode("b", 1), s.hamiNode("liked", 1)}
+	nodes[0].Spec.Taints = []v1.Taint{{Key: "spare", Effect: v1.TaintEffectPreferNoSchedule}}
+	names := s.addNodes(nodes...)
+	s.occupy(names[:1], nil)
+
+	assert.NotEqual(t, names[0], s.run(s.packingPod("ordinary")).Spec.NodeName)
+	for _, liked := range names[1:] {
+		pod := s.packingPod("likes-" + liked)
+		pod.Spec.Affinity = &v1.Affinity{NodeAffinity: &v1.NodeAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []v1.PreferredSchedulingTerm{{
+			Weight: 1, Preference: v1.NodeSelectorTerm{MatchExpressions: []v1.NodeSelectorRequirement{
+				{Key: v1.LabelHostname, Operator: v1.NodeSelectorOpIn, Values: []string{liked}},
+			}},
+		}}}}
+		assert.Equal(t, liked, s.run(pod).Spec.NodeName)
+	}
+}
+
+func TestANominatedNodeIsUsedOnlyIfThePodFitsThere(t *testing.T) {
+	s := calmScene(t)
+	nodes := s.addHAMiNodes(2, 1)
+	s.occupy(nodes[:1], nil)
+	runNominated := func(pod *v1.Pod, node string) string {
+		pod.Spec.SchedulingGates = []v1.PodSchedulingGate{{Name: "example.com/hold"}}
+		s.create(pod)
+		s.kubectl("patch", "pod", pod.Name, "--subresource=status", "--patch", `{"status": {"nominatedNodeName": "`+node+`"}}`)
+		s.kubectl("patch", "pod", pod.Name, "--patch", `{"spec": {"schedulingGates": null}}`)
+		return s.awaitRunning(pod.Name).Spec.NodeName
+	}
+	assert.Equal(t, nodes[1], runNominated(s.packingPod("fits"), nodes[1]))
+	assert.Equal(t, nodes[1], runNominated(s.sharingPod("too-large", 13000), nodes[0]))
+}
+
+func TestAResourceClaimSendsAPodToItsDevice(t *testing.T) {
+	s := calmScene(t)
+	nodes := s.addHAMiNodes(3, 1)
+	s.occupy(nodes[:2], nil)
+	s.apply(`
+apiVersion: resource.k8s.io/v1
+kind: DeviceClass
+metadata: {name: SCENE}
+spec: {}
+---
+apiVersion: resource.k8s.io/v1
+kind: ResourceSlice
+metadata: {name: SCENE}
+spec:
+  driver: nic.example.com
+  nodeName: ` + nodes[2] + `
+  pool: {name: SCENE, generation: 1, resourceSliceCount: 1}
+  devices: [{name: nic}]
+---
+apiVersion: resource.k8s.io/v1
+kind: ResourceClaim
+metadata: {name: nic}
+spec: {devices: {requests: [{name: nic, exactly: {deviceClassName: SCENE}}]}}`)
+	pod := s.packingPod("a")
+	pod.Spec.ResourceClaims = []v1.PodResourceClaim{{Name: "nic", ResourceClaimName: ptr.To("nic")}}
+	assert.Equal(t, nodes[2], s.run(pod).Spec.NodeName)
+}
+
+func TestAnUrgentPodEvictsNobody(t *testing.T) {
+	s := calmScene(t)
+	s.addHAMiNode(1)
+	s.run(s.sharingPod("low", cardMiB))
+	urgent := s.sharingPod("urgent", 1000)
+	urgent.Spec.PriorityClassName = "system-cluster-critical"
+	s.create(urgent)
+	s.awaitPending("urgent", "^needs 1000 MiB")
+	s.requireStaysUnbound("urgent", quietTime)
+	assert.Nil(t, s.awaitRunning("low").DeletionTimestamp)
+}

@@ -1,0 +1,180 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"berth.dev/berth/shim/bind"
+	"berth.dev/berth/tests/cluster"
+)
+
+func TestACrashInTheMiddleOf500PodsBooksNothingTwiceAndLeaksNothing(t *testing.T) {
+	const (
+		podCount, podMiB        = 500, 2000
+		nodeCount, cardsPerNode = 15, 4
+		fitting                 = nodeCount * cardsPerNode * (cardMiB / podMiB)
+		bindingsBeforeCrash     = 150
+	)
+	for _, crash := range []struct {
+		part string
+		do   func(roughScene, *cluster.Replica)
+	}{
+		{"engine", func(s roughScene, leader *cluster.Replica) {
+			require.NoError(s.t, leader.Engine.Restart(s.t.Context()))
+		}},
+		{"leader", func(s roughScene, leader *cluster.Replica) {
+			leader.Kill()
+			s.expireLease()
+		}},
+		{"API server", func(s roughScene, _ *cluster.Replica) { require.NoError(s.t, s.APIServer.Restart(s.t.Context())) }},
+	} {
+		t.Run(crash.part, func(t *testing.T) {
+			s := newRoughScene(t)
+			nodes, leader := s.addHAMiNodes(nodeCount, cardsPerNode), s.leader()
+			var bindings atomic.Int32
+			s.proxies[leader].hookBindings(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+				bindings.Add(1)
+				apiServer.ServeHTTP(w, r)
+			})
+			release := s.holdWatches(leader)
+			s.create(s.sharingPods(podCount, podMiB)...)
+			release()
+			require.Eventually(t, func() bool { return bindings.Load() >= bindingsBeforeCrash }, patience, time.Millisecond)
+			crash.do(s, leader)
+
+			// The stand-in fails the test if a card is overbooked or a pod gets another's grant.
+			s.awaitCount(v1.PodRunning, fitting)
+			s.awaitCount(v1.PodPending, podCount-fitting)
+			s.awaitBooks(books{bound: fitting * podMiB}, nodes...)
+			s.awaitUnlocked(nodes...)
+
+			for _, pod := range s.awaitCount(v1.PodRunning, fitting)[:podCount-fitting] {
+				s.delete(pod.Name)
+			}
+			s.awaitCount(v1.PodPending, 0)
+			require.NoError(t, s.pods.DeleteCollection(t.Context(), *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
+			s.awaitBooks(books{}, nodes...)
+		})
+	}
+}
+
+func TestAGrantInFlightSurvivesAnEngineRestart(t *testing.T) {
+	s := newRoughScene(t)
+	s.createIdlePod("holder")
+	node := s.addLockedNode(s.lockValue("holder", 0))
+	s.create(s.sharingPod("first", 12000))
+	s.awaitBooks(books{granted: 12000}, node)
+
+	require.NoError(t, s.leader().Engine.Restart(t.Context()))
+	s.create(s.sharingPod("second", 8000))
+	s.awaitPending("second", "the most free is 4000")
+	s.delete("holder")
+	s.awaitRunning("first")
+}
+
+func TestCardsOfAPodDeletedWhileTheWatchWasDownAreFreed(t *testing.T) {
+	s := newRoughScene(t)
+	node, leader := s.addHAMiNode(8), s.leader()
+	s.run(s.wholeCardPod("old", 8))
+	s.awaitBooks(books{bound: 8 * cardMiB}, node)
+
+	release := s.holdWatches(leader)
+	s.delete("old")
+	s.proxies[leader].losePodEvents()
+	release()
+	s.run(s.wholeCardPod("new", 8))
+	assert.Same(t, leader, s.leader())
+}
+
+func TestANewLeaderCatchesUpBeforeItDecides(t *testing.T) {
+	s := newRoughScene(t)
+	leader, standby := s.leaderAndStandby()
+	node := s.addHAMiNode(1)
+	leader.Kill()
+	s.create(s.sharingPod("waiter", 8000))
+	time.Sleep(quietTime)
+
+	// The standby has seen the waiting pod and an idle card, but not the dead leader's last bind.
+	release := s.holdWatches(standby)
+	s.run(placedByHAMi(s.sharingPod("last", 12000), node))
+	s.expireLease()
+	require.Same(t, standby, s.leader())
+	s.requireStaysUnbound("waiter", 3*quietTime)
+	assert.False(t, s.proxies[standby].hasSeen("PATCH /api/v1/namespaces/"+s.name+"/pods/waiter"), "a bind began")
+
+	release()
+	s.awaitPending("waiter", "the most free is 4000")
+}
+
+func TestARestartedEngineIsNotGivenAStaleCache(t *testing.T) {
+	s := newRoughScene(t)
+	node, leader := s.addHAMiNode(1), s.leader()
+	release := s.holdWatches(leader)
+	s.run(placedByHAMi(s.sharingPod("unseen", 12000), node))
+	require.NoError(t, leader.Engine.Restart(t.Context()))
+	time.Sleep(3 * quietTime)
+	_, err := cluster.Get(t.Context(), strings.Replace(leader.MetricsURL, "/metrics", "/readyz", 1))
+	require.ErrorContains(t, err, "500")
+
+	release()
+	s.awaitBooks(books{bound: 12000}, node)
+}
+
+func TestADeposedLeadersBindingIsRefused(t *testing.T) {
+	s := newRoughScene(t)
+	s.addNodes(s.plainNode("n", 1))
+	leader, standby := s.leaderAndStandby()
+	s.run(s.pod("warm-up", nil))
+
+	// The leader goes on scheduling until its renewals have failed for minutes.
+	var oldTerm map[string]string
+	s.editLease(func(lease *coordinationv1.Lease) {
+		oldTerm = map[string]string{bind.LeaseLabel: string(lease.UID), bind.TermLabel: fmt.Sprint(*lease.Spec.LeaseTransitions)}
+		lease.Spec.HolderIdentity = ptr.To("usurper")
+		*lease.Spec.LeaseTransitions++
+	})
+	s.eventually(func(c *assert.CollectT) {
+		probe := &v1.Binding{ObjectMeta: metav1.ObjectMeta{Name: "probe", Labels: oldTerm}, Target: v1.ObjectReference{Name: "n"}}
+		assert.ErrorContains(c, s.pods.Bind(t.Context(), probe, metav1.CreateOptions{}), "deposed leader")
+	})
+	s.create(s.wholeCardPod("a", 1))
+	s.eventually(func(c *assert.CollectT) { assert.False(c, leader.Shim.Running()) })
+	assert.Contains(t, leader.Shim.LogTail(), "the Binding comes from a deposed leader")
+	s.requireStaysUnbound("a", 0)
+
+	s.expireLease()
+	s.awaitRunning("a")
+	assert.Same(t, standby, s.leader())
+}
+
+func TestAStandbyServesTheWebhookButNoMetrics(t *testing.T) {
+	s := newRoughScene(t)
+	leader, standby := s.leaderAndStandby()
+	s.addHAMiNode(1)
+	s.setMemoryQuota(1000)
+	s.eventually(func(c *assert.CollectT) {
+		page, _ := cluster.Get(t.Context(), leader.MetricsURL)
+		assert.Contains(c, page, "hami_gpu_memory_limit_bytes")
+	})
+	page, err := cluster.Get(t.Context(), standby.MetricsURL)
+	require.NoError(t, err)
+	assert.Empty(t, page)
+
+	leader.Kill()
+	defer s.expireLease()
+	s.eventually(func(c *assert.CollectT) {
+		_, err := s.tryCreate(s.sharingPod("a", 2000), metav1.DryRunAll)
+		assert.ErrorContains(c, err, "quota")
+	})
+}

@@ -1,0 +1,50 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"berth.dev/berth/tests/cluster/fixture"
+)
+
+func TestTheWebhookCompletesARequestAndRoutesItToBerth(t *testing.T) {
+	s := calmScene(t)
+	pod := s.pod("", fixture.Amounts{"nvidia.com/gpumem": "3000", "nvidia.com/priority": "1"})
+	pod.GenerateName, pod.Spec.SchedulerName = "unnamed-", ""
+	pod.Spec.InitContainers = []v1.Container{fixture.Container("setup", nil)}
+
+	pod, err := s.tryCreate(pod, metav1.DryRunAll)
+	require.NoError(t, err)
+	assert.Equal(t, "berth", pod.Spec.SchedulerName)
+	assert.Empty(t, pod.Spec.InitContainers[0].Resources.Limits)
+	main := pod.Spec.Containers[0]
+	assert.Equal(t, "1", main.Resources.Limits.Name("nvidia.com/gpu", "").String())
+	assert.Equal(t, []v1.EnvVar{{Name: "CUDA_TASK_PRIORITY", Value: "1"}}, main.Env)
+}
+
+func TestTheWebhookLeavesOtherPodsAlone(t *testing.T) {
+	s := calmScene(t)
+	for scheduler, pod := range map[string]*v1.Pod{
+		v1.DefaultSchedulerName: s.pod("no-cards", fixture.Amounts{"cpu": "1"}),
+		"other":                 s.wholeCardPod("foreign", 1),
+	} {
+		pod.Spec.SchedulerName = scheduler
+		admitted, err := s.tryCreate(pod, metav1.DryRunAll)
+		require.NoError(t, err)
+		assert.Equal(t, scheduler, admitted.Spec.SchedulerName)
+		assert.Len(t, admitted.Spec.Containers[0].Resources.Limits, 1)
+	}
+}
+
+func TestAPodThatNamesItsOwnNodeIsDeniedACard(t *testing.T) {
+	s := calmScene(t)
+	pod := s.sharingPod("pinned", 4000)
+	pod.Spec.NodeName = s.addHAMiNode(1)
+	_, err := s.tryCreate(pod)
+	require.ErrorContains(t, err, "denied the request")
+	assert.Regexp(t, "nodeName|node assigned", err.Error())
+}
