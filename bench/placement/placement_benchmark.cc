@@ -63,6 +63,7 @@ class Churn {
     for (used_milli_ += milli; used_milli_ > target_milli_; running_.pop_back()) {
       std::swap(running_[random_() % running_.size()], running_.back());
       trial.Unbook(running_.back().node, *running_.back().pod);
+      cluster_.placer().ObserveDeparture();
       used_milli_ -= running_.back().milli;
     }
     std::move(trial).Keep();

@@ -75,6 +75,7 @@ KnownPod& Pods::FindOrAdd(const std::shared_ptr<const Pod>& pod) {
 }
 
 void Pods::Erase(KnownPod& known) {
+  if (known.hold) placer_.ObserveDeparture();
   Unbook(known);
   pods_.erase(by_key_.extract(known.pod->key).mapped());
 }

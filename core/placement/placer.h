@@ -31,6 +31,8 @@ class Placer {
 
   // Call once for each pod, when it arrives.
   void Observe(const Pod& pod) { learner_.Observe(pod.request); }
+  // Call once for each pod that ends or is deleted while it holds room.
+  void ObserveDeparture() { learner_.ObserveDeparture(); }
 
   // Starts a decision. The result must not outlive `pod`, or last until the next such call.
   Evaluator EvaluatorFor(const Pod& pod);

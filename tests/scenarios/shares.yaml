@@ -64,4 +64,4 @@ An unhealthy card takes no pods and the reason counts it:
 
 The kubelet's own count of replicas holds too:
   - nodes: {n1: {cards: 1, has: {nvidia.com/gpu: 0}}}
-  - {filter: 1000, pending: RESOURCE_SHORT, reason: nvidia.com/gpu}
+  - {filter: 1000, pending: CARD_UNADVERTISED, reason: device plugin is down}

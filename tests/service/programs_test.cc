@@ -115,7 +115,7 @@ class ProgramsTest : public ::testing::Test {
 };
 
 TEST_F(ProgramsTest, TheReadmeShowsTrueAnswers) {
-  CheckDocumentedCalls("tests/service/project_readme.md");
+  CheckDocumentedCalls("README.md");
 }
 
 TEST_F(ProgramsTest, TheManualShowsTrueAnswers) { CheckDocumentedCalls("docs/api.md"); }

@@ -33,7 +33,8 @@ Forecast::ForKind& Forecast::For(const Interned<DeviceKind>& kind) {
     appetites.push_back(
         {shape->launch.cpu_millis / cards, shape->launch.memory_bytes / cards, frequency * cards});
   }
-  known = std::make_unique<ForKind>(kind, std::move(cards_taken), SliverTable(capacity, sizes),
+  known = std::make_unique<ForKind>(kind, std::move(cards_taken),
+                                    SliverTable(capacity, sizes, impatience_),
                                     Stranding(std::move(appetites)));
   return *known;
 }

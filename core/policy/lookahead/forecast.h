@@ -14,7 +14,7 @@
 
 namespace berth {
 
-// What one mix means for each kind of card, however full the cluster is.
+// What one mix means for each kind of card.
 class Forecast {
  public:
   struct ForKind {
@@ -26,9 +26,12 @@ class Forecast {
   };
 
   // `settings` must outlive the forecast.
-  Forecast(const Settings& settings, Mix mix) : settings_(settings), mix_(std::move(mix)) {}
+  Forecast(const Settings& settings, Mix mix, double impatience)
+      : settings_(settings), mix_(std::move(mix)), impatience_(impatience) {}
 
   const Mix& mix() const { return mix_; }
+  // As for `SliverTable`.
+  double impatience() const { return impatience_; }
 
   // Worked out on first use. The reference lasts as long as the forecast.
   ForKind& For(const Interned<DeviceKind>& kind);
@@ -36,6 +39,7 @@ class Forecast {
  private:
   const Settings& settings_;
   Mix mix_;
+  double impatience_;
   absl::flat_hash_map<const DeviceKind*, std::unique_ptr<ForKind>> kinds_;
 };
 

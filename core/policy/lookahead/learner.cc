@@ -3,18 +3,29 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/policy/lookahead/knob.h"
-
 namespace berth {
 namespace {
 
 // The drift past which the outlook is replaced, as a part of all arrivals and of the room left.
-const double kMixDrift = Knob("mixdrift", 0.05);
-const double kRoomDrift = Knob("roomdrift", 0.1);
+constexpr double kMixDrift = 0.05;
+constexpr double kRoomDrift = 0.1;
+
+// The same for impatience, as a ratio.
+constexpr double kImpatienceDrift = 1.5;
 
 // The mix is checked after each sixteenth more arrivals, and the room after as many changes as a
 // sixteenth of the nodes.
 constexpr uint64_t kCheckDivisor = 16;
+
+// Waiting for the ideal pod to fill a gap pays only while there are idle cards for the other pods,
+// and while the gap lasts. So impatience grows as idle cards run out, and as pods leave.
+double Impatience(double idle_cards, double churn) {
+  constexpr double kLeast = 0.002;
+  constexpr double kIdleCardsAtEvenOdds = 20;
+  constexpr double kAtFullChurn = 0.15;
+  constexpr double kMost = 0.3;
+  return std::min(kLeast + kIdleCardsAtEvenOdds / (idle_cards + 1) + kAtFullChurn * churn, kMost);
+}
 
 bool Drifted(double now, double then) { return std::abs(now - then) > kRoomDrift * then; }
 
@@ -23,20 +34,22 @@ bool Drifted(double now, double then) { return std::abs(now - then) > kRoomDrift
 Learner::Learner(const Settings& settings, const Ledger& ledger)
     : settings_(settings),
       ledger_(ledger),
-      forecast_(std::make_shared<Forecast>(settings, mix_)),
+      forecast_(std::make_shared<Forecast>(settings, mix_, Impatience(0, 0))),
       outlook_(std::make_unique<Outlook>(ledger, forecast_)) {}
 
 Learner::Room Learner::MeasureRoom() const {
   int64_t free_millis = 0;
+  int64_t idle = 0;
   int64_t clustered = 0;
   for (NodeId id = 0; id < ledger_.id_limit(); ++id) {
     const Headroom& headroom = ledger_.headroom(id);
     free_millis += headroom.free_card_millis;
+    idle += headroom.idle_cards;
     clustered += int64_t{headroom.idle_cards} * (headroom.idle_cards - 1);
   }
   // The second term keeps the last few large places from being repriced at each pod that leaves.
   const double free = free_millis / 1000.0;
-  return {free, clustered + free};
+  return {free, static_cast<double>(idle), clustered + free};
 }
 
 bool Learner::MixHasDrifted() {
@@ -51,8 +64,10 @@ void Learner::CatchUp() {
   if (!mix_has_drifted && ledger_.revision() < next_room_check_) return;
   next_room_check_ = ledger_.revision() + 1 + ledger_.id_limit() / kCheckDivisor;
   const Room room = MeasureRoom();
-  if (mix_has_drifted) {
-    forecast_ = std::make_shared<Forecast>(settings_, mix_);
+  const double impatience = Impatience(room.idle, mix_.churn());
+  if (mix_has_drifted || std::max(impatience / forecast_->impatience(),
+                                  forecast_->impatience() / impatience) > kImpatienceDrift) {
+    forecast_ = std::make_shared<Forecast>(settings_, mix_, impatience);
   } else if (!Drifted(room.free, priced_room_.free) &&
              !Drifted(room.clustered, priced_room_.clustered)) {
     return;

@@ -24,6 +24,8 @@ class Learner {
 
   // Call once for each pod, whether or not it is placed.
   void Observe(const Shape& shape) { mix_.Observe(shape); }
+  // Call once for each pod that gives back its room.
+  void ObserveDeparture() { mix_.ObserveDeparture(); }
 
   // May replace the outlook. Its cost, averaged over changes, does not grow with the cluster.
   void CatchUp();
@@ -36,6 +38,7 @@ class Learner {
   // A cheap stand-in for the supply, in cards.
   struct Room {
     double free = 0;
+    double idle = 0;
     // On nodes that could take a large pod, with the emptier nodes counting for more.
     double clustered = 0;
   };

@@ -11,6 +11,9 @@ constexpr size_t kMaxShapes = 1024;
 // All weights halve here, so the mix follows the last few tens of thousands of pods.
 constexpr double kMaxWeight = 32'768;
 
+// Churn follows about this many arrivals.
+constexpr double kChurnWindow = 256;
+
 }  // namespace
 
 void Mix::Observe(const Shape& shape) {
@@ -20,10 +23,13 @@ void Mix::Observe(const Shape& shape) {
   ++entries_[position->second].weight;
   ++total_weight_;
   ++arrivals_;
+  churn_ -= churn_ / kChurnWindow;
   if (total_weight_ < kMaxWeight) return;
   for (Entry& entry : entries_) entry.weight /= 2;
   total_weight_ /= 2;
 }
+
+void Mix::ObserveDeparture() { churn_ = std::min(churn_ + 1 / kChurnWindow, 2.0); }
 
 void Mix::DropRareShapes() {
   // Of equally rare shapes the newest stay, or the first ones seen would never leave.

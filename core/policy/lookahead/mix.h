@@ -1,6 +1,7 @@
 #ifndef BERTH_CORE_POLICY_LOOKAHEAD_MIX_H_
 #define BERTH_CORE_POLICY_LOOKAHEAD_MIX_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -21,10 +22,13 @@ class Mix {
   };
 
   void Observe(const Shape& shape);
+  void ObserveDeparture();
 
   // In the order first seen.
   absl::Span<const Entry> entries() const { return entries_; }
   double total_weight() const { return total_weight_; }
+  // Departures for each arrival lately, from 0 in a cluster that only fills to 1 in a steady one.
+  double churn() const { return std::min(churn_, 1.0); }
   // Counts every call to Observe.
   uint64_t arrivals() const { return arrivals_; }
 
@@ -38,6 +42,7 @@ class Mix {
   std::vector<Entry> entries_;
   absl::flat_hash_map<const Request*, size_t> positions_;
   double total_weight_ = 0;
+  double churn_ = 0;
   uint64_t arrivals_ = 0;
 };
 

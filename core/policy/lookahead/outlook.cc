@@ -4,26 +4,30 @@
 #include <cmath>
 #include <utility>
 
-#include "core/policy/lookahead/knob.h"
 #include "core/policy/lookahead/supply.h"
 
 namespace berth {
 namespace {
 
 // A stranded card counts for more than a sliver, as a pod that fits it leaves less for the next.
-const double kStrandingWeight = Knob("host", 3);
+constexpr double kStrandingWeight = 2;
+
+// Where pods leave, keeping them off the emptier nodes lets those drain for large pods.
+constexpr double kDrainWeight = 0.3;
 
 // These only break ties: towards the fullest card and node, and away from the CPU beside free
 // cards.
-const double kTightNodeWeight = Knob("fit", 3e-4);
-const double kTightCardWeight = Knob("cfit", 1e-4);
+constexpr double kTightNodeWeight = 0.002;
+constexpr double kTightCardWeight = 1e-4;
 constexpr double kTightHostWeight = 1e-7;
 constexpr double kCpuBesideCardsWeight = 1e-5;
 
 }  // namespace
 
 Outlook::Outlook(const Ledger& ledger, std::shared_ptr<Forecast> forecast)
-    : ledger_(ledger), forecast_(std::move(forecast)) {
+    : ledger_(ledger),
+      forecast_(std::move(forecast)),
+      tight_node_weight_(kTightNodeWeight + kDrainWeight * forecast_->mix().churn()) {
   const Supply supply = Supply::Of(ledger);
   auto prices = SetPrices(*forecast_, supply);
   for (const Supply::Kind& offered : supply.kinds) {
@@ -39,13 +43,13 @@ void Outlook::Count(Cards& cards, const Share& free, int sign) {
   if (free.slots == cards.kind->capacity.slots) cards.idle += sign;
 }
 
-double Outlook::CostOf(const Cards& cards, int64_t cpu_millis, int64_t memory_bytes) {
+double Outlook::CostOf(const Cards& cards, int64_t cpu_millis, int64_t memory_bytes) const {
   const auto& [forecast, prices] = *cards.costs;
   const double stranded =
       forecast->stranding.Stranded(cards.worth - cards.waste, cpu_millis, memory_bytes);
   return cards.waste + kStrandingWeight * stranded - prices.per_card * cards.worth -
          prices.OfRoom(cards.idle, cpu_millis, memory_bytes) +
-         kTightNodeWeight * std::sqrt(std::max(cards.worth, 0.0));
+         tight_node_weight_ * std::sqrt(std::max(cards.worth, 0.0));
 }
 
 const Outlook::NodeSummary& Outlook::SummaryOf(const NodeBooks& books) {

@@ -56,10 +56,11 @@ class Outlook {
   const NodeSummary& SummaryOf(const NodeBooks& books);
   void Summarise(const NodeBooks& books, NodeSummary& summary);
   static void Count(Cards& cards, const Share& free, int sign);
-  static double CostOf(const Cards& cards, int64_t cpu_millis, int64_t memory_bytes);
+  double CostOf(const Cards& cards, int64_t cpu_millis, int64_t memory_bytes) const;
 
   const Ledger& ledger_;
   std::shared_ptr<Forecast> forecast_;
+  double tight_node_weight_;
   absl::flat_hash_map<const DeviceKind*, std::unique_ptr<KindCosts>> kinds_;
   // By node.
   std::vector<NodeSummary> summaries_;

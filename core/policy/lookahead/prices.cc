@@ -6,28 +6,25 @@
 #include <functional>
 #include <utility>
 
-#include "core/policy/lookahead/knob.h"
-
 namespace berth {
 namespace {
 
 // The price of a card whose confined demand would just use up its kind, and the most that this
 // pressure counts for.
-const double kScarceCardPrice = Knob("model", 0.4);
+constexpr double kScarceCardPrice = 0.4;
 constexpr double kMaxScarcity = 2;
 
 // The price, per card, of a place for a large pod once the pods expected would fill all the places.
-const double kRoomPrice = Knob("slot", 0.4);
+constexpr double kRoomPrice = 0.3;
 // Standard deviations of arrivals that are allowed for beyond their mean.
-const double kSafetyMargin = Knob("spare", 5);
+constexpr double kSafetyMargin = 5;
 
 // Before any has been seen, a pod that needs a whole node counts as this many arrivals among
 // `kPriorSample` more than there have been. It takes nearly all of the node's CPU and memory.
-const double kPriorArrivals = Knob("prior", 0.1);
+constexpr double kPriorArrivals = 0.3;
 constexpr double kPriorSample = 100;
-const double kPriorHostPart = Knob("part", 0.98);
+constexpr double kPriorHostPart = 0.98;
 
-const double kCap = Knob("cap", 1);
 // These bound the time to price a node. The most demanded shapes and commonest nodes are kept.
 constexpr size_t kMaxLargeShapes = 32;
 constexpr size_t kMaxPriors = 16;
@@ -130,7 +127,7 @@ void PriceRoom(const LargeShape& shape, double arrivals_to_fill, const Supply& s
   }
   const double expected = shape.frequency * arrivals_to_fill;
   const double pressure =
-      std::min((expected + kSafetyMargin * std::sqrt(expected)) / std::max(places, 1.0), kCap);
+      std::min((expected + kSafetyMargin * std::sqrt(expected)) / std::max(places, 1.0), 1.0);
   const double price = kRoomPrice * shape.cards * pressure * pressure;
   for (const size_t kind : shape.kinds) {
     const int32_t most = PlacesIn(supply.kinds[kind].largest, shape);

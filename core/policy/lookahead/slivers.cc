@@ -6,7 +6,6 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/inlined_vector.h"
-#include "core/policy/lookahead/knob.h"
 
 namespace berth {
 namespace {
@@ -17,16 +16,14 @@ constexpr int32_t kCoreSteps = 100;
 // Bounds the time for a cell. The commonest sizes are kept.
 constexpr size_t kMaxSizes = 32;
 
-// The odds that a gap sees no further pod, against the frequencies of the sizes.
-const double kNoMoreArrivals = Knob("stop", 0.01);
-
 // Keeps an exact multiple of a step from rounding down to the step below.
 constexpr double kRoundingSlack = 1e-9;
 
 }  // namespace
 
-SliverTable::SliverTable(const Share& capacity, absl::Span<const Size> sizes)
-    : steps_per_mib_(capacity.memory_mib > 0 ? 1.0 * kMemorySteps / capacity.memory_mib : 0),
+SliverTable::SliverTable(const Share& capacity, absl::Span<const Size> sizes, double impatience)
+    : impatience_(impatience),
+      steps_per_mib_(capacity.memory_mib > 0 ? 1.0 * kMemorySteps / capacity.memory_mib : 0),
       steps_per_core_(capacity.cores > 0 ? 1.0 * kCoreSteps / capacity.cores : 0),
       waste_(kCoreSteps + 1) {
   absl::btree_map<Cell, double> frequencies;
@@ -82,7 +79,7 @@ double SliverTable::Solve(Cell cell) {
     outcomes.emplace_back(WasteAt({cell.memory - size.memory, cell.cores - size.cores}), frequency);
   }
   std::ranges::sort(outcomes);
-  double odds = kNoMoreArrivals;
+  double odds = impatience_;
   double weighted_waste = odds * WorthOf(cell);
   for (const auto& [waste, frequency] : outcomes) {
     if (waste * odds >= weighted_waste) break;

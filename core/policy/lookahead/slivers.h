@@ -22,7 +22,8 @@ class SliverTable {
     double frequency = 0;
   };
 
-  SliverTable(const Share& capacity, absl::Span<const Size> sizes);
+  // `impatience` is the odds that a gap sees no further pod, against the frequencies of the sizes.
+  SliverTable(const Share& capacity, absl::Span<const Size> sizes, double impatience);
 
   // `free`, in cards. Memory and cores each count as much as the shares seen compete for them.
   double Worth(const Share& free) const {
@@ -50,6 +51,7 @@ class SliverTable {
   double WasteAt(Cell cell);
   double Solve(Cell cell);
 
+  double impatience_;
   double steps_per_mib_ = 0;
   double steps_per_core_ = 0;
   double memory_weight_ = 1;

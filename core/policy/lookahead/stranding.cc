@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
-#include "core/policy/lookahead/knob.h"
-
 namespace berth {
-const double kPool = Knob("pool", 1);
+namespace {
+
+// With this many cards left, a node's pods are halfway between one pod's appetite and the mean.
+constexpr double kCardsAtHalfPooling = 2;
+
+}  // namespace
 
 Stranding::Stranding(std::vector<Appetite> appetites)
     : cpu_(Summarise(appetites, &Appetite::cpu_millis)),
@@ -32,7 +35,7 @@ Stranding::Distribution Stranding::Summarise(std::vector<Appetite>& appetites,
 
 double Stranding::Stranded(double cards, int64_t cpu_millis, int64_t memory_bytes) const {
   if (cards <= 0) return 0;
-  const double own = 1 / (1 + kPool * cards);
+  const double own = 1 / (1 + cards / kCardsAtHalfPooling);
   // The tiny term keeps a division finite when pods ask for none of a resource.
   const double pooled_cpu = (1 - own) * cpu_.mean + 1e-9;
   const double pooled_memory = (1 - own) * memory_.mean + 1e-9;

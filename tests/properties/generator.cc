@@ -1,0 +1,147 @@
+#include "tests/properties/generator.h"
+
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+
+namespace berth {
+
+v1::Config Generator::Config() {
+  v1::Config config;
+  if (OneIn(4)) {
+    v1::Proportional& proportional =
+        *config.mutable_resource_strategy_fit()->mutable_proportional();
+    proportional.set_enable(true);
+    proportional.set_resources("nvidia.com/gpu");
+    config.set_node_policy("lookahead");
+  }
+  return config;
+}
+
+void Generator::AddCards(v1::Node& node) {
+  auto& annotations = *node.mutable_metadata()->mutable_annotations();
+  const int count = OneOf({1, 2, 4, 4});
+  const bool mixed = OneIn(5);
+  const bool large = OneIn(3);
+  std::vector<std::string> cards;
+  for (int i = 0; i < count; ++i) {
+    const bool is_large = mixed ? OneIn(2) : large;
+    cards.push_back(absl::StrFormat(
+        R"({"id":"%s-%d","index":%d,"count":4,"devmem":%d,"devcore":100,"type":"%s","numa":%d,"health":%v})",
+        node.metadata().name(), i, i, is_large ? 40'000 : 16'000, is_large ? "A100" : "T4", i / 2,
+        !OneIn(20)));
+  }
+  annotations["hami.io/node-nvidia-register"] = absl::StrCat("[", absl::StrJoin(cards, ","), "]");
+  if (OneIn(10)) annotations["nvidia.com/nouse-gpuuuid"] = node.metadata().name() + "-0";
+  if (OneIn(4)) {
+    annotations["hami.io/node-nvidia-score"] = absl::StrFormat(
+        R"([{"uuid":"%1$s-0","score":{"%1$s-%2$d":100}}])", node.metadata().name(), 1 + Below(3));
+  }
+  (*node.mutable_status()->mutable_allocatable())["nvidia.com/gpu"].set_value(
+      absl::StrCat(4 * count));
+}
+
+v1::Node Generator::Node(const std::string& name) {
+  v1::Node node;
+  node.mutable_metadata()->set_name(name);
+  (*node.mutable_metadata()->mutable_labels())["zone"] = OneOf({"a", "b"});
+  auto& allocatable = *node.mutable_status()->mutable_allocatable();
+  allocatable["cpu"].set_value(OneOf({"16", "32"}));
+  allocatable["memory"].set_value("64Gi");
+  allocatable["pods"].set_value("10");
+  node.mutable_spec()->set_unschedulable(OneIn(20));
+  if (OneIn(10)) {
+    v1::Taint& taint = *node.mutable_spec()->add_taints();
+    taint.set_key("team");
+    taint.set_effect("NoSchedule");
+  }
+  if (OneIn(6)) {
+    allocatable["nvidia.com/gpu"].set_value("4");
+  } else if (!OneIn(8)) {
+    AddCards(node);
+  }
+  return node;
+}
+
+void Generator::FillContainer(v1::Container& container) {
+  auto& limits = *container.mutable_resources()->mutable_limits();
+  limits["cpu"].set_value(OneOf({"1", "1", "6"}));
+  if (OneIn(6)) return;
+  limits["nvidia.com/gpu"].set_value(OneIn(5) ? "2" : "1");
+  if (OneIn(4)) return;
+  if (OneIn(4)) {
+    limits["nvidia.com/gpumem-percentage"].set_value(OneOf({"33", "50"}));
+  } else {
+    limits["nvidia.com/gpumem"].set_value(OneOf({"4000", "10000"}));
+  }
+  if (OneIn(3)) limits["nvidia.com/gpucores"].set_value("50");
+}
+
+void Generator::Annotate(v1::Pod& pod) {
+  auto& annotations = *pod.mutable_metadata()->mutable_annotations();
+  switch (Below(10)) {
+    case 0:
+      annotations[OneOf({"berth.dev/avoid-sharing-with", "berth.dev/share-only-with"})] =
+          "team=red";
+      break;
+    case 1:
+      annotations["berth.dev/device-model"] = "A100";
+      break;
+    case 2:
+      annotations["nvidia.com/nouse-gpuuuid"] = "n0-0,n1-0,n2-1,n3-0";
+      break;
+    case 3:
+      annotations["nvidia.com/numa-bind"] = "true";
+      break;
+    case 4:
+      annotations["hami.io/gpu-scheduler-policy"] =
+          OneOf({"binpack", "spread", "mutex", "topology-aware"});
+      break;
+    case 5:
+      annotations["hami.io/node-scheduler-policy"] = OneOf({"binpack", "spread", "best-fit"});
+      break;
+    case 6:
+      annotations["volcano.sh/resource-strategy-scoring-type"] = "MostAllocated";
+      annotations["volcano.sh/resource-strategy-weight"] = R"({"nvidia.com/gpu":2,"cpu":1})";
+      break;
+    case 7:
+      (*pod.mutable_spec()->mutable_node_selector())["zone"] = "a";
+      break;
+    default:
+      pod.mutable_spec()->add_tolerations()->set_operator_("Exists");
+  }
+}
+
+v1::Pod Generator::Pod(const std::string& name) {
+  v1::Pod pod;
+  pod.mutable_metadata()->set_name(name);
+  pod.mutable_metadata()->set_namespace_(OneIn(4) ? "limited" : "free");
+  (*pod.mutable_metadata()->mutable_labels())["team"] = OneOf({"red", "blue"});
+  v1::PodSpec& spec = *pod.mutable_spec();
+  while (OneIn(8)) {
+    v1::Container& container = *spec.add_init_containers();
+    container.set_name(absl::StrCat("init", spec.init_containers_size()));
+    if (OneIn(2)) container.set_restart_policy("Always");
+    FillContainer(container);
+  }
+  do {
+    v1::Container& container = *spec.add_containers();
+    container.set_name(absl::StrCat("app", spec.containers_size()));
+    FillContainer(container);
+  } while (OneIn(8));
+  if (OneIn(2)) Annotate(pod);
+  return pod;
+}
+
+v1::ResourceQuota Generator::Quota() {
+  v1::ResourceQuota quota;
+  quota.mutable_metadata()->set_namespace_("limited");
+  quota.mutable_metadata()->set_name("cards");
+  (*quota.mutable_spec()->mutable_hard())["limits.nvidia.com/gpumem"].set_value(
+      OneOf({"30000", "90000"}));
+  return quota;
+}
+
+}  // namespace berth
