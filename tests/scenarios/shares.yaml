@@ -62,6 +62,6 @@ An unhealthy card takes no pods and the reason counts it:
     pending: CARD_MEMORY_SHORT CARD_UNHEALTHY
     reason: needs 8000 MiB...1 card is short of memory...1 card is unhealthy
 
-The kubelet's own count of replicas holds too:
+A node that advertises none of its cards offers none:
   - nodes: {n1: {cards: 1, has: {nvidia.com/gpu: 0}}}
   - {filter: 1000, pending: CARD_UNADVERTISED, reason: device plugin is down}
