@@ -16,9 +16,13 @@ extraSchedulerNames: []
 
 # A label selector for the nodes to schedule onto, such as "pool=training". Empty means all.
 nodePool: ""
+# A label selector for the PodGroups to read and write. Empty means all. Set it if another scheduler,
+# or another release of Berth, writes the status of some.
+podGroupSelector: ""
 
 engine:
   # The engine's configuration file, such as {nodePolicy: binpack, cardPolicy: spread}.
+  # Queues go here too, such as {queues: {research: {deserved: {nvidia.com/gpu: "8"}}}}.
   config: {}
   resources:
     requests: {cpu: 250m, memory: 256Mi}
@@ -30,7 +34,7 @@ hami:
 scheduler:
   # Nodes do not advertise card memory or compute, so kube-scheduler must leave these groups of
   # resources to the engine. List the group of every device resource in the engine's configuration.
-  deviceResourceGroups: [nvidia.com]
+  deviceResourceGroups: [nvidia.com, volcano.sh]
   clientConnection: {qps: 500, burst: 1000}
   leaderElection: {leaseDuration: 15s, renewDeadline: 10s, retryPeriod: 2s}
   # Any kube-scheduler flags, such as --v=4.

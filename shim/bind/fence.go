@@ -79,6 +79,17 @@ func (b *Binder) deposed(ctx context.Context) bool {
 	return err == nil && current.UID == b.lease.UID && termOf(current) > termOf(b.lease)
 }
 
+// TermLabels mark a write as this leader's.
+func (b *Binder) TermLabels() map[string]string { return b.termLabels }
+
+// CheckTerm returns ErrDeposed if a later term has begun.
+func (b *Binder) CheckTerm(ctx context.Context) error {
+	if b.deposed(ctx) {
+		return ErrDeposed
+	}
+	return nil
+}
+
 func termOf(lease *coordinationv1.Lease) int32 { return ptr.Deref(lease.Spec.LeaseTransitions, 0) }
 
 func termLabels(lease *coordinationv1.Lease, term int32) map[string]string {

@@ -4,6 +4,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -127,6 +128,10 @@ type Refusal struct {
 	Reason string
 	// Invalid means that the pod is malformed, so that waiting cannot help.
 	Invalid bool
+	// Held means that the pod waits for its queue, its gang or its turn, so that more nodes cannot help.
+	Held bool
+	// Brief means that the pod waits only for its turn, which is decided within milliseconds.
+	Brief bool
 }
 
 func (r *Refusal) Error() string { return r.Reason }
@@ -136,7 +141,10 @@ func refusalOrError(refusal *berthv1.Refusal, err error) error {
 	case status.Code(err) == codes.InvalidArgument:
 		return &Refusal{Reason: status.Convert(err).Message(), Invalid: true}
 	case refusal != nil:
-		return &Refusal{Reason: refusal.GetReason()}
+		brief := slices.ContainsFunc(refusal.GetObstacles(), func(obstacle *berthv1.Obstacle) bool {
+			return obstacle.GetCode() == berthv1.Obstacle_CODE_NOT_ITS_TURN
+		})
+		return &Refusal{Reason: refusal.GetReason(), Held: refusal.GetHeld(), Brief: brief}
 	default:
 		return err
 	}

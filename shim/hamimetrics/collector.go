@@ -127,6 +127,9 @@ func (s sink) residents(node string, card *berthv1.DeviceInventory) {
 	type share struct{ bytes, cores float64 }
 	shares := map[[5]string]share{}
 	for _, resident := range card.GetResidents() {
+		if resident.GetReserved() {
+			continue
+		}
 		pod := resident.GetPod()
 		labels := [...]string{pod.GetNamespace(), node, pod.GetName(), decimal(resident.GetContainerIndex()), card.GetId()}
 		sum := shares[labels]

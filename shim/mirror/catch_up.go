@@ -6,7 +6,7 @@ import (
 	"maps"
 	"time"
 
-	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -29,23 +29,23 @@ const (
 //
 // A synced informer may be arbitrarily far behind, and its resource version stands still while its
 // kind is quiet. So this compares the cache with a consistent list, object by object.
-func (f *feed) catchUp(ctx context.Context, client metadata.Interface) error {
-	latest, err := f.listVersions(ctx, client)
+func (s source) catchUp(ctx context.Context, client metadata.Interface) error {
+	latest, err := s.listVersions(ctx, client)
 	if err != nil {
 		return err
 	}
-	behind := sets.KeySet(latest.objects).Insert(f.informer.GetStore().ListKeys()...)
+	behind := sets.KeySet(latest.objects).Insert(s.informer.GetStore().ListKeys()...)
 	for {
 		err := wait.PollUntilContextTimeout(ctx, catchUpPollInterval, relistInterval, true, func(context.Context) (bool, error) {
-			maps.DeleteFunc(behind, func(key string, _ sets.Empty) bool { return latest.reflectedBy(key, f.cached(key)) })
+			maps.DeleteFunc(behind, func(key string, _ sets.Empty) bool { return latest.reflectedBy(key, s.cached(key)) })
 			return len(behind) == 0, nil
 		})
 		if err == nil {
 			return nil
 		}
-		klog.FromContext(ctx).Info("Waiting for the cache to catch up", "kind", f.kind, "objects", len(behind))
+		klog.FromContext(ctx).Info("Waiting for the cache to catch up", "resource", s.resource.GroupResource(), "objects", len(behind))
 		// A listed object that has since been deleted looks like one that is yet to arrive.
-		if latest, err = f.listVersions(ctx, client); err != nil {
+		if latest, err = s.listVersions(ctx, client); err != nil {
 			return err
 		}
 	}
@@ -70,24 +70,25 @@ func (v versions) reflectedBy(key string, cached metav1.Object) bool {
 	}
 }
 
-func (f *feed) listVersions(ctx context.Context, client metadata.Interface) (versions, error) {
+func (s source) listVersions(ctx context.Context, client metadata.Interface) (versions, error) {
 	latest := versions{objects: map[string]string{}}
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		page, err := client.Resource(v1.SchemeGroupVersion.WithResource(f.resource)).List(ctx, options)
+		page, err := client.Resource(s.resource).List(ctx, options)
 		if err == nil {
 			latest.list = page.ResourceVersion
 		}
 		return page, err
 	})
-	err := pages.EachListItem(ctx, metav1.ListOptions{FieldSelector: f.selector}, func(item runtime.Object) error {
+	err := pages.EachListItem(ctx, metav1.ListOptions{FieldSelector: s.selector}, func(item runtime.Object) error {
 		object, err := meta.Accessor(item)
 		if err == nil {
 			latest.objects[cache.MetaObjectToName(object).String()] = object.GetResourceVersion()
 		}
 		return err
 	})
-	if err != nil {
-		return versions{}, fmt.Errorf("listing %s: %w", f.resource, err)
+	// A custom resource that is not defined has no objects.
+	if err != nil && !apierrors.IsNotFound(err) {
+		return versions{}, fmt.Errorf("listing %s: %w", s.resource.GroupResource(), err)
 	}
 	return latest, nil
 }

@@ -23,11 +23,9 @@ type message interface {
 // A feed forwards the objects of one kind. It queues keys rather than objects, so an object that
 // changes faster than the engine listens is sent once.
 type feed struct {
-	kind     string
-	resource string
-	// The field selector with which the informer lists.
-	selector string
-	informer cache.SharedIndexInformer
+	kind string
+	// Of those that have a key, the first counts.
+	sources []source
 	// convert returns nil for an object that the engine should not know.
 	convert func(metav1.Object) (message, error)
 	put     func(*berthv1.Changes, message)
@@ -69,15 +67,21 @@ func (f *feed) takeChanged() []string {
 func (f *feed) startOver() []string {
 	f.takeChanged()
 	f.sent = map[string]sentObject{}
-	keys := f.informer.GetStore().ListKeys()
+	var keys []string
+	for _, s := range f.sources {
+		keys = append(keys, s.informer.GetStore().ListKeys()...)
+	}
 	slices.Sort(keys)
-	return keys
+	return slices.Compact(keys)
 }
 
 func (f *feed) cached(key string) metav1.Object {
-	item, _, _ := f.informer.GetStore().GetByKey(key)
-	object, _ := item.(metav1.Object)
-	return object
+	for _, s := range f.sources {
+		if object := s.cached(key); object != nil {
+			return object
+		}
+	}
+	return nil
 }
 
 // add brings the engine's copy of one object up to date, and returns the bytes that this takes.

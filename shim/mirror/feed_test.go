@@ -25,7 +25,7 @@ func TestANodeIsSentOnlyWhenSomethingThatTheEngineReadsChanges(t *testing.T) {
 	f := nodeFeed(informers.NewSharedInformerFactory(nil, 0), labels.SelectorFromSet(labels.Set{"pool": "a"}))
 	f.startOver()
 	node := &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: "n", Labels: map[string]string{"pool": "a"}}}
-	require.NoError(t, f.informer.GetStore().Add(node))
+	require.NoError(t, f.sources[0].informer.GetStore().Add(node))
 	assert.Len(t, changesFor(f, "n").GetNodes(), 1)
 
 	node.ResourceVersion = "2"
@@ -42,15 +42,30 @@ func TestANodeIsSentOnlyWhenSomethingThatTheEngineReadsChanges(t *testing.T) {
 }
 
 func TestAPodIsDeletedByTheUIDThatWasSent(t *testing.T) {
-	f := podFeed(informers.NewSharedInformerFactory(nil, 0))
+	f := podFeed(informers.NewSharedInformerFactory(nil, 0), nil)
 	pod := &v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "ml", Name: "a", UID: "u"}}
-	require.NoError(t, f.informer.GetStore().Add(pod))
+	require.NoError(t, f.sources[0].informer.GetStore().Add(pod))
 	require.Equal(t, []string{"ml/a"}, f.startOver())
 	require.Len(t, changesFor(f, "ml/a").GetPods(), 1)
 
-	require.NoError(t, f.informer.GetStore().Delete(pod))
+	require.NoError(t, f.sources[0].informer.GetStore().Delete(pod))
 	deleted := changesFor(f, "ml/a").GetDeletedPods()[0]
 	assert.Equal(t, []string{"ml", "a", "u"}, []string{deleted.GetNamespace(), deleted.GetName(), deleted.GetUid()})
+}
+
+func TestAPodThatFinishesIsSentAsFinishedAndNotAsDeleted(t *testing.T) {
+	f := podFeed(informers.NewSharedInformerFactory(nil, 0), nil)
+	unfinished, finished := f.sources[0].informer.GetStore(), f.sources[1].informer.GetStore()
+	pod := &v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "ml", Name: "a", UID: "u"}}
+	require.NoError(t, unfinished.Add(pod))
+	require.NoError(t, finished.Add(&v1.Pod{ObjectMeta: pod.ObjectMeta, Status: v1.PodStatus{Phase: v1.PodSucceeded}}))
+	require.Equal(t, []string{"ml/a"}, f.startOver())
+	assert.Empty(t, changesFor(f, "ml/a").GetPods()[0].GetStatus().GetPhase(), "kube-scheduler still counts its room as taken")
+
+	require.NoError(t, unfinished.Delete(pod))
+	changes := changesFor(f, "ml/a")
+	assert.Empty(t, changes.GetDeletedPods())
+	assert.Equal(t, "Succeeded", changes.GetPods()[0].GetStatus().GetPhase())
 }
 
 func TestACacheHasCaughtUpWhenNoObjectIsOlderThanTheList(t *testing.T) {

@@ -4,18 +4,27 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
 
 	"berth.dev/berth/shim/gen/berthv1"
 	"berth.dev/berth/shim/nodelock"
 	"berth.dev/berth/shim/wire"
 )
 
+func coreResource(name string) schema.GroupVersionResource {
+	return v1.SchemeGroupVersion.WithResource(name)
+}
+
+func qualifiedName(object *berthv1.ObjectMeta) string {
+	return object.GetNamespace() + "/" + object.GetName()
+}
+
 func nodeFeed(factory informers.SharedInformerFactory, pool labels.Selector) *feed {
 	return &feed{
-		kind:     "Node",
-		resource: "nodes",
-		informer: factory.Core().V1().Nodes().Informer(),
+		kind:    "Node",
+		sources: []source{{resource: coreResource("nodes"), informer: factory.Core().V1().Nodes().Informer()}},
 		convert: func(object metav1.Object) (message, error) {
 			if !pool.Matches(labels.Set(object.GetLabels())) {
 				return nil, nil
@@ -36,9 +45,8 @@ func nodeFeed(factory informers.SharedInformerFactory, pool labels.Selector) *fe
 
 func quotaFeed(factory informers.SharedInformerFactory) *feed {
 	return &feed{
-		kind:     "ResourceQuota",
-		resource: "resourcequotas",
-		informer: factory.Core().V1().ResourceQuotas().Informer(),
+		kind:    "ResourceQuota",
+		sources: []source{{resource: coreResource("resourcequotas"), informer: factory.Core().V1().ResourceQuotas().Informer()}},
 		convert: func(object metav1.Object) (message, error) {
 			return wire.Quota(object.(*v1.ResourceQuota))
 		},
@@ -46,18 +54,20 @@ func quotaFeed(factory informers.SharedInformerFactory) *feed {
 			changes.ResourceQuotas = append(changes.ResourceQuotas, quota.(*berthv1.ResourceQuota))
 		},
 		remove: func(changes *berthv1.Changes, quota *berthv1.ObjectMeta) {
-			changes.DeletedResourceQuotas = append(changes.DeletedResourceQuotas, quota.GetNamespace()+"/"+quota.GetName())
+			changes.DeletedResourceQuotas = append(changes.DeletedResourceQuotas, qualifiedName(quota))
 		},
 	}
 }
 
-func podFeed(factory informers.SharedInformerFactory) *feed {
+func podFeed(factory informers.SharedInformerFactory, client kubernetes.Interface) *feed {
 	return &feed{
-		kind:     "Pod",
-		resource: "pods",
-		// kube-scheduler's informer sees a pod that finishes as deleted.
-		selector: "status.phase!=Succeeded,status.phase!=Failed",
-		informer: factory.Core().V1().Pods().Informer(),
+		kind: "Pod",
+		sources: []source{{
+			resource: coreResource("pods"),
+			// kube-scheduler's informer sees a pod that finishes as deleted.
+			selector: "status.phase!=Succeeded,status.phase!=Failed",
+			informer: factory.Core().V1().Pods().Informer(),
+		}, finishedPodSource(client)},
 		convert: func(object metav1.Object) (message, error) {
 			return wire.Pod(object.(*v1.Pod))
 		},

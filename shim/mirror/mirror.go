@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
@@ -42,15 +43,23 @@ type Config struct {
 	Recorder  events.EventRecorder
 	NodePool  labels.Selector
 	Retrier   Retrier
+	Dynamic   dynamic.Interface
+	// PodGroups selects the groups that are this scheduler's to read and write.
+	PodGroups labels.Selector
+	// Review takes the proposals of an announcement, which last as long as the context. It must not block.
+	Review func(context.Context, *berthv1.WatchResponse)
 }
 
 // Mirror owns the engine's Sync and Watch streams. A standby runs one too, so that its webhook can
 // check quotas, but writes nothing to the cluster.
 type Mirror struct {
-	config              Config
-	nodes, quotas, pods *feed
-	editor              *nodeEditor
-	throttle            *kube.Throttle
+	config      Config
+	nodes, pods *feed
+	// Every feed, each before those whose objects refer to it.
+	feeds       []*feed
+	nodeEditor  *kube.Writer[berthv1.NodeEdit]
+	groupEditor *kube.Writer[berthv1.GroupUpdate]
+	throttle    *kube.Throttle
 
 	// Signalled when a feed has changes.
 	changed chan struct{}
@@ -67,28 +76,47 @@ type Mirror struct {
 // New returns a Mirror. Call it before the informers start.
 func New(config Config) (*Mirror, error) {
 	m := &Mirror{
-		config:    config,
-		nodes:     nodeFeed(config.Informers, config.NodePool),
-		quotas:    quotaFeed(config.Informers),
-		pods:      podFeed(config.Informers),
-		editor:    newNodeEditor(config.Client.CoreV1().Nodes()),
-		throttle:  kube.NewThrottle(),
-		changed:   make(chan struct{}, 1),
-		nextBatch: make(chan struct{}),
+		config:      config,
+		nodes:       nodeFeed(config.Informers, config.NodePool),
+		pods:        podFeed(config.Informers, config.Client),
+		nodeEditor:  newNodeEditor(config.Client.CoreV1().Nodes()),
+		groupEditor: newGroupEditor(config.Dynamic),
+		throttle:    kube.NewThrottle(),
+		changed:     make(chan struct{}, 1),
+		nextBatch:   make(chan struct{}),
 	}
 	m.standby, m.endStandby = context.WithCancel(context.Background())
-	for _, f := range m.feeds() {
-		_, err := f.informer.AddEventHandler(kube.OnChange(func(before, after metav1.Object) {
-			m.markChanged(f, cache.MetaObjectToName(cmp.Or(after, before)).String())
-		}))
-		if err != nil {
+	m.feeds = []*feed{
+		priorityClassFeed(config.Informers), m.nodes, quotaFeed(config.Informers), queueFeed(config.Dynamic),
+		groupFeed(config.Dynamic, config.PodGroups), hyperNodeFeed(config.Dynamic), budgetFeed(config.Informers), m.pods,
+	}
+	for f, s := range m.sources {
+		if _, err := s.informer.AddEventHandler(kube.OnChange(func(before, after metav1.Object) { m.observe(f, before, after) })); err != nil {
 			return nil, err
 		}
 	}
 	return m, nil
 }
 
-func (m *Mirror) feeds() []*feed { return []*feed{m.nodes, m.quotas, m.pods} }
+// sources iterates over every source, with its feed.
+func (m *Mirror) sources(yield func(*feed, source) bool) {
+	for _, f := range m.feeds {
+		for _, s := range f.sources {
+			if !yield(f, s) {
+				return
+			}
+		}
+	}
+}
+
+func (m *Mirror) observe(f *feed, before, after metav1.Object) {
+	key := cache.MetaObjectToName(cmp.Or(after, before)).String()
+	if after == nil && mayHaveFinished(before) && f.cached(key) == nil {
+		time.AfterFunc(finishPatience, func() { m.markChanged(f, key) })
+		return
+	}
+	m.markChanged(f, key)
+}
 
 func (m *Mirror) markChanged(f *feed, key string) {
 	f.markChanged(key)
@@ -112,8 +140,8 @@ func (m *Mirror) startBatch() (finish func()) {
 	return func() { close(batch) }
 }
 
-// Flush returns once every change seen so far to a node or quota applies to the next decision. It
-// does not wait for pods: they change all the time, and the engine knows of its own grants.
+// Flush returns once every change seen so far applies to the next decision, except those to pods:
+// they change all the time, and the engine knows of its own grants.
 func (m *Mirror) Flush(ctx context.Context) {
 	m.mu.Lock()
 	batch := m.lastUrgentBatch
@@ -138,8 +166,16 @@ func (m *Mirror) Leading() bool { return m.standby.Err() != nil }
 
 // Run opens one session after another until ctx is done.
 func (m *Mirror) Run(ctx context.Context) {
-	go m.editor.run(ctx)
-	if !cache.WaitForCacheSync(ctx.Done(), m.nodes.informer.HasSynced, m.quotas.informer.HasSynced, m.pods.informer.HasSynced) {
+	go m.nodeEditor.Run(ctx)
+	go m.groupEditor.Run(ctx)
+	var synced []cache.InformerSynced
+	for _, s := range m.sources {
+		if s.private {
+			go s.informer.RunWithContext(ctx)
+		}
+		synced = append(synced, s.informer.HasSynced)
+	}
+	if !cache.WaitForCacheSync(ctx.Done(), synced...) {
 		return
 	}
 	standbyCtx, cancel := context.WithCancel(ctx)

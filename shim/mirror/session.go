@@ -42,8 +42,8 @@ func (s *session) run(ctx context.Context) error {
 	s.responses = make(chan *berthv1.SyncResponse, 1)
 	go func() { fail(s.receive(ctx)) }()
 
-	for _, f := range s.feeds() {
-		if err := f.catchUp(ctx, s.config.Metadata); err != nil {
+	for _, source := range s.sources {
+		if err := source.catchUp(ctx, s.config.Metadata); err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
 	}
@@ -114,7 +114,7 @@ func (s *session) sendChanges(ctx context.Context) error {
 func (s *session) sendObjects(ctx context.Context, keysOf func(*feed) []string) error {
 	logger := klog.FromContext(ctx)
 	changes, size := &berthv1.Changes{}, 0
-	for _, f := range s.feeds() {
+	for _, f := range s.feeds {
 		for _, key := range keysOf(f) {
 			if size += f.add(logger, key, changes); size < requestBytes {
 				continue
@@ -143,7 +143,9 @@ func (s *session) send(ctx context.Context, request *berthv1.SyncRequest) error 
 	case response := <-s.responses:
 		s.epoch = response.GetEpoch()
 		if s.leader {
-			s.editor.enqueue(response.GetNodeEdits())
+			for _, edit := range response.GetNodeEdits() {
+				s.nodeEditor.Enqueue(edit.GetNode(), edit)
+			}
 			for _, problem := range response.GetProblems() {
 				s.report(ctx, problem)
 			}
@@ -156,7 +158,7 @@ func (s *session) send(ctx context.Context, request *berthv1.SyncRequest) error 
 func (s *session) report(ctx context.Context, problem *berthv1.Problem) {
 	key := cache.NewObjectName(problem.GetNamespace(), problem.GetName()).String()
 	var object runtime.Object
-	for _, f := range s.feeds() {
+	for _, f := range s.feeds {
 		if f.kind == problem.GetKind() {
 			object, _ = f.cached(key).(runtime.Object)
 		}
@@ -193,5 +195,9 @@ func (s *session) relay(ctx context.Context, announcements grpc.ServerStreamingC
 			return fmt.Errorf("reading from Watch: %w", err)
 		}
 		s.config.Retrier.Retry(klog.FromContext(ctx), response.GetRetry())
+		s.config.Review(ctx, response)
+		for _, update := range response.GetGroupUpdates() {
+			s.groupEditor.Enqueue(cache.NewObjectName(update.GetNamespace(), update.GetName()).String(), update)
+		}
 	}
 }

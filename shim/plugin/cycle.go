@@ -50,7 +50,7 @@ func (c *cycle) setOffers(bestFirst []*berthv1.NodeScore) {
 // fail turns an error of the engine into a status, and remembers a refusal.
 func (c *cycle) fail(err error) *fwk.Status {
 	if errors.As(err, &c.refusal) {
-		return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, c.refusal.Reason)
+		return fwk.NewStatus(fwk.UnschedulableAndUnresolvable).WithError(c.refusal)
 	}
 	return fwk.AsStatus(err)
 }

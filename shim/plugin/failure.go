@@ -16,8 +16,13 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/metrics"
 	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
 
+	"berth.dev/berth/shim/engine"
 	"berth.dev/berth/shim/kube"
 )
+
+// ReasonHeld is the reason in the PodScheduled condition of a pod that more nodes would not help.
+// cluster-autoscaler and Karpenter act only on Unschedulable.
+const ReasonHeld = "Held"
 
 // handleFailure wraps kube-scheduler's failure handler to limit its events, and stands in for it when
 // the engine refused the pod. That handler would bury the engine's sentence in a count of nodes, and
@@ -27,20 +32,27 @@ func handleFailure(upstream scheduler.FailureHandlerFn, pending queue.Scheduling
 	return func(ctx context.Context, profile framework.Framework, pod *framework.QueuedPodInfo, status *fwk.Status, nomination *framework.NominatingInfo, start time.Time) {
 		profile = throttledProfile{profile, throttle}
 		var misfit *framework.FitError
-		if !errors.As(status.AsError(), &misfit) || !refusedByEngine(misfit) {
+		var refusal *engine.Refusal
+		if !errors.As(status.AsError(), &misfit) || !errors.As(pluginError(misfit), &refusal) {
 			upstream(ctx, profile, pod, status, nomination, start)
 			return
 		}
 		metrics.PodUnschedulable(profile.ProfileName(), metrics.SinceInSeconds(start))
 		pod.UnschedulablePlugins = misfit.Diagnosis.UnschedulablePlugins
-		if current := requeue(ctx, profile, pending, pod); current != nil {
-			explain(ctx, profile, current, misfit.Diagnosis.PreFilterMsg)
+		if current := requeue(ctx, profile, pending, pod); current != nil && !refusal.Brief {
+			explain(ctx, profile, current, refusal)
 		}
 	}
 }
 
-func refusedByEngine(misfit *framework.FitError) bool {
-	return misfit.Diagnosis.NodeToStatus.AbsentNodesStatus().Plugin() == Name
+// pluginError returns the error with which PreFilter refused every node, or Reserve the chosen one.
+func pluginError(misfit *framework.FitError) error {
+	nodes := misfit.Diagnosis.NodeToStatus
+	status := nodes.AbsentNodesStatus()
+	if status.Plugin() != Name && nodes.Len() == 1 {
+		nodes.ForEachExplicitNode(func(_ string, onlyNode *fwk.Status) { status = onlyNode })
+	}
+	return status.AsError()
 }
 
 // requeue returns the pod's latest version, or nil if it no longer needs scheduling.
@@ -59,16 +71,20 @@ func requeue(ctx context.Context, profile framework.Framework, pending queue.Sch
 	return current
 }
 
-func explain(ctx context.Context, profile framework.Framework, pod *v1.Pod, reason string) {
+func explain(ctx context.Context, profile framework.Framework, pod *v1.Pod, refusal *engine.Refusal) {
 	logger := klog.FromContext(ctx)
-	logger.V(2).Info("The engine refused the pod", "reason", reason)
-	kube.Warn(profile.EventRecorder(), pod, "FailedScheduling", reason)
+	logger.V(2).Info("The engine refused the pod", "reason", refusal.Reason)
+	kube.Warn(profile.EventRecorder(), pod, "FailedScheduling", refusal.Reason)
+	reason := v1.PodReasonUnschedulable
+	if refusal.Held {
+		reason = ReasonHeld
+	}
 	status := pod.Status.DeepCopy()
 	changed := podutil.UpdatePodCondition(status, &v1.PodCondition{
 		Type:               v1.PodScheduled,
 		Status:             v1.ConditionFalse,
-		Reason:             v1.PodReasonUnschedulable,
-		Message:            reason,
+		Reason:             reason,
+		Message:            refusal.Reason,
 		ObservedGeneration: podutil.CalculatePodConditionObservedGeneration(&pod.Status, pod.Generation, v1.PodScheduled),
 	})
 	if !changed {

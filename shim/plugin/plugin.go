@@ -34,7 +34,7 @@ const (
 type Plugin struct {
 	Engine *engine.Client
 	Binder *bind.Binder
-	// Flush returns once the engine has the node and quota changes seen so far.
+	// Flush returns once the engine has the changes seen so far, other than to pods.
 	Flush func(context.Context)
 	// OnDeposed is called when a refused Binding shows that this replica no longer leads.
 	OnDeposed func(error)

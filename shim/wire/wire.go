@@ -8,6 +8,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 
 	"berth.dev/berth/shim/gen/berthv1"
 )
@@ -25,6 +27,16 @@ func Node(node *v1.Node) (*berthv1.Node, error) {
 // Quota returns what the engine reads of a quota.
 func Quota(quota *v1.ResourceQuota) (*berthv1.ResourceQuota, error) {
 	return transcode(quota, &berthv1.ResourceQuota{})
+}
+
+// PriorityClass returns what the engine reads of a priority class.
+func PriorityClass(class *schedulingv1.PriorityClass) (*berthv1.PriorityClass, error) {
+	return transcode(class, &berthv1.PriorityClass{})
+}
+
+// Budget returns what the engine reads of a disruption budget.
+func Budget(budget *policyv1.PodDisruptionBudget) (*berthv1.PodDisruptionBudget, error) {
+	return transcode(budget, &berthv1.PodDisruptionBudget{})
 }
 
 // Ref names a pod.

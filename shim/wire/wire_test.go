@@ -12,10 +12,10 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/testing/protocmp"
-	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/apitesting/roundtrip"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/kubernetes/scheme"
 )
@@ -23,6 +23,9 @@ import (
 var fillers = map[reflect.Type]roundtrip.FillFunc{
 	reflect.TypeFor[*metav1.Time](): func(_ string, seed int, field any) {
 		*field.(*metav1.Time) = metav1.Unix(1700000000+int64(seed), 0)
+	},
+	reflect.TypeFor[*map[string]metav1.Time](): func(key string, seed int, field any) {
+		*field.(*map[string]metav1.Time) = map[string]metav1.Time{key: metav1.Unix(int64(seed), 0)}
 	},
 	reflect.TypeFor[*resource.Quantity](): func(_ string, _ int, field any) {
 		*field.(*resource.Quantity) = resource.MustParse("4Gi")
@@ -35,8 +38,10 @@ var fillers = map[reflect.Type]roundtrip.FillFunc{
 
 // checkRoundTrip fills every field of a kind. JSON goes by names and protobuf by numbers, so if both
 // give the same message, with no field unset, then every name, number and type agrees with Kubernetes.
-func checkRoundTrip[T any, M proto.Message](t *testing.T, kind string, convert func(*T) (M, error)) {
-	filled, err := roundtrip.CompatibilityTestObject(scheme.Scheme, v1.SchemeGroupVersion.WithKind(kind), fillers)
+func checkRoundTrip[T any, M proto.Message](t *testing.T, convert func(*T) (M, error)) {
+	kinds, _, err := scheme.Scheme.ObjectKinds(any(new(T)).(runtime.Object))
+	require.NoError(t, err)
+	filled, err := roundtrip.CompatibilityTestObject(scheme.Scheme, kinds[0], fillers)
 	require.NoError(t, err)
 	object := any(filled).(*T)
 
@@ -69,6 +74,8 @@ func requireAllSet(t *testing.T, message protoreflect.Message) {
 	}
 }
 
-func TestEveryFieldOfAPodArrives(t *testing.T)   { checkRoundTrip(t, "Pod", Pod) }
-func TestEveryFieldOfANodeArrives(t *testing.T)  { checkRoundTrip(t, "Node", Node) }
-func TestEveryFieldOfAQuotaArrives(t *testing.T) { checkRoundTrip(t, "ResourceQuota", Quota) }
+func TestEveryFieldOfAPodArrives(t *testing.T)           { checkRoundTrip(t, Pod) }
+func TestEveryFieldOfANodeArrives(t *testing.T)          { checkRoundTrip(t, Node) }
+func TestEveryFieldOfAQuotaArrives(t *testing.T)         { checkRoundTrip(t, Quota) }
+func TestEveryFieldOfABudgetArrives(t *testing.T)        { checkRoundTrip(t, Budget) }
+func TestEveryFieldOfAPriorityClassArrives(t *testing.T) { checkRoundTrip(t, PriorityClass) }

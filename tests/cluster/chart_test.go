@@ -18,7 +18,8 @@ image: {repository: team/berth, tag: "1", pullSecrets: [pull]}
 replicas: 3
 extraSchedulerNames: [hami-scheduler, volcano, berth]
 nodePool: "pool in (a, b), !spot"
-engine: {config: {nodePolicy: binpack}}
+podGroupSelector: pool in (a, b)
+engine: {config: {nodePolicy: binpack, queues: {research: {weight: 2}}}}
 hami: {deviceConfigMap: hami-scheduler-device}
 scheduler: {extraArgs: [--v=4], deviceResourceGroups: [nvidia.com, amd.com]}
 webhook:
@@ -90,12 +91,15 @@ func TestChart(t *testing.T) {
 
 	t.Run("the service account may do no more than it needs", func(t *testing.T) {
 		for action, want := range map[string]string{
-			"update leases/berth": "yes",
-			"patch nodes":         "yes",
-			"update leases/other": "no",
-			"get secrets":         "no",
-			"create pods":         "no",
-			"delete nodes":        "no",
+			"update leases/berth":                "yes",
+			"patch nodes":                        "yes",
+			"update leases/other":                "no",
+			"get secrets":                        "no",
+			"create pods":                        "no",
+			"delete pods":                        "no",
+			"create pods --subresource=eviction": "yes",
+			"patch poddisruptionbudgets":         "no",
+			"delete nodes":                       "no",
 		} {
 			args := append(strings.Fields("auth can-i "+action),
 				"--namespace="+cluster.Namespace, "--as=system:serviceaccount:berth-system:berth")

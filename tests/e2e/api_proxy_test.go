@@ -26,7 +26,7 @@ type apiProxy struct {
 	// Closed while watches may deliver events.
 	watchesOpen chan struct{}
 	endPodWatch context.CancelFunc
-	// The next watch of pods is told that its resource version is too old.
+	// The next watch of unfinished pods is told that its resource version is too old.
 	podHistoryLost bool
 	onBinding      bindingHook
 }
@@ -69,7 +69,7 @@ func (p *apiProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	hook, tooOld := p.onBinding, false
 	if !watch {
 		p.requests = append(p.requests, r.Method+" "+r.URL.Path)
-	} else if r.URL.Path == "/api/v1/pods" {
+	} else if r.URL.Path == "/api/v1/pods" && strings.Contains(r.URL.Query().Get("fieldSelector"), "!=Succeeded") {
 		p.endPodWatch, tooOld, p.podHistoryLost = cancel, p.podHistoryLost, false
 	}
 	p.mu.Unlock()

@@ -150,7 +150,7 @@ func TestADeposedLeadersBindingIsRefused(t *testing.T) {
 	})
 	s.create(s.wholeCardPod("a", 1))
 	s.eventually(func(c *assert.CollectT) { assert.False(c, leader.Shim.Running()) })
-	assert.Contains(t, leader.Shim.LogTail(), "the Binding comes from a deposed leader")
+	assert.Contains(t, leader.Shim.LogTail(), "the request comes from a deposed leader")
 	s.requireStaysUnbound("a", 0)
 
 	s.expireLease()

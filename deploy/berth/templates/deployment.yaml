@@ -72,6 +72,9 @@ spec:
             {{- with .Values.nodePool }}
             - {{ printf "--node-selector=%s" . | quote }}
             {{- end }}
+            {{- with .Values.podGroupSelector }}
+            - {{ printf "--pod-group-selector=%s" . | quote }}
+            {{- end }}
             {{- if .Values.webhook.enabled }}
             - --webhook-cert-file=/etc/berth/tls/tls.crt
             - --webhook-key-file=/etc/berth/tls/tls.key

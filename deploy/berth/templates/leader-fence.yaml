@@ -1,4 +1,5 @@
-# A Lease does not stop a deposed leader's late writes. Each Binding names its term, and this does.
+# A Lease does not stop a deposed leader's late writes. This does, as each Binding and Eviction names
+# its term.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -10,12 +11,12 @@ spec:
     objectSelector:
       matchExpressions: [{key: berth.dev/lease-uid, operator: Exists}]
     resourceRules:
-      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/binding]}
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/binding, pods/eviction]}
   validations:
     - expression: >-
         object.metadata.labels['berth.dev/lease-uid'] != params.metadata.uid ||
         int(object.metadata.labels['berth.dev/leader-term']) >= params.spec.leaseTransitions
-      message: the Binding comes from a deposed leader
+      message: the request comes from a deposed leader
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

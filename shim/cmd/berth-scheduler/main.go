@@ -23,6 +23,7 @@ import (
 type flags struct {
 	engineAddress        string
 	nodeSelector         string
+	podGroupSelector     string
 	metricsAddress       string
 	webhookAddress       string
 	webhookCertFile      string
@@ -33,6 +34,7 @@ type flags struct {
 func (f *flags) addTo(set *pflag.FlagSet) {
 	set.StringVar(&f.engineAddress, "engine-address", "unix:/run/berth/engine.sock", "Where this replica's engine listens.")
 	set.StringVar(&f.nodeSelector, "node-selector", "", "A label selector for the node pool. Empty means all nodes.")
+	set.StringVar(&f.podGroupSelector, "pod-group-selector", "", "A label selector for the PodGroups to read and write. Empty means all.")
 	set.StringVar(&f.metricsAddress, "metrics-bind-address", ":9395", "Where to serve /metrics and /readyz over HTTP.")
 	set.StringVar(&f.webhookAddress, "webhook-bind-address", ":9443", "Where to serve /mutate over HTTPS.")
 	set.StringVar(&f.webhookCertFile, "webhook-cert-file", "", "The webhook's certificate. Without one there is no webhook.")

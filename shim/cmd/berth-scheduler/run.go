@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
@@ -19,12 +20,14 @@ import (
 
 	"berth.dev/berth/shim/bind"
 	"berth.dev/berth/shim/engine"
+	"berth.dev/berth/shim/evict"
 	"berth.dev/berth/shim/gen/berthv1"
 	"berth.dev/berth/shim/hamimetrics"
 	"berth.dev/berth/shim/kube"
 	"berth.dev/berth/shim/mirror"
 	"berth.dev/berth/shim/nodelock"
 	"berth.dev/berth/shim/plugin"
+	"berth.dev/berth/shim/review"
 	"berth.dev/berth/shim/webhook"
 )
 
@@ -33,6 +36,10 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 	nodePool, err := labels.Parse(own.nodeSelector)
 	if err != nil {
 		return fmt.Errorf("--node-selector: %w", err)
+	}
+	podGroups, err := labels.Parse(own.podGroupSelector)
+	if err != nil {
+		return fmt.Errorf("--pod-group-selector: %w", err)
 	}
 	connection, err := engine.Dial(own.engineAddress)
 	if err != nil {
@@ -71,20 +78,43 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 	if err != nil {
 		return err
 	}
+	dynamicClient, err := dynamic.NewForConfig(config.KubeConfig)
+	if err != nil {
+		return err
+	}
+	berth.Binder = bind.NewBinder(config.Client, pods.Lister(), locker)
+	recorder := config.EventBroadcaster.NewRecorder(schedulerNames[0])
+	retrier := plugin.Retrier{Pods: pods.Lister(), Queue: sched.SchedulingQueue}
+	reviewer, err := review.New(ctx, review.Config{
+		Engine:    rpc,
+		Scheduler: sched,
+		Profiles:  config.ComponentConfig.Profiles,
+		Pods:      pods.Lister(),
+		Evictor: evict.New(evict.Config{
+			Client: config.Client, Informers: config.InformerFactory, Recorder: recorder, Fence: berth.Binder, OnDeposed: berth.OnDeposed,
+		}),
+		Retry: retrier.Retry,
+	})
+	if err != nil {
+		return err
+	}
 	cluster, err := mirror.New(mirror.Config{
 		Scheduler: rpc,
 		Engine:    berth.Engine,
 		Client:    config.Client,
 		Metadata:  metadataClient,
 		Informers: config.InformerFactory,
-		Recorder:  config.EventBroadcaster.NewRecorder(schedulerNames[0]),
+		Recorder:  recorder,
 		NodePool:  nodePool,
-		Retrier:   plugin.Retrier{Pods: pods.Lister(), Queue: sched.SchedulingQueue},
+		Retrier:   retrier,
+		Dynamic:   dynamicClient,
+		PodGroups: podGroups,
+		Review:    reviewer.Submit,
 	})
 	if err != nil {
 		return err
 	}
-	berth.Binder, berth.Flush = bind.NewBinder(config.Client, pods.Lister(), locker), cluster.Flush
+	berth.Flush = cluster.Flush
 	err = berth.Install(ctx, sched, func() {
 		// In this order, nothing that an earlier leader binds can escape the snapshot.
 		if err := fenceEarlierLeaders(ctx, config, berth.Binder); err != nil {
@@ -106,6 +136,7 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 		return err
 	}
 	go cluster.Run(ctx)
+	go reviewer.Run(ctx)
 	if err := app.Run(ctx, config, sched); ctx.Err() == nil {
 		return err
 	}

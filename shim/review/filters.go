@@ -1,0 +1,78 @@
+package review
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
+	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
+)
+
+// copyFilters makes new instances of a profile's in-tree filters, which see the view as the cluster.
+func copyFilters(ctx context.Context, original framework.Framework, arguments []config.PluginConfig, cluster *view) (framework.Framework, error) {
+	registry := plugins.NewInTreeRegistry()
+	inTree := func(set config.PluginSet) config.PluginSet {
+		set.Enabled = slices.DeleteFunc(slices.Clone(set.Enabled), func(plugin config.Plugin) bool { return registry[plugin.Name] == nil })
+		return set
+	}
+	enabled := original.ListPlugins()
+	profile := &config.KubeSchedulerProfile{
+		// The name keeps reviews apart in kube-scheduler's metrics.
+		SchedulerName: original.ProfileName() + "-review",
+		PluginConfig:  arguments,
+		Plugins: &config.Plugins{
+			PreFilter: inTree(enabled.PreFilter),
+			Filter:    inTree(enabled.Filter),
+			// A framework must have these two, which never run.
+			QueueSort: enabled.QueueSort,
+			Bind:      config.PluginSet{Enabled: []config.Plugin{{Name: names.DefaultBinder}}},
+		},
+	}
+	filters, err := frameworkruntime.NewFramework(ctx, registry, profile,
+		frameworkruntime.WithSnapshotSharedLister(cluster),
+		frameworkruntime.WithClientSet(original.ClientSet()),
+		frameworkruntime.WithInformerFactory(original.SharedInformerFactory()),
+		frameworkruntime.WithSharedDRAManager(original.SharedDRAManager()))
+	if err != nil {
+		return nil, fmt.Errorf("copying the filters of profile %q: %w", original.ProfileName(), err)
+	}
+	return filters, nil
+}
+
+// A trial asks the filters about one pod.
+type trial struct {
+	filters framework.Framework
+	pod     *v1.Pod
+	state   fwk.CycleState
+	// What PreFilter said.
+	candidates *framework.PreFilterResult
+	status     *fwk.Status
+}
+
+func newTrial(ctx context.Context, filters framework.Framework, pod *v1.Pod) *trial {
+	t := &trial{filters: filters, pod: pod, state: framework.NewCycleState()}
+	t.candidates, t.status, _ = filters.RunPreFilterPlugins(ctx, t.state, pod)
+	return t
+}
+
+func (t *trial) on(ctx context.Context, node fwk.NodeInfo) *fwk.Status {
+	switch {
+	case !t.status.IsSuccess():
+		return t.status
+	case !t.candidates.AllNodes() && !t.candidates.NodeNames.Has(node.Node().Name):
+		return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "the pod's node affinity or volumes name other nodes")
+	default:
+		return t.filters.RunFilterPlugins(ctx, t.state, t.pod, node)
+	}
+}
+
+// ignoreResources keeps a full node from hiding what else is wrong with it.
+func (t *trial) ignoreResources() {
+	t.state.GetSkipFilterPlugins().Insert(names.NodeResourcesFit)
+}

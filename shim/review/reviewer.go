@@ -1,0 +1,144 @@
+// Package review gives kube-scheduler's filters the last word on the engine's plans for gangs and evictions.
+package review
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	corelisters "k8s.io/client-go/listers/core/v1"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/klog/v2"
+	"k8s.io/kubernetes/pkg/scheduler"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+
+	"berth.dev/berth/shim/evict"
+	"berth.dev/berth/shim/gen/berthv1"
+)
+
+const (
+	// The engine and kube-scheduler's cache hear of a change from one informer, but in either order.
+	cacheLag = 250 * time.Millisecond
+	// The engine drops a proposal that has had no answer by then.
+	proposalLifetime = time.Minute
+)
+
+// Config is what a Reviewer works with.
+type Config struct {
+	Engine    berthv1.SchedulerClient
+	Scheduler *scheduler.Scheduler
+	Profiles  []config.KubeSchedulerProfile
+	Pods      corelisters.PodLister
+	Evictor   *evict.Evictor
+	// Retry puts waiting pods back in the scheduling queue.
+	Retry func(klog.Logger, []*berthv1.PodRef)
+}
+
+// Reviewer answers proposals in order, and has the victims of the accepted ones evicted.
+type Reviewer struct {
+	config  Config
+	checker *checker
+	queue   workqueue.TypedInterface[*submission]
+}
+
+type submission struct {
+	// Done once the stream that brought the proposal has ended, and the proposal with it.
+	stream   context.Context
+	epoch    uint64
+	proposal *berthv1.Proposal
+	arrival  time.Time
+}
+
+// New returns a Reviewer. Call it before the informers start.
+func New(ctx context.Context, config Config) (*Reviewer, error) {
+	checker, err := newChecker(ctx, config.Scheduler, config.Profiles, config.Pods)
+	if err != nil {
+		return nil, err
+	}
+	return &Reviewer{config: config, checker: checker, queue: workqueue.NewTyped[*submission]()}, nil
+}
+
+// Submit queues the proposals of an announcement, and never blocks.
+func (r *Reviewer) Submit(stream context.Context, announcement *berthv1.WatchResponse) {
+	for _, proposal := range announcement.GetProposals() {
+		r.queue.Add(&submission{stream, announcement.GetEpoch(), proposal, time.Now()})
+	}
+}
+
+// Run reviews until ctx is done.
+func (r *Reviewer) Run(ctx context.Context) {
+	context.AfterFunc(ctx, r.queue.ShutDown)
+	for {
+		next, shutDown := r.queue.Get()
+		if shutDown {
+			return
+		}
+		accepted, err := r.review(next)
+		if err != nil && next.stream.Err() == nil {
+			klog.FromContext(ctx).Error(err, "Could not review a proposal; it will lapse", "proposal", next.proposal.GetId())
+		}
+		if accepted {
+			r.checker.promises.remember(next.proposal, r.config.Pods)
+			// Not under the stream's context: stopping halfway would leave a victim gang in part.
+			go r.clearRoom(ctx, next)
+		}
+		r.queue.Done(next)
+	}
+}
+
+func (r *Reviewer) review(s *submission) (accepted bool, _ error) {
+	ctx, cancel := context.WithDeadline(s.stream, s.arrival.Add(proposalLifetime))
+	defer cancel()
+	if ctx.Err() != nil {
+		return false, ctx.Err()
+	}
+	result, err := r.checker.check(ctx, s.proposal)
+	if result.doubtful {
+		time.Sleep(time.Until(s.arrival.Add(cacheLag)))
+		result, err = r.checker.check(ctx, s.proposal)
+	}
+	if err != nil {
+		return false, err
+	}
+	if len(result.vetoes) == 0 {
+		result.vetoes = vetoesFor(s.proposal, r.config.Evictor.Rehearse(ctx, s.proposal.GetEvictions()))
+	}
+	response, err := r.config.Engine.Review(ctx, &berthv1.ReviewRequest{ProposalId: s.proposal.GetId(), Vetoes: result.vetoes, Epoch: s.epoch})
+	klog.FromContext(ctx).V(3).Info("Reviewed a proposal", "proposal", s.proposal.GetId(), "vetoes", len(result.vetoes), "accepted", response.GetAccepted())
+	return response.GetAccepted(), err
+}
+
+// vetoesFor rules out the places that a victim who cannot be evicted stands in.
+func vetoesFor(proposal *berthv1.Proposal, refusal *evict.Refusal) (vetoes []*berthv1.Veto) {
+	if refusal == nil {
+		return nil
+	}
+	onItsNode := func(placement *berthv1.Placement) bool { return placement.GetNode() == refusal.Victim.Spec.NodeName }
+	// A victim on no proposed node goes with its gang, which may be in the way anywhere.
+	anywhere := !slices.ContainsFunc(proposal.GetPlacements(), onItsNode)
+	for _, placement := range proposal.GetPlacements() {
+		if anywhere || onItsNode(placement) {
+			vetoes = append(vetoes, &berthv1.Veto{Pod: placement.GetPod(), Nodes: []string{placement.GetNode()}, Reason: refusal.Error()})
+		}
+	}
+	return vetoes
+}
+
+// clearRoom evicts a plan's victims. If one stays, the room is given up so that the engine plans again.
+func (r *Reviewer) clearRoom(ctx context.Context, s *submission) {
+	refusal := r.config.Evictor.Evict(ctx, s.proposal.GetEvictions())
+	if refusal == nil {
+		return
+	}
+	logger := klog.FromContext(ctx)
+	logger.Error(refusal, "Giving up a plan", "proposal", s.proposal.GetId())
+	var claimants []*berthv1.PodRef
+	for _, placement := range s.proposal.GetPlacements() {
+		claimants = append(claimants, placement.GetPod())
+		// If this fails, the pod is gone or the engine has forgotten the plan.
+		_, _ = r.config.Engine.Wait(s.stream, &berthv1.WaitRequest{
+			Subject: &berthv1.WaitRequest_PodRef{PodRef: placement.GetPod()}, ExceptNodes: []string{placement.GetNode()}, Epoch: s.epoch,
+		})
+	}
+	r.config.Retry(logger, claimants)
+}
