@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -30,7 +31,10 @@ const (
 	requestTimeout = 30 * time.Second
 	settleInterval = 500 * time.Millisecond
 	maxAttempts    = 10
-	noVersion      = ""
+	// The engine decides faster than an API server binds. Without a bound, a burst's Bindings would
+	// queue in the API server by the thousand, ahead of this replica's own Lease renewals.
+	maxConcurrentWrites = 32
+	noVersion           = ""
 )
 
 var errLeaseEnded = errors.New("the grant's lease ended before the bind could start")
@@ -47,6 +51,7 @@ type Binder struct {
 	client kubernetes.Interface
 	pods   corelisters.PodLister
 	locker *nodelock.Locker
+	writes *semaphore.Weighted
 
 	// The Lease as it was when this term began. Both are nil without leader election.
 	lease      *coordinationv1.Lease
@@ -55,7 +60,7 @@ type Binder struct {
 
 // NewBinder returns a Binder.
 func NewBinder(client kubernetes.Interface, pods corelisters.PodLister, locker *nodelock.Locker) *Binder {
-	return &Binder{client: client, pods: pods, locker: locker}
+	return &Binder{client: client, pods: pods, locker: locker, writes: semaphore.NewWeighted(maxConcurrentWrites)}
 }
 
 // Bind binds a pod to the node of its grant. After an error the pod is not bound under this grant and
@@ -77,6 +82,10 @@ func (b *Binder) label(ctx context.Context, pod *v1.Pod, wanted map[string]strin
 	if labels.SelectorFromValidatedSet(wanted).Matches(labels.Set(pod.Labels)) {
 		return pod, nil
 	}
+	if err := b.writes.Acquire(ctx, 1); err != nil {
+		return nil, context.Cause(ctx)
+	}
+	defer b.writes.Release(1)
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	return kube.PatchMetadata(ctx, b.client.CoreV1().Pods(pod.Namespace), pod.Name, kube.Metadata{UID: pod.UID, Labels: wanted})
@@ -86,14 +95,15 @@ func (b *Binder) label(ctx context.Context, pod *v1.Pod, wanted map[string]strin
 func (b *Binder) bind(pod *v1.Pod, hold Hold) error {
 	var err error
 	for range maxAttempts {
-		grant, version := hold.Grant(), b.latestVersion(pod)
-		if !time.Now().Before(grant.GetLeaseEndTime().AsTime()) {
-			return errLeaseEnded
+		if b.writes.Acquire(hold.Context(), 1) != nil {
+			return context.Cause(hold.Context())
 		}
+		grant, version := hold.Grant(), b.latestVersion(pod)
 		err = b.post(hold.Context(), pod, version, grant)
+		b.writes.Release(1)
 		switch {
-		case err == nil:
-			return nil
+		case err == nil || errors.Is(err, errLeaseEnded):
+			return err
 		case apierrors.IsTooManyRequests(err):
 			seconds, _ := apierrors.SuggestsClientDelay(err)
 			time.Sleep(time.Duration(max(seconds, 1)) * time.Second)
@@ -127,8 +137,12 @@ func (b *Binder) latestVersion(pod *v1.Pod) string {
 }
 
 func (b *Binder) post(ctx context.Context, pod *v1.Pod, version string, grant *berthv1.Grant) error {
+	leaseEnd := grant.GetLeaseEndTime().AsTime()
+	if !time.Now().Before(leaseEnd) {
+		return errLeaseEnded
+	}
 	// The watch may report the bind before its answer arrives, which must not cut the call short.
-	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), grant.GetLeaseEndTime().AsTime())
+	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), leaseEnd)
 	defer cancel()
 	binding := &v1.Binding{
 		ObjectMeta: metav1.ObjectMeta{

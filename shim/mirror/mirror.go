@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -150,9 +152,13 @@ func (m *Mirror) Run(ctx context.Context) {
 }
 
 func (m *Mirror) runSessions(ctx context.Context, leader bool) {
+	first := true
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		err := (&session{Mirror: m, leader: leader}).run(ctx)
-		if ctx.Err() == nil && m.throttle.Allow(err.Error()) {
+		// The engine may not have noticed yet that the standby's stream has ended.
+		expected := first && leader && status.Code(err) == codes.AlreadyExists
+		first = false
+		if ctx.Err() == nil && !expected && m.throttle.Allow(err.Error()) {
 			klog.FromContext(ctx).Error(err, "The engine lacks the cluster's state; retrying")
 		}
 	}, reconnectPause)

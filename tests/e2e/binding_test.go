@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -16,6 +17,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"berth.dev/berth/shim/bind"
+	"berth.dev/berth/shim/gen/berthv1"
 	"berth.dev/berth/tests/cluster/fixture"
 	"berth.dev/berth/tests/cluster/standin"
 )
@@ -153,4 +155,29 @@ func TestABindSurvivesThrottlingAndAnEditToThePod(t *testing.T) {
 	s.run(s.sharingPod("a", 1000))
 	assert.EqualValues(t, 3, bindings.Load())
 	assert.False(t, s.leaderProxy().hasSeen("PATCH /api/v1/namespaces/"+s.name+"/pods/a/status"), "the pod went back to the queue")
+}
+
+func TestASlowAPIServerIsNotFloodedWithBindings(t *testing.T) {
+	const podCount, inFlightLimit = 50, 32
+	s := newRoughScene(t)
+	node := s.addNodes(s.plainNode("n", podCount))[0]
+	var bindings atomic.Int32
+	slow, speedUp := context.WithCancel(t.Context())
+	defer speedUp()
+	s.leaderProxy().hookBindings(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		bindings.Add(1)
+		<-slow.Done()
+		apiServer.ServeHTTP(w, r)
+	})
+	for i := range podCount {
+		s.create(s.wholeCardPod(fmt.Sprint("p", i), 1))
+	}
+	s.awaitInventory([]string{node}, func(c *assert.CollectT, inventory *berthv1.InventoryResponse) {
+		for _, card := range inventory.GetNodes()[0].GetDevices() {
+			require.NotEmpty(c, card.GetResidents())
+		}
+	})
+	assert.LessOrEqual(t, int(bindings.Load()), inFlightLimit)
+	speedUp()
+	s.awaitCount(v1.PodRunning, podCount)
 }
