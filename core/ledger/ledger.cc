@@ -1,7 +1,6 @@
 #include "core/ledger/ledger.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "absl/log/absl_check.h"
@@ -89,16 +88,14 @@ NodeId Ledger::IdFor(std::string_view name) {
 }
 
 void Ledger::Add(NodeId id, Booking booking) {
-  const Interned<SharingRule>& rule = booking.pod->request->sharing;
-  if (rule.get() != nullptr) ++sharing_rules_[rule];
+  if (const SharingRule* rule = booking.pod->request->sharing.get()) sharing_terms_.Count(*rule, 1);
   quotas_.Count(booking, 1);
   books_[id]->Add(std::move(booking));
   RecordChange(id);
 }
 
 Booking Ledger::Remove(NodeId id, const Pod& pod) {
-  const Interned<SharingRule>& rule = pod.request->sharing;
-  if (rule.get() != nullptr && --sharing_rules_[rule] == 0) sharing_rules_.erase(rule);
+  if (const SharingRule* rule = pod.request->sharing.get()) sharing_terms_.Count(*rule, -1);
   Booking booking = books_[id]->Remove(pod);
   quotas_.Count(booking, -1);
   RecordChange(id);

@@ -10,11 +10,11 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/btree_set.h"
-#include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
 #include "core/ledger/booking.h"
 #include "core/ledger/node_books.h"
 #include "core/ledger/quota_books.h"
+#include "core/ledger/sharing_terms.h"
 #include "core/model/node.h"
 
 namespace berth {
@@ -62,10 +62,7 @@ class Ledger {
   const absl::btree_map<std::string, NodeId>& ids_by_name() const { return ids_by_name_; }
   std::optional<NodeId> FindPresent(std::string_view name) const;
 
-  // The distinct sharing rules of booked pods, with how many pods have each.
-  const absl::flat_hash_map<Interned<SharingRule>, int>& sharing_rules() const {
-    return sharing_rules_;
-  }
+  const SharingTerms& sharing_terms() const { return sharing_terms_; }
 
   const QuotaBooks& quotas() const { return quotas_; }
   // At least the memory of every card.
@@ -102,7 +99,7 @@ class Ledger {
   std::vector<Revision> revisions_;
   absl::btree_map<std::string, NodeId> ids_by_name_;
   absl::btree_set<NodeId> free_ids_;
-  absl::flat_hash_map<Interned<SharingRule>, int> sharing_rules_;
+  SharingTerms sharing_terms_;
   QuotaBooks quotas_;
   int64_t largest_card_mib_ = 0;
   std::vector<Change> log_;

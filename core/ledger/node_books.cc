@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "absl/algorithm/container.h"
 #include "absl/log/absl_check.h"
 
 namespace berth {
@@ -178,9 +177,9 @@ void NodeBooks::Recount(int device) {
 void NodeBooks::RefreshService() {
   for (size_t i = 0; i < node_.devices.size(); ++i) {
     const Device& device = node_.devices[i];
-    const bool in_doubt =
-        device.service == Service::kInService &&
-        std::ranges::count(unaccounted_, device.kind->vendor, &Unaccounted::vendor) > 0;
+    const bool in_doubt = device.service == Service::kInService &&
+                          std::ranges::find(unaccounted_, device.kind->vendor,
+                                            &Unaccounted::vendor) != unaccounted_.end();
     load_.devices[i].service = in_doubt ? Service::kUnaccounted : device.service;
   }
 }

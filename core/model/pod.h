@@ -14,6 +14,9 @@
 
 namespace berth {
 
+// The key under which a sharing selector sees a pod's priority class.
+inline constexpr std::string_view kPriorityClassKey = "priorityClassName";
+
 // Who a pod is, as sharing selectors and policies see it.
 struct Traits {
   Labels labels;
@@ -23,7 +26,7 @@ struct Traits {
 
   // The value that a sharing selector sees. No label can stand in for the priority class.
   std::optional<std::string_view> Find(std::string_view key) const {
-    if (key == "priorityClassName") {
+    if (key == kPriorityClassKey) {
       if (priority_class.empty()) return std::nullopt;
       return priority_class;
     }

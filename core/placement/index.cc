@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/fit/card_rules.h"
-
 namespace berth {
 namespace {
 
@@ -14,14 +12,9 @@ constexpr size_t kMaxShapes = 4096;
 
 Index::Entry& Index::EntryFor(const Evaluator& evaluator) {
   const Pod& pod = evaluator.pod();
-  std::vector<Interned<SharingRule>> unwelcome_to;
-  if (!pod.request->cards.empty()) {
-    for (const auto& [rule, holders] : ledger_.sharing_rules()) {
-      if (!Permits(*rule, pod.traits)) unwelcome_to.push_back(rule);
-    }
-    std::ranges::sort(unwelcome_to, {}, &Interned<SharingRule>::get);
-  }
-  Key key(pod.request, std::move(unwelcome_to), evaluator.quota_left());
+  SharingTerms::View view;
+  if (!pod.request->cards.empty()) view = ledger_.sharing_terms().ViewOf(pod.traits);
+  Key key(pod.request, std::move(view), evaluator.quota_left());
   if (const auto found = entries_by_key_.find(key); found != entries_by_key_.end()) {
     entries_.splice(entries_.begin(), entries_, found->second);
     return entries_.front();

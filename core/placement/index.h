@@ -39,9 +39,9 @@ class Index {
   const v1::Refusal& Explain(Evaluator& evaluator);
 
  private:
-  // Pods rank nodes alike if they ask the same, are unwelcome to the same residents, and are as
+  // Pods rank nodes alike if they ask the same, look alike to the residents' rules, and are as
   // close to a quota.
-  using Key = std::tuple<Shape, std::vector<Interned<SharingRule>>, Quota>;
+  using Key = std::tuple<Shape, SharingTerms::View, Quota>;
 
   struct Entry {
     Key key;

@@ -1,9 +1,9 @@
 #include "tests/properties/generator.h"
 
+#include <format>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 
 namespace berth {
@@ -28,16 +28,17 @@ void Generator::AddCards(v1::Node& node) {
   std::vector<std::string> cards;
   for (int i = 0; i < count; ++i) {
     const bool is_large = mixed ? OneIn(2) : large;
-    cards.push_back(absl::StrFormat(
-        R"({"id":"%s-%d","index":%d,"count":4,"devmem":%d,"devcore":100,"type":"%s","numa":%d,"health":%v})",
-        node.metadata().name(), i, i, is_large ? 40'000 : 16'000, is_large ? "A100" : "T4", i / 2,
-        !OneIn(20)));
+    cards.push_back(
+        std::format(R"({{"id":"{}-{}","index":{},"count":4,"devmem":{},"devcore":100,"type":"{}",)"
+                    R"("numa":{},"health":{}}})",
+                    node.metadata().name(), i, i, is_large ? 40'000 : 16'000,
+                    is_large ? "A100" : "T4", i / 2, !OneIn(20)));
   }
   annotations["hami.io/node-nvidia-register"] = absl::StrCat("[", absl::StrJoin(cards, ","), "]");
   if (OneIn(10)) annotations["nvidia.com/nouse-gpuuuid"] = node.metadata().name() + "-0";
   if (OneIn(4)) {
-    annotations["hami.io/node-nvidia-score"] = absl::StrFormat(
-        R"([{"uuid":"%1$s-0","score":{"%1$s-%2$d":100}}])", node.metadata().name(), 1 + Below(3));
+    annotations["hami.io/node-nvidia-score"] = std::format(
+        R"([{{"uuid":"{0}-0","score":{{"{0}-{1}":100}}}}])", node.metadata().name(), 1 + Below(3));
   }
   (*node.mutable_status()->mutable_allocatable())["nvidia.com/gpu"].set_value(
       absl::StrCat(4 * count));
@@ -84,7 +85,7 @@ void Generator::Annotate(v1::Pod& pod) {
   switch (Below(10)) {
     case 0:
       annotations[OneOf({"berth.dev/avoid-sharing-with", "berth.dev/share-only-with"})] =
-          "team=red";
+          OneOf({"team=red", "team=red", "team notin (blue, green)", "team", "!zone"});
       break;
     case 1:
       annotations["berth.dev/device-model"] = "A100";

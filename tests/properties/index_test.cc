@@ -16,6 +16,7 @@
 
 namespace berth {
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): gtest finds it beside `Offer`.
 void PrintTo(const Offer& offer, std::ostream* out) { *out << offer.node << ":" << offer.score; }
 
 namespace {

@@ -85,3 +85,14 @@ A running pod with a broken selector shares with nobody:
   - pods: {a: {gpumem: 1000, runs: n1 gpu0, berth.dev/share-only-with: team in}}
     problem: berth.dev/share-only-with
   - {filter: 1000, pending: CARD_SHARING_REFUSED}
+
+Pods of one shape are told apart by all that a resident's selector reads:
+  - nodes: {n1: 1}
+  - pods: {a: {gpumem: 1000, runs: n1 gpu0, berth.dev/share-only-with: "job in (x, y),rank>5,!debug"}}
+  - {filter: {gpumem: 1000, labels: {job: x, rank: "6"}}, fits: n1}
+  - {filter: {gpumem: 1000, labels: {job: x, rank: "5"}}, pending: CARD_SHARING_REFUSED}
+  - {filter: {gpumem: 1000, labels: {job: z, rank: "6"}}, pending: CARD_SHARING_REFUSED}
+  - {filter: {gpumem: 1000, labels: {job: x, rank: "6", debug: ""}}, pending: CARD_SHARING_REFUSED}
+  - update: {a: {berth.dev/share-only-with: job=z}}
+  - {filter: {gpumem: 1000, labels: {job: z, rank: "6"}}, fits: n1}
+  - {filter: {gpumem: 1000, labels: {job: x, rank: "6"}}, pending: CARD_SHARING_REFUSED}

@@ -1,0 +1,43 @@
+#ifndef BERTH_CORE_LEDGER_SHARING_TERMS_H_
+#define BERTH_CORE_LEDGER_SHARING_TERMS_H_
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/model/pod.h"
+#include "core/model/request.h"
+
+namespace berth {
+
+// The keys and values that the sharing rules of booked pods name.
+class SharingTerms {
+ public:
+  // The named keys that a pod has, each with its value unless no rule tells that from others.
+  using View = std::vector<std::pair<std::string, std::optional<std::string>>>;
+
+  // A rule that is counted at both times treats two pods with equal views alike. The cost follows
+  // the pod's labels and annotations, not the number of rules.
+  View ViewOf(const Traits& traits) const;
+
+  // `sign` is 1 for a rule that is added, and -1 for one that is removed.
+  void Count(const SharingRule& rule, int sign);
+
+ private:
+  // How many requirements on one key there are.
+  struct Uses {
+    int all = 0;
+    int numeric = 0;
+    absl::flat_hash_map<std::string, int> by_value;
+  };
+
+  void Count(const Requirement& requirement, int sign);
+
+  absl::flat_hash_map<std::string, Uses> by_key_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_LEDGER_SHARING_TERMS_H_
