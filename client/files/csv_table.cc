@@ -13,6 +13,7 @@
 #include "absl/strings/strip.h"
 #include "client/files/input_file.h"
 #include "client/files/whole_number.h"
+#include "core/kube/faults.h"
 #include "utf8_validity.h"
 
 namespace berth {
@@ -116,9 +117,8 @@ absl::StatusOr<Header> FindHeader(std::string_view file, Records& records,
                      absl::StrJoin(required, ", "), ", split by commas, semicolons or tabs"));
   }
   if (nearest.repeated) {
-    return ErrorAtLine(
-        file, nearest.line,
-        absl::StrCat("two columns are ", Excerpt(*nearest.repeated), "; rename one"));
+    return ErrorAtLine(file, nearest.line,
+                       absl::StrCat("two columns are ", Quoted(*nearest.repeated), "; rename one"));
   }
   return nearest;
 }
@@ -157,7 +157,7 @@ int64_t CsvRow::Integer(std::string_view column, int64_t least, int64_t most) {
 
 void CsvRow::Refuse(std::string_view column, std::string_view remedy) {
   status_.Update(ErrorAtLine(
-      file_, line_, absl::StrCat("column ", column, " is ", Excerpt(Cell(column)), "; ", remedy)));
+      file_, line_, absl::StrCat("column ", column, " is ", Quoted(Cell(column)), "; ", remedy)));
 }
 
 absl::Status ReadCsvTable(const std::string& path,

@@ -13,7 +13,6 @@ namespace berth {
 namespace {
 
 constexpr size_t kMaxFileBytes = size_t{1} << 30;
-constexpr size_t kMaxExcerptBytes = 60;
 
 }  // namespace
 
@@ -67,11 +66,6 @@ std::string AtLine(std::string_view file, int line, std::string_view message) {
 
 absl::Status ErrorAtLine(std::string_view file, int line, std::string_view message) {
   return absl::InvalidArgumentError(AtLine(file, line, message));
-}
-
-std::string Excerpt(std::string_view text) {
-  const size_t shown = utf8_range::SpanStructurallyValid(text.substr(0, kMaxExcerptBytes));
-  return absl::StrCat("\"", text.substr(0, shown), shown < text.size() ? "...\"" : "\"");
 }
 
 }  // namespace berth

@@ -44,9 +44,6 @@ class InputFile {
 std::string AtLine(std::string_view file, int line, std::string_view message);
 absl::Status ErrorAtLine(std::string_view file, int line, std::string_view message);
 
-// A user's text in quotes, cut short if it would swamp a message.
-std::string Excerpt(std::string_view text);
-
 }  // namespace berth
 
 #endif  // BERTH_CLIENT_FILES_INPUT_FILE_H_

@@ -12,7 +12,7 @@ namespace berth {
 struct Manifests {
   // Nodes, Pods, PriorityClasses and ResourceQuotas, each in input order. A node or pod with a
   // faulty field keeps what could be read, and carries the fault in the annotation
-  // berth.dev/unreadable.
+  // berth.dev/(unreadable).
   v1::Changes objects;
   // What was skipped or replaced that the user may not expect.
   std::vector<std::string> notes;

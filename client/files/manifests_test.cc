@@ -30,7 +30,7 @@ std::vector<std::string> Names(const auto& objects) {
 }
 
 std::string FaultOf(const auto& object) {
-  const auto found = object.metadata().annotations().find("berth.dev/unreadable");
+  const auto found = object.metadata().annotations().find("berth.dev/(unreadable)");
   return found == object.metadata().annotations().end() ? "" : found->second;
 }
 

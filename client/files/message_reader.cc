@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "client/files/input_file.h"
 #include "client/files/scalar_field.h"
+#include "core/kube/faults.h"
 
 namespace berth {
 namespace {
@@ -25,7 +26,7 @@ struct Path {
   std::string ToString() const {
     if (step == Step::kRoot) return "the document";
     if (step == Step::kIndex) return absl::StrCat(parent->ToString(), "[", index, "]");
-    if (step == Step::kMapKey) return absl::StrCat(parent->ToString(), "[", Excerpt(key), "]");
+    if (step == Step::kMapKey) return absl::StrCat(parent->ToString(), "[", Quoted(key), "]");
     if (parent->step == Step::kRoot) return std::string(key);
     return absl::StrCat(parent->ToString(), ".", key);
   }
@@ -49,6 +50,14 @@ bool HasEmptyForm(const FieldDescriptor& field) {
   return field.cpp_type() == FieldDescriptor::CPPTYPE_STRING || !TakesScalar(field);
 }
 
+// Protobuf's own camel case look-up misses a field that has a `json_name`.
+const FieldDescriptor* FindField(const Descriptor& type, std::string_view key) {
+  for (int i = 0; i < type.field_count(); ++i) {
+    if (type.field(i)->json_name() == key || type.field(i)->name() == key) return type.field(i);
+  }
+  return nullptr;
+}
+
 class MessageFiller {
  public:
   MessageFiller(std::string_view file, UnknownKeys unknown_keys)
@@ -67,8 +76,7 @@ class MessageFiller {
     const Descriptor& type = *message.GetDescriptor();
     std::vector<const YamlEntry*> given(type.field_count());
     for (const YamlEntry& entry : node.entries) {
-      const FieldDescriptor* field = type.FindFieldByCamelcaseName(entry.key);
-      if (field == nullptr) field = type.FindFieldByName(entry.key);
+      const FieldDescriptor* field = FindField(type, entry.key);
       if (field == nullptr) {
         NoteUnknownKey(entry, path, type);
         continue;
@@ -154,7 +162,7 @@ class MessageFiller {
     if (unknown_keys_ == UnknownKeys::kDrop) return;
     Path at_key = path;
     at_key.line = entry.line;
-    Fault(at_key, absl::StrCat("has the unknown key ", Excerpt(entry.key), "; the valid keys are ",
+    Fault(at_key, absl::StrCat("has the unknown key ", Quoted(entry.key), "; the valid keys are ",
                                ValidKeys(type)));
   }
 

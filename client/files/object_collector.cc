@@ -11,6 +11,8 @@
 #include "absl/strings/strip.h"
 #include "client/files/input_file.h"
 #include "client/files/message_reader.h"
+#include "core/kube/annotations.h"
+#include "core/kube/faults.h"
 #include "google/protobuf/arena.h"
 
 namespace berth {
@@ -18,7 +20,6 @@ namespace {
 
 using Type = YamlNode::Type;
 
-constexpr std::string_view kUnreadableAnnotation = "berth.dev/unreadable";
 constexpr size_t kMaxNotes = 20;
 
 // Workloads whose names do not end in "Job".
@@ -69,7 +70,7 @@ void ObjectCollector::Add(std::string_view file, const YamlNode& object,
   } else if (IsBuiltIn(object) && object["spec"]["containers"].type != Type::kNull) {
     // To skip what is plainly a pod could make its node look emptier.
     Collect(file, object,
-            ErrorAtLine(file, object.line, "kind is " + Excerpt(kind) + "; write kind: Pod"),
+            ErrorAtLine(file, object.line, "kind is " + Quoted(kind) + "; write kind: Pod"),
             *objects.mutable_pods());
   } else if (kind.empty()) {
     Note(AtLine(file, object.line, "skipped an object with no kind"));
@@ -99,7 +100,7 @@ void ObjectCollector::Collect(std::string_view file, const YamlNode& node, absl:
   }
   if (!fault.ok()) {
     if (std::is_same_v<Object, v1::PriorityClass>) {
-      Note(absl::StrCat(fault.message(), "; skipped PriorityClass ", Excerpt(metadata.name())));
+      Note(absl::StrCat(fault.message(), "; skipped PriorityClass ", Quoted(metadata.name())));
       return;
     }
     (*metadata.mutable_annotations())[kUnreadableAnnotation] = fault.message();
@@ -119,7 +120,7 @@ void ObjectCollector::Collect(std::string_view file, const YamlNode& node, absl:
   if (is_new) {
     objects.Add();
   } else {
-    Note(absl::StrCat(place, ": ", kind, " ", Excerpt(metadata.name()), " replaces the one at ",
+    Note(absl::StrCat(place, ": ", kind, " ", Quoted(metadata.name()), " replaces the one at ",
                       std::exchange(origin.place, place)));
   }
   objects[origin.position] = object;

@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "client/files/yaml_events.h"
+#include "core/kube/faults.h"
 
 namespace berth {
 namespace {
@@ -71,7 +72,7 @@ class TreeParser {
   absl::StatusOr<YamlRef> ParseAlias(int depth) {
     const auto found = anchors_.find(events_.anchor());
     if (found == anchors_.end()) {
-      return Error(absl::StrCat("the alias ", Excerpt(events_.anchor()),
+      return Error(absl::StrCat("the alias ", Quoted(events_.anchor()),
                                 " has no finished anchor before it in this document"));
     }
     const YamlRef& target = found->second;
@@ -200,7 +201,7 @@ const YamlNode& YamlNode::operator[](std::string_view key) const {
 std::string YamlNode::Describe() const {
   if (type == Type::kList) return "a list";
   if (type == Type::kMapping) return "a mapping";
-  return Excerpt(text);
+  return Quoted(text);
 }
 
 absl::Status ParseYaml(InputFile& file, const YamlVisitor& visitor) {

@@ -1,7 +1,6 @@
 #ifndef BERTH_CORE_FIT_QUOTA_RULES_H_
 #define BERTH_CORE_FIT_QUOTA_RULES_H_
 
-#include <optional>
 #include <string_view>
 
 #include "absl/types/span.h"

@@ -1,7 +1,6 @@
 #include "core/kube/admission.h"
 
 #include <algorithm>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>

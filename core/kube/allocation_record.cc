@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "core/kube/annotations.h"
+#include "core/kube/pod_sizes.h"
 
 namespace berth {
 namespace {
@@ -43,6 +44,7 @@ absl::Status ParseEntry(std::string_view entry, int32_t container, VendorId vend
         share.cores > kMaxRecordedCores) {
       return Broken("the cores ", Quoted(fields[3]), " are not a percentage");
     }
+    if (seats.size() == kMaxSeats) return Broken("it lists over ", kMaxSeats, " cards");
     seats.push_back({container, vendor, std::string(absl::StripAsciiWhitespace(fields[0])), share});
   }
   return absl::OkStatus();
@@ -83,6 +85,12 @@ absl::StatusOr<std::vector<Seat>> ParseRecord(std::string_view text, const Pod& 
   return seats;
 }
 
+// The kubelet gives no card to a pod that asks for none, so its stray record must block no node.
+bool MayHoldCards(const Pod& pod, VendorId vendor) {
+  return pod.size_unknown ||
+         std::ranges::count(pod.request->cards, vendor, &CardDemand::vendor) > 0;
+}
+
 }  // namespace
 
 Booking ReadRecords(std::shared_ptr<const Pod> pod, const Labels& annotations,
@@ -97,7 +105,7 @@ Booking ReadRecords(std::shared_ptr<const Pod> pod, const Labels& annotations,
     if (assigned != node) seats = Broken("it was made for node ", Quoted(assigned));
     if (seats.ok()) {
       std::ranges::move(*seats, std::back_inserter(booking.seats));
-    } else {
+    } else if (MayHoldCards(*booking.pod, vendor)) {
       booking.broken_records.push_back(vendor);
       faults.Add(AnnotationField(key), absl::StrCat(seats.status().message(),
                                                     "; recreate the pod to free the node's cards"));

@@ -16,7 +16,8 @@ namespace berth {
 using StringMap = google::protobuf::Map<std::string, std::string>;
 
 // A file reader sets this on an object that it could not wholly read. The value says why.
-inline constexpr std::string_view kUnreadableAnnotation = "berth.dev/unreadable";
+// Kubernetes refuses such a key, so no tenant can set a node aside with it.
+inline constexpr std::string_view kUnreadableAnnotation = "berth.dev/(unreadable)";
 
 // kubectl's copy of the whole manifest. It is dropped on arrival, as it holds environment values.
 inline constexpr std::string_view kLastAppliedAnnotation =

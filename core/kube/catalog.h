@@ -1,9 +1,6 @@
 #ifndef BERTH_CORE_KUBE_CATALOG_H_
 #define BERTH_CORE_KUBE_CATALOG_H_
 
-#include <memory>
-#include <utility>
-
 #include "absl/status/statusor.h"
 #include "berth/v1/config.pb.h"
 #include "core/kube/names.h"

@@ -2,6 +2,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "utf8_validity.h"
 
 namespace berth {
 
@@ -14,9 +15,11 @@ std::string Faults::Describe(std::string_view object) const {
 }
 
 std::string Quoted(std::string_view text) {
-  constexpr size_t kMaxLength = 80;
-  return absl::StrCat("\"", absl::CHexEscape(text.substr(0, kMaxLength)),
-                      text.size() > kMaxLength ? "...\"" : "\"");
+  constexpr size_t kMaxBytes = 80;
+  // A protobuf string must be UTF-8, so the cut may not split a character.
+  const size_t shown = utf8_range::SpanStructurallyValid(text.substr(0, kMaxBytes));
+  return absl::StrCat("\"", absl::Utf8SafeCHexEscape(text.substr(0, shown)),
+                      shown < text.size() ? "...\"" : "\"");
 }
 
 std::string AnnotationField(std::string_view key) {

@@ -14,7 +14,6 @@ namespace berth {
 namespace {
 
 using Operator = Requirement::Operator;
-using Requirements = google::protobuf::RepeatedPtrField<v1::NodeSelectorRequirement>;
 
 void CheckEffect(std::string_view effect, FieldPath path, Faults& faults) {
   if (effect == "NoSchedule" || effect == "NoExecute" || effect == "PreferNoSchedule") return;

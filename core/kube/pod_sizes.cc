@@ -12,6 +12,9 @@
 namespace berth {
 namespace {
 
+// Sums and refusals take time by the square of this.
+constexpr size_t kMaxResourceKinds = 128;
+
 using Statuses = google::protobuf::RepeatedPtrField<v1::ContainerStatus>;
 
 const v1::ContainerStatus* FindStatus(const Statuses& statuses, std::string_view name) {
@@ -60,6 +63,7 @@ class SizeReader {
 
     Resources overhead;
     Read(spec.overhead(), [] { return std::string("spec.overhead"); }, overhead);
+    CheckSeats();
     for (Resources* size : {&sizes_.host.launch, &sizes_.host.steady}) {
       *size += overhead;
       size->pods = 1;
@@ -69,7 +73,24 @@ class SizeReader {
 
  private:
   void Read(const ResourceList& list, FieldPath path, Resources& amounts) {
-    ReadResourceList(list, path, Excess::kIsFault, catalog_.names, faults_, amounts);
+    if (!HasTooManyResources(list.size(), path)) {
+      ReadResourceList(list, path, Excess::kIsFault, catalog_.names, faults_, amounts);
+    }
+  }
+
+  bool HasTooManyResources(size_t count, FieldPath path) {
+    if (count <= kMaxResourceKinds) return false;
+    faults_.Add(path(), absl::StrCat("takes the pod over ", kMaxResourceKinds,
+                                     " kinds of resource; remove some"));
+    return true;
+  }
+
+  void CheckSeats() {
+    int seats = 0;
+    for (const CardDemand& demand : sizes_.cards) seats += demand.count;
+    if (seats <= kMaxSeats) return;
+    card_faults_.Add("spec.containers",
+                     absl::StrCat("ask for ", seats, " cards in all; ask for at most ", kMaxSeats));
   }
 
   void AddContainer(const v1::Container& container, ContainerRole role, int position) {
@@ -110,7 +131,9 @@ class SizeReader {
     } else if (status != nullptr && status->has_resources()) {
       ApplyResize(*status, amounts);
     }
-    sizes_.host.Add(role, amounts);
+    if (!HasTooManyResources(sizes_.host.launch.others().size(), path("resources"))) {
+      sizes_.host.Add(role, amounts);
+    }
     sizes_.containers.push_back({container.name(), role});
   }
 

@@ -13,6 +13,8 @@ namespace berth {
 
 // More than any real pod has. It keeps a pod's sums from overflowing.
 inline constexpr int kMaxContainers = 1024;
+// Cards, summed over a pod's containers. The search for them recurses once for each.
+inline constexpr int kMaxSeats = 2048;
 
 struct PodSizes {
   std::vector<Container> containers;

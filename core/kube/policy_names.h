@@ -1,7 +1,6 @@
 #ifndef BERTH_CORE_KUBE_POLICY_NAMES_H_
 #define BERTH_CORE_KUBE_POLICY_NAMES_H_
 
-#include <optional>
 #include <string_view>
 
 #include "core/kube/faults.h"

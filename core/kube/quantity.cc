@@ -1,6 +1,7 @@
 #include "core/kube/quantity.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "absl/numeric/int128.h"
 #include "absl/strings/ascii.h"

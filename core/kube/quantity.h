@@ -2,7 +2,6 @@
 #define BERTH_CORE_KUBE_QUANTITY_H_
 
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <string_view>
 

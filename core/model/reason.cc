@@ -1,10 +1,10 @@
 #include "core/model/reason.h"
 
 #include <cstdint>
+#include <format>
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "core/model/resources.h"
 
@@ -29,32 +29,31 @@ std::string Describe(const Obstacle& o, bool need_is_told) {
   switch (o.code()) {
     case Obstacle::CODE_RESOURCE_SHORT:
       if (subject == kPods) return absl::StrCat(nodes_have, " no free pod slot (", where, ")");
-      return absl::StrFormat("needs %s %s; the most free is %s (%s); %s short of %s",
-                             FormatAmount(subject, o.wanted()), subject,
-                             FormatAmount(subject, o.free()), where, nodes_are, subject);
+      return std::format("needs {} {}; the most free is {} ({}); {} short of {}",
+                         FormatAmount(subject, o.wanted()), subject,
+                         FormatAmount(subject, o.free()), where, nodes_are, subject);
     case Obstacle::CODE_RESOURCE_KEPT:
-      return absl::StrFormat(
-          "needs %s %s, but %s keeping it for idle accelerators; the most to spare is %s (%s)",
+      return std::format(
+          "needs {} {}, but {} keeping it for idle accelerators; the most to spare is {} ({})",
           FormatAmount(subject, o.wanted()), subject, nodes_are, FormatAmount(subject, o.free()),
           where);
     case Obstacle::CODE_CONTAINERS_CONFLICT:
-      return absl::StrFormat("%s cards for each of the %d containers, but not for all at once (%s)",
-                             nodes_have, o.wanted(), where);
+      return std::format("{} cards for each of the {} containers, but not for all at once ({})",
+                         nodes_have, o.wanted(), where);
     case Obstacle::CODE_NUMA_SPLIT:
-      return absl::StrFormat("needs %d cards on one NUMA node; the most that suit is %d (%s)",
-                             o.wanted(), o.free(), where);
+      return std::format("needs {} cards on one NUMA node; the most that suit is {} ({})",
+                         o.wanted(), o.free(), where);
     case Obstacle::CODE_TOO_FEW_SUITABLE_CARDS:
-      return absl::StrFormat("needs %d distinct cards on one node; the most that suit is %d (%s)",
-                             o.wanted(), o.free(), where);
+      return std::format("needs {} distinct cards on one node; the most that suit is {} ({})",
+                         o.wanted(), o.free(), where);
     case Obstacle::CODE_CARD_MEMORY_SHORT:
-      return absl::StrFormat(
-          "needs %d MiB on one card; the most free is %d (%s); %s short of memory", o.wanted(),
-          o.free(), where, cards_are);
+      return std::format("needs {} MiB on one card; the most free is {} ({}); {} short of memory",
+                         o.wanted(), o.free(), where, cards_are);
     case Obstacle::CODE_CARD_CORES_SHORT:
       if (o.wanted() == 0) return absl::StrCat(cards_have, " no cores left (", where, ")");
-      return absl::StrFormat(
-          "needs %d%% of one card's cores; the most free is %d%% (%s); %s short of cores",
-          o.wanted(), o.free(), where, cards_are);
+      return std::format(
+          "needs {}% of one card's cores; the most free is {}% ({}); {} short of cores", o.wanted(),
+          o.free(), where, cards_are);
     case Obstacle::CODE_CARD_IN_USE:
       return absl::StrCat(need_is_told ? "" : "needs a card to itself; ", cards_are, " in use");
     case Obstacle::CODE_CARD_SLOTS_FULL:
@@ -82,8 +81,8 @@ std::string Describe(const Obstacle& o, bool need_is_told) {
       return absl::StrCat(cards_are, " of another model or mode (", such_as, subject, ")");
     case Obstacle::CODE_TOO_FEW_CARDS:
       if (need_is_told) return absl::StrCat(nodes_have, " fewer than ", o.wanted(), " cards");
-      return absl::StrFormat("needs %d distinct cards, and %s %s%d (%s)", o.wanted(), nodes_have,
-                             o.count() == 1 ? "" : "at most ", o.free(), where);
+      return std::format("needs {} distinct cards, and {} {}{} ({})", o.wanted(), nodes_have,
+                         o.count() == 1 ? "" : "at most ", o.free(), where);
     case Obstacle::CODE_CARDS_UNREGISTERED:
       return absl::StrCat(nodes_have, " HAMi keys but no registered ", subject, " cards (", where,
                           ")");
@@ -101,8 +100,8 @@ std::string Describe(const Obstacle& o, bool need_is_told) {
     case Obstacle::CODE_NODE_UNKNOWN:
       return absl::StrCat(nodes_are, " unknown (", where, ")");
     case Obstacle::CODE_QUOTA_SHORT:
-      return absl::StrFormat("needs %d %s in all, and its namespace's quota has %d left",
-                             o.wanted(), subject, o.free());
+      return std::format("needs {} {} in all, and its namespace's quota has {} left", o.wanted(),
+                         subject, o.free());
     case Obstacle::CODE_CARD_UNADVERTISED:
       return absl::StrCat(cards_are, " not advertised, as when the device plugin is down (",
                           o.node(), ")");

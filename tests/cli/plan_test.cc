@@ -47,6 +47,55 @@ TEST(Plan, TakesTheExampleConfiguration) {
               FieldsAre(0, HasSubstr("12 pods: 8 placed"), ""));
 }
 
+TEST(Plan, KeepsToTheQuotasInItsFiles) {
+  WriteTestFile("small.yaml", kSmallCluster);
+  WriteTestFile("quota.yaml", R"(kind: ResourceQuota
+metadata: {name: gpus, namespace: ml}
+spec: {hard: {limits.nvidia.com/gpumem: 3k, requests.cpu: 2}})");
+  EXPECT_THAT(Shell("berth plan -f small.yaml -f quota.yaml"),
+              FieldsAre(0, HasSubstr("quota has 3000 left"), ""));
+}
+
+TEST(Plan, ReadsHamisDeviceConfigurationBeforeItsOwn) {
+  WriteTestFile("small.yaml", kSmallCluster);
+  WriteTestFile("hami.yaml", R"(nvidia:
+  resourceCountName: nvidia.com/gpu
+  memoryFactor: 2
+  defaultCores: 10
+  defaultGPUNum: 1
+  deviceMemoryScaling: 1.5
+  runtimeClassName: ""
+  gpuCorePolicy:
+  knownMigGeometries: [{models: [A30]}]
+vnpus: [{chipName: 910B}])");
+  WriteTestFile("own.yaml", "vendors: [{name: NVIDIA, defaultCores: 25}]");
+  EXPECT_THAT(Shell("berth plan -f small.yaml --hami-device-config hami.yaml"),
+              FieldsAre(0, ContainsRegex("8000 MiB +10%"), ""));
+  EXPECT_THAT(Shell("berth plan -f small.yaml --hami-device-config hami.yaml --config own.yaml"),
+              FieldsAre(0, ContainsRegex("8000 MiB +25%"), ""));
+}
+
+TEST(Plan, NamesTheFaultInHamisDeviceConfiguration) {
+  const std::string plan = " | berth plan -f $EXAMPLES --hami-device-config -";
+  EXPECT_THAT(Shell("echo 'kind: ConfigMap'" + plan), Fails(1, "not the ConfigMap itself"));
+  EXPECT_THAT(Shell("echo 'nvidia: {defaultMemory: 4Gi}'" + plan),
+              Fails(1, "nvidia.defaultMemory"));
+  EXPECT_THAT(Shell("echo 'nvidia: {defaultGPUNum: -1}'" + plan), Fails(1, "-1 is out of range"));
+}
+
+TEST(Plan, APodWithTooManyKindsOfResourceIsInvalid) {
+  WriteTestFile("small.yaml", kSmallCluster);
+  const std::string plan = R"sh(
+    echo "{kind: Pod, metadata: {name: b}, spec: {containers: [$containers]}}" |
+      berth plan -f small.yaml -f -)sh";
+  for (const std::string containers :
+       {R"sh(containers="{resources: {limits: {$(seq -f 'x.io/r%g: 1,' 200)}}}")sh",
+        R"sh(containers=$(seq -f '{resources: {limits: {x.io/r%g: 1}}},' 200))sh"}) {
+    EXPECT_THAT(Shell(containers + plan),
+                FieldsAre(0, HasSubstr("over 128 kinds of resource"), ""));
+  }
+}
+
 TEST(Plan, JsonHasTheShapeOfTheContract) {
   WriteTestFile("small.yaml", kSmallCluster);
   WriteTestFile("big.json", R"({"kind": "Pod", "metadata": {"name": "b"}, "spec": {"containers":

@@ -83,3 +83,12 @@ Each fault of the configuration names its key:
   - {config: {vendors: [{name: X, countResource: nvidia.com/gpu}]}, error: already has a meaning}
   - {config: {vendors: [{name: NVIDIA, otherResources: [cpu]}]}, error: otherResources...cpu}
   - {config: {vendors: [{name: NVIDIA, memoryFactor: 0}]}, error: memoryFactor}
+
+A message keeps a user's letters, and cuts between them:
+  - {filter: {hami.io/node-scheduler-policy: "紧凑\e"}, error: '"紧凑\x1b" is unknown'}
+  - filter: {hami.io/node-scheduler-policy: 紧紧紧紧紧紧紧紧紧紧紧紧紧紧紧紧紧紧紧紧紧紧紧紧紧紧紧}
+    error: '紧..." is unknown'
+
+A pod may ask for only so many cards over all its containers:
+  - filter: {init: [{gpu: 1024}, {gpu: 1024}], apps: [{gpu: 1}]}
+    error: 2049 cards in all...at most 2048

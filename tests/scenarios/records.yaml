@@ -69,3 +69,8 @@ A card with no health field is unhealthy and unknown fields are ignored:
   - nodes:
       n1: {hami.io/node-nvidia-register: '[{"id":"a","count":10,"devmem":8000,"custominfo":{}}]'}
   - {filter: 1000, pending: CARD_UNHEALTHY}
+
+A broken record on a pod without cards blocks nothing:
+  - nodes: {n1: 1}
+  - pods: {a: {cpu: 1, runs: n1, record: garbage, berth.dev/unreadable: so it says}}
+  - {filter: 16000, fits: n1}
