@@ -36,7 +36,11 @@ Cluster::Cluster(Catalog catalog)
       pods_(catalog_, classes_, ledger_, placer_),
       waiting_(pods_, ledger_, placer_) {}
 
-Pod Cluster::Read(const v1::Pod& object) { return ReadPod(object, classes_, catalog_); }
+Pod Cluster::Read(const v1::Pod& object) {
+  Pod pod = ReadPod(object, classes_, catalog_);
+  if (gone_.Contains(pod.uid)) pod.held_because = "it has finished or been deleted";
+  return pod;
+}
 
 v1::AdmitResponse Cluster::Admit(const v1::AdmitRequest& request) {
   const std::string_view namespace_name = NamespaceOrDefault(request.pod().metadata().namespace_());
@@ -74,6 +78,19 @@ absl::Status Cluster::SetQuota(const v1::ResourceQuota& object) {
   RefreshQuota(namespace_name);
   return faults.any() ? absl::InvalidArgumentError(faults.Describe("resource quota " + key))
                       : absl::OkStatus();
+}
+
+absl::Status Cluster::SetPod(const v1::Pod& object) {
+  const v1::ObjectMeta& metadata = object.metadata();
+  if (IsFinished(object)) {
+    gone_.Add(metadata.uid());
+  } else if (gone_.Contains(metadata.uid())) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("pod ", PodKey(metadata.namespace_(), metadata.name()),
+                     ": metadata.uid: is of a pod that has finished or been deleted, so this "
+                     "version is ignored; give a new pod a new uid"));
+  }
+  return pods_.Set(object, snapshot_);
 }
 
 void Cluster::RemoveQuota(std::string_view key) {
@@ -124,7 +141,11 @@ std::vector<v1::Problem> Cluster::Apply(const v1::Changes& changes, absl::Time n
     report("ResourceQuota", object.metadata(), SetQuota(object));
   }
   for (const v1::Pod& object : changes.pods()) {
-    report("Pod", object.metadata(), pods_.Set(object, snapshot_));
+    report("Pod", object.metadata(), SetPod(object));
+  }
+  for (const v1::PodRef& ref : changes.deleted_pods()) {
+    // One batch may delete a pod and send it again.
+    if (pods_.Find(ref) == nullptr) gone_.Add(ref.uid());
   }
   for (const v1::Grant& grant : changes.grants()) {
     report("Grant", grant.pod(), pods_.Restore(grant, now));
@@ -134,6 +155,8 @@ std::vector<v1::Problem> Cluster::Apply(const v1::Changes& changes, absl::Time n
 
 void Cluster::BeginSnapshot() {
   ++snapshot_;
+  // A snapshot has the last word on which pods exist.
+  gone_ = {};
   ready_ = false;
 }
 

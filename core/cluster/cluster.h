@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/container/btree_map.h"
@@ -10,6 +11,7 @@
 #include "absl/time/time.h"
 #include "berth/v1/scheduler.pb.h"
 #include "berth/v1/state.pb.h"
+#include "core/cluster/gone_pods.h"
 #include "core/cluster/pods.h"
 #include "core/cluster/stored_object.h"
 #include "core/cluster/waiting_list.h"
@@ -65,6 +67,7 @@ class Cluster {
   absl::Status SetClass(const v1::PriorityClass& object);
   absl::Status SetNode(const v1::Node& object);
   absl::Status SetQuota(const v1::ResourceQuota& object);
+  absl::Status SetPod(const v1::Pod& object);
   void RemoveQuota(std::string_view key);
   void RefreshQuota(std::string_view namespace_name);
   void RemoveClass(std::string_view name);
@@ -75,6 +78,7 @@ class Cluster {
   Ledger ledger_;
   Placer placer_;
   Pods pods_;
+  GonePods gone_;
   WaitingList waiting_;
   absl::btree_map<std::string, Sent> sent_classes_;
   absl::btree_map<std::string, Sent> sent_nodes_;

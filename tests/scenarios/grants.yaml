@@ -98,3 +98,30 @@ A late pending version does not unbind a pod:
 
 An unknown pod is not found:
   - {allocate: nobody, error: NOT_FOUND}
+
+A late version of a pod that is gone displaces no namesake:
+  - nodes: {n1: 1}
+  - pods: {a: &old {name: a, uid: one, gpumem: 1000, runs: n1 gpu0}}
+  - apply: {deletedPods: [{name: a, uid: one}]}
+  - {allocate: {name: a, uid: one, gpumem: 1000}, pending: POD_HELD, reason: deleted}
+  - allocate: {name: a, uid: two, gpumem: 12000}
+  - {pods: {a: *old}, problem: default/a...ignored}
+  - inventory: {n1 gpu0: 12000/0/1}
+
+A finished pod stays so, unless a snapshot says otherwise:
+  - nodes: {n1: 1}
+  - pods: {a: {uid: one, status: {phase: Succeeded}}}
+  - {pods: {a: *old}, problem: ignored}
+  - inventory: {n1 gpu0: 0/0/0}
+  - snapshot: begin
+  - nodes: {n1: 1}
+  - pods: {a: *old}
+  - snapshot: end
+  - inventory: {n1 gpu0: 1000/0/1}
+
+One batch may delete a pod and send it again:
+  - apply: &again
+      deletedPods: [{name: a, uid: one}]
+      pods: [{metadata: {name: a, uid: one}, spec: {containers: [{name: main}]}}]
+  - apply: *again
+  - plan: {pods: a}
