@@ -70,8 +70,16 @@ void Mirror::PutPod(const v1::Pod& pod) {
   if (earlier != nullptr && IsBound(*earlier) && !IsBound(pod)) return;
 
   const PodKey key = KeyOf(ref);
-  pods_[key] = pod;
-  if (!IsBound(pod) && FindGrant(ref) != nullptr) {
+  const v1::Grant* grant = FindGrant(ref);
+  if (earlier == nullptr) bound_grants_.erase(key);
+  if (IsBound(pod) && grant != nullptr) bound_grants_[key] = *grant;
+  v1::Pod& kept = pods_[key] = pod;
+  if (const auto bound = bound_grants_.find(key);
+      bound != bound_grants_.end() && bound->second.node() == pod.spec().node_name()) {
+    const auto& annotations = bound->second.annotations();
+    kept.mutable_metadata()->mutable_annotations()->insert(annotations.begin(), annotations.end());
+  }
+  if (!IsBound(pod) && grant != nullptr) {
     grants_[key].pod.reset();
   } else {
     grants_.erase(key);
@@ -79,7 +87,10 @@ void Mirror::PutPod(const v1::Pod& pod) {
 }
 
 void Mirror::DeletePod(const v1::PodRef& ref) {
-  if (FindAppliedPod(ref) != nullptr) pods_.erase(KeyOf(ref));
+  if (FindAppliedPod(ref) != nullptr) {
+    pods_.erase(KeyOf(ref));
+    bound_grants_.erase(KeyOf(ref));
+  }
   DropGrant(ref);
 }
 

@@ -59,6 +59,9 @@ class Mirror {
   std::map<std::string, v1::ResourceQuota> quotas_;
   std::map<PodKey, v1::Pod> pods_;
   std::map<PodKey, Held> grants_;
+  // The grants under which pods were bound. A pod may be applied without their annotations, and a
+  // restarted server has nothing else from which to read its devices.
+  std::map<PodKey, v1::Grant> bound_grants_;
 };
 
 }  // namespace berth

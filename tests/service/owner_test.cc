@@ -57,6 +57,16 @@ TEST_F(OwnerTest, AGrantInFlightSurvivesARestart) {
   EXPECT_EQ(Allocate("a").grant().id(), grant.id());
 }
 
+TEST_F(OwnerTest, APodAppliedAsBoundWithoutItsAnnotationsKeepsItsCardAfterARestart) {
+  Own(Objects({GpuNode("n1", 2)}));
+  v1::Pod bound = GpuPod("a");
+  bound.mutable_spec()->set_node_name(Allocate("a").grant().node());
+  ASSERT_THAT(owner->Apply(Objects({}, {bound, bound})).value(), IsEmpty());
+  Serve();
+  EXPECT_TRUE(Allocate("b").has_grant());
+  EXPECT_TRUE(Allocate("c").has_refusal());
+}
+
 TEST_F(OwnerTest, AnIdleOwnerRestoresWhatItApplied) {
   Own(Objects({GpuNode("n1", 3), GpuNode("gone", 0)}));
   v1::Changes changes = Objects({}, {Bound(GpuPod("bound"), Allocate("bound").grant())});
