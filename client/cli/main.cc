@@ -57,7 +57,7 @@ CLI::App& AddPlan(CLI::App& app, CommonFlags& common, PlanFlags& flags) {
   CLI::App& plan = AddCommand(
       app, "plan", "Show where every pending pod would go, and change nothing",
       "  berth plan -f examples/\n"
-      "  kubectl get nodes,pods,priorityclasses -A -o yaml | berth plan -f - -f new.yaml\n"
+      "  kubectl get nodes,pods,priorityclasses,quota -A -o yaml | berth plan -f - -f new.yaml\n"
       "  berth plan --server 127.0.0.1:50051 -o json",
       common);
   CLI::Option* files = AddFiles(plan, flags.files);

@@ -18,6 +18,11 @@ namespace {
 const std::string& VerbOf(const YamlNode& step) { return step.entries.front().key; }
 const YamlNode& ObjectOf(const YamlNode& step) { return *step.entries.front().value; }
 
+std::string NamesOf(const std::vector<v1::PodRef>& pods) {
+  return absl::StrJoin(pods, " ",
+                       [](std::string* out, const v1::PodRef& pod) { out->append(pod.name()); });
+}
+
 }  // namespace
 
 Actions::Actions() : engine_(Engine::Create(config_).value()) { engine_->Load({}, now_); }
@@ -33,7 +38,9 @@ Facts Actions::Do(const YamlNode& step) {
       {"apply", &Actions::Apply},         {"filter", &Actions::Filter},
       {"score", &Actions::Score},         {"allocate", &Actions::Allocate},
       {"try", &Actions::Allocate},        {"release", &Actions::Release},
-      {"plan", &Actions::Plan},           {"inventory", &Actions::Inventory}};
+      {"plan", &Actions::Plan},           {"inventory", &Actions::Inventory},
+      {"quotas", &Actions::SendQuotas},   {"admit", &Actions::Admit},
+      {"await", &Actions::Await},         {"announce", &Actions::Announce}};
   const auto found = actions.find(VerbOf(step));
   if (found != actions.end()) return (this->*found->second)(step);
   ADD_FAILURE() << "there is no verb " << VerbOf(step);
@@ -77,14 +84,18 @@ Facts Actions::Wait(const YamlNode& step) {
   absl::Duration duration;
   EXPECT_TRUE(absl::ParseDuration(ObjectOf(step).text, &duration));
   now_ += duration;
-  const auto name = [](std::string* out, const v1::PodRef& pod) { out->append(pod.name()); };
-  return {{"expired", absl::StrJoin(engine_->ExpireGrants(now_), " ", name)}};
+  return {{"expired", NamesOf(engine_->ExpireGrants(now_))}};
 }
 
 Facts Actions::Send(const v1::Changes& changes) {
   Facts facts;
   for (const v1::Problem& problem : engine_->Apply(changes, now_)) {
     absl::StrAppend(&facts["problem"], problem.message(), "\n");
+  }
+  facts["edited"] = "";
+  for (const v1::NodeEdit& edit : engine_->NodeEdits(changes, now_)) {
+    absl::StrAppend(&facts["edited"], facts["edited"].empty() ? "" : " ", edit.node());
+    facts.insert(edit.annotations().begin(), edit.annotations().end());
   }
   return facts;
 }
@@ -112,6 +123,14 @@ Facts Actions::SendPods(const YamlNode& step) {
     pod.mutable_metadata()->set_name(entry.key);
     ReadPodForm(*entry.value, pod);
     *changes.add_pods() = pod;
+  }
+  return Send(changes);
+}
+
+Facts Actions::SendQuotas(const YamlNode& step) {
+  v1::Changes changes;
+  for (const YamlEntry& entry : ObjectOf(step).entries) {
+    *changes.add_resource_quotas() = ReadQuotaForm(entry);
   }
   return Send(changes);
 }
@@ -190,6 +209,25 @@ Facts Actions::Release(const YamlNode& step) {
     request.set_grant_id(grant_ids_.at(std::stoul(number) - 1));
   }
   return FactsOf(engine_->Release(request));
+}
+
+Facts Actions::Admit(const YamlNode& step) {
+  v1::AdmitRequest request;
+  ReadPodForm(ObjectOf(step), *request.mutable_pod());
+  request.add_scheduler_names("berth");
+  request.add_scheduler_names("hami-scheduler");
+  request.set_keep_default_scheduler(step["keepDefault"].text == "yes");
+  return FactsOf(engine_->Admit(request));
+}
+
+Facts Actions::Await(const YamlNode& step) {
+  auto request = RequestFor<v1::WaitRequest>(step);
+  if (!step["except"].text.empty()) request.add_except_nodes(step["except"].text);
+  return FactsOf(engine_->Wait(request, now_).status());
+}
+
+Facts Actions::Announce(const YamlNode& /*step*/) {
+  return {{"retry", NamesOf(engine_->Announce(now_))}};
 }
 
 Facts Actions::Plan(const YamlNode& /*step*/) { return FactsOf(engine_->Plan(now_)); }

@@ -30,6 +30,7 @@ class Actions {
   Facts SendClasses(const YamlNode& step);
   Facts SendNodes(const YamlNode& step);
   Facts SendPods(const YamlNode& step);
+  Facts SendQuotas(const YamlNode& step);
   Facts Bind(const YamlNode& step);
   Facts Delete(const YamlNode& step);
   Facts Apply(const YamlNode& step);
@@ -38,6 +39,9 @@ class Actions {
   Facts Score(const YamlNode& step);
   Facts Allocate(const YamlNode& step);
   Facts Release(const YamlNode& step);
+  Facts Admit(const YamlNode& step);
+  Facts Await(const YamlNode& step);
+  Facts Announce(const YamlNode& step);
   Facts Plan(const YamlNode& step);
   Facts Inventory(const YamlNode& step);
 

@@ -60,6 +60,21 @@ Facts FactsOf(const absl::Status& status) {
   return {{"error", status.ToString()}};
 }
 
+Facts FactsOf(const v1::AdmitResponse& response) {
+  if (!response.denial().empty()) return {{"denial", response.denial()}};
+  Facts facts = {{"scheduler", response.scheduler_name()},
+                 {"runtimeClass", response.runtime_class_name()},
+                 {"edits", ""}};
+  for (const v1::ContainerEdit& edit : response.containers()) {
+    Facts in_order(edit.resources().begin(), edit.resources().end());
+    in_order.insert(edit.env().begin(), edit.env().end());
+    for (const auto& [key, value] : in_order) {
+      AddWord(facts["edits"], absl::StrCat(edit.container_index(), ":", key, "=", value));
+    }
+  }
+  return facts;
+}
+
 Facts FactsOf(const v1::AllocateResponse& response) {
   if (!response.has_grant()) return FactsOfRefusal(response.refusal());
   const v1::Grant& grant = response.grant();
@@ -99,6 +114,10 @@ Facts FactsOf(const v1::ReleaseResponse& response) {
 
 Facts FactsOf(const v1::InventoryResponse& response) {
   Facts facts = {{"nodes", ""}};
+  for (const v1::QuotaUse& use : response.quotas()) {
+    facts[absl::StrCat(use.namespace_(), " ", use.resource())] =
+        absl::StrCat(use.used(), " of ", use.limit());
+  }
   for (const v1::NodeInventory& node : response.nodes()) {
     AddWord(facts["nodes"], node.name());
     facts[node.name() + " problems"] = absl::StrJoin(node.problems(), "\n");

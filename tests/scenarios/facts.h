@@ -16,6 +16,7 @@ namespace berth::test {
 using Facts = std::map<std::string, std::string>;
 
 Facts FactsOf(const absl::Status& status);
+Facts FactsOf(const v1::AdmitResponse& response);
 Facts FactsOf(const v1::AllocateResponse& response);
 Facts FactsOf(const v1::FilterResponse& response);
 Facts FactsOf(const v1::ScoreResponse& response);

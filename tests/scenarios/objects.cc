@@ -30,7 +30,8 @@ void ReadObjectKey(const YamlEntry& entry, Object& object) {
   v1::ObjectMeta& metadata = *object.mutable_metadata();
   if (absl::StrContains(entry.key, '/')) {
     (*metadata.mutable_annotations())[entry.key] = entry.value->text;
-  } else if (entry.key == "labels" || entry.key == "name" || entry.key == "uid") {
+  } else if (entry.key == "labels" || entry.key == "name" || entry.key == "uid" ||
+             entry.key == "namespace") {
     ReadMessage({.type = YamlNode::Type::kMapping, .entries = {entry}}, metadata);
   } else {
     ReadMessage({.type = YamlNode::Type::kMapping, .entries = {entry}}, object);
@@ -80,6 +81,8 @@ bool ReadContainerKey(const YamlEntry& entry, v1::Container& container) {
     ReadQuantities(*entry.value, limits);
   } else if (entry.key == "requests") {
     ReadQuantities(*entry.value, *container.mutable_resources()->mutable_requests());
+  } else if (entry.key == "privileged") {
+    container.mutable_security_context()->set_privileged(entry.value->text == "true");
   } else if (entry.key == "restartPolicy") {
     container.set_restart_policy(entry.value->text);
   } else {
@@ -163,6 +166,18 @@ v1::Node ReadNodeForm(const YamlEntry& named_form) {
     }
   }
   return node;
+}
+
+v1::ResourceQuota ReadQuotaForm(const YamlEntry& named_form) {
+  const std::vector<std::string> path = absl::StrSplit(named_form.key, '/');
+  v1::ResourceQuota quota;
+  quota.mutable_metadata()->set_name(path.back());
+  if (path.size() > 1) quota.mutable_metadata()->set_namespace_(path.front());
+  for (const YamlEntry& entry : named_form.value->entries) {
+    const std::string prefix = entry.key.starts_with("gpu") ? "limits.nvidia.com/" : "";
+    (*quota.mutable_spec()->mutable_hard())[prefix + entry.key].set_value(entry.value->text);
+  }
+  return quota;
 }
 
 void ReadPodForm(const YamlNode& form, v1::Pod& pod) {

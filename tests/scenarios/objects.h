@@ -16,6 +16,9 @@ v1::Node ReadNodeForm(const YamlEntry& named_form);
 // Adds what `form` says to `pod`.
 void ReadPodForm(const YamlNode& form, v1::Pod& pod);
 
+// The name is that of the quota, perhaps after a namespace and a slash.
+v1::ResourceQuota ReadQuotaForm(const YamlEntry& named_form);
+
 }  // namespace berth::test
 
 #endif  // BERTH_TESTS_SCENARIOS_OBJECTS_H_

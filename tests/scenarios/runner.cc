@@ -14,7 +14,8 @@ namespace berth::test {
 namespace {
 
 bool IsProse(std::string_view key) {
-  return key == "error" || key == "problem" || key.ends_with("reason") || key.ends_with("problems");
+  return key == "error" || key == "problem" || key == "denial" || key.ends_with("reason") ||
+         key.ends_with("problems");
 }
 
 // Prose need only hold the expected parts, in order.
@@ -31,9 +32,11 @@ bool Meets(std::string_view actual, const YamlEntry& expected) {
 
 std::vector<YamlEntry> ExpectationsOf(const YamlNode& step) {
   std::vector<YamlEntry> expected(step.entries.begin() + 1, step.entries.end());
-  std::erase_if(expected, [](const YamlEntry& e) { return e.key == "at" || e.key == "ifGrant"; });
+  std::erase_if(expected, [](const YamlEntry& e) {
+    return e.key == "at" || e.key == "ifGrant" || e.key == "except" || e.key == "keepDefault";
+  });
   const YamlEntry& verb = step.entries.front();
-  if (verb.key == "plan" || verb.key == "inventory") {
+  if (verb.key == "plan" || verb.key == "inventory" || verb.key == "announce") {
     expected.insert(expected.end(), verb.value->entries.begin(), verb.value->entries.end());
   }
   return expected;
@@ -49,7 +52,7 @@ void Check(const std::string& file, int line, const std::vector<YamlEntry>& expe
         << absl::StrJoin(facts, "\n  ", absl::PairFormatter(": "));
   }
   // Otherwise a step that only sets the scene could fail unnoticed.
-  for (const std::string key : {"error", "problem", "pending"}) {
+  for (const std::string key : {"error", "problem", "pending", "denial"}) {
     if (!facts.contains(key) || std::ranges::count(expected, key, &YamlEntry::key) > 0) continue;
     ADD_FAILURE_AT(file.c_str(), line) << "did not expect " << key << ": " << facts.at(key);
   }

@@ -81,5 +81,30 @@ TEST_F(ClientTest, InventoryJoinsPagesOfAnySize) {
   }
 }
 
+using InventoryTest = ServiceFixture;
+
+TEST_F(InventoryTest, ABriefOneLacksLabelsAndListsEachQuotaOnce) {
+  v1::Changes state = Objects({GpuNode("n1"), GpuNode("n2", 0)});
+  v1::ResourceQuota& quota = *state.add_resource_quotas();
+  quota.mutable_metadata()->set_name("gpus");
+  (*quota.mutable_spec()->mutable_hard())["limits.nvidia.com/gpumem"].set_value("9000");
+  Serve(state);
+  v1::Pod pod = GpuPod("a", 4000);
+  (*pod.mutable_metadata()->mutable_labels())["team"] = "ml";
+  Grant(pod);
+
+  v1::InventoryRequest request;
+  request.set_page_size(1);
+  for (const bool brief : {false, true}) {
+    request.set_brief(brief);
+    const v1::InventoryResponse inventory = client.Inventory(request).value();
+    const v1::Resident& resident = inventory.nodes(0).devices(0).residents(0);
+    EXPECT_EQ(resident.memory_mib(), 4000);
+    EXPECT_EQ(resident.labels().empty(), brief);
+    ASSERT_EQ(inventory.quotas_size(), 1);
+    EXPECT_EQ(inventory.quotas(0).used(), 4000);
+  }
+}
+
 }  // namespace
 }  // namespace berth::test

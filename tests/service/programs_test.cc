@@ -114,9 +114,7 @@ class ProgramsTest : public ::testing::Test {
   std::string address;
 };
 
-TEST_F(ProgramsTest, TheReadmeShowsTrueAnswers) {
-  CheckDocumentedCalls("README.md");
-}
+TEST_F(ProgramsTest, TheReadmeShowsTrueAnswers) { CheckDocumentedCalls("README.md"); }
 
 TEST_F(ProgramsTest, TheManualShowsTrueAnswers) { CheckDocumentedCalls("docs/api.md"); }
 

@@ -50,6 +50,15 @@ TEST_F(SyncTest, LaterRequestsAreChangesWithTheirOwnProblems) {
   EXPECT_THAT(client.Inventory().value().nodes(), SizeIs(2));
 }
 
+TEST_F(SyncTest, AnAnswerAsksForTheHandshakesOfItsNodes) {
+  Serve();
+  const v1::SyncResponse response =
+      client.Sync()->Send(SyncPart(one_card, true), kPatience).value();
+  ASSERT_THAT(response.node_edits(), SizeIs(1));
+  EXPECT_THAT(response.node_edits(0).annotations().at("hami.io/node-handshake"),
+              ::testing::StartsWith("Requesting_2"));
+}
+
 TEST_F(SyncTest, ASnapshotDropsWhatItLacksButGrants) {
   Serve(Objects({GpuNode("n1")}, {GpuPod("pending")}));
   Grant(GpuPod("granted"));
