@@ -73,6 +73,12 @@ cc_library(
 )
 
 cc_library(
+    name = "re2",
+    linkopts = ["-lre2"],
+    deps = [":absl"],
+)
+
+cc_library(
     name = "simdjson",
     linkopts = ["-lsimdjson"],
 )

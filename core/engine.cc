@@ -9,8 +9,11 @@
 #include "absl/strings/str_cat.h"
 #include "core/batch/order.h"
 #include "core/cluster/cluster.h"
+#include "core/cluster/gang_grant.h"
+#include "core/cluster/lone_pod.h"
 #include "core/cluster/plan.h"
 #include "core/cluster/reports.h"
+#include "core/cluster/subject.h"
 #include "core/kube/handshake.h"
 #include "core/kube/pod_reader.h"
 #include "core/kube/policy_names.h"
@@ -22,67 +25,17 @@ constexpr size_t kDefaultFilterLimit = 10;
 
 using NodeNames = google::protobuf::RepeatedPtrField<std::string>;
 
-// The pod that a request is about.
-struct Subject {
-  std::shared_ptr<const Pod> pod;
-  // Set if the pod already holds room.
-  KnownPod* holder = nullptr;
-};
-
-absl::StatusOr<Subject> ReadSubject(const v1::Pod& object, Cluster& cluster) {
-  const v1::ObjectMeta& metadata = object.metadata();
-  if (absl::Status named = CheckPodName(metadata.namespace_(), metadata.name()); !named.ok()) {
-    return named;
-  }
-  Subject subject{std::make_shared<const Pod>(cluster.Read(object))};
-  const Pod& pod = *subject.pod;
-  KnownPod* known = cluster.pods().Find(RefTo(pod));
-  if (known != nullptr && known->hold) {
-    subject.holder = known;
-  } else if (!object.spec().node_name().empty() || IsFinished(object)) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "pod ", pod.key, ": has a spec.nodeName or has finished; send it through Apply instead"));
-  }
-  return subject;
-}
-
-absl::StatusOr<Subject> FindSubject(const v1::PodRef& ref, Cluster& cluster) {
-  KnownPod* known = cluster.pods().Find(ref);
-  if (known == nullptr) {
-    return absl::NotFoundError(
-        absl::StrCat("pod ", PodKey(ref.namespace_(), ref.name()),
-                     ": is unknown; send it through Apply, or send it whole"));
-  }
-  return Subject{known->pod, known->hold ? known : nullptr};
-}
-
 absl::StatusOr<Subject> SubjectOf(const auto& request, const Engine& engine, Cluster& cluster) {
   if (absl::Status ready = engine.CheckReady(); !ready.ok()) return ready;
   if (!request.has_pod() && !request.has_pod_ref()) {
     return absl::InvalidArgumentError("the request names no pod; set pod or pod_ref");
   }
-  absl::StatusOr<Subject> subject = request.has_pod() ? ReadSubject(request.pod(), cluster)
-                                                      : FindSubject(request.pod_ref(), cluster);
-  if (subject.ok() && subject->holder == nullptr && !subject->pod->fault.empty()) {
-    return absl::InvalidArgumentError(subject->pod->fault);
-  }
-  return subject;
+  return request.has_pod() ? ReadSubject(request.pod(), cluster)
+                           : FindSubject(request.pod_ref(), cluster);
 }
 
 Placer::Among AmongNames(const NodeNames& names) {
   return {names.data(), static_cast<size_t>(names.size())};
-}
-
-std::vector<Offer> OffersFor(const Subject& subject, const NodeNames& names, size_t limit,
-                             Cluster& cluster) {
-  if (subject.holder != nullptr) {
-    const NodeId node = subject.holder->hold->node;
-    const bool considered =
-        names.empty() || std::ranges::count(names, cluster.ledger().books(node).name()) > 0;
-    return considered ? std::vector<Offer>{{node, 0}} : std::vector<Offer>();
-  }
-  Evaluator evaluator = cluster.placer().EvaluatorFor(*subject.pod);
-  return cluster.placer().Best(evaluator, AmongNames(names), limit);
 }
 
 // `offers` is best first.
@@ -92,31 +45,6 @@ void SetScore(const Offer& offer, const std::vector<Offer>& offers, v1::NodeScor
   out.set_fits(true);
   out.set_score(offer.score);
   out.set_normalized_score(range == 0 ? 100 : 1 + 99 * (offer.score - worst) / range);
-}
-
-std::string WhereHeld(const KnownPod& holder, const Cluster& cluster) {
-  return absl::StrCat(holder.bound() ? "is bound to node " : "has a grant on node ",
-                      cluster.ledger().books(holder.hold->node).name());
-}
-
-// Whether an Allocate asks for something other than what the pod of that name already holds.
-absl::Status CheckConflict(const Subject& subject, const std::string& node,
-                           const Cluster& cluster) {
-  const KnownPod* known = cluster.pods().Find(subject.pod->key);
-  if (known == nullptr || !known->hold) return absl::OkStatus();
-  const Request& held = *known->hold->pod->request;
-  const Request& asked = *subject.pod->request;
-  std::string_view difference;
-  if (known != subject.holder) {
-    difference = " under another uid";
-  } else if (held.launch != asked.launch || held.cards != asked.cards) {
-    difference = " for another request";
-  } else if (node.empty() || node == cluster.ledger().books(known->hold->node).name()) {
-    return absl::OkStatus();
-  }
-  return absl::AlreadyExistsError(
-      absl::StrCat("pod ", subject.pod->key, ": ", WhereHeld(*known, cluster), difference,
-                   known->bound() ? "; delete" : "; release", " it first"));
 }
 
 }  // namespace
@@ -159,21 +87,16 @@ absl::StatusOr<v1::FilterResponse> Engine::Filter(const v1::FilterRequest& reque
 
   v1::FilterResponse response;
   response.set_backfill(IsEmptyRequest(*subject->pod));
+  v1::Refusal refusal;
+  const size_t limit = request.limit() == 0 ? kDefaultFilterLimit : request.limit();
   const std::vector<Offer> offers =
-      OffersFor(*subject, request.nodes(),
-                request.limit() == 0 ? kDefaultFilterLimit : request.limit(), *cluster_);
+      FindOffers(*subject, AmongNames(request.nodes()), limit, *cluster_, &refusal);
   for (const Offer& offer : offers) {
     v1::NodeScore& score = *response.add_nodes();
     score.set_node(cluster_->ledger().books(offer.node).name());
     SetScore(offer, offers, score);
   }
-  if (!offers.empty()) return response;
-  if (subject->holder == nullptr) {
-    *response.mutable_refusal() =
-        cluster_->placer().Explain(*subject->pod, AmongNames(request.nodes()));
-  } else {
-    *response.mutable_refusal() = RefusalOfHeldPod("it " + WhereHeld(*subject->holder, *cluster_));
-  }
+  if (offers.empty()) *response.mutable_refusal() = std::move(refusal);
   return response;
 }
 
@@ -183,7 +106,8 @@ absl::StatusOr<v1::ScoreResponse> Engine::Score(const v1::ScoreRequest& request)
 
   const Ledger& ledger = cluster_->ledger();
   const std::vector<Offer> offers =
-      OffersFor(*subject, request.nodes(), std::numeric_limits<size_t>::max(), *cluster_);
+      FindOffers(*subject, AmongNames(request.nodes()), std::numeric_limits<size_t>::max(),
+                 *cluster_, nullptr);
   absl::flat_hash_map<std::string_view, const Offer*> by_name(offers.size());
   for (const Offer& offer : offers) by_name[ledger.books(offer.node).name()] = &offer;
 
@@ -206,29 +130,16 @@ absl::StatusOr<v1::ScoreResponse> Engine::Score(const v1::ScoreRequest& request)
 
 absl::StatusOr<v1::AllocateResponse> Engine::Allocate(const v1::AllocateRequest& request,
                                                       absl::Time now) {
+  if (request.has_gang() && cluster_->ready()) {
+    if (request.node().empty()) return GrantGang(request.gang(), *cluster_, now);
+    return absl::InvalidArgumentError(
+        "node: is set for a gang; use the pods' node selectors instead");
+  }
   const absl::StatusOr<Subject> subject = SubjectOf(request, *this, *cluster_);
   if (!subject.ok()) return subject.status();
-  if (absl::Status same = CheckConflict(*subject, request.node(), *cluster_); !same.ok())
-    return same;
-
-  const std::string* node = &request.node();
-  const Placer::Among among(&node, node->empty() ? 0 : 1);
-  KnownPod* holder = subject->holder;
-  if (holder == nullptr) {
-    const v1::Pod* object = request.has_pod() ? &request.pod() : nullptr;
-    holder = cluster_->pods().Grant(subject->pod, object, among, now);
-  } else if (!holder->bound()) {
-    cluster_->pods().Renew(*holder, now);
-  }
-
-  v1::AllocateResponse response;
-  if (holder != nullptr) {
-    *response.mutable_grant() = cluster_->pods().Describe(*holder->hold);
-  } else {
-    *response.mutable_refusal() =
-        request.skip_reason() ? v1::Refusal() : cluster_->placer().Explain(*subject->pod, among);
-  }
-  return response;
+  const absl::Status same = CheckConflict(*subject, request.node(), *cluster_);
+  if (!same.ok()) return same;
+  return GrantPod(*subject, request, *cluster_, now);
 }
 
 absl::StatusOr<v1::ReleaseResponse> Engine::Release(const v1::ReleaseRequest& request) {
@@ -275,10 +186,18 @@ absl::StatusOr<v1::WaitResponse> Engine::Wait(const v1::WaitRequest& request, ab
 
 bool Engine::HasWaits() const { return !cluster_->waiting().empty(); }
 
-void Engine::DropWaits() { cluster_->waiting().Clear(); }
+void Engine::SetWatched(bool watched) { cluster_->waiting().SetWatched(watched); }
 
-std::vector<v1::PodRef> Engine::Announce(absl::Time now) {
-  return cluster_->ready() ? cluster_->waiting().Announce(now) : std::vector<v1::PodRef>();
+v1::WatchResponse Engine::Announce(absl::Time now) {
+  return cluster_->ready() ? cluster_->waiting().Announce(now) : v1::WatchResponse();
+}
+
+absl::StatusOr<v1::ReviewResponse> Engine::Review(const v1::ReviewRequest& request,
+                                                  absl::Time now) {
+  if (absl::Status ready = CheckReady(); !ready.ok()) return ready;
+  v1::ReviewResponse response;
+  response.set_accepted(cluster_->waiting().Review(request, now));
+  return response;
 }
 
 std::vector<v1::PodRef> Engine::ExpireGrants(absl::Time now) {

@@ -55,11 +55,14 @@ class Engine {
   // What the nodes among `changes` need written on them.
   std::vector<v1::NodeEdit> NodeEdits(const v1::Changes& changes, absl::Time now) const;
 
+  // Pods wait only while somebody watches. Ending that drops every wait, and the room kept for it.
+  void SetWatched(bool watched);
   absl::StatusOr<v1::WaitResponse> Wait(const v1::WaitRequest& request, absl::Time now);
   bool HasWaits() const;
-  void DropWaits();
-  // Ends the waits of the pods that fit now, and returns them. Its cost grows with the waits.
-  std::vector<v1::PodRef> Announce(absl::Time now);
+  // Gives the waiting pods their turns. Call it soon after any change, and twice a second. Its cost
+  // grows with the waits and the gangs.
+  v1::WatchResponse Announce(absl::Time now);
+  absl::StatusOr<v1::ReviewResponse> Review(const v1::ReviewRequest& request, absl::Time now);
 
   // Frees the grants for which no bind can still land, and returns their pods. It frees none
   // unless the engine is ready, since a bind may have landed unseen.

@@ -182,6 +182,11 @@ class SchedulerService final : public v1::Scheduler::CallbackService {
     return Reply(context, engine_.Wait(*request), response);
   }
 
+  UnaryReactor* Review(Context* context, const v1::ReviewRequest* request,
+                       v1::ReviewResponse* response) override {
+    return Reply(context, engine_.Review(*request), response);
+  }
+
   UnaryReactor* Admit(Context* context, const v1::AdmitRequest* request,
                       v1::AdmitResponse* response) override {
     return Reply(context, engine_.Admit(*request), response);

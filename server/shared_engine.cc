@@ -113,9 +113,15 @@ absl::StatusOr<v1::WaitResponse> SharedEngine::Wait(const v1::WaitRequest& reque
   return InEpoch(request.epoch(), [&](Engine& engine) {
     mutex_.AssertHeld();
     room_may_have_appeared_ = true;
-    absl::StatusOr<v1::WaitResponse> response = engine.Wait(request, Now());
-    if (!watcher_) engine.DropWaits();
-    return response;
+    return engine.Wait(request, Now());
+  });
+}
+
+absl::StatusOr<v1::ReviewResponse> SharedEngine::Review(const v1::ReviewRequest& request) {
+  return InEpoch(request.epoch(), [&](Engine& engine) {
+    mutex_.AssertHeld();
+    room_may_have_appeared_ = true;
+    return engine.Review(request, Now());
   });
 }
 
@@ -131,6 +137,7 @@ absl::Status SharedEngine::OpenWatch(Watcher& watcher) {
         "ended");
   }
   watcher_ = &watcher;
+  engine_->SetWatched(true);
   watcher_is_ready_ = false;
   return absl::OkStatus();
 }
@@ -143,7 +150,7 @@ void SharedEngine::WatcherIsReady(const Watcher& watcher) {
 void SharedEngine::CloseWatch() {
   const absl::MutexLock lock(mutex_);
   watcher_ = nullptr;
-  engine_->DropWaits();
+  engine_->SetWatched(false);
 }
 
 void SharedEngine::Announce() {
@@ -154,14 +161,13 @@ void SharedEngine::Announce() {
   };
   const absl::MutexLock lock(mutex_);
   while (!stop_announcing_) {
-    // The timeout passes on the room that announced pods did not take, and that of expired grants.
+    // The timeout is for what only time changes: lapsed claims, expired grants and groups' status.
     mutex_.AwaitWithTimeout(absl::Condition(&is_due), kAnnounceAtLeastEvery);
     if (!watcher_ || !watcher_is_ready_) continue;
     room_may_have_appeared_ = false;
     const absl::Time start = Now();
-    v1::WatchResponse response;
-    for (v1::PodRef& pod : engine_->Announce(start)) *response.add_retry() = std::move(pod);
-    if (!response.retry().empty()) {
+    v1::WatchResponse response = engine_->Announce(start);
+    if (response.ByteSizeLong() > 0) {
       response.set_epoch(epoch_);
       watcher_is_ready_ = false;
       watcher_->Send(std::move(response));

@@ -43,6 +43,7 @@ class SharedEngine {
   absl::StatusOr<v1::ReleaseResponse> Release(const v1::ReleaseRequest& request);
   absl::StatusOr<v1::ApplyResponse> Apply(const v1::ApplyRequest& request);
   absl::StatusOr<v1::WaitResponse> Wait(const v1::WaitRequest& request);
+  absl::StatusOr<v1::ReviewResponse> Review(const v1::ReviewRequest& request);
   absl::StatusOr<v1::AdmitResponse> Admit(const v1::AdmitRequest& request);
   v1::InventoryResponse Inventory(const v1::InventoryRequest& request);
   absl::StatusOr<Snapshot> TakeSnapshot();

@@ -92,7 +92,7 @@ class Churn {
     if (offers.empty()) return std::nullopt;
     const NodeId node = offers.front().node;
     Trial trial(ledger);
-    placer.Book(pod, evaluator, node, trial);
+    trial.Book(node, placer.BookingOn(pod, evaluator, node));
     std::move(trial).Keep();
     return node;
   }

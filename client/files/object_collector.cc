@@ -38,6 +38,12 @@ bool IsBuiltIn(const YamlNode& object) {
   return !absl::StrContains(version, '.') || version.starts_with("scheduling.k8s.io/");
 }
 
+// The items of a typed list may have no version.
+bool IsOfGroup(const YamlNode& object, std::string_view group) {
+  const std::string& version = object["apiVersion"].text;
+  return version.empty() || version.starts_with(group);
+}
+
 std::string NamespaceOf(const auto& object) {
   return object.metadata().namespace_().empty() ? "default" : object.metadata().namespace_();
 }
@@ -65,6 +71,15 @@ void ObjectCollector::Add(std::string_view file, const YamlNode& object,
     Collect(file, object, absl::OkStatus(), *objects.mutable_priority_classes());
   } else if (is("ResourceQuota") && IsBuiltIn(object)) {
     Collect(file, object, absl::OkStatus(), *objects.mutable_resource_quotas());
+  } else if (is("PodDisruptionBudget") && IsBuiltIn(object)) {
+    Collect(file, object, absl::OkStatus(), *objects.mutable_disruption_budgets());
+  } else if (is("Queue") && IsOfGroup(object, "scheduling.volcano.sh/")) {
+    Collect(file, object, absl::OkStatus(), *objects.mutable_queues());
+  } else if (is("PodGroup") && (IsOfGroup(object, "scheduling.volcano.sh/") ||
+                                IsOfGroup(object, "scheduling.x-k8s.io/"))) {
+    Collect(file, object, absl::OkStatus(), *objects.mutable_pod_groups());
+  } else if (is("HyperNode") && IsOfGroup(object, "topology.volcano.sh/")) {
+    Collect(file, object, absl::OkStatus(), *objects.mutable_hyper_nodes());
   } else if (items.type == Type::kList) {
     for (const YamlEntry& item : items.entries) Add(file, *item.value, KindOfItems(object));
   } else if (IsBuiltIn(object) && object["spec"]["containers"].type != Type::kNull) {
@@ -112,7 +127,9 @@ void ObjectCollector::Collect(std::string_view file, const YamlNode& node, absl:
     return;
   }
   Identity identity{kind, "", metadata.name()};
-  if constexpr (kIsPod || std::is_same_v<Object, v1::ResourceQuota>) {
+  if constexpr (kIsPod || std::is_same_v<Object, v1::ResourceQuota> ||
+                std::is_same_v<Object, v1::PodGroup> ||
+                std::is_same_v<Object, v1::PodDisruptionBudget>) {
     std::get<1>(identity) = NamespaceOf(object);
   }
   const auto [entry, is_new] = origins_.try_emplace(std::move(identity), objects.size(), place);

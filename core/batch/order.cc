@@ -13,7 +13,7 @@ bool IsEmptyRequest(const Pod& pod) {
 
 bool GoesBefore(const Pod& a, const Pod& b) {
   const auto turn = [](const Pod& pod) {
-    return std::tuple(IsEmptyRequest(pod), -int64_t{pod.traits.priority}, pod.created);
+    return std::tuple(IsEmptyRequest(pod), -int64_t{pod.batch.priority}, pod.created);
   };
   return turn(a) < turn(b);
 }

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/kube/admission.h"
+#include "core/kube/annotations.h"
 #include "core/kube/node_reader.h"
 #include "core/kube/pod_reader.h"
 #include "core/kube/quota_reader.h"
@@ -13,9 +14,25 @@
 namespace berth {
 namespace {
 
-absl::Status Nameless(std::string_view kind) {
-  return absl::InvalidArgumentError(
-      absl::StrCat("a ", kind, ": metadata.name: is missing; name it"));
+struct KindNames {
+  std::string_view message;
+  std::string_view noun;
+  bool has_namespace = false;
+};
+
+constexpr std::array<KindNames, 7> kKindNames = {
+    {{"PriorityClass", "priority class"},
+     {"Node", "node"},
+     {"ResourceQuota", "resource quota", true},
+     {"Queue", "queue"},
+     {"PodGroup", "pod group", true},
+     {"HyperNode", "hyper node"},
+     {"PodDisruptionBudget", "disruption budget", true}}};
+
+v1::Problem ProblemOf(const KindNames& kind, std::string_view key, std::string_view message) {
+  if (!kind.has_namespace) return MakeProblem(kind.message, "", key, message);
+  return MakeProblem(kind.message, key.substr(0, key.find('/')), key.substr(key.find('/') + 1),
+                     message);
 }
 
 }  // namespace
@@ -33,158 +50,200 @@ v1::Problem MakeProblem(std::string_view kind, std::string_view namespace_name,
 Cluster::Cluster(Catalog catalog)
     : catalog_(std::move(catalog)),
       placer_(catalog_.settings, ledger_),
-      pods_(catalog_, classes_, ledger_, placer_),
-      waiting_(pods_, ledger_, placer_) {}
-
-Pod Cluster::Read(const v1::Pod& object) {
-  Pod pod = ReadPod(object, classes_, catalog_);
-  if (gone_.Contains(pod.uid)) pod.held_because = "it has finished or been deleted";
-  return pod;
-}
+      objects_(catalog_, classes_, ledger_),
+      pods_(catalog_, classes_, objects_, ledger_, placer_),
+      waiting_(catalog_.settings, pods_, objects_, ledger_, placer_) {}
 
 v1::AdmitResponse Cluster::Admit(const v1::AdmitRequest& request) {
   const std::string_view namespace_name = NamespaceOrDefault(request.pod().metadata().namespace_());
   return berth::Admit(request, ready_ ? ledger_.quotas().Left(namespace_name) : Quota(), catalog_);
 }
 
-absl::Status Cluster::SetClass(const v1::PriorityClass& object) {
-  if (object.metadata().name().empty()) return Nameless("priority class");
+void Cluster::Set(const std::string& /*name*/, const v1::PriorityClass& object,
+                  Faults& /*faults*/) {
   classes_.Set(object);
-  sent_classes_[object.metadata().name()] = {Store(object), snapshot_};
-  return absl::OkStatus();
 }
 
-absl::Status Cluster::SetNode(const v1::Node& object) {
-  const std::string& name = object.metadata().name();
-  if (name.empty()) return Nameless("node");
-  if (!ledger_.CanHold(name)) {
-    return absl::InvalidArgumentError(absl::StrCat("node ", name, ": is past the limit of ",
-                                                   kMaxNodes, " nodes; split the pool"));
-  }
-  Node node = ReadNode(object, catalog_);
-  absl::Status status =
-      node.fault.empty() ? absl::OkStatus() : absl::InvalidArgumentError(node.fault);
-  ledger_.SetNode(std::move(node));
-  sent_nodes_[name] = {Store(object), snapshot_};
-  return status;
+void Cluster::Set(const std::string& /*name*/, const v1::Node& object, Faults& faults) {
+  ledger_.SetNode(ReadNode(object, catalog_, faults));
 }
 
-absl::Status Cluster::SetQuota(const v1::ResourceQuota& object) {
-  if (object.metadata().name().empty()) return Nameless("resource quota");
-  const std::string_view namespace_name = NamespaceOrDefault(object.metadata().namespace_());
-  const std::string key = absl::StrCat(namespace_name, "/", object.metadata().name());
-  Faults faults;
-  sent_quotas_[key] = {Store(object), snapshot_, ReadQuota(object, settings(), faults)};
-  RefreshQuota(namespace_name);
-  return faults.any() ? absl::InvalidArgumentError(faults.Describe("resource quota " + key))
-                      : absl::OkStatus();
+void Cluster::Set(const std::string& key, const v1::ResourceQuota& object, Faults& faults) {
+  quotas_[key] = ReadQuota(object, settings(), faults);
+  RefreshQuota(key);
 }
 
-absl::Status Cluster::SetPod(const v1::Pod& object) {
-  const v1::ObjectMeta& metadata = object.metadata();
-  if (IsFinished(object)) {
-    gone_.Add(metadata.uid());
-  } else if (gone_.Contains(metadata.uid())) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("pod ", PodKey(metadata.namespace_(), metadata.name()),
-                     ": metadata.uid: is of a pod that has finished or been deleted, so this "
-                     "version is ignored; give a new pod a new uid"));
-  }
-  return pods_.Set(object, snapshot_);
+void Cluster::Set(const std::string& key, const v1::PodGroup& object, Faults& faults) {
+  if (objects_.Set(key, object, faults)) pods_.ReadAgain(key);
 }
 
-void Cluster::RemoveQuota(std::string_view key) {
-  if (sent_quotas_.erase(key) > 0) RefreshQuota(key.substr(0, key.find('/')));
-}
-
-void Cluster::RefreshQuota(std::string_view namespace_name) {
-  const std::string prefix = absl::StrCat(namespace_name, "/");
+void Cluster::RefreshQuota(std::string_view key) {
+  const std::string_view prefix = key.substr(0, key.find('/') + 1);
   Quota lowest;
-  for (auto next = sent_quotas_.lower_bound(prefix);
-       next != sent_quotas_.end() && next->first.starts_with(prefix); ++next) {
-    const Quota& limit = next->second.limit;
+  for (auto next = quotas_.lower_bound(prefix);
+       next != quotas_.end() && next->first.starts_with(prefix); ++next) {
+    const Quota& limit = next->second;
     if (lowest.empty()) lowest = limit;
     for (size_t vendor = 0; vendor < limit.size(); ++vendor) {
       lowest[vendor] = {std::min(lowest[vendor].memory_mib, limit[vendor].memory_mib),
                         std::min(lowest[vendor].cores, limit[vendor].cores)};
     }
   }
-  ledger_.SetQuota(namespace_name, std::move(lowest));
+  ledger_.SetQuota(key.substr(0, key.find('/')), std::move(lowest));
 }
 
-void Cluster::RemoveClass(std::string_view name) {
-  classes_.Remove(name);
-  sent_classes_.erase(name);
+template <typename Object>
+void Cluster::SetAll(Kind kind, const google::protobuf::RepeatedPtrField<Object>& objects,
+                     std::vector<v1::Problem>& problems) {
+  const KindNames& names = kKindNames[kind];
+  for (const Object& object : objects) {
+    const v1::ObjectMeta& metadata = object.metadata();
+    const std::string key =
+        names.has_namespace ? PodKey(metadata.namespace_(), metadata.name()) : metadata.name();
+    Faults faults;
+    if (metadata.name().empty()) {
+      faults.Add("metadata.name", "is missing; name it");
+    } else if (kind == kNode && !ledger_.CanHold(key)) {
+      faults.Add("", absl::StrCat("is past the limit of ", kMaxNodes, " nodes; split the pool"));
+    }
+    const bool is_kept = !faults.any();
+    if (const auto why = metadata.annotations().find(kUnreadableAnnotation);
+        why != metadata.annotations().end()) {
+      faults.Add("", why->second);
+    }
+    if (is_kept) Set(key, object, faults);
+    const std::string fault =
+        faults.Describe(metadata.name().empty() ? absl::StrCat("a ", names.noun)
+                                                : absl::StrCat(names.noun, " ", key));
+    if (is_kept) sent_[kind][key] = {Store(object), snapshot_, fault};
+    if (faults.any()) problems.push_back(ProblemOf(names, key, fault));
+  }
 }
 
-void Cluster::RemoveNode(std::string_view name) {
-  ledger_.RemoveNode(name);
-  sent_nodes_.erase(name);
+void Cluster::Remove(Kind kind, const std::string& key) {
+  if (sent_[kind].erase(key) == 0) return;
+  switch (kind) {
+    case kClass:
+      return classes_.Remove(key);
+    case kNode:
+      return ledger_.RemoveNode(key);
+    case kQuota:
+      quotas_.erase(key);
+      return RefreshQuota(key);
+    case kQueue:
+      return objects_.RemoveQueue(key);
+    case kGroup:
+      objects_.RemoveGroup(key);
+      return pods_.ReadAgain(key);
+    case kHyperNode:
+      return objects_.RemoveHyperNode(key);
+    default:
+      return objects_.RemoveBudget(key);
+  }
+}
+
+// A queue's parent may be in the same batch, so this waits until all of them are set.
+void Cluster::ReportStrayQueues(const v1::Changes& changes, std::vector<v1::Problem>& problems) {
+  for (const v1::Queue& object : changes.queues()) {
+    const std::string& name = object.metadata().name();
+    const auto stray = objects_.queues().faults().find(name);
+    if (stray == objects_.queues().faults().end() || !sent_[kQueue].at(name).fault.empty())
+      continue;
+    problems.push_back(ProblemOf(kKindNames[kQueue], name, stray->second));
+  }
 }
 
 std::vector<v1::Problem> Cluster::Apply(const v1::Changes& changes, absl::Time now) {
-  for (const std::string& name : changes.deleted_priority_classes()) RemoveClass(name);
-  for (const std::string& name : changes.deleted_nodes()) RemoveNode(name);
-  for (const std::string& key : changes.deleted_resource_quotas()) RemoveQuota(key);
+  const Revision node_revision = ledger_.node_revision();
+  const uint64_t departures = pods_.departures();
+  const std::pair<Kind, const google::protobuf::RepeatedPtrField<std::string>&> deletions[] = {
+      {kClass, changes.deleted_priority_classes()},   {kNode, changes.deleted_nodes()},
+      {kQuota, changes.deleted_resource_quotas()},    {kQueue, changes.deleted_queues()},
+      {kGroup, changes.deleted_pod_groups()},         {kHyperNode, changes.deleted_hyper_nodes()},
+      {kBudget, changes.deleted_disruption_budgets()}};
+  for (const auto& [kind, keys] : deletions) {
+    for (const std::string& key : keys) Remove(kind, key);
+  }
   for (const v1::PodRef& ref : changes.deleted_pods()) pods_.Remove(ref);
 
   std::vector<v1::Problem> problems;
+  SetAll(kClass, changes.priority_classes(), problems);
+  SetAll(kNode, changes.nodes(), problems);
+  SetAll(kQuota, changes.resource_quotas(), problems);
+  SetAll(kQueue, changes.queues(), problems);
+  ReportStrayQueues(changes, problems);
+  SetAll(kGroup, changes.pod_groups(), problems);
+  SetAll(kHyperNode, changes.hyper_nodes(), problems);
+  SetAll(kBudget, changes.disruption_budgets(), problems);
+
   const auto report = [&](std::string_view kind, const auto& identity, const absl::Status& status) {
     if (status.ok()) return;
     problems.push_back(MakeProblem(kind, identity.namespace_(), identity.name(), status.message()));
   };
-  for (const v1::PriorityClass& object : changes.priority_classes()) {
-    report("PriorityClass", object.metadata(), SetClass(object));
-  }
-  for (const v1::Node& object : changes.nodes()) report("Node", object.metadata(), SetNode(object));
-  for (const v1::ResourceQuota& object : changes.resource_quotas()) {
-    report("ResourceQuota", object.metadata(), SetQuota(object));
-  }
-  for (const v1::Pod& object : changes.pods()) {
-    report("Pod", object.metadata(), SetPod(object));
-  }
-  for (const v1::PodRef& ref : changes.deleted_pods()) {
-    // One batch may delete a pod and send it again.
-    if (pods_.Find(ref) == nullptr) gone_.Add(ref.uid());
-  }
-  for (const v1::Grant& grant : changes.grants()) {
+  for (const v1::Pod& object : changes.pods())
+    report("Pod", object.metadata(), pods_.Set(object, snapshot_));
+  // Only now, as one batch may delete a pod and send it again.
+  for (const v1::PodRef& ref : changes.deleted_pods()) pods_.Bury(ref);
+  for (const v1::Grant& grant : changes.grants())
     report("Grant", grant.pod(), pods_.Restore(grant, now));
+
+  if (ledger_.node_revision() != node_revision || pods_.departures() != departures ||
+      !changes.queues().empty()) {
+    waiting_.Stir();
+  }
+  return problems;
+}
+
+std::vector<v1::Problem> Cluster::BatchProblems() {
+  std::vector<v1::Problem> problems;
+  const Queues& queues = objects_.queues();
+  for (const auto& [name, fault] : queues.faults())
+    problems.push_back(ProblemOf(kKindNames[kQueue], name, fault));
+  for (const Kind kind : {kGroup, kHyperNode, kBudget}) {
+    for (const auto& [key, sent] : sent_[kind]) {
+      if (!sent.fault.empty()) problems.push_back(ProblemOf(kKindNames[kind], key, sent.fault));
+    }
+  }
+  for (const auto& [key, known] : objects_.groups()) {
+    if (known.group.queue.empty() || queues.Find(known.group.queue)) continue;
+    problems.push_back(ProblemOf(
+        kKindNames[kGroup], key,
+        absl::StrCat("pod group ", key, ": spec.queue: ", queues.WhyClosed(known.group.queue))));
   }
   return problems;
 }
 
 void Cluster::BeginSnapshot() {
   ++snapshot_;
-  // A snapshot has the last word on which pods exist.
-  gone_ = {};
+  pods_.BeginSnapshot();
   ready_ = false;
 }
 
 void Cluster::EndSnapshot() {
-  const auto unsent = [&](const absl::btree_map<std::string, Sent>& objects) {
-    std::vector<std::string> names;
-    for (const auto& [name, sent] : objects) {
-      if (sent.snapshot != snapshot_) names.push_back(name);
-    }
-    return names;
-  };
   pods_.RemoveUnsent(snapshot_);
-  for (const std::string& name : unsent(sent_nodes_)) RemoveNode(name);
-  for (const std::string& name : unsent(sent_classes_)) RemoveClass(name);
-  for (const std::string& key : unsent(sent_quotas_)) RemoveQuota(key);
+  for (int kind = 0; kind < kKinds; ++kind) {
+    std::vector<std::string> unsent;
+    for (const auto& [key, sent] : sent_[kind]) {
+      if (sent.snapshot != snapshot_) unsent.push_back(key);
+    }
+    for (const std::string& key : unsent) Remove(static_cast<Kind>(kind), key);
+  }
   ready_ = true;
 }
 
 std::vector<StoredObject> Cluster::StoredObjects() const {
   std::vector<StoredObject> objects;
-  objects.reserve(sent_classes_.size() + sent_nodes_.size() + pods_.all().size());
-  for (const auto& [name, sent] : sent_classes_) objects.push_back(sent.stored);
-  for (const auto& [key, sent] : sent_quotas_) objects.push_back(sent.stored);
+  objects.reserve(sent_[kNode].size() + pods_.all().size());
+  for (int kind = 0; kind < kKinds; ++kind) {
+    if (kind == kNode) continue;
+    for (const auto& [key, sent] : sent_[kind]) objects.push_back(sent.stored);
+  }
   // By id, which breaks ties between nodes.
   for (NodeId id = 0; id < ledger_.id_limit(); ++id) {
     const NodeBooks& books = ledger_.books(id);
-    if (books.present()) objects.push_back(sent_nodes_.at(books.name()).stored);
+    if (books.present()) objects.push_back(sent_[kNode].at(books.name()).stored);
   }
+  pods_.finished().AppendStored(objects);
   for (const KnownPod& known : pods_.all()) {
     objects.push_back(known.stored);
     if (known.hold && known.hold->lease) objects.push_back(Store(pods_.Describe(*known.hold)));

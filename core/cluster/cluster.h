@@ -1,6 +1,7 @@
 #ifndef BERTH_CORE_CLUSTER_CLUSTER_H_
 #define BERTH_CORE_CLUSTER_CLUSTER_H_
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -11,11 +12,13 @@
 #include "absl/time/time.h"
 #include "berth/v1/scheduler.pb.h"
 #include "berth/v1/state.pb.h"
-#include "core/cluster/gone_pods.h"
+#include "core/batch/context.h"
+#include "core/cluster/batch_objects.h"
 #include "core/cluster/pods.h"
 #include "core/cluster/stored_object.h"
 #include "core/cluster/waiting_list.h"
 #include "core/kube/catalog.h"
+#include "core/kube/faults.h"
 #include "core/kube/priority_classes.h"
 #include "core/ledger/ledger.h"
 #include "core/placement/placer.h"
@@ -36,16 +39,20 @@ class Cluster {
   Ledger& ledger() { return ledger_; }
   const Ledger& ledger() const { return ledger_; }
   Placer& placer() { return placer_; }
+  BatchObjects& objects() { return objects_; }
   Pods& pods() { return pods_; }
   const Pods& pods() const { return pods_; }
   WaitingList& waiting() { return waiting_; }
+  Context ContextFor(Roster& roster, absl::Time now) { return waiting_.ContextFor(roster, now); }
 
   // Reads a pod without keeping it.
-  Pod Read(const v1::Pod& object);
+  Pod Read(const v1::Pod& object) { return pods_.Read(object); }
 
   v1::AdmitResponse Admit(const v1::AdmitRequest& request);
 
   std::vector<v1::Problem> Apply(const v1::Changes& changes, absl::Time now);
+  // The faults that stand in queues, groups, HyperNodes and budgets.
+  std::vector<v1::Problem> BatchProblems();
 
   // A snapshot is applied in place, so that it needs no second copy of the cluster and grants
   // outlive it. Ending it removes what it did not mention.
@@ -57,33 +64,39 @@ class Cluster {
   std::vector<StoredObject> StoredObjects() const;
 
  private:
+  // All but pods, in the order in which they are applied.
+  enum Kind : uint8_t { kClass, kNode, kQuota, kQueue, kGroup, kHyperNode, kBudget, kKinds };
+
   struct Sent {
     StoredObject stored;
     uint64_t snapshot = 0;
-    // For a ResourceQuota.
-    Quota limit;
+    std::string fault;
   };
 
-  absl::Status SetClass(const v1::PriorityClass& object);
-  absl::Status SetNode(const v1::Node& object);
-  absl::Status SetQuota(const v1::ResourceQuota& object);
-  absl::Status SetPod(const v1::Pod& object);
-  void RemoveQuota(std::string_view key);
-  void RefreshQuota(std::string_view namespace_name);
-  void RemoveClass(std::string_view name);
-  void RemoveNode(std::string_view name);
+  template <typename Object>
+  void SetAll(Kind kind, const google::protobuf::RepeatedPtrField<Object>& objects,
+              std::vector<v1::Problem>& problems);
+  void Set(const std::string& name, const v1::PriorityClass& object, Faults& faults);
+  void Set(const std::string& name, const v1::Node& object, Faults& faults);
+  void Set(const std::string& key, const v1::ResourceQuota& object, Faults& faults);
+  void Set(const std::string& key, const v1::PodGroup& object, Faults& faults);
+  void Set(const std::string& key, const auto& object, Faults& faults) {
+    objects_.Set(key, object, faults);
+  }
+  void Remove(Kind kind, const std::string& key);
+  void RefreshQuota(std::string_view key);
+  void ReportStrayQueues(const v1::Changes& changes, std::vector<v1::Problem>& problems);
 
   Catalog catalog_;
   PriorityClasses classes_;
   Ledger ledger_;
   Placer placer_;
+  BatchObjects objects_;
   Pods pods_;
-  GonePods gone_;
   WaitingList waiting_;
-  absl::btree_map<std::string, Sent> sent_classes_;
-  absl::btree_map<std::string, Sent> sent_nodes_;
-  // By "namespace/name".
-  absl::btree_map<std::string, Sent> sent_quotas_;
+  // By name, or by "namespace/name".
+  std::array<absl::btree_map<std::string, Sent>, kKinds> sent_;
+  absl::btree_map<std::string, Quota> quotas_;
   uint64_t snapshot_ = 0;
   bool ready_ = false;
 };

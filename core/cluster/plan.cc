@@ -1,21 +1,22 @@
 #include "core/cluster/plan.h"
 
 #include <algorithm>
-#include <memory>
+#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
 #include "core/batch/order.h"
+#include "core/batch/round.h"
 #include "core/cluster/reports.h"
-#include "core/ledger/trial.h"
+#include "core/cluster/roster.h"
+#include "core/model/obstacles.h"
 
 namespace berth {
 namespace {
 
-struct Turn {
-  std::shared_ptr<const Pod> pod;
-  v1::PlannedPod* outcome;
-};
+using Outcomes = absl::flat_hash_map<const Pod*, v1::PlannedPod*>;
 
 void SetPlaced(v1::Grant grant, v1::PlannedPod& outcome) {
   outcome.set_outcome(v1::PlannedPod::PLACED);
@@ -24,10 +25,41 @@ void SetPlaced(v1::Grant grant, v1::PlannedPod& outcome) {
   outcome.mutable_annotations()->swap(*grant.mutable_annotations());
 }
 
-void SetPending(v1::Refusal refusal, v1::PlannedPod& outcome) {
+void SetPending(const v1::Refusal& refusal, v1::PlannedPod& outcome) {
   outcome.set_outcome(v1::PlannedPod::PENDING);
   outcome.set_reason(refusal.reason());
-  outcome.mutable_obstacles()->Swap(refusal.mutable_obstacles());
+  outcome.set_held(refusal.held());
+  *outcome.mutable_obstacles() = refusal.obstacles();
+}
+
+// Null unless the start evicts nobody, and has its room only once this pod has finished leaving.
+const Pod* FindLingering(const Start& start) {
+  if (!std::ranges::all_of(start.victims, &Victim::was_leaving)) return nullptr;
+  if (!start.victims.empty()) return start.victims.front().place.booking.pod.get();
+  const bool all_linger =
+      std::ranges::all_of(start.also_awaits, [](const auto& pod) { return pod->terminating; });
+  return all_linger && !start.also_awaits.empty() ? start.also_awaits.front().get() : nullptr;
+}
+
+void AddStart(const Start& start, const Outcomes& outcomes, const Cluster& cluster, absl::Time now,
+              v1::Plan& plan) {
+  const Pod* lingering = FindLingering(start);
+  for (const Placed& place : start.places) {
+    v1::PlannedPod& outcome = *outcomes.at(place.booking.pod.get());
+    if (lingering == nullptr) {
+      SetPlaced(cluster.pods().Describe(place.booking, place.node, Lease{0, now, now}), outcome);
+    } else {
+      SetPending(HeldRefusal(v1::Obstacle::CODE_ROOM_CLAIMED,
+                             absl::StrCat("has room on node ",
+                                          cluster.ledger().books(place.node).name(), " once pod ",
+                                          lingering->key, ", which is being deleted, has gone")),
+                 outcome);
+    }
+  }
+  for (const Victim& victim : start.victims) {
+    if (!victim.was_leaving)
+      *plan.add_evictions() = DescribeEviction(*victim.place.booking.pod, victim.reason);
+  }
 }
 
 }  // namespace
@@ -39,8 +71,11 @@ v1::Plan MakePlan(Cluster& cluster, absl::Time now) {
       *plan.add_problems() = std::move(problem);
     }
   }
+  for (v1::Problem& problem : cluster.BatchProblems()) *plan.add_problems() = std::move(problem);
 
-  std::vector<Turn> turns;
+  ClusterRoster roster(cluster.pods(), cluster.objects());
+  std::vector<Job> jobs;
+  Outcomes outcomes;
   for (const KnownPod& known : cluster.pods().all()) {
     if (known.bound()) continue;
     const Pod& pod = *known.pod;
@@ -52,21 +87,19 @@ v1::Plan MakePlan(Cluster& cluster, absl::Time now) {
     } else if (!pod.fault.empty()) {
       outcome.set_outcome(v1::PlannedPod::INVALID);
       outcome.set_reason(pod.fault);
+    } else if (!pod.held_because.empty()) {
+      SetPending(RefusalOfHeldPod(pod.held_because), outcome);
     } else {
       outcome.set_backfill(IsEmptyRequest(pod));
-      turns.push_back({known.pod, &outcome});
+      outcomes[&pod] = &outcome;
+      roster.AddToJobs({known.pod}, jobs);
     }
   }
-  std::ranges::stable_sort(turns, GoesBefore,
-                           [](const Turn& turn) -> const Pod& { return *turn.pod; });
 
-  Trial trial(cluster.ledger());
-  for (const auto& [pod, outcome] : turns) {
-    if (const std::optional<NodeId> node = cluster.placer().Place(pod, {}, trial)) {
-      SetPlaced(cluster.pods().Describe({*node, pod, Lease{0, now, now}}), *outcome);
-    } else {
-      SetPending(cluster.placer().Explain(*pod, {}), *outcome);
-    }
+  const RoundResult result = RunRound(cluster.ContextFor(roster, now), jobs, {});
+  for (const Start& start : result.starts) AddStart(start, outcomes, cluster, now, plan);
+  for (const Setback& setback : result.setbacks) {
+    for (const Pod* pod : setback.pods) SetPending(setback.refusal, *outcomes.at(pod));
   }
   return plan;
 }

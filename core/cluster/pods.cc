@@ -4,9 +4,11 @@
 #include <iterator>
 #include <utility>
 
+#include "absl/log/absl_check.h"
 #include "absl/strings/str_cat.h"
 #include "core/kube/allocation_record.h"
 #include "core/kube/annotations.h"
+#include "core/kube/batch_traits.h"
 #include "core/kube/pod_reader.h"
 #include "core/kube/timestamp.h"
 #include "core/ledger/trial.h"
@@ -33,24 +35,58 @@ v1::PodRef RefTo(const Pod& pod) {
   return ref;
 }
 
-v1::Grant Pods::Describe(const Hold& hold) const {
-  const Booking& booking = BookingOf(hold);
+v1::Eviction DescribeEviction(const Pod& pod, std::string_view reason) {
+  v1::Eviction eviction;
+  eviction.set_namespace_(pod.namespace_name());
+  eviction.set_name(pod.name());
+  eviction.set_reason(reason);
+  if (!pod.uid.empty()) eviction.set_uid(pod.uid);
+  return eviction;
+}
+
+v1::Grant Pods::Describe(const Booking& booking, NodeId node,
+                         const std::optional<Lease>& lease) const {
   v1::Grant grant;
-  *grant.mutable_pod() = RefTo(*hold.pod);
-  grant.set_node(ledger_.books(hold.node).name());
+  *grant.mutable_pod() = RefTo(*booking.pod);
+  grant.set_node(ledger_.books(node).name());
   for (const Seat& seat : booking.seats) {
     v1::DeviceShare& share = *grant.add_devices();
-    share.set_container(hold.pod->containers[seat.container].name);
+    share.set_container(booking.pod->containers[seat.container].name);
     share.set_id(seat.device_id);
     share.set_memory_mib(seat.share.memory_mib);
     share.set_cores(seat.share.cores);
   }
-  if (hold.lease) {
-    grant.set_id(hold.lease->grant_id);
-    SetTimestamp(hold.lease->end, *grant.mutable_lease_end_time());
-    WriteBindAnnotations(booking, hold.lease->granted, catalog_.settings, grant);
+  if (lease) {
+    grant.set_id(lease->grant_id);
+    SetTimestamp(lease->end, *grant.mutable_lease_end_time());
+    WriteBindAnnotations(booking, lease->granted, catalog_.settings, grant);
   }
   return grant;
+}
+
+Pod Pods::Read(const v1::Pod& object) {
+  Pod pod = ReadPod(object, classes_, catalog_);
+  if (gone_.Contains(pod.uid)) pod.held_because = "it has finished or been deleted";
+  if (const Group* group = objects_.FindGroup(pod.batch.gang)) ApplyGroup(*group, pod.batch);
+  return pod;
+}
+
+const absl::flat_hash_set<KnownPod*>& Pods::MembersOf(std::string_view gang) const {
+  static const auto& none = *new absl::flat_hash_set<KnownPod*>();
+  const auto found = members_.find(gang);
+  return found == members_.end() ? none : found->second;
+}
+
+void Pods::LeaveGang(KnownPod& known) {
+  const auto gang = members_.find(known.pod->batch.gang);
+  if (gang != members_.end() && gang->second.erase(&known) > 0 && gang->second.empty())
+    members_.erase(gang);
+}
+
+void Pods::SetVersion(KnownPod& known, std::shared_ptr<const Pod> pod) {
+  LeaveGang(known);
+  known.pod = std::move(pod);
+  if (!known.pod->batch.gang.empty()) members_[known.pod->batch.gang].insert(&known);
 }
 
 const KnownPod* Pods::Find(std::string_view key) const {
@@ -77,6 +113,7 @@ KnownPod& Pods::FindOrAdd(const std::shared_ptr<const Pod>& pod) {
 void Pods::Erase(KnownPod& known) {
   if (known.hold) placer_.ObserveDeparture();
   Unbook(known);
+  LeaveGang(known);
   pods_.erase(by_key_.extract(known.pod->key).mapped());
 }
 
@@ -85,6 +122,7 @@ void Pods::Unbook(KnownPod& known) {
   Trial trial(ledger_);
   trial.Unbook(known.hold->node, *known.hold->pod);
   std::move(trial).Keep();
+  ++departures_;
   known.hold.reset();
   known.record_fault.clear();
   granted_.erase(&known);
@@ -136,19 +174,52 @@ void Pods::BookBound(KnownPod& known, std::string_view node) {
   known.record_fault = faults.Describe(absl::StrCat("pod ", known.pod->key));
 }
 
+// Brings the booking up to the pod's latest version, which is bound to `node` unless that is empty.
+void Pods::Rebook(KnownPod& known, std::string_view node) {
+  if (!node.empty()) {
+    BookBound(known, node);
+  } else if (known.hold && known.hold->pod->request->launch == known.pod->request->launch &&
+             SeatsCarryOver(*known.hold->pod, *known.pod)) {
+    // The grant stands, and its cards' other residents see the pod's new labels.
+    Book(known, ledger_.books(known.hold->node).name(), {known.pod, BookingOf(*known.hold).seats},
+         known.hold->lease);
+  }
+}
+
+void Pods::ReadAgain(std::string_view gang) {
+  const std::vector<KnownPod*> members(MembersOf(gang).begin(), MembersOf(gang).end());
+  for (KnownPod* known : members) {
+    v1::Changes stored;
+    ABSL_CHECK(stored.ParseFromString(*known->stored));
+    SetVersion(*known, std::make_shared<const Pod>(Read(stored.pods(0))));
+    Rebook(*known, stored.pods(0).spec().node_name());
+  }
+}
+
+void Pods::Finish(const v1::Pod& object, uint64_t snapshot) {
+  const Pod pod = Read(object);
+  gone_.Add(pod.uid);
+  if (KnownPod* known = Find(RefTo(pod))) Erase(*known);
+  if (pod.batch.gang.empty() || Find(pod.key) != nullptr) return;
+  finished_.Set(pod, object.status().phase() == "Succeeded", Store(object, pod), snapshot);
+}
+
 absl::Status Pods::Set(const v1::Pod& object, uint64_t snapshot) {
   const v1::ObjectMeta& metadata = object.metadata();
   if (absl::Status named = CheckPodName(metadata.namespace_(), metadata.name()); !named.ok()) {
     return named;
   }
   if (IsFinished(object)) {
-    const auto found = by_key_.find(PodKey(metadata.namespace_(), metadata.name()));
-    if (found != by_key_.end() && SameUid(found->second->pod->uid, metadata.uid())) {
-      Erase(*found->second);
-    }
+    Finish(object, snapshot);
     return absl::OkStatus();
   }
-  auto pod = std::make_shared<const Pod>(ReadPod(object, classes_, catalog_));
+  auto pod = std::make_shared<const Pod>(Read(object));
+  if (gone_.Contains(pod->uid)) {
+    return PodFault(pod->key,
+                    "metadata.uid: is of a pod that has finished or been deleted, so this "
+                    "version is ignored; give a new pod a new uid");
+  }
+  finished_.Remove(pod->key, "");
   const std::string& node = object.spec().node_name();
   if (!ledger_.CanHold(node)) return PodFault(pod->key, "spec.nodeName: there are too many nodes");
   KnownPod& known = FindOrAdd(pod);
@@ -166,25 +237,24 @@ absl::Status Pods::Set(const v1::Pod& object, uint64_t snapshot) {
   if (const std::optional<v1::Pod> completed = WithHeldRecord(object, *pod, known)) {
     return Set(*completed, snapshot);
   }
-  known.pod = pod;
+  SetVersion(known, pod);
   known.stored = Store(object, *pod);
-  if (!node.empty()) {
-    BookBound(known, node);
-  } else if (known.hold && known.hold->pod->request->launch == pod->request->launch &&
-             SeatsCarryOver(*known.hold->pod, *pod)) {
-    // The grant stands, and its cards' other residents see the pod's new labels.
-    Book(known, ledger_.books(known.hold->node).name(), {pod, BookingOf(*known.hold).seats},
-         known.hold->lease);
-  }
+  Rebook(known, node);
   const std::string& fault = pod->fault.empty() ? known.record_fault : pod->fault;
   return fault.empty() ? absl::OkStatus() : absl::InvalidArgumentError(fault);
 }
 
 void Pods::Remove(const v1::PodRef& ref) {
   if (KnownPod* known = Find(ref)) Erase(*known);
+  finished_.Remove(PodKey(ref.namespace_(), ref.name()), ref.uid());
+}
+
+void Pods::Bury(const v1::PodRef& ref) {
+  if (Find(ref) == nullptr) gone_.Add(ref.uid());
 }
 
 void Pods::RemoveUnsent(uint64_t snapshot) {
+  finished_.RemoveUnsent(snapshot);
   for (auto next = pods_.begin(); next != pods_.end();) {
     KnownPod& known = *next++;
     if (known.sent_in == snapshot) continue;
@@ -193,18 +263,13 @@ void Pods::RemoveUnsent(uint64_t snapshot) {
   }
 }
 
-KnownPod* Pods::Grant(const std::shared_ptr<const Pod>& pod, const v1::Pod* object,
-                      Placer::Among among, absl::Time now) {
-  Trial trial(ledger_);
-  const std::optional<NodeId> node = placer_.Place(pod, among, trial);
-  if (!node) return nullptr;
-  std::move(trial).Keep();
-  KnownPod& known = FindOrAdd(pod);
-  known.pod = pod;
-  if (object != nullptr) known.stored = Store(*object, *pod);
-  known.hold = {*node, pod, Lease{++last_grant_id_, now, now + catalog_.settings.grant_lease}};
-  granted_.insert(&known);
-  return &known;
+KnownPod& Pods::Grant(NodeId node, Booking booking, const v1::Pod* object, absl::Time now) {
+  KnownPod& known = FindOrAdd(booking.pod);
+  SetVersion(known, booking.pod);
+  if (object != nullptr) known.stored = Store(*object, *known.pod);
+  Book(known, ledger_.books(node).name(), std::move(booking),
+       Lease{++last_grant_id_, now, now + catalog_.settings.grant_lease});
+  return known;
 }
 
 absl::Status Pods::Restore(const v1::Grant& grant, absl::Time now) {

@@ -14,7 +14,11 @@
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "berth/v1/kubernetes.pb.h"
+#include "berth/v1/scheduler.pb.h"
 #include "berth/v1/state.pb.h"
+#include "core/cluster/batch_objects.h"
+#include "core/cluster/finished_members.h"
+#include "core/cluster/gone_pods.h"
 #include "core/cluster/stored_object.h"
 #include "core/kube/catalog.h"
 #include "core/kube/priority_classes.h"
@@ -54,35 +58,51 @@ struct KnownPod {
 
 v1::PodRef RefTo(const Pod& pod);
 
-// An unset uid is taken to be the same as any.
-inline bool SameUid(std::string_view a, std::string_view b) {
-  return a.empty() || b.empty() || a == b;
-}
+v1::Eviction DescribeEviction(const Pod& pod, std::string_view reason);
 
 // Follows each pod from pending, through a grant, to bound and gone, and keeps the ledger in step.
 class Pods {
  public:
   // All must outlive this.
-  Pods(Catalog& catalog, const PriorityClasses& classes, Ledger& ledger, Placer& placer)
-      : catalog_(catalog), classes_(classes), ledger_(ledger), placer_(placer) {}
+  Pods(Catalog& catalog, const PriorityClasses& classes, const BatchObjects& objects,
+       Ledger& ledger, Placer& placer)
+      : catalog_(catalog), classes_(classes), objects_(objects), ledger_(ledger), placer_(placer) {}
 
   // In the order of arrival.
   const std::list<KnownPod>& all() const { return pods_; }
   const KnownPod* Find(std::string_view key) const;
   // Null too if the pod of that name has another uid.
   KnownPod* Find(const v1::PodRef& ref);
-  v1::Grant Describe(const Hold& hold) const;
+  // Those that have not finished.
+  const absl::flat_hash_set<KnownPod*>& MembersOf(std::string_view gang) const;
+  const FinishedMembers& finished() const { return finished_; }
+  bool IsGone(std::string_view uid) const { return gone_.Contains(uid); }
+  // Counts the times that a pod has given back its room.
+  uint64_t departures() const { return departures_; }
+
+  v1::Grant Describe(const Hold& hold) const {
+    return Describe(BookingOf(hold), hold.node, hold.lease);
+  }
+  v1::Grant Describe(const Booking& booking, NodeId node, const std::optional<Lease>& lease) const;
+
+  // Reads a pod without keeping it.
+  Pod Read(const v1::Pod& object);
 
   // A failure names the pod's fault. As much as is safe has been applied all the same.
   absl::Status Set(const v1::Pod& object, uint64_t snapshot);
   void Remove(const v1::PodRef& ref);
+  // Ignores later versions of a pod that has been removed, unless it has been set again.
+  void Bury(const v1::PodRef& ref);
+  // Call when the gang's PodGroup has changed.
+  void ReadAgain(std::string_view gang);
+  // A snapshot has the last word on which pods exist.
+  void BeginSnapshot() { gone_ = {}; }
   // Removes the pods that were not sent in `snapshot`, unless they hold a grant.
   void RemoveUnsent(uint64_t snapshot);
 
-  // Books `pod`, which holds nothing, on the best of the nodes. Null if it fits on none. `object`
-  // is the pod's message, and may be null for a pod that is known.
-  KnownPod* Grant(const std::shared_ptr<const Pod>& pod, const v1::Pod* object, Placer::Among among,
-                  absl::Time now);
+  // Books a pod that holds nothing, and has been found to fit so. `object` is the pod's message,
+  // and may be null for a pod that is known.
+  KnownPod& Grant(NodeId node, Booking booking, const v1::Pod* object, absl::Time now);
   // Books a grant of an earlier engine as it is.
   absl::Status Restore(const v1::Grant& grant, absl::Time now);
   // These need a pod with a grant. Releasing may remove it.
@@ -96,6 +116,10 @@ class Pods {
     return ledger_.books(hold.node).bookings().at(hold.pod.get());
   }
   KnownPod& FindOrAdd(const std::shared_ptr<const Pod>& pod);
+  void SetVersion(KnownPod& known, std::shared_ptr<const Pod> pod);
+  void LeaveGang(KnownPod& known);
+  void Finish(const v1::Pod& object, uint64_t snapshot);
+  void Rebook(KnownPod& known, std::string_view node);
   void Erase(KnownPod& known);
   void Unbook(KnownPod& known);
   void Book(KnownPod& known, std::string_view node, Booking booking, std::optional<Lease> lease);
@@ -105,11 +129,16 @@ class Pods {
 
   Catalog& catalog_;
   const PriorityClasses& classes_;
+  const BatchObjects& objects_;
   Ledger& ledger_;
   Placer& placer_;
   std::list<KnownPod> pods_;
   absl::flat_hash_map<std::string, std::list<KnownPod>::iterator> by_key_;
   absl::flat_hash_set<KnownPod*> granted_;
+  absl::flat_hash_map<std::string, absl::flat_hash_set<KnownPod*>> members_;
+  FinishedMembers finished_;
+  GonePods gone_;
+  uint64_t departures_ = 0;
   uint64_t last_grant_id_ = 0;
 };
 

@@ -36,8 +36,7 @@ void SetAmounts(const Share& share, v1::DeviceAmounts& amounts) {
   amounts.set_slots(share.slots);
 }
 
-void DescribeResident(const Resident& resident, const Cluster& cluster, bool brief,
-                      v1::Resident& out) {
+void DescribeResident(const Resident& resident, bool brief, v1::Resident& out) {
   const Pod& pod = *resident.pod;
   *out.mutable_pod() = RefTo(pod);
   out.set_container(pod.containers[resident.container].name);
@@ -45,15 +44,16 @@ void DescribeResident(const Resident& resident, const Cluster& cluster, bool bri
   out.set_cores(resident.share.cores);
   out.set_priority(pod.traits.priority);
   out.set_priority_class_name(pod.traits.priority_class);
-  out.set_bound(cluster.pods().Find(pod.key)->bound());
+  out.set_bound(pod.bound);
+  out.set_reserved(pod.reserved);
   out.set_container_index(resident.container);
   if (brief) return;
   out.mutable_labels()->insert(pod.traits.labels.begin(), pod.traits.labels.end());
   out.mutable_annotations()->insert(pod.traits.annotations.begin(), pod.traits.annotations.end());
 }
 
-void DescribeDevice(const NodeBooks& books, int position, const Cluster& cluster, bool brief,
-                    v1::DeviceInventory& out) {
+void DescribeDevice(const NodeBooks& books, const NodeBooks& in_use, int position,
+                    const Cluster& cluster, bool brief, v1::DeviceInventory& out) {
   const Device& device = books.node().devices[position];
   const DeviceLoad& load = books.load().devices[position];
   out.set_id(device.id);
@@ -64,14 +64,14 @@ void DescribeDevice(const NodeBooks& books, int position, const Cluster& cluster
   out.set_state(StateOf(load.service));
   out.set_plain(device.kind->plain);
   SetAmounts(device.kind->capacity, *out.mutable_capacity());
-  SetAmounts(load.used(), *out.mutable_used());
+  SetAmounts(in_use.load().devices[position].used(), *out.mutable_used());
   // The ledger's order depends on its history, which a snapshot does not keep.
   std::vector<Resident> residents(books.residents(position).begin(),
                                   books.residents(position).end());
   std::ranges::stable_sort(
       residents, {}, [](const Resident& resident) { return std::string_view(resident.pod->key); });
   for (const Resident& resident : residents) {
-    DescribeResident(resident, cluster, brief, *out.add_residents());
+    DescribeResident(resident, brief, *out.add_residents());
   }
 }
 
@@ -97,9 +97,18 @@ void DescribeNode(const NodeBooks& books, const Cluster& cluster, bool brief,
                   v1::NodeInventory& out) {
   out.set_name(books.name());
   out.set_cordoned(books.node().cordoned);
-  DescribeResources(books, out);
+  // Room that is only kept for a waiting pod may lie on top of others, so it is not counted as
+  // used.
+  std::optional<NodeBooks> copy;
+  for (const auto& [pod, booking] : books.bookings()) {
+    if (!pod->reserved) continue;
+    if (!copy) copy.emplace(books);
+    copy->Remove(*pod);
+  }
+  const NodeBooks& in_use = copy ? *copy : books;
+  DescribeResources(in_use, out);
   for (size_t i = 0; i < books.node().devices.size(); ++i) {
-    DescribeDevice(books, i, cluster, brief, *out.add_devices());
+    DescribeDevice(books, in_use, i, cluster, brief, *out.add_devices());
   }
   for (const v1::Problem& problem : ProblemsOn(books, cluster)) out.add_problems(problem.message());
 }
@@ -144,6 +153,7 @@ std::vector<v1::Problem> ProblemsOn(const NodeBooks& books, const Cluster& clust
         " cards are unused; start the device plugin, or remove HAMi's keys from the node");
   }
   for (const auto& [pod, vendor] : books.unaccounted()) {
+    if (pod->reserved) continue;
     std::string message = cluster.pods().Find(pod->key)->record_fault;
     if (message.empty()) {
       message = absl::StrCat("pod ", pod->key, ": ",

@@ -42,6 +42,16 @@ StoredObject Store(const v1::Node& object) { return StoreAs(object, &v1::Changes
 StoredObject Store(const v1::ResourceQuota& object) {
   return StoreAs(object, &v1::Changes::add_resource_quotas);
 }
+StoredObject Store(const v1::Queue& object) { return StoreAs(object, &v1::Changes::add_queues); }
+StoredObject Store(const v1::PodGroup& object) {
+  return StoreAs(object, &v1::Changes::add_pod_groups);
+}
+StoredObject Store(const v1::HyperNode& object) {
+  return StoreAs(object, &v1::Changes::add_hyper_nodes);
+}
+StoredObject Store(const v1::PodDisruptionBudget& object) {
+  return StoreAs(object, &v1::Changes::add_disruption_budgets);
+}
 StoredObject Store(const v1::Pod& object, const Pod& pod) {
   // A priority would hide the fault of naming an unknown class.
   return StoreAs(object, &v1::Changes::add_pods, pod.fault.empty() ? &pod.traits : nullptr);

@@ -12,6 +12,10 @@ namespace berth {
 StoredObject Store(const v1::PriorityClass& object);
 StoredObject Store(const v1::Node& object);
 StoredObject Store(const v1::ResourceQuota& object);
+StoredObject Store(const v1::Queue& object);
+StoredObject Store(const v1::PodGroup& object);
+StoredObject Store(const v1::HyperNode& object);
+StoredObject Store(const v1::PodDisruptionBudget& object);
 StoredObject Store(const v1::Grant& grant);
 
 // Also writes in the priority that `pod` was given, as the API server does, since the classes may

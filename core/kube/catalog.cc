@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "core/kube/annotations.h"
+#include "core/kube/batch_reader.h"
 #include "core/kube/faults.h"
 #include "core/kube/policy_names.h"
 #include "core/kube/vendors.h"
@@ -120,12 +121,25 @@ absl::StatusOr<Catalog> Catalog::FromConfig(const v1::Config& config) {
   if (!config.card_policy().empty()) {
     settings.card_policy = ParseCardPolicy(config.card_policy(), "cardPolicy", faults);
   }
-  settings.grant_lease = config.has_grant_lease()
-                             ? ReadDuration(config.grant_lease(), "grantLease", faults)
-                             : absl::Minutes(5);
-  settings.bind_grace = config.has_bind_grace()
-                            ? ReadDuration(config.bind_grace(), "bindGrace", faults)
-                            : absl::Minutes(2);
+  const auto duration = [&](bool is_set, const google::protobuf::Duration& value,
+                            std::string_view key, int default_minutes) {
+    return is_set ? ReadDuration(value, key, faults) : absl::Minutes(default_minutes);
+  };
+  settings.grant_lease = duration(config.has_grant_lease(), config.grant_lease(), "grantLease", 5);
+  settings.bind_grace = duration(config.has_bind_grace(), config.bind_grace(), "bindGrace", 2);
+  settings.hold_room_after =
+      duration(config.has_hold_room_after(), config.hold_room_after(), "holdRoomAfter", 5);
+  settings.gang_start_timeout =
+      duration(config.has_gang_start_timeout(), config.gang_start_timeout(), "gangStartTimeout", 5);
+  settings.preemption = !config.has_preemption() || config.preemption();
+  settings.evict_empty_requests = config.evict_empty_requests();
+  const absl::btree_map<std::string, v1::QueueSpec> queues(config.queues().begin(),
+                                                           config.queues().end());
+  for (const auto& [name, spec] : queues) {
+    Faults own;
+    const QueueSpec& queue = settings.queues.emplace_back(ReadQueue(name, spec, "", names, own));
+    if (own.any()) faults.Add("queues", queue.fault);
+  }
   if (faults.any()) return absl::InvalidArgumentError(faults.Describe("configuration"));
   return Catalog{std::move(settings), std::move(names)};
 }

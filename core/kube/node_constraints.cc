@@ -21,38 +21,6 @@ void CheckEffect(std::string_view effect, FieldPath path, Faults& faults) {
              Quoted(effect) + " is unknown; write NoSchedule, NoExecute or PreferNoSchedule");
 }
 
-Requirement ReadRequirement(const v1::NodeSelectorRequirement& object, FieldPath path,
-                            Faults& faults) {
-  using Word = std::pair<std::string_view, Operator>;
-  static constexpr std::array<Word, 6> kOperators = {{{"In", Operator::kIn},
-                                                      {"NotIn", Operator::kNotIn},
-                                                      {"Exists", Operator::kExists},
-                                                      {"DoesNotExist", Operator::kDoesNotExist},
-                                                      {"Gt", Operator::kGreaterThan},
-                                                      {"Lt", Operator::kLessThan}}};
-  Requirement requirement{.key = object.key()};
-  const auto* found = std::ranges::find(kOperators, object.operator_(), &Word::first);
-  if (found == kOperators.end()) {
-    faults.Add(path() + ".operator",
-               Quoted(object.operator_()) +
-                   " is unknown; write In, NotIn, Exists, DoesNotExist, Gt or Lt");
-    return requirement;
-  }
-  requirement.op = found->second;
-  const auto& values = object.values();
-  std::string_view problem;
-  if (requirement.op == Operator::kIn || requirement.op == Operator::kNotIn) {
-    requirement.values.assign(values.begin(), values.end());
-    if (values.empty()) problem = "needs at least one value";
-  } else if (requirement.op == Operator::kExists || requirement.op == Operator::kDoesNotExist) {
-    if (!values.empty()) problem = "takes no values";
-  } else if (values.size() != 1 || !absl::SimpleAtoi(values[0], &requirement.bound)) {
-    problem = "needs one whole number";
-  }
-  if (!problem.empty()) faults.Add(path() + ".values", absl::StrCat(found->first, " ", problem));
-  return requirement;
-}
-
 AffinityTerm ReadTerm(const v1::NodeSelectorTerm& object, FieldPath path, Faults& faults) {
   AffinityTerm term;
   for (const v1::NodeSelectorRequirement& expression : object.match_expressions()) {
@@ -103,6 +71,38 @@ Toleration ReadToleration(const v1::Toleration& object, FieldPath path, Faults& 
 }
 
 }  // namespace
+
+Requirement ReadRequirement(const v1::NodeSelectorRequirement& object, FieldPath path,
+                            Faults& faults) {
+  using Word = std::pair<std::string_view, Operator>;
+  static constexpr std::array<Word, 6> kOperators = {{{"In", Operator::kIn},
+                                                      {"NotIn", Operator::kNotIn},
+                                                      {"Exists", Operator::kExists},
+                                                      {"DoesNotExist", Operator::kDoesNotExist},
+                                                      {"Gt", Operator::kGreaterThan},
+                                                      {"Lt", Operator::kLessThan}}};
+  Requirement requirement{.key = object.key()};
+  const auto* found = std::ranges::find(kOperators, object.operator_(), &Word::first);
+  if (found == kOperators.end()) {
+    faults.Add(path() + ".operator",
+               Quoted(object.operator_()) +
+                   " is unknown; write In, NotIn, Exists, DoesNotExist, Gt or Lt");
+    return requirement;
+  }
+  requirement.op = found->second;
+  const auto& values = object.values();
+  std::string_view problem;
+  if (requirement.op == Operator::kIn || requirement.op == Operator::kNotIn) {
+    requirement.values.assign(values.begin(), values.end());
+    if (values.empty()) problem = "needs at least one value";
+  } else if (requirement.op == Operator::kExists || requirement.op == Operator::kDoesNotExist) {
+    if (!values.empty()) problem = "takes no values";
+  } else if (values.size() != 1 || !absl::SimpleAtoi(values[0], &requirement.bound)) {
+    problem = "needs one whole number";
+  }
+  if (!problem.empty()) faults.Add(path() + ".values", absl::StrCat(found->first, " ", problem));
+  return requirement;
+}
 
 std::vector<Taint> ReadTaints(const v1::NodeSpec& spec, Faults& faults) {
   std::vector<Taint> taints;

@@ -5,10 +5,14 @@
 
 #include "berth/v1/kubernetes.pb.h"
 #include "core/kube/faults.h"
+#include "core/kube/resource_list.h"
 #include "core/model/node.h"
 #include "core/model/request.h"
 
 namespace berth {
+
+Requirement ReadRequirement(const v1::NodeSelectorRequirement& object, FieldPath path,
+                            Faults& faults);
 
 // The taints that refuse pods.
 std::vector<Taint> ReadTaints(const v1::NodeSpec& spec, Faults& faults);

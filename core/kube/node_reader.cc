@@ -9,13 +9,11 @@
 
 namespace berth {
 
-Node ReadNode(const v1::Node& object, Catalog& catalog) {
-  Faults faults;
+Node ReadNode(const v1::Node& object, Catalog& catalog, Faults& faults) {
   Node node{.name = object.metadata().name(),
             .labels = ToLabels(object.metadata().labels()),
             .cordoned = object.spec().unschedulable()};
   const Labels annotations = ToLabels(object.metadata().annotations());
-  if (const auto why = FindNonBlank(annotations, kUnreadableAnnotation)) faults.Add("", *why);
   node.taints = ReadTaints(object.spec(), faults);
 
   const v1::NodeStatus& status = object.status();

@@ -3,12 +3,13 @@
 
 #include "berth/v1/kubernetes.pb.h"
 #include "core/kube/catalog.h"
+#include "core/kube/faults.h"
 #include "core/model/node.h"
 
 namespace berth {
 
-// Never fails: a malformed node comes back with its `fault` set.
-Node ReadNode(const v1::Node& object, Catalog& catalog);
+// Never fails: a node with `faults`, old or new, comes back with its `fault` set.
+Node ReadNode(const v1::Node& object, Catalog& catalog, Faults& faults);
 
 }  // namespace berth
 

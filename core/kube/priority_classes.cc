@@ -3,7 +3,20 @@
 namespace berth {
 
 void PriorityClasses::Set(const v1::PriorityClass& object) {
-  classes_[object.metadata().name()] = {object.value(), object.global_default()};
+  classes_[object.metadata().name()] = {object.value(), object.global_default(),
+                                        object.preemption_policy() != "Never"};
+}
+
+std::optional<int32_t> PriorityClasses::ValueOf(std::string_view name) const {
+  if (const auto found = classes_.find(name); found != classes_.end()) return found->second.value;
+  if (name == "system-cluster-critical") return 2'000'000'000;
+  if (name == "system-node-critical") return 2'000'001'000;
+  return std::nullopt;
+}
+
+bool PriorityClasses::MayEvict(std::string_view name) const {
+  const auto found = classes_.find(name);
+  return found == classes_.end() || found->second.may_evict;
 }
 
 void PriorityClasses::Resolve(const v1::PodSpec& spec, Faults& faults, Traits& traits) const {
@@ -19,12 +32,8 @@ void PriorityClasses::Resolve(const v1::PodSpec& spec, Faults& faults, Traits& t
       traits.priority_class = candidate;
       traits.priority = known.value;
     }
-  } else if (const auto found = classes_.find(name); found != classes_.end()) {
-    traits.priority = found->second.value;
-  } else if (name == "system-cluster-critical") {
-    traits.priority = 2'000'000'000;
-  } else if (name == "system-node-critical") {
-    traits.priority = 2'000'001'000;
+  } else if (const std::optional<int32_t> value = ValueOf(name)) {
+    traits.priority = *value;
   } else {
     faults.Add("spec.priorityClassName",
                Quoted(name) + " is unknown; add that PriorityClass, or set spec.priority");

@@ -2,6 +2,7 @@
 #define BERTH_CORE_KUBE_PRIORITY_CLASSES_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,10 @@ class PriorityClasses {
   void Set(const v1::PriorityClass& object);
   void Remove(std::string_view name) { classes_.erase(name); }
 
+  std::optional<int32_t> ValueOf(std::string_view name) const;
+  // False if the class says that its pods never preempt.
+  bool MayEvict(std::string_view name) const;
+
   // Sets the class and the priority of `traits`.
   void Resolve(const v1::PodSpec& spec, Faults& faults, Traits& traits) const;
 
@@ -25,6 +30,7 @@ class PriorityClasses {
   struct Class {
     int32_t value = 0;
     bool is_default = false;
+    bool may_evict = true;
   };
 
   absl::btree_map<std::string, Class> classes_;

@@ -5,14 +5,11 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "core/kube/annotations.h"
 #include "core/kube/quantity.h"
 
 namespace berth {
 
 Quota ReadQuota(const v1::ResourceQuota& object, const Settings& settings, Faults& faults) {
-  const Labels annotations = ToLabels(object.metadata().annotations());
-  if (const auto why = FindNonBlank(annotations, kUnreadableAnnotation)) faults.Add("", *why);
   const auto limit_on = [&](const std::string& resource, int64_t unit) -> int64_t {
     const auto found = object.spec().hard().find("limits." + resource);
     if (resource.empty() || found == object.spec().hard().end()) return kUnlimited;

@@ -59,15 +59,27 @@ void Ledger::SetNode(Node node) {
   for (const Device& device : node.devices) {
     largest_card_mib_ = std::max(largest_card_mib_, device.kind->capacity.memory_mib);
   }
+  Replace(id, std::move(node));
+}
+
+void Ledger::Replace(NodeId id, std::optional<Node> node) {
+  queues_.CountNode(books(id), -1);
   books_[id]->SetNode(std::move(node));
+  queues_.CountNode(books(id), 1);
   RecordChange(id);
+  node_revision_ = revision();
+}
+
+void Ledger::CountQueues() {
+  if (queues_.counting()) return;
+  queues_.StartCounting();
+  for (NodeId id = 0; id < id_limit(); ++id) queues_.CountNode(books(id), 1);
 }
 
 void Ledger::RemoveNode(std::string_view name) {
   const std::optional<NodeId> id = FindPresent(name);
   if (!id) return;
-  books_[*id]->SetNode(std::nullopt);
-  RecordChange(*id);
+  Replace(*id, std::nullopt);
   FreeIfUnused(*id);
 }
 
@@ -90,6 +102,7 @@ NodeId Ledger::IdFor(std::string_view name) {
 void Ledger::Add(NodeId id, Booking booking) {
   if (const SharingRule* rule = booking.pod->request->sharing.get()) sharing_terms_.Count(*rule, 1);
   quotas_.Count(booking, 1);
+  queues_.Count(booking, books(id), 1);
   books_[id]->Add(std::move(booking));
   RecordChange(id);
 }
@@ -98,6 +111,7 @@ Booking Ledger::Remove(NodeId id, const Pod& pod) {
   if (const SharingRule* rule = pod.request->sharing.get()) sharing_terms_.Count(*rule, -1);
   Booking booking = books_[id]->Remove(pod);
   quotas_.Count(booking, -1);
+  queues_.Count(booking, books(id), -1);
   RecordChange(id);
   return booking;
 }

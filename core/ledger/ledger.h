@@ -13,6 +13,7 @@
 #include "absl/types/span.h"
 #include "core/ledger/booking.h"
 #include "core/ledger/node_books.h"
+#include "core/ledger/queue_books.h"
 #include "core/ledger/quota_books.h"
 #include "core/ledger/sharing_terms.h"
 #include "core/model/node.h"
@@ -64,11 +65,14 @@ class Ledger {
 
   const SharingTerms& sharing_terms() const { return sharing_terms_; }
 
+  const QueueBooks& queues() const { return queues_; }
   const QuotaBooks& quotas() const { return quotas_; }
   // At least the memory of every card.
   int64_t largest_card_mib() const { return largest_card_mib_; }
 
   Revision revision() const { return forgotten_ + log_.size(); }
+  // The revision that the last change to a node itself made.
+  Revision node_revision() const { return node_revision_; }
   // The revision that the node's last change made. No two changes make the same one.
   Revision revision(NodeId id) const { return revisions_[id]; }
   // Each change after `revision`, oldest first. Nothing if that is too long ago, in
@@ -81,6 +85,9 @@ class Ledger {
   void SetNode(Node node);
   void RemoveNode(std::string_view name);
 
+  // Starts keeping what each queue holds. A repeat does nothing.
+  void CountQueues();
+
   void SetQuota(std::string_view namespace_name, Quota limit) {
     quotas_.SetLimit(namespace_name, std::move(limit));
   }
@@ -91,6 +98,7 @@ class Ledger {
   NodeId IdFor(std::string_view name);
   void Add(NodeId id, Booking booking);
   Booking Remove(NodeId id, const Pod& pod);
+  void Replace(NodeId id, std::optional<Node> node);
   void FreeIfUnused(NodeId id);
   void RecordChange(NodeId id);
 
@@ -100,6 +108,8 @@ class Ledger {
   absl::btree_map<std::string, NodeId> ids_by_name_;
   absl::btree_set<NodeId> free_ids_;
   SharingTerms sharing_terms_;
+  QueueBooks queues_;
+  Revision node_revision_ = 0;
   QuotaBooks quotas_;
   int64_t largest_card_mib_ = 0;
   std::vector<Change> log_;

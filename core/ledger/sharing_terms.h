@@ -15,6 +15,8 @@ namespace berth {
 // The keys and values that the sharing rules of booked pods name.
 class SharingTerms {
  public:
+  bool empty() const { return by_key_.empty(); }
+
   // The named keys that a pod has, each with its value unless no rule tells that from others.
   using View = std::vector<std::pair<std::string, std::optional<std::string>>>;
 

@@ -1,22 +1,26 @@
 #include "core/ledger/trial.h"
 
-#include <ranges>
 #include <utility>
 
 namespace berth {
 
 Trial::~Trial() {
-  if (!kept_) {
-    for (Step& step : steps_ | std::views::reverse) {
-      if (step.removed) {
-        ledger_.Add(step.node, *std::move(step.removed));
-      } else {
-        ledger_.Remove(step.node, *step.pod);
-      }
-    }
-  }
+  if (!kept_) RollBackTo(0);
   // Only now, as undoing a step needs its node's id to stand.
   for (const Step& step : steps_) ledger_.FreeIfUnused(step.node);
+  for (const NodeId node : absent_nodes_) ledger_.FreeIfUnused(node);
+}
+
+void Trial::RollBackTo(size_t size) {
+  for (; steps_.size() > size; steps_.pop_back()) {
+    Step& step = steps_.back();
+    if (step.removed) {
+      ledger_.Add(step.node, *std::move(step.removed));
+    } else {
+      ledger_.Remove(step.node, *step.pod);
+    }
+    if (!ledger_.books(step.node).present()) absent_nodes_.push_back(step.node);
+  }
 }
 
 void Trial::Book(NodeId node, Booking booking) {

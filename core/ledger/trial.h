@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "core/ledger/booking.h"
@@ -27,6 +28,11 @@ class Trial {
   // `pod` must be booked on `node`.
   void Unbook(NodeId node, const Pod& pod);
 
+  // How many changes it has made.
+  size_t size() const { return steps_.size(); }
+  // Undoes all but the first `size`.
+  void RollBackTo(size_t size);
+
   void Keep() && { kept_ = true; }
 
  private:
@@ -39,6 +45,8 @@ class Trial {
 
   Ledger& ledger_;
   absl::InlinedVector<Step, 2> steps_;
+  // Absent nodes on which a step has been undone.
+  std::vector<NodeId> absent_nodes_;
   bool kept_ = false;
 };
 

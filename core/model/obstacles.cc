@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "core/model/reason.h"
 
 namespace berth {
@@ -43,10 +44,25 @@ v1::Refusal Obstacles::ToRefusal() && {
   return refusal;
 }
 
+v1::Refusal HeldRefusal(v1::Obstacle::Code code, std::string_view why) {
+  v1::Refusal refusal;
+  Prepend(code, why, refusal);
+  refusal.set_held(true);
+  return refusal;
+}
+
+void Prepend(v1::Obstacle::Code code, std::string_view why, v1::Refusal& refusal) {
+  v1::Obstacle& obstacle = *refusal.add_obstacles();
+  obstacle.set_code(code);
+  obstacle.set_count(1);
+  obstacle.set_subject(why);
+  auto& obstacles = *refusal.mutable_obstacles();
+  std::rotate(obstacles.pointer_begin(), obstacles.pointer_end() - 1, obstacles.pointer_end());
+  refusal.set_reason(absl::StrCat(why, refusal.reason().empty() ? "" : "; ", refusal.reason()));
+}
+
 v1::Refusal RefusalOfHeldPod(std::string_view why) {
-  Obstacles obstacles;
-  obstacles.Add({.code = v1::Obstacle::CODE_POD_HELD, .subject = why});
-  return std::move(obstacles).ToRefusal();
+  return HeldRefusal(v1::Obstacle::CODE_POD_HELD, why);
 }
 
 }  // namespace berth

@@ -32,6 +32,12 @@ class Obstacles {
   std::vector<v1::Obstacle> obstacles_;
 };
 
+// The refusal of a pod that waits for something other than nodes.
+v1::Refusal HeldRefusal(v1::Obstacle::Code code, std::string_view why);
+
+// Puts an obstacle of the pod's gang before those of `refusal`.
+void Prepend(v1::Obstacle::Code code, std::string_view why, v1::Refusal& refusal);
+
 // The refusal of a pod that is not to be placed anywhere, for the reason `why`.
 v1::Refusal RefusalOfHeldPod(std::string_view why);
 

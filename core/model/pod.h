@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "core/model/batch.h"
 #include "core/model/request.h"
 #include "core/model/resources.h"
 #include "core/model/selector.h"
@@ -40,6 +41,11 @@ struct Container {
   ContainerRole role = ContainerRole::kApp;
 };
 
+// An unset uid is taken to be the same as any.
+inline bool SameUid(std::string_view a, std::string_view b) {
+  return a.empty() || b.empty() || a == b;
+}
+
 // One version of a pod. It never changes: an update makes a new one.
 struct Pod {
   // "namespace/name".
@@ -52,6 +58,12 @@ struct Pod {
   // What runs once the init containers have finished.
   Resources steady;
   absl::Time created = absl::InfiniteFuture();
+  BatchTraits batch;
+  bool bound = false;
+  bool running = false;
+  bool terminating = false;
+  // A stand-in, under which room is kept for a pod that waits.
+  bool reserved = false;
   bool init_finished = false;
   bool has_claims = false;
   // If not empty, why the pod is not to be placed yet.

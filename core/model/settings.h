@@ -7,6 +7,7 @@
 
 #include "absl/time/time.h"
 #include "berth/v1/config.pb.h"
+#include "core/model/batch.h"
 #include "core/model/interned.h"
 #include "core/model/policy_choice.h"
 #include "core/model/resources.h"
@@ -52,6 +53,11 @@ struct Settings {
   std::vector<HostReserve> reserves;
   absl::Duration grant_lease;
   absl::Duration bind_grace;
+  std::vector<QueueSpec> queues;
+  bool preemption = true;
+  bool evict_empty_requests = false;
+  absl::Duration hold_room_after;
+  absl::Duration gang_start_timeout;
 };
 
 }  // namespace berth

@@ -17,7 +17,6 @@ Evaluator Placer::EvaluatorFor(const Pod& pod) {
 
 std::vector<Offer> Placer::Best(Evaluator& evaluator, Among among, size_t limit) {
   const Pod& pod = evaluator.pod();
-  if (!pod.held_because.empty()) return {};
   if (among.empty()) {
     return index_.Best(evaluator, UsesOutlook(*pod.request) ? learner_.generation() : 0, limit);
   }
@@ -38,20 +37,19 @@ std::optional<NodeId> Placer::Place(const std::shared_ptr<const Pod>& pod, Among
   Evaluator evaluator = EvaluatorFor(*pod);
   const std::vector<Offer> offers = Best(evaluator, among, 1);
   if (offers.empty()) return std::nullopt;
-  Book(pod, evaluator, offers.front().node, trial);
+  trial.Book(offers.front().node, BookingOn(pod, evaluator, offers.front().node));
   return offers.front().node;
 }
 
-void Placer::Book(const std::shared_ptr<const Pod>& pod, Evaluator& evaluator, NodeId node,
-                  Trial& trial) const {
+Booking Placer::BookingOn(const std::shared_ptr<const Pod>& pod, Evaluator& evaluator,
+                          NodeId node) const {
   // Fitting again, from the books, means that no fault in a cache can ever overbook.
   const Assignment* assignment = evaluator.Assign(node, nullptr);
   ABSL_CHECK(assignment != nullptr) << pod->key << " does not fit " << ledger_.books(node).name();
-  trial.Book(node, MakeBooking(pod, ledger_.books(node), *assignment));
+  return MakeBooking(pod, ledger_.books(node), *assignment);
 }
 
 v1::Refusal Placer::Explain(const Pod& pod, Among among) {
-  if (!pod.held_because.empty()) return RefusalOfHeldPod(pod.held_because);
   Evaluator evaluator = EvaluatorFor(pod);
   if (among.empty()) return index_.Explain(evaluator);
   Obstacles obstacles;

@@ -40,9 +40,8 @@ class Placer {
   // Up to `limit` nodes on which the pod fits, best first; `limit` is at least 1.
   std::vector<Offer> Best(Evaluator& evaluator, Among among, size_t limit);
 
-  // Books the pod on a node that `evaluator` has just offered it.
-  void Book(const std::shared_ptr<const Pod>& pod, Evaluator& evaluator, NodeId node,
-            Trial& trial) const;
+  // What to book for the pod on a node that `evaluator` has just offered it.
+  Booking BookingOn(const std::shared_ptr<const Pod>& pod, Evaluator& evaluator, NodeId node) const;
 
   // Books the pod on the best node, if it fits on any.
   std::optional<NodeId> Place(const std::shared_ptr<const Pod>& pod, Among among, Trial& trial);

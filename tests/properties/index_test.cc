@@ -74,7 +74,10 @@ TEST_P(IndexTest, AgreesWithThePlainScan) {
     if (scanned.empty()) {
       ASSERT_FALSE(cluster.placer().Explain(*pod, {}).obstacles().empty()) << "at step " << step;
     }
-    if (cluster.pods().Grant(pod, &object, {}, kNow) != nullptr) ++placed;
+    if (scanned.empty()) continue;
+    const NodeId best = scanned.front().node;
+    cluster.pods().Grant(best, cluster.placer().BookingOn(pod, evaluator, best), &object, kNow);
+    ++placed;
   }
   EXPECT_GT(placed, 50);
 }

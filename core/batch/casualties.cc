@@ -1,0 +1,184 @@
+#include "core/batch/casualties.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/batch/order.h"
+
+namespace berth {
+
+Casualties::Ground Casualties::GroundFor(const Claimant& claimant, const Pod& pod) const {
+  const BatchTraits& own = claimant.pod->batch;
+  const BatchTraits& other = pod.batch;
+  if (!pod.bound || !other.evictable || (!own.gang.empty() && own.gang == other.gang)) {
+    return Ground::kNone;
+  }
+  const bool spared_as_empty =
+      IsEmptyRequest(pod) ? !context_.settings.evict_empty_requests : IsEmptyRequest(*claimant.pod);
+  if (spared_as_empty) return Ground::kNone;
+  if (claimant.by_overrun && other.due < context_.now) return Ground::kOverrun;
+  // A system pod is in no queue, and outranks the pods of all.
+  if (own.queue == other.queue || own.queue.empty()) {
+    return claimant.by_priority && other.priority < claimant.priority ? Ground::kPriority
+                                                                      : Ground::kNone;
+  }
+  return claimant.by_reclaim && context_.queues.Find(other.queue) ? Ground::kReclaim
+                                                                  : Ground::kNone;
+}
+
+bool Casualties::MayEvict(const Claimant& claimant, const Pod& pod) const {
+  return GroundFor(claimant, pod) != Ground::kNone;
+}
+
+EvictionCost Casualties::LeastCostOf(const Pod& pod) const {
+  if (context_.roster.IsLeaving(pod)) return {};
+  if (pod.batch.due < context_.now) return {.pods = 1};
+  // Queues of higher priority are reclaimed from last.
+  const std::optional<QueueId> queue = context_.queues.Find(pod.batch.queue);
+  const int64_t queue_priority = queue ? context_.queues[*queue].spec.priority : 0;
+  return {(queue_priority << 32) + pod.batch.priority, 1};
+}
+
+Shortfall& Casualties::ShortfallOf(const Pod& member) {
+  const Gang& gang = context_.roster.GangOf(member);
+  const auto [entry, is_new] = shortfalls_.try_emplace(&gang, gang);
+  if (is_new) {
+    for (const Holder& holder : gang.holders) {
+      if (!context_.roster.IsLeaving(*holder.pod)) entry->second.Count(*holder.pod, 1);
+    }
+  }
+  return entry->second;
+}
+
+std::vector<Holder> Casualties::WithGangs(absl::Span<const Holder> chosen) {
+  std::vector<Holder> all(chosen.begin(), chosen.end());
+  std::vector<std::pair<const Gang*, Shortfall>> gangs;
+  for (const Holder& holder : chosen) {
+    const Pod& pod = *holder.pod;
+    if (pod.batch.gang.empty() || context_.roster.IsLeaving(pod)) continue;
+    const Gang* gang = &context_.roster.GangOf(pod);
+    auto entry = std::ranges::find(gangs, gang, &std::pair<const Gang*, Shortfall>::first);
+    if (entry == gangs.end()) entry = gangs.emplace(entry, gang, ShortfallOf(pod));
+    entry->second.Count(pod, -1);
+  }
+  for (const auto& [gang, shortfall] : gangs) {
+    if (shortfall.missing() <= 0) continue;
+    for (const Holder& member : gang->holders) {
+      if (IsEvicted(*member.pod) || context_.roster.IsLeaving(*member.pod)) continue;
+      if (std::ranges::count(chosen, member.pod, &Holder::pod) == 0) all.push_back(member);
+    }
+  }
+  return all;
+}
+
+Amounts Casualties::CostToQueue(const Holder& holder) const {
+  const NodeBooks& books = context_.ledger.books(holder.node);
+  return context_.queues.Measure(Footprint::Of(books.bookings().at(holder.pod), books));
+}
+
+// A queue must be above what it deserves before each pod is taken, and may end below. The rest of a
+// gang, which follows the first `chosen` victims, goes with them.
+bool Casualties::QueuesCanGiveBack(const Claimant& claimant, absl::Span<const Holder> victims,
+                                   size_t chosen) const {
+  const Queues& queues = context_.queues;
+  absl::flat_hash_map<QueueId, Amounts> taken;
+  for (size_t i = 0; i < victims.size(); ++i) {
+    const Pod& pod = *victims[i].pod;
+    if (GroundFor(claimant, pod) != Ground::kReclaim) continue;
+    const QueueId queue = *queues.Find(pod.batch.queue);
+    const Amounts cost = CostToQueue(victims[i]);
+    Amounts& so_far = taken.try_emplace(queue, queues.None()).first->second;
+    const bool goes_with_gang =
+        i >= chosen || (!pod.batch.gang.empty() && victims.size() > chosen &&
+                        std::ranges::any_of(victims.first(i), [&](const Holder& earlier) {
+                          return earlier.pod->batch.gang == pod.batch.gang;
+                        }));
+    if (!goes_with_gang && !shares_.HasBorrowed(queue, so_far, cost)) return false;
+    if (!shares_.KeepsGuarantee(queue, so_far, cost)) return false;
+    AddTo(so_far, cost);
+  }
+  return true;
+}
+
+bool Casualties::BudgetsAllow(absl::Span<const Holder> victims) {
+  absl::flat_hash_map<const Budget*, int32_t> wanted;
+  for (const Holder& victim : victims) {
+    if (context_.roster.IsLeaving(*victim.pod)) continue;
+    for (const Budget* budget : context_.roster.BudgetsOf(*victim.pod)) {
+      if (++wanted[budget] + disruptions_[budget] > context_.roster.DisruptionsLeft(*budget))
+        return false;
+    }
+  }
+  return true;
+}
+
+std::optional<EvictionCost> Casualties::CostOf(const Claimant& claimant,
+                                               absl::Span<const Holder> chosen) {
+  const std::vector<Holder> victims = WithGangs(chosen);
+  EvictionCost cost;
+  for (const Holder& victim : victims) {
+    if (!MayEvict(claimant, *victim.pod)) return std::nullopt;
+    cost += LeastCostOf(*victim.pod);
+  }
+  if (!BudgetsAllow(victims)) return std::nullopt;
+  if (claimant.by_reclaim && !QueuesCanGiveBack(claimant, victims, chosen.size()))
+    return std::nullopt;
+  return cost;
+}
+
+std::string Casualties::Reason(const Claimant& claimant, const Pod& beneficiary,
+                               const Pod& victim) const {
+  const std::string who = NameWithGang(beneficiary);
+  switch (GroundFor(claimant, victim)) {
+    case Ground::kReclaim:
+      return absl::StrCat("reclaimed for ", who, ": queue ", victim.batch.queue,
+                          " holds more than it deserves, and queue ", beneficiary.batch.queue,
+                          " less");
+    case Ground::kOverrun:
+      return absl::StrCat("evicted for ", who, ": it has run past its berth.dev/max-runtime of ",
+                          absl::FormatDuration(*victim.batch.max_runtime));
+    default:
+      return absl::StrCat("preempted by ", who, ", whose priority ", claimant.priority,
+                          " is above its ", victim.batch.priority);
+  }
+}
+
+void Casualties::Evict(const Claimant& claimant, const Pod& beneficiary,
+                       absl::Span<const Holder> chosen) {
+  const std::vector<Holder> all = WithGangs(chosen);
+  for (size_t i = 0; i < all.size(); ++i) {
+    const auto [pod, node] = all[i];
+    Victim victim{{node, context_.ledger.books(node).bookings().at(pod)},
+                  i < chosen.size(),
+                  context_.roster.IsLeaving(*pod),
+                  Reason(claimant, beneficiary, *pod)};
+    if (!victim.was_chosen)
+      absl::StrAppend(&victim.reason, "; its gang would fall below its minimum, so it goes whole");
+    Redo(std::move(victim));
+  }
+}
+
+void Casualties::Redo(Victim victim) {
+  Count(victim, 1);
+  trial_.Unbook(victim.place.node, *victim.place.booking.pod);
+  victims_.push_back(std::move(victim));
+}
+
+void Casualties::Count(const Victim& victim, int sign) {
+  const Pod& pod = *victim.place.booking.pod;
+  if (sign > 0) {
+    evicted_.insert(&pod);
+  } else {
+    evicted_.erase(&pod);
+  }
+  if (victim.was_leaving) return;
+  if (!pod.batch.gang.empty()) ShortfallOf(pod).Count(pod, -sign);
+  for (const Budget* budget : context_.roster.BudgetsOf(pod)) disruptions_[budget] += sign;
+}
+
+void Casualties::RollBackTo(size_t count) {
+  for (; victims_.size() > count; victims_.pop_back()) Count(victims_.back(), -1);
+}
+
+}  // namespace berth

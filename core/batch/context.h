@@ -1,0 +1,46 @@
+#ifndef BERTH_CORE_BATCH_CONTEXT_H_
+#define BERTH_CORE_BATCH_CONTEXT_H_
+
+#include <string_view>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "core/batch/job.h"
+#include "core/batch/queues.h"
+#include "core/batch/topology.h"
+#include "core/ledger/ledger.h"
+#include "core/model/batch.h"
+#include "core/model/settings.h"
+#include "core/placement/placer.h"
+
+namespace berth {
+
+// What a round must know of pods that it was not asked to place.
+class Roster {
+ public:
+  virtual ~Roster() = default;
+
+  // The reference lasts as long as the roster.
+  virtual const Gang& GangOf(const Pod& member) = 0;
+  // The budgets that an eviction of the pod would draw on.
+  virtual std::vector<const Budget*> BudgetsOf(const Pod& pod) = 0;
+  // What the budget has left after the evictions that it has yet to hear of.
+  virtual int32_t DisruptionsLeft(const Budget& budget) = 0;
+  // Whether the pod is being deleted, or is about to be for an earlier round's sake.
+  virtual bool IsLeaving(const Pod& pod) = 0;
+};
+
+// What one round works with. All of it outlives the round.
+struct Context {
+  const Settings& settings;
+  Ledger& ledger;
+  Placer& placer;
+  const Queues& queues;
+  Topology& topology;
+  Roster& roster;
+  absl::Time now;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_BATCH_CONTEXT_H_

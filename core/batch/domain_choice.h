@@ -1,0 +1,49 @@
+#ifndef BERTH_CORE_BATCH_DOMAIN_CHOICE_H_
+#define BERTH_CORE_BATCH_DOMAIN_CHOICE_H_
+
+#include <optional>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "berth/v1/refusal.pb.h"
+#include "core/batch/context.h"
+#include "core/batch/job.h"
+#include "core/batch/seater.h"
+#include "core/batch/topology.h"
+
+namespace berth {
+
+// Tries a unit in the network domains that it may use, and then anywhere if it may.
+//
+// Free room comes before closeness for a preference, so nobody is evicted only to meet one.
+class DomainChoice {
+ public:
+  // The references must outlive this.
+  DomainChoice(const Context& context, const std::optional<TopologyWish>& wish,
+               absl::Span<const Holder> holders);
+
+  bool is_constrained() const { return wish_.has_value(); }
+
+  // As for `Seater::Seat`. A failure is that of the roomiest of `Fallbacks`.
+  Seater::Attempt Seat(const Unit& unit, Seater& seater) const;
+
+  // The widest domains, roomiest first, or just a null for all nodes.
+  std::vector<const Domain*> Fallbacks() const;
+
+  // Of a failed attempt that is still in the ledger.
+  v1::Refusal Explain(const Job& job, const Unit& unit, const Seater::Attempt& attempt) const;
+
+ private:
+  bool is_required() const { return wish_ && wish_->required; }
+  int64_t FreeCardMillis(const Domain* domain) const;
+  std::optional<Seater::Attempt> SeatInFreeDomain(const Unit& unit, Seater& seater) const;
+
+  const Context& context_;
+  const std::optional<TopologyWish>& wish_;
+  // In each, the fullest first.
+  std::vector<std::vector<const Domain*>> levels_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_BATCH_DOMAIN_CHOICE_H_

@@ -1,0 +1,196 @@
+#include "core/batch/queues.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+
+namespace berth {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr int kMaxDepth = 32;
+
+bool IsPositive(double amount) { return amount > 0; }
+
+}  // namespace
+
+void AddTo(Amounts& sum, const Amounts& amounts, int sign) {
+  for (size_t i = 0; i < sum.size(); ++i) sum[i] += sign * amounts[i];
+}
+
+Queues::Queues(std::vector<QueueSpec> specs, std::vector<Interned<Resource>> always_counted)
+    : in_use_(!specs.empty()), resources_(std::move(always_counted)) {
+  if (std::ranges::count(specs, kDefaultQueue, &QueueSpec::name) == 0) {
+    specs.push_back({.name = std::string(kDefaultQueue)});
+  }
+  QueueSpec root{.name = std::string(kRootQueue)};
+  absl::btree_map<std::string, std::vector<QueueSpec>> by_parent;
+  for (QueueSpec& spec : specs) {
+    for (const QueueAmounts* listed : {&spec.capability, &spec.deserved, &spec.guarantee}) {
+      for (const auto& [resource, amount] : *listed) {
+        if (std::ranges::count(resources_, resource) == 0) resources_.push_back(resource);
+      }
+    }
+    if (!spec.fault.empty()) {
+      faults_[spec.name] = spec.fault;
+    } else if (spec.name == kRootQueue) {
+      root = std::move(spec);
+    } else {
+      by_parent[spec.parent.empty() ? kRootQueue : spec.parent].push_back(std::move(spec));
+    }
+  }
+  AddSubtree(std::move(root), kRoot, by_parent);
+  for (const auto& [parent, strays] : by_parent) {
+    for (const QueueSpec& stray : strays) {
+      faults_[stray.name] = absl::StrFormat(
+          "queue %s: spec.parent: \"%s\" does not lead to the root within %d steps, as it is "
+          "unknown, malformed or part of a cycle; name a sound queue, or none",
+          stray.name, parent, kMaxDepth);
+    }
+  }
+}
+
+void Queues::AddSubtree(QueueSpec spec, QueueId parent,
+                        absl::btree_map<std::string, std::vector<QueueSpec>>& by_parent) {
+  const auto id = static_cast<QueueId>(queues_.size());
+  ids_[spec.name] = id;
+  Queue& added = queues_.emplace_back();
+  added.parent = parent;
+  added.capability = Measure(spec.capability, kInfinity);
+  added.deserved = Measure(spec.deserved, -1);
+  added.guarantee = Measure(spec.guarantee, 0);
+  added.spec = std::move(spec);
+  has_guarantees_ |= id != kRoot && std::ranges::any_of(added.guarantee, IsPositive);
+  int depth = 0;
+  for (QueueId above = id; above != kRoot; above = queues_[above].parent) ++depth;
+  if (depth == kMaxDepth) return;
+  auto children = by_parent.extract(added.spec.name);
+  if (!children) return;
+
+  Amounts promised = None();
+  for (QueueSpec& child : children.mapped()) {
+    queues_[id].children.push_back(queues_.size());
+    AddSubtree(std::move(child), id, by_parent);
+    AddTo(promised, queues_[queues_[id].children.back()].guarantee);
+  }
+  for (size_t r = 0; r < promised.size(); ++r) {
+    queues_[id].guarantee[r] = std::max(queues_[id].guarantee[r], promised[r]);
+  }
+}
+
+std::optional<QueueId> Queues::Find(std::string_view name) const {
+  const auto found = ids_.find(name);
+  return found == ids_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::string Queues::WhyClosed(std::string_view name) const {
+  if (name.empty()) return "";
+  const std::optional<QueueId> id = Find(name);
+  if (!id) {
+    if (const auto fault = faults_.find(name); fault != faults_.end()) return fault->second;
+    return absl::StrCat("queue ", name, " is unknown; create it, or name another");
+  }
+  if (!queues_[*id].children.empty()) {
+    return absl::StrCat("queue ", name, " has ", queues_[*id].children.size(),
+                        " queues under it, and takes no pods itself; name one of those");
+  }
+  for (QueueId above = *id; above != kRoot; above = queues_[above].parent) {
+    const QueueSpec& spec = queues_[above].spec;
+    if (!spec.state.empty() && spec.state != "Open") {
+      return absl::StrCat("queue ", spec.name, " is ", spec.state, ", not Open");
+    }
+  }
+  return "";
+}
+
+bool Queues::IsWithin(QueueId queue, QueueId ancestor) const {
+  while (queue > ancestor) queue = queues_[queue].parent;
+  return queue == ancestor;
+}
+
+bool Queues::IsLimited(QueueId leaf) const {
+  if (has_guarantees_ || !queues_[leaf].spec.capability.empty()) return true;
+  return leaf != kRoot && IsLimited(queues_[leaf].parent);
+}
+
+Amounts Queues::Measure(const Footprint& footprint) const {
+  Amounts amounts;
+  for (const Interned<Resource>& resource : resources_) amounts.push_back(footprint.Get(*resource));
+  return amounts;
+}
+
+Amounts Queues::Measure(const QueueAmounts& listed, double unlisted) const {
+  Amounts amounts;
+  for (const Interned<Resource>& resource : resources_) {
+    const auto found = std::ranges::find(listed, resource, &Resources::Entry::first);
+    amounts.push_back(found == listed.end() ? unlisted : found->second);
+  }
+  return amounts;
+}
+
+Amounts Queues::Used(QueueId queue, const QueueBooks& books) const {
+  const Footprint* own = books.Used(queues_[queue].spec.name);
+  Amounts used = own != nullptr ? Measure(*own) : None();
+  for (const QueueId child : queues_[queue].children) AddTo(used, Used(child, books));
+  return used;
+}
+
+// The guarantees under `parent` that are not in use, and not open to `leaf`.
+Amounts Queues::KeptForOthers(QueueId parent, QueueId leaf, const QueueBooks& books) const {
+  Amounts kept = None();
+  if (!has_guarantees_) return kept;
+  for (const QueueId child : queues_[parent].children) {
+    const Amounts& guarantee = queues_[child].guarantee;
+    if (IsWithin(leaf, child)) {
+      AddTo(kept, KeptForOthers(child, leaf, books));
+    } else if (std::ranges::any_of(guarantee, IsPositive)) {
+      const Amounts used = Used(child, books);
+      for (size_t r = 0; r < kept.size(); ++r) kept[r] += std::max(guarantee[r] - used[r], 0.0);
+    }
+  }
+  return kept;
+}
+
+std::string Queues::Format(size_t resource, double amount) const {
+  const Resource& named = *resources_[resource];
+  if (named.role == Resource::Role::kDeviceCount) return absl::StrCat(amount / kMillisPerCard);
+  return FormatAmount(named.name, static_cast<int64_t>(amount));
+}
+
+std::optional<Queues::Excess> Queues::FindExcess(QueueId leaf, const Amounts& wanted,
+                                                 const Amounts& extra,
+                                                 const QueueBooks& books) const {
+  if (!IsLimited(leaf)) return std::nullopt;
+  const Amounts own = Used(leaf, books);
+  for (QueueId id = leaf;; id = queues_[id].parent) {
+    const Queue& queue = queues_[id];
+    if (queue.spec.capability.empty() && id != kRoot) continue;
+    const Amounts kept = KeptForOthers(id, leaf, books);
+    const bool matters = !queue.spec.capability.empty() || std::ranges::any_of(kept, IsPositive);
+    const Amounts used = matters ? Used(id, books) : None();
+    for (size_t r = 0; r < used.size() && matters; ++r) {
+      double limit = queue.capability[r];
+      // What is guaranteed to the queue itself is never kept from it.
+      const double held_back = own[r] + extra[r] <= queues_[leaf].guarantee[r] ? 0 : kept[r];
+      if (id == kRoot && held_back > 0) {
+        limit = std::min<double>(limit, books.capacity().Get(*resources_[r]));
+      }
+      if (wanted[r] == 0 || used[r] + extra[r] + held_back <= limit) continue;
+      return Excess{id, r,
+                    absl::StrCat("needs ", Format(r, wanted[r]), " ", resources_[r]->name,
+                                 ", which would take ",
+                                 id == kRoot ? "the cluster" : "queue " + queue.spec.name, " to ",
+                                 Format(r, used[r] + extra[r]), " of its ", Format(r, limit),
+                                 held_back > 0 ? absl::StrCat(", of which ", Format(r, held_back),
+                                                              " is guaranteed to other queues")
+                                               : "")};
+    }
+    if (id == kRoot) return std::nullopt;
+  }
+}
+
+}  // namespace berth

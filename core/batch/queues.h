@@ -1,0 +1,96 @@
+#ifndef BERTH_CORE_BATCH_QUEUES_H_
+#define BERTH_CORE_BATCH_QUEUES_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
+#include "absl/types/span.h"
+#include "core/ledger/footprint.h"
+#include "core/ledger/queue_books.h"
+#include "core/model/batch.h"
+
+namespace berth {
+
+// A position in `Queues::all`. Parents come before their children.
+using QueueId = int32_t;
+inline constexpr QueueId kRoot = 0;
+
+// By position in `Queues::resources`.
+using Amounts = absl::InlinedVector<double, 8>;
+
+void AddTo(Amounts& sum, const Amounts& amounts, int sign = 1);
+
+// The tree of queues and their limits. It is built anew when a queue changes.
+class Queues {
+ public:
+  struct Queue {
+    QueueSpec spec;
+    QueueId parent = kRoot;
+    std::vector<QueueId> children;
+    // Infinite where there is none.
+    Amounts capability;
+    // Negative where there is none.
+    Amounts deserved;
+    // At least the sum of the children's.
+    Amounts guarantee;
+  };
+
+  // A limit that is exceeded.
+  struct Excess {
+    // Evicting pods under this queue helps.
+    QueueId queue = kRoot;
+    size_t resource = 0;
+    std::string reason;
+  };
+
+  // `always_counted` are the resources that shares consider even if no queue lists them.
+  Queues(std::vector<QueueSpec> specs, std::vector<Interned<Resource>> always_counted);
+
+  // False while there is only the default queue, which nobody has described.
+  bool in_use() const { return in_use_; }
+  absl::Span<const Queue> all() const { return queues_; }
+  const Queue& operator[](QueueId id) const { return queues_[id]; }
+  absl::Span<const Interned<Resource>> resources() const { return resources_; }
+  // Of the queues that are left out of the tree, by name.
+  const absl::btree_map<std::string, std::string>& faults() const { return faults_; }
+
+  std::optional<QueueId> Find(std::string_view name) const;
+  // Why the queue takes no pods, or else empty.
+  std::string WhyClosed(std::string_view name) const;
+  bool IsWithin(QueueId queue, QueueId ancestor) const;
+  // Whether a capability or a guarantee could ever refuse a pod of the queue.
+  bool IsLimited(QueueId leaf) const;
+
+  Amounts None() const { return Amounts(resources_.size()); }
+  Amounts Measure(const Footprint& footprint) const;
+  Amounts Measure(const QueueAmounts& listed, double unlisted) const;
+  // With the queues under it.
+  Amounts Used(QueueId queue, const QueueBooks& books) const;
+
+  // The first limit that `leaf` would exceed with `extra` more, in a resource of which `wanted`
+  // has some.
+  std::optional<Excess> FindExcess(QueueId leaf, const Amounts& wanted, const Amounts& extra,
+                                   const QueueBooks& books) const;
+
+ private:
+  void AddSubtree(QueueSpec spec, QueueId parent,
+                  absl::btree_map<std::string, std::vector<QueueSpec>>& by_parent);
+  Amounts KeptForOthers(QueueId parent, QueueId leaf, const QueueBooks& books) const;
+  std::string Format(size_t resource, double amount) const;
+
+  bool in_use_ = false;
+  bool has_guarantees_ = false;
+  std::vector<Interned<Resource>> resources_;
+  std::vector<Queue> queues_;
+  absl::flat_hash_map<std::string, QueueId> ids_;
+  absl::btree_map<std::string, std::string> faults_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_BATCH_QUEUES_H_

@@ -1,0 +1,399 @@
+#include "core/batch/round.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "core/batch/domain_choice.h"
+#include "core/batch/order.h"
+#include "core/batch/seater.h"
+#include "core/batch/shares.h"
+#include "core/batch/turns.h"
+#include "core/fit/node_rules.h"
+#include "core/ledger/trial.h"
+#include "core/model/obstacles.h"
+
+namespace berth {
+namespace {
+
+using v1::Obstacle;
+
+const std::optional<TopologyWish> kAnywhere;
+
+// The least that the pod can cost its queue, or with `typical` about what it will.
+Amounts Estimate(const Pod& pod, const Queues& queues, const Ledger& ledger, bool typical) {
+  Amounts amounts = queues.Measure(Footprint::Estimate(pod, ledger.largest_card_mib()));
+  if (typical) return amounts;
+  const Amounts on_no_card = queues.Measure(Footprint::Estimate(pod, 0));
+  for (size_t r = 0; r < amounts.size(); ++r) {
+    if (queues.resources()[r]->role == Resource::Role::kDeviceMemory) amounts[r] = on_no_card[r];
+  }
+  return amounts;
+}
+
+// A job as the round goes on.
+struct Progress {
+  const Job* job = nullptr;
+  std::optional<QueueId> queue;
+  int32_t priority = 0;
+  Shortfall shortfall;
+  // The members not yet decided, the next one last.
+  std::vector<const Member*> left;
+  std::vector<Holder> holders;
+  Footprint held;
+};
+
+class Round {
+ public:
+  Round(const Context& context, absl::Span<const Job> jobs, RoundOptions options)
+      : context_(context),
+        queues_(context.queues),
+        jobs_(jobs),
+        may_evict_(options.may_evict),
+        trial_(context.ledger),
+        shares_(queues_, context.ledger.queues(), PendingByQueue()),
+        turns_(queues_, shares_),
+        casualties_(context, shares_, trial_),
+        seater_(context, casualties_, trial_),
+        refused_for_room_(queues_.all().size(), queues_.None()) {
+    result_.held_room = std::move(options.held_room);
+  }
+
+  RoundResult Run() && {
+    progress_.reserve(jobs_.size());
+    for (const Job& job : jobs_) Admit(job);
+    if (result_.held_room &&
+        std::ranges::none_of(progress_, [&](const Progress& p) { return HoldsRoom(p); })) {
+      result_.held_room.reset();
+    }
+    BookHeldRoom();
+    while (const std::optional<size_t> next = turns_.Next()) TakeTurn(progress_[*next]);
+    return std::move(result_);
+  }
+
+ private:
+  std::vector<Amounts> PendingByQueue() const {
+    std::vector<Amounts> pending(queues_.all().size(), queues_.None());
+    if (!queues_.in_use()) return pending;
+    for (const Job& job : jobs_) {
+      const std::optional<QueueId> queue = queues_.Find(job.first().batch.queue);
+      if (!queue || !queues_.WhyClosed(job.first().batch.queue).empty()) continue;
+      for (const Member& member : job.members) {
+        AddTo(pending[*queue], Estimate(*member.pod, queues_, context_.ledger, true));
+      }
+    }
+    return pending;
+  }
+
+  void Refuse(absl::Span<const Member* const> members, v1::Refusal refusal) {
+    Setback& setback = result_.setbacks.emplace_back();
+    for (const Member* member : members) setback.pods.push_back(member->pod.get());
+    setback.refusal = std::move(refusal);
+  }
+
+  void CountHolder(Progress& progress, const Holder& holder) const {
+    const NodeBooks& books = context_.ledger.books(holder.node);
+    progress.shortfall.Count(*holder.pod, 1);
+    progress.holders.push_back(holder);
+    progress.held.Add(Footprint::Of(books.bookings().at(holder.pod), books));
+  }
+
+  // Why the job gets no turn at all.
+  std::optional<v1::Refusal> FindBar(const Progress& progress) const {
+    const Job& job = *progress.job;
+    const std::string& queue = job.first().batch.queue;
+    if (job.gang != nullptr && !job.gang->fault.empty()) {
+      return HeldRefusal(Obstacle::CODE_GANG_INCOMPLETE, job.gang->fault);
+    }
+    if (const std::string why = queues_.WhyClosed(queue); !why.empty()) {
+      return HeldRefusal(Obstacle::CODE_QUEUE_CLOSED, why);
+    }
+    Shortfall with_all = progress.shortfall;
+    for (const Member& member : job.members) {
+      with_all.Count(*member.pod, 1);
+      if (member.pod->batch.queue == queue) continue;
+      return HeldRefusal(
+          Obstacle::CODE_GANG_INCOMPLETE,
+          absl::StrCat("gang ", job.key(), " has members in the queues ", queue, " and ",
+                       member.pod->batch.queue, "; name the same one on all"));
+    }
+    if (with_all.missing() <= 0) return std::nullopt;
+    return HeldRefusal(
+        Obstacle::CODE_GANG_INCOMPLETE,
+        absl::StrCat("gang ", job.key(), " needs ", job.gang->min_members, " members",
+                     job.gang->min_by_role.empty() ? "" : ", with enough of each role", ", and ",
+                     with_all.missing(), " more must arrive"));
+  }
+
+  void Admit(const Job& job) {
+    Progress progress{&job, queues_.Find(job.first().batch.queue), job.first().batch.priority};
+    if (job.gang != nullptr) {
+      progress.shortfall = Shortfall(*job.gang);
+      for (const Holder& holder : job.gang->holders) {
+        if (!context_.roster.IsLeaving(*holder.pod)) CountHolder(progress, holder);
+      }
+    }
+    for (const Member& member : job.members) {
+      progress.left.push_back(&member);
+      progress.priority = std::max(progress.priority, member.pod->batch.priority);
+    }
+    if (std::optional<v1::Refusal> bar = FindBar(progress))
+      return Refuse(progress.left, *std::move(bar));
+    std::ranges::stable_sort(progress.left, GoesBefore,
+                             [](const Member* m) -> const Pod& { return *m->pod; });
+    std::ranges::reverse(progress.left);
+    progress_.push_back(std::move(progress));
+    Enqueue(progress_.back());
+  }
+
+  void Enqueue(const Progress& progress) {
+    if (progress.left.empty()) return;
+    using Stage = Standing::Stage;
+    const Pod& next = *progress.left.back()->pod;
+    Standing standing{IsEmptyRequest(next), -int64_t{progress.priority},
+                      Stage::kNotStarted,   0,
+                      next.created,         static_cast<size_t>(&progress - progress_.data())};
+    if (progress.shortfall.missing() <= 0) {
+      standing.stage = Stage::kElastic;
+    } else if (!progress.holders.empty()) {
+      standing.stage = Stage::kPartlyStarted;
+    }
+    for (const Interned<Resource>& resource : queues_.resources()) {
+      if (progress.holders.empty()) break;
+      const double total = context_.ledger.queues().capacity().Get(*resource);
+      if (total <= 0) continue;
+      standing.dominant_share =
+          std::max(standing.dominant_share, progress.held.Get(*resource) / total);
+    }
+    turns_.Add(progress.queue.value_or(kRoot), standing);
+  }
+
+  bool HoldsRoom(const Progress& progress) const {
+    return result_.held_room && result_.held_room->job == progress.job->key() &&
+           progress.shortfall.missing() > 0;
+  }
+
+  void BookHeldRoom() {
+    if (!result_.held_room) return;
+    for (const Placed& place : result_.held_room->places) trial_.Book(place.node, place.booking);
+  }
+
+  void LiftHeldRoom() {
+    for (const Placed& place : result_.held_room->places)
+      trial_.Unbook(place.node, *place.booking.pod);
+  }
+
+  bool MayUseHeldRoom(const Progress& progress, const Unit& unit) const {
+    const auto ends_in_time = [&](const Member* member) {
+      const std::optional<absl::Duration>& limit = member->pod->batch.max_runtime;
+      return limit && context_.now + *limit <= result_.held_room->open_until;
+    };
+    return progress.priority > result_.held_room->priority ||
+           std::ranges::all_of(unit.candidates, ends_in_time);
+  }
+
+  // Whether the unit is of a size that small pods could keep waiting for ever, and has waited long.
+  bool IsStarving(const Progress& progress) const {
+    const Job& job = *progress.job;
+    const bool is_large = progress.shortfall.missing() > 1 ||
+                          std::ranges::any_of(job.first().request->cards,
+                                              [](const CardDemand& d) { return d.count > 1; });
+    return is_large && progress.shortfall.missing() > 0 &&
+           job.waiting_since + context_.settings.hold_room_after <= context_.now;
+  }
+
+  // What the members that must start will cost, taking the first that count.
+  Amounts Wanted(const Unit& unit, bool typical) const {
+    Amounts wanted = queues_.None();
+    Shortfall shortfall = unit.shortfall;
+    for (const Member* member : unit.candidates) {
+      if (shortfall.missing() <= 0 || !shortfall.Needs(*member->pod)) continue;
+      shortfall.Count(*member->pod, 1);
+      AddTo(wanted, Estimate(*member->pod, queues_, context_.ledger, typical));
+    }
+    return wanted;
+  }
+
+  // The gang's missing members, or else one elastic member, which evicts nobody.
+  Unit NextUnit(const Progress& progress) const {
+    Unit unit{.queue = progress.queue};
+    const Pod& pod = *progress.left.back()->pod;
+    unit.claimant = {&pod, progress.priority};
+    if (progress.shortfall.missing() <= 0) {
+      unit.candidates = {progress.left.back()};
+      return unit;
+    }
+    unit.candidates.assign(progress.left.rbegin(), progress.left.rend());
+    unit.shortfall = progress.shortfall;
+    if (std::ssize(unit.candidates) == unit.shortfall.missing()) {
+      // All must fit, and the large ones have the fewest places.
+      std::ranges::stable_sort(unit.candidates, std::greater(), [](const Member* member) {
+        const Headroom least = LeastHeadroom(*member->pod->request);
+        return std::tuple(least.idle_cards, least.card_memory_mib, least.cpu_millis);
+      });
+    }
+    if (!may_evict_ || !pod.batch.may_evict ||
+        (IsEmptyRequest(pod) && !context_.settings.evict_empty_requests)) {
+      return unit;
+    }
+    const std::optional<int32_t> lowest = context_.ledger.queues().lowest_priority();
+    unit.claimant.by_priority =
+        context_.settings.preemption && lowest && *lowest < progress.priority;
+    unit.claimant.by_reclaim = progress.queue && shares_.AnyOtherHasBorrowed(*progress.queue) &&
+                               shares_.IsOwed(*progress.queue, Wanted(unit, true));
+    unit.claimant.by_overrun = lowest && IsStarving(progress);
+    return unit;
+  }
+
+  // With `counting_refused`, as if the pods that lacked only room had got it.
+  std::optional<Queues::Excess> FindExcess(const Unit& unit, bool counting_refused) const {
+    if (!unit.queue || !queues_.IsLimited(*unit.queue)) return std::nullopt;
+    const Amounts wanted = Wanted(unit, false);
+    Amounts extra = wanted;
+    if (counting_refused) AddTo(extra, refused_for_room_[*unit.queue]);
+    return queues_.FindExcess(*unit.queue, wanted, extra, context_.ledger.queues());
+  }
+
+  void TakeTurn(Progress& progress) {
+    // An earlier turn may have evicted the gang's running members.
+    if (std::ranges::any_of(progress.holders, [&](const Holder& h) {
+          return !casualties_.victims().empty() && casualties_.IsEvicted(*h.pod);
+        })) {
+      return Refuse(std::exchange(progress.left, {}),
+                    HeldRefusal(Obstacle::CODE_GANG_INCOMPLETE,
+                                absl::StrCat("gang ", progress.job->key(),
+                                             " is losing members to eviction")));
+    }
+    const Unit unit = NextUnit(progress);
+    const bool holds_room = HoldsRoom(progress);
+    const bool lifts = holds_room || (result_.held_room && MayUseHeldRoom(progress, unit));
+    if (lifts) LiftHeldRoom();
+    if (holds_room) result_.held_room.reset();
+
+    const Seater::Mark start = seater_.Here();
+    const DomainChoice choice(
+        context_, progress.job->gang != nullptr ? progress.job->gang->topology : kAnywhere,
+        progress.holders);
+    const bool is_barred = !unit.claimant.any() && FindExcess(unit, false);
+    const Seater::Attempt attempt = is_barred ? Seater::Attempt() : choice.Seat(unit, seater_);
+    if (attempt.succeeded) {
+      RecordStart(progress, attempt, start, choice.is_constrained());
+      if (lifts) BookHeldRoom();
+    } else {
+      const bool had_held_room = result_.held_room.has_value();
+      RecordSetback(progress, unit, choice, attempt, start);
+      if (lifts || !had_held_room) BookHeldRoom();
+    }
+    Enqueue(progress);
+  }
+
+  void RecordStart(Progress& progress, const Seater::Attempt& attempt, Seater::Mark mark,
+                   bool is_constrained) {
+    Start& start = result_.starts.emplace_back();
+    start.is_pinned = is_constrained || attempt.seated.size() > 1;
+    absl::flat_hash_set<const Member*> seated;
+    absl::flat_hash_set<NodeId> nodes;
+    for (const auto& [member, node] : attempt.seated) {
+      start.places.push_back({node, context_.ledger.books(node).bookings().at(member->pod.get())});
+      if (progress.job->gang != nullptr) CountHolder(progress, {member->pod.get(), node});
+      if (attempt.seated.size() > 1 || member != progress.left.back()) seated.insert(member);
+      const auto earlier = victims_by_node_.find(node);
+      if (earlier == victims_by_node_.end() || !nodes.insert(node).second) continue;
+      start.also_awaits.insert(start.also_awaits.end(), earlier->second.begin(),
+                               earlier->second.end());
+    }
+    if (seated.empty()) {
+      progress.left.pop_back();
+    } else {
+      std::erase_if(progress.left, [&](const Member* member) { return seated.contains(member); });
+    }
+    for (const Victim& victim : casualties_.victims().subspan(mark.victims)) {
+      start.victims.push_back(victim);
+      victims_by_node_[victim.place.node].push_back(victim.place.booking.pod);
+      if (const auto queue = queues_.Find(victim.place.booking.pod->batch.queue))
+        turns_.Refresh(*queue);
+    }
+    if (progress.queue) turns_.Refresh(*progress.queue);
+  }
+
+  // Leaves the ledger as it was at `start`.
+  void RecordSetback(Progress& progress, const Unit& unit, const DomainChoice& choice,
+                     const Seater::Attempt& attempt, Seater::Mark start) {
+    const Job& job = *progress.job;
+    v1::Refusal refusal;
+    if (job.explain && attempt.misfit != nullptr) refusal = choice.Explain(job, unit, attempt);
+    seater_.RollBackTo(start);
+
+    // Only pods that their queue would let in may ask for more nodes.
+    if (const auto excess = attempt.excess ? attempt.excess : FindExcess(unit, true)) {
+      refusal = HeldRefusal(Obstacle::CODE_QUEUE_FULL, excess->reason);
+    } else {
+      if (unit.queue && queues_.IsLimited(*unit.queue))
+        AddTo(refused_for_room_[*unit.queue], Wanted(unit, false));
+      ConsiderHolding(progress, unit, choice, refusal);
+    }
+    const bool is_elastic = progress.shortfall.missing() <= 0;
+    Refuse(unit.candidates, std::move(refusal));
+    progress.left.resize(is_elastic ? progress.left.size() - 1 : 0);
+  }
+
+  void ConsiderHolding(const Progress& progress, const Unit& unit, const DomainChoice& choice,
+                       v1::Refusal& refusal) {
+    const Job& job = *progress.job;
+    const bool may_hold = may_evict_ && !result_.held_room && IsStarving(progress);
+    const bool is_gang = unit.shortfall.missing() > 1;
+    if (!may_hold && !(is_gang && job.explain)) return;
+    std::optional<HeldRoom> room = PlanHeldRoom(context_, unit, choice.Fallbacks());
+    if (room && may_hold) {
+      result_.held_room = std::move(room);
+      if (job.explain) absl::StrAppend(refusal.mutable_reason(), "; room is being held for it");
+    } else if (!room && is_gang && job.explain) {
+      Prepend(
+          Obstacle::CODE_GANG_NEVER_FITS,
+          absl::StrCat("gang ", job.key(),
+                       " can never fit these nodes, even if they were empty, so it holds nothing"),
+          refusal);
+    }
+  }
+
+  const Context& context_;
+  const Queues& queues_;
+  absl::Span<const Job> jobs_;
+  bool may_evict_;
+  Trial trial_;
+  Shares shares_;
+  Turns turns_;
+  Casualties casualties_;
+  Seater seater_;
+  std::vector<Progress> progress_;
+  // By queue.
+  std::vector<Amounts> refused_for_room_;
+  absl::flat_hash_map<NodeId, std::vector<std::shared_ptr<const Pod>>> victims_by_node_;
+  RoundResult result_;
+};
+
+}  // namespace
+
+RoundResult RunRound(const Context& context, absl::Span<const Job> jobs, RoundOptions options) {
+  return Round(context, jobs, std::move(options)).Run();
+}
+
+std::optional<v1::Refusal> CheckQueue(const Pod& pod, const Placed* place, const Queues& queues,
+                                      const Ledger& ledger) {
+  if (const std::string why = queues.WhyClosed(pod.batch.queue); !why.empty()) {
+    return HeldRefusal(Obstacle::CODE_QUEUE_CLOSED, why);
+  }
+  const std::optional<QueueId> queue = queues.Find(pod.batch.queue);
+  if (!queue || !queues.IsLimited(*queue)) return std::nullopt;
+  const Amounts wanted =
+      place == nullptr ? Estimate(pod, queues, ledger, false)
+                       : queues.Measure(Footprint::Of(place->booking, ledger.books(place->node)));
+  const auto excess = queues.FindExcess(*queue, wanted, wanted, ledger.queues());
+  return excess ? std::optional(HeldRefusal(Obstacle::CODE_QUEUE_FULL, excess->reason))
+                : std::nullopt;
+}
+
+}  // namespace berth

@@ -1,0 +1,219 @@
+#include "core/batch/seater.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+namespace berth {
+namespace {
+
+// Each reprieve replays the whole unit, so this bounds members times victims squared.
+constexpr size_t kMaxReprieveWork = 1'000'000;
+
+}  // namespace
+
+void Seater::RollBackTo(Mark mark) {
+  if (casualties_.victims().size() > mark.victims) finder_.Forget();
+  casualties_.RollBackTo(mark.victims);
+  trial_.RollBackTo(mark.steps);
+}
+
+std::optional<NodeId> Seater::BestInDomain(const Member& member, Evaluator& evaluator,
+                                           const Domain& domain, DomainScores& known) const {
+  const Ledger& ledger = context_.ledger;
+  const Pod& pod = *member.pod;
+  const bool is_alike = known.like != nullptr && known.like->request == pod.request &&
+                        ledger.sharing_terms().empty() && evaluator.quota_left().empty();
+  known.scores.resize(domain.size());
+  std::optional<Offer> best;
+  for (size_t i = 0; i < domain.size(); ++i) {
+    const NodeId node = domain[i];
+    if (!is_alike || ledger.revision(node) > known.revision)
+      known.scores[i] = evaluator.Evaluate(node);
+    if (!known.scores[i] || (best && *known.scores[i] <= best->score)) continue;
+    if (!member.RulesOut(ledger.books(node))) best = {node, *known.scores[i]};
+  }
+  known.like = &pod;
+  known.revision = ledger.revision();
+  return best ? std::optional(best->node) : std::nullopt;
+}
+
+std::optional<NodeId> Seater::PlaceInFreeRoom(const Member& member, const Domain* domain,
+                                              DomainScores& known) {
+  Placer& placer = context_.placer;
+  Evaluator evaluator = placer.EvaluatorFor(*member.pod);
+  std::optional<NodeId> node;
+  if (domain != nullptr) {
+    node = BestInDomain(member, evaluator, *domain, known);
+  } else {
+    const size_t limit = 1 + (member.except_nodes != nullptr ? member.except_nodes->size() : 0);
+    for (const Offer& offer : placer.Best(evaluator, {}, limit)) {
+      if (member.RulesOut(context_.ledger.books(offer.node))) continue;
+      node = offer.node;
+      break;
+    }
+  }
+  if (node) trial_.Book(*node, placer.BookingOn(member.pod, evaluator, *node));
+  return node;
+}
+
+bool Seater::PlaceOn(const Member& member, NodeId node) {
+  const std::string* name = &context_.ledger.books(node).name();
+  return context_.placer.Place(member.pod, {&name, 1}, trial_).has_value();
+}
+
+std::optional<NodeId> Seater::PlaceByEviction(const Unit& unit, const Member& member,
+                                              const Domain* domain) {
+  const std::optional<VictimSet> found = finder_.Find(unit.claimant, member, domain);
+  if (!found) return std::nullopt;
+  const Mark before = Here();
+  const NodeId node = found->chosen.front().node;
+  casualties_.Evict(unit.claimant, *member.pod, found->chosen);
+  if (PlaceOn(member, node)) return node;
+  RollBackTo(before);
+  return std::nullopt;
+}
+
+std::optional<Queues::Excess> Seater::FindExcess(const Unit& unit, const Attempt& attempt) const {
+  const Queues& queues = context_.queues;
+  if (!unit.queue || !queues.IsLimited(*unit.queue)) return std::nullopt;
+  Footprint cost;
+  for (const auto& [member, node] : attempt.seated) {
+    const NodeBooks& books = context_.ledger.books(node);
+    cost.Add(Footprint::Of(books.bookings().at(member->pod.get()), books));
+  }
+  return queues.FindExcess(*unit.queue, queues.Measure(cost), queues.None(),
+                           context_.ledger.queues());
+}
+
+// Evicts the cheapest pod from `next` on that counts towards the limit.
+bool Seater::EvictForLimit(const Unit& unit, const Queues::Excess& excess, size_t& next) {
+  const Ledger& ledger = context_.ledger;
+  if (!by_cost_) {
+    by_cost_.emplace();
+    for (NodeId node = 0; node < ledger.id_limit(); ++node) {
+      for (const auto& [pod, booking] : ledger.books(node).bookings()) {
+        if (pod->bound && pod->batch.evictable) by_cost_->push_back({pod, node});
+      }
+    }
+    for (const Victim& victim : casualties_.victims()) {
+      by_cost_->push_back({victim.place.booking.pod.get(), victim.place.node});
+    }
+    std::ranges::sort(*by_cost_, [&](const Holder& a, const Holder& b) {
+      return std::forward_as_tuple(casualties_.LeastCostOf(*a.pod), b.pod->created, b.pod->key) <
+             std::forward_as_tuple(casualties_.LeastCostOf(*b.pod), a.pod->created, a.pod->key);
+    });
+  }
+  for (; next < by_cost_->size(); ++next) {
+    const Holder holder = (*by_cost_)[next];
+    const Pod& pod = *holder.pod;
+    if (casualties_.IsEvicted(pod) || !casualties_.MayEvict(unit.claimant, pod)) continue;
+    const NodeBooks& books = ledger.books(holder.node);
+    const std::optional<QueueId> queue = context_.queues.Find(pod.batch.queue);
+    if (!queue || !context_.queues.IsWithin(*queue, excess.queue) ||
+        Footprint::Of(books.bookings().at(&pod), books)
+                .Get(*context_.queues.resources()[excess.resource]) == 0 ||
+        !casualties_.CostOf(unit.claimant, {holder})) {
+      continue;
+    }
+    casualties_.Evict(unit.claimant, *unit.claimant.pod, {holder});
+    return true;
+  }
+  return false;
+}
+
+// Whether the members can take the same nodes with only these victims.
+bool Seater::Replay(const Unit& unit, const Attempt& attempt, absl::Span<const Holder> victims) {
+  for (const Holder& victim : victims) {
+    if (casualties_.IsEvicted(*victim.pod)) continue;
+    if (!casualties_.CostOf(unit.claimant, {victim})) return false;
+    const auto neighbour = std::ranges::find(attempt.seated, victim.node, &Seated::node);
+    const Pod& beneficiary =
+        neighbour == attempt.seated.end() ? *unit.claimant.pod : *neighbour->member->pod;
+    casualties_.Evict(unit.claimant, beneficiary, {victim});
+  }
+  return std::ranges::all_of(attempt.seated,
+                             [&](const Seated& s) { return PlaceOn(*s.member, s.node); }) &&
+         !FindExcess(unit, attempt);
+}
+
+// What was evicted for one member or one limit may have been made needless by a later eviction.
+void Seater::Reprieve(const Unit& unit, const Attempt& attempt, Mark start) {
+  std::vector<Holder> needed;
+  for (const Victim& victim : casualties_.victims().subspan(start.victims)) {
+    if (victim.was_chosen) needed.push_back({victim.place.booking.pod.get(), victim.place.node});
+  }
+  if (needed.size() < 2 ||
+      needed.size() * (needed.size() + attempt.seated.size()) > kMaxReprieveWork)
+    return;
+
+  // A copy of the outcome, to fall back on should another order of cards not work out.
+  const std::vector<Victim> victims(casualties_.victims().begin() + start.victims,
+                                    casualties_.victims().end());
+  std::vector<Placed> places;
+  for (const auto& [member, node] : attempt.seated) {
+    places.push_back({node, context_.ledger.books(node).bookings().at(member->pod.get())});
+  }
+  std::vector<Holder> dearest_first = needed;
+  std::ranges::stable_sort(dearest_first, std::greater(),
+                           [&](const Holder& h) { return casualties_.LeastCostOf(*h.pod); });
+  const size_t before = needed.size();
+  for (const Holder& spared : dearest_first) {
+    std::vector<Holder> others = needed;
+    std::erase_if(others, [&](const Holder& other) { return other.pod == spared.pod; });
+    RollBackTo(start);
+    if (Replay(unit, attempt, others)) needed = std::move(others);
+  }
+  RollBackTo(start);
+  if (needed.size() < before && Replay(unit, attempt, needed)) return;
+  RollBackTo(start);
+  for (const Victim& victim : victims) casualties_.Redo(victim);
+  for (Placed& place : places) trial_.Book(place.node, std::move(place.booking));
+}
+
+Seater::Attempt Seater::Seat(const Unit& unit, const Domain* domain, bool may_evict) {
+  const Mark start = Here();
+  Attempt attempt;
+  Shortfall shortfall = unit.shortfall;
+  DomainScores scores;
+  // Members that fit as things stand go first, so that the fewest must evict.
+  std::vector<const Member*> left;
+  for (const bool evicting : {false, true}) {
+    if (evicting && !may_evict) break;
+    const std::vector<const Member*> turn = evicting ? std::exchange(left, {}) : unit.candidates;
+    for (size_t i = 0; i < turn.size() && shortfall.missing() > 0; ++i) {
+      const Member& member = *turn[i];
+      if (!shortfall.Needs(*member.pod)) continue;
+      std::optional<NodeId> node = PlaceInFreeRoom(member, domain, scores);
+      if (!node && evicting) node = PlaceByEviction(unit, member, domain);
+      if (node) {
+        attempt.seated.push_back({&member, *node});
+        shortfall.Count(*member.pod, 1);
+        continue;
+      }
+      left.push_back(&member);
+      const bool is_last_chance = evicting || !may_evict;
+      if (is_last_chance && std::cmp_less(turn.size() - i - 1, shortfall.missing())) break;
+    }
+  }
+  if (shortfall.missing() > 0) {
+    attempt.misfit = left.empty() ? unit.candidates.front() : left.front();
+    return attempt;
+  }
+
+  const size_t evicted_for_room = casualties_.victims().size();
+  size_t next = 0;
+  while ((attempt.excess = FindExcess(unit, attempt))) {
+    if (!may_evict || !EvictForLimit(unit, *attempt.excess, next)) return attempt;
+  }
+  if (attempt.seated.size() > 1 || casualties_.victims().size() > evicted_for_room) {
+    Reprieve(unit, attempt, start);
+  }
+  for (const Victim& victim : casualties_.victims().subspan(start.victims)) {
+    attempt.cost += casualties_.LeastCostOf(*victim.place.booking.pod);
+  }
+  attempt.succeeded = true;
+  return attempt;
+}
+
+}  // namespace berth

@@ -1,0 +1,93 @@
+#ifndef BERTH_CORE_BATCH_SEATER_H_
+#define BERTH_CORE_BATCH_SEATER_H_
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "core/batch/casualties.h"
+#include "core/batch/context.h"
+#include "core/batch/job.h"
+#include "core/batch/topology.h"
+#include "core/batch/victim_finder.h"
+#include "core/ledger/trial.h"
+
+namespace berth {
+
+// Pods that start together or not at all.
+struct Unit {
+  // Those that may be chosen, in the order to try them.
+  std::vector<const Member*> candidates;
+  Shortfall shortfall;
+  std::optional<QueueId> queue;
+  // Its grounds may all be unset.
+  Claimant claimant;
+};
+
+// Books one unit, with the evictions that it needs.
+class Seater {
+ public:
+  struct Seated {
+    const Member* member;
+    NodeId node;
+  };
+
+  struct Attempt {
+    bool succeeded = false;
+    // After a failure, those that found room.
+    std::vector<Seated> seated;
+    // After a failure, one of these says why.
+    const Member* misfit = nullptr;
+    std::optional<Queues::Excess> excess;
+    EvictionCost cost;
+  };
+
+  // A point to come back to.
+  struct Mark {
+    size_t steps;
+    size_t victims;
+  };
+
+  // All must outlive the seater.
+  Seater(const Context& context, Casualties& casualties, Trial& trial)
+      : context_(context), casualties_(casualties), trial_(trial), finder_(context, casualties) {}
+
+  // `domain` may be null, for all nodes. It leaves its work in the trial even if it fails, so that
+  // the failure can be explained.
+  Attempt Seat(const Unit& unit, const Domain* domain, bool may_evict);
+
+  Mark Here() const { return {trial_.size(), casualties_.victims().size()}; }
+  void RollBackTo(Mark mark);
+
+ private:
+  // The scores of one shape on the nodes of one domain.
+  struct DomainScores {
+    const Pod* like = nullptr;
+    Revision revision = 0;
+    std::vector<std::optional<int64_t>> scores;
+  };
+
+  std::optional<NodeId> BestInDomain(const Member& member, Evaluator& evaluator,
+                                     const Domain& domain, DomainScores& known) const;
+  std::optional<NodeId> PlaceInFreeRoom(const Member& member, const Domain* domain,
+                                        DomainScores& known);
+  std::optional<NodeId> PlaceByEviction(const Unit& unit, const Member& member,
+                                        const Domain* domain);
+  bool PlaceOn(const Member& member, NodeId node);
+  std::optional<Queues::Excess> FindExcess(const Unit& unit, const Attempt& attempt) const;
+  bool EvictForLimit(const Unit& unit, const Queues::Excess& excess, size_t& next);
+  bool Replay(const Unit& unit, const Attempt& attempt, absl::Span<const Holder> victims);
+  void Reprieve(const Unit& unit, const Attempt& attempt, Mark start);
+
+  const Context& context_;
+  Casualties& casualties_;
+  Trial& trial_;
+  VictimFinder finder_;
+  // Every pod that may be evicted at all, cheapest first. Listed on first use.
+  std::optional<std::vector<Holder>> by_cost_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_BATCH_SEATER_H_

@@ -1,0 +1,135 @@
+#include "core/batch/shares.h"
+
+#include <algorithm>
+
+namespace berth {
+namespace {
+
+// Keeps the rounding of a division from counting as borrowing.
+constexpr double kWhole = 1 + 1e-9;
+
+// One queue's part in a division by weight.
+struct Claim {
+  QueueId queue;
+  double weight;
+  double least;
+  double most;
+
+  double At(double level) const { return std::max(least, std::min(most, weight * level)); }
+};
+
+// The level per unit of weight at which the claims use up `total`.
+double WaterLevel(const std::vector<Claim>& claims, double total) {
+  double low = 0;
+  double high = total;
+  for (int step = 0; step < 64; ++step) {
+    const double level = (low + high) / 2;
+    double sum = 0;
+    for (const Claim& claim : claims) sum += claim.At(level);
+    (sum > total ? high : low) = level;
+  }
+  return high;
+}
+
+}  // namespace
+
+Shares::Shares(const Queues& queues, const QueueBooks& books, const std::vector<Amounts>& pending)
+    : queues_(queues), books_(books), deserved_(queues.all().size(), queues.None()) {
+  if (!queues.in_use()) return;
+  const auto count = static_cast<QueueId>(queues.all().size());
+  std::vector<Amounts> demand = pending;
+  for (QueueId id = count - 1; id > kRoot; --id) {
+    if (queues[id].children.empty()) AddTo(demand[id], queues.Used(id, books));
+    for (size_t r = 0; r < demand[id].size(); ++r) {
+      demand[id][r] = std::min(demand[id][r], queues[id].capability[r]);
+    }
+    AddTo(demand[queues[id].parent], demand[id]);
+  }
+  deserved_[kRoot] = queues.Measure(books.capacity());
+  for (QueueId id = kRoot; id < count; ++id) {
+    if (queues[id].children.empty()) {
+      if (Share(id) > kWhole) borrowers_.push_back(id);
+      continue;
+    }
+    for (size_t r = 0; r < queues.resources().size(); ++r) Divide(id, r, demand);
+  }
+}
+
+void Shares::Divide(QueueId parent, size_t resource, const std::vector<Amounts>& demand) {
+  double left = std::min(deserved_[parent][resource], queues_[parent].capability[resource]);
+  std::vector<Claim> claims;
+  for (const QueueId id : queues_[parent].children) {
+    const Queues::Queue& queue = queues_[id];
+    if (queue.deserved[resource] >= 0) {
+      deserved_[id][resource] = std::max(queue.deserved[resource], queue.guarantee[resource]);
+      // What such a queue does not want is for the others to borrow, not to deserve.
+      left -= deserved_[id][resource];
+    } else {
+      claims.push_back(
+          {id, 1.0 * queue.spec.weight, queue.guarantee[resource], demand[id][resource]});
+    }
+  }
+  const double level = WaterLevel(claims, std::max(left, 0.0));
+  for (const Claim& claim : claims) deserved_[claim.queue][resource] = claim.At(level);
+}
+
+bool Shares::Counts(QueueId queue, size_t resource) const {
+  if (!queues_[queue].spec.deserved.empty()) return queues_[queue].deserved[resource] >= 0;
+  // Memory and cores stand in for cards only roughly, as a pod's demand depends on the card it
+  // gets.
+  const Resource::Role role = queues_.resources()[resource]->role;
+  return role != Resource::Role::kDeviceMemory && role != Resource::Role::kDeviceCores &&
+         deserved_[kRoot][resource] > 0;
+}
+
+double Shares::Share(QueueId queue) const {
+  const Amounts used = queues_.Used(queue, books_);
+  double share = 0;
+  for (size_t r = 0; r < used.size(); ++r) {
+    const double held = used[r];
+    if (held <= 0 || !Counts(queue, r)) continue;
+    // A queue that deserves none still ranks by how much it holds.
+    share = std::max(share, held / std::max(deserved_[queue][r], 1e-3));
+  }
+  return share;
+}
+
+bool Shares::IsOwed(QueueId queue, const Amounts& wanted) const {
+  const Amounts used = queues_.Used(queue, books_);
+  bool any = false;
+  for (size_t r = 0; r < used.size(); ++r) {
+    if (wanted[r] == 0 || !Counts(queue, r)) continue;
+    if (used[r] + wanted[r] > deserved_[queue][r] * kWhole) return false;
+    any = true;
+  }
+  return any;
+}
+
+bool Shares::HasBorrowed(QueueId queue, const Amounts& taken, const Amounts& more) const {
+  for (QueueId above = queue; above != kRoot; above = queues_[above].parent) {
+    if (!queues_[above].spec.reclaimable) return false;
+  }
+  const Amounts used = queues_.Used(queue, books_);
+  for (size_t r = 0; r < used.size(); ++r) {
+    if (more[r] > 0 && Counts(queue, r) && used[r] - taken[r] > deserved_[queue][r] * kWhole)
+      return true;
+  }
+  return false;
+}
+
+bool Shares::KeepsGuarantee(QueueId queue, const Amounts& taken, const Amounts& more) const {
+  if (queues_[queue].spec.guarantee.empty()) return true;
+  const Amounts used = queues_.Used(queue, books_);
+  for (size_t r = 0; r < used.size(); ++r) {
+    if (more[r] > 0 && used[r] - taken[r] - more[r] < queues_[queue].guarantee[r]) return false;
+  }
+  return true;
+}
+
+bool Shares::AnyOtherHasBorrowed(QueueId queue) const {
+  return std::ranges::any_of(borrowers_, [&](QueueId other) {
+    return other != queue && queues_[other].spec.reclaimable && Share(other) > kWhole;
+  });
+}
+
+}  // namespace berth

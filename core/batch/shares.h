@@ -1,0 +1,46 @@
+#ifndef BERTH_CORE_BATCH_SHARES_H_
+#define BERTH_CORE_BATCH_SHARES_H_
+
+#include <vector>
+
+#include "core/batch/queues.h"
+#include "core/ledger/queue_books.h"
+
+namespace berth {
+
+// What each queue deserves for one round, and how much of that it holds.
+//
+// A `deserved` that is set wins. Weights divide the rest among the queues that want it, each up to
+// its demand and its capability, and at least its guarantee.
+class Shares {
+ public:
+  // `pending` is by queue. `queues` and `books` must outlive this.
+  Shares(const Queues& queues, const QueueBooks& books, const std::vector<Amounts>& pending);
+
+  // The largest part of what it deserves that the queue holds. A queue with a `deserved` of its own
+  // is judged by those resources alone.
+  double Share(QueueId queue) const;
+
+  // Whether the queue is owed `wanted` more, so that it may take it back from others.
+  bool IsOwed(QueueId queue, const Amounts& wanted) const;
+  // Whether the queue, having given back `taken`, still has on loan some of what is in `more`.
+  bool HasBorrowed(QueueId queue, const Amounts& taken, const Amounts& more) const;
+  // Whether it would still hold its guarantee after giving back both.
+  bool KeepsGuarantee(QueueId queue, const Amounts& taken, const Amounts& more) const;
+  bool AnyOtherHasBorrowed(QueueId queue) const;
+
+ private:
+  void Divide(QueueId parent, size_t resource, const std::vector<Amounts>& demand);
+  bool Counts(QueueId queue, size_t resource) const;
+
+  const Queues& queues_;
+  const QueueBooks& books_;
+  // By queue.
+  std::vector<Amounts> deserved_;
+  // Leaves that held more than they deserved when the round began.
+  std::vector<QueueId> borrowers_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_BATCH_SHARES_H_

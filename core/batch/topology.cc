@@ -1,0 +1,131 @@
+#include "core/batch/topology.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "absl/strings/str_cat.h"
+#include "re2/re2.h"
+
+namespace berth {
+namespace {
+
+// Tests names against one member's name or pattern.
+class NameTest {
+ public:
+  explicit NameTest(const HyperNode::Member& member) : name_(member.name) {
+    if (!member.pattern.empty()) pattern_.emplace(member.pattern, RE2::Quiet);
+  }
+
+  bool operator()(std::string_view name) const {
+    return pattern_ ? RE2::PartialMatch(name, *pattern_) : name == name_;
+  }
+
+ private:
+  std::string_view name_;
+  std::optional<RE2> pattern_;
+};
+
+}  // namespace
+
+void Topology::Set(const std::string& name, std::optional<HyperNode> hyper_node) {
+  by_hyper_node_.clear();
+  if (hyper_node) {
+    hyper_nodes_[name] = *std::move(hyper_node);
+  } else {
+    hyper_nodes_.erase(name);
+  }
+}
+
+void Topology::Refresh() {
+  if (std::exchange(revision_, ledger_.node_revision()) == ledger_.node_revision()) return;
+  by_hyper_node_.clear();
+  by_label_.clear();
+}
+
+void Topology::AddNodes(const HyperNode::Member& member, Domain& domain) const {
+  if (!member.name.empty()) {
+    if (const std::optional<NodeId> node = ledger_.FindPresent(member.name))
+      domain.push_back(*node);
+    return;
+  }
+  const NameTest has_name(member);
+  for (NodeId node = 0; node < ledger_.id_limit(); ++node) {
+    const NodeBooks& books = ledger_.books(node);
+    if (books.present() &&
+        (member.labels ? Matches(*member.labels, books.node().labels) : has_name(books.name()))) {
+      domain.push_back(node);
+    }
+  }
+}
+
+const Domain& Topology::DomainOf(const std::string& name) {
+  const auto [entry, is_new] = by_hyper_node_.try_emplace(name);
+  Domain& domain = entry->second;
+  if (!is_new) return domain;
+  const HyperNode& hyper_node = hyper_nodes_.at(name);
+  for (const HyperNode::Member& member : hyper_node.members) {
+    if (member.is_node) {
+      AddNodes(member, domain);
+      continue;
+    }
+    const NameTest has_name(member);
+    for (const auto& [other_name, other] : hyper_nodes_) {
+      // Only a lower tier can be a member, so there is no cycle.
+      if (other.tier >= hyper_node.tier || !has_name(other_name)) continue;
+      const Domain& part = DomainOf(other_name);
+      domain.insert(domain.end(), part.begin(), part.end());
+    }
+  }
+  std::ranges::sort(domain);
+  domain.erase(std::ranges::unique(domain).begin(), domain.end());
+  return domain;
+}
+
+const absl::btree_map<std::string, Domain>& Topology::DomainsByLabel(const std::string& label) {
+  const auto [entry, is_new] = by_label_.try_emplace(label);
+  for (NodeId node = 0; is_new && node < ledger_.id_limit(); ++node) {
+    if (const auto value = ledger_.books(node).node().labels.Find(label)) {
+      entry->second[*value].push_back(node);
+    }
+  }
+  return entry->second;
+}
+
+std::vector<std::vector<const Domain*>> Topology::Levels(const TopologyWish& wish,
+                                                         absl::Span<const Holder> holders) {
+  Refresh();
+  absl::btree_map<int32_t, std::vector<const Domain*>> by_tier;
+  const auto add = [&](int32_t tier, const Domain& domain) {
+    const auto is_inside = [&](const Holder& holder) {
+      return std::ranges::binary_search(domain, holder.node);
+    };
+    if (std::ranges::all_of(holders, is_inside)) by_tier[tier].push_back(&domain);
+  };
+  if (!wish.label.empty()) {
+    for (const auto& [value, domain] : DomainsByLabel(wish.label)) add(0, domain);
+  } else {
+    int32_t highest = wish.highest_tier.value_or(
+        wish.highest_tier_name.empty() ? std::numeric_limits<int32_t>::max() : -1);
+    for (const auto& [name, hyper_node] : hyper_nodes_) {
+      if (!wish.highest_tier_name.empty() && hyper_node.tier_name == wish.highest_tier_name) {
+        highest = hyper_node.tier;
+      }
+    }
+    for (const auto& [name, hyper_node] : hyper_nodes_) {
+      if (hyper_node.tier <= highest || !wish.required) add(hyper_node.tier, DomainOf(name));
+    }
+  }
+  std::vector<std::vector<const Domain*>> levels;
+  for (auto& [tier, domains] : by_tier) levels.push_back(std::move(domains));
+  return levels;
+}
+
+std::string Describe(const TopologyWish& wish) {
+  if (!wish.label.empty()) return absl::StrCat("one value of the node label ", wish.label);
+  if (!wish.highest_tier_name.empty())
+    return absl::StrCat("one HyperNode up to tier ", wish.highest_tier_name);
+  return wish.highest_tier ? absl::StrCat("one HyperNode up to tier ", *wish.highest_tier)
+                           : "one HyperNode";
+}
+
+}  // namespace berth

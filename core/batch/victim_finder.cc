@@ -1,0 +1,123 @@
+#include "core/batch/victim_finder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/fit/node_rules.h"
+
+namespace berth {
+namespace {
+
+// Bounds the heaps' memory.
+constexpr size_t kMaxHeaps = 64;
+
+// How many pods of at most `each` must go to free `lacking`.
+int64_t PodsToFree(int64_t lacking, int64_t each) {
+  return lacking <= 0 || each == 0 ? 0 : (lacking + each - 1) / each;
+}
+
+}  // namespace
+
+const VictimFinder::Summary& VictimFinder::SummaryOf(NodeId node) {
+  const Ledger& ledger = context_.ledger;
+  summaries_.resize(ledger.id_limit());
+  Summary& summary = summaries_[node];
+  if (summary.revision == ledger.revision(node)) return summary;
+  summary = {ledger.revision(node)};
+  for (const auto& [pod, booking] : ledger.books(node).bookings()) {
+    if (!pod->bound || !pod->batch.evictable) continue;
+    const EvictionCost cost = casualties_.LeastCostOf(*pod);
+    if (!summary.cheapest || pod->batch.priority < summary.lowest_priority) {
+      summary.lowest_priority = pod->batch.priority;
+    }
+    summary.cheapest = std::min(summary.cheapest.value_or(cost), cost);
+    summary.most_cpu_millis = std::max(summary.most_cpu_millis, pod->request->launch.cpu_millis);
+    // A pod with no record may be on every card.
+    const bool is_unaccounted = booking.seats.empty() && !pod->request->cards.empty();
+    summary.most_cards =
+        std::max<int64_t>(summary.most_cards, is_unaccounted || !booking.broken_records.empty()
+                                                  ? kMaxDevicesPerNode
+                                                  : booking.seats.size());
+  }
+  return summary;
+}
+
+std::optional<EvictionCost> VictimFinder::LeastCost(const Claimant& claimant, const Pod& pod,
+                                                    NodeId node) {
+  const Summary& summary = SummaryOf(node);
+  if (!summary.cheapest) return std::nullopt;
+  if (!claimant.by_reclaim && !claimant.by_overrun &&
+      summary.lowest_priority >= claimant.priority) {
+    return std::nullopt;
+  }
+  const NodeLoad& load = context_.ledger.books(node).load();
+  const Headroom needed = LeastHeadroom(*pod.request);
+  if (needed.cpu_millis > load.allocatable.cpu_millis ||
+      needed.memory_bytes > load.allocatable.memory_bytes ||
+      std::cmp_greater(needed.idle_cards, load.devices.size())) {
+    return std::nullopt;
+  }
+  EvictionCost least = *summary.cheapest;
+  if (least.pods == 0) return least;
+  const Headroom& room = context_.ledger.headroom(node);
+  least.pods = std::max({least.pods,
+                         PodsToFree(needed.cpu_millis - room.cpu_millis, summary.most_cpu_millis),
+                         PodsToFree(needed.idle_cards - room.idle_cards, summary.most_cards)});
+  return least;
+}
+
+void VictimFinder::CatchUp(const Claimant& claimant, const Member& member, const Domain* domain,
+                           Heap& heap) {
+  const Ledger& ledger = context_.ledger;
+  const auto add = [&](NodeId node) {
+    if (domain != nullptr && !std::ranges::binary_search(*domain, node)) return;
+    const std::optional<EvictionCost> least = LeastCost(claimant, *member.pod, node);
+    if (!least || !NodeAdmits(*member.pod->request, ledger.books(node), nullptr)) return;
+    if (member.RulesOut(ledger.books(node))) return;
+    heap.entries.push({*least, node, ledger.revision(node)});
+  };
+  if (const auto changes = heap.revision ? ledger.ChangesSince(*heap.revision) : std::nullopt) {
+    for (const Change& change : *changes) {
+      if (change.is_latest) add(change.node);
+    }
+  } else if (heap.entries = {}; domain != nullptr) {
+    std::ranges::for_each(*domain, add);
+  } else {
+    for (NodeId node = 0; node < ledger.id_limit(); ++node) add(node);
+  }
+  heap.revision = ledger.revision();
+}
+
+std::optional<VictimSet> VictimFinder::Find(const Claimant& claimant, const Member& member,
+                                            const Domain* domain) {
+  const Pod& pod = *member.pod;
+  // Pods are alike unless their labels, their own exceptions or their running members matter.
+  const bool is_unique = member.except_nodes != nullptr ||
+                         !context_.ledger.sharing_terms().empty() ||
+                         (!pod.batch.gang.empty() && !context_.roster.GangOf(pod).holders.empty());
+  if (heaps_.size() >= kMaxHeaps) heaps_.clear();
+  Heap own;
+  Heap& heap = is_unique ? own
+                         : heaps_[{pod.request.get(), std::string(pod.namespace_name()),
+                                   pod.batch.queue, claimant.priority, claimant.by_priority,
+                                   claimant.by_reclaim, claimant.by_overrun, domain}];
+  CatchUp(claimant, member, domain, heap);
+
+  while (!heap.entries.empty()) {
+    Entry top = heap.entries.top();
+    const bool is_current = top.revision == context_.ledger.revision(top.node);
+    // Evictions elsewhere may have used up a budget, a queue's surplus or a gang's elastic members.
+    if (is_current && !top.chosen.empty() && casualties_.CostOf(claimant, top.chosen) == top.cost) {
+      return VictimSet{std::move(top.chosen), top.cost};
+    }
+    heap.entries.pop();
+    if (!is_current) continue;
+    std::optional<VictimSet> found =
+        CheapestVictims(context_, casualties_, claimant, pod, top.node, top.cost);
+    if (!found || found->chosen.empty()) continue;
+    heap.entries.push({found->cost, top.node, top.revision, std::move(found->chosen)});
+  }
+  return std::nullopt;
+}
+
+}  // namespace berth

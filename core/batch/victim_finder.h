@@ -1,0 +1,82 @@
+#ifndef BERTH_CORE_BATCH_VICTIM_FINDER_H_
+#define BERTH_CORE_BATCH_VICTIM_FINDER_H_
+
+#include <cstdint>
+#include <optional>
+#include <queue>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/batch/casualties.h"
+#include "core/batch/context.h"
+#include "core/batch/job.h"
+#include "core/batch/topology.h"
+#include "core/batch/victim_search.h"
+
+namespace berth {
+
+// Finds the node on which making room for a pod costs least.
+//
+// Nodes wait in a heap under a cheap lower bound, and are searched only when they reach its top.
+// Like claimants share a heap, so a run of them costs about one search each.
+class VictimFinder {
+ public:
+  // Both must outlive the finder.
+  VictimFinder(const Context& context, Casualties& casualties)
+      : context_(context), casualties_(casualties) {}
+
+  // `domain` may be null, for all nodes. The result is never empty.
+  std::optional<VictimSet> Find(const Claimant& claimant, const Member& member,
+                                const Domain* domain);
+
+  // Call when evictions have been taken back, which makes others possible again.
+  void Forget() { heaps_.clear(); }
+
+ private:
+  // The extremes among a node's pods that could be victims at all.
+  struct Summary {
+    Revision revision = 0;
+    std::optional<EvictionCost> cheapest;
+    int32_t lowest_priority = 0;
+    int64_t most_cpu_millis = 0;
+    int64_t most_cards = 0;
+  };
+
+  struct Entry {
+    EvictionCost cost;
+    NodeId node = 0;
+    Revision revision = 0;
+    // Empty while `cost` is only a bound.
+    std::vector<Holder> chosen;
+
+    // The top of a heap is the largest.
+    bool operator<(const Entry& other) const {
+      return std::tuple(other.cost, other.chosen.empty(), other.node) <
+             std::tuple(cost, chosen.empty(), node);
+    }
+  };
+
+  struct Heap {
+    std::priority_queue<Entry> entries;
+    std::optional<Revision> revision;
+  };
+
+  // Shape, namespace, queue, priority, grounds and domain.
+  using Likeness = std::tuple<const Request*, std::string, std::string, int32_t, bool, bool, bool,
+                              const Domain*>;
+
+  const Summary& SummaryOf(NodeId node);
+  std::optional<EvictionCost> LeastCost(const Claimant& claimant, const Pod& pod, NodeId node);
+  void CatchUp(const Claimant& claimant, const Member& member, const Domain* domain, Heap& heap);
+
+  const Context& context_;
+  Casualties& casualties_;
+  std::vector<Summary> summaries_;
+  absl::flat_hash_map<Likeness, Heap> heaps_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_BATCH_VICTIM_FINDER_H_

@@ -1,0 +1,98 @@
+#include "core/cluster/lone_pod.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "absl/functional/function_ref.h"
+#include "absl/strings/str_cat.h"
+#include "core/batch/round.h"
+#include "core/ledger/trial.h"
+#include "core/model/obstacles.h"
+
+namespace berth {
+namespace {
+
+bool Includes(Placer::Among among, const std::string& node) {
+  return among.empty() ||
+         std::ranges::any_of(among, [&](const std::string* name) { return *name == node; });
+}
+
+// Calls `use` with the best nodes, if there are any, while the ledger is as they were found in it.
+void Search(const Pod& pod, Placer::Among among, size_t limit, Cluster& cluster,
+            v1::Refusal* refusal, absl::FunctionRef<void(std::vector<Offer>, Evaluator&)> use) {
+  const auto refuse = [&](v1::Refusal why) {
+    if (refusal != nullptr) *refusal = std::move(why);
+  };
+  WaitingList& waiting = cluster.waiting();
+  if (std::optional<v1::Refusal> bar = waiting.FindBar(pod)) return refuse(*std::move(bar));
+  Trial trial(cluster.ledger());
+  const std::string* own_node = nullptr;
+  if (const std::optional<NodeId> pinned = waiting.OpenOffer(pod, trial)) {
+    own_node = &cluster.ledger().books(*pinned).name();
+    if (!Includes(among, *own_node)) {
+      return refuse(RefusalOfHeldPod(absl::StrCat("its room is kept on node ", *own_node)));
+    }
+    among = {&own_node, 1};
+  }
+  Evaluator evaluator = cluster.placer().EvaluatorFor(pod);
+  std::vector<Offer> offers = cluster.placer().Best(evaluator, among, limit);
+  if (!offers.empty()) return use(std::move(offers), evaluator);
+  if (refusal == nullptr) return;
+  std::optional<v1::Refusal> excuse = among.empty() ? waiting.FindExcuse(pod) : std::nullopt;
+  refuse(excuse ? *std::move(excuse) : cluster.placer().Explain(pod, among));
+}
+
+}  // namespace
+
+std::vector<Offer> FindOffers(const Subject& subject, Placer::Among among, size_t limit,
+                              Cluster& cluster, v1::Refusal* refusal) {
+  std::vector<Offer> found;
+  if (subject.holder == nullptr) {
+    Search(*subject.pod, among, limit, cluster, refusal,
+           [&](std::vector<Offer> offers, Evaluator&) { found = std::move(offers); });
+  } else if (const NodeId node = subject.holder->hold->node;
+             Includes(among, cluster.ledger().books(node).name())) {
+    found.push_back({node, 0});
+  } else if (refusal != nullptr) {
+    *refusal = RefusalOfHeldPod("it " + WhereHeld(*subject.holder, cluster));
+  }
+  return found;
+}
+
+v1::AllocateResponse GrantPod(const Subject& subject, const v1::AllocateRequest& request,
+                              Cluster& cluster, absl::Time now) {
+  v1::AllocateResponse response;
+  Pods& pods = cluster.pods();
+  if (subject.holder != nullptr) {
+    if (!subject.holder->bound()) pods.Renew(*subject.holder, now);
+    *response.mutable_grant() = pods.Describe(*subject.holder->hold);
+    return response;
+  }
+  const std::string* node = &request.node();
+  v1::Refusal refusal;
+  std::optional<Placed> place;
+  Search(*subject.pod, {&node, node->empty() ? 0U : 1U}, 1, cluster,
+         request.skip_reason() ? nullptr : &refusal,
+         [&](const std::vector<Offer>& offers, Evaluator& evaluator) {
+           const NodeId best = offers.front().node;
+           place = {best, cluster.placer().BookingOn(subject.pod, evaluator, best)};
+           // What a share costs its queue depends on the card, which is known only now.
+           if (auto full = CheckQueue(*subject.pod, &*place, cluster.objects().queues(),
+                                      cluster.ledger())) {
+             refusal = *std::move(full);
+             place.reset();
+           }
+         });
+  if (!place) {
+    *response.mutable_refusal() = std::move(refusal);
+    return response;
+  }
+  cluster.waiting().Leave(*subject.pod);
+  const KnownPod& known = pods.Grant(place->node, std::move(place->booking),
+                                     request.has_pod() ? &request.pod() : nullptr, now);
+  *response.mutable_grant() = pods.Describe(*known.hold);
+  return response;
+}
+
+}  // namespace berth

@@ -1,0 +1,160 @@
+#include "core/kube/batch_reader.h"
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+
+#include "absl/container/btree_map.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "core/kube/node_constraints.h"
+#include "core/kube/quantity.h"
+#include "core/kube/resource_list.h"
+#include "re2/re2.h"
+
+namespace berth {
+namespace {
+
+constexpr int32_t kMaxWeight = 65'535;
+constexpr int32_t kMaxQueuePriority = 1'000'000'000;
+
+// Unlike a pod's request, a count of cards may be a fraction here.
+QueueAmounts ReadAmounts(const ResourceList& list, std::string_view field, Names& names,
+                         Faults& faults) {
+  QueueAmounts amounts;
+  absl::btree_map<std::string_view, std::string_view> by_name;
+  for (const auto& [name, text] : list) by_name[name] = text.value();
+  for (const auto& [name, text] : by_name) {
+    Interned<Resource> resource = names.ResourceNamed(name);
+    const bool in_millis =
+        resource->role == Resource::Role::kCpu || resource->role == Resource::Role::kDeviceCount;
+    if (const std::optional<Quantity> quantity = ParseQuantity(text, in_millis ? 3 : 0)) {
+      amounts.emplace_back(std::move(resource), std::min(quantity->amount, kUnlimited));
+    } else {
+      faults.Add(
+          absl::StrCat(field, "[", name, "]"),
+          Quoted(text) + " is not a quantity of zero or more; write one such as 2, 500m or 4Gi");
+    }
+  }
+  return amounts;
+}
+
+void CheckRange(int32_t value, int32_t least, int32_t most, std::string_view field,
+                Faults& faults) {
+  if (value >= least && value <= most) return;
+  faults.Add(field, absl::StrCat(value, " is out of range; write ", least, " to ", most));
+}
+
+Selector ReadLabelSelector(const v1::LabelSelector& object, std::string_view field,
+                           Faults& faults) {
+  Selector selector;
+  for (const auto& [key, value] : object.match_labels()) {
+    selector.push_back({key, Requirement::Operator::kIn, {value}});
+  }
+  for (int i = 0; i < object.match_expressions_size(); ++i) {
+    selector.push_back(ReadRequirement(
+        object.match_expressions(i),
+        [&] { return absl::StrCat(field, ".matchExpressions[", i, "]"); }, faults));
+  }
+  return selector;
+}
+
+TopologyWish ReadWish(const v1::NetworkTopology& object, Faults& faults) {
+  TopologyWish wish{.required = object.mode() != "soft",
+                    .highest_tier_name = object.highest_tier_name()};
+  if (wish.required && !object.mode().empty() && object.mode() != "hard") {
+    faults.Add("spec.networkTopology.mode",
+               Quoted(object.mode()) + " is unknown; write hard or soft");
+  }
+  if (object.has_highest_tier_allowed()) wish.highest_tier = object.highest_tier_allowed();
+  return wish;
+}
+
+std::optional<HyperNode::Member> ReadMember(const v1::HyperNodeMember& object,
+                                            const std::string& field, Faults& faults) {
+  const v1::MemberSelector& selector = object.selector();
+  HyperNode::Member member{object.type() == "Node", selector.exact_match().name(),
+                           selector.regex_match().pattern()};
+  if (selector.has_label_match()) {
+    member.labels =
+        ReadLabelSelector(selector.label_match(), field + ".selector.labelMatch", faults);
+  }
+  const int ways =
+      (member.name.empty() ? 0 : 1) + (member.pattern.empty() ? 0 : 1) + (member.labels ? 1 : 0);
+  if (!member.is_node && object.type() != "HyperNode") {
+    faults.Add(field + ".type", Quoted(object.type()) + " is unknown; write Node or HyperNode");
+  } else if (ways != 1 || (member.labels && !member.is_node)) {
+    faults.Add(field + ".selector",
+               "needs one of exactMatch, regexMatch or, for nodes, labelMatch");
+  } else if (!RE2(member.pattern, RE2::Quiet).ok()) {
+    faults.Add(field + ".selector.regexMatch.pattern",
+               Quoted(member.pattern) + " is malformed; write an RE2 pattern");
+  } else {
+    return member;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+QueueSpec ReadQueue(const std::string& name, const v1::QueueSpec& spec, const std::string& state,
+                    Names& names, Faults& faults) {
+  CheckRange(spec.weight(), 0, kMaxWeight, "spec.weight", faults);
+  CheckRange(spec.priority(), 0, kMaxQueuePriority, "spec.priority", faults);
+  QueueSpec queue{.name = name,
+                  .parent = spec.parent(),
+                  .weight = std::max(spec.weight(), 1),
+                  .priority = spec.priority(),
+                  .reclaimable = !spec.has_reclaimable() || spec.reclaimable(),
+                  .state = state,
+                  .capability = ReadAmounts(spec.capability(), "spec.capability", names, faults),
+                  .deserved = ReadAmounts(spec.deserved(), "spec.deserved", names, faults),
+                  .guarantee = ReadAmounts(spec.guarantee().resource(), "spec.guarantee.resource",
+                                           names, faults)};
+  queue.fault = faults.Describe("queue " + name);
+  return queue;
+}
+
+Group ReadGroup(const v1::PodGroup& object, const PriorityClasses& classes, Names& names,
+                Faults& faults) {
+  const v1::PodGroupSpec& spec = object.spec();
+  CheckRange(spec.min_member(), 1, kMaxGangSize, "spec.minMember", faults);
+  Group group{
+      .min_members = std::clamp(spec.min_member(), 1, kMaxGangSize),
+      .min_resources = ReadAmounts(spec.min_resources(), "spec.minResources", names, faults),
+      .queue = spec.queue(),
+      .priority = classes.ValueOf(spec.priority_class_name())};
+  int64_t in_roles = 0;
+  for (const auto& [role, count] : spec.min_task_member()) {
+    group.min_by_role[role] = std::max(count, 0);
+    in_roles += std::max(count, 0);
+  }
+  if (in_roles > group.min_members) group.min_by_role.clear();
+  if (spec.has_network_topology()) group.topology = ReadWish(spec.network_topology(), faults);
+  return group;
+}
+
+HyperNode ReadHyperNode(const v1::HyperNode& object, Faults& faults) {
+  // This also bounds how deep domains nest.
+  constexpr int32_t kHighestTier = 64;
+  CheckRange(object.spec().tier(), 0, kHighestTier, "spec.tier", faults);
+  HyperNode hyper_node{std::clamp(object.spec().tier(), 0, kHighestTier),
+                       object.spec().tier_name()};
+  for (int i = 0; i < object.spec().members_size(); ++i) {
+    if (auto member =
+            ReadMember(object.spec().members(i), absl::StrCat("spec.members[", i, "]"), faults)) {
+      hyper_node.members.push_back(*std::move(member));
+    }
+  }
+  return hyper_node;
+}
+
+Budget ReadBudget(const v1::PodDisruptionBudget& object, Faults& faults) {
+  Budget budget{.disruptions_allowed = object.status().disruptions_allowed()};
+  if (object.spec().has_selector())
+    budget.selector = ReadLabelSelector(object.spec().selector(), "spec.selector", faults);
+  for (const auto& [name, time] : object.status().disrupted_pods()) budget.disrupted.insert(name);
+  return faults.any() ? Budget{.selector = Selector()} : budget;
+}
+
+}  // namespace berth

@@ -1,0 +1,114 @@
+#include "core/kube/batch_traits.h"
+
+#include <algorithm>
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "core/kube/annotations.h"
+#include "core/kube/timestamp.h"
+
+namespace berth {
+namespace {
+
+constexpr std::string_view kGang = "berth.dev/gang";
+constexpr std::string_view kGangSize = "berth.dev/gang-size";
+constexpr std::string_view kMaxRuntime = "berth.dev/max-runtime";
+
+std::optional<std::string_view> FirstOf(
+    std::initializer_list<std::optional<std::string_view>> values) {
+  const auto* found =
+      std::ranges::find_if(values, [](const auto& value) { return value.has_value(); });
+  return found == values.end() ? std::nullopt : *found;
+}
+
+std::optional<std::string_view> AnnotationOrLabel(const Traits& traits, std::string_view key) {
+  return FirstOf({FindNonBlank(traits.annotations, key), FindNonBlank(traits.labels, key)});
+}
+
+void ReadGang(const Pod& pod, Faults& faults, BatchTraits& batch) {
+  const Labels& annotations = pod.traits.annotations;
+  const std::optional<std::string_view> name = FirstOf(
+      {FindNonBlank(annotations, kGang), FindNonBlank(annotations, "scheduling.k8s.io/group-name"),
+       FindNonBlank(pod.traits.labels, "scheduling.x-k8s.io/pod-group")});
+  if (name) {
+    // The namespace is the pod's own, so nobody can join another's gang.
+    batch.gang = absl::StrCat(pod.namespace_name(), "/", *name);
+    batch.role = AnnotationOrLabel(pod.traits, "volcano.sh/task-spec").value_or("");
+  }
+  const std::optional<std::string_view> size = FindNonBlank(annotations, kGangSize);
+  if (!size) return;
+  if (!name) {
+    faults.Add(AnnotationField(kGang), "is missing, though the pod has a gang size; name the gang");
+  } else if (!absl::SimpleAtoi(*size, &batch.gang_size) || batch.gang_size < 1 ||
+             batch.gang_size > kMaxGangSize) {
+    faults.Add(AnnotationField(kGangSize),
+               absl::StrCat(Quoted(*size), " is out of range; write 1 to ", kMaxGangSize));
+    batch.gang_size = 0;
+  }
+}
+
+void ReadMaxRuntime(const v1::Pod& object, const Pod& pod, Faults& faults, BatchTraits& batch) {
+  const std::optional<std::string_view> text = FindNonBlank(pod.traits.annotations, kMaxRuntime);
+  if (!text) return;
+  absl::Duration limit;
+  if (!absl::ParseDuration(*text, &limit) || limit <= absl::ZeroDuration() ||
+      limit == absl::InfiniteDuration()) {
+    faults.Add(AnnotationField(kMaxRuntime),
+               Quoted(*text) + " is not a duration above zero; write one such as 90m or 2h");
+    return;
+  }
+  batch.max_runtime = limit;
+  if (object.status().has_start_time()) batch.due = ToTime(object.status().start_time()) + limit;
+}
+
+bool IsPermanent(const v1::Pod& object, const Pod& pod) {
+  const std::string& priority_class = pod.traits.priority_class;
+  return pod.namespace_name() == "kube-system" || priority_class == "system-cluster-critical" ||
+         priority_class == "system-node-critical" ||
+         std::ranges::any_of(object.metadata().owner_references(),
+                             [](const v1::OwnerReference& owner) {
+                               // A Node owns the mirrors of its static pods.
+                               return owner.kind() == "DaemonSet" || owner.kind() == "Node";
+                             });
+}
+
+}  // namespace
+
+BatchTraits ReadBatchTraits(const v1::Pod& object, const Pod& pod, const PriorityClasses& classes,
+                            Faults& faults) {
+  const Labels& annotations = pod.traits.annotations;
+  BatchTraits batch{.priority = pod.traits.priority, .permanent = IsPermanent(object, pod)};
+  ReadGang(pod, faults, batch);
+  ReadMaxRuntime(object, pod, faults, batch);
+  batch.queue = FirstOf({FindNonBlank(annotations, "berth.dev/queue"),
+                         FindNonBlank(annotations, "scheduling.volcano.sh/queue-name")})
+                    .value_or(batch.permanent ? "" : kDefaultQueue);
+
+  // As in Volcano, a value that cannot be read protects.
+  if (const auto text = AnnotationOrLabel(pod.traits, "volcano.sh/preemptable")) {
+    if (!absl::SimpleAtob(*text, &batch.evictable)) batch.evictable = false;
+  }
+  batch.evictable &= !batch.permanent;
+  const std::string& policy = object.spec().preemption_policy();
+  batch.may_evict =
+      policy.empty() ? classes.MayEvict(pod.traits.priority_class) : policy != "Never";
+
+  if (batch.gang.empty()) return batch;
+  if (const auto label = FindNonBlank(annotations, "kueue.x-k8s.io/podset-required-topology")) {
+    batch.topology = {.required = true, .label = std::string(*label)};
+  } else if (const auto liked =
+                 FindNonBlank(annotations, "kueue.x-k8s.io/podset-preferred-topology")) {
+    batch.topology = {.required = false, .label = std::string(*liked)};
+  }
+  return batch;
+}
+
+void ApplyGroup(const Group& group, BatchTraits& batch) {
+  if (!group.queue.empty()) batch.queue = group.queue;
+  batch.priority = group.priority.value_or(batch.priority);
+}
+
+}  // namespace berth

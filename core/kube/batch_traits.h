@@ -1,0 +1,23 @@
+#ifndef BERTH_CORE_KUBE_BATCH_TRAITS_H_
+#define BERTH_CORE_KUBE_BATCH_TRAITS_H_
+
+#include <string>
+
+#include "berth/v1/kubernetes.pb.h"
+#include "core/kube/faults.h"
+#include "core/kube/priority_classes.h"
+#include "core/model/batch.h"
+#include "core/model/pod.h"
+
+namespace berth {
+
+// What a pod, whose key and traits are set, says of its own gang, queue and eviction.
+BatchTraits ReadBatchTraits(const v1::Pod& object, const Pod& pod, const PriorityClasses& classes,
+                            Faults& faults);
+
+// Lets the pod's PodGroup, which is sound, have its say.
+void ApplyGroup(const Group& group, BatchTraits& batch);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_KUBE_BATCH_TRAITS_H_

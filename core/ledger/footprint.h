@@ -1,0 +1,50 @@
+#ifndef BERTH_CORE_LEDGER_FOOTPRINT_H_
+#define BERTH_CORE_LEDGER_FOOTPRINT_H_
+
+#include <cstdint>
+
+#include "absl/container/inlined_vector.h"
+#include "core/ledger/booking.h"
+#include "core/ledger/node_books.h"
+#include "core/model/pod.h"
+#include "core/model/resources.h"
+
+namespace berth {
+
+// What pods cost their queue, or what nodes offer all queues. A vendor's resources are measured on
+// the cards, with the count in thousandths.
+class Footprint {
+ public:
+  // A booked pod, at its steady size once its init containers have finished.
+  static Footprint Of(const Booking& booking, const NodeBooks& books);
+  // A pod that has no place yet, as if its cards had `card_mib` of memory.
+  static Footprint Estimate(const Pod& pod, int64_t card_mib);
+  static Footprint OfNode(const NodeBooks& books);
+
+  int64_t Get(const Resource& resource) const;
+
+  // `sign` is 1 or -1.
+  void Add(const Footprint& other, int sign = 1);
+
+ private:
+  struct Cards {
+    int64_t millis = 0;
+    int64_t memory_mib = 0;
+    int64_t cores = 0;
+
+    Cards& operator+=(const Cards& other);
+    void RaiseTo(const Cards& other);
+  };
+
+  static Cards CardsOf(const DeviceKind& kind, const Share& share, int64_t count);
+  static Footprint Sum(const Pod& pod, auto kind_of);
+  Cards& CardsOf(VendorId vendor);
+
+  Resources host_;
+  // By vendor.
+  absl::InlinedVector<Cards, 2> cards_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_LEDGER_FOOTPRINT_H_

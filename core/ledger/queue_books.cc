@@ -1,0 +1,38 @@
+#include "core/ledger/queue_books.h"
+
+namespace berth {
+
+const Footprint* QueueBooks::Used(std::string_view queue) const {
+  const auto found = used_.find(queue);
+  return found == used_.end() ? nullptr : &found->second.footprint;
+}
+
+std::optional<int32_t> QueueBooks::lowest_priority() const {
+  if (evictable_by_priority_.empty()) return std::nullopt;
+  return evictable_by_priority_.begin()->first;
+}
+
+void QueueBooks::StartCounting() {
+  *this = QueueBooks();
+  counting_ = true;
+}
+
+void QueueBooks::Count(const Booking& booking, const NodeBooks& books, int sign) {
+  const BatchTraits& batch = booking.pod->batch;
+  if (booking.pod->bound && batch.evictable &&
+      (evictable_by_priority_[batch.priority] += sign) == 0) {
+    evictable_by_priority_.erase(batch.priority);
+  }
+  if (!counting_ || batch.queue.empty()) return;
+  const auto use = used_.try_emplace(batch.queue).first;
+  use->second.footprint.Add(Footprint::Of(booking, books), sign);
+  use->second.pods += sign;
+  if (use->second.pods == 0) used_.erase(use);
+}
+
+void QueueBooks::CountNode(const NodeBooks& books, int sign) {
+  capacity_.Add(Footprint::OfNode(books), sign);
+  for (const auto& [pod, booking] : books.bookings()) Count(booking, books, sign);
+}
+
+}  // namespace berth

@@ -1,0 +1,49 @@
+#ifndef BERTH_CORE_LEDGER_QUEUE_BOOKS_H_
+#define BERTH_CORE_LEDGER_QUEUE_BOOKS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_map.h"
+#include "core/ledger/booking.h"
+#include "core/ledger/footprint.h"
+#include "core/ledger/node_books.h"
+
+namespace berth {
+
+// What each queue holds, and what the nodes offer.
+class QueueBooks {
+ public:
+  // Null for a queue with no pods, and for all until `StartCounting`.
+  const Footprint* Used(std::string_view queue) const;
+  const Footprint& capacity() const { return capacity_; }
+  // Of the bound pods that may be evicted at all.
+  std::optional<int32_t> lowest_priority() const;
+
+  bool counting() const { return counting_; }
+  // Counting costs every booking time, so it waits until there are queues. Count all anew after it.
+  void StartCounting();
+
+  // `sign` is 1 for what is added, and -1 for what is about to be removed.
+  void Count(const Booking& booking, const NodeBooks& books, int sign);
+  // The node, with its bookings.
+  void CountNode(const NodeBooks& books, int sign);
+
+ private:
+  struct Use {
+    Footprint footprint;
+    int64_t pods = 0;
+  };
+
+  bool counting_ = false;
+  Footprint capacity_;
+  absl::flat_hash_map<std::string, Use> used_;
+  absl::btree_map<int32_t, int64_t> evictable_by_priority_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_LEDGER_QUEUE_BOOKS_H_

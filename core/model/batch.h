@@ -1,0 +1,108 @@
+#ifndef BERTH_CORE_MODEL_BATCH_H_
+#define BERTH_CORE_MODEL_BATCH_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/time/time.h"
+#include "core/model/resources.h"
+#include "core/model/selector.h"
+
+namespace berth {
+
+inline constexpr std::string_view kDefaultQueue = "default";
+inline constexpr std::string_view kRootQueue = "root";
+inline constexpr int kMaxGangSize = 100'000;
+
+// A queue counts cards in thousandths, so that a tenth of a card costs a tenth.
+inline constexpr int64_t kMillisPerCard = 1000;
+
+// That a gang must, or would rather, stay within one network domain.
+struct TopologyWish {
+  bool required = false;
+  // The node label whose values are the domains. If empty, the domains are HyperNodes.
+  std::string label;
+  std::optional<int32_t> highest_tier;
+  std::string highest_tier_name;
+};
+
+// How a pod takes its turn, and whether it may evict or be evicted.
+struct BatchTraits {
+  // "namespace/name". Empty for a lone pod.
+  std::string gang;
+  // From the pod's own annotation. Zero if it leaves that to a PodGroup.
+  int32_t gang_size = 0;
+  std::string role;
+  // Empty for what counts in no queue.
+  std::string queue;
+  // The group's, where it has a class.
+  int32_t priority = 0;
+  // A system or DaemonSet pod, which is not expected to end.
+  bool permanent = false;
+  bool evictable = true;
+  bool may_evict = true;
+  std::optional<absl::Duration> max_runtime;
+  // When `max_runtime` is up, once the pod has started.
+  absl::Time due = absl::InfiniteFuture();
+  std::optional<TopologyWish> topology;
+};
+
+// Amounts of only the resources listed, with cards in thousandths.
+using QueueAmounts = std::vector<Resources::Entry>;
+
+struct QueueSpec {
+  std::string name;
+  std::string parent;
+  int32_t weight = 1;
+  int32_t priority = 0;
+  bool reclaimable = true;
+  std::string state;
+  QueueAmounts capability;
+  QueueAmounts deserved;
+  QueueAmounts guarantee;
+  std::string fault;
+};
+
+using RoleCounts = absl::btree_map<std::string, int32_t>;
+
+// A PodGroup.
+struct Group {
+  int32_t min_members = 1;
+  RoleCounts min_by_role;
+  QueueAmounts min_resources;
+  std::string queue;
+  std::optional<int32_t> priority;
+  std::optional<TopologyWish> topology;
+  std::string fault;
+};
+
+struct HyperNode {
+  // Set one of the three.
+  struct Member {
+    bool is_node = true;
+    std::string name;
+    std::string pattern;
+    std::optional<Selector> labels;
+  };
+
+  int32_t tier = 0;
+  std::string tier_name;
+  std::vector<Member> members;
+};
+
+// A PodDisruptionBudget.
+struct Budget {
+  std::optional<Selector> selector;
+  int32_t disruptions_allowed = 0;
+  // Names of pods that it has counted already.
+  absl::flat_hash_set<std::string> disrupted;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_MODEL_BATCH_H_
