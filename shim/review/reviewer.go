@@ -30,8 +30,6 @@ type Config struct {
 	Profiles  []config.KubeSchedulerProfile
 	Pods      corelisters.PodLister
 	Evictor   *evict.Evictor
-	// Retry puts waiting pods back in the scheduling queue.
-	Retry func(klog.Logger, []*berthv1.PodRef)
 }
 
 // Reviewer answers proposals in order, and has the victims of the accepted ones evicted.
@@ -80,7 +78,7 @@ func (r *Reviewer) Run(ctx context.Context) {
 		if accepted {
 			r.checker.promises.remember(next.proposal, r.config.Pods)
 			// Not under the stream's context: stopping halfway would leave a victim gang in part.
-			go r.clearRoom(ctx, next)
+			go r.clearRoom(ctx, next.proposal)
 		}
 		r.queue.Done(next)
 	}
@@ -124,21 +122,8 @@ func vetoesFor(proposal *berthv1.Proposal, refusal *evict.Refusal) (vetoes []*be
 	return vetoes
 }
 
-// clearRoom evicts a plan's victims. If one stays, the room is given up so that the engine plans again.
-func (r *Reviewer) clearRoom(ctx context.Context, s *submission) {
-	refusal := r.config.Evictor.Evict(ctx, s.proposal.GetEvictions())
-	if refusal == nil {
-		return
+func (r *Reviewer) clearRoom(ctx context.Context, proposal *berthv1.Proposal) {
+	if refusal := r.config.Evictor.Evict(ctx, proposal.GetEvictions()); refusal != nil {
+		klog.FromContext(ctx).Error(refusal, "A victim stays, so its plan will lapse", "proposal", proposal.GetId())
 	}
-	logger := klog.FromContext(ctx)
-	logger.Error(refusal, "Giving up a plan", "proposal", s.proposal.GetId())
-	var claimants []*berthv1.PodRef
-	for _, placement := range s.proposal.GetPlacements() {
-		claimants = append(claimants, placement.GetPod())
-		// If this fails, the pod is gone or the engine has forgotten the plan.
-		_, _ = r.config.Engine.Wait(s.stream, &berthv1.WaitRequest{
-			Subject: &berthv1.WaitRequest_PodRef{PodRef: placement.GetPod()}, ExceptNodes: []string{placement.GetNode()}, Epoch: s.epoch,
-		})
-	}
-	r.config.Retry(logger, claimants)
 }

@@ -220,10 +220,10 @@ spec: {devices: {requests: [{name: nic, exactly: {deviceClassName: SCENE}}]}}`)
 	assert.Equal(t, nodes[2], s.run(pod).Spec.NodeName)
 }
 
-func TestAnUrgentPodEvictsNobody(t *testing.T) {
+func TestAnUrgentPodEvictsNobodyWhoIsProtected(t *testing.T) {
 	s := calmScene(t)
 	s.addHAMiNode(1)
-	s.run(s.sharingPod("low", cardMiB))
+	s.run(protected(s.sharingPod("low", cardMiB)))
 	urgent := s.sharingPod("urgent", 1000)
 	urgent.Spec.PriorityClassName = "system-cluster-critical"
 	s.create(urgent)

@@ -25,7 +25,7 @@ var calmCluster = sync.OnceValues(func() (*cluster.Cluster, error) {
 		Values: patientElection + `
 extraSchedulerNames: [hami-scheduler]
 nodePool: "!elsewhere"
-engine: {config: {grantLease: 4s, bindGrace: 1s}}
+engine: {config: {grantLease: 4s, bindGrace: 1s, queues: {two-cards: {capability: {nvidia.com/gpu: 2}}}}}
 webhook: {failurePolicy: Fail}`,
 		Env: []string{"TZ=Asia/Shanghai"},
 	}})
@@ -50,7 +50,7 @@ var roughCluster = sync.OnceValues(func() (proxiedCluster, error) {
 	}
 	err = c.InstallBerth(context.Background(), cluster.BerthOptions{
 		Replicas:     len(proxies),
-		Values:       patientElection,
+		Values:       patientElection + "engine: {config: {gangStartTimeout: 15s}}",
 		APIServerURL: func(replica int) string { return proxies[replica].url },
 	})
 	if err != nil {

@@ -79,7 +79,11 @@ func (s *scene) kubectl(args ...string) {
 // apply replaces SCENE in the manifests with the scene's name.
 func (s *scene) apply(manifests string) {
 	s.t.Helper()
-	require.NoError(s.t, s.Apply(s.t.Context(), strings.ReplaceAll(manifests, "SCENE", s.name), "--namespace", s.name, "--validate=false"))
+	require.NoError(s.t, s.tryApply(manifests))
+}
+
+func (s *scene) tryApply(manifests string) error {
+	return s.Apply(s.t.Context(), strings.ReplaceAll(manifests, "SCENE", s.name), "--namespace", s.name, "--validate=false")
 }
 
 func (s *scene) hamiNode(suffix string, cards int) *v1.Node {

@@ -84,7 +84,6 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 	}
 	berth.Binder = bind.NewBinder(config.Client, pods.Lister(), locker)
 	recorder := config.EventBroadcaster.NewRecorder(schedulerNames[0])
-	retrier := plugin.Retrier{Pods: pods.Lister(), Queue: sched.SchedulingQueue}
 	reviewer, err := review.New(ctx, review.Config{
 		Engine:    rpc,
 		Scheduler: sched,
@@ -93,7 +92,6 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 		Evictor: evict.New(evict.Config{
 			Client: config.Client, Informers: config.InformerFactory, Recorder: recorder, Fence: berth.Binder, OnDeposed: berth.OnDeposed,
 		}),
-		Retry: retrier.Retry,
 	})
 	if err != nil {
 		return err
@@ -106,7 +104,7 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 		Informers: config.InformerFactory,
 		Recorder:  recorder,
 		NodePool:  nodePool,
-		Retrier:   retrier,
+		Retrier:   plugin.Retrier{Pods: pods.Lister(), Queue: sched.SchedulingQueue},
 		Dynamic:   dynamicClient,
 		PodGroups: podGroups,
 		Review:    reviewer.Submit,

@@ -1,0 +1,70 @@
+package e2e
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	v1 "k8s.io/api/core/v1"
+)
+
+func TestAGangWhoseBindsPartlyFailIsReleased(t *testing.T) {
+	s := newRoughScene(t)
+	s.addNodes(s.plainNode("n", 4))
+	s.leaderProxy().hookBindings(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/g3/binding") {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		apiServer.ServeHTTP(w, r)
+	})
+	gang := s.gang("g", 4)
+	s.create(gang...)
+	s.awaitReason("g3", v1.PodReasonSchedulerError)
+	for _, member := range gang[:3] {
+		assert.Contains(t, s.awaitEvents(member.Name, "Preempted")[0].Message, "gang")
+	}
+	s.run(s.wholeCardPod("next", 4))
+}
+
+func TestAGangSurvivesACrashBetweenItsBinds(t *testing.T) {
+	const size, bindingsBeforeCrash = 6, 2
+	for _, part := range []string{"engine", "leader"} {
+		t.Run(part, func(t *testing.T) {
+			s := newRoughScene(t)
+			nodes, leader := s.addNodes(s.hamiNode("n", size)), s.leader()
+			var bindings atomic.Int32
+			beforeCrash, crash := context.WithCancel(t.Context())
+			defer crash()
+			s.proxies[leader].hookBindings(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+				if bindings.Add(1) > bindingsBeforeCrash && beforeCrash.Err() == nil {
+					<-beforeCrash.Done()
+					w.WriteHeader(http.StatusForbidden)
+					return
+				}
+				apiServer.ServeHTTP(w, r)
+			})
+			// This gang is older and listed first, and must still not get the room of the unbound members.
+			s.create(s.gang("earlier", 4)[:3]...)
+			gang := s.gang("g", size)
+			s.create(gang...)
+			s.awaitCount(v1.PodRunning, bindingsBeforeCrash)
+			s.awaitBooks(books{bound: bindingsBeforeCrash * cardMiB, granted: (size - bindingsBeforeCrash) * cardMiB}, nodes...)
+			s.create(s.gang("earlier", 4)[3])
+
+			if part == "engine" {
+				assert.NoError(t, leader.Engine.Restart(t.Context()))
+			} else {
+				leader.Kill()
+				s.expireLease()
+			}
+			crash()
+			s.awaitAllRunning(gang)
+			s.awaitBooks(books{bound: size * cardMiB}, nodes...)
+			assert.Len(t, s.survivors(), size)
+		})
+	}
+}
