@@ -15,6 +15,18 @@ std::string OrDefault(const std::string& namespace_name) {
   return namespace_name.empty() ? "default" : namespace_name;
 }
 
+std::string Name(const v1::ObjectMeta& metadata) { return metadata.name(); }
+
+std::string FullName(const v1::ObjectMeta& metadata) {
+  return OrDefault(metadata.namespace_()) + "/" + metadata.name();
+}
+
+void Update(auto& kept, const auto& deleted_keys, const auto& objects,
+            std::string (*key_of)(const v1::ObjectMeta&)) {
+  for (const std::string& key : deleted_keys) kept.erase(key);
+  for (const auto& object : objects) kept[key_of(object.metadata())] = object;
+}
+
 bool MayBeSamePod(const std::string& uid, const std::string& other_uid) {
   return uid.empty() || other_uid.empty() || uid == other_uid;
 }
@@ -40,18 +52,15 @@ Mirror::PodKey Mirror::KeyOf(const v1::PodRef& ref) {
 }
 
 void Mirror::Apply(const v1::Changes& changes) {
-  for (const std::string& name : changes.deleted_priority_classes()) priority_classes_.erase(name);
-  for (const std::string& name : changes.deleted_nodes()) nodes_.erase(name);
+  Update(priority_classes_, changes.deleted_priority_classes(), changes.priority_classes(), Name);
+  Update(nodes_, changes.deleted_nodes(), changes.nodes(), Name);
+  Update(queues_, changes.deleted_queues(), changes.queues(), Name);
+  Update(hyper_nodes_, changes.deleted_hyper_nodes(), changes.hyper_nodes(), Name);
+  Update(quotas_, changes.deleted_resource_quotas(), changes.resource_quotas(), FullName);
+  Update(pod_groups_, changes.deleted_pod_groups(), changes.pod_groups(), FullName);
+  Update(disruption_budgets_, changes.deleted_disruption_budgets(), changes.disruption_budgets(),
+         FullName);
   for (const v1::PodRef& ref : changes.deleted_pods()) DeletePod(ref);
-  for (const std::string& key : changes.deleted_resource_quotas()) quotas_.erase(key);
-
-  for (const v1::PriorityClass& priority_class : changes.priority_classes()) {
-    priority_classes_[priority_class.metadata().name()] = priority_class;
-  }
-  for (const v1::Node& node : changes.nodes()) nodes_[node.metadata().name()] = node;
-  for (const v1::ResourceQuota& quota : changes.resource_quotas()) {
-    quotas_[OrDefault(quota.metadata().namespace_()) + "/" + quota.metadata().name()] = quota;
-  }
   for (const v1::Pod& pod : changes.pods()) PutPod(pod);
   for (const v1::Grant& grant : changes.grants()) {
     const v1::Pod* pod = FindAppliedPod(grant.pod());
@@ -143,13 +152,18 @@ absl::Status Mirror::SendSnapshot(
     status = send(std::exchange(part, {}), /*last=*/false);
   };
 
-  for (const v1::PriorityClass& priority_class : priority_classes_ | std::views::values) {
-    add(priority_class, &v1::Changes::add_priority_classes);
-  }
-  for (const v1::Node& node : nodes_ | std::views::values) add(node, &v1::Changes::add_nodes);
-  for (const v1::ResourceQuota& quota : quotas_ | std::views::values) {
-    add(quota, &v1::Changes::add_resource_quotas);
-  }
+  const auto add_all = [&]<typename Object>(const std::map<std::string, Object>& objects,
+                                            Object* (v1::Changes::*slot)()) {
+    for (const Object& object : objects | std::views::values) add(object, slot);
+  };
+
+  add_all(priority_classes_, &v1::Changes::add_priority_classes);
+  add_all(nodes_, &v1::Changes::add_nodes);
+  add_all(quotas_, &v1::Changes::add_resource_quotas);
+  add_all(queues_, &v1::Changes::add_queues);
+  add_all(pod_groups_, &v1::Changes::add_pod_groups);
+  add_all(hyper_nodes_, &v1::Changes::add_hyper_nodes);
+  add_all(disruption_budgets_, &v1::Changes::add_disruption_budgets);
   for (const auto& [key, pod] : pods_) {
     const auto held = grants_.find(key);
     if (held == grants_.end() || !held->second.pod.has_value()) add(pod, &v1::Changes::add_pods);

@@ -55,8 +55,12 @@ class Mirror {
 
   std::map<std::string, v1::PriorityClass> priority_classes_;
   std::map<std::string, v1::Node> nodes_;
-  // By "namespace/name".
+  std::map<std::string, v1::Queue> queues_;
+  std::map<std::string, v1::HyperNode> hyper_nodes_;
+  // These three by "namespace/name".
   std::map<std::string, v1::ResourceQuota> quotas_;
+  std::map<std::string, v1::PodGroup> pod_groups_;
+  std::map<std::string, v1::PodDisruptionBudget> disruption_budgets_;
   std::map<PodKey, v1::Pod> pods_;
   std::map<PodKey, Held> grants_;
   // The grants under which pods were bound. A pod may be applied without their annotations, and a

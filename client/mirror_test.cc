@@ -95,6 +95,28 @@ TEST_F(MirrorTest, AQuotaIsKeptUntilDeleted) {
   EXPECT_THAT(Snapshot().resource_quotas(), IsEmpty());
 }
 
+TEST_F(MirrorTest, BatchObjectsAreKeptUntilDeleted) {
+  const auto counts = [&] {
+    const v1::Changes snapshot = Snapshot();
+    return std::vector{snapshot.queues_size(), snapshot.pod_groups_size(),
+                       snapshot.hyper_nodes_size(), snapshot.disruption_budgets_size()};
+  };
+  v1::Changes added;
+  added.add_queues()->mutable_metadata()->set_name("team");
+  added.add_pod_groups()->mutable_metadata()->set_name("job");
+  added.add_hyper_nodes()->mutable_metadata()->set_name("rack");
+  added.add_disruption_budgets()->mutable_metadata()->set_name("web");
+  mirror.Apply(added);
+  EXPECT_THAT(counts(), ::testing::Each(1));
+  v1::Changes deleted;
+  deleted.add_deleted_queues("team");
+  deleted.add_deleted_pod_groups("default/job");
+  deleted.add_deleted_hyper_nodes("rack");
+  deleted.add_deleted_disruption_budgets("default/web");
+  mirror.Apply(deleted);
+  EXPECT_THAT(counts(), ::testing::Each(0));
+}
+
 TEST_F(MirrorTest, DeletionsComeBeforeAdditions) {
   v1::Changes changes = Objects({GpuNode("n1")});
   changes.add_deleted_nodes("n1");

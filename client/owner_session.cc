@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -24,6 +25,27 @@ bool IsVerdict(const absl::Status& status) {
 // A pod that is already bound gets a grant without a lease.
 bool HasGrantInFlight(const absl::StatusOr<v1::AllocateResponse>& response) {
   return response.ok() && response->grant().has_lease_end_time();
+}
+
+struct Granted {
+  const v1::Grant* grant;
+  // Null unless the pod came whole with the request.
+  const v1::Pod* pod;
+};
+
+std::vector<Granted> GrantsInFlight(const v1::AllocateRequest& request,
+                                    const absl::StatusOr<v1::AllocateResponse>& response) {
+  if (HasGrantInFlight(response)) {
+    return {{&response->grant(), request.has_pod() ? &request.pod() : nullptr}};
+  }
+  if (!response.ok()) return {};
+  std::vector<Granted> granted;
+  const v1::GangGrant& gang = response->gang_grant();
+  for (int i = 0; i < std::min(gang.grants_size(), request.gang().pods_size()); ++i) {
+    if (gang.grants(i).has_lease_end_time())
+      granted.push_back({&gang.grants(i), &request.gang().pods(i)});
+  }
+  return granted;
 }
 
 // Whether the answer to a repeated Allocate shows that `grant` has expired.
@@ -84,8 +106,8 @@ absl::Status OwnerSession::SettleUnanswered(absl::Time deadline) {
   // Only a repeat tells the grant's id, without which a Release could free a later grant.
   const absl::StatusOr<v1::AllocateResponse> response = CallAllocate(*unanswered_, deadline);
   if (!IsVerdict(response.status())) return response.status();
-  if (HasGrantInFlight(response) && mirror_.FindGrant(response->grant().pod()) == nullptr) {
-    unwanted_.push_back(response->grant());
+  for (const auto& [grant, pod] : GrantsInFlight(*unanswered_, response)) {
+    if (mirror_.FindGrant(grant->pod()) == nullptr) unwanted_.push_back(*grant);
   }
   unanswered_.reset();
   return absl::OkStatus();
@@ -124,13 +146,14 @@ absl::StatusOr<v1::AllocateResponse> OwnerSession::Allocate(v1::AllocateRequest 
   }
   const Clock::time_point asked = Clock::now();
   absl::StatusOr<v1::AllocateResponse> response = CallAllocate(request, deadline);
-  if (!HasGrantInFlight(response)) {
+  const std::vector<Granted> granted = GrantsInFlight(request, response);
+  if (granted.empty()) {
     if (!IsVerdict(response.status())) unanswered_ = std::move(request);
     return response;
   }
-  const v1::PodRef& pod = response->grant().pod();
-  if (const v1::Grant* held = mirror_.FindGrant(pod); held && ShowsLost(*held, response)) {
-    mirror_.DropGrant(pod);
+  for (const auto& [grant, pod] : granted) {
+    const v1::Grant* held = mirror_.FindGrant(grant->pod());
+    if (held != nullptr && held->id() != grant->id()) mirror_.DropGrant(grant->pod());
   }
   // If this process stalled, an older grant may have expired and left its room to the new one. The
   // mirror must never hold both, or the next snapshot would book the same room twice.
@@ -138,8 +161,10 @@ absl::StatusOr<v1::AllocateResponse> OwnerSession::Allocate(v1::AllocateRequest 
     unanswered_ = std::move(request);
     return renewed;
   }
-  mirror_.RecordGrant(response->grant(), request.has_pod() ? &request.pod() : nullptr);
-  renewal_due_ = std::min(renewal_due_, RenewalTime(response->grant(), asked));
+  for (const auto& [grant, pod] : granted) {
+    mirror_.RecordGrant(*grant, pod);
+    renewal_due_ = std::min(renewal_due_, RenewalTime(*grant, asked));
+  }
   return response;
 }
 

@@ -11,9 +11,7 @@
 namespace berth {
 namespace {
 
-std::string FullName(const v1::PlannedPod& pod) {
-  return absl::StrCat(pod.namespace_(), "/", pod.name());
-}
+std::string FullName(const auto& pod) { return absl::StrCat(pod.namespace_(), "/", pod.name()); }
 
 std::string Placements(const v1::Plan& plan) {
   if (plan.pods().empty()) return "";
@@ -41,12 +39,20 @@ std::string Section(std::string_view title, std::string_view lines) {
   return lines.empty() ? "" : absl::StrCat(title, ":\n", lines, "\n");
 }
 
+std::string NameAndReason(const auto& pod) {
+  return absl::StrCat("  ", Printable(FullName(pod)), "\n    ", Printable(pod.reason()), "\n");
+}
+
+std::string Evictions(const v1::Plan& plan) {
+  std::string lines;
+  for (const v1::Eviction& eviction : plan.evictions()) lines += NameAndReason(eviction);
+  return lines;
+}
+
 std::string Reasons(const v1::Plan& plan, v1::PlannedPod::Outcome outcome) {
   std::string lines;
   for (const v1::PlannedPod& pod : plan.pods()) {
-    if (pod.outcome() != outcome) continue;
-    absl::StrAppend(&lines, "  ", Printable(FullName(pod)), "\n    ", Printable(pod.reason()),
-                    "\n");
+    if (pod.outcome() == outcome) lines += NameAndReason(pod);
   }
   return lines;
 }
@@ -69,6 +75,9 @@ std::string Summary(const v1::Plan& plan) {
           : absl::StrCat(Counted(plan.pods_size(), "pod"), ": ", count(v1::PlannedPod::PLACED),
                          " placed, ", count(v1::PlannedPod::PENDING), " pending, ",
                          count(v1::PlannedPod::INVALID), " invalid.");
+  if (!plan.evictions().empty()) {
+    absl::StrAppend(&summary, " ", Counted(plan.evictions_size(), "eviction"), ".");
+  }
   if (!plan.problems().empty()) {
     absl::StrAppend(&summary, " ", Counted(plan.problems_size(), "problem"), " in the cluster.");
   }
@@ -78,7 +87,8 @@ std::string Summary(const v1::Plan& plan) {
 }  // namespace
 
 std::string FormatPlan(const v1::Plan& plan) {
-  return absl::StrCat(Placements(plan), Section("Pending", Reasons(plan, v1::PlannedPod::PENDING)),
+  return absl::StrCat(Placements(plan), Section("Evictions", Evictions(plan)),
+                      Section("Pending", Reasons(plan, v1::PlannedPod::PENDING)),
                       Section("Invalid", Reasons(plan, v1::PlannedPod::INVALID)),
                       Section("Problems", Problems(plan)), Summary(plan));
 }

@@ -42,6 +42,23 @@ TEST(Plan, PlacesTheExamples) {
                         ""));
 }
 
+TEST(Plan, ReclaimsForAGangAndSparesWhatABudgetCovers) {
+  EXPECT_THAT(Shell("berth plan -f $EXAMPLES/batch"),
+              FieldsAre(0,
+                        AllOf(ContainsRegex("train-0 +PLACED +gpu-2"),
+                              ContainsRegex("train-1 +PLACED +gpu-2"),
+                              ContainsRegex("Evictions:\n  analytics/sweep\n    [^\n]*research"),
+                              HasSubstr("2 pods: 2 placed, 0 pending, 0 invalid. 1 eviction.\n")),
+                        ""));
+}
+
+TEST(Plan, EvictsNobodyForAGangThatItsRackCannotHold) {
+  EXPECT_THAT(Shell("sed 's/exactMatch: {name: gpu-2}/exactMatch: {name: gone}/' "
+                    "$EXAMPLES/batch/reclaim.yaml | berth plan -f -")
+                  .out,
+              HasSubstr("2 pods: 0 placed, 2 pending, 0 invalid.\n"));
+}
+
 TEST(Plan, TakesTheExampleConfiguration) {
   EXPECT_THAT(Shell("berth plan -f $EXAMPLES --config $EXAMPLES/config/resource-strategy.yaml"),
               FieldsAre(0, HasSubstr("12 pods: 8 placed"), ""));
