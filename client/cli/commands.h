@@ -32,6 +32,9 @@ struct SimulateFlags {
   std::optional<double> load;
   int seeds = 1;
   std::optional<std::string> placements_file;
+  bool departures = false;
+  int arrivals = 30000;
+  double max_hours = 24;
 };
 
 absl::Status RunServe(const CommonFlags& common, const ServeFlags& flags);

@@ -74,7 +74,8 @@ CLI::App& AddSimulate(CLI::App& app, CommonFlags& common, SimulateFlags& flags) 
   CLI::App& simulate =
       AddCommand(app, "simulate", "Replay a trace through the engine, and measure the packing",
                  "  berth simulate --nodes nodes.csv --pods pods.csv --placements out.csv\n"
-                 "  berth simulate --nodes nodes.csv --pods pods.csv --load 1.3 --seeds 10",
+                 "  berth simulate --nodes nodes.csv --pods pods.csv --load 1.3 --seeds 10\n"
+                 "  berth simulate --nodes nodes.csv --pods pods.csv --load 0.95 --departures",
                  common);
   simulate
       .add_option("--nodes", flags.nodes_file, "Columns: sn, cpu_milli, memory_mib, gpu, model")
@@ -99,9 +100,26 @@ CLI::App& AddSimulate(CLI::App& app, CommonFlags& common, SimulateFlags& flags) 
   simulate.add_option("--seeds", flags.seeds, "How many shuffles to average. The default is 1")
       ->type_name("N")
       ->needs(load);
+  CLI::Option* departures =
+      simulate
+          .add_flag("--departures", flags.departures,
+                    "Pods arrive at random, wait, run from scheduled_time or creation_time to "
+                    "deletion_time, and leave. --load is then the offered load")
+          ->needs(load);
+  simulate
+      .add_option("--arrivals", flags.arrivals,
+                  "Pods in each run, of which a third warm it up. The default is 30000")
+      ->type_name("N")
+      ->needs(departures);
+  simulate
+      .add_option("--max-hours", flags.max_hours,
+                  "Cut longer durations to this. The default is 24, and inf cuts none")
+      ->type_name("HOURS")
+      ->needs(departures);
   simulate
       .add_option("--placements", flags.placements_file, "Write the first run's pod,node,cards")
-      ->type_name("FILE");
+      ->type_name("FILE")
+      ->excludes(departures);
   return simulate;
 }
 

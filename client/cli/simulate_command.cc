@@ -12,6 +12,7 @@
 #include "absl/strings/str_format.h"
 #include "client/cli/commands.h"
 #include "client/cli/configuration.h"
+#include "client/cli/departures_output.h"
 #include "client/cli/output.h"
 #include "client/cli/simulation_table.h"
 #include "client/files/trace.h"
@@ -35,20 +36,32 @@ void ReportFinishedRun(const SimulationProgress& progress) {
                 progress.finished_runs, progress.total_runs, run->final_allocation());
 }
 
-absl::StatusOr<SimulationResult> SimulateWithProgress(const std::vector<TraceNode>& nodes,
-                                                      const std::vector<TracePod>& pods,
-                                                      const v1::Config& config,
-                                                      const SimulateFlags& flags) {
+auto WithProgress(const v1::Config& config, const SimulateFlags& flags, auto simulate) {
   const bool on_terminal = isatty(STDERR_FILENO) != 0;
-  absl::StatusOr<SimulationResult> result =
-      Simulate(nodes, pods,
-               {.config = config,
-                .load = flags.load,
-                .seeds = flags.seeds,
-                .threads = static_cast<int>(std::thread::hardware_concurrency()),
-                .on_progress = on_terminal ? RewriteProgressLine : ReportFinishedRun});
+  auto result = simulate(
+      SimulationOptions{.config = config,
+                        .load = flags.load,
+                        .seeds = flags.seeds,
+                        .threads = static_cast<int>(std::thread::hardware_concurrency()),
+                        .on_progress = on_terminal ? RewriteProgressLine : ReportFinishedRun});
   if (on_terminal) std::fputs(kEraseLine, stderr);
   return result;
+}
+
+absl::Status RunWithDepartures(const std::vector<TraceNode>& nodes, const v1::Config& config,
+                               const SimulateFlags& flags, bool json) {
+  const absl::StatusOr<std::vector<TimedPod>> pods = ReadTimedPods(flags.pods_file);
+  if (!pods.ok()) {
+    Tell("--departures takes each pod's duration from its creation_time and deletion_time");
+    return pods.status();
+  }
+  const absl::StatusOr<DeparturesReport> report =
+      WithProgress(config, flags, [&](const SimulationOptions& options) {
+        return SimulateDepartures(nodes, *pods, options,
+                                  {.arrivals = flags.arrivals, .max_hours = flags.max_hours});
+      });
+  if (!report.ok()) return report.status();
+  return Print(json ? DeparturesJson(*report) : FormatDepartures(*report));
 }
 
 // Finds a bad path before the long run, and leaves an earlier result alone until there is a new
@@ -74,6 +87,7 @@ absl::Status RunSimulate(const CommonFlags& common, const SimulateFlags& flags) 
   }
   const absl::StatusOr<std::vector<TraceNode>> nodes = ReadTraceNodes(flags.nodes_file);
   if (!nodes.ok()) return nodes.status();
+  if (flags.departures) return RunWithDepartures(*nodes, *config, flags, common.json);
   const absl::StatusOr<std::vector<TracePod>> pods = ReadTracePods(flags.pods_file);
   if (!pods.ok()) return pods.status();
   if (flags.placements_file) {
@@ -81,8 +95,9 @@ absl::Status RunSimulate(const CommonFlags& common, const SimulateFlags& flags) 
     if (!usable.ok()) return usable;
   }
 
-  const absl::StatusOr<SimulationResult> result =
-      SimulateWithProgress(*nodes, *pods, *config, flags);
+  const absl::StatusOr<SimulationResult> result = WithProgress(
+      *config, flags,
+      [&](const SimulationOptions& options) { return Simulate(*nodes, *pods, options); });
   if (!result.ok()) return result.status();
   absl::Status status =
       common.json ? PrintJson(result->report) : Print(FormatSimulation(result->report));

@@ -13,6 +13,8 @@ namespace {
 
 constexpr int64_t kMaxAmount = 1'000'000'000;
 constexpr int kMaxCards = 64;
+// Leaves room for Unix times.
+constexpr int64_t kMaxTime = 10'000'000'000;
 
 // Reads what nodes and pods have in common, and leaves the cards to `read_cards`.
 template <typename Item>
@@ -51,6 +53,17 @@ void ReadPodCards(CsvRow& row, TracePod& pod) {
   }
 }
 
+void ReadPodCardsAndTimes(CsvRow& row, TimedPod& pod) {
+  ReadPodCards(row, pod);
+  const int64_t start = row.Integer(
+      row.Text("scheduled_time").empty() ? "creation_time" : "scheduled_time", 0, kMaxTime);
+  pod.seconds = row.Integer("deletion_time", start, kMaxTime) - start;
+}
+
+std::vector<std::string_view> PodColumns() {
+  return {"name", "cpu_milli", "memory_mib", "num_gpu", "gpu_milli"};
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<TraceNode>> ReadTraceNodes(const std::string& path) {
@@ -58,8 +71,13 @@ absl::StatusOr<std::vector<TraceNode>> ReadTraceNodes(const std::string& path) {
 }
 
 absl::StatusOr<std::vector<TracePod>> ReadTracePods(const std::string& path) {
-  return ReadItems(path, {"name", "cpu_milli", "memory_mib", "num_gpu", "gpu_milli"},
-                   &ReadPodCards);
+  return ReadItems(path, PodColumns(), &ReadPodCards);
+}
+
+absl::StatusOr<std::vector<TimedPod>> ReadTimedPods(const std::string& path) {
+  std::vector<std::string_view> columns = PodColumns();
+  columns.insert(columns.end(), {"creation_time", "deletion_time"});
+  return ReadItems(path, columns, &ReadPodCardsAndTimes);
 }
 
 }  // namespace berth

@@ -33,9 +33,15 @@ struct TracePod {
   std::vector<std::string> models;
 };
 
-// Both give at least one row, and no name twice. An error names the file, line and column.
+struct TimedPod : TracePod {
+  // How long it runs once placed.
+  int64_t seconds = 0;
+};
+
+// All give at least one row, and no name twice. An error names the file, line and column.
 absl::StatusOr<std::vector<TraceNode>> ReadTraceNodes(const std::string& path);
 absl::StatusOr<std::vector<TracePod>> ReadTracePods(const std::string& path);
+absl::StatusOr<std::vector<TimedPod>> ReadTimedPods(const std::string& path);
 
 }  // namespace berth
 

@@ -7,6 +7,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "client/simulation/trace_engine.h"
 #include "client/simulation/trace_objects.h"
 #include "core/engine.h"
 
@@ -17,32 +18,8 @@ namespace {
 constexpr absl::Time kNow = absl::UnixEpoch();
 constexpr size_t kArrivalsPerReport = 256;
 
-absl::Status FirstProblem(const std::vector<v1::Problem>& problems) {
-  return problems.empty() ? absl::OkStatus() : absl::InvalidArgumentError(problems[0].message());
-}
-
-absl::Status LoadNodes(const std::vector<TraceNode>& nodes, Engine& engine) {
-  v1::Changes snapshot;
-  for (const TraceNode& node : nodes) *snapshot.add_nodes() = MakeNode(node);
-  return FirstProblem(engine.Load(snapshot, kNow));
-}
-
-// Which policy a configuration selects is the engine's rule, so an engine is asked.
-absl::StatusOr<std::string> NodePolicy(const v1::Config& config) {
-  const absl::StatusOr<std::unique_ptr<Engine>> engine = Engine::Create(config);
-  if (!engine.ok()) return engine.status();
-  (*engine)->Load({}, kNow);
-  v1::ScoreRequest request;
-  *request.mutable_pod() = MakePod({.name = "any", .cards = 1, .milli_per_card = kMilliPerCard});
-  const absl::StatusOr<v1::ScoreResponse> response = (*engine)->Score(request);
-  if (!response.ok()) return response.status();
-  return response->policy();
-}
-
 absl::StatusOr<TracePlacement> Offer(const TracePod& pod, Engine& engine) {
-  v1::Changes arrival;
-  *arrival.add_pods() = MakePod(pod);
-  if (absl::Status status = FirstProblem(engine.Apply(arrival, kNow)); !status.ok()) return status;
+  if (absl::Status status = ApplyPod(MakePod(pod), kNow, engine); !status.ok()) return status;
 
   v1::AllocateRequest request;
   request.mutable_pod_ref()->set_name(pod.name);
@@ -109,9 +86,8 @@ absl::StatusOr<ReplayResult> Replay(const v1::Config& config, const std::vector<
                                     absl::FunctionRef<void(double)> on_progress) {
   absl::StatusOr<std::string> policy = NodePolicy(config);
   if (!policy.ok()) return policy.status();
-  const absl::StatusOr<std::unique_ptr<Engine>> engine = Engine::Create(config);
+  const absl::StatusOr<std::unique_ptr<Engine>> engine = StartEngine(config, nodes);
   if (!engine.ok()) return engine.status();
-  if (absl::Status status = LoadNodes(nodes, **engine); !status.ok()) return status;
 
   ReplayResult result{.policy = *std::move(policy)};
   Tally tally(CapacityGpuMilli(nodes));

@@ -13,12 +13,18 @@
 #include "absl/synchronization/mutex.h"
 #include "client/simulation/arrivals.h"
 #include "client/simulation/replay.h"
+#include "client/simulation/timed_replay.h"
+#include "client/simulation/timeline.h"
+#include "client/simulation/trace_engine.h"
+#include "client/simulation/wait_figures.h"
 
 namespace berth {
 namespace {
 
 constexpr double kMaxLoad = 100;
 constexpr int kMaxSeeds = 1000;
+constexpr int kMaxArrivals = 2'000'000;
+constexpr double kSecondsPerHour = 3600;
 
 // Joins the progress of runs on several threads.
 class ProgressMeter {
@@ -127,6 +133,48 @@ void AddStatistics(v1::Simulation& report) {
   *report.mutable_pods_refused() = Summarise(refused);
 }
 
+absl::Status CheckDepartures(const SimulationOptions& options, const DepartureOptions& departures) {
+  if (!options.load) return absl::InvalidArgumentError("departures need a load");
+  if (departures.arrivals < 1 || departures.arrivals > kMaxArrivals) {
+    return absl::InvalidArgumentError(absl::StrCat("arrivals must be from 1 to ", kMaxArrivals));
+  }
+  if (std::isnan(departures.max_hours) || departures.max_hours <= 0) {
+    return absl::InvalidArgumentError("the longest duration must be above 0 hours");
+  }
+  return absl::OkStatus();
+}
+
+// Returns how many were cut.
+int CutDurations(double max_seconds, std::vector<TimedPod>& pods) {
+  int cut = 0;
+  for (TimedPod& pod : pods) {
+    if (static_cast<double>(pod.seconds) <= max_seconds) continue;
+    pod.seconds = std::llround(max_seconds);
+    ++cut;
+  }
+  return cut;
+}
+
+absl::StatusOr<TimedReplayResult> RunOverTime(const std::vector<TraceNode>& nodes,
+                                              const std::vector<TimedPod>& pods,
+                                              const SimulationOptions& options, int arrivals,
+                                              int run, ProgressMeter& meter) {
+  const int seed = run + 1;
+  const absl::StatusOr<std::vector<Arrival>> timeline =
+      DrawTimeline(pods, std::llround(*options.load * CapacityGpuMilli(nodes)), arrivals, seed);
+  if (!timeline.ok()) return timeline.status();
+  const int64_t warm_up_end = (*timeline)[timeline->size() - arrivals + arrivals / 3].time;
+  absl::StatusOr<TimedReplayResult> result =
+      ReplayOverTime(options.config, nodes, *timeline, warm_up_end,
+                     [&](double fraction) { meter.Update(run, fraction); });
+  if (!result.ok()) return result;
+  v1::SimulationRun finished;
+  finished.set_seed(seed);
+  finished.set_final_allocation(result->final_allocation);
+  meter.Update(run, 1, &finished);
+  return result;
+}
+
 }  // namespace
 
 absl::StatusOr<SimulationResult> Simulate(const std::vector<TraceNode>& nodes,
@@ -150,6 +198,38 @@ absl::StatusOr<SimulationResult> Simulate(const std::vector<TraceNode>& nodes,
   report.set_gpus(static_cast<int>(CapacityGpuMilli(nodes) / kMilliPerCard));
   AddStatistics(report);
   return SimulationResult{std::move(report), std::move(runs[0]->placements)};
+}
+
+absl::StatusOr<DeparturesReport> SimulateDepartures(const std::vector<TraceNode>& nodes,
+                                                    std::vector<TimedPod> pods,
+                                                    const SimulationOptions& options,
+                                                    const DepartureOptions& departures) {
+  if (absl::Status status = CheckInput(nodes, options); !status.ok()) return status;
+  if (absl::Status status = CheckDepartures(options, departures); !status.ok()) return status;
+  absl::StatusOr<std::string> policy = NodePolicy(options.config);
+  if (!policy.ok()) return policy.status();
+  DeparturesReport report{.policy = *std::move(policy),
+                          .load = *options.load,
+                          .nodes = static_cast<int>(nodes.size()),
+                          .gpus = static_cast<int>(CapacityGpuMilli(nodes) / kMilliPerCard),
+                          .pods_cut = CutDurations(departures.max_hours * kSecondsPerHour, pods)};
+
+  ProgressMeter meter(options.seeds, options.on_progress);
+  std::vector<absl::StatusOr<TimedReplayResult>> runs(options.seeds);
+  ForEachInParallel(options.seeds, options.threads, [&](int run) {
+    runs[run] = RunOverTime(nodes, pods, options, departures.arrivals, run, meter);
+  });
+
+  WaitsBySize waits;
+  for (const absl::StatusOr<TimedReplayResult>& run : runs) {
+    if (!run.ok()) return run.status();
+    report.allocation_by_seed.push_back(run->mean_allocation);
+    report.measured_hours += run->measured_seconds / kSecondsPerHour / options.seeds;
+    waits.Merge(run->waits);
+  }
+  report.mean_allocation = Summarise(report.allocation_by_seed).mean();
+  report.waits = waits.Figures();
+  return report;
 }
 
 }  // namespace berth

@@ -9,6 +9,7 @@
 #include "berth/v1/config.pb.h"
 #include "berth/v1/simulation.pb.h"
 #include "client/files/trace.h"
+#include "client/simulation/departures_report.h"
 #include "client/simulation/placements.h"
 
 namespace berth {
@@ -44,6 +45,19 @@ struct SimulationResult {
 absl::StatusOr<SimulationResult> Simulate(const std::vector<TraceNode>& nodes,
                                           const std::vector<TracePod>& pods,
                                           const SimulationOptions& options);
+
+struct DepartureOptions {
+  // In each run. The first third are the warm-up.
+  int arrivals = 0;
+  // Longer durations are cut to this, or copies of a few pods would fill the cluster for good.
+  double max_hours = 0;
+};
+
+// Runs random arrivals that wait, run and leave. `options.load` is the offered load, and required.
+absl::StatusOr<DeparturesReport> SimulateDepartures(const std::vector<TraceNode>& nodes,
+                                                    std::vector<TimedPod> pods,
+                                                    const SimulationOptions& options,
+                                                    const DepartureOptions& departures);
 
 }  // namespace berth
 

@@ -46,6 +46,41 @@ TEST(Simulate, AveragesSeeds) {
   EXPECT_EQ(Simulate("--load 1.3 --seeds 3 -o json").out, result.out);
 }
 
+ShellResult SimulateDepartures(std::string_view rows, std::string_view rest) {
+  WriteTestFile("nodes.csv", "sn,cpu_milli,memory_mib,gpu,model\nn1,64000,8192,8,T4");
+  WriteTestFile("timed.csv", absl::StrCat("name,cpu_milli,memory_mib,num_gpu,gpu_milli,creation_"
+                                          "time,scheduled_time,deletion_time\n",
+                                          rows));
+  return Shell(
+      absl::StrCat("berth simulate --nodes nodes.csv --pods timed.csv --departures ", rest));
+}
+
+TEST(Simulate, RunsWithDepartures) {
+  // Only the last runs for over an hour, since the first spent most of its life waiting.
+  constexpr std::string_view kRows =
+      "a,100,64,1,500,0,9000,9600\nb,100,64,2,1000,50,,950\nc,100,64,1,1000,0,0,90000\n";
+  EXPECT_THAT(SimulateDepartures(kRows, "--load 0.5 --arrivals 600 --max-hours 1").out,
+              AllOf(HasSubstr("offered load 0.5, 1 seed"), HasSubstr("duration of 1 pod "),
+                    ContainsRegex("part of a GPU .*\n1 GPU .*\n2 GPUs ")));
+  const auto report =
+      ParseJson(SimulateDepartures(kRows, "--load 0.5 --arrivals 1500 --seeds 2 -o json").out)
+          .fields();
+  EXPECT_NEAR(report.at("meanAllocation").number_value(), 50, 6);
+  EXPECT_EQ(report.at("allocationBySeed").list_value().values_size(), 2);
+  EXPECT_EQ(report.at("waits").list_value().values_size(), 3);
+}
+
+TEST(Simulate, RefusesDeparturesThatCannotRun) {
+  constexpr std::string_view kRow = "a,100,64,1,500,0,0,60";
+  EXPECT_THAT(Simulate("--departures --load 1"), Fails(1, "lacks creation_time"));
+  EXPECT_THAT(SimulateDepartures("a,100,64,1,500,70,,60", "--load 1"), Fails(1, "timed.csv:2"));
+  EXPECT_THAT(SimulateDepartures(kRow, ""), Fails(2, "--load"));
+  EXPECT_THAT(SimulateDepartures(kRow, "--load 1e-9"), Fails(1, "hardly any pod arrives"));
+  EXPECT_THAT(SimulateDepartures(kRow, "--load 1 --arrivals 0"), Fails(1, "arrivals must be"));
+  EXPECT_THAT(SimulateDepartures(kRow, "--load 1 --max-hours 0"), Fails(1, "above 0 hours"));
+  EXPECT_THAT(SimulateDepartures(kRow, "--load 1 --placements out.csv"), Fails(2, "excludes"));
+}
+
 TEST(Simulate, RefusesBadInput) {
   EXPECT_THAT(Simulate("--seeds 3"), Fails(2, "--load"));
   EXPECT_THAT(Simulate("--policy tetris"), Fails(2, "best-fit"));

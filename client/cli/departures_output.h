@@ -1,0 +1,17 @@
+#ifndef BERTH_CLIENT_CLI_DEPARTURES_OUTPUT_H_
+#define BERTH_CLIENT_CLI_DEPARTURES_OUTPUT_H_
+
+#include <string>
+
+#include "client/simulation/departures_report.h"
+
+namespace berth {
+
+// What ran, the allocation, and a table with a row for each size of pod.
+std::string FormatDepartures(const DeparturesReport& report);
+
+std::string DeparturesJson(const DeparturesReport& report);
+
+}  // namespace berth
+
+#endif  // BERTH_CLIENT_CLI_DEPARTURES_OUTPUT_H_
