@@ -122,8 +122,10 @@ bool Seater::EvictForLimit(const Unit& unit, const Queues::Excess& excess, size_
   return false;
 }
 
-// Whether the members can take the same nodes with only these victims.
-bool Seater::Replay(const Unit& unit, const Attempt& attempt, absl::Span<const Holder> victims) {
+// Whether the members fit with only these victims, on the same nodes where they can. It moves the
+// others in `attempt`.
+bool Seater::Replay(const Unit& unit, const Domain* domain, absl::Span<const Holder> victims,
+                    Attempt& attempt) {
   for (const Holder& victim : victims) {
     if (casualties_.IsEvicted(*victim.pod)) continue;
     if (!casualties_.CostOf(unit.claimant, {victim})) return false;
@@ -132,13 +134,21 @@ bool Seater::Replay(const Unit& unit, const Attempt& attempt, absl::Span<const H
         neighbour == attempt.seated.end() ? *unit.claimant.pod : *neighbour->member->pod;
     casualties_.Evict(unit.claimant, beneficiary, {victim});
   }
-  return std::ranges::all_of(attempt.seated,
-                             [&](const Seated& s) { return PlaceOn(*s.member, s.node); }) &&
-         !FindExcess(unit, attempt);
+  std::vector<Seated*> displaced;
+  for (Seated& seated : attempt.seated) {
+    if (!PlaceOn(*seated.member, seated.node)) displaced.push_back(&seated);
+  }
+  DomainScores scores;
+  for (Seated* seated : displaced) {
+    const std::optional<NodeId> node = PlaceInFreeRoom(*seated->member, domain, scores);
+    if (!node) return false;
+    seated->node = *node;
+  }
+  return !FindExcess(unit, attempt);
 }
 
 // What was evicted for one member or one limit may have been made needless by a later eviction.
-void Seater::Reprieve(const Unit& unit, const Attempt& attempt, Mark start) {
+void Seater::Reprieve(const Unit& unit, const Domain* domain, Mark start, Attempt& attempt) {
   std::vector<Holder> needed;
   for (const Victim& victim : casualties_.victims().subspan(start.victims)) {
     if (victim.was_chosen) needed.push_back({victim.place.booking.pod.get(), victim.place.node});
@@ -162,10 +172,15 @@ void Seater::Reprieve(const Unit& unit, const Attempt& attempt, Mark start) {
     std::vector<Holder> others = needed;
     std::erase_if(others, [&](const Holder& other) { return other.pod == spared.pod; });
     RollBackTo(start);
-    if (Replay(unit, attempt, others)) needed = std::move(others);
+    Attempt replayed = attempt;
+    if (Replay(unit, domain, others, replayed)) needed = std::move(others);
   }
   RollBackTo(start);
-  if (needed.size() < before && Replay(unit, attempt, needed)) return;
+  if (Attempt replayed = attempt;
+      needed.size() < before && Replay(unit, domain, needed, replayed)) {
+    attempt = std::move(replayed);
+    return;
+  }
   RollBackTo(start);
   for (const Victim& victim : victims) casualties_.Redo(victim);
   for (Placed& place : places) trial_.Book(place.node, std::move(place.booking));
@@ -207,7 +222,7 @@ Seater::Attempt Seater::Seat(const Unit& unit, const Domain* domain, bool may_ev
     if (!may_evict || !EvictForLimit(unit, *attempt.excess, next)) return attempt;
   }
   if (attempt.seated.size() > 1 || casualties_.victims().size() > evicted_for_room) {
-    Reprieve(unit, attempt, start);
+    Reprieve(unit, domain, start, attempt);
   }
   for (const Victim& victim : casualties_.victims().subspan(start.victims)) {
     attempt.cost += casualties_.LeastCostOf(*victim.place.booking.pod);

@@ -77,8 +77,9 @@ class Seater {
   bool PlaceOn(const Member& member, NodeId node);
   std::optional<Queues::Excess> FindExcess(const Unit& unit, const Attempt& attempt) const;
   bool EvictForLimit(const Unit& unit, const Queues::Excess& excess, size_t& next);
-  bool Replay(const Unit& unit, const Attempt& attempt, absl::Span<const Holder> victims);
-  void Reprieve(const Unit& unit, const Attempt& attempt, Mark start);
+  bool Replay(const Unit& unit, const Domain* domain, absl::Span<const Holder> victims,
+              Attempt& attempt);
+  void Reprieve(const Unit& unit, const Domain* domain, Mark start, Attempt& attempt);
 
   const Context& context_;
   Casualties& casualties_;

@@ -25,6 +25,10 @@ constexpr absl::Duration kLongestDeparture = absl::Minutes(5);
 constexpr absl::Duration kVetoLifetime = absl::Seconds(30);
 constexpr absl::Duration kExplainEvery = absl::Seconds(30);
 constexpr absl::Duration kUpkeepEvery = absl::Milliseconds(250);
+// How often hopeless pods are checked for edits and deletion.
+constexpr absl::Duration kWakeEvery = absl::Seconds(2);
+// For a new watcher to ask about the rest of the gangs that had begun to start.
+constexpr absl::Duration kLongestRegathering = absl::Seconds(5);
 constexpr size_t kMaxTold = 100'000;
 
 Obstacle::Code CodeOf(const std::optional<v1::Refusal>& verdict) {
@@ -40,12 +44,34 @@ void MentionVeto(std::string_view veto_reason, v1::Refusal& refusal) {
 
 void WaitingList::SetWatched(bool watched) {
   is_watched_ = watched;
-  if (watched) return;
+  stragglers_.clear();
+  stragglers_due_.reset();
+  if (watched) return ListStragglers();
   claims_.Clear();
   keeper_.Clear();
   waiters_.clear();
+  awake_.clear();
   told_.clear();
   has_hopeful_ = false;
+}
+
+void WaitingList::ListStragglers() {
+  absl::flat_hash_set<std::string_view> begun_gangs;
+  for (const KnownPod& known : pods_.all()) {
+    if (known.hold && NeedsRound(*known.pod)) begun_gangs.insert(known.pod->batch.gang);
+  }
+  for (const std::string_view gang : begun_gangs) {
+    for (const KnownPod* member : pods_.MembersOf(gang)) stragglers_.push_back(member->pod->key);
+  }
+  DropArrivedStragglers();
+}
+
+void WaitingList::DropArrivedStragglers() {
+  std::erase_if(stragglers_, [&](const std::string& key) {
+    const KnownPod* known = pods_.Find(key);
+    return known == nullptr || known->hold || !known->pod->held_because.empty() ||
+           waiters_.contains(key);
+  });
 }
 
 bool WaitingList::NeedsRound(const Pod& pod) const {
@@ -93,7 +119,7 @@ std::optional<v1::Refusal> WaitingList::FindBar(const Pod& pod) {
   if (std::optional<v1::Refusal> refusal = CheckQueue(pod, nullptr, objects_.queues(), ledger_)) {
     return Tell(pod, *std::move(refusal));
   }
-  if (is_stirred_ && has_hopeful_ && !waits) return NotItsTurn(pod);
+  if (!stragglers_.empty() || (is_stirred_ && has_hopeful_ && !waits)) return NotItsTurn(pod);
   return std::nullopt;
 }
 
@@ -174,6 +200,8 @@ void WaitingList::Add(std::shared_ptr<const Pod> pod, absl::flat_hash_set<std::s
   if (auto told = told_.extract(key)) waiter.verdict = std::move(told.mapped());
   waiter.pod = std::move(pod);
   waiter.until = now + kLongestWait;
+  waiter.judged_at.reset();
+  awake_.insert(key);
   if (waiter.vetoes_lapse == absl::InfiniteFuture()) waiter.except_nodes.clear();
   waiter.except_nodes.insert(except_nodes.begin(), except_nodes.end());
   waiter.asked_except = std::move(except_nodes);
@@ -271,19 +299,44 @@ bool WaitingList::IsHopeless(Waiter& waiter) {
   return false;
 }
 
+// Drops those that wait no longer. The result lasts until a waiter is erased.
+std::vector<WaitingList::Waiter*> WaitingList::ListAwake(absl::Time now) {
+  if (std::exchange(woken_at_, ledger_.node_revision()) != ledger_.node_revision() ||
+      now >= next_waking_) {
+    next_waking_ = now + kWakeEvery;
+    for (const auto& [key, waiter] : waiters_) awake_.insert(key);
+  }
+  std::vector<Waiter*> awake;
+  absl::erase_if(awake_, [&](const std::string& key) {
+    const auto found = waiters_.find(key);
+    if (found == waiters_.end()) return true;
+    Waiter& waiter = found->second;
+    if (!Refresh(waiter, now)) {
+      GiveUp(key);
+      waiters_.erase(found);
+      return true;
+    }
+    if (IsHopeless(waiter) && !waiter.must_retry) return true;
+    awake.push_back(&waiter);
+    return false;
+  });
+  awake_.rehash(0);
+  return awake;
+}
+
 std::vector<Job> WaitingList::ListJobs(ClusterRoster& roster, absl::Time now) {
   absl::flat_hash_set<std::string_view> busy_gangs;
   for (const auto& [id, claim] : claims_.all()) {
     if (!claim.gang.empty()) busy_gangs.insert(claim.gang);
   }
   std::vector<Waiter*> in_order;
-  for (auto& [key, waiter] : waiters_) {
-    const Pod& pod = *waiter.pod;
-    if (IsHopeless(waiter) || !pod.fault.empty() || !pod.held_because.empty() ||
-        claims_.OfPod(key) != nullptr || busy_gangs.contains(pod.batch.gang)) {
+  for (Waiter* waiter : ListAwake(now)) {
+    const Pod& pod = *waiter->pod;
+    if (IsHopeless(*waiter) || !pod.fault.empty() || !pod.held_because.empty() ||
+        claims_.OfPod(pod.key) != nullptr || busy_gangs.contains(pod.batch.gang)) {
       continue;
     }
-    in_order.push_back(&waiter);
+    in_order.push_back(waiter);
   }
   std::ranges::sort(in_order, {}, &Waiter::sequence);
   std::vector<Job> jobs;
@@ -387,11 +440,11 @@ void WaitingList::ReleaseStuckGangs(const Context& context, v1::WatchResponse& r
 v1::WatchResponse WaitingList::Announce(absl::Time now) {
   v1::WatchResponse response;
   if (!is_watched_) return response;
-  absl::erase_if(waiters_, [&](auto& entry) {
-    if (Refresh(entry.second, now)) return false;
-    GiveUp(entry.first);
-    return true;
-  });
+  if (!stragglers_due_) stragglers_due_ = now + kLongestRegathering;
+  if (now >= *stragglers_due_) stragglers_.clear();
+  DropArrivedStragglers();
+  if (!stragglers_.empty()) return response;
+  ListAwake(now);
   std::vector<uint64_t> lapsed;
   for (auto& [id, claim] : claims_.all()) {
     if (!Advance(claim, now)) lapsed.push_back(id);
@@ -414,8 +467,10 @@ v1::WatchResponse WaitingList::Announce(absl::Time now) {
     ReleaseStuckGangs(context, response);
   }
   std::vector<Waiter*> due;
-  for (auto& [key, waiter] : waiters_) {
-    if (std::exchange(waiter.must_retry, false)) due.push_back(&waiter);
+  for (const std::string& key : awake_) {
+    const auto found = waiters_.find(key);
+    if (found != waiters_.end() && std::exchange(found->second.must_retry, false))
+      due.push_back(&found->second);
   }
   // Claims are numbered in the order decided, and pods without one have only a reason to read.
   std::ranges::sort(due, {}, [&](const Waiter* waiter) {

@@ -96,7 +96,10 @@ class WaitingList {
   v1::Refusal NotItsTurn(const Pod& pod);
   bool Refresh(Waiter& waiter, absl::Time now) const;
   bool IsHopeless(Waiter& waiter);
+  std::vector<Waiter*> ListAwake(absl::Time now);
   void GiveUp(const std::string& key);
+  void ListStragglers();
+  void DropArrivedStragglers();
   bool Fits(const Claim& claim, const std::string* only);
   bool Advance(Claim& claim, absl::Time now);
   std::vector<Job> ListJobs(ClusterRoster& roster, absl::Time now);
@@ -112,11 +115,19 @@ class WaitingList {
   Claims claims_;
   GroupKeeper keeper_;
   absl::node_hash_map<std::string, Waiter> waiters_;
+  // The keys of all but the hopeless, and perhaps of some that have left.
+  absl::flat_hash_set<std::string> awake_;
+  Revision woken_at_ = 0;
+  absl::Time next_waking_ = absl::InfinitePast();
   // What pods that have yet to call Wait were told, if not that they lack room.
   absl::flat_hash_map<std::string, v1::Refusal> told_;
   uint64_t last_sequence_ = 0;
   absl::Time next_upkeep_ = absl::InfinitePast();
   bool is_watched_ = false;
+  // The pending members of gangs that had begun to start when the watcher came. Nothing else starts
+  // until they wait too, or their room would go to whoever is asked about first.
+  std::vector<std::string> stragglers_;
+  std::optional<absl::Time> stragglers_due_;
   bool is_stirred_ = false;
   // The last round left pods that a departure could help.
   bool has_hopeful_ = false;

@@ -27,7 +27,11 @@ double Impatience(double idle_cards, double churn) {
   return std::min(kLeast + kIdleCardsAtEvenOdds / (idle_cards + 1) + kAtFullChurn * churn, kMost);
 }
 
-bool Drifted(double now, double then) { return std::abs(now - then) > kRoomDrift * then; }
+// The second term keeps a full cluster from being priced anew for each card that comes and goes.
+bool Drifted(double now, double then, NodeId nodes) {
+  constexpr double kNodesPerCardOfSlack = 256;
+  return std::abs(now - then) > kRoomDrift * then + nodes / kNodesPerCardOfSlack;
+}
 
 }  // namespace
 
@@ -68,8 +72,8 @@ void Learner::CatchUp() {
   if (mix_has_drifted || std::max(impatience / forecast_->impatience(),
                                   forecast_->impatience() / impatience) > kImpatienceDrift) {
     forecast_ = std::make_shared<Forecast>(settings_, mix_, impatience);
-  } else if (!Drifted(room.free, priced_room_.free) &&
-             !Drifted(room.clustered, priced_room_.clustered)) {
+  } else if (!Drifted(room.free, priced_room_.free, ledger_.id_limit()) &&
+             !Drifted(room.clustered, priced_room_.clustered, ledger_.id_limit())) {
     return;
   }
   outlook_ = std::make_unique<Outlook>(ledger_, forecast_);

@@ -1,0 +1,121 @@
+// Gangs, reclaim and hopeless pods, each beside the plain case that it should stay close to. Nodes
+// have 8 cards, and pods take one.
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "absl/log/absl_check.h"
+#include "absl/strings/str_cat.h"
+#include "bench/placement/workload.h"
+#include "benchmark/benchmark.h"
+#include "client/simulation/trace_objects.h"
+#include "core/engine.h"
+
+namespace berth {
+namespace {
+
+constexpr absl::Time kNow = absl::UnixEpoch();
+
+v1::Changes Fleet(int nodes) {
+  v1::Changes objects;
+  for (const TraceNode& node : MakeFleet(nodes)) *objects.add_nodes() = MakeNode(node);
+  return objects;
+}
+
+v1::Pod PodOf(const std::string& name, int cards = 1) {
+  return MakePod({name, 4000, 16'384, cards, kMilliPerCard});
+}
+
+auto& AnnotationsOf(v1::Pod& pod) { return *pod.mutable_metadata()->mutable_annotations(); }
+
+void TimePlans(benchmark::State& state, const v1::Changes& objects, int evictions) {
+  for ([[maybe_unused]] auto iteration : state) {
+    state.PauseTiming();
+    std::unique_ptr<Engine> engine = *Engine::Create({});
+    ABSL_CHECK(engine->Load(objects, kNow).empty());
+    state.ResumeTiming();
+    v1::Plan plan = *engine->Plan(kNow);
+    state.PauseTiming();
+    for (const v1::PlannedPod& pod : plan.pods()) ABSL_CHECK(pod.has_node()) << pod.reason();
+    ABSL_CHECK_EQ(plan.evictions_size(), evictions);
+    engine.reset();
+    plan = {};
+    state.ResumeTiming();
+  }
+}
+
+void BM_ThousandPods(benchmark::State& state) {
+  v1::Changes objects = Fleet(5000);
+  for (int i = 0; i < 1000; ++i) {
+    v1::Pod& pod = *objects.add_pods() = PodOf(absl::StrCat("p", i));
+    if (state.range(0) != 0)
+      AnnotationsOf(pod).insert({{"berth.dev/gang", "g"}, {"berth.dev/gang-size", "1000"}});
+  }
+  TimePlans(state, objects, 0);
+}
+BENCHMARK(BM_ThousandPods)
+    ->ArgName("gang")
+    ->Arg(0)
+    ->Arg(1)
+    ->Iterations(10)
+    ->Unit(benchmark::kMillisecond);
+
+// A pod for each card, in a queue that deserves them all.
+void BM_FillCluster(benchmark::State& state) {
+  const int cards = state.range(0) * 8;
+  const bool reclaims = state.range(1) != 0;
+  v1::Changes objects = Fleet(state.range(0));
+  v1::Queue& owner = *objects.add_queues();
+  owner.mutable_metadata()->set_name("owner");
+  (*owner.mutable_spec()->mutable_deserved())["nvidia.com/gpu"].set_value(absl::StrCat(cards));
+  for (int i = 0; i < cards; ++i) *objects.add_pods() = PodOf(absl::StrCat("p", i));
+  v1::Changes borrowers;
+  if (reclaims) {
+    const std::unique_ptr<Engine> engine = *Engine::Create({});
+    engine->Load(objects, kNow);
+    const v1::Plan plan = *engine->Plan(kNow);
+    for (const v1::PlannedPod& placed : plan.pods()) {
+      v1::Pod& pod = *borrowers.add_pods() = PodOf("borrower-" + placed.name());
+      pod.mutable_spec()->set_node_name(placed.node());
+      AnnotationsOf(pod) = placed.annotations();
+    }
+  }
+  for (v1::Pod& pod : *objects.mutable_pods()) AnnotationsOf(pod)["berth.dev/queue"] = "owner";
+  objects.MergeFrom(borrowers);
+  TimePlans(state, objects, borrowers.pods_size());
+}
+BENCHMARK(BM_FillCluster)
+    ->ArgNames({"nodes", "reclaim"})
+    ->ArgsProduct({{500, 5000}, {0, 1}})
+    ->Iterations(3)
+    ->Unit(benchmark::kMillisecond);
+
+// A thousand pods come and go, and then the waiting pods get a round, as often as a server would.
+void BM_PassingPods(benchmark::State& state) {
+  const std::unique_ptr<Engine> engine = *Engine::Create({});
+  engine->Load(Fleet(5000), kNow);
+  engine->SetWatched(true);
+  for (int i = 0; i < state.range(0); ++i) {
+    v1::WaitRequest request;
+    *request.mutable_pod() = PodOf(absl::StrCat("hopeless", i), 16);
+    ABSL_CHECK_OK(engine->Wait(request, kNow));
+  }
+  engine->Announce(kNow);
+  v1::AllocateRequest request;
+  *request.mutable_pod() = PodOf("p");
+  absl::Time now = kNow;
+  v1::ApplyRequest deletion;
+  deletion.mutable_changes()->add_deleted_pods()->set_name("p");
+  for ([[maybe_unused]] auto iteration : state) {
+    for (int i = 0; i < 1000; ++i) {
+      ABSL_CHECK(engine->Allocate(request, kNow)->has_grant());
+      engine->Apply(deletion.changes(), kNow);
+    }
+    engine->Announce(now += absl::Milliseconds(5));
+  }
+}
+BENCHMARK(BM_PassingPods)->ArgName("hopeless")->Arg(0)->Arg(10'000)->Unit(benchmark::kMillisecond);
+
+}  // namespace
+}  // namespace berth
