@@ -6,6 +6,7 @@
 #include "absl/algorithm/container.h"
 #include "core/fit/node_rules.h"
 #include "core/fit/quota_rules.h"
+#include "core/fit/seat_bound.h"
 
 namespace berth {
 namespace {
@@ -57,8 +58,9 @@ const Assignment* Fitter::Fit(const NodeBooks& books, Obstacles* obstacles) {
   // Unlike `clear`, this keeps the storage.
   assignment_.picks.resize(0);
   backtracks_left_ = kMaxBacktracks;
+  const bool is_hopeless = wants_.size() > 2 && !MaySeatAll(request_.cards, books.load());
   // Cards come first, so that a node with none is not said to be short of CPU.
-  if (!PlaceFrom(0)) {
+  if (is_hopeless || !PlaceFrom(0)) {
     if (obstacles != nullptr) ExplainCards(*obstacles);
     return nullptr;
   }

@@ -46,8 +46,9 @@ void NodeBooks::Reseat() {
 
 void NodeBooks::Add(Booking booking) {
   const Pod* pod = booking.pod.get();
-  const auto [entry, added] = bookings_.try_emplace(pod, std::move(booking));
+  const auto [entry, added] = bookings_.try_emplace(pod);
   ABSL_CHECK(added) << pod->key;
+  entry->second = std::move(booking);
   load_.used += pod->request->launch;
   if (pod->request->sharing.get() != nullptr) ++sharing_rules_;
   if (pod->size_unknown) {

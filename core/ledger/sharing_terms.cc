@@ -35,9 +35,12 @@ void SharingTerms::Count(const Requirement& requirement, int sign) {
     uses.numeric += sign;
   }
   for (const std::string& value : requirement.values) {
-    if ((uses.by_value[value] += sign) == 0) uses.by_value.erase(value);
+    int& count = uses.by_value[value];
+    count += sign;
+    if (count == 0) uses.by_value.erase(value);
   }
-  if ((uses.all += sign) == 0) by_key_.erase(requirement.key);
+  uses.all += sign;
+  if (uses.all == 0) by_key_.erase(requirement.key);
 }
 
 }  // namespace berth

@@ -65,3 +65,8 @@ An unhealthy card takes no pods and the reason counts it:
 A node that advertises none of its cards offers none:
   - nodes: {n1: {cards: 1, has: {nvidia.com/gpu: 0}}}
   - {filter: 1000, pending: CARD_UNADVERTISED, reason: device plugin is down}
+
+Many containers may fill the cards exactly, but not by one MiB more:
+  - nodes: {n1: 2}
+  - {filter: {init: [16000], apps: [4000, 4000, 8000, 5000, 5000, 6000]}, fits: n1}
+  - {filter: {apps: [5333, 5334, 5334, 5334, 5334]}, pending: CONTAINERS_CONFLICT}
