@@ -106,7 +106,9 @@ void DescribeNode(const NodeBooks& books, const Cluster& cluster, bool brief,
 
 void DescribeQuotas(const Cluster& cluster, v1::InventoryResponse& out) {
   const QuotaBooks& quotas = cluster.ledger().quotas();
-  for (const auto& [namespace_name, limits] : quotas.limits()) {
+  for (const auto& entry : quotas.limits()) {
+    const std::string& namespace_name = entry.first;
+    const Quota& limits = entry.second;
     const auto add = [&](std::string_view resource, int64_t limit, int64_t used) {
       if (limit == kUnlimited) return;
       v1::QuotaUse& use = *out.add_quotas();
