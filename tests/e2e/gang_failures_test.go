@@ -47,17 +47,19 @@ func TestAGangSurvivesACrashBetweenItsBinds(t *testing.T) {
 				}
 				apiServer.ServeHTTP(w, r)
 			})
-			// This gang is older and listed first, and must still not get the room of the unbound members.
-			s.create(s.gang("earlier", 4)[:3]...)
 			gang := s.gang("g", size)
 			s.create(gang...)
 			s.awaitCount(v1.PodRunning, bindingsBeforeCrash)
 			s.awaitBooks(books{bound: bindingsBeforeCrash * cardMiB, granted: (size - bindingsBeforeCrash) * cardMiB}, nodes...)
-			s.create(s.gang("earlier", 4)[3])
+			s.create(s.wholeCardPod("a-rival", 1))
+			s.awaitPending("a-rival", ".")
 
 			if part == "engine" {
 				assert.NoError(t, leader.Engine.Restart(t.Context()))
 			} else {
+				// A replica that has just started queues pods by name, so it tries the rival first.
+				_, standby := s.leaderAndStandby()
+				assert.NoError(t, standby.Shim.Restart(t.Context()))
 				leader.Kill()
 				s.expireLease()
 			}
