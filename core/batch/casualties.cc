@@ -77,18 +77,33 @@ Amounts Casualties::CostToQueue(const Holder& holder) const {
   return context_.queues.Measure(Footprint::Of(books.bookings().at(holder.pod), books));
 }
 
+const Amounts& Casualties::LeavingFrom(QueueId queue) {
+  if (!leaving_.empty()) return leaving_[queue];
+  const Queues& queues = context_.queues;
+  leaving_.assign(queues.all().size(), queues.None());
+  for (NodeId node = 0; node < context_.ledger.id_limit(); ++node) {
+    for (const auto& [pod, booking] : context_.ledger.books(node).bookings()) {
+      if (!pod->bound || !context_.roster.IsLeaving(*pod)) continue;
+      if (const auto own = queues.Find(pod->batch.queue))
+        AddTo(leaving_[*own], CostToQueue({pod, node}));
+    }
+  }
+  return leaving_[queue];
+}
+
 // A queue must be above what it deserves before each pod is taken, and may end below. The rest of a
 // gang, which follows the first `chosen` victims, goes with them.
 bool Casualties::QueuesCanGiveBack(const Claimant& claimant, absl::Span<const Holder> victims,
-                                   size_t chosen) const {
+                                   size_t chosen) {
   const Queues& queues = context_.queues;
   absl::flat_hash_map<QueueId, Amounts> taken;
   for (size_t i = 0; i < victims.size(); ++i) {
     const Pod& pod = *victims[i].pod;
-    if (GroundFor(claimant, pod) != Ground::kReclaim) continue;
+    if (GroundFor(claimant, pod) != Ground::kReclaim || context_.roster.IsLeaving(pod)) continue;
     const QueueId queue = *queues.Find(pod.batch.queue);
     const Amounts cost = CostToQueue(victims[i]);
-    Amounts& so_far = taken.try_emplace(queue, queues.None()).first->second;
+    // What is on its way out has been given back already.
+    Amounts& so_far = taken.try_emplace(queue, LeavingFrom(queue)).first->second;
     const bool goes_with_gang =
         i >= chosen || (!pod.batch.gang.empty() && victims.size() > chosen &&
                         std::ranges::any_of(victims.first(i), [&](const Holder& earlier) {
@@ -172,7 +187,14 @@ void Casualties::Count(const Victim& victim, int sign) {
   } else {
     evicted_.erase(&pod);
   }
-  if (victim.was_leaving) return;
+  if (victim.was_leaving) {
+    const std::optional<QueueId> queue = context_.queues.Find(pod.batch.queue);
+    if (!queue || leaving_.empty()) return;
+    const NodeBooks& books = context_.ledger.books(victim.place.node);
+    AddTo(leaving_[*queue], context_.queues.Measure(Footprint::Of(victim.place.booking, books)),
+          -sign);
+    return;
+  }
   if (!pod.batch.gang.empty()) ShortfallOf(pod).Count(pod, -sign);
   for (const Budget* budget : context_.roster.BudgetsOf(pod)) disruptions_[budget] += sign;
 }

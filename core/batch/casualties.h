@@ -90,8 +90,8 @@ class Casualties {
   Ground GroundFor(const Claimant& claimant, const Pod& pod) const;
   Shortfall& ShortfallOf(const Pod& member);
   Amounts CostToQueue(const Holder& holder) const;
-  bool QueuesCanGiveBack(const Claimant& claimant, absl::Span<const Holder> victims,
-                         size_t chosen) const;
+  const Amounts& LeavingFrom(QueueId queue);
+  bool QueuesCanGiveBack(const Claimant& claimant, absl::Span<const Holder> victims, size_t chosen);
   bool BudgetsAllow(absl::Span<const Holder> victims);
   std::string Reason(const Claimant& claimant, const Pod& beneficiary, const Pod& victim) const;
   void Count(const Victim& victim, int sign);
@@ -103,6 +103,8 @@ class Casualties {
   absl::flat_hash_set<const Pod*> evicted_;
   absl::flat_hash_map<const Gang*, Shortfall> shortfalls_;
   absl::flat_hash_map<const Budget*, int32_t> disruptions_;
+  // By queue, what pods that are leaving still hold in the ledger. Empty until it is first needed.
+  std::vector<Amounts> leaving_;
 };
 
 }  // namespace berth

@@ -140,8 +140,10 @@ class Round {
       progress.left.push_back(&member);
       progress.priority = std::max(progress.priority, member.pod->batch.priority);
     }
-    if (std::optional<v1::Refusal> bar = FindBar(progress))
-      return Refuse(progress.left, *std::move(bar));
+    if (std::optional<v1::Refusal> bar = FindBar(progress)) {
+      Refuse(progress.left, *std::move(bar));
+      return;
+    }
     std::ranges::stable_sort(progress.left, GoesBefore,
                              [](const Member* m) -> const Pod& { return *m->pod; });
     std::ranges::reverse(progress.left);
@@ -262,10 +264,11 @@ class Round {
     if (std::ranges::any_of(progress.holders, [&](const Holder& h) {
           return !casualties_.victims().empty() && casualties_.IsEvicted(*h.pod);
         })) {
-      return Refuse(std::exchange(progress.left, {}),
-                    HeldRefusal(Obstacle::CODE_GANG_INCOMPLETE,
-                                absl::StrCat("gang ", progress.job->key(),
-                                             " is losing members to eviction")));
+      Refuse(std::exchange(progress.left, {}),
+             HeldRefusal(
+                 Obstacle::CODE_GANG_INCOMPLETE,
+                 absl::StrCat("gang ", progress.job->key(), " is losing members to eviction")));
+      return;
     }
     const Unit unit = NextUnit(progress);
     const bool holds_room = HoldsRoom(progress);
@@ -345,12 +348,17 @@ class Round {
     const Job& job = *progress.job;
     const bool may_hold = may_evict_ && !result_.held_room && IsStarving(progress);
     const bool is_gang = unit.shortfall.missing() > 1;
-    if (!may_hold && !(is_gang && job.explain)) return;
+    // The caller may rule a node out for a while only.
+    const bool may_say_never =
+        is_gang && job.explain && std::ranges::none_of(job.members, [](const Member& member) {
+          return member.except_nodes != nullptr;
+        });
+    if (!may_hold && !may_say_never) return;
     std::optional<HeldRoom> room = PlanHeldRoom(context_, unit, choice.Fallbacks());
     if (room && may_hold) {
       result_.held_room = std::move(room);
       if (job.explain) absl::StrAppend(refusal.mutable_reason(), "; room is being held for it");
-    } else if (!room && is_gang && job.explain) {
+    } else if (!room && may_say_never) {
       Prepend(
           Obstacle::CODE_GANG_NEVER_FITS,
           absl::StrCat("gang ", job.key(),

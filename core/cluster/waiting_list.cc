@@ -40,6 +40,33 @@ void MentionVeto(std::string_view veto_reason, v1::Refusal& refusal) {
   if (!veto_reason.empty()) absl::StrAppend(refusal.mutable_reason(), " (", veto_reason, ")");
 }
 
+bool HasMinimum(const Gang& gang, Roster& roster) {
+  Shortfall shortfall(gang);
+  for (const Holder& holder : gang.holders) {
+    if (!roster.IsLeaving(*holder.pod)) shortfall.Count(*holder.pod, 1);
+  }
+  return shortfall.missing() <= 0;
+}
+
+// A proposal may be vetoed, or wait for victims, so the elastic members that follow a gang's
+// minimum wait for a later round.
+void DropEarlyElasticStarts(std::vector<Start>& starts, Roster& roster) {
+  absl::flat_hash_map<const Gang*, bool> is_unsure;
+  std::vector<Start> kept;
+  for (Start& start : starts) {
+    if (const Pod& pod = *start.places.front().booking.pod; !pod.batch.gang.empty()) {
+      const Gang& gang = roster.GangOf(pod);
+      const auto [entry, is_first] = is_unsure.try_emplace(&gang, false);
+      if (entry->second) continue;
+      const bool is_proposed =
+          start.is_pinned || !start.victims.empty() || !start.also_awaits.empty();
+      entry->second = is_first && is_proposed && !HasMinimum(gang, roster);
+    }
+    kept.push_back(std::move(start));
+  }
+  starts = std::move(kept);
+}
+
 }  // namespace
 
 void WaitingList::SetWatched(bool watched) {
@@ -457,6 +484,7 @@ v1::WatchResponse WaitingList::Announce(absl::Time now) {
   RoundResult result = RunRound(context, jobs, {.held_room = claims_.TakeHeldRoom()});
   is_stirred_ = false;
   has_hopeful_ = false;
+  DropEarlyElasticStarts(result.starts, roster);
   for (Start& start : result.starts) Commit(std::move(start), now, response);
   claims_.SetHeldRoom(std::move(result.held_room));
   for (const Setback& setback : result.setbacks) Record(setback, now);
