@@ -29,18 +29,35 @@ Actions::Actions() : engine_(Engine::Create(config_).value()) { engine_->Load({}
 
 Facts Actions::Do(const YamlNode& step) {
   using Action = Facts (Actions::*)(const YamlNode&);
-  const std::map<std::string, Action> actions = {
-      {"config", &Actions::Configure},    {"restart", &Actions::Restart},
-      {"snapshot", &Actions::Snapshot},   {"wait", &Actions::Wait},
-      {"classes", &Actions::SendClasses}, {"nodes", &Actions::SendNodes},
-      {"pods", &Actions::SendPods},       {"update", &Actions::SendPods},
-      {"bind", &Actions::Bind},           {"delete", &Actions::Delete},
-      {"apply", &Actions::Apply},         {"filter", &Actions::Filter},
-      {"score", &Actions::Score},         {"allocate", &Actions::Allocate},
-      {"try", &Actions::Allocate},        {"release", &Actions::Release},
-      {"plan", &Actions::Plan},           {"inventory", &Actions::Inventory},
-      {"quotas", &Actions::SendQuotas},   {"admit", &Actions::Admit},
-      {"await", &Actions::Await},         {"announce", &Actions::Announce}};
+  const std::map<std::string, Action> actions = {{"config", &Actions::Configure},
+                                                 {"restart", &Actions::Restart},
+                                                 {"snapshot", &Actions::Snapshot},
+                                                 {"wait", &Actions::Wait},
+                                                 {"classes", &Actions::SendClasses},
+                                                 {"nodes", &Actions::SendNodes},
+                                                 {"pods", &Actions::SendPods},
+                                                 {"update", &Actions::SendPods},
+                                                 {"bind", &Actions::Bind},
+                                                 {"delete", &Actions::Delete},
+                                                 {"apply", &Actions::Apply},
+                                                 {"filter", &Actions::Filter},
+                                                 {"score", &Actions::Score},
+                                                 {"allocate", &Actions::Allocate},
+                                                 {"try", &Actions::Allocate},
+                                                 {"release", &Actions::Release},
+                                                 {"plan", &Actions::Plan},
+                                                 {"inventory", &Actions::Inventory},
+                                                 {"quotas", &Actions::SendQuotas},
+                                                 {"admit", &Actions::Admit},
+                                                 {"await", &Actions::Await},
+                                                 {"announce", &Actions::Announce},
+                                                 {"review", &Actions::Review},
+                                                 {"start", &Actions::Start},
+                                                 {"gang", &Actions::AllocateGang},
+                                                 {"queues", &Actions::SendBatchObjects},
+                                                 {"groups", &Actions::SendBatchObjects},
+                                                 {"hyperNodes", &Actions::SendBatchObjects},
+                                                 {"budgets", &Actions::SendBatchObjects}};
   const auto found = actions.find(VerbOf(step));
   if (found != actions.end()) return (this->*found->second)(step);
   ADD_FAILURE() << "there is no verb " << VerbOf(step);
@@ -119,10 +136,12 @@ Facts Actions::SendNodes(const YamlNode& step) {
 Facts Actions::SendPods(const YamlNode& step) {
   v1::Changes changes;
   for (const YamlEntry& entry : ObjectOf(step).entries) {
-    v1::Pod& pod = VerbOf(step) == "update" ? pods_.at(entry.key) : pods_[entry.key] = v1::Pod();
-    pod.mutable_metadata()->set_name(entry.key);
-    ReadPodForm(*entry.value, pod);
-    *changes.add_pods() = pod;
+    for (const std::string& name : ExpandNames(entry.key)) {
+      v1::Pod& pod = VerbOf(step) == "update" ? pods_.at(name) : pods_[name] = v1::Pod();
+      pod.mutable_metadata()->set_name(name);
+      ReadPodForm(*entry.value, pod);
+      *changes.add_pods() = pod;
+    }
   }
   return Send(changes);
 }
@@ -135,21 +154,27 @@ Facts Actions::SendQuotas(const YamlNode& step) {
   return Send(changes);
 }
 
-Facts Actions::Bind(const YamlNode& step) {
-  const v1::Grant& grant = grants_.at(ObjectOf(step).text);
-  v1::Pod& pod = pods_.at(ObjectOf(step).text);
+void Actions::AddBound(const std::string& name, v1::Changes& changes) {
+  const v1::Grant& grant = grants_.at(name);
+  v1::Pod& pod = pods_.at(name);
   pod.mutable_spec()->set_node_name(grant.node());
   for (const auto& [key, value] : grant.annotations()) {
     (*pod.mutable_metadata()->mutable_annotations())[key] = value;
   }
-  v1::Changes changes;
   *changes.add_pods() = pod;
+}
+
+Facts Actions::Bind(const YamlNode& step) {
+  v1::Changes changes;
+  AddBound(ObjectOf(step).text, changes);
   return Send(changes);
 }
 
 Facts Actions::Delete(const YamlNode& step) {
   v1::Changes changes;
-  changes.add_deleted_pods()->set_name(pods_.at(ObjectOf(step).text).metadata().name());
+  for (const std::string& name : ExpandNames(ObjectOf(step).text)) {
+    changes.add_deleted_pods()->set_name(pods_.at(name).metadata().name());
+  }
   return Send(changes);
 }
 
@@ -223,11 +248,15 @@ Facts Actions::Admit(const YamlNode& step) {
 Facts Actions::Await(const YamlNode& step) {
   auto request = RequestFor<v1::WaitRequest>(step);
   if (!step["except"].text.empty()) request.add_except_nodes(step["except"].text);
-  return FactsOf(engine_->Wait(request, now_).status());
-}
-
-Facts Actions::Announce(const YamlNode& /*step*/) {
-  return {{"retry", NamesOf(engine_->Announce(now_))}};
+  engine_->SetWatched(true);
+  if (request.has_pod()) return FactsOf(engine_->Wait(request, now_).status());
+  for (const std::string& name : ExpandNames(ObjectOf(step).text)) {
+    request.mutable_pod_ref()->set_name(name);
+    if (const auto response = engine_->Wait(request, now_); !response.ok()) {
+      return FactsOf(response.status());
+    }
+  }
+  return {};
 }
 
 Facts Actions::Plan(const YamlNode& /*step*/) { return FactsOf(engine_->Plan(now_)); }

@@ -40,11 +40,17 @@ class Actions {
   Facts Allocate(const YamlNode& step);
   Facts Release(const YamlNode& step);
   Facts Admit(const YamlNode& step);
-  Facts Await(const YamlNode& step);
-  Facts Announce(const YamlNode& step);
   Facts Plan(const YamlNode& step);
   Facts Inventory(const YamlNode& step);
 
+  Facts SendBatchObjects(const YamlNode& step);
+  Facts Await(const YamlNode& step);
+  Facts Announce(const YamlNode& step);
+  Facts Review(const YamlNode& step);
+  Facts Start(const YamlNode& step);
+  Facts AllocateGang(const YamlNode& step);
+
+  void AddBound(const std::string& name, v1::Changes& changes);
   Facts Send(const v1::Changes& changes);
   template <typename Request>
   Request RequestFor(const YamlNode& step);
@@ -57,6 +63,7 @@ class Actions {
   std::map<std::string, v1::Grant> grants_;
   // Ids are opaque, so scenarios number grants from 1 in the order in which they first appear.
   std::vector<uint64_t> grant_ids_;
+  uint64_t last_proposal_ = 0;
 };
 
 }  // namespace berth::test

@@ -1,7 +1,10 @@
 #include "tests/scenarios/facts.h"
 
+#include <map>
+#include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -24,8 +27,54 @@ std::string PlaceOf(const auto& placed) {
   return place;
 }
 
+std::string StemOf(const std::string& name) {
+  return name.substr(0, name.find_last_not_of("0123456789") + 1);
+}
+
+// Counts numbered names by their stem, as in "a*4 b".
+std::string Tally(const std::vector<std::string>& names) {
+  std::map<std::string, int> counts;
+  for (const std::string& name : names) ++counts[StemOf(name) == name ? name : StemOf(name) + "*"];
+  std::string text;
+  for (const auto& [stem, count] : counts) {
+    AddWord(text, stem.ends_with('*') ? absl::StrCat(stem, count) : stem);
+  }
+  return text;
+}
+
+void AddEvictions(const std::vector<v1::Eviction>& evictions, Facts& facts) {
+  std::vector<std::string> names;
+  for (const v1::Eviction& eviction : evictions) {
+    names.push_back(eviction.name());
+    absl::StrAppend(&facts["eviction reason"], eviction.reason(), "\n");
+  }
+  facts["evicted"] = Tally(names);
+}
+
+void AddTotals(const v1::Plan& plan, Facts& facts) {
+  std::vector<std::string> placed;
+  std::vector<std::string> held;
+  std::map<std::string, std::set<std::string>> nodes_by_stem;
+  for (const v1::PlannedPod& pod : plan.pods()) {
+    if (pod.held()) held.push_back(pod.name());
+    if (!pod.has_node()) continue;
+    placed.push_back(pod.name());
+    nodes_by_stem[StemOf(pod.name())].insert(pod.node());
+  }
+  facts["placed"] = Tally(placed);
+  facts["held"] = Tally(held);
+  for (const auto& [stem, nodes] : nodes_by_stem)
+    facts[stem + " nodes"] = absl::StrJoin(nodes, " ");
+  facts["problems"] = "";
+  for (const v1::Problem& problem : plan.problems()) {
+    absl::StrAppend(&facts["problems"], problem.message(), "\n");
+  }
+  AddEvictions({plan.evictions().begin(), plan.evictions().end()}, facts);
+}
+
 Facts FactsOfRefusal(const v1::Refusal& refusal) {
   Facts facts = {{"reason", refusal.reason()}, {"pending", ""}, {"departuresHelp", ""}};
+  facts["held"] = YesOrNo(refusal.held());
   for (const v1::Obstacle& obstacle : refusal.obstacles()) {
     AddWord(facts["pending"], absl::StripPrefix(v1::Obstacle::Code_Name(obstacle.code()), "CODE_"));
     AddWord(facts["departuresHelp"], YesOrNo(obstacle.departures_help()));
@@ -76,6 +125,11 @@ Facts FactsOf(const v1::AdmitResponse& response) {
 }
 
 Facts FactsOf(const v1::AllocateResponse& response) {
+  if (response.has_gang_grant()) {
+    std::string places;
+    for (const v1::Grant& grant : response.gang_grant().grants()) AddWord(places, grant.node());
+    return {{"nodes", places}};
+  }
   if (!response.has_grant()) return FactsOfRefusal(response.refusal());
   const v1::Grant& grant = response.grant();
   Facts facts(grant.annotations().begin(), grant.annotations().end());
@@ -140,7 +194,37 @@ Facts FactsOf(const v1::Plan& plan) {
     facts[pod.name() + " reason"] = pod.reason();
     facts[pod.name() + " backfill"] = YesOrNo(pod.backfill());
   }
+  AddTotals(plan, facts);
   return facts;
+}
+
+Facts FactsOf(const v1::WatchResponse& response) {
+  Facts facts = {{"retry", ""}};
+  for (const v1::PodRef& pod : response.retry()) AddWord(facts["retry"], pod.name());
+  std::vector<std::string> proposed;
+  std::vector<v1::Eviction> evictions;
+  for (const v1::Proposal& proposal : response.proposals()) {
+    for (const v1::Placement& placement : proposal.placements()) {
+      proposed.push_back(placement.pod().name());
+      facts[placement.pod().name()] = placement.node();
+    }
+    evictions.insert(evictions.end(), proposal.evictions().begin(), proposal.evictions().end());
+  }
+  facts["proposed"] = Tally(proposed);
+  AddEvictions(evictions, facts);
+  facts["updated"] = "";
+  for (const v1::GroupUpdate& update : response.group_updates()) {
+    AddWord(facts["updated"], update.name());
+    facts[update.name() + " phase"] = update.status().phase();
+    for (const v1::PodGroupCondition& condition : update.status().conditions()) {
+      facts[update.name() + " reason"] = absl::StrCat(condition.type(), ": ", condition.message());
+    }
+  }
+  return facts;
+}
+
+Facts FactsOf(const v1::ReviewResponse& response) {
+  return {{"accepted", YesOrNo(response.accepted())}};
 }
 
 }  // namespace berth::test

@@ -23,6 +23,8 @@ Facts FactsOf(const v1::ScoreResponse& response);
 Facts FactsOf(const v1::ReleaseResponse& response);
 Facts FactsOf(const v1::InventoryResponse& response);
 Facts FactsOf(const v1::Plan& plan);
+Facts FactsOf(const v1::WatchResponse& response);
+Facts FactsOf(const v1::ReviewResponse& response);
 
 template <typename Response>
 Facts FactsOf(const absl::StatusOr<Response>& response) {

@@ -136,7 +136,38 @@ void ReadInitExitCodes(const YamlNode& codes, v1::Pod& pod) {
   }
 }
 
+bool ReadBatchKey(const YamlEntry& entry, v1::Pod& pod) {
+  const std::map<std::string, std::string> annotations = {
+      {"gang", "berth.dev/gang"},       {"size", "berth.dev/gang-size"},
+      {"queue", "berth.dev/queue"},     {"group", "scheduling.k8s.io/group-name"},
+      {"role", "volcano.sh/task-spec"}, {"maxRuntime", "berth.dev/max-runtime"}};
+  const std::string& text = entry.value->text;
+  if (const auto found = annotations.find(entry.key); found != annotations.end()) {
+    (*pod.mutable_metadata()->mutable_annotations())[found->second] = text;
+  } else if (entry.key == "priority") {
+    pod.mutable_spec()->set_priority(std::stoi(text));
+  } else if (entry.key == "phase") {
+    pod.mutable_status()->set_phase(text);
+  } else {
+    return false;
+  }
+  return true;
+}
+
 }  // namespace
+
+std::vector<std::string> ExpandNames(std::string_view text) {
+  std::vector<std::string> names;
+  for (const std::string_view word : absl::StrSplit(text, ' ')) {
+    const std::vector<std::string> parts = absl::StrSplit(word, '*');
+    if (parts.size() == 1) {
+      names.push_back(parts[0]);
+      continue;
+    }
+    for (int i = 0; i < std::stoi(parts[1]); ++i) names.push_back(absl::StrCat(parts[0], i));
+  }
+  return names;
+}
 
 void ReadMessage(const YamlNode& form, google::protobuf::Message& message) {
   const absl::Status status = FillMessage("scenario", form, UnknownKeys::kRefuse, message);
@@ -185,6 +216,7 @@ void ReadPodForm(const YamlNode& form, v1::Pod& pod) {
   if (spec.containers().empty()) spec.add_containers()->set_name("app0");
   if (form.type == YamlNode::Type::kScalar) ReadContainer(form, *spec.mutable_containers(0));
   for (const YamlEntry& entry : form.entries) {
+    if (ReadBatchKey(entry, pod)) continue;
     if (entry.key == "init") {
       ReadContainers(*entry.value, "init", *spec.mutable_init_containers());
     } else if (entry.key == "apps") {

@@ -1,6 +1,10 @@
 #ifndef BERTH_TESTS_SCENARIOS_OBJECTS_H_
 #define BERTH_TESTS_SCENARIOS_OBJECTS_H_
 
+#include <string>
+#include <string_view>
+#include <vector>
+
 #include "berth/v1/kubernetes.pb.h"
 #include "client/files/yaml_tree.h"
 #include "google/protobuf/message.h"
@@ -18,6 +22,9 @@ void ReadPodForm(const YamlNode& form, v1::Pod& pod);
 
 // The name is that of the quota, perhaps after a namespace and a slash.
 v1::ResourceQuota ReadQuotaForm(const YamlEntry& named_form);
+
+// The names in a text such as "a*2 b", which are a0, a1 and b.
+std::vector<std::string> ExpandNames(std::string_view text);
 
 }  // namespace berth::test
 

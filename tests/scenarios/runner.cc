@@ -52,8 +52,9 @@ void Check(const std::string& file, int line, const std::vector<YamlEntry>& expe
         << absl::StrJoin(facts, "\n  ", absl::PairFormatter(": "));
   }
   // Otherwise a step that only sets the scene could fail unnoticed.
-  for (const std::string key : {"error", "problem", "pending", "denial"}) {
+  for (const std::string key : {"error", "problem", "pending", "denial", "evicted"}) {
     if (!facts.contains(key) || std::ranges::count(expected, key, &YamlEntry::key) > 0) continue;
+    if (key == "evicted" && facts.at(key).empty()) continue;
     ADD_FAILURE_AT(file.c_str(), line) << "did not expect " << key << ": " << facts.at(key);
   }
 }

@@ -1,4 +1,4 @@
-A pod is announced once, when it fits, and nothing is booked:
+A pod is announced once, when it fits, and its room is kept:
   - nodes: {n1: 1}
   - pods: {p: {gpu: 1, runs: n1 gpu0}, q: 8000}
   - await: q
@@ -6,7 +6,8 @@ A pod is announced once, when it fits, and nothing is booked:
   - delete: p
   - announce: {retry: q}
   - announce: {retry: ""}
-  - inventory: {n1 gpu0: 0/0/0}
+  - {try: 9000, pending: CARD_MEMORY_SHORT}
+  - {allocate: q, gets: n1 gpu0}
 
 Room that appeared before the wait is not missed:
   - nodes: {n1: 1}
@@ -22,6 +23,8 @@ Only as many are announced as fit together, by priority and then by arrival:
   - nodes: {n1: 1}
   - announce: {retry: urgent first}
   - allocate: urgent
+  - announce: {retry: ""}
+  - wait: 11s
   - announce: {retry: second}
 
 A node that the caller has ruled out wakes nobody:
@@ -65,3 +68,11 @@ Nobody is announced from half a snapshot:
 A malformed or unknown pod cannot wait:
   - {await: {gpumem-percentage: 150}, error: INVALID_ARGUMENT}
   - {await: nobody, error: NOT_FOUND}
+
+A pod is announced when the pod that blocked a node has gone:
+  - nodes: {n1: 2}
+  - {pods: {broken: {gpu: 1, runs: n1, record: garbled}}, problem: broken}
+  - await: {name: a, gpumem: 1000}
+  - announce: {retry: ""}
+  - delete: broken
+  - announce: {retry: a}

@@ -1,0 +1,284 @@
+Of two interleaved gangs one starts and the other holds nothing:
+  - nodes: {n1: 8}
+  - pods:
+      a0 a1 a2: &a {gpu: 1, gang: a, size: 6}
+      b0 b1 b2: &b {gpu: 1, gang: b, size: 6}
+      a3 a4 a5: *a
+      b3 b4 b5: *b
+      lone: {gpu: 2}
+  - plan: {placed: a*6 lone, held: "", b0 reason: needs room for 6 pods...has it for 2}
+
+A gang waits until enough members exist:
+  - nodes: {n1: 4}
+  - pods: {a*2: {gpu: 1, gang: a, size: 3}}
+  - plan: {placed: "", held: a*2, a0 reason: 1 more must arrive}
+
+Both kinds of PodGroup make a gang:
+  - nodes: {n1: 3}
+  - groups: {v: {minMember: 4}, s: {apiVersion: scheduling.x-k8s.io/v1alpha1, spec: {minMember: 4}}}
+  - pods: {v*4: {gpu: 1, group: v}, s*4: {gpu: 1, labels: {scheduling.x-k8s.io/pod-group: s}}}
+  - plan: {placed: ""}
+  - nodes: {n1: 8}
+  - plan: {placed: s*4 v*4}
+
+Elastic members take what is left after other gangs have their minimum:
+  - nodes: {n1: 5}
+  - pods: {a*6: {gpu: 1, gang: a, size: 2}, b*2: {gpu: 1, gang: b, size: 2}}
+  - plan: {placed: a*3 b*2}
+
+Every role must reach its minimum:
+  - nodes: {n1: 3}
+  - groups: {g: {minMember: 3, minTaskMember: {chief: 1, worker: 2}}}
+  - pods: {w*4: {gpu: 1, group: g, role: worker}}
+  - plan: {placed: "", held: w*4}
+  - pods: {chief: {gpu: 1, group: g, role: chief}}
+  - plan: {placed: chief w*2}
+
+Role minima above the size of the gang are ignored:
+  - nodes: {n1: 2}
+  - groups: {g: {minMember: 2, minTaskMember: {chief: 1, worker: 2}}}
+  - pods: {w*2: {gpu: 1, group: g, role: worker}}
+  - plan: {placed: w*2}
+
+A member that succeeded counts and one that failed does not:
+  - nodes: {n1: 1}
+  - pods:
+      done: {gpu: 1, gang: a, size: 2, runs: n1, phase: Succeeded}
+      failed: {gpu: 1, gang: b, size: 2, runs: n1, phase: Failed}
+      b: {gpu: 1, gang: b, size: 2}
+      a: {gpu: 1, gang: a, size: 2}
+  - plan: {placed: a, held: b}
+
+A replacement member goes before a lone pod:
+  - nodes: {n1: {plain: 4}}
+  - pods: {a*3: {gpu: 1, gang: a, size: 4, runs: n1}, lone: {gpu: 1}, spare: {gpu: 1, gang: a, size: 4}}
+  - plan: {placed: spare}
+
+A gang with empty members starts whole:
+  - nodes: {n1: 1}
+  - pods: {launcher: {gang: a, size: 3}, w*2: {gpu: 1, gang: a, size: 3}}
+  - plan: {placed: ""}
+  - nodes: {n1: 2}
+  - plan: {placed: launcher w*2}
+
+A gated member keeps its gang from holding anything:
+  - nodes: {n1: 2}
+  - pods:
+      a: {gpu: 1, gang: a, size: 2}
+      gated: {gpu: 1, gang: a, size: 2, spec: {schedulingGates: [{name: kueue}]}}
+      lone: {gpu: 2}
+  - plan: {placed: lone, held: a gated}
+
+The job with the lowest dominant share goes next:
+  - nodes: {n1: {plain: 8}}
+  - pods:
+      x: {cpu: 8, gpu: 4, gang: x, size: 1, runs: n1}
+      y: {cpu: 24, gpu: 1, gang: y, size: 1, runs: n1}
+      nextX: {gpu: 2, gang: x, size: 1}
+      nextY: {gpu: 2, gang: y, size: 1}
+  - plan: {placed: nextY}
+
+A required label keeps a gang in one domain:
+  - nodes: &racks
+      n1: {cards: 2, labels: {rack: left}}
+      n2: {cards: 1, labels: {rack: right}}
+      n3: {cards: 2, labels: {rack: right}}
+      n4: 8
+  - pods: {a*3: {gpu: 1, gang: a, size: 3, kueue.x-k8s.io/podset-required-topology: rack}}
+  - plan: {placed: a*3, a nodes: n2 n3}
+  - pods: {a*4: {gpu: 1, gang: a, size: 4, kueue.x-k8s.io/podset-required-topology: rack}}
+  - plan: {placed: "", a0 reason: within one value of the node label rack}
+
+A preferred label gives way when no domain has room:
+  - nodes: *racks
+  - pods: {a*3: {gpu: 1, gang: a, size: 3, kueue.x-k8s.io/podset-preferred-topology: rack}}
+  - plan: {a nodes: n2 n3}
+  - pods: {a*4: {gpu: 1, gang: a, size: 4, kueue.x-k8s.io/podset-preferred-topology: rack}}
+  - plan: {placed: a*4}
+
+A late member joins the domain of its gang:
+  - nodes: *racks
+  - pods:
+      first: {gpu: 1, gang: a, size: 2, runs: n2 gpu0}
+      late: {gpu: 2, gang: a, size: 2, kueue.x-k8s.io/podset-required-topology: rack}
+  - plan: {late nodes: n3}
+
+A gang takes the lowest HyperNode that it fits and may use:
+  - nodes: *racks
+  - hyperNodes:
+      left: {tier: 1, tierName: rack, members: [{type: Node, selector: {exactMatch: {name: n1}}}]}
+      right: {tier: 1, tierName: rack, members: [{type: Node, selector: {labelMatch: {matchLabels: {rack: right}}}}]}
+      block: {tier: 2, members: [{type: HyperNode, selector: {regexMatch: {pattern: left|right}}}]}
+  - groups: {g: {minMember: 3, networkTopology: {highestTierAllowed: 2}}}
+  - pods: {a*3: {gpu: 1, group: g}}
+  - plan: {a nodes: n2 n3}
+  - pods: {a*5: {gpu: 1, group: g}}
+  - groups: {g: {minMember: 5, networkTopology: {highestTierAllowed: 2}}}
+  - plan: {a nodes: n1 n2 n3}
+  - groups: {g: {minMember: 5, networkTopology: {highestTierName: rack}}}
+  - plan: {placed: "", a0 reason: one HyperNode up to tier rack}
+  - groups: {g: {minMember: 5, networkTopology: {mode: soft, highestTierAllowed: 1}}}
+  - plan: {placed: a*5}
+
+Allocate grants a whole gang or nothing:
+  - nodes: {n1: 1, n2: 2}
+  - {gang: {a*4: {gpu: 1}}, pending: GANG_NEVER_FITS GANG_SHORT CARD_IN_USE}
+  - inventory: {n1 gpu0: 0/0/0, n2 gpu0: 0/0/0, n2 gpu1: 0/0/0}
+  - {gang: {small: {gpu: 1}, large: {gpu: 2}}, nodes: n1 n2}
+  - {gang: {small: {gpu: 1}, large: {gpu: 2}}, nodes: n1 n2}
+  - {release: small, released: yes}
+  - inventory: {n1 gpu0: 0/0/0, n2 gpu0: 16000/100/1}
+
+Allocate refuses an empty gang and a member on its own:
+  - nodes: {n1: 2}
+  - {gang: {}, error: INVALID_ARGUMENT}
+  - {allocate: {gpu: 1, gang: a, size: 2}, pending: NOT_ITS_TURN, held: yes}
+
+A gang of size 0 is reported and the rest run:
+  - nodes: {n1: 4}
+  - {groups: {g: {minMember: 0}}, problem: spec.minMember}
+  - {pods: {a: {gpu: 1, gang: a, size: 0}}, problem: berth.dev/gang-size}
+  - pods: {member: {gpu: 1, group: g}, orphan: {gpu: 1, group: missing}, lone: {gpu: 1}}
+  - plan: {placed: lone, a: INVALID, problems: default/g, orphan reason: has no PodGroup}
+
+A group with no pods is admitted while its queue has room:
+  - nodes: {n1: 8}
+  - queues: {q: {capability: {nvidia.com/gpu: 4}}}
+  - groups:
+      first: {minMember: 3, queue: q, minResources: {nvidia.com/gpu: 3}}
+      second: {minMember: 2, queue: q, minResources: {nvidia.com/gpu: 2}}
+      unsized: {minMember: 9, queue: q}
+      lost: {minMember: 1, queue: missing}
+  - announce:
+      first phase: Inqueue
+      second phase: Pending
+      second reason: queue q to 5 of its 4
+      unsized phase: Inqueue
+      lost phase: Pending
+
+A status that has been written is not sent again:
+  - groups: {g: {minMember: 1}}
+  - announce: {updated: g}
+  - wait: 10s
+  - announce: {updated: g}
+  - groups: {g: {spec: {minMember: 1}, status: {phase: Inqueue}}}
+  - wait: 10s
+  - announce: {updated: ""}
+
+A group goes from Inqueue through Running to Completed:
+  - nodes: {n1: 1}
+  - groups: {g: {minMember: 2}}
+  - pods: {a*2: {gpu: 1, group: g}}
+  - await: a*2
+  - announce: {g phase: Inqueue, g reason: Unschedulable...needs room for 2}
+  - nodes: {n1: 2}
+  - announce: {proposed: a*2}
+  - {review: {}, accepted: yes}
+  - announce: {retry: a0 a1}
+  - start: a*2
+  - wait: 1s
+  - announce: {g phase: Running, g reason: Scheduled}
+  - update: {a*2: {phase: Succeeded}}
+  - wait: 1s
+  - announce: {g phase: Completed}
+
+A group of scheduler-plugins has that project's phases:
+  - nodes: {n1: {}}
+  - groups: {g: {apiVersion: scheduling.x-k8s.io/v1alpha1, spec: {minMember: 2}}}
+  - announce: {g phase: Pending}
+  - pods: {a*2: {cpu: 1, runs: n1, phase: Running, labels: {scheduling.x-k8s.io/pod-group: g}}}
+  - wait: 1s
+  - announce: {g phase: Running}
+  - update: {a*2: {phase: Succeeded}}
+  - wait: 1s
+  - announce: {g phase: Finished}
+
+A gang that started in part is released:
+  - nodes: {n1: 4}
+  - groups: {g: {minMember: 4}}
+  - pods: {a*4: {gpu: 1, group: g}}
+  - await: a*4
+  - announce: {proposed: a*4}
+  - review: {}
+  - announce: {retry: a0 a1 a2 a3}
+  - start: a*3
+  - allocate: a3
+  - wait: 10s
+  - announce: {g phase: Inqueue}
+  - wait: 4m
+  - announce: {evicted: ""}
+  - wait: 2m
+  - announce: {evicted: a*3, eviction reason: released...default/g}
+  - {review: {}, accepted: yes}
+  - wait: 1s
+  - announce: {evicted: ""}
+
+A gang that has run whole is not released when it loses a member:
+  - nodes: {n1: 2}
+  - pods: {a*2: {gpu: 1, gang: a, size: 2}}
+  - await: a*2
+  - announce: {proposed: a*2}
+  - review: {}
+  - announce: {retry: a0 a1}
+  - start: a*2
+  - wait: 1s
+  - announce: {}
+  - delete: a1
+  - pods: {spare: {gpu: 2, gang: a, size: 2}}
+  - await: spare
+  - wait: 1s
+  - announce: {}
+  - wait: 6m
+  - announce: {evicted: ""}
+
+A gang is finished after a restart:
+  - nodes: {n1: 3}
+  - pods: {a*3: {gpu: 1, gang: a, size: 3}, lone: {gpu: 1}}
+  - await: a*3
+  - announce: {proposed: a*3}
+  - review: {}
+  - announce: {retry: a0 a1 a2}
+  - start: a*2
+  - apply: {}
+  - wait: 2m
+  - announce: {}
+  - restart:
+  - await: lone a2
+  - announce: {retry: a2}
+  - {allocate: a2, node: n1}
+
+A veto moves the gang and lapses:
+  - nodes: {n1: 2}
+  - pods: {a*2: {gpu: 1, gang: a, size: 2}}
+  - await: a*2
+  - announce: {proposed: a*2}
+  - {review: {a0: n1}, accepted: no}
+  - announce: {proposed: ""}
+  - {filter: a0, pending: GANG_SHORT, reason: vetoed}
+  - wait: 31s
+  - announce: {proposed: a*2}
+  - {review: {a0: n1}, accepted: no}
+  - nodes: {n2: 1}
+  - announce: {proposed: a*2, a0: n2, a1: n1}
+
+A proposal that nobody reviews lapses:
+  - nodes: {n1: 2}
+  - pods: {a*2: {gpu: 1, gang: a, size: 2}}
+  - await: a*2
+  - announce: {proposed: a*2}
+  - nodes: {n1: 1}
+  - wait: 61s
+  - announce: {proposed: ""}
+  - {review: {}, accepted: no}
+
+An elastic member does not start ahead of its gang:
+  - nodes: {n1: 3}
+  - pods: {a*3: {gpu: 1, gang: a, size: 2}}
+  - await: a*3
+  - announce: {proposed: a*2, retry: ""}
+  - {allocate: a2, pending: NOT_ITS_TURN}
+  - review: {}
+  - announce: {retry: a0 a1}
+  - start: a*2
+  - announce: {retry: a2}
+  - {allocate: a2, node: n1}

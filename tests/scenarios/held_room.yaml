@@ -1,0 +1,79 @@
+Freed cards are held for a gang that has waited long:
+  - nodes: &node {n1: {plain: 3}}
+  - pods: {old*3: {gpu: 1, runs: n1}, a*3: &member {gpu: 1, gang: a, size: 3}, s*2: {gpu: 1}}
+  - await: a*3 s*2
+  - delete: old0
+  - announce: {retry: s0 a0 a1 a2}
+  - start: s0
+  - wait: 6m
+  - announce: {proposed: ""}
+  - delete: old1
+  - announce: {retry: ""}
+  - {allocate: s1, pending: CARD_IN_USE}
+  - {filter: a0, pending: GANG_SHORT CARD_IN_USE, reason: room is being held}
+  - delete: old2 s0
+  - announce: {proposed: a*3}
+
+A pod that ends in time uses held room:
+  - config: &soon {holdRoomAfter: 1s}
+  - nodes: *node
+  - pods:
+      old: &timed {gpu: 1, runs: n1, maxRuntime: 1h, status: {startTime: "1970-01-01T00:00:00Z"}}
+      a*3: *member
+      endless: {gpu: 1}
+      long: {gpu: 1, maxRuntime: 2h}
+      brief: {gpu: 1, maxRuntime: 10m}
+  - await: a*3
+  - wait: 2s
+  - announce: {proposed: ""}
+  - await: endless long brief
+  - announce: {retry: brief}
+  - {allocate: brief, node: n1}
+  - {allocate: long, pending: CARD_IN_USE}
+
+A pod past its max-runtime is evicted for a starving gang:
+  - config: *soon
+  - nodes: *node
+  - pods: {old: *timed, a*3: *member}
+  - wait: 59m
+  - await: a*3
+  - wait: 2s
+  - announce: {evicted: ""}
+  - wait: 2m
+  - announce: {proposed: a*3, evicted: old, eviction reason: max-runtime of 1h}
+
+A pod of higher priority takes held room:
+  - config: *soon
+  - nodes: *node
+  - pods: {old: {gpu: 1, runs: n1}, a*3: *member, high: {gpu: 1, priority: 9}}
+  - await: a*3
+  - wait: 2s
+  - announce: {proposed: ""}
+  - await: high
+  - announce: {retry: high}
+  - {allocate: high, node: n1}
+
+Held room is freed with its gang:
+  - config: *soon
+  - nodes: *node
+  - pods: {old: {gpu: 1, runs: n1}, a*3: *member}
+  - await: a*3
+  - wait: 2s
+  - announce: {proposed: ""}
+  - {try: {gpu: 1}, pending: CARD_IN_USE}
+  - delete: a*3
+  - announce: {proposed: ""}
+  - {try: {gpu: 1}, node: n1}
+
+A gang that can never fit holds nothing and says so:
+  - config: *soon
+  - nodes: *node
+  - pods: {daemon: {gpu: 1, runs: n1, namespace: kube-system}, a*3: *member}
+  - await: a*3
+  - wait: 2s
+  - announce: {proposed: ""}
+  - plan: {a0 reason: can never fit}
+  - {allocate: {gpu: 2}, node: n1}
+
+A malformed max-runtime is reported:
+  - {pods: {a: {gpu: 1, maxRuntime: soon}}, problem: berth.dev/max-runtime}
