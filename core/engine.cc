@@ -137,7 +137,7 @@ absl::StatusOr<v1::AllocateResponse> Engine::Allocate(const v1::AllocateRequest&
   }
   const absl::StatusOr<Subject> subject = SubjectOf(request, *this, *cluster_);
   if (!subject.ok()) return subject.status();
-  const absl::Status same = CheckConflict(*subject, request.node(), *cluster_);
+  absl::Status same = CheckConflict(*subject, request.node(), *cluster_);
   if (!same.ok()) return same;
   return GrantPod(*subject, request, *cluster_, now);
 }

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 
 namespace berth {
 namespace {
@@ -46,10 +45,10 @@ Queues::Queues(std::vector<QueueSpec> specs, std::vector<Interned<Resource>> alw
   AddSubtree(std::move(root), kRoot, by_parent);
   for (const auto& [parent, strays] : by_parent) {
     for (const QueueSpec& stray : strays) {
-      faults_[stray.name] = absl::StrFormat(
-          "queue %s: spec.parent: \"%s\" does not lead to the root within %d steps, as it is "
-          "unknown, malformed or part of a cycle; name a sound queue, or none",
-          stray.name, parent, kMaxDepth);
+      faults_[stray.name] = absl::StrCat(
+          "queue ", stray.name, ": spec.parent: \"", parent, "\" does not lead to the root within ",
+          kMaxDepth,
+          " steps, as it is unknown, malformed or part of a cycle; name a sound queue, or none");
     }
   }
 }
@@ -161,35 +160,41 @@ std::string Queues::Format(size_t resource, double amount) const {
   return FormatAmount(named.name, static_cast<int64_t>(amount));
 }
 
+std::optional<Queues::Excess> Queues::FindExcessAt(QueueId id, QueueId leaf, const Amounts& wanted,
+                                                   const Amounts& extra,
+                                                   const QueueBooks& books) const {
+  const Queue& queue = queues_[id];
+  if (queue.spec.capability.empty() && id != kRoot) return std::nullopt;
+  const Amounts kept = KeptForOthers(id, leaf, books);
+  if (queue.spec.capability.empty() && std::ranges::none_of(kept, IsPositive)) return std::nullopt;
+  const Amounts own = Used(leaf, books);
+  const Amounts used = Used(id, books);
+  for (size_t r = 0; r < used.size(); ++r) {
+    double limit = queue.capability[r];
+    // What is guaranteed to the queue itself is never kept from it.
+    const double held_back = own[r] + extra[r] <= queues_[leaf].guarantee[r] ? 0 : kept[r];
+    if (id == kRoot && held_back > 0)
+      limit = std::min<double>(limit, books.capacity().Get(*resources_[r]));
+    if (wanted[r] == 0 || used[r] + extra[r] + held_back <= limit) continue;
+    std::string reason = absl::StrCat(
+        "needs ", Format(r, wanted[r]), " ", resources_[r]->name, ", which would take ",
+        id == kRoot ? "the cluster" : "queue " + queue.spec.name, " to ",
+        Format(r, used[r] + extra[r]), " of its ", Format(r, limit));
+    if (held_back > 0)
+      absl::StrAppend(&reason, ", of which ", Format(r, held_back),
+                      " is guaranteed to other queues");
+    return Excess{id, r, std::move(reason)};
+  }
+  return std::nullopt;
+}
+
 std::optional<Queues::Excess> Queues::FindExcess(QueueId leaf, const Amounts& wanted,
                                                  const Amounts& extra,
                                                  const QueueBooks& books) const {
   if (!IsLimited(leaf)) return std::nullopt;
-  const Amounts own = Used(leaf, books);
   for (QueueId id = leaf;; id = queues_[id].parent) {
-    const Queue& queue = queues_[id];
-    if (queue.spec.capability.empty() && id != kRoot) continue;
-    const Amounts kept = KeptForOthers(id, leaf, books);
-    const bool matters = !queue.spec.capability.empty() || std::ranges::any_of(kept, IsPositive);
-    const Amounts used = matters ? Used(id, books) : None();
-    for (size_t r = 0; r < used.size() && matters; ++r) {
-      double limit = queue.capability[r];
-      // What is guaranteed to the queue itself is never kept from it.
-      const double held_back = own[r] + extra[r] <= queues_[leaf].guarantee[r] ? 0 : kept[r];
-      if (id == kRoot && held_back > 0) {
-        limit = std::min<double>(limit, books.capacity().Get(*resources_[r]));
-      }
-      if (wanted[r] == 0 || used[r] + extra[r] + held_back <= limit) continue;
-      return Excess{id, r,
-                    absl::StrCat("needs ", Format(r, wanted[r]), " ", resources_[r]->name,
-                                 ", which would take ",
-                                 id == kRoot ? "the cluster" : "queue " + queue.spec.name, " to ",
-                                 Format(r, used[r] + extra[r]), " of its ", Format(r, limit),
-                                 held_back > 0 ? absl::StrCat(", of which ", Format(r, held_back),
-                                                              " is guaranteed to other queues")
-                                               : "")};
-    }
-    if (id == kRoot) return std::nullopt;
+    std::optional<Excess> excess = FindExcessAt(id, leaf, wanted, extra, books);
+    if (excess || id == kRoot) return excess;
   }
 }
 

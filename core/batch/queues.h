@@ -81,6 +81,8 @@ class Queues {
   void AddSubtree(QueueSpec spec, QueueId parent,
                   absl::btree_map<std::string, std::vector<QueueSpec>>& by_parent);
   Amounts KeptForOthers(QueueId parent, QueueId leaf, const QueueBooks& books) const;
+  std::optional<Excess> FindExcessAt(QueueId id, QueueId leaf, const Amounts& wanted,
+                                     const Amounts& extra, const QueueBooks& books) const;
   std::string Format(size_t resource, double amount) const;
 
   bool in_use_ = false;

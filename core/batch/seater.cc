@@ -161,6 +161,7 @@ void Seater::Reprieve(const Unit& unit, const Domain* domain, Mark start, Attemp
   const std::vector<Victim> victims(casualties_.victims().begin() + start.victims,
                                     casualties_.victims().end());
   std::vector<Placed> places;
+  places.reserve(attempt.seated.size());
   for (const auto& [member, node] : attempt.seated) {
     places.push_back({node, context_.ledger.books(node).bookings().at(member->pod.get())});
   }
@@ -186,31 +187,40 @@ void Seater::Reprieve(const Unit& unit, const Domain* domain, Mark start, Attemp
   for (Placed& place : places) trial_.Book(place.node, std::move(place.booking));
 }
 
+// Returns the members that count and found no place.
+std::vector<const Member*> Seater::Sweep(const Unit& unit,
+                                         const std::vector<const Member*>& members,
+                                         const Domain* domain, Effort effort, Shortfall& shortfall,
+                                         Attempt& attempt) {
+  std::vector<const Member*> left;
+  DomainScores scores;
+  for (size_t i = 0; i < members.size() && shortfall.missing() > 0; ++i) {
+    const Member& member = *members[i];
+    if (!shortfall.Needs(*member.pod)) continue;
+    std::optional<NodeId> node = PlaceInFreeRoom(member, domain, scores);
+    if (!node && effort == Effort::kEvicting) node = PlaceByEviction(unit, member, domain);
+    if (node) {
+      attempt.seated.push_back({&member, *node});
+      shortfall.Count(*member.pod, 1);
+      continue;
+    }
+    left.push_back(&member);
+    if (effort != Effort::kBeforeEvicting &&
+        std::cmp_less(members.size() - i - 1, shortfall.missing()))
+      break;
+  }
+  return left;
+}
+
 Seater::Attempt Seater::Seat(const Unit& unit, const Domain* domain, bool may_evict) {
   const Mark start = Here();
   Attempt attempt;
   Shortfall shortfall = unit.shortfall;
-  DomainScores scores;
   // Members that fit as things stand go first, so that the fewest must evict.
-  std::vector<const Member*> left;
-  for (const bool evicting : {false, true}) {
-    if (evicting && !may_evict) break;
-    const std::vector<const Member*> turn = evicting ? std::exchange(left, {}) : unit.candidates;
-    for (size_t i = 0; i < turn.size() && shortfall.missing() > 0; ++i) {
-      const Member& member = *turn[i];
-      if (!shortfall.Needs(*member.pod)) continue;
-      std::optional<NodeId> node = PlaceInFreeRoom(member, domain, scores);
-      if (!node && evicting) node = PlaceByEviction(unit, member, domain);
-      if (node) {
-        attempt.seated.push_back({&member, *node});
-        shortfall.Count(*member.pod, 1);
-        continue;
-      }
-      left.push_back(&member);
-      const bool is_last_chance = evicting || !may_evict;
-      if (is_last_chance && std::cmp_less(turn.size() - i - 1, shortfall.missing())) break;
-    }
-  }
+  std::vector<const Member*> left =
+      Sweep(unit, unit.candidates, domain,
+            may_evict ? Effort::kBeforeEvicting : Effort::kFreeRoomOnly, shortfall, attempt);
+  if (may_evict) left = Sweep(unit, left, domain, Effort::kEvicting, shortfall, attempt);
   if (shortfall.missing() > 0) {
     attempt.misfit = left.empty() ? unit.candidates.front() : left.front();
     return attempt;

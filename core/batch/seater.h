@@ -68,6 +68,11 @@ class Seater {
     std::vector<std::optional<int64_t>> scores;
   };
 
+  enum class Effort : uint8_t { kFreeRoomOnly, kBeforeEvicting, kEvicting };
+
+  std::vector<const Member*> Sweep(const Unit& unit, const std::vector<const Member*>& members,
+                                   const Domain* domain, Effort effort, Shortfall& shortfall,
+                                   Attempt& attempt);
   std::optional<NodeId> BestInDomain(const Member& member, Evaluator& evaluator,
                                      const Domain& domain, DomainScores& known) const;
   std::optional<NodeId> PlaceInFreeRoom(const Member& member, const Domain* domain,

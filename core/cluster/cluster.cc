@@ -124,21 +124,28 @@ void Cluster::Remove(Kind kind, const std::string& key) {
   if (sent_[kind].erase(key) == 0) return;
   switch (kind) {
     case kClass:
-      return classes_.Remove(key);
+      classes_.Remove(key);
+      break;
     case kNode:
-      return ledger_.RemoveNode(key);
+      ledger_.RemoveNode(key);
+      break;
     case kQuota:
       quotas_.erase(key);
-      return RefreshQuota(key);
+      RefreshQuota(key);
+      break;
     case kQueue:
-      return objects_.RemoveQueue(key);
+      objects_.RemoveQueue(key);
+      break;
     case kGroup:
       objects_.RemoveGroup(key);
-      return pods_.ReadAgain(key);
+      pods_.ReadAgain(key);
+      break;
     case kHyperNode:
-      return objects_.RemoveHyperNode(key);
+      objects_.RemoveHyperNode(key);
+      break;
     default:
-      return objects_.RemoveBudget(key);
+      objects_.RemoveBudget(key);
+      break;
   }
 }
 

@@ -8,8 +8,8 @@
 
 namespace berth {
 
-// Grants every pod of `gang`, or none. Those that hold room already keep it.
-absl::StatusOr<v1::AllocateResponse> GrantGang(const v1::Gang& gang, Cluster& cluster,
+// Grants every pod of the gang, or none. Those that hold room already keep it.
+absl::StatusOr<v1::AllocateResponse> GrantGang(const v1::Gang& objects, Cluster& cluster,
                                                absl::Time now);
 
 }  // namespace berth

@@ -25,19 +25,26 @@ void Search(const Pod& pod, Placer::Among among, size_t limit, Cluster& cluster,
     if (refusal != nullptr) *refusal = std::move(why);
   };
   WaitingList& waiting = cluster.waiting();
-  if (std::optional<v1::Refusal> bar = waiting.FindBar(pod)) return refuse(*std::move(bar));
+  if (std::optional<v1::Refusal> bar = waiting.FindBar(pod)) {
+    refuse(*std::move(bar));
+    return;
+  }
   Trial trial(cluster.ledger());
   const std::string* own_node = nullptr;
   if (const std::optional<NodeId> pinned = waiting.OpenOffer(pod, trial)) {
     own_node = &cluster.ledger().books(*pinned).name();
     if (!Includes(among, *own_node)) {
-      return refuse(RefusalOfHeldPod(absl::StrCat("its room is kept on node ", *own_node)));
+      refuse(RefusalOfHeldPod(absl::StrCat("its room is kept on node ", *own_node)));
+      return;
     }
     among = {&own_node, 1};
   }
   Evaluator evaluator = cluster.placer().EvaluatorFor(pod);
   std::vector<Offer> offers = cluster.placer().Best(evaluator, among, limit);
-  if (!offers.empty()) return use(std::move(offers), evaluator);
+  if (!offers.empty()) {
+    use(std::move(offers), evaluator);
+    return;
+  }
   if (refusal == nullptr) return;
   std::optional<v1::Refusal> excuse = among.empty() ? waiting.FindExcuse(pod) : std::nullopt;
   refuse(excuse ? *std::move(excuse) : cluster.placer().Explain(pod, among));

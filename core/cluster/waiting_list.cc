@@ -73,7 +73,10 @@ void WaitingList::SetWatched(bool watched) {
   is_watched_ = watched;
   stragglers_.clear();
   stragglers_due_.reset();
-  if (watched) return ListStragglers();
+  if (watched) {
+    ListStragglers();
+    return;
+  }
   claims_.Clear();
   keeper_.Clear();
   waiters_.clear();

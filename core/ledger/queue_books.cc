@@ -19,9 +19,10 @@ void QueueBooks::StartCounting() {
 
 void QueueBooks::Count(const Booking& booking, const NodeBooks& books, int sign) {
   const BatchTraits& batch = booking.pod->batch;
-  if (booking.pod->bound && batch.evictable &&
-      (evictable_by_priority_[batch.priority] += sign) == 0) {
-    evictable_by_priority_.erase(batch.priority);
+  if (booking.pod->bound && batch.evictable) {
+    const auto count = evictable_by_priority_.try_emplace(batch.priority).first;
+    count->second += sign;
+    if (count->second == 0) evictable_by_priority_.erase(count);
   }
   if (!counting_ || batch.queue.empty()) return;
   const auto use = used_.try_emplace(batch.queue).first;

@@ -34,7 +34,7 @@ hami:
 scheduler:
   # Nodes do not advertise card memory or compute, so kube-scheduler must leave these groups of
   # resources to the engine. List the group of every device resource in the engine's configuration.
-  deviceResourceGroups: [nvidia.com, volcano.sh]
+  deviceResourceGroups: [nvidia.com]
   clientConnection: {qps: 500, burst: 1000}
   leaderElection: {leaseDuration: 15s, renewDeadline: 10s, retryPeriod: 2s}
   # Any kube-scheduler flags, such as --v=4.

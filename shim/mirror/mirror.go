@@ -48,6 +48,8 @@ type Config struct {
 	Dynamic   dynamic.Interface
 	// PodGroups selects the groups that are this scheduler's to read and write.
 	PodGroups labels.Selector
+	// ReplacesVolcano lets it write the status of Volcano's groups, which Volcano's scheduler otherwise does.
+	ReplacesVolcano bool
 	// Review takes the proposals of an announcement, which last as long as the context. It must not block.
 	Review func(context.Context, *berthv1.WatchResponse)
 }

@@ -23,7 +23,7 @@ var clusters []*cluster.Cluster
 var calmCluster = sync.OnceValues(func() (*cluster.Cluster, error) {
 	return startCluster(cluster.Options{Berth: cluster.BerthOptions{
 		Values: patientElection + `
-extraSchedulerNames: [hami-scheduler]
+extraSchedulerNames: [hami-scheduler, volcano]
 nodePool: "!elsewhere"
 engine: {config: {grantLease: 4s, bindGrace: 1s, queues: {two-cards: {capability: {nvidia.com/gpu: 2}}}}}
 webhook: {failurePolicy: Fail}`,
@@ -50,7 +50,7 @@ var roughCluster = sync.OnceValues(func() (proxiedCluster, error) {
 	}
 	err = c.InstallBerth(context.Background(), cluster.BerthOptions{
 		Replicas:     len(proxies),
-		Values:       patientElection + "engine: {config: {gangStartTimeout: 15s}}",
+		Values:       patientElection + "extraSchedulerNames: [volcano]\nengine: {config: {gangStartTimeout: 15s}}",
 		APIServerURL: func(replica int) string { return proxies[replica].url },
 	})
 	if err != nil {

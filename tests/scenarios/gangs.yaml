@@ -213,6 +213,17 @@ A gang that started in part is released:
   - wait: 1s
   - announce: {evicted: ""}
 
+A gang whose missing member is a later replacement is not released, even after a restart:
+  - nodes: {n1: 1}
+  - pods:
+      old: {gpu: 1, gang: a, size: 2, runs: n1 gpu0, metadata: {creationTimestamp: "1970-01-01T00:00:00Z"}}
+      new: {gpu: 1, gang: a, size: 2, metadata: {creationTimestamp: "1970-01-01T01:00:00Z"}}
+  - wait: 1h
+  - await: new
+  - announce: {evicted: ""}
+  - wait: 6m
+  - announce: {evicted: ""}
+
 A gang that has run whole is not released when it loses a member:
   - nodes: {n1: 2}
   - pods: {a*2: {gpu: 1, gang: a, size: 2}}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -108,6 +109,8 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 		Dynamic:   dynamicClient,
 		PodGroups: podGroups,
 		Review:    reviewer.Submit,
+
+		ReplacesVolcano: slices.Contains(schedulerNames, "volcano") || own.podGroupSelector != "",
 	})
 	if err != nil {
 		return err
