@@ -17,6 +17,7 @@ dependencies:
   - libboost-headers=1.91.0
   - libgrpc=1.78.1
   - libprotobuf=6.33.5
+  - re2=2025.11.05
   - simdjson=4.6.11
   - yaml=0.2.5
   # Tools
