@@ -4,13 +4,14 @@
 #include <string>
 
 #include "client/simulation/departures_report.h"
+#include "google/protobuf/struct.pb.h"
 
 namespace berth {
 
 // What ran, the allocation, and a table with a row for each size of pod.
 std::string FormatDepartures(const DeparturesReport& report);
 
-std::string DeparturesJson(const DeparturesReport& report);
+google::protobuf::Struct DeparturesJson(const DeparturesReport& report);
 
 }  // namespace berth
 

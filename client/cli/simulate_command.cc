@@ -61,7 +61,7 @@ absl::Status RunWithDepartures(const std::vector<TraceNode>& nodes, const v1::Co
                                   {.arrivals = flags.arrivals, .max_hours = flags.max_hours});
       });
   if (!report.ok()) return report.status();
-  return Print(json ? DeparturesJson(*report) : FormatDepartures(*report));
+  return json ? PrintJson(DeparturesJson(*report)) : Print(FormatDepartures(*report));
 }
 
 // Finds a bad path before the long run, and leaves an earlier result alone until there is a new

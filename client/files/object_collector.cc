@@ -54,12 +54,9 @@ std::string_view KindOfItems(const YamlNode& list) {
   return absl::StripSuffix(list["kind"].text, "List");
 }
 
-void ObjectCollector::Add(std::string_view file, const YamlNode& object,
-                          std::string_view implied_kind) {
-  if (object.type == Type::kNull) return;
-  const YamlNode& items = object.type == Type::kList ? object : object["items"];
-  std::string_view kind = object["kind"].text;
-  if (kind.empty()) kind = implied_kind;
+// Returns whether the object is of a kind that scheduling reads.
+bool ObjectCollector::CollectIfScheduling(std::string_view file, const YamlNode& object,
+                                          std::string_view kind) {
   const auto is = [&](std::string_view name) { return absl::EqualsIgnoreCase(kind, name); };
   v1::Changes& objects = manifests_.objects;
 
@@ -80,13 +77,26 @@ void ObjectCollector::Add(std::string_view file, const YamlNode& object,
     Collect(file, object, absl::OkStatus(), *objects.mutable_pod_groups());
   } else if (is("HyperNode") && IsOfGroup(object, "topology.volcano.sh/")) {
     Collect(file, object, absl::OkStatus(), *objects.mutable_hyper_nodes());
-  } else if (items.type == Type::kList) {
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void ObjectCollector::Add(std::string_view file, const YamlNode& object,
+                          std::string_view implied_kind) {
+  if (object.type == Type::kNull) return;
+  const YamlNode& items = object.type == Type::kList ? object : object["items"];
+  std::string_view kind = object["kind"].text;
+  if (kind.empty()) kind = implied_kind;
+  if (CollectIfScheduling(file, object, kind)) return;
+  if (items.type == Type::kList) {
     for (const YamlEntry& item : items.entries) Add(file, *item.value, KindOfItems(object));
   } else if (IsBuiltIn(object) && object["spec"]["containers"].type != Type::kNull) {
     // To skip what is plainly a pod could make its node look emptier.
     Collect(file, object,
             ErrorAtLine(file, object.line, "kind is " + Quoted(kind) + "; write kind: Pod"),
-            *objects.mutable_pods());
+            *manifests_.objects.mutable_pods());
   } else if (kind.empty()) {
     Note(AtLine(file, object.line, "skipped an object with no kind"));
   } else if (kind.ends_with("List") && items.type != Type::kNull) {

@@ -34,6 +34,7 @@ class ObjectCollector {
     std::string place;
   };
 
+  bool CollectIfScheduling(std::string_view file, const YamlNode& object, std::string_view kind);
   template <typename Object>
   void Collect(std::string_view file, const YamlNode& node, absl::Status fault,
                google::protobuf::RepeatedPtrField<Object>& objects);
