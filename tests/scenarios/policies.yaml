@@ -101,3 +101,8 @@ A pod's strategy beats its HAMi policy, which beats the configuration:
   - {score: {<<: *spread, volcano.sh/resource-strategy-weight: '{"cpu":1}'}, policy: spread}
   - score: {<<: *spread, volcano.sh/resource-strategy-scoring-type: MostAllocated}
     policy: resource-strategy
+
+Lookahead fills a gap exactly before it opens an idle card, whatever the mix:
+  - nodes: {n1: 2}
+  - pods: {old: {gpumem: 12000, runs: n1 gpu0}, small*20: 6000, large*20: 12000}
+  - {allocate: 4000, gets: n1 gpu0}

@@ -60,6 +60,8 @@ double SliverTable::WorthOf(Cell cell) const {
 }
 
 double SliverTable::Waste(const Share& free) {
+  // An idle card can still take anything. Counting waste on it would reward opening it.
+  if (Worth(free) > 1 - kRoundingSlack) return 0;
   return std::max(WasteAt(CellOf(free)), Worth(free) - free.slots * largest_worth_);
 }
 
