@@ -46,6 +46,9 @@ lint_engine() {
 lint_go() {
   names_a_go_package "$@" || set -- "${go_packages[@]}"
   prepare_go
+  # Cached findings keep their absolute paths, so another checkout's would escape its exclusions.
+  GOLANGCI_LINT_CACHE=$cache/golangci-lint/$(sha256sum <<<"$root" | cut -c1-12)
+  export GOLANGCI_LINT_CACHE
   golangci-lint run "$@" || failures+=(golangci-lint)
   helm lint --quiet --strict deploy/berth || failures+=(helm-lint)
 }
