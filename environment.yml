@@ -11,12 +11,14 @@ dependencies:
   # Libraries
   - benchmark=1.9.5
   - cli11=2.7.2
+  - cpp-httplib=0.43.2
   - glog=0.7.1
   - gtest=1.17.0
   - libabseil=20260107.1
   - libboost-headers=1.91.0
   - libgrpc=1.78.1
   - libprotobuf=6.33.5
+  - prometheus-cpp=1.3.0
   - re2=2025.11.05
   - simdjson=4.6.11
   - yaml=0.2.5

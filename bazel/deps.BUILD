@@ -62,6 +62,13 @@ cc_library(
     deps = [":gtest"],
 )
 
+cc_library(name = "httplib")
+
+cc_library(
+    name = "prometheus",
+    linkopts = ["-lprometheus-cpp-core"],
+)
+
 cc_library(
     name = "protobuf",
     defines = ["PROTOBUF_USE_DLLS"],

@@ -35,22 +35,24 @@ def _generated_library(name, srcs, imports, suffix, generator_flags, tools, **kw
         **kwargs
     )
 
-def cc_message_library(name, srcs, **kwargs):
+def cc_message_library(name, srcs, imports = [], deps = [], **kwargs):
     """Message classes, with no dependency on gRPC.
 
     Args:
       name: The name of the cc_library.
-      srcs: .proto files, which may import each other and the well-known types.
+      srcs: .proto files.
+      imports: .proto files that `srcs` import, besides the well-known types.
+      deps: The cc_message_library of each import.
       **kwargs: Passed to the cc_library.
     """
     _generated_library(
         name = name,
         srcs = srcs,
-        imports = [],
+        imports = imports,
         suffix = ".pb",
         generator_flags = ["--cpp_out={out}"],
         tools = [],
-        deps = ["@deps//:protobuf"],
+        deps = deps + ["@deps//:protobuf"],
         **kwargs
     )
 
@@ -61,7 +63,7 @@ def cc_service_library(name, srcs, imports, messages, **kwargs):
       name: The name of the cc_library.
       srcs: .proto files that declare services.
       imports: .proto files that `srcs` import.
-      messages: The cc_message_library of `srcs`.
+      messages: The cc_message_library of each of `srcs`.
       **kwargs: Passed to the cc_library.
     """
     _generated_library(
@@ -74,6 +76,6 @@ def cc_service_library(name, srcs, imports, messages, **kwargs):
             "--grpc_out={out}",
         ],
         tools = [_GRPC_PLUGIN],
-        deps = [messages, "@deps//:grpc"],
+        deps = messages + ["@deps//:grpc"],
         **kwargs
     )
