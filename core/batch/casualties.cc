@@ -8,7 +8,7 @@
 
 namespace berth {
 
-Casualties::Ground Casualties::GroundFor(const Claimant& claimant, const Pod& pod) const {
+Ground Casualties::GroundFor(const Claimant& claimant, const Pod& pod) const {
   const BatchTraits& own = claimant.pod->batch;
   const BatchTraits& other = pod.batch;
   if (!pod.bound || !other.evictable || (!own.gang.empty() && own.gang == other.gang)) {
@@ -167,7 +167,8 @@ void Casualties::Evict(const Claimant& claimant, const Pod& beneficiary,
     Victim victim{{node, context_.ledger.books(node).bookings().at(pod)},
                   i < chosen.size(),
                   context_.roster.IsLeaving(*pod),
-                  Reason(claimant, beneficiary, *pod)};
+                  Reason(claimant, beneficiary, *pod),
+                  GroundFor(claimant, *pod)};
     if (!victim.was_chosen)
       absl::StrAppend(&victim.reason, "; its gang would fall below its minimum, so it goes whole");
     Redo(std::move(victim));

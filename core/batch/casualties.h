@@ -47,6 +47,9 @@ struct EvictionCost {
   auto operator<=>(const EvictionCost&) const = default;
 };
 
+// Why a pod may be evicted.
+enum class Ground : uint8_t { kNone, kPriority, kReclaim, kOverrun };
+
 struct Victim {
   Placed place;
   // False if it only goes with its gang.
@@ -54,6 +57,7 @@ struct Victim {
   // It goes anyway, so it is only waited for.
   bool was_leaving = false;
   std::string reason;
+  Ground ground = Ground::kNone;
 };
 
 // Who may be evicted, at what cost, and who has been in this round.
@@ -85,8 +89,6 @@ class Casualties {
   void RollBackTo(size_t count);
 
  private:
-  enum class Ground : uint8_t { kNone, kPriority, kReclaim, kOverrun };
-
   Ground GroundFor(const Claimant& claimant, const Pod& pod) const;
   Shortfall& ShortfallOf(const Pod& member);
   Amounts CostToQueue(const Holder& holder) const;

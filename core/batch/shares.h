@@ -17,6 +17,8 @@ class Shares {
   // `pending` is by queue. `queues` and `books` must outlive this.
   Shares(const Queues& queues, const QueueBooks& books, const std::vector<Amounts>& pending);
 
+  const Amounts& Deserved(QueueId queue) const { return deserved_[queue]; }
+
   // The largest part of what it deserves that the queue holds. A queue with a `deserved` of its own
   // is judged by those resources alone.
   double Share(QueueId queue) const;

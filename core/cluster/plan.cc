@@ -57,8 +57,7 @@ void AddStart(const Start& start, const Outcomes& outcomes, const Cluster& clust
     }
   }
   for (const Victim& victim : start.victims) {
-    if (!victim.was_leaving)
-      *plan.add_evictions() = DescribeEviction(*victim.place.booking.pod, victim.reason);
+    if (!victim.was_leaving) *plan.add_evictions() = DescribeEviction(victim);
   }
 }
 

@@ -35,13 +35,21 @@ v1::PodRef RefTo(const Pod& pod) {
   return ref;
 }
 
-v1::Eviction DescribeEviction(const Pod& pod, std::string_view reason) {
+v1::Eviction DescribeEviction(const Pod& pod, v1::Eviction::Rule rule, std::string_view reason) {
   v1::Eviction eviction;
   eviction.set_namespace_(pod.namespace_name());
   eviction.set_name(pod.name());
   eviction.set_reason(reason);
+  eviction.set_rule(rule);
   if (!pod.uid.empty()) eviction.set_uid(pod.uid);
   return eviction;
+}
+
+v1::Eviction DescribeEviction(const Victim& victim) {
+  v1::Eviction::Rule rule = v1::Eviction::RULE_PRIORITY;
+  if (victim.ground == Ground::kReclaim) rule = v1::Eviction::RULE_RECLAIM;
+  if (victim.ground == Ground::kOverrun) rule = v1::Eviction::RULE_OVERRUN;
+  return DescribeEviction(*victim.place.booking.pod, rule, victim.reason);
 }
 
 v1::Grant Pods::Describe(const Booking& booking, NodeId node,

@@ -16,6 +16,7 @@
 #include "berth/v1/kubernetes.pb.h"
 #include "berth/v1/scheduler.pb.h"
 #include "berth/v1/state.pb.h"
+#include "core/batch/casualties.h"
 #include "core/cluster/batch_objects.h"
 #include "core/cluster/finished_members.h"
 #include "core/cluster/gone_pods.h"
@@ -58,7 +59,8 @@ struct KnownPod {
 
 v1::PodRef RefTo(const Pod& pod);
 
-v1::Eviction DescribeEviction(const Pod& pod, std::string_view reason);
+v1::Eviction DescribeEviction(const Pod& pod, v1::Eviction::Rule rule, std::string_view reason);
+v1::Eviction DescribeEviction(const Victim& victim);
 
 // Follows each pod from pending, through a grant, to bound and gone, and keeps the ledger in step.
 class Pods {

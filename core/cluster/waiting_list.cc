@@ -153,6 +153,20 @@ std::optional<v1::Refusal> WaitingList::FindBar(const Pod& pod) {
   return std::nullopt;
 }
 
+std::optional<v1::Refusal> WaitingList::FindVerdict(const Pod& pod) {
+  if (const Claim* claim = claims_.OfPod(pod.key)) {
+    if (!claim->awaited.empty()) return FindBar(pod);
+    return HeldRefusal(
+        Obstacle::CODE_ROOM_CLAIMED,
+        absl::StrCat("has room on node ", ledger_.books(claim->places.at(pod.key).node).name(),
+                     ", and is about to start"));
+  }
+  const auto waiter = waiters_.find(pod.key);
+  if (waiter == waiters_.end()) return std::nullopt;
+  if (waiter->second.verdict || waiter->second.veto_reason.empty()) return waiter->second.verdict;
+  return HeldRefusal(Obstacle::CODE_POD_HELD, waiter->second.veto_reason);
+}
+
 std::optional<v1::Refusal> WaitingList::FindExcuse(const Pod& pod) {
   const Queues& queues = objects_.queues();
   const std::optional<QueueId> queue = queues.Find(pod.batch.queue);
@@ -394,7 +408,7 @@ void WaitingList::Commit(Start start, absl::Time now, v1::WatchResponse& respons
       *proposal.add_leaving() = RefTo(*pod);
     } else {
       claim.evicted.push_back(pod);
-      *proposal.add_evictions() = DescribeEviction(*pod, victim.reason);
+      *proposal.add_evictions() = DescribeEviction(victim);
     }
   }
   claim.is_pinned = start.is_pinned || !claim.awaited.empty();
@@ -460,7 +474,8 @@ void WaitingList::ReleaseStuckGangs(const Context& context, v1::WatchResponse& r
     for (const Holder& holder : gang->holders) {
       if (!holder.pod->bound || context.roster.IsLeaving(*holder.pod)) continue;
       claim.evicted.push_back(ledger_.books(holder.node).bookings().at(holder.pod).pod);
-      *proposal.add_evictions() = DescribeEviction(*holder.pod, reason);
+      *proposal.add_evictions() =
+          DescribeEviction(*holder.pod, v1::Eviction::RULE_GANG_TIMEOUT, reason);
     }
     claim.awaited = claim.evicted;
     proposal.set_id(claims_.Add(std::move(claim), {}).id);

@@ -47,6 +47,7 @@ class WaitingList {
   }
 
   bool empty() const { return waiters_.empty(); }
+  bool is_watched() const { return is_watched_; }
   // Nobody waits while nobody watches.
   void SetWatched(bool watched);
   // Call when room may have appeared, so that newcomers leave it to those who waited.
@@ -54,6 +55,8 @@ class WaitingList {
 
   // Why the pod, which holds nothing, may not look for a node now.
   std::optional<v1::Refusal> FindBar(const Pod& pod);
+  // What the pod's claim or its last round says of it, if not that it lacks room. Changes nothing.
+  std::optional<v1::Refusal> FindVerdict(const Pod& pod);
   // What to say of a pod that found no node, if not that.
   std::optional<v1::Refusal> FindExcuse(const Pod& pod);
   // Clears the room that the pod has been offered, if any, for as long as `trial` is open. Returns
