@@ -166,8 +166,8 @@ class GrpcSyncStream final : public SyncStream,
 
 class Client::Connection {
  public:
-  Connection(std::string address, const Options& options)
-      : address_(std::move(address)), options_(options) {}
+  Connection(std::shared_ptr<grpc::Channel> channel, std::string address, const Options& options)
+      : address_(std::move(address)), options_(options), channel_(std::move(channel)) {}
 
   absl::Time Deadline(Timeout timeout) const {
     return absl::Now() + timeout.value_or(options_.timeout);
@@ -185,12 +185,17 @@ class Client::Connection {
     return response;
   }
 
-  absl::StatusOr<v1::Changes> Snapshot(absl::Time deadline) const {
+  absl::StatusOr<v1::SnapshotFile> Snapshot(absl::Time deadline) const {
     grpc::ClientContext context;
     Prepare(context, deadline);
     const auto reader = std::get<v1::Inspector::Stub>(stubs_).Snapshot(&context, {});
-    v1::Changes whole;
-    for (v1::SnapshotResponse part; reader->Read(&part);) whole.MergeFrom(part.changes());
+    v1::SnapshotFile whole;
+    whole.set_api_version("berth.dev/v1");
+    whole.set_kind("Snapshot");
+    for (v1::SnapshotResponse part; reader->Read(&part);) {
+      if (part.has_header()) whole.mutable_header()->Swap(part.mutable_header());
+      whole.add_items()->Swap(part.mutable_changes());
+    }
     if (const grpc::Status status = reader->Finish(); !status.ok()) {
       return FromGrpc(status, address_);
     }
@@ -209,7 +214,7 @@ class Client::Connection {
 
   const std::string address_;
   const Options options_;
-  const std::shared_ptr<grpc::Channel> channel_ = Dial(address_);
+  const std::shared_ptr<grpc::Channel> channel_;
   // Stubs are thread-safe, though their methods are not const.
   mutable std::tuple<v1::Scheduler::Stub, v1::Inspector::Stub> stubs_{channel_, channel_};
 };
@@ -217,7 +222,11 @@ class Client::Connection {
 Client::Client(const std::string& address) : Client(address, Options()) {}
 
 Client::Client(const std::string& address, const Options& options)
-    : connection_(std::make_unique<Connection>(address, options)) {}
+    : Client(Dial(address), address, options) {}
+
+Client::Client(std::shared_ptr<grpc::Channel> channel, const std::string& name,
+               const Options& options)
+    : connection_(std::make_unique<Connection>(std::move(channel), name, options)) {}
 
 Client::Client(Client&&) noexcept = default;
 Client& Client::operator=(Client&&) noexcept = default;
@@ -270,7 +279,45 @@ absl::StatusOr<v1::InventoryResponse> Client::Inventory(const v1::InventoryReque
   return whole;
 }
 
+absl::StatusOr<v1::OverviewResponse> Client::Overview(const v1::OverviewRequest& request,
+                                                      Timeout timeout) const {
+  return connection_->Call(&v1::Inspector::Stub::Overview, request, connection_->Deadline(timeout));
+}
+
+absl::StatusOr<v1::ExplainResponse> Client::Explain(const v1::ExplainRequest& request,
+                                                    Timeout timeout) const {
+  return connection_->Call(&v1::Inspector::Stub::Explain, request, connection_->Deadline(timeout));
+}
+
+absl::StatusOr<v1::CapacityResponse> Client::Capacity(const v1::CapacityRequest& request,
+                                                      Timeout timeout) const {
+  return connection_->Call(&v1::Inspector::Stub::Capacity, request, connection_->Deadline(timeout));
+}
+
+absl::StatusOr<v1::DrainResponse> Client::Drain(const v1::DrainRequest& request,
+                                                Timeout timeout) const {
+  return connection_->Call(&v1::Inspector::Stub::Drain, request, connection_->Deadline(timeout));
+}
+
+absl::StatusOr<v1::DefragResponse> Client::Defrag(const v1::DefragRequest& request,
+                                                  Timeout timeout) const {
+  return connection_->Call(&v1::Inspector::Stub::Defrag, request, connection_->Deadline(timeout));
+}
+
+absl::StatusOr<v1::PlanResponse> Client::Plan(const v1::PlanRequest& request,
+                                              Timeout timeout) const {
+  return connection_->Call(&v1::Inspector::Stub::Plan, request, connection_->Deadline(timeout));
+}
+
 absl::StatusOr<v1::Changes> Client::Snapshot(Timeout timeout) const {
+  const absl::StatusOr<v1::SnapshotFile> file = SnapshotFile(timeout);
+  if (!file.ok()) return file.status();
+  v1::Changes whole;
+  for (const v1::Changes& part : file->items()) whole.MergeFrom(part);
+  return whole;
+}
+
+absl::StatusOr<v1::SnapshotFile> Client::SnapshotFile(Timeout timeout) const {
   return connection_->Snapshot(connection_->Deadline(timeout));
 }
 

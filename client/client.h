@@ -12,6 +12,10 @@
 #include "berth/v1/state.pb.h"
 #include "client/sync_stream.h"
 
+namespace grpc {
+class Channel;
+}  // namespace grpc
+
 namespace berth {
 
 // Calls a Berth server. The protos describe each call and its errors.
@@ -33,6 +37,8 @@ class Client {
   // `address` is HOST:PORT or unix:PATH. The first call connects.
   explicit Client(const std::string& address);
   Client(const std::string& address, const Options& options);
+  // Calls through a channel of the caller's own making. Errors call the server `name`.
+  Client(std::shared_ptr<grpc::Channel> channel, const std::string& name, const Options& options);
   Client(Client&&) noexcept;
   Client& operator=(Client&&) noexcept;
   ~Client();
@@ -52,8 +58,23 @@ class Client {
   absl::StatusOr<v1::InventoryResponse> Inventory(const v1::InventoryRequest& request = {},
                                                   Timeout timeout = {}) const;
 
-  // The state of one instant, with all parts joined.
+  absl::StatusOr<v1::OverviewResponse> Overview(const v1::OverviewRequest& request = {},
+                                                Timeout timeout = {}) const;
+  absl::StatusOr<v1::ExplainResponse> Explain(const v1::ExplainRequest& request,
+                                              Timeout timeout = {}) const;
+  absl::StatusOr<v1::CapacityResponse> Capacity(const v1::CapacityRequest& request = {},
+                                                Timeout timeout = {}) const;
+  absl::StatusOr<v1::DrainResponse> Drain(const v1::DrainRequest& request,
+                                          Timeout timeout = {}) const;
+  absl::StatusOr<v1::DefragResponse> Defrag(const v1::DefragRequest& request,
+                                            Timeout timeout = {}) const;
+  absl::StatusOr<v1::PlanResponse> Plan(const v1::PlanRequest& request = {},
+                                        Timeout timeout = {}) const;
+
+  // The objects of one instant, with all parts joined.
   absl::StatusOr<v1::Changes> Snapshot(Timeout timeout = {}) const;
+  // The same with the settings and what has been learnt, as `berth snapshot` writes it.
+  absl::StatusOr<v1::SnapshotFile> SnapshotFile(Timeout timeout = {}) const;
 
   // Opens a `Sync` stream, which may outlive the client. A failure shows at its first use.
   std::unique_ptr<SyncStream> Sync() const;

@@ -14,6 +14,8 @@
 #include "core/cluster/plan.h"
 #include "core/cluster/reports.h"
 #include "core/cluster/subject.h"
+#include "core/inspect/eviction_log.h"
+#include "core/inspect/learnt.h"
 #include "core/kube/handshake.h"
 #include "core/kube/pod_reader.h"
 #include "core/kube/policy_names.h"
@@ -52,10 +54,14 @@ void SetScore(const Offer& offer, const std::vector<Offer>& offers, v1::NodeScor
 absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const v1::Config& config) {
   absl::StatusOr<Catalog> catalog = Catalog::FromConfig(config);
   if (!catalog.ok()) return catalog.status();
-  return std::unique_ptr<Engine>(new Engine(std::make_unique<Cluster>(*std::move(catalog))));
+  return std::unique_ptr<Engine>(
+      new Engine(config, std::make_unique<Cluster>(*std::move(catalog))));
 }
 
-Engine::Engine(std::unique_ptr<Cluster> cluster) : cluster_(std::move(cluster)) {}
+Engine::Engine(v1::Config config, std::unique_ptr<Cluster> cluster)
+    : config_(std::move(config)),
+      cluster_(std::move(cluster)),
+      evictions_(std::make_unique<EvictionLog>()) {}
 
 Engine::~Engine() = default;
 
@@ -68,6 +74,11 @@ std::vector<v1::Problem> Engine::Load(const v1::Changes& objects, absl::Time now
   std::vector<v1::Problem> problems = Apply(objects, now);
   EndSnapshot();
   return problems;
+}
+
+absl::Status Engine::Resume(const v1::SnapshotHeader& header) {
+  for (const v1::PastEviction& past : header.evictions()) evictions_->Add(past);
+  return header.has_learnt() ? ResumeLearning(header.learnt(), *cluster_) : absl::OkStatus();
 }
 
 absl::Status Engine::CheckReady() const {
@@ -189,7 +200,11 @@ bool Engine::HasWaits() const { return !cluster_->waiting().empty(); }
 void Engine::SetWatched(bool watched) { cluster_->waiting().SetWatched(watched); }
 
 v1::WatchResponse Engine::Announce(absl::Time now) {
-  return cluster_->ready() ? cluster_->waiting().Announce(now) : v1::WatchResponse();
+  if (!cluster_->ready()) return {};
+  v1::WatchResponse response = cluster_->waiting().Announce(now);
+  for (const v1::Proposal& proposal : response.proposals())
+    evictions_->Propose(proposal, *cluster_);
+  return response;
 }
 
 absl::StatusOr<v1::ReviewResponse> Engine::Review(const v1::ReviewRequest& request,
@@ -197,6 +212,7 @@ absl::StatusOr<v1::ReviewResponse> Engine::Review(const v1::ReviewRequest& reque
   if (absl::Status ready = CheckReady(); !ready.ok()) return ready;
   v1::ReviewResponse response;
   response.set_accepted(cluster_->waiting().Review(request, now));
+  evictions_->Settle(request.proposal_id(), response.accepted(), now);
   return response;
 }
 

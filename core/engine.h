@@ -11,12 +11,14 @@
 #include "berth/v1/inspector.pb.h"
 #include "berth/v1/plan.pb.h"
 #include "berth/v1/scheduler.pb.h"
+#include "berth/v1/snapshot.pb.h"
 #include "berth/v1/state.pb.h"
 #include "core/model/snapshot.h"
 
 namespace berth {
 
 class Cluster;
+class EvictionLog;
 
 // The scheduler, as the server, `plan` and `simulate` all see it.
 //
@@ -38,6 +40,9 @@ class Engine {
 
   // Takes `objects` as a whole snapshot.
   std::vector<v1::Problem> Load(const v1::Changes& objects, absl::Time now);
+
+  // Takes up what the engine that wrote `header` had learnt and done. Load its objects first.
+  absl::Status Resume(const v1::SnapshotHeader& header);
 
   // FAILED_PRECONDITION, with the remedy, unless the engine has a whole snapshot.
   absl::Status CheckReady() const;
@@ -68,7 +73,8 @@ class Engine {
   // unless the engine is ready, since a bind may have landed unseen.
   std::vector<v1::PodRef> ExpireGrants(absl::Time now);
 
-  // Places every pending pod in turn, then takes all of it back.
+  // Places every pending pod in turn, then takes all of it back. Unlike `Inspector::Plan` it works
+  // in place, and so moves lookahead's prices on.
   absl::StatusOr<v1::Plan> Plan(absl::Time now);
 
   v1::InventoryResponse Inventory(const v1::InventoryRequest& request) const;
@@ -77,9 +83,13 @@ class Engine {
   absl::StatusOr<Snapshot> TakeSnapshot() const;
 
  private:
-  explicit Engine(std::unique_ptr<Cluster> cluster);
+  friend class Inspector;
 
+  Engine(v1::Config config, std::unique_ptr<Cluster> cluster);
+
+  const v1::Config config_;
   std::unique_ptr<Cluster> cluster_;
+  std::unique_ptr<EvictionLog> evictions_;
 };
 
 }  // namespace berth

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <memory>
-#include <optional>
 #include <string>
 #include <utility>
 
@@ -10,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "berth/v1/inspector.grpc.pb.h"
 #include "berth/v1/scheduler.grpc.pb.h"
+#include "server/turnstile.h"
 
 namespace berth {
 namespace {
@@ -112,41 +112,6 @@ class WatchReactor final : public grpc::ServerWriteReactor<v1::WatchResponse>,
   v1::WatchResponse response_;
 };
 
-// Builds each part as the last one leaves, outside the engine's lock. Deletes itself.
-class SnapshotReactor final : public grpc::ServerWriteReactor<v1::SnapshotResponse> {
- public:
-  explicit SnapshotReactor(SharedEngine& engine) : snapshot_(engine.TakeSnapshot()) {
-    if (!snapshot_.ok()) {
-      Finish(ToGrpc(snapshot_.status()));
-      return;
-    }
-    response_.set_epoch(engine.epoch());
-    // An empty state still gets one part, to carry the epoch.
-    Write(snapshot_->NextPart().value_or(v1::Changes()));
-  }
-
-  void OnWriteDone(bool ok) override {
-    if (!ok) {
-      Finish(grpc::Status::CANCELLED);
-    } else if (std::optional<v1::Changes> part = snapshot_->NextPart()) {
-      Write(*std::move(part));
-    } else {
-      Finish(grpc::Status::OK);
-    }
-  }
-
-  void OnDone() override { delete this; }
-
- private:
-  void Write(v1::Changes part) {
-    *response_.mutable_changes() = std::move(part);
-    StartWrite(&response_);
-  }
-
-  absl::StatusOr<Snapshot> snapshot_;
-  v1::SnapshotResponse response_;
-};
-
 class SchedulerService final : public v1::Scheduler::CallbackService {
  public:
   explicit SchedulerService(SharedEngine& engine) : engine_(engine) {}
@@ -203,22 +168,56 @@ class SchedulerService final : public v1::Scheduler::CallbackService {
   SharedEngine& engine_;
 };
 
-class InspectorService final : public v1::Inspector::CallbackService {
+// Synchronous, as its calls are long and must not keep the threads that answer decisions.
+class InspectorService final : public v1::Inspector::Service {
  public:
   explicit InspectorService(SharedEngine& engine) : engine_(engine) {}
 
  private:
-  UnaryReactor* Inventory(Context* context, const v1::InventoryRequest* request,
-                          v1::InventoryResponse* response) override {
-    return Reply<v1::InventoryResponse>(context, engine_.Inventory(*request), response);
+  template <typename Request, typename Response>
+  grpc::Status Ask(Turnstile& turnstile,
+                   absl::StatusOr<Response> (Inspector::*question)(const Request&, absl::Time),
+                   grpc::ServerContext& context, const Request& request, Response& response) {
+    return ToGrpc(turnstile.Pass([&] { return context.IsCancelled(); },
+                                 [&] {
+                                   absl::StatusOr<Response> answer =
+                                       (engine_.inspector().*question)(request, engine_.Now());
+                                   if (answer.ok()) response = std::move(*answer);
+                                   return answer.status();
+                                 }));
   }
 
-  grpc::ServerWriteReactor<v1::SnapshotResponse>* Snapshot(Context*,
-                                                           const v1::SnapshotRequest*) override {
-    return new SnapshotReactor(engine_);
+  grpc::Status Inventory(grpc::ServerContext*, const v1::InventoryRequest* request,
+                         v1::InventoryResponse* response) override {
+    *response = engine_.inspector().Inventory(*request);
+    response->set_epoch(engine_.epoch());
+    return grpc::Status::OK;
+  }
+
+  grpc::Status Overview(grpc::ServerContext* context, const v1::OverviewRequest* request,
+                        v1::OverviewResponse* response) override {
+    grpc::Status status = Ask(glances_, &Inspector::Overview, *context, *request, *response);
+    response->set_epoch(engine_.epoch());
+    return status;
+  }
+
+  grpc::Status Plan(grpc::ServerContext* context, const v1::PlanRequest* request,
+                    v1::PlanResponse* response) override {
+    return Ask(rehearsals_, &Inspector::Plan, *context, *request, *response);
+  }
+
+  grpc::Status Snapshot(grpc::ServerContext*, const v1::SnapshotRequest*,
+                        grpc::ServerWriter<v1::SnapshotResponse>* writer) override {
+    return ToGrpc(engine_.inspector().Snapshot(engine_.Now(), [&](v1::SnapshotResponse& part) {
+      part.set_epoch(engine_.epoch());
+      return writer->Write(part);
+    }));
   }
 
   SharedEngine& engine_;
+  // Apart, so that a quick question does not wait behind a slow one.
+  Turnstile glances_;
+  Turnstile rehearsals_;
 };
 
 }  // namespace

@@ -27,6 +27,8 @@ constexpr absl::Duration kAnnounceAtLeastEvery = absl::Milliseconds(500);
 // Resting between announcements leaves the lock to decisions, however many pods wait.
 constexpr absl::Duration kShortestRest = absl::Milliseconds(5);
 constexpr int kRestPerWork = 20;
+// The lock is not fair, so the next step would take it before a waiting decision had woken.
+constexpr absl::Duration kRestAfterStep = absl::Microseconds(100);
 constexpr int kMaxLoggedProblems = 20;
 
 Problems ToField(std::vector<v1::Problem> problems) {
@@ -50,8 +52,19 @@ void Log(const Problems& problems) {
 
 }  // namespace
 
-SharedEngine::SharedEngine(std::unique_ptr<Engine> engine)
-    : epoch_(absl::Uniform<uint64_t>(absl::BitGen(), 1, kEpochLimit)), engine_(std::move(engine)) {}
+SharedEngine::SharedEngine(std::unique_ptr<Engine> engine, std::optional<absl::Time> fixed_time)
+    : epoch_(absl::Uniform<uint64_t>(absl::BitGen(), 1, kEpochLimit)),
+      fixed_time_(fixed_time),
+      engine_(std::move(engine)),
+      inspector_(*engine_, [this](absl::FunctionRef<void()> step) { RunBetweenDecisions(step); }) {}
+
+void SharedEngine::RunBetweenDecisions(absl::FunctionRef<void()> step) {
+  {
+    const absl::MutexLock lock(mutex_);
+    step();
+  }
+  absl::SleepFor(kRestAfterStep);
+}
 
 template <typename Call>
 auto SharedEngine::InEpoch(uint64_t epoch, Call call) {
@@ -68,6 +81,7 @@ auto SharedEngine::InEpoch(uint64_t epoch, Call call) {
 }
 
 absl::Time SharedEngine::Now() const {
+  if (fixed_time_) return *fixed_time_;
   return wall_start_ + absl::FromChrono(std::chrono::steady_clock::now() - steady_start_);
 }
 
@@ -194,18 +208,6 @@ absl::StatusOr<v1::ApplyResponse> SharedEngine::Apply(const v1::ApplyRequest& re
       });
   if (response.ok()) Log(response->problems());
   return response;
-}
-
-v1::InventoryResponse SharedEngine::Inventory(const v1::InventoryRequest& request) {
-  const absl::MutexLock lock(mutex_);
-  v1::InventoryResponse response = engine_->Inventory(request);
-  response.set_epoch(epoch_);
-  return response;
-}
-
-absl::StatusOr<Snapshot> SharedEngine::TakeSnapshot() {
-  const absl::MutexLock lock(mutex_);
-  return engine_->TakeSnapshot();
 }
 
 void SharedEngine::ExpireGrants() {

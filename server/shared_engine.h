@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "absl/base/thread_annotations.h"
 #include "absl/status/status.h"
@@ -13,6 +14,7 @@
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "core/engine.h"
+#include "core/inspector.h"
 
 namespace berth {
 
@@ -29,9 +31,16 @@ class SharedEngine {
     virtual void Send(v1::WatchResponse response) = 0;
   };
 
-  explicit SharedEngine(std::unique_ptr<Engine> engine);
+  // With `fixed_time`, the clock stands still at that time.
+  explicit SharedEngine(std::unique_ptr<Engine> engine,
+                        std::optional<absl::Time> fixed_time = std::nullopt);
 
   uint64_t epoch() const { return epoch_; }
+  // The wall clock at the start plus the time since, so that setting the clock expires no grant.
+  absl::Time Now() const;
+
+  // Its calls block, and take the lock only for moments.
+  Inspector& inspector() { return inspector_; }
 
   // Tells `listener` whether the engine is ready, now and at each change. It runs under the lock,
   // so it must not call back. Null removes it.
@@ -45,8 +54,6 @@ class SharedEngine {
   absl::StatusOr<v1::WaitResponse> Wait(const v1::WaitRequest& request);
   absl::StatusOr<v1::ReviewResponse> Review(const v1::ReviewRequest& request);
   absl::StatusOr<v1::AdmitResponse> Admit(const v1::AdmitRequest& request);
-  v1::InventoryResponse Inventory(const v1::InventoryRequest& request);
-  absl::StatusOr<Snapshot> TakeSnapshot();
   void ExpireGrants();
 
   // ALREADY_EXISTS while another session is open. The session must not outlive this object.
@@ -67,17 +74,17 @@ class SharedEngine {
   template <typename Call>
   auto InEpoch(uint64_t epoch, Call call);
 
-  // The wall clock at the start plus the time since, so that setting the clock expires no grant.
-  absl::Time Now() const;
-
+  void RunBetweenDecisions(absl::FunctionRef<void()> step);
   void ReportReadiness() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const uint64_t epoch_;
+  const std::optional<absl::Time> fixed_time_;
   const absl::Time wall_start_ = absl::Now();
   const std::chrono::steady_clock::time_point steady_start_ = std::chrono::steady_clock::now();
 
   absl::Mutex mutex_;
   const std::unique_ptr<Engine> engine_ ABSL_PT_GUARDED_BY(mutex_);
+  Inspector inspector_;
   std::function<void(bool)> readiness_listener_ ABSL_GUARDED_BY(mutex_);
   Watcher* watcher_ ABSL_GUARDED_BY(mutex_) = nullptr;
   bool watcher_is_ready_ ABSL_GUARDED_BY(mutex_) = false;

@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "berth/v1/config.pb.h"
-#include "client/cli/commands.h"
+#include "client/cli/command.h"
 #include "core/engine.h"
 
 namespace berth {

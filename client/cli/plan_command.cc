@@ -1,48 +1,49 @@
 #include <memory>
-#include <string>
 #include <utility>
 
 #include "absl/status/statusor.h"
-#include "absl/time/clock.h"
-#include "client/cli/commands.h"
 #include "client/cli/configuration.h"
+#include "client/cli/connection.h"
+#include "client/cli/inspection_commands.h"
 #include "client/cli/output.h"
 #include "client/cli/plan_table.h"
-#include "client/client.h"
-#include "client/files/manifests.h"
-#include "core/engine.h"
 
 namespace berth {
 namespace {
 
-// A large cluster's snapshot takes longer than the client's default allows.
-constexpr absl::Duration kSnapshotTimeout = absl::Minutes(1);
+class PlanCommand final : public Command {
+ public:
+  Help Describe() const override {
+    return {
+        "plan",
+        "Show where every pending pod would go, and change nothing",
+        {"berth plan -f examples/",
+         "kubectl get nodes,pods,priorityclasses,quota -A -o yaml | berth plan -f - -f new.yaml",
+         "berth plan --server 127.0.0.1:50051 -o json"}};
+  }
 
-absl::StatusOr<v1::Changes> ReadCluster(const PlanFlags& flags) {
-  if (flags.server_address) return Client(*flags.server_address).Snapshot(kSnapshotTimeout);
-  absl::StatusOr<Manifests> manifests = ReadManifests(flags.files);
-  if (!manifests.ok()) return manifests.status();
-  for (const std::string& note : manifests->notes) Tell(note);
-  return std::move(manifests->objects);
-}
+  void Declare(Flags& flags) override { cluster_.Declare(flags); }
+
+  absl::Status Run(const CommonFlags& common) override {
+    const absl::StatusOr<Connection> connection = Connection::Open(common, cluster_);
+    if (!connection.ok()) return connection.status();
+    v1::PlanRequest request;
+    if (!connection->is_local() && common.has_config()) {
+      absl::StatusOr<v1::Config> config = ReadConfig(common);
+      if (!config.ok()) return config.status();
+      *request.mutable_config() = *std::move(config);
+    }
+    const absl::StatusOr<v1::PlanResponse> response = connection->client().Plan(request);
+    if (!response.ok()) return response.status();
+    return common.json ? PrintJson(response->plan()) : Print(FormatPlan(response->plan()));
+  }
+
+ private:
+  ClusterFlags cluster_;
+};
 
 }  // namespace
 
-absl::Status RunPlan(const CommonFlags& common, const PlanFlags& flags) {
-  const absl::StatusOr<std::unique_ptr<Engine>> engine = CreateEngine(common);
-  if (!engine.ok()) return engine.status();
-  const absl::StatusOr<v1::Changes> cluster = ReadCluster(flags);
-  if (!cluster.ok()) return cluster.status();
-  if (cluster->nodes().empty()) Tell("the input has no Nodes, so no pod can be placed");
-
-  const absl::Time now = absl::Now();
-  for (const v1::Problem& problem : (*engine)->Load(*cluster, now)) {
-    // The plan itself reports on nodes and pods.
-    if (problem.kind() != "Node" && problem.kind() != "Pod") Tell(problem.message());
-  }
-  const absl::StatusOr<v1::Plan> plan = (*engine)->Plan(now);
-  if (!plan.ok()) return plan.status();
-  return common.json ? PrintJson(*plan) : Print(FormatPlan(*plan));
-}
+std::unique_ptr<Command> MakePlanCommand() { return std::make_unique<PlanCommand>(); }
 
 }  // namespace berth

@@ -1,15 +1,15 @@
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/time/clock.h"
 #include "client/cli/commands.h"
 #include "client/cli/configuration.h"
+#include "client/cli/loaded_engine.h"
 #include "client/cli/logging.h"
 #include "client/cli/text.h"
-#include "client/files/manifests.h"
 #include "core/engine.h"
 #include "glog/logging.h"
 #include "server/server.h"
@@ -17,30 +17,47 @@
 namespace berth {
 namespace {
 
-absl::Status LoadSnapshot(const std::vector<std::string>& files, Engine& engine) {
-  const absl::StatusOr<Manifests> manifests = ReadManifests(files);
-  if (!manifests.ok()) return manifests.status();
-  for (const std::string& note : manifests->notes) LOG(WARNING) << Printable(note);
-  for (const v1::Problem& problem : engine.Load(manifests->objects, absl::Now())) {
-    LOG(WARNING) << Printable(problem.message());
-  }
-  LOG(INFO) << "loaded " << Counted(manifests->objects.nodes_size(), "node") << " and "
-            << Counted(manifests->objects.pods_size(), "pod");
-  return absl::OkStatus();
+absl::StatusOr<std::unique_ptr<Engine>> LoadAndLog(const CommonFlags& common,
+                                                   const std::vector<std::string>& files) {
+  absl::StatusOr<LoadedEngine> loaded = LoadEngine(common, files);
+  if (!loaded.ok()) return loaded.status();
+  for (const std::string& note : loaded->notes) LOG(WARNING) << Printable(note);
+  for (const v1::Problem& problem : loaded->problems) LOG(WARNING) << Printable(problem.message());
+  LOG(INFO) << "loaded " << Counted(loaded->nodes, "node") << " and "
+            << Counted(loaded->pods, "pod");
+  return std::move(loaded->engine);
 }
+
+class ServeCommand final : public Command {
+ public:
+  Help Describe() const override {
+    return {"serve",
+            "Answer gRPC calls until SIGINT or SIGTERM",
+            {"berth serve -f examples/",
+             "berth serve --listen unix:/run/berth.sock --config berth.yaml"}};
+  }
+
+  void Declare(Flags& flags) override {
+    flags.Add("--listen", "ADDRESS", &options_.listen_address,
+              "A loopback HOST:PORT, or unix:PATH. The default is 127.0.0.1:50051");
+    DeclareFiles(flags, files_);
+  }
+
+  absl::Status Run(const CommonFlags& common) override {
+    StartLogging(common.json);
+    absl::StatusOr<std::unique_ptr<Engine>> engine =
+        files_.empty() ? CreateEngine(common) : LoadAndLog(common, files_);
+    if (!engine.ok()) return engine.status();
+    return ServeUntilSignalled(*std::move(engine), options_);
+  }
+
+ private:
+  Server::Options options_;
+  std::vector<std::string> files_;
+};
 
 }  // namespace
 
-absl::Status RunServe(const CommonFlags& common, const ServeFlags& flags) {
-  StartLogging(common.json);
-  absl::StatusOr<std::unique_ptr<Engine>> engine = CreateEngine(common);
-  if (!engine.ok()) return engine.status();
-  if (!flags.files.empty()) {
-    if (absl::Status status = LoadSnapshot(flags.files, **engine); !status.ok()) return status;
-  }
-  Server::Options options;
-  if (flags.listen_address) options.listen_address = *flags.listen_address;
-  return ServeUntilSignalled(*std::move(engine), options);
-}
+std::unique_ptr<Command> MakeServeCommand() { return std::make_unique<ServeCommand>(); }
 
 }  // namespace berth

@@ -3,6 +3,8 @@
 #include <cstdio>
 #include <filesystem>
 #include <format>
+#include <memory>
+#include <optional>
 #include <string>
 #include <system_error>
 #include <thread>
@@ -20,6 +22,18 @@
 
 namespace berth {
 namespace {
+
+struct SimulateFlags {
+  std::string nodes_file;
+  std::string pods_file;
+  std::optional<std::string> policy;
+  std::optional<double> load;
+  int seeds = 1;
+  std::optional<std::string> placements_file;
+  bool departures = false;
+  int arrivals = 30000;
+  double max_hours = 24;
+};
 
 constexpr const char* kEraseLine = "\r\x1b[K";
 
@@ -76,8 +90,6 @@ absl::Status CheckPlacementsFile(const std::string& path, const SimulateFlags& f
   return std::filesystem::exists(path, absent) ? absl::OkStatus() : WriteFile(path, "");
 }
 
-}  // namespace
-
 absl::Status RunSimulate(const CommonFlags& common, const SimulateFlags& flags) {
   absl::StatusOr<v1::Config> config = ReadConfig(common);
   if (!config.ok()) return config.status();
@@ -106,5 +118,63 @@ absl::Status RunSimulate(const CommonFlags& common, const SimulateFlags& flags) 
   }
   return status;
 }
+
+class SimulateCommand final : public Command {
+ public:
+  Help Describe() const override {
+    return {"simulate",
+            "Replay a trace through the engine, and measure the packing",
+            {"berth simulate --nodes nodes.csv --pods pods.csv --placements out.csv",
+             "berth simulate --nodes nodes.csv --pods pods.csv --load 1.3 --seeds 10",
+             "berth simulate --nodes nodes.csv --pods pods.csv --load 0.95 --departures"}};
+  }
+
+  void Declare(Flags& flags) override {
+    flags
+        .Add("--nodes", "CSV", &given_.nodes_file, "Columns: sn, cpu_milli, memory_mib, gpu, model")
+        .Required();
+    flags
+        .Add("--pods", "CSV", &given_.pods_file,
+             "Columns: name, cpu_milli, memory_mib, num_gpu, gpu_milli, and maybe gpu_spec")
+        .Required();
+    flags
+        .Add("--policy", "NAME", &given_.policy,
+             "For both node and card: lookahead, best-fit, binpack or spread")
+        .OneOf({"lookahead", "best-fit", "binpack", "spread"});
+    const Flag load =
+        flags.Add("--load", "RATIO", &given_.load,
+                  "Shuffle the pods, then copy or drop some until they ask for this many "
+                  "times the GPUs. Without it they arrive in file order");
+    flags.Add("--seeds", "N", &given_.seeds, "How many shuffles to average. The default is 1")
+        .Needs(load);
+    const Flag departures =
+        flags
+            .AddSwitch("--departures", given_.departures,
+                       "Pods arrive at random, wait, run from scheduled_time or creation_time to "
+                       "deletion_time, and leave. --load is then the offered load")
+            .Needs(load);
+    flags
+        .Add("--arrivals", "N", &given_.arrivals,
+             "Pods in each run, of which a third warm it up. The default is 30000")
+        .Needs(departures);
+    flags
+        .Add("--max-hours", "HOURS", &given_.max_hours,
+             "Cut longer durations to this. The default is 24, and inf cuts none")
+        .Needs(departures);
+    flags
+        .Add("--placements", "FILE", &given_.placements_file,
+             "Write the first run's pod,node,cards")
+        .Excludes(departures);
+  }
+
+  absl::Status Run(const CommonFlags& common) override { return RunSimulate(common, given_); }
+
+ private:
+  SimulateFlags given_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeSimulateCommand() { return std::make_unique<SimulateCommand>(); }
 
 }  // namespace berth

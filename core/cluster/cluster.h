@@ -39,6 +39,7 @@ class Cluster {
   Ledger& ledger() { return ledger_; }
   const Ledger& ledger() const { return ledger_; }
   Placer& placer() { return placer_; }
+  const Placer& placer() const { return placer_; }
   BatchObjects& objects() { return objects_; }
   Pods& pods() { return pods_; }
   const Pods& pods() const { return pods_; }
@@ -62,6 +63,10 @@ class Cluster {
 
   // Everything, in an order that rebuilds the same ledger.
   std::vector<StoredObject> StoredObjects() const;
+  // The node must be present.
+  v1::Node NodeObject(const std::string& name) const {
+    return StoredNode(sent_[kNode].at(name).stored);
+  }
 
  private:
   // All but pods, in the order in which they are applied.

@@ -4,7 +4,6 @@
 #include <iterator>
 #include <utility>
 
-#include "absl/log/absl_check.h"
 #include "absl/strings/str_cat.h"
 #include "core/kube/allocation_record.h"
 #include "core/kube/annotations.h"
@@ -97,6 +96,11 @@ void Pods::SetVersion(KnownPod& known, std::shared_ptr<const Pod> pod) {
   if (!known.pod->batch.gang.empty()) members_[known.pod->batch.gang].insert(&known);
 }
 
+void Pods::Keep(KnownPod& known, const v1::Pod& object) {
+  known.stored = Store(object, *known.pod);
+  if (known.pod->fault.empty()) examples_.Add(known.pod->request, known.stored);
+}
+
 const KnownPod* Pods::Find(std::string_view key) const {
   const auto found = by_key_.find(key);
   return found == by_key_.end() ? nullptr : &*found->second;
@@ -121,6 +125,7 @@ KnownPod& Pods::FindOrAdd(const std::shared_ptr<const Pod>& pod) {
 void Pods::Erase(KnownPod& known) {
   if (known.hold) placer_.ObserveDeparture();
   Unbook(known);
+  pending_.erase(&known);
   LeaveGang(known);
   pods_.erase(by_key_.extract(known.pod->key).mapped());
 }
@@ -144,6 +149,7 @@ void Pods::Book(KnownPod& known, std::string_view node, Booking booking,
   hold.node = trial.Book(node, std::move(booking));
   std::move(trial).Keep();
   known.hold = std::move(hold);
+  pending_.erase(&known);
   if (lease) {
     granted_.insert(&known);
   } else {
@@ -197,10 +203,9 @@ void Pods::Rebook(KnownPod& known, std::string_view node) {
 void Pods::ReadAgain(std::string_view gang) {
   const std::vector<KnownPod*> members(MembersOf(gang).begin(), MembersOf(gang).end());
   for (KnownPod* known : members) {
-    v1::Changes stored;
-    ABSL_CHECK(stored.ParseFromString(*known->stored));
-    SetVersion(*known, std::make_shared<const Pod>(Read(stored.pods(0))));
-    Rebook(*known, stored.pods(0).spec().node_name());
+    const v1::Pod object = StoredPod(known->stored);
+    SetVersion(*known, std::make_shared<const Pod>(Read(object)));
+    Rebook(*known, object.spec().node_name());
   }
 }
 
@@ -246,8 +251,9 @@ absl::Status Pods::Set(const v1::Pod& object, uint64_t snapshot) {
     return Set(*completed, snapshot);
   }
   SetVersion(known, pod);
-  known.stored = Store(object, *pod);
+  Keep(known, object);
   Rebook(known, node);
+  if (!known.hold) pending_.insert(&known);
   const std::string& fault = pod->fault.empty() ? known.record_fault : pod->fault;
   return fault.empty() ? absl::OkStatus() : absl::InvalidArgumentError(fault);
 }
@@ -274,7 +280,7 @@ void Pods::RemoveUnsent(uint64_t snapshot) {
 KnownPod& Pods::Grant(NodeId node, Booking booking, const v1::Pod* object, absl::Time now) {
   KnownPod& known = FindOrAdd(booking.pod);
   SetVersion(known, booking.pod);
-  if (object != nullptr) known.stored = Store(*object, *known.pod);
+  if (object != nullptr) Keep(known, *object);
   Book(known, ledger_.books(node).name(), std::move(booking),
        Lease{++last_grant_id_, now, now + catalog_.settings.grant_lease});
   return known;
@@ -315,6 +321,7 @@ void Pods::Renew(KnownPod& known, absl::Time now) const {
 void Pods::Release(KnownPod& known) {
   if (known.sent_in) {
     Unbook(known);
+    pending_.insert(&known);
   } else {
     Erase(known);
   }

@@ -20,6 +20,7 @@
 #include "core/cluster/batch_objects.h"
 #include "core/cluster/finished_members.h"
 #include "core/cluster/gone_pods.h"
+#include "core/cluster/shape_examples.h"
 #include "core/cluster/stored_object.h"
 #include "core/kube/catalog.h"
 #include "core/kube/priority_classes.h"
@@ -72,12 +73,16 @@ class Pods {
 
   // In the order of arrival.
   const std::list<KnownPod>& all() const { return pods_; }
+  // Those that hold no room.
+  const absl::flat_hash_set<const KnownPod*>& pending() const { return pending_; }
   const KnownPod* Find(std::string_view key) const;
   // Null too if the pod of that name has another uid.
   KnownPod* Find(const v1::PodRef& ref);
   // Those that have not finished.
   const absl::flat_hash_set<KnownPod*>& MembersOf(std::string_view gang) const;
   const FinishedMembers& finished() const { return finished_; }
+  ShapeExamples& examples() { return examples_; }
+  const ShapeExamples& examples() const { return examples_; }
   bool IsGone(std::string_view uid) const { return gone_.Contains(uid); }
   // Counts the times that a pod has given back its room.
   uint64_t departures() const { return departures_; }
@@ -119,6 +124,7 @@ class Pods {
   }
   KnownPod& FindOrAdd(const std::shared_ptr<const Pod>& pod);
   void SetVersion(KnownPod& known, std::shared_ptr<const Pod> pod);
+  void Keep(KnownPod& known, const v1::Pod& object);
   void LeaveGang(KnownPod& known);
   void Finish(const v1::Pod& object, uint64_t snapshot);
   void Rebook(KnownPod& known, std::string_view node);
@@ -136,10 +142,12 @@ class Pods {
   Placer& placer_;
   std::list<KnownPod> pods_;
   absl::flat_hash_map<std::string, std::list<KnownPod>::iterator> by_key_;
+  absl::flat_hash_set<const KnownPod*> pending_;
   absl::flat_hash_set<KnownPod*> granted_;
   absl::flat_hash_map<std::string, absl::flat_hash_set<KnownPod*>> members_;
   FinishedMembers finished_;
   GonePods gone_;
+  ShapeExamples examples_{placer_.learner()};
   uint64_t departures_ = 0;
   uint64_t last_grant_id_ = 0;
 };

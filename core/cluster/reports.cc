@@ -46,6 +46,7 @@ void DescribeResident(const Resident& resident, bool brief, v1::Resident& out) {
   out.set_priority_class_name(pod.traits.priority_class);
   out.set_bound(pod.bound);
   out.set_reserved(pod.reserved);
+  out.set_queue(pod.batch.queue);
   out.set_container_index(resident.container);
   if (brief) return;
   out.mutable_labels()->insert(pod.traits.labels.begin(), pod.traits.labels.end());
@@ -97,14 +98,7 @@ void DescribeNode(const NodeBooks& books, const Cluster& cluster, bool brief,
                   v1::NodeInventory& out) {
   out.set_name(books.name());
   out.set_cordoned(books.node().cordoned);
-  // Room that is only kept for a waiting pod may lie on top of others, so it is not counted as
-  // used.
-  std::optional<NodeBooks> copy;
-  for (const auto& [pod, booking] : books.bookings()) {
-    if (!pod->reserved) continue;
-    if (!copy) copy.emplace(books);
-    copy->Remove(*pod);
-  }
+  const std::optional<NodeBooks> copy = WithoutKeptRoom(books);
   const NodeBooks& in_use = copy ? *copy : books;
   DescribeResources(in_use, out);
   for (size_t i = 0; i < books.node().devices.size(); ++i) {
@@ -137,6 +131,16 @@ void DescribeQuotas(const Cluster& cluster, v1::InventoryResponse& out) {
 
 }  // namespace
 
+std::optional<NodeBooks> WithoutKeptRoom(const NodeBooks& books) {
+  std::optional<NodeBooks> copy;
+  for (const auto& [pod, booking] : books.bookings()) {
+    if (!pod->reserved) continue;
+    if (!copy) copy.emplace(books);
+    copy->Remove(*pod);
+  }
+  return copy;
+}
+
 std::vector<v1::Problem> ProblemsOn(const NodeBooks& books, const Cluster& cluster) {
   std::vector<v1::Problem> problems;
   if (!books.present()) return problems;
@@ -168,11 +172,13 @@ std::vector<v1::Problem> ProblemsOn(const NodeBooks& books, const Cluster& clust
   return problems;
 }
 
-v1::InventoryResponse ListInventory(const v1::InventoryRequest& request, const Cluster& cluster) {
+uint32_t PageSizeOf(const v1::InventoryRequest& request) {
   constexpr uint32_t kDefaultPageSize = 100;
   constexpr uint32_t kMaxPageSize = 1000;
-  const uint32_t page_size =
-      request.page_size() == 0 ? kDefaultPageSize : std::min(request.page_size(), kMaxPageSize);
+  return request.page_size() == 0 ? kDefaultPageSize : std::min(request.page_size(), kMaxPageSize);
+}
+
+v1::InventoryResponse ListInventory(const v1::InventoryRequest& request, const Cluster& cluster) {
   const absl::btree_set<std::string_view> wanted(request.nodes().begin(), request.nodes().end());
   const auto& ids = cluster.ledger().ids_by_name();
 
@@ -182,7 +188,7 @@ v1::InventoryResponse ListInventory(const v1::InventoryRequest& request, const C
   for (auto next = ids.lower_bound(request.page_token()); next != ids.end(); ++next) {
     const NodeBooks& books = cluster.ledger().books(next->second);
     if (!books.present() || (!wanted.empty() && !wanted.contains(books.name()))) continue;
-    if (std::cmp_equal(response.nodes_size(), page_size)) {
+    if (std::cmp_equal(response.nodes_size(), PageSizeOf(request))) {
       response.set_next_page_token(books.name());
       break;
     }

@@ -1,6 +1,7 @@
 #ifndef BERTH_CORE_CLUSTER_REPORTS_H_
 #define BERTH_CORE_CLUSTER_REPORTS_H_
 
+#include <optional>
 #include <vector>
 
 #include "berth/v1/inspector.pb.h"
@@ -10,8 +11,14 @@
 
 namespace berth {
 
+// The node without the room that is only kept for waiting pods, which may lie on top of others.
+// Nothing if there is no such room.
+std::optional<NodeBooks> WithoutKeptRoom(const NodeBooks& books);
+
 // What keeps a node, or some of its cards, from taking pods.
 std::vector<v1::Problem> ProblemsOn(const NodeBooks& books, const Cluster& cluster);
+
+uint32_t PageSizeOf(const v1::InventoryRequest& request);
 
 v1::InventoryResponse ListInventory(const v1::InventoryRequest& request, const Cluster& cluster);
 

@@ -3,7 +3,9 @@
 #include <array>
 #include <cstddef>
 #include <type_traits>
+#include <utility>
 
+#include "absl/log/absl_check.h"
 #include "core/kube/annotations.h"
 #include "google/protobuf/arena.h"
 
@@ -33,7 +35,18 @@ StoredObject StoreAs(const Object& object, Object* (v1::Changes::*add)(),
   return std::make_shared<const std::string>(changes->SerializeAsString());
 }
 
+v1::Changes Parse(const StoredObject& stored) {
+  v1::Changes changes;
+  ABSL_CHECK(changes.ParseFromString(*stored));
+  return changes;
+}
+
 }  // namespace
+
+v1::Pod StoredPod(const StoredObject& stored) { return std::move(*Parse(stored).mutable_pods(0)); }
+v1::Node StoredNode(const StoredObject& stored) {
+  return std::move(*Parse(stored).mutable_nodes(0));
+}
 
 StoredObject Store(const v1::PriorityClass& object) {
   return StoreAs(object, &v1::Changes::add_priority_classes);

@@ -22,6 +22,10 @@ StoredObject Store(const v1::Grant& grant);
 // have changed by the time that a snapshot is read.
 StoredObject Store(const v1::Pod& object, const Pod& pod);
 
+// These need what `Store` made of such an object.
+v1::Pod StoredPod(const StoredObject& stored);
+v1::Node StoredNode(const StoredObject& stored);
+
 }  // namespace berth
 
 #endif  // BERTH_CORE_CLUSTER_STORED_OBJECT_H_

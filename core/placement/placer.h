@@ -29,6 +29,9 @@ class Placer {
   Placer(const Settings& settings, const Ledger& ledger)
       : settings_(settings), ledger_(ledger), learner_(settings, ledger), index_(ledger) {}
 
+  Learner& learner() { return learner_; }
+  const Learner& learner() const { return learner_; }
+
   // Call once for each pod, when it arrives.
   void Observe(const Pod& pod) { learner_.Observe(pod.request); }
   // Call once for each pod that ends or is deleted while it holds room.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace berth {
 namespace {
@@ -41,6 +42,31 @@ Learner::Learner(const Settings& settings, const Ledger& ledger)
       forecast_(std::make_shared<Forecast>(settings, mix_, Impatience(0, 0))),
       outlook_(std::make_unique<Outlook>(ledger, forecast_)) {}
 
+Learner::Learner(const Settings& settings, const Ledger& ledger, Memory memory)
+    : settings_(settings), ledger_(ledger) {
+  Resume(std::move(memory));
+}
+
+Learner::Memory Learner::Recall() const {
+  return {mix_,
+          forecast_,
+          outlook_->prices(),
+          priced_room_.free,
+          priced_room_.clustered,
+          next_mix_check_ - std::min(next_mix_check_, mix_.arrivals()),
+          next_room_check_ - std::min(next_room_check_, ledger_.revision())};
+}
+
+void Learner::Resume(Memory memory) {
+  mix_ = std::move(memory.mix);
+  forecast_ = std::move(memory.forecast);
+  outlook_ = std::make_unique<Outlook>(ledger_, forecast_, memory.prices);
+  priced_room_ = {.free = memory.priced_free, .clustered = memory.priced_clustered};
+  next_mix_check_ = mix_.arrivals() + memory.arrivals_to_check;
+  next_room_check_ = ledger_.revision() + memory.changes_to_check;
+  ++generation_;
+}
+
 Learner::Room Learner::MeasureRoom() const {
   int64_t free_millis = 0;
   int64_t idle = 0;
@@ -66,14 +92,16 @@ bool Learner::MixHasDrifted() {
 void Learner::CatchUp() {
   const bool mix_has_drifted = MixHasDrifted();
   if (!mix_has_drifted && ledger_.revision() < next_room_check_) return;
-  next_room_check_ = ledger_.revision() + 1 + ledger_.id_limit() / kCheckDivisor;
+  // Unlike the highest id, this is the same in a ledger that was rebuilt from a snapshot.
+  const auto nodes = static_cast<NodeId>(ledger_.ids_by_name().size());
+  next_room_check_ = ledger_.revision() + 1 + nodes / kCheckDivisor;
   const Room room = MeasureRoom();
   const double impatience = Impatience(room.idle, mix_.churn());
   if (mix_has_drifted || std::max(impatience / forecast_->impatience(),
                                   forecast_->impatience() / impatience) > kImpatienceDrift) {
     forecast_ = std::make_shared<Forecast>(settings_, mix_, impatience);
-  } else if (!Drifted(room.free, priced_room_.free, ledger_.id_limit()) &&
-             !Drifted(room.clustered, priced_room_.clustered, ledger_.id_limit())) {
+  } else if (!Drifted(room.free, priced_room_.free, nodes) &&
+             !Drifted(room.clustered, priced_room_.clustered, nodes)) {
     return;
   }
   outlook_ = std::make_unique<Outlook>(ledger_, forecast_);

@@ -19,8 +19,25 @@ namespace berth {
 // drifted. A cluster in a steady state keeps the same one.
 class Learner {
  public:
+  // All that later outlooks depend on, besides the ledger.
+  struct Memory {
+    Mix mix;
+    std::shared_ptr<Forecast> forecast;
+    Outlook::PriceList prices;
+    double priced_free = 0;
+    double priced_clustered = 0;
+    uint64_t arrivals_to_check = 0;
+    uint64_t changes_to_check = 0;
+  };
+
   // Both must outlive the learner.
   Learner(const Settings& settings, const Ledger& ledger);
+  // Goes on from where the learner that gave `memory` was, as does `Resume`.
+  Learner(const Settings& settings, const Ledger& ledger, Memory memory);
+
+  Memory Recall() const;
+  void Resume(Memory memory);
+  const Mix& mix() const { return mix_; }
 
   // Call once for each pod, whether or not it is placed.
   void Observe(const Shape& shape) { mix_.Observe(shape); }

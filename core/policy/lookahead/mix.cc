@@ -16,6 +16,15 @@ constexpr double kChurnWindow = 256;
 
 }  // namespace
 
+Mix::Mix(absl::Span<const Entry> entries, double total_weight, double churn)
+    : total_weight_(total_weight), churn_(churn) {
+  for (const Entry& entry : entries) {
+    const auto [position, is_new] = positions_.try_emplace(entry.shape.get(), entries_.size());
+    if (is_new) entries_.push_back({entry.shape});
+    entries_[position->second].weight += entry.weight;
+  }
+}
+
 void Mix::Observe(const Shape& shape) {
   if (entries_.size() >= kMaxShapes) DropRareShapes();
   const auto [position, is_new] = positions_.try_emplace(shape.get(), entries_.size());

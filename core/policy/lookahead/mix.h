@@ -21,6 +21,10 @@ class Mix {
     double weight = 0;
   };
 
+  Mix() = default;
+  // Resumes an earlier mix. Entries of one shape are added up.
+  Mix(absl::Span<const Entry> entries, double total_weight, double churn);
+
   void Observe(const Shape& shape);
   void ObserveDeparture();
 
@@ -29,6 +33,8 @@ class Mix {
   double total_weight() const { return total_weight_; }
   // Departures for each arrival lately, from 0 in a cluster that only fills to 1 in a steady one.
   double churn() const { return std::min(churn_, 1.0); }
+  // Which may pass 1 for a while.
+  double raw_churn() const { return churn_; }
   // Counts every call to Observe.
   uint64_t arrivals() const { return arrivals_; }
 

@@ -24,16 +24,30 @@ constexpr double kCpuBesideCardsWeight = 1e-5;
 
 }  // namespace
 
-Outlook::Outlook(const Ledger& ledger, std::shared_ptr<Forecast> forecast)
+Outlook::Outlook(const Ledger& ledger, std::shared_ptr<Forecast> forecast, const PriceList& prices)
     : ledger_(ledger),
       forecast_(std::move(forecast)),
       tight_node_weight_(kTightNodeWeight + kDrainWeight * forecast_->mix().churn()) {
+  for (const auto& [kind, of_kind] : prices) {
+    kinds_[kind.get()] = std::make_unique<KindCosts>(&forecast_->For(kind), of_kind);
+  }
+}
+
+Outlook::Outlook(const Ledger& ledger, std::shared_ptr<Forecast> forecast)
+    : Outlook(ledger, std::move(forecast), {}) {
   const Supply supply = Supply::Of(ledger);
   auto prices = SetPrices(*forecast_, supply);
   for (const Supply::Kind& offered : supply.kinds) {
     kinds_[offered.kind.get()] = std::make_unique<KindCosts>(&forecast_->For(offered.kind),
                                                              std::move(prices[offered.kind.get()]));
   }
+}
+
+Outlook::PriceList Outlook::prices() const {
+  PriceList prices;
+  for (const auto& [kind, costs] : kinds_)
+    prices.emplace_back(costs->forecast->kind, costs->prices);
+  return prices;
 }
 
 void Outlook::Count(Cards& cards, const Share& free, int sign) {

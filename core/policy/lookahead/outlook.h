@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -22,8 +23,15 @@ namespace berth {
 // their arguments alone.
 class Outlook {
  public:
+  using PriceList = std::vector<std::pair<Interned<DeviceKind>, Prices>>;
+
   // Visits every node. `ledger` must outlive the outlook.
   Outlook(const Ledger& ledger, std::shared_ptr<Forecast> forecast);
+  // Takes the `prices` of an earlier outlook.
+  Outlook(const Ledger& ledger, std::shared_ptr<Forecast> forecast, const PriceList& prices);
+
+  // In no particular order.
+  PriceList prices() const;
 
   // How much the node's cost would rise, in cards, if it took `host` and `assignment`.
   double NodeCostRise(const NodeBooks& books, const Resources& host, const Assignment& assignment);

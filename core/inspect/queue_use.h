@@ -1,0 +1,28 @@
+#ifndef BERTH_CORE_INSPECT_QUEUE_USE_H_
+#define BERTH_CORE_INSPECT_QUEUE_USE_H_
+
+#include <cstdint>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "berth/v1/inspector.pb.h"
+#include "core/batch/queues.h"
+#include "core/ledger/footprint.h"
+#include "core/ledger/queue_books.h"
+
+namespace berth {
+
+// The pending pods of one queue.
+struct Backlog {
+  int32_t pods = 0;
+  Footprint wanted;
+};
+
+// Each queue against what a round would find that it deserves. `backlogs` is by queue.
+google::protobuf::RepeatedPtrField<v1::QueueUse> DescribeQueues(
+    const Queues& queues, const QueueBooks& books,
+    const absl::flat_hash_map<std::string, Backlog>& backlogs);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_INSPECT_QUEUE_USE_H_

@@ -1,0 +1,98 @@
+#include "core/inspect/redactor.h"
+
+#include <utility>
+#include <vector>
+
+#include "core/kube/annotations.h"
+
+namespace berth {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+
+// No selector can name this value.
+constexpr std::string_view kHidden = "(hidden)";
+constexpr size_t kLongestSelectorValue = 63;
+
+std::string_view DomainOf(std::string_view key) { return key.substr(0, key.find('/')); }
+
+}  // namespace
+
+Redactor::Redactor(const Cluster& cluster)
+    : kept_{"berth.dev",         "hami.io",
+            "volcano.sh",        "scheduling.volcano.sh",
+            "scheduling.k8s.io", "scheduling.x-k8s.io",
+            "kueue.x-k8s.io"},
+      sharing_terms_(cluster.ledger().sharing_terms()) {
+  for (const v1::Vendor& vendor : cluster.settings().vendors) KeepNamesIn(vendor);
+  for (const KnownPod* known : cluster.pods().pending()) {
+    if (const SharingRule* rule = known->pod->request->sharing.get())
+      sharing_terms_.Count(*rule, 1);
+  }
+}
+
+// By reflection, so that a vendor's new kind of annotation is not lost.
+void Redactor::KeepNamesIn(const google::protobuf::Message& message) {
+  const google::protobuf::Reflection& reflection = *message.GetReflection();
+  std::vector<const FieldDescriptor*> fields;
+  reflection.ListFields(message, &fields);
+  for (const FieldDescriptor* field : fields) {
+    const bool is_list = field->is_repeated();
+    for (int i = 0; i < (is_list ? reflection.FieldSize(message, field) : 1); ++i) {
+      if (field->cpp_type() == FieldDescriptor::CPPTYPE_STRING) {
+        kept_.emplace(DomainOf(is_list ? reflection.GetRepeatedString(message, field, i)
+                                       : reflection.GetString(message, field)));
+      } else if (field->cpp_type() == FieldDescriptor::CPPTYPE_MESSAGE) {
+        KeepNamesIn(is_list ? reflection.GetRepeatedMessage(message, field, i)
+                            : reflection.GetMessage(message, field));
+      }
+    }
+  }
+}
+
+bool Redactor::IsRead(std::string_view key) const { return kept_.contains(DomainOf(key)); }
+
+void Redactor::Redact(v1::ObjectMeta& metadata) const {
+  StringMap& annotations = *metadata.mutable_annotations();
+  StringMap kept;
+  // A sharing selector may name any key, but needs only the values that it names too.
+  if (!sharing_terms_.empty()) {
+    for (const auto& [key, value] : sharing_terms_.ViewOf({.annotations = ToLabels(annotations)})) {
+      kept[key] = value && value->size() <= kLongestSelectorValue ? *value : kHidden;
+    }
+  }
+  for (auto& [key, value] : annotations) {
+    if (IsRead(key)) kept[key] = std::move(value);
+  }
+  annotations.swap(kept);
+}
+
+void Redactor::Redact(v1::Changes& changes) const {
+  const auto redact = [&](auto*... lists) {
+    const auto each = [&](auto& list) {
+      for (auto& object : list) Redact(*object.mutable_metadata());
+    };
+    (each(*lists), ...);
+  };
+  redact(changes.mutable_priority_classes(), changes.mutable_nodes(),
+         changes.mutable_resource_quotas(), changes.mutable_queues(), changes.mutable_pod_groups(),
+         changes.mutable_hyper_nodes(), changes.mutable_disruption_budgets(),
+         changes.mutable_pods());
+}
+
+void Redactor::Redact(v1::SnapshotHeader& header) const {
+  for (v1::Vendor& vendor : *header.mutable_config()->mutable_vendors()) {
+    vendor.clear_env();
+    vendor.clear_env_without_devices();
+  }
+  for (v1::Pod& shape : *header.mutable_learnt()->mutable_shapes()) {
+    // Its pod may be long gone, and only what it asked for matters.
+    v1::ObjectMeta metadata;
+    metadata.set_name("shape");
+    metadata.mutable_annotations()->swap(*shape.mutable_metadata()->mutable_annotations());
+    Redact(metadata);
+    *shape.mutable_metadata() = std::move(metadata);
+  }
+}
+
+}  // namespace berth

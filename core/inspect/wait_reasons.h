@@ -1,0 +1,58 @@
+#ifndef BERTH_CORE_INSPECT_WAIT_REASONS_H_
+#define BERTH_CORE_INSPECT_WAIT_REASONS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <tuple>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/time/time.h"
+#include "berth/v1/plan.pb.h"
+#include "berth/v1/refusal.pb.h"
+#include "core/cluster/cluster.h"
+
+namespace berth {
+
+// What keeps a sound pod that holds nothing from starting, if not a lack of room: a gate, its
+// claim, its gang, its queue or its turn. It changes no decision.
+std::optional<v1::Refusal> FindHold(const Pod& pod, Cluster& cluster);
+
+// Why a pod has no room yet, in brief.
+struct WaitReason {
+  static WaitReason Of(const v1::Refusal& refusal);
+  static WaitReason Of(const v1::PlannedPod& planned);
+
+  v1::Obstacle::Code code = v1::Obstacle::CODE_UNSPECIFIED;
+  bool invalid = false;
+  bool held = false;
+  std::string text;
+};
+
+// Finds the reasons of pending pods. A lack of room takes a visit to every node, so like pods share
+// one, and the more kinds of pod there are, the longer it stands.
+class WaitReasons {
+ public:
+  WaitReason Find(const Pod& pod, Cluster& cluster, absl::Time now);
+
+  // Counts the visits to every node.
+  uint64_t scans() const { return scans_; }
+  void ForgetUnusedSince(absl::Time time);
+
+ private:
+  using Likeness = std::tuple<Shape, SharingTerms::View, Quota>;
+
+  struct Entry {
+    WaitReason reason;
+    Revision revision = 0;
+    absl::Time found = absl::InfinitePast();
+    absl::Time used;
+  };
+
+  absl::flat_hash_map<Likeness, Entry> entries_;
+  uint64_t scans_ = 0;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_INSPECT_WAIT_REASONS_H_
