@@ -8,6 +8,7 @@
 #include "core/kube/allocation_record.h"
 #include "core/kube/annotations.h"
 #include "core/kube/batch_traits.h"
+#include "core/kube/grant_annotations.h"
 #include "core/kube/pod_reader.h"
 #include "core/kube/timestamp.h"
 #include "core/ledger/trial.h"
@@ -62,11 +63,14 @@ v1::Grant Pods::Describe(const Booking& booking, NodeId node,
     share.set_id(seat.device_id);
     share.set_memory_mib(seat.share.memory_mib);
     share.set_cores(seat.share.cores);
+    const Device* device = FindDevice(ledger_.books(node).node(), seat);
+    if (device != nullptr) DescribeCut(*device->kind, seat.share, share);
   }
   if (lease) {
     grant.set_id(lease->grant_id);
     SetTimestamp(lease->end, *grant.mutable_lease_end_time());
-    WriteBindAnnotations(booking, lease->granted, catalog_.settings, grant);
+    WriteBindAnnotations(booking, ledger_.books(node).node(), lease->granted, catalog_.settings,
+                         grant);
   }
   return grant;
 }
@@ -166,7 +170,8 @@ std::optional<v1::Pod> Pods::WithHeldRecord(const v1::Pod& object, const Pod& po
       HasRecord(pod.traits.annotations, catalog_.settings)) {
     return std::nullopt;
   }
-  const StringMap records = RecordsOf(BookingOf(*known.hold), catalog_.settings);
+  const StringMap records =
+      RecordsOf(BookingOf(*known.hold), ledger_.books(known.hold->node).node(), catalog_.settings);
   if (records.empty()) return std::nullopt;
   v1::Pod completed = object;
   for (const auto& [key, record] : records) {
@@ -306,7 +311,7 @@ absl::Status Pods::Restore(const v1::Grant& grant, absl::Time now) {
   const Labels annotations = ToLabels(grant.annotations());
   Book(*known, grant.node(),
        ReadRecords(known->pod, annotations, grant.node(), catalog_.settings, faults),
-       Lease{grant.id(), GrantTimeOf(annotations).value_or(now),
+       Lease{grant.id(), GrantTimeOf(annotations, catalog_.settings).value_or(now),
              now + catalog_.settings.grant_lease});
   last_grant_id_ = std::max(last_grant_id_, grant.id());
   known->record_fault = faults.Describe(absl::StrCat("the grant of pod ", key));

@@ -1,6 +1,7 @@
 #ifndef BERTH_CORE_CLUSTER_PODS_H_
 #define BERTH_CORE_CLUSTER_PODS_H_
 
+#include <bit>
 #include <cstdint>
 #include <list>
 #include <memory>
@@ -57,6 +58,14 @@ struct KnownPod {
 
   bool bound() const { return hold && !hold->lease; }
 };
+
+// Sets the profile and placement of `out`, where `share` has them.
+void DescribeCut(const DeviceKind& kind, const Share& share, auto& out) {
+  if (const Profile* profile = kind.profiles.Of(share)) out.set_profile(profile->name);
+  if (share.slices == 0) return;
+  out.mutable_placement()->set_start(std::countr_zero(share.slices));
+  out.mutable_placement()->set_size(std::popcount(share.slices));
+}
 
 v1::PodRef RefTo(const Pod& pod);
 

@@ -153,6 +153,7 @@ std::vector<v1::Problem> ProblemsOn(const NodeBooks& books, const Cluster& clust
   } else if (!books.fault().empty()) {
     add("node ", books.name(), ": is set aside, as it runs a pod of unknown size: ", books.fault());
   }
+  for (const auto& [vendor, fault] : books.node().vendor_faults) add(fault);
   for (const VendorId vendor : books.node().unregistered_vendors) {
     add("node ", books.name(), ": ", AnnotationField(vendors[vendor].inventory_annotation()),
         ": is missing, so its ", vendors[vendor].name(),
@@ -161,7 +162,12 @@ std::vector<v1::Problem> ProblemsOn(const NodeBooks& books, const Cluster& clust
   for (const auto& [pod, vendor] : books.unaccounted()) {
     if (pod->reserved) continue;
     std::string message = cluster.pods().Find(pod->key)->record_fault;
-    if (message.empty()) {
+    if (message.empty() &&
+        std::ranges::count(pod->request->cards, vendor, &CardDemand::vendor) == 0) {
+      message = absl::StrCat("pod ", pod->key, ": uses the cards of node ", books.name(),
+                             " under another name, so they take no ", vendors[vendor].name(),
+                             " pods; run one device plugin on each node");
+    } else if (message.empty()) {
       message = absl::StrCat("pod ", pod->key, ": ",
                              AnnotationField(vendors[vendor].allocated_annotation()),
                              ": names none of the cards of node ", books.name(),

@@ -10,8 +10,9 @@ Booking MakeBooking(std::shared_ptr<const Pod> pod, const NodeBooks& books,
   booking.seats.reserve(assignment.picks.size());
   for (const auto& [demand, position, share] : assignment.picks) {
     const Device& device = books.node().devices[position];
-    booking.seats.push_back(
-        {demand->container, demand->vendor, device.id, share, device.kind->plain});
+    const DeviceKind& kind = *device.kind;
+    booking.seats.push_back({demand->container, demand->vendor, device.id, share, kind.plain,
+                             kind.instanced ? kind.profiles.Of(share)->name : ""});
   }
   return booking;
 }

@@ -1,6 +1,7 @@
 #ifndef BERTH_CORE_FIT_CARD_POLICY_H_
 #define BERTH_CORE_FIT_CARD_POLICY_H_
 
+#include <algorithm>
 #include <cstdint>
 
 #include "absl/types/span.h"
@@ -21,6 +22,16 @@ struct Candidate {
   // The highest is tried first, and ties go to the lowest position.
   int64_t rank = 0;
 };
+
+inline bool RanksHigher(const Candidate& a, const Candidate& b) {
+  return a.rank != b.rank ? a.rank > b.rank : a.device < b.device;
+}
+
+inline int CountOnNumaNode(const NodeLoad& load, absl::Span<const Candidate> candidates,
+                           int32_t numa) {
+  return std::ranges::count(candidates, numa,
+                            [&](const Candidate& card) { return load.devices[card.device].numa; });
+}
 
 // Ranks stay within plus and minus this, so that a wrapping policy can put its own key first.
 inline constexpr int64_t kMaxCardRank = int64_t{1} << 52;

@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 
 namespace berth {
@@ -36,6 +37,20 @@ bool Allows(const CardFilter& filter, const DeviceKind& kind, std::string_view v
          (!filter.modes || kind.mode.empty() || absl::c_linear_search(*filter.modes, kind.mode));
 }
 
+std::string ListProfiles(const DeviceKind& kind) {
+  return absl::StrJoin(kind.profiles.list(), ", ", [](std::string* out, const Profile& profile) {
+    absl::StrAppend(out, profile.name);
+    if (profile.share.memory_mib > 0)
+      absl::StrAppend(out, " of ", profile.share.memory_mib, " MiB");
+  });
+}
+
+int32_t InPercent(int32_t cores, const DeviceKind& kind) {
+  const int32_t total = kind.capacity.cores;
+  const bool counts_units = total > 0 && (kind.scales_cores || total < kWholePercent);
+  return counts_units ? int64_t{cores} * kWholePercent / total : cores;
+}
+
 }  // namespace
 
 bool SameModel(std::string_view a, std::string_view b, std::string_view vendor) {
@@ -45,10 +60,16 @@ bool SameModel(std::string_view a, std::string_view b, std::string_view vendor) 
 Verdict CheckKind(const CardDemand& demand, const CardFilter* filter, const DeviceKind& kind,
                   std::string_view vendor) {
   if (filter != nullptr && !Allows(*filter, kind, vendor)) return Obstacle::CODE_CARD_TYPE_MISMATCH;
+  const absl::Span<const Profile> profiles = kind.profiles.list();
+  if (!profiles.empty() && std::ranges::none_of(profiles, [&](const Profile& profile) {
+        return demand.Accepts(profile, kind);
+      })) {
+    return Obstacle::CODE_CARD_NO_PROFILE;
+  }
   if (!kind.plain) return kPasses;
   const bool picks_cards =
       filter != nullptr && (filter->NamesIds() || (filter->numa_bind && demand.count > 1));
-  return demand.IsWholeCard() && !picks_cards ? kPasses : Obstacle::CODE_CARD_PLAIN;
+  return demand.undivided && !picks_cards ? kPasses : Obstacle::CODE_CARD_PLAIN;
 }
 
 Verdict CheckId(const CardFilter& filter, std::string_view id) {
@@ -57,9 +78,24 @@ Verdict CheckId(const CardFilter& filter, std::string_view id) {
   return allowed ? kPasses : Obstacle::CODE_CARD_ID_MISMATCH;
 }
 
+std::optional<int> FindRivalDie(const NodeLoad& load, int device, bool exclusive) {
+  const Interconnect* interconnect = load.interconnect.get();
+  if (interconnect == nullptr || interconnect->places[device].card == Interconnect::kNoCard)
+    return std::nullopt;
+  for (int other = 0; other < std::ssize(load.devices); ++other) {
+    const DeviceLoad& die = load.devices[other];
+    if (interconnect->places[other].card == interconnect->places[device].card &&
+        (die.exclusive || (exclusive && !die.idle()))) {
+      return other;
+    }
+  }
+  return std::nullopt;
+}
+
 bool Permits(const SharingRule& rule, const Traits& traits) {
   return (!rule.avoid || !Matches(*rule.avoid, traits)) &&
-         (!rule.only || Matches(*rule.only, traits));
+         (!rule.only || Matches(*rule.only, traits)) &&
+         (!rule.fellows || !Matches(*rule.fellows, traits));
 }
 
 const Pod* FindUnwelcome(const Pod& pod, absl::Span<const Resident> residents) {
@@ -73,28 +109,44 @@ const Pod* FindUnwelcome(const Pod& pod, absl::Span<const Resident> residents) {
   return nullptr;
 }
 
-Miss DescribeMiss(Verdict verdict, const Pod& pod, const CardDemand& demand, const NodeBooks& books,
-                  int device) {
+void AddMiss(Verdict verdict, const Pod& pod, const CardDemand& demand, const NodeBooks& books,
+             int device, Obstacles& obstacles) {
   const DeviceLoad& load = books.load().devices[device];
   const DeviceKind& kind = *load.kind;
   const absl::Span<const Resident> residents = books.residents(device);
   const Share share = demand.ShareOf(kind);
   Miss miss{verdict, books.name(), books.node().devices[device].id};
   miss.departures_help = CheckRoom(demand, false, kind.capacity, kind.capacity, share) == kPasses;
+  std::string profiles;
   switch (verdict) {
+    case Obstacle::CODE_CARD_LAYOUT:
+      miss.subject = kind.profiles.Of(share)->name;
+      [[fallthrough]];
     case Obstacle::CODE_CARD_MEMORY_SHORT:
       miss.wanted = share.memory_mib;
       miss.free = load.free.memory_mib;
       break;
     case Obstacle::CODE_CARD_CORES_SHORT:
-      miss.wanted = share.cores;
-      miss.free = load.free.cores;
+      miss.wanted = kind.scales_cores ? demand.cores : InPercent(share.cores, kind);
+      miss.free = InPercent(load.free.cores, kind);
       break;
     case Obstacle::CODE_CARD_IN_USE:
     case Obstacle::CODE_CARD_SLOTS_FULL:
       break;
     case Obstacle::CODE_CARD_EXCLUSIVE:
-      miss.subject = std::ranges::find(residents, true, &Resident::exclusive)->pod->key;
+      if (!load.exclusive) device = FindRivalDie(books.load(), device, false).value_or(device);
+      miss.subject =
+          std::ranges::find(books.residents(device), true, &Resident::exclusive)->pod->key;
+      break;
+    case Obstacle::CODE_CARD_TENANCY:
+      miss.subject = std::ranges::find_if(residents, [&](const Resident& resident) {
+                       return (resident.share.tenants & demand.refuses) != 0;
+                     })->pod->key;
+      break;
+    case Obstacle::CODE_CARD_NO_PROFILE:
+      profiles = ListProfiles(kind);
+      miss.subject = profiles;
+      miss.departures_help = false;
       break;
     case Obstacle::CODE_CARD_SHARING_REFUSED:
       miss.subject = FindUnwelcome(pod, residents)->key;
@@ -109,7 +161,7 @@ Miss DescribeMiss(Verdict verdict, const Pod& pod, const CardDemand& demand, con
     default:
       miss.departures_help = false;
   }
-  return miss;
+  obstacles.Add(miss);
 }
 
 }  // namespace berth

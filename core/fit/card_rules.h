@@ -1,6 +1,7 @@
 #ifndef BERTH_CORE_FIT_CARD_RULES_H_
 #define BERTH_CORE_FIT_CARD_RULES_H_
 
+#include <optional>
 #include <string_view>
 
 #include "core/ledger/node_books.h"
@@ -43,20 +44,44 @@ inline Verdict CheckService(const DeviceLoad& device) {
   return device.exclusive ? v1::Obstacle::CODE_CARD_EXCLUSIVE : kPasses;
 }
 
+// A cut comes with its own cores, so those are not counted.
+inline bool HasRoomForCut(const Share& free, const Share& cut) {
+  return Includes(free.slices, cut.slices) && free.memory_mib >= cut.memory_mib &&
+         free.slots >= cut.slots;
+}
+
+inline Verdict CheckCores(const Share& capacity, const Share& free, const Share& share) {
+  if (free.cores < share.cores) return v1::Obstacle::CODE_CARD_CORES_SHORT;
+  // Residents that reserve no cores would still take some from a pod that was promised them all.
+  if (free.slots < capacity.slots && share.cores == kWholePercent &&
+      capacity.cores == kWholePercent) {
+    return v1::Obstacle::CODE_CARD_IN_USE;
+  }
+  return free.cores == 0 && capacity.cores > 0 ? v1::Obstacle::CODE_CARD_CORES_SHORT : kPasses;
+}
+
 // Whether `share` fits in what is `free` of a card.
 inline Verdict CheckRoom(const CardDemand& demand, bool exclusive, const Share& capacity,
                          const Share& free, const Share& share) {
   const bool in_use = free.slots < capacity.slots;
   if (in_use && (exclusive || demand.IsWholeCard())) return v1::Obstacle::CODE_CARD_IN_USE;
   if (free.memory_mib < share.memory_mib) return v1::Obstacle::CODE_CARD_MEMORY_SHORT;
-  if (free.cores < share.cores) return v1::Obstacle::CODE_CARD_CORES_SHORT;
-  // Residents that reserve no cores would still take some from a pod that was promised them all.
-  if (in_use && share.cores == kWholePercent && capacity.cores == kWholePercent) {
-    return v1::Obstacle::CODE_CARD_IN_USE;
+  if (in_use && !Includes(free.tenants, demand.refuses)) return v1::Obstacle::CODE_CARD_TENANCY;
+  if (share.slices != 0) {
+    if (!Includes(free.slices, share.slices)) {
+      return free.cores < share.cores && capacity.memory_mib == 0
+                 ? v1::Obstacle::CODE_CARD_CORES_SHORT
+                 : v1::Obstacle::CODE_CARD_LAYOUT;
+    }
+  } else if (!demand.online) {
+    if (const Verdict cores = CheckCores(capacity, free, share); cores != kPasses) return cores;
   }
-  if (free.cores == 0 && capacity.cores > 0) return v1::Obstacle::CODE_CARD_CORES_SHORT;
   return free.slots < share.slots ? v1::Obstacle::CODE_CARD_SLOTS_FULL : kPasses;
 }
+
+// The position of another die of the same card that keeps a pod off this one, as either the pod or
+// the resident there shares its card with nobody.
+std::optional<int> FindRivalDie(const NodeLoad& load, int device, bool exclusive);
 
 // Whether a pod with `rule` lets a pod with `traits` onto its card.
 bool Permits(const SharingRule& rule, const Traits& traits);
@@ -64,9 +89,9 @@ bool Permits(const SharingRule& rule, const Traits& traits);
 // The first resident that `pod` may not share with, by the rule of either, or null.
 const Pod* FindUnwelcome(const Pod& pod, absl::Span<const Resident> residents);
 
-// The facts behind a card's verdict.
-Miss DescribeMiss(Verdict verdict, const Pod& pod, const CardDemand& demand, const NodeBooks& books,
-                  int device);
+// Adds the facts behind a card's verdict.
+void AddMiss(Verdict verdict, const Pod& pod, const CardDemand& demand, const NodeBooks& books,
+             int device, Obstacles& obstacles);
 
 }  // namespace berth
 

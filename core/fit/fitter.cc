@@ -1,9 +1,7 @@
 #include "core/fit/fitter.h"
 
 #include <algorithm>
-#include <tuple>
 
-#include "absl/algorithm/container.h"
 #include "core/fit/node_rules.h"
 #include "core/fit/quota_rules.h"
 #include "core/fit/seat_bound.h"
@@ -14,20 +12,10 @@ namespace {
 using v1::Obstacle;
 using Pick = Assignment::Pick;
 
-bool RanksHigher(const Candidate& a, const Candidate& b) {
-  return a.rank != b.rank ? a.rank > b.rank : a.device < b.device;
-}
-
-CardTotal TotalOn(const DeviceKind& kind, const CardDemand& demand) {
-  CardTotal total;
-  total.Add(demand.ShareOf(kind), demand.count);
-  return total;
-}
-
-int CountOnNumaNode(const NodeBooks& books, absl::Span<const Candidate> candidates, int32_t numa) {
-  return std::ranges::count(candidates, numa, [&](const Candidate& candidate) {
-    return books.load().devices[candidate.device].numa;
-  });
+CardSet IndexesOf(const NodeBooks& books, auto cards) {
+  CardSet indexes = 0;
+  for (const auto& card : cards) indexes |= Only(books.node().devices[card.device].index);
+  return indexes;
 }
 
 }  // namespace
@@ -55,78 +43,108 @@ Fitter::Fitter(const Settings& settings, const Pod& pod, const Quota& quota_left
 
 const Assignment* Fitter::Fit(const NodeBooks& books, Obstacles* obstacles) {
   books_ = &books;
-  // Unlike `clear`, this keeps the storage.
-  assignment_.picks.resize(0);
-  backtracks_left_ = kMaxBacktracks;
-  const bool is_hopeless = wants_.size() > 2 && !MaySeatAll(request_.cards, books.load());
   // Cards come first, so that a node with none is not said to be short of CPU.
-  if (is_hopeless || !PlaceFrom(0)) {
+  if (!Search(absl::MakeSpan(wants_), !quota_left_.empty())) {
     if (obstacles != nullptr) ExplainCards(*obstacles);
     return nullptr;
   }
   if (!HostHasRoom(request_, settings_.reserves, books, obstacles)) return nullptr;
+  if (wants_.size() > 1) std::ranges::stable_sort(assignment_.picks, {}, &Pick::demand);
   SumCharges();
-  return quota_left_.empty() || WithinQuota(obstacles) ? &assignment_ : nullptr;
+  return &assignment_;
 }
 
-const Fitter::KindVerdict& Fitter::Judge(Want& want, const DeviceKind& kind) const {
-  for (const KindVerdict& known : want.kinds) {
+bool Fitter::Search(absl::Span<Want> wants, bool within_quota) {
+  // Unlike `clear`, this keeps the storage.
+  assignment_.picks.resize(0);
+  backtracks_left_ = kMaxBacktracks;
+  within_quota_ = within_quota;
+  needs_one_card_ = !within_quota && wants.size() == 1 && wants.front().demand->count == 1;
+  if (wants.size() > 2 && !MaySeatAll(request_.cards, books_->load())) return false;
+  if (within_quota && !MayFitQuota(request_.cards, *books_, quota_left_)) return false;
+  return PlaceAll(wants);
+}
+
+const Sizing& Fitter::SizingFor(Want& want, const DeviceKind& kind) const {
+  for (const Sizing& known : want.sizings) {
     if (known.kind == &kind) return known;
   }
-  const CardDemand& demand = *want.demand;
-  Verdict verdict = kind.vendor == demand.vendor ? CheckKind(demand, want.filter, kind,
-                                                             settings_.vendors[kind.vendor].name())
-                                                 : Obstacle::CODE_NO_CARDS;
-  // Ruling out cards that are too large lets a percentage of memory go to a smaller one.
-  if (verdict == kPasses && !quota_left_.empty() && !kind.plain &&
-      !TotalOn(kind, demand).FitsIn(quota_left_[kind.vendor])) {
-    verdict = Obstacle::CODE_QUOTA_SHORT;
+  Sizing sizing =
+      Sizing::Of(*want.demand, want.filter, kind, settings_.vendors[kind.vendor].name());
+  if (sizing.verdict == kPasses && !quota_left_.empty() && !kind.plain &&
+      !LeastTotalWith(kind, *want.demand).FitsIn(quota_left_[kind.vendor])) {
+    sizing.verdict = Obstacle::CODE_QUOTA_SHORT;
   }
-  return want.kinds.emplace_back(KindVerdict{&kind, verdict, demand.ShareOf(kind)});
+  return want.sizings.emplace_back(std::move(sizing));
 }
 
 Share Fitter::FreeFor(const CardDemand& demand, int device) const {
-  Share free = books_->load().devices[device].free;
+  const DeviceLoad& load = books_->load().devices[device];
+  Share free = load.free;
   for (const Pick& pick : assignment_.picks) {
+    if (pick.device != device) continue;
     const bool runs_beside =
         pick.demand->role != ContainerRole::kInit &&
         (demand.role != ContainerRole::kInit || pick.demand->container < demand.container);
-    if (pick.device == device && runs_beside) free -= pick.share;
+    if (runs_beside || load.kind->instanced) free -= pick.share;
   }
   return free;
+}
+
+Verdict Fitter::CheckNeighbours(const CardDemand& demand, int device) const {
+  const DeviceKind& kind = *books_->load().devices[device].kind;
+  if (kind.one_card_per_pod && std::ranges::any_of(assignment_.picks, [&](const Pick& pick) {
+        return pick.demand->vendor == demand.vendor && pick.device != device;
+      })) {
+    return Obstacle::CODE_CONTAINERS_CONFLICT;
+  }
+  const std::optional<int> rival =
+      FindRivalDie(books_->load(), device, request_.card_policy.exclusive);
+  if (!rival) return kPasses;
+  return books_->load().devices[*rival].exclusive ? Obstacle::CODE_CARD_EXCLUSIVE
+                                                  : Obstacle::CODE_CARD_IN_USE;
 }
 
 void Fitter::Collect(Want& want, Candidates& candidates, Obstacles* obstacles) const {
   const CardDemand& demand = *want.demand;
   const bool by_id = want.filter != nullptr && want.filter->NamesIds();
   const bool by_residents = request_.sharing.get() != nullptr || books_->has_sharing_rules();
+  const auto check_identity = [&](int device) {
+    return by_id ? CheckId(*want.filter, books_->node().devices[device].id) : kPasses;
+  };
+  const auto check_company = [&](int device) {
+    if (by_residents && FindUnwelcome(pod_, books_->residents(device)) != nullptr) {
+      return Obstacle::CODE_CARD_SHARING_REFUSED;
+    }
+    return books_->has_geometry() ? CheckNeighbours(demand, device) : kPasses;
+  };
   const std::vector<DeviceLoad>& devices = books_->load().devices;
-  const KindVerdict* kind = nullptr;
+  const Sizing* sizing = nullptr;
   for (int i = 0; std::cmp_less(i, devices.size()); ++i) {
     const DeviceLoad& device = devices[i];
-    if (kind == nullptr || kind->kind != device.kind) kind = &Judge(want, *device.kind);
+    if (sizing == nullptr || sizing->kind != device.kind) sizing = &SizingFor(want, *device.kind);
     const Share free = FreeFor(demand, i);
-    Verdict verdict = kind->verdict;
-    if (verdict == kPasses && by_id) verdict = CheckId(*want.filter, books_->node().devices[i].id);
+    const Share& share = sizing->cuts.empty() ? sizing->share : sizing->BestCut(free.slices);
+    Verdict verdict = sizing->verdict;
+    if (verdict == kPasses) verdict = check_identity(i);
     if (verdict == kPasses) verdict = CheckService(device);
     if (verdict == kPasses) {
-      verdict = CheckRoom(demand, request_.card_policy.exclusive, device.kind->capacity, free,
-                          kind->share);
+      verdict =
+          CheckRoom(demand, request_.card_policy.exclusive, device.kind->capacity, free, share);
     }
-    if (verdict == kPasses && by_residents &&
-        FindUnwelcome(pod_, books_->residents(i)) != nullptr) {
-      verdict = Obstacle::CODE_CARD_SHARING_REFUSED;
-    }
+    if (verdict == kPasses) verdict = check_company(i);
     if (verdict == kPasses) {
-      candidates.push_back({i, kind->share, free});
+      candidates.push_back({i, share, free});
     } else if (obstacles != nullptr && verdict != Obstacle::CODE_NO_CARDS) {
-      obstacles->Add(Describe(verdict, demand, i));
+      ExplainCard(verdict, demand, i, *obstacles);
     }
   }
 }
 
 void Fitter::Order(const CardDemand& demand, Candidates& candidates) const {
-  if (std::cmp_equal(candidates.size(), demand.count)) return;
+  const bool has_choice = std::cmp_greater(candidates.size(), demand.count) ||
+                          (candidates.size() > 1 && books_->has_instances());
+  if (!has_choice) return;
   policy_.Rank(*books_, demand, absl::MakeSpan(candidates));
   if (demand.role == ContainerRole::kInit) {
     // A card that the pod holds anyway costs the least.
@@ -136,8 +154,7 @@ void Fitter::Order(const CardDemand& demand, Candidates& candidates) const {
       }
     }
   }
-  if (wants_.size() == 1 && demand.count == 1) {
-    // Nothing can fail later, so only the best matters.
+  if (needs_one_card_) {
     candidates.front() = *std::ranges::min_element(candidates, RanksHigher);
     candidates.resize(1);
     return;
@@ -145,48 +162,99 @@ void Fitter::Order(const CardDemand& demand, Candidates& candidates) const {
   std::ranges::sort(candidates, RanksHigher);
 }
 
-// Ids and residents rule a card in or out for the whole pod, so two candidates differ only in their
-// loads and in what the pod has already put on them.
-bool Fitter::Interchangeable(int a, int b) const {
-  if (books_->load().devices[a] != books_->load().devices[b]) return false;
-  return std::ranges::all_of(wants_, [&](const Want& want) {
-    return FreeFor(*want.demand, a) == FreeFor(*want.demand, b);
+// Puts all the cuts of a card in its place, the best first.
+void Fitter::ListEveryCut(Want& want, Candidates& candidates) const {
+  const Candidates cards = candidates;
+  candidates.resize(0);
+  for (const Candidate& card : cards) {
+    const Sizing& sizing = SizingFor(want, *books_->load().devices[card.device].kind);
+    const size_t first = candidates.size();
+    if (sizing.cuts.empty()) candidates.push_back(card);
+    for (const Share& cut : sizing.cuts) {
+      if (!HasRoomForCut(card.free, cut)) continue;
+      auto* const place =
+          std::find_if(candidates.begin() + first, candidates.end(), [&](const Candidate& other) {
+            return sizing.Prefers(cut, other.share, card.free.slices);
+          });
+      candidates.insert(place, {card.device, cut, card.free, card.rank});
+    }
+  }
+}
+
+// Whether the want can go on with the first candidate, and then only with those after it.
+bool Fitter::MayTakeFirst(const Want& want, absl::Span<const Candidate> candidates,
+                          int missing) const {
+  const CardDemand& demand = *want.demand;
+  if (demand.count == 1) return true;
+  const Candidate& first = candidates.front();
+  const std::vector<DeviceLoad>& devices = books_->load().devices;
+  const auto taken = absl::MakeConstSpan(assignment_.picks).last(demand.count - missing);
+  if (want.one_numa_node) {
+    const int32_t numa = devices[first.device].numa;
+    if (!taken.empty() && numa != devices[taken.back().device].numa) return false;
+    if (CountOnNumaNode(books_->load(), candidates, numa) < missing) return false;
+  }
+  if (!taken.empty() && taken.back().device == first.device) {
+    return devices[first.device].kind->instanced &&
+           HasRoomForCut(FreeFor(demand, first.device), first.share);
+  }
+  const Wiring* wiring = devices[first.device].kind->wiring;
+  return wiring == nullptr ||
+         wiring->CanComplete(demand.count,
+                             IndexesOf(*books_, taken) | IndexesOf(*books_, candidates.first(1)),
+                             IndexesOf(*books_, candidates));
+}
+
+// Whether a card that has failed differs in nothing from this one. Ids and residents rule a card in
+// or out for the whole pod, so only loads, places and the pod's own picks are left to differ.
+bool Fitter::RepeatsOneOf(absl::Span<const Candidate> tried, const Candidate& candidate,
+                          bool has_picks) const {
+  const std::vector<DeviceLoad>& devices = books_->load().devices;
+  const int card = candidate.device;
+  return std::ranges::any_of(tried, [&](const Candidate& other) {
+    // Some cuts of the card in hand are behind it, and were not tried from here.
+    const bool is_in_hand = has_picks && assignment_.picks.back().device == other.device;
+    // A quota also counts which init containers take turns on one card.
+    const bool holds_quota =
+        within_quota_ && std::ranges::any_of(assignment_.picks, [&](const Pick& pick) {
+          return pick.demand->role == ContainerRole::kInit &&
+                 (pick.device == card || pick.device == other.device);
+        });
+    return other.share == candidate.share && !is_in_hand && !holds_quota &&
+           devices[other.device] == devices[card] && devices[card].kind->wiring == nullptr &&
+           std::ranges::all_of(wants_, [&](const Want& want) {
+             return FreeFor(*want.demand, other.device) == FreeFor(*want.demand, card);
+           });
   });
 }
 
-bool Fitter::PlaceFrom(size_t next_want) {
-  if (next_want == wants_.size()) return true;
-  Want& want = wants_[next_want];
+bool Fitter::PlaceAll(absl::Span<Want> wants) {
+  if (wants.empty()) return !within_quota_ || WithinQuota(nullptr);
+  Want& want = wants.front();
   Candidates candidates;
   Collect(want, candidates, nullptr);
-  if (std::cmp_less(candidates.size(), want.demand->count)) return false;
   Order(*want.demand, candidates);
-  return Choose(next_want, candidates, want.demand->count);
+  if (books_->has_geometry() && !needs_one_card_) ListEveryCut(want, candidates);
+  return Choose(wants, candidates, want.demand->count);
 }
 
-// Takes `missing` more of the candidates for one want, and then places the wants after it.
-bool Fitter::Choose(size_t want, absl::Span<const Candidate> candidates, int missing) {
-  if (missing == 0) return PlaceFrom(want + 1);
-  const CardDemand* demand = wants_[want].demand;
-  const std::vector<DeviceLoad>& devices = books_->load().devices;
+// Takes `missing` more of the candidates for the first want, and then places the others.
+bool Fitter::Choose(absl::Span<Want> wants, absl::Span<const Candidate> candidates, int missing) {
+  if (missing == 0) return PlaceAll(wants.subspan(1));
+  const CardDemand* demand = wants.front().demand;
+  // On ordinary cards, no later container depends on where an init container runs.
+  const bool is_final =
+      demand->role == ContainerRole::kInit && !books_->has_geometry() && !within_quota_;
   for (size_t i = 0; i + missing <= candidates.size(); ++i) {
     const Candidate& candidate = candidates[i];
-    if (wants_[want].one_numa_node) {
-      const int32_t numa = devices[candidate.device].numa;
-      if (missing < demand->count && numa != devices[assignment_.picks.back().device].numa)
-        continue;
-      if (CountOnNumaNode(*books_, candidates.subspan(i), numa) < missing) continue;
-    }
-    if (std::ranges::any_of(candidates.first(i), [&](const Candidate& tried) {
-          return Interchangeable(tried.device, candidate.device);
-        })) {
+    if (!MayTakeFirst(wants.front(), candidates.subspan(i), missing) ||
+        RepeatsOneOf(candidates.first(i), candidate, missing < demand->count)) {
       continue;
     }
     assignment_.picks.push_back({demand, candidate.device, candidate.share});
-    if (Choose(want, candidates.subspan(i + 1), missing - 1)) return true;
+    if (Choose(wants, candidates.subspan(i + 1), missing - 1)) return true;
     assignment_.picks.pop_back();
-    // No later container depends on where an init container runs.
-    if (demand->role == ContainerRole::kInit || --backtracks_left_ < 0) return false;
+    if (is_final || --backtracks_left_ < 0) return false;
   }
   return false;
 }
@@ -194,23 +262,27 @@ bool Fitter::Choose(size_t want, absl::Span<const Candidate> candidates, int mis
 void Fitter::SumCharges() {
   auto& [picks, charges] = assignment_;
   charges.resize(0);
-  if (wants_.size() == 1) {
+  if (wants_.size() == 1 && (picks.size() == 1 || !books_->has_instances())) {
     for (const Pick& pick : picks) charges.push_back({pick.device, pick.share});
     return;
   }
-  std::ranges::stable_sort(picks, {}, &Pick::demand);
   for (const Pick& first : picks) {
     if (std::ranges::count(charges, first.device, &Assignment::Charge::device) > 0) continue;
+    const DeviceKind& kind = *books_->load().devices[first.device].kind;
+    absl::InlinedVector<Pick, 4> on_card;
+    std::ranges::copy_if(picks, std::back_inserter(on_card),
+                         [&](const Pick& pick) { return pick.device == first.device; });
+    std::ranges::sort(on_card, {}, &Pick::demand);
     TwoSizes<Share> sizes;
-    for (const Pick& pick : picks) {
-      if (pick.device == first.device) sizes.Add(pick.demand->role, pick.share);
-    }
+    for (const Pick& pick : on_card) sizes.Add(kind.RoleOf(pick.demand->role), pick.share);
     charges.push_back({first.device, sizes.launch});
   }
 }
 
-bool Fitter::WithinQuota(Obstacles* obstacles) const {
-  for (size_t vendor = 0; vendor < quota_left_.size(); ++vendor) {
+bool Fitter::WithinQuota(Obstacles* obstacles) {
+  SumCharges();
+  for (const Want& want : wants_) {
+    const VendorId vendor = want.demand->vendor;
     CardTotal total;
     for (const auto& [device, share] : assignment_.charges) {
       const DeviceKind& kind = *books_->load().devices[device].kind;
@@ -224,60 +296,6 @@ bool Fitter::WithinQuota(Obstacles* obstacles) const {
     return false;
   }
   return true;
-}
-
-Miss Fitter::Describe(Verdict verdict, const CardDemand& demand, int device) const {
-  if (verdict != Obstacle::CODE_QUOTA_SHORT)
-    return DescribeMiss(verdict, pod_, demand, *books_, device);
-  return DescribeQuotaMiss(TotalOn(*books_->load().devices[device].kind, demand),
-                           quota_left_[demand.vendor], settings_.vendors[demand.vendor],
-                           books_->name());
-}
-
-// Returns whether this container would fail even alone.
-bool Fitter::ExplainWant(Want& want, Obstacles& obstacles) {
-  const CardDemand& demand = *want.demand;
-  const std::vector<DeviceLoad>& devices = books_->load().devices;
-  const int64_t cards = std::ranges::count(
-      devices, demand.vendor, [](const DeviceLoad& device) { return device.kind->vendor; });
-  const auto add = [&](Obstacle::Code code, int64_t free, bool departures_help) {
-    obstacles.Add({code, books_->name(), "", settings_.vendors[demand.vendor].name(), demand.count,
-                   free, departures_help});
-    return true;
-  };
-  if (cards == 0) {
-    const bool unregistered =
-        absl::c_linear_search(books_->node().unregistered_vendors, demand.vendor);
-    return add(unregistered ? Obstacle::CODE_CARDS_UNREGISTERED : Obstacle::CODE_NO_CARDS, 0,
-               false);
-  }
-  if (cards < demand.count) return add(Obstacle::CODE_TOO_FEW_CARDS, cards, false);
-
-  const bool occupied = std::ranges::any_of(devices, [](const DeviceLoad& d) { return !d.idle(); });
-  Candidates candidates;
-  Collect(want, candidates, nullptr);
-  if (std::cmp_less(candidates.size(), demand.count)) {
-    if (!candidates.empty())
-      add(Obstacle::CODE_TOO_FEW_SUITABLE_CARDS, candidates.size(), occupied);
-    Collect(want, candidates, &obstacles);
-    return true;
-  }
-  if (!want.one_numa_node) return false;
-  int most = 0;
-  for (const Candidate& candidate : candidates) {
-    most = std::max(most, CountOnNumaNode(*books_, candidates, devices[candidate.device].numa));
-  }
-  return most < demand.count && add(Obstacle::CODE_NUMA_SPLIT, most, occupied);
-}
-
-void Fitter::ExplainCards(Obstacles& obstacles) {
-  for (Want& want : wants_) {
-    if (ExplainWant(want, obstacles)) return;
-  }
-  obstacles.Add({.code = Obstacle::CODE_CONTAINERS_CONFLICT,
-                 .node = books_->name(),
-                 .wanted = static_cast<int64_t>(wants_.size()),
-                 .departures_help = !books_->bookings().empty()});
 }
 
 }  // namespace berth

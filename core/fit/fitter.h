@@ -9,6 +9,7 @@
 #include "core/fit/assignment.h"
 #include "core/fit/card_policy.h"
 #include "core/fit/card_rules.h"
+#include "core/fit/sizing.h"
 #include "core/ledger/node_books.h"
 #include "core/model/obstacles.h"
 #include "core/model/pod.h"
@@ -23,7 +24,8 @@ inline constexpr int kMaxBacktracks = 10'000;
 // Finds cards for one pod, on one node after another. It is the only fit routine, for every vendor.
 //
 // Each container takes the cards that the policy ranks highest. If a later container is then left
-// without, the search goes back, so the order of the containers refuses no pod.
+// without, or the quota is passed, the search goes back, so the order of the containers refuses no
+// pod.
 class Fitter {
  public:
   // The arguments must outlive the fitter, and no node may be set or removed while it lives.
@@ -42,30 +44,34 @@ class Fitter {
  private:
   using Candidates = absl::InlinedVector<Candidate, 16>;
 
-  struct KindVerdict {
-    const DeviceKind* kind;
-    Verdict verdict;
-    Share share;
-  };
-
   // One demand, with what has been worked out for it so far.
   struct Want {
     const CardDemand* demand;
     const CardFilter* filter;
     bool one_numa_node;
-    absl::InlinedVector<KindVerdict, 8> kinds;
+    absl::InlinedVector<Sizing, 4> sizings;
   };
 
-  const KindVerdict& Judge(Want& want, const DeviceKind& kind) const;
+  // The search: fitter.cc.
+  bool Search(absl::Span<Want> wants, bool within_quota);
+  const Sizing& SizingFor(Want& want, const DeviceKind& kind) const;
   Share FreeFor(const CardDemand& demand, int device) const;
+  Verdict CheckNeighbours(const CardDemand& demand, int device) const;
   void Collect(Want& want, Candidates& candidates, Obstacles* obstacles) const;
   void Order(const CardDemand& demand, Candidates& candidates) const;
-  bool Interchangeable(int a, int b) const;
-  bool PlaceFrom(size_t next_want);
-  bool Choose(size_t want, absl::Span<const Candidate> candidates, int missing);
+  void ListEveryCut(Want& want, Candidates& candidates) const;
+  bool MayTakeFirst(const Want& want, absl::Span<const Candidate> candidates, int missing) const;
+  bool RepeatsOneOf(absl::Span<const Candidate> tried, const Candidate& candidate,
+                    bool has_picks) const;
+  bool PlaceAll(absl::Span<Want> wants);
+  bool Choose(absl::Span<Want> wants, absl::Span<const Candidate> candidates, int missing);
   void SumCharges();
-  bool WithinQuota(Obstacles* obstacles) const;
-  Miss Describe(Verdict verdict, const CardDemand& demand, int device) const;
+  bool WithinQuota(Obstacles* obstacles);
+
+  // The reasons for a refusal: fitter_reasons.cc.
+  void ExplainCard(Verdict verdict, const CardDemand& demand, int device,
+                   Obstacles& obstacles) const;
+  bool ExplainLackOfCards(const CardDemand& demand, Obstacles& obstacles) const;
   bool ExplainWant(Want& want, Obstacles& obstacles);
   void ExplainCards(Obstacles& obstacles);
 
@@ -80,6 +86,9 @@ class Fitter {
 
   const NodeBooks* books_ = nullptr;
   Assignment assignment_;
+  bool within_quota_ = false;
+  // Nothing can fail after the first card, so only the best matters.
+  bool needs_one_card_ = false;
   int backtracks_left_ = 0;
 };
 

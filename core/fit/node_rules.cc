@@ -108,6 +108,7 @@ bool HostHasRoom(const Request& request, absl::Span<const HostReserve> reserves,
 Headroom LeastHeadroom(const Request& request) {
   Headroom least{request.launch.cpu_millis, request.launch.memory_bytes};
   for (const CardDemand& demand : request.cards) {
+    least.vendors |= Headroom::BitOf(demand.vendor);
     if (demand.IsWholeCard()) {
       least.idle_cards = std::max<int32_t>(least.idle_cards, demand.count);
     } else if (demand.memory_mib > 0) {

@@ -33,7 +33,7 @@ inline bool Covers(const Headroom& room, const Headroom& least) {
   return ((room.cpu_millis - least.cpu_millis) | (room.memory_bytes - least.memory_bytes) |
           (room.card_memory_mib - least.card_memory_mib) |
           (room.card_memory_percent - least.card_memory_percent) |
-          (room.idle_cards - least.idle_cards)) >= 0;
+          (room.idle_cards - least.idle_cards) | -(least.vendors & ~room.vendors)) >= 0;
 }
 
 }  // namespace berth

@@ -1,17 +1,21 @@
 #include "core/fit/quota_rules.h"
 
+#include <algorithm>
+
 namespace berth {
 
 Quota BindingQuota(const Pod& pod, const Ledger& ledger) {
   if (pod.request->cards.empty()) return {};
   Quota left = ledger.quotas().Left(pod.namespace_name());
   const DeviceKind largest{.capacity = {.memory_mib = ledger.largest_card_mib()}};
-  for (size_t vendor = 0; vendor < left.size(); ++vendor) {
+  if (left.empty()) return left;
+  for (const CardDemand& first : pod.request->cards) {
     CardTotal most;
     for (const CardDemand& demand : pod.request->cards) {
-      if (demand.vendor == vendor) most.Add(demand.ShareOf(largest), demand.count);
+      if (demand.vendor != first.vendor) continue;
+      most.Add(demand.ShareOf(largest) + ledger.most_rounding(demand.vendor), demand.count);
     }
-    if (!most.FitsIn(left[vendor])) return left;
+    if (!most.FitsIn(left[first.vendor])) return left;
   }
   return {};
 }
@@ -24,6 +28,20 @@ CardTotal LeastTotal(absl::Span<const CardDemand> cards, VendorId vendor) {
               {int64_t{demand.count} * demand.memory_mib, demand.count * demand.cores});
   }
   return {sizes.launch.memory_mib, sizes.launch.cores};
+}
+
+bool MayFitQuota(absl::Span<const CardDemand> cards, const NodeBooks& books, const Quota& left) {
+  const auto charges_as_asked = [](const DeviceLoad& d) { return d.kind->ChargesAsAsked(); };
+  return !std::ranges::all_of(books.load().devices, charges_as_asked) ||
+         std::ranges::all_of(cards, [&](const CardDemand& demand) {
+           return LeastTotal(cards, demand.vendor).FitsIn(left[demand.vendor]);
+         });
+}
+
+CardTotal LeastTotalWith(const DeviceKind& kind, const CardDemand& demand) {
+  CardTotal total{.memory_mib = int64_t{demand.count - 1} * demand.memory_mib};
+  total.Add(demand.ShareOf(kind));
+  return total;
 }
 
 Miss DescribeQuotaMiss(const CardTotal& wanted, const CardTotal& left, const v1::Vendor& vendor,

@@ -19,6 +19,12 @@ Quota BindingQuota(const Pod& pod, const Ledger& ledger);
 // The least that `cards` take of one vendor on any node, counting a percentage of memory as none.
 CardTotal LeastTotal(absl::Span<const CardDemand> cards, VendorId vendor);
 
+// Whether `cards` could stay within `left` on this node. It is cheaper than trying.
+bool MayFitQuota(absl::Span<const CardDemand> cards, const NodeBooks& books, const Quota& left);
+
+// The least that `demand` takes if one of its cards is of this kind.
+CardTotal LeastTotalWith(const DeviceKind& kind, const CardDemand& demand);
+
 // The facts behind a refusal of `wanted`, which does not fit in `left`.
 Miss DescribeQuotaMiss(const CardTotal& wanted, const CardTotal& left, const v1::Vendor& vendor,
                        std::string_view node);

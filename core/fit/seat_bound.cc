@@ -36,6 +36,10 @@ bool MaySeatAll(absl::Span<const CardDemand> demands, const NodeLoad& load) {
   int64_t seats = 0;
   for (const DeviceLoad& device : load.devices) {
     if (!device.open()) continue;
+    if (!device.kind->ChargesAsAsked()) {
+      seats += device.free.slots;
+      continue;
+    }
     seats += std::min({int64_t{device.free.slots}, MostThatFit(memory, device.free.memory_mib),
                        MostThatFit(cores, device.free.cores)});
   }

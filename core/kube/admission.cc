@@ -9,9 +9,11 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "core/fit/quota_rules.h"
+#include "core/kube/annotations.h"
 #include "core/kube/faults.h"
 #include "core/kube/pod_sizes.h"
 #include "core/kube/quantity.h"
+#include "core/kube/service_class_reader.h"
 
 namespace berth {
 namespace {
@@ -48,50 +50,60 @@ std::string FindDenial(const v1::PodSpec& spec, const std::vector<CardDemand>& c
   return "";
 }
 
-// `demand` is null for a container without the vendor's devices.
-void EditContainer(const v1::Container& container, const CardDemand* demand,
-                   const v1::Vendor& vendor, v1::ContainerEdit& edit) {
+void EditEnv(const v1::Container& container, int32_t position, const std::vector<CardDemand>& cards,
+             const Settings& settings, StringMap& env) {
   const auto& limits = container.resources().limits();
-  auto& env = *edit.mutable_env();
-  env.insert(vendor.env().begin(), vendor.env().end());
-  if (const auto priority = limits.find(vendor.priority_resource());
-      priority != limits.end() && !vendor.priority_env().empty()) {
-    env[vendor.priority_env()] =
-        absl::StrCat(ParseQuantity(priority->second.value()).value_or(Quantity{}).amount);
-  }
-  if (demand == nullptr) {
+  for (const v1::Vendor& vendor : settings.vendors) {
+    env.insert(vendor.env().begin(), vendor.env().end());
     env.insert(vendor.env_without_devices().begin(), vendor.env_without_devices().end());
-    return;
-  }
-  const auto write_default = [&](const std::string& resource, int32_t amount) {
-    if (resource.empty() || limits.contains(resource) ||
-        container.resources().requests().contains(resource)) {
-      return;
+    if (const auto priority = limits.find(vendor.priority_resource());
+        priority != limits.end() && !vendor.priority_env().empty()) {
+      env[vendor.priority_env()] =
+          absl::StrCat(ParseQuantity(priority->second.value()).value_or(Quantity{}).amount);
     }
-    (*edit.mutable_resources())[resource] = absl::StrCat(amount);
-  };
-  write_default(vendor.count_resource(), demand->count);
-  if (demand->cores == kWholePercent) write_default(vendor.cores_resource(), demand->cores);
+  }
+  for (const CardDemand& demand : cards) {
+    if (demand.container != position) continue;
+    // The variable that hides devices is the same for all chips of a family, and for both names of
+    // a card.
+    for (const VendorId id : {demand.vendor, demand.hardware}) {
+      for (const auto& [name, value] : settings.vendors[id].env_without_devices()) env.erase(name);
+    }
+    const std::string& name_env = settings.vendors[demand.vendor].container_name_env();
+    if (!name_env.empty()) env[name_env] = container.name();
+  }
 }
 
-void AddEdits(const v1::PodSpec& spec, const std::vector<CardDemand>& cards,
-              const Settings& settings, v1::AdmitResponse& response) {
+void EditPod(const v1::Pod& pod, const std::vector<CardDemand>& cards, const Settings& settings,
+             v1::AdmitResponse& response) {
+  for (const CardDemand& demand : cards) {
+    const v1::Vendor& vendor = settings.vendors[demand.vendor];
+    if (!pod.spec().has_runtime_class_name() && response.runtime_class_name().empty()) {
+      response.set_runtime_class_name(vendor.runtime_class_name());
+    }
+    if (!vendor.count_annotation().empty() && demand.count > 1) {
+      (*response.mutable_annotations())[vendor.count_annotation()] = absl::StrCat(demand.count);
+    }
+    if (!vendor.qos_annotation().empty() && !demand.online &&
+        !pod.metadata().annotations().contains(vendor.qos_annotation())) {
+      (*response.mutable_annotations())[vendor.qos_annotation()] = kDefaultQosPolicy;
+    }
+  }
+}
+
+void EditContainers(const v1::PodSpec& spec, const std::vector<CardDemand>& cards,
+                    const std::vector<LimitEdit>& limits, const Settings& settings,
+                    v1::AdmitResponse& response) {
   const Containers containers = InitThenApp(spec);
   for (int index = 0; index < std::ssize(containers); ++index) {
     v1::ContainerEdit edit;
-    for (size_t vendor = 0; vendor < settings.vendors.size(); ++vendor) {
-      const auto demand = std::ranges::find_if(
-          cards, [&](const CardDemand& d) { return d.container == index && d.vendor == vendor; });
-      EditContainer(*containers[index], demand == cards.end() ? nullptr : &*demand,
-                    settings.vendors[vendor], edit);
+    EditEnv(*containers[index], index, cards, settings, *edit.mutable_env());
+    for (const auto& [container, resource, amount] : limits) {
+      if (container == index) (*edit.mutable_resources())[resource] = absl::StrCat(amount);
     }
     if (edit.env().empty() && edit.resources().empty()) continue;
     edit.set_container_index(index);
     *response.add_containers() = std::move(edit);
-  }
-  for (const CardDemand& demand : cards) {
-    if (spec.has_runtime_class_name() || !response.runtime_class_name().empty()) break;
-    response.set_runtime_class_name(settings.vendors[demand.vendor].runtime_class_name());
   }
 }
 
@@ -114,14 +126,18 @@ v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Quota& quota_left
   // Amounts cannot be edited later, so a fault in them denies the pod. One in an annotation can be
   // mended, so that pod is let in and waits with the reason.
   Faults faults;
-  const PodSizes sizes = ReadPodSizes(request.pod(), catalog, faults, faults);
+  std::vector<LimitEdit> limits;
+  const PodSizes sizes =
+      ReadPodSizes(request.pod(), ToLabels(request.pod().metadata().annotations()), catalog, faults,
+                   faults, &limits);
   if (!sizes.cards.empty()) {
     response.set_denial(faults.any() ? faults.Describe("pod")
                                      : FindDenial(spec, sizes.cards, quota_left, catalog.settings));
     if (!response.denial().empty()) return response;
     if (!is_ours) response.set_scheduler_name(request.scheduler_names(0));
   }
-  AddEdits(spec, sizes.cards, catalog.settings, response);
+  EditContainers(spec, sizes.cards, limits, catalog.settings, response);
+  EditPod(request.pod(), sizes.cards, catalog.settings, response);
   return response;
 }
 

@@ -1,27 +1,25 @@
 #include "core/kube/allocation_record.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "core/kube/annotations.h"
+#include "core/kube/instance_record.h"
 #include "core/kube/pod_sizes.h"
 
 namespace berth {
 namespace {
 
-constexpr std::string_view kAssignedNode = "hami.io/vgpu-node";
-constexpr std::string_view kAssignedTime = "hami.io/vgpu-time";
-constexpr std::string_view kBindPhase = "hami.io/bind-phase";
-constexpr std::string_view kBindTime = "hami.io/bind-time";
-constexpr size_t kMaxLabelValue = 63;
 constexpr int32_t kMaxRecordedCores = 10'000;
 
 absl::Status Broken(const auto&... problem) {
@@ -91,18 +89,70 @@ bool MayHoldCards(const Pod& pod, VendorId vendor) {
          std::ranges::count(pod.request->cards, vendor, &CardDemand::vendor) > 0;
 }
 
+absl::StatusOr<std::vector<Seat>> ReadSeats(std::string_view text, const Pod& pod,
+                                            const Labels& annotations, std::string_view node,
+                                            VendorId id, const v1::Vendor& vendor) {
+  const std::string_view assigned =
+      FindNonBlank(annotations, absl::StrCat(vendor.bind_prefix(), kAssignedNode)).value_or(node);
+  if (assigned != node) return Broken("it was made for node ", Quoted(assigned));
+  absl::StatusOr<std::vector<Seat>> seats = ParseRecord(text, pod, id);
+  if (!seats.ok()) return seats;
+  if (vendor.sliced_by() == v1::Vendor::SLICED_BY_CORES) {
+    for (Seat& seat : *seats) {
+      seat.share.slices = seat.share.cores;
+      seat.share.cores = std::popcount(seat.share.slices);
+    }
+  }
+  if (const auto instances = FindNonBlank(annotations, vendor.instances_annotation())) {
+    const absl::Status read = ReadInstanceRecord(*instances, absl::MakeSpan(*seats));
+    if (!read.ok()) return Within(vendor.instances_annotation(), read);
+  }
+  return seats;
+}
+
+std::string_view WordFor(const Seat& seat, const Node& node, const v1::Vendor& vendor) {
+  if (vendor.record_word() != "{model}") return vendor.record_word();
+  const Device* device = FindDevice(node, seat);
+  if (device == nullptr || device->kind->model.find_first_of(",:;") != std::string::npos) {
+    return vendor.name();
+  }
+  return device->kind->model;
+}
+
+std::string RecordOf(const Booking& booking, const Node& node, VendorId id,
+                     const v1::Vendor& vendor) {
+  const bool is_padded = !vendor.app_containers_only();
+  const bool has_masks = vendor.sliced_by() == v1::Vendor::SLICED_BY_CORES;
+  std::string record;
+  size_t containers_ended = 0;
+  for (const Seat& seat : booking.seats) {
+    if (seat.vendor != id || seat.plain) continue;
+    const size_t passed = seat.container - std::exchange(containers_ended, seat.container);
+    if (is_padded) {
+      record.append(passed, ';');
+    } else if (passed > 0 && !record.empty()) {
+      record += ';';
+    }
+    absl::StrAppend(&record, seat.device_id, ",", WordFor(seat, node, vendor), ",",
+                    seat.share.memory_mib, ",", has_masks ? seat.share.slices : seat.share.cores,
+                    ":");
+  }
+  if (is_padded) record.append(booking.pod->containers.size() - containers_ended, ';');
+  return record;
+}
+
 }  // namespace
 
 Booking ReadRecords(std::shared_ptr<const Pod> pod, const Labels& annotations,
                     std::string_view node, const Settings& settings, Faults& faults) {
   Booking booking{std::move(pod)};
+  if (annotations.begin() == annotations.end()) return booking;
   for (size_t vendor = 0; vendor < settings.vendors.size(); ++vendor) {
     const std::string& key = settings.vendors[vendor].allocated_annotation();
     const std::optional<std::string_view> text = FindNonBlank(annotations, key);
     if (!text) continue;
-    absl::StatusOr<std::vector<Seat>> seats = ParseRecord(*text, *booking.pod, vendor);
-    const std::string_view assigned = FindNonBlank(annotations, kAssignedNode).value_or(node);
-    if (assigned != node) seats = Broken("it was made for node ", Quoted(assigned));
+    absl::StatusOr<std::vector<Seat>> seats =
+        ReadSeats(*text, *booking.pod, annotations, node, vendor, settings.vendors[vendor]);
     if (seats.ok()) {
       std::ranges::move(*seats, std::back_inserter(booking.seats));
     } else if (MayHoldCards(*booking.pod, vendor)) {
@@ -120,50 +170,24 @@ bool HasRecord(const Labels& annotations, const Settings& settings) {
   });
 }
 
-StringMap RecordsOf(const Booking& booking, const Settings& settings) {
+absl::InlinedVector<VendorId, 2> RecordedVendors(const Booking& booking) {
+  absl::InlinedVector<VendorId, 2> vendors;
+  for (const Seat& seat : booking.seats) {
+    if (!seat.plain && !absl::c_linear_search(vendors, seat.vendor)) vendors.push_back(seat.vendor);
+  }
+  return vendors;
+}
+
+StringMap RecordsOf(const Booking& booking, const Node& node, const Settings& settings) {
   StringMap records;
-  for (size_t id = 0; id < settings.vendors.size(); ++id) {
+  for (const VendorId id : RecordedVendors(booking)) {
     const v1::Vendor& vendor = settings.vendors[id];
-    std::string record;
-    size_t containers_ended = 0;
-    for (const Seat& seat : booking.seats) {
-      if (seat.vendor != id || seat.plain) continue;
-      record.append(seat.container - std::exchange(containers_ended, seat.container), ';');
-      absl::StrAppend(&record, seat.device_id, ",", vendor.name(), ",", seat.share.memory_mib, ",",
-                      seat.share.cores, ":");
+    records[vendor.allocated_annotation()] = RecordOf(booking, node, id, vendor);
+    if (std::string instances = InstanceRecordOf(booking, id); !instances.empty()) {
+      records[vendor.instances_annotation()] = std::move(instances);
     }
-    if (record.empty()) continue;
-    record.append(booking.pod->containers.size() - containers_ended, ';');
-    records[vendor.allocated_annotation()] = std::move(record);
   }
   return records;
-}
-
-void WriteBindAnnotations(const Booking& booking, absl::Time granted, const Settings& settings,
-                          v1::Grant& grant) {
-  StringMap& annotations = *grant.mutable_annotations() = RecordsOf(booking, settings);
-  if (annotations.empty()) return;
-  for (const v1::Vendor& vendor : settings.vendors) {
-    if (!annotations.contains(vendor.allocated_annotation())) continue;
-    if (vendor.needs_node_lock()) grant.set_needs_node_lock(true);
-    if (vendor.to_allocate_annotation().empty()) continue;
-    std::string record = annotations.at(vendor.allocated_annotation());
-    annotations[vendor.to_allocate_annotation()] = std::move(record);
-  }
-  const std::string seconds = absl::StrCat(absl::ToUnixSeconds(granted));
-  annotations[kAssignedNode] = grant.node();
-  annotations[kAssignedTime] = seconds;
-  annotations[kBindPhase] = "allocating";
-  annotations[kBindTime] = seconds;
-  if (grant.node().size() <= kMaxLabelValue)
-    (*grant.mutable_labels())[kAssignedNode] = grant.node();
-}
-
-std::optional<absl::Time> GrantTimeOf(const Labels& annotations) {
-  int64_t seconds = 0;
-  if (!absl::SimpleAtoi(annotations.Find(kAssignedTime).value_or(""), &seconds))
-    return std::nullopt;
-  return absl::FromUnixSeconds(seconds);
 }
 
 }  // namespace berth

@@ -2,11 +2,9 @@
 #define BERTH_CORE_KUBE_ALLOCATION_RECORD_H_
 
 #include <memory>
-#include <optional>
 #include <string_view>
 
-#include "absl/time/time.h"
-#include "berth/v1/state.pb.h"
+#include "absl/container/inlined_vector.h"
 #include "core/kube/annotations.h"
 #include "core/kube/faults.h"
 #include "core/ledger/booking.h"
@@ -19,6 +17,9 @@ namespace berth {
 // HAMi's allocation records: the pod annotations that tell the device plugin, and the engine after
 // a restart, which share of which card each container has.
 
+// After a vendor's `bind_prefix`, the annotation that names the node of its record.
+inline constexpr std::string_view kAssignedNode = "vgpu-node";
+
 // What the records in `annotations` say that `pod` holds on `node`. A record that cannot be trusted
 // is a fault, and is listed in the booking.
 Booking ReadRecords(std::shared_ptr<const Pod> pod, const Labels& annotations,
@@ -27,16 +28,11 @@ Booking ReadRecords(std::shared_ptr<const Pod> pod, const Labels& annotations,
 // Whether `annotations` hold any vendor's record.
 bool HasRecord(const Labels& annotations, const Settings& settings);
 
-// The permanent record of each vendor with shared cards in `booking`.
-StringMap RecordsOf(const Booking& booking, const Settings& settings);
+// The vendors with shared cards in `booking`.
+absl::InlinedVector<VendorId, 2> RecordedVendors(const Booking& booking);
 
-// Sets what the device plugins expect of `grant`, whose node is set: its annotations and labels,
-// and whether it needs the node lock. Plain cards need none of them.
-void WriteBindAnnotations(const Booking& booking, absl::Time granted, const Settings& settings,
-                          v1::Grant& grant);
-
-// The time that `WriteBindAnnotations` wrote.
-std::optional<absl::Time> GrantTimeOf(const Labels& annotations);
+// The permanent records of those vendors. `booking` is on `node`.
+StringMap RecordsOf(const Booking& booking, const Node& node, const Settings& settings);
 
 }  // namespace berth
 

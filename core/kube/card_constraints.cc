@@ -7,9 +7,11 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "core/kube/annotations.h"
 #include "core/kube/selector_syntax.h"
+#include "core/kube/soft_split.h"
 
 namespace berth {
 namespace {
@@ -31,6 +33,18 @@ CardFilter ReadFilter(const Labels& annotations, const v1::Vendor& vendor, Fault
       .modes = list(vendor.mode_annotation()),
       .use_ids = list(vendor.use_id_annotation()),
       .no_use_ids = list(vendor.no_use_id_annotation()).value_or(CardFilter::Names())};
+  for (const std::string& key : vendor.more_use_id_annotations()) {
+    const std::optional<CardFilter::Names> ids = list(key);
+    if (!ids) continue;
+    if (!filter.use_ids) filter.use_ids = ids;
+    std::erase_if(*filter.use_ids,
+                  [&](const auto& id) { return !absl::c_linear_search(*ids, id); });
+  }
+  for (const std::string& key : vendor.more_no_use_id_annotations()) {
+    std::ranges::move(list(key).value_or(CardFilter::Names()),
+                      std::back_inserter(filter.no_use_ids));
+  }
+  if (WantsSoftSplit(annotations, vendor)) filter.modes = {std::string(kSoftMode)};
   for (const std::string& mode : filter.modes.value_or(CardFilter::Names())) {
     if (mode == "hami-core" || mode == "mig" || mode == "mps") continue;
     faults.Add(AnnotationField(vendor.mode_annotation()),
@@ -68,21 +82,34 @@ SharingRule ReadSharingRule(const Labels& annotations, Faults& faults) {
   return rule;
 }
 
+std::optional<Selector> ReadFellows(const Labels& annotations, const v1::Vendor& vendor) {
+  if (FindNonBlank(annotations, vendor.group_spread_annotation()) != "spread") return std::nullopt;
+  for (const char* key : {"scheduling.k8s.io/group-name", "scheduling.volcano.sh/group-name"}) {
+    if (const std::optional<std::string_view> group = annotations.Find(key)) {
+      return Selector{{key, Requirement::Operator::kIn, {std::string(*group)}}};
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void ReadCardConstraints(const Labels& annotations, Catalog& catalog, Faults& faults,
                          Request& request) {
   if (annotations.begin() == annotations.end()) return;
-  for (size_t vendor = 0; vendor < catalog.settings.vendors.size(); ++vendor) {
-    if (std::ranges::count(request.cards, vendor, &CardDemand::vendor) == 0) continue;
-    CardFilter filter = ReadFilter(annotations, catalog.settings.vendors[vendor], faults);
+  std::optional<Selector> fellows;
+  for (const CardDemand& demand : request.cards) {
+    if (request.FilterFor(demand.vendor) != nullptr) continue;
+    const v1::Vendor& vendor = catalog.settings.vendors[demand.vendor];
+    if (!fellows) fellows = ReadFellows(annotations, vendor);
+    CardFilter filter = ReadFilter(annotations, vendor, faults);
     if (filter == CardFilter{}) continue;
-    filter.vendor = vendor;
+    filter.vendor = demand.vendor;
     request.card_filters.push_back(std::move(filter));
   }
-  if (SharingRule rule = ReadSharingRule(annotations, faults); rule != SharingRule{}) {
-    request.sharing = catalog.names.sharing_rules.Intern(std::move(rule));
-  }
+  SharingRule rule = ReadSharingRule(annotations, faults);
+  rule.fellows = std::move(fellows);
+  if (rule != SharingRule{}) request.sharing = catalog.names.sharing_rules.Intern(std::move(rule));
 }
 
 }  // namespace berth

@@ -22,6 +22,11 @@ std::string Quoted(std::string_view text) {
                       shown < text.size() ? "...\"" : "\"");
 }
 
+absl::Status Within(std::string_view part, const absl::Status& status) {
+  return status.ok() ? status
+                     : absl::InvalidArgumentError(absl::StrCat(part, ": ", status.message()));
+}
+
 std::string AnnotationField(std::string_view key) {
   return absl::StrCat("metadata.annotations[", key, "]");
 }

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "absl/status/status.h"
+
 namespace berth {
 
 // Keeps the first fault found in one object.
@@ -26,6 +28,9 @@ class Faults {
 
 // A user's text, fit for a message: quoted, escaped and cut short.
 std::string Quoted(std::string_view text);
+
+// `status`, with the part in which it arose before its message.
+absl::Status Within(std::string_view part, const absl::Status& status);
 
 // The path of an annotation.
 std::string AnnotationField(std::string_view key);

@@ -9,8 +9,10 @@
 namespace berth {
 
 // Fills in the devices of `node`, whose name, labels and allocatable are set: those that its
-// annotations register, or else plain cards.
-void ReadInventory(const Labels& annotations, Catalog& catalog, Faults& faults, Node& node);
+// annotations register or its capacity counts, or else plain cards. A fault sets aside the devices
+// of one vendor.
+void ReadInventory(const Labels& annotations, const Resources& capacity, Catalog& catalog,
+                   Faults& faults, Node& node);
 
 }  // namespace berth
 

@@ -11,15 +11,14 @@ namespace {
 
 using simdjson::dom::element;
 
-absl::Status WrongType(element value, std::string_view wanted) {
-  return absl::InvalidArgumentError(absl::StrCat(
-      Quoted(value.is_string() ? std::string(value.get_string().value()) : simdjson::minify(value)),
-      value.is_string() ? " is text, not " : " is not ", wanted));
+// Text as it is, and anything else as JSON.
+std::string AsText(element value) {
+  return value.is_string() ? std::string(value.get_string().value()) : simdjson::minify(value);
 }
 
-absl::Status Within(std::string_view part, const absl::Status& status) {
-  return status.ok() ? status
-                     : absl::InvalidArgumentError(absl::StrCat(part, ": ", status.message()));
+absl::Status WrongType(element value, std::string_view wanted) {
+  return absl::InvalidArgumentError(absl::StrCat(
+      Quoted(AsText(value)), value.is_string() ? " is text, not " : " is not ", wanted));
 }
 
 absl::Status Read(element value, int64_t& out) {
@@ -52,44 +51,112 @@ absl::Status Read(element value, IntegerMap& out) {
   });
 }
 
-absl::Status Read(element value, RegisteredDevice& out) {
+absl::Status ReadTexts(element value, auto add) {
   return ForEachMember(value, [&](std::string_view key, element member) {
-    if (member.is_null()) return absl::OkStatus();
-    if (key == "id") return Read(member, out.id);
-    if (key == "index") return Read(member, out.index);
-    if (key == "count") return Read(member, out.count);
-    if (key == "devmem") return Read(member, out.devmem);
-    if (key == "devcore") return Read(member, out.devcore);
-    if (key == "type") return Read(member, out.type);
-    if (key == "numa") return Read(member, out.numa);
-    if (key == "mode") return Read(member, out.mode);
-    return key == "health" ? Read(member, out.health) : absl::OkStatus();
+    add(key, AsText(member));
+    return absl::OkStatus();
   });
 }
 
-absl::Status Read(element value, DeviceLinks& out) {
-  return ForEachMember(value, [&](std::string_view key, element member) {
-    if (key == "uuid") return Read(member, out.uuid);
-    return key == "score" && !member.is_null() ? Read(member, out.scores) : absl::OkStatus();
-  });
-}
-
+// `item` is the word for one, in a failure.
 template <typename T>
-absl::Status ReadArray(element value, std::vector<T>& out) {
+absl::Status ReadArray(element value, std::string_view item, absl::Status (*read)(element, T&),
+                       std::vector<T>& out) {
   // Go writes a list with no items so.
   if (value.is_null()) return absl::OkStatus();
   if (!value.is_array()) return WrongType(value, "an array");
   const simdjson::dom::array items = value.get_array().value();
-  for (const element item : items) {
-    if (absl::Status status = Read(item, out.emplace_back()); !status.ok()) {
-      return Within(absl::StrCat("device ", out.size() - 1), status);
+  for (const element each : items) {
+    if (absl::Status status = read(each, out.emplace_back()); !status.ok()) {
+      return Within(absl::StrCat(item, " ", out.size() - 1), status);
     }
   }
   return absl::OkStatus();
 }
 
+// Reads the member into the field that has its key, if one does. Pairs of key and field follow.
+absl::Status ReadField(std::string_view /*key*/, element /*member*/) { return absl::OkStatus(); }
+
+absl::Status Read(element value, RegisteredPlacement& out);
+
+absl::Status ReadField(std::string_view key, element member, std::string_view name, auto& field,
+                       auto&... others) {
+  if (key != name) return ReadField(key, member, others...);
+  return member.is_null() ? absl::OkStatus() : Read(member, field);
+}
+
+absl::Status ReadObject(element value, auto&... fields) {
+  return ForEachMember(value, [&](std::string_view key, element member) {
+    return ReadField(key, member, fields...);
+  });
+}
+
+absl::Status Read(element value, RegisteredPlacement& out) {
+  return ReadObject(value, "start", out.start, "size", out.size);
+}
+
+absl::Status ReadProfile(element value, RegisteredProfile& out) {
+  return ForEachMember(value, [&](std::string_view key, element member) {
+    if (key == "placements") return ReadArray(member, "placement", Read, out.placements);
+    return ReadField(key, member, "name", out.name, "memoryMB", out.memory_mib, "core", out.cores,
+                     "sliceCount", out.size);
+  });
+}
+
+absl::Status ReadDevice(element value, RegisteredDevice& out) {
+  return ForEachMember(value, [&](std::string_view key, element member) {
+    if (key == "migProfiles") return ReadArray(member, "profile", ReadProfile, out.profiles);
+    if (key == "custominfo" && !member.is_null()) {
+      return ReadTexts(member,
+                       [&](auto name, auto text) { out.custominfo[name] = std::move(text); });
+    }
+    return ReadField(key, member, "id", out.id, "index", out.index, "count", out.count, "devmem",
+                     out.devmem, "devcore", out.devcore, "type", out.type, "numa", out.numa, "mode",
+                     out.mode, "health", out.health);
+  });
+}
+
+absl::Status ReadMetaxDevice(element value, RegisteredDevice& out) {
+  int64_t zone = 0;
+  absl::Status status = ReadObject(value, "uuid", out.id, "totalDevCount", out.count, "totalVRam",
+                                   out.devmem, "totalCompute", out.devcore, "model", out.type,
+                                   "numa", out.numa, "healthy", out.health, "linkZone", zone);
+  if (zone > 0) out.custominfo["linkZone"] = absl::StrCat(zone);
+  return status;
+}
+
+absl::Status ReadEnflameDevice(element value, EnflameCapacity::Device& out) {
+  return ReadTexts(value, [&](std::string_view key, std::string text) {
+    if (key == "index") {
+      out.index = std::move(text);
+    } else if (key == "minor") {
+      out.minor = std::move(text);
+    } else if (key == "capacity") {
+      out.capacity = std::move(text);
+    }
+  });
+}
+
+absl::Status ReadEnflame(element value, EnflameCapacity& out) {
+  return ForEachMember(value, [&](std::string_view key, element member) {
+    if (key == "devices") return ReadArray(member, "device", ReadEnflameDevice, out.devices);
+    if (key != "profiles") return absl::OkStatus();
+    return ReadTexts(member,
+                     [&](auto name, auto id) { out.profiles.emplace_back(name, std::move(id)); });
+  });
+}
+
+absl::Status ReadLinks(element value, DeviceLinks& out) {
+  return ReadObject(value, "uuid", out.uuid, "score", out.scores);
+}
+
+absl::Status ReadInstance(element value, RecordedInstance& out) {
+  return ReadObject(value, "containerIndex", out.container_index, "deviceIndex", out.device_index,
+                    "gpuUUID", out.gpu_uuid, "profile", out.profile, "placement", out.placement);
+}
+
 template <typename T>
-absl::StatusOr<T> Parse(std::string_view json, absl::Status (*read)(element, T&)) {
+absl::StatusOr<T> Parse(std::string_view json, auto read) {
   simdjson::dom::parser parser;
   element root;
   if (const simdjson::error_code error = parser.parse(json.data(), json.size()).get(root);
@@ -101,18 +168,45 @@ absl::StatusOr<T> Parse(std::string_view json, absl::Status (*read)(element, T&)
   return result;
 }
 
+template <typename T>
+absl::StatusOr<std::vector<T>> ParseArray(std::string_view json, std::string_view item,
+                                          absl::Status (*read)(element, T&)) {
+  return Parse<std::vector<T>>(
+      json, [&](element root, std::vector<T>& out) { return ReadArray(root, item, read, out); });
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<RegisteredDevice>> ParseDeviceArray(std::string_view json) {
-  return Parse(json, ReadArray<RegisteredDevice>);
+  return ParseArray(json, "device", ReadDevice);
+}
+
+absl::StatusOr<std::vector<RegisteredDevice>> ParseMetaxArray(std::string_view json) {
+  auto devices = ParseArray(json, "device", ReadMetaxDevice);
+  for (size_t i = 0; devices.ok() && i < devices->size(); ++i) (*devices)[i].index = i;
+  return devices;
+}
+
+absl::StatusOr<EnflameCapacity> ParseEnflameCapacity(std::string_view json) {
+  return Parse<EnflameCapacity>(json, ReadEnflame);
 }
 
 absl::StatusOr<IntegerMap> ParseIntegerMap(std::string_view json) {
-  return Parse<IntegerMap>(json, Read);
+  return Parse<IntegerMap>(json, [](element root, IntegerMap& out) { return Read(root, out); });
 }
 
 absl::StatusOr<std::vector<DeviceLinks>> ParseLinkArray(std::string_view json) {
-  return Parse(json, ReadArray<DeviceLinks>);
+  return ParseArray(json, "device", ReadLinks);
+}
+
+absl::StatusOr<std::vector<RecordedInstance>> ParseInstanceArray(std::string_view json) {
+  return ParseArray(json, "instance", ReadInstance);
+}
+
+std::string JsonString(std::string_view text) {
+  simdjson::builder::string_builder builder(text.size() + 2);
+  builder.escape_and_append_with_quotes(text);
+  return std::string(builder.view().value());
 }
 
 }  // namespace berth

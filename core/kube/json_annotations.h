@@ -8,26 +8,44 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/kube/registered_device.h"
 
 namespace berth {
 
 // The annotations whose values are JSON, as plain data. A failure names the part at fault. Unknown
 // keys are ignored, and a missing one has its zero value, since Go leaves those out.
 
-// A device as HAMi's plugins register it.
-struct RegisteredDevice {
-  std::string id;
-  int64_t index = 0;
-  int64_t count = 0;
-  int64_t devmem = 0;
-  int64_t devcore = 0;
-  std::string type;
-  int64_t numa = 0;
-  std::string mode;
-  bool health = false;
+absl::StatusOr<std::vector<RegisteredDevice>> ParseDeviceArray(std::string_view json);
+
+absl::StatusOr<std::vector<RegisteredDevice>> ParseMetaxArray(std::string_view json);
+
+// Enflame writes numbers as text or as they are.
+struct EnflameCapacity {
+  struct Device {
+    std::string index;
+    std::string minor;
+    std::string capacity;
+  };
+
+  std::vector<Device> devices;
+  // Names and ids.
+  std::vector<std::pair<std::string, std::string>> profiles;
 };
 
-absl::StatusOr<std::vector<RegisteredDevice>> ParseDeviceArray(std::string_view json);
+absl::StatusOr<EnflameCapacity> ParseEnflameCapacity(std::string_view json);
+
+struct RecordedInstance {
+  int64_t container_index = 0;
+  int64_t device_index = 0;
+  std::string gpu_uuid;
+  std::string profile;
+  RegisteredPlacement placement;
+};
+
+absl::StatusOr<std::vector<RecordedInstance>> ParseInstanceArray(std::string_view json);
+
+// `text` as a JSON value.
+std::string JsonString(std::string_view text);
 
 using IntegerMap = std::vector<std::pair<std::string, int64_t>>;
 

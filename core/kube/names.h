@@ -8,6 +8,7 @@
 #include "absl/types/span.h"
 #include "berth/v1/config.pb.h"
 #include "core/model/device.h"
+#include "core/model/interconnect.h"
 #include "core/model/interned.h"
 #include "core/model/request.h"
 #include "core/model/resources.h"
@@ -22,6 +23,7 @@ class Names {
   Interned<Resource> ResourceNamed(std::string_view name);
 
   Interner<DeviceKind> kinds;
+  Interner<Interconnect> interconnects;
   Interner<SharingRule> sharing_rules;
   Interner<Request> shapes;
 

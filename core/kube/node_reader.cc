@@ -24,8 +24,15 @@ Node ReadNode(const v1::Node& object, Catalog& catalog, Faults& faults) {
       [&] { return std::string(has_allocatable ? "status.allocatable" : "status.capacity"); },
       Excess::kIsCapped, catalog.names, faults, node.allocatable);
 
-  ReadInventory(annotations, catalog, faults, node);
+  // Devices that are counted include those that are down, so that their indexes hold.
+  Resources capacity = node.allocatable;
+  if (has_allocatable) {
+    ReadResourceList(
+        status.capacity(), [] { return std::string("status.capacity"); }, Excess::kIsCapped,
+        catalog.names, faults, capacity);
+  }
   node.fault = faults.Describe(absl::StrCat("node ", node.name));
+  ReadInventory(annotations, capacity, catalog, faults, node);
   return node;
 }
 

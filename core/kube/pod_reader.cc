@@ -59,7 +59,7 @@ Pod ReadPod(const v1::Pod& object, const PriorityClasses& classes, Catalog& cata
   Faults size_faults;
   Faults faults;
   if (const auto why = FindNonBlank(annotations, kUnreadableAnnotation)) size_faults.Add("", *why);
-  PodSizes sizes = ReadPodSizes(object, catalog, size_faults, faults);
+  PodSizes sizes = ReadPodSizes(object, annotations, catalog, size_faults, faults);
   pod.containers = std::move(sizes.containers);
   pod.steady = std::move(sizes.host.steady);
   pod.init_finished = sizes.init_finished;

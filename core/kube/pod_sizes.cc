@@ -5,8 +5,10 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/algorithm/container.h"
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
-#include "core/kube/card_demand.h"
+#include "core/kube/card_demand_reader.h"
 #include "core/kube/resource_list.h"
 
 namespace berth {
@@ -39,8 +41,14 @@ bool IsPodLevel(std::string_view resource) {
 
 class SizeReader {
  public:
-  SizeReader(const v1::Pod& object, Catalog& catalog, Faults& size_faults, Faults& card_faults)
-      : object_(object), catalog_(catalog), faults_(size_faults), card_faults_(card_faults) {}
+  SizeReader(const v1::Pod& object, const Labels& annotations, Catalog& catalog,
+             Faults& size_faults, Faults& card_faults, std::vector<LimitEdit>* edits)
+      : object_(object),
+        annotations_(annotations),
+        catalog_(catalog),
+        faults_(size_faults),
+        card_faults_(card_faults),
+        edits_(edits) {}
 
   PodSizes Read() && {
     const v1::PodSpec& spec = object_.spec();
@@ -93,6 +101,27 @@ class SizeReader {
                      absl::StrCat("ask for ", seats, " cards in all; ask for at most ", kMaxSeats));
   }
 
+  void AddDemands(const ContainerAsk& ask) {
+    absl::InlinedVector<VendorId, 4> named;
+    for (const auto& [resource, amount] : ask.amounts.others()) {
+      if (resource->BelongsToVendor() && !absl::c_linear_search(named, resource->vendor)) {
+        named.push_back(resource->vendor);
+      }
+    }
+    std::ranges::sort(named);
+    for (const VendorId vendor : named) {
+      const std::optional<CardDemand> demand = ReadCardDemand(vendor, ask, catalog_, card_faults_);
+      if (!demand) continue;
+      if (std::ranges::any_of(sizes_.cards, [&](const CardDemand& other) {
+            return other.hardware == demand->hardware && other.vendor != vendor;
+          })) {
+        card_faults_.Add(ask.path_of(catalog_.settings.vendors[vendor].count_resource()),
+                         "is a second name for cards that the pod asks for already; use one name");
+      }
+      sizes_.cards.push_back(*demand);
+    }
+  }
+
   void AddContainer(const v1::Container& container, ContainerRole role, int position) {
     const bool is_app = role == ContainerRole::kApp;
     const auto path = [&](std::string_view field) {
@@ -115,13 +144,8 @@ class SizeReader {
       return absl::StrCat(path(is_limit ? "resources.limits" : "resources.requests")(), "[",
                           resource, "]");
     };
-    for (size_t vendor = 0; vendor < catalog_.settings.vendors.size(); ++vendor) {
-      auto demand = ReadCardDemand(vendor, path_of, catalog_, card_faults_, amounts);
-      if (!demand) continue;
-      demand->container = sizes_.containers.size();
-      demand->role = role;
-      sizes_.cards.push_back(*demand);
-    }
+    AddDemands({static_cast<int32_t>(sizes_.containers.size()), role, annotations_, path_of,
+                amounts, edits_});
 
     const v1::ContainerStatus* status = FindStatus(
         is_app ? object_.status().container_statuses() : object_.status().init_container_statuses(),
@@ -185,17 +209,19 @@ class SizeReader {
   }
 
   const v1::Pod& object_;
+  const Labels& annotations_;
   Catalog& catalog_;
   Faults& faults_;
   Faults& card_faults_;
+  std::vector<LimitEdit>* edits_;
   PodSizes sizes_;
 };
 
 }  // namespace
 
-PodSizes ReadPodSizes(const v1::Pod& object, Catalog& catalog, Faults& size_faults,
-                      Faults& card_faults) {
-  return SizeReader(object, catalog, size_faults, card_faults).Read();
+PodSizes ReadPodSizes(const v1::Pod& object, const Labels& annotations, Catalog& catalog,
+                      Faults& size_faults, Faults& card_faults, std::vector<LimitEdit>* edits) {
+  return SizeReader(object, annotations, catalog, size_faults, card_faults, edits).Read();
 }
 
 }  // namespace berth

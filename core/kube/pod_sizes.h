@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "berth/v1/kubernetes.pb.h"
+#include "core/kube/card_demand_reader.h"
 #include "core/kube/catalog.h"
 #include "core/kube/faults.h"
 #include "core/model/pod.h"
@@ -25,9 +26,10 @@ struct PodSizes {
 };
 
 // A fault in `size_faults` means that the host sizes are unknown. One in `card_faults` leaves them
-// sound.
-PodSizes ReadPodSizes(const v1::Pod& object, Catalog& catalog, Faults& size_faults,
-                      Faults& card_faults);
+// sound. `edits` gains what admission must change, unless it is null.
+PodSizes ReadPodSizes(const v1::Pod& object, const Labels& annotations, Catalog& catalog,
+                      Faults& size_faults, Faults& card_faults,
+                      std::vector<LimitEdit>* edits = nullptr);
 
 }  // namespace berth
 

@@ -1,12 +1,14 @@
 #ifndef BERTH_CORE_LEDGER_BOOKING_H_
 #define BERTH_CORE_LEDGER_BOOKING_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "core/model/device.h"
+#include "core/model/node.h"
 #include "core/model/pod.h"
 
 namespace berth {
@@ -20,7 +22,23 @@ struct Seat {
   Share share;
   // A seat on a plain card is only the ledger's guess, and moves if the node's cards change.
   bool plain = false;
+  // The profile of a MIG instance. Empty for any other seat.
+  std::string instance;
+
+  // The role by which it adds to the other seats of `pod`.
+  ContainerRole RoleIn(const Pod& pod) const {
+    return instance.empty() ? pod.containers[container].role : ContainerRole::kApp;
+  }
 };
+
+// Null if the node does not have the seat's device.
+inline const Device* FindDevice(const Node& node, const Seat& seat) {
+  const auto found = std::ranges::find_if(node.devices, [&](const Device& device) {
+    return device.id == seat.device_id && device.kind->vendor == seat.vendor &&
+           device.kind->plain == seat.plain;
+  });
+  return found == node.devices.end() ? nullptr : &*found;
+}
 
 // What one pod holds on one node.
 //

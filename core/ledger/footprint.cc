@@ -36,7 +36,8 @@ Footprint Footprint::Sum(const Pod& pod, auto kind_of) {
   for (const CardDemand& demand : pod.request->cards) {
     if (demand.vendor >= sizes.size()) sizes.resize(demand.vendor + 1);
     const DeviceKind& kind = kind_of(demand);
-    sizes[demand.vendor].Add(demand.role, CardsOf(kind, demand.ShareOf(kind), demand.count));
+    sizes[demand.vendor].Add(kind.RoleOf(demand.role),
+                             CardsOf(kind, demand.ShareOf(kind), demand.count));
   }
   for (const auto& [launch, steady] : sizes) {
     footprint.cards_.push_back(pod.init_finished ? steady : launch);

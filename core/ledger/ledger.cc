@@ -18,7 +18,10 @@ Headroom HeadroomOf(const NodeBooks& books) {
   room.memory_bytes = std::max<int64_t>(books.load().free_memory_bytes(), 0);
   for (const DeviceLoad& device : books.load().devices) {
     if (!device.open() || device.free.memory_mib < 0) continue;
-    const auto free_mib = static_cast<int32_t>(device.free.memory_mib);
+    room.vendors |= Headroom::BitOf(device.kind->vendor);
+    // A plain card's size may be unknown.
+    const auto free_mib =
+        device.kind->plain ? kMaxDeviceMemoryMib : static_cast<int32_t>(device.free.memory_mib);
     room.card_memory_mib = std::max(room.card_memory_mib, free_mib);
     if (device.idle()) {
       ++room.idle_cards;
@@ -57,7 +60,11 @@ void Ledger::SetNode(Node node) {
   // Most updates are heartbeats, which must not cost every shape a visit.
   if (books(id).present() && books(id).node() == node) return;
   for (const Device& device : node.devices) {
-    largest_card_mib_ = std::max(largest_card_mib_, device.kind->capacity.memory_mib);
+    const DeviceKind& kind = *device.kind;
+    largest_card_mib_ = std::max(largest_card_mib_, kind.capacity.memory_mib);
+    if (kind.plain || kind.ChargesAsAsked()) continue;
+    if (kind.vendor >= most_rounding_.size()) most_rounding_.resize(kind.vendor + 1);
+    most_rounding_[kind.vendor].RaiseTo(kind.capacity);
   }
   Replace(id, std::move(node));
 }

@@ -38,8 +38,12 @@ struct Headroom {
   int16_t idle_cards = 0;
   // Thousandths of a card that are free, over all open cards.
   int32_t free_card_millis = 0;
+  // Those that have an open card. Several share a bit.
+  uint16_t vendors = 0;
   // The node is present, with no fault, cordon or taint.
   bool unrestricted = false;
+
+  static uint16_t BitOf(VendorId vendor) { return 1U << vendor % 16; }
 };
 
 // One change to one node.
@@ -69,6 +73,10 @@ class Ledger {
   const QuotaBooks& quotas() const { return quotas_; }
   // At least the memory of every card.
   int64_t largest_card_mib() const { return largest_card_mib_; }
+  // At least what any card of the vendor charges beyond what is asked, by rounding up.
+  Share most_rounding(VendorId vendor) const {
+    return vendor < most_rounding_.size() ? most_rounding_[vendor] : Share{};
+  }
 
   Revision revision() const { return forgotten_ + log_.size(); }
   // The revision that the last change to a node itself made.
@@ -112,6 +120,7 @@ class Ledger {
   Revision node_revision_ = 0;
   QuotaBooks quotas_;
   int64_t largest_card_mib_ = 0;
+  std::vector<Share> most_rounding_;
   std::vector<Change> log_;
   Revision forgotten_ = 0;
 };

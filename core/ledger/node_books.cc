@@ -10,6 +10,28 @@ namespace {
 
 bool IsPlain(const Seat& seat) { return seat.plain; }
 
+// What `seat` takes of a card. A record leaves some of that out, and may be of a card that has
+// since been set up otherwise.
+Share ChargeFor(const Seat& seat, const Pod& pod, const DeviceKind& kind) {
+  const Share& capacity = kind.capacity;
+  Share share = seat.share;
+  const bool is_cut_otherwise =
+      (share.slices == 0) != (capacity.slices == 0) || !Includes(capacity.slices, share.slices);
+  if (seat.plain || share.memory_mib == 0 || is_cut_otherwise) {
+    share.memory_mib = capacity.memory_mib;
+  }
+  if (is_cut_otherwise) share.slices = capacity.slices;
+  if (kind.profiles.empty() && capacity.tenants == 0) return share;
+
+  if (const Profile* profile = kind.profiles.Of(share)) share.slots = profile->share.slots;
+  const CardDemand* demand = pod.request->DemandOf(seat.container, seat.vendor);
+  if (demand == nullptr) return share;
+  share.tenants = demand->tenants;
+  // HAMi records at most two of the cores of a whole Neuron device.
+  if (demand->IsWholeCard() && capacity.memory_mib == 0) share.slices = capacity.slices;
+  return share;
+}
+
 }  // namespace
 
 NodeBooks::NodeBooks(NodeId id, std::string name) : id_(id) { node_.name = std::move(name); }
@@ -18,6 +40,16 @@ void NodeBooks::SetNode(std::optional<Node> node) {
   present_ = node.has_value();
   node_ = node ? *std::move(node) : Node{.name = node_.name};
   load_.allocatable = node_.allocatable;
+  load_.interconnect = node_.interconnect;
+  has_instances_ = has_geometry_ = false;
+  for (size_t i = 0; i < node_.devices.size(); ++i) {
+    const DeviceKind& kind = *node_.devices[i].kind;
+    const bool is_die = node_.interconnect.get() != nullptr &&
+                        node_.interconnect->places[i].card != Interconnect::kNoCard;
+    has_instances_ |= kind.instanced;
+    has_geometry_ |=
+        is_die || kind.capacity.slices != 0 || kind.wiring != nullptr || kind.one_card_per_pod;
+  }
   Reseat();
 }
 
@@ -74,12 +106,9 @@ Booking NodeBooks::Remove(const Pod& pod) {
 }
 
 std::optional<int> NodeBooks::FindDevice(const Seat& seat) const {
-  const auto found = std::ranges::find_if(node_.devices, [&](const Device& device) {
-    return device.id == seat.device_id && device.kind->vendor == seat.vendor &&
-           device.kind->plain == seat.plain;
-  });
-  if (found == node_.devices.end()) return std::nullopt;
-  return found - node_.devices.begin();
+  const Device* device = berth::FindDevice(node_, seat);
+  if (device == nullptr) return std::nullopt;
+  return device - node_.devices.data();
 }
 
 bool NodeBooks::HasPlainCards(VendorId vendor) const {
@@ -120,6 +149,7 @@ void NodeBooks::MoveIn(Booking& booking) {
 
   for (const VendorId vendor : booking.broken_records) MarkUnaccounted(pod, vendor);
   for (const CardDemand& demand : pod.request->cards) {
+    BlockOtherNames(pod, demand);
     if (std::ranges::count(booking.seats, demand.vendor, &Seat::vendor) > 0) continue;
     if (HasPlainCards(demand.vendor)) {
       SeatOnPlainCards(booking, demand.vendor);
@@ -137,14 +167,26 @@ void NodeBooks::MoveIn(Booking& booking) {
       continue;
     }
     // The kubelet keeps a plain card for as long as the pod runs.
-    const ContainerRole role = pod.containers[seat.container].role;
+    const ContainerRole role = seat.RoleIn(pod);
     if (pod.init_finished && role == ContainerRole::kInit && !seat.plain) continue;
-    Share share = seat.share;
-    const Share& capacity = load_.devices[*device].kind->capacity;
-    if (seat.plain || share.memory_mib == 0) share.memory_mib = capacity.memory_mib;
-    residents_[*device].push_back(
-        {&pod, seat.container, role, pod.request->card_policy.exclusive, share});
+    residents_[*device].push_back({&pod, seat.container, role, pod.request->card_policy.exclusive,
+                                   ChargeFor(seat, pod, *load_.devices[*device].kind)});
     Recount(*device);
+  }
+}
+
+// Two device plugins may offer the same cards, and neither knows what the other has handed out.
+void NodeBooks::BlockOtherNames(const Pod& pod, const CardDemand& demand) {
+  const std::vector<DeviceLoad>& devices = load_.devices;
+  if (devices.empty() || (devices.front().kind->vendor == demand.vendor &&
+                          devices.back().kind->vendor == demand.vendor)) {
+    return;
+  }
+  for (const Device& device : node_.devices) {
+    if (device.kind->hardware == demand.hardware && device.kind->vendor != demand.vendor &&
+        device.service == Service::kInService) {
+      MarkUnaccounted(pod, device.kind->vendor);
+    }
   }
 }
 
@@ -173,6 +215,8 @@ void NodeBooks::Recount(int device) {
     }
     load.free -= sizes.launch;
   }
+  // The cores of instances are rounded up, so those of a full card may add up to more than it has.
+  if (load.kind->instanced) load.free.cores = std::max(load.free.cores, 0);
 }
 
 void NodeBooks::RefreshService() {

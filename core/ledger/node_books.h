@@ -54,6 +54,7 @@ struct NodeLoad {
   Resources allocatable;
   Resources used;
   std::vector<DeviceLoad> devices;
+  Interned<Interconnect> interconnect;
 
   int64_t free_cpu_millis() const { return allocatable.cpu_millis - used.cpu_millis; }
   int64_t free_memory_bytes() const { return allocatable.memory_bytes - used.memory_bytes; }
@@ -94,6 +95,9 @@ class NodeBooks {
   absl::Span<const Resident> residents(int device) const { return residents_[device]; }
   // Whether a pod here has a sharing rule.
   bool has_sharing_rules() const { return sharing_rules_ > 0; }
+  // Whether some device is cut at fixed places, wired, a die, or for all of a pod's containers.
+  bool has_geometry() const { return has_geometry_; }
+  bool has_instances() const { return has_instances_; }
   // By pod name.
   absl::Span<const Unaccounted> unaccounted() const { return unaccounted_; }
   // Empty, or why the node takes no pods: its own fault, or that of a pod of unknown size.
@@ -121,6 +125,7 @@ class NodeBooks {
   void SeatOnPlainCards(Booking& booking, VendorId vendor);
   void Reseat();
   void MoveIn(Booking& booking);
+  void BlockOtherNames(const Pod& pod, const CardDemand& demand);
   void MarkUnaccounted(const Pod& pod, VendorId vendor);
   void Recount(int device);
   void RefreshService();
@@ -130,6 +135,8 @@ class NodeBooks {
   NodeId id_;
   int32_t sharing_rules_ = 0;
   bool present_ = false;
+  bool has_geometry_ = false;
+  bool has_instances_ = false;
   // A pod found too few idle plain cards, so it takes the next that come free.
   bool short_of_plain_cards_ = false;
   std::vector<const Pod*> unsized_;

@@ -15,10 +15,10 @@ Quota QuotaBooks::Left(std::string_view namespace_name) const {
   const auto found = limits_.find(namespace_name);
   if (found == limits_.end()) return {};
   Quota left = found->second;
-  for (size_t vendor = 0; vendor < left.size(); ++vendor) {
-    const CardTotal used = Used(namespace_name, vendor);
-    left[vendor].memory_mib -= used.memory_mib;
-    left[vendor].cores -= used.cores;
+  const auto used = used_.find(namespace_name);
+  for (size_t vendor = 0; used != used_.end() && vendor < used->second.size(); ++vendor) {
+    left[vendor].memory_mib -= used->second[vendor].memory_mib;
+    left[vendor].cores -= used->second[vendor].cores;
   }
   return left;
 }
@@ -43,7 +43,7 @@ void QuotaBooks::Count(const Booking& booking, int sign) {
     if (first.plain || &*std::ranges::find_if(booking.seats, on_same_card) != &first) continue;
     TwoSizes<Share> sizes;
     for (const Seat& seat : booking.seats) {
-      if (on_same_card(seat)) sizes.Add(pod.containers[seat.container].role, seat.share);
+      if (on_same_card(seat)) sizes.Add(seat.RoleIn(pod), seat.share);
     }
     if (first.vendor >= used.size()) used.resize(first.vendor + 1);
     used[first.vendor].Add(pod.init_finished ? sizes.steady : sizes.launch, sign);

@@ -22,7 +22,7 @@ SharingTerms::View SharingTerms::ViewOf(const Traits& traits) const {
 }
 
 void SharingTerms::Count(const SharingRule& rule, int sign) {
-  for (const std::optional<Selector>* selector : {&rule.avoid, &rule.only}) {
+  for (const std::optional<Selector>* selector : {&rule.avoid, &rule.only, &rule.fellows}) {
     if (!selector->has_value()) continue;
     for (const Requirement& requirement : **selector) Count(requirement, sign);
   }

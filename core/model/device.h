@@ -7,55 +7,20 @@
 #include <string_view>
 #include <utility>
 
+#include "core/model/container_role.h"
 #include "core/model/interned.h"
+#include "core/model/profiles.h"
 #include "core/model/resources.h"
+#include "core/model/share.h"
+#include "core/model/wiring.h"
 
 namespace berth {
-
-// All of a device's compute, or all of its memory.
-inline constexpr int32_t kWholePercent = 100;
 
 // The most memory that a device may have or be asked for, 16 TiB.
 inline constexpr int32_t kMaxDeviceMemoryMib = 1 << 24;
 
 inline constexpr int kMaxDevicesPerNode = 1024;
 inline constexpr int32_t kMaxNumaNode = 1023;
-
-// A part of one device, or all of it.
-struct Share {
-  int64_t memory_mib = 0;
-  int32_t cores = 0;
-  // Containers that run at once.
-  int32_t slots = 0;
-
-  Share& operator+=(const Share& other) {
-    memory_mib += other.memory_mib;
-    cores += other.cores;
-    slots += other.slots;
-    return *this;
-  }
-  Share& operator-=(const Share& other) {
-    memory_mib -= other.memory_mib;
-    cores -= other.cores;
-    slots -= other.slots;
-    return *this;
-  }
-  friend Share operator+(Share a, const Share& b) { return a += b; }
-  friend Share operator-(Share a, const Share& b) { return a -= b; }
-
-  void RaiseTo(const Share& other) {
-    memory_mib = std::max(memory_mib, other.memory_mib);
-    cores = std::max(cores, other.cores);
-    slots = std::max(slots, other.slots);
-  }
-
-  bool operator==(const Share&) const = default;
-
-  template <typename H>
-  friend H AbslHashValue(H state, const Share& share) {
-    return H::combine(std::move(state), share.memory_mib, share.cores, share.slots);
-  }
-};
 
 // What interchangeable devices have in common.
 struct DeviceKind {
@@ -65,10 +30,34 @@ struct DeviceKind {
   // The kubelet hands the card out whole and picks it itself, so its id and NUMA node are unknown.
   bool plain = false;
   Share capacity;
+  // The vendor whose cards these really are. It differs for a second name of the same cards.
+  VendorId hardware = 0;
+  // Cores are asked for in percent, and counted in compute units.
+  bool scales_cores = false;
+  // All of a pod's containers go on the same card.
+  bool one_card_per_pod = false;
+  // MIG: a container may have several instances of one card, and each lasts as long as its pod.
+  bool instanced = false;
+  // An amount of memory that could be GiB, being at most twice the card's, is read so.
+  bool small_memory_is_gib = false;
+  // Null where any set of cards works together.
+  const Wiring* wiring = nullptr;
+  // If not empty, a container gets one of these and no other share.
+  Profiles profiles;
 
-  // The part of a card that `share` takes, by whichever of memory and compute it takes more of.
+  // Whether a container is charged just the memory and cores that it names.
+  bool ChargesAsAsked() const { return !scales_cores && !plain && profiles.empty(); }
+
+  // The role by which a container's share adds to those of the rest of its pod.
+  ContainerRole RoleOf(ContainerRole role) const { return instanced ? ContainerRole::kApp : role; }
+
+  // The part of a card that `share` takes, by whichever of memory and compute it takes more of. On
+  // a card that has neither, by slots.
   double FractionTaken(const Share& share) const {
     const auto part = [](double amount, double total) { return total > 0 ? amount / total : 0.0; };
+    if (capacity.memory_mib == 0 && capacity.cores == 0) {
+      return std::min(1.0, part(share.slots, capacity.slots));
+    }
     return std::min(1.0, std::max(part(share.memory_mib, capacity.memory_mib),
                                   part(share.cores, capacity.cores)));
   }
@@ -87,6 +76,7 @@ enum class Service : uint8_t {
   kInService,
   kUnhealthy,
   kDisabled,
+  // In MIG mode, with no profiles to cut.
   kPartitioned,
   // The node advertises none of its vendor's devices, so their plugin is down.
   kUnadvertised,
@@ -101,6 +91,8 @@ struct Device {
   int32_t index = 0;
   int32_t numa = 0;
   Service service = Service::kInService;
+  // The number of its device file, where the node says. Otherwise the index.
+  int32_t minor = 0;
 
   bool operator==(const Device&) const = default;
 };

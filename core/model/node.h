@@ -3,9 +3,11 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/model/device.h"
+#include "core/model/interconnect.h"
 #include "core/model/resources.h"
 #include "core/model/selector.h"
 
@@ -33,12 +35,10 @@ struct Node {
   std::vector<Device> devices;
   // Vendors whose cards the node advertises without listing them, though it is not plain.
   std::vector<VendorId> unregistered_vendors;
-  // Row by row, the score of the link between each two devices. Empty if none is published.
-  std::vector<int32_t> links;
-
-  int32_t LinkScore(int from, int to) const {
-    return links.empty() ? 0 : links[from * devices.size() + to];
-  }
+  // Vendors whose devices are set aside, and why.
+  std::vector<std::pair<VendorId, std::string>> vendor_faults;
+  // Null unless some devices are linked, wired or on one card.
+  Interned<Interconnect> interconnect;
 
   bool operator==(const Node&) const = default;
 };

@@ -37,7 +37,9 @@ void Obstacles::Add(const Miss& miss) {
 }
 
 v1::Refusal Obstacles::ToRefusal() && {
-  std::ranges::stable_sort(obstacles_, {}, &v1::Obstacle::code);
+  std::ranges::stable_sort(obstacles_, {}, [](const v1::Obstacle& obstacle) {
+    return v1::Obstacle::Code_descriptor()->FindValueByNumber(obstacle.code())->index();
+  });
   v1::Refusal refusal;
   refusal.set_reason(DescribeObstacles(obstacles_));
   for (v1::Obstacle& obstacle : obstacles_) *refusal.add_obstacles() = std::move(obstacle);

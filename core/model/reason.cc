@@ -40,6 +40,23 @@ std::string Describe(const Obstacle& o, bool need_is_told) {
     case Obstacle::CODE_CONTAINERS_CONFLICT:
       return std::format("{} cards for each of the {} containers, but not for all at once ({})",
                          nodes_have, o.wanted(), where);
+    case Obstacle::CODE_SEARCH_LIMIT:
+      return std::format(
+          "{} cards for each container, but {} tries found none for all at once ({})", nodes_have,
+          o.wanted(), where);
+    case Obstacle::CODE_WIRING:
+      return std::format("needs {} devices, and they can be used as {}; {} no such set free ({})",
+                         o.wanted(), subject, nodes_have, where);
+    case Obstacle::CODE_CARD_LAYOUT:
+      return std::format(
+          "needs a {} instance; {} the room, but the layout of other instances leaves no place "
+          "for it ({}, with {} MiB unused)",
+          subject, cards_have, where, o.free());
+    case Obstacle::CODE_CARD_TENANCY:
+      return absl::StrCat(cards_have, " a resident of another class, QoS policy or size (", such_as,
+                          subject, " on ", where, ")");
+    case Obstacle::CODE_CARD_NO_PROFILE:
+      return absl::StrCat(cards_have, " no profile for it (", where, " offers ", subject, ")");
     case Obstacle::CODE_NUMA_SPLIT:
       return std::format("needs {} cards on one NUMA node; the most that suit is {} ({})",
                          o.wanted(), o.free(), where);
@@ -72,7 +89,7 @@ std::string Describe(const Obstacle& o, bool need_is_told) {
     case Obstacle::CODE_CARD_UNHEALTHY:
       return absl::StrCat(cards_are, " unhealthy");
     case Obstacle::CODE_CARD_PARTITIONED:
-      return absl::StrCat(cards_are, " in MIG mode");
+      return absl::StrCat(cards_are, " in MIG mode with no profiles");
     case Obstacle::CODE_CARD_PLAIN:
       return absl::StrCat(cards_are, " plain, for whole-card pods with no id or NUMA constraint");
     case Obstacle::CODE_CARD_ID_MISMATCH:

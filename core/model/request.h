@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/model/card_demand.h"
 #include "core/model/device.h"
 #include "core/model/interned.h"
 #include "core/model/policy_choice.h"
@@ -14,57 +15,6 @@
 #include "core/model/selector.h"
 
 namespace berth {
-
-enum class ContainerRole : uint8_t { kInit, kSidecar, kApp };
-
-// Adds up a pod's containers, given in spec order, as Kubernetes does: an init container runs
-// beside the sidecars before it, and the rest run together.
-template <typename Amount>
-struct TwoSizes {
-  Amount launch;
-  Amount steady;
-
-  void Add(ContainerRole role, const Amount& amount) {
-    Amount running = steady;
-    running += amount;
-    launch.RaiseTo(running);
-    if (role != ContainerRole::kInit) steady = std::move(running);
-  }
-};
-
-// What one container needs of one vendor's cards.
-struct CardDemand {
-  // The container's position among the init containers and then the app containers.
-  int32_t container = 0;
-  ContainerRole role = ContainerRole::kApp;
-  VendorId vendor = 0;
-  // Distinct cards, each with the amounts below.
-  int32_t count = 1;
-  // If zero, `memory_percent` applies.
-  int32_t memory_mib = 0;
-  int32_t memory_percent = kWholePercent;
-  int32_t cores = 0;
-
-  bool IsWholeCard() const {
-    return memory_mib == 0 && memory_percent == kWholePercent && cores == kWholePercent;
-  }
-
-  Share ShareOf(const DeviceKind& kind) const {
-    if (memory_mib > 0) return {memory_mib, cores, 1};
-    const int64_t total = kind.capacity.memory_mib;
-    // The device plugin reads 0 MiB as no limit.
-    return {std::max(total * memory_percent / kWholePercent, std::min<int64_t>(total, 1)), cores,
-            1};
-  }
-
-  bool operator==(const CardDemand&) const = default;
-
-  template <typename H>
-  friend H AbslHashValue(H state, const CardDemand& d) {
-    return H::combine(std::move(state), d.container, d.role, d.vendor, d.count, d.memory_mib,
-                      d.memory_percent, d.cores);
-  }
-};
 
 // Which of one vendor's cards a pod accepts. An unset list allows all.
 struct CardFilter {
@@ -97,12 +47,14 @@ struct CardFilter {
 struct SharingRule {
   std::optional<Selector> avoid;
   std::optional<Selector> only;
+  // The other members of its group, which it avoids too.
+  std::optional<Selector> fellows;
 
   bool operator==(const SharingRule&) const = default;
 
   template <typename H>
   friend H AbslHashValue(H state, const SharingRule& rule) {
-    return H::combine(std::move(state), rule.avoid, rule.only);
+    return H::combine(std::move(state), rule.avoid, rule.only, rule.fellows);
   }
 };
 
@@ -149,6 +101,13 @@ struct Request {
   std::vector<Toleration> tolerations;
   NodePolicyChoice node_policy;
   CardPolicyChoice card_policy;
+
+  const CardDemand* DemandOf(int32_t container, VendorId vendor) const {
+    for (const CardDemand& demand : cards) {
+      if (demand.container == container && demand.vendor == vendor) return &demand;
+    }
+    return nullptr;
+  }
 
   const CardFilter* FilterFor(VendorId vendor) const {
     for (const CardFilter& filter : card_filters) {

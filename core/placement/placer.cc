@@ -12,7 +12,8 @@ namespace berth {
 
 Evaluator Placer::EvaluatorFor(const Pod& pod) {
   if (UsesOutlook(*pod.request)) learner_.CatchUp();
-  return {settings_, ledger_, pod, PoliciesFor(*pod.request, settings_, learner_.outlook())};
+  return {settings_, ledger_, pod,
+          PoliciesFor(*pod.request, settings_, learner_.outlook(), best_sets_)};
 }
 
 std::vector<Offer> Placer::Best(Evaluator& evaluator, Among among, size_t limit) {

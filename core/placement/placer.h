@@ -15,6 +15,7 @@
 #include "core/model/settings.h"
 #include "core/placement/evaluator.h"
 #include "core/placement/index.h"
+#include "core/policy/best_sets.h"
 #include "core/policy/lookahead/learner.h"
 
 namespace berth {
@@ -56,6 +57,7 @@ class Placer {
   const Settings& settings_;
   const Ledger& ledger_;
   Learner learner_;
+  BestSets best_sets_;
   Index index_;
 };
 

@@ -1,79 +1,185 @@
 #include "core/policy/links.h"
 
 #include <algorithm>
-#include <cstdint>
-#include <functional>
-#include <vector>
+#include <array>
+#include <bit>
+#include <limits>
 
 namespace berth {
 namespace {
 
+using Kind = NodePolicyChoice::Kind;
+using Pick = Assignment::Pick;
+
 constexpr int64_t kChosen = 4 * kMaxCardRank;
+constexpr double kUnitsPerCard = 1e9;
+// In cards of packing: what perfect links are worth for each card of a set, and what it costs to
+// take an idle card from a perfect link or to lose one unit of a wiring's worth.
+constexpr double kLinkWeight = 0.5;
+constexpr double kBrokenLinkWeight = 0.01;
+constexpr double kBrokenWiringWeight = 0.003;
+// The same for one point of the losses and scores that a node offers.
+constexpr double kOfferWeight = 0.01;
+// Two cards under one CPU, which is what a node that publishes nothing is taken to give.
+constexpr double kUnknownLink = 20;
 
-// Enough to try every set of up to 16 cards. Past it, the best set so far stands.
-constexpr int kMaxSteps = 1 << 16;
+// From 0 to 1. One NVLink makes half, so that the newest cards do not draw every pod.
+double Quality(double link) { return link / (link + 100); }
 
-class BestSetSearch {
- public:
-  BestSetSearch(const Node& node, absl::Span<Candidate> candidates, size_t size)
-      : node_(node), candidates_(candidates), size_(size) {}
+bool FollowsLinks(const Request& request, const Interconnect& interconnect, int device) {
+  const CardPolicyChoice& choice = request.card_policy;
+  return !interconnect.links.empty() && (choice.by_links || !interconnect.places[device].scored ||
+                                         choice.order == CardPolicyChoice::Order::kLookahead);
+}
 
-  std::vector<Candidate*> Run() && {
-    Extend(0, 0);
-    return std::move(best_);
+CardSet IdleCards(const NodeLoad& load, VendorId vendor) {
+  CardSet idle = 0;
+  for (size_t i = 0; i < load.devices.size(); ++i) {
+    const DeviceLoad& device = load.devices[i];
+    if (device.idle() && device.open() && device.kind->vendor == vendor) idle |= Only(i);
   }
+  return idle;
+}
+
+CardSet SetOf(absl::Span<const Candidate> candidates, auto is_member) {
+  CardSet set = 0;
+  for (const Candidate& candidate : candidates) {
+    if (is_member(candidate)) set |= Only(candidate.device);
+  }
+  return set;
+}
+
+// The best of the sets offered, each with its members replaced by their highest-ranked twins.
+class SetChoice {
+ public:
+  // `candidates` are in order of rank.
+  SetChoice(const Interconnect& interconnect, absl::Span<const Candidate> candidates)
+      : interconnect_(interconnect), candidates_(candidates) {}
+
+  void Offer(const BestSets::Question& question, const BestSets::Answer& answer) {
+    for (const CardSet set : answer.sets) {
+      const auto sort_of = [&](int card) {
+        return 2 * interconnect_.places[card].twin + (question.idle >> card & 1);
+      };
+      std::array<int8_t, size_t{2} * kMaxCardsInSet> wanted{};
+      for (CardSet rest = set; rest != 0; rest &= rest - 1) {
+        ++wanted[sort_of(std::countr_zero(rest))];
+      }
+      CardSet members = 0;
+      int64_t rank = 0;
+      for (const Candidate& candidate : candidates_) {
+        if (!Includes(question.among, Only(candidate.device))) continue;
+        if (wanted[sort_of(candidate.device)]-- <= 0) continue;
+        members |= Only(candidate.device);
+        rank += candidate.rank;
+      }
+      if (best_ != 0 && std::pair(answer.merit, rank) <= merit_) continue;
+      best_ = members;
+      merit_ = {answer.merit, rank};
+    }
+  }
+
+  CardSet best() const { return best_; }
 
  private:
-  void Extend(size_t from, int64_t score) {
-    if (set_.size() == size_) {
-      if (score > best_score_) {
-        best_ = set_;
-        best_score_ = score;
-      }
-      return;
-    }
-    const size_t missing = size_ - set_.size();
-    for (size_t i = from; i + missing <= candidates_.size() && ++steps_ <= kMaxSteps; ++i) {
-      int64_t added = 0;
-      for (const Candidate* member : set_) {
-        added += node_.LinkScore(member->device, candidates_[i].device);
-      }
-      set_.push_back(&candidates_[i]);
-      Extend(i + 1, score + added);
-      set_.pop_back();
-    }
-  }
-
-  const Node& node_;
-  absl::Span<Candidate> candidates_;
-  size_t size_;
-  std::vector<Candidate*> set_;
-  std::vector<Candidate*> best_;
-  int64_t best_score_ = -1;
-  int steps_ = 0;
+  const Interconnect& interconnect_;
+  absl::Span<const Candidate> candidates_;
+  CardSet best_ = 0;
+  std::pair<BestSets::Merit, int64_t> merit_;
 };
+
+double WorthOfLinks(const Interconnect& interconnect, absl::Span<const Pick> picks) {
+  double sum = 0;
+  for (size_t i = 1; i < picks.size(); ++i) {
+    for (const Pick& other : picks.first(i))
+      sum += interconnect.Link(picks[i].device, other.device);
+  }
+  const double cards = picks.size();
+  return kLinkWeight * cards * (Quality(2 * sum / (cards * (cards - 1))) - Quality(kUnknownLink));
+}
+
+double HarmToGoodSets(const NodeLoad& load, absl::Span<const Pick> picks) {
+  const Interconnect& interconnect = *load.interconnect;
+  const DeviceKind& kind = *load.devices[picks.front().device].kind;
+  CardSet taken = 0;
+  for (const Pick& pick : picks) taken |= load.devices[pick.device].idle() ? Only(pick.device) : 0;
+  if (taken == 0) return 0;
+  const CardSet idle = IdleCards(load, kind.vendor);
+  if (kind.wiring != nullptr) {
+    return kBrokenWiringWeight * (kind.wiring->Worth(IndexesAt(interconnect, idle)) -
+                                  kind.wiring->Worth(IndexesAt(interconnect, idle & ~taken)));
+  }
+  if (picks.size() > 1) return 0;
+  int32_t best_link = 0;
+  for (CardSet rest = idle; rest != 0; rest &= rest - 1) {
+    best_link =
+        std::max(best_link, interconnect.Link(picks.front().device, std::countr_zero(rest)));
+  }
+  return kBrokenLinkWeight * Quality(best_link);
+}
+
+double WorthOfOffer(const Interconnect& interconnect, int count, Kind policy) {
+  const auto offer = std::ranges::find(interconnect.offers, count, &Interconnect::Offer::count);
+  if (offer == interconnect.offers.end()) return 0;
+  return kOfferWeight * (policy == Kind::kSpread ? offer->score : -offer->loss);
+}
 
 }  // namespace
 
 void LinkedCards::Rank(const NodeBooks& books, const CardDemand& demand,
                        absl::Span<Candidate> candidates) const {
-  tie_break_->Rank(books, demand, candidates);
-  const Node& node = books.node();
-  if (node.links.empty()) return;
-  // Both searches keep the first of equals.
-  std::ranges::stable_sort(candidates, std::greater(), &Candidate::rank);
-  if (demand.count > 1) {
-    for (Candidate* member : BestSetSearch(node, candidates, demand.count).Run()) {
-      member->rank += kChosen;
-    }
+  then_->Rank(books, demand, candidates);
+  const NodeLoad& load = books.load();
+  if (load.interconnect.get() == nullptr || demand.online || books.has_instances() ||
+      !FollowsLinks(request_, *load.interconnect, candidates.front().device)) {
     return;
   }
-  const auto links_to_others = [&](const Candidate& candidate) {
-    int64_t sum = 0;
-    for (const Candidate& other : candidates) sum += node.LinkScore(candidate.device, other.device);
-    return sum;
-  };
-  std::ranges::min_element(candidates, {}, links_to_others)->rank += kChosen;
+  std::ranges::sort(candidates, RanksHigher);
+  const DeviceKind* kind = load.devices[candidates.front().device].kind;
+  const CardSet all = SetOf(candidates, [](const Candidate&) { return true; });
+  BestSets::Question question{all, IdleCards(load, demand.vendor), demand.count, kind->wiring};
+  if (demand.count == 1 && request_.card_policy.by_links) {
+    question.idle = all;
+  } else if (demand.count == 1) {
+    const auto is_untouched = [&](const Candidate& card) { return card.free == kind->capacity; };
+    if (!is_untouched(candidates.front())) return;
+    question.among = SetOf(candidates, is_untouched);
+  }
+
+  const CardFilter* filter = request_.FilterFor(demand.vendor);
+  const bool one_numa_node = filter != nullptr && filter->numa_bind && demand.count > 1;
+  SetChoice choice(*load.interconnect, candidates);
+  for (CardSet rest = question.among; rest != 0; rest &= ~question.among) {
+    if (one_numa_node) {
+      const int32_t numa = load.devices[std::countr_zero(rest)].numa;
+      question.among = SetOf(candidates, [&](const Candidate& card) {
+        return load.devices[card.device].numa == numa;
+      });
+    }
+    choice.Offer(question, sets_.Find(load.interconnect, question));
+  }
+  for (Candidate& candidate : candidates) {
+    if (Includes(choice.best(), Only(candidate.device))) candidate.rank += kChosen;
+  }
+}
+
+int64_t LinkedNodes::Score(const NodeBooks& books, const Assignment& assignment) const {
+  const int64_t base = base_->Score(books, assignment);
+  const NodeLoad& load = books.load();
+  if (load.interconnect.get() == nullptr) return base;
+  const Interconnect& interconnect = *load.interconnect;
+  const Kind policy = request_.node_policy.kind;
+  double worth = WorthOfOffer(interconnect, assignment.picks.size(), policy);
+  for (absl::Span<const Pick> rest = assignment.picks; !rest.empty();) {
+    const absl::Span<const Pick> picks = rest.first(rest.front().demand->count);
+    rest.remove_prefix(picks.size());
+    const int first = picks.front().device;
+    if (!FollowsLinks(request_, interconnect, first) || load.devices[first].kind->instanced)
+      continue;
+    if (picks.size() > 1) worth += WorthOfLinks(interconnect, picks);
+    if (policy == Kind::kLookahead) worth -= HarmToGoodSets(load, picks);
+  }
+  return base + ToScore(kUnitsPerCard * worth);
 }
 
 }  // namespace berth

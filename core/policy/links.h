@@ -5,21 +5,43 @@
 #include <utility>
 
 #include "core/fit/card_policy.h"
+#include "core/policy/best_sets.h"
+#include "core/policy/node_policy.h"
 
 namespace berth {
 
-// HAMi's `topology-aware`. Several cards are the set with the best links among them. One card is
-// the one least linked to the others, which spares the good sets.
+// Several cards are the set with the best links among them. One card is the idle one whose loss
+// harms the good sets least, unless `then` prefers a card in use. `then` also breaks ties.
+//
+// Under HAMi's `topology-aware`, one card is the least linked of all that suit.
 class LinkedCards final : public CardPolicy {
  public:
-  explicit LinkedCards(std::unique_ptr<CardPolicy> tie_break) : tie_break_(std::move(tie_break)) {}
+  LinkedCards(const Request& request, BestSets& sets, std::unique_ptr<CardPolicy> then)
+      : request_(request), sets_(sets), then_(std::move(then)) {}
 
   void Rank(const NodeBooks& books, const CardDemand& demand,
             absl::Span<Candidate> candidates) const override;
-  bool ReadsBeyondLoad() const override { return true; }
+  bool ReadsBeyondLoad() const override { return then_->ReadsBeyondLoad(); }
 
  private:
-  std::unique_ptr<CardPolicy> tie_break_;
+  const Request& request_;
+  BestSets& sets_;
+  std::unique_ptr<CardPolicy> then_;
+};
+
+// Adds to the score of `base` for the links that the pod would get. Under lookahead, it also takes
+// a little off for the good sets that the pod would break.
+class LinkedNodes final : public NodePolicy {
+ public:
+  LinkedNodes(const Request& request, std::unique_ptr<NodePolicy> base)
+      : request_(request), base_(std::move(base)) {}
+
+  int64_t Score(const NodeBooks& books, const Assignment& assignment) const override;
+  bool ReadsBeyondLoad() const override { return base_->ReadsBeyondLoad(); }
+
+ private:
+  const Request& request_;
+  std::unique_ptr<NodePolicy> base_;
 };
 
 }  // namespace berth

@@ -1,11 +1,13 @@
 #include "core/policy/policies.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/policy/best_fit.h"
 #include "core/policy/fullness.h"
 #include "core/policy/links.h"
 #include "core/policy/lookahead/lookahead.h"
+#include "core/policy/online.h"
 #include "core/policy/resource_strategy.h"
 
 namespace berth {
@@ -46,10 +48,15 @@ std::unique_ptr<CardPolicy> CardOrderFor(const Request& request, Outlook& outloo
 
 }  // namespace
 
-Policies PoliciesFor(const Request& request, const Settings& settings, Outlook& outlook) {
+Policies PoliciesFor(const Request& request, const Settings& settings, Outlook& outlook,
+                     BestSets& best_sets) {
   Policies policies{NodePolicyFor(request, settings, outlook), CardOrderFor(request, outlook)};
-  if (request.card_policy.by_links) {
-    policies.card = std::make_unique<LinkedCards>(std::move(policies.card));
+  if (request.cards.empty()) return policies;
+  policies = {std::make_unique<LinkedNodes>(request, std::move(policies.node)),
+              std::make_unique<LinkedCards>(request, best_sets, std::move(policies.card))};
+  if (std::ranges::any_of(request.cards, &CardDemand::online)) {
+    policies = {std::make_unique<QuietNodes>(std::move(policies.node)),
+                std::make_unique<QuietCards>(std::move(policies.card))};
   }
   return policies;
 }

@@ -6,6 +6,7 @@
 #include "core/fit/card_policy.h"
 #include "core/model/request.h"
 #include "core/model/settings.h"
+#include "core/policy/best_sets.h"
 #include "core/policy/lookahead/outlook.h"
 #include "core/policy/node_policy.h"
 
@@ -18,7 +19,8 @@ struct Policies {
 };
 
 // The arguments must outlive the result.
-Policies PoliciesFor(const Request& request, const Settings& settings, Outlook& outlook);
+Policies PoliciesFor(const Request& request, const Settings& settings, Outlook& outlook,
+                     BestSets& best_sets);
 
 // Whether the request's results change with the outlook.
 bool UsesOutlook(const Request& request);

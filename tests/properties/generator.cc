@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "tests/fleets/fleets.h"
 
 namespace berth {
 
@@ -44,7 +45,12 @@ void Generator::AddCards(v1::Node& node) {
       absl::StrCat(4 * count));
 }
 
+const test::Fleet& Generator::FleetWithGeometry() {
+  return test::FleetNamed(OneOf({"MIG", "NVLink16", "MetaxSGPU", "Inferentia", "VolcanoVGPU"}));
+}
+
 v1::Node Generator::Node(const std::string& name) {
+  if (OneIn(5)) return FleetWithGeometry().Node(name);
   v1::Node node;
   node.mutable_metadata()->set_name(name);
   (*node.mutable_metadata()->mutable_labels())["zone"] = OneOf({"a", "b"});
@@ -116,6 +122,10 @@ void Generator::Annotate(v1::Pod& pod) {
 }
 
 v1::Pod Generator::Pod(const std::string& name) {
+  if (OneIn(5)) {
+    const test::Fleet& fleet = FleetWithGeometry();
+    return test::Fleet::Pod(name, fleet.asks[Below(fleet.asks.size())]);
+  }
   v1::Pod pod;
   pod.mutable_metadata()->set_name(name);
   pod.mutable_metadata()->set_namespace_(OneIn(4) ? "limited" : "free");

@@ -8,6 +8,7 @@
 
 #include "berth/v1/config.pb.h"
 #include "berth/v1/kubernetes.pb.h"
+#include "tests/fleets/fleets.h"
 
 namespace berth {
 
@@ -29,6 +30,7 @@ class Generator {
   v1::ResourceQuota Quota();
 
  private:
+  const test::Fleet& FleetWithGeometry();
   void AddCards(v1::Node& node);
   void FillContainer(v1::Container& container);
   void Annotate(v1::Pod& pod);

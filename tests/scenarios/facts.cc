@@ -27,6 +27,12 @@ std::string PlaceOf(const auto& placed) {
   return place;
 }
 
+// For a share or a resident.
+std::string CutOf(const auto& share) {
+  if (!share.has_placement()) return share.profile();
+  return absl::StrCat(share.profile(), "@", share.placement().start());
+}
+
 std::string StemOf(const std::string& name) {
   return name.substr(0, name.find_last_not_of("0123456789") + 1);
 }
@@ -114,6 +120,7 @@ Facts FactsOf(const v1::AdmitResponse& response) {
   Facts facts = {{"scheduler", response.scheduler_name()},
                  {"runtimeClass", response.runtime_class_name()},
                  {"edits", ""}};
+  facts.insert(response.annotations().begin(), response.annotations().end());
   for (const v1::ContainerEdit& edit : response.containers()) {
     Facts in_order(edit.resources().begin(), edit.resources().end());
     in_order.insert(edit.env().begin(), edit.env().end());
@@ -135,6 +142,7 @@ Facts FactsOf(const v1::AllocateResponse& response) {
   Facts facts(grant.annotations().begin(), grant.annotations().end());
   for (const auto& [key, value] : grant.labels()) facts["label " + key] = value;
   for (const v1::DeviceShare& share : grant.devices()) {
+    AddWord(facts["cuts"], CutOf(share));
     AddWord(facts["shares"], absl::StrCat(share.memory_mib(), "/", share.cores()));
   }
   facts["gets"] = PlaceOf(grant);
@@ -142,6 +150,7 @@ Facts FactsOf(const v1::AllocateResponse& response) {
   facts["annotations"] = absl::StrCat(grant.annotations_size());
   facts["labels"] = absl::StrCat(grant.labels_size());
   facts["lock"] = YesOrNo(grant.needs_node_lock());
+  facts["timedLock"] = grant.timed_lock_annotation();
   facts["leaseEnd"] = absl::FormatDuration(absl::Seconds(grant.lease_end_time().seconds()));
   return facts;
 }

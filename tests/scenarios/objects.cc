@@ -10,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "client/files/message_reader.h"
 #include "gtest/gtest.h"
+#include "tests/fleets/fleets.h"
 
 namespace berth::test {
 namespace {
@@ -49,8 +50,13 @@ std::string CardAsJson(size_t index, const YamlNode& form) {
                                                {"mode", "hami-core"},
                                                {"health", "true"}};
   for (const YamlEntry& entry : form.entries) {
-    EXPECT_TRUE(fields.contains(entry.key)) << "a card has no key " << entry.key;
+    EXPECT_TRUE(fields.contains(entry.key) || entry.key == "migProfiles")
+        << "a card has no key " << entry.key;
     fields[entry.key] = entry.value->text;
+    if (entry.key == "migProfiles" && entry.value->text == "a100") {
+      fields["migProfiles"] = kA100Profiles;
+      fields["devmem"] = "40960";
+    }
   }
   std::vector<std::string> members;
   for (const auto& [key, value] : fields) {

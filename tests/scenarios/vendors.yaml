@@ -1,34 +1,28 @@
-A vendor is added in the configuration:
-  - config: &dcu
-      vendors:
-        - name: DCU
-          countResource: hygon.com/dcunum
-          memoryResource: hygon.com/dcumem
-          coresResource: hygon.com/dcucores
-          memoryFactor: 256
-          defaultCores: 25
-          inventoryAnnotation: hami.io/node-dcu-register
-          disableAnnotations: [hygon.com/nouse-gpuuuid]
-          allocatedAnnotation: hami.io/dcu-devices-allocated
+One pod uses two vendors:
   - nodes:
       n1: &mixed
         cards: 1
         has: {hygon.com/dcunum: 4}
         hami.io/node-dcu-register: "gpu0,4,32768,100,DCU-K100,0,true,0,hami-core:"
-  - allocate: &small {limits: {hygon.com/dcunum: 1, hygon.com/dcumem: 4}}
-    hami.io/dcu-devices-allocated: "gpu0,DCU,1024,25:;"
-    lock: no
-  - allocate: {name: both, apps: [4000, *small]}
+  - allocate:
+      name: both
+      apps: [4000, &small {limits: {hygon.com/dcunum: 1, hygon.com/dcumem: 1024, hygon.com/dcucores: 25}}]
     hami.io/vgpu-devices-allocated: "gpu0,NVIDIA,4000,0:;;"
     hami.io/dcu-devices-allocated: ";gpu0,DCU,1024,25:;"
     lock: yes
   - bind: both
   - restart:
   - {filter: 12000, fits: n1}
-  - {filter: {limits: {hygon.com/dcumem: 121}}, pending: CARD_MEMORY_SHORT, reason: free is 30720}
+  - {filter: {limits: {hygon.com/dcunum: 1, hygon.com/dcumem: 32000, hygon.com/dcucores: 1}}, pending: CARD_MEMORY_SHORT}
+
+If either vendor's part fails, neither is booked:
+  - nodes: {n1: *mixed}
+  - {allocate: {apps: [17000, *small]}, pending: CARD_MEMORY_SHORT}
+  - {allocate: {name: both, gpumem: 4000, <<: *small}, gets: n1 gpu0 gpu0}
+  - {release: both, released: yes}
+  - {filter: {apps: [{gpu: 1}, {limits: {hygon.com/dcunum: 1}}]}, fits: n1}
 
 Disabling affects one vendor even where ids are the same:
-  - config: *dcu
   - nodes: {n1: {<<: *mixed, nvidia.com/nouse-gpuuuid: gpu0}}
   - {filter: 1000, pending: CARD_DISABLED}
   - {filter: *small, fits: n1}
@@ -36,14 +30,37 @@ Disabling affects one vendor even where ids are the same:
   - {filter: 1000, fits: n1}
   - {filter: *small, pending: CARD_DISABLED}
 
+A broken list sets aside one vendor:
+  - nodes: {n1: {<<: *mixed, hami.io/node-dcu-register: "gpu0,4,abc,100,DCU-K100,0,true:"}}
+    problem: node-dcu-register...devmem
+  - {filter: *small, pending: NODE_SET_ASIDE, reason: node-dcu-register...devmem}
+  - {filter: 1000, fits: n1}
+  - inventory: {n1 problems: node-dcu-register...devmem}
+
 A foreign pod blocks only its own vendor's cards:
-  - config: *dcu
   - nodes: {n1: *mixed}
   - pods: {foreign: {gpu: 1, runs: n1}}
   - {filter: *small, fits: n1}
+
+Devices are counted from the capacity, and stop when none is allocatable:
+  - nodes: {n1: {has: {kunlunxin.com/xpu: 7}, status: {capacity: {kunlunxin.com/xpu: 8}}}}
+  - inventory: {n1 n1-kunlun-7 state: IN_SERVICE}
+  - nodes: {n1: {has: {kunlunxin.com/xpu: 0}, status: {capacity: {kunlunxin.com/xpu: 8}}}}
+  - {filter: {limits: {kunlunxin.com/xpu: 1}}, pending: CARD_UNADVERTISED}
 
 A built-in vendor is changed field by field:
   - config:
       vendors: [{name: NVIDIA, defaultMemoryMib: 2000, disableAnnotations: [example.com/broken]}]
   - nodes: {n1: {cards: 3, example.com/broken: gpu0, hami.io/device-cordon: gpu2}}
   - {allocate: {gpucores: 10}, gets: n1 gpu1, shares: 2000/10}
+
+HAMi's configuration renames any vendor's resources:
+  - config: {hamiDeviceConfig: {hygon: {resourceCountName: example.com/dcu, memoryFactor: 1024}}}
+  - nodes: {n1: *mixed}
+  - {allocate: {limits: {example.com/dcu: 1, hygon.com/dcumem: 2}}, shares: 2048/100}
+
+A malformed description names the key:
+  - config: {vendors: [{name: Mine, countResource: amd.com/gpu}]}
+    error: vendors[Mine].countResource...meaning for AMD
+  - config: {vendors: [{name: AMD, grantAnnotations: {example.com/id: "{idx}"}}]}
+    error: grantAnnotations[example.com/id]...not a placeholder

@@ -12,11 +12,13 @@ Forecast::ForKind& Forecast::For(const Interned<DeviceKind>& kind) {
 
   const Share& capacity = kind->capacity;
   std::vector<double> cards_taken;
+  std::vector<int32_t> whole_cards;
   std::vector<SliverTable::Size> sizes;
   std::vector<Stranding::Appetite> appetites;
   for (const auto& [shape, weight] : mix_.entries()) {
     const double frequency = weight / mix_.total_weight();
     double& cards = cards_taken.emplace_back();
+    int32_t& whole = whole_cards.emplace_back();
     for (const CardDemand& demand : shape->cards) {
       // An init container's share is soon given back.
       if (demand.vendor != kind->vendor || demand.role == ContainerRole::kInit) continue;
@@ -26,15 +28,16 @@ Forecast::ForKind& Forecast::For(const Interned<DeviceKind>& kind) {
           CheckRoom(demand, false, capacity, capacity, demand.ShareOf(*kind)) != kPasses) {
         continue;
       }
-      sizes.push_back({share, frequency});
+      sizes.emplace_back(share, frequency);
+      if (kind->FractionTaken(demand.ShareOf(*kind)) == 1) whole += demand.count;
       cards += demand.count * kind->FractionTaken(share);
     }
     if (cards == 0) continue;
     appetites.push_back(
         {shape->launch.cpu_millis / cards, shape->launch.memory_bytes / cards, frequency * cards});
   }
-  known = std::make_unique<ForKind>(kind, std::move(cards_taken),
-                                    SliverTable(capacity, sizes, impatience_),
+  known = std::make_unique<ForKind>(kind, std::move(cards_taken), std::move(whole_cards),
+                                    SliverTable(*kind, sizes, impatience_),
                                     Stranding(std::move(appetites)));
   return *known;
 }

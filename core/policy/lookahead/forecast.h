@@ -21,6 +21,8 @@ class Forecast {
     Interned<DeviceKind> kind;
     // For each entry of the mix, the cards of this kind that it takes. Zero if it cannot use them.
     std::vector<double> cards_taken;
+    // Those of them that it takes whole.
+    std::vector<int32_t> whole_cards;
     SliverTable slivers;
     Stranding stranding;
   };

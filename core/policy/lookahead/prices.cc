@@ -36,6 +36,8 @@ struct Demand {
   double frequency = 0;
   // On the mean card that it can use.
   double cards = 0;
+  // The most that it takes whole, of any one kind.
+  int32_t whole_cards = 0;
   // Positions in the supply.
   std::vector<size_t> kinds;
 };
@@ -63,6 +65,7 @@ std::vector<Demand> ListDemands(Forecast& forecast, const Supply& supply) {
       const double taken = forecasts[kind]->cards_taken[entry];
       if (taken == 0) continue;
       demand.kinds.push_back(kind);
+      demand.whole_cards = std::max(demand.whole_cards, forecasts[kind]->whole_cards[entry]);
       demand.cards += taken * supply.kinds[kind].cards;
       usable_cards += supply.kinds[kind].cards;
     }
@@ -76,14 +79,10 @@ std::vector<Demand> ListDemands(Forecast& forecast, const Supply& supply) {
 std::vector<LargeShape> ListLargeShapes(const std::vector<Demand>& demands) {
   std::vector<LargeShape> shapes;
   for (const Demand& demand : demands) {
-    int32_t whole_cards = 0;
-    for (const CardDemand& cards : demand.request->cards) {
-      if (cards.IsWholeCard() && cards.role != ContainerRole::kInit) whole_cards += cards.count;
-    }
-    if (whole_cards < 2) continue;
+    if (demand.whole_cards < 2) continue;
     const Resources& host = demand.request->launch;
     shapes.push_back(
-        {whole_cards, host.cpu_millis, host.memory_bytes, demand.frequency, demand.kinds});
+        {demand.whole_cards, host.cpu_millis, host.memory_bytes, demand.frequency, demand.kinds});
   }
   std::ranges::stable_sort(shapes, std::greater(),
                            [](const LargeShape& shape) { return shape.frequency * shape.cards; });

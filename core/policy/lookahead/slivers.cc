@@ -21,11 +21,21 @@ constexpr double kRoundingSlack = 1e-9;
 
 }  // namespace
 
-SliverTable::SliverTable(const Share& capacity, absl::Span<const Size> sizes, double impatience)
-    : impatience_(impatience),
-      steps_per_mib_(capacity.memory_mib > 0 ? 1.0 * kMemorySteps / capacity.memory_mib : 0),
-      steps_per_core_(capacity.cores > 0 ? 1.0 * kCoreSteps / capacity.cores : 0),
-      waste_(kCoreSteps + 1) {
+SliverTable::SliverTable(const DeviceKind& kind, absl::Span<const Size> sizes, double impatience)
+    : impatience_(impatience), waste_(kCoreSteps + 1) {
+  const Share& capacity = kind.capacity;
+  if (capacity.slices != 0) {
+    worth_per_piece_ = 1.0 / std::popcount(capacity.slices);
+    by_layout_ = WasteByLayout(kind, sizes);
+    return;
+  }
+  if (capacity.memory_mib == 0 && capacity.cores == 0) {
+    worth_per_piece_ = 1.0 / std::max(capacity.slots, 1);
+    return;
+  }
+  if (capacity.memory_mib > 0) steps_per_mib_ = 1.0 * kMemorySteps / capacity.memory_mib;
+  if (capacity.cores > 0) steps_per_core_ = 1.0 * kCoreSteps / capacity.cores;
+
   absl::btree_map<Cell, double> frequencies;
   double memory_wanted = 0;
   double cores_wanted = 0;
@@ -60,6 +70,7 @@ double SliverTable::WorthOf(Cell cell) const {
 }
 
 double SliverTable::Waste(const Share& free) {
+  if (worth_per_piece_ > 0) return by_layout_.empty() ? 0 : by_layout_[free.slices];
   // An idle card can still take anything. Counting waste on it would reward opening it.
   if (Worth(free) > 1 - kRoundingSlack) return 0;
   return std::max(WasteAt(CellOf(free)), Worth(free) - free.slots * largest_worth_);

@@ -1,11 +1,14 @@
 #ifndef BERTH_CORE_POLICY_LOOKAHEAD_SLIVERS_H_
 #define BERTH_CORE_POLICY_LOOKAHEAD_SLIVERS_H_
 
+#include <bit>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "absl/types/span.h"
 #include "core/model/device.h"
+#include "core/policy/lookahead/layouts.h"
 
 namespace berth {
 
@@ -16,17 +19,17 @@ namespace berth {
 // cores, and only for the cells that are asked about.
 class SliverTable {
  public:
-  struct Size {
-    Share share;
-    // Of all arrivals.
-    double frequency = 0;
-  };
+  // A share, and its part of all arrivals.
+  using Size = std::pair<Share, double>;
 
   // `impatience` is the odds that a gap sees no further pod, against the frequencies of the sizes.
-  SliverTable(const Share& capacity, absl::Span<const Size> sizes, double impatience);
+  SliverTable(const DeviceKind& kind, absl::Span<const Size> sizes, double impatience);
 
   // `free`, in cards. Memory and cores each count as much as the shares seen compete for them.
   double Worth(const Share& free) const {
+    if (worth_per_piece_ > 0) {
+      return worth_per_piece_ * (by_layout_.empty() ? free.slots : std::popcount(free.slices));
+    }
     return free.memory_mib * worth_per_mib_ + free.cores * worth_per_core_;
   }
 
@@ -58,6 +61,9 @@ class SliverTable {
   double worth_per_mib_ = 0;
   double worth_per_core_ = 0;
   double largest_worth_ = 0;
+  // For a card that is handed out in slices, or else in slots alone. The grid is then unused.
+  double worth_per_piece_ = 0;
+  std::vector<float> by_layout_;
   std::vector<Step> steps_;
   // By cores, then by memory. A row is empty, and a cell negative, until it is needed.
   std::vector<std::vector<float>> waste_;

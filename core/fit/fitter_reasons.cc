@@ -1,0 +1,98 @@
+#include <algorithm>
+
+#include "absl/algorithm/container.h"
+#include "core/fit/fitter.h"
+#include "core/fit/quota_rules.h"
+
+namespace berth {
+
+using v1::Obstacle;
+
+void Fitter::ExplainCard(Verdict verdict, const CardDemand& demand, int device,
+                         Obstacles& obstacles) const {
+  if (verdict != Obstacle::CODE_QUOTA_SHORT) {
+    AddMiss(verdict, pod_, demand, *books_, device, obstacles);
+    return;
+  }
+  CardTotal total;
+  total.Add(demand.ShareOf(*books_->load().devices[device].kind), demand.count);
+  obstacles.Add(DescribeQuotaMiss(total, quota_left_[demand.vendor],
+                                  settings_.vendors[demand.vendor], books_->name()));
+}
+
+// Returns whether the node has too few of the vendor's cards, however idle.
+bool Fitter::ExplainLackOfCards(const CardDemand& demand, Obstacles& obstacles) const {
+  int64_t cards = 0;
+  for (const DeviceLoad& device : books_->load().devices) {
+    const DeviceKind& kind = *device.kind;
+    if (kind.vendor == demand.vendor) cards += kind.instanced ? kind.capacity.slots : 1;
+  }
+  if (cards >= demand.count) return false;
+  Miss miss{cards == 0 ? Obstacle::CODE_NO_CARDS : Obstacle::CODE_TOO_FEW_CARDS,
+            books_->name(),
+            "",
+            settings_.vendors[demand.vendor].name(),
+            demand.count,
+            cards};
+  const Node& node = books_->node();
+  if (absl::c_linear_search(node.unregistered_vendors, demand.vendor)) {
+    miss.code = Obstacle::CODE_CARDS_UNREGISTERED;
+  }
+  for (const auto& [vendor, fault] : node.vendor_faults) {
+    if (vendor == demand.vendor) miss = {Obstacle::CODE_NODE_SET_ASIDE, books_->name(), "", fault};
+  }
+  obstacles.Add(miss);
+  return true;
+}
+
+// Returns whether this container would fail even alone.
+bool Fitter::ExplainWant(Want& want, Obstacles& obstacles) {
+  const CardDemand& demand = *want.demand;
+  if (ExplainLackOfCards(demand, obstacles)) return true;
+  const bool has_failed_alone = wants_.size() == 1 && quota_left_.empty();
+  if (!has_failed_alone && Search({&want, 1}, false)) return false;
+
+  const NodeLoad& load = books_->load();
+  Miss miss{Obstacle::CODE_TOO_FEW_SUITABLE_CARDS, books_->name(), "",
+            settings_.vendors[demand.vendor].name(), demand.count};
+  miss.departures_help = !std::ranges::all_of(load.devices, &DeviceLoad::idle);
+  assignment_.picks.resize(0);
+  Candidates candidates;
+  Collect(want, candidates, nullptr);
+  miss.free = std::ssize(candidates);
+  if (miss.free < demand.count) {
+    if (miss.free > 0) obstacles.Add(miss);
+    Collect(want, candidates, &obstacles);
+    return true;
+  }
+  if (const Wiring* wiring = load.devices[candidates.front().device].kind->wiring) {
+    miss.code = Obstacle::CODE_WIRING;
+    miss.subject = wiring->Describe();
+    miss.departures_help &= wiring->CanComplete(demand.count, 0, ~CardSet{0});
+  } else {
+    miss.code = Obstacle::CODE_NUMA_SPLIT;
+    miss.free = 0;
+    for (const Candidate& candidate : candidates) {
+      const int32_t numa = load.devices[candidate.device].numa;
+      miss.free = std::max<int64_t>(miss.free, CountOnNumaNode(load, candidates, numa));
+    }
+  }
+  obstacles.Add(miss);
+  return true;
+}
+
+void Fitter::ExplainCards(Obstacles& obstacles) {
+  const bool gave_up = backtracks_left_ < 0;
+  if (!quota_left_.empty() && Search(absl::MakeSpan(wants_), false) && !WithinQuota(&obstacles)) {
+    return;
+  }
+  for (Want& want : wants_) {
+    if (ExplainWant(want, obstacles)) return;
+  }
+  obstacles.Add({.code = gave_up ? Obstacle::CODE_SEARCH_LIMIT : Obstacle::CODE_CONTAINERS_CONFLICT,
+                 .node = books_->name(),
+                 .wanted = gave_up ? kMaxBacktracks : std::ssize(wants_),
+                 .departures_help = !books_->bookings().empty()});
+}
+
+}  // namespace berth

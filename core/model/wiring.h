@@ -1,0 +1,45 @@
+#ifndef BERTH_CORE_MODEL_WIRING_H_
+#define BERTH_CORE_MODEL_WIRING_H_
+
+#include <cstdint>
+#include <string_view>
+
+namespace berth {
+
+// One bit for each device of a node.
+using CardSet = uint64_t;
+inline constexpr int kMaxCardsInSet = 64;
+
+inline CardSet Only(int card) { return CardSet{1} << card; }
+
+// The geometry of devices that work together only in some sets. Its sets are of device indexes, and
+// any one device works alone.
+class Wiring {
+ public:
+  virtual ~Wiring() = default;
+
+  // Whether some of `spare` make `chosen` into a legal set of `count` devices, which is 2 or more.
+  virtual bool CanComplete(int count, CardSet chosen, CardSet spare) const = 0;
+
+  // How good `idle` is for the sets to come. It never falls as devices are added.
+  virtual int Worth(CardSet idle) const = 0;
+
+  // How well two devices are linked, as a part of the best link, in percent.
+  virtual int Link(int /*a*/, int /*b*/) const { return 0; }
+
+  // The legal sets, to follow "can be used as".
+  virtual std::string_view Describe() const = 0;
+};
+
+// Ascend 910C: the two chips of a module.
+const Wiring& PairWiring();
+// Kunlun: two wings of four, with a link between the same places of each.
+const Wiring& WingWiring();
+// Inferentia: any run of neighbours.
+const Wiring& LineWiring();
+// Trainium: aligned blocks of 4, 8 or 16.
+const Wiring& BlockWiring();
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_MODEL_WIRING_H_

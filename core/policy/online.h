@@ -1,0 +1,41 @@
+#ifndef BERTH_CORE_POLICY_ONLINE_H_
+#define BERTH_CORE_POLICY_ONLINE_H_
+
+#include <memory>
+#include <utility>
+
+#include "core/fit/card_policy.h"
+#include "core/policy/node_policy.h"
+
+namespace berth {
+
+// An online container runs ahead of the others on its card, so it goes where it disturbs the
+// fewest: beside few online pods, then few offline ones, and last to a card with only offline pods.
+class QuietCards final : public CardPolicy {
+ public:
+  explicit QuietCards(std::unique_ptr<CardPolicy> for_others)
+      : for_others_(std::move(for_others)) {}
+
+  void Rank(const NodeBooks& books, const CardDemand& demand,
+            absl::Span<Candidate> candidates) const override;
+  bool ReadsBeyondLoad() const override { return true; }
+
+ private:
+  std::unique_ptr<CardPolicy> for_others_;
+};
+
+// The same between nodes, with `tie_break` after it.
+class QuietNodes final : public NodePolicy {
+ public:
+  explicit QuietNodes(std::unique_ptr<NodePolicy> tie_break) : tie_break_(std::move(tie_break)) {}
+
+  int64_t Score(const NodeBooks& books, const Assignment& assignment) const override;
+  bool ReadsBeyondLoad() const override { return true; }
+
+ private:
+  std::unique_ptr<NodePolicy> tie_break_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_POLICY_ONLINE_H_
