@@ -72,7 +72,9 @@ void DescribeDevice(const NodeBooks& books, const NodeBooks& in_use, int positio
   std::ranges::stable_sort(
       residents, {}, [](const Resident& resident) { return std::string_view(resident.pod->key); });
   for (const Resident& resident : residents) {
-    DescribeResident(resident, brief, *out.add_residents());
+    v1::Resident& described = *out.add_residents();
+    DescribeResident(resident, brief, described);
+    DescribeCut(*device.kind, resident.share, described);
   }
 }
 

@@ -60,9 +60,9 @@ class Search {
       std::get<2>(merit) += LinksTo(std::countr_zero(rest), rest);
     }
     if (merit > best_.merit) {
- best_.merit = merit;
- best_.sets.clear();
- }
+      best_.merit = merit;
+      best_.sets.clear();
+    }
     if (merit == best_.merit && best_.sets.size() < kMaxTies) best_.sets.push_back(set);
   }
 

@@ -46,16 +46,21 @@ TEST(ConfigurationDocTest, TheAddedVendorIsScheduledAsThePageSays) {
   const std::string page = Page();
   const size_t start = page.find("vendors:\n  - name: Acme");
   v1::Config config;
-  ASSERT_EQ(ReadMessageFile(WriteTestFile("config.yaml", page.substr(start, page.find("```", start) - start)), UnknownKeys::kRefuse, config), absl::OkStatus());
+  ASSERT_EQ(ReadMessageFile(
+                WriteTestFile("config.yaml", page.substr(start, page.find("```", start) - start)),
+                UnknownKeys::kRefuse, config),
+            absl::OkStatus());
   const std::string inventory = "apu0,4,32768,100,A1,0,true:";
   const std::string record = "apu0,Acme,8000,25:;";
   ASSERT_TRUE(absl::StrContains(page, inventory) && absl::StrContains(page, record));
   v1::Changes changes;
-  *changes.add_nodes() = Fleet{.annotations = {{"example.com/node-apu-register", inventory}}}.Node("n");
+  *changes.add_nodes() =
+      Fleet{.annotations = {{"example.com/node-apu-register", inventory}}}.Node("n");
   const std::unique_ptr<Engine> engine = Engine::Create(config).value();
   engine->Load(changes, absl::UnixEpoch());
   v1::AllocateRequest request;
-  *request.mutable_pod() = Fleet::Pod("p", {{{"example.com/apu-memory", "8000"}, {"example.com/apu-cores", "25"}}});
+  *request.mutable_pod() =
+      Fleet::Pod("p", {{{"example.com/apu-memory", "8000"}, {"example.com/apu-cores", "25"}}});
 
   const v1::Grant grant = engine->Allocate(request, absl::UnixEpoch()).value().grant();
   EXPECT_EQ(grant.annotations().at("example.com/apu-devices-allocated"), record);

@@ -99,6 +99,7 @@ void AddDevice(const std::string& key, const v1::DeviceInventory& device, Facts&
     AddWord(residents, name);
     const std::string prefix = absl::StrCat(key, " ", name, " ");
     facts[prefix + "share"] = absl::StrCat(resident.memory_mib(), "/", resident.cores());
+    facts[prefix + "cut"] = CutOf(resident);
     facts[prefix + "priority"] = absl::StrCat(resident.priority());
     facts[prefix + "class"] = resident.priority_class_name();
     facts[prefix + "bound"] = YesOrNo(resident.bound());

@@ -8,7 +8,7 @@ An instance is written as the plugin expects, and outlives a restart:
     lock: yes
   - bind: a
   - restart:
-  - inventory: {n1 gpu0: 9856/29/1}
+  - inventory: {n1 gpu0: 9856/29/1, n1 gpu0 a.app1 cut: 2g.10gb@4}
   - {allocate: 19000, cuts: 3g.20gb@0}
   - {allocate: 4000, cuts: 1g.5gb@6}
   - {filter: 4000, pending: CARD_LAYOUT}
