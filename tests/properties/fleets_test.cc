@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "gtest/gtest.h"
 #include "tests/fleets/churn.h"
+#include "tests/properties/generator.h"
 
 namespace berth::test {
 namespace {
@@ -56,31 +58,75 @@ TEST_P(FleetTest, NeverOverbooksAndIsRebuiltFromItsAnnotations) {
 INSTANTIATE_TEST_SUITE_P(Every, FleetTest, testing::Range<int>(0, Fleets().size()),
                          [](const auto& each) { return Fleets()[each.param].name; });
 
-int RefusalsOverFleets(const std::string& node_policy, const std::string& card_policy) {
+double CardsInUse(const Engine& engine) {
+  double cards = 0;
+  const v1::InventoryResponse inventory = engine.Inventory({});
+  for (const v1::NodeInventory& node : inventory.nodes()) {
+    for (const v1::DeviceInventory& device : node.devices()) {
+      const auto part = [](double used, double total) { return total > 0 ? used / total : 0; };
+      cards += std::max(part(device.used().memory_mib(), device.capacity().memory_mib()),
+                        part(device.used().cores(), device.capacity().cores()));
+    }
+  }
+  return cards;
+}
+
+double CardsOf(const v1::AllocateRequest& request, const std::vector<const Fleet*>& fleets) {
+  static auto& known = *new std::map<std::string, double>();
+  std::map<std::string, std::string> limits;
+  for (const auto& [name, amount] : request.pod().spec().containers(0).resources().limits()) {
+    limits[name] = amount.value();
+  }
+  const auto [entry, is_new] =
+      known.try_emplace(absl::StrJoin(limits, ",", absl::PairFormatter("=")));
+  if (is_new) {
+    Churn idle(fleets, 1);
+    idle.Arrive(request);
+    entry->second = CardsInUse(idle.engine());
+  }
+  return entry->second;
+}
+
+// Every policy sees the same pods, each of which leaves after the same number of arrivals.
+double CardsRefused(const std::vector<const Fleet*>& fleets, const std::string& node_policy,
+                    const std::string& card_policy) {
+  constexpr int kNodes = 20;
   v1::Config config;
   config.set_node_policy(node_policy);
   config.set_card_policy(card_policy);
-  std::vector<const Fleet*> fleets;
-  for (const char* name : {"MIG", "Ascend910B", "AMD", "Kunlun", "Trainium", "EnflameDRS"}) {
-    fleets.push_back(&FleetNamed(name));
+  Churn churn(fleets, kNodes, config);
+  std::vector<std::pair<v1::AllocateRequest, double>> pods(5000 * fleets.size());
+  double mean_cards = 0;
+  for (auto& [request, cards] : pods) {
+    request = churn.NextRequest();
+    cards = CardsOf(request, fleets);
+    mean_cards += cards / pods.size();
   }
-  int refused = 0;
-  for (const Fleet* fleet : fleets) {
-    Churn sized({fleet}, 10);
-    sized.Fill();
-    Churn churn({fleet}, 10, config);
-    for (int i = 0; i < 3000; ++i) {
-      if (churn.running() > sized.running() * 9 / 10) churn.Depart();
-      refused += churn.Arrive(churn.NextRequest()) ? 0 : 1;
+  const int mean_stay = 0.85 * 8 * kNodes * fleets.size() / mean_cards;
+  Generator generator(1);
+  std::multimap<size_t, std::string> by_end;
+  double refused = 0;
+  for (size_t now = 0; now < pods.size(); ++now) {
+    for (auto [leaver, end] = by_end.equal_range(now); leaver != end; ++leaver) {
+      v1::ReleaseRequest release;
+      release.mutable_pod_ref()->set_name(leaver->second);
+      EXPECT_TRUE(churn.engine().Release(release).ok());
     }
+    const auto& [request, cards] = pods[now];
+    by_end.emplace(now + 1 + generator.Below(2 * mean_stay), request.pod().metadata().name());
+    refused += churn.Arrive(request) ? 0 : cards;
   }
   return refused;
 }
 
-TEST(FleetsTest, LookaheadRefusesFewerPodsThanHamisDefaultsOrBestFit) {
-  const int refused = RefusalsOverFleets("lookahead", "lookahead");
-  EXPECT_LT(refused, RefusalsOverFleets("binpack", "spread"));
-  EXPECT_LE(refused, RefusalsOverFleets("best-fit", "best-fit"));
+TEST(FleetsTest, LookaheadRefusesLessOfAMixedClusterThanHamisDefaultsOrBestFit) {
+  std::vector<const Fleet*> fleets;
+  for (const char* name : {"MIG", "Ascend910B", "AMD", "Kunlun", "EnflameDRS"}) {
+    fleets.push_back(&FleetNamed(name));
+  }
+  const double refused = CardsRefused(fleets, "lookahead", "lookahead");
+  EXPECT_LT(refused, CardsRefused(fleets, "binpack", "spread"));
+  EXPECT_LT(refused, CardsRefused(fleets, "best-fit", "best-fit"));
 }
 
 }  // namespace

@@ -43,10 +43,16 @@ void ExpectNothingOverbooked(const v1::InventoryResponse& inventory) {
     for (const v1::DeviceInventory& device : node.devices()) {
       // Adds up the residents afresh, leaving out those that have not started beside the others.
       v1::DeviceAmounts running;
+      unsigned held = 0;
       for (const v1::Resident& resident : device.residents()) {
         if (resident.container().starts_with("init")) continue;
         running.set_memory_mib(running.memory_mib() + resident.memory_mib());
-        running.set_cores(running.cores() + resident.cores());
+        // An instance has its own cores.
+        if (!resident.has_placement()) running.set_cores(running.cores() + resident.cores());
+        const unsigned slices = ((1U << resident.placement().size()) - 1)
+                                << resident.placement().start();
+        EXPECT_EQ(held & slices, 0) << device.id();
+        held |= slices;
       }
       EXPECT_LE(running.memory_mib(), device.used().memory_mib()) << device.id();
       EXPECT_LE(running.cores(), device.used().cores()) << device.id();

@@ -2,7 +2,9 @@ A malformed node is set aside with the field named and pods go elsewhere:
   - nodes: {a: {hami.io/node-nvidia-register: "GPU-a,10,abc,100,NVIDIA-T4,0,true:"}, b: 1}
     problem: node a...hami.io/node-nvidia-register...devmem...abc
   - {filter: 1000, fits: b}
-  - {filter: {cpu: 1}, at: a, pending: NODE_SET_ASIDE, reason: devmem}
+  - {filter: 1000, at: a, pending: NODE_SET_ASIDE, reason: devmem}
+  - {nodes: {a: {has: {memory: lots}}}, problem: allocatable}
+  - {filter: {cpu: 1}, at: a, pending: NODE_SET_ASIDE, reason: lots}
   - nodes: {a: 1}
   - {filter: 1000, at: a, fits: a}
 

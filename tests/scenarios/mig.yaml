@@ -4,20 +4,21 @@ An instance is written as the plugin expects, and outlives a restart:
     hami.io/vgpu-devices-allocated: ";gpu0,NVIDIA,9856,29:;"
     hami.io/vgpu-devices-to-allocate: ";gpu0,NVIDIA,9856,29:;"
     hami.io/vgpu-mig-allocations: >-
-      [{"containerIndex":1,"deviceIndex":0,"gpuUUID":"gpu0","profile":"2g.10gb","placement":{"start":4,"size":2}}]
+      [{"containerIndex":1,"deviceIndex":0,"gpuUUID":"gpu0","profile":"2g.10gb","placement":{"start":0,"size":2}}]
     lock: yes
   - bind: a
   - restart:
-  - inventory: {n1 gpu0: 9856/29/1, n1 gpu0 a.app1 cut: 2g.10gb@4}
-  - {allocate: 19000, cuts: 3g.20gb@0}
-  - {allocate: 4000, cuts: 1g.5gb@6}
-  - {filter: 4000, pending: CARD_LAYOUT}
+  - inventory: {n1 gpu0: 9856/29/1, n1 gpu0 a.app1 cut: 2g.10gb@0}
+  - {allocate: 19000, cuts: 3g.20gb@4}
+  - {allocate: 9000, cuts: 2g.10gb@2}
+  - {filter: 4000, pending: CARD_MEMORY_SHORT}
 
 A placement keeps the most profiles possible:
   - nodes: {n1: {cards: [{mode: mig, migProfiles: a100}]}}
   - {allocate: {name: a, gpumem: 4000}, cuts: 1g.5gb@6}
   - {allocate: 9000, cuts: 2g.10gb@4}
   - {allocate: 19000, cuts: 3g.20gb@0}
+  - {filter: 4000, pending: CARD_LAYOUT}
 
 Seven small instances fit although their cores add up to more than 100:
   - nodes: {n1: {cards: [{mode: mig, migProfiles: a100}]}}
