@@ -164,7 +164,7 @@ absl::StatusOr<v1::ReleaseResponse> Engine::Release(const v1::ReleaseRequest& re
   response.set_bound(known->bound());
   if (!known->bound() &&
       (request.grant_id() == 0 || request.grant_id() == known->hold->lease->grant_id)) {
-    cluster_->pods().Release(*known);
+    ReleaseGrant(*known, request.failure(), *cluster_);
     response.set_released(true);
   }
   return response;

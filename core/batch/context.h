@@ -28,6 +28,8 @@ class Roster {
   virtual int32_t DisruptionsLeft(const Budget& budget) = 0;
   // Whether the pod is being deleted, or is about to be for an earlier round's sake.
   virtual bool IsLeaving(const Pod& pod) = 0;
+  // When the first berth.dev/max-runtime of a running pod is up.
+  virtual absl::Time EarliestDue() = 0;
 };
 
 // What one round works with. All of it outlives the round.

@@ -91,7 +91,8 @@ v1::Refusal DomainChoice::Explain(const Job& job, const Unit& unit,
   v1::Refusal refusal;
   if (domains.empty()) {
     refusal.set_reason("0 such domains can take it");
-  } else if (domains.front() == nullptr && misfit.except_nodes == nullptr) {
+  } else if (domains.front() == nullptr && misfit.except_nodes == nullptr &&
+             misfit.spreads.empty()) {
     refusal = context_.placer.Explain(*misfit.pod, {});
   } else {
     // The attempt has changed no level's order, which was fixed before it.
@@ -108,6 +109,10 @@ v1::Refusal DomainChoice::Explain(const Job& job, const Unit& unit,
       refusal.set_reason(absl::StrCat(refusal.obstacles().empty() ? "" : refusal.reason() + "; ",
                                       ruled_out,
                                       " with room ruled out by the caller's own filters"));
+      for (const Spread& spread : misfit.spreads) {
+        if (spread.is_strict)
+          absl::StrAppend(refusal.mutable_reason(), ", or by another member's ", spread.name);
+      }
     }
   }
   if (unit.shortfall.missing() == 1 && !is_required()) return refusal;

@@ -2,6 +2,8 @@
 
 #include <string_view>
 
+#include "absl/strings/str_cat.h"
+
 namespace berth {
 namespace {
 
@@ -40,13 +42,21 @@ v1::PodGroupStatus StatusFor(const std::string& api_version, const GroupFacts& f
   }
   status.set_phase(VolcanoPhase(facts));
   const bool is_scheduled = status.phase() == "Running" || status.phase() == "Completed";
-  if (!is_scheduled && facts.obstacle.empty()) return status;
+  if (!is_scheduled && facts.obstacle.empty() && facts.failure.empty()) return status;
 
   v1::PodGroupCondition& condition = *status.add_conditions();
   condition.set_type(is_scheduled ? "Scheduled" : "Unschedulable");
   condition.set_status("True");
-  condition.set_reason(is_scheduled ? "GangStarted" : "NotEnoughResources");
-  if (!is_scheduled) condition.set_message(facts.obstacle);
+  if (is_scheduled) {
+    condition.set_reason("GangStarted");
+  } else if (facts.failure.empty()) {
+    condition.set_reason("NotEnoughResources");
+    condition.set_message(facts.obstacle);
+  } else {
+    condition.set_reason("BindFailed");
+    condition.set_message(
+        absl::StrCat(facts.failure, facts.obstacle.empty() ? "" : "; ", facts.obstacle));
+  }
   condition.mutable_last_transition_time()->set_seconds(absl::ToUnixSeconds(now));
   for (const v1::PodGroupCondition& earlier : current.conditions()) {
     if (earlier.type() == condition.type() && earlier.has_last_transition_time()) {

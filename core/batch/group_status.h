@@ -20,6 +20,8 @@ struct GroupFacts {
   bool admitted = false;
   // If not empty, why it cannot start.
   std::string obstacle;
+  // If not empty, why a member that had room could not be bound.
+  std::string failure;
 };
 
 // The status that a group of this API version should have, whose status is now `current`.

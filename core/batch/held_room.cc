@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <memory>
-#include <numeric>
 #include <tuple>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
+#include "core/batch/crowding.h"
 #include "core/fit/fitter.h"
 #include "core/fit/node_rules.h"
 
@@ -56,6 +56,7 @@ std::optional<std::vector<Placed>> SeatOnCopies(const Context& context, const Un
   Shortfall shortfall = unit.shortfall;
   std::vector<const Member*> left = unit.candidates;
   std::vector<Placed> places;
+  Crowding crowding(context.ledger);
   for (const NodeId node : nodes) {
     const NodeBooks& real = context.ledger.books(node);
     const FreestNow policy(real);
@@ -63,11 +64,13 @@ std::optional<std::vector<Placed>> SeatOnCopies(const Context& context, const Un
     const Request* misfit = nullptr;
     std::erase_if(left, [&](const Member* member) {
       const Pod& pod = *member->pod;
-      if (pod.request.get() == misfit || shortfall.missing() <= 0 || !shortfall.Needs(pod))
+      if (pod.request.get() == misfit || shortfall.missing() <= 0 || !shortfall.Needs(pod) ||
+          member->RulesOut(real) || !crowding.At(*member, node)) {
         return false;
+      }
       const Assignment* assignment = nullptr;
       Fitter fitter(context.settings, pod, no_quota, policy);
-      if (NodeAdmits(*pod.request, real, nullptr) && !member->RulesOut(real)) {
+      if (NodeAdmits(*pod.request, real, nullptr)) {
         if (!copy) copy = CopyWithOnly(real, stays);
         assignment = fitter.Fit(*copy, nullptr);
       }
@@ -77,12 +80,32 @@ std::optional<std::vector<Placed>> SeatOnCopies(const Context& context, const Un
       }
       places.push_back({node, MakeBooking(StandInFor(pod), *copy, *assignment)});
       copy->Add(places.back().booking);
+      crowding.Add(*member, node);
       shortfall.Count(pod, 1);
       return true;
     });
     if (shortfall.missing() <= 0) return places;
   }
   return std::nullopt;
+}
+
+std::vector<NodeId> EmptiestFirst(const Ledger& ledger, const Domain* domain,
+                                  const absl::flat_hash_set<NodeId>& taken) {
+  std::vector<std::tuple<int32_t, int64_t, NodeId>> ranked;
+  const auto add = [&](NodeId node) {
+    const Headroom& room = ledger.headroom(node);
+    if (!taken.contains(node)) ranked.emplace_back(-room.free_card_millis, -room.cpu_millis, node);
+  };
+  if (domain != nullptr) {
+    std::ranges::for_each(*domain, add);
+  } else {
+    for (NodeId node = 0; node < ledger.id_limit(); ++node) add(node);
+  }
+  std::ranges::sort(ranked);
+  std::vector<NodeId> nodes;
+  nodes.reserve(ranked.size());
+  for (const auto& rank : ranked) nodes.push_back(std::get<2>(rank));
+  return nodes;
 }
 
 absl::Time OpenUntil(const Context& context, const Unit& unit, const std::vector<Placed>& places) {
@@ -102,24 +125,18 @@ absl::Time OpenUntil(const Context& context, const Unit& unit, const std::vector
 }  // namespace
 
 std::optional<HeldRoom> PlanHeldRoom(const Context& context, const Unit& unit,
-                                     const std::vector<const Domain*>& domains) {
-  const Ledger& ledger = context.ledger;
+                                     const std::vector<const Domain*>& domains,
+                                     const absl::flat_hash_set<NodeId>& taken) {
   const Pod& first = *unit.claimant.pod;
   const auto stays = [&](const Pod& pod) {
     return pod.batch.permanent || (!first.batch.gang.empty() && pod.batch.gang == first.batch.gang);
   };
   for (const Domain* domain : domains) {
-    std::vector<NodeId> nodes =
-        domain != nullptr ? *domain : std::vector<NodeId>(ledger.id_limit());
-    if (domain == nullptr) std::iota(nodes.begin(), nodes.end(), 0);
-    std::ranges::stable_sort(nodes, std::greater(), [&](NodeId node) {
-      return std::tuple(ledger.headroom(node).free_card_millis, ledger.headroom(node).cpu_millis);
-    });
+    const std::vector<NodeId> nodes = EmptiestFirst(context.ledger, domain, taken);
     std::optional<std::vector<Placed>> places = SeatOnCopies(context, unit, nodes, stays);
     if (!places) continue;
     const absl::Time open_until = OpenUntil(context, unit, *places);
-    return HeldRoom{first.batch.gang.empty() ? first.key : first.batch.gang, unit.claimant.priority,
-                    *std::move(places), open_until};
+    return HeldRoom{*std::move(places), open_until};
   }
   return std::nullopt;
 }

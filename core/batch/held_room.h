@@ -1,11 +1,10 @@
 #ifndef BERTH_CORE_BATCH_HELD_ROOM_H_
 #define BERTH_CORE_BATCH_HELD_ROOM_H_
 
-#include <cstdint>
 #include <optional>
-#include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/time/time.h"
 #include "core/batch/context.h"
 #include "core/batch/job.h"
@@ -19,18 +18,18 @@ namespace berth {
 // Its members are booked on top of the pods that are still there. So what those free goes to nobody
 // else, while whatever the job will not need stays in use.
 struct HeldRoom {
-  std::string job;
-  int32_t priority = 0;
   std::vector<Placed> places;
   // A pod with a berth.dev/max-runtime may use the room if it is done by then. It is infinite for
   // as long as the job must wait for a pod with no such limit anyway.
   absl::Time open_until = absl::InfiniteFuture();
 };
 
-// Where the unit would fit once every pod that can end has ended, on the emptiest nodes. Nothing if
-// it never would. A null among `domains` stands for all nodes. It changes nothing.
+// Where the unit would fit once every pod that can end has ended, on the emptiest nodes that are
+// not `taken`. Nothing if it never would. A null among `domains` stands for all nodes. It changes
+// nothing.
 std::optional<HeldRoom> PlanHeldRoom(const Context& context, const Unit& unit,
-                                     const std::vector<const Domain*>& domains);
+                                     const std::vector<const Domain*>& domains,
+                                     const absl::flat_hash_set<NodeId>& taken = {});
 
 }  // namespace berth
 

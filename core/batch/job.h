@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/time/time.h"
+#include "absl/types/span.h"
 #include "core/ledger/booking.h"
 #include "core/ledger/node_books.h"
 #include "core/model/batch.h"
@@ -35,11 +36,23 @@ struct Gang {
   std::string fault;
 };
 
+// A rule of the caller's that keeps apart the members of a gang that have it.
+struct Spread {
+  std::string name;
+  // The node label whose values are the domains. If empty, each node is one.
+  std::string node_label;
+  // One member to a domain, and not just as few as can be.
+  bool is_strict = false;
+
+  bool operator==(const Spread&) const = default;
+};
+
 // A pod that is to be placed.
 struct Member {
   std::shared_ptr<const Pod> pod;
   // Null, or nodes that the caller has ruled out.
   const absl::flat_hash_set<std::string>* except_nodes = nullptr;
+  absl::Span<const Spread> spreads;
 
   bool RulesOut(const NodeBooks& books) const {
     return except_nodes != nullptr && except_nodes->contains(books.name());
@@ -52,9 +65,13 @@ struct Job {
   std::vector<Member> members;
   // Null for a lone pod.
   const Gang* gang = nullptr;
+  // The stand-ins of members to which an earlier round gave room. They count towards the minimum.
+  std::vector<Holder> claimed;
   absl::Time waiting_since = absl::InfiniteFuture();
   // Whether a lack of room needs its numbers, which costs a visit to every node.
   bool explain = true;
+  // Whether to look for room to hold, which costs a copy of every node if there is none.
+  bool seek_room_to_hold = true;
 
   const Pod& first() const { return *members.front().pod; }
   const std::string& key() const { return gang != nullptr ? gang->key : first().key; }

@@ -116,6 +116,11 @@ bool Queues::IsLimited(QueueId leaf) const {
   return leaf != kRoot && IsLimited(queues_[leaf].parent);
 }
 
+bool Queues::IsLimited(std::string_view name) const {
+  const std::optional<QueueId> id = Find(name);
+  return id && IsLimited(*id);
+}
+
 Amounts Queues::Measure(const Footprint& footprint) const {
   Amounts amounts;
   for (const Interned<Resource>& resource : resources_) amounts.push_back(footprint.Get(*resource));
@@ -161,14 +166,18 @@ std::string Queues::Format(size_t resource, double amount) const {
 }
 
 std::optional<Queues::Excess> Queues::FindExcessAt(QueueId id, QueueId leaf, const Amounts& wanted,
-                                                   const Amounts& extra,
-                                                   const QueueBooks& books) const {
+                                                   const Amounts& extra, const QueueBooks& books,
+                                                   absl::Span<const Amounts> promised) const {
   const Queue& queue = queues_[id];
   if (queue.spec.capability.empty() && id != kRoot) return std::nullopt;
   const Amounts kept = KeptForOthers(id, leaf, books);
   if (queue.spec.capability.empty() && std::ranges::none_of(kept, IsPositive)) return std::nullopt;
-  const Amounts own = Used(leaf, books);
-  const Amounts used = Used(id, books);
+  Amounts own = Used(leaf, books);
+  Amounts used = Used(id, books);
+  if (!promised.empty()) {
+    AddTo(own, promised[leaf]);
+    AddTo(used, promised[id]);
+  }
   for (size_t r = 0; r < used.size(); ++r) {
     double limit = queue.capability[r];
     // What is guaranteed to the queue itself is never kept from it.
@@ -189,13 +198,19 @@ std::optional<Queues::Excess> Queues::FindExcessAt(QueueId id, QueueId leaf, con
 }
 
 std::optional<Queues::Excess> Queues::FindExcess(QueueId leaf, const Amounts& wanted,
-                                                 const Amounts& extra,
-                                                 const QueueBooks& books) const {
+                                                 const Amounts& extra, const QueueBooks& books,
+                                                 absl::Span<const Amounts> promised) const {
   if (!IsLimited(leaf)) return std::nullopt;
   for (QueueId id = leaf;; id = queues_[id].parent) {
-    std::optional<Excess> excess = FindExcessAt(id, leaf, wanted, extra, books);
+    std::optional<Excess> excess = FindExcessAt(id, leaf, wanted, extra, books, promised);
     if (excess || id == kRoot) return excess;
   }
+}
+
+void Queues::Promise(QueueId leaf, const Amounts& amounts, std::vector<Amounts>& promised) const {
+  promised.resize(queues_.size(), None());
+  AddTo(promised[leaf], amounts);
+  if (leaf != kRoot) Promise(queues_[leaf].parent, amounts, promised);
 }
 
 }  // namespace berth

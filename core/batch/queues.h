@@ -65,6 +65,7 @@ class Queues {
   bool IsWithin(QueueId queue, QueueId ancestor) const;
   // Whether a capability or a guarantee could ever refuse a pod of the queue.
   bool IsLimited(QueueId leaf) const;
+  bool IsLimited(std::string_view name) const;
 
   Amounts None() const { return Amounts(resources_.size()); }
   Amounts Measure(const Footprint& footprint) const;
@@ -73,16 +74,20 @@ class Queues {
   Amounts Used(QueueId queue, const QueueBooks& books) const;
 
   // The first limit that `leaf` would exceed with `extra` more, in a resource of which `wanted`
-  // has some.
+  // has some. `promised` counts as held too. It is empty, or by queue as `Promise` keeps it.
   std::optional<Excess> FindExcess(QueueId leaf, const Amounts& wanted, const Amounts& extra,
-                                   const QueueBooks& books) const;
+                                   const QueueBooks& books,
+                                   absl::Span<const Amounts> promised = {}) const;
+  // Adds `amounts` for `leaf` and every queue above it.
+  void Promise(QueueId leaf, const Amounts& amounts, std::vector<Amounts>& promised) const;
 
  private:
   void AddSubtree(QueueSpec spec, QueueId parent,
                   absl::btree_map<std::string, std::vector<QueueSpec>>& by_parent);
   Amounts KeptForOthers(QueueId parent, QueueId leaf, const QueueBooks& books) const;
   std::optional<Excess> FindExcessAt(QueueId id, QueueId leaf, const Amounts& wanted,
-                                     const Amounts& extra, const QueueBooks& books) const;
+                                     const Amounts& extra, const QueueBooks& books,
+                                     absl::Span<const Amounts> promised) const;
   std::string Format(size_t resource, double amount) const;
 
   bool in_use_ = false;

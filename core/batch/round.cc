@@ -58,19 +58,18 @@ class Round {
         turns_(queues_, shares_),
         casualties_(context, shares_, trial_),
         seater_(context, casualties_, trial_),
-        refused_for_room_(queues_.all().size(), queues_.None()) {
-    result_.held_room = std::move(options.held_room);
-  }
+        holds_(context, trial_, std::move(options.holds)) {}
 
   RoundResult Run() && {
     progress_.reserve(jobs_.size());
     for (const Job& job : jobs_) Admit(job);
-    if (result_.held_room &&
-        std::ranges::none_of(progress_, [&](const Progress& p) { return HoldsRoom(p); })) {
-      result_.held_room.reset();
-    }
-    BookHeldRoom();
+    holds_.KeepOnly([&](const JobHold& hold) {
+      return std::ranges::any_of(progress_, [&](const Progress& p) {
+        return hold.IsFor(p.job->first()) && IsStarving(p);
+      });
+    });
     while (const std::optional<size_t> next = turns_.Next()) TakeTurn(progress_[*next]);
+    result_.holds = std::move(holds_).Take();
     return std::move(result_);
   }
 
@@ -88,10 +87,11 @@ class Round {
     return pending;
   }
 
-  void Refuse(absl::Span<const Member* const> members, v1::Refusal refusal) {
+  Setback& Refuse(absl::Span<const Member* const> members, v1::Refusal refusal) {
     Setback& setback = result_.setbacks.emplace_back();
     for (const Member* member : members) setback.pods.push_back(member->pod.get());
     setback.refusal = std::move(refusal);
+    return setback;
   }
 
   void CountHolder(Progress& progress, const Holder& holder) const {
@@ -135,6 +135,7 @@ class Round {
       for (const Holder& holder : job.gang->holders) {
         if (!context_.roster.IsLeaving(*holder.pod)) CountHolder(progress, holder);
       }
+      for (const Holder& holder : job.claimed) CountHolder(progress, holder);
     }
     for (const Member& member : job.members) {
       progress.left.push_back(&member);
@@ -144,9 +145,11 @@ class Round {
       Refuse(progress.left, *std::move(bar));
       return;
     }
-    std::ranges::stable_sort(progress.left, GoesBefore,
-                             [](const Member* m) -> const Pod& { return *m->pod; });
-    std::ranges::reverse(progress.left);
+    if (progress.left.size() > 1) {
+      std::ranges::stable_sort(progress.left, GoesBefore,
+                               [](const Member* m) -> const Pod& { return *m->pod; });
+      std::ranges::reverse(progress.left);
+    }
     progress_.push_back(std::move(progress));
     Enqueue(progress_.back());
   }
@@ -171,30 +174,6 @@ class Round {
           std::max(standing.dominant_share, progress.held.Get(*resource) / total);
     }
     turns_.Add(progress.queue.value_or(kRoot), standing);
-  }
-
-  bool HoldsRoom(const Progress& progress) const {
-    return result_.held_room && result_.held_room->job == progress.job->key() &&
-           progress.shortfall.missing() > 0;
-  }
-
-  void BookHeldRoom() {
-    if (!result_.held_room) return;
-    for (const Placed& place : result_.held_room->places) trial_.Book(place.node, place.booking);
-  }
-
-  void LiftHeldRoom() {
-    for (const Placed& place : result_.held_room->places)
-      trial_.Unbook(place.node, *place.booking.pod);
-  }
-
-  bool MayUseHeldRoom(const Progress& progress, const Unit& unit) const {
-    const auto ends_in_time = [&](const Member* member) {
-      const std::optional<absl::Duration>& limit = member->pod->batch.max_runtime;
-      return limit && context_.now + *limit <= result_.held_room->open_until;
-    };
-    return progress.priority > result_.held_room->priority ||
-           std::ranges::all_of(unit.candidates, ends_in_time);
   }
 
   // Whether the unit is of a size that small pods could keep waiting for ever, and has waited long.
@@ -230,7 +209,7 @@ class Round {
     }
     unit.candidates.assign(progress.left.rbegin(), progress.left.rend());
     unit.shortfall = progress.shortfall;
-    if (std::ssize(unit.candidates) == unit.shortfall.missing()) {
+    if (unit.candidates.size() > 1 && std::ssize(unit.candidates) == unit.shortfall.missing()) {
       // All must fit, and the large ones have the fewest places.
       std::ranges::stable_sort(unit.candidates, std::greater(), [](const Member* member) {
         const Headroom least = LeastHeadroom(*member->pod->request);
@@ -246,7 +225,7 @@ class Round {
         context_.settings.preemption && lowest && *lowest < progress.priority;
     unit.claimant.by_reclaim = progress.queue && shares_.AnyOtherHasBorrowed(*progress.queue) &&
                                shares_.IsOwed(*progress.queue, Wanted(unit, true));
-    unit.claimant.by_overrun = lowest && IsStarving(progress);
+    unit.claimant.by_overrun = context_.roster.EarliestDue() < context_.now && IsStarving(progress);
     return unit;
   }
 
@@ -254,9 +233,9 @@ class Round {
   std::optional<Queues::Excess> FindExcess(const Unit& unit, bool counting_refused) const {
     if (!unit.queue || !queues_.IsLimited(*unit.queue)) return std::nullopt;
     const Amounts wanted = Wanted(unit, false);
-    Amounts extra = wanted;
-    if (counting_refused) AddTo(extra, refused_for_room_[*unit.queue]);
-    return queues_.FindExcess(*unit.queue, wanted, extra, context_.ledger.queues());
+    absl::Span<const Amounts> promised;
+    if (counting_refused) promised = refused_for_room_;
+    return queues_.FindExcess(*unit.queue, wanted, wanted, context_.ledger.queues(), promised);
   }
 
   void TakeTurn(Progress& progress) {
@@ -271,10 +250,7 @@ class Round {
       return;
     }
     const Unit unit = NextUnit(progress);
-    const bool holds_room = HoldsRoom(progress);
-    const bool lifts = holds_room || (result_.held_room && MayUseHeldRoom(progress, unit));
-    if (lifts) LiftHeldRoom();
-    if (holds_room) result_.held_room.reset();
+    holds_.PrepareFor(*progress.job, unit, IsStarving(progress));
 
     const Seater::Mark start = seater_.Here();
     const DomainChoice choice(
@@ -283,12 +259,10 @@ class Round {
     const bool is_barred = !unit.claimant.any() && FindExcess(unit, false);
     const Seater::Attempt attempt = is_barred ? Seater::Attempt() : choice.Seat(unit, seater_);
     if (attempt.succeeded) {
+      holds_.End(*progress.job);
       RecordStart(progress, attempt, start, choice.is_constrained());
-      if (lifts) BookHeldRoom();
     } else {
-      const bool had_held_room = result_.held_room.has_value();
       RecordSetback(progress, unit, choice, attempt, start);
-      if (lifts || !had_held_room) BookHeldRoom();
     }
     Enqueue(progress);
   }
@@ -297,6 +271,7 @@ class Round {
                    bool is_constrained) {
     Start& start = result_.starts.emplace_back();
     start.is_pinned = is_constrained || attempt.seated.size() > 1;
+    start.is_elastic = progress.shortfall.missing() <= 0;
     absl::flat_hash_set<const Member*> seated;
     absl::flat_hash_set<NodeId> nodes;
     for (const auto& [member, node] : attempt.seated) {
@@ -326,45 +301,47 @@ class Round {
   void RecordSetback(Progress& progress, const Unit& unit, const DomainChoice& choice,
                      const Seater::Attempt& attempt, Seater::Mark start) {
     const Job& job = *progress.job;
-    v1::Refusal refusal;
-    if (job.explain && attempt.misfit != nullptr) refusal = choice.Explain(job, unit, attempt);
+    Setback& setback = Refuse(unit.candidates, {});
+    setback.is_elastic = progress.shortfall.missing() <= 0;
+    if (job.explain && attempt.misfit != nullptr)
+      setback.refusal = choice.Explain(job, unit, attempt);
     seater_.RollBackTo(start);
 
     // Only pods that their queue would let in may ask for more nodes.
     if (const auto excess = attempt.excess ? attempt.excess : FindExcess(unit, true)) {
-      refusal = HeldRefusal(Obstacle::CODE_QUEUE_FULL, excess->reason);
+      setback.refusal = HeldRefusal(Obstacle::CODE_QUEUE_FULL, excess->reason);
+      holds_.End(job);
     } else {
       if (unit.queue && queues_.IsLimited(*unit.queue))
-        AddTo(refused_for_room_[*unit.queue], Wanted(unit, false));
-      ConsiderHolding(progress, unit, choice, refusal);
+        queues_.Promise(*unit.queue, Wanted(unit, false), refused_for_room_);
+      ConsiderHolding(progress, unit, choice, setback);
     }
-    const bool is_elastic = progress.shortfall.missing() <= 0;
-    Refuse(unit.candidates, std::move(refusal));
-    progress.left.resize(is_elastic ? progress.left.size() - 1 : 0);
+    progress.left.resize(setback.is_elastic ? progress.left.size() - 1 : 0);
   }
 
   void ConsiderHolding(const Progress& progress, const Unit& unit, const DomainChoice& choice,
-                       v1::Refusal& refusal) {
+                       Setback& setback) {
     const Job& job = *progress.job;
-    const bool may_hold = may_evict_ && !result_.held_room && IsStarving(progress);
-    const bool is_gang = unit.shortfall.missing() > 1;
+    const Holds::Outcome outcome = may_evict_ && IsStarving(progress)
+                                       ? holds_.HoldFor(job, unit, choice)
+                                       : Holds::Outcome::kNotSought;
+    setback.found_none_to_hold = outcome == Holds::Outcome::kNoneFound;
+    if (!job.explain) return;
+    if (outcome == Holds::Outcome::kHeld) {
+      absl::StrAppend(setback.refusal.mutable_reason(), "; room is being held for it");
+      return;
+    }
     // The caller may rule a node out for a while only.
     const bool may_say_never =
-        is_gang && job.explain && std::ranges::none_of(job.members, [](const Member& member) {
+        unit.shortfall.missing() > 1 && std::ranges::none_of(job.members, [](const Member& member) {
           return member.except_nodes != nullptr;
         });
-    if (!may_hold && !may_say_never) return;
-    std::optional<HeldRoom> room = PlanHeldRoom(context_, unit, choice.Fallbacks());
-    if (room && may_hold) {
-      result_.held_room = std::move(room);
-      if (job.explain) absl::StrAppend(refusal.mutable_reason(), "; room is being held for it");
-    } else if (!room && may_say_never) {
-      Prepend(
-          Obstacle::CODE_GANG_NEVER_FITS,
-          absl::StrCat("gang ", job.key(),
-                       " can never fit these nodes, even if they were empty, so it holds nothing"),
-          refusal);
-    }
+    if (!may_say_never || PlanHeldRoom(context_, unit, choice.Fallbacks())) return;
+    Prepend(
+        Obstacle::CODE_GANG_NEVER_FITS,
+        absl::StrCat("gang ", job.key(),
+                     " can never fit these nodes, even if they were empty, so it holds nothing"),
+        setback.refusal);
   }
 
   const Context& context_;
@@ -376,8 +353,9 @@ class Round {
   Turns turns_;
   Casualties casualties_;
   Seater seater_;
+  Holds holds_;
   std::vector<Progress> progress_;
-  // By queue.
+  // As `Queues::Promise` keeps it.
   std::vector<Amounts> refused_for_room_;
   absl::flat_hash_map<NodeId, std::vector<std::shared_ptr<const Pod>>> victims_by_node_;
   RoundResult result_;

@@ -9,7 +9,7 @@
 #include "berth/v1/refusal.pb.h"
 #include "core/batch/casualties.h"
 #include "core/batch/context.h"
-#include "core/batch/held_room.h"
+#include "core/batch/holds.h"
 #include "core/batch/job.h"
 
 namespace berth {
@@ -22,6 +22,8 @@ struct Start {
   std::vector<std::shared_ptr<const Pod>> also_awaits;
   // The places were chosen together, or within a domain, so none may be swapped for another.
   bool is_pinned = false;
+  // Of a member beyond its gang's minimum.
+  bool is_elastic = false;
 };
 
 // Pods that do not start.
@@ -29,19 +31,22 @@ struct Setback {
   std::vector<const Pod*> pods;
   // Its `reason` is empty if room is short and the job did not ask to be explained.
   v1::Refusal refusal;
+  bool is_elastic = false;
+  // The job is starving, and no room that it could hold was found.
+  bool found_none_to_hold = false;
 };
 
 struct RoundResult {
   // In the order decided.
   std::vector<Start> starts;
   std::vector<Setback> setbacks;
-  std::optional<HeldRoom> held_room;
+  std::vector<JobHold> holds;
 };
 
 struct RoundOptions {
   bool may_evict = true;
-  // From the round before. It must not be in the ledger.
-  std::optional<HeldRoom> held_room;
+  // From the round before. They must not be in the ledger.
+  std::vector<JobHold> holds;
 };
 
 // Gives every job its turn, each seeing what the earlier ones took, and then takes all of it back.

@@ -1,6 +1,8 @@
 #include "core/batch/seater.h"
 
 #include <algorithm>
+#include <iterator>
+#include <numeric>
 #include <tuple>
 #include <utility>
 
@@ -18,33 +20,48 @@ void Seater::RollBackTo(Mark mark) {
   trial_.RollBackTo(mark.steps);
 }
 
+const Domain& Seater::NodesOf(const Domain* domain) {
+  if (domain != nullptr) return *domain;
+  if (every_node_.empty()) {
+    every_node_.resize(context_.ledger.id_limit());
+    std::iota(every_node_.begin(), every_node_.end(), 0);
+  }
+  return every_node_;
+}
+
 std::optional<NodeId> Seater::BestInDomain(const Member& member, Evaluator& evaluator,
-                                           const Domain& domain, DomainScores& known) const {
+                                           const Domain& domain, Survey& survey) const {
   const Ledger& ledger = context_.ledger;
   const Pod& pod = *member.pod;
-  const bool is_alike = known.like != nullptr && known.like->request == pod.request &&
+  const bool is_alike = survey.like != nullptr && survey.like->request == pod.request &&
                         ledger.sharing_terms().empty() && evaluator.quota_left().empty();
-  known.scores.resize(domain.size());
-  std::optional<Offer> best;
+  survey.scores.resize(domain.size());
+  std::optional<NodeId> best;
+  std::pair<int64_t, int64_t> best_merit;
   for (size_t i = 0; i < domain.size(); ++i) {
     const NodeId node = domain[i];
-    if (!is_alike || ledger.revision(node) > known.revision)
-      known.scores[i] = evaluator.Evaluate(node);
-    if (!known.scores[i] || (best && *known.scores[i] <= best->score)) continue;
-    if (!member.RulesOut(ledger.books(node))) best = {node, *known.scores[i]};
+    std::optional<int64_t>& score = survey.scores[i];
+    if (!is_alike || ledger.revision(node) > survey.revision) score = evaluator.Evaluate(node);
+    if (!score) continue;
+    const std::optional<int64_t> crowd = survey.crowding.At(member, node);
+    if (!crowd) continue;
+    const std::pair merit(-*crowd, *score);
+    if ((best && merit <= best_merit) || member.RulesOut(ledger.books(node))) continue;
+    best = node;
+    best_merit = merit;
   }
-  known.like = &pod;
-  known.revision = ledger.revision();
-  return best ? std::optional(best->node) : std::nullopt;
+  survey.like = &pod;
+  survey.revision = ledger.revision();
+  return best;
 }
 
 std::optional<NodeId> Seater::PlaceInFreeRoom(const Member& member, const Domain* domain,
-                                              DomainScores& known) {
+                                              Survey& survey) {
   Placer& placer = context_.placer;
   Evaluator evaluator = placer.EvaluatorFor(*member.pod);
   std::optional<NodeId> node;
-  if (domain != nullptr) {
-    node = BestInDomain(member, evaluator, *domain, known);
+  if (domain != nullptr || !member.spreads.empty()) {
+    node = BestInDomain(member, evaluator, NodesOf(domain), survey);
   } else {
     const size_t limit = 1 + (member.except_nodes != nullptr ? member.except_nodes->size() : 0);
     for (const Offer& offer : placer.Best(evaluator, {}, limit)) {
@@ -63,7 +80,13 @@ bool Seater::PlaceOn(const Member& member, NodeId node) {
 }
 
 std::optional<NodeId> Seater::PlaceByEviction(const Unit& unit, const Member& member,
-                                              const Domain* domain) {
+                                              const Domain* domain, Crowding& crowding) {
+  Domain open;
+  if (!member.spreads.empty()) {
+    std::ranges::copy_if(NodesOf(domain), std::back_inserter(open),
+                         [&](NodeId node) { return crowding.At(member, node).has_value(); });
+    domain = &open;
+  }
   const std::optional<VictimSet> found = finder_.Find(unit.claimant, member, domain);
   if (!found) return std::nullopt;
   const Mark before = Here();
@@ -135,14 +158,19 @@ bool Seater::Replay(const Unit& unit, const Domain* domain, absl::Span<const Hol
     casualties_.Evict(unit.claimant, beneficiary, {victim});
   }
   std::vector<Seated*> displaced;
+  Survey survey{Crowding(context_.ledger)};
   for (Seated& seated : attempt.seated) {
-    if (!PlaceOn(*seated.member, seated.node)) displaced.push_back(&seated);
+    if (PlaceOn(*seated.member, seated.node)) {
+      survey.crowding.Add(*seated.member, seated.node);
+    } else {
+      displaced.push_back(&seated);
+    }
   }
-  DomainScores scores;
   for (Seated* seated : displaced) {
-    const std::optional<NodeId> node = PlaceInFreeRoom(*seated->member, domain, scores);
+    const std::optional<NodeId> node = PlaceInFreeRoom(*seated->member, domain, survey);
     if (!node) return false;
     seated->node = *node;
+    survey.crowding.Add(*seated->member, *node);
   }
   return !FindExcess(unit, attempt);
 }
@@ -193,13 +221,16 @@ std::vector<const Member*> Seater::Sweep(const Unit& unit,
                                          const Domain* domain, Effort effort, Shortfall& shortfall,
                                          Attempt& attempt) {
   std::vector<const Member*> left;
-  DomainScores scores;
+  Survey survey{Crowding(context_.ledger)};
+  for (const auto& [member, node] : attempt.seated) survey.crowding.Add(*member, node);
   for (size_t i = 0; i < members.size() && shortfall.missing() > 0; ++i) {
     const Member& member = *members[i];
     if (!shortfall.Needs(*member.pod)) continue;
-    std::optional<NodeId> node = PlaceInFreeRoom(member, domain, scores);
-    if (!node && effort == Effort::kEvicting) node = PlaceByEviction(unit, member, domain);
+    std::optional<NodeId> node = PlaceInFreeRoom(member, domain, survey);
+    if (!node && effort == Effort::kEvicting)
+      node = PlaceByEviction(unit, member, domain, survey.crowding);
     if (node) {
+      survey.crowding.Add(member, *node);
       attempt.seated.push_back({&member, *node});
       shortfall.Count(*member.pod, 1);
       continue;

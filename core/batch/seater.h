@@ -8,6 +8,7 @@
 #include "absl/types/span.h"
 #include "core/batch/casualties.h"
 #include "core/batch/context.h"
+#include "core/batch/crowding.h"
 #include "core/batch/job.h"
 #include "core/batch/topology.h"
 #include "core/batch/victim_finder.h"
@@ -61,8 +62,10 @@ class Seater {
   void RollBackTo(Mark mark);
 
  private:
-  // The scores of one shape on the nodes of one domain.
-  struct DomainScores {
+  // What one pass over a unit's members has learnt.
+  struct Survey {
+    Crowding crowding;
+    // The scores of one shape on the nodes of the domain.
     const Pod* like = nullptr;
     Revision revision = 0;
     std::vector<std::optional<int64_t>> scores;
@@ -73,12 +76,12 @@ class Seater {
   std::vector<const Member*> Sweep(const Unit& unit, const std::vector<const Member*>& members,
                                    const Domain* domain, Effort effort, Shortfall& shortfall,
                                    Attempt& attempt);
+  const Domain& NodesOf(const Domain* domain);
   std::optional<NodeId> BestInDomain(const Member& member, Evaluator& evaluator,
-                                     const Domain& domain, DomainScores& known) const;
-  std::optional<NodeId> PlaceInFreeRoom(const Member& member, const Domain* domain,
-                                        DomainScores& known);
+                                     const Domain& domain, Survey& survey) const;
+  std::optional<NodeId> PlaceInFreeRoom(const Member& member, const Domain* domain, Survey& survey);
   std::optional<NodeId> PlaceByEviction(const Unit& unit, const Member& member,
-                                        const Domain* domain);
+                                        const Domain* domain, Crowding& crowding);
   bool PlaceOn(const Member& member, NodeId node);
   std::optional<Queues::Excess> FindExcess(const Unit& unit, const Attempt& attempt) const;
   bool EvictForLimit(const Unit& unit, const Queues::Excess& excess, size_t& next);
@@ -90,6 +93,8 @@ class Seater {
   Casualties& casualties_;
   Trial& trial_;
   VictimFinder finder_;
+  // Listed on first use.
+  Domain every_node_;
   // Every pod that may be evicted at all, cheapest first. Listed on first use.
   std::optional<std::vector<Holder>> by_cost_;
 };

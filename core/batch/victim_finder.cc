@@ -92,7 +92,7 @@ std::optional<VictimSet> VictimFinder::Find(const Claimant& claimant, const Memb
                                             const Domain* domain) {
   const Pod& pod = *member.pod;
   // Pods are alike unless their labels, their own exceptions or their running members matter.
-  const bool is_unique = member.except_nodes != nullptr ||
+  const bool is_unique = member.except_nodes != nullptr || !member.spreads.empty() ||
                          !context_.ledger.sharing_terms().empty() ||
                          (!pod.batch.gang.empty() && !context_.roster.GangOf(pod).holders.empty());
   if (heaps_.size() >= kMaxHeaps) heaps_.clear();

@@ -35,6 +35,15 @@ const Group* BatchObjects::FindGroup(std::string_view key) const {
   return found == groups_.end() ? nullptr : &found->second.group;
 }
 
+bool BatchObjects::NeedsRound(const Pod& pod) const {
+  if (pod.batch.gang.empty()) return false;
+  if (pod.batch.topology) return true;
+  // Volcano makes a group of one for every plain pod.
+  const Group* group = FindGroup(pod.batch.gang);
+  if (group == nullptr) return pod.batch.gang_size != 1;
+  return group->min_members > 1 || group->topology || !group->fault.empty();
+}
+
 void BatchObjects::Set(const std::string& name, const v1::Queue& object, Faults& faults) {
   queue_specs_[name] =
       ReadQueue(name, object.spec(), object.status().state(), catalog_.names, faults);

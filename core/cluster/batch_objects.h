@@ -16,6 +16,7 @@
 #include "core/kube/priority_classes.h"
 #include "core/ledger/ledger.h"
 #include "core/model/batch.h"
+#include "core/model/pod.h"
 
 namespace berth {
 
@@ -38,6 +39,8 @@ class BatchObjects {
   // By "namespace/name", as are the budgets.
   const absl::btree_map<std::string, KnownGroup>& groups() const { return groups_; }
   const Group* FindGroup(std::string_view key) const;
+  // Whether the pod can start only through a round, and never on its own.
+  bool NeedsRound(const Pod& pod) const;
   const absl::btree_map<std::string, Budget>& budgets() const { return budgets_; }
 
   // Each takes the faults found in the object so far, and adds its own.

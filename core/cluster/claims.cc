@@ -1,8 +1,18 @@
 #include "core/cluster/claims.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace berth {
+namespace {
+
+bool IsOverlay(const Claim& claim, const Claim& own) {
+  return claim.id != own.id && claim.stage != Claim::Stage::kOffered;
+}
+
+bool IsAny(const Pod& /*pod*/) { return true; }
+
+}  // namespace
 
 Claim* Claims::Find(uint64_t id) {
   const auto found = claims_.find(id);
@@ -14,17 +24,9 @@ Claim* Claims::OfPod(std::string_view key) {
   return found == ids_by_pod_.end() ? nullptr : Find(found->second);
 }
 
-absl::flat_hash_set<std::string> Claims::Condemned() const {
-  absl::flat_hash_set<std::string> keys;
-  for (const auto& [id, claim] : claims_) {
-    if (claim.stage == Claim::Stage::kOffered) continue;
-    for (const std::shared_ptr<const Pod>& pod : claim.evicted) keys.insert(pod->key);
-  }
-  return keys;
-}
-
 Claim& Claims::Add(Claim claim, std::vector<Placed> places) {
   claim.id = ++last_id_;
+  for (const std::shared_ptr<const Pod>& pod : claim.evicted) condemned_.insert(pod->key);
   Trial trial(ledger_);
   for (Placed& place : places) {
     auto stand_in = std::make_shared<Pod>(*place.booking.pod);
@@ -38,6 +40,19 @@ Claim& Claims::Add(Claim claim, std::vector<Placed> places) {
   return claims_[last_id_] = std::move(claim);
 }
 
+void Claims::StopAwaiting(Claim& claim, absl::FunctionRef<bool(const Pod&)> is_done_with) {
+  std::erase_if(claim.awaited, [&](const auto& pod) { return is_done_with(*pod); });
+  std::erase_if(claim.evicted, [&](const auto& pod) {
+    return is_done_with(*pod) && condemned_.erase(pod->key) > 0;
+  });
+}
+
+void Claims::Offer(Claim& claim, absl::Time now) {
+  StopAwaiting(claim, IsAny);
+  claim.stage = Claim::Stage::kOffered;
+  claim.since = now;
+}
+
 void Claims::Unbook(const Placed& place) {
   Trial trial(ledger_);
   trial.Unbook(place.node, *place.booking.pod);
@@ -49,6 +64,7 @@ void Claims::Drop(uint64_t id) {
     Unbook(place);
     ids_by_pod_.erase(key);
   }
+  StopAwaiting(claims_.at(id), IsAny);
   claims_.erase(id);
 }
 
@@ -60,38 +76,76 @@ void Claims::DropPod(const std::string& key) {
 
 void Claims::Clear() {
   while (!claims_.empty()) Drop(claims_.begin()->first);
-  TakeHeldRoom();
+  TakeHolds();
 }
 
-std::optional<HeldRoom> Claims::TakeHeldRoom() {
-  if (!held_room_) return std::nullopt;
-  // On a node that has gone, unbooking would free an id that the places still name.
-  bool is_whole = true;
-  for (const Placed& place : held_room_->places) {
-    is_whole &= ledger_.books(place.node).present();
-    Unbook(place);
+std::vector<JobHold> Claims::TakeHolds() {
+  std::vector<JobHold> holds;
+  for (JobHold& hold : std::exchange(holds_, {})) {
+    // On a node that has gone, unbooking frees an id that the places still name.
+    bool is_whole = true;
+    for (const Placed& place : hold.room.places) {
+      is_whole &= ledger_.books(place.node).present();
+      Unbook(place);
+    }
+    if (is_whole) holds.push_back(std::move(hold));
   }
-  std::optional<HeldRoom> room = std::exchange(held_room_, std::nullopt);
-  return is_whole ? std::move(room) : std::nullopt;
+  return holds;
 }
 
-void Claims::SetHeldRoom(std::optional<HeldRoom> room) {
-  held_room_ = std::move(room);
-  if (!held_room_) return;
+void Claims::SetHolds(std::vector<JobHold> holds) {
+  holds_ = std::move(holds);
   Trial trial(ledger_);
-  for (const Placed& place : held_room_->places) trial.Book(place.node, place.booking);
+  for (const JobHold& hold : holds_) {
+    for (const Placed& place : hold.room.places) trial.Book(place.node, place.booking);
+  }
   std::move(trial).Keep();
 }
 
-void Claims::LiftOverlays(NodeId node, Trial& trial) const {
+std::vector<JobHold>::const_iterator Claims::HoldOf(const Pod& pod) const {
+  return std::ranges::find_if(holds_, [&](const JobHold& hold) { return hold.IsFor(pod); });
+}
+
+void Claims::EndHold(const Pod& pod) {
+  const auto hold = HoldOf(pod);
+  if (hold == holds_.end()) return;
+  for (const Placed& place : hold->room.places) Unbook(place);
+  holds_.erase(hold);
+}
+
+void Claims::Lift(const Placed& place, Trial& trial) const {
+  const Pod& stand_in = *place.booking.pod;
+  if (ledger_.books(place.node).bookings().contains(&stand_in)) trial.Unbook(place.node, stand_in);
+}
+
+void Claims::LiftOwn(const Pod& pod, Trial& trial) const {
+  if (const auto id = ids_by_pod_.find(pod.key); id != ids_by_pod_.end()) {
+    Lift(claims_.at(id->second).places.at(pod.key), trial);
+  }
+  if (const auto hold = HoldOf(pod); hold != holds_.end()) {
+    for (const Placed& place : hold->room.places) Lift(place, trial);
+  }
+}
+
+void Claims::LiftOverlays(NodeId node, const Claim& own, Trial& trial) const {
   std::vector<const Pod*> overlays;
   for (const auto& [pod, booking] : ledger_.books(node).bookings()) {
     if (!pod->reserved) continue;
     const auto id = ids_by_pod_.find(pod->key);
     const Claim* claim = id == ids_by_pod_.end() ? nullptr : &claims_.at(id->second);
-    if (claim == nullptr || claim->stage != Claim::Stage::kOffered) overlays.push_back(pod);
+    if (claim == nullptr || IsOverlay(*claim, own)) overlays.push_back(pod);
   }
   for (const Pod* pod : overlays) trial.Unbook(node, *pod);
+}
+
+void Claims::LiftAllOverlays(const Claim& own, Trial& trial) const {
+  for (const auto& [id, claim] : claims_) {
+    if (!IsOverlay(claim, own)) continue;
+    for (const auto& [key, place] : claim.places) Lift(place, trial);
+  }
+  for (const JobHold& hold : holds_) {
+    for (const Placed& place : hold.room.places) Lift(place, trial);
+  }
 }
 
 }  // namespace berth

@@ -10,6 +10,7 @@
 #include "core/kube/node_reader.h"
 #include "core/kube/pod_reader.h"
 #include "core/kube/quota_reader.h"
+#include "core/model/object_key.h"
 
 namespace berth {
 namespace {
@@ -31,8 +32,7 @@ constexpr std::array<KindNames, 7> kKindNames = {
 
 v1::Problem ProblemOf(const KindNames& kind, std::string_view key, std::string_view message) {
   if (!kind.has_namespace) return MakeProblem(kind.message, "", key, message);
-  return MakeProblem(kind.message, key.substr(0, key.find('/')), key.substr(key.find('/') + 1),
-                     message);
+  return MakeProblem(kind.message, NamespaceOfKey(key), NameOfKey(key), message);
 }
 
 }  // namespace
@@ -78,7 +78,7 @@ void Cluster::Set(const std::string& key, const v1::PodGroup& object, Faults& fa
 }
 
 void Cluster::RefreshQuota(std::string_view key) {
-  const std::string_view prefix = key.substr(0, key.find('/') + 1);
+  const std::string_view prefix = PrefixOfKey(key);
   Quota lowest;
   for (auto next = quotas_.lower_bound(prefix);
        next != quotas_.end() && next->first.starts_with(prefix); ++next) {
@@ -89,7 +89,7 @@ void Cluster::RefreshQuota(std::string_view key) {
                         std::min(lowest[vendor].cores, limit[vendor].cores)};
     }
   }
-  ledger_.SetQuota(key.substr(0, key.find('/')), std::move(lowest));
+  ledger_.SetQuota(NamespaceOfKey(key), std::move(lowest));
 }
 
 template <typename Object>
@@ -161,8 +161,6 @@ void Cluster::ReportStrayQueues(const v1::Changes& changes, std::vector<v1::Prob
 }
 
 std::vector<v1::Problem> Cluster::Apply(const v1::Changes& changes, absl::Time now) {
-  const Revision node_revision = ledger_.node_revision();
-  const uint64_t departures = pods_.departures();
   const std::pair<Kind, const google::protobuf::RepeatedPtrField<std::string>&> deletions[] = {
       {kClass, changes.deleted_priority_classes()},   {kNode, changes.deleted_nodes()},
       {kQuota, changes.deleted_resource_quotas()},    {kQueue, changes.deleted_queues()},
@@ -194,10 +192,7 @@ std::vector<v1::Problem> Cluster::Apply(const v1::Changes& changes, absl::Time n
   for (const v1::Grant& grant : changes.grants())
     report("Grant", grant.pod(), pods_.Restore(grant, now));
 
-  if (ledger_.node_revision() != node_revision || pods_.departures() != departures ||
-      !changes.queues().empty()) {
-    waiting_.Stir();
-  }
+  if (!changes.queues().empty() || !changes.resource_quotas().empty()) waiting_.Stir();
   return problems;
 }
 

@@ -1,6 +1,7 @@
 #include "core/cluster/gang_grant.h"
 
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "core/batch/round.h"
 #include "core/cluster/roster.h"
 #include "core/cluster/subject.h"
+#include "core/ledger/trial.h"
 #include "core/model/obstacles.h"
 
 namespace berth {
@@ -36,6 +38,27 @@ absl::StatusOr<std::vector<Subject>> ReadMembers(const v1::Gang& gang, Cluster& 
     }
   }
   return members;
+}
+
+// The places that a round has offered the members, if it has offered them all one.
+std::optional<Start> FindOffered(const Job& job, Cluster& cluster) {
+  Trial trial(cluster.ledger());
+  Start start;
+  for (const Member& member : job.members) {
+    std::optional<Placed> place = cluster.waiting().OpenRoomOf(member.pod, trial).place;
+    if (!place) return std::nullopt;
+    trial.Book(place->node, place->booking);
+    start.places.push_back(*std::move(place));
+  }
+  return start;
+}
+
+RoundResult PlanGang(const Job& job, Roster& roster, Cluster& cluster, absl::Time now) {
+  if (std::optional<Start> offered = FindOffered(job, cluster))
+    return {.starts = {*std::move(offered)}};
+  Trial trial(cluster.ledger());
+  for (const Member& member : job.members) cluster.waiting().LiftRoomOf(*member.pod, trial);
+  return RunRound(cluster.ContextFor(roster, now), {&job, 1}, {.may_evict = false});
 }
 
 }  // namespace
@@ -67,7 +90,7 @@ absl::StatusOr<v1::AllocateResponse> GrantGang(const v1::Gang& objects, Cluster&
     }
   }
   if (!job.members.empty()) {
-    RoundResult result = RunRound(cluster.ContextFor(roster, now), {&job, 1}, {.may_evict = false});
+    RoundResult result = PlanGang(job, roster, cluster, now);
     if (!result.setbacks.empty()) {
       *response.mutable_refusal() = std::move(result.setbacks.front().refusal);
       return response;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/model/object_key.h"
 
 namespace berth {
 namespace {
@@ -23,6 +24,19 @@ void GroupKeeper::SetObstacle(const std::string& gang, std::string obstacle) {
   histories_[gang].obstacle = std::move(obstacle);
 }
 
+bool GroupKeeper::NoteFailure(const Pod& member, std::string_view failure) {
+  return histories_[member.batch.gang]
+      .failures.insert_or_assign(member.key, std::string(failure))
+      .second;
+}
+
+std::string GroupKeeper::DescribeFailure(std::string_view gang) const {
+  const auto history = histories_.find(gang);
+  if (history == histories_.end() || history->second.failures.empty()) return "";
+  const auto& [member, failure] = *history->second.failures.begin();
+  return absl::StrCat("pod ", member, " could not be bound: ", failure);
+}
+
 void GroupKeeper::Clear() {
   histories_.clear();
   sent_.clear();
@@ -39,6 +53,7 @@ GroupFacts GroupKeeper::FactsOf(const std::string& key, const Group& group) cons
   if (const auto history = histories_.find(key); history != histories_.end()) {
     facts.obstacle = history->second.obstacle;
   }
+  facts.failure = DescribeFailure(key);
   return facts;
 }
 
@@ -49,15 +64,16 @@ void GroupKeeper::Report(const std::string& key, const BatchObjects::KnownGroup&
     sent_.erase(key);
     return;
   }
-  Sent latest{absl::StrCat(status.phase(), facts.running, "/", facts.succeeded, "/", facts.failed),
+  Sent latest{absl::StrCat(status.phase(), facts.running, "/", facts.succeeded, "/", facts.failed,
+                           facts.failure.empty() ? "" : "!"),
               now};
   Sent& last = sent_[key];
-  if (last.phase_and_counts == latest.phase_and_counts && now < last.at + kResendAfter) return;
+  if (last.gist == latest.gist && now < last.at + kResendAfter) return;
   last = std::move(latest);
   v1::GroupUpdate& update = *response.add_group_updates();
   update.set_api_version(known.api_version);
-  update.set_namespace_(key.substr(0, key.find('/')));
-  update.set_name(key.substr(key.find('/') + 1));
+  update.set_namespace_(NamespaceOfKey(key));
+  update.set_name(NameOfKey(key));
   *update.mutable_status() = std::move(status);
 }
 
@@ -73,7 +89,7 @@ void GroupKeeper::UpdateStatuses(const Context& context, v1::WatchResponse& resp
 
   const Queues& queues = context.queues;
   // By queue, what its admitted groups have yet to take.
-  std::vector<Amounts> promised(queues.all().size(), queues.None());
+  std::vector<Amounts> promised;
   for (const Entry* entry : in_order) {
     const auto& [key, known] = *entry;
     GroupFacts facts = FactsOf(key, known.group);
@@ -82,15 +98,14 @@ void GroupKeeper::UpdateStatuses(const Context& context, v1::WatchResponse& resp
     if (bar.empty() && facts.bound + facts.succeeded + facts.failed == 0) {
       const QueueId queue = *queues.Find(QueueOf(known.group));
       const Amounts wanted = queues.Measure(known.group.min_resources, 0);
-      Amounts extra = promised[queue];
-      AddTo(extra, wanted);
-      const auto excess = WasAdmitted(known.status)
-                              ? std::nullopt
-                              : queues.FindExcess(queue, wanted, extra, context.ledger.queues());
+      const auto excess =
+          WasAdmitted(known.status)
+              ? std::nullopt
+              : queues.FindExcess(queue, wanted, wanted, context.ledger.queues(), promised);
       if (excess) {
         bar = excess->reason;
       } else {
-        promised[queue] = std::move(extra);
+        queues.Promise(queue, wanted, promised);
       }
     }
     facts.admitted = bar.empty() || WasAdmitted(known.status);
@@ -104,6 +119,10 @@ std::vector<const Gang*> GroupKeeper::FindStuckGangs(const Context& context) {
                  [&](const auto& entry) { return pods_.MembersOf(entry.first).empty(); });
   std::vector<const Gang*> stuck;
   for (auto& [key, history] : histories_) {
+    absl::erase_if(history.failures, [&](const auto& failure) {
+      const KnownPod* member = pods_.Find(failure.first);
+      return member == nullptr || member->bound();
+    });
     const auto& members = pods_.MembersOf(key);
     const Gang& gang = context.roster.GangOf(*(*members.begin())->pod);
     Shortfall shortfall(gang);

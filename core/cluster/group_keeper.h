@@ -2,10 +2,11 @@
 #define BERTH_CORE_CLUSTER_GROUP_KEEPER_H_
 
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "absl/time/time.h"
 #include "berth/v1/scheduler.pb.h"
 #include "core/batch/context.h"
@@ -24,6 +25,10 @@ class GroupKeeper {
 
   // Notes that the gang is this scheduler's, and why it cannot start. That is empty once it can.
   void SetObstacle(const std::string& gang, std::string obstacle);
+  // Notes why a member could not be bound, until it is bound or gone. Returns whether that is news.
+  bool NoteFailure(const Pod& member, std::string_view failure);
+  // Of one of the gang's members, or else empty.
+  std::string DescribeFailure(std::string_view gang) const;
   void Clear();
 
   // Adds the statuses that differ from the groups' own.
@@ -35,12 +40,14 @@ class GroupKeeper {
  private:
   struct History {
     std::string obstacle;
+    // By member.
+    absl::btree_map<std::string, std::string> failures;
     bool was_whole = false;
     absl::Time partial_since = absl::InfiniteFuture();
   };
 
   struct Sent {
-    std::string phase_and_counts;
+    std::string gist;
     absl::Time at;
   };
 

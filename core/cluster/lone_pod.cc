@@ -1,6 +1,7 @@
 #include "core/cluster/lone_pod.h"
 
 #include <algorithm>
+#include <memory>
 #include <string>
 #include <utility>
 
@@ -19,8 +20,10 @@ bool Includes(Placer::Among among, const std::string& node) {
 }
 
 // Calls `use` with the best nodes, if there are any, while the ledger is as they were found in it.
-void Search(const Pod& pod, Placer::Among among, size_t limit, Cluster& cluster,
-            v1::Refusal* refusal, absl::FunctionRef<void(std::vector<Offer>, Evaluator&)> use) {
+void Search(const std::shared_ptr<const Pod>& subject, Placer::Among among, size_t limit,
+            Cluster& cluster, v1::Refusal* refusal,
+            absl::FunctionRef<void(std::vector<Offer>, Evaluator&, const Opening&)> use) {
+  const Pod& pod = *subject;
   const auto refuse = [&](v1::Refusal why) {
     if (refusal != nullptr) *refusal = std::move(why);
   };
@@ -31,8 +34,9 @@ void Search(const Pod& pod, Placer::Among among, size_t limit, Cluster& cluster,
   }
   Trial trial(cluster.ledger());
   const std::string* own_node = nullptr;
-  if (const std::optional<NodeId> pinned = waiting.OpenOffer(pod, trial)) {
-    own_node = &cluster.ledger().books(*pinned).name();
+  const Opening opening = waiting.OpenRoomOf(subject, trial);
+  if (opening.only_node) {
+    own_node = &cluster.ledger().books(*opening.only_node).name();
     if (!Includes(among, *own_node)) {
       refuse(RefusalOfHeldPod(absl::StrCat("its room is kept on node ", *own_node)));
       return;
@@ -42,7 +46,7 @@ void Search(const Pod& pod, Placer::Among among, size_t limit, Cluster& cluster,
   Evaluator evaluator = cluster.placer().EvaluatorFor(pod);
   std::vector<Offer> offers = cluster.placer().Best(evaluator, among, limit);
   if (!offers.empty()) {
-    use(std::move(offers), evaluator);
+    use(std::move(offers), evaluator, opening);
     return;
   }
   if (refusal == nullptr) return;
@@ -56,8 +60,9 @@ std::vector<Offer> FindOffers(const Subject& subject, Placer::Among among, size_
                               Cluster& cluster, v1::Refusal* refusal) {
   std::vector<Offer> found;
   if (subject.holder == nullptr) {
-    Search(*subject.pod, among, limit, cluster, refusal,
-           [&](std::vector<Offer> offers, Evaluator&) { found = std::move(offers); });
+    Search(
+        subject.pod, among, limit, cluster, refusal,
+        [&](std::vector<Offer> offers, Evaluator&, const Opening&) { found = std::move(offers); });
   } else if (const NodeId node = subject.holder->hold->node;
              Includes(among, cluster.ledger().books(node).name())) {
     found.push_back({node, 0});
@@ -79,10 +84,14 @@ v1::AllocateResponse GrantPod(const Subject& subject, const v1::AllocateRequest&
   const std::string* node = &request.node();
   v1::Refusal refusal;
   std::optional<Placed> place;
-  Search(*subject.pod, {&node, node->empty() ? 0U : 1U}, 1, cluster,
+  Search(subject.pod, {&node, node->empty() ? 0U : 1U}, 1, cluster,
          request.skip_reason() ? nullptr : &refusal,
-         [&](const std::vector<Offer>& offers, Evaluator& evaluator) {
+         [&](const std::vector<Offer>& offers, Evaluator& evaluator, const Opening& opening) {
            const NodeId best = offers.front().node;
+           if (opening.place && opening.place->node == best) {
+             place = opening.place;
+             return;
+           }
            place = {best, cluster.placer().BookingOn(subject.pod, evaluator, best)};
            // What a share costs its queue depends on the card, which is known only now.
            if (auto full = CheckQueue(*subject.pod, &*place, cluster.objects().queues(),
@@ -100,6 +109,14 @@ v1::AllocateResponse GrantPod(const Subject& subject, const v1::AllocateRequest&
                                      request.has_pod() ? &request.pod() : nullptr, now);
   *response.mutable_grant() = pods.Describe(*known.hold);
   return response;
+}
+
+void ReleaseGrant(KnownPod& known, std::string_view failure, Cluster& cluster) {
+  const NodeBooks& books = cluster.ledger().books(known.hold->node);
+  Placed place{books.id(), books.bookings().at(known.hold->pod.get())};
+  const bool may_return = !failure.empty() && known.sent_in && books.present();
+  cluster.pods().Release(known);
+  if (may_return) cluster.waiting().NoteFailure(std::move(place), failure);
 }
 
 }  // namespace berth

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "absl/time/time.h"
@@ -23,6 +24,9 @@ std::vector<Offer> FindOffers(const Subject& subject, Placer::Among among, size_
 
 v1::AllocateResponse GrantPod(const Subject& subject, const v1::AllocateRequest& request,
                               Cluster& cluster, absl::Time now);
+
+// Needs a pod with a grant, and may remove it. `failure` is empty, or why it could not be bound.
+void ReleaseGrant(KnownPod& known, std::string_view failure, Cluster& cluster);
 
 }  // namespace berth
 

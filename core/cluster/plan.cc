@@ -11,6 +11,7 @@
 #include "core/batch/round.h"
 #include "core/cluster/reports.h"
 #include "core/cluster/roster.h"
+#include "core/ledger/trial.h"
 #include "core/model/obstacles.h"
 
 namespace berth {
@@ -73,6 +74,7 @@ v1::Plan MakePlan(Cluster& cluster, absl::Time now) {
   for (v1::Problem& problem : cluster.BatchProblems()) *plan.add_problems() = std::move(problem);
 
   ClusterRoster roster(cluster.pods(), cluster.objects());
+  Trial trial(cluster.ledger());
   std::vector<Job> jobs;
   Outcomes outcomes;
   for (const KnownPod& known : cluster.pods().all()) {
@@ -91,6 +93,7 @@ v1::Plan MakePlan(Cluster& cluster, absl::Time now) {
     } else {
       outcome.set_backfill(IsEmptyRequest(pod));
       outcomes[&pod] = &outcome;
+      cluster.waiting().LiftRoomOf(pod, trial);
       roster.AddToJobs({known.pod}, jobs);
     }
   }

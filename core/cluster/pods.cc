@@ -134,13 +134,20 @@ void Pods::Erase(KnownPod& known) {
   pods_.erase(by_key_.extract(known.pod->key).mapped());
 }
 
+void Pods::SetHold(KnownPod& known, std::optional<Hold> hold) {
+  if (known.hold && known.hold->pod->batch.max_runtime)
+    dues_.erase(dues_.find(known.hold->pod->batch.due));
+  if (hold && hold->pod->batch.max_runtime) dues_.insert(hold->pod->batch.due);
+  known.hold = std::move(hold);
+}
+
 void Pods::Unbook(KnownPod& known) {
   if (!known.hold) return;
   Trial trial(ledger_);
   trial.Unbook(known.hold->node, *known.hold->pod);
   std::move(trial).Keep();
   ++departures_;
-  known.hold.reset();
+  SetHold(known, std::nullopt);
   known.record_fault.clear();
   granted_.erase(&known);
 }
@@ -152,7 +159,7 @@ void Pods::Book(KnownPod& known, std::string_view node, Booking booking,
   if (known.hold) trial.Unbook(known.hold->node, *known.hold->pod);
   hold.node = trial.Book(node, std::move(booking));
   std::move(trial).Keep();
-  known.hold = std::move(hold);
+  SetHold(known, std::move(hold));
   pending_.erase(&known);
   if (lease) {
     granted_.insert(&known);
@@ -219,6 +226,11 @@ void Pods::Finish(const v1::Pod& object, uint64_t snapshot) {
   gone_.Add(pod.uid);
   if (KnownPod* known = Find(RefTo(pod))) Erase(*known);
   if (pod.batch.gang.empty() || Find(pod.key) != nullptr) return;
+  // A victim that exits cleanly has not done its work, so it must not count towards the minimum.
+  if (pod.terminating) {
+    finished_.Remove(pod.key, pod.uid);
+    return;
+  }
   finished_.Set(pod, object.status().phase() == "Succeeded", Store(object, pod), snapshot);
 }
 

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
@@ -95,6 +96,10 @@ class Pods {
   bool IsGone(std::string_view uid) const { return gone_.Contains(uid); }
   // Counts the times that a pod has given back its room.
   uint64_t departures() const { return departures_; }
+  // When the first berth.dev/max-runtime of a pod that holds room is up.
+  absl::Time earliest_due() const {
+    return dues_.empty() ? absl::InfiniteFuture() : *dues_.begin();
+  }
 
   v1::Grant Describe(const Hold& hold) const {
     return Describe(BookingOf(hold), hold.node, hold.lease);
@@ -138,6 +143,7 @@ class Pods {
   void Finish(const v1::Pod& object, uint64_t snapshot);
   void Rebook(KnownPod& known, std::string_view node);
   void Erase(KnownPod& known);
+  void SetHold(KnownPod& known, std::optional<Hold> hold);
   void Unbook(KnownPod& known);
   void Book(KnownPod& known, std::string_view node, Booking booking, std::optional<Lease> lease);
   void BookBound(KnownPod& known, std::string_view node);
@@ -154,6 +160,7 @@ class Pods {
   absl::flat_hash_set<const KnownPod*> pending_;
   absl::flat_hash_set<KnownPod*> granted_;
   absl::flat_hash_map<std::string, absl::flat_hash_set<KnownPod*>> members_;
+  absl::btree_multiset<absl::Time> dues_;
   FinishedMembers finished_;
   GonePods gone_;
   ShapeExamples examples_{placer_.learner()};

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/model/object_key.h"
 
 namespace berth {
 
@@ -43,8 +44,7 @@ const Gang& ClusterRoster::GangOf(const Pod& member) {
 
 std::vector<const Budget*> ClusterRoster::BudgetsOf(const Pod& pod) {
   std::vector<const Budget*> budgets;
-  const std::string_view prefix =
-      std::string_view(pod.key).substr(0, pod.namespace_name().size() + 1);
+  const std::string_view prefix = PrefixOfKey(pod.key);
   for (auto next = objects_.budgets().lower_bound(prefix);
        next != objects_.budgets().end() && next->first.starts_with(prefix); ++next) {
     const Budget& budget = next->second;

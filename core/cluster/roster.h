@@ -30,6 +30,7 @@ class ClusterRoster final : public Roster {
   bool IsLeaving(const Pod& pod) override {
     return pod.terminating || (!condemned_.empty() && condemned_.contains(pod.key));
   }
+  absl::Time EarliestDue() override { return pods_.earliest_due(); }
 
   // Adds the pod to its gang's job, or as a job of its own.
   Job& AddToJobs(Member member, std::vector<Job>& jobs);

@@ -1,69 +1,69 @@
 #ifndef BERTH_CORE_CLUSTER_WAITING_LIST_H_
 #define BERTH_CORE_CLUSTER_WAITING_LIST_H_
 
-#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "absl/container/node_hash_map.h"
 #include "absl/time/time.h"
 #include "berth/v1/scheduler.pb.h"
 #include "core/batch/context.h"
 #include "core/batch/round.h"
 #include "core/cluster/batch_objects.h"
+#include "core/cluster/claim_keeper.h"
+#include "core/cluster/claimed_room.h"
 #include "core/cluster/claims.h"
+#include "core/cluster/gate.h"
 #include "core/cluster/group_keeper.h"
 #include "core/cluster/pods.h"
 #include "core/cluster/roster.h"
+#include "core/cluster/stragglers.h"
+#include "core/cluster/waiters.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/trial.h"
 #include "core/placement/placer.h"
 
 namespace berth {
 
-// The pods that wait for a live engine to say that they may start.
+// Gives their turns to the pods that wait for a live engine to say that they may start.
 //
-// A lone pod that nothing contends with never comes here: it is filtered and granted at once. The
-// rest take their turns in rounds, whose starts become claims.
+// A lone pod that nothing contends with never waits: it passes the `Gate`, and is granted at once.
+// The rest take their turns in rounds, whose starts the `ClaimKeeper` sees through.
 class WaitingList {
  public:
   // All must outlive the list.
   WaitingList(const Settings& settings, const Pods& pods, BatchObjects& objects, Ledger& ledger,
-              Placer& placer)
-      : settings_(settings),
-        pods_(pods),
-        objects_(objects),
-        ledger_(ledger),
-        placer_(placer),
-        claims_(ledger),
-        keeper_(pods, objects) {}
+              Placer& placer);
 
   Context ContextFor(Roster& roster, absl::Time now) {
     return {settings_, ledger_, placer_, objects_.queues(), objects_.topology(), roster, now};
   }
 
   bool empty() const { return waiters_.empty(); }
-  bool is_watched() const { return is_watched_; }
+  bool is_watched() const { return gate_.is_watched(); }
   // Nobody waits while nobody watches.
   void SetWatched(bool watched);
-  // Call when room may have appeared, so that newcomers leave it to those who waited.
-  void Stir() { is_stirred_ = true; }
+  // Call when a limit may have risen, so that newcomers leave the room to those who waited.
+  void Stir() { gate_.Stir(); }
 
   // Why the pod, which holds nothing, may not look for a node now.
-  std::optional<v1::Refusal> FindBar(const Pod& pod);
+  std::optional<v1::Refusal> FindBar(const Pod& pod) { return gate_.FindBar(pod); }
   // What the pod's claim or its last round says of it, if not that it lacks room. Changes nothing.
-  std::optional<v1::Refusal> FindVerdict(const Pod& pod);
+  std::optional<v1::Refusal> FindVerdict(const Pod& pod) const { return gate_.FindVerdict(pod); }
   // What to say of a pod that found no node, if not that.
-  std::optional<v1::Refusal> FindExcuse(const Pod& pod);
-  // Clears the room that the pod has been offered, if any, for as long as `trial` is open. Returns
-  // the node, if the pod may take no other.
-  std::optional<NodeId> OpenOffer(const Pod& pod, Trial& trial);
+  std::optional<v1::Refusal> FindExcuse(const Pod& pod) { return gate_.FindExcuse(pod); }
+
+  // Frees the room that is kept or held for the pod, for as long as `trial` is open.
+  void LiftRoomOf(const Pod& pod, Trial& trial) const { claims_.LiftOwn(pod, trial); }
+  // Does that, and if the room is on offer, also clears what others have booked on top of it.
+  Opening OpenRoomOf(const std::shared_ptr<const Pod>& pod, Trial& trial);
   // Call once the pod is granted, with no trial open.
   void Leave(const Pod& pod);
+  // Call once a pod that could not be bound has given back `place`.
+  void NoteFailure(Placed place, std::string_view failure);
 
   void Add(std::shared_ptr<const Pod> pod, absl::flat_hash_set<std::string> except_nodes,
            absl::Time now);
@@ -73,67 +73,27 @@ class WaitingList {
   v1::WatchResponse Announce(absl::Time now);
 
  private:
-  struct Waiter {
-    std::shared_ptr<const Pod> pod;
-    uint64_t sequence = 0;
-    absl::Time since;
-    absl::Time until;
-    // A caller may ask before the pod has been sent. After that, its absence means deletion.
-    bool was_sent = false;
-    absl::flat_hash_set<std::string> asked_except;
-    // Those, and the nodes of vetoes until they lapse.
-    absl::flat_hash_set<std::string> except_nodes;
-    absl::Time vetoes_lapse = absl::InfiniteFuture();
-    std::string veto_reason;
-    // Unset for a lone pod that only lacks room.
-    std::optional<v1::Refusal> verdict;
-    absl::Time verdict_time = absl::InfinitePast();
-    // Whether no departure could help, as of this revision of the nodes.
-    std::optional<Revision> judged_at;
-    bool is_hopeless = false;
-    bool must_retry = false;
-  };
-
-  bool NeedsRound(const Pod& pod) const;
-  v1::Refusal Tell(const Pod& pod, v1::Refusal refusal);
-  v1::Refusal NotItsTurn(const Pod& pod);
-  bool Refresh(Waiter& waiter, absl::Time now) const;
-  bool IsHopeless(Waiter& waiter);
-  std::vector<Waiter*> ListAwake(absl::Time now);
-  void GiveUp(const std::string& key);
-  void ListStragglers();
-  void DropArrivedStragglers();
-  bool Fits(const Claim& claim, const std::string* only);
-  bool Advance(Claim& claim, absl::Time now);
   std::vector<Job> ListJobs(ClusterRoster& roster, absl::Time now);
-  void Commit(Start start, absl::Time now, v1::WatchResponse& response);
-  void Record(const Setback& setback, absl::Time now);
+  void Commit(std::vector<Start> starts, const Context& context, v1::WatchResponse& response);
+  bool Record(const Setback& setback, absl::Time now);
+  void Judge(Waiter& waiter);
   void ReleaseStuckGangs(const Context& context, v1::WatchResponse& response);
+  void ListRetries(v1::WatchResponse& response);
 
   const Settings& settings_;
   const Pods& pods_;
   BatchObjects& objects_;
   Ledger& ledger_;
   Placer& placer_;
+  Waiters waiters_;
+  Stragglers stragglers_;
   Claims claims_;
-  GroupKeeper keeper_;
-  absl::node_hash_map<std::string, Waiter> waiters_;
-  // The keys of all but the hopeless, and perhaps of some that have left.
-  absl::flat_hash_set<std::string> awake_;
-  Revision woken_at_ = 0;
-  absl::Time next_waking_ = absl::InfinitePast();
-  // What pods that have yet to call Wait were told, if not that they lack room.
-  absl::flat_hash_map<std::string, v1::Refusal> told_;
-  uint64_t last_sequence_ = 0;
+  ClaimedRoom claimed_room_;
+  ClaimKeeper claim_keeper_;
+  GroupKeeper group_keeper_;
+  Gate gate_;
+  absl::Time last_announcement_;
   absl::Time next_upkeep_ = absl::InfinitePast();
-  bool is_watched_ = false;
-  // The pending members of gangs that had begun to start when the watcher came. Nothing else starts
-  // until they wait too, or their room would go to whoever is asked about first.
-  std::vector<std::string> stragglers_;
-  std::optional<absl::Time> stragglers_due_;
-  bool is_stirred_ = false;
-  // The last round left pods that a departure could help.
-  bool has_hopeful_ = false;
 };
 
 }  // namespace berth

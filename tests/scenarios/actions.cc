@@ -233,6 +233,7 @@ Facts Actions::Release(const YamlNode& step) {
   if (const std::string& number = step["ifGrant"].text; !number.empty()) {
     request.set_grant_id(grant_ids_.at(std::stoul(number) - 1));
   }
+  request.set_failure(step["failure"].text);
   return FactsOf(engine_->Release(request));
 }
 

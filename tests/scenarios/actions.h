@@ -61,9 +61,10 @@ class Actions {
   // The last version of each pod, and its last grant, by name.
   std::map<std::string, v1::Pod> pods_;
   std::map<std::string, v1::Grant> grants_;
-  // Ids are opaque, so scenarios number grants from 1 in the order in which they first appear.
+  // Ids are opaque, so scenarios number grants and proposals from 1 in the order in which they
+  // first appear.
   std::vector<uint64_t> grant_ids_;
-  uint64_t last_proposal_ = 0;
+  std::vector<uint64_t> proposals_;
 };
 
 }  // namespace berth::test

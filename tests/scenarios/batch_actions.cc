@@ -41,18 +41,31 @@ Facts Actions::SendBatchObjects(const YamlNode& step) {
 Facts Actions::Announce(const YamlNode& /*step*/) {
   engine_->SetWatched(true);
   const v1::WatchResponse response = engine_->Announce(now_);
-  if (!response.proposals().empty()) last_proposal_ = response.proposals().rbegin()->id();
+  for (const v1::Proposal& proposal : response.proposals()) proposals_.push_back(proposal.id());
   return FactsOf(response);
 }
 
 Facts Actions::Review(const YamlNode& step) {
   v1::ReviewRequest request;
-  request.set_proposal_id(last_proposal_);
+  const std::string& number = step["proposal"].text;
+  request.set_proposal_id(
+      proposals_.at(number.empty() ? proposals_.size() - 1 : std::stoul(number) - 1));
   for (const YamlEntry& entry : step["review"].entries) {
     v1::Veto& veto = *request.add_vetoes();
     veto.mutable_pod()->set_name(entry.key);
     veto.add_nodes(entry.value->text);
     veto.set_reason("vetoed");
+    for (const std::string& name : ExpandNames(step["alike"].text))
+      veto.add_alike()->set_name(name);
+  }
+  for (const std::string key : {"apart", "even"}) {
+    for (const YamlEntry& entry : step[key].entries) {
+      v1::Spread& spread = *request.add_spreads();
+      spread.set_name(key);
+      spread.set_strict(key == "apart");
+      spread.set_node_label(entry.value->text);
+      for (const std::string& name : ExpandNames(entry.key)) spread.add_pods()->set_name(name);
+    }
   }
   return FactsOf(engine_->Review(request, now_));
 }

@@ -226,6 +226,7 @@ Facts FactsOf(const v1::WatchResponse& response) {
   for (const v1::GroupUpdate& update : response.group_updates()) {
     AddWord(facts["updated"], update.name());
     facts[update.name() + " phase"] = update.status().phase();
+    facts[update.name() + " reason"] = "";
     for (const v1::PodGroupCondition& condition : update.status().conditions()) {
       facts[update.name() + " reason"] = absl::StrCat(condition.type(), ": ", condition.message());
     }

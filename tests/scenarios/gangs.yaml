@@ -293,3 +293,188 @@ An elastic member does not start ahead of its gang:
   - start: a*2
   - announce: {retry: a2}
   - {allocate: a2, node: n1}
+
+The room of an elastic member is kept from all but more urgent pods until its gang starts:
+  - nodes: {n1: 3}
+  - pods: {a*3: {gpu: 1, gang: a, size: 2, priority: 5}, low: {gpu: 1}, high: {gpu: 1, priority: 9}}
+  - await: a*3 low
+  - announce: {proposed: a*2, retry: ""}
+  - announce: {retry: ""}
+  - {allocate: low, pending: CARD_IN_USE}
+  - await: high
+  - announce: {retry: high a2}
+
+An elastic member that lacks room is no obstacle to its gang:
+  - nodes: {n1: 2}
+  - groups: {g: {minMember: 2}}
+  - pods: {a*3: {gpu: 1, group: g}}
+  - await: a*3
+  - announce: {proposed: a*2, g phase: Inqueue, g reason: ""}
+
+Allocate gives a gang the room that is kept for its pods:
+  - nodes: {n1: 2}
+  - pods: {a*2: &pair {gpu: 1, gang: a, size: 2}, b*2: {gpu: 1, gang: b, size: 2}}
+  - await: a*2
+  - announce: {proposed: a*2}
+  - {gang: {other: {gpu: 1}}, pending: CARD_IN_USE}
+  - {gang: {a*2: *pair}, nodes: n1 n1}
+  - {review: {}, accepted: no}
+  - inventory: {n1 gpu0: 16000/100/1, n1 gpu1: 16000/100/1}
+
+Allocate gives a gang the places that were reviewed:
+  - nodes: {n1: 2, n2: 2}
+  - pods: {a*2: *pair}
+  - await: a*2
+  - announce: {a0: n1}
+  - {review: {a0: n1}, alike: a1, accepted: no}
+  - announce: {a0: n2, a1: n2}
+  - review: {}
+  - announce: {retry: a0 a1}
+  - {gang: {a*2: *pair}, nodes: n2 n2}
+
+Allocate gives a gang the room that is held for it:
+  - config: {holdRoomAfter: 1s}
+  - nodes: {n1: 2}
+  - pods: {old: {gpu: 1, runs: n1 gpu0}, a*2: *pair}
+  - await: a*2
+  - wait: 2s
+  - announce: {proposed: ""}
+  - delete: old
+  - {gang: {a*2: *pair}, nodes: n1 n1}
+  - inventory: {n1 gpu0: 16000/100/1, n1 gpu1: 16000/100/1}
+
+A plan does not count the room that is kept for a pod against it:
+  - nodes: {n1: 2}
+  - pods: {a*2: *pair}
+  - await: a*2
+  - announce: {proposed: a*2}
+  - plan: {placed: a*2}
+
+A gang whose shares fit only as planned starts:
+  - nodes: {n1: 2}
+  - pods:
+      a: {gpumem: 4000, gang: g, size: 4}
+      b c: {gpumem: 8000, gang: g, size: 4}
+      d: {gpumem: 12000, gang: g, size: 4}
+  - await: a b c d
+  - announce: {proposed: a b c d}
+  - review: {}
+  - announce: {retry: a b c d}
+  - start: a b c d
+
+A failed bind shows in the status, and the member keeps its room:
+  - nodes: {n1: 2}
+  - groups: {g: {minMember: 2}}
+  - pods: {a*2: {gpu: 1, group: g}}
+  - await: a*2
+  - announce: {proposed: a*2}
+  - review: {}
+  - announce: {retry: a0 a1}
+  - start: a0
+  - allocate: a1
+  - {release: a1, failure: denied by a webhook}
+  - wait: 1s
+  - announce: {retry: "", g phase: Inqueue, g reason: "default/a1 could not be bound: denied by a webhook"}
+  - {allocate: {gpu: 1}, pending: CARD_IN_USE}
+  - wait: 5m
+  - announce: {evicted: a*1, eviction reason: released...denied by a webhook}
+
+A failed bind is forgotten once the member is bound:
+  - nodes: {n1: 2}
+  - groups: {g: {minMember: 2}}
+  - pods: {a*2: {gpu: 1, group: g}}
+  - await: a*2
+  - announce: {proposed: a*2}
+  - review: {}
+  - announce: {retry: a0 a1}
+  - allocate: a0
+  - allocate: a1
+  - {release: a1, failure: timed out}
+  - start: a1
+  - wait: 10s
+  - announce: {g phase: Inqueue, g reason: ""}
+
+A replacement member goes before a lone pod that is asked about just after it:
+  - nodes: {n1: {plain: 4}}
+  - pods: {a*3: {gpu: 1, gang: a, size: 4, runs: n1}}
+  - announce: {}
+  - pods: {spare: {gpu: 1, gang: a, size: 4}, lone: {gpu: 1}}
+  - await: spare
+  - {allocate: lone, pending: NOT_ITS_TURN}
+  - await: lone
+  - announce: {retry: spare lone}
+  - {allocate: spare, node: n1}
+
+A member that exits cleanly while it is deleted does not count:
+  - nodes: {n1: 1}
+  - pods:
+      victim: {gpu: 1, gang: a, size: 2, runs: n1, phase: Succeeded, metadata: {deletionTimestamp: "1970-01-01T00:00:00Z"}}
+      a*2: *pair
+  - plan: {placed: ""}
+
+After a restart nothing starts until the rest of a begun gang waits:
+  - nodes: {n1: 2}
+  - pods: &begun {a0: {gpu: 1, gang: a, size: 2, runs: n1 gpu0}, a1: *pair, lone: {gpu: 1}}
+  - await: lone
+  - announce: {retry: ""}
+  - {allocate: lone, pending: NOT_ITS_TURN}
+  - await: a1
+  - announce: {retry: a1 lone}
+  - {allocate: a1, node: n1}
+
+That pause lasts five seconds, from a snapshot that comes after the watcher:
+  - snapshot: begin
+  - announce: {}
+  - nodes: {n1: 2}
+  - pods: *begun
+  - snapshot: end
+  - await: lone
+  - announce: {retry: ""}
+  - wait: 4s
+  - announce: {retry: ""}
+  - wait: 1s
+  - announce: {retry: lone}
+
+One review gives members that repel each other a node each:
+  - nodes: {n1: 4, n2: 4, n3: 4}
+  - pods: {a*3: &trio {gpu: 1, gang: a, size: 3}}
+  - await: a*3
+  - announce: {a0: n1, a1: n1}
+  - {review: {a1: n1}, apart: {a*3: ""}, accepted: no}
+  - announce: {a0: n1, a1: n2, a2: n3}
+
+Members that must keep apart say so when there are too few domains:
+  - nodes: *racks
+  - pods: {a*3: {gpu: 1, gang: a, size: 3, spec: {nodeSelector: {rack: right}}}}
+  - await: a*3
+  - announce: {proposed: a*3}
+  - {review: {a1: n2}, apart: {a*3: rack}, accepted: no}
+  - announce: {proposed: ""}
+  - {filter: a0, pending: GANG_NEVER_FITS GANG_SHORT CARD_IN_USE NODE_NOT_SELECTED, reason: has it for 1...another member's apart}
+
+An even spread shares a domain only once each has a member:
+  - nodes: {n1: {cards: 4, labels: {zone: x}}, n2: {cards: 4, labels: {zone: x}}, n3: {cards: 4, labels: {zone: y}}}
+  - pods: {a*4: {gpu: 1, gang: a, size: 4}}
+  - await: a*4
+  - announce: {a0: n1, a1: n1}
+  - {review: {a1: n1}, even: {a*4: zone}, accepted: no}
+  - announce: {a0: n1, a1: n3, a2: n1, a3: n3}
+
+Members that must keep apart evict on a node each:
+  - nodes: {n1: {plain: 2}, n2: {plain: 2}}
+  - pods:
+      cheap*2: {gpu: 1, runs: n1}
+      dear*2: {gpu: 1, runs: n2, priority: 1}
+      a*2: {gpu: 1, gang: a, size: 2, priority: 9}
+  - await: a*2
+  - announce: {evicted: cheap*2}
+  - {review: {a1: n1}, apart: {a*2: ""}, accepted: no}
+  - announce: {a0: n1, a1: n2, evicted: cheap*1 dear*1}
+
+A veto holds for the members that are alike:
+  - nodes: {n1: 3, n2: 4}
+  - pods: {a*3: *trio}
+  - await: a*3
+  - announce: {a0: n1, a1: n1, a2: n1}
+  - {review: {a0: n1}, alike: a1 a2, accepted: no}
+  - announce: {a0: n2, a1: n2, a2: n2}

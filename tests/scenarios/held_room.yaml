@@ -77,3 +77,55 @@ A gang that can never fit holds nothing and says so:
 
 A malformed max-runtime is reported:
   - {pods: {a: {gpu: 1, maxRuntime: soon}}, problem: berth.dev/max-runtime}
+
+A gang that waits for a pod that never ends does not starve one that needs other nodes:
+  - nodes: {n1: {plain: 2, labels: {pool: a}}, n2: {plain: 2, labels: {pool: b}}}
+  - pods:
+      endless: {gpu: 1, runs: n1}
+      brief: {gpu: 1, runs: n2}
+      a*2: {gpu: 1, gang: a, size: 2, spec: {nodeSelector: {pool: a}}}
+      b*2: {gpu: 1, gang: b, size: 2, spec: {nodeSelector: {pool: b}}}
+  - await: a*2 b*2
+  - wait: 5m
+  - announce: {proposed: ""}
+  - {filter: {gpu: 1}, fits: n2}
+  - await: a*2 b*2
+  - wait: 5m
+  - announce: {proposed: ""}
+  - {filter: {gpu: 1}, pending: CARD_IN_USE}
+  - delete: brief
+  - announce: {proposed: b*2}
+
+Gangs that need the same nodes get them in turn:
+  - config: *soon
+  - nodes: *node
+  - pods: {old: {gpu: 1, runs: n1}, a*3: *member, b*3: {gpu: 1, gang: b, size: 3}, s: {gpu: 1}}
+  - await: a*3 b*3
+  - wait: 2s
+  - announce: {proposed: ""}
+  - await: s
+  - delete: old
+  - announce: {proposed: a*3}
+  - review: {}
+  - announce: {retry: a0 a1 a2}
+  - start: a*3
+  - delete: a0
+  - announce: {retry: ""}
+  - delete: a1 a2
+  - announce: {proposed: b*3}
+
+A gang that has waited longer takes over held room:
+  - config: *soon
+  - nodes: *node
+  - pods: {old: {gpu: 1, runs: n1}, b*2: {gpu: 1, gang: b, size: 3}, a*3: *member}
+  - await: b*2
+  - wait: 1s
+  - await: a*3
+  - wait: 1s
+  - announce: {proposed: ""}
+  - pods: {b2: {gpu: 1, gang: b, size: 3}}
+  - await: b2
+  - announce: {proposed: ""}
+  - {filter: b2, pending: GANG_SHORT CARD_IN_USE, reason: room is being held}
+  - delete: old
+  - announce: {proposed: b*3}

@@ -209,3 +209,69 @@ A gang that needs one domain evicts in the cheapest:
       cheap*2: {gpu: 1, runs: n2}
       a*2: {gpu: 1, priority: 9, gang: a, size: 2, kueue.x-k8s.io/podset-required-topology: rack}
   - plan: {a nodes: n2, evicted: cheap*2}
+
+A claim on a node that stops answering moves to another:
+  - nodes: *two
+  - pods: *lows
+  - await: high
+  - announce: {high: n1, evicted: a}
+  - review: {}
+  - update: {a: *leaving}
+  - nodes: {n1: {plain: 1, spec: {taints: [{key: node.kubernetes.io/unreachable, effect: NoSchedule}]}}}
+  - announce: {high: n2, evicted: b}
+
+Nobody is evicted for a pod that is deleted during its review:
+  - nodes: *two
+  - pods: *lows
+  - await: high
+  - announce: {evicted: a}
+  - delete: high
+  - {review: {}, accepted: no}
+
+A plan falls with the vetoed one whose victim it counted on:
+  - nodes: {n1: {plain: 3}}
+  - pods: {large: {gpu: 2, runs: n1}, small: {gpu: 1, runs: n1, priority: 1}}
+  - pods: {first: {gpu: 1, priority: 9}, second: {gpu: 2, priority: 8}}
+  - await: first second
+  - announce: {proposed: first second, evicted: large small}
+  - {review: {first: n1}, proposal: 1, accepted: no}
+  - {review: {}, accepted: no}
+
+A claimant does not wait for the victim of another on the same node:
+  - nodes: {n1: 2}
+  - pods: {a: {gpu: 1, runs: n1 gpu0}, b: {gpu: 1, runs: n1 gpu1, priority: 1}, high*2: *high}
+  - await: high*2
+  - announce: {evicted: a b}
+  - {review: {}, proposal: 1}
+  - review: {}
+  - delete: b
+  - announce: {retry: high1}
+  - {allocate: high1, gets: n1 gpu1}
+
+A pod takes its own card, and not one that is being cleared for another:
+  - nodes: {n1: 2}
+  - pods:
+      kept: {gpumem: 4000, runs: n1 gpu1, volcano.sh/preemptable: "false"}
+      low*2: {gpumem: 8000, runs: n1 gpu0}
+      high: {gpumem: 16000, priority: 9}
+      small: 8000
+  - await: high
+  - announce: {evicted: low*2}
+  - review: {}
+  - delete: low0
+  - await: small
+  - announce: {retry: small}
+  - {allocate: small, gets: n1 gpu1}
+
+A new pod with the name of a victim is not taken to be leaving:
+  - nodes: {n1: {plain: 2}}
+  - pods: {low*2: {gpu: 1, runs: n1}, high: {gpu: 2, priority: 9}}
+  - await: high
+  - announce: {evicted: low*2}
+  - review: {}
+  - delete: low0
+  - announce: {}
+  - nodes: {n2: {plain: 1}}
+  - pods: {low0: {gpu: 1, runs: n2}, next: *high}
+  - await: next
+  - announce: {next: n2, evicted: low*1}

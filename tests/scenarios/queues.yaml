@@ -165,3 +165,55 @@ A waiting pod starts when the capability of its queue is raised:
   - queues: {q: {capability: {nvidia.com/gpu: 1}}}
   - announce: {retry: a}
   - {allocate: a, node: n1}
+
+Of two claimants under one capability, the first starts once its own victim has gone:
+  - nodes: &spacious {n1: 2, n2: 1, n3: 1}
+  - queues: &capped {q: {capability: {nvidia.com/gpu: 2}}}
+  - pods: &rivals
+      a: {gpu: 1, queue: q, runs: n1 gpu0}
+      b: {gpu: 1, queue: q, runs: n1 gpu1, priority: 1}
+      high*2: {gpu: 1, queue: q, priority: 9}
+  - await: high0
+  - announce: {evicted: a}
+  - review: {}
+  - await: high1
+  - announce: {evicted: b}
+  - review: {}
+  - delete: a
+  - announce: {retry: high0}
+  - {allocate: high0, node: n2}
+  - {allocate: high1, pending: ROOM_CLAIMED}
+
+So does the second:
+  - nodes: *spacious
+  - queues: *capped
+  - pods: *rivals
+  - await: high0
+  - announce: {evicted: a}
+  - review: {}
+  - await: high1
+  - announce: {evicted: b}
+  - review: {}
+  - delete: b
+  - announce: {retry: high1}
+  - {allocate: high1, node: n3}
+  - {allocate: high0, pending: ROOM_CLAIMED}
+
+Pods that no node could take still count against the limit of their queue:
+  - nodes: {n1: {}}
+  - queues: *capped
+  - pods: {a*5: {gpu: 1, queue: q}}
+  - await: a*5
+  - announce: {retry: a2 a3 a4}
+  - announce: {retry: ""}
+  - {filter: a2, pending: QUEUE_FULL, held: yes}
+
+The limit of a parent holds for what its children ask for and are promised together:
+  - nodes: {n1: {}}
+  - queues: {team: {capability: {nvidia.com/gpu: 2}}, a: {parent: team}, b: {parent: team}}
+  - pods: {a*2: {gpu: 1, queue: a}, b*2: {gpu: 1, queue: b}}
+  - plan: {held: b*2}
+  - groups:
+      first: {minMember: 2, queue: a, minResources: {nvidia.com/gpu: 2}}
+      second: {minMember: 2, queue: b, minResources: {nvidia.com/gpu: 2}}
+  - announce: {first phase: Inqueue, second phase: Pending}

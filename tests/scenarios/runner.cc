@@ -13,6 +13,10 @@
 namespace berth::test {
 namespace {
 
+// The keys that are part of what a step does, and expect nothing.
+constexpr std::string_view kOptions[] = {"alike",   "apart",   "at",          "even",    "except",
+                                         "failure", "ifGrant", "keepDefault", "proposal"};
+
 bool IsProse(std::string_view key) {
   return key == "error" || key == "problem" || key == "denial" || key.ends_with("reason") ||
          key.ends_with("problems");
@@ -32,9 +36,8 @@ bool Meets(std::string_view actual, const YamlEntry& expected) {
 
 std::vector<YamlEntry> ExpectationsOf(const YamlNode& step) {
   std::vector<YamlEntry> expected(step.entries.begin() + 1, step.entries.end());
-  std::erase_if(expected, [](const YamlEntry& e) {
-    return e.key == "at" || e.key == "ifGrant" || e.key == "except" || e.key == "keepDefault";
-  });
+  std::erase_if(expected,
+                [](const YamlEntry& e) { return std::ranges::count(kOptions, e.key) > 0; });
   const YamlEntry& verb = step.entries.front();
   if (verb.key == "plan" || verb.key == "inventory" || verb.key == "announce") {
     expected.insert(expected.end(), verb.value->entries.begin(), verb.value->entries.end());
