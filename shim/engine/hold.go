@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -107,13 +108,16 @@ func (c *Client) endHold(hold *Hold, cause error) {
 	}
 }
 
-// Release gives a grant back. Call it only when no bind for the grant can still land.
-func (c *Client) Release(ctx context.Context, hold *Hold) {
+// Release gives a grant back. Call it only when no bind for the grant can still land. A failure,
+// unless it is empty, says why a pod that will be tried again could not be bound.
+func (c *Client) Release(ctx context.Context, hold *Hold, failure string) {
 	c.endHold(hold, errReleased)
 	<-hold.quiet
 	grant := hold.Grant()
 	err := c.call(ctx, func(ctx context.Context, current *session) error {
-		_, err := c.scheduler.Release(ctx, &berthv1.ReleaseRequest{PodRef: grant.GetPod(), GrantId: grant.GetId(), Epoch: current.epoch})
+		_, err := c.scheduler.Release(ctx, &berthv1.ReleaseRequest{
+			PodRef: grant.GetPod(), GrantId: grant.GetId(), Failure: strings.ToValidUTF8(failure, ""), Epoch: current.epoch,
+		})
 		return err
 	})
 	if err != nil && ctx.Err() == nil {
@@ -136,7 +140,7 @@ func (c *Client) ObservePod(ctx context.Context, before, after *v1.Pod) {
 	default:
 		c.endHold(hold, ErrPodGone)
 		// A short-lived pod may come and go between two batches, and never be sent as deleted.
-		go c.Release(ctx, hold)
+		go c.Release(ctx, hold, "")
 	}
 }
 

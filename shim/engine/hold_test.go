@@ -88,7 +88,7 @@ func TestASlowRenewalCannotUndoARelease(t *testing.T) {
 	withHold(t, func(t *testing.T, engine *fakeEngine, client *Client, hold *Hold) {
 		engine.duringAllocate = func() { time.Sleep(10 * time.Second) }
 		time.Sleep(lease/2 + time.Second)
-		client.Release(t.Context(), hold)
+		client.Release(t.Context(), hold, "")
 		assert.Equal(t, []string{"Allocate", "Allocate", "Release"}, engine.calls)
 	})
 }
@@ -103,6 +103,6 @@ func TestAGrantThatMissedTheSnapshotIsAskedForAgain(t *testing.T) {
 	}
 	hold, err := client.Allocate(t.Context(), podMessage, "n")
 	require.NoError(t, err)
-	defer client.Release(t.Context(), hold)
+	defer client.Release(t.Context(), hold, "")
 	assert.EqualValues(t, 2, hold.Grant().GetId())
 }

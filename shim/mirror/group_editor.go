@@ -3,11 +3,13 @@ package mirror
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"google.golang.org/protobuf/encoding/protojson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/flowcontrol"
 
 	"berth.dev/berth/shim/gen/berthv1"
@@ -19,8 +21,33 @@ const (
 	groupWriteBurst      = 200
 )
 
-// newGroupEditor writes the status that the engine gives each PodGroup.
-func newGroupEditor(client dynamic.Interface) *kube.Writer[berthv1.GroupUpdate] {
+// A groupEditor writes the status that the engine gives each PodGroup.
+type groupEditor struct {
+	*kube.Writer[berthv1.GroupUpdate]
+	// Otherwise Volcano's scheduler may still run, and the two would overwrite each other for ever.
+	ownsVolcanoGroups bool
+}
+
+func newGroupEditor(config Config) groupEditor {
+	return groupEditor{
+		Writer:            newStatusWriter(config.Dynamic),
+		ownsVolcanoGroups: slices.Contains(config.SchedulerNames, "volcano") || !config.PodGroups.Empty(),
+	}
+}
+
+func (e groupEditor) submit(updates []*berthv1.GroupUpdate) {
+	for _, update := range updates {
+		if e.ownsVolcanoGroups || isCoscheduling(update) {
+			e.Enqueue(cache.NewObjectName(update.GetNamespace(), update.GetName()).String(), update)
+		}
+	}
+}
+
+func isCoscheduling(update *berthv1.GroupUpdate) bool {
+	return update.GetApiVersion() == coschedulingGroups.GroupVersion().String()
+}
+
+func newStatusWriter(client dynamic.Interface) *kube.Writer[berthv1.GroupUpdate] {
 	limiter := flowcontrol.NewTokenBucketRateLimiter(groupWritesPerSecond, groupWriteBurst)
 	return kube.NewWriter("PodGroup", func(ctx context.Context, update *berthv1.GroupUpdate) error {
 		if err := limiter.Wait(ctx); err != nil {
@@ -37,7 +64,7 @@ func newGroupEditor(client dynamic.Interface) *kube.Writer[berthv1.GroupUpdate] 
 		}
 		// Volcano's definition has no status subresource, and the other has no conditions.
 		resource, subresources := volcanoGroups, []string(nil)
-		if update.GetApiVersion() == coschedulingGroups.GroupVersion().String() {
+		if isCoscheduling(update) {
 			resource, subresources = coschedulingGroups, []string{"status"}
 			delete(fields, "conditions")
 		}

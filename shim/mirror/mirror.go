@@ -47,9 +47,8 @@ type Config struct {
 	Retrier   Retrier
 	Dynamic   dynamic.Interface
 	// PodGroups selects the groups that are this scheduler's to read and write.
-	PodGroups labels.Selector
-	// ReplacesVolcano lets it write the status of Volcano's groups, which Volcano's scheduler otherwise does.
-	ReplacesVolcano bool
+	PodGroups      labels.Selector
+	SchedulerNames []string
 	// Review takes the proposals of an announcement, which last as long as the context. It must not block.
 	Review func(context.Context, *berthv1.WatchResponse)
 }
@@ -62,7 +61,7 @@ type Mirror struct {
 	// Every feed, each before those whose objects refer to it.
 	feeds       []*feed
 	nodeEditor  *kube.Writer[berthv1.NodeEdit]
-	groupEditor *kube.Writer[berthv1.GroupUpdate]
+	groupEditor groupEditor
 	throttle    *kube.Throttle
 
 	// Signalled when a feed has changes.
@@ -84,7 +83,7 @@ func New(config Config) (*Mirror, error) {
 		nodes:       nodeFeed(config.Informers, config.NodePool),
 		pods:        podFeed(config.Informers, config.Client),
 		nodeEditor:  newNodeEditor(config.Client.CoreV1().Nodes()),
-		groupEditor: newGroupEditor(config.Dynamic),
+		groupEditor: newGroupEditor(config),
 		throttle:    kube.NewThrottle(),
 		changed:     make(chan struct{}, 1),
 		nextBatch:   make(chan struct{}),

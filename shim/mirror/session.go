@@ -196,10 +196,6 @@ func (s *session) relay(ctx context.Context, announcements grpc.ServerStreamingC
 		}
 		s.config.Retrier.Retry(klog.FromContext(ctx), response.GetRetry())
 		s.config.Review(ctx, response)
-		for _, update := range response.GetGroupUpdates() {
-			if s.config.ReplacesVolcano || update.GetApiVersion() == coschedulingGroups.GroupVersion().String() {
-				s.groupEditor.Enqueue(cache.NewObjectName(update.GetNamespace(), update.GetName()).String(), update)
-			}
-		}
+		s.groupEditor.submit(response.GetGroupUpdates())
 	}
 }

@@ -23,6 +23,7 @@ type cycle struct {
 	offers  map[string]offer
 	refusal *engine.Refusal
 	hold    *engine.Hold
+	bindErr error
 }
 
 type offer struct {

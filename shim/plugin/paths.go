@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	v1 "k8s.io/api/core/v1"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
@@ -15,6 +14,7 @@ import (
 	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
 
 	"berth.dev/berth/shim/engine"
+	"berth.dev/berth/shim/kube"
 	"berth.dev/berth/shim/wire"
 )
 
@@ -50,19 +50,14 @@ func needsWidePath(pod *v1.Pod) bool {
 	spec := &pod.Spec
 	return pod.Status.NominatedNodeName != "" ||
 		len(spec.TopologySpreadConstraints) > 0 ||
-		len(spec.ResourceClaims) > 0 ||
+		kube.HasClaims(pod) ||
 		hasAffinityBeyondEngine(spec.Affinity) ||
-		slices.ContainsFunc(spec.Volumes, isClaim) ||
 		len(schedutil.GetHostPorts(pod)) > 0
 }
 
 func hasAffinityBeyondEngine(affinity *v1.Affinity) bool {
 	return affinity != nil && (affinity.PodAffinity != nil || affinity.PodAntiAffinity != nil ||
 		affinity.NodeAffinity != nil && len(affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0)
-}
-
-func isClaim(volume v1.Volume) bool {
-	return volume.PersistentVolumeClaim != nil || volume.Ephemeral != nil
 }
 
 // prefersToAvoid says whether the node has a PreferNoSchedule taint that the pod does not tolerate.

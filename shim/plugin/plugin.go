@@ -30,6 +30,9 @@ const (
 	wideListLength  = math.MaxUint32
 )
 
+// kube-scheduler does not tell a plugin why another one failed.
+var errBeforeBind = errors.New("an earlier step failed, such as the binding of its volumes; see the pod's events")
+
 // Plugin serves every profile. Set its fields before scheduling starts.
 type Plugin struct {
 	Engine *engine.Client
@@ -122,18 +125,18 @@ func (p *Plugin) Reserve(ctx context.Context, state fwk.CycleState, _ *v1.Pod, n
 
 // Unreserve gives the room back. Bind fails only when that is safe.
 func (p *Plugin) Unreserve(ctx context.Context, state fwk.CycleState, _ *v1.Pod, _ string) {
-	if hold := cycleOf(state).hold; hold != nil {
-		p.Engine.Release(ctx, hold)
+	if c := cycleOf(state); c.hold != nil {
+		p.Engine.Release(ctx, c.hold, cmp.Or(c.bindErr, errBeforeBind).Error())
 	}
 }
 
 // Bind implements framework.BindPlugin.
 func (p *Plugin) Bind(_ context.Context, state fwk.CycleState, pod *v1.Pod, _ string) *fwk.Status {
-	err := p.Binder.Bind(pod, cycleOf(state).hold)
-	if errors.Is(err, bind.ErrDeposed) {
-		p.OnDeposed(err)
+	c := cycleOf(state)
+	if c.bindErr = p.Binder.Bind(pod, c.hold); errors.Is(c.bindErr, bind.ErrDeposed) {
+		p.OnDeposed(c.bindErr)
 	}
-	return fwk.AsStatus(err)
+	return fwk.AsStatus(c.bindErr)
 }
 
 // EventsToRegister asks only for edits of the waiting pod itself, which may mend a malformed one. The

@@ -2,6 +2,7 @@ package review
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"testing"
 
@@ -69,7 +70,9 @@ func fillsItsNode(spec *v1.PodSpec) {
 	spec.Containers[0].Resources.Requests = v1.ResourceList{v1.ResourceCPU: resource.MustParse("1")}
 }
 
-func usesThePort(spec *v1.PodSpec) { spec.Containers[0].Ports = []v1.ContainerPort{{HostPort: 80}} }
+func usesThePort(spec *v1.PodSpec) {
+	spec.Containers[0].Ports = []v1.ContainerPort{{HostPort: 80, Protocol: v1.ProtocolTCP}}
+}
 
 var anyPodOnTheNode = []v1.PodAffinityTerm{{TopologyKey: v1.LabelHostname, LabelSelector: &metav1.LabelSelector{}}}
 
@@ -154,6 +157,55 @@ func TestAfterAVetoOnlyFailuresThatNoMemberCausesAreReported(t *testing.T) {
 	b.addPod("picky", "", needsN3)
 	assert.Equal(t, nodesByPod{"b": {"n1"}, "picky": {"n1", "n2"}},
 		b.vetoes(placing("a", "n1", "b", "n1", "c", "n1", "follower", "n2", "picky", "n2")))
+}
+
+func TestAVetoStandsForLaterMembersThatFailTheSameWay(t *testing.T) {
+	b := newBench(t)
+	b.addPod("resident", "n1", usesThePort)
+	b.addPod("a", "", usesThePort)
+	b.addPod("twin", "", usesThePort)
+	b.addPod("other", "")
+	result, err := b.check(t.Context(), placing("a", "n1", "other", "n1", "twin", "n2"))
+	require.NoError(t, err)
+	require.Len(t, result.vetoes, 1)
+	assert.Equal(t, []string{"twin"}, namesOf(result.vetoes[0].GetAlike()))
+}
+
+func namesOf(refs []*berthv1.PodRef) (names []string) {
+	for _, ref := range refs {
+		names = append(names, ref.GetName())
+	}
+	return names
+}
+
+func TestAVetoComesWithTheRulesThatKeepMembersApart(t *testing.T) {
+	spreadsOverNodes := func(spec *v1.PodSpec) {
+		spec.TopologySpreadConstraints = []v1.TopologySpreadConstraint{{
+			MaxSkew: 1, TopologyKey: v1.LabelHostname, WhenUnsatisfiable: v1.DoNotSchedule, LabelSelector: &metav1.LabelSelector{},
+		}}
+	}
+	avoidsElsewhere := func(spec *v1.PodSpec) {
+		spec.Affinity = &v1.Affinity{PodAntiAffinity: &v1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []v1.PodAffinityTerm{
+			{TopologyKey: v1.LabelHostname, LabelSelector: &metav1.LabelSelector{}, Namespaces: []string{"elsewhere"}},
+			{TopologyKey: v1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "other"}}},
+		}}}
+	}
+	b := newBench(t)
+	b.addPod("a", "", usesThePort, avoidsOthers)
+	b.addPod("b", "", usesThePort, spreadsOverNodes, avoidsElsewhere)
+	b.addPod("c", "", avoidsOthers)
+	b.addPod("d", "", spreadsOverNodes, avoidsElsewhere)
+	result, err := b.check(t.Context(), placing("a", "n1", "b", "n1", "c", "n1", "d", "n1"))
+	require.NoError(t, err)
+	var rules []string
+	for _, spread := range result.spreads {
+		rules = append(rules, fmt.Sprintf("%s: %v %q %t", spread.GetName(), namesOf(spread.GetPods()), spread.GetNodeLabel(), spread.GetStrict()))
+	}
+	assert.Equal(t, []string{
+		`host port 80/TCP: [a b] "" true`,
+		`anti-affinity to {} by kubernetes.io/hostname: [a c] "kubernetes.io/hostname" true`,
+		`spread of {} by kubernetes.io/hostname: [b d] "kubernetes.io/hostname" false`,
+	}, rules)
 }
 
 func TestAnAcceptedPlanKeepsItsPortButNotItsResources(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
@@ -14,9 +15,22 @@ import (
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 )
 
-// copyFilters makes new instances of a profile's in-tree filters, which see the view as the cluster.
-func copyFilters(ctx context.Context, original framework.Framework, arguments []config.PluginConfig, cluster *view) (framework.Framework, error) {
+// filters are new instances of a profile's in-tree filters, which see the view as the cluster.
+type filters struct {
+	framework.Framework
+	// Nil if the profile lacks it. Each instance has its own record of the volumes reserved.
+	volumes framework.ReservePlugin
+}
+
+func copyFilters(ctx context.Context, original framework.Framework, arguments []config.PluginConfig, cluster *view, devices privateDevices) (*filters, error) {
+	f := &filters{}
 	registry := plugins.NewInTreeRegistry()
+	newVolumeBinding := registry[names.VolumeBinding]
+	registry[names.VolumeBinding] = func(ctx context.Context, arguments runtime.Object, handle framework.Handle) (framework.Plugin, error) {
+		plugin, err := newVolumeBinding(ctx, arguments, handle)
+		f.volumes, _ = plugin.(framework.ReservePlugin)
+		return plugin, err
+	}
 	inTree := func(set config.PluginSet) config.PluginSet {
 		set.Enabled = slices.DeleteFunc(slices.Clone(set.Enabled), func(plugin config.Plugin) bool { return registry[plugin.Name] == nil })
 		return set
@@ -29,25 +43,27 @@ func copyFilters(ctx context.Context, original framework.Framework, arguments []
 		Plugins: &config.Plugins{
 			PreFilter: inTree(enabled.PreFilter),
 			Filter:    inTree(enabled.Filter),
+			Reserve:   inTree(enabled.Reserve),
 			// A framework must have these two, which never run.
 			QueueSort: enabled.QueueSort,
 			Bind:      config.PluginSet{Enabled: []config.Plugin{{Name: names.DefaultBinder}}},
 		},
 	}
-	filters, err := frameworkruntime.NewFramework(ctx, registry, profile,
+	var err error
+	f.Framework, err = frameworkruntime.NewFramework(ctx, registry, profile,
 		frameworkruntime.WithSnapshotSharedLister(cluster),
 		frameworkruntime.WithClientSet(original.ClientSet()),
 		frameworkruntime.WithInformerFactory(original.SharedInformerFactory()),
-		frameworkruntime.WithSharedDRAManager(original.SharedDRAManager()))
+		frameworkruntime.WithSharedDRAManager(devices))
 	if err != nil {
 		return nil, fmt.Errorf("copying the filters of profile %q: %w", original.ProfileName(), err)
 	}
-	return filters, nil
+	return f, nil
 }
 
 // A trial asks the filters about one pod.
 type trial struct {
-	filters framework.Framework
+	filters *filters
 	pod     *v1.Pod
 	state   fwk.CycleState
 	// What PreFilter said.
@@ -55,7 +71,7 @@ type trial struct {
 	status     *fwk.Status
 }
 
-func newTrial(ctx context.Context, filters framework.Framework, pod *v1.Pod) *trial {
+func newTrial(ctx context.Context, filters *filters, pod *v1.Pod) *trial {
 	t := &trial{filters: filters, pod: pod, state: framework.NewCycleState()}
 	t.candidates, t.status, _ = filters.RunPreFilterPlugins(ctx, t.state, pod)
 	return t
@@ -69,6 +85,18 @@ func (t *trial) on(ctx context.Context, node fwk.NodeInfo) *fwk.Status {
 		return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "the pod's node affinity or volumes name other nodes")
 	default:
 		return t.filters.RunFilterPlugins(ctx, t.state, t.pod, node)
+	}
+}
+
+// reserve takes the volumes and devices with which the pod has passed on a node.
+func (t *trial) reserve(ctx context.Context, node string) *fwk.Status {
+	return t.filters.RunReservePluginsReserve(ctx, t.state, t.pod, node)
+}
+
+// releaseVolumes undoes a part of reserve. The DRA plugin is left out, as it would write to the API server.
+func (t *trial) releaseVolumes(ctx context.Context, node string) {
+	if t.filters.volumes != nil {
+		t.filters.volumes.Unreserve(ctx, t.state, t.pod, node)
 	}
 }
 

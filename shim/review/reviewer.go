@@ -101,7 +101,9 @@ func (r *Reviewer) review(s *submission) (accepted bool, _ error) {
 	if len(result.vetoes) == 0 {
 		result.vetoes = vetoesFor(s.proposal, r.config.Evictor.Rehearse(ctx, s.proposal.GetEvictions()))
 	}
-	response, err := r.config.Engine.Review(ctx, &berthv1.ReviewRequest{ProposalId: s.proposal.GetId(), Vetoes: result.vetoes, Epoch: s.epoch})
+	response, err := r.config.Engine.Review(ctx, &berthv1.ReviewRequest{
+		ProposalId: s.proposal.GetId(), Vetoes: result.vetoes, Spreads: result.spreads, Epoch: s.epoch,
+	})
 	klog.FromContext(ctx).V(3).Info("Reviewed a proposal", "proposal", s.proposal.GetId(), "vetoes", len(result.vetoes), "accepted", response.GetAccepted())
 	return response.GetAccepted(), err
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/tests/cluster/fixture"
 )
@@ -48,33 +47,11 @@ func avoiding(role string) *v1.Affinity {
 
 func (s *scene) podWithVolumeOn(name, node string) *v1.Pod {
 	s.t.Helper()
-	s.apply(`
-apiVersion: v1
-kind: PersistentVolume
-metadata: {name: SCENE}
-spec:
-  storageClassName: SCENE
-  capacity: {storage: 1Gi}
-  accessModes: [ReadWriteOnce]
-  local: {path: /data}
-  nodeAffinity:
-    required:
-      nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [` + node + `]}]}]
----
-apiVersion: storage.k8s.io/v1
-kind: StorageClass
-metadata: {name: SCENE}
-provisioner: kubernetes.io/no-provisioner
-volumeBindingMode: WaitForFirstConsumer
----
-apiVersion: v1
-kind: PersistentVolumeClaim
-metadata: {name: data}
-spec: {storageClassName: SCENE, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`)
+	s.apply(volumeClass)
+	s.apply(fmt.Sprintf(localVolume, node))
+	s.apply(fmt.Sprintf(volumeClaim, "data"))
 	pod := s.packingPod(name)
-	pod.Spec.Volumes = []v1.Volume{{Name: "data", VolumeSource: v1.VolumeSource{
-		PersistentVolumeClaim: &v1.PersistentVolumeClaimVolumeSource{ClaimName: "data"},
-	}}}
+	claimVolume(pod, "data")
 	return pod
 }
 
@@ -196,27 +173,11 @@ func TestAResourceClaimSendsAPodToItsDevice(t *testing.T) {
 	s := calmScene(t)
 	nodes := s.addHAMiNodes(3, 1)
 	s.occupy(nodes[:2], nil)
-	s.apply(`
-apiVersion: resource.k8s.io/v1
-kind: DeviceClass
-metadata: {name: SCENE}
-spec: {}
----
-apiVersion: resource.k8s.io/v1
-kind: ResourceSlice
-metadata: {name: SCENE}
-spec:
-  driver: nic.example.com
-  nodeName: ` + nodes[2] + `
-  pool: {name: SCENE, generation: 1, resourceSliceCount: 1}
-  devices: [{name: nic}]
----
-apiVersion: resource.k8s.io/v1
-kind: ResourceClaim
-metadata: {name: nic}
-spec: {devices: {requests: [{name: nic, exactly: {deviceClassName: SCENE}}]}}`)
+	s.apply(deviceClass)
+	s.apply(fmt.Sprintf(localDevice, nodes[2]))
+	s.apply(fmt.Sprintf(deviceClaim, "nic"))
 	pod := s.packingPod("a")
-	pod.Spec.ResourceClaims = []v1.PodResourceClaim{{Name: "nic", ResourceClaimName: ptr.To("nic")}}
+	claimDevice(pod, "nic")
 	assert.Equal(t, nodes[2], s.run(pod).Spec.NodeName)
 }
 

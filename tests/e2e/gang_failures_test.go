@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	v1 "k8s.io/api/core/v1"
 )
 
@@ -21,11 +22,19 @@ func TestAGangWhoseBindsPartlyFailIsReleased(t *testing.T) {
 		}
 		apiServer.ServeHTTP(w, r)
 	})
-	gang := s.gang("g", 4)
+	s.borrowDefinitions()
+	s.applyOnceDefined(`{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: g}, spec: {minMember: 4}}`)
+	gang := s.volcanoMembers("g", 4)
 	s.create(gang...)
 	s.awaitReason("g3", v1.PodReasonSchedulerError)
+	s.eventually(func(c *assert.CollectT) {
+		status := s.groupStatus(c, volcanoGroups, "g")
+		assert.Equal(c, "Inqueue", status.GetPhase())
+		require.NotEmpty(c, status.GetConditions())
+		assert.Contains(c, status.GetConditions()[0].GetMessage(), "g3 could not be bound")
+	})
 	for _, member := range gang[:3] {
-		assert.Contains(t, s.awaitEvents(member.Name, "Preempted")[0].Message, "gang")
+		assert.Contains(t, s.awaitEvents(member.Name, "Preempted")[0].Message, "g3 could not be bound")
 	}
 	s.run(s.wholeCardPod("next", 4))
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"slices"
 	"testing"
 
@@ -17,12 +16,7 @@ import (
 func TestAQueueTakesBackWhatAnotherBorrowedUntilItsDefinitionGoes(t *testing.T) {
 	s := newRoughScene(t)
 	s.addNodes(s.plainNode("n", 4))
-	s.installDefinitions()
-	removeDefinitions := func() {
-		_, err := s.Kubectl(context.WithoutCancel(t.Context()), "delete", "crd", "--all")
-		require.NoError(t, err)
-	}
-	t.Cleanup(removeDefinitions)
+	removeDefinitions := s.borrowDefinitions()
 	s.applyOnceDefined(`---
 {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: borrower}, spec: {deserved: {nvidia.com/gpu: 2}}}
 ---

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	_ "embed"
 	"fmt"
 	"sync"
@@ -31,6 +32,17 @@ var (
 func (s *scene) installDefinitions() {
 	s.apply(definitions)
 	s.kubectl("wait", "--for=condition=Established", "--timeout="+patience.String(), "crd", "--all")
+}
+
+// borrowDefinitions installs them until the test ends, or the result is called.
+func (s roughScene) borrowDefinitions() (remove func()) {
+	s.installDefinitions()
+	remove = func() {
+		_, err := s.Kubectl(context.WithoutCancel(s.t.Context()), "delete", "crd", "--all")
+		require.NoError(s.t, err)
+	}
+	s.t.Cleanup(remove)
+	return remove
 }
 
 // applyCustom is apply for custom resources on the calm cluster.
@@ -138,16 +150,19 @@ func (s *scene) survivors() (names []string) {
 	return names
 }
 
+func (s *scene) groupStatus(c *assert.CollectT, resource schema.GroupVersionResource, name string) *berthv1.PodGroupStatus {
+	object, err := dynamic.NewForConfigOrDie(s.Config).Resource(resource).Namespace(s.name).Get(s.t.Context(), name, metav1.GetOptions{})
+	require.NoError(c, err)
+	group, err := wire.Custom(object, &berthv1.PodGroup{})
+	require.NoError(c, err)
+	return group.GetStatus()
+}
+
 // awaitGroup returns a PodGroup's status, once it has this phase and so many running and succeeded pods.
 func (s *scene) awaitGroup(resource schema.GroupVersionResource, name, phase string, running, succeeded int32) (status *berthv1.PodGroupStatus) {
 	s.t.Helper()
-	groups := dynamic.NewForConfigOrDie(s.Config).Resource(resource).Namespace(s.name)
 	s.eventually(func(c *assert.CollectT) {
-		object, err := groups.Get(s.t.Context(), name, metav1.GetOptions{})
-		require.NoError(c, err)
-		group, err := wire.Custom(object, &berthv1.PodGroup{})
-		require.NoError(c, err)
-		status = group.GetStatus()
+		status = s.groupStatus(c, resource, name)
 		assert.Equal(c, []any{phase, running, succeeded}, []any{status.GetPhase(), status.GetRunning(), status.GetSucceeded()})
 	})
 	return status

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -110,7 +109,7 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 		PodGroups: podGroups,
 		Review:    reviewer.Submit,
 
-		ReplacesVolcano: slices.Contains(schedulerNames, "volcano") || own.podGroupSelector != "",
+		SchedulerNames: schedulerNames,
 	})
 	if err != nil {
 		return err

@@ -1,0 +1,47 @@
+package mirror
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"berth.dev/berth/shim/gen/berthv1"
+)
+
+// firstWrite submits a status for one of Volcano's groups, and then one for a group of scheduler-plugins.
+func firstWrite(t *testing.T, schedulerName, groupSelector string) string {
+	paths := make(chan string, 2)
+	apiServer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		paths <- r.URL.Path
+		w.WriteHeader(http.StatusNotFound)
+	}))
+	t.Cleanup(apiServer.Close)
+	selector, err := labels.Parse(groupSelector)
+	require.NoError(t, err)
+	editor := newGroupEditor(Config{
+		Dynamic:        dynamic.NewForConfigOrDie(&rest.Config{Host: apiServer.URL}),
+		SchedulerNames: []string{schedulerName},
+		PodGroups:      selector,
+	})
+	editor.submit([]*berthv1.GroupUpdate{
+		{ApiVersion: volcanoGroups.GroupVersion().String(), Namespace: "ml", Name: "a"},
+		{ApiVersion: coschedulingGroups.GroupVersion().String(), Namespace: "ml", Name: "b"},
+	})
+	go editor.Run(t.Context())
+	return <-paths
+}
+
+func TestVolcanosGroupsAreWrittenOnlyIfTheyAreBerths(t *testing.T) {
+	volcano := path.Join("/apis", volcanoGroups.GroupVersion().String(), "namespaces/ml/podgroups/a")
+	other := path.Join("/apis", coschedulingGroups.GroupVersion().String(), "namespaces/ml/podgroups/b/status")
+	assert.Equal(t, other, firstWrite(t, "berth", ""))
+	assert.Equal(t, volcano, firstWrite(t, "volcano", ""))
+	assert.Equal(t, volcano, firstWrite(t, "berth", "scheduler=berth"))
+}
