@@ -14,6 +14,14 @@ namespace {
 // Evictions are priced in only this many domains.
 constexpr size_t kMaxDomainsPriced = 16;
 
+std::string DescribeRuledOut(int nodes, const Member& member) {
+  std::string text = absl::StrCat(nodes, " with room ruled out by the caller's own filters");
+  for (const Spread& spread : member.spreads) {
+    if (spread.is_strict) absl::StrAppend(&text, ", or by another member's ", spread.name);
+  }
+  return text;
+}
+
 }  // namespace
 
 DomainChoice::DomainChoice(const Context& context, const std::optional<TopologyWish>& wish,
@@ -107,12 +115,7 @@ v1::Refusal DomainChoice::Explain(const Job& job, const Unit& unit,
     refusal = std::move(obstacles).ToRefusal();
     if (ruled_out > 0) {
       refusal.set_reason(absl::StrCat(refusal.obstacles().empty() ? "" : refusal.reason() + "; ",
-                                      ruled_out,
-                                      " with room ruled out by the caller's own filters"));
-      for (const Spread& spread : misfit.spreads) {
-        if (spread.is_strict)
-          absl::StrAppend(refusal.mutable_reason(), ", or by another member's ", spread.name);
-      }
+                                      DescribeRuledOut(ruled_out, misfit)));
     }
   }
   if (unit.shortfall.missing() == 1 && !is_required()) return refusal;
