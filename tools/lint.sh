@@ -3,7 +3,7 @@
 # Sorts the given files, or else all tracked and new ones, into an array for each language.
 collect_files() {
   local file
-  cc_files=() bazel_files=() go_files=() proto_files=() shell_files=()
+  cc_files=() bazel_files=() go_files=() proto_files=() python_files=() shell_files=() web_files=()
   if (($# == 0)); then
     local -a all_files
     mapfile -d '' all_files < <(git ls-files -z --cached --others --exclude-standard)
@@ -17,6 +17,8 @@ collect_files() {
       *.bazel | *.bzl | *.BUILD | */BUILD | */WORKSPACE) bazel_files+=("$file") ;;
       *.go) go_files+=("$file") ;;
       *.proto) proto_files+=("$file") ;;
+      *.py) python_files+=("$file") ;;
+      *.css | *.js) web_files+=("$file") ;;
       /tools/*.sh) ;; # Checked as parts of ./dev, whose variables they share.
       *.sh | /dev | /.ci/run) shell_files+=("$file") ;;
     esac
@@ -53,13 +55,31 @@ lint_go() {
   helm lint --quiet --strict deploy/berth || failures+=(helm-lint)
 }
 
+lint_python() {
+  local api=.build/python
+  mkdir -p "$api"
+  python -m grpc_tools.protoc --proto_path=proto \
+    --python_out="$api" --pyi_out="$api" --grpc_python_out="$api" proto/berth/v1/*.proto &&
+    ruff check --quiet --no-cache "$@" &&
+    ruff format --quiet --no-cache --diff "$@" &&
+    MYPYPATH=$api mypy --config-file=examples/python/pyproject.toml --cache-dir=.build/mypy "$@"
+}
+
+# These take seconds, so they run whatever the targets are.
+lint_scripts() {
+  use_check_tools
+  on_files shell_files shellcheck --external-sources --check-sourced || failures+=(shellcheck)
+  on_files python_files lint_python || failures+=(python)
+  on_files web_files biome ci --error-on-warnings || failures+=(biome)
+}
+
 command_lint() {
   local failures=()
   use_engine_tools
   cd "$root" || exit
   exec >&2
   collect_files
-  on_files shell_files shellcheck --external-sources --check-sourced || failures+=(shellcheck)
+  lint_scripts
   for_selected_languages lint_engine lint_go "$@"
   ((${#failures[@]} == 0)) || die "lint failed: ${failures[*]}"
   say "lint passed"
@@ -78,6 +98,9 @@ command_format() {
   for file in "${proto_files[@]}"; do
     buf format --write "$file"
   done
+  ((${#python_files[@]} + ${#web_files[@]} == 0)) || use_check_tools
+  on_files python_files ruff format --quiet --no-cache
+  on_files web_files biome format --write --config-path="$root"
   if ((${#go_files[@]} > 0)); then
     use_go
     golangci-lint fmt --config "$root/.golangci.yml" "${go_files[@]}"

@@ -5,7 +5,8 @@ environment_of() { echo "$cache/env-$(sha256sum <"$root/$1" | cut -c1-12)"; }
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/berth
 engine_environment=$(environment_of environment.yml)
 cluster_environment=$(environment_of environment-cluster.yml)
-readonly cache engine_environment cluster_environment
+checks_environment=$(environment_of environment-checks.yml)
+readonly cache engine_environment cluster_environment checks_environment
 
 find_installer() {
   type -P micromamba || type -P mamba || type -P conda
@@ -41,4 +42,31 @@ use_engine_tools() {
 use_cluster_tools() {
   ensure_environment environment-cluster.yml
   export PATH=$programs:$cluster_environment/bin:$PATH
+}
+
+# Linked by name, or the environment's hundreds of other programs would hide the machine's.
+use_check_tools() {
+  ensure_environment environment-checks.yml
+  local tool links=$checks_environment/tools
+  mkdir -p "$links"
+  for tool in biome geckodriver mypy prometheus python ruff; do
+    [[ -e $links/$tool ]] || ln -sf "../bin/$tool" "$links/"
+  done
+  export PATH=$links:$PATH
+}
+
+# conda-forge's Prometheus lacks promtool. This unpacks Debian's, which needs no root.
+ensure_promtool() {
+  ! type -P promtool >/dev/null || return 0
+  local scratch
+  scratch=$(mktemp -d)
+  local -a apt=(apt-get -qq -o "Dir::State::Lists=$scratch" -o "Dir::Cache=$scratch"
+    -o "APT::Sandbox::User=$(id -un)")
+  (
+    cd "$scratch" && mkdir partial && "${apt[@]}" update &&
+      # Before Debian 13 it had no package of its own.
+      { "${apt[@]}" download promtool 2>/dev/null || "${apt[@]}" download prometheus; } &&
+      dpkg-deb --extract ./*.deb . && mv usr/bin/promtool "$checks_environment/tools/"
+  ) >&2 || say "could not get promtool through apt; put it on the PATH for the tests of the alerts"
+  rm -rf "$scratch"
 }
