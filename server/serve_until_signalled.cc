@@ -44,6 +44,10 @@ absl::Status ServeUntilSignalled(std::unique_ptr<Engine> engine, const Server::O
   const StopSignals handled_signals;
   const absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(std::move(engine), options);
   if (!server.ok()) return server.status();
+  LOG_IF(INFO, !options.inspector_address.empty())
+      << "serving Inspector alone on " << (*server)->inspector_address();
+  LOG_IF(INFO, !options.metrics_address.empty())
+      << "serving metrics on " << (*server)->metrics_address();
   LOG(INFO) << "listening on " << (*server)->address();
   while (sem_wait(&stop_requests) != 0) {
     // Another signal interrupted the wait.

@@ -1,5 +1,6 @@
 #include "server/server.h"
 
+#include <initializer_list>
 #include <memory>
 #include <string>
 #include <thread>
@@ -16,6 +17,7 @@
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
 #include "server/listen_address.h"
+#include "server/metrics/metrics_server.h"
 #include "server/services.h"
 #include "server/shared_engine.h"
 #include "server/socket_claim.h"
@@ -52,16 +54,17 @@ void Configure(grpc::ServerBuilder& builder, const Server::Options& options) {
                              kMinCallerPingIntervalMs);
 }
 
-}  // namespace
-
-class Server::Parts {
+// Some services on one address.
+class Endpoint {
  public:
-  explicit Parts(std::unique_ptr<Engine> engine) : engine_(std::move(engine)) {}
-
-  absl::Status Listen(ListenAddress address, const Options& options) {
-    if (address.is_socket()) {
+  absl::Status Open(const std::string& listen_address,
+                    std::initializer_list<grpc::Service*> services,
+                    const Server::Options& options) {
+    absl::StatusOr<ListenAddress> address = ListenAddress::Parse(listen_address);
+    if (!address.ok()) return address.status();
+    if (address->is_socket()) {
       absl::StatusOr<std::unique_ptr<SocketClaim>> claim =
-          SocketClaim::Acquire(address.socket_path);
+          SocketClaim::Acquire(address->socket_path);
       if (!claim.ok()) return claim.status();
       socket_claim_ = *std::move(claim);
     }
@@ -69,20 +72,51 @@ class Server::Parts {
     EnableStandardServices();
     grpc::ServerBuilder builder;
     Configure(builder, options);
-    builder.RegisterService(scheduler_.get());
-    builder.RegisterService(inspector_.get());
+    for (grpc::Service* service : services) builder.RegisterService(service);
     int port = 0;
-    builder.AddListeningPort(address.ToString(), grpc::InsecureServerCredentials(), &port);
+    builder.AddListeningPort(address->ToString(), grpc::InsecureServerCredentials(), &port);
     WithPrivateUmask([&] { server_ = builder.BuildAndStart(); });
     if (server_ == nullptr) {
       return absl::UnavailableError(
-          absl::StrCat("cannot listen on ", address.ToString(),
+          absl::StrCat("cannot listen on ", address->ToString(),
                        ", which is in use or not allowed; stop its user, or choose another"));
     }
-    address.port = port;
-    address_ = address.ToString();
+    address->port = port;
+    address_ = address->ToString();
+    return absl::OkStatus();
+  }
 
-    engine_.SetReadinessListener([health = server_->GetHealthCheckService()](bool ready) {
+  const std::string& address() const { return address_; }
+  grpc::HealthCheckServiceInterface* health() const { return server_->GetHealthCheckService(); }
+
+  void Close() {
+    if (server_ == nullptr) return;
+    health()->Shutdown();
+    server_->Shutdown(absl::ToChronoTime(absl::Now() + kShutdownGrace));
+    server_.reset();
+    socket_claim_.reset();
+  }
+
+ private:
+  std::unique_ptr<SocketClaim> socket_claim_;
+  std::unique_ptr<grpc::Server> server_;
+  std::string address_;
+};
+
+}  // namespace
+
+class Server::Parts {
+ public:
+  explicit Parts(std::unique_ptr<Engine> engine) : engine_(std::move(engine)) {}
+
+  absl::Status Listen(const Options& options) {
+    if (absl::Status status = OpenReadOnlyAddresses(options); !status.ok()) return status;
+    // Last, so that no caller is let in to a server that then fails to start.
+    absl::Status opened =
+        main_.Open(options.listen_address, {scheduler_.get(), inspector_.get()}, options);
+    if (!opened.ok()) return opened;
+
+    engine_.SetReadinessListener([health = main_.health()](bool ready) {
       health->SetServingStatus("berth.v1.Scheduler", ready);
     });
     expiry_thread_ = std::thread([this, interval = options.expiry_interval] {
@@ -92,7 +126,9 @@ class Server::Parts {
     return absl::OkStatus();
   }
 
-  const std::string& address() const { return address_; }
+  const std::string& address() const { return main_.address(); }
+  const std::string& inspector_address() const { return read_only_.address(); }
+  const std::string& metrics_address() const { return metrics_address_; }
 
   void Shutdown() {
     absl::call_once(shutdown_once_, [this] {
@@ -101,20 +137,34 @@ class Server::Parts {
       engine_.StopAnnouncing();
       announce_thread_.join();
       engine_.SetReadinessListener(nullptr);
-      server_->GetHealthCheckService()->Shutdown();
-      server_->Shutdown(absl::ToChronoTime(absl::Now() + kShutdownGrace));
-      server_.reset();
-      socket_claim_.reset();
+      main_.Close();
+      read_only_.Close();
+      metrics_.reset();
     });
   }
 
  private:
+  absl::Status OpenReadOnlyAddresses(const Options& options) {
+    if (!options.metrics_address.empty()) {
+      absl::StatusOr<std::unique_ptr<HttpServer>> metrics =
+          ServeMetrics(options.metrics_address, engine_);
+      if (!metrics.ok()) return metrics.status();
+      metrics_ = *std::move(metrics);
+      metrics_address_ = metrics_->address();
+    }
+    if (options.inspector_address.empty()) return absl::OkStatus();
+    return read_only_.Open(options.inspector_address, {lone_inspector_.get()}, options);
+  }
+
   SharedEngine engine_;
   const std::unique_ptr<grpc::Service> scheduler_ = MakeSchedulerService(engine_);
   const std::unique_ptr<grpc::Service> inspector_ = MakeInspectorService(engine_);
-  std::unique_ptr<SocketClaim> socket_claim_;
-  std::unique_ptr<grpc::Server> server_;
-  std::string address_;
+  // A service can belong to only one gRPC server.
+  const std::unique_ptr<grpc::Service> lone_inspector_ = MakeInspectorService(engine_);
+  Endpoint main_;
+  Endpoint read_only_;
+  std::unique_ptr<HttpServer> metrics_;
+  std::string metrics_address_;
   absl::Notification stopping_;
   std::thread expiry_thread_;
   std::thread announce_thread_;
@@ -123,12 +173,8 @@ class Server::Parts {
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(std::unique_ptr<Engine> engine,
                                                       const Options& options) {
-  absl::StatusOr<ListenAddress> address = ListenAddress::Parse(options.listen_address);
-  if (!address.ok()) return address.status();
   auto parts = std::make_unique<Parts>(std::move(engine));
-  if (absl::Status status = parts->Listen(*std::move(address), options); !status.ok()) {
-    return status;
-  }
+  if (absl::Status status = parts->Listen(options); !status.ok()) return status;
   return absl::WrapUnique(new Server(std::move(parts)));
 }
 
@@ -137,6 +183,8 @@ Server::Server(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 Server::~Server() { Shutdown(); }
 
 const std::string& Server::address() const { return parts_->address(); }
+const std::string& Server::inspector_address() const { return parts_->inspector_address(); }
+const std::string& Server::metrics_address() const { return parts_->metrics_address(); }
 
 void Server::Shutdown() { parts_->Shutdown(); }
 

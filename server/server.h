@@ -19,6 +19,10 @@ class Server {
   struct Options {
     // A loopback HOST:PORT, where port 0 picks a free one, or unix:PATH.
     std::string listen_address = "127.0.0.1:50051";
+    // In the same form. Unless empty, `Inspector` is also served there, with nothing that writes.
+    std::string inspector_address;
+    // Unless empty, where to serve Prometheus metrics: IP:PORT, or :PORT for every interface.
+    std::string metrics_address;
     // How often to free the grants that nobody renewed.
     absl::Duration expiry_interval = absl::Seconds(1);
     // How often to ping a silent caller, and how long it may take to answer.
@@ -35,6 +39,9 @@ class Server {
 
   // What a client should dial, with the real port.
   const std::string& address() const;
+  // Likewise. Each is empty unless it was asked for.
+  const std::string& inspector_address() const;
+  const std::string& metrics_address() const;
 
   // Gives running calls a moment, ends the rest and frees the address. A repeat does nothing.
   void Shutdown();

@@ -19,6 +19,7 @@
 namespace berth {
 namespace {
 
+using Decision = DecisionTimes::Kind;
 using Problems = google::protobuf::RepeatedPtrField<v1::Problem>;
 
 // A JSON reader that keeps numbers as doubles holds every integer below this exactly.
@@ -96,16 +97,22 @@ void SharedEngine::ReportReadiness() {
 }
 
 absl::StatusOr<v1::FilterResponse> SharedEngine::Filter(const v1::FilterRequest& request) {
-  return InEpoch(request.epoch(), [&](Engine& engine) { return engine.Filter(request); });
+  return times_.Time(Decision::kFilter, [&] {
+    return InEpoch(request.epoch(), [&](Engine& engine) { return engine.Filter(request); });
+  });
 }
 
 absl::StatusOr<v1::ScoreResponse> SharedEngine::Score(const v1::ScoreRequest& request) {
-  return InEpoch(request.epoch(), [&](Engine& engine) { return engine.Score(request); });
+  return times_.Time(Decision::kScore, [&] {
+    return InEpoch(request.epoch(), [&](Engine& engine) { return engine.Score(request); });
+  });
 }
 
 absl::StatusOr<v1::AllocateResponse> SharedEngine::Allocate(const v1::AllocateRequest& request) {
-  absl::StatusOr<v1::AllocateResponse> response =
-      InEpoch(request.epoch(), [&](Engine& engine) { return engine.Allocate(request, Now()); });
+  absl::StatusOr<v1::AllocateResponse> response = times_.Time(Decision::kAllocate, [&] {
+    return InEpoch(request.epoch(),
+                   [&](Engine& engine) { return engine.Allocate(request, Now()); });
+  });
   if (response.ok() && response->grant().has_lease_end_time()) {
     // The caller reads the lease by the wall clock, which may have been set since the start.
     *response->mutable_grant()->mutable_lease_end_time() +=
@@ -167,6 +174,11 @@ void SharedEngine::CloseWatch() {
   engine_->SetWatched(false);
 }
 
+bool SharedEngine::IsWatched() {
+  const absl::MutexLock lock(mutex_);
+  return watcher_ != nullptr;
+}
+
 void SharedEngine::Announce() {
   const auto is_due = [this] {
     mutex_.AssertHeld();
@@ -181,6 +193,7 @@ void SharedEngine::Announce() {
     room_may_have_appeared_ = false;
     const absl::Time start = Now();
     v1::WatchResponse response = engine_->Announce(start);
+    times_.Record(Decision::kRound, absl::ToChronoNanoseconds(Now() - start));
     if (response.ByteSizeLong() > 0) {
       response.set_epoch(epoch_);
       watcher_is_ready_ = false;

@@ -15,6 +15,7 @@
 #include "absl/time/time.h"
 #include "core/engine.h"
 #include "core/inspector.h"
+#include "server/metrics/decision_times.h"
 
 namespace berth {
 
@@ -41,6 +42,7 @@ class SharedEngine {
 
   // Its calls block, and take the lock only for moments.
   Inspector& inspector() { return inspector_; }
+  const DecisionTimes& decision_times() const { return times_; }
 
   // Tells `listener` whether the engine is ready, now and at each change. It runs under the lock,
   // so it must not call back. Null removes it.
@@ -64,6 +66,7 @@ class SharedEngine {
   absl::Status OpenWatch(Watcher& watcher);
   void WatcherIsReady(const Watcher& watcher);
   void CloseWatch();
+  bool IsWatched();
 
   // Announces waiting pods as room appears. Blocks until `StopAnnouncing`.
   void Announce();
@@ -81,6 +84,7 @@ class SharedEngine {
   const std::optional<absl::Time> fixed_time_;
   const absl::Time wall_start_ = absl::Now();
   const std::chrono::steady_clock::time_point steady_start_ = std::chrono::steady_clock::now();
+  DecisionTimes times_;
 
   absl::Mutex mutex_;
   const std::unique_ptr<Engine> engine_ ABSL_PT_GUARDED_BY(mutex_);

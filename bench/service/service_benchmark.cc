@@ -9,11 +9,9 @@
 #include <vector>
 
 #include "absl/log/absl_check.h"
-#include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
+#include "bench/service/fleet.h"
 #include "benchmark/benchmark.h"
 #include "client/client.h"
-#include "core/engine.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/impl/client_unary_call.h"
 #include "grpcpp/impl/proto_utils.h"
@@ -25,26 +23,7 @@
 namespace berth::test {
 namespace {
 
-constexpr int kNodes = 5000;
-constexpr int kCardsPerNode = 8;
 constexpr int kResidents = 20'000;
-constexpr int kShareMib = 4000;
-
-std::unique_ptr<Engine> PartlyFilledEngine() {
-  v1::Changes state;
-  for (int i = 0; i < kNodes; ++i) {
-    *state.add_nodes() = GpuNode(absl::StrCat("node-", i), kCardsPerNode);
-  }
-  *state.add_pods() = GpuPod("pending", kShareMib);
-  std::unique_ptr<Engine> engine = Engine::Create({}).value();
-  ABSL_CHECK(engine->Load(state, absl::Now()).empty());
-  for (int i = 0; i < kResidents; ++i) {
-    const v1::Pod pod = GpuPod(absl::StrCat("resident-", i), 1000 * (1 + i % 16));
-    const auto response = engine->Allocate(For<v1::AllocateRequest>(pod), absl::Now()).value();
-    ABSL_CHECK(engine->Apply(Objects({}, {Bound(pod, response.grant())}), absl::Now()).empty());
-  }
-  return engine;
-}
 
 template <typename Call>
 void Measure(benchmark::State& state, Call call) {
@@ -94,7 +73,8 @@ void BM_AllocateAndRelease(benchmark::State& state, const std::string& address) 
 }
 
 void RunAgainst(const std::string& address) {
-  const auto server = Server::Start(PartlyFilledEngine(), {.listen_address = address}).value();
+  const auto server =
+      Server::Start(PartlyFilledEngine(kResidents), {.listen_address = address}).value();
   for (auto* registered :
        {benchmark::RegisterBenchmark("HealthCheck", BM_HealthCheck, address),
         benchmark::RegisterBenchmark("FilterByRef", BM_Filter<v1::PodRef>, address, Ref("pending")),

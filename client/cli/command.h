@@ -39,6 +39,9 @@ class Command {
 
 using Commands = std::vector<std::unique_ptr<Command>>;
 
+// Whether the program was started under the name kubectl-berth.
+bool IsKubectlPlugin();
+
 // Parses the command line, runs the command that it names, and returns the exit code.
 int RunCommandLine(const Commands& commands, int argc, char** argv);
 

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cerrno>
 #include <deque>
 #include <limits>
 #include <string>
@@ -54,7 +55,8 @@ int RefuseUsage(const CLI::App& app, const CLI::ParseError& error) {
     Tell(absl::StrCat("unknown argument ", word,
                       DidYouMean(word, std::vector<std::string_view>(words.begin(), words.end()))));
   }
-  Tell(absl::StrCat("see berth ", chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help"));
+  Tell(absl::StrCat("see ", app.get_name(), " ", chosen.empty() ? "" : chosen[0]->get_name() + " ",
+                    "--help"));
   return kExitUsage;
 }
 
@@ -63,6 +65,7 @@ int RefuseUsage(const CLI::App& app, const CLI::ParseError& error) {
 Flag Flag::Required() const { return Flag(*option_->required()); }
 Flag Flag::Needs(Flag other) const { return Flag(*option_->needs(other.option_)); }
 Flag Flag::Excludes(Flag other) const { return Flag(*option_->excludes(other.option_)); }
+Flag Flag::SplitAtCommas() const { return Flag(*option_->delimiter(',')); }
 
 Flag Flag::OneOf(const std::vector<std::string>& values) const {
   return Flag(*option_->check(CLI::IsMember(values)));
@@ -106,8 +109,13 @@ void Flags::Finish() {
   });
 }
 
+bool IsKubectlPlugin() {
+  return std::string_view(program_invocation_short_name) == "kubectl-berth";
+}
+
 int RunCommandLine(const Commands& commands, int argc, char** argv) {
-  CLI::App app("Berth decides which node, and which share of which GPU, each pod gets.", "berth");
+  CLI::App app("Berth decides which node, and which share of which GPU, each pod gets.",
+               IsKubectlPlugin() ? "kubectl berth" : "berth");
   app.get_formatter()->enable_footer_formatting(false);
   app.footer("To start:\n  berth plan -f examples/\n  berth plan --help");
   app.require_subcommand(1);

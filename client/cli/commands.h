@@ -8,6 +8,8 @@
 namespace berth {
 
 // Each is in the file of its name.
+std::unique_ptr<Command> MakeDashboardCommand();
+std::unique_ptr<Command> MakePingCommand();
 std::unique_ptr<Command> MakeServeCommand();
 std::unique_ptr<Command> MakeSimulateCommand();
 

@@ -2,9 +2,12 @@
 
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/time/time.h"
 #include "client/cli/loaded_engine.h"
 #include "client/cli/output.h"
+#include "client/leader/leader_tunnel.h"
 #include "server/private_inspector.h"
 
 namespace berth {
@@ -13,6 +16,14 @@ namespace {
 // A large cluster's rehearsals take longer than the client's default allows.
 constexpr Client::Options kOptions = {.timeout = absl::Minutes(5)};
 
+LeaderTunnel::Options TunnelOptions(const ClusterFlags& cluster) {
+  LeaderTunnel::Options options;
+  if (cluster.lease) options.lease = *cluster.lease;
+  if (cluster.context) options.kubectl_flags.push_back("--context=" + *cluster.context);
+  if (cluster.kubeconfig) options.kubectl_flags.push_back("--kubeconfig=" + *cluster.kubeconfig);
+  return options;
+}
+
 }  // namespace
 
 void ClusterFlags::Declare(Flags& flags) {
@@ -20,14 +31,50 @@ void ClusterFlags::Declare(Flags& flags) {
   const Flag from_server =
       flags.Add("--server", "ADDRESS", &server_address, "Ask a running server instead")
           .Excludes(from_files);
-  flags.RequireAny({from_files, from_server});
+  if (!IsKubectlPlugin()) {
+    flags.RequireAny({from_files, from_server});
+    return;
+  }
+  for (const Flag from_leader :
+       {flags.Add(
+            "--lease", "NAMESPACE/NAME", &lease,
+            "The Lease that names the leader. The default is " + LeaderTunnel::Options().lease),
+        flags.Add("--context", "NAME", &context, "As for kubectl"),
+        flags.Add("--kubeconfig", "FILE", &kubeconfig, "As for kubectl")}) {
+    from_leader.Excludes(from_files).Excludes(from_server);
+  }
 }
 
 absl::StatusOr<Connection> Connection::Open(const CommonFlags& common,
                                             const ClusterFlags& cluster) {
-  if (cluster.server_address) return Connection(nullptr, Client(*cluster.server_address, kOptions));
+  Connection connection;
+  absl::Status status;
+  if (cluster.server_address) {
+    connection.name_ = *cluster.server_address;
+    connection.client_ = std::make_shared<Client>(*cluster.server_address, kOptions);
+  } else if (cluster.files.empty()) {
+    connection.tunnel_ = std::make_unique<LeaderTunnel>(TunnelOptions(cluster));
+    status = connection.FollowLeader();
+  } else {
+    status = connection.Load(common, cluster.files);
+  }
+  if (!status.ok()) return status;
+  return connection;
+}
 
-  absl::StatusOr<LoadedEngine> loaded = LoadEngine(common, cluster.files);
+absl::Status Connection::FollowLeader() {
+  if (tunnel_ == nullptr) return absl::OkStatus();
+  const std::string old_address = tunnel_->address();
+  if (absl::Status status = tunnel_->Follow(); !status.ok()) return status;
+  name_ = absl::StrCat("pod ", tunnel_->leader());
+  if (tunnel_->address() != old_address) {
+    client_ = std::make_shared<Client>(tunnel_->address(), kOptions);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Connection::Load(const CommonFlags& common, const std::vector<std::string>& files) {
+  absl::StatusOr<LoadedEngine> loaded = LoadEngine(common, files);
   if (!loaded.ok()) return loaded.status();
   for (const std::string& note : loaded->notes) Tell(note);
   if (loaded->nodes == 0) Tell("the input has no Nodes, so no pod can be placed");
@@ -35,14 +82,13 @@ absl::StatusOr<Connection> Connection::Open(const CommonFlags& common,
     // The answers themselves report on nodes and pods.
     if (problem.kind() != "Node" && problem.kind() != "Pod") Tell(problem.message());
   }
-  auto local = std::make_unique<PrivateInspector>(std::move(loaded->engine), loaded->time);
-  Client client(local->Connect(), "the engine", kOptions);
-  return Connection(std::move(local), std::move(client));
+  name_ = absl::StrJoin(files, ", ");
+  local_ = std::make_unique<PrivateInspector>(std::move(loaded->engine), loaded->time);
+  client_ = std::make_shared<Client>(local_->Connect(), "the engine", kOptions);
+  return absl::OkStatus();
 }
 
-Connection::Connection(std::unique_ptr<PrivateInspector> local, Client client)
-    : local_(std::move(local)), client_(std::move(client)) {}
-
+Connection::Connection() = default;
 Connection::Connection(Connection&&) noexcept = default;
 Connection::~Connection() = default;
 

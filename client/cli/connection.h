@@ -12,6 +12,7 @@
 
 namespace berth {
 
+class LeaderTunnel;
 class PrivateInspector;
 
 // Which cluster a command asks about.
@@ -20,9 +21,13 @@ struct ClusterFlags {
 
   std::vector<std::string> files;
   std::optional<std::string> server_address;
+  // As a kubectl plugin, with neither of the above.
+  std::optional<std::string> lease;
+  std::optional<std::string> context;
+  std::optional<std::string> kubeconfig;
 };
 
-// Something to ask, whether a running server or an engine loaded from files.
+// Something to ask, whether a running server, a cluster's leader or an engine loaded from files.
 class Connection {
  public:
   // Tells of what is amiss in the files on standard error.
@@ -31,16 +36,27 @@ class Connection {
   Connection(Connection&&) noexcept;
   ~Connection();
 
-  // For files, only its `Inspector` calls work.
-  const Client& client() const { return client_; }
+  // Moves on to the cluster's leader, if that has changed. With --server or files it does nothing.
+  absl::Status FollowLeader();
+
+  // Except with --server, only its `Inspector` calls work. `FollowLeader` may replace it.
+  const Client& client() const { return *client_; }
+  std::shared_ptr<const Client> shared_client() const { return client_; }
+  // Such as "pod berth-system/berth-0".
+  const std::string& name() const { return name_; }
   // Whether the engine is this process's own, and so has the command's configuration.
   bool is_local() const { return local_ != nullptr; }
 
  private:
-  Connection(std::unique_ptr<PrivateInspector> local, Client client);
+  Connection();
 
+  absl::Status Load(const CommonFlags& common, const std::vector<std::string>& files);
+
+  std::string name_;
   std::unique_ptr<PrivateInspector> local_;
-  Client client_;
+  std::shared_ptr<const Client> client_;
+  // It ends before the client, or kubectl would complain of the lost connection.
+  std::unique_ptr<LeaderTunnel> tunnel_;
 };
 
 }  // namespace berth

@@ -3,15 +3,12 @@
 
 #include <string>
 
-#include "client/simulation/departures_report.h"
-#include "google/protobuf/struct.pb.h"
+#include "berth/v1/simulation.pb.h"
 
 namespace berth {
 
 // What ran, the allocation, and a table with a row for each size of pod.
-std::string FormatDepartures(const DeparturesReport& report);
-
-google::protobuf::Struct DeparturesJson(const DeparturesReport& report);
+std::string FormatDepartures(const v1::Departures& report);
 
 }  // namespace berth
 

@@ -24,6 +24,7 @@ class Flag {
   Flag Excludes(Flag other) const;
   Flag OneOf(const std::vector<std::string>& values) const;
   Flag AtLeast(int least) const;
+  Flag SplitAtCommas() const;
 
  private:
   friend class Flags;

@@ -40,6 +40,10 @@ class ServeCommand final : public Command {
   void Declare(Flags& flags) override {
     flags.Add("--listen", "ADDRESS", &options_.listen_address,
               "A loopback HOST:PORT, or unix:PATH. The default is 127.0.0.1:50051");
+    flags.Add("--inspector-listen", "ADDRESS", &options_.inspector_address,
+              "Also serve the calls that only read, and no others, on this loopback address");
+    flags.Add("--metrics-listen", "ADDRESS", &options_.metrics_address,
+              "Serve Prometheus metrics on IP:PORT, or with :PORT on every interface");
     DeclareFiles(flags, files_);
   }
 

@@ -1,122 +1,57 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <filesystem>
 #include <format>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "client/cli/commands.h"
 #include "client/cli/configuration.h"
 #include "client/cli/departures_output.h"
 #include "client/cli/output.h"
 #include "client/cli/simulation_table.h"
 #include "client/files/trace.h"
+#include "client/pages/report/report.h"
 #include "client/simulation/simulation.h"
 
 namespace berth {
 namespace {
 
-struct SimulateFlags {
-  std::string nodes_file;
-  std::string pods_file;
-  std::optional<std::string> policy;
-  std::optional<double> load;
-  int seeds = 1;
-  std::optional<std::string> placements_file;
-  bool departures = false;
-  int arrivals = 30000;
-  double max_hours = 24;
-};
+const std::vector<std::string> kPolicies = {"lookahead", "best-fit", "binpack", "spread"};
+constexpr DepartureOptions kDefaultDepartures = {.arrivals = 30000, .max_hours = 24};
+// A report has both kinds of run, and `--load` is for only one.
+constexpr double kReportedPackingLoad = 1.3;
+constexpr double kReportedOfferedLoad = 0.95;
+constexpr int kReportedSamples = 131;
 
 constexpr const char* kEraseLine = "\r\x1b[K";
+constexpr std::string_view kDeparturesNeed =
+    "each pod's duration from its creation_time and deletion_time";
 
-void RewriteProgressLine(const SimulationProgress& progress) {
-  absl::FPrintF(stderr, "%ssimulating: %.0f%%, %d of %d runs done", kEraseLine,
+void RewriteProgressLine(const std::string& label, const SimulationProgress& progress) {
+  absl::FPrintF(stderr, "%s%ssimulating: %.0f%%, %d of %d runs done", kEraseLine, label,
                 100 * progress.fraction_done, progress.finished_runs, progress.total_runs);
 }
 
-void ReportFinishedRun(const SimulationProgress& progress) {
+void ReportFinishedRun(const std::string& label, const SimulationProgress& progress) {
   const v1::SimulationRun* run = progress.just_finished;
   if (run == nullptr) return;
-  absl::FPrintF(stderr, "%s done (%d of %d): %.2f%% allocated in the end\n",
+  absl::FPrintF(stderr, "%s%s done (%d of %d): %.2f%% allocated in the end\n", label,
                 run->has_seed() ? std::format("seed {}", run->seed()) : "replay",
                 progress.finished_runs, progress.total_runs, run->final_allocation());
-}
-
-auto WithProgress(const v1::Config& config, const SimulateFlags& flags, auto simulate) {
-  const bool on_terminal = isatty(STDERR_FILENO) != 0;
-  auto result = simulate(
-      SimulationOptions{.config = config,
-                        .load = flags.load,
-                        .seeds = flags.seeds,
-                        .threads = static_cast<int>(std::thread::hardware_concurrency()),
-                        .on_progress = on_terminal ? RewriteProgressLine : ReportFinishedRun});
-  if (on_terminal) std::fputs(kEraseLine, stderr);
-  return result;
-}
-
-absl::Status RunWithDepartures(const std::vector<TraceNode>& nodes, const v1::Config& config,
-                               const SimulateFlags& flags, bool json) {
-  const absl::StatusOr<std::vector<TimedPod>> pods = ReadTimedPods(flags.pods_file);
-  if (!pods.ok()) {
-    Tell("--departures takes each pod's duration from its creation_time and deletion_time");
-    return pods.status();
-  }
-  const absl::StatusOr<DeparturesReport> report =
-      WithProgress(config, flags, [&](const SimulationOptions& options) {
-        return SimulateDepartures(nodes, *pods, options,
-                                  {.arrivals = flags.arrivals, .max_hours = flags.max_hours});
-      });
-  if (!report.ok()) return report.status();
-  return json ? PrintJson(DeparturesJson(*report)) : Print(FormatDepartures(*report));
-}
-
-// Finds a bad path before the long run, and leaves an earlier result alone until there is a new
-// one.
-absl::Status CheckPlacementsFile(const std::string& path, const SimulateFlags& flags) {
-  std::error_code absent;
-  if (std::filesystem::equivalent(path, flags.nodes_file, absent) ||
-      std::filesystem::equivalent(path, flags.pods_file, absent)) {
-    return absl::InvalidArgumentError(
-        std::format("--placements would overwrite the input {}; name another file", path));
-  }
-  return std::filesystem::exists(path, absent) ? absl::OkStatus() : WriteFile(path, "");
-}
-
-absl::Status RunSimulate(const CommonFlags& common, const SimulateFlags& flags) {
-  absl::StatusOr<v1::Config> config = ReadConfig(common);
-  if (!config.ok()) return config.status();
-  if (flags.policy) {
-    config->set_node_policy(*flags.policy);
-    config->set_card_policy(*flags.policy);
-  }
-  const absl::StatusOr<std::vector<TraceNode>> nodes = ReadTraceNodes(flags.nodes_file);
-  if (!nodes.ok()) return nodes.status();
-  if (flags.departures) return RunWithDepartures(*nodes, *config, flags, common.json);
-  const absl::StatusOr<std::vector<TracePod>> pods = ReadTracePods(flags.pods_file);
-  if (!pods.ok()) return pods.status();
-  if (flags.placements_file) {
-    absl::Status usable = CheckPlacementsFile(*flags.placements_file, flags);
-    if (!usable.ok()) return usable;
-  }
-
-  const absl::StatusOr<SimulationResult> result = WithProgress(
-      *config, flags,
-      [&](const SimulationOptions& options) { return Simulate(*nodes, *pods, options); });
-  if (!result.ok()) return result.status();
-  absl::Status status =
-      common.json ? PrintJson(result->report) : Print(FormatSimulation(result->report));
-  if (flags.placements_file) {
-    status.Update(WriteFile(*flags.placements_file, PlacementsCsv(result->placements)));
-  }
-  return status;
 }
 
 class SimulateCommand final : public Command {
@@ -126,51 +61,204 @@ class SimulateCommand final : public Command {
             "Replay a trace through the engine, and measure the packing",
             {"berth simulate --nodes nodes.csv --pods pods.csv --placements out.csv",
              "berth simulate --nodes nodes.csv --pods pods.csv --load 1.3 --seeds 10",
-             "berth simulate --nodes nodes.csv --pods pods.csv --load 0.95 --departures"}};
+             "berth simulate --nodes nodes.csv --pods pods.csv --load 0.95 --departures",
+             "berth simulate --nodes nodes.csv --pods pods.csv --load 1.3 --report report.html"}};
   }
 
   void Declare(Flags& flags) override {
-    flags
-        .Add("--nodes", "CSV", &given_.nodes_file, "Columns: sn, cpu_milli, memory_mib, gpu, model")
+    flags.Add("--nodes", "CSV", &nodes_file_, "Columns: sn, cpu_milli, memory_mib, gpu, model")
         .Required();
     flags
-        .Add("--pods", "CSV", &given_.pods_file,
+        .Add("--pods", "CSV", &pods_file_,
              "Columns: name, cpu_milli, memory_mib, num_gpu, gpu_milli, and maybe gpu_spec")
         .Required();
     flags
-        .Add("--policy", "NAME", &given_.policy,
-             "For both node and card: lookahead, best-fit, binpack or spread")
-        .OneOf({"lookahead", "best-fit", "binpack", "spread"});
-    const Flag load =
-        flags.Add("--load", "RATIO", &given_.load,
-                  "Shuffle the pods, then copy or drop some until they ask for this many "
-                  "times the GPUs. Without it they arrive in file order");
-    flags.Add("--seeds", "N", &given_.seeds, "How many shuffles to average. The default is 1")
+        .Add("--policy", "NAME", &policies_,
+             "For both node and card: lookahead, best-fit, binpack or spread. Split several by "
+             "commas")
+        .SplitAtCommas()
+        .OneOf(kPolicies);
+    const Flag load = flags.Add("--load", "RATIO", &load_,
+                                "Shuffle the pods, then copy or drop some until they ask for this "
+                                "many times the GPUs. Without it they arrive in file order");
+    flags.Add("--seeds", "N", &seeds_, "How many shuffles to average. The default is 1")
         .Needs(load);
     const Flag departures =
         flags
-            .AddSwitch("--departures", given_.departures,
+            .AddSwitch("--departures", departures_,
                        "Pods arrive at random, wait, run from scheduled_time or creation_time to "
                        "deletion_time, and leave. --load is then the offered load")
             .Needs(load);
-    flags
-        .Add("--arrivals", "N", &given_.arrivals,
-             "Pods in each run, of which a third warm it up. The default is 30000")
-        .Needs(departures);
-    flags
-        .Add("--max-hours", "HOURS", &given_.max_hours,
-             "Cut longer durations to this. The default is 24, and inf cuts none")
-        .Needs(departures);
-    flags
-        .Add("--placements", "FILE", &given_.placements_file,
-             "Write the first run's pod,node,cards")
+    flags.Add(
+        "--arrivals", "N", &arrivals_,
+        "Pods in each run with departures, of which a third warm it up. The default is 30000");
+    flags.Add("--max-hours", "HOURS", &max_hours_,
+              "Cut longer durations to this. The default is 24, and inf cuts none");
+    flags.Add("--placements", "FILE", &placements_file_, "Write the first run's pod,node,cards")
         .Excludes(departures);
+    flags.Add("--report", "FILE", &report_file_,
+              "Write an HTML page that plots allocation, stranded GPU and waiting time. Without "
+              "--policy it compares all");
   }
 
-  absl::Status Run(const CommonFlags& common) override { return RunSimulate(common, given_); }
+  absl::Status Run(const CommonFlags& common) override {
+    if ((arrivals_ || max_hours_) && !departures_ && !report_file_) {
+      return absl::InvalidArgumentError("--arrivals and --max-hours need --departures or --report");
+    }
+    if (absl::Status status = ReadInput(common); !status.ok()) return status;
+    for (const std::optional<std::string>& path : {placements_file_, report_file_}) {
+      if (absl::Status status = CheckOutput(path); !status.ok()) return status;
+    }
+    for (const v1::Config& config : configs_) {
+      if (absl::Status status = Pack(config); !status.ok()) return status;
+      if (absl::Status status = RunOverTime(config); !status.ok()) return status;
+    }
+    absl::Status status = common.json ? PrintJson(Result()) : Print(Tables());
+    if (placements_file_) status.Update(WriteFile(*placements_file_, PlacementsCsv(placements_)));
+    if (report_file_) {
+      status.Update(WriteFile(*report_file_,
+                              RenderReport(results_, {nodes_file_, pods_file_, why_no_times_})));
+    }
+    return status;
+  }
 
  private:
-  SimulateFlags given_;
+  bool compares() const { return report_file_ || configs_.size() > 1; }
+
+  absl::Status ReadInput(const CommonFlags& common) {
+    const absl::StatusOr<v1::Config> config = ReadConfig(common);
+    if (!config.ok()) return config.status();
+    for (const std::string& policy : policies_.empty() && report_file_ ? kPolicies : policies_) {
+      if (std::ranges::count(configs_, policy, &v1::Config::node_policy) > 0) continue;
+      configs_.emplace_back(*config).set_node_policy(policy);
+      configs_.back().set_card_policy(policy);
+    }
+    if (configs_.empty()) configs_ = {*config};
+
+    absl::StatusOr<std::vector<TraceNode>> nodes = ReadTraceNodes(nodes_file_);
+    if (!nodes.ok()) return nodes.status();
+    nodes_ = *std::move(nodes);
+    if (departures_ || report_file_) {
+      if (absl::Status status = ReadTimes(); !status.ok()) return status;
+    }
+    if (!timed_pods_.empty()) {
+      pods_.assign(timed_pods_.begin(), timed_pods_.end());
+      return absl::OkStatus();
+    }
+    absl::StatusOr<std::vector<TracePod>> pods = ReadTracePods(pods_file_);
+    if (!pods.ok()) return pods.status();
+    pods_ = *std::move(pods);
+    if (report_file_) Tell(why_no_times_);
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadTimes() {
+    absl::StatusOr<std::vector<TimedPod>> pods = ReadTimedPods(pods_file_);
+    if (pods.ok()) {
+      timed_pods_ = *std::move(pods);
+    } else if (departures_) {
+      Tell(std::format("--departures takes {}", kDeparturesNeed));
+      return pods.status();
+    } else {
+      why_no_times_ = std::format("No waiting times were measured, as they take {}: {}",
+                                  kDeparturesNeed, pods.status().message());
+    }
+    return absl::OkStatus();
+  }
+
+  // Finds a bad path before the long run, and leaves an earlier result until there is a new one.
+  absl::Status CheckOutput(const std::optional<std::string>& path) const {
+    if (!path) return absl::OkStatus();
+    std::error_code absent;
+    if (std::filesystem::equivalent(*path, nodes_file_, absent) ||
+        std::filesystem::equivalent(*path, pods_file_, absent)) {
+      return absl::InvalidArgumentError(
+          std::format("the result would overwrite the input {}; name another file", *path));
+    }
+    return std::filesystem::exists(*path, absent) ? absl::OkStatus() : WriteFile(*path, "");
+  }
+
+  template <typename Result>
+  absl::StatusOr<Result> WithProgress(
+      const v1::Config& config, std::optional<double> load, std::string_view kind,
+      absl::FunctionRef<absl::StatusOr<Result>(const SimulationOptions&)> simulate) const {
+    const bool on_terminal = isatty(STDERR_FILENO) != 0;
+    const std::string label = compares() ? std::format("{}, {}: ", config.node_policy(), kind) : "";
+    absl::StatusOr<Result> result =
+        simulate({.config = config,
+                  .load = load,
+                  .seeds = seeds_,
+                  .samples = report_file_ ? kReportedSamples : 0,
+                  .threads = static_cast<int>(std::thread::hardware_concurrency()),
+                  .on_progress = std::bind_front(
+                      on_terminal ? RewriteProgressLine : ReportFinishedRun, label)});
+    if (on_terminal) std::fputs(kEraseLine, stderr);
+    return result;
+  }
+
+  absl::Status Pack(const v1::Config& config) {
+    if (departures_ && !report_file_) return absl::OkStatus();
+    absl::StatusOr<SimulationResult> result = WithProgress<SimulationResult>(
+        config, departures_ ? kReportedPackingLoad : load_, "filling",
+        [&](const SimulationOptions& options) { return Simulate(nodes_, pods_, options); });
+    if (!result.ok()) return result.status();
+    if (results_.packing().empty()) placements_ = std::move(result->placements);
+    *results_.add_packing() = std::move(result->report);
+    return absl::OkStatus();
+  }
+
+  absl::Status RunOverTime(const v1::Config& config) {
+    if (timed_pods_.empty()) return absl::OkStatus();
+    const DepartureOptions departures = {
+        .arrivals = arrivals_.value_or(kDefaultDepartures.arrivals),
+        .max_hours = max_hours_.value_or(kDefaultDepartures.max_hours)};
+    absl::StatusOr<v1::Departures> result = WithProgress<v1::Departures>(
+        config, departures_ ? load_ : kReportedOfferedLoad, "waiting",
+        [&](const SimulationOptions& options) {
+          return SimulateDepartures(nodes_, timed_pods_, options, departures);
+        });
+    if (!result.ok()) return result.status();
+    *results_.add_departures() = *std::move(result);
+    return absl::OkStatus();
+  }
+
+  const google::protobuf::Message& Result() const {
+    if (compares()) return results_;
+    if (departures_) return results_.departures(0);
+    return results_.packing(0);
+  }
+
+  std::string Tables() const {
+    std::vector<std::string> tables;
+    tables.reserve(configs_.size());
+    for (int i = 0; i < std::ssize(configs_); ++i) {
+      tables.push_back(departures_ ? FormatDepartures(results_.departures(i))
+                                   : FormatSimulation(results_.packing(i)));
+    }
+    return absl::StrJoin(tables, "\n");
+  }
+
+  std::string nodes_file_;
+  std::string pods_file_;
+  std::vector<std::string> policies_;
+  std::optional<double> load_;
+  int seeds_ = 1;
+  bool departures_ = false;
+  std::optional<int> arrivals_;
+  std::optional<double> max_hours_;
+  std::optional<std::string> placements_file_;
+  std::optional<std::string> report_file_;
+
+  // One for each policy.
+  std::vector<v1::Config> configs_;
+  std::vector<TraceNode> nodes_;
+  std::vector<TracePod> pods_;
+  // Empty unless there are runs with departures.
+  std::vector<TimedPod> timed_pods_;
+  std::string why_no_times_;
+
+  v1::PolicyComparison results_;
+  std::vector<TracePlacement> placements_;
 };
 
 }  // namespace

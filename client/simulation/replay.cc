@@ -64,6 +64,7 @@ class Tally {
     }
   }
 
+  int64_t asked() const { return asked_; }
   const v1::SimulationRun& figures() const { return figures_; }
 
  private:
@@ -82,7 +83,7 @@ int64_t CapacityGpuMilli(const std::vector<TraceNode>& nodes) {
 }
 
 absl::StatusOr<ReplayResult> Replay(const v1::Config& config, const std::vector<TraceNode>& nodes,
-                                    const std::vector<TracePod>& arrivals,
+                                    const std::vector<TracePod>& arrivals, int samples,
                                     absl::FunctionRef<void(double)> on_progress) {
   absl::StatusOr<std::string> policy = NodePolicy(config);
   if (!policy.ok()) return policy.status();
@@ -90,15 +91,22 @@ absl::StatusOr<ReplayResult> Replay(const v1::Config& config, const std::vector<
   if (!engine.ok()) return engine.status();
 
   ReplayResult result{.policy = *std::move(policy)};
-  Tally tally(CapacityGpuMilli(nodes));
+  const int64_t capacity = CapacityGpuMilli(nodes);
+  Tally tally(capacity);
+  int64_t demand = 0;
+  for (const TracePod& pod : arrivals) demand += pod.total_gpu_milli();
+  Sampler sampler(samples, 100.0 * demand / capacity);
   for (size_t i = 0; i < arrivals.size(); ++i) {
     if (i % kArrivalsPerReport == 0) on_progress(static_cast<double>(i) / arrivals.size());
+    sampler.Reach(100.0 * (tally.asked() + arrivals[i].total_gpu_milli()) / capacity, **engine,
+                  kNow);
     absl::StatusOr<TracePlacement> placement = Offer(arrivals[i], **engine);
     if (!placement.ok()) return placement.status();
     tally.Count(arrivals[i], !placement->node.empty());
     result.placements.push_back(*std::move(placement));
   }
   result.figures = tally.figures();
+  result.samples = sampler.Finish(**engine, kNow);
   return result;
 }
 

@@ -11,6 +11,7 @@
 #include "berth/v1/simulation.pb.h"
 #include "client/files/trace.h"
 #include "client/simulation/placements.h"
+#include "client/simulation/sampler.h"
 
 namespace berth {
 
@@ -19,6 +20,7 @@ struct ReplayResult {
   std::string policy;
   v1::SimulationRun figures;
   std::vector<TracePlacement> placements;
+  Samples samples;
 };
 
 int64_t CapacityGpuMilli(const std::vector<TraceNode>& nodes);
@@ -26,7 +28,7 @@ int64_t CapacityGpuMilli(const std::vector<TraceNode>& nodes);
 // Offers each arrival once to a new engine, which hears of it only then. Now and then it passes
 // `on_progress` the fraction done. `nodes` must have a card, and `arrivals` distinct names.
 absl::StatusOr<ReplayResult> Replay(const v1::Config& config, const std::vector<TraceNode>& nodes,
-                                    const std::vector<TracePod>& arrivals,
+                                    const std::vector<TracePod>& arrivals, int samples,
                                     absl::FunctionRef<void(double)> on_progress);
 
 }  // namespace berth

@@ -24,7 +24,6 @@ namespace {
 constexpr double kMaxLoad = 100;
 constexpr int kMaxSeeds = 1000;
 constexpr int kMaxArrivals = 2'000'000;
-constexpr double kSecondsPerHour = 3600;
 
 // Joins the progress of runs on several threads.
 class ProgressMeter {
@@ -75,8 +74,9 @@ absl::StatusOr<ReplayResult> RunOnce(const std::vector<TraceNode>& nodes,
       options.load ? DrawArrivals(pods, std::llround(*options.load * CapacityGpuMilli(nodes)), seed)
                    : pods;
   if (!arrivals.ok()) return arrivals.status();
-  absl::StatusOr<ReplayResult> result = Replay(
-      options.config, nodes, *arrivals, [&](double fraction) { meter.Update(run, fraction); });
+  absl::StatusOr<ReplayResult> result =
+      Replay(options.config, nodes, *arrivals, options.samples,
+             [&](double fraction) { meter.Update(run, fraction); });
   if (!result.ok()) return result;
   if (options.load) result->figures.set_seed(seed);
   // Only the first run's placements are reported, and the others' would pile up.
@@ -165,7 +165,7 @@ absl::StatusOr<TimedReplayResult> RunOverTime(const std::vector<TraceNode>& node
   if (!timeline.ok()) return timeline.status();
   const int64_t warm_up_end = (*timeline)[timeline->size() - arrivals + arrivals / 3].time;
   absl::StatusOr<TimedReplayResult> result =
-      ReplayOverTime(options.config, nodes, *timeline, warm_up_end,
+      ReplayOverTime(options.config, nodes, *timeline, warm_up_end, options.samples,
                      [&](double fraction) { meter.Update(run, fraction); });
   if (!result.ok()) return result;
   v1::SimulationRun finished;
@@ -188,10 +188,13 @@ absl::StatusOr<SimulationResult> Simulate(const std::vector<TraceNode>& nodes,
                     [&](int run) { runs[run] = RunOnce(nodes, pods, options, run, meter); });
 
   v1::Simulation report;
+  std::vector<Samples> samples;
   for (const absl::StatusOr<ReplayResult>& run : runs) {
     if (!run.ok()) return run.status();
     *report.add_runs() = run->figures;
+    samples.push_back(run->samples);
   }
+  *report.mutable_samples() = AverageSamples(samples);
   report.set_policy(runs[0]->policy);
   if (options.load) report.set_load(*options.load);
   report.set_nodes(static_cast<int>(nodes.size()));
@@ -200,19 +203,20 @@ absl::StatusOr<SimulationResult> Simulate(const std::vector<TraceNode>& nodes,
   return SimulationResult{std::move(report), std::move(runs[0]->placements)};
 }
 
-absl::StatusOr<DeparturesReport> SimulateDepartures(const std::vector<TraceNode>& nodes,
-                                                    std::vector<TimedPod> pods,
-                                                    const SimulationOptions& options,
-                                                    const DepartureOptions& departures) {
+absl::StatusOr<v1::Departures> SimulateDepartures(const std::vector<TraceNode>& nodes,
+                                                  std::vector<TimedPod> pods,
+                                                  const SimulationOptions& options,
+                                                  const DepartureOptions& departures) {
   if (absl::Status status = CheckInput(nodes, options); !status.ok()) return status;
   if (absl::Status status = CheckDepartures(options, departures); !status.ok()) return status;
   absl::StatusOr<std::string> policy = NodePolicy(options.config);
   if (!policy.ok()) return policy.status();
-  DeparturesReport report{.policy = *std::move(policy),
-                          .load = *options.load,
-                          .nodes = static_cast<int>(nodes.size()),
-                          .gpus = static_cast<int>(CapacityGpuMilli(nodes) / kMilliPerCard),
-                          .pods_cut = CutDurations(departures.max_hours * kSecondsPerHour, pods)};
+  v1::Departures report;
+  report.set_policy(*std::move(policy));
+  report.set_load(*options.load);
+  report.set_nodes(static_cast<int>(nodes.size()));
+  report.set_gpus(static_cast<int>(CapacityGpuMilli(nodes) / kMilliPerCard));
+  report.set_pods_cut(CutDurations(departures.max_hours * kSecondsPerHour, pods));
 
   ProgressMeter meter(options.seeds, options.on_progress);
   std::vector<absl::StatusOr<TimedReplayResult>> runs(options.seeds);
@@ -221,14 +225,21 @@ absl::StatusOr<DeparturesReport> SimulateDepartures(const std::vector<TraceNode>
   });
 
   WaitsBySize waits;
+  std::vector<double> allocations;
+  std::vector<double> hours;
+  std::vector<Samples> samples;
   for (const absl::StatusOr<TimedReplayResult>& run : runs) {
     if (!run.ok()) return run.status();
-    report.allocation_by_seed.push_back(run->mean_allocation);
-    report.measured_hours += run->measured_seconds / kSecondsPerHour / options.seeds;
+    allocations.push_back(run->mean_allocation);
+    hours.push_back(run->measured_seconds / kSecondsPerHour);
+    samples.push_back(run->samples);
     waits.Merge(run->waits);
   }
-  report.mean_allocation = Summarise(report.allocation_by_seed).mean();
-  report.waits = waits.Figures();
+  report.mutable_allocation_by_seed()->Assign(allocations.begin(), allocations.end());
+  report.set_mean_allocation(Summarise(allocations).mean());
+  report.set_measured_hours(Summarise(hours).mean());
+  for (v1::WaitFigures& figures : waits.Figures()) *report.add_waits() = std::move(figures);
+  *report.mutable_samples() = AverageSamples(samples);
   return report;
 }
 

@@ -9,7 +9,6 @@
 #include "berth/v1/config.pb.h"
 #include "berth/v1/simulation.pb.h"
 #include "client/files/trace.h"
-#include "client/simulation/departures_report.h"
 #include "client/simulation/placements.h"
 
 namespace berth {
@@ -29,6 +28,8 @@ struct SimulationOptions {
   std::optional<double> load;
   // With a load, there is a run for each seed from 1 to this.
   int seeds = 1;
+  // How many points of the runs to record: none, or at least 2. No other result depends on it.
+  int samples = 0;
   // Runs at a time. The results do not depend on it.
   int threads = 1;
   // Optional. Called from any thread, but never from two at once.
@@ -54,10 +55,10 @@ struct DepartureOptions {
 };
 
 // Runs random arrivals that wait, run and leave. `options.load` is the offered load, and required.
-absl::StatusOr<DeparturesReport> SimulateDepartures(const std::vector<TraceNode>& nodes,
-                                                    std::vector<TimedPod> pods,
-                                                    const SimulationOptions& options,
-                                                    const DepartureOptions& departures);
+absl::StatusOr<v1::Departures> SimulateDepartures(const std::vector<TraceNode>& nodes,
+                                                  std::vector<TimedPod> pods,
+                                                  const SimulationOptions& options,
+                                                  const DepartureOptions& departures);
 
 }  // namespace berth
 

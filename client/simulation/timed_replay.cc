@@ -19,7 +19,8 @@ constexpr int kArrivalsPerReport = 256;
 // When each pod started, if it did.
 using Starts = std::vector<std::optional<int64_t>>;
 
-absl::StatusOr<Starts> Play(const std::vector<Arrival>& timeline, Engine& engine,
+absl::StatusOr<Starts> Play(const std::vector<Arrival>& timeline, int64_t warm_up_end,
+                            Engine& engine, Sampler& sampler,
                             absl::FunctionRef<void(double)> on_progress) {
   // A time and a pod's number.
   using Departure = std::pair<int64_t, int>;
@@ -32,6 +33,7 @@ absl::StatusOr<Starts> Play(const std::vector<Arrival>& timeline, Engine& engine
                                ? timeline[next].time
                                : std::min(timeline[next].time, departures.top().first);
     const absl::Time now = absl::FromUnixSeconds(second);
+    sampler.Reach((second - warm_up_end) / kSecondsPerHour, engine, now);
     for (; !departures.empty() && departures.top().first == second; departures.pop()) {
       driver.Depart(departures.top().second, now);
     }
@@ -74,13 +76,17 @@ TimedReplayResult Measure(const std::vector<Arrival>& timeline, const Starts& st
 absl::StatusOr<TimedReplayResult> ReplayOverTime(const v1::Config& config,
                                                  const std::vector<TraceNode>& nodes,
                                                  const std::vector<Arrival>& timeline,
-                                                 int64_t warm_up_end,
+                                                 int64_t warm_up_end, int samples,
                                                  absl::FunctionRef<void(double)> on_progress) {
   const absl::StatusOr<std::unique_ptr<Engine>> engine = StartEngine(config, nodes);
   if (!engine.ok()) return engine.status();
-  const absl::StatusOr<Starts> starts = Play(timeline, **engine, on_progress);
+  const int64_t last_second = timeline.back().time;
+  Sampler sampler(samples, (last_second - warm_up_end) / kSecondsPerHour);
+  const absl::StatusOr<Starts> starts = Play(timeline, warm_up_end, **engine, sampler, on_progress);
   if (!starts.ok()) return starts.status();
-  return Measure(timeline, *starts, warm_up_end, CapacityGpuMilli(nodes));
+  TimedReplayResult result = Measure(timeline, *starts, warm_up_end, CapacityGpuMilli(nodes));
+  result.samples = sampler.Finish(**engine, absl::FromUnixSeconds(last_second));
+  return result;
 }
 
 }  // namespace berth

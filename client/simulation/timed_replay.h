@@ -8,10 +8,13 @@
 #include "absl/status/statusor.h"
 #include "berth/v1/config.pb.h"
 #include "client/files/trace.h"
+#include "client/simulation/sampler.h"
 #include "client/simulation/timeline.h"
 #include "client/simulation/wait_figures.h"
 
 namespace berth {
+
+inline constexpr double kSecondsPerHour = 3600;
 
 struct TimedReplayResult {
   // Percentages of the GPU capacity.
@@ -19,6 +22,7 @@ struct TimedReplayResult {
   double final_allocation = 0;
   int64_t measured_seconds = 0;
   WaitsBySize waits;
+  Samples samples;
 };
 
 // Plays `timeline`, which must not be empty, through a new engine until the end of the second of
@@ -26,7 +30,7 @@ struct TimedReplayResult {
 absl::StatusOr<TimedReplayResult> ReplayOverTime(const v1::Config& config,
                                                  const std::vector<TraceNode>& nodes,
                                                  const std::vector<Arrival>& timeline,
-                                                 int64_t warm_up_end,
+                                                 int64_t warm_up_end, int samples,
                                                  absl::FunctionRef<void(double)> on_progress);
 
 }  // namespace berth

@@ -37,19 +37,19 @@ void WaitsBySize::Merge(const WaitsBySize& other) {
   }
 }
 
-std::vector<WaitFigures> WaitsBySize::Figures() const {
-  std::vector<WaitFigures> figures;
+std::vector<v1::WaitFigures> WaitsBySize::Figures() const {
+  std::vector<v1::WaitFigures> figures;
   for (const auto& [size, waits] : waits_) {
     std::vector<int64_t> sorted = waits.seconds;
     std::ranges::sort(sorted);
-    figures.push_back(
-        {.size = SizeName(size.first, size.second),
-         .pods = std::ssize(sorted),
-         .still_waiting = waits.still_waiting,
-         .mean_seconds = std::accumulate(sorted.begin(), sorted.end(), 0.0) / sorted.size(),
-         .median_seconds = Percentile(sorted, 50),
-         .p99_seconds = Percentile(sorted, 99),
-         .max_seconds = sorted.back()});
+    v1::WaitFigures& row = figures.emplace_back();
+    row.set_size(SizeName(size.first, size.second));
+    row.set_pods(std::ssize(sorted));
+    row.set_still_waiting(waits.still_waiting);
+    row.set_mean_seconds(std::accumulate(sorted.begin(), sorted.end(), 0.0) / sorted.size());
+    row.set_median_seconds(Percentile(sorted, 50));
+    row.set_p99_seconds(Percentile(sorted, 99));
+    row.set_max_seconds(sorted.back());
   }
   return figures;
 }

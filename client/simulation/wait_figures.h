@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "berth/v1/simulation.pb.h"
 #include "client/files/trace.h"
-#include "client/simulation/departures_report.h"
 
 namespace berth {
 
@@ -18,7 +18,7 @@ class WaitsBySize {
   void Merge(const WaitsBySize& other);
 
   // From the smallest size up.
-  std::vector<WaitFigures> Figures() const;
+  std::vector<v1::WaitFigures> Figures() const;
 
  private:
   // The cards, and whether the pod is more than a part of one.
@@ -26,7 +26,7 @@ class WaitsBySize {
 
   struct Waits {
     std::vector<int64_t> seconds;
-    int64_t still_waiting = 0;
+    int still_waiting = 0;
   };
 
   std::map<Size, Waits> waits_;

@@ -39,6 +39,13 @@ TEST(Serve, FailsBeforeListeningOnAnUnreadableFile) {
               Fails(1, "absent.yaml"));
 }
 
+TEST(Serve, RefusesBadFurtherAddresses) {
+  EXPECT_THAT(Shell("berth serve --listen unix:berth.sock --inspector-listen 0.0.0.0:0"),
+              Fails(1, "not loopback"));
+  EXPECT_THAT(Shell("berth serve --listen unix:berth.sock --metrics-listen 127.0.0.1:65536"),
+              Fails(1, "write IP:PORT"));
+}
+
 TEST(Serve, PlanNamesAServerThatIsNotThere) {
   EXPECT_THAT(Shell("berth plan --server unix:absent.sock"), Fails(1, "absent.sock"));
 }

@@ -46,6 +46,13 @@ TEST(Simulate, AveragesSeeds) {
   EXPECT_EQ(Simulate("--load 1.3 --seeds 3 -o json").out, result.out);
 }
 
+TEST(Simulate, ComparesEachPolicyOnce) {
+  const auto report = ParseJson(Simulate("--policy spread,binpack,spread -o json").out).fields();
+  const auto& packings = report.at("packing").list_value().values();
+  ASSERT_EQ(packings.size(), 2);
+  EXPECT_EQ(packings[1].struct_value().fields().at("policy").string_value(), "binpack");
+}
+
 ShellResult SimulateDepartures(std::string_view rows, std::string_view rest) {
   WriteTestFile("nodes.csv", "sn,cpu_milli,memory_mib,gpu,model\nn1,64000,8192,8,T4");
   WriteTestFile("timed.csv", absl::StrCat("name,cpu_milli,memory_mib,num_gpu,gpu_milli,creation_"
@@ -85,6 +92,10 @@ TEST(Simulate, RefusesBadInput) {
   EXPECT_THAT(Simulate("--seeds 3"), Fails(2, "--load"));
   EXPECT_THAT(Simulate("--policy tetris"), Fails(2, "best-fit"));
   EXPECT_THAT(Simulate("--placements ./pods.csv"), Fails(1, "would overwrite the input"));
+  EXPECT_THAT(Simulate("--policy spread,tetris"), Fails(2, "tetris"));
+  EXPECT_THAT(Simulate("--arrivals 5"), Fails(1, "need --departures or --report"));
+  EXPECT_THAT(Simulate("--report nodes.csv"), Fails(1, "would overwrite the input"));
+  EXPECT_THAT(Simulate("--report absent/out.html"), Fails(1, "cannot write to absent/out.html"));
   EXPECT_THAT(Simulate("--placements absent/out.csv"), Fails(1, "cannot write to absent/out.csv"));
   EXPECT_THAT(Simulate("--placements /dev/full >/dev/null"), Fails(1, "cannot write to /dev/full"));
   EXPECT_THAT(Shell("berth simulate --nodes pods.csv --pods nodes.csv"),

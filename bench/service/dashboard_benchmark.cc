@@ -1,0 +1,78 @@
+// How much a dashboard that is left open slows placement, with 40,000 GPUs behind one server.
+
+#include <memory>
+#include <string>
+#include <thread>
+#include <utility>
+
+#include "absl/log/absl_check.h"
+#include "absl/synchronization/notification.h"
+#include "absl/time/clock.h"
+#include "bench/service/fleet.h"
+#include "benchmark/benchmark.h"
+#include "client/client.h"
+#include "client/pages/dashboard/dashboard.h"
+#include "server/server.h"
+#include "tests/support/objects.h"
+
+namespace berth::test {
+namespace {
+
+constexpr int kResidents = 60'000;
+// Open and closed take turns, so that a drift in the machine's speed falls on both.
+constexpr absl::Duration kTurn = absl::Seconds(15);
+constexpr int kTurnsOfEach = 3;
+constexpr absl::Duration kPageAsksEvery = absl::Seconds(1);
+
+int PlaceForOneTurn(const Client& client) {
+  const auto allocate = For<v1::AllocateRequest>(Ref("pending"));
+  const auto release = For<v1::ReleaseRequest>(Ref("pending"));
+  int placements = 0;
+  for (const absl::Time end = absl::Now() + kTurn; absl::Now() < end; ++placements) {
+    ABSL_CHECK(client.Allocate(allocate).value().has_grant());
+    ABSL_CHECK(client.Release(release).value().released());
+  }
+  return placements;
+}
+
+// Unlike the page, it asks for the whole view even when it has it already.
+void KeepPageOpen(ClusterReader& reader, const absl::Notification& closed) {
+  do {
+    ABSL_CHECK_EQ(AnswerDashboard({.host = "localhost", .path = "/api/view"}, reader).status,
+                  HttpResponse::kOk);
+  } while (!closed.WaitForNotificationWithTimeout(kPageAsksEvery));
+}
+
+void BM_PlacementBesideADashboard(benchmark::State& state) {
+  std::unique_ptr<Engine> engine = PartlyFilledEngine(kResidents);
+  // As a cluster's leader is.
+  engine->SetWatched(true);
+  const auto server = Server::Start(std::move(engine), {.listen_address = "127.0.0.1:0"}).value();
+  const Client client(server->address());
+  const auto inspector = std::make_shared<Client>(server->address());
+  int reads = 0;
+  std::unique_ptr<ClusterReader> reader = ClusterReader::Start([&] {
+                                            ++reads;
+                                            return ClusterReader::Source{.client = inspector};
+                                          }).value();
+  double alone = 0;
+  double beside = 0;
+  while (state.KeepRunning()) {
+    absl::Notification closed;
+    {
+      const std::jthread page([&] { KeepPageOpen(*reader, closed); });
+      beside += PlaceForOneTurn(client);
+      closed.Notify();
+    }
+    alone += PlaceForOneTurn(client);
+  }
+  reader.reset();
+  state.counters["closed_per_s"] = alone / absl::ToDoubleSeconds(kTurnsOfEach * kTurn);
+  state.counters["open_per_s"] = beside / absl::ToDoubleSeconds(kTurnsOfEach * kTurn);
+  state.counters["reads"] = reads - 1;
+  state.counters["slowdown_percent"] = 100 * (1 - beside / alone);
+}
+BENCHMARK(BM_PlacementBesideADashboard)->Iterations(kTurnsOfEach)->Unit(benchmark::kSecond);
+
+}  // namespace
+}  // namespace berth::test

@@ -1,0 +1,22 @@
+#ifndef BERTH_CLIENT_PAGES_DASHBOARD_DASHBOARD_H_
+#define BERTH_CLIENT_PAGES_DASHBOARD_DASHBOARD_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "client/pages/dashboard/cluster_reader.h"
+#include "server/http/http_server.h"
+
+namespace berth {
+
+// The page, its files and its data.
+HttpResponse AnswerDashboard(const HttpRequest& request, ClusterReader& reader);
+
+// Serves that on a loopback HOST:PORT. `reader` must outlive the result.
+absl::StatusOr<std::unique_ptr<HttpServer>> ServeDashboard(const std::string& address,
+                                                           ClusterReader& reader);
+
+}  // namespace berth
+
+#endif  // BERTH_CLIENT_PAGES_DASHBOARD_DASHBOARD_H_

@@ -1,0 +1,132 @@
+// Shows the totals, the queues, the pending pods and what is stranded.
+
+import { element, part, show, withVariable } from "./dom.js";
+import {
+  age,
+  counted,
+  enumWords,
+  joined,
+  number,
+  percent,
+  podName,
+  quantity,
+  sum,
+} from "./words.js";
+
+const CAUSES = {
+  CAUSE_SLIVER: "Too little is left of the card",
+  CAUSE_SCATTERED: "Too few cards on one node",
+  CAUSE_CPU: "The node is out of CPU",
+  CAUSE_MEMORY: "The node is out of memory",
+  CAUSE_OTHER_RESOURCE: "The node is out of another resource",
+  CAUSE_MISMATCH: "Its model, labels or taints rule it out",
+  CAUSE_NODE_CLOSED: "The node is cordoned or set aside",
+  CAUSE_OUT_OF_SERVICE: "The card is out of service",
+};
+
+const heading = (left, right) => element("div.heading", left, element("span.faint", right));
+
+export const cardCount = (overview) => sum(overview.models, (model) => model.cards);
+
+export const pendingCount = (overview) => sum(overview.pendingCounts, (count) => count.pods);
+
+export function showTotals(overview) {
+  const total = (field) => sum(overview.models, (model) => model[field]);
+  const figure = (title, value, note, tone = "") =>
+    element(
+      "div.panel.total",
+      element("span.faint", title),
+      element(`strong.figure${tone}`, value),
+      element("span.faint", note),
+    );
+  const cards = cardCount(overview);
+  const [used, stranded] = [total("usedCards"), total("strandedCards")];
+  const [closed, overbooked] = [total("outOfService"), total("overbooked")];
+  const evictions = sum(overview.evictionCounts, (count) => Number(count.pods));
+  show("totals", [
+    figure("Cards", number(cards), counted(overview.nodes?.total ?? 0, "node")),
+    figure("Allocated", percent(used, cards), counted(used, "card")),
+    figure("Idle", number(total("idle")), "whole cards"),
+    figure("Stranded", percent(stranded, cards), counted(stranded, "card")),
+    figure(
+      "Out of service",
+      number(closed),
+      `${number(overbooked)} overbooked`,
+      closed + overbooked > 0 ? ".warning" : "",
+    ),
+    figure("Pending pods", number(pendingCount(overview)), `${number(evictions)} evicted so far`),
+  ]);
+}
+
+function resourceMeter({ name, countsCards, used, pending, deserved, capability }) {
+  const whole = Math.max(used + pending, deserved);
+  const amount = (value) => (countsCards ? number(value) : quantity(name, value));
+  const borrowed = Math.max(0, used - deserved);
+  const facts = joined(
+    `${amount(used)} of ${amount(deserved)}`,
+    pending > 0 && `${amount(pending)} wanted`,
+    capability !== undefined && `at most ${amount(capability)}`,
+  );
+  return element(
+    "div",
+    element(
+      "div.meter",
+      part("i.segment", used - borrowed, whole),
+      part("i.segment.borrowed", borrowed, whole),
+      part("i.segment.wanted", pending, whole),
+      part("i.mark", deserved, whole),
+    ),
+    heading(element("span.faint", name), facts),
+  );
+}
+
+export function showQueues(queues) {
+  const depths = new Map();
+  const rows = queues.map((queue) => {
+    depths.set(queue.name, (depths.get(queue.parent) ?? -1) + 1);
+    const cards = queue.resources.filter((resource) => resource.countsCards);
+    const standing = joined(
+      `${percent(queue.share, 1)} of its share`,
+      queue.pendingPods > 0 && `${number(queue.pendingPods)} pending`,
+    );
+    const row = element(
+      "li.queue",
+      heading(element("strong", queue.name), standing),
+      ...(cards.length > 0 ? cards : queue.resources).map(resourceMeter),
+      queue.closedBecause && element("p.faint.danger", queue.closedBecause),
+    );
+    return withVariable(row, "--depth", depths.get(queue.name));
+  });
+  show("queues", rows, "No queue to show.");
+}
+
+export function showPending({ pendingPods, time }) {
+  const rows = pendingPods.map((pending) => {
+    const facts = joined(
+      pending.queue,
+      pending.gang && `gang ${pending.gang}`,
+      pending.creationTime && age(pending.creationTime, time),
+    );
+    return element(
+      "li",
+      heading(element("strong", podName(pending.pod)), facts),
+      element(pending.invalid ? "p.faint.danger" : "p.faint", pending.reason),
+    );
+  });
+  show("pending", rows, "No pod to show.");
+}
+
+export function showStranded(causes) {
+  const all = sum(causes, (stranded) => stranded.cards);
+  const rows = causes
+    .filter(({ cards }) => cards > 0)
+    .sort((a, b) => b.cards - a.cards)
+    .map(({ cause, cards }) =>
+      element(
+        "li",
+        heading(element("span", CAUSES[cause] ?? enumWords(cause)), counted(cards, "card")),
+        element("div.meter", part("i.segment", cards, all)),
+      ),
+    );
+  show("stranded", rows, "Nothing is stranded.");
+}
