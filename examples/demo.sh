@@ -46,4 +46,5 @@ kubectl wait --for=condition=PodScheduled=false "$patience" pods --all-namespace
   --field-selector=spec.nodeName= >/dev/null
 
 step "Who sits on which card"
-kubectl get nodes,pods --all-namespaces --output=json | berth-picture
+kubectl get nodes,pods --all-namespaces --selector='!stand-in.berth.dev/runs-berth' --output=json |
+  berth-picture

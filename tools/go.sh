@@ -1,7 +1,7 @@
 # Builds, tests and benchmarks the Go.
 
 # Named, because ./... would also meet Bazel's output links.
-readonly go_packages=(./bench/... ./shim/... ./tests/...)
+readonly go_packages=(./bench/... ./examples/... ./shim/... ./tests/...)
 
 # Builds, tests and the linter share these flags, so that Kubernetes is compiled once. Stack traces
 # and profiles need no DWARF, and it is slow to write.
@@ -48,6 +48,7 @@ build_programs() {
   mkdir -p "$programs"
   # A copy, because Bazel removes its own during a rebuild.
   install --compare "$berth_binary" "$programs/berth"
+  ln -sf berth "$programs/kubectl-berth"
   go -C "$root" build -o "$programs/" ./shim/cmd/... ./tests/cluster/cmd/... >&2 ||
     die "could not build the Go programs"
 }
@@ -69,6 +70,8 @@ test_with_go() {
   report=$(mktemp --suffix=.xml)
   (
     build_programs
+    use_check_tools
+    ensure_promtool
     cd "$root" || exit
     go tool -modfile=tools/gotestsum.mod gotestsum --junitfile="$report" --hide-summary=skipped \
       -- "${go_test_flags[@]}" "$@"

@@ -58,9 +58,18 @@ webhook:
   caBundle: ""
   annotations: {}
 
+# Who may use `kubectl berth`, as a RoleBinding's subjects, such as [{kind: Group, name: platform}].
+# They see the pods of every namespace, and can forward ports of any pod in this release's.
+readers: []
+
 metrics:
   serviceAnnotations: {}
   serviceLabels: {}
+  # For the Prometheus Operator. Give each the labels by which your Prometheus selects it.
+  serviceMonitor: {enabled: false, labels: {}}
+  prometheusRule: {enabled: false, labels: {}}
+  # A ConfigMap, for Grafana's dashboard sidecar.
+  grafanaDashboard: {enabled: false, labels: {grafana_dashboard: "1"}}
 
 # Where Berth's own pods run.
 priorityClassName: system-cluster-critical

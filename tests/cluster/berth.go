@@ -29,6 +29,8 @@ type BerthOptions struct {
 	Env []string
 	// APIServerURL, if set, is where the shim finds the API server: a test's own TCP relay, say.
 	APIServerURL func(replica int) string
+	// ShowPods gives each replica a Pod, on a tainted node outside Berth's pool. `kubectl berth` needs it.
+	ShowPods bool
 	// Chart is the chart's folder. Empty means FindChart.
 	Chart string
 }
@@ -48,8 +50,16 @@ func (c *Cluster) InstallBerth(ctx context.Context, options BerthOptions) error 
 	if err != nil {
 		return err
 	}
-	if err := c.startReplicas(ctx, pod, options); err != nil {
+	if options.ShowPods {
+		pod.Spec.Containers[0].Args = withoutSystemNode(pod.Spec.Containers[0].Args)
+	}
+	if err := c.startReplicas(ctx, pod.Spec, options); err != nil {
 		return err
+	}
+	if options.ShowPods {
+		if err := c.showReplicasAsPods(ctx, pod); err != nil {
+			return err
+		}
 	}
 	if _, err := c.Leader(ctx); err != nil || !hasWebhook {
 		return err
@@ -87,12 +97,12 @@ func (c *Cluster) renderBerth(ctx context.Context, options BerthOptions, webhook
 
 // applyWithoutPods holds back the Deployment and returns its pod. Services become aliases of
 // loopback, so the API server reaches the webhook with the chart's own certificate and settings.
-func (c *Cluster) applyWithoutPods(ctx context.Context, objects []runtime.Object) (pod corev1.PodSpec, hasWebhook bool, _ error) {
+func (c *Cluster) applyWithoutPods(ctx context.Context, objects []runtime.Object) (pod corev1.PodTemplateSpec, hasWebhook bool, _ error) {
 	var documents []string
 	for _, object := range objects {
 		switch object := object.(type) {
 		case *appsv1.Deployment:
-			pod = object.Spec.Template.Spec
+			pod = object.Spec.Template
 			continue
 		case *corev1.Service:
 			object.Spec = corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: loopback}

@@ -28,7 +28,8 @@ webhook:
   annotations: {cert-manager.io/inject-ca-from: berth-system/own}
   namespaceExpressions: [{key: team, operator: Exists}]
   podExpressions: [{key: app, operator: Exists}]
-metrics: {serviceLabels: {a: b}, serviceAnnotations: {c: d}}
+readers: [{kind: Group, name: platform}]
+metrics: {serviceLabels: {a: b}, serviceAnnotations: {c: d}, grafanaDashboard: {enabled: true}}
 nodeSelector: {role: system}
 tolerations: [{operator: Exists}]
 affinity: {podAntiAffinity: {}}

@@ -42,3 +42,10 @@ func output(cmd *exec.Cmd, stdin string) (string, error) {
 	}
 	return string(stdout), nil
 }
+
+func succeeds(command []string) probe {
+	return func(ctx context.Context) error {
+		_, err := output(exec.CommandContext(ctx, command[0], command[1:]...), "")
+		return err
+	}
+}

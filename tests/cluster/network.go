@@ -75,13 +75,3 @@ func answersOK(url string) probe {
 		return err
 	}
 }
-
-func accepts(network, address string) probe {
-	return func(ctx context.Context) error {
-		connection, err := new(net.Dialer).DialContext(ctx, network, address)
-		if err != nil {
-			return err
-		}
-		return connection.Close()
-	}
-}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,19 +19,26 @@ import (
 
 // Replica is one pod of Berth. Unlike in a pod, a program that exits stays down until started.
 type Replica struct {
+	// Name is that of its Pod, if it has one.
+	Name         string
 	Engine, Shim *Process
 	// EngineAddress is the engine's socket, as gRPC and `berth --server` take it.
 	EngineAddress string
-	// MetricsURL serves the hami_* series, and SchedulerMetricsURL kube-scheduler's own.
-	MetricsURL, SchedulerMetricsURL string
+	// These serve the berth_* series, the hami_* series, and kube-scheduler's own.
+	EngineMetricsURL, MetricsURL, SchedulerMetricsURL string
 
 	webhookAddress string
+	// From the ports that the chart gives the engine to those that it really has.
+	enginePorts map[int32]int
 }
 
 // Start runs whichever of the two programs is down, and waits until it is ready.
 func (r *Replica) Start(ctx context.Context) error {
 	return startInOrder(ctx, slices.DeleteFunc([]*Process{r.Engine, r.Shim}, (*Process).Running)...)
 }
+
+// ProbeEngine runs the chart's liveness probe of the engine.
+func (r *Replica) ProbeEngine(ctx context.Context) error { return r.Engine.ready(ctx) }
 
 // Kill ends both programs, as losing their machine would.
 func (r *Replica) Kill() {
@@ -57,26 +65,33 @@ func (c *Cluster) newReplica(ctx context.Context, name string, pod corev1.PodSpe
 	webhookPort, webhookErr := c.reservePort()
 	securePort, secureErr := c.reservePort()
 	configErr := setKubeconfig(filepath.Join(dir, "config", "scheduler.yaml"), kubeconfig)
-	if err := errors.Join(metricsErr, webhookErr, secureErr, configErr); err != nil {
+	engine := pod.InitContainers[0]
+	engineCommand := localCommand(engine, name, dir)
+	enginePorts, engineErr := c.moveToFreePorts(engineCommand)
+	if err := errors.Join(metricsErr, webhookErr, secureErr, configErr, engineErr); err != nil {
 		return nil, err
 	}
 
 	socket := filepath.Join(dir, "socket", "engine.sock")
 	metricsHost := "http://" + address(metricsPort)
-	shimCommand := append(localCommand(pod.Containers[0], dir),
+	livenessCommand := inLocalFolders(engine.LivenessProbe.Exec.Command, engine, dir)
+	shimCommand := append(localCommand(pod.Containers[0], name, dir),
 		"--metrics-bind-address="+address(metricsPort),
 		"--webhook-bind-address="+address(webhookPort),
 		"--bind-address="+loopback,
 		fmt.Sprint("--secure-port=", securePort),
 		"--authorization-always-allow-paths=/healthz,/metrics")
 	replica := &Replica{
-		Engine: c.newProcess(name+"-engine", accepts("unix", socket), localCommand(pod.InitContainers[0], dir)...),
+		Name:   name,
+		Engine: c.newProcess(name+"-engine", succeeds(livenessCommand), engineCommand...),
 		Shim: c.newProcess(name+"-shim",
 			answersOK(metricsHost+pod.Containers[0].ReadinessProbe.HTTPGet.Path), shimCommand...),
 		EngineAddress:       "unix:" + socket,
+		EngineMetricsURL:    "http://" + address(enginePorts[engine.Ports[0].ContainerPort]) + "/metrics",
 		MetricsURL:          metricsHost + "/metrics",
 		SchedulerMetricsURL: "https://" + address(securePort) + "/metrics",
 		webhookAddress:      address(webhookPort),
+		enginePorts:         enginePorts,
 	}
 	for _, process := range []*Process{replica.Engine, replica.Shim} {
 		process.env = append(process.env, env...)
@@ -84,8 +99,38 @@ func (c *Cluster) newReplica(ctx context.Context, name string, pod corev1.PodSpe
 	return replica, nil
 }
 
-func localCommand(container corev1.Container, dir string) []string {
+var listenFlag = regexp.MustCompile(`^(--[a-z-]+=)[0-9.]*:([0-9]+)$`)
+
+// moveToFreePorts rewrites each --flag=HOST:PORT, and returns where each port went.
+func (c *Cluster) moveToFreePorts(command []string) (map[int32]int, error) {
+	moves := map[int32]int{}
+	for i, arg := range command {
+		if parts := listenFlag.FindStringSubmatch(arg); parts != nil {
+			from, parseErr := strconv.ParseInt(parts[2], 10, 32)
+			to, reserveErr := c.reservePort()
+			if err := errors.Join(parseErr, reserveErr); err != nil {
+				return nil, err
+			}
+			moves[int32(from)], command[i] = to, parts[1]+address(to)
+		}
+	}
+	return moves, nil
+}
+
+func localCommand(container corev1.Container, podName, dir string) []string {
 	command := slices.Concat(container.Command, container.Args)
+	for _, variable := range container.Env {
+		if from := variable.ValueFrom; from != nil && from.FieldRef != nil && from.FieldRef.FieldPath == "metadata.name" {
+			for i := range command {
+				command[i] = strings.ReplaceAll(command[i], "$("+variable.Name+")", podName)
+			}
+		}
+	}
+	return inLocalFolders(command, container, dir)
+}
+
+func inLocalFolders(command []string, container corev1.Container, dir string) []string {
+	command = slices.Clone(command)
 	for _, mount := range container.VolumeMounts {
 		for i := range command {
 			command[i] = strings.Replace(command[i], mount.MountPath+"/", filepath.Join(dir, mount.Name)+"/", 1)

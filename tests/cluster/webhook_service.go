@@ -2,8 +2,9 @@ package cluster
 
 import (
 	"context"
-	"io"
 	"net"
+
+	"berth.dev/berth/tests/cluster/standin"
 )
 
 // serveWebhook plays the webhook's Service: it relays each connection to a ready replica.
@@ -39,12 +40,7 @@ func (c *Cluster) relayToReadyReplica(ctx context.Context, caller net.Conn) {
 		if err != nil {
 			continue
 		}
-		// Either side ending, for whatever reason, ends both.
-		go func() {
-			_, _ = io.Copy(webhook, caller)
-			webhook.Close()
-		}()
-		_, _ = io.Copy(caller, webhook)
+		standin.Relay(caller, webhook)
 		return
 	}
 }

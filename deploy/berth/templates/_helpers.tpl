@@ -29,6 +29,14 @@ labels:
   {{- include "berth.labels" $root | nindent 2 }}
 {{- end }}
 
+{{/* Takes the same, and further labels. */}}
+{{- define "berth.labelledMetadata" -}}
+{{ include "berth.metadata" (initial .) }}
+  {{- with last . }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+{{- end }}
+
 {{- define "berth.clusterMetadata" -}}
 name: {{ include "berth.clusterName" . }}
 labels:

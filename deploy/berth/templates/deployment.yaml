@@ -48,10 +48,21 @@ spec:
           command: [berth, serve]
           args:
             - --listen=unix:/run/berth/engine.sock
+            # `kubectl berth` forwards this port. On loopback, the pod network cannot reach it.
+            - --inspector-listen=127.0.0.1:50052
+            - --metrics-listen=:9396
             - --config=/etc/berth/config/engine.yaml
             {{- if .Values.hami.deviceConfigMap }}
             - --hami-device-config=/etc/berth/hami/device-config.yaml
             {{- end }}
+          ports:
+            - {name: engine-metrics, containerPort: 9396}
+          # The answer needs the engine's lock, so a hung engine fails it. On the socket, nobody on the
+          # pod network can crowd it out.
+          livenessProbe:
+            exec: {command: [berth, ping, "--server=unix:/run/berth/engine.sock"]}
+            timeoutSeconds: 5
+            failureThreshold: 6
           resources:
             {{- toYaml .Values.engine.resources | nindent 12 }}
           volumeMounts:
@@ -67,6 +78,7 @@ spec:
           args:
             - --config=/etc/berth/config/scheduler.yaml
             - --engine-address=unix:/run/berth/engine.sock
+            - --pod-name=$(POD_NAME)
             # The lookup would need a role in kube-system, and only serves client certificates.
             - --authentication-skip-lookup
             {{- with .Values.nodePool }}
@@ -83,6 +95,8 @@ spec:
             {{- range .Values.scheduler.extraArgs }}
             - {{ quote . }}
             {{- end }}
+          env:
+            - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
           ports:
             - {name: metrics, containerPort: 9395}
             - {name: webhook, containerPort: 9443}

@@ -17,5 +17,6 @@ spec:
   selector:
     {{- include "berth.selectorLabels" . | nindent 4 }}
   ports:
+    - {name: engine-metrics, port: 9396, targetPort: 9396}
     - {name: metrics, port: 9395, targetPort: metrics}
     - {name: kube-scheduler, port: 10259, targetPort: kube-scheduler, appProtocol: https}

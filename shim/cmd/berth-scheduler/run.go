@@ -9,9 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/cmd/kube-scheduler/app"
 	appconfig "k8s.io/kubernetes/cmd/kube-scheduler/app/config"
@@ -60,6 +62,7 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 	if config.ComponentConfig.DelayCacheUntilActive {
 		return errors.New("delayCacheUntilActive must be false: a standby needs its cache to serve the webhook")
 	}
+	nameHolderAfterPod(config, own.podName)
 	var schedulerNames []string
 	for _, profile := range config.ComponentConfig.Profiles {
 		schedulerNames = append(schedulerNames, profile.SchedulerName)
@@ -141,6 +144,16 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 		return err
 	}
 	return nil
+}
+
+// `kubectl berth` reads the leader's pod from the Lease, and a host name need not be the pod's.
+func nameHolderAfterPod(config *appconfig.CompletedConfig, podName string) {
+	if config.LeaderElection == nil || podName == "" {
+		return
+	}
+	if lock, isLease := config.LeaderElection.Lock.(*resourcelock.LeaseLock); isLease {
+		lock.LockConfig.Identity = podName + "_" + string(uuid.NewUUID())
+	}
 }
 
 func fenceEarlierLeaders(ctx context.Context, config *appconfig.CompletedConfig, binder *bind.Binder) error {

@@ -12,7 +12,10 @@ import (
 	"syscall"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"berth.dev/berth/tests/cluster"
+	"berth.dev/berth/tests/cluster/fixture"
 )
 
 const (
@@ -27,6 +30,7 @@ const (
 
 type settings struct {
 	cluster        cluster.Options
+	gpuNodes       int
 	stockScheduler string
 	showLogs       bool
 	command        []string
@@ -46,10 +50,12 @@ func say(format string, args ...any) { fmt.Fprintf(os.Stderr, "cluster: "+format
 func parseFlags() (settings, error) {
 	var s settings
 	berth := &s.cluster.Berth
+	berth.ShowPods = true
 	flag.StringVar(&berth.Chart, "chart", "", "the `folder` of the Helm chart")
 	flag.Func("values", "a `file` of values for the chart", readInto(&berth.Values))
 	flag.Func("hami-device-config", "HAMi's device-config.yaml `file`", readInto(&berth.HAMiDeviceConfig))
 	flag.IntVar(&berth.Replicas, "replicas", 1, "how many replicas of Berth to run")
+	flag.IntVar(&s.gpuNodes, "gpu-nodes", 0, "start with this `many` nodes of 8 cards, named gpu-0 and so on")
 	flag.BoolVar(&s.cluster.WithoutBerth, "without-berth", false, "do not run Berth")
 	flag.StringVar(&s.stockScheduler, "stock-scheduler", "", "also run kube-scheduler under this `name`")
 	flag.BoolVar(&s.cluster.StandIn.LeavePodsAlone, "leave-pods-alone", false, "keep nodes Ready, but run no pods")
@@ -64,6 +70,8 @@ func parseFlags() (settings, error) {
 		return s, errors.New("give a command to run, as in: ./dev cluster -- kubectl get nodes")
 	case berth.Replicas < 1:
 		return s, errors.New("--replicas must be at least 1; --without-berth runs none")
+	case s.gpuNodes < 0:
+		return s, errors.New("--gpu-nodes must be 0 or more")
 	}
 	return s, nil
 }
@@ -127,6 +135,15 @@ func failure(ctx context.Context, err error) int {
 	return exitFailure
 }
 
+func gpuNodes(count int) []*corev1.Node {
+	const cards, cardMiB = 8, 81920
+	nodes := make([]*corev1.Node, count)
+	for i := range nodes {
+		nodes[i] = fixture.HAMiNode(fmt.Sprint("gpu-", i), cards, cardMiB)
+	}
+	return nodes
+}
+
 // runCommand returns the command's exit code, as a shell would give it.
 func runCommand(ctx context.Context, c *cluster.Cluster, s settings) (int, error) {
 	if s.stockScheduler != "" {
@@ -134,10 +151,15 @@ func runCommand(ctx context.Context, c *cluster.Cluster, s settings) (int, error
 			return 0, err
 		}
 	}
+	if err := c.AddNodes(ctx, gpuNodes(s.gpuNodes)...); err != nil {
+		return 0, err
+	}
 	cmd := c.Command(ctx, s.command[0], s.command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if len(c.Replicas) > 0 {
-		cmd.Env = append(cmd.Env, "BERTH_ENGINE="+c.Replicas[0].EngineAddress, "BERTH_METRICS="+c.Replicas[0].MetricsURL)
+		first := c.Replicas[0]
+		cmd.Env = append(cmd.Env, "BERTH_ENGINE="+first.EngineAddress, "BERTH_METRICS="+first.MetricsURL,
+			"BERTH_ENGINE_METRICS="+first.EngineMetricsURL)
 	}
 	cmd.WaitDelay = shutdownGrace
 	cmd.Cancel = func() error {
