@@ -51,6 +51,7 @@ var roughCluster = sync.OnceValues(func() (proxiedCluster, error) {
 	err = c.InstallBerth(context.Background(), cluster.BerthOptions{
 		Replicas:     len(proxies),
 		Values:       patientElection + "extraSchedulerNames: [volcano]\nengine: {config: {gangStartTimeout: 15s}}",
+		ShowPods:     true,
 		APIServerURL: func(replica int) string { return proxies[replica].url },
 	})
 	if err != nil {
