@@ -71,10 +71,11 @@ func (b *Binder) Bind(pod *v1.Pod, hold Hold) error {
 		return fmt.Errorf("labelling the pod: %w", err)
 	}
 	bind := func() error { return b.bind(pod, hold) }
-	if !hold.Grant().GetNeedsNodeLock() {
+	// Only a pod with annotations can be taken for another by a device plugin.
+	if len(hold.Grant().GetAnnotations()) == 0 {
 		return bind()
 	}
-	return b.locker.WithLock(hold.Context(), hold.Grant().GetNode(), pod, bind)
+	return b.locker.WithLocks(hold.Context(), pod, hold.Grant(), bind)
 }
 
 // label takes a call of its own, because the API server copies only a Binding's annotations to the pod.

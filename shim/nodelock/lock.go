@@ -9,20 +9,23 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/tools/cache"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+
+	"berth.dev/berth/shim/gen/berthv1"
 )
 
 const (
-	// Annotation is where a node's lock is kept.
+	// Annotation is where HAMi's lock is kept.
 	Annotation = "hami.io/mutex.lock"
 	// A pod gets this label before a lock is taken for it.
 	assignedNodeLabel = "hami.io/vgpu-node"
 	lifetime          = 5 * time.Minute
+	timedLifetime     = 2 * time.Minute
 )
 
 // A lock is the parsed annotation.
 type lock struct {
 	taken time.Time
-	// Empty in the old form, which is a bare time.
+	// Empty for a bare time, which is a timed lock or the old form of HAMi's.
 	holder cache.ObjectName
 }
 
@@ -43,11 +46,24 @@ func parseLock(value string) (parsed lock, ok bool) {
 
 func validName(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }
 
-func (l lock) String() string {
-	return l.taken.UTC().Format(time.RFC3339) + "," + l.holder.Namespace + "," + l.holder.Name
+// locksFor returns the annotations that lock a node for a grant.
+func locksFor(grant *berthv1.Grant, holder cache.ObjectName, now time.Time) map[string]string {
+	locks, taken := map[string]string{}, now.UTC().Format(time.RFC3339)
+	if key := grant.GetTimedLockAnnotation(); key != "" {
+		locks[key] = taken
+	}
+	if grant.GetNeedsNodeLock() {
+		locks[Annotation] = taken + "," + holder.Namespace + "," + holder.Name
+	}
+	return locks
 }
 
-func (l lock) expiry() time.Time { return l.taken.Add(lifetime) }
+func (l lock) expiry(key string) time.Time {
+	if key == Annotation {
+		return l.taken.Add(lifetime)
+	}
+	return l.taken.Add(timedLifetime)
+}
 
 // abandonedBy says whether the pod that a node's lock names, nil if there is none, will never reach
 // that node's device plugin under this lock. It assumes that none of our binds to the node is under way.

@@ -14,7 +14,7 @@ import (
 func TestBothFormsOfALockAreRead(t *testing.T) {
 	parsed, ok := parseLock("2026-03-01T16:00:00+08:00,ml,train-0")
 	require.True(t, ok)
-	assert.Equal(t, "2026-03-01T08:00:00Z,ml,train-0", parsed.String())
+	assert.Equal(t, "ml/train-0", parsed.holder.String())
 
 	bare, ok := parseLock("2026-03-01T08:00:00Z")
 	require.True(t, ok)

@@ -1,5 +1,6 @@
-// Package nodelock takes HAMi's node lock. The kubelet does not tell a device plugin which pod it is
-// allocating for, so the plugin reads that from the lock, and releases it when it is done.
+// Package nodelock takes HAMi's node lock, and the timed locks of other device plugins. The kubelet does
+// not tell a plugin which pod it is allocating for, so a lock admits one pod at a time, and the plugin
+// releases it when it is done.
 package nodelock
 
 import (
@@ -7,6 +8,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -22,21 +25,23 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
+	"berth.dev/berth/shim/gen/berthv1"
 	"berth.dev/berth/shim/kube"
 )
 
 const requestTimeout = 30 * time.Second
 
-// Locker queues the binds of each node behind its lock. Nodes do not wait for each other.
+// Locker queues the binds of each node behind its locks. Nodes do not wait for each other.
 type Locker struct {
 	client        kubernetes.Interface
 	nodes         corelisters.NodeLister
 	pods          corelisters.PodLister
+	podIndex      cache.Indexer
 	ourSchedulers sets.Set[string]
 
 	mu     sync.Mutex
 	queues map[string]*queue
-	// The queues whose first pod waits for a lock, by the lock's holder.
+	// The queues whose first pod waits for another, by the name of that other.
 	blocked map[cache.ObjectName]sets.Set[*queue]
 }
 
@@ -45,7 +50,7 @@ type queue struct {
 	node string
 	// Full while a pod has its turn. Go serves blocked senders in order.
 	turn chan struct{}
-	// Signalled when the node or the lock's holder changes.
+	// Signalled when the node or the awaited pod changes.
 	wake chan struct{}
 
 	// The rest belongs to the pod whose turn it is.
@@ -53,7 +58,14 @@ type queue struct {
 	// A version of the node that is known to be outdated, although the cache may still have it.
 	spentVersion string
 	// The pod bound last, which the cache may still show as unbound.
-	lastBound types.UID
+	lastBound arrival
+	// The locks taken last, by annotation, since a timed lock does not name its pod.
+	taken map[string]takenLock
+}
+
+type takenLock struct {
+	value  string
+	holder cache.ObjectName
 }
 
 // NewLocker returns a Locker for the only scheduler that binds pods of the given scheduler names.
@@ -64,9 +76,13 @@ func NewLocker(client kubernetes.Interface, factory informers.SharedInformerFact
 		client:        client,
 		nodes:         nodes.Lister(),
 		pods:          pods.Lister(),
+		podIndex:      pods.Informer().GetIndexer(),
 		ourSchedulers: ourSchedulers,
 		queues:        map[string]*queue{},
 		blocked:       map[cache.ObjectName]sets.Set[*queue]{},
+	}
+	if err := pods.Informer().AddIndexers(cache.Indexers{arrivalsIndex: indexArrivals}); err != nil {
+		return nil, err
 	}
 	if _, err := nodes.Informer().AddEventHandler(kube.OnChange(l.nodeChanged)); err != nil {
 		return nil, err
@@ -77,92 +93,109 @@ func NewLocker(client kubernetes.Interface, factory informers.SharedInformerFact
 	return l, nil
 }
 
-// WithLock waits for the node's lock, takes it for the pod, and calls bind. If bind succeeds, the lock
-// is left to the device plugin. It must fail only once the pod is certain not to have been bound.
-func (l *Locker) WithLock(ctx context.Context, node string, pod *v1.Pod, bind func() error) error {
-	q := l.queueOf(node)
+// WithLocks waits for the pod's turn on the grant's node, takes the locks that the grant asks for, if
+// any, and calls bind. If bind succeeds, they are left to the device plugins. It must fail only once the
+// pod is certain not to have been bound.
+func (l *Locker) WithLocks(ctx context.Context, pod *v1.Pod, grant *berthv1.Grant, bind func() error) error {
+	q := l.queueOf(grant.GetNode())
 	select {
 	case q.turn <- struct{}{}:
 		defer func() { <-q.turn }()
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	value, err := l.acquire(ctx, q, pod)
+	if err := l.awaitArrivals(ctx, q); err != nil {
+		return fmt.Errorf("waiting for the device plugins of node %s: %w", q.node, err)
+	}
+	locks, err := l.acquire(ctx, q, cache.MetaObjectToName(pod), grant)
 	if err != nil {
-		return fmt.Errorf("locking node %s: %w", node, err)
+		return fmt.Errorf("locking node %s: %w", q.node, err)
 	}
 	if err := bind(); err != nil {
-		l.release(ctx, node, value)
+		for key, value := range locks {
+			l.release(ctx, q.node, key, value)
+		}
 		return err
 	}
-	q.lastBound = pod.UID
+	q.lastBound = arrivalOf(pod, grant.GetAnnotations(), time.Now())
 	return nil
 }
 
-func (l *Locker) acquire(ctx context.Context, q *queue, pod *v1.Pod) (value string, err error) {
+// acquire takes all of a grant's locks in one write, so that it never holds one and waits for another.
+func (l *Locker) acquire(ctx context.Context, q *queue, holder cache.ObjectName, grant *berthv1.Grant) (map[string]string, error) {
+	keys := slices.Collect(maps.Keys(locksFor(grant, holder, time.Time{})))
+	if len(keys) == 0 {
+		return nil, nil
+	}
 	for {
-		node, err := l.awaitFree(ctx, q)
+		node, err := l.awaitFree(ctx, q, keys)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
-		value := lock{time.Now(), cache.MetaObjectToName(pod)}.String()
+		locks := locksFor(grant, holder, time.Now())
 		patchCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
-		_, err = kube.PatchMetadata(patchCtx, l.client.CoreV1().Nodes(), q.node, kube.Metadata{
+		patched, err := kube.PatchMetadata(patchCtx, l.client.CoreV1().Nodes(), q.node, kube.Metadata{
 			ResourceVersion: node.ResourceVersion,
-			Annotations:     map[string]string{Annotation: value},
+			Annotations:     locks,
 		})
 		cancel()
-		if err != nil && !apierrors.IsConflict(err) {
-			// If the lock was written after all, the next pod finds it abandoned.
-			return "", err
+		if apierrors.IsConflict(err) {
+			q.spentVersion = node.ResourceVersion
+			continue
 		}
-		// Writing the value that is already there makes no new version.
-		if err != nil || node.Annotations[Annotation] != value {
+		// Even after an error: if the locks were written after all, the next pod finds them abandoned.
+		for key, value := range locks {
+			q.taken[key] = takenLock{value, holder}
+		}
+		// Writing the values that are already there makes no new version.
+		if err == nil && patched.ResourceVersion != node.ResourceVersion {
 			q.spentVersion = node.ResourceVersion
 		}
-		if err == nil {
-			return value, nil
-		}
+		return locks, err
 	}
 }
 
-// awaitFree returns a version of the node whose lock is absent or may be overwritten.
-func (l *Locker) awaitFree(ctx context.Context, q *queue) (*v1.Node, error) {
+// awaitFree returns a version of the node on which each of the locks is absent or may be overwritten.
+func (l *Locker) awaitFree(ctx context.Context, q *queue, keys []string) (*v1.Node, error) {
 	for {
 		node, err := l.nodes.Get(q.node)
 		if err != nil {
 			return nil, err
 		}
-		if node.ResourceVersion == q.spentVersion {
-			if err := q.sleep(ctx, lifetime); err != nil {
-				return nil, err
-			}
-			continue
+		free := node.ResourceVersion != q.spentVersion
+		if !free {
+			err = q.sleep(ctx, lifetime)
 		}
-		held, wellFormed := parseLock(node.Annotations[Annotation])
-		if !wellFormed || time.Now().After(held.expiry()) {
-			return node, nil
+		for i := 0; free && i < len(keys); i++ {
+			free, err = l.awaitLock(ctx, q, keys[i], node.Annotations[keys[i]])
 		}
-		if abandoned, err := l.awaitHolder(ctx, q, held); abandoned || err != nil {
+		if free || err != nil {
 			return node, err
 		}
 	}
 }
 
-// awaitHolder returns at once if the lock is abandoned, and otherwise when that may have changed.
-func (l *Locker) awaitHolder(ctx context.Context, q *queue, held lock) (abandoned bool, err error) {
+// awaitLock returns at once if a lock is free, and otherwise when that may have changed.
+func (l *Locker) awaitLock(ctx context.Context, q *queue, key, value string) (free bool, err error) {
+	held, wellFormed := parseLock(value)
+	if !wellFormed || !time.Now().Before(held.expiry(key)) {
+		return true, nil
+	}
+	if ours := q.taken[key]; ours.value == value {
+		held.holder = ours.holder
+	}
 	if held.holder.Name != "" {
 		defer l.blockOn(held.holder, q)()
 		if abandoned, err := l.isAbandoned(ctx, q, held); abandoned || err != nil {
 			return abandoned, err
 		}
 	}
-	return false, q.sleep(ctx, time.Until(held.expiry()))
+	return false, q.sleep(ctx, time.Until(held.expiry(key)))
 }
 
 func (l *Locker) isAbandoned(ctx context.Context, q *queue, held lock) (bool, error) {
 	cached, _ := l.pods.Pods(held.holder.Namespace).Get(held.holder.Name)
-	if cached != nil && cached.UID == q.lastBound || !held.abandonedBy(cached, q.node, l.ourSchedulers) {
+	if cached != nil && cached.UID == q.lastBound.uid || !held.abandonedBy(cached, q.node, l.ourSchedulers) {
 		return false, nil
 	}
 	// Breaking a live lock would give one pod another's cards, so the cache's word is not enough.
@@ -175,14 +208,14 @@ func (l *Locker) isAbandoned(ctx context.Context, q *queue, held lock) (bool, er
 	return err == nil && held.abandonedBy(current, q.node, l.ourSchedulers), err
 }
 
-// release removes the lock if it still has this value.
-func (l *Locker) release(ctx context.Context, node, value string) {
+// release removes a lock if it still has this value.
+func (l *Locker) release(ctx context.Context, node, key, value string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 	defer cancel()
-	path := "/metadata/annotations/" + strings.ReplaceAll(Annotation, "/", "~1")
+	path := "/metadata/annotations/" + strings.ReplaceAll(key, "/", "~1")
 	patch, _ := json.Marshal([]map[string]string{{"op": "test", "path": path, "value": value}, {"op": "remove", "path": path}})
 	if _, err := l.client.CoreV1().Nodes().Patch(ctx, node, types.JSONPatchType, patch, metav1.PatchOptions{}); err != nil {
-		klog.FromContext(ctx).Error(err, "Could not release a node's lock; the next pod will take it over", "node", node)
+		klog.FromContext(ctx).Error(err, "Could not release a node's lock; the next pod will take it over", "node", node, "lock", key)
 	}
 }
 
@@ -190,7 +223,7 @@ func (l *Locker) queueOf(node string) *queue {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.queues[node] == nil {
-		l.queues[node] = &queue{node: node, turn: make(chan struct{}, 1), wake: make(chan struct{}, 1)}
+		l.queues[node] = &queue{node: node, turn: make(chan struct{}, 1), wake: make(chan struct{}, 1), taken: map[string]takenLock{}}
 	}
 	return l.queues[node]
 }
