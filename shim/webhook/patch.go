@@ -10,6 +10,7 @@ import (
 	"gomodules.xyz/jsonpatch/v2"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"berth.dev/berth/shim/gen/berthv1"
 )
@@ -18,6 +19,9 @@ import (
 // the comparison come from our own types, so the fields of a newer Kubernetes are left alone.
 func patchFor(pod *v1.Pod, edits *berthv1.AdmitResponse) ([]byte, error) {
 	edited := pod.DeepCopy()
+	for key, value := range edits.GetAnnotations() {
+		metav1.SetMetaDataAnnotation(&edited.ObjectMeta, key, value)
+	}
 	if err := editSpec(&edited.Spec, edits); err != nil {
 		return nil, err
 	}

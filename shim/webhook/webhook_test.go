@@ -56,13 +56,14 @@ func TestEditsBecomeAPatchThatTouchesNothingElse(t *testing.T) {
 	response := review(t, &berthv1.AdmitResponse{SchedulerName: "berth", RuntimeClassName: "nvidia", Containers: []*berthv1.ContainerEdit{
 		{ContainerIndex: 0, Env: map[string]string{"C": "3"}},
 		{ContainerIndex: 1, Env: map[string]string{"A": "1"}, Resources: map[string]string{"nvidia.com/gpu": "1"}},
-	}})
+	}, Annotations: map[string]string{"mthreads.com/request-gpu-num": "2"}})
 	require.True(t, response.Allowed)
 	patch, err := jsonpatch.DecodePatch(response.Patch)
 	require.NoError(t, err)
 	patched, err := patch.Apply([]byte(manifest))
 	require.NoError(t, err)
-	assert.JSONEq(t, `{"metadata": {}, "spec": {"schedulerName": "berth", "runtimeClassName": "nvidia",
+	assert.JSONEq(t, `{"metadata": {"annotations": {"mthreads.com/request-gpu-num": "2"}},
+		"spec": {"schedulerName": "berth", "runtimeClassName": "nvidia",
 		"initContainers": [{"name": "setup", "resources": {}, "env": [{"name": "C", "value": "3"}]}],
 		"containers": [{"name": "main", "fromANewerKubernetes": true,
 			"resources": {"limits": {"nvidia.com/gpu": "1"}, "requests": {"nvidia.com/gpu": "1"}},
