@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/informers"
@@ -35,6 +36,11 @@ func TestANodeIsSentOnlyWhenSomethingThatTheEngineReadsChanges(t *testing.T) {
 
 	node.Spec.Unschedulable = true
 	assert.Len(t, changesFor(f, "n").GetNodes(), 1)
+
+	node.Status.Capacity = v1.ResourceList{"mthreads.com/sgpu-core": resource.MustParse("32")}
+	sent := changesFor(f, "n").GetNodes()
+	require.Len(t, sent, 1)
+	assert.Equal(t, "32", sent[0].GetStatus().GetCapacity()["mthreads.com/sgpu-core"].GetValue())
 
 	node.Labels["pool"] = "b"
 	assert.Equal(t, []string{"n"}, changesFor(f, "n").GetDeletedNodes())
