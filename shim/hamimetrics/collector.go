@@ -4,11 +4,13 @@ package hamimetrics
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	corelisters "k8s.io/client-go/listers/core/v1"
 
 	"berth.dev/berth/shim/gen/berthv1"
 )
@@ -44,6 +46,8 @@ func gauge(name, help string, labels []string, moreLabels ...string) *prometheus
 // Collector reads the engine's inventory on each scrape.
 type Collector struct {
 	Inspector berthv1.InspectorClient
+	// For the ids that the device plugin gives to MIG instances, which mean nothing to the engine.
+	Pods corelisters.PodLister
 	// A standby exports nothing, or sums over replicas would double.
 	Leading func() bool
 }
@@ -79,6 +83,7 @@ func (c Collector) collect(out sink) error {
 		for _, node := range page.GetNodes() {
 			for _, card := range node.GetDevices() {
 				out.card(node.GetName(), card)
+				out.migInstances(node.GetName(), card, c.Pods)
 			}
 		}
 		if request.PageToken = page.GetNextPageToken(); request.PageToken == "" {
@@ -110,9 +115,9 @@ func (s sink) card(node string, card *berthv1.DeviceInventory) {
 	capacity, used := card.GetCapacity(), card.GetUsed()
 	labels := []string{node, card.GetId(), decimal(card.GetIndex()), card.GetModel()}
 	s.set(cardMemory, bytesOf(capacity.GetMemoryMib()), labels)
-	s.set(cardCores, float64(capacity.GetCores()), labels)
+	s.set(cardCores, shownCores(card, float64(capacity.GetCores())), labels)
 	s.set(cardMemoryUsed, bytesOf(used.GetMemoryMib()), labels, decimal(capacity.GetCores()))
-	s.set(cardCoresUsed, float64(used.GetCores()), labels)
+	s.set(cardCoresUsed, shownCores(card, float64(used.GetCores())), labels)
 	s.set(cardSlotsUsed, float64(used.GetSlots()), labels)
 	s.set(cardOverview, bytesOf(used.GetMemoryMib()), labels, decimal(capacity.GetCores()), decimal(capacity.GetMemoryMib()))
 	if capacity.GetMemoryMib() > 0 {
@@ -137,8 +142,17 @@ func (s sink) residents(node string, card *berthv1.DeviceInventory) {
 	}
 	for labels, sum := range shares {
 		s.set(containerMemory, sum.bytes, labels[:])
-		s.set(containerCores, sum.cores, labels[:])
+		s.set(containerCores, shownCores(card, sum.cores), labels[:])
 	}
+}
+
+// shownCores turns AMD's compute units into percent. HAMi leaves every other vendor's unit as it is.
+func shownCores(card *berthv1.DeviceInventory, cores float64) float64 {
+	total := card.GetCapacity().GetCores()
+	if card.GetVendor() != "AMD" || total <= 0 {
+		return cores
+	}
+	return math.Ceil(cores * 100 / float64(total))
 }
 
 func bytesOf(mib int32) float64 { return float64(mib) * bytesPerMiB }

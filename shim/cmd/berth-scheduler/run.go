@@ -130,7 +130,7 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 		return err
 	}
 
-	collector := hamimetrics.Collector{Inspector: berthv1.NewInspectorClient(connection), Leading: cluster.Leading}
+	collector := hamimetrics.Collector{Inspector: berthv1.NewInspectorClient(connection), Pods: pods.Lister(), Leading: cluster.Leading}
 	if err := serveMetrics(ctx, own, collector, cluster.Ready); err != nil {
 		return err
 	}
