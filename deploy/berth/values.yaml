@@ -34,7 +34,9 @@ hami:
 scheduler:
   # Nodes do not advertise card memory or compute, so kube-scheduler must leave these groups of
   # resources to the engine. List the group of every device resource in the engine's configuration.
-  deviceResourceGroups: [nvidia.com]
+  deviceResourceGroups:
+    [amd.com, aws.amazon.com, birentech.com, cambricon.com, enflame.com, huawei.com, hygon.com,
+     iluvatar.ai, kunlunxin.com, metax-tech.com, mthreads.com, nvidia.com, vastaitech.com, volcano.sh]
   clientConnection: {qps: 500, burst: 1000}
   leaderElection: {leaseDuration: 15s, renewDeadline: 10s, retryPeriod: 2s}
   # Any kube-scheduler flags, such as --v=4.
