@@ -2,10 +2,12 @@ package standin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -13,18 +15,31 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 )
 
-// admit decides whether a new pod may run. As in the kubelet, devices come before other resources,
-// so the plugin releases the node lock even for a pod that is then short of CPU.
+var errBetweenPlugins = errors.New("the next device plugin is yet to be called")
+
+// admit decides whether a new pod may run, and after an error goes on where it stopped. As in the
+// kubelet, devices come before other resources, so the plugin releases the node lock even for a pod
+// that is then short of CPU.
 func (k *kubelet) admit(ctx context.Context, node *corev1.Node, run *podRun) (*rejection, error) {
 	residents := k.residents()
 	if rejected := checkResource(node, GPUResource, run, residents); rejected != nil {
 		return rejected, nil
 	}
-	if _, hasPlugin := node.Annotations[RegisterAnnotation]; hasPlugin && run.wantsCards() {
-		rejected, err := k.giveCards(ctx, node, run, residents)
-		if rejected != nil || err != nil {
+	for _, vendor := range vendorsFor(run, node) {
+		if _, served := run.grants[vendor.word]; served {
+			continue
+		}
+		if err := run.flush(ctx); err != nil {
+			return nil, err
+		}
+		if time.Now().Before(run.nextPluginDue()) {
+			return nil, errBetweenPlugins
+		}
+		plugin := devicePlugin{vendor, k.client, node.Name}
+		if rejected, err := plugin.giveCards(ctx, node, run, residents); rejected != nil || err != nil {
 			return rejected, err
 		}
+		run.lastServed = time.Now()
 	}
 	for _, name := range slices.Sorted(maps.Keys(run.requests)) {
 		if rejected := checkResource(node, name, run, residents); rejected != nil {
@@ -35,22 +50,6 @@ func (k *kubelet) admit(ctx context.Context, node *corev1.Node, run *podRun) (*r
 		return &rejection{reason: "NodeAffinity", message: "the node does not match the pod's selector"}, nil
 	}
 	return nil, nil
-}
-
-// A spent grant is adopted if its pod has started already, or was created on the node to stand for
-// one that has.
-func (k *kubelet) giveCards(ctx context.Context, node *corev1.Node, run *podRun, residents []*podRun) (*rejection, error) {
-	pod := run.pod
-	record, recorded := pod.Annotations[AllocatedAnnotation]
-	spent := !strings.Contains(pod.Annotations[ToAllocateAnnotation], vendorWord)
-	if !recorded || !spent || (wasScheduled(pod) && pod.Status.StartTime == nil) {
-		return devicePlugin{k.client, node.Name}.allocate(ctx, run, residents)
-	}
-	var err error
-	if run.grant, err = ParseGrant(record); err != nil {
-		return allocationFailure("", "%s: %v", AllocatedAnnotation, err), nil
-	}
-	return run.checkAgainst(node, residents), nil
 }
 
 // effectiveRequests counts init containers, sidecars and overhead as Kubernetes does.

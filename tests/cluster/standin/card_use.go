@@ -22,7 +22,7 @@ func (g Grant) Use(pod *corev1.Pod, initialized bool) map[string]Use {
 	lasting, peak := map[string]Use{}, map[string]Use{}
 	for i, shares := range g {
 		running := lasting
-		if i < len(pod.Spec.InitContainers) && !isSidecar(&pod.Spec.InitContainers[i]) {
+		if runsAlone(pod, i) {
 			if initialized {
 				continue
 			}
@@ -40,28 +40,36 @@ func (g Grant) Use(pod *corev1.Pod, initialized bool) map[string]Use {
 	return peak
 }
 
+// runsAlone says whether a container finishes before the next one starts.
+func runsAlone(pod *corev1.Pod, container int) bool {
+	return container < len(pod.Spec.InitContainers) && !isSidecar(&pod.Spec.InitContainers[container])
+}
+
 func isSidecar(container *corev1.Container) bool {
 	policy := container.RestartPolicy
 	return policy != nil && *policy == corev1.ContainerRestartPolicyAlways
 }
 
-// checkCards tests a newcomer's grant against the cards and the pods that already run on them.
-func checkCards(cards []Card, newcomer *podRun, residents []*podRun) *rejection {
-	wanted := newcomer.cardUse()
+// checkCards tests a newcomer's grant against one vendor's cards and the pods that already run on them.
+func checkCards(vendor string, cards []Card, newcomer *podRun, residents []*podRun) *rejection {
+	wanted := newcomer.cardUse(vendor)
 	for _, id := range slices.Sorted(maps.Keys(wanted)) {
-		i := slices.IndexFunc(cards, func(card Card) bool { return card.ID == id })
-		if i < 0 {
+		card, found := findCard(cards, id)
+		if !found {
 			return allocationFailure(BadGrant, "the node has no card %s", id)
+		}
+		if card.isMIG() {
+			continue // Its placements say what fits.
 		}
 		total := wanted[id]
 		var neighbours []string
 		for _, resident := range residents {
-			if use, shares := resident.cardUse()[id]; shares {
+			if use, shares := resident.cardUse(vendor)[id]; shares {
 				total = total.Plus(use)
 				neighbours = append(neighbours, NameOf(resident.pod))
 			}
 		}
-		if excess := cards[i].excess(total); excess != "" {
+		if excess := card.excess(total); excess != "" {
 			return allocationFailure(Overbooked, "%s would hold %s, with %v", id, excess, neighbours)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -33,35 +34,46 @@ func (k *kubelet) syncPods(ctx context.Context, node *corev1.Node, pods []*corev
 		newcomers[pod.UID] = pod
 	}
 	k.runs = slices.DeleteFunc(k.runs, func(run *podRun) bool { return newcomers[run.pod.UID] == nil })
-	var errs []error
 	for _, run := range k.runs {
 		run.pod = newcomers[run.pod.UID]
 		delete(newcomers, run.pod.UID)
-		errs = append(errs, k.advance(ctx, run))
+	}
+	for _, pod := range slices.SortedFunc(maps.Values(newcomers), func(a, b *corev1.Pod) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	}) {
+		k.runs = append(k.runs, &podRun{pod: pod, requests: effectiveRequests(pod), grants: map[string]Grant{}, started: time.Now()})
 	}
 
-	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return newcomers[pod.UID] == nil })
-	slices.SortFunc(pods, func(a, b *corev1.Pod) int {
-		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
-	})
-	for _, pod := range pods {
-		errs = append(errs, k.start(ctx, node, pod))
+	var errs []error
+	for _, run := range k.runs {
+		errs = append(errs, k.advance(ctx, run))
+	}
+	for _, run := range k.runs {
+		if run.stage != arrived {
+			continue
+		}
+		errs = append(errs, k.start(ctx, node, run))
+		if run.stage == arrived {
+			break // A kubelet admits one pod at a time.
+		}
 	}
 	return errors.Join(errs...)
 }
 
-func (k *kubelet) start(ctx context.Context, node *corev1.Node, pod *corev1.Pod) error {
-	run := &podRun{pod: pod, requests: effectiveRequests(pod), started: time.Now()}
-	if pod.DeletionTimestamp == nil && !HasEnded(pod) {
-		rejected, err := k.admit(ctx, node, run)
-		if err != nil {
-			return err
-		}
-		if rejected != nil {
-			k.reject(node, run, rejected)
-		}
+// start leaves the run at its stage if the admission is yet to finish.
+func (k *kubelet) start(ctx context.Context, node *corev1.Node, run *podRun) error {
+	rejected, err := k.admit(ctx, node, run)
+	switch {
+	case errors.Is(err, errBetweenPlugins):
+		k.wakeAt(run.nextPluginDue())
+		return nil
+	case err != nil:
+		return err
+	case rejected != nil:
+		k.reject(node, run, rejected)
+	default:
+		run.stage, run.started = admitted, time.Now()
 	}
-	k.runs = append(k.runs, run)
 	return k.advance(ctx, run)
 }
 
@@ -90,10 +102,8 @@ func (k *kubelet) advance(ctx context.Context, run *podRun) error {
 	if !until.IsZero() {
 		k.wakeAt(until)
 	}
-	for ; len(run.writes) > 0; run.writes = run.writes[1:] {
-		if err := run.writes[0](ctx); err != nil {
-			return err
-		}
+	if err := run.flush(ctx); err != nil {
+		return err
 	}
 	return k.finishDeletion(ctx, run.pod)
 }
@@ -115,5 +125,5 @@ func (k *kubelet) finishDeletion(ctx context.Context, pod *corev1.Pod) error {
 }
 
 func (k *kubelet) residents() []*podRun {
-	return slices.DeleteFunc(slices.Clone(k.runs), func(run *podRun) bool { return run.stage == ended })
+	return slices.DeleteFunc(slices.Clone(k.runs), func(run *podRun) bool { return run.stage == arrived || run.stage == ended })
 }

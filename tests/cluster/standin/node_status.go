@@ -39,7 +39,9 @@ func (k *kubelet) syncStatus(ctx context.Context, node *corev1.Node) (*corev1.No
 	addMissing(status.Capacity, status.Allocatable)
 	addMissing(status.Capacity, defaultResources)
 	addMissing(status.Allocatable, status.Capacity)
-	k.advertiseCards(wanted)
+	for register, count := range registersOf(node) {
+		k.advertiseCards(wanted, register, count)
+	}
 	markReady(status)
 
 	if !equality.Semantic.DeepEqual(&node.Status, status) {
@@ -80,8 +82,8 @@ func addMissing(list, from corev1.ResourceList) {
 
 // The plugin advertises one replica for each container that may share a card. An allocatable count
 // of zero stands for a plugin that is down, and stays until the inventory changes.
-func (k *kubelet) advertiseCards(node *corev1.Node) {
-	cards, err := Cards(node)
+func (k *kubelet) advertiseCards(node *corev1.Node, register string, name corev1.ResourceName) {
+	cards, err := registeredCards(node, register)
 	if err != nil || cards == nil {
 		return
 	}
@@ -92,10 +94,10 @@ func (k *kubelet) advertiseCards(node *corev1.Node) {
 			healthy += card.Slots
 		}
 	}
-	node.Status.Capacity[GPUResource] = *resource.NewQuantity(all, resource.DecimalSI)
-	count, present := node.Status.Allocatable[GPUResource]
-	if !present || !count.IsZero() || k.annotationChanged(node, RegisterAnnotation) {
-		node.Status.Allocatable[GPUResource] = *resource.NewQuantity(healthy, resource.DecimalSI)
+	node.Status.Capacity[name] = *resource.NewQuantity(all, resource.DecimalSI)
+	count, present := node.Status.Allocatable[name]
+	if !present || !count.IsZero() || k.annotationChanged(node, register) {
+		node.Status.Allocatable[name] = *resource.NewQuantity(healthy, resource.DecimalSI)
 	}
 }
 

@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"context"
 	"strconv"
 	"time"
 
@@ -17,6 +18,10 @@ const (
 	RunForAnnotation = "stand-in.berth.dev/run-for"
 	// ExitCodeAnnotation is what they then exit with. The default is 0.
 	ExitCodeAnnotation = "stand-in.berth.dev/exit-code"
+	// PluginGapAnnotation is how long the kubelet takes between two vendors' plugins. The default is 0s.
+	PluginGapAnnotation = "stand-in.berth.dev/plugin-gap"
+	// FailingPluginAnnotation is a resource, such as nvidia.com/gpu, whose plugin fails the pod.
+	FailingPluginAnnotation = "stand-in.berth.dev/failing-plugin"
 )
 
 // JobRunTime is how long a Job's pod runs by default.
@@ -25,7 +30,8 @@ const JobRunTime = 2 * time.Second
 type stage int
 
 const (
-	admitted stage = iota
+	arrived stage = iota
+	admitted
 	initializing
 	running
 	ended
@@ -35,8 +41,12 @@ const (
 type podRun struct {
 	pod      *corev1.Pod
 	requests corev1.ResourceList
-	grant    Grant
-	started  time.Time
+	// By the word of each vendor whose plugin has served the pod.
+	grants     map[string]Grant
+	lastServed time.Time
+	instances  []migInstance
+	// When it was admitted.
+	started time.Time
 	// When the init containers finished.
 	initialized time.Time
 	stage       stage
@@ -47,6 +57,9 @@ type podRun struct {
 func (r *podRun) stageAt(now time.Time) (stage, time.Time) {
 	if r.stage == ended || r.pod.DeletionTimestamp != nil || HasEnded(r.pod) {
 		return ended, time.Time{}
+	}
+	if r.stage == arrived {
+		return arrived, time.Time{}
 	}
 	if r.initialized.IsZero() {
 		initFor, _ := time.ParseDuration(r.pod.Annotations[InitForAnnotation])
@@ -78,19 +91,22 @@ func (r *podRun) exitCode() int32 {
 	return int32(code)
 }
 
-func (r *podRun) wantsCards() bool {
-	count := r.requests[GPUResource]
-	return !count.IsZero()
+func (r *podRun) nextPluginDue() time.Time {
+	gap, _ := time.ParseDuration(r.pod.Annotations[PluginGapAnnotation])
+	return r.lastServed.Add(gap)
 }
 
-func (r *podRun) cardUse() map[string]Use { return r.grant.Use(r.pod, r.stage >= running) }
+func (r *podRun) cardUse(vendor string) map[string]Use {
+	return r.grants[vendor].Use(r.pod, r.stage >= running)
+}
 
-func (r *podRun) checkAgainst(node *corev1.Node, residents []*podRun) *rejection {
-	cards, err := Cards(node)
-	if err != nil {
-		return allocationFailure("", "%v", err)
+func (r *podRun) flush(ctx context.Context) error {
+	for ; len(r.writes) > 0; r.writes = r.writes[1:] {
+		if err := r.writes[0](ctx); err != nil {
+			return err
+		}
 	}
-	return checkCards(cards, r, residents)
+	return nil
 }
 
 // HasEnded reports whether a pod has succeeded or failed, and so holds nothing.

@@ -1,7 +1,6 @@
 package standin
 
 import (
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -21,39 +20,13 @@ const (
 	ToAllocateAnnotation = "hami.io/vgpu-devices-to-allocate"
 	BindPhaseAnnotation  = "hami.io/bind-phase"
 	BindTimeAnnotation   = "hami.io/bind-time"
-
-	vendorWord = "NVIDIA"
+	MIGAnnotation        = "hami.io/vgpu-mig-allocations"
 )
-
-// Card is an entry of a node's RegisterAnnotation.
-type Card struct {
-	ID        string `json:"id"`
-	Index     int    `json:"index,omitempty"`
-	Slots     int64  `json:"count"`
-	MemoryMiB int64  `json:"devmem"`
-	Cores     int64  `json:"devcore"`
-	Model     string `json:"type"`
-	NUMA      int    `json:"numa,omitempty"`
-	Mode      string `json:"mode,omitempty"`
-	Healthy   bool   `json:"health,omitempty"`
-}
-
-// Cards reads a node's inventory. It is nil on a node without HAMi's plugin.
-func Cards(node *corev1.Node) ([]Card, error) {
-	text, present := node.Annotations[RegisterAnnotation]
-	if !present {
-		return nil, nil
-	}
-	cards := []Card{}
-	if err := json.Unmarshal([]byte(text), &cards); err != nil {
-		return nil, fmt.Errorf("%s: %w", RegisterAnnotation, err)
-	}
-	return cards, nil
-}
 
 // Share is the part of one card that one container may use.
 type Share struct {
 	Card      string
+	Vendor    string
 	MemoryMiB int64
 	Cores     int64
 }
@@ -83,14 +56,14 @@ func ParseGrant(text string) (Grant, error) {
 }
 
 func parseShare(device string) (Share, error) {
-	if fields := strings.Split(device, ","); len(fields) >= 4 && strings.Contains(fields[1], vendorWord) {
+	if fields := strings.Split(device, ","); len(fields) >= 4 {
 		memory, memoryErr := strconv.ParseUint(fields[2], 10, 31)
 		cores, coresErr := strconv.ParseUint(fields[3], 10, 31)
 		if memoryErr == nil && coresErr == nil {
-			return Share{fields[0], int64(memory), int64(cores)}, nil
+			return Share{fields[0], fields[1], int64(memory), int64(cores)}, nil
 		}
 	}
-	return Share{}, fmt.Errorf("%q is not id,%s,memory,cores", device, vendorWord)
+	return Share{}, fmt.Errorf("%q is not id,vendor,memory,cores", device)
 }
 
 // String gives the form of the annotations.
@@ -98,12 +71,15 @@ func (g Grant) String() string {
 	var text strings.Builder
 	for _, shares := range g {
 		for _, share := range shares {
-			fmt.Fprintf(&text, "%s,%s,%d,%d:", share.Card, vendorWord, share.MemoryMiB, share.Cores)
+			fmt.Fprintf(&text, "%s,%s,%d,%d:", share.Card, share.Vendor, share.MemoryMiB, share.Cores)
 		}
 		text.WriteByte(';')
 	}
 	return text.String()
 }
+
+// listsDevices says whether a record has anything left in it.
+func listsDevices(record string) bool { return strings.Contains(record, ",") }
 
 // lockHolder returns the namespace/name in a node's lock. It is empty without a lock, and for the
 // old form that has only a time.

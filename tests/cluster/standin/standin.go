@@ -1,4 +1,4 @@
-// Package standin plays the kubelet and HAMi's NVIDIA device plugin for every node of a cluster.
+// Package standin plays the kubelet and the device plugins of every node of a cluster.
 //
 // It is written from the node's side of the protocol and imports nothing of Berth, so that it can
 // judge Berth: it records a Violation where real hardware would have come to harm.

@@ -6,7 +6,8 @@ import "fmt"
 type Kind string
 
 const (
-	// Overbooked means that a card was promised more memory, compute or containers than it has.
+	// Overbooked means that a card was promised more memory, compute or containers than it has, or
+	// one MIG slice twice.
 	Overbooked Kind = "a card is overbooked"
 	// WrongPod means that the protocol led the device plugin to the grant of another pod.
 	WrongPod Kind = "a pod got another's grant"
