@@ -60,6 +60,7 @@ constexpr std::string_view kVendors = R"pb(
     allocated_annotation: "volcano.sh/vgpu-ids-new"
     to_allocate_annotation: "volcano.sh/devices-to-allocate"
     bind_prefix: "volcano.sh/"
+    timed_lock_annotation: "hamivgpu"
   }
   vendors {
     name: "DCU"
@@ -94,6 +95,8 @@ constexpr std::string_view kVendors = R"pb(
     allocated_annotation: "hami.io/cambricon-mlu-devices-allocated"
     to_allocate_annotation: "hami.io/cambricon-mlu-devices-to-allocate"
     grant_annotations { key: "CAMBRICON_DSMLU_ASSIGNED" value: "false" }
+    # HAMi has corrected this spelling, but Cambricon's plugin still looks for it.
+    grant_annotations { key: "CAMBRICON_DSMLU_ASSIGHED" value: "false" }
     grant_annotations { key: "CAMBRICON_DSMLU_PROFILE" value: "{index}_{cores}_{memory}" }
     timed_lock_annotation: "cambricon.com/dsmlu.lock"
   }

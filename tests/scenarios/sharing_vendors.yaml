@@ -43,8 +43,9 @@ Cambricon:
     hami.io/cambricon-mlu-devices-allocated: "n1-cambricon-mlu-1,MLU,5120,10:;"
     hami.io/cambricon-mlu-devices-to-allocate: "n1-cambricon-mlu-1,MLU,5120,10:;"
     CAMBRICON_DSMLU_ASSIGNED: "false"
+    CAMBRICON_DSMLU_ASSIGHED: "false"
     CAMBRICON_DSMLU_PROFILE: 1_10_20
-    annotations: 8
+    annotations: 9
     lock: no
     timedLock: cambricon.com/dsmlu.lock
   - bind: a

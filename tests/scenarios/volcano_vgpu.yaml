@@ -20,6 +20,7 @@ Volcano's names are read and written:
     annotations: 6
     labels: 0
     lock: no
+    timedLock: hamivgpu
   - bind: a
   - restart:
   - inventory: {n1 GPU-a: 1000/0/1, n1 GPU-b: 3000/30/1, n1 GPU-a residents: a.app2}
