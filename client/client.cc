@@ -52,6 +52,9 @@ absl::Status FromGrpc(const grpc::Status& status, const std::string& address) {
                                            "; check that `berth serve` is running there (",
                                            status.error_message(), ")"));
   }
+  if (code == absl::StatusCode::kInternal && status.error_message().empty()) {
+    return absl::InternalError("the server could not read the request; write all text in UTF-8");
+  }
   return absl::Status(code, status.error_message());
 }
 

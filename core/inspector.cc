@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -10,12 +11,18 @@
 #include "core/cluster/cluster.h"
 #include "core/cluster/plan.h"
 #include "core/cluster/reports.h"
+#include "core/inspect/capacity.h"
 #include "core/inspect/capture.h"
 #include "core/inspect/comparison.h"
+#include "core/inspect/defrag.h"
+#include "core/inspect/drain.h"
 #include "core/inspect/eviction_log.h"
+#include "core/inspect/explain.h"
+#include "core/inspect/lookup.h"
 #include "core/inspect/overview.h"
 #include "core/inspect/redactor.h"
 #include "core/inspect/wait_reasons.h"
+#include "core/kube/pod_reader.h"
 #include "core/kube/timestamp.h"
 
 namespace berth {
@@ -28,6 +35,13 @@ absl::Status AtField(std::string_view field, const absl::Status& status) {
 }
 
 }  // namespace
+
+v1::Config InPlaceOf(const v1::Config& before, v1::Config after) {
+  if (before.has_hami_device_config() && !after.has_hami_device_config()) {
+    *after.mutable_hami_device_config() = before.hami_device_config();
+  }
+  return after;
+}
 
 Inspector::Inspector(Engine& engine)
     : Inspector(engine, [](absl::FunctionRef<void()> step) { step(); }) {}
@@ -47,6 +61,16 @@ absl::StatusOr<Capture> Inspector::TakeCapture() {
     }
   });
   return capture;
+}
+
+template <typename Use>
+auto Inspector::OnCopy(absl::Time now, Use use) {
+  using Result = std::invoke_result_t<Use, const Capture&, Cluster&>;
+  const absl::StatusOr<Capture> capture = TakeCapture();
+  if (!capture.ok()) return Result(capture.status());
+  const absl::StatusOr<std::unique_ptr<Cluster>> copy = capture->Rebuild(engine_.config_, now);
+  if (!copy.ok()) return Result(copy.status());
+  return use(*capture, **copy);
 }
 
 absl::StatusOr<std::optional<v1::Plan>> Inspector::PlanIfUnwatched(absl::Time now) {
@@ -88,10 +112,73 @@ absl::StatusOr<v1::OverviewResponse> Inspector::Overview(const v1::OverviewReque
                       *round ? &**round : nullptr, now);
 }
 
+absl::StatusOr<std::optional<v1::ExplainResponse>> Inspector::TryToExplain(const v1::PodRef& ref,
+                                                                           absl::Time now) {
+  using Result = absl::StatusOr<std::optional<v1::ExplainResponse>>;
+  Result result;
+  EvictionLog::Entry past;
+  bool needs_round = false;
+  guard_([&] {
+    if (absl::Status ready = engine_.CheckReady(); !ready.ok()) {
+      result = ready;
+      return;
+    }
+    Cluster& cluster = *engine_.cluster_;
+    past = engine_.evictions_->Find(PodKey(ref.namespace_(), ref.name()));
+    const KnownPod* known = cluster.pods().Find(ref);
+    needs_round = known != nullptr && !known->hold && !cluster.waiting().is_watched();
+    if (!needs_round) result = ExplainPod(ref, cluster, past.get(), now);
+  });
+  if (!needs_round) return result;
+  return OnCopy(now, [&](const Capture&, Cluster& copy) -> Result {
+    return ExplainPodAfterRound(ref, copy, past.get(), now);
+  });
+}
+
+absl::StatusOr<v1::ExplainResponse> Inspector::Explain(const v1::ExplainRequest& request,
+                                                       absl::Time now) {
+  absl::StatusOr<std::optional<v1::ExplainResponse>> answer = TryToExplain(request.pod_ref(), now);
+  if (answer.ok() && !*answer) {
+    std::vector<std::shared_ptr<const Pod>> pods;
+    guard_([&] { pods = AllPods(*engine_.cluster_); });
+    const absl::StatusOr<v1::PodRef> meant = GuessPod(request.pod_ref(), pods);
+    if (!meant.ok()) return meant.status();
+    answer = TryToExplain(*meant, now);
+  }
+  if (!answer.ok()) return answer.status();
+  if (!*answer)
+    return absl::NotFoundError(absl::StrCat("pod ", request.pod_ref().name(), " has just gone"));
+  return **std::move(answer);
+}
+
+absl::StatusOr<v1::CapacityResponse> Inspector::Capacity(const v1::CapacityRequest& request,
+                                                         absl::Time now) {
+  return OnCopy(now, [&](const Capture& capture, Cluster& copy) {
+    capture.BookKeptRoom(copy, nullptr);
+    return MeasureCapacity(request, copy, now);
+  });
+}
+
+absl::StatusOr<v1::DrainResponse> Inspector::Drain(const v1::DrainRequest& request,
+                                                   absl::Time now) {
+  return OnCopy(now, [&](const Capture& capture, Cluster& copy) {
+    capture.BookKeptRoom(copy, nullptr);
+    return RehearseDrain(request, copy, now);
+  });
+}
+
+absl::StatusOr<v1::DefragResponse> Inspector::Defrag(const v1::DefragRequest& request,
+                                                     absl::Time now) {
+  return OnCopy(now, [&](const Capture& capture, Cluster& copy) {
+    return PlanDefrag(request, capture, copy, now);
+  });
+}
+
 absl::StatusOr<v1::PlanResponse> Inspector::Plan(const v1::PlanRequest& request, absl::Time now) {
   const absl::StatusOr<Capture> capture = TakeCapture();
   if (!capture.ok()) return capture.status();
-  const v1::Config& config = request.has_config() ? request.config() : engine_.config_;
+  const v1::Config config =
+      request.has_config() ? InPlaceOf(engine_.config_, request.config()) : engine_.config_;
   absl::StatusOr<std::unique_ptr<Cluster>> copy = capture->Rebuild(config, now);
   if (!copy.ok()) return AtField("config", copy.status());
   v1::PlanResponse response;
@@ -100,7 +187,8 @@ absl::StatusOr<v1::PlanResponse> Inspector::Plan(const v1::PlanRequest& request,
 
   const v1::Alternative& alternative = request.alternative();
   copy->reset();
-  copy = capture->Rebuild(alternative.has_config() ? alternative.config() : config, now);
+  copy = capture->Rebuild(
+      alternative.has_config() ? InPlaceOf(config, alternative.config()) : config, now);
   if (!copy.ok()) return AtField("alternative.config", copy.status());
   const std::vector<v1::Problem> problems = (*copy)->Apply(alternative.changes(), now);
   *response.mutable_comparison() = Compare(response.plan(), MakePlan(**copy, now), problems);

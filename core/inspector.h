@@ -20,6 +20,9 @@ class WaitReasons;
 
 inline constexpr int kSnapshotFormatVersion = 1;
 
+// HAMi's device configuration comes from a file of its own, so it stays unless `after` has one too.
+v1::Config InPlaceOf(const v1::Config& before, v1::Config after);
+
 // Answers questions about an engine, and changes none of its later decisions.
 //
 // It touches the engine only in short steps under its guard, so its calls may overlap with each
@@ -33,6 +36,10 @@ class Inspector {
 
   v1::InventoryResponse Inventory(const v1::InventoryRequest& request);
   absl::StatusOr<v1::OverviewResponse> Overview(const v1::OverviewRequest& request, absl::Time now);
+  absl::StatusOr<v1::ExplainResponse> Explain(const v1::ExplainRequest& request, absl::Time now);
+  absl::StatusOr<v1::CapacityResponse> Capacity(const v1::CapacityRequest& request, absl::Time now);
+  absl::StatusOr<v1::DrainResponse> Drain(const v1::DrainRequest& request, absl::Time now);
+  absl::StatusOr<v1::DefragResponse> Defrag(const v1::DefragRequest& request, absl::Time now);
   absl::StatusOr<v1::PlanResponse> Plan(const v1::PlanRequest& request, absl::Time now);
 
   // Gives `send` each part, and at least one. CANCELLED once `send` returns false.
@@ -40,6 +47,12 @@ class Inspector {
 
  private:
   absl::StatusOr<Capture> TakeCapture();
+  // Calls `use` with a capture, and the cluster rebuilt from it.
+  template <typename Use>
+  auto OnCopy(absl::Time now, Use use);
+  // Nothing if the pod is unknown.
+  absl::StatusOr<std::optional<v1::ExplainResponse>> TryToExplain(const v1::PodRef& ref,
+                                                                  absl::Time now);
   // Nothing while the engine runs rounds of its own.
   absl::StatusOr<std::optional<v1::Plan>> PlanIfUnwatched(absl::Time now);
 

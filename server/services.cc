@@ -201,6 +201,26 @@ class InspectorService final : public v1::Inspector::Service {
     return status;
   }
 
+  grpc::Status Explain(grpc::ServerContext* context, const v1::ExplainRequest* request,
+                       v1::ExplainResponse* response) override {
+    return Ask(glances_, &Inspector::Explain, *context, *request, *response);
+  }
+
+  grpc::Status Capacity(grpc::ServerContext* context, const v1::CapacityRequest* request,
+                        v1::CapacityResponse* response) override {
+    return Ask(rehearsals_, &Inspector::Capacity, *context, *request, *response);
+  }
+
+  grpc::Status Drain(grpc::ServerContext* context, const v1::DrainRequest* request,
+                     v1::DrainResponse* response) override {
+    return Ask(rehearsals_, &Inspector::Drain, *context, *request, *response);
+  }
+
+  grpc::Status Defrag(grpc::ServerContext* context, const v1::DefragRequest* request,
+                      v1::DefragResponse* response) override {
+    return Ask(rehearsals_, &Inspector::Defrag, *context, *request, *response);
+  }
+
   grpc::Status Plan(grpc::ServerContext* context, const v1::PlanRequest* request,
                     v1::PlanResponse* response) override {
     return Ask(rehearsals_, &Inspector::Plan, *context, *request, *response);

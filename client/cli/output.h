@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "google/protobuf/message.h"
 
 namespace berth {
@@ -12,6 +13,14 @@ namespace berth {
 // Both write to standard output, and fail unless all of it was written.
 absl::Status Print(std::string_view text);
 absl::Status PrintJson(const google::protobuf::Message& message);
+
+// Whether standard output is a terminal whose user has not set NO_COLOR.
+bool WantsColor();
+
+// What to do with fields that are zero or empty.
+enum class Defaults { kShown, kLeftOut };
+
+absl::StatusOr<std::string> ToJson(const google::protobuf::Message& message, Defaults defaults);
 
 absl::Status WriteFile(const std::string& path, std::string_view text);
 

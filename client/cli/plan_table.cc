@@ -6,12 +6,11 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "client/cli/text.h"
 
 namespace berth {
 namespace {
-
-std::string FullName(const auto& pod) { return absl::StrCat(pod.namespace_(), "/", pod.name()); }
 
 std::string Placements(const v1::Plan& plan) {
   if (plan.pods().empty()) return "";
@@ -35,18 +34,8 @@ std::string Placements(const v1::Plan& plan) {
   return FormatTable(rows) + "\n";
 }
 
-std::string Section(std::string_view title, std::string_view lines) {
-  return lines.empty() ? "" : absl::StrCat(title, ":\n", lines, "\n");
-}
-
 std::string NameAndReason(const auto& pod) {
-  return absl::StrCat("  ", Printable(FullName(pod)), "\n    ", Printable(pod.reason()), "\n");
-}
-
-std::string Evictions(const v1::Plan& plan) {
-  std::string lines;
-  for (const v1::Eviction& eviction : plan.evictions()) lines += NameAndReason(eviction);
-  return lines;
+  return Line(1, FullName(pod)) + Line(2, pod.reason());
 }
 
 std::string Reasons(const v1::Plan& plan, v1::PlannedPod::Outcome outcome) {
@@ -57,12 +46,37 @@ std::string Reasons(const v1::Plan& plan, v1::PlannedPod::Outcome outcome) {
   return lines;
 }
 
-std::string Problems(const v1::Plan& plan) {
+std::string Problems(const google::protobuf::RepeatedPtrField<v1::Problem>& problems) {
   std::string lines;
-  for (const v1::Problem& problem : plan.problems()) {
-    absl::StrAppend(&lines, "  ", Printable(problem.message()), "\n");
-  }
+  for (const v1::Problem& problem : problems) lines += Line(1, problem.message());
   return lines;
+}
+
+std::string Decision(bool is_planned, const v1::PlannedPod& pod) {
+  if (!is_planned) return "-";
+  std::string text = v1::PlannedPod::Outcome_Name(pod.outcome());
+  if (pod.held()) text += " (held)";
+  if (pod.has_node()) absl::StrAppend(&text, " ", pod.node(), " ", CardIds(pod.devices()));
+  return text;
+}
+
+std::string ChangedPods(const v1::Comparison& comparison) {
+  if (comparison.pods().empty()) return "No pending pod's decision changes.\n\n";
+  std::vector<TableRow> rows = {{"POD", "BEFORE", "AFTER"}};
+  std::string reasons;
+  for (const v1::ChangedPod& pod : comparison.pods()) {
+    rows.push_back({FullName(pod.has_after() ? pod.after() : pod.before()),
+                    Decision(pod.has_before(), pod.before()),
+                    Decision(pod.has_after(), pod.after())});
+    if (pod.after().has_reason()) reasons += NameAndReason(pod.after());
+  }
+  return absl::StrCat(FormatTable(rows), "\n", Section("Not placed after the change", reasons));
+}
+
+std::string Totals(const v1::PlanTotals& totals) {
+  return absl::StrCat(totals.placed(), " placed, ", totals.pending(), " pending, ",
+                      totals.invalid(), " invalid, ", Counted(totals.evictions(), "eviction"),
+                      ".\n");
 }
 
 std::string Summary(const v1::Plan& plan) {
@@ -86,11 +100,34 @@ std::string Summary(const v1::Plan& plan) {
 
 }  // namespace
 
+std::string CardIds(const google::protobuf::RepeatedPtrField<v1::DeviceShare>& devices) {
+  constexpr int kMostIds = 2;
+  if (devices.size() > kMostIds) return absl::StrCat("(", devices.size(), " cards)");
+  return absl::StrJoin(devices, ",", [](std::string* out, const v1::DeviceShare& share) {
+    out->append(share.id());
+  });
+}
+
+std::string ListEvictions(const google::protobuf::RepeatedPtrField<v1::Eviction>& evictions) {
+  std::string lines;
+  for (const v1::Eviction& eviction : evictions) lines += NameAndReason(eviction);
+  return lines;
+}
+
+std::string FormatComparison(const v1::Comparison& comparison) {
+  return absl::StrCat(
+      ChangedPods(comparison),
+      Section("Evicted only after the change", ListEvictions(comparison.new_evictions())),
+      Section("No longer evicted", ListEvictions(comparison.spared())),
+      Section("New problems", Problems(comparison.new_problems())),
+      "Before: ", Totals(comparison.before()), "After:  ", Totals(comparison.after()));
+}
+
 std::string FormatPlan(const v1::Plan& plan) {
-  return absl::StrCat(Placements(plan), Section("Evictions", Evictions(plan)),
+  return absl::StrCat(Placements(plan), Section("Evictions", ListEvictions(plan.evictions())),
                       Section("Pending", Reasons(plan, v1::PlannedPod::PENDING)),
                       Section("Invalid", Reasons(plan, v1::PlannedPod::INVALID)),
-                      Section("Problems", Problems(plan)), Summary(plan));
+                      Section("Problems", Problems(plan.problems())), Summary(plan));
 }
 
 }  // namespace berth

@@ -52,6 +52,14 @@ std::string Counted(int64_t count, std::string_view noun) {
   return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
 }
 
+std::string Section(std::string_view title, std::string_view lines) {
+  return lines.empty() ? "" : absl::StrCat(title, ":\n", lines, "\n");
+}
+
+std::string Line(int depth, std::string_view text) {
+  return absl::StrCat(std::string(kColumnGap * depth, ' '), Printable(text), "\n");
+}
+
 std::string FormatTable(const std::vector<TableRow>& rows) {
   std::vector<size_t> widths;
   for (const TableRow& row : rows) {

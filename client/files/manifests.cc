@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/files/input_file.h"
 #include "client/files/object_collector.h"
+#include "client/files/snapshot_reader.h"
 #include "client/files/yaml_tree.h"
 
 namespace berth {
@@ -52,15 +53,23 @@ absl::Status CheckIsManifest(const InputFile& file, const YamlNode& document) {
   return absl::OkStatus();
 }
 
-absl::Status ReadFile(const std::string& path, ObjectCollector& collector) {
+absl::Status ReadFile(const std::string& path, ObjectCollector& collector,
+                      SnapshotReader& snapshot) {
   absl::StatusOr<InputFile> file = InputFile::Open(path);
   if (!file.ok()) return file.status();
 
   // Items that need their list's kind, which may come after them, and all that follow those.
   std::vector<YamlRef> waiting;
+  const auto add_item = [&](const YamlNode& list, const YamlNode& item) {
+    if (IsSnapshot(list)) {
+      snapshot.AddItem(file->name(), item);
+    } else {
+      collector.Add(file->name(), item, KindOfItems(list));
+    }
+  };
   const auto on_item = [&](const YamlNode& list, YamlRef item) {
     if (waiting.empty() && !((*item)["kind"].text.empty() && list["kind"].text.empty())) {
-      collector.Add(file->name(), *item, KindOfItems(list));
+      add_item(list, *item);
     } else {
       waiting.push_back(std::move(item));
     }
@@ -69,9 +78,8 @@ absl::Status ReadFile(const std::string& path, ObjectCollector& collector) {
   const auto on_document = [&](const YamlNode& document) {
     is_empty = false;
     if (absl::Status status = CheckIsManifest(*file, document); !status.ok()) return status;
-    for (const YamlRef& item : std::exchange(waiting, {})) {
-      collector.Add(file->name(), *item, KindOfItems(document));
-    }
+    for (const YamlRef& item : std::exchange(waiting, {})) add_item(document, *item);
+    if (IsSnapshot(document)) return snapshot.Finish(file->name(), document);
     collector.Add(file->name(), document, "");
     return absl::OkStatus();
   };
@@ -85,14 +93,17 @@ absl::Status ReadFile(const std::string& path, ObjectCollector& collector) {
 
 absl::StatusOr<Manifests> ReadManifests(const std::vector<std::string>& paths) {
   ObjectCollector collector;
+  SnapshotReader snapshot;
   for (const std::string& path : paths) {
     const absl::StatusOr<std::vector<std::string>> files = FilesAt(path);
     if (!files.ok()) return files.status();
     for (const std::string& file : *files) {
-      if (absl::Status status = ReadFile(file, collector); !status.ok()) return status;
+      if (absl::Status status = ReadFile(file, collector, snapshot); !status.ok()) return status;
     }
   }
-  return std::move(collector).Finish();
+  Manifests manifests = std::move(collector).Finish();
+  std::move(snapshot).MoveTo(manifests);
+  return manifests;
 }
 
 }  // namespace berth

@@ -1,10 +1,12 @@
 #ifndef BERTH_CLIENT_FILES_MANIFESTS_H_
 #define BERTH_CLIENT_FILES_MANIFESTS_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "berth/v1/snapshot.pb.h"
 #include "berth/v1/state.pb.h"
 
 namespace berth {
@@ -14,6 +16,9 @@ struct Manifests {
   // faulty field keeps what could be read, and carries the fault in the annotation
   // berth.dev/(unreadable).
   v1::Changes objects;
+  // What `berth snapshot` wrote, if one of the files is such. `objects` go on top of it.
+  std::optional<v1::SnapshotFile> snapshot;
+  std::string snapshot_name;
   // What was skipped or replaced that the user may not expect.
   std::vector<std::string> notes;
 };

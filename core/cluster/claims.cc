@@ -118,13 +118,19 @@ void Claims::Lift(const Placed& place, Trial& trial) const {
   if (ledger_.books(place.node).bookings().contains(&stand_in)) trial.Unbook(place.node, stand_in);
 }
 
-void Claims::LiftOwn(const Pod& pod, Trial& trial) const {
+std::vector<const Placed*> Claims::RoomOf(const Pod& pod) const {
+  std::vector<const Placed*> room;
   if (const auto id = ids_by_pod_.find(pod.key); id != ids_by_pod_.end()) {
-    Lift(claims_.at(id->second).places.at(pod.key), trial);
+    room.push_back(&claims_.at(id->second).places.at(pod.key));
   }
   if (const auto hold = HoldOf(pod); hold != holds_.end()) {
-    for (const Placed& place : hold->room.places) Lift(place, trial);
+    for (const Placed& place : hold->room.places) room.push_back(&place);
   }
+  return room;
+}
+
+void Claims::LiftOwn(const Pod& pod, Trial& trial) const {
+  for (const Placed* place : RoomOf(pod)) Lift(*place, trial);
 }
 
 void Claims::LiftOverlays(NodeId node, const Claim& own, Trial& trial) const {

@@ -78,6 +78,8 @@ class Claims {
 
   // Those that keep room for the pod itself, or hold it for its job.
   void LiftOwn(const Pod& pod, Trial& trial) const;
+  // The same places, left where they are.
+  std::vector<const Placed*> RoomOf(const Pod& pod) const;
   // Those on `node` that are only booked on top of others: held room, and claims other than `own`
   // that are not on offer yet. What is left is what a pod of `own` must fit beside.
   void LiftOverlays(NodeId node, const Claim& own, Trial& trial) const;

@@ -1,6 +1,7 @@
 #include "core/cluster/cluster.h"
 
 #include <algorithm>
+#include <iterator>
 #include <string_view>
 #include <utility>
 
@@ -240,16 +241,16 @@ std::vector<StoredObject> Cluster::StoredObjects() const {
     if (kind == kNode) continue;
     for (const auto& [key, sent] : sent_[kind]) objects.push_back(sent.stored);
   }
-  // By id, which breaks ties between nodes.
-  for (NodeId id = 0; id < ledger_.id_limit(); ++id) {
-    const NodeBooks& books = ledger_.books(id);
-    if (books.present()) objects.push_back(sent_[kNode].at(books.name()).stored);
+  // By id, which breaks ties between nodes. Both maps are in the order of the names.
+  std::vector<StoredObject> nodes(ledger_.id_limit());
+  auto id = ledger_.ids_by_name().begin();
+  for (const auto& [name, sent] : sent_[kNode]) {
+    while (id->first != name) ++id;
+    nodes[id->second] = sent.stored;
   }
-  pods_.finished().AppendStored(objects);
-  for (const KnownPod& known : pods_.all()) {
-    objects.push_back(known.stored);
-    if (known.hold && known.hold->lease) objects.push_back(Store(pods_.Describe(*known.hold)));
-  }
+  std::erase(nodes, nullptr);
+  std::ranges::move(nodes, std::back_inserter(objects));
+  pods_.AppendStored(objects);
   return objects;
 }
 

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <utility>
 
+#include "absl/base/prefetch.h"
 #include "absl/strings/str_cat.h"
 #include "core/kube/allocation_record.h"
 #include "core/kube/annotations.h"
@@ -73,6 +74,22 @@ v1::Grant Pods::Describe(const Booking& booking, NodeId node,
                          grant);
   }
   return grant;
+}
+
+void Pods::AppendStored(std::vector<StoredObject>& objects) const {
+  finished_.AppendStored(objects);
+  // Decisions wait meanwhile, and nearly all the time goes on cache misses. Counting a reference
+  // would wait for each in turn, so the counts are fetched during a first pass.
+  std::vector<const KnownPod*> in_order;
+  in_order.reserve(pods_.size());
+  for (const KnownPod& known : pods_) {
+    absl::PrefetchToLocalCacheForWrite(known.stored.get());
+    in_order.push_back(&known);
+  }
+  for (const KnownPod* known : in_order) {
+    objects.push_back(known->stored);
+    if (known->hold && known->hold->lease) objects.push_back(Store(Describe(*known->hold)));
+  }
 }
 
 Pod Pods::Read(const v1::Pod& object) {

@@ -106,6 +106,9 @@ class Pods {
   }
   v1::Grant Describe(const Booking& booking, NodeId node, const std::optional<Lease>& lease) const;
 
+  // The pods and their grants, in an order that rebuilds them.
+  void AppendStored(std::vector<StoredObject>& objects) const;
+
   // Reads a pod without keeping it.
   Pod Read(const v1::Pod& object);
 

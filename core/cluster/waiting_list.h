@@ -56,6 +56,8 @@ class WaitingList {
   // What to say of a pod that found no node, if not that.
   std::optional<v1::Refusal> FindExcuse(const Pod& pod) { return gate_.FindExcuse(pod); }
 
+  // The room that is kept or held for the pod.
+  std::vector<const Placed*> RoomOf(const Pod& pod) const { return claims_.RoomOf(pod); }
   // Frees the room that is kept or held for the pod, for as long as `trial` is open.
   void LiftRoomOf(const Pod& pod, Trial& trial) const { claims_.LiftOwn(pod, trial); }
   // Does that, and if the room is on offer, also clears what others have booked on top of it.

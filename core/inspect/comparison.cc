@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
@@ -27,11 +28,18 @@ v1::PlanTotals TotalsOf(const v1::Plan& plan) {
   return totals;
 }
 
+// In no order, and without plain cards, among which the kubelet picks.
+std::vector<std::string> SharesOf(const v1::PlannedPod& pod) {
+  std::vector<std::string> shares;
+  if (pod.annotations().empty()) return shares;
+  for (const v1::DeviceShare& share : pod.devices()) shares.push_back(share.SerializeAsString());
+  std::ranges::sort(shares);
+  return shares;
+}
+
 bool IsSameDecision(const v1::PlannedPod& a, const v1::PlannedPod& b) {
   return a.outcome() == b.outcome() && a.node() == b.node() && a.held() == b.held() &&
-         std::ranges::equal(a.devices(), b.devices(), [](const auto& x, const auto& y) {
-           return x.SerializeAsString() == y.SerializeAsString();
-         });
+         SharesOf(a) == SharesOf(b);
 }
 
 Evictions Without(const Evictions& all, const Evictions& others) {

@@ -162,11 +162,12 @@ class Survey {
     for (const auto& [pod, booking] : books.bookings()) {
       if (pod->request->cards.empty()) continue;
       const Footprint held = Footprint::Of(booking, books);
+      const double cards = CardsIn(held, *pod);
+      const double memory_mib = SumOverVendors(held, *pod, Resource::Role::kDeviceMemory);
       ForTeamsOf(*pod, [&](v1::TeamUse& use) {
         use.set_pods(use.pods() + 1);
-        use.set_cards(use.cards() + CardsIn(held, *pod));
-        use.set_memory_mib(use.memory_mib() +
-                           SumOverVendors(held, *pod, Resource::Role::kDeviceMemory));
+        use.set_cards(use.cards() + cards);
+        use.set_memory_mib(use.memory_mib() + memory_mib);
       });
     }
   }

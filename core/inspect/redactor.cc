@@ -1,5 +1,6 @@
 #include "core/inspect/redactor.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -54,23 +55,22 @@ bool Redactor::IsRead(std::string_view key) const { return kept_.contains(Domain
 
 void Redactor::Redact(v1::ObjectMeta& metadata) const {
   StringMap& annotations = *metadata.mutable_annotations();
-  StringMap kept;
   // A sharing selector may name any key, but needs only the values that it names too.
-  if (!sharing_terms_.empty()) {
-    for (const auto& [key, value] : sharing_terms_.ViewOf({.annotations = ToLabels(annotations)})) {
-      kept[key] = value && value->size() <= kLongestSelectorValue ? *value : kHidden;
-    }
-  }
+  SharingTerms::View named;
+  if (!sharing_terms_.empty())
+    named = sharing_terms_.ViewOf({.annotations = ToLabels(annotations)});
   for (auto& [key, value] : annotations) {
-    if (IsRead(key)) kept[key] = std::move(value);
+    if (IsRead(key)) continue;
+    const bool is_named = value.size() <= kLongestSelectorValue &&
+                          std::ranges::count(named, SharingTerms::View::value_type(key, value)) > 0;
+    if (!is_named) value = kHidden;
   }
-  annotations.swap(kept);
 }
 
 void Redactor::Redact(v1::Changes& changes) const {
   const auto redact = [&](auto*... lists) {
     const auto each = [&](auto& list) {
-      for (auto& object : list) Redact(*object.mutable_metadata());
+      for (auto& object : list) this->Redact(*object.mutable_metadata());
     };
     (each(*lists), ...);
   };

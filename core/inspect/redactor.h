@@ -16,7 +16,8 @@ namespace berth {
 // Takes out of a snapshot whatever could be a secret, and nothing that a decision reads.
 //
 // Tools copy whole manifests, tokens and templates into annotations, and no list of those is ever
-// complete. So it keeps only the annotations of schedulers and of the vendors in the settings.
+// complete. So it keeps the values only of the annotations of schedulers and of the vendors in the
+// settings.
 class Redactor {
  public:
   explicit Redactor(const Cluster& cluster);

@@ -4,8 +4,8 @@
 #include <functional>
 #include <utility>
 
-#include "core/fit/card_rules.h"
 #include "core/fit/node_rules.h"
+#include "core/inspect/suitability.h"
 
 namespace berth {
 namespace {
@@ -86,9 +86,7 @@ StrandingJudge::StrandingJudge(const Settings& settings, absl::Span<const Probe>
 
 bool StrandingJudge::AcceptsKind(const Request& request, const DeviceKind& kind) const {
   return std::ranges::any_of(request.cards, [&](const CardDemand& demand) {
-    return demand.vendor == kind.vendor &&
-           CheckKind(demand, request.FilterFor(kind.vendor), kind,
-                     settings_.vendors[kind.vendor].name()) == kPasses;
+    return WouldSuit(kind, demand, request, settings_);
   });
 }
 

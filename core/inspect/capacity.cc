@@ -1,0 +1,124 @@
+#include "core/inspect/capacity.h"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "core/cluster/lone_pod.h"
+#include "core/inspect/findings.h"
+#include "core/inspect/lookup.h"
+#include "core/inspect/stranding.h"
+#include "core/inspect/successor.h"
+#include "core/inspect/wording.h"
+#include "core/kube/pod_reader.h"
+
+namespace berth {
+namespace {
+
+// Bounds the copy's memory, as there may be no end to pods that ask for next to nothing.
+constexpr int kMostCounted = 100'000;
+
+absl::StatusOr<Pod> ReadShape(const v1::CapacityRequest& request, Cluster& copy) {
+  v1::Pod object = request.pod();
+  if (request.has_pod_ref()) {
+    const absl::StatusOr<const KnownPod*> known = LookUpPod(request.pod_ref(), copy);
+    if (!known.ok()) return known.status();
+    object = StoredPod((*known)->stored);
+  }
+  if (object.metadata().name().empty()) object.mutable_metadata()->set_name("(shape)");
+  absl::Status named = CheckPodName(object.metadata().namespace_(), object.metadata().name());
+  if (!named.ok()) return named;
+  Pod pod = copy.Read(SuccessorOf(std::move(object)));
+  if (!pod.fault.empty()) return absl::InvalidArgumentError(pod.fault);
+  pod.batch.gang.clear();
+  pod.batch.topology.reset();
+  return pod;
+}
+
+void CountGrant(const v1::Grant& grant, const Ledger& ledger, v1::CapacityResponse& out) {
+  out.set_fits(out.fits() + 1);
+  ++(*out.mutable_fits_by_node())[grant.node()];
+  if (grant.devices().empty()) return;
+  const std::vector<Device>& devices =
+      ledger.books(*ledger.FindPresent(grant.node())).node().devices;
+  const auto card = std::ranges::find(devices, grant.devices(0).id(), &Device::id);
+  if (card != devices.end()) ++(*out.mutable_fits_by_model())[card->kind->model];
+}
+
+void Fill(const Pod& shape, Cluster& copy, absl::Time now, v1::CapacityResponse& out) {
+  while (out.fits() < kMostCounted) {
+    auto pod = std::make_shared<Pod>(shape);
+    // No real pod has such a name.
+    pod->key = absl::StrCat(shape.namespace_name(), "/(copy ", out.fits() + 1, ")");
+    v1::AllocateResponse response = GrantPod({std::move(pod)}, {}, copy, now);
+    if (!response.has_grant()) {
+      *out.mutable_refusal() = std::move(*response.mutable_refusal());
+      return;
+    }
+    CountGrant(response.grant(), copy.ledger(), out);
+  }
+  out.set_more_fit(true);
+}
+
+// `shape` may be null, for the cards of every vendor.
+bool Concerns(const Pod* shape, const DeviceLoad& card) {
+  return shape == nullptr ||
+         std::ranges::count(shape->request->cards, card.kind->vendor, &CardDemand::vendor) > 0;
+}
+
+double SumFreeCards(const Pod* shape, const Ledger& ledger) {
+  double sum = 0;
+  for (NodeId node = 0; node < ledger.id_limit(); ++node) {
+    for (const DeviceLoad& card : ledger.books(node).load().devices) {
+      if (Concerns(shape, card)) sum += FreePartOf(card);
+    }
+  }
+  return sum;
+}
+
+void SumStranded(const Pod* shape, const Cluster& copy, v1::CapacityResponse& out) {
+  const std::vector<Probe> probes =
+      shape != nullptr ? std::vector{Probe(*shape)} : ProbesFor(copy.placer().learner().mix());
+  // A card that would still do, after the last pod has been refused, is kept from it by a limit.
+  const v1::Stranded::Cause if_usable =
+      out.has_refusal() ? v1::Stranded::CAUSE_QUOTA : v1::Stranded::CAUSE_UNSPECIFIED;
+  StrandingJudge judge(copy.settings(), probes);
+  StrandedCards stranded;
+  for (NodeId node = 0; node < copy.ledger().id_limit(); ++node) {
+    const NodeBooks& books = copy.ledger().books(node);
+    const StrandingJudge::Causes causes = judge.Judge(books);
+    for (size_t i = 0; i < causes.size(); ++i) {
+      const DeviceLoad& card = books.load().devices[i];
+      if (!Concerns(shape, card)) continue;
+      stranded.Add(causes[i] == v1::Stranded::CAUSE_UNSPECIFIED ? if_usable : causes[i],
+                   FreePartOf(card));
+    }
+  }
+  *out.mutable_stranded() = stranded.ToField();
+}
+
+}  // namespace
+
+absl::StatusOr<v1::CapacityResponse> MeasureCapacity(const v1::CapacityRequest& request,
+                                                     Cluster& copy, absl::Time now) {
+  std::optional<Pod> shape;
+  if (request.shape_case() != v1::CapacityRequest::SHAPE_NOT_SET) {
+    absl::StatusOr<Pod> read = ReadShape(request, copy);
+    if (!read.ok()) return read.status();
+    shape = *std::move(read);
+  }
+  v1::CapacityResponse out;
+  *out.mutable_findings() = Audit(copy, now);
+  out.set_free_cards(SumFreeCards(shape ? &*shape : nullptr, copy.ledger()));
+  if (shape) {
+    out.set_request(DescribeRequest(*shape->request, copy.settings()));
+    Fill(*shape, copy, now, out);
+  }
+  SumStranded(shape ? &*shape : nullptr, copy, out);
+  return out;
+}
+
+}  // namespace berth

@@ -1,0 +1,181 @@
+#include "core/inspect/drain.h"
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "core/cluster/plan.h"
+#include "core/cluster/roster.h"
+#include "core/inspect/lookup.h"
+#include "core/inspect/successor.h"
+#include "core/inspect/wording.h"
+#include "core/kube/pod_reader.h"
+
+namespace berth {
+namespace {
+
+using v1::Move;
+
+class Drain {
+ public:
+  explicit Drain(Cluster& copy) : copy_(copy), ledger_(copy.ledger()) {}
+
+  absl::Status TakeOutNode(const std::string& name) {
+    const absl::StatusOr<NodeId> id = LookUpNode(name, ledger_);
+    if (!id.ok()) return id.status();
+    for (const auto& [pod, booking] : ledger_.books(*id).bookings()) Hit(*pod, *id);
+    Node node = ledger_.books(*id).node();
+    node.cordoned = true;
+    ledger_.SetNode(std::move(node));
+    return absl::OkStatus();
+  }
+
+  absl::Status TakeOutCard(const std::string& id) {
+    const absl::StatusOr<CardPlace> card = LookUpCard(id, ledger_);
+    if (!card.ok()) return card.status();
+    const NodeBooks& books = ledger_.books(card->node);
+    Node node = books.node();
+    Device& device = node.devices[card->position];
+    if (device.kind->plain) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "card ", id, " is a plain one, and only the kubelet knows who has it; drain node ",
+          node.name, " instead"));
+    }
+    for (const Resident& resident : books.residents(card->position)) Hit(*resident.pod, card->node);
+    for (const auto& [pod, vendor] : books.unaccounted()) {
+      if (vendor != device.kind->vendor || pod->reserved) continue;
+      Hit(*pod, card->node);
+      unsure_.insert(pod->key);
+    }
+    device.service = Service::kDisabled;
+    ledger_.SetNode(std::move(node));
+    return absl::OkStatus();
+  }
+
+  v1::DrainResponse Rehearse(absl::Time now) && {
+    v1::Changes changes;
+    ListMoves(changes);
+    DropUnrelatedPending(changes);
+    copy_.Apply(changes, now);
+    v1::Plan plan = MakePlan(copy_, now);
+    for (v1::PlannedPod& planned : *plan.mutable_pods()) {
+      const auto found = to_place_.find(PodKey(planned.namespace_(), planned.name()));
+      if (found == to_place_.end()) continue;
+      Move& move = *found->second;
+      move.set_outcome(planned.outcome() == v1::PlannedPod::PLACED ? Move::OUTCOME_MOVES
+                                                                   : Move::OUTCOME_NO_ROOM);
+      move.set_to_node(planned.node());
+      move.mutable_to_devices()->Swap(planned.mutable_devices());
+      move.set_reason(planned.reason());
+    }
+    out_.mutable_evictions()->Swap(plan.mutable_evictions());
+    return std::move(out_);
+  }
+
+ private:
+  void Hit(const Pod& pod, NodeId node) {
+    if (!pod.reserved) hit_[{ledger_.books(node).name(), pod.key}] = copy_.pods().Find(pod.key);
+  }
+
+  void ListMoves(v1::Changes& changes) {
+    std::vector<std::pair<const Pod*, Move*>> evicted;
+    for (const auto& [place, known] : hit_) {
+      Move& move = *out_.add_moves() = StartMove(*known, copy_);
+      if (unsure_.contains(known->pod->key))
+        move.add_warnings("no record says which card it holds, so it may be this one");
+      v1::Pod object = StoredPod(known->stored);
+      const Succession succession = known->bound() ? SuccessionOf(object) : Succession::kMadeAgain;
+      if (succession == Succession::kTiedToNode) {
+        move.set_outcome(Move::OUTCOME_STAYS);
+        continue;
+      }
+      *changes.add_deleted_pods() = RefTo(*known->pod);
+      if (known->pod->terminating) {
+        move.set_outcome(Move::OUTCOME_LEAVING);
+        continue;
+      }
+      if (known->bound()) evicted.emplace_back(known->hold->pod.get(), &move);
+      if (succession == Succession::kNone) {
+        move.set_outcome(Move::OUTCOME_LOST);
+        continue;
+      }
+      *changes.add_pods() = SuccessorOf(std::move(object));
+      to_place_[known->pod->key] = &move;
+      if (!known->pod->batch.gang.empty()) gangs_.insert(known->pod->batch.gang);
+    }
+    Warn(evicted);
+  }
+
+  void Warn(const std::vector<std::pair<const Pod*, Move*>>& evicted) {
+    ClusterRoster roster(copy_.pods(), copy_.objects());
+    absl::flat_hash_set<const Pod*> gone;
+    for (const auto& [pod, move] : evicted) gone.insert(pod);
+    absl::flat_hash_map<const Budget*, int32_t> drawn;
+    for (const auto& [pod, move] : evicted) {
+      for (const Budget* budget : roster.BudgetsOf(*pod)) {
+        if (++drawn[budget] <= roster.DisruptionsLeft(*budget)) continue;
+        move->add_warnings(absl::StrCat("its disruption budget allows ",
+                                        CountOf(roster.DisruptionsLeft(*budget), "eviction"),
+                                        " now, so this one would have to wait"));
+      }
+      if (pod->batch.gang.empty()) continue;
+      const Gang& gang = roster.GangOf(*pod);
+      Shortfall shortfall(gang);
+      int others = 0;
+      for (const Holder& holder : gang.holders) {
+        if (gone.contains(holder.pod) || roster.IsLeaving(*holder.pod)) continue;
+        shortfall.Count(*holder.pod, 1);
+        ++others;
+      }
+      if (others > 0 && shortfall.missing() > 0) {
+        move->add_warnings(absl::StrCat("gang ", gang.key,
+                                        " falls below its minimum, which stalls ",
+                                        CountOf(others, "member"), " elsewhere"));
+      }
+    }
+  }
+
+  // What they would take or evict is no effect of the drain.
+  void DropUnrelatedPending(v1::Changes& changes) const {
+    for (const KnownPod* known : copy_.pods().pending()) {
+      if (!gangs_.contains(known->pod->batch.gang))
+        *changes.add_deleted_pods() = RefTo(*known->pod);
+    }
+  }
+
+  Cluster& copy_;
+  Ledger& ledger_;
+  // By node and pod.
+  absl::btree_map<std::pair<std::string, std::string>, const KnownPod*> hit_;
+  absl::flat_hash_set<std::string> unsure_;
+  absl::flat_hash_set<std::string> gangs_;
+  absl::flat_hash_map<std::string, Move*> to_place_;
+  v1::DrainResponse out_;
+};
+
+}  // namespace
+
+absl::StatusOr<v1::DrainResponse> RehearseDrain(const v1::DrainRequest& request, Cluster& copy,
+                                                absl::Time now) {
+  if (request.nodes().empty() && request.devices().empty()) {
+    return absl::InvalidArgumentError("the request names nothing to drain; set nodes or devices");
+  }
+  Drain drain(copy);
+  absl::Status status;
+  for (const std::string& node : request.nodes()) {
+    if (status.ok()) status = drain.TakeOutNode(node);
+  }
+  for (const std::string& card : request.devices()) {
+    if (status.ok()) status = drain.TakeOutCard(card);
+  }
+  if (!status.ok()) return status;
+  return std::move(drain).Rehearse(now);
+}
+
+}  // namespace berth

@@ -1,0 +1,161 @@
+#include "core/inspect/findings.h"
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/btree_set.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "core/cluster/reports.h"
+#include "core/fit/card_rules.h"
+#include "core/inspect/stranding.h"
+#include "core/inspect/wording.h"
+#include "core/kube/faults.h"
+#include "core/kube/pod_reader.h"
+#include "core/model/obstacles.h"
+
+namespace berth {
+namespace {
+
+using v1::Finding;
+
+constexpr std::string_view kLockAnnotation = "hami.io/mutex.lock";
+// After this HAMi, and Berth, take a lock over.
+constexpr absl::Duration kLockLifetime = absl::Minutes(5);
+// A bind takes seconds.
+constexpr absl::Duration kSlowestBind = absl::Minutes(1);
+
+class Auditor {
+ public:
+  Auditor(const Cluster& cluster, absl::Time now) : cluster_(cluster), now_(now) {}
+
+  google::protobuf::RepeatedPtrField<Finding> Run() && {
+    for (const auto& [name, id] : cluster_.ledger().ids_by_name()) {
+      const std::optional<NodeBooks> copy = WithoutKeptRoom(cluster_.ledger().books(id));
+      const NodeBooks& books = copy ? *copy : cluster_.ledger().books(id);
+      CheckBookings(books);
+      if (!books.present()) continue;
+      CheckProblems(books);
+      CheckCards(books);
+      CheckLock(books);
+    }
+    std::stable_sort(findings_.pointer_begin(), findings_.pointer_end(),
+                     [](const Finding* a, const Finding* b) { return a->kind() < b->kind(); });
+    return std::move(findings_);
+  }
+
+ private:
+  Finding& Add(Finding::Kind kind, const NodeBooks& books, const auto&... message) {
+    Finding& finding = *findings_.Add();
+    finding.set_kind(kind);
+    finding.set_node(books.name());
+    finding.set_message(absl::StrCat(message...));
+    return finding;
+  }
+
+  void CheckBookings(const NodeBooks& books) {
+    absl::btree_set<std::string_view> keys;
+    for (const auto& [pod, booking] : books.bookings()) keys.insert(pod->key);
+    for (const std::string_view key : keys) {
+      const std::optional<Lease>& lease = cluster_.pods().Find(key)->hold->lease;
+      if (!books.present()) {
+        Add(Finding::KIND_LEAKED_BOOKING, books, "pod ", key, ": holds room on node ", books.name(),
+            ", which is unknown; if the node is gone, delete the pod")
+            .add_pods(key);
+      } else if (lease && lease->granted + kSlowestBind < now_) {
+        Add(Finding::KIND_LEAKED_BOOKING, books, "pod ", key, ": has had a grant on node ",
+            books.name(), " for ", AgeOf(lease->granted, now_),
+            " and is not bound; see its events, or delete it")
+            .add_pods(key);
+      }
+    }
+  }
+
+  void CheckProblems(const NodeBooks& books) {
+    for (const v1::Problem& problem : ProblemsOn(books, cluster_)) {
+      const bool is_of_pod = problem.kind() == "Pod";
+      Finding& finding = Add(is_of_pod ? Finding::KIND_FOREIGN_POD : Finding::KIND_NODE_FAULT,
+                             books, problem.message());
+      if (is_of_pod) finding.add_pods(PodKey(problem.namespace_(), problem.name()));
+    }
+  }
+
+  void CheckCards(const NodeBooks& books) {
+    for (int i = 0; std::cmp_less(i, books.load().devices.size()); ++i) {
+      const DeviceLoad& card = books.load().devices[i];
+      const Device& device = books.node().devices[i];
+      absl::btree_set<std::string_view> keys;
+      for (const Resident& resident : books.residents(i)) keys.insert(resident.pod->key);
+      const auto add = [&](Finding::Kind kind, const auto&... message) {
+        Finding& finding =
+            this->Add(kind, books, "card ", device.id, " of node ", books.name(), ": ", message...);
+        finding.set_device(device.id);
+        for (const std::string_view key : keys) finding.add_pods(key);
+      };
+      if (IsOverbooked(card)) {
+        const Share used = card.used();
+        const Share& capacity = card.kind->capacity;
+        add(Finding::KIND_OVERBOOKED_CARD, "is booked for ", used.memory_mib, " of ",
+            capacity.memory_mib, " MiB, ", used.cores, " of ", capacity.cores, " cores and ",
+            used.slots, " of ", capacity.slots, " slots; recreate one of ",
+            absl::StrJoin(keys, ", "));
+      }
+      if (device.service != Service::kInService) {
+        Obstacles obstacles;
+        obstacles.Add({CheckService(card), books.name(), device.id});
+        add(Finding::KIND_CARD_OUT_OF_SERVICE, "takes no pods and has ",
+            CountOf(keys.size(), "resident"), " (", std::move(obstacles).ToRefusal().reason(), ")");
+      }
+    }
+  }
+
+  // Empty if the pod may yet use its lock.
+  std::string WhyAbandoned(const std::string& holder, const NodeBooks& books) const {
+    const KnownPod* known = cluster_.pods().Find(holder);
+    if (known == nullptr) return ", which is gone";
+    if (known->bound() && known->hold->node != books.id()) return ", which is on another node";
+    return "";
+  }
+
+  // The lock is a time, with or without the namespace and the name of its holder.
+  void CheckLock(const NodeBooks& books) {
+    const v1::Node node = cluster_.NodeObject(books.name());
+    const auto lock = node.metadata().annotations().find(kLockAnnotation);
+    if (lock == node.metadata().annotations().end()) return;
+    const auto add = [&](const auto&... facts) -> Finding& {
+      return Add(Finding::KIND_STUCK_LOCK, books, "node ", books.name(), ": ", facts...,
+                 "; Berth's next bind there takes the lock over, or remove the annotation ",
+                 kLockAnnotation);
+    };
+    const std::vector<std::string_view> fields = absl::StrSplit(lock->second, ',');
+    absl::Time taken;
+    if ((fields.size() != 1 && fields.size() != 3) ||
+        !absl::ParseTime(absl::RFC3339_full, fields[0], &taken, nullptr)) {
+      add("has the malformed lock ", Quoted(lock->second));
+      return;
+    }
+    const std::string holder = fields.size() == 3 ? PodKey(fields[1], fields[2]) : "";
+    const std::string abandoned = holder.empty() ? "" : WhyAbandoned(holder, books);
+    if (abandoned.empty() && now_ <= taken + kLockLifetime) return;
+    Finding& finding = add("has been locked for ", AgeOf(taken, now_),
+                           holder.empty() ? "" : " by pod ", holder, abandoned);
+    if (!holder.empty()) finding.add_pods(holder);
+  }
+
+  const Cluster& cluster_;
+  const absl::Time now_;
+  google::protobuf::RepeatedPtrField<Finding> findings_;
+};
+
+}  // namespace
+
+google::protobuf::RepeatedPtrField<Finding> Audit(const Cluster& cluster, absl::Time now) {
+  return Auditor(cluster, now).Run();
+}
+
+}  // namespace berth

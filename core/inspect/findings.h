@@ -1,0 +1,15 @@
+#ifndef BERTH_CORE_INSPECT_FINDINGS_H_
+#define BERTH_CORE_INSPECT_FINDINGS_H_
+
+#include "absl/time/time.h"
+#include "berth/v1/inspector.pb.h"
+#include "core/cluster/cluster.h"
+
+namespace berth {
+
+// Checks the books of every node. The result is by kind, then by node.
+google::protobuf::RepeatedPtrField<v1::Finding> Audit(const Cluster& cluster, absl::Time now);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_INSPECT_FINDINGS_H_

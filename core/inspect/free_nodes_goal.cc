@@ -1,0 +1,134 @@
+#include "core/inspect/free_nodes_goal.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "core/batch/order.h"
+#include "core/fit/card_rules.h"
+
+namespace berth {
+namespace {
+
+bool Counts(const NodeBooks& books, std::string_view model, const Settings& settings) {
+  const Node& node = books.node();
+  const auto is_of_model = [&](const Device& device) {
+    return model.empty() ||
+           SameModel(model, device.kind->model, settings.vendors[device.kind->vendor].name());
+  };
+  const auto serves = [](const Device& device) { return device.service == Service::kInService; };
+  return !node.cordoned && books.fault().empty() &&
+         std::ranges::any_of(node.devices, is_of_model) &&
+         std::ranges::all_of(node.devices, serves);
+}
+
+bool Occupies(const Pod& pod) {
+  return pod.batch.permanent ? !pod.request->cards.empty() : !IsEmptyRequest(pod);
+}
+
+}  // namespace
+
+FreeNodesGoal::FreeNodesGoal(size_t wanted, std::string_view model, Movers& movers)
+    : wanted_(wanted), movers_(movers) {
+  const Context& context = movers.context();
+  for (NodeId node = 0; node < context.ledger.id_limit(); ++node) {
+    const NodeBooks& books = context.ledger.books(node);
+    if (!Counts(books, model, context.settings)) continue;
+    Candidate candidate{node};
+    for (const auto& [pod, booking] : books.bookings()) {
+      if (Occupies(*pod)) candidate.occupants.push_back({pod, node});
+    }
+    if (movers.WithFollowers(candidate.occupants)) candidates_.push_back(std::move(candidate));
+  }
+  // Of nodes with as many pods, the one with the most free has the smallest to find places for.
+  std::ranges::stable_sort(candidates_, {}, [&](const Candidate& candidate) {
+    return std::pair(candidate.occupants.size(),
+                     -context.ledger.headroom(candidate.node).free_card_millis);
+  });
+}
+
+std::optional<Relocation> FreeNodesGoal::Free(absl::Span<const size_t> chosen,
+                                              absl::Span<const Holder> moved) {
+  Ledger& ledger = movers_.context().ledger;
+  absl::flat_hash_set<std::string> names;
+  for (const size_t position : chosen)
+    names.insert(ledger.books(candidates_[position].node).name());
+  // Each pod's choice passes over the nodes that are to stay free.
+  constexpr size_t kNodesPerWork = 64;
+  movers_.CountWork((moved.size() + 1) * chosen.size() / kNodesPerWork);
+  Trial trial(ledger);
+  Lift(moved, trial);
+  std::optional<Relocation> relocation = movers_.Rehome({moved.begin(), moved.end()}, &names);
+  if (!relocation) return std::nullopt;
+  for (const size_t position : chosen) relocation->freed.push_back(candidates_[position].node);
+  return relocation;
+}
+
+std::optional<Relocation> FreeNodesGoal::Try(absl::Span<const Holder> moved) {
+  std::vector<size_t> emptied;
+  for (size_t i = 0; i < candidates_.size() && candidates_[i].occupants.size() <= moved.size();
+       ++i) {
+    const auto moves = [&](const Holder& occupant) {
+      return std::ranges::count(moved, occupant.pod, &Holder::pod) > 0;
+    };
+    if (std::ranges::all_of(candidates_[i].occupants, moves)) emptied.push_back(i);
+  }
+  const int64_t limit = movers_.work() + kMaxMoveWork;
+  std::optional<Relocation> found;
+  AnyCombination(emptied.size(), wanted_, [&](absl::Span<const size_t> picks) {
+    std::vector<size_t> chosen;
+    for (const size_t pick : picks) chosen.push_back(emptied[pick]);
+    found = Free(chosen, moved);
+    return found || movers_.work() > limit;
+  });
+  return found;
+}
+
+size_t FreeNodesGoal::SumOccupants(size_t first, size_t count) const {
+  size_t sum = 0;
+  for (size_t i = first; i < first + count; ++i) sum += candidates_[i].occupants.size();
+  return sum;
+}
+
+// Adds one more node in every way that could still beat `best`.
+void FreeNodesGoal::Extend(std::vector<size_t>& chosen, const std::vector<Holder>& occupants,
+                           std::optional<Relocation>& best) {
+  const size_t missing = wanted_ - chosen.size();
+  for (size_t next = chosen.empty() ? 0 : chosen.back() + 1; next + missing <= candidates_.size();
+       ++next) {
+    if (movers_.work() > kMaxMoveWork) return;
+    if (best && occupants.size() + SumOccupants(next, missing) >= best->moved.size()) return;
+    movers_.CountWork(1);
+    std::vector<Holder> more = occupants;
+    more.insert(more.end(), candidates_[next].occupants.begin(), candidates_[next].occupants.end());
+    const std::optional<std::vector<Holder>> moved = movers_.WithFollowers(more);
+    if (!moved || (best && moved->size() >= best->moved.size())) continue;
+    chosen.push_back(next);
+    if (std::optional<Relocation> found = Free(chosen, *moved); found && missing == 1) {
+      best = std::move(found);
+    } else if (found) {
+      Extend(chosen, more, best);
+    }
+    chosen.pop_back();
+  }
+}
+
+Goal::Guess FreeNodesGoal::MakeGuess() {
+  if (candidates_.size() < wanted_) return {};
+  Guess guess{.least_moves = SumOccupants(0, wanted_)};
+  // The emptiest nodes usually do, and then the search need not add them one by one.
+  std::vector<size_t> chosen;
+  std::vector<Holder> occupants;
+  for (size_t i = 0; i < wanted_; ++i) {
+    chosen.push_back(i);
+    occupants.insert(occupants.end(), candidates_[i].occupants.begin(),
+                     candidates_[i].occupants.end());
+  }
+  if (const auto moved = movers_.WithFollowers(occupants)) guess.relocation = Free(chosen, *moved);
+  chosen.clear();
+  Extend(chosen, {}, guess.relocation);
+  return guess;
+}
+
+}  // namespace berth

@@ -1,0 +1,51 @@
+#ifndef BERTH_CORE_INSPECT_MOVE_SEARCH_H_
+#define BERTH_CORE_INSPECT_MOVE_SEARCH_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/types/span.h"
+#include "core/inspect/movers.h"
+
+namespace berth {
+
+// A few seconds' worth of `Movers::work`, for each of a search's two parts.
+inline constexpr int64_t kMaxMoveWork = 150'000;
+
+// What moving pods is to bring about.
+class Goal {
+ public:
+  // What a goal's own, quick search has found.
+  struct Guess {
+    std::optional<Relocation> relocation;
+    // No fewer moves can reach the goal. Nothing if no number can.
+    std::optional<size_t> least_moves;
+  };
+
+  virtual ~Goal() = default;
+
+  virtual Guess MakeGuess() = 0;
+  // The relocation, if moving exactly these pods reaches the goal.
+  virtual std::optional<Relocation> Try(absl::Span<const Holder> moved) = 0;
+};
+
+struct FewestMoves {
+  std::optional<Relocation> relocation;
+  bool is_proven = false;
+};
+
+// Takes the goal's guess, and then tries every smaller set of pods for as long as there are few
+// enough. That also finds chains, in which one pod moves only to make room for another.
+FewestMoves FindFewestMoves(Goal& goal, Movers& movers);
+
+// Gives `visit` every `size` rising numbers below `limit`, until it returns true. Returns whether
+// it did.
+bool AnyCombination(size_t limit, size_t size,
+                    absl::FunctionRef<bool(absl::Span<const size_t>)> visit);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_INSPECT_MOVE_SEARCH_H_

@@ -1,0 +1,214 @@
+#include "core/inspect/shortage.h"
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/fit/fitter.h"
+#include "core/fit/node_rules.h"
+#include "core/fit/quota_rules.h"
+#include "core/inspect/clearing.h"
+#include "core/inspect/relaxation.h"
+#include "core/inspect/suitability.h"
+#include "core/inspect/wording.h"
+#include "core/policy/best_fit.h"
+
+namespace berth {
+namespace {
+
+// Nodes on which pods in the way are looked for, and how many of those are shown.
+constexpr size_t kNodesSearched = 5;
+constexpr size_t kNearMisses = 3;
+constexpr ClearingLimits kSearchLimits = {.sets = 1, .steps = 24};
+
+constexpr size_t kClosedNodesTried = 3;
+constexpr size_t kRemedies = 4;
+// Against the sizes of relaxations.
+constexpr double kSizeOfDeparture = 0.6;
+
+// The parts of `least` that `room` lacks, added up.
+float Distance(const Headroom& room, const Headroom& least) {
+  const auto lack = [](float has, float wants) { return wants > has ? 1 - has / wants : 0.0F; };
+  return lack(room.cpu_millis, least.cpu_millis) + lack(room.memory_bytes, least.memory_bytes) +
+         lack(room.card_memory_mib, least.card_memory_mib) +
+         lack(room.card_memory_percent, least.card_memory_percent) +
+         lack(room.idle_cards, least.idle_cards);
+}
+
+class Shortage {
+ public:
+  Shortage(const Pod& pod, const Ledger& ledger, const Settings& settings, v1::ExplainResponse& out)
+      : pod_(pod),
+        request_(*pod.request),
+        ledger_(ledger),
+        settings_(settings),
+        quota_left_(BindingQuota(pod, ledger)),
+        fitter_(settings, pod, quota_left_, any_card_),
+        out_(out) {}
+
+  v1::Refusal Explain(absl::Span<const Placed* const> own_room) && {
+    for (const Placed* place : own_room) {
+      NodeBooks& copy =
+          without_own_room_.try_emplace(place->node, ledger_.books(place->node)).first->second;
+      if (copy.bookings().contains(place->booking.pod.get())) copy.Remove(*place->booking.pod);
+    }
+    v1::Refusal refusal = Scan();
+    if (out_.fitting_nodes() > 0) return refusal;
+    std::vector<NodeId> promising = NearestNodes();
+    FindNearMisses(promising);
+    promising.insert(promising.end(), closed_with_room_.begin(), closed_with_room_.end());
+    for (const v1::Obstacle& obstacle : refusal.obstacles()) {
+      if (const auto node = ledger_.FindPresent(obstacle.node())) promising.push_back(*node);
+    }
+    FindRemedies(promising);
+    return refusal;
+  }
+
+ private:
+  const NodeBooks& BooksOf(NodeId node) const {
+    if (without_own_room_.empty()) return ledger_.books(node);
+    const auto copy = without_own_room_.find(node);
+    return copy == without_own_room_.end() ? ledger_.books(node) : copy->second;
+  }
+
+  v1::Refusal Scan() {
+    const Headroom least = LeastHeadroom(request_);
+    const bool takes_any_node = TakesAnyNode(request_);
+    Obstacles obstacles;
+    by_distance_.reserve(ledger_.id_limit());
+    for (NodeId node = 0; node < ledger_.id_limit(); ++node) {
+      if (node + 1 < ledger_.id_limit()) ledger_.books(node + 1).Prefetch();
+      const NodeBooks& books = BooksOf(node);
+      const Headroom& room = ledger_.headroom(node);
+      if (!(takes_any_node && room.unrestricted) && !NodeAdmits(request_, books, &obstacles)) {
+        if (closed_with_room_.size() < kClosedNodesTried && Covers(room, least) &&
+            fitter_.Fit(books, nullptr) != nullptr) {
+          closed_with_room_.push_back(node);
+        }
+      } else if (fitter_.Fit(books, &obstacles) != nullptr) {
+        out_.set_fitting_nodes(out_.fitting_nodes() + 1);
+      } else {
+        const bool is_kept_for_it = &books != &ledger_.books(node);
+        by_distance_.emplace_back(is_kept_for_it ? 0 : Distance(room, least), node);
+      }
+    }
+    return std::move(obstacles).ToRefusal();
+  }
+
+  // Whether the node is large enough, and has enough cards of a kind that would do.
+  bool CouldEverHold(const NodeLoad& load) {
+    if (request_.launch.cpu_millis > load.allocatable.cpu_millis ||
+        request_.launch.memory_bytes > load.allocatable.memory_bytes) {
+      return false;
+    }
+    return std::ranges::all_of(request_.cards, [&](const CardDemand& demand) {
+      return demand.count <= std::ranges::count_if(load.devices, [&](const DeviceLoad& card) {
+               const bool serves =
+                   card.service == Service::kInService || card.service == Service::kUnaccounted;
+               return serves && WouldDo(demand, *card.kind);
+             });
+    });
+  }
+
+  bool WouldDo(const CardDemand& demand, const DeviceKind& kind) {
+    const auto [entry, is_new] = verdicts_.try_emplace({&demand, &kind});
+    if (is_new) entry->second = WouldSuit(kind, demand, request_, settings_);
+    return entry->second;
+  }
+
+  std::vector<NodeId> NearestNodes() {
+    std::vector<std::pair<float, NodeId>> nearest;
+    for (const auto& entry : by_distance_) {
+      if (nearest.size() == kNodesSearched && nearest.back() < entry) continue;
+      if (!CouldEverHold(BooksOf(entry.second).load())) continue;
+      nearest.insert(std::ranges::upper_bound(nearest, entry), entry);
+      nearest.resize(std::min(nearest.size(), kNodesSearched));
+    }
+    std::vector<NodeId> nodes;
+    nodes.reserve(nearest.size());
+    for (const auto& [distance, node] : nearest) nodes.push_back(node);
+    return nodes;
+  }
+
+  void FindNearMisses(const std::vector<NodeId>& nodes) {
+    std::vector<std::pair<NodeId, std::vector<const Pod*>>> misses;
+    for (const NodeId node : nodes) {
+      Clearings found = FindClearings(
+          pod_, quota_left_, BooksOf(node), settings_,
+          [](const Pod& other) { return !other.batch.permanent; }, kSearchLimits);
+      if (!found.sets.empty()) misses.emplace_back(node, std::move(found.sets.front()));
+    }
+    std::ranges::stable_sort(misses, {}, [](const auto& miss) { return miss.second.size(); });
+    misses.resize(std::min(misses.size(), kNearMisses));
+    for (const auto& [node, in_the_way] : misses) {
+      v1::NearMiss& miss = *out_.add_near_misses();
+      miss.set_node(BooksOf(node).name());
+      Obstacles obstacles;
+      fitter_.Fit(BooksOf(node), &obstacles);
+      miss.set_reason(std::move(obstacles).ToRefusal().reason());
+      for (const Pod* other : in_the_way)
+        *miss.add_in_the_way() = DescribeNeighbour(*other, settings_);
+    }
+  }
+
+  static Relaxation ByDepartures(const v1::NearMiss& miss) {
+    const v1::PodRef& first = miss.in_the_way(0).pod();
+    const int others = miss.in_the_way_size() - 1;
+    return {absl::StrCat("wait for, or move, pod ", first.namespace_(), "/", first.name(),
+                         others == 0 ? "" : " and " + CountOf(others, "other")),
+            kSizeOfDeparture * miss.in_the_way_size()};
+  }
+
+  void FindRemedies(const std::vector<NodeId>& nodes) {
+    std::vector<std::pair<Relaxation, std::string>> found;
+    if (!out_.near_misses().empty()) {
+      found.emplace_back(ByDepartures(out_.near_misses(0)), out_.near_misses(0).node());
+    }
+    absl::flat_hash_set<NodeId> tried;
+    for (const NodeId node : nodes) {
+      if (!tried.insert(node).second) continue;
+      const NodeBooks& books = BooksOf(node);
+      if (auto relaxation = Relax(pod_, quota_left_, books, settings_))
+        found.emplace_back(*std::move(relaxation), books.name());
+    }
+    std::ranges::stable_sort(found, {}, [](const auto& entry) { return entry.first.size; });
+    absl::flat_hash_set<uint64_t> kinds;
+    for (auto& [relaxation, node] : found) {
+      if (kinds.size() == kRemedies || !kinds.insert(relaxation.kind).second) continue;
+      v1::Remedy& remedy = *out_.add_remedies();
+      remedy.set_change(std::move(relaxation.text));
+      remedy.set_node(std::move(node));
+    }
+  }
+
+  const Pod& pod_;
+  const Request& request_;
+  const Ledger& ledger_;
+  const Settings& settings_;
+  const Quota quota_left_;
+  const BestFitCard any_card_;
+  Fitter fitter_;
+  v1::ExplainResponse& out_;
+  absl::flat_hash_map<NodeId, NodeBooks> without_own_room_;
+  // The nodes that admit the pod and lack room.
+  std::vector<std::pair<float, NodeId>> by_distance_;
+  std::vector<NodeId> closed_with_room_;
+  absl::flat_hash_map<std::pair<const CardDemand*, const DeviceKind*>, bool> verdicts_;
+};
+
+}  // namespace
+
+v1::Refusal ExplainShortage(const Pod& pod, absl::Span<const Placed* const> own_room,
+                            const Ledger& ledger, const Settings& settings,
+                            v1::ExplainResponse& out) {
+  return Shortage(pod, ledger, settings, out).Explain(own_room);
+}
+
+}  // namespace berth

@@ -1,0 +1,63 @@
+#include "core/inspect/wording.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/cluster/pods.h"
+
+namespace berth {
+namespace {
+
+std::string DescribeDemand(const CardDemand& demand, const Settings& settings) {
+  const std::string& vendor = settings.vendors[demand.vendor].name();
+  const std::string_view role = demand.role == ContainerRole::kInit ? " at init" : "";
+  if (demand.size > 0)
+    return absl::StrCat(CountOf(demand.count, vendor + " profile"), " of size ", demand.size, role);
+  if (demand.IsWholeCard() || demand.undivided)
+    return absl::StrCat(CountOf(demand.count, "whole " + vendor + " card"), role);
+  return absl::StrCat(CountOf(demand.count, vendor + " card"), " with ",
+                      demand.memory_mib > 0 ? absl::StrCat(demand.memory_mib, " MiB")
+                                            : absl::StrCat(demand.memory_percent, "% of memory"),
+                      demand.cores > 0 ? absl::StrCat(" and ", demand.cores, "% of cores") : "",
+                      demand.count > 1 ? " each" : "", role);
+}
+
+}  // namespace
+
+std::string CountOf(int64_t count, std::string_view noun) {
+  return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
+}
+
+std::string AgeOf(absl::Time time, absl::Time now) {
+  return absl::FormatDuration(
+      std::max(absl::Seconds(1), absl::Trunc(now - time, absl::Seconds(1))));
+}
+
+std::string DescribeRequest(const Request& request, const Settings& settings) {
+  std::vector<std::string> parts;
+  parts.reserve(request.cards.size());
+  for (const CardDemand& demand : request.cards) parts.push_back(DescribeDemand(demand, settings));
+  const auto add = [&](std::string_view name, int64_t amount) {
+    if (amount > 0) parts.push_back(absl::StrCat(FormatAmount(name, amount), " ", name));
+  };
+  add(kCpu, request.launch.cpu_millis);
+  add(kMemory, request.launch.memory_bytes);
+  for (const auto& [resource, amount] : request.launch.others()) {
+    if (!resource->BelongsToVendor()) add(resource->name, amount);
+  }
+  return parts.empty() ? "nothing but its slot" : absl::StrJoin(parts, ", ");
+}
+
+v1::Neighbour DescribeNeighbour(const Pod& pod, const Settings& settings) {
+  v1::Neighbour neighbour;
+  *neighbour.mutable_pod() = RefTo(pod);
+  neighbour.set_priority(pod.batch.priority);
+  neighbour.set_queue(pod.batch.queue);
+  neighbour.set_request(DescribeRequest(*pod.request, settings));
+  neighbour.set_reserved(pod.reserved);
+  return neighbour;
+}
+
+}  // namespace berth

@@ -1,0 +1,28 @@
+#ifndef BERTH_CORE_INSPECT_WORDING_H_
+#define BERTH_CORE_INSPECT_WORDING_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "absl/time/time.h"
+#include "berth/v1/inspector.pb.h"
+#include "core/model/pod.h"
+#include "core/model/settings.h"
+
+namespace berth {
+
+// "1 pod", "2 pods".
+std::string CountOf(int64_t count, std::string_view noun);
+
+// To the second.
+std::string AgeOf(absl::Time time, absl::Time now);
+
+// As in "2 NVIDIA cards with 8000 MiB and 30% of cores each, 4 cpu, 16Gi memory".
+std::string DescribeRequest(const Request& request, const Settings& settings);
+
+v1::Neighbour DescribeNeighbour(const Pod& pod, const Settings& settings);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_INSPECT_WORDING_H_
