@@ -30,9 +30,12 @@ func TestANodeIsSentOnlyWhenSomethingThatTheEngineReadsChanges(t *testing.T) {
 	assert.Len(t, changesFor(f, "n").GetNodes(), 1)
 
 	node.ResourceVersion = "2"
-	node.Annotations = map[string]string{nodelock.Annotation: "held"}
 	node.Status.Conditions = []v1.NodeCondition{{Type: v1.NodeReady, LastHeartbeatTime: metav1.Now()}}
 	assert.Empty(t, changesFor(f, "n").GetNodes())
+
+	// The engine reports a lock that is stuck.
+	node.Annotations = map[string]string{nodelock.Annotation: "held"}
+	assert.Len(t, changesFor(f, "n").GetNodes(), 1)
 
 	node.Spec.Unschedulable = true
 	assert.Len(t, changesFor(f, "n").GetNodes(), 1)

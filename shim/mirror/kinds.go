@@ -9,7 +9,6 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"berth.dev/berth/shim/gen/berthv1"
-	"berth.dev/berth/shim/nodelock"
 	"berth.dev/berth/shim/wire"
 )
 
@@ -29,10 +28,7 @@ func nodeFeed(factory informers.SharedInformerFactory, pool labels.Selector) *fe
 			if !pool.Matches(labels.Set(object.GetLabels())) {
 				return nil, nil
 			}
-			node, err := wire.Node(object.(*v1.Node))
-			// The lock changes twice for each pod, and means nothing to the engine.
-			delete(node.GetMetadata().GetAnnotations(), nodelock.Annotation)
-			return node, err
+			return wire.Node(object.(*v1.Node))
 		},
 		put: func(changes *berthv1.Changes, node message) {
 			changes.Nodes = append(changes.Nodes, node.(*berthv1.Node))
