@@ -19,10 +19,23 @@ absl::Status ReadOwnFile(const std::string& file, v1::Config& config) {
   return read.ok() ? CheckAfterReading(file, config) : read;
 }
 
+// Earlier releases of HAMi list the Ascend chips directly under `vnpus`.
+void NestAscendChips(YamlNode& document) {
+  for (YamlEntry& section : document.entries) {
+    if (section.key != "vnpus" || section.value->type != YamlNode::Type::kList) continue;
+    section.value = std::make_shared<const YamlNode>(
+        YamlNode{.type = YamlNode::Type::kMapping,
+                 .line = section.line,
+                 .entries = {{"configs", section.line, section.value}}});
+  }
+}
+
 // HAMi's device plugins read the same file, so it has many keys that are not Berth's.
 absl::Status ReadHamiFile(const std::string& file, v1::Config& config) {
   v1::HamiDeviceConfig hami;
-  if (absl::Status read = ReadMessageFile(file, UnknownKeys::kDrop, hami); !read.ok()) return read;
+  if (absl::Status read = ReadMessageFile(file, UnknownKeys::kDrop, hami, NestAscendChips);
+      !read.ok())
+    return read;
   if (!hami.has_nvidia()) {
     return absl::InvalidArgumentError(
         absl::StrCat(file,

@@ -194,15 +194,17 @@ absl::Status FillMessage(std::string_view file, const YamlNode& node, UnknownKey
   return MessageFiller(file, unknown_keys).Fill(node, message);
 }
 
-absl::Status ReadMessageFile(const std::string& path, UnknownKeys unknown_keys, Message& message) {
+absl::Status ReadMessageFile(const std::string& path, UnknownKeys unknown_keys, Message& message,
+                             void (*reshape)(YamlNode&)) {
   absl::StatusOr<InputFile> file = InputFile::Open(path);
   if (!file.ok()) return file.status();
   bool filled = false;
-  const auto fill = [&](const YamlNode& document) {
+  const auto fill = [&](YamlNode document) {
     if (std::exchange(filled, true)) {
       return ErrorAtLine(file->name(), document.line,
                          "a second document starts here; this file takes only one");
     }
+    if (reshape != nullptr) reshape(document);
     return FillMessage(file->name(), document, unknown_keys, message);
   };
   return ParseYaml(*file, {.on_document = fill});

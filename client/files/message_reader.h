@@ -18,9 +18,11 @@ enum class UnknownKeys { kDrop, kRefuse };
 absl::Status FillMessage(std::string_view file, const YamlNode& node, UnknownKeys unknown_keys,
                          google::protobuf::Message& message);
 
-// The same for a YAML or JSON file of at most one document, such as the configuration.
+// The same for a YAML or JSON file of at most one document, such as the configuration. `reshape`
+// may change the document first.
 absl::Status ReadMessageFile(const std::string& path, UnknownKeys unknown_keys,
-                             google::protobuf::Message& message);
+                             google::protobuf::Message& message,
+                             void (*reshape)(YamlNode&) = nullptr);
 
 }  // namespace berth
 

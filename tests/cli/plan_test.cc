@@ -84,7 +84,7 @@ TEST(Plan, ReadsHamisDeviceConfigurationBeforeItsOwn) {
   runtimeClassName: ""
   gpuCorePolicy:
   knownMigGeometries: [{models: [A30]}]
-vnpus: [{chipName: 910B}])");
+vnpus: [{chipName: 910B, commonWord: Ascend910B, memoryAllocatable: 65536}])");
   WriteTestFile("own.yaml", "vendors: [{name: NVIDIA, defaultCores: 25}]");
   EXPECT_THAT(Shell("berth plan -f small.yaml --hami-device-config hami.yaml"),
               FieldsAre(0, ContainsRegex("8000 MiB +10%"), ""));
