@@ -48,11 +48,27 @@ NodeBooks CopyWithOnly(const NodeBooks& real, absl::FunctionRef<bool(const Pod&)
   return copy;
 }
 
+// The quota of the pod's namespace, as it would be once all others there had left.
+QuotaBooks QuotaWithOnlyItsGang(const Context& context, const Pod& pod) {
+  QuotaBooks quota;
+  const auto& limits = context.ledger.quotas().limits();
+  const auto limit = limits.find(pod.namespace_name());
+  if (limit == limits.end()) return quota;
+  quota.SetLimit(limit->first, limit->second);
+  if (pod.batch.gang.empty()) return quota;
+  for (const auto& [member, node] : context.roster.GangOf(pod).holders) {
+    const auto& bookings = context.ledger.books(node).bookings();
+    if (const auto held = bookings.find(member); held != bookings.end())
+      quota.Count(held->second, 1);
+  }
+  return quota;
+}
+
 // Fills each node in turn, as it would be with only the pods that stay.
 std::optional<std::vector<Placed>> SeatOnCopies(const Context& context, const Unit& unit,
                                                 const std::vector<NodeId>& nodes,
                                                 absl::FunctionRef<bool(const Pod&)> stays) {
-  const Quota no_quota;
+  QuotaBooks quota = QuotaWithOnlyItsGang(context, *unit.claimant.pod);
   Shortfall shortfall = unit.shortfall;
   std::vector<const Member*> left = unit.candidates;
   std::vector<Placed> places;
@@ -69,7 +85,8 @@ std::optional<std::vector<Placed>> SeatOnCopies(const Context& context, const Un
         return false;
       }
       const Assignment* assignment = nullptr;
-      Fitter fitter(context.settings, pod, no_quota, policy);
+      const Quota quota_left = quota.Left(pod.namespace_name());
+      Fitter fitter(context.settings, pod, quota_left, policy);
       if (NodeAdmits(*pod.request, real, nullptr)) {
         if (!copy) copy = CopyWithOnly(real, stays);
         assignment = fitter.Fit(*copy, nullptr);
@@ -80,6 +97,7 @@ std::optional<std::vector<Placed>> SeatOnCopies(const Context& context, const Un
       }
       places.push_back({node, MakeBooking(StandInFor(pod), *copy, *assignment)});
       copy->Add(places.back().booking);
+      quota.Count(places.back().booking, 1);
       crowding.Add(*member, node);
       shortfall.Count(pod, 1);
       return true;

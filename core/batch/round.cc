@@ -337,11 +337,11 @@ class Round {
           return member.except_nodes != nullptr;
         });
     if (!may_say_never || PlanHeldRoom(context_, unit, choice.Fallbacks())) return;
-    Prepend(
-        Obstacle::CODE_GANG_NEVER_FITS,
-        absl::StrCat("gang ", job.key(),
-                     " can never fit these nodes, even if they were empty, so it holds nothing"),
-        setback.refusal);
+    Prepend(Obstacle::CODE_GANG_NEVER_FITS,
+            absl::StrCat("gang ", job.key(),
+                         " can never fit these nodes or its quota, even if all other pods left, so "
+                         "it holds nothing"),
+            setback.refusal);
   }
 
   const Context& context_;

@@ -130,19 +130,21 @@ std::vector<const Gang*> GroupKeeper::FindStuckGangs(const Context& context) {
     absl::Time oldest_waiting = absl::InfiniteFuture();
     absl::Time newest_running = absl::InfinitePast();
     bool any_waits = false;
+    bool is_protected = false;
     for (const KnownPod* member : members) {
       any_waits |= !member->bound();
       if (!member->bound()) oldest_waiting = std::min(oldest_waiting, member->pod->created);
       if (!member->bound() || context.roster.IsLeaving(*member->pod)) continue;
       shortfall.Count(*member->pod, 1);
       any_runs = true;
+      is_protected |= !member->pod->batch.evictable;
       newest_running = std::max(newest_running, member->pod->created);
     }
     // History is lost in a restart, but a much younger member shows that it replaces one that ran.
     any_waits &= oldest_waiting <= newest_running + context.settings.gang_start_timeout;
     // A gang that has run whole may be worth more than its room, so it is left to its owner.
     history.was_whole = any_runs && (history.was_whole || shortfall.missing() <= 0);
-    if (history.was_whole || !any_runs || !any_waits || !gang.fault.empty()) {
+    if (history.was_whole || !any_runs || !any_waits || is_protected || !gang.fault.empty()) {
       history.partial_since = absl::InfiniteFuture();
       continue;
     }

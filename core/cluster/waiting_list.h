@@ -50,7 +50,7 @@ class WaitingList {
   void Stir() { gate_.Stir(); }
 
   // Why the pod, which holds nothing, may not look for a node now.
-  std::optional<v1::Refusal> FindBar(const Pod& pod) { return gate_.FindBar(pod); }
+  std::optional<v1::Refusal> FindBar(const Pod& pod);
   // What the pod's claim or its last round says of it, if not that it lacks room. Changes nothing.
   std::optional<v1::Refusal> FindVerdict(const Pod& pod) const { return gate_.FindVerdict(pod); }
   // What to say of a pod that found no node, if not that.

@@ -30,6 +30,7 @@ Actions::Actions() : engine_(Engine::Create(config_).value()) { engine_->Load({}
 Facts Actions::Do(const YamlNode& step) {
   using Action = Facts (Actions::*)(const YamlNode&);
   const std::map<std::string, Action> actions = {{"config", &Actions::Configure},
+                                                 {"call", &Actions::Call},
                                                  {"restart", &Actions::Restart},
                                                  {"snapshot", &Actions::Snapshot},
                                                  {"wait", &Actions::Wait},

@@ -49,6 +49,7 @@ class Actions {
   Facts Review(const YamlNode& step);
   Facts Start(const YamlNode& step);
   Facts AllocateGang(const YamlNode& step);
+  Facts Call(const YamlNode& step);
 
   void AddBound(const std::string& name, v1::Changes& changes);
   Facts Send(const v1::Changes& changes);

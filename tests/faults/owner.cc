@@ -1,0 +1,355 @@
+#include "tests/faults/owner.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "tests/scenarios/gist.h"
+
+namespace berth::faults {
+namespace {
+
+// The engine's default, and how often kube-scheduler tries every waiting pod again.
+constexpr absl::Duration kBindGrace = absl::Minutes(2);
+constexpr absl::Duration kFlushInterval = absl::Minutes(5);
+
+std::string KeyOf(const v1::PodRef& ref) { return absl::StrCat(ref.namespace_(), "/", ref.name()); }
+
+absl::Time LeaseEndOf(const v1::Grant& grant) {
+  return absl::FromUnixSeconds(grant.lease_end_time().seconds());
+}
+
+template <typename Request>
+Request For(const Work& pod) {
+  Request request;
+  *request.mutable_pod_ref() = pod.Ref();
+  return request;
+}
+
+}  // namespace
+
+Owner::Owner(Dice& dice, World& world, RecordedEngine& engine, Tally& tally)
+    : dice_(dice), world_(world), engine_(engine), tally_(tally) {
+  RestartEngine();
+}
+
+bool Owner::Happens(int odds, const char* fault) {
+  if (!faulty_ || !dice_.OneIn(odds)) return false;
+  ++tally_[fault];
+  return true;
+}
+
+void Owner::Report(std::string wrong) {
+  if (violation_.empty()) violation_ = std::move(wrong);
+}
+
+Holdings Owner::InTheBooks() const {
+  Holdings held;
+  for (const auto& [key, pod] : told_.pods) {
+    if (pod.bound) held.push_back({&pod, &*pod.bound});
+  }
+  for (const auto& [key, granted] : in_engine_) held.push_back({&granted.pod, &granted.grant});
+  return held;
+}
+
+// What is bound, and what could still be.
+Holdings Owner::InTheWorld(const Work& except) const {
+  Holdings held;
+  for (const auto& [key, pod] : world_.objects().pods) {
+    const auto hold = holds_.find(key);
+    if (pod.uid == except.uid) continue;
+    if (pod.bound) {
+      held.push_back({&pod, &*pod.bound});
+    } else if (hold != holds_.end() && hold->second.pod.uid == pod.uid) {
+      held.push_back({&pod, &hold->second.grant});
+    }
+  }
+  for (const auto& [key, stranger] : strangers_) {
+    if (engine_.now() <= LeaseEndOf(stranger.grant) + kBindGrace) {
+      held.push_back({&stranger.pod, &stranger.grant});
+    }
+  }
+  return held;
+}
+
+void Owner::NoteGrant(const Work& pod, const v1::Grant& grant) {
+  const auto [known, is_new] = in_engine_.try_emplace(pod.key(), pod, grant);
+  if (!is_new) {
+    if (test::GistOf(known->second.grant) != test::GistOf(grant)) {
+      Report(absl::StrCat("a repeated Allocate gave ", pod.key(), " another grant"));
+    }
+    return;
+  }
+  ++tally_["grants"];
+  Report(CheckGrant({&pod, &grant}, InTheWorld(pod), told_));
+  if (pod.gang.empty()) return;
+  ++tally_["grants to gangs"];
+  Report(CheckGangIsWhole(pod, engine_.Inventory(), InTheBooks(), told_));
+}
+
+// Drops what was kept for a pod that is now known to be bound or gone.
+void Owner::ForgetEnded(const std::string& key) {
+  const auto pod = told_.pods.find(key);
+  const bool is_pending = pod != told_.pods.end() && !pod->second.bound;
+  const auto forget = [&](auto& by_key) {
+    const auto entry = by_key.find(key);
+    if (entry == by_key.end() || (is_pending && entry->second.pod.uid == pod->second.uid)) return;
+    by_key.erase(entry);
+  };
+  forget(holds_);
+  forget(in_engine_);
+  if (is_pending) to_try_.insert(key);
+}
+
+void Owner::Send(const Event& event) {
+  v1::Changes changes;
+  if (const Work* pod = std::get_if<Work>(&event); pod != nullptr && pod->deleted) {
+    *changes.add_deleted_pods() = pod->Ref();
+  } else if (pod != nullptr) {
+    *changes.add_pods() = pod->Object();
+  } else if (const auto& machine = std::get<Machine>(event); machine.deleted) {
+    changes.add_deleted_nodes(machine.name);
+  } else {
+    *changes.add_nodes() = machine.Object();
+  }
+  for (const v1::Problem& problem : engine_.Apply(changes)) Report(problem.message());
+}
+
+bool Owner::DeliverEvent() {
+  const std::optional<Event> event = world_.NextEvent();
+  if (!event) return false;
+  told_.Take(*event);
+  Send(*event);
+  if (Happens(20, "repeated events")) Send(*event);
+  if (const Work* pod = std::get_if<Work>(&*event)) {
+    if (!pod->deleted && !pod->bound) old_version_ = *pod;
+    ForgetEnded(pod->key());
+  }
+  return true;
+}
+
+bool Owner::TryAPod() {
+  if (to_try_.empty()) return false;
+  const std::string key = to_try_.extract(dice_.Any(to_try_)).value();
+  const auto found = told_.pods.find(key);
+  if (found == told_.pods.end() || found->second.bound || holds_.contains(key)) return true;
+  const Work& pod = found->second;
+  const absl::StatusOr<v1::AllocateResponse> response =
+      engine_.Allocate(For<v1::AllocateRequest>(pod));
+  if (!response.ok()) {
+    Report(response.status().ToString());
+    return true;
+  }
+  if (response->has_grant()) NoteGrant(pod, response->grant());
+  if (Happens(10, "lost replies")) {
+    to_try_.insert(key);
+  } else if (response->has_grant()) {
+    holds_[key] = {{pod, response->grant()}};
+  } else if (const auto waits = engine_.Wait(For<v1::WaitRequest>(pod)); !waits.ok()) {
+    Report(waits.status().ToString());
+  }
+  return true;
+}
+
+bool Owner::HearAnnouncement() {
+  const v1::WatchResponse news = engine_.Announce();
+  for (const v1::PodRef& pod : news.retry()) to_try_.insert(KeyOf(pod));
+  for (const v1::Proposal& proposal : news.proposals()) {
+    Report(CheckEvictions(proposal, told_));
+    proposals_.push_back(proposal);
+  }
+  return !news.retry().empty() || !news.proposals().empty();
+}
+
+bool Owner::AnswerAProposal() {
+  if (proposals_.empty()) return false;
+  const v1::Proposal proposal = std::move(proposals_.front());
+  proposals_.pop_front();
+  if (Happens(15, "unanswered proposals")) return true;
+  v1::ReviewRequest request;
+  request.set_proposal_id(proposal.id());
+  if (!proposal.placements().empty() && Happens(10, "vetoes")) {
+    v1::Veto& veto = *request.add_vetoes();
+    *veto.mutable_pod() = proposal.placements(0).pod();
+    veto.add_nodes(proposal.placements(0).node());
+  }
+  bool accepted = engine_.Review(request).value().accepted();
+  if (Happens(10, "lost replies")) accepted = engine_.Review(request).value().accepted();
+  for (const v1::Eviction& victim : proposal.evictions()) {
+    if (!accepted || Happens(15, "refused evictions")) continue;
+    ++tally_["evictions"];
+    world_.Evict(Work{victim.namespace_(), victim.name(), victim.uid()}.Ref());
+  }
+  return true;
+}
+
+void Owner::Release(const v1::Grant& grant) {
+  v1::ReleaseRequest request;
+  *request.mutable_pod_ref() = grant.pod();
+  request.set_grant_id(grant.id());
+  const bool released = engine_.Release(request).value().released();
+  const auto held = in_engine_.find(KeyOf(grant.pod()));
+  const bool was_held = held != in_engine_.end() && held->second.grant.id() == grant.id() &&
+                        held->second.pod.uid == grant.pod().uid();
+  if (released != was_held) Report(absl::StrCat("Release of grant ", grant.id(), " went wrong"));
+  if (was_held) in_engine_.erase(held);
+}
+
+bool Owner::AdvanceABind() {
+  std::vector<std::string> open;
+  for (const auto& [key, hold] : holds_) {
+    if (!hold.landed) open.push_back(key);
+  }
+  if (open.empty()) return false;
+  const std::string key = *dice_.Any(open);
+  Hold& hold = holds_[key];
+  if (!hold.bind_began) {
+    hold.bind_began = engine_.now();
+  } else if (engine_.now() - *hold.bind_began < kBindGrace && !Happens(8, "failed binds") &&
+             world_.Bind(hold.grant)) {
+    hold.landed = true;
+  } else {
+    Release(released_.emplace_back(holds_.extract(key).mapped().grant));
+    if (released_.size() > 8) released_.erase(released_.begin());
+    to_try_.insert(key);
+  }
+  return true;
+}
+
+void Owner::GrantToAStranger() {
+  std::vector<Work> pods = world_.DrawJob();
+  v1::AllocateRequest request;
+  for (Work& pod : pods) {
+    pod.gang.clear();
+    *(pods.size() == 1 ? request.mutable_pod() : request.mutable_gang()->add_pods()) = pod.Object();
+  }
+  const v1::AllocateResponse response = engine_.Allocate(request).value();
+  if (response.has_refusal()) return;
+  if (pods.size() > 1 && response.gang_grant().grants_size() != std::ssize(pods)) {
+    Report("a gang is granted in part");
+    return;
+  }
+  for (int i = 0; i < std::ssize(pods); ++i) {
+    const v1::Grant& grant = pods.size() == 1 ? response.grant() : response.gang_grant().grants(i);
+    NoteGrant(pods[i], grant);
+    strangers_[pods[i].key()] = {pods[i], grant};
+  }
+}
+
+void Owner::RepeatSomethingOld() {
+  if (!released_.empty()) Release(*dice_.Any(released_));
+  if (!old_version_) return;
+  // The pod has been bound since, or has gone for good.
+  const auto current = told_.pods.find(old_version_->key());
+  if (current != told_.pods.end() && current->second.uid == old_version_->uid &&
+      current->second.bound) {
+    ++tally_["stale events"];
+    Send(*old_version_);
+  }
+}
+
+void Owner::PassTime(absl::Duration time) {
+  engine_.MoveClock(time);
+  for (auto& [key, hold] : holds_) {
+    const auto response = engine_.Allocate(For<v1::AllocateRequest>(hold.pod));
+    if (!response.ok() || !response->has_grant()) {
+      Report(absl::StrCat("the grant of ", key, " could not be renewed"));
+      return;
+    }
+    NoteGrant(hold.pod, hold.grant = response->grant());
+  }
+  for (const v1::PodRef& pod : engine_.ExpireGrants()) {
+    ++tally_["expired grants"];
+    in_engine_.erase(KeyOf(pod));
+  }
+  std::erase_if(strangers_, [&](const auto& entry) {
+    return engine_.now() > LeaseEndOf(entry.second.grant) + kBindGrace;
+  });
+  if (engine_.now() - last_flush_ < kFlushInterval) return;
+  last_flush_ = engine_.now();
+  for (const auto& [key, pod] : told_.pods) to_try_.insert(key);
+}
+
+void Owner::SendSnapshot() {
+  v1::Changes changes;
+  for (const auto& [name, machine] : told_.machines) *changes.add_nodes() = machine.Object();
+  v1::ResourceQuota& quota = *changes.add_resource_quotas();
+  quota.mutable_metadata()->set_namespace_(kLimited);
+  quota.mutable_metadata()->set_name("cards");
+  (*quota.mutable_spec()->mutable_hard())["limits.nvidia.com/gpumem"].set_value(
+      absl::StrCat(kQuotaMib));
+  engine_.SetWatched(false);
+  proposals_.clear();
+  engine_.BeginSnapshot();
+  engine_.Apply(changes);
+
+  v1::AllocateRequest too_early;
+  *too_early.mutable_pod() = Work{"free", "early", "early"}.Object();
+  if (engine_.Allocate(too_early).ok()) Report("Allocate is answered from half a snapshot");
+
+  changes.Clear();
+  for (const auto& [key, pod] : told_.pods) {
+    *changes.add_pods() = pod.Object();
+    ForgetEnded(key);
+  }
+  std::erase_if(holds_, [&](const auto& entry) { return !told_.pods.contains(entry.first); });
+  for (const auto& [key, hold] : holds_) {
+    *changes.add_grants() = hold.grant;
+    in_engine_[key] = hold;
+  }
+  for (const v1::Problem& problem : engine_.Apply(changes)) Report(problem.message());
+  engine_.EndSnapshot();
+  engine_.SetWatched(true);
+}
+
+void Owner::RestartEngine() {
+  ++tally_["restarts"];
+  engine_.Start();
+  in_engine_.clear();
+  strangers_.clear();
+  released_.clear();
+  SendSnapshot();
+}
+
+void Owner::Relist() {
+  ++tally_["relists"];
+  world_.DropEvents();
+  told_ = world_.objects();
+  SendSnapshot();
+}
+
+void Owner::ChangeLeader() {
+  ++tally_["changes of leader"];
+  for (const auto& [key, hold] : std::exchange(holds_, {})) {
+    if (hold.bind_began && engine_.now() - *hold.bind_began < kBindGrace && dice_.OneIn(2)) {
+      world_.Bind(hold.grant);
+    }
+  }
+  world_.DropEvents();
+  told_ = world_.objects();
+  RestartEngine();
+}
+
+void Owner::CheckBooks() {
+  Report(faults::CheckBooks(engine_.Inventory(), InTheBooks(), world_.machines_ever()));
+}
+
+void Owner::CheckAtRest(bool is_empty) {
+  if (!in_engine_.empty()) Report("the grant of " + in_engine_.begin()->first + " never drains");
+  // Room may be held for a large job for as long as others run.
+  if (KeepsRoom(engine_.Inventory())) {
+    if (is_empty) Report("room is kept on an empty cluster");
+    return;
+  }
+  const Holdings held = InTheBooks();
+  for (const auto& [key, pod] : told_.pods) {
+    if (pod.bound || pod.cards > 1 || pod.containers > 1) continue;
+    const int64_t members = std::ranges::count(told_.pods, pod.gang,
+                                               [](const auto& entry) { return entry.second.gang; });
+    if (members >= pod.gang_size && SurelyFit(pod, std::max(pod.gang_size, 1), held, told_)) {
+      Report(key + " fits, and never starts");
+    }
+  }
+}
+
+}  // namespace berth::faults

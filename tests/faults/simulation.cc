@@ -1,0 +1,140 @@
+#include "tests/faults/simulation.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+
+namespace berth::faults {
+namespace {
+
+constexpr size_t kMostPods = 20;
+
+class Simulation {
+ public:
+  Simulation(uint64_t seed, Tally& tally, std::string* scenario)
+      : dice_(seed),
+        world_(dice_),
+        engine_(scenario),
+        owner_(dice_, world_, engine_, tally),
+        tally_(tally) {}
+
+  std::string Run(int steps) && {
+    for (int step = 0; step < steps && IsSound(); ++step) {
+      TakeAnyStep();
+      owner_.CheckBooks();
+      ++tally_["steps"];
+    }
+    owner_.set_faulty(false);
+    Settle();
+    owner_.CheckAtRest(false);
+    while (IsSound() && EndPods([](const Work& pod) { return pod.bound.has_value(); })) Settle();
+    owner_.CheckAtRest(true);
+    return restless_ ? "the engine never comes to rest" : owner_.violation();
+  }
+
+ private:
+  bool IsSound() const { return owner_.violation().empty() && !restless_; }
+
+  void Arrive() {
+    if (world_.objects().pods.size() >= kMostPods) return;
+    for (const Work& pod : world_.DrawJob()) world_.Create(pod);
+  }
+
+  void EndAPod() {
+    if (world_.objects().pods.empty()) return;
+    const Work& pod = dice_.Any(world_.objects().pods)->second;
+    if (pod.bound || dice_.OneIn(3)) world_.Delete(pod, dice_.OneIn(pod.gang.empty() ? 6 : 2));
+  }
+
+  bool EndPods(auto ends) {
+    std::vector<Work> ending;
+    for (const auto& [key, pod] : world_.objects().pods) {
+      if (ends(pod)) ending.push_back(pod);
+    }
+    for (const Work& pod : ending) world_.Delete(pod, owner_.faulty() && dice_.OneIn(2));
+    return !ending.empty();
+  }
+
+  bool EndVictims() {
+    return EndPods([](const Work& pod) { return pod.terminating; });
+  }
+
+  void TakeAnyStep() {
+    int roll = dice_.Below(1000);
+    const auto is = [&](int per_thousand) { return (roll -= per_thousand) < 0; };
+    if (is(250)) {
+      owner_.DeliverEvent();
+    } else if (is(230)) {
+      owner_.TryAPod();
+    } else if (is(120)) {
+      owner_.HearAnnouncement();
+    } else if (is(60)) {
+      owner_.AnswerAProposal();
+    } else if (is(130)) {
+      owner_.AdvanceABind();
+    } else if (is(35)) {
+      Arrive();
+    } else if (is(70)) {
+      EndAPod();
+    } else if (is(15)) {
+      EndVictims();
+    } else if (is(55)) {
+      owner_.PassTime(absl::Seconds(1 + dice_.Below(10)));
+    } else {
+      CauseAFault();
+    }
+  }
+
+  void CauseAFault() {
+    const int roll = dice_.Below(35);
+    if (roll < 12) {
+      ++tally_["changes of device"];
+      world_.ChangeAMachine();
+    } else if (roll < 24) {
+      owner_.RepeatSomethingOld();
+    } else if (roll < 27) {
+      owner_.GrantToAStranger();
+    } else if (roll < 32) {
+      ++tally_["clock jumps"];
+      owner_.PassTime(absl::Minutes(dice_.OneOf({1, 3, 6, 90})));
+    } else if (roll == 32) {
+      owner_.RestartEngine();
+    } else if (roll == 33) {
+      owner_.Relist();
+    } else {
+      owner_.ChangeLeader();
+    }
+  }
+
+  // Lets every lease, veto and timeout run out.
+  void Settle() {
+    constexpr int kMostStepsInAMinute = 5000;
+    for (int minute = 0; minute < 15 && IsSound(); ++minute) {
+      owner_.PassTime(absl::Minutes(1));
+      int steps = 0;
+      while (!restless_ &&
+             (owner_.DeliverEvent() || owner_.AdvanceABind() || owner_.TryAPod() ||
+              owner_.AnswerAProposal() || EndVictims() || owner_.HearAnnouncement())) {
+        restless_ = ++steps > kMostStepsInAMinute;
+      }
+      owner_.CheckBooks();
+    }
+  }
+
+  Dice dice_;
+  World world_;
+  RecordedEngine engine_;
+  Owner owner_;
+  Tally& tally_;
+  bool restless_ = false;
+};
+
+}  // namespace
+
+std::string Simulate(uint64_t seed, int steps, Tally& tally, std::string* scenario) {
+  if (scenario != nullptr) *scenario = absl::StrCat("Seed ", seed, ":\n");
+  return Simulation(seed, tally, scenario).Run(steps);
+}
+
+}  // namespace berth::faults

@@ -1,0 +1,44 @@
+#include "tests/faults/simulation.h"
+
+#include <cstdint>
+#include <string>
+
+#include "client/files/test_files.h"
+#include "client/files/yaml_tree.h"
+#include "gtest/gtest.h"
+#include "tests/scenarios/runner.h"
+
+namespace berth::faults {
+namespace {
+
+TEST(SimulationTest, EveryPromiseHoldsUnderEveryFault) {
+  Tally tally;
+  for (uint64_t seed = 1; seed <= 100; ++seed) {
+    ASSERT_EQ(Simulate(seed, 3000, tally), "")
+        << "./dev bazel run //tests/faults -- --steps 3000 --first_seed " << seed << " > seed.yaml";
+  }
+  for (const char* event :
+       {"grants", "grants to gangs", "evictions", "expired grants", "changes of device",
+        "lost replies", "repeated events", "stale events", "failed binds", "vetoes",
+        "unanswered proposals", "clock jumps", "restarts", "relists", "changes of leader"}) {
+    EXPECT_GT(tally[event], 50) << event;
+  }
+}
+
+TEST(SimulationTest, ASeedPrintsAsAScenarioThatTakesTheSameCourse) {
+  Tally tally;
+  std::string scenario;
+  Simulate(1, 3000, tally, &scenario);
+  InputFile file = InputFile::Open(WriteTestFile("seed.yaml", scenario)).value();
+  int steps = 0;
+  const auto run = [&](const YamlNode& document) {
+    steps = std::ssize(document["Seed 1"].entries);
+    test::RunScenario("seed.yaml", document["Seed 1"]);
+    return absl::OkStatus();
+  };
+  EXPECT_EQ(ParseYaml(file, {.on_document = run}), absl::OkStatus());
+  EXPECT_GT(steps, 1000);
+}
+
+}  // namespace
+}  // namespace berth::faults

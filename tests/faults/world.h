@@ -1,0 +1,129 @@
+#ifndef BERTH_TESTS_FAULTS_WORLD_H_
+#define BERTH_TESTS_FAULTS_WORLD_H_
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <random>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "berth/v1/state.pb.h"
+
+namespace berth::faults {
+
+class Dice {
+ public:
+  explicit Dice(uint64_t seed) : random_(seed) {}
+
+  int Below(size_t limit) { return static_cast<int>(random_() % limit); }
+  bool OneIn(int odds) { return Below(odds) == 0; }
+  int OneOf(std::initializer_list<int> values) { return values.begin()[Below(values.size())]; }
+  // `items` must not be empty.
+  auto Any(auto& items) { return std::next(items.begin(), Below(items.size())); }
+
+ private:
+  std::mt19937_64 random_;
+};
+
+inline constexpr int kCpusPerNode = 16;
+inline constexpr int kSlotsPerCard = 4;
+inline constexpr int kMigCardMib = 40960;
+// The one namespace with a quota, and its limit.
+inline constexpr std::string_view kLimited = "limited";
+inline constexpr int kQuotaMib = 40000;
+
+struct Card {
+  std::string id;
+  int memory_mib = 0;
+  bool mig = false;
+  bool healthy = true;
+  bool disabled = false;
+};
+
+struct Machine {
+  v1::Node Object() const;
+
+  std::string name;
+  std::vector<Card> cards;
+  bool deleted = false;
+};
+
+// A pod, in the terms that the checker needs.
+struct Work {
+  std::string key() const { return namespace_name + "/" + name; }
+  v1::PodRef Ref() const;
+  v1::Pod Object() const;
+
+  std::string namespace_name;
+  std::string name;
+  std::string uid;
+  int cpus = 1;
+  // Each container asks for the same. No memory means whole cards.
+  int containers = 1;
+  int cards = 1;
+  int memory_mib = 0;
+  int cores = 0;
+  int priority = 0;
+  bool is_protected = false;
+  std::string gang;
+  int gang_size = 0;
+
+  // The grant under which it was bound.
+  std::optional<v1::Grant> bound;
+  bool terminating = false;
+  bool deleted = false;
+};
+
+// One version of one object.
+using Event = std::variant<Machine, Work>;
+
+struct Objects {
+  void Take(const Event& event);
+  // Null unless that very pod exists.
+  const Work* Find(const v1::PodRef& ref) const;
+
+  std::map<std::string, Machine> machines;
+  std::map<std::string, Work> pods;
+};
+
+// The API server: what is true, and the events on their way from it.
+class World {
+ public:
+  explicit World(Dice& dice);
+
+  const Objects& objects() const { return objects_; }
+
+  int machines_ever() const { return static_cast<int>(machines_.size()); }
+
+  // A lone pod or a whole gang, which does not exist yet.
+  std::vector<Work> DrawJob();
+  void Create(const Work& pod) { Publish(pod); }
+  // Fails unless the pod exists and is unbound.
+  bool Bind(const v1::Grant& grant);
+  void Evict(const v1::PodRef& ref);
+  // If `comes_back`, a new pod takes its name.
+  void Delete(Work pod, bool comes_back);
+  // A card fails, recovers, shrinks, grows or is disabled, or its node goes or returns.
+  void ChangeAMachine();
+
+  // Each object's events stay in order, and nothing else does.
+  std::optional<Event> NextEvent();
+  void DropEvents() { events_.clear(); }
+
+ private:
+  void Publish(const Machine& machine);
+  void Publish(const Work& pod);
+
+  Dice& dice_;
+  Objects objects_;
+  std::vector<Machine> machines_;
+  std::map<std::string, std::deque<Event>> events_;
+  int64_t pods_made_ = 0;
+};
+
+}  // namespace berth::faults
+
+#endif  // BERTH_TESTS_FAULTS_WORLD_H_
