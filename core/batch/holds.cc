@@ -121,6 +121,13 @@ Holds::Outcome Holds::HoldFor(const Job& job, const Unit& unit, const DomainChoi
   return Outcome::kHeld;
 }
 
+absl::Span<const Placed> Holds::PlacesOf(const Job& job) const {
+  for (const Entry& entry : entries_) {
+    if (entry.hold.IsFor(job.first())) return entry.hold.room.places;
+  }
+  return {};
+}
+
 void Holds::End(const Job& job) {
   std::erase_if(entries_, [&](const Entry& entry) { return entry.hold.IsFor(job.first()); });
 }

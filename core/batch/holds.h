@@ -55,6 +55,8 @@ class Holds {
   enum class Outcome : uint8_t { kHeld, kNotSought, kNoneFound };
   // For a starving job that has found no room.
   Outcome HoldFor(const Job& job, const Unit& unit, const DomainChoice& choice);
+  // Empty for a job that holds nothing.
+  absl::Span<const Placed> PlacesOf(const Job& job) const;
   void End(const Job& job);
 
   std::vector<JobHold> Take() &&;

@@ -257,7 +257,10 @@ class Round {
         context_, progress.job->gang != nullptr ? progress.job->gang->topology : kAnywhere,
         progress.holders);
     const bool is_barred = !unit.claimant.any() && FindExcess(unit, false);
-    const Seater::Attempt attempt = is_barred ? Seater::Attempt() : choice.Seat(unit, seater_);
+    // The policy's choices for the first members may leave the last no room, however much has
+    // drained.
+    Seater::Attempt attempt = seater_.SeatInHeldRoom(unit, holds_.PlacesOf(*progress.job));
+    if (!attempt.succeeded && !is_barred) attempt = choice.Seat(unit, seater_);
     if (attempt.succeeded) {
       holds_.End(*progress.job);
       RecordStart(progress, attempt, start, choice.is_constrained());

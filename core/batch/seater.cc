@@ -6,6 +6,8 @@
 #include <tuple>
 #include <utility>
 
+#include "core/batch/as_planned.h"
+
 namespace berth {
 namespace {
 
@@ -107,6 +109,29 @@ std::optional<Queues::Excess> Seater::FindExcess(const Unit& unit, const Attempt
   }
   return queues.FindExcess(*unit.queue, queues.Measure(cost), queues.None(),
                            context_.ledger.queues());
+}
+
+Seater::Attempt Seater::SeatInHeldRoom(const Unit& unit, absl::Span<const Placed> held) {
+  Attempt attempt;
+  if (held.empty()) return attempt;
+  absl::flat_hash_map<std::string_view, const Member*> members;
+  for (const Member* member : unit.candidates) members[member->pod->key] = member;
+  const Mark start = Here();
+  Shortfall shortfall = unit.shortfall;
+  for (const Placed& planned : held) {
+    const Member* member = members[planned.booking.pod->key];
+    if (member == nullptr || member->RulesOut(context_.ledger.books(planned.node))) break;
+    std::optional<Placed> place =
+        FitAsPlanned(member->pod, planned, context_.settings, context_.ledger);
+    if (!place) break;
+    trial_.Book(place->node, std::move(place->booking));
+    attempt.seated.push_back({member, planned.node});
+    shortfall.Count(*member->pod, 1);
+  }
+  attempt.succeeded = shortfall.missing() <= 0 && !FindExcess(unit, attempt);
+  if (attempt.succeeded) return attempt;
+  RollBackTo(start);
+  return {};
 }
 
 // Evicts the cheapest pod from `next` on that counts towards the limit.

@@ -58,6 +58,9 @@ class Seater {
   // the failure can be explained.
   Attempt Seat(const Unit& unit, const Domain* domain, bool may_evict);
 
+  // Takes the room that has been held for the unit, if all of it is free. A failure leaves nothing.
+  Attempt SeatInHeldRoom(const Unit& unit, absl::Span<const Placed> held);
+
   Mark Here() const { return {trial_.size(), casualties_.victims().size()}; }
   void RollBackTo(Mark mark);
 

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/batch/as_planned.h"
 #include "core/cluster/vetoes.h"
 #include "core/fit/node_rules.h"
 #include "core/ledger/trial.h"
@@ -188,6 +189,16 @@ void ClaimKeeper::RepeatOffer(Waiter& waiter, absl::Time now) {
   if (waiter.must_retry) return;
   if (claim->is_pinned) waiter.KeepExceptions(now);
   GiveUp(key);
+}
+
+bool ClaimKeeper::DropIfShort(const Claim& claim, const Gang& gang, absl::Time now) {
+  Shortfall shortfall(gang);
+  for (const auto& [key, place] : claim.places) {
+    if (waiters_.Refresh(waiters_.at(key), now)) shortfall.Count(*place.booking.pod, 1);
+  }
+  if (shortfall.missing() <= 0 && Fits(claim, false)) return false;
+  claims_.Drop(claim.id);
+  return true;
 }
 
 void ClaimKeeper::Take(const std::string& key) {

@@ -43,6 +43,9 @@ class ClaimKeeper {
 
   // Call when a pod that may have an offer calls Wait.
   void RepeatOffer(Waiter& waiter, absl::Time now);
+  // Call before the first member of `gang` takes its offer. Returns whether the claim is dropped,
+  // as members or their room have gone since it was made.
+  bool DropIfShort(const Claim& claim, const Gang& gang, absl::Time now);
   // Call when the pod is granted.
   void Take(const std::string& key);
   // Call when the pod will not come for its place.

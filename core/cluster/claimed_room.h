@@ -43,9 +43,6 @@ class ClaimedRoom {
   const Claims& claims_;
 };
 
-// Whether the booking takes no card but those that were planned, where cards differ at all.
-bool KeepsToPlan(const Booking& booking, const Booking& planned);
-
 }  // namespace berth
 
 #endif  // BERTH_CORE_CLUSTER_CLAIMED_ROOM_H_

@@ -65,23 +65,12 @@ void WaitingList::SetWatched(bool watched) {
 }
 
 std::optional<v1::Refusal> WaitingList::FindBar(const Pod& pod) {
-  // An offer may have counted on members that have all gone since, and the gang must not begin
-  // short.
   const Claim* claim = claims_.OfPod(pod.key);
   if (claim != nullptr && claim->stage == Claim::Stage::kOffered && !claim->gang.empty() &&
       std::ranges::none_of(pods_.MembersOf(claim->gang),
                            [](const KnownPod* member) { return member->hold.has_value(); })) {
     ClusterRoster roster(pods_, objects_, claims_.condemned());
-    Shortfall shortfall(roster.GangOf(pod));
-    for (const auto& [key, place] : claim->places) {
-      if (waiters_.Refresh(waiters_.at(key), last_announcement_)) {
-        shortfall.Count(*place.booking.pod, 1);
-      }
-    }
-    if (shortfall.missing() > 0) {
-      claims_.Drop(claim->id);
-      gate_.Close();
-    }
+    if (claim_keeper_.DropIfShort(*claim, roster.GangOf(pod), last_announcement_)) gate_.Close();
   }
   return gate_.FindBar(pod);
 }

@@ -478,3 +478,27 @@ A veto holds for the members that are alike:
   - announce: {a0: n1, a1: n1, a2: n1}
   - {review: {a0: n1}, alike: a1 a2, accepted: no}
   - announce: {a0: n2, a1: n2, a2: n2}
+
+A gang does not begin once another member's node has gone:
+  - nodes: {n1: 1, n2: 1}
+  - pods: {a*2: {gpu: 1, gang: g, size: 2}}
+  - await: a*2
+  - announce: {a0: n1, a1: n2}
+  - review: {}
+  - announce: {retry: a0 a1}
+  - apply: {deletedNodes: [n2]}
+  - {allocate: a0, pending: NOT_ITS_TURN}
+
+A protected gang that started in part is not released:
+  - nodes: {n1: 2}
+  - pods: {a*2: {gpu: 1, gang: g, size: 2, volcano.sh/preemptable: "false"}}
+  - await: a*2
+  - announce: {proposed: a*2}
+  - review: {}
+  - announce: {retry: a0 a1}
+  - start: a0
+  - allocate: a1
+  - wait: 10s
+  - announce: {evicted: ""}
+  - wait: 6m
+  - announce: {evicted: ""}

@@ -129,3 +129,14 @@ A gang that has waited longer takes over held room:
   - {filter: b2, pending: GANG_SHORT CARD_IN_USE, reason: room is being held}
   - delete: old
   - announce: {proposed: b*3}
+
+A gang that its quota can never admit holds nothing:
+  - nodes: {n1: 4}
+  - quotas: {q: {gpumem: 40000}}
+  - pods: {a*3: {gpu: 1, gang: g, size: 3}}
+  - await: a*3
+  - announce: {proposed: ""}
+  - wait: 6m
+  - announce: {proposed: ""}
+  - {filter: {gpu: 4, namespace: other}, fits: n1}
+  - plan: {a0 reason: can never fit}
