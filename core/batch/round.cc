@@ -25,13 +25,7 @@ const std::optional<TopologyWish> kAnywhere;
 
 // The least that the pod can cost its queue, or with `typical` about what it will.
 Amounts Estimate(const Pod& pod, const Queues& queues, const Ledger& ledger, bool typical) {
-  Amounts amounts = queues.Measure(Footprint::Estimate(pod, ledger.largest_card_mib()));
-  if (typical) return amounts;
-  const Amounts on_no_card = queues.Measure(Footprint::Estimate(pod, 0));
-  for (size_t r = 0; r < amounts.size(); ++r) {
-    if (queues.resources()[r]->role == Resource::Role::kDeviceMemory) amounts[r] = on_no_card[r];
-  }
-  return amounts;
+  return queues.Measure(Footprint::Estimate(pod, ledger.kinds(), !typical));
 }
 
 // A job as the round goes on.

@@ -45,6 +45,14 @@ std::string ListProfiles(const DeviceKind& kind) {
   });
 }
 
+std::string DescribeKind(const DeviceKind& kind, const CardFilter& filter) {
+  std::string text = kind.model.empty() ? "an unknown one" : kind.model;
+  if (filter.modes && !kind.mode.empty() && !absl::c_linear_search(*filter.modes, kind.mode)) {
+    absl::StrAppend(&text, " in mode ", kind.mode, ", not ", absl::StrJoin(*filter.modes, " or "));
+  }
+  return text;
+}
+
 int32_t InPercent(int32_t cores, const DeviceKind& kind) {
   const int32_t total = kind.capacity.cores;
   const bool counts_units = total > 0 && (kind.scales_cores || total < kWholePercent);
@@ -117,7 +125,7 @@ void AddMiss(Verdict verdict, const Pod& pod, const CardDemand& demand, const No
   const Share share = demand.ShareOf(kind);
   Miss miss{verdict, books.name(), books.node().devices[device].id};
   miss.departures_help = CheckRoom(demand, false, kind.capacity, kind.capacity, share) == kPasses;
-  std::string profiles;
+  std::string text;
   switch (verdict) {
     case Obstacle::CODE_CARD_LAYOUT:
       miss.subject = kind.profiles.Of(share)->name;
@@ -144,8 +152,7 @@ void AddMiss(Verdict verdict, const Pod& pod, const CardDemand& demand, const No
                      })->pod->key;
       break;
     case Obstacle::CODE_CARD_NO_PROFILE:
-      profiles = ListProfiles(kind);
-      miss.subject = profiles;
+      miss.subject = text = ListProfiles(kind);
       miss.departures_help = false;
       break;
     case Obstacle::CODE_CARD_SHARING_REFUSED:
@@ -156,7 +163,7 @@ void AddMiss(Verdict verdict, const Pod& pod, const CardDemand& demand, const No
           std::ranges::find(books.unaccounted(), kind.vendor, &Unaccounted::vendor)->pod->key;
       break;
     case Obstacle::CODE_CARD_TYPE_MISMATCH:
-      miss.subject = kind.model.empty() ? std::string_view("an unknown one") : kind.model;
+      miss.subject = text = DescribeKind(kind, *pod.request->FilterFor(kind.vendor));
       [[fallthrough]];
     default:
       miss.departures_help = false;

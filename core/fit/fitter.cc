@@ -5,6 +5,8 @@
 #include "core/fit/node_rules.h"
 #include "core/fit/quota_rules.h"
 #include "core/fit/seat_bound.h"
+#include <tuple>
+#include <functional>
 
 namespace berth {
 namespace {
@@ -44,13 +46,13 @@ Fitter::Fitter(const Settings& settings, const Pod& pod, const Quota& quota_left
 const Assignment* Fitter::Fit(const NodeBooks& books, Obstacles* obstacles) {
   books_ = &books;
   // Cards come first, so that a node with none is not said to be short of CPU.
-  if (!Search(absl::MakeSpan(wants_), !quota_left_.empty())) {
+  if (!Search(absl::MakeSpan(wants_), !quota_left_.empty()) && !SearchLargestFirst()) {
     if (obstacles != nullptr) ExplainCards(*obstacles);
     return nullptr;
   }
   if (!HostHasRoom(request_, settings_.reserves, books, obstacles)) return nullptr;
   if (wants_.size() > 1) std::ranges::stable_sort(assignment_.picks, {}, &Pick::demand);
-  SumCharges();
+  SumCharges(false);
   return &assignment_;
 }
 
@@ -63,6 +65,17 @@ bool Fitter::Search(absl::Span<Want> wants, bool within_quota) {
   if (wants.size() > 2 && !MaySeatAll(request_.cards, books_->load())) return false;
   if (within_quota && !MayFitQuota(request_.cards, *books_, quota_left_)) return false;
   return PlaceAll(wants);
+}
+
+// Small containers that come first can lead the search astray until it gives up.
+bool Fitter::SearchLargestFirst() {
+  if (backtracks_left_ >= 0 || wants_.size() == 1) return false;
+  std::vector<Want> wants(wants_.begin(), wants_.end());
+  std::ranges::stable_sort(wants, std::greater(), [](const Want& want) {
+    const CardDemand& demand = *want.demand;
+    return std::tuple(demand.role != ContainerRole::kInit, demand.memory_mib == 0 ? demand.memory_percent : 0, demand.memory_mib, demand.count);
+  });
+  return Search(absl::MakeSpan(wants), within_quota_);
 }
 
 const Sizing& Fitter::SizingFor(Want& want, const DeviceKind& kind) const {
@@ -259,11 +272,12 @@ bool Fitter::Choose(absl::Span<Want> wants, absl::Span<const Candidate> candidat
   return false;
 }
 
-void Fitter::SumCharges() {
+void Fitter::SumCharges(bool as_billed) {
   auto& [picks, charges] = assignment_;
+  const auto share_of = [&](const Pick& pick) { return as_billed ? pick.demand->Billed(pick.share) : pick.share; };
   charges.resize(0);
   if (wants_.size() == 1 && (picks.size() == 1 || !books_->has_instances())) {
-    for (const Pick& pick : picks) charges.push_back({pick.device, pick.share});
+    for (const Pick& pick : picks) charges.push_back({pick.device, share_of(pick)});
     return;
   }
   for (const Pick& first : picks) {
@@ -274,13 +288,13 @@ void Fitter::SumCharges() {
                          [&](const Pick& pick) { return pick.device == first.device; });
     std::ranges::sort(on_card, {}, &Pick::demand);
     TwoSizes<Share> sizes;
-    for (const Pick& pick : on_card) sizes.Add(kind.RoleOf(pick.demand->role), pick.share);
+    for (const Pick& pick : on_card) sizes.Add(kind.RoleOf(pick.demand->role), share_of(pick));
     charges.push_back({first.device, sizes.launch});
   }
 }
 
 bool Fitter::WithinQuota(Obstacles* obstacles) {
-  SumCharges();
+  SumCharges(true);
   for (const Want& want : wants_) {
     const VendorId vendor = want.demand->vendor;
     CardTotal total;

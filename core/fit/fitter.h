@@ -54,6 +54,7 @@ class Fitter {
 
   // The search: fitter.cc.
   bool Search(absl::Span<Want> wants, bool within_quota);
+  bool SearchLargestFirst();
   const Sizing& SizingFor(Want& want, const DeviceKind& kind) const;
   Share FreeFor(const CardDemand& demand, int device) const;
   Verdict CheckNeighbours(const CardDemand& demand, int device) const;
@@ -65,13 +66,15 @@ class Fitter {
                     bool has_picks) const;
   bool PlaceAll(absl::Span<Want> wants);
   bool Choose(absl::Span<Want> wants, absl::Span<const Candidate> candidates, int missing);
-  void SumCharges();
+  // With `as_billed`, in the units of a quota.
+  void SumCharges(bool as_billed);
   bool WithinQuota(Obstacles* obstacles);
 
   // The reasons for a refusal: fitter_reasons.cc.
   void ExplainCard(Verdict verdict, const CardDemand& demand, int device,
                    Obstacles& obstacles) const;
   bool ExplainLackOfCards(const CardDemand& demand, Obstacles& obstacles) const;
+  int CountInstances(Want& want, absl::Span<const Candidate> cards) const;
   bool ExplainWant(Want& want, Obstacles& obstacles);
   void ExplainCards(Obstacles& obstacles);
 

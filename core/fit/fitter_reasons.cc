@@ -3,6 +3,7 @@
 #include "absl/algorithm/container.h"
 #include "core/fit/fitter.h"
 #include "core/fit/quota_rules.h"
+#include "core/model/reason.h"
 
 namespace berth {
 
@@ -15,7 +16,7 @@ void Fitter::ExplainCard(Verdict verdict, const CardDemand& demand, int device,
     return;
   }
   CardTotal total;
-  total.Add(demand.ShareOf(*books_->load().devices[device].kind), demand.count);
+  total.Add(demand.Billed(demand.ShareOf(*books_->load().devices[device].kind)), demand.count);
   obstacles.Add(DescribeQuotaMiss(total, quota_left_[demand.vendor],
                                   settings_.vendors[demand.vendor], books_->name()));
 }
@@ -45,6 +46,22 @@ bool Fitter::ExplainLackOfCards(const CardDemand& demand, Obstacles& obstacles) 
   return true;
 }
 
+// How many the cards could give, where any other card gives one.
+int Fitter::CountInstances(Want& want, absl::Span<const Candidate> cards) const {
+  int count = 0;
+  for (const Candidate& card : cards) {
+    const DeviceKind& kind = *books_->load().devices[card.device].kind;
+    Share free = card.free - card.share;
+    ++count;
+    for (const Share& cut : SizingFor(want, kind).cuts) {
+      if (!kind.instanced || !HasRoomForCut(free, cut)) continue;
+      free -= cut;
+      ++count;
+    }
+  }
+  return count;
+}
+
 // Returns whether this container would fail even alone.
 bool Fitter::ExplainWant(Want& want, Obstacles& obstacles) {
   const CardDemand& demand = *want.demand;
@@ -59,8 +76,9 @@ bool Fitter::ExplainWant(Want& want, Obstacles& obstacles) {
   assignment_.picks.resize(0);
   Candidates candidates;
   Collect(want, candidates, nullptr);
-  miss.free = std::ssize(candidates);
+  miss.free = CountInstances(want, candidates);
   if (miss.free < demand.count) {
+    if (books_->has_instances()) miss.subject = kInstances;
     if (miss.free > 0) obstacles.Add(miss);
     Collect(want, candidates, &obstacles);
     return true;
@@ -73,8 +91,11 @@ bool Fitter::ExplainWant(Want& want, Obstacles& obstacles) {
     miss.code = Obstacle::CODE_NUMA_SPLIT;
     miss.free = 0;
     for (const Candidate& candidate : candidates) {
-      const int32_t numa = load.devices[candidate.device].numa;
-      miss.free = std::max<int64_t>(miss.free, CountOnNumaNode(load, candidates, numa));
+      Candidates near;
+      std::ranges::copy_if(candidates, std::back_inserter(near), [&](const Candidate& other) {
+        return load.devices[other.device].numa == load.devices[candidate.device].numa;
+      });
+      miss.free = std::max<int64_t>(miss.free, CountInstances(want, near));
     }
   }
   obstacles.Add(miss);

@@ -3,17 +3,29 @@
 #include <algorithm>
 
 namespace berth {
+namespace {
+
+Share MostOnAnyCard(const CardDemand& demand, const Ledger& ledger) {
+  Share most;
+  for (const Interned<DeviceKind>& kind : ledger.kinds()) {
+    if (kind->vendor != demand.vendor || kind->plain) continue;
+    // A larger profile may stand in for the smallest.
+    most.RaiseTo(demand.Billed(kind->profiles.empty() ? demand.ShareOf(*kind) : kind->capacity));
+  }
+  return most;
+}
+
+}  // namespace
 
 Quota BindingQuota(const Pod& pod, const Ledger& ledger) {
   if (pod.request->cards.empty()) return {};
   Quota left = ledger.quotas().Left(pod.namespace_name());
-  const DeviceKind largest{.capacity = {.memory_mib = ledger.largest_card_mib()}};
   if (left.empty()) return left;
   for (const CardDemand& first : pod.request->cards) {
     CardTotal most;
     for (const CardDemand& demand : pod.request->cards) {
       if (demand.vendor != first.vendor) continue;
-      most.Add(demand.ShareOf(largest) + ledger.most_rounding(demand.vendor), demand.count);
+      most.Add(MostOnAnyCard(demand, ledger), demand.count);
     }
     if (!most.FitsIn(left[first.vendor])) return left;
   }
@@ -25,7 +37,7 @@ CardTotal LeastTotal(absl::Span<const CardDemand> cards, VendorId vendor) {
   for (const CardDemand& demand : cards) {
     if (demand.vendor != vendor) continue;
     sizes.Add(demand.role,
-              {int64_t{demand.count} * demand.memory_mib, demand.count * demand.cores});
+              {int64_t{demand.count} * demand.memory_mib, demand.count * demand.Billed({.cores = demand.cores}).cores});
   }
   return {sizes.launch.memory_mib, sizes.launch.cores};
 }
@@ -40,7 +52,7 @@ bool MayFitQuota(absl::Span<const CardDemand> cards, const NodeBooks& books, con
 
 CardTotal LeastTotalWith(const DeviceKind& kind, const CardDemand& demand) {
   CardTotal total{.memory_mib = int64_t{demand.count - 1} * demand.memory_mib};
-  total.Add(demand.ShareOf(kind));
+  total.Add(demand.Billed(demand.ShareOf(kind)));
   return total;
 }
 

@@ -67,7 +67,7 @@ class Survey {
       out_.set_ready(cluster_.ready());
       if (!out_.ready()) return;
       mix = cluster_.placer().learner().mix();
-      largest_card_mib_ = cluster_.ledger().largest_card_mib();
+      kinds_ = cluster_.ledger().kinds();
       for (const KnownPod* known : cluster_.pods().pending()) pending_.push_back(known->pod);
       ListEvictions();
     });
@@ -221,7 +221,7 @@ class Survey {
   void CountWants(const Pod& pod, Backlog& backlog) {
     const bool takes_turns = pod.fault.empty() && pod.held_because.empty();
     const Footprint wanted =
-        takes_turns ? Footprint::Estimate(pod, largest_card_mib_) : Footprint();
+        takes_turns ? Footprint::Estimate(pod, kinds_) : Footprint();
     ++backlog.pods;
     backlog.wanted.Add(wanted);
     if (!request_.with_teams() || pod.request->cards.empty()) return;
@@ -239,7 +239,7 @@ class Survey {
   Cluster& cluster_;
   const absl::Time now_;
   absl::flat_hash_map<std::string, const v1::PlannedPod*> planned_;
-  int64_t largest_card_mib_ = 0;
+  std::vector<Interned<DeviceKind>> kinds_;
   std::vector<std::shared_ptr<const Pod>> pending_;
   // By vendor and model.
   absl::btree_map<std::pair<std::string, std::string>, v1::ModelUse> models_;

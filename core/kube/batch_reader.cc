@@ -29,7 +29,8 @@ QueueAmounts ReadAmounts(const ResourceList& list, std::string_view field, Names
     const bool in_millis =
         resource->role == Resource::Role::kCpu || resource->role == Resource::Role::kDeviceCount;
     if (const std::optional<Quantity> quantity = ParseQuantity(text, in_millis ? 3 : 0)) {
-      amounts.emplace_back(std::move(resource), std::min(quantity->amount, kUnlimited));
+      const int64_t limit = resource->LimitOf(quantity->amount);
+      amounts.emplace_back(std::move(resource), limit);
     } else {
       faults.Add(
           absl::StrCat(field, "[", name, "]"),

@@ -38,6 +38,7 @@ class DemandReader {
     if (vendor_.app_containers_only() && ask_.role != ContainerRole::kApp) return std::nullopt;
     const bool is_sliced = vendor_.sliced_by() != v1::Vendor::SLICED_BY_UNSPECIFIED;
     if (!(is_sliced ? ReadSlices() : ReadShares())) return std::nullopt;
+    if (vendor_.scales_cores()) demand_.billed_cores = demand_.cores;
     ReadServiceClass(ask_.annotations, vendor_, faults_, demand_);
     return demand_;
   }
@@ -242,7 +243,7 @@ class DemandReader {
   }
 
   void ReadCoreSlices(int64_t cores) {
-    demand_.size = std::min(cores, kCoresPerDevice);
+    demand_.billed_cores = demand_.size = std::min(cores, kCoresPerDevice);
     if (cores <= kCoresPerDevice) {
       demand_.memory_percent = 0;
       return;

@@ -63,7 +63,7 @@ DeviceKind KindOf(const RegisteredDevice& device, VendorId id, absl::Span<const 
                   .one_card_per_pod = vendor.one_device_per_pod(),
                   .instanced = device.mode == "mig" && !device.profiles.empty() &&
                                !vendor.instances_annotation().empty(),
-                  .small_memory_is_gib = vendor.sliced_by() == v1::Vendor::SLICED_BY_COUNT,
+                  .counts_slices = vendor.sliced_by() == v1::Vendor::SLICED_BY_COUNT,
                   .wiring = WiringOf(vendor, labels)};
   if (kind.instanced || vendor.sliced_by() != v1::Vendor::SLICED_BY_UNSPECIFIED) {
     kind.profiles = ProfilesOf(device);

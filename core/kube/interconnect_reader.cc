@@ -55,7 +55,7 @@ absl::Status InterconnectReader::AddScores(std::string_view json,
   return absl::OkStatus();
 }
 
-absl::Status InterconnectReader::AddOffers(std::string_view json,
+absl::Status InterconnectReader::AddOffers(std::string_view json, VendorId vendor,
                                            int32_t Interconnect::Offer::* amount) {
   const absl::StatusOr<IntegerMap> amounts = ParseIntegerMap(json);
   if (!amounts.ok()) return amounts.status();
@@ -70,6 +70,7 @@ absl::Status InterconnectReader::AddOffers(std::string_view json,
         std::clamp(value, -kMaxLinkScore, kMaxLinkScore);
   }
   offers_ = std::move(offers);
+  offering_ = vendor;
   return absl::OkStatus();
 }
 
@@ -107,7 +108,7 @@ std::optional<Interconnect> InterconnectReader::Finish(const Node& node) && {
       std::ranges::none_of(node.devices, IsWired)) {
     return std::nullopt;
   }
-  Interconnect interconnect{.offers = std::move(offers_)};
+  Interconnect interconnect{.offers = std::move(offers_), .offering = offering_};
   interconnect.places.reserve(node.devices.size());
   for (const Device& device : node.devices) interconnect.places.push_back({device.index});
   for (const Member& member : members_) {

@@ -128,16 +128,17 @@ class InventoryReader {
     return absl::OkStatus();
   }
 
-  absl::Status AddLinks(const std::vector<RegisteredDevice>& devices, const v1::Vendor& vendor) {
+  absl::Status AddLinks(const std::vector<RegisteredDevice>& devices, VendorId id) {
+    const v1::Vendor& vendor = catalog_.settings.vendors[id];
     const auto read = [&](std::string_view key, auto add) {
       const auto text = FindNonBlank(annotations_, key);
       return text ? Within(AnnotationField(key), add(*text)) : absl::OkStatus();
     };
     absl::Status status = read(vendor.link_losses_annotation(), [&](std::string_view json) {
-      return interconnect_.AddOffers(json, &Interconnect::Offer::loss);
+      return interconnect_.AddOffers(json, id, &Interconnect::Offer::loss);
     });
     status.Update(read(vendor.link_scores_annotation(), [&](std::string_view json) {
-      return interconnect_.AddOffers(json, &Interconnect::Offer::score);
+      return interconnect_.AddOffers(json, id, &Interconnect::Offer::score);
     }));
     if (!status.ok()) return status;
     return read(vendor.links_annotation(), [&](std::string_view json) {
@@ -159,7 +160,7 @@ class InventoryReader {
         devices.ok() ? CheckRoomFor(std::ssize(*devices)) : devices.status();
     if (!listed.ok()) return Within(field, listed);
     std::ranges::stable_sort(*devices, {}, &RegisteredDevice::index);
-    if (absl::Status linked = AddLinks(*devices, vendor); !linked.ok()) return linked;
+    if (absl::Status linked = AddLinks(*devices, id); !linked.ok()) return linked;
 
     const auto disabled = DisabledIds(vendor, annotations_);
     // A manifest that someone wrote for `plan` may leave the count out, but a live node that has

@@ -1,25 +1,33 @@
 #include "core/kube/names.h"
+#include <algorithm>
+#include <utility>
 
 namespace berth {
 
+Resource MemoryResourceOf(const v1::Vendor& vendor, VendorId id) {
+  return {vendor.memory_resource(), Resource::Role::kDeviceMemory, id, std::max(vendor.memory_factor(), 1), vendor.memory_may_be_bytes()};
+}
+
 Names::Names(absl::Span<const v1::Vendor> vendors) {
   using Role = Resource::Role;
-  Define(kCpu, Role::kCpu);
-  Define(kMemory, Role::kMemory);
-  Define(kPods, Role::kPods);
-  for (size_t id = 0; id < vendors.size(); ++id) {
+  Define({std::string(kCpu), Role::kCpu});
+  Define({std::string(kMemory), Role::kMemory});
+  Define({std::string(kPods), Role::kPods});
+  for (VendorId id = 0; id < static_cast<VendorId>(vendors.size()); ++id) {
     const v1::Vendor& vendor = vendors[id];
-    Define(vendor.count_resource(), Role::kDeviceCount, id);
-    Define(vendor.memory_resource(), Role::kDeviceMemory, id);
-    Define(vendor.memory_percentage_resource(), Role::kDeviceMemory, id);
-    Define(vendor.cores_resource(), Role::kDeviceCores, id);
-    Define(vendor.priority_resource(), Role::kDeviceOther, id);
-    for (const std::string& name : vendor.other_resources()) Define(name, Role::kDeviceOther, id);
+    Define({vendor.count_resource(), Role::kDeviceCount, id});
+    Define(MemoryResourceOf(vendor, id));
+    Define({vendor.memory_percentage_resource(), Role::kDeviceMemory, id});
+    Define({vendor.cores_resource(), Role::kDeviceCores, id});
+    Define({vendor.priority_resource(), Role::kDeviceOther, id});
+    for (const std::string& name : vendor.other_resources()) Define({name, Role::kDeviceOther, id});
   }
 }
 
-void Names::Define(std::string_view name, Resource::Role role, VendorId vendor) {
-  if (!name.empty()) defined_.emplace(name, resources_.Intern({std::string(name), role, vendor}));
+void Names::Define(Resource resource) {
+  if (resource.name.empty()) return;
+  const Interned<Resource> interned = resources_.Intern(std::move(resource));
+  defined_.emplace(interned->name, interned);
 }
 
 Interned<Resource> Names::ResourceNamed(std::string_view name) {

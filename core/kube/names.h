@@ -15,6 +15,8 @@
 
 namespace berth {
 
+Resource MemoryResourceOf(const v1::Vendor& vendor, VendorId id = 0);
+
 // Everything that one engine interns.
 class Names {
  public:
@@ -28,7 +30,7 @@ class Names {
   Interner<Request> shapes;
 
  private:
-  void Define(std::string_view name, Resource::Role role, VendorId vendor = 0);
+  void Define(Resource resource);
 
   Interner<Resource> resources_;
   // Holding these keeps their roles from being forgotten.

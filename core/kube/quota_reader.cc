@@ -6,15 +6,16 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/kube/quantity.h"
+#include "core/kube/names.h"
 
 namespace berth {
 
 Quota ReadQuota(const v1::ResourceQuota& object, const Settings& settings, Faults& faults) {
-  const auto limit_on = [&](const std::string& resource, int64_t unit) -> int64_t {
-    const auto found = object.spec().hard().find("limits." + resource);
-    if (resource.empty() || found == object.spec().hard().end()) return kUnlimited;
+  const auto limit_on = [&](const Resource& resource) -> int64_t {
+    const auto found = object.spec().hard().find("limits." + resource.name);
+    if (resource.name.empty() || found == object.spec().hard().end()) return kUnlimited;
     if (const std::optional<Quantity> quantity = ParseQuantity(found->second.value())) {
-      return std::min(quantity->amount, kUnlimited / unit) * unit;
+      return resource.LimitOf(quantity->amount);
     }
     faults.Add(
         absl::StrCat("spec.hard[", found->first, "]"),
@@ -23,8 +24,8 @@ Quota ReadQuota(const v1::ResourceQuota& object, const Settings& settings, Fault
   };
   Quota quota;
   for (const v1::Vendor& vendor : settings.vendors) {
-    quota.push_back({limit_on(vendor.memory_resource(), vendor.memory_factor()),
-                     limit_on(vendor.cores_resource(), 1)});
+    quota.push_back({limit_on(MemoryResourceOf(vendor)),
+                     limit_on({vendor.cores_resource()})});
   }
   if (std::ranges::count(quota, kNoQuota) == std::ssize(quota)) quota.clear();
   return quota;

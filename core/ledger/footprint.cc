@@ -2,8 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <utility>
 
 namespace berth {
+namespace {
+
+const DeviceKind& UnknownKind() {
+  static const auto& kind = *new DeviceKind{.capacity = {.cores = kWholePercent}};
+  return kind;
+}
+
+}  // namespace
 
 Footprint::Cards& Footprint::Cards::operator+=(const Cards& other) {
   millis += other.millis;
@@ -18,10 +28,17 @@ void Footprint::Cards::RaiseTo(const Cards& other) {
   cores = std::max(cores, other.cores);
 }
 
-Footprint::Cards Footprint::CardsOf(const DeviceKind& kind, const Share& share, int64_t count) {
+Footprint::Cards Footprint::CardsOf(const DeviceKind& kind, const Share& share) {
+  const double cards = kind.counts_slices ? share.slots : kind.FractionTaken(share);
   // Down, so that shares which fit one card never cost more than one.
-  const auto millis = static_cast<int64_t>(kMillisPerCard * kind.FractionTaken(share) + 1e-6);
-  return {count * std::max<int64_t>(millis, 1), count * share.memory_mib, count * share.cores};
+  const auto millis = static_cast<int64_t>(kMillisPerCard * cards + 1e-6);
+  return {std::max<int64_t>(millis, 1), share.memory_mib, share.cores};
+}
+
+Footprint::Cards Footprint::CardsOf(const DeviceKind& kind, const CardDemand& demand) {
+  const Share share = demand.ShareOf(kind);
+  const int64_t count = demand.count;
+  return {count * CardsOf(kind, share).millis, count * share.memory_mib, count * demand.Billed(share).cores};
 }
 
 Footprint::Cards& Footprint::CardsOf(VendorId vendor) {
@@ -29,15 +46,14 @@ Footprint::Cards& Footprint::CardsOf(VendorId vendor) {
   return cards_[vendor];
 }
 
-Footprint Footprint::Sum(const Pod& pod, auto kind_of) {
+Footprint Footprint::Sum(const Pod& pod, auto cards_of) {
   Footprint footprint;
   footprint.host_ = pod.init_finished ? pod.steady : pod.request->launch;
   absl::InlinedVector<TwoSizes<Cards>, 2> sizes;
   for (const CardDemand& demand : pod.request->cards) {
     if (demand.vendor >= sizes.size()) sizes.resize(demand.vendor + 1);
-    const DeviceKind& kind = kind_of(demand);
-    sizes[demand.vendor].Add(kind.RoleOf(demand.role),
-                             CardsOf(kind, demand.ShareOf(kind), demand.count));
+    const auto [kind, cards] = cards_of(demand);
+    sizes[demand.vendor].Add(kind->RoleOf(demand.role), cards);
   }
   for (const auto& [launch, steady] : sizes) {
     footprint.cards_.push_back(pod.init_finished ? steady : launch);
@@ -46,24 +62,36 @@ Footprint Footprint::Sum(const Pod& pod, auto kind_of) {
 }
 
 Footprint Footprint::Of(const Booking& booking, const NodeBooks& books) {
-  static const auto& unknown = *new DeviceKind{.capacity = {.cores = kWholePercent}};
-  return Sum(*booking.pod, [&](const CardDemand& demand) -> const DeviceKind& {
+  return Sum(*booking.pod, [&](const CardDemand& demand) {
     const auto seat = std::ranges::find_if(booking.seats, [&](const Seat& s) {
       return s.container == demand.container && s.vendor == demand.vendor;
     });
-    const DeviceKind* kind = &unknown;
+    const DeviceKind* kind = &UnknownKind();
     for (const Device& device : books.node().devices) {
       if (device.kind->vendor != demand.vendor) continue;
       kind = device.kind.get();
       if (seat == booking.seats.end() || seat->device_id == device.id) break;
     }
-    return *kind;
+    return std::pair(kind, CardsOf(*kind, demand));
   });
 }
 
-Footprint Footprint::Estimate(const Pod& pod, int64_t card_mib) {
-  const DeviceKind kind{.capacity = {card_mib, kWholePercent}};
-  return Sum(pod, [&](const CardDemand&) -> const DeviceKind& { return kind; });
+Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKind>> kinds, bool least) {
+  return Sum(pod, [&](const CardDemand& demand) {
+    const DeviceKind* chosen = &UnknownKind();
+    std::optional<Cards> cheapest;
+    int64_t least_mib = kUnlimited;
+    for (const Interned<DeviceKind>& kind : kinds) {
+      if (kind->vendor != demand.vendor || (kind->plain && !demand.undivided)) continue;
+      const Cards cards = CardsOf(*kind, demand);
+      least_mib = std::min(least_mib, cards.memory_mib);
+      if (cheapest && std::pair(cards.millis, -cards.memory_mib) >= std::pair(cheapest->millis, -cheapest->memory_mib)) continue;
+      cheapest = cards;
+      chosen = kind.get();
+    }
+    if (cheapest && least) cheapest->memory_mib = least_mib;
+    return std::pair(chosen, cheapest ? *cheapest : CardsOf(*chosen, demand));
+  });
 }
 
 Footprint Footprint::OfNode(const NodeBooks& books) {
@@ -74,7 +102,7 @@ Footprint Footprint::OfNode(const NodeBooks& books) {
   if (node.allocatable.pods == kUnlimited) footprint.host_.pods = 1'000'000;
   for (const Device& device : node.devices) {
     if (device.service != Service::kInService) continue;
-    footprint.CardsOf(device.kind->vendor) += CardsOf(*device.kind, device.kind->capacity, 1);
+    footprint.CardsOf(device.kind->vendor) += CardsOf(*device.kind, device.kind->capacity);
   }
   return footprint;
 }

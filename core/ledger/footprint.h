@@ -8,6 +8,7 @@
 #include "core/ledger/node_books.h"
 #include "core/model/pod.h"
 #include "core/model/resources.h"
+#include "absl/types/span.h"
 
 namespace berth {
 
@@ -17,8 +18,9 @@ class Footprint {
  public:
   // A booked pod, at its steady size once its init containers have finished.
   static Footprint Of(const Booking& booking, const NodeBooks& books);
-  // A pod that has no place yet, as if its cards had `card_mib` of memory.
-  static Footprint Estimate(const Pod& pod, int64_t card_mib);
+  // A pod that has no place yet, on the largest of `kinds` that could take it. With `least`, its
+  // device memory is that on the smallest.
+  static Footprint Estimate(const Pod& pod, absl::Span<const Interned<DeviceKind>> kinds, bool least = false);
   static Footprint OfNode(const NodeBooks& books);
 
   int64_t Get(const Resource& resource) const;
@@ -36,8 +38,9 @@ class Footprint {
     void RaiseTo(const Cards& other);
   };
 
-  static Cards CardsOf(const DeviceKind& kind, const Share& share, int64_t count);
-  static Footprint Sum(const Pod& pod, auto kind_of);
+  static Cards CardsOf(const DeviceKind& kind, const Share& share);
+  static Cards CardsOf(const DeviceKind& kind, const CardDemand& demand);
+  static Footprint Sum(const Pod& pod, auto cards_of);
   Cards& CardsOf(VendorId vendor);
 
   Resources host_;

@@ -59,14 +59,23 @@ void Ledger::SetNode(Node node) {
   const NodeId id = IdFor(node.name);
   // Most updates are heartbeats, which must not cost every shape a visit.
   if (books(id).present() && books(id).node() == node) return;
+  if (kinds_.size() >= forget_kinds_at_) {
+    kinds_.clear();
+    for (const std::unique_ptr<NodeBooks>& other : books_) NoteKinds(other->node());
+    forget_kinds_at_ = std::max(forget_kinds_at_, 2 * kinds_.size());
+  }
+  NoteKinds(node);
+  Replace(id, std::move(node));
+}
+
+void Ledger::NoteKinds(const Node& node) {
   for (const Device& device : node.devices) {
     const DeviceKind& kind = *device.kind;
-    largest_card_mib_ = std::max(largest_card_mib_, kind.capacity.memory_mib);
-    if (kind.plain || kind.ChargesAsAsked()) continue;
-    if (kind.vendor >= most_rounding_.size()) most_rounding_.resize(kind.vendor + 1);
-    most_rounding_[kind.vendor].RaiseTo(kind.capacity);
+    const auto is_same_size = [&](const Interned<DeviceKind>& known) {
+      return known.get() == &kind || (known->vendor == kind.vendor && known->plain == kind.plain && known->capacity == kind.capacity && known->profiles == kind.profiles);
+    };
+    if (std::ranges::none_of(kinds_, is_same_size)) kinds_.push_back(device.kind);
   }
-  Replace(id, std::move(node));
 }
 
 void Ledger::Replace(NodeId id, std::optional<Node> node) {

@@ -71,12 +71,8 @@ class Ledger {
 
   const QueueBooks& queues() const { return queues_; }
   const QuotaBooks& quotas() const { return quotas_; }
-  // At least the memory of every card.
-  int64_t largest_card_mib() const { return largest_card_mib_; }
-  // At least what any card of the vendor charges beyond what is asked, by rounding up.
-  Share most_rounding(VendorId vendor) const {
-    return vendor < most_rounding_.size() ? most_rounding_[vendor] : Share{};
-  }
+  // The kinds of card that nodes have had, each size once. It may keep some that have gone.
+  const std::vector<Interned<DeviceKind>>& kinds() const { return kinds_; }
 
   Revision revision() const { return forgotten_ + log_.size(); }
   // The revision that the last change to a node itself made.
@@ -107,6 +103,7 @@ class Ledger {
   void Add(NodeId id, Booking booking);
   Booking Remove(NodeId id, const Pod& pod);
   void Replace(NodeId id, std::optional<Node> node);
+  void NoteKinds(const Node& node);
   void FreeIfUnused(NodeId id);
   void RecordChange(NodeId id);
 
@@ -119,8 +116,8 @@ class Ledger {
   QueueBooks queues_;
   Revision node_revision_ = 0;
   QuotaBooks quotas_;
-  int64_t largest_card_mib_ = 0;
-  std::vector<Share> most_rounding_;
+  std::vector<Interned<DeviceKind>> kinds_;
+  size_t forget_kinds_at_ = 64;
   std::vector<Change> log_;
   Revision forgotten_ = 0;
 };

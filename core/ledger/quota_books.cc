@@ -43,7 +43,9 @@ void QuotaBooks::Count(const Booking& booking, int sign) {
     if (first.plain || &*std::ranges::find_if(booking.seats, on_same_card) != &first) continue;
     TwoSizes<Share> sizes;
     for (const Seat& seat : booking.seats) {
-      if (on_same_card(seat)) sizes.Add(seat.RoleIn(pod), seat.share);
+      if (!on_same_card(seat)) continue;
+      const CardDemand* demand = pod.request->DemandOf(seat.container, seat.vendor);
+      sizes.Add(seat.RoleIn(pod), demand == nullptr ? seat.share : demand->Billed(seat.share));
     }
     if (first.vendor >= used.size()) used.resize(first.vendor + 1);
     used[first.vendor].Add(pod.init_finished ? sizes.steady : sizes.launch, sign);

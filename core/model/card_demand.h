@@ -23,6 +23,8 @@ struct CardDemand {
   int32_t cores = 0;
   // If not zero, the size of the profile that it names.
   int32_t size = 0;
+  // If not zero, the cores that each card costs its quota and queue, where cards count otherwise.
+  int32_t billed_cores = 0;
   // What it is to the others on a card, and whom it will not join.
   Tenants tenants = 0;
   Tenants refuses = 0;
@@ -42,7 +44,7 @@ struct CardDemand {
       return profile.share.cores >= std::min(kind.capacity.cores, kWholePercent);
     }
     int64_t memory = AmountsOn(kind).memory_mib;
-    if (kind.small_memory_is_gib && memory * 1024 <= 2 * kind.capacity.memory_mib) memory *= 1024;
+    if (kind.counts_slices && memory * 1024 <= 2 * kind.capacity.memory_mib) memory *= 1024;
     // A MIG instance comes with its cores, whatever was asked.
     return profile.share.memory_mib >= memory && (kind.instanced || profile.share.cores >= cores);
   }
@@ -53,6 +55,12 @@ struct CardDemand {
       if (Accepts(profile, kind)) return profile.share;
     }
     return kind.plain && undivided ? kind.capacity : AmountsOn(kind);
+  }
+
+  // `share`, in the units in which limits are written.
+  Share Billed(Share share) const {
+    if (billed_cores > 0) share.cores = billed_cores;
+    return share;
   }
 
   bool operator==(const CardDemand&) const = default;

@@ -38,8 +38,9 @@ struct DeviceKind {
   bool one_card_per_pod = false;
   // MIG: a container may have several instances of one card, and each lasts as long as its pod.
   bool instanced = false;
-  // An amount of memory that could be GiB, being at most twice the card's, is read so.
-  bool small_memory_is_gib = false;
+  // The count resource counts slices, which are its slots. An amount of memory that could be GiB,
+  // being at most twice the card's, is read so.
+  bool counts_slices = false;
   // Null where any set of cards works together.
   const Wiring* wiring = nullptr;
   // If not empty, a container gets one of these and no other share.
@@ -58,8 +59,9 @@ struct DeviceKind {
     if (capacity.memory_mib == 0 && capacity.cores == 0) {
       return std::min(1.0, part(share.slots, capacity.slots));
     }
-    return std::min(1.0, std::max(part(share.memory_mib, capacity.memory_mib),
-                                  part(share.cores, capacity.cores)));
+    // The cores of an instance are rounded up, and those of one card must not come to more than it.
+    const int32_t cores = share.cores - (instanced && share.cores < capacity.cores ? 1 : 0);
+    return std::min(1.0, std::max(part(share.memory_mib, capacity.memory_mib), part(cores, capacity.cores)));
   }
 
   bool operator==(const DeviceKind&) const = default;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <utility>
 #include <vector>
+#include "core/model/resources.h"
 
 namespace berth {
 
@@ -47,6 +48,8 @@ struct Interconnect {
   // Row by row, on the scale of HAMi's NVIDIA scores. Empty on a node of over `kMaxCardsInSet`.
   std::vector<int32_t> links;
   std::vector<Offer> offers;
+  // The vendor that the offers are of.
+  VendorId offering = 0;
 
   int32_t Link(int from, int to) const { return links[from * places.size() + to]; }
 

@@ -12,6 +12,7 @@
 #include "core/model/request.h"
 #include "core/model/resources.h"
 #include "core/model/selector.h"
+#include "core/model/object_key.h"
 
 namespace berth {
 
@@ -73,8 +74,8 @@ struct Pod {
   // The fault hides how much the pod uses.
   bool size_unknown = false;
 
-  std::string_view namespace_name() const { return std::string_view(key).substr(0, key.find('/')); }
-  std::string_view name() const { return std::string_view(key).substr(key.find('/') + 1); }
+  std::string_view namespace_name() const { return NamespaceOfKey(key); }
+  std::string_view name() const { return NameOfKey(key); }
 };
 
 }  // namespace berth

@@ -5,8 +5,12 @@
 
 #include "absl/types/span.h"
 #include "berth/v1/refusal.pb.h"
+#include <string_view>
 
 namespace berth {
+
+// The subject of a shortage of suitable cards, where one card can give several.
+inline constexpr std::string_view kInstances = "MIG instances";
 
 // One sentence, with numbers, that tells a person why a pod waits.
 std::string DescribeObstacles(absl::Span<const v1::Obstacle> obstacles);

@@ -10,6 +10,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
 #include "core/model/interned.h"
+#include <algorithm>
 
 namespace berth {
 
@@ -44,6 +45,15 @@ struct Resource {
   std::string name;
   Role role = Role::kExtended;
   VendorId vendor = 0;
+  // For device memory.
+  int32_t mib_per_unit = 1;
+  bool may_be_bytes = false;
+
+  // A limit on this resource, with device memory in MiB.
+  int64_t LimitOf(int64_t written) const {
+    if (may_be_bytes && written >= 1 << 20) return written >> 20;
+    return std::min(written, kUnlimited / mib_per_unit) * mib_per_unit;
+  }
 
   bool BelongsToVendor() const { return role >= Role::kDeviceCount; }
 

@@ -118,10 +118,15 @@ double HarmToGoodSets(const NodeLoad& load, absl::Span<const Pick> picks) {
   return kBrokenLinkWeight * Quality(best_link);
 }
 
-double WorthOfOffer(const Interconnect& interconnect, int count, Kind policy) {
+// As in HAMi, a node that says what it offers goes before one that does not.
+double WorthOfOffer(const Interconnect& interconnect, const Assignment& assignment, Kind policy) {
+  constexpr int kForSaying = 2000;
+  if (interconnect.offers.empty()) return 0;
+  const int64_t count = std::ranges::count(assignment.picks, interconnect.offering, [](const Pick& pick) { return pick.demand->vendor; });
+  if (count == 0) return 0;
   const auto offer = std::ranges::find(interconnect.offers, count, &Interconnect::Offer::count);
-  if (offer == interconnect.offers.end()) return 0;
-  return kOfferWeight * (policy == Kind::kSpread ? offer->score : -offer->loss);
+  if (offer == interconnect.offers.end()) return kOfferWeight * kForSaying;
+  return kOfferWeight * (kForSaying + (policy == Kind::kSpread ? offer->score : -offer->loss));
 }
 
 }  // namespace
@@ -130,13 +135,15 @@ void LinkedCards::Rank(const NodeBooks& books, const CardDemand& demand,
                        absl::Span<Candidate> candidates) const {
   then_->Rank(books, demand, candidates);
   const NodeLoad& load = books.load();
-  if (load.interconnect.get() == nullptr || demand.online || books.has_instances() ||
+  if (load.interconnect.get() == nullptr || demand.online ||
       !FollowsLinks(request_, *load.interconnect, candidates.front().device)) {
     return;
   }
   std::ranges::sort(candidates, RanksHigher);
   const DeviceKind* kind = load.devices[candidates.front().device].kind;
-  const CardSet all = SetOf(candidates, [](const Candidate&) { return true; });
+  if (kind->instanced) return;
+  const auto is_uncut = [&](const Candidate& card) { return !load.devices[card.device].kind->instanced; };
+  const CardSet all = SetOf(candidates, is_uncut);
   BestSets::Question question{all, IdleCards(load, demand.vendor), demand.count, kind->wiring};
   if (demand.count == 1 && request_.card_policy.by_links) {
     question.idle = all;
@@ -153,7 +160,7 @@ void LinkedCards::Rank(const NodeBooks& books, const CardDemand& demand,
     if (one_numa_node) {
       const int32_t numa = load.devices[std::countr_zero(rest)].numa;
       question.among = SetOf(candidates, [&](const Candidate& card) {
-        return load.devices[card.device].numa == numa;
+        return is_uncut(card) && load.devices[card.device].numa == numa;
       });
     }
     choice.Offer(question, sets_.Find(load.interconnect, question));
@@ -169,7 +176,7 @@ int64_t LinkedNodes::Score(const NodeBooks& books, const Assignment& assignment)
   if (load.interconnect.get() == nullptr) return base;
   const Interconnect& interconnect = *load.interconnect;
   const Kind policy = request_.node_policy.kind;
-  double worth = WorthOfOffer(interconnect, assignment.picks.size(), policy);
+  double worth = WorthOfOffer(interconnect, assignment, policy);
   for (absl::Span<const Pick> rest = assignment.picks; !rest.empty();) {
     const absl::Span<const Pick> picks = rest.first(rest.front().demand->count);
     rest.remove_prefix(picks.size());

@@ -52,3 +52,14 @@ Malformed links set the cards aside:
     problem: node-nvidia-score...not valid JSON
   - {filter: 1000, pending: NODE_SET_ASIDE}
   - {filter: {cpu: 1}, fits: n1}
+
+A MIG card leaves the links of the others in use:
+  - nodes: {n1: {<<: *one-good-pair, cards: [{}, {}, {}, {mode: mig, migProfiles: a100}]}}
+  - {try: {gpu: 2, nvidia.com/vgpu-mode: hami-core}, gets: n1 gpu0 gpu2}
+
+A node's offers count for their own vendor, and before a node with none:
+  - nodes:
+      silent: {cards: 1, has: {metax-tech.com/gpu: 2}}
+      offers: {cards: 1, has: {metax-tech.com/gpu: 2}, metax-tech.com/gpu.topology.losses: '{"1":0,"2":110}'}
+  - {try: {limits: {metax-tech.com/gpu: 2}}, node: offers}
+  - {try: {gpu: 1}, node: silent}

@@ -117,3 +117,17 @@ A malformed profile sets the cards aside:
         cards: [{mode: mig, migProfiles: '[{"name":"1g","memoryMB":1,"placements":[{"start":40,"size":1}]}]'}]
     problem: 'device 0: profile "1g": "placements": "start" is 40'
   - {filter: 1, pending: NODE_SET_ASIDE}
+
+The instances of one card cost a queue at most one card, and their own cores:
+  - config: {queues: {default: {capability: {nvidia.com/gpu: 1, nvidia.com/gpucores: 105}}}}
+  - nodes: *one
+  - pods: {small*7: {gpumem: 4000, gpucores: 90}}
+  - plan: {placed: small*7}
+
+Too few instances are counted as instances:
+  - nodes: *one
+  - {filter: {gpu: 4, gpumem: 9000}, pending: TOO_FEW_SUITABLE_CARDS, reason: needs 4 MIG instances...is 3}
+
+Small containers that come first do not use up the search:
+  - nodes: {n1: {cards: [&mig {mode: mig, migProfiles: a100}, *mig, *mig, *mig, *mig, *mig, *mig, *mig]}}
+  - {filter: {hami.io/gpu-scheduler-policy: spread, apps: [4000, 4000, 4000, 4000, 4000, {gpu: 7}]}, fits: n1}

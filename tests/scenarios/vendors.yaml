@@ -64,3 +64,24 @@ A malformed description names the key:
     error: vendors[Mine].countResource...meaning for AMD
   - config: {vendors: [{name: AMD, grantAnnotations: {example.com/id: "{idx}"}}]}
     error: grantAnnotations[example.com/id]...not a placeholder
+
+Limits are in the units in which pods ask:
+  - config:
+      queues:
+        default:
+          capability: {aws.amazon.com/neuroncore: 4, amd.com/gpucores: 50, enflame.com/drs-gcu: 3, cambricon.com/mlu.smlu.vmemory: 8}
+  - nodes:
+      neuron: {has: {aws.amazon.com/neuron: 4, aws.amazon.com/neuroncore: 8}, labels: {node.kubernetes.io/instance-type: inf2}}
+      amd: {hami.io/node-amd-register: '[{"id":"a0","count":10,"devmem":9000,"devcore":304,"health":true}]'}
+      drs: {enflame.com/gcu-drs-capacity: '{"devices":[{"capacity":6}],"profiles":{"3g.20gb":"1","6g.40gb":"2"}}'}
+      mlu: {has: {cambricon.com/mlu.smlu.vcore: 100, cambricon.com/mlu.smlu.vmemory: 96}}
+      metax:
+        metax-tech.com/node-gpu-devices: '[{"uuid":"m","totalDevCount":16,"totalCompute":100,"totalVRam":65536,"healthy":true}]'
+  - quotas: {q: {limits.amd.com/gpucores: 50, limits.metax-tech.com/vmemory: 4Gi}}
+  - pods:
+      neuron*2: {limits: {aws.amazon.com/neuroncore: 4}}
+      amd*3: {limits: {amd.com/gpu: 1, amd.com/gpumem: 1000, amd.com/gpucores: 25}}
+      drs*2: {limits: {enflame.com/drs-gcu: 3}}
+      mlu*3: {limits: {cambricon.com/vmlu: 1, cambricon.com/mlu.smlu.vmemory: 4, cambricon.com/mlu.smlu.vcore: 1}}
+      metax*3: {limits: {metax-tech.com/sgpu: 1, metax-tech.com/vmemory: 2Gi, metax-tech.com/vcore: 1}}
+  - plan: {placed: amd*2 drs*1 metax*2 mlu*2 neuron*1}
