@@ -159,7 +159,8 @@ std::vector<v1::Problem> ProblemsOn(const NodeBooks& books, const Cluster& clust
   for (const VendorId vendor : books.node().unregistered_vendors) {
     add("node ", books.name(), ": ", AnnotationField(vendors[vendor].inventory_annotation()),
         ": is missing, so its ", vendors[vendor].name(),
-        " cards are unused; start the device plugin that writes it", vendors[vendor].plain_cards() ? ", or remove HAMi's keys from the node" : "");
+        " cards are unused; start the device plugin that writes it",
+        vendors[vendor].plain_cards() ? ", or remove HAMi's keys from the node" : "");
   }
   for (const auto& [pod, vendor] : books.unaccounted()) {
     if (pod->reserved) continue;

@@ -1,12 +1,12 @@
 #include "core/fit/fitter.h"
 
 #include <algorithm>
+#include <functional>
+#include <tuple>
 
 #include "core/fit/node_rules.h"
 #include "core/fit/quota_rules.h"
 #include "core/fit/seat_bound.h"
-#include <tuple>
-#include <functional>
 
 namespace berth {
 namespace {
@@ -73,7 +73,9 @@ bool Fitter::SearchLargestFirst() {
   std::vector<Want> wants(wants_.begin(), wants_.end());
   std::ranges::stable_sort(wants, std::greater(), [](const Want& want) {
     const CardDemand& demand = *want.demand;
-    return std::tuple(demand.role != ContainerRole::kInit, demand.memory_mib == 0 ? demand.memory_percent : 0, demand.memory_mib, demand.count);
+    return std::tuple(demand.role != ContainerRole::kInit,
+                      demand.memory_mib == 0 ? demand.memory_percent : 0, demand.memory_mib,
+                      demand.count);
   });
   return Search(absl::MakeSpan(wants), within_quota_);
 }
@@ -274,7 +276,9 @@ bool Fitter::Choose(absl::Span<Want> wants, absl::Span<const Candidate> candidat
 
 void Fitter::SumCharges(bool as_billed) {
   auto& [picks, charges] = assignment_;
-  const auto share_of = [&](const Pick& pick) { return as_billed ? pick.demand->Billed(pick.share) : pick.share; };
+  const auto share_of = [&](const Pick& pick) {
+    return as_billed ? pick.demand->Billed(pick.share) : pick.share;
+  };
   charges.resize(0);
   if (wants_.size() == 1 && (picks.size() == 1 || !books_->has_instances())) {
     for (const Pick& pick : picks) charges.push_back({pick.device, share_of(pick)});

@@ -36,8 +36,8 @@ CardTotal LeastTotal(absl::Span<const CardDemand> cards, VendorId vendor) {
   TwoSizes<Share> sizes;
   for (const CardDemand& demand : cards) {
     if (demand.vendor != vendor) continue;
-    sizes.Add(demand.role,
-              {int64_t{demand.count} * demand.memory_mib, demand.count * demand.Billed({.cores = demand.cores}).cores});
+    sizes.Add(demand.role, {int64_t{demand.count} * demand.memory_mib,
+                            demand.count * demand.Billed({.cores = demand.cores}).cores});
   }
   return {sizes.launch.memory_mib, sizes.launch.cores};
 }

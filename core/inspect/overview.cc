@@ -220,8 +220,7 @@ class Survey {
 
   void CountWants(const Pod& pod, Backlog& backlog) {
     const bool takes_turns = pod.fault.empty() && pod.held_because.empty();
-    const Footprint wanted =
-        takes_turns ? Footprint::Estimate(pod, kinds_) : Footprint();
+    const Footprint wanted = takes_turns ? Footprint::Estimate(pod, kinds_) : Footprint();
     ++backlog.pods;
     backlog.wanted.Add(wanted);
     if (!request_.with_teams() || pod.request->cards.empty()) return;

@@ -20,7 +20,8 @@ class InterconnectReader {
   absl::Status AddScores(std::string_view json, const std::vector<RegisteredDevice>& devices,
                          int first);
   // Metax's losses or scores, by number of devices.
-  absl::Status AddOffers(std::string_view json, VendorId vendor, int32_t Interconnect::Offer::* amount);
+  absl::Status AddOffers(std::string_view json, VendorId vendor,
+                         int32_t Interconnect::Offer::* amount);
   // Devices in a group of the same name are well linked.
   void AddToGroup(int position, std::string group, bool is_die);
 

@@ -1,11 +1,13 @@
 #include "core/kube/names.h"
+
 #include <algorithm>
 #include <utility>
 
 namespace berth {
 
 Resource MemoryResourceOf(const v1::Vendor& vendor, VendorId id) {
-  return {vendor.memory_resource(), Resource::Role::kDeviceMemory, id, std::max(vendor.memory_factor(), 1), vendor.memory_may_be_bytes()};
+  return {vendor.memory_resource(), Resource::Role::kDeviceMemory, id,
+          std::max(vendor.memory_factor(), 1), vendor.memory_may_be_bytes()};
 }
 
 Names::Names(absl::Span<const v1::Vendor> vendors) {

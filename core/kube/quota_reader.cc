@@ -5,8 +5,8 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "core/kube/quantity.h"
 #include "core/kube/names.h"
+#include "core/kube/quantity.h"
 
 namespace berth {
 
@@ -24,8 +24,7 @@ Quota ReadQuota(const v1::ResourceQuota& object, const Settings& settings, Fault
   };
   Quota quota;
   for (const v1::Vendor& vendor : settings.vendors) {
-    quota.push_back({limit_on(MemoryResourceOf(vendor)),
-                     limit_on({vendor.cores_resource()})});
+    quota.push_back({limit_on(MemoryResourceOf(vendor)), limit_on({vendor.cores_resource()})});
   }
   if (std::ranges::count(quota, kNoQuota) == std::ssize(quota)) quota.clear();
   return quota;

@@ -46,7 +46,8 @@ class VendorChecker {
                                      {"mostCores", vendor.most_cores()}}) {
       InRange(key, cores, 0, kWholePercent);
     }
-    if (vendor.has_most_cores()) InRange("leastCores", vendor.least_cores(), 0, vendor.most_cores());
+    if (vendor.has_most_cores())
+      InRange("leastCores", vendor.least_cores(), 0, vendor.most_cores());
     if (vendor.has_counted()) CheckCounted(vendor.counted());
     if (vendor.has_memory_sizes()) CheckSizes(vendor.memory_sizes());
     if (vendor.sliced_by() == v1::Vendor::SLICED_BY_CORES && !vendor.has_counted()) {
@@ -97,7 +98,8 @@ class VendorChecker {
 
   void CheckCounted(const v1::CountedDevices& counted) {
     if (counted.word().empty()) Fault("counted.word", "is missing; write the middle of the ids");
-    if (vendor_->sliced_by() != v1::Vendor::SLICED_BY_CORES) InRange("counted.slots", counted.slots(), 1, 1000);
+    if (vendor_->sliced_by() != v1::Vendor::SLICED_BY_CORES)
+      InRange("counted.slots", counted.slots(), 1, 1000);
     InRange("counted.cores", counted.cores(), counted.by_cores() ? 1 : 0, kWholePercent);
     InRange("counted.memoryMib", counted.memory_mib(), 0, kMaxDeviceMemoryMib);
   }

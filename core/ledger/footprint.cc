@@ -38,7 +38,8 @@ Footprint::Cards Footprint::CardsOf(const DeviceKind& kind, const Share& share) 
 Footprint::Cards Footprint::CardsOf(const DeviceKind& kind, const CardDemand& demand) {
   const Share share = demand.ShareOf(kind);
   const int64_t count = demand.count;
-  return {count * CardsOf(kind, share).millis, count * share.memory_mib, count * demand.Billed(share).cores};
+  return {count * CardsOf(kind, share).millis, count * share.memory_mib,
+          count * demand.Billed(share).cores};
 }
 
 Footprint::Cards& Footprint::CardsOf(VendorId vendor) {
@@ -76,7 +77,8 @@ Footprint Footprint::Of(const Booking& booking, const NodeBooks& books) {
   });
 }
 
-Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKind>> kinds, bool least) {
+Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKind>> kinds,
+                              bool least) {
   return Sum(pod, [&](const CardDemand& demand) {
     const DeviceKind* chosen = &UnknownKind();
     std::optional<Cards> cheapest;
@@ -85,7 +87,9 @@ Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKi
       if (kind->vendor != demand.vendor || (kind->plain && !demand.undivided)) continue;
       const Cards cards = CardsOf(*kind, demand);
       least_mib = std::min(least_mib, cards.memory_mib);
-      if (cheapest && std::pair(cards.millis, -cards.memory_mib) >= std::pair(cheapest->millis, -cheapest->memory_mib)) continue;
+      if (cheapest && std::pair(cards.millis, -cards.memory_mib) >=
+                          std::pair(cheapest->millis, -cheapest->memory_mib))
+        continue;
       cheapest = cards;
       chosen = kind.get();
     }

@@ -4,11 +4,11 @@
 #include <cstdint>
 
 #include "absl/container/inlined_vector.h"
+#include "absl/types/span.h"
 #include "core/ledger/booking.h"
 #include "core/ledger/node_books.h"
 #include "core/model/pod.h"
 #include "core/model/resources.h"
-#include "absl/types/span.h"
 
 namespace berth {
 
@@ -20,7 +20,8 @@ class Footprint {
   static Footprint Of(const Booking& booking, const NodeBooks& books);
   // A pod that has no place yet, on the largest of `kinds` that could take it. With `least`, its
   // device memory is that on the smallest.
-  static Footprint Estimate(const Pod& pod, absl::Span<const Interned<DeviceKind>> kinds, bool least = false);
+  static Footprint Estimate(const Pod& pod, absl::Span<const Interned<DeviceKind>> kinds,
+                            bool least = false);
   static Footprint OfNode(const NodeBooks& books);
 
   int64_t Get(const Resource& resource) const;

@@ -72,7 +72,9 @@ void Ledger::NoteKinds(const Node& node) {
   for (const Device& device : node.devices) {
     const DeviceKind& kind = *device.kind;
     const auto is_same_size = [&](const Interned<DeviceKind>& known) {
-      return known.get() == &kind || (known->vendor == kind.vendor && known->plain == kind.plain && known->capacity == kind.capacity && known->profiles == kind.profiles);
+      return known.get() == &kind ||
+             (known->vendor == kind.vendor && known->plain == kind.plain &&
+              known->capacity == kind.capacity && known->profiles == kind.profiles);
     };
     if (std::ranges::none_of(kinds_, is_same_size)) kinds_.push_back(device.kind);
   }

@@ -61,7 +61,8 @@ struct DeviceKind {
     }
     // The cores of an instance are rounded up, and those of one card must not come to more than it.
     const int32_t cores = share.cores - (instanced && share.cores < capacity.cores ? 1 : 0);
-    return std::min(1.0, std::max(part(share.memory_mib, capacity.memory_mib), part(cores, capacity.cores)));
+    return std::min(
+        1.0, std::max(part(share.memory_mib, capacity.memory_mib), part(cores, capacity.cores)));
   }
 
   bool operator==(const DeviceKind&) const = default;

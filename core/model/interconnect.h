@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <utility>
 #include <vector>
+
 #include "core/model/resources.h"
 
 namespace berth {

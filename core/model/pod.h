@@ -9,10 +9,10 @@
 
 #include "absl/time/time.h"
 #include "core/model/batch.h"
+#include "core/model/object_key.h"
 #include "core/model/request.h"
 #include "core/model/resources.h"
 #include "core/model/selector.h"
-#include "core/model/object_key.h"
 
 namespace berth {
 

@@ -61,7 +61,8 @@ std::string Describe(const Obstacle& o, bool need_is_told) {
       return std::format("needs {} cards on one NUMA node; the most that suit is {} ({})",
                          o.wanted(), o.free(), where);
     case Obstacle::CODE_TOO_FEW_SUITABLE_CARDS:
-      return std::format("needs {} {} on one node; the most that suit is {} ({})", o.wanted(), subject == kInstances ? kInstances : "distinct cards", o.free(), where);
+      return std::format("needs {} {} on one node; the most that suit is {} ({})", o.wanted(),
+                         subject == kInstances ? kInstances : "distinct cards", o.free(), where);
     case Obstacle::CODE_CARD_MEMORY_SHORT:
       return std::format("needs {} MiB on one card; the most free is {} ({}); {} short of memory",
                          o.wanted(), o.free(), where, cards_are);
@@ -100,8 +101,8 @@ std::string Describe(const Obstacle& o, bool need_is_told) {
       return std::format("needs {} distinct cards, and {} {}{} ({})", o.wanted(), nodes_have,
                          o.count() == 1 ? "" : "at most ", o.free(), where);
     case Obstacle::CODE_CARDS_UNREGISTERED:
-      return absl::StrCat(nodes_have, " no registered ", subject, " cards, although some are advertised (", where,
-                          ")");
+      return absl::StrCat(nodes_have, " no registered ", subject,
+                          " cards, although some are advertised (", where, ")");
     case Obstacle::CODE_NO_CARDS:
       return absl::StrCat(nodes_have, " no ", subject, " cards");
     case Obstacle::CODE_NODE_TAINTED:

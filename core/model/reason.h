@@ -2,10 +2,10 @@
 #define BERTH_CORE_MODEL_REASON_H_
 
 #include <string>
+#include <string_view>
 
 #include "absl/types/span.h"
 #include "berth/v1/refusal.pb.h"
-#include <string_view>
 
 namespace berth {
 

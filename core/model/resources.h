@@ -1,6 +1,7 @@
 #ifndef BERTH_CORE_MODEL_RESOURCES_H_
 #define BERTH_CORE_MODEL_RESOURCES_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -10,7 +11,6 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
 #include "core/model/interned.h"
-#include <algorithm>
 
 namespace berth {
 

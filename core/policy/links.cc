@@ -122,7 +122,8 @@ double HarmToGoodSets(const NodeLoad& load, absl::Span<const Pick> picks) {
 double WorthOfOffer(const Interconnect& interconnect, const Assignment& assignment, Kind policy) {
   constexpr int kForSaying = 2000;
   if (interconnect.offers.empty()) return 0;
-  const int64_t count = std::ranges::count(assignment.picks, interconnect.offering, [](const Pick& pick) { return pick.demand->vendor; });
+  const int64_t count = std::ranges::count(assignment.picks, interconnect.offering,
+                                           [](const Pick& pick) { return pick.demand->vendor; });
   if (count == 0) return 0;
   const auto offer = std::ranges::find(interconnect.offers, count, &Interconnect::Offer::count);
   if (offer == interconnect.offers.end()) return kOfferWeight * kForSaying;
@@ -142,7 +143,9 @@ void LinkedCards::Rank(const NodeBooks& books, const CardDemand& demand,
   std::ranges::sort(candidates, RanksHigher);
   const DeviceKind* kind = load.devices[candidates.front().device].kind;
   if (kind->instanced) return;
-  const auto is_uncut = [&](const Candidate& card) { return !load.devices[card.device].kind->instanced; };
+  const auto is_uncut = [&](const Candidate& card) {
+    return !load.devices[card.device].kind->instanced;
+  };
   const CardSet all = SetOf(candidates, is_uncut);
   BestSets::Question question{all, IdleCards(load, demand.vendor), demand.count, kind->wiring};
   if (demand.count == 1 && request_.card_policy.by_links) {
