@@ -1,5 +1,7 @@
 #include "server/server.h"
 
+#include <algorithm>
+#include <chrono>
 #include <initializer_list>
 #include <memory>
 #include <string>
@@ -119,9 +121,8 @@ class Server::Parts {
     engine_.SetReadinessListener([health = main_.health()](bool ready) {
       health->SetServingStatus("berth.v1.Scheduler", ready);
     });
-    expiry_thread_ = std::thread([this, interval = options.expiry_interval] {
-      while (!stopping_.WaitForNotificationWithTimeout(interval)) engine_.ExpireGrants();
-    });
+    expiry_thread_ =
+        std::thread([this, interval = options.expiry_interval] { KeepExpiring(interval); });
     announce_thread_ = std::thread([this] { engine_.Announce(); });
     return absl::OkStatus();
   }
@@ -144,6 +145,20 @@ class Server::Parts {
   }
 
  private:
+  // Renewals and news of binds queue up while the process is frozen, and must be read before any
+  // grant is taken for abandoned.
+  void KeepExpiring(absl::Duration interval) {
+    constexpr absl::Duration kLongestCatchUp = absl::Minutes(1);
+    absl::Duration pause = interval;
+    for (auto last = std::chrono::steady_clock::now();
+         !stopping_.WaitForNotificationWithTimeout(pause);) {
+      const auto now = std::chrono::steady_clock::now();
+      const absl::Duration late = absl::FromChrono(now - std::exchange(last, now)) - pause;
+      pause = std::max(interval, std::min(late, kLongestCatchUp));
+      if (late <= interval) engine_.ExpireGrants();
+    }
+  }
+
   absl::Status OpenReadOnlyAddresses(const Options& options) {
     if (!options.metrics_address.empty()) {
       absl::StatusOr<std::unique_ptr<HttpServer>> metrics =

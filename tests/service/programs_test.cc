@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
 #include "client/client.h"
 #include "tests/support/objects.h"
 #include "tests/support/process.h"
@@ -117,6 +118,22 @@ class ProgramsTest : public ::testing::Test {
 TEST_F(ProgramsTest, TheReadmeShowsTrueAnswers) { CheckDocumentedCalls("README.md"); }
 
 TEST_F(ProgramsTest, TheManualShowsTrueAnswers) { CheckDocumentedCalls("docs/api.md"); }
+
+TEST_F(ProgramsTest, AServerThatWasFrozenGivesOwnersTimeToRenew) {
+  const std::string config = testing::TempDir() + "/short-leases.yaml";
+  std::ofstream(config) << "{grantLease: 1s, bindGrace: 1s}";
+  ASSERT_NO_FATAL_FAILURE(Serve({"-f", "examples/", "--config", config}));
+  const Client client(address);
+  const auto request = For<v1::AllocateRequest>(GpuPod("thawed", 1000));
+  const uint64_t grant = client.Allocate(request).value().grant().id();
+  ASSERT_NE(grant, 0);
+
+  server->Signal(SIGSTOP);
+  absl::SleepFor(absl::Seconds(5));
+  server->Signal(SIGCONT);
+  absl::SleepFor(absl::Milliseconds(300));
+  EXPECT_EQ(client.Allocate(request).value().grant().id(), grant);
+}
 
 TEST_F(ProgramsTest, TheExampleProgramPlacesAndBindsItsPod) {
   ASSERT_NO_FATAL_FAILURE(Serve({}));
