@@ -14,6 +14,6 @@ RUN --mount=type=cache,target=/root/.cache --mount=type=cache,target=/root/go \
 
 FROM ${RUN_IMAGE}
 COPY --from=build /opt/berth /opt/berth
-ENV PATH=/opt/berth/bin:$PATH LD_LIBRARY_PATH=/opt/berth/lib
+ENV PATH=/opt/berth/bin:$PATH
 USER 65532:65532
 ENTRYPOINT ["berth-scheduler"]

@@ -40,6 +40,7 @@ lint_engine() {
   on_files bazel_files buildifier -mode=check -lint=warn -warnings="$bazel_8_warnings" ||
     failures+=(buildifier)
   buf lint || failures+=(buf-lint)
+  buf breaking --against proto/released.binpb || failures+=(buf-breaking)
   buf format --diff --exit-code || failures+=(buf-format)
   run_bazel build --config=clang-tidy "$@" || failures+=(clang-tidy)
 }
