@@ -86,7 +86,7 @@ std::optional<QueueId> Queues::Find(std::string_view name) const {
   return found == ids_.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::string Queues::WhyClosed(std::string_view name) const {
+std::string Queues::WhyClosed(std::string_view name, std::string_view namespace_name) const {
   if (name.empty()) return "";
   const std::optional<QueueId> id = Find(name);
   if (!id) {
@@ -101,6 +101,11 @@ std::string Queues::WhyClosed(std::string_view name) const {
     const QueueSpec& spec = queues_[above].spec;
     if (!spec.state.empty() && spec.state != "Open") {
       return absl::StrCat("queue ", spec.name, " is ", spec.state, ", not Open");
+    }
+    if (!namespace_name.empty() && !spec.namespaces.empty() &&
+        std::ranges::count(spec.namespaces, namespace_name) == 0) {
+      return absl::StrCat("queue ", spec.name, " is closed to namespace ", namespace_name,
+                          "; name another, or add the namespace to the queue");
     }
   }
   return "";

@@ -60,8 +60,8 @@ class Queues {
   const absl::btree_map<std::string, std::string>& faults() const { return faults_; }
 
   std::optional<QueueId> Find(std::string_view name) const;
-  // Why the queue takes no pods, or else empty.
-  std::string WhyClosed(std::string_view name) const;
+  // Why the queue takes no pods, or none of that namespace if one is given. Otherwise empty.
+  std::string WhyClosed(std::string_view name, std::string_view namespace_name = "") const;
   bool IsWithin(QueueId queue, QueueId ancestor) const;
   // Whether a capability or a guarantee could ever refuse a pod of the queue.
   bool IsLimited(QueueId leaf) const;

@@ -72,8 +72,9 @@ class Round {
     std::vector<Amounts> pending(queues_.all().size(), queues_.None());
     if (!queues_.in_use()) return pending;
     for (const Job& job : jobs_) {
-      const std::optional<QueueId> queue = queues_.Find(job.first().batch.queue);
-      if (!queue || !queues_.WhyClosed(job.first().batch.queue).empty()) continue;
+      const Pod& first = job.first();
+      const std::optional<QueueId> queue = queues_.Find(first.batch.queue);
+      if (!queue || !queues_.WhyClosed(first.batch.queue, first.namespace_name()).empty()) continue;
       for (const Member& member : job.members) {
         AddTo(pending[*queue], Estimate(*member.pod, queues_, context_.ledger, true));
       }
@@ -102,7 +103,8 @@ class Round {
     if (job.gang != nullptr && !job.gang->fault.empty()) {
       return HeldRefusal(Obstacle::CODE_GANG_INCOMPLETE, job.gang->fault);
     }
-    if (const std::string why = queues_.WhyClosed(queue); !why.empty()) {
+    if (const std::string why = queues_.WhyClosed(queue, job.first().namespace_name());
+        !why.empty()) {
       return HeldRefusal(Obstacle::CODE_QUEUE_CLOSED, why);
     }
     Shortfall with_all = progress.shortfall;
@@ -366,7 +368,8 @@ RoundResult RunRound(const Context& context, absl::Span<const Job> jobs, RoundOp
 
 std::optional<v1::Refusal> CheckQueue(const Pod& pod, const Placed* place, const Queues& queues,
                                       const Ledger& ledger) {
-  if (const std::string why = queues.WhyClosed(pod.batch.queue); !why.empty()) {
+  if (const std::string why = queues.WhyClosed(pod.batch.queue, pod.namespace_name());
+      !why.empty()) {
     return HeldRefusal(Obstacle::CODE_QUEUE_CLOSED, why);
   }
   const std::optional<QueueId> queue = queues.Find(pod.batch.queue);

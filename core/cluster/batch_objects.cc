@@ -45,8 +45,7 @@ bool BatchObjects::NeedsRound(const Pod& pod) const {
 }
 
 void BatchObjects::Set(const std::string& name, const v1::Queue& object, Faults& faults) {
-  queue_specs_[name] =
-      ReadQueue(name, object.spec(), object.status().state(), catalog_.names, faults);
+  queue_specs_[name] = ReadQueue(object, catalog_.names, faults);
   queues_.reset();
 }
 

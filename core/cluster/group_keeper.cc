@@ -93,8 +93,9 @@ void GroupKeeper::UpdateStatuses(const Context& context, v1::WatchResponse& resp
   for (const Entry* entry : in_order) {
     const auto& [key, known] = *entry;
     GroupFacts facts = FactsOf(key, known.group);
-    std::string bar =
-        known.group.fault.empty() ? queues.WhyClosed(QueueOf(known.group)) : known.group.fault;
+    std::string bar = known.group.fault.empty()
+                          ? queues.WhyClosed(QueueOf(known.group), NamespaceOfKey(key))
+                          : known.group.fault;
     if (bar.empty() && facts.bound + facts.succeeded + facts.failed == 0) {
       const QueueId queue = *queues.Find(QueueOf(known.group));
       const Amounts wanted = queues.Measure(known.group.min_resources, 0);

@@ -150,12 +150,12 @@ Booking ReadRecords(std::shared_ptr<const Pod> pod, const Labels& annotations,
   for (size_t vendor = 0; vendor < settings.vendors.size(); ++vendor) {
     const std::string& key = settings.vendors[vendor].allocated_annotation();
     const std::optional<std::string_view> text = FindNonBlank(annotations, key);
-    if (!text) continue;
+    if (!text || !MayHoldCards(*booking.pod, vendor)) continue;
     absl::StatusOr<std::vector<Seat>> seats =
         ReadSeats(*text, *booking.pod, annotations, node, vendor, settings.vendors[vendor]);
     if (seats.ok()) {
       std::ranges::move(*seats, std::back_inserter(booking.seats));
-    } else if (MayHoldCards(*booking.pod, vendor)) {
+    } else {
       booking.broken_records.push_back(vendor);
       faults.Add(AnnotationField(key), absl::StrCat(seats.status().message(),
                                                     "; recreate the pod to free the node's cards"));

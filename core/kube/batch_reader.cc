@@ -1,12 +1,14 @@
 #include "core/kube/batch_reader.h"
 
 #include <algorithm>
+#include <iterator>
 #include <string_view>
 #include <utility>
 
 #include "absl/container/btree_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "core/kube/annotations.h"
 #include "core/kube/node_constraints.h"
 #include "core/kube/quantity.h"
 #include "core/kube/resource_list.h"
@@ -108,11 +110,23 @@ QueueSpec ReadQueue(const std::string& name, const v1::QueueSpec& spec, const st
                   .priority = spec.priority(),
                   .reclaimable = !spec.has_reclaimable() || spec.reclaimable(),
                   .state = state,
+                  .namespaces = {spec.namespaces().begin(), spec.namespaces().end()},
                   .capability = ReadAmounts(spec.capability(), "spec.capability", names, faults),
                   .deserved = ReadAmounts(spec.deserved(), "spec.deserved", names, faults),
                   .guarantee = ReadAmounts(spec.guarantee().resource(), "spec.guarantee.resource",
                                            names, faults)};
   queue.fault = faults.Describe("queue " + name);
+  return queue;
+}
+
+QueueSpec ReadQueue(const v1::Queue& object, Names& names, Faults& faults) {
+  const v1::ObjectMeta& metadata = object.metadata();
+  QueueSpec queue =
+      ReadQueue(metadata.name(), object.spec(), object.status().state(), names, faults);
+  if (const auto listed = metadata.annotations().find("berth.dev/namespaces");
+      listed != metadata.annotations().end()) {
+    std::ranges::move(SplitList(listed->second), std::back_inserter(queue.namespaces));
+  }
   return queue;
 }
 

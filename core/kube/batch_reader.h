@@ -16,6 +16,8 @@ namespace berth {
 // A malformed queue comes back with its `fault` set.
 QueueSpec ReadQueue(const std::string& name, const v1::QueueSpec& spec, const std::string& state,
                     Names& names, Faults& faults);
+QueueSpec ReadQueue(const v1::Queue& object, Names& names, Faults& faults);
+
 Group ReadGroup(const v1::PodGroup& object, const PriorityClasses& classes, Names& names,
                 Faults& faults);
 

@@ -13,6 +13,7 @@
 namespace berth {
 namespace {
 
+constexpr std::string_view kSystemNamespace = "kube-system";
 constexpr std::string_view kGang = "berth.dev/gang";
 constexpr std::string_view kGangSize = "berth.dev/gang-size";
 constexpr std::string_view kMaxRuntime = "berth.dev/max-runtime";
@@ -66,7 +67,7 @@ void ReadMaxRuntime(const v1::Pod& object, const Pod& pod, Faults& faults, Batch
 
 bool IsPermanent(const v1::Pod& object, const Pod& pod) {
   const std::string& priority_class = pod.traits.priority_class;
-  return pod.namespace_name() == "kube-system" || priority_class == "system-cluster-critical" ||
+  return pod.namespace_name() == kSystemNamespace || priority_class == "system-cluster-critical" ||
          priority_class == "system-node-critical" ||
          std::ranges::any_of(object.metadata().owner_references(),
                              [](const v1::OwnerReference& owner) {
@@ -83,9 +84,12 @@ BatchTraits ReadBatchTraits(const v1::Pod& object, const Pod& pod, const Priorit
   BatchTraits batch{.priority = pod.traits.priority, .permanent = IsPermanent(object, pod)};
   ReadGang(pod, faults, batch);
   ReadMaxRuntime(object, pod, faults, batch);
+  // Any tenant can name a system class or a DaemonSet as owner, so its cards count all the same.
+  const bool is_free =
+      batch.permanent && (pod.request->cards.empty() || pod.namespace_name() == kSystemNamespace);
   batch.queue = FirstOf({FindNonBlank(annotations, "berth.dev/queue"),
                          FindNonBlank(annotations, "scheduling.volcano.sh/queue-name")})
-                    .value_or(batch.permanent ? "" : kDefaultQueue);
+                    .value_or(is_free ? "" : kDefaultQueue);
 
   // As in Volcano, a value that cannot be read protects.
   if (const auto text = AnnotationOrLabel(pod.traits, "volcano.sh/preemptable")) {

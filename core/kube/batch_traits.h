@@ -11,7 +11,7 @@
 
 namespace berth {
 
-// What a pod, whose key and traits are set, says of its own gang, queue and eviction.
+// What a pod, whose key, traits and request are set, says of its own gang, queue and eviction.
 BatchTraits ReadBatchTraits(const v1::Pod& object, const Pod& pod, const PriorityClasses& classes,
                             Faults& faults);
 

@@ -62,6 +62,8 @@ struct QueueSpec {
   int32_t priority = 0;
   bool reclaimable = true;
   std::string state;
+  // Empty lets in all.
+  std::vector<std::string> namespaces;
   QueueAmounts capability;
   QueueAmounts deserved;
   QueueAmounts guarantee;
