@@ -28,7 +28,18 @@ constexpr char kServiceConfig[] = R"({"methodConfig": [
   {"name": [{"service": "berth.v1.Scheduler", "method": "Sync"}]}
 ]})";
 
-std::shared_ptr<grpc::Channel> Dial(const std::string& address) {
+std::shared_ptr<grpc::ChannelCredentials> CredentialsOf(const std::optional<Client::Tls>& tls) {
+  if (!tls) return grpc::InsecureChannelCredentials();
+  grpc::experimental::TlsChannelCredentialsOptions options;
+  options.set_certificate_provider(
+      std::make_shared<grpc::experimental::FileWatcherCertificateProvider>(
+          tls->key, tls->certificate, tls->authority, /*refresh_interval_sec=*/1));
+  options.watch_identity_key_cert_pairs();
+  options.watch_root_certs();
+  return grpc::experimental::TlsCredentials(options);
+}
+
+std::shared_ptr<grpc::Channel> Dial(const std::string& address, const Client::Options& options) {
   grpc::ChannelArguments arguments;
   arguments.SetServiceConfigJSON(kServiceConfig);
   // gRPC does not repeat a request that outgrows this buffer.
@@ -40,9 +51,9 @@ std::shared_ptr<grpc::Channel> Dial(const std::string& address) {
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 500);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 20'000);
-  // A server listens only on its own machine, where no proxy can reach it.
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+  // A server without TLS is on this machine, where no proxy can reach it.
+  if (!options.tls) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  return grpc::CreateCustomChannel(address, CredentialsOf(options.tls), arguments);
 }
 
 absl::Status FromGrpc(const grpc::Status& status, const std::string& address) {
@@ -225,7 +236,7 @@ class Client::Connection {
 Client::Client(const std::string& address) : Client(address, Options()) {}
 
 Client::Client(const std::string& address, const Options& options)
-    : Client(Dial(address), address, options) {}
+    : Client(Dial(address, options), address, options) {}
 
 Client::Client(std::shared_ptr<grpc::Channel> channel, const std::string& name,
                const Options& options)

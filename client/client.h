@@ -24,11 +24,20 @@ namespace berth {
 // timeout. A client keeps no cluster state: for that, see `Owner`. All methods are thread-safe.
 class Client {
  public:
+  // Paths of PEM files for mutual TLS, which are read again every second.
+  struct Tls {
+    std::string certificate;
+    std::string key;
+    // Of the server's certificate.
+    std::string authority;
+  };
+
   struct Options {
     // For a whole call, with its retries and pages.
     absl::Duration timeout = absl::Seconds(10);
     // Wait for an absent server until the timeout, instead of failing early.
     bool wait_for_server = false;
+    std::optional<Tls> tls;
   };
 
   // Overrides `Options::timeout` for one call.

@@ -84,7 +84,9 @@ absl::StatusOr<std::unique_ptr<Owner>> Owner::Start(const std::string& address,
 }
 
 Owner::Owner(const std::string& address, const Options& options)
-    : options_(options), client_(address), session_(std::make_unique<OwnerSession>(client_)) {}
+    : options_(options),
+      client_(address, {.tls = options.tls}),
+      session_(std::make_unique<OwnerSession>(client_)) {}
 
 Owner::~Owner() {
   stopping_.Notify();

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
@@ -33,6 +34,7 @@ class Owner {
   struct Options {
     // For a whole call, with its wait for a turn, its retries and any snapshot.
     absl::Duration timeout = absl::Seconds(30);
+    std::optional<Client::Tls> tls;
   };
 
   // Replaces the server's state with `state`, which must be whole: grants for which an earlier

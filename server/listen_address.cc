@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -23,16 +24,21 @@ constexpr std::string_view kSocketScheme = "unix:";
 constexpr size_t kMaxSocketPathBytes = sizeof(sockaddr_un::sun_path) - 1;
 constexpr int kMaxPort = 65535;
 
-bool IsLoopback(std::string_view host) {
+using Reach = ListenAddress::Reach;
+
+// Nothing unless the host is numeric.
+std::optional<Reach> ReachOf(std::string_view host) {
   if (absl::ConsumePrefix(&host, "[")) {
     in6_addr address{};
-    return absl::ConsumeSuffix(&host, "]") &&
-           inet_pton(AF_INET6, std::string(host).c_str(), &address) == 1 &&
-           IN6_IS_ADDR_LOOPBACK(&address);
+    if (!absl::ConsumeSuffix(&host, "]") ||
+        inet_pton(AF_INET6, std::string(host).c_str(), &address) != 1)
+      return std::nullopt;
+    return IN6_IS_ADDR_LOOPBACK(&address) ? Reach::kThisMachine : Reach::kNetwork;
   }
   in_addr address{};
-  return inet_pton(AF_INET, std::string(host).c_str(), &address) == 1 &&
-         ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+  if (inet_pton(AF_INET, std::string(host).c_str(), &address) != 1) return std::nullopt;
+  return ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET ? Reach::kThisMachine
+                                                                     : Reach::kNetwork;
 }
 
 absl::StatusOr<ListenAddress> ParseSocket(std::string_view path) {
@@ -51,7 +57,7 @@ absl::StatusOr<ListenAddress> ParseSocket(std::string_view path) {
   return ListenAddress{.socket_path = std::string(path)};
 }
 
-absl::StatusOr<ListenAddress> ParseHostAndPort(std::string_view text) {
+absl::StatusOr<ListenAddress> ParseHostAndPort(std::string_view text, Reach reach) {
   const size_t colon = text.rfind(':');
   const std::string_view digits = colon == std::string_view::npos ? "" : text.substr(colon + 1);
   int port = 0;
@@ -63,20 +69,24 @@ absl::StatusOr<ListenAddress> ParseHostAndPort(std::string_view text) {
   std::string_view host = text.substr(0, colon);
   // A name could resolve to anything, or to two addresses that two servers then split.
   if (host == "localhost") host = "127.0.0.1";
-  if (!IsLoopback(host)) {
+  if (reach == Reach::kThisMachine && ReachOf(host) != reach) {
     return absl::InvalidArgumentError(
-        "the host is not loopback, and the server has no authentication; write 127.0.0.1:PORT, "
-        "[::1]:PORT or unix:PATH");
+        "the host is not loopback, so it needs mutual TLS; give --tls-cert, --tls-key and "
+        "--tls-ca, or write 127.0.0.1:PORT, [::1]:PORT or unix:PATH");
+  }
+  if (!ReachOf(host)) {
+    return absl::InvalidArgumentError(
+        "the host is not an IP address; write 0.0.0.0:PORT or [::]:PORT for every interface");
   }
   return ListenAddress{.host = std::string(host), .port = port};
 }
 
 }  // namespace
 
-absl::StatusOr<ListenAddress> ListenAddress::Parse(std::string_view text) {
+absl::StatusOr<ListenAddress> ListenAddress::Parse(std::string_view text, Reach reach) {
   absl::StatusOr<ListenAddress> address = text.starts_with(kSocketScheme)
                                               ? ParseSocket(text.substr(kSocketScheme.size()))
-                                              : ParseHostAndPort(text);
+                                              : ParseHostAndPort(text, reach);
   if (address.ok()) return address;
   return absl::InvalidArgumentError(absl::StrCat("listen address \"", absl::CHexEscape(text),
                                                  "\": ", address.status().message()));

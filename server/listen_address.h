@@ -8,10 +8,13 @@
 
 namespace berth {
 
-// An address that only this machine can reach: a loopback port or a Unix socket.
+// A port or a Unix socket.
 struct ListenAddress {
-  // Touches neither the network nor the disk. Any other address is INVALID_ARGUMENT.
-  static absl::StatusOr<ListenAddress> Parse(std::string_view text);
+  enum class Reach { kThisMachine, kNetwork };
+
+  // Touches neither the network nor the disk. An address beyond `reach` is INVALID_ARGUMENT.
+  static absl::StatusOr<ListenAddress> Parse(std::string_view text,
+                                             Reach reach = Reach::kThisMachine);
 
   bool is_socket() const { return !socket_path.empty(); }
 

@@ -32,6 +32,14 @@ TEST(ListenAddressTest, RefusesHostsThatOthersCouldReach) {
   }
 }
 
+TEST(ListenAddressTest, TakesAnyNumericHostWhereTheNetworkMayReachIt) {
+  constexpr auto kNetwork = ListenAddress::Reach::kNetwork;
+  EXPECT_EQ(ListenAddress::Parse("0.0.0.0:1", kNetwork)->ToString(), "0.0.0.0:1");
+  EXPECT_EQ(ListenAddress::Parse("[::]:1", kNetwork)->ToString(), "[::]:1");
+  EXPECT_THAT(ListenAddress::Parse("berth.example:1", kNetwork).status().message(),
+              HasSubstr("not an IP address"));
+}
+
 TEST(ListenAddressTest, RefusesBadPorts) {
   for (const char* text : {"", "127.0.0.1", "127.0.0.1:", "127.0.0.1:-1", "127.0.0.1: 1",
                            "127.0.0.1:65536", "127.0.0.1:http", "unix-abstract:berth"}) {

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
-#include <initializer_list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "absl/base/call_once.h"
 #include "absl/memory/memory.h"
@@ -15,6 +16,7 @@
 #include "absl/time/clock.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
 #include "grpcpp/health_check_service_interface.h"
+#include "grpcpp/resource_quota.h"
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
@@ -28,6 +30,10 @@ namespace berth {
 namespace {
 
 constexpr int kMaxRequestBytes = 64 << 20;
+constexpr int kMaxConnections = 1024;
+constexpr int kMaxCallsPerConnection = 256;
+// Each Inspector call takes one.
+constexpr int kMaxThreads = 128;
 constexpr int kMinCallerPingIntervalMs = 5000;
 // Streams such as Sync never end by themselves, so a shutdown may wait all of this.
 constexpr absl::Duration kShutdownGrace = absl::Milliseconds(250);
@@ -42,6 +48,9 @@ void EnableStandardServices() {
 
 void Configure(grpc::ServerBuilder& builder, const Server::Options& options) {
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
+  builder.AddChannelArgument(GRPC_ARG_MAX_ALLOWED_INCOMING_CONNECTIONS, kMaxConnections);
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxCallsPerConnection);
+  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMaxThreads));
   // Two engines behind one port would each grant the same devices.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
 
@@ -59,11 +68,17 @@ void Configure(grpc::ServerBuilder& builder, const Server::Options& options) {
 // Some services on one address.
 class Endpoint {
  public:
-  absl::Status Open(const std::string& listen_address,
-                    std::initializer_list<grpc::Service*> services,
+  enum class Calls { kAll, kInspector };
+
+  absl::Status Open(const std::string& listen_address, Calls calls, SharedEngine& engine,
                     const Server::Options& options) {
-    absl::StatusOr<ListenAddress> address = ListenAddress::Parse(listen_address);
+    using Reach = ListenAddress::Reach;
+    absl::StatusOr<ListenAddress> address = ListenAddress::Parse(
+        listen_address, options.access ? Reach::kNetwork : Reach::kThisMachine);
     if (!address.ok()) return address.status();
+    const std::optional<Access> access = address->is_socket() ? std::nullopt : options.access;
+    const auto credentials = access ? access->Credentials() : grpc::InsecureServerCredentials();
+    if (!credentials.ok()) return credentials.status();
     if (address->is_socket()) {
       absl::StatusOr<std::unique_ptr<SocketClaim>> claim =
           SocketClaim::Acquire(address->socket_path);
@@ -74,9 +89,11 @@ class Endpoint {
     EnableStandardServices();
     grpc::ServerBuilder builder;
     Configure(builder, options);
-    for (grpc::Service* service : services) builder.RegisterService(service);
+    services_.push_back(MakeInspectorService(engine));
+    if (calls == Calls::kAll) services_.push_back(MakeSchedulerService(engine, access));
+    for (const auto& service : services_) builder.RegisterService(service.get());
     int port = 0;
-    builder.AddListeningPort(address->ToString(), grpc::InsecureServerCredentials(), &port);
+    builder.AddListeningPort(address->ToString(), *credentials, &port);
     WithPrivateUmask([&] { server_ = builder.BuildAndStart(); });
     if (server_ == nullptr) {
       return absl::UnavailableError(
@@ -100,6 +117,7 @@ class Endpoint {
   }
 
  private:
+  std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<SocketClaim> socket_claim_;
   std::unique_ptr<grpc::Server> server_;
   std::string address_;
@@ -115,7 +133,7 @@ class Server::Parts {
     if (absl::Status status = OpenReadOnlyAddresses(options); !status.ok()) return status;
     // Last, so that no caller is let in to a server that then fails to start.
     absl::Status opened =
-        main_.Open(options.listen_address, {scheduler_.get(), inspector_.get()}, options);
+        main_.Open(options.listen_address, Endpoint::Calls::kAll, engine_, options);
     if (!opened.ok()) return opened;
 
     engine_.SetReadinessListener([health = main_.health()](bool ready) {
@@ -168,14 +186,11 @@ class Server::Parts {
       metrics_address_ = metrics_->address();
     }
     if (options.inspector_address.empty()) return absl::OkStatus();
-    return read_only_.Open(options.inspector_address, {lone_inspector_.get()}, options);
+    return read_only_.Open(options.inspector_address, Endpoint::Calls::kInspector, engine_,
+                           options);
   }
 
   SharedEngine engine_;
-  const std::unique_ptr<grpc::Service> scheduler_ = MakeSchedulerService(engine_);
-  const std::unique_ptr<grpc::Service> inspector_ = MakeInspectorService(engine_);
-  // A service can belong to only one gRPC server.
-  const std::unique_ptr<grpc::Service> lone_inspector_ = MakeInspectorService(engine_);
   Endpoint main_;
   Endpoint read_only_;
   std::unique_ptr<HttpServer> metrics_;

@@ -2,12 +2,14 @@
 #define BERTH_SERVER_SERVER_H_
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "core/engine.h"
+#include "server/access.h"
 
 namespace berth {
 
@@ -17,12 +19,14 @@ namespace berth {
 class Server {
  public:
   struct Options {
-    // A loopback HOST:PORT, where port 0 picks a free one, or unix:PATH.
+    // HOST:PORT, where port 0 picks a free one, or unix:PATH. Without `access`, only on loopback.
     std::string listen_address = "127.0.0.1:50051";
     // In the same form. Unless empty, `Inspector` is also served there, with nothing that writes.
     std::string inspector_address;
     // Unless empty, where to serve Prometheus metrics: IP:PORT, or :PORT for every interface.
     std::string metrics_address;
+    // Applies to both gRPC addresses, unless they are Unix sockets.
+    std::optional<Access> access;
     // How often to free the grants that nobody renewed.
     absl::Duration expiry_interval = absl::Seconds(1);
     // How often to ping a silent caller, and how long it may take to answer.

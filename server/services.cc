@@ -23,13 +23,14 @@ grpc::Status ToGrpc(const absl::Status& status) {
   return grpc::Status(static_cast<grpc::StatusCode>(status.code()), std::string(status.message()));
 }
 
-template <typename Response>
-UnaryReactor* Reply(Context* context, absl::StatusOr<Response> result, Response* response) {
-  if (result.ok()) *response = std::move(*result);
-  UnaryReactor* reactor = context->DefaultReactor();
-  reactor->Finish(ToGrpc(result.status()));
-  return reactor;
-}
+// Ends a stream at once. Deletes itself.
+template <typename Reactor>
+class RefusingReactor final : public Reactor {
+ public:
+  explicit RefusingReactor(const absl::Status& status) { this->Finish(ToGrpc(status)); }
+
+  void OnDone() override { delete this; }
+};
 
 // Reads and writes in turn, so its steps never overlap. Deletes itself.
 class SyncReactor final : public grpc::ServerBidiReactor<v1::SyncRequest, v1::SyncResponse> {
@@ -114,58 +115,82 @@ class WatchReactor final : public grpc::ServerWriteReactor<v1::WatchResponse>,
 
 class SchedulerService final : public v1::Scheduler::CallbackService {
  public:
-  explicit SchedulerService(SharedEngine& engine) : engine_(engine) {}
+  SchedulerService(SharedEngine& engine, std::optional<Access> access)
+      : engine_(engine), access_(std::move(access)) {}
 
  private:
+  using WatchBase = grpc::ServerWriteReactor<v1::WatchResponse>;
+  using SyncBase = grpc::ServerBidiReactor<v1::SyncRequest, v1::SyncResponse>;
+
+  absl::Status CheckCaller(const Context& context) const {
+    return access_ ? access_->CheckWriter(*context.auth_context()) : absl::OkStatus();
+  }
+
+  template <typename Request, typename Response>
+  UnaryReactor* Answer(absl::StatusOr<Response> (SharedEngine::*call)(const Request&),
+                       Context* context, const Request* request, Response* response) {
+    const absl::Status allowed = CheckCaller(*context);
+    absl::StatusOr<Response> result = allowed.ok() ? (engine_.*call)(*request) : allowed;
+    if (result.ok()) *response = std::move(*result);
+    UnaryReactor* reactor = context->DefaultReactor();
+    reactor->Finish(ToGrpc(result.status()));
+    return reactor;
+  }
+
   UnaryReactor* Filter(Context* context, const v1::FilterRequest* request,
                        v1::FilterResponse* response) override {
-    return Reply(context, engine_.Filter(*request), response);
+    return Answer(&SharedEngine::Filter, context, request, response);
   }
 
   UnaryReactor* Score(Context* context, const v1::ScoreRequest* request,
                       v1::ScoreResponse* response) override {
-    return Reply(context, engine_.Score(*request), response);
+    return Answer(&SharedEngine::Score, context, request, response);
   }
 
   UnaryReactor* Allocate(Context* context, const v1::AllocateRequest* request,
                          v1::AllocateResponse* response) override {
-    return Reply(context, engine_.Allocate(*request), response);
+    return Answer(&SharedEngine::Allocate, context, request, response);
   }
 
   UnaryReactor* Release(Context* context, const v1::ReleaseRequest* request,
                         v1::ReleaseResponse* response) override {
-    return Reply(context, engine_.Release(*request), response);
+    return Answer(&SharedEngine::Release, context, request, response);
   }
 
   UnaryReactor* Apply(Context* context, const v1::ApplyRequest* request,
                       v1::ApplyResponse* response) override {
-    return Reply(context, engine_.Apply(*request), response);
+    return Answer(&SharedEngine::Apply, context, request, response);
   }
 
   UnaryReactor* Wait(Context* context, const v1::WaitRequest* request,
                      v1::WaitResponse* response) override {
-    return Reply(context, engine_.Wait(*request), response);
+    return Answer(&SharedEngine::Wait, context, request, response);
   }
 
   UnaryReactor* Review(Context* context, const v1::ReviewRequest* request,
                        v1::ReviewResponse* response) override {
-    return Reply(context, engine_.Review(*request), response);
+    return Answer(&SharedEngine::Review, context, request, response);
   }
 
   UnaryReactor* Admit(Context* context, const v1::AdmitRequest* request,
                       v1::AdmitResponse* response) override {
-    return Reply(context, engine_.Admit(*request), response);
+    return Answer(&SharedEngine::Admit, context, request, response);
   }
 
-  grpc::ServerWriteReactor<v1::WatchResponse>* Watch(Context*, const v1::WatchRequest*) override {
+  WatchBase* Watch(Context* context, const v1::WatchRequest*) override {
+    const absl::Status allowed = CheckCaller(*context);
+    if (!allowed.ok()) return new RefusingReactor<WatchBase>(allowed);
     return new WatchReactor(engine_);
   }
 
-  grpc::ServerBidiReactor<v1::SyncRequest, v1::SyncResponse>* Sync(Context* context) override {
+  SyncBase* Sync(Context* context) override {
+    const absl::Status allowed = CheckCaller(*context);
+    if (!allowed.ok()) return new RefusingReactor<SyncBase>(allowed);
     return new SyncReactor(*context, engine_);
   }
 
   SharedEngine& engine_;
+  const std::optional<Access> access_;
 };
 
 // Synchronous, as its calls are long and must not keep the threads that answer decisions.
@@ -242,8 +267,9 @@ class InspectorService final : public v1::Inspector::Service {
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeSchedulerService(SharedEngine& engine) {
-  return std::make_unique<SchedulerService>(engine);
+std::unique_ptr<grpc::Service> MakeSchedulerService(SharedEngine& engine,
+                                                    std::optional<Access> access) {
+  return std::make_unique<SchedulerService>(engine, std::move(access));
 }
 
 std::unique_ptr<grpc::Service> MakeInspectorService(SharedEngine& engine) {

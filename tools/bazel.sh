@@ -46,12 +46,15 @@ test_with_bazel() {
 bench_with_bazel() {
   local labels label
   local -a benchmarks
-  labels=$(run_bazel query 'kind(cc_binary, //bench/...)')
-  [[ -n $labels ]] || die "there are no benchmarks under //bench"
+  local target=//bench/...
+  [[ ${1:-} != //* ]] || { target=$1 && shift; }
+  labels=$(run_bazel query "kind(cc_binary, $target)")
+  [[ -n $labels ]] || die "there are no benchmarks in $target"
   mapfile -t benchmarks <<<"$labels"
   run_bazel build "${benchmarks[@]}"
   for label in "${benchmarks[@]}"; do
     say "running $label"
-    run_bazel run --ui_event_filters=-info --noshow_progress --show_result=0 "$label" -- "$@"
+    run_bazel run --ui_event_filters=-info --noshow_progress --show_result=0 "$label" -- \
+      --benchmark_repetitions=3 --benchmark_display_aggregates_only "$@"
   done
 }

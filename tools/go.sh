@@ -83,5 +83,5 @@ bench_with_go() (
   names_a_go_package "$@" || set -- "${go_packages[@]}" "$@"
   build_programs
   # One package at a time, or the benchmarks would measure each other.
-  go -C "$root" test "${go_test_flags[@]}" -p=1 -run='^$' -bench=. "$@"
+  go -C "$root" test "${go_test_flags[@]}" -p=1 -timeout=0 -count=3 -run='^$' -bench=. -benchtime=1x "$@"
 )

@@ -1,48 +1,67 @@
-// The engine's own calls, from message to message, on 5,000 nodes at 90% of their cards.
+// The engine's memory, and the time that it takes to load, at 5,000 nodes and 100,000 pods.
 
-#include <cstddef>
+#include <unistd.h>
+
+#include <fstream>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/log/absl_check.h"
 #include "bench/placement/full_cluster.h"
+#include "bench/placement/stopwatch.h"
 #include "benchmark/benchmark.h"
-#include "client/simulation/trace_objects.h"
-#include "core/engine.h"
 
 namespace berth {
 namespace {
 
-void BM_AllocateAndRelease(benchmark::State& state) {
+double ResidentMegabytes() {
+  int64_t all = 0;
+  int64_t resident = 0;
+  ABSL_CHECK(std::ifstream("/proc/self/statm") >> all >> resident);
+  return resident * sysconf(_SC_PAGESIZE) / 1e6;
+}
+
+// First and once, while the process holds nothing else.
+void BM_Memory(benchmark::State& state) {
   FullCluster cluster;
-  std::vector<v1::AllocateRequest> requests(1000);
-  for (v1::AllocateRequest& request : requests) *request.mutable_pod() = MakePod(cluster.NextRow());
-  v1::ReleaseRequest release;
-  size_t turn = 0;
-  for ([[maybe_unused]] auto iteration : state) {
-    const v1::AllocateRequest& request = requests[turn++ % requests.size()];
-    release.mutable_pod_ref()->set_name(request.pod().metadata().name());
-    ABSL_CHECK_OK(cluster.engine().Allocate(request, kNow));
-    ABSL_CHECK_OK(cluster.engine().Release(release));
+  state.counters["filled_MB"] = ResidentMegabytes();
+  for (int64_t turn = 1; state.KeepRunning(); ++turn) {
+    cluster.Turn();
+    if (turn == state.max_iterations / 2) state.counters["halfway_MB"] = ResidentMegabytes();
   }
+  state.counters["end_MB"] = ResidentMegabytes();
+  state.counters["pods"] = cluster.traffic().running();
 }
-BENCHMARK(BM_AllocateAndRelease)->Unit(benchmark::kMicrosecond);
+BENCHMARK(BM_Memory)->Iterations(1'000'000)->Repetitions(1)->Unit(benchmark::kMicrosecond);
 
-void BM_LoadSnapshot(benchmark::State& state) {
-  const FullCluster cluster;
-  for ([[maybe_unused]] auto iteration : state) {
-    ABSL_CHECK((*Engine::Create({}))->Load(cluster.objects(), kNow).empty());
+// From the bytes of each part, as `Sync` gets them.
+void BM_SyncAgainstParsing(benchmark::State& state) {
+  static const auto& parts = *new std::vector<std::string>([] {
+    std::vector<std::string> bytes;
+    Snapshot snapshot = *FullCluster().engine().TakeSnapshot();
+    while (const auto part = snapshot.NextPart()) bytes.push_back(part->SerializeAsString());
+    return bytes;
+  }());
+  double parsing = 0;
+  double applying = 0;
+  while (state.KeepRunning()) {
+    const std::unique_ptr<Engine> engine = *Engine::Create({});
+    engine->BeginSnapshot();
+    for (const std::string& bytes : parts) {
+      std::optional<v1::Changes> part(std::in_place);
+      parsing += SecondsFor([&] { ABSL_CHECK(part->ParseFromString(bytes)); });
+      applying += SecondsFor([&] { ABSL_CHECK(engine->Apply(*part, kNow).empty()); });
+      parsing += SecondsFor([&] { part.reset(); });
+    }
+    applying += SecondsFor([&] { engine->EndSnapshot(); });
   }
-  state.counters["pods"] = cluster.objects().pods_size();
+  state.counters["parse_ms"] = 1e3 * parsing;
+  state.counters["sync_ms"] = 1e3 * (parsing + applying);
+  state.counters["ratio"] = (parsing + applying) / parsing;
 }
-BENCHMARK(BM_LoadSnapshot)->Unit(benchmark::kMillisecond)->Iterations(5);
-
-// The limit for the above.
-void BM_ParseSnapshot(benchmark::State& state) {
-  const std::string bytes = FullCluster().objects().SerializeAsString();
-  for ([[maybe_unused]] auto iteration : state) ABSL_CHECK(v1::Changes().ParseFromString(bytes));
-}
-BENCHMARK(BM_ParseSnapshot)->Unit(benchmark::kMillisecond)->Iterations(5);
+BENCHMARK(BM_SyncAgainstParsing)->Iterations(1)->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace berth

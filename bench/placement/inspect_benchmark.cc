@@ -42,10 +42,11 @@ class Scene {
  public:
   Scene() {
     v1::Changes changes;
-    objects_.mutable_nodes()->CopyFrom(full_.objects().nodes());
+    const v1::Changes filled = full_.Objects();
+    *objects_.mutable_nodes() = filled.nodes();
     absl::flat_hash_set<std::string> anchored;
-    for (int i = 0; i < full_.objects().pods_size(); ++i) {
-      const v1::Pod& pod = full_.objects().pods(i);
+    for (int i = 0; i < filled.pods_size(); ++i) {
+      const v1::Pod& pod = filled.pods(i);
       const bool is_anchor =
           !pod.metadata().annotations().empty() && anchored.insert(pod.spec().node_name()).second;
       if (is_anchor || i % 10 != 0) {
@@ -71,7 +72,7 @@ class Scene {
   }
 
   Engine& engine() { return full_.engine(); }
-  v1::Pod NextPod() { return MakePod(full_.NextRow()); }
+  v1::Pod NextPod() { return full_.traffic().NextPod(); }
   const v1::Changes& objects() const { return objects_; }
 
   // Times `ask`, and the steps for which it keeps decisions waiting.

@@ -193,6 +193,7 @@ BENCHMARK(BM_MigStranding)
     ->ArgNames({"mix", "load"})
     ->ArgsProduct({{0, 1, 2}, {70, 90}})
     ->Iterations(1)
+    ->Repetitions(1)
     ->Unit(benchmark::kSecond);
 
 }  // namespace

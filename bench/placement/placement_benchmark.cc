@@ -1,11 +1,7 @@
-// Decisions per second with the index and with a plain scan, on a cluster that stays at one level
-// of use while pods come and go. A decision is: learn of the pod, find its best node and book it.
-// The Time column has that alone. The CPU column also has the making of pods and their departures.
+// The time of a decision with the index and with a plain scan, which take turns on one cluster
+// while pods come and go. A decision is: learn of the pod, find its best node and book it.
 
-#include <sys/resource.h>
-
-#include <chrono>
-#include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <random>
@@ -13,10 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "absl/flags/flag.h"
-#include "absl/flags/parse.h"
 #include "absl/log/absl_check.h"
-#include "absl/strings/str_cat.h"
+#include "bench/placement/stopwatch.h"
 #include "bench/placement/workload.h"
 #include "benchmark/benchmark.h"
 #include "client/simulation/trace_objects.h"
@@ -24,56 +18,39 @@
 #include "core/ledger/trial.h"
 #include "tests/oracle/plain_scan.h"
 
-ABSL_FLAG(std::string, pods, "", "A trace's pod CSV to take the mix from, by absolute path");
-
 namespace berth {
 namespace {
 
 enum class Search : uint8_t { kIndex, kScan };
+enum class Shapes : uint8_t { kOfTheMix, kEachNew };
 
 class Churn {
  public:
-  Churn(const std::vector<TracePod>& mix, int nodes, int percent_full)
+  Churn(int nodes, int percent_full)
       : cluster_(*Catalog::FromConfig({})),
         target_milli_(int64_t{nodes} * 8 * kMilliPerCard * percent_full / 100) {
     v1::Changes changes;
     for (const TraceNode& node : MakeFleet(nodes)) *changes.add_nodes() = MakeNode(node);
     ABSL_CHECK(cluster_.Apply(changes, absl::UnixEpoch()).empty());
-    for (const TracePod& row : mix)
-      mix_.emplace_back(cluster_.Read(MakePod(row)), row.total_gpu_milli());
-    // Filling, and then turning over the pods twice, leaves the scattered state of a real cluster.
-    while (arrived_milli_ < 3 * target_milli_) Step(Search::kIndex);
-    refused_ = 0;
+    for (const TracePod& row : BenchmarkMix()) patterns_.push_back(cluster_.Read(MakePod(row)));
+    // Filling, and then turning over the pods, leaves the scattered state of a real cluster.
+    while (arrived_milli_ < 5 * target_milli_ / 2) Step(Search::kIndex, Shapes::kOfTheMix);
   }
 
-  // One pod arrives, and random pods leave to make up for it. Returns the seconds of the decision.
-  double Step(Search search) {
-    const auto& [pattern, milli] = mix_[random_() % mix_.size()];
-    const auto pod = std::make_shared<const Pod>(pattern);
-    arrived_milli_ += milli;
-    const auto start = std::chrono::steady_clock::now();
-    const std::optional<NodeId> node = Decide(pod, search);
-    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-    if (!node) {
-      ++refused_;
-      return taken.count();
-    }
-    running_.push_back({pod.get(), *node, milli});
-    Trial trial(cluster_.ledger());
-    for (used_milli_ += milli; used_milli_ > target_milli_; running_.pop_back()) {
-      std::swap(running_[random_() % running_.size()], running_.back());
-      trial.Unbook(running_.back().node, *running_.back().pod);
-      cluster_.placer().ObserveDeparture();
-      used_milli_ -= running_.back().milli;
-    }
-    std::move(trial).Keep();
-    return taken.count();
+  // Each is made once, as that takes long.
+  static Churn& Of(int nodes, int percent_full) {
+    static auto& made = *new std::map<std::pair<int, int>, Churn>();
+    return made.try_emplace({nodes, percent_full}, nodes, percent_full).first->second;
   }
 
-  int64_t refused() const { return refused_; }
-  double percent_full() const {
-    return 100.0 * used_milli_ / (cluster_.ledger().id_limit() * 8.0 * kMilliPerCard);
+  // The mean of so many decisions.
+  double Microseconds(int decisions, Search search, Shapes shapes = Shapes::kOfTheMix) {
+    double seconds = 0;
+    for (int i = 0; i < decisions; ++i) seconds += Step(search, shapes);
+    return 1e6 * seconds / decisions;
   }
+
+  int64_t pods() const { return std::ssize(running_); }
 
  private:
   struct Running {
@@ -81,6 +58,37 @@ class Churn {
     NodeId node;
     int64_t milli;
   };
+
+  Pod WithNewShape(const TracePod& row) {
+    v1::Pod object = MakePod(row);
+    auto& requests =
+        *object.mutable_spec()->mutable_containers(0)->mutable_resources()->mutable_requests();
+    requests["memory"].set_value(std::to_string((row.memory_mib << 20) + ++new_shapes_));
+    return cluster_.Read(object);
+  }
+
+  // One pod arrives, and random pods leave to make up for it. Returns the seconds of the decision.
+  double Step(Search search, Shapes shapes) {
+    const size_t drawn = random_() % patterns_.size();
+    const TracePod& row = BenchmarkMix()[drawn];
+    const auto pod = std::make_shared<const Pod>(shapes == Shapes::kEachNew ? WithNewShape(row)
+                                                                            : patterns_[drawn]);
+    arrived_milli_ += row.total_gpu_milli();
+    std::optional<NodeId> node;
+    const double seconds = SecondsFor([&] { node = Decide(pod, search); });
+    if (!node) return seconds;
+
+    running_.push_back({pod.get(), *node, row.total_gpu_milli()});
+    Trial trial(cluster_.ledger());
+    for (used_milli_ += row.total_gpu_milli(); used_milli_ > target_milli_; running_.pop_back()) {
+      std::swap(running_[random_() % running_.size()], running_.back());
+      trial.Unbook(running_.back().node, *running_.back().pod);
+      cluster_.placer().ObserveDeparture();
+      used_milli_ -= running_.back().milli;
+    }
+    std::move(trial).Keep();
+    return seconds;
+  }
 
   std::optional<NodeId> Decide(const std::shared_ptr<const Pod>& pod, Search search) {
     Placer& placer = cluster_.placer();
@@ -99,47 +107,55 @@ class Churn {
 
   Cluster cluster_;
   int64_t target_milli_;
-  std::vector<std::pair<Pod, int64_t>> mix_;
+  std::vector<Pod> patterns_;
   std::mt19937_64 random_{1};  // NOLINT(bugprone-random-generator-seed): the same pods each run.
   std::vector<Running> running_;
   int64_t arrived_milli_ = 0;
   int64_t used_milli_ = 0;
-  int64_t refused_ = 0;
+  int64_t new_shapes_ = 0;
 };
 
-void BM_Decide(benchmark::State& state, Search search) {
-  const absl::StatusOr<std::vector<TracePod>> mix = LoadMix(absl::GetFlag(FLAGS_pods));
-  if (!mix.ok()) {
-    state.SkipWithError(std::string(mix.status().message()));
-    return;
+// Enough that the index has its share of relearning.
+constexpr int kIndexDecisions = 100'000;
+constexpr int kScanDecisions = 1000;
+
+void Compare(benchmark::State& state, const std::string& slow_name, double slow,
+             const std::string& fast_name, double fast) {
+  state.counters[slow_name] = slow;
+  state.counters[fast_name] = fast;
+  state.counters["ratio"] = slow / fast;
+}
+
+void BM_IndexAgainstScan(benchmark::State& state) {
+  Churn& churn = Churn::Of(5000, state.range(0));
+  while (state.KeepRunning()) {
+    const double index = churn.Microseconds(kIndexDecisions, Search::kIndex);
+    Compare(state, "scan_us", churn.Microseconds(kScanDecisions, Search::kScan), "index_us", index);
   }
-  Churn churn(*mix, state.range(0), state.range(1));
-  for ([[maybe_unused]] auto iteration : state) state.SetIterationTime(churn.Step(search));
-
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  state.counters["decisions"] = benchmark::Counter(state.iterations(), benchmark::Counter::kIsRate);
-  state.counters["full_pct"] = churn.percent_full();
-  state.counters["refused_pct"] = 100.0 * churn.refused() / state.iterations();
-  state.counters["peak_MB"] = usage.ru_maxrss / 1000.0;
+  state.counters["pods"] = churn.pods();
 }
+BENCHMARK(BM_IndexAgainstScan)->ArgName("full")->Arg(90)->Arg(10)->Iterations(1);
 
-void AtEachLevel(benchmark::Benchmark* run) {
-  run->ArgNames({"nodes", "full"})
-      ->ArgsProduct({{5000}, {10, 90}})
-      ->UseManualTime()
-      ->Unit(benchmark::kMicrosecond);
+void BM_TenTimesTheNodes(benchmark::State& state) {
+  while (state.KeepRunning()) {
+    const double small = Churn::Of(5000, 90).Microseconds(kIndexDecisions, Search::kIndex);
+    Compare(state, "large_us", Churn::Of(50'000, 90).Microseconds(kIndexDecisions, Search::kIndex),
+            "small_us", small);
+  }
 }
+BENCHMARK(BM_TenTimesTheNodes)->Iterations(1);
 
-// Enough decisions that the index's runs include their share of relearning.
-BENCHMARK_CAPTURE(BM_Decide, index, Search::kIndex)->Apply(AtEachLevel)->Iterations(200'000);
-BENCHMARK_CAPTURE(BM_Decide, scan, Search::kScan)->Apply(AtEachLevel)->Iterations(5000);
+// Last, as it leaves the clusters with another mix.
+void BM_EachPodANewShape(benchmark::State& state) {
+  Churn& churn = Churn::Of(5000, state.range(0));
+  churn.Microseconds(2 * kScanDecisions, Search::kIndex, Shapes::kEachNew);
+  while (state.KeepRunning()) {
+    const double index = churn.Microseconds(kScanDecisions, Search::kIndex, Shapes::kEachNew);
+    Compare(state, "scan_us", churn.Microseconds(kScanDecisions, Search::kScan, Shapes::kEachNew),
+            "index_us", index);
+  }
+}
+BENCHMARK(BM_EachPodANewShape)->ArgName("full")->Arg(90)->Arg(10)->Iterations(1);
 
 }  // namespace
 }  // namespace berth
-
-int main(int argc, char** argv) {
-  benchmark::Initialize(&argc, argv);
-  absl::ParseCommandLine(argc, argv);
-  benchmark::RunSpecifiedBenchmarks();
-}

@@ -1,10 +1,10 @@
 // A decision for each vendor, from message to grant, on 1,000 of its nodes that hold nine tenths of
 // the pods that they could. One pod leaves for each that comes.
 
-#include <chrono>
 #include <map>
 #include <string>
 
+#include "bench/placement/stopwatch.h"
 #include "benchmark/benchmark.h"
 #include "tests/fleets/churn.h"
 
@@ -25,15 +25,13 @@ class SteadyCluster {
 
   // Returns the seconds spent on arrivals.
   double Run() {
-    std::chrono::duration<double> spent{};
+    double spent = 0;
     for (int i = 0; i < kPerIteration; ++i) {
       if (churn_.running() >= most_running_) churn_.Depart();
       const v1::AllocateRequest request = churn_.NextRequest();
-      const auto start = std::chrono::steady_clock::now();
-      refused_ += churn_.Arrive(request) ? 0 : 1;
-      spent += std::chrono::steady_clock::now() - start;
+      spent += SecondsFor([&] { refused_ += churn_.Arrive(request) ? 0 : 1; });
     }
-    return spent.count();
+    return spent;
   }
 
   int TakeRefused() { return std::exchange(refused_, 0); }

@@ -2,27 +2,15 @@
 
 #include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <random>
 
 #include "absl/strings/str_cat.h"
 
 namespace berth {
+namespace {
 
-std::vector<TraceNode> MakeFleet(int nodes) {
-  const std::array<TraceNode, 4> kinds = {{{"", 96'000, 393'216, 8, "G2"},
-                                           {"", 128'000, 786'432, 8, "G3"},
-                                           {"", 128'000, 524'288, 8, "V100"},
-                                           {"", 192'000, 917'504, 8, "A100"}}};
-  std::vector<TraceNode> fleet;
-  for (int i = 0; i < nodes; ++i) {
-    fleet.push_back(kinds[i % kinds.size()]);
-    fleet.back().name = absl::StrCat("node-", i);
-  }
-  return fleet;
-}
-
-absl::StatusOr<std::vector<TracePod>> LoadMix(const std::string& path) {
-  if (!path.empty()) return ReadTracePods(path);
+std::vector<TracePod> MakeUpMix() {
   std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the same mix each run.
   std::vector<TracePod> pods;
   for (int shape = 1; shape <= 150; ++shape) {
@@ -42,6 +30,43 @@ absl::StatusOr<std::vector<TracePod>> LoadMix(const std::string& path) {
     pods.insert(pods.end(), 1500 / shape, pod);
   }
   return pods;
+}
+
+std::vector<TracePod> WithSmallPods(std::vector<TracePod> pods) {
+  int64_t milli = 0;
+  for (const TracePod& pod : pods) milli += pod.total_gpu_milli();
+  for (int64_t i = std::ssize(pods); i < milli * 20 / 7200; ++i) {
+    pods.push_back({.cpu_milli = 50 << i % 4, .memory_mib = 64 << i % 3});
+  }
+  return pods;
+}
+
+}  // namespace
+
+std::vector<TraceNode> MakeFleet(int nodes) {
+  const std::array<TraceNode, 4> kinds = {{{"", 96'000, 393'216, 8, "G2"},
+                                           {"", 128'000, 786'432, 8, "G3"},
+                                           {"", 128'000, 524'288, 8, "V100"},
+                                           {"", 192'000, 917'504, 8, "A100"}}};
+  std::vector<TraceNode> fleet;
+  for (int i = 0; i < nodes; ++i) {
+    fleet.push_back(kinds[i % kinds.size()]);
+    fleet.back().name = absl::StrCat("node-", i);
+  }
+  return fleet;
+}
+
+std::string TraceFile(std::string_view name) {
+  const char* folder = std::getenv("BERTH_TRACES");
+  return folder == nullptr ? "" : absl::StrCat(folder, "/openb_", name, ".csv");
+}
+
+const std::vector<TracePod>& BenchmarkMix() {
+  static const auto& mix = *new std::vector<TracePod>([] {
+    const std::string trace = TraceFile("pod_list_default");
+    return WithSmallPods(trace.empty() ? MakeUpMix() : ReadTracePods(trace).value());
+  }());
+  return mix;
 }
 
 }  // namespace berth

@@ -2,9 +2,9 @@
 #define BERTH_BENCH_PLACEMENT_WORKLOAD_H_
 
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "absl/status/statusor.h"
 #include "client/files/trace.h"
 
 namespace berth {
@@ -13,9 +13,13 @@ namespace berth {
 // trace.
 std::vector<TraceNode> MakeFleet(int nodes);
 
-// The pods of the trace at `path`. If that is empty, a made-up mix of about 150 shapes: CPU-only
-// pods, shares of a card, whole cards and several cards.
-absl::StatusOr<std::vector<TracePod>> LoadMix(const std::string& path);
+// The file of the openb trace with this name, such as "pod_list_default", in the folder that
+// $BERTH_TRACES names. Empty if that is unset.
+std::string TraceFile(std::string_view name);
+
+// The pods of the default trace, or without it a made-up mix of about 150 shapes. With them come
+// enough small CPU pods that a node of 8 cards has 20 pods when it is 90% full.
+const std::vector<TracePod>& BenchmarkMix();
 
 }  // namespace berth
 

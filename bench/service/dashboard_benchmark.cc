@@ -8,7 +8,7 @@
 #include "absl/log/absl_check.h"
 #include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
-#include "bench/service/fleet.h"
+#include "bench/placement/full_cluster.h"
 #include "benchmark/benchmark.h"
 #include "client/client.h"
 #include "client/pages/dashboard/dashboard.h"
@@ -18,7 +18,6 @@
 namespace berth::test {
 namespace {
 
-constexpr int kResidents = 60'000;
 // Open and closed take turns, so that a drift in the machine's speed falls on both.
 constexpr absl::Duration kTurn = absl::Seconds(15);
 constexpr int kTurnsOfEach = 3;
@@ -44,7 +43,8 @@ void KeepPageOpen(ClusterReader& reader, const absl::Notification& closed) {
 }
 
 void BM_PlacementBesideADashboard(benchmark::State& state) {
-  std::unique_ptr<Engine> engine = PartlyFilledEngine(kResidents);
+  std::unique_ptr<Engine> engine = FullCluster().TakeEngine();
+  engine->Apply(Objects({}, {GpuPod("pending", 250)}), kNow);
   // As a cluster's leader is.
   engine->SetWatched(true);
   const auto server = Server::Start(std::move(engine), {.listen_address = "127.0.0.1:0"}).value();
@@ -72,7 +72,10 @@ void BM_PlacementBesideADashboard(benchmark::State& state) {
   state.counters["reads"] = reads - 1;
   state.counters["slowdown_percent"] = 100 * (1 - beside / alone);
 }
-BENCHMARK(BM_PlacementBesideADashboard)->Iterations(kTurnsOfEach)->Unit(benchmark::kSecond);
+BENCHMARK(BM_PlacementBesideADashboard)
+    ->Iterations(kTurnsOfEach)
+    ->Repetitions(1)
+    ->Unit(benchmark::kSecond);
 
 }  // namespace
 }  // namespace berth::test

@@ -14,7 +14,13 @@ namespace berth {
 namespace {
 
 // A large cluster's rehearsals take longer than the client's default allows.
-constexpr Client::Options kOptions = {.timeout = absl::Minutes(5)};
+constexpr absl::Duration kTimeout = absl::Minutes(5);
+
+Client::Options OptionsFor(const TlsFlags& tls = {}) {
+  Client::Options options{.timeout = kTimeout};
+  if (tls.certificate) options.tls = {*tls.certificate, tls.key, tls.authority};
+  return options;
+}
 
 LeaderTunnel::Options TunnelOptions(const ClusterFlags& cluster) {
   LeaderTunnel::Options options;
@@ -31,6 +37,7 @@ void ClusterFlags::Declare(Flags& flags) {
   const Flag from_server =
       flags.Add("--server", "ADDRESS", &server_address, "Ask a running server instead")
           .Excludes(from_files);
+  tls.Declare(flags, "the server's").Needs(from_server);
   if (!IsKubectlPlugin()) {
     flags.RequireAny({from_files, from_server});
     return;
@@ -51,7 +58,7 @@ absl::StatusOr<Connection> Connection::Open(const CommonFlags& common,
   absl::Status status;
   if (cluster.server_address) {
     connection.name_ = *cluster.server_address;
-    connection.client_ = std::make_shared<Client>(*cluster.server_address, kOptions);
+    connection.client_ = std::make_shared<Client>(*cluster.server_address, OptionsFor(cluster.tls));
   } else if (cluster.files.empty()) {
     connection.tunnel_ = std::make_unique<LeaderTunnel>(TunnelOptions(cluster));
     status = connection.FollowLeader();
@@ -68,7 +75,7 @@ absl::Status Connection::FollowLeader() {
   if (absl::Status status = tunnel_->Follow(); !status.ok()) return status;
   name_ = absl::StrCat("pod ", tunnel_->leader());
   if (tunnel_->address() != old_address) {
-    client_ = std::make_shared<Client>(tunnel_->address(), kOptions);
+    client_ = std::make_shared<Client>(tunnel_->address(), OptionsFor());
   }
   return absl::OkStatus();
 }
@@ -84,7 +91,7 @@ absl::Status Connection::Load(const CommonFlags& common, const std::vector<std::
   }
   name_ = absl::StrJoin(files, ", ");
   local_ = std::make_unique<PrivateInspector>(std::move(loaded->engine), loaded->time);
-  client_ = std::make_shared<Client>(local_->Connect(), "the engine", kOptions);
+  client_ = std::make_shared<Client>(local_->Connect(), "the engine", OptionsFor());
   return absl::OkStatus();
 }
 

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/cli/command.h"
+#include "client/cli/tls_flags.h"
 #include "client/client.h"
 
 namespace berth {
@@ -21,6 +22,7 @@ struct ClusterFlags {
 
   std::vector<std::string> files;
   std::optional<std::string> server_address;
+  TlsFlags tls;
   // As a kubectl plugin, with neither of the above.
   std::optional<std::string> lease;
   std::optional<std::string> context;

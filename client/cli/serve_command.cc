@@ -10,6 +10,7 @@
 #include "client/cli/loaded_engine.h"
 #include "client/cli/logging.h"
 #include "client/cli/text.h"
+#include "client/cli/tls_flags.h"
 #include "core/engine.h"
 #include "glog/logging.h"
 #include "server/server.h"
@@ -39,11 +40,16 @@ class ServeCommand final : public Command {
 
   void Declare(Flags& flags) override {
     flags.Add("--listen", "ADDRESS", &options_.listen_address,
-              "A loopback HOST:PORT, or unix:PATH. The default is 127.0.0.1:50051");
+              "IP:PORT or unix:PATH. Beyond loopback it needs TLS. The default is 127.0.0.1:50051");
     flags.Add("--inspector-listen", "ADDRESS", &options_.inspector_address,
-              "Also serve the calls that only read, and no others, on this loopback address");
+              "Also serve the calls that only read, and no others, on this address");
     flags.Add("--metrics-listen", "ADDRESS", &options_.metrics_address,
               "Serve Prometheus metrics on IP:PORT, or with :PORT on every interface");
+    const Flag with_tls = tls_.Declare(flags, "a caller's");
+    flags
+        .Add("--writer", "NAME", &writers_,
+             "Let the certificate of this name schedule, where others only read. May be repeated")
+        .Needs(with_tls);
     DeclareFiles(flags, files_);
   }
 
@@ -52,11 +58,14 @@ class ServeCommand final : public Command {
     absl::StatusOr<std::unique_ptr<Engine>> engine =
         files_.empty() ? CreateEngine(common) : LoadAndLog(common, files_);
     if (!engine.ok()) return engine.status();
+    if (tls_.certificate) options_.access = {*tls_.certificate, tls_.key, tls_.authority, writers_};
     return ServeUntilSignalled(*std::move(engine), options_);
   }
 
  private:
   Server::Options options_;
+  TlsFlags tls_;
+  std::vector<std::string> writers_;
   std::vector<std::string> files_;
 };
 

@@ -130,9 +130,76 @@ items:
   EXPECT_THAT(manifests.notes, ElementsAre(testing::ContainsRegex(":5: Pod \"a\" replaces .*:3")));
 }
 
-TEST(Manifests, WorkloadsGetOneNote) {
-  EXPECT_THAT(Read("kind: Job\n---\nkind: Deployment\n---\nkind: Job\n").notes,
-              ElementsAre(HasSubstr("skipped Deployment (1), Job (2)")));
+TEST(Manifests, OtherWorkloadsGetOneNote) {
+  EXPECT_THAT(Read("kind: TFJob\n---\nkind: DaemonSet\n---\nkind: TFJob\n").notes,
+              ElementsAre(HasSubstr("skipped DaemonSet (1), TFJob (2)")));
+}
+
+TEST(Manifests, ADeploymentGetsThePodsThatItLacksInItsPlace) {
+  const v1::Changes objects = Read(R"(
+- {kind: Pod, metadata: {name: web-1, namespace: ml, labels: {app: web}}}
+- kind: Deployment
+  metadata: {name: web, namespace: ml}
+  spec: &spec
+    replicas: 3
+    selector: {matchLabels: {app: web}}
+    template: {metadata: {labels: {app: web}}, spec: {containers: [{name: main}]}}
+- {kind: ReplicaSet, metadata: {name: web-x, ownerReferences: [{kind: Deployment}]}, spec: *spec}
+- {kind: Pod, metadata: {name: elsewhere, labels: {app: web}}}
+- {kind: Pod, metadata: {name: ended, namespace: ml, labels: {app: web}}, status: {phase: Failed}}
+)")
+                                  .objects;
+  EXPECT_THAT(Names(objects.pods()), ElementsAre("web-1", "web-0", "web-2", "elsewhere", "ended"));
+  EXPECT_EQ(objects.pods(1).metadata().namespace_(), "ml");
+  EXPECT_EQ(objects.pods(1).spec().containers(0).name(), "main");
+}
+
+TEST(Manifests, AJobGetsAsManyPodsAsWouldRunNow) {
+  EXPECT_THAT(Names(Read(R"(
+- {kind: Job, metadata: {name: one}, spec: {template: {}}}
+- {kind: Job, metadata: {name: last}, spec: {parallelism: 5, completions: 9, template: {}}, status: {succeeded: 7}}
+- {kind: Job, metadata: {name: paused}, spec: {suspend: true, template: {}}}
+- {kind: Job, metadata: {name: done}, spec: {template: {}}, status: {conditions: [{type: Failed, status: "True"}]}}
+- {kind: Job, metadata: {name: runs}, spec: {template: {}}}
+- {kind: Pod, metadata: {name: runs-x, labels: {job-name: runs}}}
+)")
+                        .objects.pods()),
+              ElementsAre("one-0", "last-0", "last-1", "runs-x"));
+}
+
+TEST(Manifests, AVolcanoJobBecomesAGang) {
+  const v1::Changes objects = Read(R"(
+apiVersion: batch.volcano.sh/v1alpha1
+kind: Job
+metadata: {name: train}
+spec:
+  queue: research
+  priorityClassName: high
+  tasks:
+  - {name: ps, replicas: 1, template: {}}
+  - {name: worker, replicas: 3, minAvailable: 2, template: {}}
+)")
+                                  .objects;
+  EXPECT_THAT(Names(objects.pods()),
+              ElementsAre("train-ps-0", "train-worker-0", "train-worker-1", "train-worker-2"));
+  EXPECT_EQ(objects.pods(1).metadata().annotations().at("scheduling.k8s.io/group-name"), "train");
+  EXPECT_EQ(objects.pods(1).spec().priority_class_name(), "high");
+  ASSERT_THAT(Names(objects.pod_groups()), ElementsAre("train"));
+  const v1::PodGroupSpec& gang = objects.pod_groups(0).spec();
+  EXPECT_EQ(gang.min_member(), 3);
+  EXPECT_EQ(gang.min_task_member().at("worker"), 2);
+  EXPECT_EQ(gang.queue(), "research");
+}
+
+TEST(Manifests, AFaultyOrHugeWorkloadStopsNoOther) {
+  const Manifests manifests = Read(R"(
+- {kind: Deployment, metadata: {name: typo}, spec: {replicas: many, template: {}}}
+- {kind: Deployment, metadata: {name: huge}, spec: {replicas: 2000000000, template: {}}}
+- {kind: Deployment, metadata: {name: fine}, spec: {template: {}}}
+)");
+  ASSERT_THAT(Names(manifests.objects.pods()), ElementsAre("typo-0", "fine-0"));
+  EXPECT_THAT(FaultOf(manifests.objects.pods(0)), HasSubstr(":2: replicas is \"many\""));
+  EXPECT_THAT(manifests.notes, ElementsAre(HasSubstr(":3: skipped a workload")));
 }
 
 TEST(Manifests, AnEmptyFileGetsANote) {

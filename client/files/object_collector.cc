@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <type_traits>
 
 #include "absl/strings/match.h"
@@ -13,6 +14,7 @@
 #include "client/files/message_reader.h"
 #include "core/kube/annotations.h"
 #include "core/kube/faults.h"
+#include "core/kube/pod_reader.h"
 #include "google/protobuf/arena.h"
 
 namespace berth {
@@ -42,10 +44,6 @@ bool IsBuiltIn(const YamlNode& object) {
 bool IsOfGroup(const YamlNode& object, std::string_view group) {
   const std::string& version = object["apiVersion"].text;
   return version.empty() || version.starts_with(group);
-}
-
-std::string NamespaceOf(const auto& object) {
-  return object.metadata().namespace_().empty() ? "default" : object.metadata().namespace_();
 }
 
 }  // namespace
@@ -101,6 +99,13 @@ void ObjectCollector::Add(std::string_view file, const YamlNode& object,
     Note(AtLine(file, object.line, "skipped an object with no kind"));
   } else if (kind.ends_with("List") && items.type != Type::kNull) {
     Note(AtLine(file, items.line, "skipped items, which must be a list"));
+  } else if (std::optional<Workload> workload = ReadWorkload(file, object, kind)) {
+    const YamlNode& metadata = object["metadata"];
+    const std::string& name = metadata["name"].text;
+    std::string identity =
+        absl::StrCat(kind, workload->group ? " of Volcano " : " ",
+                     PodKey(metadata["namespace"].text, name.empty() ? workload->place : name));
+    workloads_.Add(std::move(identity), manifests_.objects.pods_size(), *std::move(workload));
   } else if (CreatesPods(kind, object)) {
     ++skipped_workloads_[kind];
   }
@@ -140,7 +145,7 @@ void ObjectCollector::Collect(std::string_view file, const YamlNode& node, absl:
   if constexpr (kIsPod || std::is_same_v<Object, v1::ResourceQuota> ||
                 std::is_same_v<Object, v1::PodGroup> ||
                 std::is_same_v<Object, v1::PodDisruptionBudget>) {
-    std::get<1>(identity) = NamespaceOf(object);
+    std::get<1>(identity) = NamespaceOrDefault(metadata.namespace_());
   }
   const auto [entry, is_new] = origins_.try_emplace(std::move(identity), objects.size(), place);
   Origin& origin = entry->second;
@@ -160,7 +165,10 @@ void ObjectCollector::GenerateNames() {
     v1::Pod& pod = *manifests_.objects.mutable_pods(position);
     do {
       pod.mutable_metadata()->set_name(absl::StrCat(prefix, ++last_numbers[prefix]));
-    } while (!origins_.try_emplace({"Pod", NamespaceOf(pod), pod.metadata().name()}).second);
+    } while (!origins_
+                  .try_emplace({"Pod", std::string(NamespaceOrDefault(pod.metadata().namespace_())),
+                                pod.metadata().name()})
+                  .second);
   }
 }
 
@@ -174,6 +182,7 @@ void ObjectCollector::Note(std::string note) {
 
 Manifests ObjectCollector::Finish() && {
   GenerateNames();
+  for (std::string& note : std::move(workloads_).Expand(manifests_.objects)) Note(std::move(note));
   if (dropped_notes_ > 0) {
     manifests_.notes.push_back(absl::StrCat(dropped_notes_, " more notes are left out"));
   }
@@ -181,9 +190,9 @@ Manifests ObjectCollector::Finish() && {
     const auto counted = [](std::string* out, const auto& kind_and_count) {
       absl::StrAppend(out, kind_and_count.first, " (", kind_and_count.second, ")");
     };
-    manifests_.notes.push_back(
-        absl::StrCat("skipped ", absl::StrJoin(skipped_workloads_, ", ", counted),
-                     ": only Pods are placed, so give the pods that these would create"));
+    manifests_.notes.push_back(absl::StrCat("skipped ",
+                                            absl::StrJoin(skipped_workloads_, ", ", counted),
+                                            ": give the pods that these would create"));
   }
   return std::move(manifests_);
 }

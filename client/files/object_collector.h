@@ -10,6 +10,7 @@
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "client/files/manifests.h"
+#include "client/files/workloads.h"
 #include "client/files/yaml_tree.h"
 
 namespace berth {
@@ -41,6 +42,7 @@ class ObjectCollector {
   void GenerateNames();
 
   Manifests manifests_;
+  Workloads workloads_;
   absl::flat_hash_map<Identity, Origin> origins_;
   // The position and the prefix of each pod that has only a generateName.
   std::vector<std::pair<int, std::string>> unnamed_pods_;

@@ -38,13 +38,6 @@ std::optional<Integer> ParseInteger(const std::string& text) {
   return ParseWholeNumber<Integer>(absl::StrReplaceAll(text, {{"_", ""}}));
 }
 
-// Kubernetes reads YAML 1.1, which has yes, no, on and off.
-std::optional<bool> ParseBool(const std::string& text) {
-  bool value = absl::EqualsIgnoreCase(text, "on");
-  if (value || absl::EqualsIgnoreCase(text, "off") || absl::SimpleAtob(text, &value)) return value;
-  return std::nullopt;
-}
-
 std::optional<const EnumValueDescriptor*> ParseEnum(const std::string& text,
                                                     const FieldDescriptor& field) {
   const EnumValueDescriptor* value = field.enum_type()->FindValueByName(text);
@@ -118,6 +111,12 @@ std::string DescribeWellKnown(const Descriptor& type) {
 }
 
 }  // namespace
+
+std::optional<bool> ParseBool(const std::string& text) {
+  bool value = absl::EqualsIgnoreCase(text, "on");
+  if (value || absl::EqualsIgnoreCase(text, "off") || absl::SimpleAtob(text, &value)) return value;
+  return std::nullopt;
+}
 
 bool TakesScalar(const FieldDescriptor& field) {
   if (field.message_type() == nullptr) return true;

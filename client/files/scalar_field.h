@@ -1,12 +1,16 @@
 #ifndef BERTH_CLIENT_FILES_SCALAR_FIELD_H_
 #define BERTH_CLIENT_FILES_SCALAR_FIELD_H_
 
+#include <optional>
 #include <string>
 
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/message.h"
 
 namespace berth {
+
+// Kubernetes reads YAML 1.1, which has yes, no, on and off.
+std::optional<bool> ParseBool(const std::string& text);
 
 // Whether a value of `field` is written as one scalar, as quantities, times and durations also are.
 bool TakesScalar(const google::protobuf::FieldDescriptor& field);

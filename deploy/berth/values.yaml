@@ -60,6 +60,10 @@ webhook:
   caBundle: ""
   annotations: {}
 
+# Keeps tenants from writing the annotations that hold a pod's grant, or moving a bound pod to
+# another queue.
+guardGrants: true
+
 # Who may use `kubectl berth`, as a RoleBinding's subjects, such as [{kind: Group, name: platform}].
 # They see the pods of every namespace, and can forward ports of any pod in this release's.
 readers: []

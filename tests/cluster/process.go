@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
@@ -115,6 +116,21 @@ func (p *Process) Running() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.current != nil
+}
+
+// CPUSeconds is the time that the program's current run has used.
+func (p *Process) CPUSeconds() (float64, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.current == nil {
+		return 0, fmt.Errorf("%s: %w", p.Name, errExited)
+	}
+	process, err := procfs.NewProc(p.current.Pid)
+	if err != nil {
+		return 0, err
+	}
+	stat, err := process.Stat()
+	return stat.CPUTime(), err
 }
 
 // Signal sends a signal, such as SIGSTOP to freeze the program, if it is running.

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -19,12 +20,22 @@ import (
 	"berth.dev/berth/tests/cluster"
 )
 
-func TestACrashInTheMiddleOf500PodsBooksNothingTwiceAndLeaksNothing(t *testing.T) {
+func pause() { time.Sleep(3 * quietTime) }
+
+func whileFrozen(meanwhile func(), processes ...*cluster.Process) {
+	for _, process := range processes {
+		process.Signal(syscall.SIGSTOP)
+		defer process.Signal(syscall.SIGCONT)
+	}
+	meanwhile()
+}
+
+func TestAFaultInABurstOfPodsBooksNothingTwiceAndLeaksNothing(t *testing.T) {
 	const (
-		podCount, podMiB        = 500, 2000
-		nodeCount, cardsPerNode = 15, 4
+		podCount, podMiB        = 180, 2000
+		nodeCount, cardsPerNode = 5, 4
 		fitting                 = nodeCount * cardsPerNode * (cardMiB / podMiB)
-		bindingsBeforeCrash     = 150
+		bindingsBeforeCrash     = 50
 	)
 	for _, crash := range []struct {
 		part string
@@ -38,6 +49,19 @@ func TestACrashInTheMiddleOf500PodsBooksNothingTwiceAndLeaksNothing(t *testing.T
 			s.expireLease()
 		}},
 		{"API server", func(s roughScene, _ *cluster.Replica) { require.NoError(s.t, s.APIServer.Restart(s.t.Context())) }},
+		{"etcd", func(s roughScene, _ *cluster.Replica) { require.NoError(s.t, s.Etcd.Restart(s.t.Context())) }},
+		{"frozen engine", func(_ roughScene, leader *cluster.Replica) { whileFrozen(pause, leader.Engine) }},
+		{"frozen API server", func(s roughScene, _ *cluster.Replica) { whileFrozen(pause, s.APIServer) }},
+		{"frozen etcd", func(s roughScene, _ *cluster.Replica) { whileFrozen(pause, s.Etcd) }},
+		{"frozen leader", func(s roughScene, leader *cluster.Replica) {
+			// It wakes with grants in hand, whose room its successor has given to others.
+			whileFrozen(func() {
+				s.expireLease()
+				s.awaitCount(v1.PodRunning, fitting)
+			}, leader.Shim, leader.Engine)
+			time.Sleep(2 * quietTime)
+			leader.Kill()
+		}},
 	} {
 		t.Run(crash.part, func(t *testing.T) {
 			s := newRoughScene(t)

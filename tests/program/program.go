@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"github.com/stretchr/testify/require"
 )
 
@@ -64,6 +65,16 @@ func (p *Program) Await(pattern string) string {
 		}
 		require.True(p.t, mayPrintMore, "%s never printed %s", p.cmd, pattern)
 	}
+}
+
+// PeakMemoryBytes is the most that the program has had resident.
+func (p *Program) PeakMemoryBytes() uint64 {
+	p.t.Helper()
+	process, err := procfs.NewProc(p.cmd.Process.Pid)
+	require.NoError(p.t, err)
+	status, err := process.NewStatus()
+	require.NoError(p.t, err)
+	return status.VmHWM
 }
 
 // Stop sends SIGTERM, and returns the exit code.

@@ -217,3 +217,26 @@ The limit of a parent holds for what its children ask for and are promised toget
       first: {minMember: 2, queue: a, minResources: {nvidia.com/gpu: 2}}
       second: {minMember: 2, queue: b, minResources: {nvidia.com/gpu: 2}}
   - announce: {first phase: Inqueue, second phase: Pending}
+
+A queue that lists namespaces takes no pods of others, and nor do those under it:
+  - nodes: *eight
+  - queues:
+      lab: {namespaces: [ml]}
+      a: {parent: lab}
+      b: {metadata: {annotations: {berth.dev/namespaces: "web, ml"}}, spec: {}}
+  - pods:
+      own: {gpu: 1, queue: a, namespace: ml}
+      listed: {gpu: 1, queue: b, namespace: web}
+      stranger: {gpu: 1, queue: a}
+      member*2: {gpu: 1, queue: b, gang: g, size: 2}
+  - plan: {placed: own listed, held: stranger member*2, stranger reason: queue lab is closed to namespace default}
+  - {allocate: stranger, pending: QUEUE_CLOSED}
+
+Posing as a system pod escapes no queue's limit:
+  - nodes: *eight
+  - queues: {default: {capability: {nvidia.com/gpu: 1}}}
+  - pods:
+      first: {gpu: 1, runs: n1}
+      daemon: {gpu: 1, metadata: {ownerReferences: [{kind: DaemonSet}]}}
+      system: {gpu: 1, namespace: kube-system}
+  - plan: {placed: system, held: daemon}

@@ -74,3 +74,14 @@ A broken record on a pod without cards blocks nothing:
   - nodes: {n1: 1}
   - pods: {a: {cpu: 1, runs: n1, record: garbage, berth.dev/unreadable: so it says}}
   - {filter: 16000, fits: n1}
+
+A record on a pod that asks for no cards holds none:
+  - nodes: {n1: 1}
+  - pods: {squatter: {cpu: 1, runs: n1, hami.io/vgpu-devices-allocated: "gpu0,NVIDIA,16000,100:;"}}
+  - {allocate: {gpu: 1}, gets: n1 gpu0}
+
+A record that a pending pod brings along is not its grant:
+  - nodes: {n1: 2}
+  - pods: {owner: {gpu: 1, runs: n1 gpu0}}
+  - allocate: {gpumem: 1000, hami.io/vgpu-devices-to-allocate: "gpu0,NVIDIA,16000,100:;"}
+    hami.io/vgpu-devices-to-allocate: "gpu1,NVIDIA,1000,0:;"

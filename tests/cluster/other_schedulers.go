@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"os"
 )
 
 const stockSchedulerConfig = `apiVersion: kubescheduler.config.k8s.io/v1
@@ -26,5 +27,13 @@ func (c *Cluster) StartStockScheduler(ctx context.Context, schedulerName string)
 	}
 	process := c.newProcess(name, answersOK("https://"+address(port)+"/readyz"), "kube-scheduler",
 		"--config="+configPath, "--bind-address="+loopback, fmt.Sprint("--secure-port=", port))
+	return process, process.Start(ctx)
+}
+
+// StartCommand runs a line of shell, such as another project's scheduler, with KUBECONFIG, PATH and
+// the given NAME=VALUE pairs. The line must be one command, since only that is stopped.
+func (c *Cluster) StartCommand(ctx context.Context, name, line string, env ...string) (*Process, error) {
+	process := c.newProcess(name, func(context.Context) error { return nil }, "sh", "-c", "exec "+line)
+	process.env = append(append(process.env, env...), "KUBECONFIG="+c.Kubeconfig, "PATH="+os.Getenv("PATH"))
 	return process, process.Start(ctx)
 }

@@ -1,0 +1,133 @@
+#include "client/files/workloads.h"
+
+#include <algorithm>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "core/kube/pod_reader.h"
+
+namespace berth {
+namespace {
+
+using Pods = google::protobuf::RepeatedPtrField<v1::Pod>;
+
+constexpr int64_t kMaxPods = 200'000;
+constexpr int64_t kMaxMib = 256;
+
+std::string KeyOf(const v1::ObjectMeta& metadata) {
+  return PodKey(metadata.namespace_(), metadata.name());
+}
+
+// Finds pods by label. The pods must outlive it.
+class PodIndex {
+ public:
+  explicit PodIndex(const Pods& pods) {
+    for (const v1::Pod& pod : pods) {
+      if (IsFinished(pod) || pod.metadata().has_deletion_timestamp()) continue;
+      for (const auto& [key, value] : pod.metadata().labels()) {
+        by_label_[{NamespaceOrDefault(pod.metadata().namespace_()), key, value}].push_back(&pod);
+      }
+    }
+  }
+
+  int64_t CountMissing(const Workload::Replicas& replicas) const {
+    const std::vector<const v1::Pod*>* fewest = nullptr;
+    for (const auto& [key, value] : replicas.labels) {
+      const auto found = by_label_.find(
+          Label(NamespaceOrDefault(replicas.pattern.metadata().namespace_()), key, value));
+      if (found == by_label_.end()) return replicas.count;
+      if (fewest == nullptr || found->second.size() < fewest->size()) fewest = &found->second;
+    }
+    if (fewest == nullptr) return replicas.count;
+    const int64_t present = std::ranges::count_if(*fewest, [&](const v1::Pod* pod) {
+      return std::ranges::all_of(replicas.labels, [&](const auto& label) {
+        const auto found = pod->metadata().labels().find(label.first);
+        return found != pod->metadata().labels().end() && found->second == label.second;
+      });
+    });
+    return std::max<int64_t>(replicas.count - present, 0);
+  }
+
+ private:
+  // With its namespace first.
+  using Label = std::tuple<std::string_view, std::string_view, std::string_view>;
+
+  absl::flat_hash_map<Label, std::vector<const v1::Pod*>> by_label_;
+};
+
+// What is left of the limits on the pods that are made.
+struct Budget {
+  bool Take(const Workload& workload) {
+    Budget left = *this;
+    for (const Workload::Replicas& replicas : workload.replicas) {
+      left.pods -= replicas.count;
+      left.bytes -= replicas.count * static_cast<int64_t>(replicas.pattern.SpaceUsedLong());
+      if (left.pods < 0 || left.bytes < 0) return false;
+    }
+    *this = left;
+    return true;
+  }
+
+  int64_t pods = kMaxPods;
+  int64_t bytes = kMaxMib << 20;
+};
+
+void MakePods(const Workload::Replicas& replicas, absl::flat_hash_set<std::string>& taken,
+              Pods& pods) {
+  for (int64_t made = 0, number = 0; made < replicas.count; ++made) {
+    v1::ObjectMeta& metadata = *(*pods.Add() = replicas.pattern).mutable_metadata();
+    do {
+      metadata.set_name(absl::StrCat(replicas.pattern.metadata().name(), "-", number++));
+    } while (!taken.insert(KeyOf(metadata)).second);
+  }
+}
+
+}  // namespace
+
+void Workloads::Add(std::string identity, int position, Workload workload) {
+  const auto [known, is_new] = by_identity_.try_emplace(std::move(identity), entries_.size());
+  if (is_new) entries_.push_back({position});
+  entries_[known->second].workload = std::move(workload);
+}
+
+std::vector<std::string> Workloads::Expand(v1::Changes& objects) && {
+  if (entries_.empty()) return {};
+  const PodIndex index(objects.pods());
+  for (Entry& entry : entries_) {
+    for (Workload::Replicas& replicas : entry.workload.replicas)
+      replicas.count = index.CountMissing(replicas);
+  }
+  absl::flat_hash_set<std::string> pod_keys;
+  absl::flat_hash_set<std::string> group_keys;
+  for (const v1::Pod& pod : objects.pods()) pod_keys.insert(KeyOf(pod.metadata()));
+  for (const v1::PodGroup& group : objects.pod_groups()) group_keys.insert(KeyOf(group.metadata()));
+
+  std::vector<std::string> notes;
+  Budget budget;
+  Pods given = std::exchange(*objects.mutable_pods(), {});
+  int next = 0;
+  const auto keep_up_to = [&](int position) {
+    for (; next < position; ++next) *objects.add_pods() = std::move(given[next]);
+  };
+  for (auto& [position, workload] : entries_) {
+    keep_up_to(position);
+    if (!budget.Take(workload)) {
+      notes.push_back(absl::StrCat(workload.place,
+                                   ": skipped a workload whose pods would pass the limit of ",
+                                   kMaxPods, " or ", kMaxMib, " MiB for all; lower its replicas"));
+      continue;
+    }
+    for (const Workload::Replicas& replicas : workload.replicas)
+      MakePods(replicas, pod_keys, *objects.mutable_pods());
+    if (workload.group && group_keys.insert(KeyOf(workload.group->metadata())).second) {
+      *objects.add_pod_groups() = *std::move(workload.group);
+    }
+  }
+  keep_up_to(given.size());
+  return notes;
+}
+
+}  // namespace berth

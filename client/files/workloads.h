@@ -1,0 +1,35 @@
+#ifndef BERTH_CLIENT_FILES_WORKLOADS_H_
+#define BERTH_CLIENT_FILES_WORKLOADS_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "berth/v1/state.pb.h"
+#include "client/files/workload_reader.h"
+
+namespace berth {
+
+// Plays the controllers of some workloads, once.
+class Workloads {
+ public:
+  // Its pods go before the pod at `position`. It replaces any earlier workload with this
+  // `identity`.
+  void Add(std::string identity, int position, Workload workload);
+
+  // Adds the pods and PodGroups that `objects` lack. Returns a note for each workload left out.
+  std::vector<std::string> Expand(v1::Changes& objects) &&;
+
+ private:
+  struct Entry {
+    int position = 0;
+    Workload workload;
+  };
+
+  std::vector<Entry> entries_;
+  absl::flat_hash_map<std::string, size_t> by_identity_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CLIENT_FILES_WORKLOADS_H_

@@ -1,0 +1,58 @@
+{{- if .Values.guardGrants }}
+# Grants live in a pod's annotations, which its owner could otherwise write. Schedulers and device
+# plugins are told from tenants by their rights over the whole cluster.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: grants.{{ include "berth.clusterName" . }}
+  labels:
+    {{- include "berth.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods]}
+  variables:
+    - name: after
+      expression: object.metadata.?annotations.orValue({})
+    - name: before
+      expression: "oldObject == null ? {} : oldObject.metadata.?annotations.orValue({})"
+    - name: changed
+      expression: >-
+        variables.after.filter(key, !(key in variables.before) || variables.before[key] != variables.after[key]) +
+        variables.before.filter(key, !(key in variables.after))
+    - name: grantKeys
+      expression: >-
+        variables.changed.filter(key, key.matches('{{ join "|" (list
+          "(devices-to-allocate|devices-allocated|predicate-node|predicate-time)$"
+          "^(hami[.]io|volcano[.]sh)/(vgpu-(node|time|ids-new|mig-allocations)|bind-(phase|time)|kunlun-allocated)$"
+          "^(huawei[.]com/Ascend|enflame[.]com/gcu-(assigned|request-size)|mthreads[.]com/gpu-index)"
+          "^(CAMBRICON_DSMLU_|AWS_NEURON_IDS|NEURON_ALLOC|NEURON_RESOURCE_TYPE|BAIDU_COM_DEVICE_IDX|assigned-containers)") }}'))
+    - name: queueKeys
+      expression: >-
+        oldObject == null || !has(oldObject.spec.nodeName) ? [] : variables.changed.filter(key, key in
+        ['berth.dev/queue', 'berth.dev/gang', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name'])
+  validations:
+    # Controllers may patch every pod, but what they create comes from a tenant's template.
+    - expression: >-
+        variables.grantKeys.size() == 0 ||
+        authorizer.group('').resource(oldObject == null ? 'nodes' : 'pods').check('patch').allowed()
+      messageExpression: >-
+        'the annotation ' + variables.grantKeys[0] + ' is written by the scheduler alone; leave it out, or as it is'
+      reason: Forbidden
+    - expression: >-
+        variables.queueKeys.size() == 0 || authorizer.group('').resource('pods').check('patch').allowed()
+      messageExpression: >-
+        'the annotation ' + variables.queueKeys[0] + ' cannot change once the pod has a node; create the pod again'
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: grants.{{ include "berth.clusterName" . }}
+  labels:
+    {{- include "berth.labels" . | nindent 4 }}
+spec:
+  policyName: grants.{{ include "berth.clusterName" . }}
+  validationActions: [Deny]
+{{- end }}

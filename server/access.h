@@ -1,0 +1,36 @@
+#ifndef BERTH_SERVER_ACCESS_H_
+#define BERTH_SERVER_ACCESS_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+
+namespace grpc {
+class AuthContext;
+class ServerCredentials;
+}  // namespace grpc
+
+namespace berth {
+
+// Who may call over TCP: those with a certificate from the authority. Only writers may schedule.
+struct Access {
+  // Mutual TLS from the three files, which are read again every second.
+  absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> Credentials() const;
+
+  // PERMISSION_DENIED, with the remedy, unless the caller is a writer.
+  absl::Status CheckWriter(const grpc::AuthContext& caller) const;
+
+  // Paths of PEM files.
+  std::string certificate;
+  std::string key;
+  std::string authority;
+  // Subject alternative names, or the common names of certificates that have none.
+  std::vector<std::string> writers;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_SERVER_ACCESS_H_

@@ -1,0 +1,50 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+
+	"berth.dev/berth/tests/cluster/standin"
+)
+
+// tenantPods may do anything to the pods of the scene's namespace, and nothing else.
+func (s *scene) tenantPods() corev1client.PodInterface {
+	s.kubectl("create", "role", "pods", "--verb=*", "--resource=pods")
+	s.kubectl("create", "rolebinding", "pods", "--role=pods", "--user=tenant")
+	config := rest.CopyConfig(s.Config)
+	config.Impersonate.UserName = "tenant"
+	pods := kubernetes.NewForConfigOrDie(config).CoreV1().Pods(s.name)
+	s.eventually(func(c *assert.CollectT) {
+		_, err := pods.Create(s.t.Context(), placedByHAMi(s.sharingPod("forged", 1), "n"), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		assert.ErrorContains(c, err, "written by the scheduler alone")
+	})
+	return pods
+}
+
+func TestATenantCannotRewriteAGrantOrLeaveAQueue(t *testing.T) {
+	s := calmScene(t)
+	node, pods := s.addHAMiNode(2), s.tenantPods()
+	_, err := pods.Create(t.Context(), s.sharingPod("own", 12000), metav1.CreateOptions{})
+	require.NoError(t, err)
+	s.awaitRunning("own")
+	annotate := func(key, jsonValue string) error {
+		patch := `{"metadata": {"annotations": {"` + key + `": ` + jsonValue + `}}}`
+		_, err := pods.Patch(t.Context(), "own", types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+		return err
+	}
+
+	smaller := `"GPU-` + node + `-1,NVIDIA,1,0:;"`
+	assert.ErrorContains(t, annotate(standin.AllocatedAnnotation, smaller), "written by the scheduler alone")
+	assert.ErrorContains(t, annotate(standin.AllocatedAnnotation, "null"), "written by the scheduler alone")
+	assert.ErrorContains(t, annotate(standin.ToAllocateAnnotation, smaller), "written by the scheduler alone")
+	assert.ErrorContains(t, annotate("berth.dev/queue", `"unknown"`), "cannot change once the pod has a node")
+	assert.NoError(t, annotate("example.com/note", `"anything"`))
+	s.awaitBooks(books{bound: 12000}, node)
+}

@@ -1,0 +1,93 @@
+package serving
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"berth.dev/berth/shim/gen/berthv1"
+	"berth.dev/berth/tests/program"
+)
+
+const (
+	oneCard   = "../callers/testdata/one-card.yaml"
+	inventory = berthv1.Inspector_Inventory_FullMethodName
+	apply     = berthv1.Scheduler_Apply_FullMethodName
+)
+
+// call sends an empty request on a new connection.
+func call(t *testing.T, address string, caller credentials.TransportCredentials, method string) codes.Code {
+	connection, err := grpc.NewClient(address, grpc.WithTransportCredentials(caller))
+	require.NoError(t, err)
+	defer connection.Close()
+	return status.Code(connection.Invoke(t.Context(), method, &emptypb.Empty{}, &emptypb.Empty{}))
+}
+
+func serveWithTLS(t *testing.T, own identity) (address string) {
+	_, address = program.Serve(t, append(own.flags(), "--writer=scheduler", "-f", oneCard)...)
+	return address
+}
+
+func TestOnlyAWriterMayCallTheScheduler(t *testing.T) {
+	ca := newAuthority(t)
+	address := serveWithTLS(t, ca.issue("localhost"))
+	reader := ca.issue("dashboard").trusting(ca)
+
+	assert.Equal(t, codes.OK, call(t, address, ca.issue("scheduler").trusting(ca), apply))
+	assert.Equal(t, codes.OK, call(t, address, reader, inventory))
+	methods := berthv1.File_berth_v1_scheduler_proto.Services().ByName("Scheduler").Methods()
+	for i := range methods.Len() {
+		method := "/berth.v1.Scheduler/" + string(methods.Get(i).Name())
+		assert.Equal(t, codes.PermissionDenied, call(t, address, reader, method), method)
+	}
+}
+
+func TestACallerNeedsACertificateOfTheAuthority(t *testing.T) {
+	ca := newAuthority(t)
+	address := serveWithTLS(t, ca.issue("localhost"))
+	for name, caller := range map[string]credentials.TransportCredentials{
+		"no TLS":            insecure.NewCredentials(),
+		"no certificate":    identity("").trusting(ca),
+		"another authority": newAuthority(t).issue("scheduler").trusting(ca),
+	} {
+		assert.Equal(t, codes.Unavailable, call(t, address, caller, inventory), name)
+	}
+}
+
+func TestRotatedCertificatesAreTakenUp(t *testing.T) {
+	old, next := newAuthority(t), newAuthority(t)
+	own := old.issue("localhost")
+	address := serveWithTLS(t, own)
+	require.Equal(t, codes.OK, call(t, address, old.issue("scheduler").trusting(old), apply))
+
+	next.issueInto(own, "localhost")
+	writer := next.issue("scheduler").trusting(next)
+	require.Eventually(t, func() bool { return call(t, address, writer, apply) == codes.OK }, program.Patience, program.PollInterval)
+	assert.Equal(t, codes.Unavailable, call(t, address, old.issue("scheduler").trusting(next), apply))
+}
+
+func TestTheCommandSpeaksTLS(t *testing.T) {
+	ca := newAuthority(t)
+	address := strings.Replace(serveWithTLS(t, ca.issue("localhost")), "127.0.0.1", "localhost", 1)
+	top := exec.Command("berth", append([]string{"top", "--server", address}, ca.issue("dashboard").flags()...)...)
+	// With no proxy.
+	top.Env = []string{}
+	output, err := top.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	assert.Contains(t, string(output), "GPU-0")
+}
+
+func TestAMissingFileOfTLSStopsTheStart(t *testing.T) {
+	output, err := exec.Command("berth", append([]string{"serve", "--listen=127.0.0.1:0"}, identity("absent").flags()...)...).CombinedOutput()
+	require.Error(t, err)
+	assert.Contains(t, string(output), "cannot read absent/tls.crt")
+}
