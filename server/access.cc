@@ -35,7 +35,7 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> Access::Credentials() c
 
 absl::Status Access::CheckWriter(const grpc::AuthContext& caller) const {
   std::vector<std::string_view> names;
-  for (const grpc::string_ref name : caller.GetPeerIdentity()) {
+  for (const grpc::string_ref& name : caller.GetPeerIdentity()) {
     if (std::ranges::count(writers, names.emplace_back(name.data(), name.size())) > 0) {
       return absl::OkStatus();
     }

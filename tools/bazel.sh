@@ -39,7 +39,7 @@ test_with_bazel() {
   local events status=0
   names_a_bazel_target "$@" || set -- //... "$@"
   events=$(mktemp)
-  run_bazel test --build_event_json_file="$events" "$@" >&2 || status=$?
+  run_bazel test --build_tests_only --build_event_json_file="$events" "$@" >&2 || status=$?
   tally "$status" "$events"
 }
 

@@ -60,5 +60,16 @@ command_install() {
   install_programs "$prefix"
   install_client_library "$prefix"
   install -D --mode=644 --target-directory="$prefix/share/doc/berth" "$root/LICENSE"
+  cp -r "$root/deploy/berth" --no-target-directory "$prefix/share/doc/berth/chart"
   say "installed $prefix/bin/berth"
+}
+
+command_package() {
+  (($# == 1)) || die "usage: ./dev package FILE"
+  local scratch
+  scratch=$(mktemp -d)
+  command_install "$scratch/berth"
+  tar --create --gzip --owner=0 --group=0 --file="$1" --directory="$scratch" berth
+  rm -r "$scratch"
+  say "wrote $1"
 }

@@ -59,9 +59,9 @@ class PodIndex {
 };
 
 // What is left of the limits on the pods that are made.
-struct Budget {
+struct Allowance {
   bool Take(const Workload& workload) {
-    Budget left = *this;
+    Allowance left = *this;
     for (const Workload::Replicas& replicas : workload.replicas) {
       left.pods -= replicas.count;
       left.bytes -= replicas.count * static_cast<int64_t>(replicas.pattern.SpaceUsedLong());
@@ -106,7 +106,7 @@ std::vector<std::string> Workloads::Expand(v1::Changes& objects) && {
   for (const v1::PodGroup& group : objects.pod_groups()) group_keys.insert(KeyOf(group.metadata()));
 
   std::vector<std::string> notes;
-  Budget budget;
+  Allowance allowance;
   Pods given = std::exchange(*objects.mutable_pods(), {});
   int next = 0;
   const auto keep_up_to = [&](int position) {
@@ -114,7 +114,7 @@ std::vector<std::string> Workloads::Expand(v1::Changes& objects) && {
   };
   for (auto& [position, workload] : entries_) {
     keep_up_to(position);
-    if (!budget.Take(workload)) {
+    if (!allowance.Take(workload)) {
       notes.push_back(absl::StrCat(workload.place,
                                    ": skipped a workload whose pods would pass the limit of ",
                                    kMaxPods, " or ", kMaxMib, " MiB for all; lower its replicas"));

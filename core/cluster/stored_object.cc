@@ -1,38 +1,66 @@
 #include "core/cluster/stored_object.h"
 
-#include <array>
-#include <cstddef>
-#include <type_traits>
+#include <algorithm>
+#include <string_view>
 #include <utility>
 
 #include "absl/log/absl_check.h"
 #include "core/kube/annotations.h"
-#include "google/protobuf/arena.h"
+#include "google/protobuf/io/coded_stream.h"
 
 namespace berth {
 namespace {
 
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+
+// The values of maps are only texts, quantities and times.
+bool HasUnknownFields(const Message& message) {
+  const google::protobuf::Descriptor* type = message.GetDescriptor();
+  const google::protobuf::Reflection* reflection = message.GetReflection();
+  if (!reflection->GetUnknownFields(message).empty()) return true;
+  for (int i = 0; i < type->field_count(); ++i) {
+    const FieldDescriptor* field = type->field(i);
+    if (field->type() != FieldDescriptor::TYPE_MESSAGE || field->is_map()) continue;
+    if (!field->is_repeated()) {
+      if (reflection->HasField(message, field) &&
+          HasUnknownFields(reflection->GetMessage(message, field)))
+        return true;
+      continue;
+    }
+    for (int item = reflection->FieldSize(message, field) - 1; item >= 0; --item) {
+      if (HasUnknownFields(reflection->GetRepeatedMessage(message, field, item))) return true;
+    }
+  }
+  return false;
+}
+
+// As the one entry of a field of `v1::Changes`. A reader merges `edits` into the object.
 template <typename Object>
-StoredObject StoreAs(const Object& object, Object* (v1::Changes::*add)(),
-                     const Traits* traits = nullptr) {
-  alignas(std::max_align_t) std::array<char, 8192> buffer;  // NOLINT(*-member-init): scratch.
-  google::protobuf::Arena arena(buffer.data(), buffer.size());
-  auto* changes = google::protobuf::Arena::Create<v1::Changes>(&arena);
-  Object* copy = (changes->*add)();
-  *copy = object;
+StoredObject StoreAs(const Object& object, int field_number, std::string_view edits = "") {
   if constexpr (requires { object.metadata(); }) {
     if (object.metadata().annotations().contains(kLastAppliedAnnotation)) {
-      copy->mutable_metadata()->mutable_annotations()->erase(kLastAppliedAnnotation);
+      Object copy = object;
+      copy.mutable_metadata()->mutable_annotations()->erase(kLastAppliedAnnotation);
+      return StoreAs(copy, field_number, edits);
     }
   }
-  if constexpr (std::is_same_v<Object, v1::Pod>) {
-    if (traits != nullptr) {
-      copy->mutable_spec()->set_priority(traits->priority);
-      copy->mutable_spec()->set_priority_class_name(traits->priority_class);
-    }
+  if (HasUnknownFields(object)) {
+    Object copy = object;
+    copy.DiscardUnknownFields();
+    return StoreAs(copy, field_number, edits);
   }
-  copy->DiscardUnknownFields();
-  return std::make_shared<const std::string>(changes->SerializeAsString());
+  using google::protobuf::io::CodedOutputStream;
+  const uint32_t length_delimited_tag = field_number << 3 | 2;
+  const size_t length = object.ByteSizeLong() + edits.size();
+  std::string bytes(CodedOutputStream::VarintSize32(length_delimited_tag) +
+                        CodedOutputStream::VarintSize64(length) + length,
+                    '\0');
+  uint8_t* next = CodedOutputStream::WriteTagToArray(length_delimited_tag,
+                                                     reinterpret_cast<uint8_t*>(bytes.data()));
+  next = CodedOutputStream::WriteVarint64ToArray(length, next);
+  std::ranges::copy(edits, object.SerializeWithCachedSizesToArray(next));
+  return std::make_shared<const std::string>(std::move(bytes));
 }
 
 v1::Changes Parse(const StoredObject& stored) {
@@ -49,26 +77,40 @@ v1::Node StoredNode(const StoredObject& stored) {
 }
 
 StoredObject Store(const v1::PriorityClass& object) {
-  return StoreAs(object, &v1::Changes::add_priority_classes);
+  return StoreAs(object, v1::Changes::kPriorityClassesFieldNumber);
 }
-StoredObject Store(const v1::Node& object) { return StoreAs(object, &v1::Changes::add_nodes); }
+StoredObject Store(const v1::Node& object) {
+  return StoreAs(object, v1::Changes::kNodesFieldNumber);
+}
 StoredObject Store(const v1::ResourceQuota& object) {
-  return StoreAs(object, &v1::Changes::add_resource_quotas);
+  return StoreAs(object, v1::Changes::kResourceQuotasFieldNumber);
 }
-StoredObject Store(const v1::Queue& object) { return StoreAs(object, &v1::Changes::add_queues); }
+StoredObject Store(const v1::Queue& object) {
+  return StoreAs(object, v1::Changes::kQueuesFieldNumber);
+}
 StoredObject Store(const v1::PodGroup& object) {
-  return StoreAs(object, &v1::Changes::add_pod_groups);
+  return StoreAs(object, v1::Changes::kPodGroupsFieldNumber);
 }
 StoredObject Store(const v1::HyperNode& object) {
-  return StoreAs(object, &v1::Changes::add_hyper_nodes);
+  return StoreAs(object, v1::Changes::kHyperNodesFieldNumber);
 }
 StoredObject Store(const v1::PodDisruptionBudget& object) {
-  return StoreAs(object, &v1::Changes::add_disruption_budgets);
+  return StoreAs(object, v1::Changes::kDisruptionBudgetsFieldNumber);
 }
 StoredObject Store(const v1::Pod& object, const Pod& pod) {
+  v1::Pod edits;
   // A priority would hide the fault of naming an unknown class.
-  return StoreAs(object, &v1::Changes::add_pods, pod.fault.empty() ? &pod.traits : nullptr);
+  const v1::PodSpec& spec = object.spec();
+  if (pod.fault.empty() && (!spec.has_priority() || spec.priority() != pod.traits.priority ||
+                            spec.priority_class_name() != pod.traits.priority_class)) {
+    edits.mutable_spec()->set_priority(pod.traits.priority);
+    edits.mutable_spec()->set_priority_class_name(pod.traits.priority_class);
+  }
+  return StoreAs(object, v1::Changes::kPodsFieldNumber, edits.SerializeAsString());
 }
-StoredObject Store(const v1::Grant& grant) { return StoreAs(grant, &v1::Changes::add_grants); }
+
+StoredObject Store(const v1::Grant& grant) {
+  return StoreAs(grant, v1::Changes::kGrantsFieldNumber);
+}
 
 }  // namespace berth

@@ -148,9 +148,10 @@ Booking ReadRecords(std::shared_ptr<const Pod> pod, const Labels& annotations,
   Booking booking{std::move(pod)};
   if (annotations.begin() == annotations.end()) return booking;
   for (size_t vendor = 0; vendor < settings.vendors.size(); ++vendor) {
+    if (!MayHoldCards(*booking.pod, vendor)) continue;
     const std::string& key = settings.vendors[vendor].allocated_annotation();
     const std::optional<std::string_view> text = FindNonBlank(annotations, key);
-    if (!text || !MayHoldCards(*booking.pod, vendor)) continue;
+    if (!text) continue;
     absl::StatusOr<std::vector<Seat>> seats =
         ReadSeats(*text, *booking.pod, annotations, node, vendor, settings.vendors[vendor]);
     if (seats.ok()) {

@@ -78,6 +78,8 @@ void NodeBooks::Reseat() {
 
 void NodeBooks::Add(Booking booking) {
   const Pod* pod = booking.pod.get();
+  // Otherwise every node would in time keep room for the most pods that it ever had.
+  if (bookings_.capacity() > 4 * bookings_.size() + 16) bookings_.rehash(2 * bookings_.size());
   const auto [entry, added] = bookings_.try_emplace(pod);
   ABSL_CHECK(added) << pod->key;
   entry->second = std::move(booking);

@@ -52,6 +52,11 @@ class Evaluator {
   // For a node that may fit. Nothing if it does not.
   std::optional<int64_t> Score(NodeId node);
 
+  // As for `NodePolicy`.
+  int64_t MostFreeCpuToBeat(int64_t score) const {
+    return policies_.node->MostFreeCpuToBeat(score);
+  }
+
   // Whether `Score` would be the same on every node with this one's load.
   bool DependsOnLoadAlone(NodeId node) const {
     return !node_policy_reads_beyond_load_ && fitter_.DependsOnLoadAlone(ledger_.books(node));

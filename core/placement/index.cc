@@ -1,12 +1,16 @@
 #include "core/placement/index.h"
 
 #include <algorithm>
+#include <functional>
+#include <queue>
 #include <utility>
 
 namespace berth {
 namespace {
 
 constexpr size_t kMaxShapes = 4096;
+// A ranking with a floor starts with one node in this many. Fewer would run out too often.
+constexpr size_t kNodesPerRanked = 32;
 
 }  // namespace
 
@@ -37,17 +41,42 @@ std::optional<int64_t> Index::ScoreOncePerState(Evaluator& evaluator, NodeId nod
   return memo.score;
 }
 
+void Index::Fill(Entry& entry, size_t limit, Evaluator& evaluator) {
+  ++pass_;
+  entry.floor = kNoFloor;
+  // A floor pays only where the policy can rule out the nodes below it unseen.
+  const bool has_floor = evaluator.MostFreeCpuToBeat(0) < kUnlimited;
+  const size_t depth = std::max<size_t>(limit, ledger_.id_limit() / kNodesPerRanked);
+  std::priority_queue<int64_t, std::vector<int64_t>, std::greater<>> best;
+  int64_t most_cpu = kUnlimited;
+  entry.ranking.Fill(ledger_.id_limit(), [&](NodeId node) -> std::optional<int64_t> {
+    if (ledger_.headroom(node).cpu_millis > most_cpu) return std::nullopt;
+    const std::optional<int64_t> score = ScoreOncePerState(evaluator, node);
+    if (!has_floor || !score) return score;
+    if (*score <= entry.floor) return std::nullopt;
+    best.push(*score);
+    if (best.size() > depth) {
+      best.pop();
+      entry.floor = best.top() - 1;
+      most_cpu = evaluator.MostFreeCpuToBeat(entry.floor);
+    }
+    return score;
+  });
+}
+
 void Index::Update(Entry& entry, absl::Span<const Change> changes, Evaluator& evaluator) {
   // Most changed nodes were full and still are. Which ones is hard to predict, so they are sifted
   // out without branches.
   if (sifted_.size() < changes.size()) sifted_.resize(changes.size());
   size_t count = 0;
   const Headroom least = evaluator.least_headroom();
+  const int64_t most_cpu = evaluator.MostFreeCpuToBeat(entry.floor);
   for (const auto& [headroom, node, is_latest] : changes) {
     const size_t had_offer = entry.ranking.HasOffer(node) ? 1 : 0;
     const size_t has_headroom = Covers(headroom, least) ? 1 : 0;
+    const size_t may_contend = headroom.cpu_millis <= most_cpu ? 1 : 0;
     sifted_[count] = node;
-    count += (is_latest ? 1 : 0) & (had_offer | has_headroom);
+    count += (is_latest ? 1 : 0) & (had_offer | (has_headroom & may_contend));
   }
   // Nodes that have just changed are seldom in the same state, so grouping them does not pay.
   const absl::Span<const NodeId> nodes(sifted_.data(), count);
@@ -55,22 +84,23 @@ void Index::Update(Entry& entry, absl::Span<const Change> changes, Evaluator& ev
     entry.ranking.Prefetch(node);
     ledger_.books(node).Prefetch();
   }
-  for (const NodeId node : nodes) entry.ranking.Set(node, evaluator.Evaluate(node));
+  for (const NodeId node : nodes) {
+    const std::optional<int64_t> score = evaluator.Evaluate(node);
+    entry.ranking.Set(node, score > entry.floor ? score : std::nullopt);
+  }
 }
 
 std::vector<Offer> Index::Best(Evaluator& evaluator, uint64_t generation, size_t limit) {
   Entry& entry = EntryFor(evaluator);
-  const auto changes = ledger_.ChangesSince(entry.revision);
-  if (changes && entry.generation == generation &&
+  const auto changes = ledger_.ChangesSince(std::exchange(entry.revision, ledger_.revision()));
+  if (std::exchange(entry.generation, generation) == generation && changes &&
       std::cmp_greater(entry.ranking.capacity(), ledger_.id_limit())) {
     Update(entry, *changes, evaluator);
-  } else {
-    ++pass_;
-    entry.ranking.Fill(ledger_.id_limit(),
-                       [&](NodeId node) { return ScoreOncePerState(evaluator, node); });
-    entry.generation = generation;
+    std::vector<Offer> offers = entry.ranking.Best(limit);
+    if (entry.floor == kNoFloor || (offers.size() == limit && offers.back().score > entry.floor))
+      return offers;
   }
-  entry.revision = ledger_.revision();
+  Fill(entry, limit, evaluator);
   return entry.ranking.Best(limit);
 }
 

@@ -43,16 +43,21 @@ class Index {
   // close to a quota.
   using Key = std::tuple<Shape, SharingTerms::View, Quota>;
 
+  static constexpr int64_t kNoFloor = -kMaxScore - 1;
+
   struct Entry {
     Key key;
     Ranking ranking;
     Revision revision = 0;
     uint64_t generation = 0;
+    // Nodes that score this or less may be left out of the ranking.
+    int64_t floor = kNoFloor;
     std::optional<Revision> explained_at;
     v1::Refusal refusal;
   };
 
   Entry& EntryFor(const Evaluator& evaluator);
+  void Fill(Entry& entry, size_t limit, Evaluator& evaluator);
   void Update(Entry& entry, absl::Span<const Change> changes, Evaluator& evaluator);
   std::optional<int64_t> ScoreOncePerState(Evaluator& evaluator, NodeId node);
 

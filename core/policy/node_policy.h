@@ -28,6 +28,9 @@ class NodePolicy {
   // changes but `books`, as it is kept until the node changes.
   virtual int64_t Score(const NodeBooks& books, const Assignment& assignment) const = 0;
 
+  // A node with more CPU free than this scores `score` at most, so the index need not try it.
+  virtual int64_t MostFreeCpuToBeat(int64_t /*score*/) const { return kUnlimited; }
+
   // As for `CardPolicy`.
   virtual bool ReadsBeyondLoad() const { return false; }
 };

@@ -18,7 +18,7 @@ import (
 )
 
 // The engine answers nothing while it applies a request, so each is kept short.
-const requestBytes = 256 << 10
+const requestBytes = 64 << 10
 
 // A session is one Sync stream: a snapshot, and then changes until something breaks.
 type session struct {

@@ -21,7 +21,7 @@ constexpr uint64_t kCheckDivisor = 16;
 // Waiting for the ideal pod to fill a gap pays only while there are idle cards for the other pods,
 // and while the gap lasts. So impatience grows as idle cards run out, and as pods leave.
 double Impatience(double idle_cards, double churn) {
-  constexpr double kLeast = 0.002;
+  constexpr double kLeast = 0.008;
   constexpr double kIdleCardsAtEvenOdds = 20;
   constexpr double kAtFullChurn = 0.15;
   constexpr double kMost = 0.3;

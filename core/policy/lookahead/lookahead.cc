@@ -1,5 +1,7 @@
 #include "core/policy/lookahead/lookahead.h"
 
+#include <algorithm>
+
 namespace berth {
 namespace {
 
@@ -9,6 +11,13 @@ constexpr double kUnitsPerCard = 1e9;
 
 int64_t LookaheadNode::Score(const NodeBooks& books, const Assignment& assignment) const {
   return ToScore(-kUnitsPerCard * outlook_.NodeCostRise(books, request_.launch, assignment));
+}
+
+int64_t LookaheadNode::MostFreeCpuToBeat(int64_t score) const {
+  if (!request_.cards.empty()) return kUnlimited;
+  // One unit more allows for rounding.
+  const double left = Outlook::MostCpuLeftWithin((1.0 - score) / kUnitsPerCard);
+  return request_.launch.cpu_millis + static_cast<int64_t>(std::min<double>(left + 1, kUnlimited));
 }
 
 void LookaheadCard::Rank(const NodeBooks& books, const CardDemand& /*demand*/,

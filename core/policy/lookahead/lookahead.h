@@ -16,6 +16,7 @@ class LookaheadNode final : public NodePolicy {
   LookaheadNode(Outlook& outlook, const Request& request) : outlook_(outlook), request_(request) {}
 
   int64_t Score(const NodeBooks& books, const Assignment& assignment) const override;
+  int64_t MostFreeCpuToBeat(int64_t score) const override;
 
  private:
   Outlook& outlook_;

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "core/policy/lookahead/supply.h"
-
 namespace berth {
 namespace {
 
@@ -110,6 +109,8 @@ double Outlook::NodeCostRise(const NodeBooks& books, const Resources& host,
       if (device.kind != cards.kind) continue;
       Count(cards, device.free, -1);
       Count(cards, device.free - share, 1);
+      if (device.idle())
+        cost -= cards.costs->forecast->slivers.Unavoidable(device.free, device.free - share);
     }
     cost += CostOf(cards, cpu_millis, memory_bytes);
     has_usable_cards |= cards.worth - cards.waste > 0.01;
@@ -122,6 +123,11 @@ double Outlook::NodeCostRise(const NodeBooks& books, const Resources& host,
   return cost - before.cost;
 }
 
+// No other term falls when a node only loses CPU and memory.
+double Outlook::MostCpuLeftWithin(double rise) {
+  return 1000 * std::pow(rise / kTightHostWeight, 2);
+}
+
 double Outlook::CardCostRise(const NodeBooks& books, int device, const Share& free,
                              const Share& share) {
   const NodeLoad& load = books.load();
@@ -129,9 +135,10 @@ double Outlook::CardCostRise(const NodeBooks& books, int device, const Share& fr
   const Cards& cards = *std::ranges::find(SummaryOf(books).cards, kind, &Cards::kind);
   const auto& [forecast, prices] = *cards.costs;
   SliverTable& slivers = forecast->slivers;
-  double rise = slivers.Waste(free - share) - slivers.Waste(free) +
-                prices.per_card * slivers.Worth(share) + kTightCardWeight * slivers.Worth(free);
-  return rise;
+  const double unavoidable =
+      free.slots == kind->capacity.slots ? slivers.Unavoidable(free, free - share) : 0;
+  return slivers.Waste(free - share) - slivers.Waste(free) - unavoidable +
+         prices.per_card * slivers.Worth(share) + kTightCardWeight * slivers.Worth(free);
 }
 
 }  // namespace berth

@@ -36,7 +36,10 @@ class Outlook {
   // How much the node's cost would rise, in cards, if it took `host` and `assignment`.
   double NodeCostRise(const NodeBooks& books, const Resources& host, const Assignment& assignment);
 
-  // The part of that which depends on the choice of one card, with `free` left on it.
+  // A pod without cards that leaves more millicores than this raises the cost by more than `rise`.
+  static double MostCpuLeftWithin(double rise);
+
+  // The part of a node's rise which depends on the choice of one card, with `free` left on it.
   double CardCostRise(const NodeBooks& books, int device, const Share& free, const Share& share);
 
  private:

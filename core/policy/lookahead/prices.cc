@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <functional>
 #include <utility>
-
 namespace berth {
 namespace {
 
@@ -21,9 +20,14 @@ constexpr double kSafetyMargin = 5;
 
 // Before any has been seen, a pod that needs a whole node counts as this many arrivals among
 // `kPriorSample` more than there have been. It takes nearly all of the node's CPU and memory.
-constexpr double kPriorArrivals = 0.3;
+constexpr double kPriorArrivals = 0.7;
 constexpr double kPriorSample = 100;
 constexpr double kPriorHostPart = 0.98;
+
+// Where hosts run out before cards do, stranding draws pods to the largest nodes. To keep those for
+// the pods that fit nowhere else, this much is added to the prior and to the highest pressure.
+constexpr double kPriorArrivalsInShortage = 30;
+constexpr double kPressureInShortage = 9;
 
 // These bound the time to price a node. The most demanded shapes and commonest nodes are kept.
 constexpr size_t kMaxLargeShapes = 32;
@@ -90,7 +94,24 @@ std::vector<LargeShape> ListLargeShapes(const std::vector<Demand>& demands) {
   return shapes;
 }
 
-void AddPriors(const Supply& supply, double arrivals, std::vector<LargeShape>& shapes) {
+// From 0, where the CPU and memory left would outlast the cards, to 1 where they surely run out
+// first.
+double HostShortage(const Mix& mix, double arrivals_to_fill, const Supply& supply) {
+  constexpr double kBegins = 0.95;
+  constexpr double kIsSure = 1.15;
+  double cpu_millis = 0;
+  double memory_bytes = 0;
+  for (const auto& [shape, weight] : mix.entries()) {
+    const double arrivals = weight / mix.total_weight() * arrivals_to_fill;
+    cpu_millis += arrivals * shape->launch.cpu_millis;
+    memory_bytes += arrivals * shape->launch.memory_bytes;
+  }
+  const double demand = std::max(cpu_millis / (supply.free_cpu_millis + 1),
+                                 memory_bytes / (supply.free_memory_bytes + 1));
+  return std::clamp((demand - kBegins) / (kIsSure - kBegins), 0.0, 1.0);
+}
+
+void AddPriors(const Supply& supply, double frequency, std::vector<LargeShape>& shapes) {
   std::vector<Supply::Room> nodes;
   std::vector<size_t> every_kind;
   for (const Supply::Kind& kind : supply.kinds) {
@@ -101,8 +122,8 @@ void AddPriors(const Supply& supply, double arrivals, std::vector<LargeShape>& s
   if (nodes.size() > kMaxPriors) nodes.resize(kMaxPriors);
   for (const Supply::Room& node : nodes) {
     shapes.push_back({node.idle_cards, static_cast<int64_t>(kPriorHostPart * node.cpu_millis),
-                      static_cast<int64_t>(kPriorHostPart * node.memory_bytes),
-                      kPriorArrivals / (arrivals + kPriorSample), every_kind});
+                      static_cast<int64_t>(kPriorHostPart * node.memory_bytes), frequency,
+                      every_kind});
   }
 }
 
@@ -116,8 +137,8 @@ int32_t PlacesIn(const Supply::Room& room, const LargeShape& shape) {
   return places;
 }
 
-void PriceRoom(const LargeShape& shape, double arrivals_to_fill, const Supply& supply,
-               std::vector<Prices>& prices) {
+void PriceRoom(const LargeShape& shape, double arrivals_to_fill, double most_pressure,
+               const Supply& supply, std::vector<Prices>& prices) {
   double places = 0;
   for (const size_t kind : shape.kinds) {
     for (const Supply::Room& room : supply.kinds[kind].rooms) {
@@ -125,9 +146,9 @@ void PriceRoom(const LargeShape& shape, double arrivals_to_fill, const Supply& s
     }
   }
   const double expected = shape.frequency * arrivals_to_fill;
-  const double pressure =
-      std::min((expected + kSafetyMargin * std::sqrt(expected)) / std::max(places, 1.0), 1.0);
-  const double price = kRoomPrice * shape.cards * pressure * pressure;
+  const double pressure = std::min(
+      (expected + kSafetyMargin * std::sqrt(expected)) / std::max(places, 1.0), most_pressure);
+  const double price = kRoomPrice * shape.cards * pressure * pressure * pressure;
   for (const size_t kind : shape.kinds) {
     const int32_t most = PlacesIn(supply.kinds[kind].largest, shape);
     for (int32_t n = 1; n <= most; ++n) {
@@ -156,8 +177,11 @@ absl::flat_hash_map<const DeviceKind*, Prices> SetPrices(Forecast& forecast, con
   }
 
   std::vector<LargeShape> shapes = ListLargeShapes(demands);
-  AddPriors(supply, forecast.mix().total_weight(), shapes);
-  for (const LargeShape& shape : shapes) PriceRoom(shape, arrivals_to_fill, supply, prices);
+  const double shortage = HostShortage(forecast.mix(), arrivals_to_fill, supply);
+  const double unseen = kPriorArrivals + kPriorArrivalsInShortage * shortage;
+  AddPriors(supply, unseen / (forecast.mix().total_weight() + kPriorSample), shapes);
+  for (const LargeShape& shape : shapes)
+    PriceRoom(shape, arrivals_to_fill, 1 + kPressureInShortage * shortage, supply, prices);
 
   absl::flat_hash_map<const DeviceKind*, Prices> by_kind;
   for (size_t kind = 0; kind < prices.size(); ++kind) {

@@ -6,7 +6,6 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/inlined_vector.h"
-
 namespace berth {
 namespace {
 
@@ -74,6 +73,10 @@ double SliverTable::Waste(const Share& free) {
   // An idle card can still take anything. Counting waste on it would reward opening it.
   if (Worth(free) > 1 - kRoundingSlack) return 0;
   return std::max(WasteAt(CellOf(free)), Worth(free) - free.slots * largest_worth_);
+}
+
+double SliverTable::Unavoidable(const Share& capacity, const Share& left) {
+  return worth_per_piece_ > 0 ? 0 : std::min(Waste(left), WasteAt(CellOf(capacity)));
 }
 
 double SliverTable::WasteAt(Cell cell) {

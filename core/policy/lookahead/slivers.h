@@ -36,6 +36,10 @@ class SliverTable {
   // The part of `Worth(free)` that is expected to stay idle.
   double Waste(const Share& free);
 
+  // How much of the waste in `left` an idle card would have come to anyway. Opening a card is
+  // charged only the rest, which is never below zero, so an exact fit elsewhere still wins.
+  double Unavoidable(const Share& capacity, const Share& left);
+
  private:
   struct Cell {
     int32_t memory = 0;

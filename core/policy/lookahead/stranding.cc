@@ -6,7 +6,7 @@ namespace berth {
 namespace {
 
 // With this many cards left, a node's pods are halfway between one pod's appetite and the mean.
-constexpr double kCardsAtHalfPooling = 2;
+constexpr double kCardsAtHalfPooling = 4;
 
 }  // namespace
 

@@ -70,6 +70,8 @@ Supply Supply::Of(const Ledger& ledger) {
     const NodeBooks& books = ledger.books(id);
     if (books.node().cordoned || !books.fault().empty()) continue;
     const NodeLoad& load = books.load();
+    supply.free_cpu_millis += std::max<int64_t>(load.free_cpu_millis(), 0);
+    supply.free_memory_bytes += std::max<int64_t>(load.free_memory_bytes(), 0);
     absl::InlinedVector<Tally, 2> tallies;
     for (size_t i = 0; i < load.devices.size(); ++i) {
       const DeviceLoad& device = load.devices[i];

@@ -38,6 +38,9 @@ struct Supply {
   // In the order of the nodes.
   std::vector<Kind> kinds;
   double free_cards = 0;
+  // On all nodes, with cards or without.
+  double free_cpu_millis = 0;
+  double free_memory_bytes = 0;
 };
 
 }  // namespace berth
