@@ -30,13 +30,10 @@ constexpr char kServiceConfig[] = R"({"methodConfig": [
 
 std::shared_ptr<grpc::ChannelCredentials> CredentialsOf(const std::optional<Client::Tls>& tls) {
   if (!tls) return grpc::InsecureChannelCredentials();
-  grpc::experimental::TlsChannelCredentialsOptions options;
-  options.set_certificate_provider(
-      std::make_shared<grpc::experimental::FileWatcherCertificateProvider>(
-          tls->key, tls->certificate, tls->authority, /*refresh_interval_sec=*/1));
-  options.watch_identity_key_cert_pairs();
-  options.watch_root_certs();
-  return grpc::experimental::TlsCredentials(options);
+  // gRPC ends the process for a key without a certificate, and trusts every public authority for
+  // want of one.
+  if (tls->certificate.empty() || tls->key.empty() || tls->authority.empty()) return nullptr;
+  return grpc::SslCredentials({tls->authority, tls->key, tls->certificate});
 }
 
 std::shared_ptr<grpc::Channel> Dial(const std::string& address, const Client::Options& options) {

@@ -24,7 +24,7 @@ namespace berth {
 // timeout. A client keeps no cluster state: for that, see `Owner`. All methods are thread-safe.
 class Client {
  public:
-  // Paths of PEM files for mutual TLS, which are read again every second.
+  // For mutual TLS, as PEM text. If any is empty, every call fails.
   struct Tls {
     std::string certificate;
     std::string key;

@@ -1,36 +1,95 @@
 #include "server/access.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
+#include <fstream>
+#include <sstream>
 #include <string_view>
+#include <utility>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/synchronization/mutex.h"
+#include "grpc/credentials.h"
 #include "grpcpp/security/auth_context.h"
 #include "grpcpp/security/server_credentials.h"
 
 namespace berth {
+namespace {
+
+struct Pems {
+  bool operator==(const Pems&) const = default;
+
+  std::string certificate;
+  std::string key;
+  std::string authority;
+};
+
+absl::Status ReadPem(const std::string& path, std::string_view label, std::string& text) {
+  const std::ifstream file(path);
+  if (!file) return absl::ErrnoToStatus(errno, "cannot read " + path);
+  text = (std::ostringstream() << file.rdbuf()).str();
+  if (absl::StrContains(text, absl::StrCat(label, "-----"))) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(path, " holds no ", label, "; give one in PEM"));
+}
+
+absl::StatusOr<Pems> ReadPems(const Access& access) {
+  Pems pems;
+  absl::Status status = ReadPem(access.certificate, "CERTIFICATE", pems.certificate);
+  status.Update(ReadPem(access.key, "PRIVATE KEY", pems.key));
+  status.Update(ReadPem(access.authority, "CERTIFICATE", pems.authority));
+  if (!status.ok()) return status;
+  return pems;
+}
+
+// Follows the files, and keeps the last good ones while they are half written. gRPC's own
+// FileWatcherCertificateProvider ends the process when it meets an empty key.
+class Rotation {
+ public:
+  explicit Rotation(Access access) : access_(std::move(access)) {}
+
+  grpc_server_credentials* NewCredentials() {
+    return grpc_ssl_server_credentials_create_with_options(
+        grpc_ssl_server_credentials_create_options_using_config_fetcher(
+            GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY, &Fetch, this));
+  }
+
+ private:
+  // gRPC calls this at the start, and before each handshake.
+  static grpc_ssl_certificate_config_reload_status Fetch(
+      void* rotation, grpc_ssl_server_certificate_config** config) {
+    Rotation& self = *static_cast<Rotation*>(rotation);
+    const absl::MutexLock lock(self.mutex_);
+    absl::StatusOr<Pems> read = ReadPems(self.access_);
+    if (!read.ok() || *read == self.offered_) return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
+    self.offered_ = *std::move(read);
+    const grpc_ssl_pem_key_cert_pair pair{self.offered_.key.c_str(),
+                                          self.offered_.certificate.c_str()};
+    *config = grpc_ssl_server_certificate_config_create(self.offered_.authority.c_str(), &pair, 1);
+    return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
+  }
+
+  const Access access_;
+  absl::Mutex mutex_;
+  Pems offered_;
+};
+
+class RotatingCredentials final : public grpc::ServerCredentials {
+ public:
+  explicit RotatingCredentials(std::unique_ptr<Rotation> rotation)
+      : ServerCredentials(rotation->NewCredentials()), rotation_(std::move(rotation)) {}
+
+ private:
+  std::unique_ptr<Rotation> rotation_;
+};
+
+}  // namespace
 
 absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> Access::Credentials() const {
-  // gRPC would start all the same, and wait for the files.
-  for (const std::string& path : {certificate, key, authority}) {
-    if (access(path.c_str(), R_OK) != 0) return absl::ErrnoToStatus(errno, "cannot read " + path);
-  }
-  const auto files = std::make_shared<grpc::experimental::FileWatcherCertificateProvider>(
-      key, certificate, authority, /*refresh_interval_sec=*/1);
-  if (const absl::Status valid = files->ValidateCredentials(); !valid.ok()) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        certificate, ", ", key, " and ", authority,
-        " must be a certificate, its key and the callers' authority, in PEM: ", valid.message()));
-  }
-  grpc::experimental::TlsServerCredentialsOptions options(files);
-  options.watch_identity_key_cert_pairs();
-  options.watch_root_certs();
-  options.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
-  return grpc::experimental::TlsServerCredentials(options);
+  if (absl::Status status = ReadPems(*this).status(); !status.ok()) return status;
+  return std::make_shared<RotatingCredentials>(std::make_unique<Rotation>(*this));
 }
 
 absl::Status Access::CheckWriter(const grpc::AuthContext& caller) const {

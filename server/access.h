@@ -17,7 +17,8 @@ namespace berth {
 
 // Who may call over TCP: those with a certificate from the authority. Only writers may schedule.
 struct Access {
-  // Mutual TLS from the three files, which are read again every second.
+  // Mutual TLS from the three files, which are read again for each new connection. The result must
+  // outlive the server.
   absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> Credentials() const;
 
   // PERMISSION_DENIED, with the remedy, unless the caller is a writer.

@@ -79,6 +79,7 @@ class Endpoint {
     const std::optional<Access> access = address->is_socket() ? std::nullopt : options.access;
     const auto credentials = access ? access->Credentials() : grpc::InsecureServerCredentials();
     if (!credentials.ok()) return credentials.status();
+    credentials_ = *credentials;
     if (address->is_socket()) {
       absl::StatusOr<std::unique_ptr<SocketClaim>> claim =
           SocketClaim::Acquire(address->socket_path);
@@ -98,7 +99,8 @@ class Endpoint {
     if (server_ == nullptr) {
       return absl::UnavailableError(
           absl::StrCat("cannot listen on ", address->ToString(),
-                       ", which is in use or not allowed; stop its user, or choose another"));
+                       ", which is in use or not allowed; stop its user, or choose another",
+                       access ? ". Or else the certificate and its key do not match" : ""));
     }
     address->port = port;
     address_ = address->ToString();
@@ -119,6 +121,7 @@ class Endpoint {
  private:
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<SocketClaim> socket_claim_;
+  std::shared_ptr<grpc::ServerCredentials> credentials_;
   std::unique_ptr<grpc::Server> server_;
   std::string address_;
 };

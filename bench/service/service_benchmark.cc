@@ -18,6 +18,7 @@
 #include "core/inspector.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/impl/client_unary_call.h"
+#include "grpcpp/impl/proto_utils.h"
 #include "grpcpp/impl/rpc_method.h"
 #include "server/server.h"
 

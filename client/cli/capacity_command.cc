@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,6 +15,7 @@
 #include "client/cli/question_command.h"
 #include "client/cli/text.h"
 #include "client/files/manifests.h"
+#include "google/protobuf/util/message_differencer.h"
 
 namespace berth {
 namespace {
@@ -42,10 +44,16 @@ absl::StatusOr<Pairs> ParsePairs(std::string_view flag, std::string_view text) {
 absl::StatusOr<v1::Pod> ReadOnePod(const std::string& file) {
   absl::StatusOr<Manifests> manifests = ReadManifests({file});
   if (!manifests.ok()) return manifests.status();
-  if (manifests->objects.pods_size() == 1) return manifests->objects.pods(0);
-  return absl::InvalidArgumentError(absl::StrCat("--pod: ", file, " holds ",
-                                                 Counted(manifests->objects.pods_size(), "Pod"),
-                                                 "; give a file with one"));
+  auto& pods = *manifests->objects.mutable_pods();
+  // The replicas of a workload differ only in name.
+  const auto is_like_first = [&](v1::Pod pod) {
+    pod.mutable_metadata()->set_name(pods[0].metadata().name());
+    return google::protobuf::util::MessageDifferencer::Equals(pod, pods[0]);
+  };
+  if (!pods.empty() && std::ranges::all_of(pods, is_like_first)) return pods[0];
+  return absl::InvalidArgumentError(
+      absl::StrCat("--pod: ", file, " holds ", Counted(manifests->objects.pods_size(), "Pod"),
+                   "; give a file with one, or with replicas of one"));
 }
 
 std::string Findings(const v1::CapacityResponse& answer) {

@@ -79,6 +79,10 @@ Flag Flags::Add(const std::string& names, const std::string& value_name, Target 
                 const std::string& help) {
   CLI::Option* option =
       std::visit([&](auto* value) { return command_.add_option(names, *value, help); }, target);
+  // A script's unset variable must not turn a flag off, least of all --tls-cert.
+  option->check([](const std::string& value) {
+    return std::string(value.empty() ? "is empty; give a value" : "");
+  });
   return Flag(*option->option_text(value_name));
 }
 

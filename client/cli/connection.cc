@@ -7,6 +7,7 @@
 #include "absl/time/time.h"
 #include "client/cli/loaded_engine.h"
 #include "client/cli/output.h"
+#include "client/files/input_file.h"
 #include "client/leader/leader_tunnel.h"
 #include "server/private_inspector.h"
 
@@ -16,10 +17,25 @@ namespace {
 // A large cluster's rehearsals take longer than the client's default allows.
 constexpr absl::Duration kTimeout = absl::Minutes(5);
 
-Client::Options OptionsFor(const TlsFlags& tls = {}) {
-  Client::Options options{.timeout = kTimeout};
-  if (tls.certificate) options.tls = {*tls.certificate, tls.key, tls.authority};
-  return options;
+Client::Options OptionsFor(std::optional<Client::Tls> tls = {}) {
+  return {.timeout = kTimeout, .tls = std::move(tls)};
+}
+
+absl::Status ReadPem(const std::string& path, std::string& text) {
+  absl::StatusOr<InputFile> file = InputFile::Open(path);
+  absl::StatusOr<std::string> read = file.ok() ? file->ReadAll() : file.status();
+  if (!read.ok()) return read.status();
+  if (read->empty()) return absl::InvalidArgumentError(path + " is empty; give a file in PEM");
+  text = *std::move(read);
+  return absl::OkStatus();
+}
+
+absl::Status ReadTls(const TlsFlags& files, std::optional<Client::Tls>& tls) {
+  if (!files.certificate) return absl::OkStatus();
+  absl::Status status = ReadPem(*files.certificate, tls.emplace().certificate);
+  status.Update(ReadPem(files.key, tls->key));
+  status.Update(ReadPem(files.authority, tls->authority));
+  return status;
 }
 
 LeaderTunnel::Options TunnelOptions(const ClusterFlags& cluster) {
@@ -58,7 +74,10 @@ absl::StatusOr<Connection> Connection::Open(const CommonFlags& common,
   absl::Status status;
   if (cluster.server_address) {
     connection.name_ = *cluster.server_address;
-    connection.client_ = std::make_shared<Client>(*cluster.server_address, OptionsFor(cluster.tls));
+    std::optional<Client::Tls> tls;
+    status = ReadTls(cluster.tls, tls);
+    connection.client_ =
+        std::make_shared<Client>(*cluster.server_address, OptionsFor(std::move(tls)));
   } else if (cluster.files.empty()) {
     connection.tunnel_ = std::make_unique<LeaderTunnel>(TunnelOptions(cluster));
     status = connection.FollowLeader();

@@ -23,8 +23,11 @@ absl::Status ReadConfigInto(const CommonFlags& files, v1::Config& config) {
   return absl::OkStatus();
 }
 
-absl::Status ReadChanges(const std::vector<std::string>& files, v1::Changes& changes) {
-  absl::StatusOr<Manifests> manifests = ReadManifests(files);
+absl::Status ReadChanges(const std::vector<std::string>& files, const Client& client,
+                         v1::Changes& changes) {
+  const absl::StatusOr<v1::Changes> cluster = client.Snapshot();
+  if (!cluster.ok()) return cluster.status();
+  absl::StatusOr<Manifests> manifests = ReadManifests(files, *cluster);
   if (!manifests.ok()) return manifests.status();
   if (manifests->snapshot) {
     return absl::InvalidArgumentError(
@@ -32,7 +35,8 @@ absl::Status ReadChanges(const std::vector<std::string>& files, v1::Changes& cha
                      " is a snapshot; give it to -f, and only the changes here"));
   }
   for (const std::string& note : manifests->notes) Tell(note);
-  if (manifests->objects.ByteSizeLong() == 0) Tell("--compare has no object that scheduling reads");
+  if (manifests->objects.ByteSizeLong() == 0)
+    Tell("--compare has no new object that scheduling reads");
   changes = std::move(manifests->objects);
   return absl::OkStatus();
 }
@@ -70,7 +74,8 @@ class PlanCommand final : public Command {
                                  *request.mutable_alternative()->mutable_config()));
     }
     if (!changed_files_.empty())
-      read.Update(ReadChanges(changed_files_, *request.mutable_alternative()->mutable_changes()));
+      read.Update(ReadChanges(changed_files_, connection->client(),
+                              *request.mutable_alternative()->mutable_changes()));
     if (!read.ok()) return read;
 
     const absl::StatusOr<v1::PlanResponse> response = connection->client().Plan(request);

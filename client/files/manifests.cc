@@ -91,7 +91,8 @@ absl::Status ReadFile(const std::string& path, ObjectCollector& collector,
 
 }  // namespace
 
-absl::StatusOr<Manifests> ReadManifests(const std::vector<std::string>& paths) {
+absl::StatusOr<Manifests> ReadManifests(const std::vector<std::string>& paths,
+                                        const v1::Changes& cluster) {
   ObjectCollector collector;
   SnapshotReader snapshot;
   for (const std::string& path : paths) {
@@ -101,7 +102,9 @@ absl::StatusOr<Manifests> ReadManifests(const std::vector<std::string>& paths) {
       if (absl::Status status = ReadFile(file, collector, snapshot); !status.ok()) return status;
     }
   }
-  Manifests manifests = std::move(collector).Finish();
+  std::vector<const v1::Changes*> beneath = {&cluster};
+  for (const v1::Changes& part : snapshot.snapshot().items()) beneath.push_back(&part);
+  Manifests manifests = std::move(collector).Finish(beneath);
   std::move(snapshot).MoveTo(manifests);
   return manifests;
 }

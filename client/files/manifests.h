@@ -25,7 +25,9 @@ struct Manifests {
 
 // Reads YAML or JSON manifests. A path is a file, "-" for standard input, or a folder, which stands
 // for the .yaml, .yml and .json files directly in it. Fails only if a file is unreadable.
-absl::StatusOr<Manifests> ReadManifests(const std::vector<std::string>& paths);
+// Workloads make no pod that is in the files already, or in the `cluster` that they go on top of.
+absl::StatusOr<Manifests> ReadManifests(const std::vector<std::string>& paths,
+                                        const v1::Changes& cluster = {});
 
 }  // namespace berth
 

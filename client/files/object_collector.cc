@@ -180,9 +180,10 @@ void ObjectCollector::Note(std::string note) {
   }
 }
 
-Manifests ObjectCollector::Finish() && {
+Manifests ObjectCollector::Finish(absl::Span<const v1::Changes* const> beneath) && {
   GenerateNames();
-  for (std::string& note : std::move(workloads_).Expand(manifests_.objects)) Note(std::move(note));
+  for (std::string& note : std::move(workloads_).Expand(beneath, manifests_.objects))
+    Note(std::move(note));
   if (dropped_notes_ > 0) {
     manifests_.notes.push_back(absl::StrCat(dropped_notes_, " more notes are left out"));
   }

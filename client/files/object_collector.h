@@ -24,7 +24,8 @@ class ObjectCollector {
   // Past the first few, notes are only counted.
   void Note(std::string note);
 
-  Manifests Finish() &&;
+  // Workloads count the pods `beneath` as theirs too.
+  Manifests Finish(absl::Span<const v1::Changes* const> beneath) &&;
 
  private:
   // Kind, namespace and name.

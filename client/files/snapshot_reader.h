@@ -26,6 +26,7 @@ class SnapshotReader {
   // Takes the rest of the document whose items those were, and reports the first fault of either.
   absl::Status Finish(const std::string& file, const YamlNode& document);
 
+  const v1::SnapshotFile& snapshot() const { return snapshot_; }
   void MoveTo(Manifests& manifests) &&;
 
  private:

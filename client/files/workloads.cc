@@ -24,12 +24,13 @@ std::string KeyOf(const v1::ObjectMeta& metadata) {
 // Finds pods by label. The pods must outlive it.
 class PodIndex {
  public:
-  explicit PodIndex(const Pods& pods) {
-    for (const v1::Pod& pod : pods) {
-      if (IsFinished(pod) || pod.metadata().has_deletion_timestamp()) continue;
-      for (const auto& [key, value] : pod.metadata().labels()) {
-        by_label_[{NamespaceOrDefault(pod.metadata().namespace_()), key, value}].push_back(&pod);
-      }
+  void Add(const v1::Pod& pod) {
+    // Volcano does not run a task's finished pods again.
+    const bool is_done = pod.status().phase() == "Succeeded" &&
+                         pod.metadata().labels().contains("volcano.sh/job-name");
+    if (!is_done && (IsFinished(pod) || pod.metadata().has_deletion_timestamp())) return;
+    for (const auto& [key, value] : pod.metadata().labels()) {
+      by_label_[{NamespaceOrDefault(pod.metadata().namespace_()), key, value}].push_back(&pod);
     }
   }
 
@@ -93,17 +94,25 @@ void Workloads::Add(std::string identity, int position, Workload workload) {
   entries_[known->second].workload = std::move(workload);
 }
 
-std::vector<std::string> Workloads::Expand(v1::Changes& objects) && {
+std::vector<std::string> Workloads::Expand(absl::Span<const v1::Changes* const> beneath,
+                                           v1::Changes& objects) && {
   if (entries_.empty()) return {};
-  const PodIndex index(objects.pods());
+  PodIndex index;
+  absl::flat_hash_set<std::string> pod_keys;
+  absl::flat_hash_set<std::string> group_keys;
+  const auto learn = [&](const v1::Changes& existing) {
+    for (const v1::Pod& pod : existing.pods()) {
+      if (pod_keys.insert(KeyOf(pod.metadata())).second) index.Add(pod);
+    }
+    for (const v1::PodGroup& group : existing.pod_groups())
+      group_keys.insert(KeyOf(group.metadata()));
+  };
+  learn(objects);
+  for (const v1::Changes* part : beneath) learn(*part);
   for (Entry& entry : entries_) {
     for (Workload::Replicas& replicas : entry.workload.replicas)
       replicas.count = index.CountMissing(replicas);
   }
-  absl::flat_hash_set<std::string> pod_keys;
-  absl::flat_hash_set<std::string> group_keys;
-  for (const v1::Pod& pod : objects.pods()) pod_keys.insert(KeyOf(pod.metadata()));
-  for (const v1::PodGroup& group : objects.pod_groups()) group_keys.insert(KeyOf(group.metadata()));
 
   std::vector<std::string> notes;
   Allowance allowance;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/types/span.h"
 #include "berth/v1/state.pb.h"
 #include "client/files/workload_reader.h"
 
@@ -17,8 +18,10 @@ class Workloads {
   // `identity`.
   void Add(std::string identity, int position, Workload workload);
 
-  // Adds the pods and PodGroups that `objects` lack. Returns a note for each workload left out.
-  std::vector<std::string> Expand(v1::Changes& objects) &&;
+  // Adds to `objects` the pods and PodGroups that both they and the objects `beneath` them lack.
+  // Returns a note for each workload left out.
+  std::vector<std::string> Expand(absl::Span<const v1::Changes* const> beneath,
+                                  v1::Changes& objects) &&;
 
  private:
   struct Entry {

@@ -60,6 +60,10 @@ void Redactor::Redact(v1::ObjectMeta& metadata) const {
   if (!sharing_terms_.empty())
     named = sharing_terms_.ViewOf({.annotations = ToLabels(annotations)});
   for (auto& [key, value] : annotations) {
+    // A fault quotes the value that could not be read, which may be anything.
+    if (const size_t quote = value.find('"');
+        key == kUnreadableAnnotation && quote != std::string::npos)
+      value.replace(quote, std::string::npos, kHidden);
     if (IsRead(key)) continue;
     const bool is_named = value.size() <= kLongestSelectorValue &&
                           std::ranges::count(named, SharingTerms::View::value_type(key, value)) > 0;

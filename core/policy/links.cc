@@ -15,7 +15,7 @@ constexpr int64_t kChosen = 4 * kMaxCardRank;
 constexpr double kUnitsPerCard = 1e9;
 // In cards of packing: what perfect links are worth for each card of a set, and what it costs to
 // take an idle card from a perfect link or to lose one unit of a wiring's worth.
-constexpr double kLinkWeight = 0.5;
+constexpr double kLinkWeight = 0.8;
 constexpr double kBrokenLinkWeight = 0.01;
 constexpr double kBrokenWiringWeight = 0.003;
 // The same for one point of the losses and scores that a node offers.

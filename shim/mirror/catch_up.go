@@ -23,6 +23,8 @@ import (
 const (
 	catchUpPollInterval = 20 * time.Millisecond
 	relistInterval      = 2 * time.Second
+	// Metadata is small, so few requests will do.
+	listPageSize = 10000
 )
 
 // catchUp returns once the cache has everything that the API server had when it was called.
@@ -79,6 +81,7 @@ func (s source) listVersions(ctx context.Context, client metadata.Interface) (ve
 		}
 		return page, err
 	})
+	pages.PageSize = listPageSize
 	err := pages.EachListItem(ctx, metav1.ListOptions{FieldSelector: s.selector}, func(item runtime.Object) error {
 		object, err := meta.Accessor(item)
 		if err == nil {

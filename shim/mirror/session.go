@@ -25,9 +25,10 @@ type session struct {
 	*Mirror
 	leader bool
 
-	stream    berthv1.Scheduler_SyncClient
-	responses chan *berthv1.SyncResponse
-	epoch     uint64
+	stream       berthv1.Scheduler_SyncClient
+	responses    chan *berthv1.SyncResponse
+	epoch        uint64
+	isUnanswered bool
 }
 
 // run always returns an error: the one that ended the session.
@@ -103,7 +104,10 @@ func (s *session) sendSnapshot(ctx context.Context) error {
 			last.Changes.Grants = append(last.Changes.Grants, grant)
 		}
 	}
-	return s.send(ctx, last)
+	if err := s.send(ctx, last); err != nil {
+		return err
+	}
+	return s.awaitAnswer(ctx)
 }
 
 func (s *session) sendChanges(ctx context.Context) error {
@@ -111,6 +115,7 @@ func (s *session) sendChanges(ctx context.Context) error {
 	return s.sendObjects(ctx, (*feed).takeChanged)
 }
 
+// sendObjects makes each request while the engine applies the one before.
 func (s *session) sendObjects(ctx context.Context, keysOf func(*feed) []string) error {
 	logger := klog.FromContext(ctx)
 	changes, size := &berthv1.Changes{}, 0
@@ -125,18 +130,34 @@ func (s *session) sendObjects(ctx context.Context, keysOf func(*feed) []string) 
 			changes, size = &berthv1.Changes{}, 0
 		}
 	}
-	if size == 0 {
-		return nil
+	if size > 0 {
+		if err := s.send(ctx, &berthv1.SyncRequest{Changes: changes}); err != nil {
+			return err
+		}
 	}
-	return s.send(ctx, &berthv1.SyncRequest{Changes: changes})
+	return s.awaitAnswer(ctx)
 }
 
-// send returns once the engine has applied the request. Changes gather meanwhile into the next batch.
+// send first waits for the answer to the request before.
 func (s *session) send(ctx context.Context, request *berthv1.SyncRequest) error {
+	if err := s.awaitAnswer(ctx); err != nil {
+		return err
+	}
 	// After io.EOF the stream's real error comes from receive.
 	if err := s.stream.Send(request); err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("writing to Sync: %w", err)
 	}
+	s.isUnanswered = true
+	return nil
+}
+
+// awaitAnswer returns once the engine has applied all that was sent. Changes gather meanwhile into the
+// next batch.
+func (s *session) awaitAnswer(ctx context.Context) error {
+	if !s.isUnanswered {
+		return nil
+	}
+	s.isUnanswered = false
 	select {
 	case <-ctx.Done():
 		return context.Cause(ctx)

@@ -284,6 +284,53 @@ spec:
   EXPECT_THAT(Shell("berth snapshot -f snapshot.json | cmp - snapshot.json"), FieldsAre(0, "", ""));
 }
 
+TEST(Snapshot, HidesAValueThatCouldNotBeRead) {
+  WriteTestFile("bad.yaml", "{kind: Pod, metadata: {name: b}, spec: {priority: secret}}");
+  EXPECT_THAT(Shell("berth snapshot -f $EXAMPLES bad.yaml").out,
+              AllOf(HasSubstr("spec.priority is (hidden)"), Not(HasSubstr("secret"))));
+}
+
+TEST(Snapshot, OneOfFormatVersion1StillReplays) {
+  EXPECT_THAT(Shell("berth plan -f $EXAMPLES/../tests/cli/snapshot-v1.json"),
+              Prints(HasSubstr("14 pods: 10 placed, 3 pending, 1 invalid. 1 eviction.")));
+}
+
+TEST(Workloads, CountThePodsOfASnapshotAndOfTheClusterThatIsCompared) {
+  WriteTestFile("node.yaml", Node("n", 8));
+  WriteTestFile("web.yaml", R"(kind: Deployment
+metadata: {name: web}
+spec:
+  replicas: 3
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec: {containers: [{name: main, resources: {limits: {nvidia.com/gpu: 1}}}]}
+)");
+  ASSERT_EQ(Shell("berth snapshot -f node.yaml web.yaml >web.json").exit_code, 0);
+  EXPECT_THAT(Shell("berth plan -f web.json web.yaml"), Prints(HasSubstr("3 placed")));
+  EXPECT_THAT(Shell("sed s/3/4/ web.yaml | berth plan -f web.json --compare -"),
+              Prints(HasSubstr("web-3"), Not(HasSubstr("web-4"))));
+  EXPECT_THAT(Shell("berth capacity -f node.yaml --pod web.yaml"), Prints(HasSubstr("8 more")));
+}
+
+TEST(Workloads, AVolcanoJobDoesNotRunItsSucceededPodsAgain) {
+  WriteTestFile("job.yaml", Node("n", 1) + R"(---
+apiVersion: batch.volcano.sh/v1alpha1
+kind: Job
+metadata: {name: j}
+spec: {minAvailable: 1, tasks: [{name: t, replicas: 2, template: {spec: {containers: [{name: main}]}}}]}
+---
+kind: Pod
+metadata: {name: j-t-0, labels: {volcano.sh/job-name: j, volcano.sh/task-spec: t}}
+status: {phase: Succeeded}
+)");
+  EXPECT_THAT(Shell("berth plan -f job.yaml"), Prints(HasSubstr("1 placed")));
+}
+
+TEST(Flags, AnEmptyValueIsRefused) {
+  EXPECT_THAT(Shell("berth top -f $EXAMPLES --config ''"), Fails(2, "--config: is empty"));
+}
+
 TEST(Snapshot, ADamagedOneIsRefusedWithItsField) {
   ASSERT_EQ(Shell("berth snapshot -f $EXAMPLES >snapshot.json").exit_code, 0);
   const auto edited = [](std::string_view edit) {

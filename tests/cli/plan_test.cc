@@ -155,12 +155,12 @@ TEST(Plan, JsonIsTheSameEachTimeButForTheClock) {
 TEST(Plan, AWronglyTypedPodIsInvalidAndTheRestGoesOn) {
   WriteTestFile("small.yaml", kSmallCluster);
   WriteTestFile("bad.yaml",
-                "kind: Pod\nmetadata: {name: b}\nspec: {priority: high}\n---\nkind: Job");
+                "kind: Pod\nmetadata: {name: b}\nspec: {priority: high}\n---\nkind: TFJob");
   EXPECT_THAT(Shell("berth plan -f bad.yaml -f small.yaml"),
               FieldsAre(0,
                         AllOf(HasSubstr("bad.yaml:3: spec.priority is \"high\""),
                               HasSubstr("1 placed, 0 pending, 1 invalid")),
-                        HasSubstr("skipped Job (1)")));
+                        HasSubstr("skipped TFJob (1)")));
 }
 
 TEST(Plan, AWronglyTypedBoundPodSetsItsNodeAside) {

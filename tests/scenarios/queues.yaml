@@ -229,7 +229,7 @@ A queue that lists namespaces takes no pods of others, and nor do those under it
       listed: {gpu: 1, queue: b, namespace: web}
       stranger: {gpu: 1, queue: a}
       member*2: {gpu: 1, queue: b, gang: g, size: 2}
-  - plan: {placed: own listed, held: stranger member*2, stranger reason: queue lab is closed to namespace default}
+  - plan: {placed: listed own, held: member*2 stranger, stranger reason: queue lab is closed to namespace default}
   - {allocate: stranger, pending: QUEUE_CLOSED}
 
 Posing as a system pod escapes no queue's limit:

@@ -1,6 +1,7 @@
 package serving
 
 import (
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -73,6 +74,30 @@ func TestRotatedCertificatesAreTakenUp(t *testing.T) {
 	writer := next.issue("scheduler").trusting(next)
 	require.Eventually(t, func() bool { return call(t, address, writer, apply) == codes.OK }, program.Patience, program.PollInterval)
 	assert.Equal(t, codes.Unavailable, call(t, address, old.issue("scheduler").trusting(next), apply))
+}
+
+func TestTheLastGoodFilesServeWhileNewOnesAreHalfWritten(t *testing.T) {
+	ca := newAuthority(t)
+	own := ca.issue("localhost")
+	address := serveWithTLS(t, own)
+	anotherKey, err := os.ReadFile(ca.issue("localhost").path("tls.key"))
+	require.NoError(t, err)
+	for _, key := range [][]byte{nil, anotherKey[:50], anotherKey} {
+		require.NoError(t, os.WriteFile(own.path("tls.key"), key, 0o600))
+		assert.Equal(t, codes.OK, call(t, address, ca.issue("scheduler").trusting(ca), apply))
+	}
+}
+
+func TestAnEmptyFileOfTLSIsNamed(t *testing.T) {
+	for _, file := range []string{"tls.crt", "tls.key", "ca.crt"} {
+		own := newAuthority(t).issue("localhost")
+		require.NoError(t, os.Truncate(own.path(file), 0))
+		for _, command := range [][]string{{"serve", "--listen=127.0.0.1:0"}, {"top", "--server", "unix:" + own.path("absent.sock")}} {
+			output, err := exec.Command("berth", append(command, own.flags()...)...).CombinedOutput()
+			require.Error(t, err)
+			assert.Contains(t, string(output), own.path(file))
+		}
+	}
 }
 
 func TestTheCommandSpeaksTLS(t *testing.T) {

@@ -21,6 +21,13 @@ constexpr double kTightCardWeight = 1e-4;
 constexpr double kTightHostWeight = 1e-7;
 constexpr double kCpuBesideCardsWeight = 1e-5;
 
+// The waste on an idle card that is not held against `share`, since some card must bear it. That
+// holds only as far as pods stay.
+double Excused(const Forecast& forecast, SliverTable& slivers, const Share& idle,
+               const Share& share) {
+  return std::max(1 - forecast.mix().churn(), 0.0) * slivers.Unavoidable(idle, idle - share);
+}
+
 }  // namespace
 
 Outlook::Outlook(const Ledger& ledger, std::shared_ptr<Forecast> forecast, const PriceList& prices)
@@ -110,7 +117,7 @@ double Outlook::NodeCostRise(const NodeBooks& books, const Resources& host,
       Count(cards, device.free, -1);
       Count(cards, device.free - share, 1);
       if (device.idle())
-        cost -= cards.costs->forecast->slivers.Unavoidable(device.free, device.free - share);
+        cost -= Excused(*forecast_, cards.costs->forecast->slivers, device.free, share);
     }
     cost += CostOf(cards, cpu_millis, memory_bytes);
     has_usable_cards |= cards.worth - cards.waste > 0.01;
@@ -136,7 +143,7 @@ double Outlook::CardCostRise(const NodeBooks& books, int device, const Share& fr
   const auto& [forecast, prices] = *cards.costs;
   SliverTable& slivers = forecast->slivers;
   const double unavoidable =
-      free.slots == kind->capacity.slots ? slivers.Unavoidable(free, free - share) : 0;
+      free.slots == kind->capacity.slots ? Excused(*forecast_, slivers, free, share) : 0;
   return slivers.Waste(free - share) - slivers.Waste(free) - unavoidable +
          prices.per_card * slivers.Worth(share) + kTightCardWeight * slivers.Worth(free);
 }
