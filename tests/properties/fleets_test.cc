@@ -87,6 +87,14 @@ double CardsOf(const v1::AllocateRequest& request, const std::vector<const Fleet
   return entry->second;
 }
 
+std::string VendorOf(const v1::AllocateRequest& request) {
+  for (const auto& [resource, amount] : request.pod().spec().containers(0).resources().limits()) {
+    if (const size_t slash = resource.find('/'); slash != std::string::npos)
+      return resource.substr(0, slash);
+  }
+  return "";
+}
+
 // Every policy sees the same pods, each of which leaves after the same number of arrivals.
 double CardsRefused(const std::vector<const Fleet*>& fleets, const std::string& node_policy,
                     const std::string& card_policy) {
@@ -96,13 +104,13 @@ double CardsRefused(const std::vector<const Fleet*>& fleets, const std::string& 
   config.set_card_policy(card_policy);
   Churn churn(fleets, kNodes, config);
   std::vector<std::pair<v1::AllocateRequest, double>> pods(5000 * fleets.size());
-  double mean_cards = 0;
+  std::map<std::string, double> cards_per_arrival;
   for (auto& [request, cards] : pods) {
     request = churn.NextRequest();
     cards = CardsOf(request, fleets);
-    mean_cards += cards / pods.size();
+    cards_per_arrival[VendorOf(request)] += cards / pods.size();
   }
-  const int mean_stay = 0.85 * 8 * kNodes * fleets.size() / mean_cards;
+
   Generator generator(1);
   std::multimap<size_t, std::string> by_end;
   double refused = 0;
@@ -113,6 +121,8 @@ double CardsRefused(const std::vector<const Fleet*>& fleets, const std::string& 
       EXPECT_TRUE(churn.engine().Release(release).ok());
     }
     const auto& [request, cards] = pods[now];
+    // Every fleet is offered 90%, or the refusals of an overloaded one would drown the rest.
+    const int mean_stay = 0.9 * 8 * kNodes / cards_per_arrival[VendorOf(request)];
     by_end.emplace(now + 1 + generator.Below(2 * mean_stay), request.pod().metadata().name());
     refused += churn.Arrive(request) ? 0 : cards;
   }
