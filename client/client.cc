@@ -177,8 +177,8 @@ class GrpcSyncStream final : public SyncStream,
 
 class Client::Connection {
  public:
-  Connection(std::shared_ptr<grpc::Channel> channel, std::string address, const Options& options)
-      : address_(std::move(address)), options_(options), channel_(std::move(channel)) {}
+  Connection(std::shared_ptr<grpc::Channel> channel, std::string address, Options options)
+      : address_(std::move(address)), options_(std::move(options)), channel_(std::move(channel)) {}
 
   absl::Time Deadline(Timeout timeout) const {
     return absl::Now() + timeout.value_or(options_.timeout);

@@ -88,8 +88,8 @@ void MakePods(const Workload::Replicas& replicas, absl::flat_hash_set<std::strin
 
 }  // namespace
 
-void Workloads::Add(std::string identity, int position, Workload workload) {
-  const auto [known, is_new] = by_identity_.try_emplace(std::move(identity), entries_.size());
+void Workloads::Add(const std::string& identity, int position, Workload workload) {
+  const auto [known, is_new] = by_identity_.try_emplace(identity, entries_.size());
   if (is_new) entries_.push_back({position});
   entries_[known->second].workload = std::move(workload);
 }

@@ -16,7 +16,7 @@ class Workloads {
  public:
   // Its pods go before the pod at `position`. It replaces any earlier workload with this
   // `identity`.
-  void Add(std::string identity, int position, Workload workload);
+  void Add(const std::string& identity, int position, Workload workload);
 
   // Adds to `objects` the pods and PodGroups that both they and the objects `beneath` them lack.
   // Returns a note for each workload left out.

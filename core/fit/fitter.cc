@@ -124,9 +124,7 @@ void Fitter::Collect(Want& want, Candidates& candidates, Obstacles* obstacles) c
   const CardDemand& demand = *want.demand;
   const bool by_id = want.filter != nullptr && want.filter->NamesIds();
   const bool by_residents = request_.sharing.get() != nullptr || books_->has_sharing_rules();
-  const auto check_identity = [&](int device) {
-    return by_id ? CheckId(*want.filter, books_->node().devices[device].id) : kPasses;
-  };
+
   const auto check_company = [&](int device) {
     if (by_residents && FindUnwelcome(pod_, books_->residents(device)) != nullptr) {
       return Obstacle::CODE_CARD_SHARING_REFUSED;
@@ -141,7 +139,7 @@ void Fitter::Collect(Want& want, Candidates& candidates, Obstacles* obstacles) c
     const Share free = FreeFor(demand, i);
     const Share& share = sizing->cuts.empty() ? sizing->share : sizing->BestCut(free.slices);
     Verdict verdict = sizing->verdict;
-    if (verdict == kPasses) verdict = check_identity(i);
+    if (verdict == kPasses && by_id) verdict = CheckId(*want.filter, books_->node().devices[i].id);
     if (verdict == kPasses) verdict = CheckService(device);
     if (verdict == kPasses) {
       verdict =

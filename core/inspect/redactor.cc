@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "core/kube/annotations.h"
 
 namespace berth {
@@ -61,9 +62,8 @@ void Redactor::Redact(v1::ObjectMeta& metadata) const {
     named = sharing_terms_.ViewOf({.annotations = ToLabels(annotations)});
   for (auto& [key, value] : annotations) {
     // A fault quotes the value that could not be read, which may be anything.
-    if (const size_t quote = value.find('"');
-        key == kUnreadableAnnotation && quote != std::string::npos)
-      value.replace(quote, std::string::npos, kHidden);
+    if (key == kUnreadableAnnotation && absl::StrContains(value, '"'))
+      value.erase(value.find('"')).append(kHidden);
     if (IsRead(key)) continue;
     const bool is_named = value.size() <= kLongestSelectorValue &&
                           std::ranges::count(named, SharingTerms::View::value_type(key, value)) > 0;

@@ -79,7 +79,8 @@ DeviceKind KindOf(const RegisteredDevice& device, VendorId id, absl::Span<const 
   }
   if (!sizes.soft_pod_annotation().empty()) {
     const std::optional<std::string_view> said = annotations.Find(sizes.soft_node_annotation());
-    kind.mode = (said ? *said == "true" : sizes.soft_by_default()) ? kSoftMode : "templates";
+    const bool is_soft = said ? *said == "true" : sizes.soft_by_default();
+    kind.mode = is_soft ? kSoftMode : "templates";
   }
   return kind;
 }

@@ -152,8 +152,8 @@ std::vector<v1::Vendor> ResolveVendors(const v1::Config& config, Faults& faults)
 
 VendorId HardwareOf(VendorId id, absl::Span<const v1::Vendor> vendors) {
   if (!vendors[id].has_same_cards_as()) return id;
-  return std::ranges::find(vendors, vendors[id].same_cards_as(), &v1::Vendor::name) -
-         vendors.begin();
+  return std::distance(vendors.begin(),
+                       std::ranges::find(vendors, vendors[id].same_cards_as(), &v1::Vendor::name));
 }
 
 }  // namespace berth

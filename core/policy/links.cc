@@ -59,7 +59,7 @@ class SetChoice {
   void Offer(const BestSets::Question& question, const BestSets::Answer& answer) {
     for (const CardSet set : answer.sets) {
       const auto sort_of = [&](int card) {
-        return 2 * interconnect_.places[card].twin + (question.idle >> card & 1);
+        return CardSet{2} * interconnect_.places[card].twin + (question.idle >> card & 1);
       };
       std::array<int8_t, size_t{2} * kMaxCardsInSet> wanted{};
       for (CardSet rest = set; rest != 0; rest &= rest - 1) {

@@ -310,7 +310,8 @@ spec:
   EXPECT_THAT(Shell("berth plan -f web.json web.yaml"), Prints(HasSubstr("3 placed")));
   EXPECT_THAT(Shell("sed s/3/4/ web.yaml | berth plan -f web.json --compare -"),
               Prints(HasSubstr("web-3"), Not(HasSubstr("web-4"))));
-  EXPECT_THAT(Shell("berth capacity -f node.yaml --pod web.yaml"), Prints(HasSubstr("More that fit:  8,")));
+  EXPECT_THAT(Shell("berth capacity -f node.yaml --pod web.yaml"),
+              Prints(HasSubstr("More that fit:  8,")));
 }
 
 TEST(Workloads, AVolcanoJobDoesNotRunItsSucceededPodsAgain) {

@@ -78,6 +78,7 @@ func TestAFloodBesideAStalledWatcherLeavesMemoryBounded(t *testing.T) {
 	require.NoError(t, err)
 
 	scheduler := program.Scheduler(t, address)
+	var refused atomic.Int64
 	var flood errgroup.Group
 	flood.SetLimit(2000)
 	for i := range 20_000 {
@@ -85,10 +86,16 @@ func TestAFloodBesideAStalledWatcherLeavesMemoryBounded(t *testing.T) {
 			// In all the names come to 400 MB, and each pod that fits is announced.
 			pod := sharingPod(fmt.Sprint(strings.Repeat("x", 20_000), i%100), 100)
 			_, err := scheduler.Wait(t.Context(), &berthv1.WaitRequest{Subject: &berthv1.WaitRequest_Pod{Pod: pod}})
+			if status.Code(err) == codes.Unavailable {
+				// gRPC counts a call against the connection's limit until it has been freed.
+				refused.Add(1)
+				return nil
+			}
 			return err
 		})
 	}
 	require.NoError(t, flood.Wait())
+	assert.Less(t, refused.Load(), int64(10_000))
 	assert.Less(t, server.PeakMemoryBytes(), uint64(150<<20))
 
 	endStall()
@@ -111,13 +118,16 @@ func TestFilesPastALimitAreRefusedUnderCapsOnMemoryAndTime(t *testing.T) {
 		aliases += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 8))
 	}
 	const pod = "{kind: Pod, metadata: {name: p, annotations: {%s}}, spec: {containers: [%s]}}"
-	cards := strings.Repeat("c,10,16000,100,T4,0,true:", 100_000)
+	var cards strings.Builder
+	for i := range 100_000 {
+		fmt.Fprintf(&cards, "c%d,10,16000,100,T4,0,true:", i)
+	}
 	for refusal, text := range map[string]string{
 		"over the limit of 64 MiB": aliases,
 		"limit of 100 levels":      strings.Repeat("[", 1_000_000),
 		"has over 1024":            fmt.Sprintf(pod, "", strings.Repeat("{name: c}, ", 100_000)),
 		"write 1 to 100000":        fmt.Sprintf(pod, "berth.dev/gang: g, berth.dev/gang-size: 2000000000", "{name: c}"),
-		"1024":                     `{kind: Node, metadata: {name: n, annotations: {hami.io/node-nvidia-register: "` + cards + `"}}}`,
+		"1024":                     `{kind: Node, metadata: {name: n, annotations: {hami.io/node-nvidia-register: "` + cards.String() + `"}}}`,
 		"pass the limit of 200000": "{kind: Deployment, metadata: {name: d}, spec: {replicas: 2000000000, template: {}}}",
 		"over the limit of 1 GiB":  "",
 	} {
