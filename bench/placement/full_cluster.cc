@@ -24,6 +24,7 @@ v1::Pod Traffic::NextPod() {
   v1::Pod pod = MakePod(row);
   Identify(last_.number, *pod.mutable_metadata());
   pod.mutable_spec()->set_priority(0);
+  pod.mutable_metadata()->add_owner_references()->set_kind("ReplicaSet");
   pod.mutable_metadata()->mutable_labels()->insert(
       {{"app", absl::StrCat("app-", last_.number % 500)}, {"pod-template-hash", "6d4cf56db6"}});
   return pod;

@@ -20,7 +20,7 @@ class Traffic {
  public:
   explicit Traffic(int64_t gpu_milli) : most_milli_(gpu_milli) {}
 
-  // With the uid, the labels and the priority of a Deployment's pod.
+  // With the uid, the owner, the labels and the priority of a Deployment's pod.
   v1::Pod NextPod();
 
   // The last pod as bound, and the departures that make up for it.

@@ -194,6 +194,7 @@ void BM_Defrag(benchmark::State& state, const std::string& pod, int free_nodes) 
   if (!pod.empty()) *request.mutable_pod_ref() = Ref(pod);
   Scene::Shared().Measure(state, [&](Inspector& inspector) {
     const v1::DefragResponse plan = *inspector.Defrag(request, kNow);
+    ABSL_CHECK(free_nodes > 100 || !plan.moves().empty()) << plan.reason();
     state.counters["moves"] = plan.moves_size();
     state.counters["proven"] = plan.proven() ? 1 : 0;
   });

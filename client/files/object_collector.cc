@@ -105,7 +105,7 @@ void ObjectCollector::Add(std::string_view file, const YamlNode& object,
     std::string identity =
         absl::StrCat(kind, workload->group ? " of Volcano " : " ",
                      PodKey(metadata["namespace"].text, name.empty() ? workload->place : name));
-    workloads_.Add(std::move(identity), manifests_.objects.pods_size(), *std::move(workload));
+    workloads_.Add(identity, manifests_.objects.pods_size(), *std::move(workload));
   } else if (CreatesPods(kind, object)) {
     ++skipped_workloads_[kind];
   }

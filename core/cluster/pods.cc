@@ -21,6 +21,8 @@ absl::Status PodFault(std::string_view key, const auto&... problem) {
   return absl::InvalidArgumentError(absl::StrCat("pod ", key, ": ", problem...));
 }
 
+std::string_view KeyOf(const KnownPod* known) { return known->pod->key; }
+
 // Whether seats that were given to one version of a pod still describe the other.
 bool SeatsCarryOver(const Pod& from, const Pod& to) {
   return from.request->cards == to.request->cards && from.containers.size() == to.containers.size();
@@ -78,17 +80,13 @@ v1::Grant Pods::Describe(const Booking& booking, NodeId node,
 
 void Pods::AppendStored(std::vector<StoredObject>& objects) const {
   finished_.AppendStored(objects);
-  // Decisions wait meanwhile, and nearly all the time goes on cache misses. Counting a reference
-  // would wait for each in turn, so the counts are fetched during a first pass.
-  std::vector<const KnownPod*> in_order;
-  in_order.reserve(pods_.size());
+  // Decisions wait meanwhile, and nearly all the time goes on cache misses. Following the list and
+  // counting references would wait for each in turn, so a pass through the map fetches them first.
+  for (const auto& [key, known] : by_key_) absl::PrefetchToLocalCacheForWrite(known->stored.get());
+  objects.reserve(objects.size() + pods_.size() + granted_.size());
   for (const KnownPod& known : pods_) {
-    absl::PrefetchToLocalCacheForWrite(known.stored.get());
-    in_order.push_back(&known);
-  }
-  for (const KnownPod* known : in_order) {
-    objects.push_back(known->stored);
-    if (known->hold && known->hold->lease) objects.push_back(Store(Describe(*known->hold)));
+    objects.push_back(known.stored);
+    if (known.hold && known.hold->lease) objects.push_back(Store(Describe(*known.hold)));
   }
 }
 
@@ -303,11 +301,15 @@ void Pods::Bury(const v1::PodRef& ref) {
 
 void Pods::RemoveUnsent(uint64_t snapshot) {
   finished_.RemoveUnsent(snapshot);
-  for (auto next = pods_.begin(); next != pods_.end();) {
-    KnownPod& known = *next++;
-    if (known.sent_in == snapshot) continue;
-    known.sent_in.reset();
-    if (!granted_.contains(&known)) Erase(known);
+  // Through the map, whose cache misses overlap as the list's cannot.
+  std::vector<KnownPod*> unsent;
+  for (const auto& [key, known] : by_key_) {
+    if (known->sent_in != snapshot) unsent.push_back(&*known);
+  }
+  std::ranges::sort(unsent, {}, KeyOf);
+  for (KnownPod* known : unsent) {
+    known->sent_in.reset();
+    if (!granted_.contains(known)) Erase(*known);
   }
 }
 
@@ -366,8 +368,7 @@ std::vector<KnownPod*> Pods::ExpiredGrants(absl::Time now) const {
   for (KnownPod* known : granted_) {
     if (known->hold->lease->end + catalog_.settings.bind_grace < now) expired.push_back(known);
   }
-  std::ranges::sort(expired, {},
-                    [](const KnownPod* known) { return std::string_view(known->pod->key); });
+  std::ranges::sort(expired, {}, KeyOf);
   return expired;
 }
 

@@ -72,15 +72,19 @@ bool Fitter::ExplainWant(Want& want, Obstacles& obstacles) {
   const NodeLoad& load = books_->load();
   Miss miss{Obstacle::CODE_TOO_FEW_SUITABLE_CARDS, books_->name(), "",
             settings_.vendors[demand.vendor].name(), demand.count};
-  miss.departures_help = !std::ranges::all_of(load.devices, &DeviceLoad::idle);
+  const int64_t idle = std::ranges::count_if(load.devices, &DeviceLoad::idle);
+  miss.departures_help = idle < std::ssize(load.devices);
+  // Then one pass can both count the cards and explain them.
+  const bool is_surely_short =
+      demand.IsWholeCard() && idle < demand.count && !books_->has_geometry();
   assignment_.picks.resize(0);
   Candidates candidates;
-  Collect(want, candidates, nullptr);
+  Collect(want, candidates, is_surely_short ? &obstacles : nullptr);
   miss.free = CountInstances(want, candidates);
   if (miss.free < demand.count) {
     if (books_->has_instances()) miss.subject = kInstances;
     if (miss.free > 0) obstacles.Add(miss);
-    Collect(want, candidates, &obstacles);
+    if (!is_surely_short) Collect(want, candidates, &obstacles);
     return true;
   }
   if (const Wiring* wiring = load.devices[candidates.front().device].kind->wiring) {
