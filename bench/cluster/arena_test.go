@@ -141,6 +141,13 @@ func (a *arena) race(c contender, pods []*v1.Pod, doneSelector string) (start ti
 	if last = first; len(pods) > 1 {
 		select {
 		case last = <-moments:
+			// Events may be written after the last bind, and their CPU time counts.
+			for busy := true; busy; {
+				time.Sleep(250 * time.Millisecond)
+				before := last.cpuSeconds
+				last.cpuSeconds = now().cpuSeconds
+				busy = last.cpuSeconds-before > 0.02 && time.Since(last.time) < *window
+			}
 		case <-time.After(time.Until(first.time.Add(*window))):
 			last = now()
 		}

@@ -13,6 +13,7 @@ import (
 )
 
 var (
+	fewNodes      = flag.Int("nodes", 1000, "the size of the smaller cluster")
 	podCount      = flag.Int("pods", 2400, "how many pods wait in each run; a multiple of 8")
 	residentCount = flag.Int("residents", 50000, "how many pods run during a restart")
 )
@@ -26,7 +27,7 @@ const (
 // so that starting up counts for none.
 func compare(b *testing.B, newNode func(int) *v1.Node, doneSelector string, workloads []workload) *arena {
 	a := newArena(b, doneSelector == isRunning)
-	for _, nodes := range []int{1000, 5000} {
+	for _, nodes := range []int{*fewNodes, 5000} {
 		for _, w := range workloads {
 			for _, c := range slices.Concat([]contender{berth}, w.others, peersFor(w.name)) {
 				a.run(fmt.Sprintf("nodes=%d/%s/%s", nodes, w.name, c.name), func() {

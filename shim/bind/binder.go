@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -52,6 +53,8 @@ type Binder struct {
 	pods   corelisters.PodLister
 	locker *nodelock.Locker
 	writes *semaphore.Weighted
+	// In Unix nanoseconds.
+	lastPost atomic.Int64
 
 	// The Lease as it was when this term began. Both are nil without leader election.
 	lease      *coordinationv1.Lease
@@ -145,6 +148,7 @@ func (b *Binder) post(ctx context.Context, pod *v1.Pod, version string, grant *b
 	// The watch may report the bind before its answer arrives, which must not cut the call short.
 	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), leaseEnd)
 	defer cancel()
+	b.lastPost.Store(time.Now().UnixNano())
 	binding := &v1.Binding{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, ResourceVersion: version,

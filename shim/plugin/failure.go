@@ -30,7 +30,7 @@ const ReasonHeld = "Held"
 func handleFailure(upstream scheduler.FailureHandlerFn, pending queue.SchedulingQueue) scheduler.FailureHandlerFn {
 	throttle := kube.NewThrottle()
 	return func(ctx context.Context, profile framework.Framework, pod *framework.QueuedPodInfo, status *fwk.Status, nomination *framework.NominatingInfo, start time.Time) {
-		profile = throttledProfile{profile, throttle}
+		profile = WithRecorder(profile, throttle.Recorder(profile.EventRecorder()))
 		var misfit *framework.FitError
 		var refusal *engine.Refusal
 		if !errors.As(status.AsError(), &misfit) || !errors.As(pluginError(misfit), &refusal) {
@@ -95,11 +95,14 @@ func explain(ctx context.Context, profile framework.Framework, pod *v1.Pod, refu
 	}
 }
 
-type throttledProfile struct {
-	framework.Framework
-	throttle *kube.Throttle
+// WithRecorder returns the profile with another recorder.
+func WithRecorder(profile framework.Framework, recorder events.EventRecorder) framework.Framework {
+	return recordingProfile{profile, recorder}
 }
 
-func (p throttledProfile) EventRecorder() events.EventRecorder {
-	return p.throttle.Recorder(p.Framework.EventRecorder())
+type recordingProfile struct {
+	framework.Framework
+	recorder events.EventRecorder
 }
+
+func (p recordingProfile) EventRecorder() events.EventRecorder { return p.recorder }

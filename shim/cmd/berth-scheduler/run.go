@@ -86,6 +86,9 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 		return err
 	}
 	berth.Binder = bind.NewBinder(config.Client, pods.Lister(), locker)
+	if err := recordAfterBinds(ctx, config.KubeConfig, sched, berth.Binder); err != nil {
+		return err
+	}
 	recorder := config.EventBroadcaster.NewRecorder(schedulerNames[0])
 	reviewer, err := review.New(ctx, review.Config{
 		Engine:    rpc,
