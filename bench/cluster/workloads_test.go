@@ -100,6 +100,12 @@ var plainWorkloads = []workload{
 		pod.Annotations["scheduling.k8s.io/group-name"] = gangOf(number)
 	})},
 	{name: "wide", others: []contender{stock}, pod: edited(wholePod, func(pod *v1.Pod, number int) {
+		rack := v1.NodeSelectorRequirement{Key: "rack", Operator: v1.NodeSelectorOpIn, Values: []string{fmt.Sprint(number % 50)}}
+		pod.Spec.Affinity = &v1.Affinity{NodeAffinity: &v1.NodeAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []v1.PreferredSchedulingTerm{
+			{Weight: 1, Preference: v1.NodeSelectorTerm{MatchExpressions: []v1.NodeSelectorRequirement{rack}}},
+		}}}
+	})},
+	{name: "ports", others: []contender{stock}, pod: edited(wholePod, func(pod *v1.Pod, number int) {
 		pod.Spec.Containers[0].Ports = []v1.ContainerPort{{ContainerPort: 80, HostPort: int32(8000 + number%cardsPerNode)}}
 	})},
 	{name: "strategies", pod: edited(wholePod, func(pod *v1.Pod, number int) {

@@ -129,9 +129,15 @@ void BM_Capacity(benchmark::State& state) {
 
 void BM_Defrag(benchmark::State& state) {
   v1::DefragRequest request;
-  request.set_free_nodes(state.range(0) / 8);
+  request.set_free_nodes(state.range(0) / 24);
   while (state.KeepRunning()) {
-    FullCluster cluster(80, state.range(0));
+    // A fifth of the pods have left a full cluster, which frees hardly any node.
+    FullCluster cluster(100, state.range(0));
+    const v1::Changes objects = cluster.Objects();
+    v1::Changes departures;
+    for (int i = 0; i < objects.pods_size(); i += 5)
+      departures.add_deleted_pods()->set_name(objects.pods(i).metadata().name());
+    cluster.engine().Apply(departures, kNow);
     state.counters["library_ms"] =
         1e3 * SecondsFor([&] {
           state.counters["moves"] = Inspector(cluster.engine()).Defrag(request, kNow)->moves_size();

@@ -11,7 +11,6 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
-	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
 
 	"berth.dev/berth/shim/engine"
 	"berth.dev/berth/shim/kube"
@@ -51,8 +50,7 @@ func needsWidePath(pod *v1.Pod) bool {
 	return pod.Status.NominatedNodeName != "" ||
 		len(spec.TopologySpreadConstraints) > 0 ||
 		kube.HasClaims(pod) ||
-		hasAffinityBeyondEngine(spec.Affinity) ||
-		len(schedutil.GetHostPorts(pod)) > 0
+		hasAffinityBeyondEngine(spec.Affinity)
 }
 
 func hasAffinityBeyondEngine(affinity *v1.Affinity) bool {

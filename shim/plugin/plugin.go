@@ -27,7 +27,9 @@ const (
 	// With one node kube-scheduler skips scoring, so the engine's choice stands. More nodes would
 	// cost every pod time, to spare the wide path to the few that meet a resident's anti-affinity.
 	shortListLength = 1
-	wideListLength  = math.MaxUint32
+	// A host port only rules nodes out, so the best of these that has it free is the best of all.
+	portListLength = 32
+	wideListLength = math.MaxUint32
 )
 
 // kube-scheduler does not tell a plugin why another one failed.
@@ -56,11 +58,13 @@ var (
 func (*Plugin) Name() string { return Name }
 
 // PreFilter narrows the cluster to the nodes that the engine offers.
-func (p *Plugin) PreFilter(ctx context.Context, state fwk.CycleState, _ *v1.Pod, _ []fwk.NodeInfo) (*framework.PreFilterResult, *fwk.Status) {
+func (p *Plugin) PreFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, _ []fwk.NodeInfo) (*framework.PreFilterResult, *fwk.Status) {
 	c := cycleOf(state)
 	limit := uint32(shortListLength)
 	if c.wide {
 		limit = wideListLength
+	} else if len(schedutil.GetHostPorts(pod)) > 0 {
+		limit = portListLength
 	}
 	offers, err := p.Engine.Filter(ctx, c.pod, nil, limit)
 	if c.setOffers(offers); err != nil {
