@@ -1,4 +1,4 @@
-// Feeds damaged files and objects to every parser. It is at its best under --config=asan.
+// Feeds damaged files and objects to every parser.
 
 #include <fstream>
 #include <iterator>
