@@ -20,6 +20,10 @@ CardSet IndexesOf(const NodeBooks& books, auto cards) {
   return indexes;
 }
 
+Verdict CheckResidents(const Pod& pod, absl::Span<const Resident> residents) {
+  return FindUnwelcome(pod, residents) == nullptr ? kPasses : Obstacle::CODE_CARD_SHARING_REFUSED;
+}
+
 }  // namespace
 
 Fitter::Fitter(const Settings& settings, const Pod& pod, const Quota& quota_left,
@@ -125,12 +129,6 @@ void Fitter::Collect(Want& want, Candidates& candidates, Obstacles* obstacles) c
   const bool by_id = want.filter != nullptr && want.filter->NamesIds();
   const bool by_residents = request_.sharing.get() != nullptr || books_->has_sharing_rules();
 
-  const auto check_company = [&](int device) {
-    if (by_residents && FindUnwelcome(pod_, books_->residents(device)) != nullptr) {
-      return Obstacle::CODE_CARD_SHARING_REFUSED;
-    }
-    return books_->has_geometry() ? CheckNeighbours(demand, device) : kPasses;
-  };
   const std::vector<DeviceLoad>& devices = books_->load().devices;
   const Sizing* sizing = nullptr;
   for (int i = 0; std::cmp_less(i, devices.size()); ++i) {
@@ -145,7 +143,8 @@ void Fitter::Collect(Want& want, Candidates& candidates, Obstacles* obstacles) c
       verdict =
           CheckRoom(demand, request_.card_policy.exclusive, device.kind->capacity, free, share);
     }
-    if (verdict == kPasses) verdict = check_company(i);
+    if (verdict == kPasses && by_residents) verdict = CheckResidents(pod_, books_->residents(i));
+    if (verdict == kPasses && books_->has_geometry()) verdict = CheckNeighbours(demand, i);
     if (verdict == kPasses) {
       candidates.push_back({i, share, free});
     } else if (obstacles != nullptr && verdict != Obstacle::CODE_NO_CARDS) {
