@@ -18,6 +18,7 @@ import (
 
 	"berth.dev/berth/shim/bind"
 	"berth.dev/berth/tests/cluster"
+	"berth.dev/berth/tests/cluster/standin"
 )
 
 func pause() { time.Sleep(3 * quietTime) }
@@ -61,6 +62,8 @@ func TestAFaultInABurstOfPodsBooksNothingTwiceAndLeaksNothing(t *testing.T) {
 			}, leader.Shim, leader.Engine)
 			time.Sleep(2 * quietTime)
 			leader.Kill()
+			// It may have died with a node lock in hand, which takes five minutes to expire.
+			s.kubectl("annotate", "nodes", "--all", standin.LockAnnotation+"-")
 		}},
 	} {
 		t.Run(crash.part, func(t *testing.T) {
