@@ -1,6 +1,6 @@
 """Text files as C++ constants."""
 
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//bazel:cc.bzl", "cc_library")
 
 _DEFINE = """printf 'const std::string_view berth::{constant} = R"embedded(' && cat $(execpath {file}) && echo ')embedded";'"""
 

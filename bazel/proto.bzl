@@ -1,6 +1,6 @@
 """C++ libraries from .proto files, which are named relative to their top-level folder."""
 
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//bazel:cc.bzl", "cc_library")
 
 _PROTOC = "@toolchain//:bin/protoc"
 _GRPC_PLUGIN = "@toolchain//:bin/grpc_cpp_plugin"

@@ -35,7 +35,7 @@ def berth_repositories():
     _conda_repository(
         name = "toolchain",
         build_file = "//bazel:toolchain.BUILD",
-        programs = ["clang-tidy", "grpc_cpp_plugin", "protoc"],
+        programs = ["clang-22", "clang-tidy", "grpc_cpp_plugin", "protoc"],
     )
     _conda_repository(
         name = "deps",

@@ -45,8 +45,12 @@ cc_toolchain_config(
         "-Werror",
         # Designated initializers leave fields out on purpose.
         "-Wno-missing-field-initializers",
+        # Abseil silences this with pragmas, which GCC 14 forgets in a precompiled header.
+        "-Wno-maybe-uninitialized",
         # Inline code in Abseil and protobuf must agree with their prebuilt release libraries.
         "-DNDEBUG",
+        # GCC would spend a tenth of its time collecting garbage to stay below 1 GiB.
+        "--param=ggc-min-heapsize=1000000",
     ],
     compiler = "gcc",
     cpu = "k8",

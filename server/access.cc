@@ -1,48 +1,20 @@
 #include "server/access.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
-#include <sstream>
 #include <string_view>
 #include <utility>
 
 #include "absl/strings/escaping.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/synchronization/mutex.h"
 #include "grpc/credentials.h"
 #include "grpcpp/security/auth_context.h"
 #include "grpcpp/security/server_credentials.h"
+#include "server/pem_files.h"
 
 namespace berth {
 namespace {
-
-struct Pems {
-  bool operator==(const Pems&) const = default;
-
-  std::string certificate;
-  std::string key;
-  std::string authority;
-};
-
-absl::Status ReadPem(const std::string& path, std::string_view label, std::string& text) {
-  const std::ifstream file(path);
-  if (!file) return absl::ErrnoToStatus(errno, "cannot read " + path);
-  text = (std::ostringstream() << file.rdbuf()).str();
-  if (absl::StrContains(text, absl::StrCat(label, "-----"))) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat(path, " holds no ", label, "; give one in PEM"));
-}
-
-absl::StatusOr<Pems> ReadPems(const Access& access) {
-  Pems pems;
-  absl::Status status = ReadPem(access.certificate, "CERTIFICATE", pems.certificate);
-  status.Update(ReadPem(access.key, "PRIVATE KEY", pems.key));
-  status.Update(ReadPem(access.authority, "CERTIFICATE", pems.authority));
-  if (!status.ok()) return status;
-  return pems;
-}
 
 // Follows the files, and keeps the last good ones while they are half written. gRPC's own
 // FileWatcherCertificateProvider ends the process when it meets an empty key.
@@ -62,7 +34,8 @@ class Rotation {
       void* rotation, grpc_ssl_server_certificate_config** config) {
     Rotation& self = *static_cast<Rotation*>(rotation);
     const absl::MutexLock lock(self.mutex_);
-    absl::StatusOr<Pems> read = ReadPems(self.access_);
+    absl::StatusOr<Pems> read =
+        ReadPems(self.access_.certificate, self.access_.key, self.access_.authority);
     if (!read.ok() || *read == self.offered_) return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
     self.offered_ = *std::move(read);
     const grpc_ssl_pem_key_cert_pair pair{self.offered_.key.c_str(),
@@ -88,7 +61,8 @@ class RotatingCredentials final : public grpc::ServerCredentials {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> Access::Credentials() const {
-  if (absl::Status status = ReadPems(*this).status(); !status.ok()) return status;
+  if (absl::Status status = ReadPems(certificate, key, authority).status(); !status.ok())
+    return status;
   return std::make_shared<RotatingCredentials>(std::make_unique<Rotation>(*this));
 }
 

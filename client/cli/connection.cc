@@ -7,8 +7,8 @@
 #include "absl/time/time.h"
 #include "client/cli/loaded_engine.h"
 #include "client/cli/output.h"
-#include "client/files/input_file.h"
 #include "client/leader/leader_tunnel.h"
+#include "server/pem_files.h"
 #include "server/private_inspector.h"
 
 namespace berth {
@@ -21,21 +21,11 @@ Client::Options OptionsFor(std::optional<Client::Tls> tls = {}) {
   return {.timeout = kTimeout, .tls = std::move(tls)};
 }
 
-absl::Status ReadPem(const std::string& path, std::string& text) {
-  absl::StatusOr<InputFile> file = InputFile::Open(path);
-  absl::StatusOr<std::string> read = file.ok() ? file->ReadAll() : file.status();
-  if (!read.ok()) return read.status();
-  if (read->empty()) return absl::InvalidArgumentError(path + " is empty; give a file in PEM");
-  text = *std::move(read);
-  return absl::OkStatus();
-}
-
 absl::Status ReadTls(const TlsFlags& files, std::optional<Client::Tls>& tls) {
   if (!files.certificate) return absl::OkStatus();
-  absl::Status status = ReadPem(*files.certificate, tls.emplace().certificate);
-  status.Update(ReadPem(files.key, tls->key));
-  status.Update(ReadPem(files.authority, tls->authority));
-  return status;
+  const absl::StatusOr<Pems> pems = ReadPems(*files.certificate, files.key, files.authority);
+  if (pems.ok()) tls = {pems->certificate, pems->key, pems->authority};
+  return pems.status();
 }
 
 LeaderTunnel::Options TunnelOptions(const ClusterFlags& cluster) {
