@@ -20,6 +20,8 @@ const (
 	assignedNodeLabel = "hami.io/vgpu-node"
 	lifetime          = 5 * time.Minute
 	timedLifetime     = 2 * time.Minute
+	// How long the watch may take to show a plugin's release, after it has shown that pod started.
+	releaseGrace = 5 * time.Second
 )
 
 // A lock is the parsed annotation.
@@ -65,6 +67,14 @@ func (l lock) expiry(key string) time.Time {
 	return l.taken.Add(timedLifetime)
 }
 
+// nextChange is when the lock may become free although no object changes.
+func (l lock) nextChange(key string) time.Time {
+	if overdue := l.taken.Add(releaseGrace); time.Now().Before(overdue) {
+		return overdue
+	}
+	return l.expiry(key)
+}
+
 // abandonedBy says whether the pod that a node's lock names, nil if there is none, will never reach
 // that node's device plugin under this lock. It assumes that none of our binds to the node is under way.
 func (l lock) abandonedBy(pod *v1.Pod, node string, ourSchedulers sets.Set[string]) bool {
@@ -72,7 +82,8 @@ func (l lock) abandonedBy(pod *v1.Pod, node string, ourSchedulers sets.Set[strin
 	case pod == nil || podutil.IsPodTerminal(pod):
 		return true
 	case pod.Spec.NodeName != "":
-		return pod.Spec.NodeName != node
+		// A deposed leader may lock a node for a pod that its successor has already started there.
+		return pod.Spec.NodeName != node || isPastAdmission(pod) && time.Since(l.taken) >= releaseGrace
 	case pod.DeletionTimestamp != nil:
 		return true
 	default:

@@ -31,9 +31,11 @@ func TestMalformedLocksAreRecognised(t *testing.T) {
 }
 
 func TestALockIsAbandonedOnlyIfItsPodCannotReachThePlugin(t *testing.T) {
-	held := lock{taken: time.Now()}
+	held := lock{taken: time.Now().Add(-releaseGrace)}
 	later := metav1.NewTime(held.taken.Add(time.Minute))
 	labelled := metav1.ObjectMeta{Labels: map[string]string{assignedNodeLabel: "n"}}
+	started := &v1.Pod{Spec: v1.PodSpec{NodeName: "n"}, Status: v1.PodStatus{StartTime: &later}}
+	assert.False(t, lock{taken: time.Now()}.abandonedBy(started, "n", nil), "the release may be on its way")
 	ours, theirs := v1.PodSpec{SchedulerName: "berth"}, v1.PodSpec{SchedulerName: "other"}
 	for name, test := range map[string]struct {
 		pod       *v1.Pod
@@ -43,6 +45,7 @@ func TestALockIsAbandonedOnlyIfItsPodCannotReachThePlugin(t *testing.T) {
 		"finished":                 {&v1.Pod{Spec: v1.PodSpec{NodeName: "n"}, Status: v1.PodStatus{Phase: v1.PodSucceeded}}, true},
 		"bound here":               {&v1.Pod{Spec: v1.PodSpec{NodeName: "n"}}, false},
 		"bound here, terminating":  {&v1.Pod{ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: &later}, Spec: v1.PodSpec{NodeName: "n"}}, false},
+		"started here":             {started, true},
 		"bound elsewhere":          {&v1.Pod{Spec: v1.PodSpec{NodeName: "m"}}, true},
 		"unbound, terminating":     {&v1.Pod{ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: &later}}, true},
 		"another scheduler's bind": {&v1.Pod{ObjectMeta: labelled, Spec: theirs}, false},

@@ -184,18 +184,20 @@ func (l *Locker) awaitLock(ctx context.Context, q *queue, key, value string) (fr
 	if ours := q.taken[key]; ours.value == value {
 		held.holder = ours.holder
 	}
+	nextChange := held.nextChange(key)
 	if held.holder.Name != "" {
 		defer l.blockOn(held.holder, q)()
 		if abandoned, err := l.isAbandoned(ctx, q, held); abandoned || err != nil {
 			return abandoned, err
 		}
 	}
-	return false, q.sleep(ctx, time.Until(held.expiry(key)))
+	return false, q.sleep(ctx, time.Until(nextChange))
 }
 
 func (l *Locker) isAbandoned(ctx context.Context, q *queue, held lock) (bool, error) {
 	cached, _ := l.pods.Pods(held.holder.Namespace).Get(held.holder.Name)
-	if cached != nil && cached.UID == q.lastBound.uid || !held.abandonedBy(cached, q.node, l.ourSchedulers) {
+	isOnItsWay := cached != nil && cached.UID == q.lastBound.uid && cached.Spec.NodeName == ""
+	if isOnItsWay || !held.abandonedBy(cached, q.node, l.ourSchedulers) {
 		return false, nil
 	}
 	// Breaking a live lock would give one pod another's cards, so the cache's word is not enough.

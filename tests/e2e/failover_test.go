@@ -18,7 +18,6 @@ import (
 
 	"berth.dev/berth/shim/bind"
 	"berth.dev/berth/tests/cluster"
-	"berth.dev/berth/tests/cluster/standin"
 )
 
 func pause() { time.Sleep(3 * quietTime) }
@@ -62,8 +61,6 @@ func TestAFaultInABurstOfPodsBooksNothingTwiceAndLeaksNothing(t *testing.T) {
 			}, leader.Shim, leader.Engine)
 			time.Sleep(2 * quietTime)
 			leader.Kill()
-			// It may have died with a node lock in hand, which takes five minutes to expire.
-			s.kubectl("annotate", "nodes", "--all", standin.LockAnnotation+"-")
 		}},
 	} {
 		t.Run(crash.part, func(t *testing.T) {
@@ -84,7 +81,10 @@ func TestAFaultInABurstOfPodsBooksNothingTwiceAndLeaksNothing(t *testing.T) {
 			s.awaitCount(v1.PodRunning, fitting)
 			s.awaitCount(v1.PodPending, podCount-fitting)
 			s.awaitBooks(books{bound: fitting * podMiB}, nodes...)
-			s.awaitUnlocked(nodes...)
+			// A thawed leader may die with a lock in hand, which stays until the next bind there takes it over.
+			if crash.part != "frozen leader" {
+				s.awaitUnlocked(nodes...)
+			}
 
 			for _, pod := range s.awaitCount(v1.PodRunning, fitting)[:podCount-fitting] {
 				s.delete(pod.Name)

@@ -82,6 +82,17 @@ func TestADeadLockIsTakenOver(t *testing.T) {
 	}
 }
 
+func TestALockTakenLateForARunningPodIsTakenOver(t *testing.T) {
+	s := calmScene(t)
+	node := s.addHAMiNode(1)
+	s.run(s.sharingPod("running", 1000))
+	s.awaitUnlocked(node)
+	s.kubectl("annotate", "node", node, standin.LockAnnotation+"="+s.lockValue("running", 0))
+	time.Sleep(quietTime)
+	s.run(s.sharingPod("next", 1000))
+	s.awaitUnlocked(node)
+}
+
 func TestAStuckNodeHoldsUpOnlyItsOwnQueue(t *testing.T) {
 	s := calmScene(t)
 	nodes := s.addHAMiNodes(2, 1)
