@@ -34,17 +34,23 @@ func TestATenantCannotRewriteAGrantOrLeaveAQueue(t *testing.T) {
 	_, err := pods.Create(t.Context(), s.sharingPod("own", 12000), metav1.CreateOptions{})
 	require.NoError(t, err)
 	s.awaitRunning("own")
-	annotate := func(key, jsonValue string) error {
-		patch := `{"metadata": {"annotations": {"` + key + `": ` + jsonValue + `}}}`
-		_, err := pods.Patch(t.Context(), "own", types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+	edit := func(pod, field, key, jsonValue string) error {
+		patch := `{"metadata": {"` + field + `": {"` + key + `": ` + jsonValue + `}}}`
+		_, err := pods.Patch(t.Context(), pod, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
 		return err
 	}
+	annotate := func(key, jsonValue string) error { return edit("own", "annotations", key, jsonValue) }
 
 	smaller := `"GPU-` + node + `-1,NVIDIA,1,0:;"`
 	assert.ErrorContains(t, annotate(standin.AllocatedAnnotation, smaller), "written by the scheduler alone")
 	assert.ErrorContains(t, annotate(standin.AllocatedAnnotation, "null"), "written by the scheduler alone")
 	assert.ErrorContains(t, annotate(standin.ToAllocateAnnotation, smaller), "written by the scheduler alone")
-	assert.ErrorContains(t, annotate("berth.dev/queue", `"unknown"`), "cannot change once the pod has a node")
+	assert.ErrorContains(t, annotate("berth.dev/queue", `"unknown"`), "cannot change once the pod exists")
+	assert.ErrorContains(t, annotate("berth.dev/max-runtime", `"9h"`), "cannot change once the pod exists")
+	assert.ErrorContains(t, edit("own", "labels", "scheduling.x-k8s.io/pod-group", `"other"`), "cannot change once the pod exists")
+	s.createIdlePod("unbound")
+	assert.ErrorContains(t, edit("unbound", "annotations", "berth.dev/queue", `"other"`), "cannot change once the pod exists")
+	assert.NoError(t, edit("own", "labels", "app", `"anything"`))
 	assert.NoError(t, annotate("example.com/note", `"anything"`))
 	s.awaitBooks(books{bound: 12000}, node)
 }

@@ -28,10 +28,13 @@ spec:
           "^(hami[.]io|volcano[.]sh)/(vgpu-(node|time|ids-new|mig-allocations)|bind-(phase|time)|kunlun-allocated)$"
           "^(huawei[.]com/Ascend|enflame[.]com/gcu-(assigned|request-size)|mthreads[.]com/gpu-index)"
           "^(CAMBRICON_DSMLU_|AWS_NEURON_IDS|NEURON_ALLOC|NEURON_RESOURCE_TYPE|BAIDU_COM_DEVICE_IDX|assigned-containers)") }}'))
-    - name: queueKeys
+    # These decide whether a pod is admitted, and its grant comes some time before its node is set.
+    - name: admissionKeys
       expression: >-
-        oldObject == null || !has(oldObject.spec.nodeName) ? [] : variables.changed.filter(key, key in
-        ['berth.dev/queue', 'berth.dev/gang', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name'])
+        oldObject == null ? [] : variables.changed.filter(key, key in ['berth.dev/queue', 'berth.dev/gang',
+          'berth.dev/max-runtime', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name']) +
+        ['scheduling.x-k8s.io/pod-group'].filter(key,
+          object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])
   validations:
     # Controllers may patch every pod, but what they create comes from a tenant's template.
     - expression: >-
@@ -41,9 +44,9 @@ spec:
         'the annotation ' + variables.grantKeys[0] + ' is written by the scheduler alone; leave it out, or as it is'
       reason: Forbidden
     - expression: >-
-        variables.queueKeys.size() == 0 || authorizer.group('').resource('pods').check('patch').allowed()
+        variables.admissionKeys.size() == 0 || authorizer.group('').resource('pods').check('patch').allowed()
       messageExpression: >-
-        'the annotation ' + variables.queueKeys[0] + ' cannot change once the pod has a node; create the pod again'
+        variables.admissionKeys[0] + ' cannot change once the pod exists; create the pod again'
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
