@@ -44,9 +44,7 @@ Shortfall& Casualties::ShortfallOf(const Pod& member) {
   const Gang& gang = context_.roster.GangOf(member);
   const auto [entry, is_new] = shortfalls_.try_emplace(&gang, gang);
   if (is_new) {
-    for (const Holder& holder : gang.holders) {
-      if (!context_.roster.IsLeaving(*holder.pod)) entry->second.Count(*holder.pod, 1);
-    }
+    for (const Holder& holder : context_.roster.Staying(gang)) entry->second.Count(*holder.pod, 1);
   }
   return entry->second;
 }

@@ -1,6 +1,7 @@
 #ifndef BERTH_CORE_BATCH_CONTEXT_H_
 #define BERTH_CORE_BATCH_CONTEXT_H_
 
+#include <ranges>
 #include <string_view>
 #include <vector>
 
@@ -30,6 +31,12 @@ class Roster {
   virtual bool IsLeaving(const Pod& pod) = 0;
   // When the first berth.dev/max-runtime of a running pod is up.
   virtual absl::Time EarliestDue() = 0;
+
+  // The holders that count towards the gang's minimum.
+  auto Staying(const Gang& gang) {
+    return std::views::filter(gang.holders,
+                              [this](const Holder& holder) { return !IsLeaving(*holder.pod); });
+  }
 };
 
 // What one round works with. All of it outlives the round.

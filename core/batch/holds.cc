@@ -4,7 +4,6 @@
 #include <iterator>
 #include <limits>
 #include <optional>
-#include <tuple>
 
 namespace berth {
 namespace {
@@ -12,13 +11,14 @@ namespace {
 // For the changes that `IsFresh` does not see, such as new vetoes or pods with a max-runtime.
 constexpr absl::Duration kReplanEvery = absl::Seconds(10);
 
-std::pair<int64_t, absl::Time> RankOf(const Job& job, const Unit& unit) {
+JobHold::Rank RankOf(const Job& job, const Unit& unit) {
   return {-int64_t{unit.claimant.priority}, job.waiting_since};
 }
 
-// Of equals, the one that began to hold first stays ahead.
-bool IsAhead(const JobHold& a, const JobHold& b) {
-  return std::tie(a.rank, a.since) < std::tie(b.rank, b.since);
+// Of equals, the one that began to hold first is ahead. Two that tied could each keep a node, or
+// their namespace's quota, from the other for ever.
+bool IsAhead(const JobHold::Rank& rank, bool is_older, const JobHold& other) {
+  return is_older ? rank <= other.rank : rank < other.rank;
 }
 
 }  // namespace
@@ -32,10 +32,11 @@ void Holds::KeepOnly(absl::FunctionRef<bool(const JobHold&)> is_starving) {
   std::erase_if(entries_, [&](const Entry& entry) { return !is_starving(entry.hold); });
 }
 
-bool Holds::MayUse(const JobHold& hold, const Job& job, const Unit& unit, bool is_starving) const {
+bool Holds::MayUse(const JobHold& hold, const Job& job, const Unit& unit, bool is_starving,
+                   bool holds_older) const {
   const auto rank = RankOf(job, unit);
   if (rank.first < hold.rank.first) return true;
-  if (is_starving && (rank < hold.rank || hold.IsFor(job.first()))) return true;
+  if (is_starving && (IsAhead(rank, holds_older, hold) || hold.IsFor(job.first()))) return true;
   return std::ranges::all_of(unit.candidates, [&](const Member* member) {
     const std::optional<absl::Duration>& limit = member->pod->batch.max_runtime;
     return limit && context_.now + *limit <= hold.room.open_until;
@@ -43,8 +44,10 @@ bool Holds::MayUse(const JobHold& hold, const Job& job, const Unit& unit, bool i
 }
 
 void Holds::PrepareFor(const Job& job, const Unit& unit, bool is_starving) {
+  bool holds_older = false;
   for (auto& [hold, is_booked] : entries_) {
-    const bool must_be_booked = !MayUse(hold, job, unit, is_starving);
+    holds_older |= hold.IsFor(job.first());
+    const bool must_be_booked = !MayUse(hold, job, unit, is_starving, holds_older);
     if (std::exchange(is_booked, must_be_booked) == must_be_booked) continue;
     for (const Placed& place : hold.room.places) {
       if (must_be_booked) {
@@ -60,14 +63,16 @@ void Holds::PrepareFor(const Job& job, const Unit& unit, bool is_starving) {
 bool Holds::MayBegin(const JobHold& hold) const {
   return entries_.empty() ||
          entries_.back().hold.since + context_.settings.hold_room_after <= context_.now ||
-         std::ranges::any_of(entries_,
-                             [&](const Entry& other) { return IsAhead(hold, other.hold); });
+         std::ranges::any_of(
+             entries_, [&](const Entry& other) { return IsAhead(hold.rank, false, other.hold); });
 }
 
 absl::flat_hash_set<NodeId> Holds::NodesAheadOf(const JobHold& hold) const {
   absl::flat_hash_set<NodeId> nodes;
+  bool is_older = false;
   for (const Entry& other : entries_) {
-    if (!IsAhead(other.hold, hold)) continue;
+    is_older |= &other.hold == &hold;
+    if (IsAhead(hold.rank, is_older, other.hold)) continue;
     for (const Placed& place : other.hold.room.places) nodes.insert(place.node);
   }
   return nodes;

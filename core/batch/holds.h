@@ -20,11 +20,13 @@ namespace berth {
 
 // The room that one starving job holds from round to round.
 struct JobHold {
+  using Rank = std::pair<int64_t, absl::Time>;
+
   std::string job;
   // A gang and a lone pod may have one name.
   bool is_gang = false;
   // The job's negated priority, then since when it has waited. The lowest has first pick of nodes.
-  std::pair<int64_t, absl::Time> rank;
+  Rank rank;
   absl::Time since;
   HeldRoom room;
   // As things stood when the room was planned.
@@ -67,7 +69,8 @@ class Holds {
     bool is_booked = false;
   };
 
-  bool MayUse(const JobHold& hold, const Job& job, const Unit& unit, bool is_starving) const;
+  bool MayUse(const JobHold& hold, const Job& job, const Unit& unit, bool is_starving,
+              bool holds_older) const;
   bool MayBegin(const JobHold& hold) const;
   absl::flat_hash_set<NodeId> NodesAheadOf(const JobHold& hold) const;
   int32_t CountEmptierNodes(const HeldRoom& room) const;

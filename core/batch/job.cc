@@ -32,6 +32,11 @@ bool Shortfall::Needs(const Pod& pod) const {
   return (found != by_role_.end() && found->second > 0) || members_ > MissingFromRoles();
 }
 
+const std::optional<TopologyWish>& Job::topology() const {
+  static const std::optional<TopologyWish> kAnywhere;
+  return gang != nullptr ? gang->topology : kAnywhere;
+}
+
 std::string NameWithGang(const Pod& pod) {
   return absl::StrCat("pod ", pod.key, pod.batch.gang.empty() ? "" : " of gang ", pod.batch.gang);
 }

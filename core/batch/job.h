@@ -75,6 +75,7 @@ struct Job {
 
   const Pod& first() const { return *members.front().pod; }
   const std::string& key() const { return gang != nullptr ? gang->key : first().key; }
+  const std::optional<TopologyWish>& topology() const;
 };
 
 // How many more members a gang needs, in all and by role.

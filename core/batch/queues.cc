@@ -97,7 +97,7 @@ std::string Queues::WhyClosed(std::string_view name, std::string_view namespace_
     return absl::StrCat("queue ", name, " has ", queues_[*id].children.size(),
                         " queues under it, and takes no pods itself; name one of those");
   }
-  for (QueueId above = *id; above != kRoot; above = queues_[above].parent) {
+  for (QueueId above = *id;; above = queues_[above].parent) {
     const QueueSpec& spec = queues_[above].spec;
     if (!spec.state.empty() && spec.state != "Open") {
       return absl::StrCat("queue ", spec.name, " is ", spec.state, ", not Open");
@@ -107,8 +107,8 @@ std::string Queues::WhyClosed(std::string_view name, std::string_view namespace_
       return absl::StrCat("queue ", spec.name, " is closed to namespace ", namespace_name,
                           "; name another, or add the namespace to the queue");
     }
+    if (above == kRoot) return "";
   }
-  return "";
 }
 
 bool Queues::IsWithin(QueueId queue, QueueId ancestor) const {

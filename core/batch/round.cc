@@ -21,8 +21,6 @@ namespace {
 
 using v1::Obstacle;
 
-const std::optional<TopologyWish> kAnywhere;
-
 // The least that the pod can cost its queue, or with `typical` about what it will.
 Amounts Estimate(const Pod& pod, const Queues& queues, const Ledger& ledger, bool typical) {
   return queues.Measure(Footprint::Estimate(pod, ledger.kinds(), !typical));
@@ -128,9 +126,7 @@ class Round {
     Progress progress{&job, queues_.Find(job.first().batch.queue), job.first().batch.priority};
     if (job.gang != nullptr) {
       progress.shortfall = Shortfall(*job.gang);
-      for (const Holder& holder : job.gang->holders) {
-        if (!context_.roster.IsLeaving(*holder.pod)) CountHolder(progress, holder);
-      }
+      for (const Holder& holder : context_.roster.Staying(*job.gang)) CountHolder(progress, holder);
       for (const Holder& holder : job.claimed) CountHolder(progress, holder);
     }
     for (const Member& member : job.members) {
@@ -249,9 +245,7 @@ class Round {
     holds_.PrepareFor(*progress.job, unit, IsStarving(progress));
 
     const Seater::Mark start = seater_.Here();
-    const DomainChoice choice(
-        context_, progress.job->gang != nullptr ? progress.job->gang->topology : kAnywhere,
-        progress.holders);
+    const DomainChoice choice(context_, progress.job->topology(), progress.holders);
     const bool is_barred = !unit.claimant.any() && FindExcess(unit, false);
     // The policy's choices for the first members may leave the last no room, however much has
     // drained.

@@ -193,10 +193,12 @@ void ClaimKeeper::RepeatOffer(Waiter& waiter, absl::Time now) {
 
 bool ClaimKeeper::DropIfShort(const Claim& claim, const Gang& gang, absl::Time now) {
   Shortfall shortfall(gang);
+  bool all_wait = true;
   for (const auto& [key, place] : claim.places) {
-    if (waiters_.Refresh(waiters_.at(key), now)) shortfall.Count(*place.booking.pod, 1);
+    all_wait &= waiters_.Refresh(waiters_.at(key), now);
+    shortfall.Count(*place.booking.pod, 1);
   }
-  if (shortfall.missing() <= 0 && Fits(claim, false)) return false;
+  if (all_wait && shortfall.missing() <= 0 && Fits(claim, false)) return false;
   claims_.Drop(claim.id);
   return true;
 }

@@ -155,7 +155,9 @@ void Cluster::ReportStrayQueues(const v1::Changes& changes, std::vector<v1::Prob
   for (const v1::Queue& object : changes.queues()) {
     const std::string& name = object.metadata().name();
     const auto stray = objects_.queues().faults().find(name);
-    if (stray == objects_.queues().faults().end() || !sent_[kQueue].at(name).fault.empty())
+    const auto sent = sent_[kQueue].find(name);
+    if (stray == objects_.queues().faults().end() || sent == sent_[kQueue].end() ||
+        !sent->second.fault.empty())
       continue;
     problems.push_back(ProblemOf(kKindNames[kQueue], name, stray->second));
   }

@@ -23,15 +23,15 @@ Obstacle::Code CodeOf(const std::optional<v1::Refusal>& verdict) {
 
 bool HasMinimum(const Gang& gang, Roster& roster) {
   Shortfall shortfall(gang);
-  for (const Holder& holder : gang.holders) {
-    if (!roster.IsLeaving(*holder.pod)) shortfall.Count(*holder.pod, 1);
-  }
+  for (const Holder& holder : roster.Staying(gang)) shortfall.Count(*holder.pod, 1);
   return shortfall.missing() <= 0;
 }
 
 // The pod hears of a new kind of reason at once, and of new numbers now and then.
 void UpdateVerdict(const std::optional<v1::Refusal>& verdict, absl::Time now, Waiter& waiter) {
-  const bool is_new_kind = CodeOf(verdict) != CodeOf(waiter.verdict);
+  // A refusal has no obstacle when every node that has room is ruled out.
+  const bool is_new_kind = verdict.has_value() != waiter.verdict.has_value() ||
+                           CodeOf(verdict) != CodeOf(waiter.verdict);
   if (!is_new_kind && now < waiter.verdict_time + kRevisitEvery) return;
   waiter.must_retry |= is_new_kind || (verdict && verdict->reason() != waiter.verdict->reason());
   waiter.verdict = verdict;

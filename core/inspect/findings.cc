@@ -62,10 +62,13 @@ class Auditor {
     absl::btree_set<std::string_view> keys;
     for (const auto& [pod, booking] : books.bookings()) keys.insert(pod->key);
     for (const std::string_view key : keys) {
-      const std::optional<Lease>& lease = cluster_.pods().Find(key)->hold->lease;
-      if (!books.present()) {
-        Add(Finding::KIND_LEAKED_BOOKING, books, "pod ", key, ": holds room on node ", books.name(),
-            ", which is unknown; if the node is gone, delete the pod")
+      const Hold& hold = *cluster_.pods().Find(key)->hold;
+      const std::optional<Lease>& lease = hold.lease;
+      // The shim sends the pods of nodes outside its pool too, as they count against quotas.
+      if (!books.present() && !hold.pod->request->cards.empty()) {
+        Add(Finding::KIND_LEAKED_BOOKING, books, "pod ", key, ": holds cards on node ",
+            books.name(),
+            ", which is outside the node pool or gone; only if it is gone, delete the pod")
             .add_pods(key);
       } else if (lease && lease->granted + kSlowestBind < now_) {
         Add(Finding::KIND_LEAKED_BOOKING, books, "pod ", key, ": has had a grant on node ",

@@ -19,8 +19,6 @@ constexpr ClearingLimits kLimits = {.sets = 4, .steps = 256};
 constexpr int kStepsPerWork = 64;
 constexpr size_t kMaxDomains = 16;
 
-const std::optional<TopologyWish> kAnywhere;
-
 std::vector<Holder> HoldersOn(NodeId node, const std::vector<const Pod*>& pods) {
   std::vector<Holder> holders;
   holders.reserve(pods.size());
@@ -35,8 +33,7 @@ StartGoal::StartGoal(const KnownPod& known, const Pods& pods, Movers& movers)
   const Job& job = movers.roster().AddToJobs({known.pod}, jobs_);
   if (job.gang == nullptr) return;
   shortfall_ = Shortfall(*job.gang);
-  for (const Holder& holder : job.gang->holders) {
-    if (context_.roster.IsLeaving(*holder.pod)) continue;
+  for (const Holder& holder : context_.roster.Staying(*job.gang)) {
     shortfall_.Count(*holder.pod, 1);
     holders_.push_back(holder);
   }
@@ -192,9 +189,8 @@ Goal::Guess StartGoal::MakeGuess() {
 
   Domain everywhere(context_.ledger.id_limit());
   std::iota(everywhere.begin(), everywhere.end(), 0);
-  const Gang* gang = jobs_.front().gang;
   std::vector<const Domain*> domains =
-      DomainChoice(context_, gang != nullptr ? gang->topology : kAnywhere, holders_).Fallbacks();
+      DomainChoice(context_, jobs_.front().topology(), holders_).Fallbacks();
   domains.resize(std::min(domains.size(), kMaxDomains));
   for (const Domain* domain : domains) {
     const std::optional<std::vector<Holder>> moved =

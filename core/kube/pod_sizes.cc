@@ -7,6 +7,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/kube/card_demand_reader.h"
 #include "core/kube/resource_list.h"
@@ -37,6 +38,15 @@ bool ResizeIsInfeasible(const v1::PodStatus& status) {
 
 bool IsPodLevel(std::string_view resource) {
   return resource == kCpu || resource == kMemory || resource.starts_with("hugepages-");
+}
+
+// Any node takes a pod that asks for none of a resource, and must not be set aside for it.
+ResourceList WithoutUnusedExtendedResources(const ResourceList& list) {
+  ResourceList used;
+  for (const auto& [name, amount] : list) {
+    if (amount.value() != "0" || !absl::StrContains(name, '/')) used[name] = amount;
+  }
+  return used;
 }
 
 class SizeReader {
@@ -80,10 +90,13 @@ class SizeReader {
   }
 
  private:
-  void Read(const ResourceList& list, FieldPath path, Resources& amounts) {
-    if (!HasTooManyResources(list.size(), path)) {
-      ReadResourceList(list, path, Excess::kIsFault, catalog_.names, faults_, amounts);
-    }
+  void Read(const ResourceList& list, FieldPath path, Resources& amounts,
+            const ResourceList* requests = nullptr) {
+    std::optional<ResourceList> shortened;
+    if (list.size() > kMaxResourceKinds) shortened = WithoutUnusedExtendedResources(list);
+    const ResourceList& used = shortened ? *shortened : list;
+    if (HasTooManyResources(used.size(), path)) return;
+    ReadResourceList(used, path, Excess::kIsFault, catalog_.names, faults_, amounts, requests);
   }
 
   bool HasTooManyResources(size_t count, FieldPath path) {
@@ -131,7 +144,8 @@ class SizeReader {
       };
     };
     Resources amounts;
-    Read(container.resources().limits(), path("resources.limits"), amounts);
+    Read(container.resources().limits(), path("resources.limits"), amounts,
+         &container.resources().requests());
     const Resources limits = amounts;
     Read(container.resources().requests(), path("resources.requests"), amounts);
     // The API server holds an extended resource's request to its limit, and HAMi reads the limit.

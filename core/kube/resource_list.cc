@@ -9,7 +9,7 @@
 namespace berth {
 
 void ReadResourceList(const ResourceList& list, FieldPath path, Excess excess, Names& names,
-                      Faults& faults, Resources& amounts) {
+                      Faults& faults, Resources& amounts, const ResourceList* requests) {
   // A map has no order, so the fault reported is the one with the first name.
   std::optional<std::pair<std::string_view, std::string>> first_fault;
   for (const auto& [name, text] : list) {
@@ -19,7 +19,9 @@ void ReadResourceList(const ResourceList& list, FieldPath path, Excess excess, N
       problem = " is not a quantity of zero or more; write one such as 2, 500m or 4Gi";
     } else if (!quantity->exact && name.find('/') != std::string::npos) {
       problem = " is not a whole number, as an extended resource must be";
-    } else if (quantity->amount > kMaxPodAmount && excess == Excess::kIsFault) {
+    } else if (quantity->amount > kMaxPodAmount && excess == Excess::kIsFault &&
+               (requests == nullptr || !requests->contains(name) ||
+                names.ResourceNamed(name)->BelongsToVendor())) {
       problem = " is above the limit of 2^50 (1Pi); ask for less";
     } else {
       amounts.Set(names.ResourceNamed(name), std::min(quantity->amount, kUnlimited));

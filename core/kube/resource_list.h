@@ -22,9 +22,10 @@ using FieldPath = absl::FunctionRef<std::string()>;
 // What to do with an amount above `kMaxPodAmount`.
 enum class Excess : uint8_t { kIsFault, kIsCapped };
 
-// Sets each of the list's resources in `amounts`, and leaves the others as they are.
+// Sets each of the list's resources in `amounts`, and leaves the others as they are. With
+// `requests`, the list holds limits, and one that a request will replace may be of any size.
 void ReadResourceList(const ResourceList& list, FieldPath path, Excess excess, Names& names,
-                      Faults& faults, Resources& amounts);
+                      Faults& faults, Resources& amounts, const ResourceList* requests = nullptr);
 
 }  // namespace berth
 

@@ -26,13 +26,13 @@ Headroom HeadroomOf(const NodeBooks& books) {
     if (device.idle()) {
       ++room.idle_cards;
       room.card_memory_percent = kWholePercent;
-      room.free_card_millis += 1000;
+      room.free_card_millis += kMillisPerCard;
     } else if (free_mib > 0) {
       // A percentage rounds down to whole MiB, so it fits if it is below `free_mib + 1`.
       const double percent = 100.0 * (free_mib + 1) / device.kind->capacity.memory_mib;
       room.card_memory_percent =
           std::max<double>(room.card_memory_percent, std::min(percent, 100.0));
-      room.free_card_millis += 1000 * (1 - device.kind->FractionTaken(device.used()));
+      room.free_card_millis += kMillisPerCard * (1 - device.kind->FractionTaken(device.used()));
     }
   }
   return room;

@@ -5,7 +5,6 @@ namespace {
 
 // The FGD paper's best-fit weighs 8 cards against 128 cores.
 constexpr double kCpuMillisPerCard = 16'000;
-constexpr double kUnitsPerCard = 1e9;
 
 double FractionLeft(const DeviceKind& kind, const Share& free) {
   return 1 - kind.FractionTaken(kind.capacity - free);

@@ -12,7 +12,6 @@ using Kind = NodePolicyChoice::Kind;
 using Pick = Assignment::Pick;
 
 constexpr int64_t kChosen = 4 * kMaxCardRank;
-constexpr double kUnitsPerCard = 1e9;
 // In cards of packing: what perfect links are worth for each card of a set, and what it costs to
 // take an idle card from a perfect link or to lose one unit of a wiring's worth.
 constexpr double kLinkWeight = 0.8;

@@ -13,6 +13,9 @@ namespace berth {
 // Scores count as no further from zero than this.
 inline constexpr int64_t kMaxScore = int64_t{1} << 42;
 
+// The scale of the policies that score in cards, to which links add their worth.
+inline constexpr double kUnitsPerCard = 1e9;
+
 // Rounds to the nearest score.
 inline int64_t ToScore(double value) {
   const double bounded = std::clamp<double>(value, -kMaxScore, kMaxScore);

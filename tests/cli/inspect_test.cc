@@ -193,7 +193,16 @@ TEST(Capacity, AuditsTheBooks) {
              HasSubstr("Foreign pod (1):\n  pod default/foreign"), HasSubstr("Stuck lock (3)"),
              ContainsRegex("n1: has been locked for [0-9]+h[^\n]* by pod default/a;"),
              HasSubstr("by pod ml/gone, which is gone"), HasSubstr("malformed lock \"soon\""),
-             HasSubstr("holds room on node n9")));
+             HasSubstr("holds cards on node n9")));
+}
+
+TEST(Capacity, APodWithoutCardsOutsideThePoolIsNoLeak) {
+  EXPECT_THAT(
+      Berth(
+          "capacity",
+          Node("n1", 1) +
+              "---\n{kind: Pod, metadata: {name: dns}, spec: {nodeName: other, containers: [{}]}}"),
+      Prints(testing::Not(HasSubstr("dns"))));
 }
 
 TEST(Drain, SaysWhoMovesWhoHasNoRoomAndWhatHoldsItUp) {

@@ -31,6 +31,32 @@ A pod that ends in time uses held room:
   - {allocate: brief, node: n1}
   - {allocate: long, pending: CARD_IN_USE}
 
+Equals that begin to hold in one round do not keep each other out:
+  - config: *soon
+  - nodes: *node
+  - pods: {old: {gpu: 1, runs: n1, priority: 9}, low: {gpu: 3}, high*2: {gpu: 3, priority: 5}}
+  - await: low
+  - wait: 2s
+  - announce: {retry: ""}
+  - await: high*2
+  - wait: 2s
+  - announce: {retry: ""}
+  - delete: old
+  - announce: {retry: high0}
+
+Equals that hold different nodes do not keep their quota from each other:
+  - config: *soon
+  - nodes: {n1: 2, n2: 2}
+  - quotas: {q: {gpumem: 32000}}
+  - pods: {x: {gpu: 1, runs: n1 gpu0}, y: {gpu: 1, runs: n2 gpu0}, big*2: {gpu: 2}}
+  - await: big*2
+  - wait: 2s
+  - announce: {retry: ""}
+  - wait: 2s
+  - announce: {retry: ""}
+  - delete: x y
+  - announce: {retry: big0}
+
 A pod past its max-runtime is evicted for a starving gang:
   - config: *soon
   - nodes: *node

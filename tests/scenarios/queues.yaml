@@ -232,6 +232,12 @@ A queue that lists namespaces takes no pods of others, and nor do those under it
   - plan: {placed: listed own, held: member*2 stranger, stranger reason: queue lab is closed to namespace default}
   - {allocate: stranger, pending: QUEUE_CLOSED}
 
+The namespaces of the root queue hold for every queue:
+  - nodes: *eight
+  - queues: {root: {namespaces: [ml]}, a: {}}
+  - {allocate: {gpu: 1, queue: a}, pending: QUEUE_CLOSED, reason: queue root is closed}
+  - {allocate: {gpu: 1, queue: a, namespace: ml}, node: n1}
+
 Posing as a system pod escapes no queue's limit:
   - nodes: *eight
   - queues: {default: {capability: {nvidia.com/gpu: 1}}}

@@ -34,6 +34,12 @@ A node that the caller has ruled out wakes nobody:
   - nodes: {n2: 1}
   - announce: {retry: a}
 
+A refusal that names no obstacle reaches a pod that has had none:
+  - nodes: {n1: 1}
+  - pods: {a: {gpumem: 1000, gang: g, size: 2}, b: {gpumem: 1000, gang: g, size: 2, runs: n1 gpu0}}
+  - {await: a, except: n1}
+  - announce: {retry: a}
+
 A wait follows the pod's latest version, and the quota:
   - nodes: {n1: 1}
   - quotas: {q: {gpumem: 0}}

@@ -3,11 +3,6 @@
 #include <algorithm>
 
 namespace berth {
-namespace {
-
-constexpr double kUnitsPerCard = 1e9;
-
-}  // namespace
 
 int64_t LookaheadNode::Score(const NodeBooks& books, const Assignment& assignment) const {
   return ToScore(-kUnitsPerCard * outlook_.NodeCostRise(books, request_.launch, assignment));

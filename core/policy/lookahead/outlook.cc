@@ -23,9 +23,10 @@ constexpr double kCpuBesideCardsWeight = 1e-5;
 
 // The waste on an idle card that is not held against `share`, since some card must bear it. That
 // holds only as far as pods stay.
-double Excused(const Forecast& forecast, SliverTable& slivers, const Share& idle,
-               const Share& share) {
-  return std::max(1 - forecast.mix().churn(), 0.0) * slivers.Unavoidable(idle, idle - share);
+double Excused(const Forecast& forecast, SliverTable& slivers, const DeviceKind& kind,
+               const Share& free, const Share& share) {
+  if (free.slots != kind.capacity.slots) return 0;
+  return std::max(1 - forecast.mix().churn(), 0.0) * slivers.Unavoidable(free, free - share);
 }
 
 }  // namespace
@@ -116,8 +117,7 @@ double Outlook::NodeCostRise(const NodeBooks& books, const Resources& host,
       if (device.kind != cards.kind) continue;
       Count(cards, device.free, -1);
       Count(cards, device.free - share, 1);
-      if (device.idle())
-        cost -= Excused(*forecast_, cards.costs->forecast->slivers, device.free, share);
+      cost -= Excused(*forecast_, cards.costs->forecast->slivers, *device.kind, device.free, share);
     }
     cost += CostOf(cards, cpu_millis, memory_bytes);
     has_usable_cards |= cards.worth - cards.waste > 0.01;
@@ -142,8 +142,7 @@ double Outlook::CardCostRise(const NodeBooks& books, int device, const Share& fr
   const Cards& cards = *std::ranges::find(SummaryOf(books).cards, kind, &Cards::kind);
   const auto& [forecast, prices] = *cards.costs;
   SliverTable& slivers = forecast->slivers;
-  const double unavoidable =
-      free.slots == kind->capacity.slots ? Excused(*forecast_, slivers, free, share) : 0;
+  const double unavoidable = Excused(*forecast_, slivers, *kind, free, share);
   return slivers.Waste(free - share) - slivers.Waste(free) - unavoidable +
          prices.per_card * slivers.Worth(share) + kTightCardWeight * slivers.Worth(free);
 }
