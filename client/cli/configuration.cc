@@ -39,8 +39,8 @@ absl::Status ReadHamiFile(const std::string& file, v1::Config& config) {
   if (!hami.has_nvidia()) {
     return absl::InvalidArgumentError(
         absl::StrCat(file,
-                     ": has no nvidia section; give the device-config.yaml key of HAMi's "
-                     "ConfigMap, not the ConfigMap itself"));
+                     ": has no nvidia section; give the whole device-config.yaml key of HAMi's "
+                     "ConfigMap, not a part of it or the ConfigMap itself"));
   }
   *config.mutable_hami_device_config() = std::move(hami);
   return CheckAfterReading(file, config);

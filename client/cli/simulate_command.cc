@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_format.h"
@@ -106,6 +107,7 @@ class SimulateCommand final : public Command {
       return absl::InvalidArgumentError("--arrivals and --max-hours need --departures or --report");
     }
     if (absl::Status status = ReadInput(common); !status.ok()) return status;
+    TellOfAbsentModels();
     for (const std::optional<std::string>& path : {placements_file_, report_file_}) {
       if (absl::Status status = CheckOutput(path); !status.ok()) return status;
     }
@@ -164,6 +166,23 @@ class SimulateCommand final : public Command {
                                   kDeparturesNeed, pods.status().message());
     }
     return absl::OkStatus();
+  }
+
+  // An empty cell that a tool has written as "nan" reads as a model.
+  void TellOfAbsentModels() const {
+    absl::flat_hash_set<std::string_view> present;
+    for (const TraceNode& node : nodes_) present.insert(node.model);
+    const auto is_stranded = [&](const TracePod& pod) {
+      return pod.cards > 0 && !pod.models.empty() &&
+             std::ranges::none_of(
+                 pod.models, [&](const std::string& model) { return present.contains(model); });
+    };
+    const auto first = std::ranges::find_if(pods_, is_stranded);
+    if (first == pods_.end()) return;
+    Tell(
+        std::format("gpu_spec names only models that no node has, such as {}, in {} of the pods; "
+                    "leave it empty for any model",
+                    first->models.front(), std::ranges::count_if(pods_, is_stranded)));
   }
 
   // Finds a bad path before the long run, and leaves an earlier result until there is a new one.

@@ -9,7 +9,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "client/files/input_file.h"
 #include "client/files/whole_number.h"
@@ -87,16 +86,23 @@ struct Header {
   std::optional<std::string> repeated;
 };
 
+// gpu_spec, gpuSpec and "GPU spec" are one column.
+std::string ColumnKey(std::string_view name) {
+  std::string key = absl::AsciiStrToLower(name);
+  std::erase_if(key, [](char c) { return c == ' ' || c == '_' || c == '-'; });
+  return key;
+}
+
 Header ReadAsHeader(const Records& records, char separator,
                     const std::vector<std::string_view>& required) {
   Header header{.line = records.line(), .separator = separator};
   for (const std::string& cell : records.Cells(separator)) {
-    const std::string name = absl::StrReplaceAll(absl::AsciiStrToLower(cell), {{" ", "_"}});
+    const std::string name = ColumnKey(cell);
     const bool is_new = header.positions.try_emplace(name, header.width++).second;
-    if (!is_new && !name.empty()) header.repeated = name;
+    if (!is_new && !name.empty()) header.repeated = cell;
   }
   for (const std::string_view column : required) {
-    if (!header.positions.contains(column)) header.missing.push_back(column);
+    if (!header.positions.contains(ColumnKey(column))) header.missing.push_back(column);
   }
   return header;
 }
@@ -133,7 +139,7 @@ absl::Status CheckIsText(std::string_view file, std::string_view text) {
 }  // namespace
 
 std::string_view CsvRow::Cell(std::string_view column) const {
-  const auto found = positions_.find(column);
+  const auto found = positions_.find(ColumnKey(column));
   if (found == positions_.end() || found->second >= cells_.size()) return {};
   return cells_[found->second];
 }

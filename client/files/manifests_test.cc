@@ -202,6 +202,39 @@ TEST(Manifests, AFaultyOrHugeWorkloadStopsNoOther) {
   EXPECT_THAT(manifests.notes, ElementsAre(HasSubstr(":3: skipped a workload")));
 }
 
+TEST(Manifests, AKeyThatIsPlainlyMistypedIsAFault) {
+  const Manifests manifests = Read(R"(
+- {kind: Pod, metadata: {name: a}, spec: {containers: [{resources: , limits: {cpu: 1}}]}}
+- {kind: Pod, metadata: {name: b}, spec: {containers: [{resources: {limit: {cpu: 1}}}]}}
+- {kind: Deployment, metadata: {name: c}, spec: {template: {spec: {nodeselector: {a: b}}}}}
+- {kind: Pod, metadata: {name: d}, spec: {hostname: d, containers: [{resources: {claims: []}}]}}
+- {apiVersion: v1, kind: Nod, status: {allocatable: {cpu: 1}}}
+)");
+  EXPECT_THAT(FaultOf(manifests.objects.pods(0)), HasSubstr("write resources.limits"));
+  EXPECT_THAT(FaultOf(manifests.objects.pods(1)), HasSubstr("key \"limit\"; write limits"));
+  EXPECT_THAT(FaultOf(manifests.objects.pods(2)), HasSubstr("write nodeSelector"));
+  EXPECT_EQ(FaultOf(manifests.objects.pods(3)), "");
+  EXPECT_THAT(manifests.notes, ElementsAre(HasSubstr("write kind: Node")));
+}
+
+TEST(Manifests, AWorkloadThatSaysTwoThingsIsFaulty) {
+  const Manifests manifests = Read(R"(
+- {kind: Deployment, metadata: {name: a}, spec: {replicas: 1, replicas: 4, template: {}}}
+- {kind: Job, metadata: {name: b}, spec: {suspend: maybe, template: {}}}
+)");
+  EXPECT_THAT(FaultOf(manifests.objects.pods(0)), HasSubstr("replicas is also given on line 2"));
+  EXPECT_THAT(FaultOf(manifests.objects.pods(1)), HasSubstr("it must be true or false"));
+}
+
+TEST(Manifests, AnOwnedReplicaSetInATypedListMakesNoPods) {
+  EXPECT_THAT(Read(R"(
+kind: ReplicaSetList
+items: [{metadata: {name: a, ownerReferences: [{kind: Deployment}]}, spec: {template: {}}}]
+)")
+                  .objects.pods(),
+              IsEmpty());
+}
+
 TEST(Manifests, AnEmptyFileGetsANote) {
   EXPECT_THAT(Read("").notes, ElementsAre(HasSubstr("in.yaml holds no objects")));
 }

@@ -5,8 +5,10 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "client/files/input_file.h"
 #include "client/files/scalar_field.h"
 #include "core/kube/faults.h"
@@ -56,6 +58,18 @@ const FieldDescriptor* FindField(const Descriptor& type, std::string_view key) {
     if (type.field(i)->json_name() == key || type.field(i)->name() == key) return type.field(i);
   }
   return nullptr;
+}
+
+// The field that an unknown key was plainly meant for, if any.
+std::string FieldMeantBy(std::string_view key, const Descriptor& type) {
+  if (type.name() == "Container" && (key == "limits" || key == "requests"))
+    return absl::StrCat("resources.", key);
+  for (int i = 0; i < type.field_count(); ++i) {
+    const std::string_view name = type.field(i)->json_name();
+    if (absl::EqualsIgnoreCase(absl::StripSuffix(key, "s"), absl::StripSuffix(name, "s")))
+      return std::string(name);
+  }
+  return "";
 }
 
 class MessageFiller {
@@ -162,8 +176,14 @@ class MessageFiller {
     if (unknown_keys_ == UnknownKeys::kDrop) return;
     Path at_key = path;
     at_key.line = entry.line;
-    Fault(at_key, absl::StrCat("has the unknown key ", Quoted(entry.key), "; the valid keys are ",
-                               ValidKeys(type)));
+    const auto refuse = [&](const auto&... remedy) {
+      Fault(at_key, absl::StrCat("has the unknown key ", Quoted(entry.key), "; ", remedy...));
+    };
+    if (unknown_keys_ == UnknownKeys::kRefuse) {
+      refuse("the valid keys are ", ValidKeys(type));
+    } else if (const std::string meant = FieldMeantBy(entry.key, type); !meant.empty()) {
+      refuse("write ", meant);
+    }
   }
 
   bool Expect(Type type, const YamlNode& node, const Path& path) {

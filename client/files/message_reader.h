@@ -10,7 +10,12 @@
 
 namespace berth {
 
-enum class UnknownKeys { kDrop, kRefuse };
+enum class UnknownKeys {
+  kDrop,
+  // For Kubernetes objects, of whose fields Berth knows only some.
+  kDropUnlessMistyped,
+  kRefuse
+};
 
 // Fills `message` from `node`. A key is a field's JSON or proto name, an enum is given by name, and
 // null leaves a field unset. The error names the file, the line and the field of the first fault.

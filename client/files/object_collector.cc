@@ -26,8 +26,9 @@ constexpr size_t kMaxNotes = 20;
 
 // Workloads whose names do not end in "Job".
 constexpr auto kWorkloadKinds = std::to_array<std::string_view>(
-    {"DaemonSet", "Deployment", "InferenceService", "JobSet", "LeaderWorkerSet", "RayCluster",
-     "RayService", "ReplicaSet", "ReplicationController", "StatefulSet"});
+    {"CronWorkflow", "DaemonSet", "Deployment", "InferenceService", "JobSet", "LeaderWorkerSet",
+     "RayCluster", "RayService", "ReplicaSet", "ReplicationController", "SparkApplication",
+     "StatefulSet", "Workflow"});
 
 bool CreatesPods(std::string_view kind, const YamlNode& object) {
   return kind.ends_with("Job") || std::ranges::count(kWorkloadKinds, kind) > 0 ||
@@ -95,6 +96,9 @@ void ObjectCollector::Add(std::string_view file, const YamlNode& object,
     Collect(file, object,
             ErrorAtLine(file, object.line, "kind is " + Quoted(kind) + "; write kind: Pod"),
             *manifests_.objects.mutable_pods());
+  } else if (IsBuiltIn(object) && object["status"]["allocatable"].type != Type::kNull) {
+    Note(AtLine(file, object.line,
+                "skipped an object whose kind is " + Quoted(kind) + "; write kind: Node"));
   } else if (kind.empty()) {
     Note(AtLine(file, object.line, "skipped an object with no kind"));
   } else if (kind.ends_with("List") && items.type != Type::kNull) {
@@ -120,7 +124,7 @@ void ObjectCollector::Collect(std::string_view file, const YamlNode& node, absl:
   // Reflection leaves every map in two forms, so the object is built here and only a copy is kept.
   google::protobuf::Arena arena;
   Object& object = *google::protobuf::Arena::Create<Object>(&arena);
-  fault.Update(FillMessage(file, node, UnknownKeys::kDrop, object));
+  fault.Update(FillMessage(file, node, UnknownKeys::kDropUnlessMistyped, object));
 
   v1::ObjectMeta& metadata = *object.mutable_metadata();
   const std::string& prefix = node["metadata"]["generateName"].text;

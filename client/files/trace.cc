@@ -4,6 +4,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "client/files/csv_table.h"
@@ -28,6 +29,8 @@ absl::StatusOr<std::vector<Item>> ReadItems(const std::string& path,
     Item& item = items.emplace_back();
     item.name = row.Text(name_column);
     if (item.name.empty()) row.Refuse(name_column, "every row needs a name");
+    if (absl::EqualsIgnoreCase(item.name, "total"))
+      row.Refuse(name_column, "remove the row of totals");
     if (const auto [first, is_new] = lines_by_name.try_emplace(item.name, row.line()); !is_new) {
       row.Refuse(name_column, absl::StrCat("so is that of line ", first->second, "; rename one"));
     }

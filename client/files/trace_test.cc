@@ -30,6 +30,7 @@ std::string ErrorOfRows(std::string_view rows) {
 TEST(Trace, ReadsNodesHoweverTheyWereSaved) {
   for (const std::string_view text : {
            "sn,cpu_milli,memory_mib,gpu,model\nn1,64000,1024,2,V100",
+           "sn,cpuMilli,memory-mib,gpu,model\nn1,64000,1024,2,V100",
            "\xEF\xBB\xBFsn;cpu_milli;memory_mib;gpu;model\r\n;;;;\r\nn1;6.4E+04;1024;2.0;"
            "V100\r\n\r\n",
            "Our fleet, in May\n\nModel\tGPU\tSN\tMemory MiB\tCPU_milli\nV100\t2\tn1\t1024\t64000\n",
@@ -57,6 +58,7 @@ TEST(Trace, ABadValueNamesFileLineAndColumn) {
   EXPECT_THAT(ErrorOfRows("a,1,1,1,0\n"), HasSubstr("from 1 to 1000"));
   EXPECT_THAT(ErrorOfRows("a,1,1\n"), HasSubstr("column num_gpu is \"\""));
   EXPECT_THAT(ErrorOfRows(",1,1,1,1\n"), HasSubstr("needs a name"));
+  EXPECT_THAT(ErrorOfRows("a,1,1,1,1\nTotal,1,1,1,1\n"), HasSubstr("remove the row of totals"));
   EXPECT_THAT(ErrorOfRows("a,1,1,1,1\na,1,1,1,1\n"), HasSubstr(":3: column name is \"a\""));
 }
 

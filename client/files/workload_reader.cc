@@ -38,10 +38,6 @@ class WorkloadReader {
   }
 
   Workload ReadReplicated() && {
-    // Its Deployment speaks for it.
-    if (object_["kind"].text == "ReplicaSet" &&
-        !object_["metadata"]["ownerReferences"].entries.empty())
-      return {};
     Workload::Replicas& replicas = Add(spec_, name_, Count(spec_, "replicas", 1));
     const YamlNode& selected = spec_["selector"]["matchLabels"];
     for (const YamlEntry& label :
@@ -59,7 +55,7 @@ class WorkloadReader {
           return (type == "Complete" || type == "Failed") &&
                  (*entry.value)["status"].text == "True";
         });
-    if (has_ended || ParseBool(spec_["suspend"].text).value_or(false)) return {};
+    if (has_ended || IsSuspended()) return {};
     const int32_t succeeded = Count(status, "succeeded", 0);
     // With no number of completions, the first success ends the job.
     const int32_t left = Count(spec_, "completions", succeeded > 0 ? 0 : kMaxCount) - succeeded;
@@ -77,7 +73,8 @@ class WorkloadReader {
     group.mutable_metadata()->set_name(uid.empty() ? name_ : absl::StrCat(name_, "-", uid));
     group.mutable_metadata()->set_namespace_(object_["metadata"]["namespace"].text);
     // A job has the queue, priority class and network topology under a PodGroup's own keys.
-    fault_.Update(FillMessage(file_, spec_, UnknownKeys::kDrop, *group.mutable_spec()));
+    fault_.Update(
+        FillMessage(file_, spec_, UnknownKeys::kDropUnlessMistyped, *group.mutable_spec()));
     if (spec_["tasks"].entries.empty()) Refuse(object_, "spec.tasks is empty; give at least one");
     int64_t least = 0;
     for (const YamlEntry& task : spec_["tasks"].entries) least += AddTask(*task.value, group);
@@ -92,8 +89,26 @@ class WorkloadReader {
     fault_.Update(ErrorAtLine(file_, node.line, complaint));
   }
 
+  const YamlNode& OnlyValue(const YamlNode& parent, std::string_view key) {
+    const YamlNode& first = parent[key];
+    for (const YamlEntry& entry : parent.entries) {
+      if (entry.key != key || entry.value->text == first.text) continue;
+      Refuse(*entry.value,
+             absl::StrCat(key, " is also given on line ", first.line, "; remove one"));
+    }
+    return first;
+  }
+
+  bool IsSuspended() {
+    const YamlNode& node = OnlyValue(spec_, "suspend");
+    const std::optional<bool> value = node.type == Type::kNull ? false : ParseBool(node.text);
+    if (!value)
+      Refuse(node, absl::StrCat("suspend is ", node.Describe(), "; it must be true or false"));
+    return fault_.ok() && *value;
+  }
+
   int32_t Count(const YamlNode& parent, std::string_view key, int32_t by_default) {
-    const YamlNode& node = parent[key];
+    const YamlNode& node = OnlyValue(parent, key);
     if (node.type == Type::kNull) return by_default;
     const int32_t count = ParseWholeNumber<int32_t>(node.text).value_or(-1);
     if (count < 0)
@@ -108,7 +123,8 @@ class WorkloadReader {
     replicas.count = count;
     if (owner["template"].type == Type::kNull)
       Refuse(object_, "template is missing; describe the pods there");
-    fault_.Update(FillMessage(file_, owner["template"], UnknownKeys::kDrop, replicas.pattern));
+    fault_.Update(
+        FillMessage(file_, owner["template"], UnknownKeys::kDropUnlessMistyped, replicas.pattern));
     v1::ObjectMeta& metadata = *replicas.pattern.mutable_metadata();
     metadata.set_name(stem);
     metadata.set_namespace_(object_["metadata"]["namespace"].text);
@@ -174,6 +190,8 @@ std::optional<Workload> ReadWorkload(std::string_view file, const YamlNode& obje
   }
   if (absl::StrContains(version, '.')) return std::nullopt;
   if (is("Job")) return WorkloadReader(file, object).ReadJob();
+  // Its Deployment speaks for it.
+  if (is("ReplicaSet") && !object["metadata"]["ownerReferences"].entries.empty()) return Workload{};
   if (is("Deployment") || is("StatefulSet") || is("ReplicaSet"))
     return WorkloadReader(file, object).ReadReplicated();
   return std::nullopt;

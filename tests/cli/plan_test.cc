@@ -94,7 +94,7 @@ vnpus: [{chipName: 910B, commonWord: Ascend910B, memoryAllocatable: 65536}])");
 
 TEST(Plan, NamesTheFaultInHamisDeviceConfiguration) {
   const std::string plan = " | berth plan -f $EXAMPLES --hami-device-config -";
-  EXPECT_THAT(Shell("echo 'kind: ConfigMap'" + plan), Fails(1, "not the ConfigMap itself"));
+  EXPECT_THAT(Shell("echo 'kind: ConfigMap'" + plan), Fails(1, "or the ConfigMap itself"));
   EXPECT_THAT(Shell("echo 'nvidia: {defaultMemory: 4Gi}'" + plan),
               Fails(1, "nvidia.defaultMemory"));
   EXPECT_THAT(Shell("echo 'nvidia: {defaultGPUNum: -1}'" + plan), Fails(1, "-1 is out of range"));

@@ -36,6 +36,15 @@ TEST(Simulate, ReplaysInFileOrderAndWritesPlacements) {
   EXPECT_EQ(Shell("cat out.csv").out, "pod,node,cards\npair,n1,0|1\nshare,n2,0\n'=late,,\n");
 }
 
+TEST(Simulate, SaysWhenNoNodeHasAPodsModel) {
+  WriteTestFile("nodes.csv", "sn,cpu_milli,memory_mib,gpu,model\nn1,64000,8192,8,T4");
+  WriteTestFile(
+      "nan.csv",
+      "name,cpu_milli,memory_mib,num_gpu,gpu_milli,gpuSpec\na,1,1,1,500,nan\nb,1,1,1,500,T4");
+  EXPECT_THAT(Shell("berth simulate --nodes nodes.csv --pods nan.csv").err,
+              HasSubstr("no node has, such as nan, in 1 of the pods"));
+}
+
 TEST(Simulate, AveragesSeeds) {
   const ShellResult result = Simulate("--load 1.3 --seeds 3 -o json");
   EXPECT_THAT(result.err, AllOf(HasSubstr("seed 1 done"), HasSubstr("(3 of 3)")));
