@@ -43,6 +43,7 @@ prepare_go() {
 build_programs() {
   build_berth
   prepare_go
+  [[ -z ${race_reports:-} ]] || use_race_detector "$race_reports/race"
   [[ -e $programs/berth-scheduler ]] ||
     say "building berth-scheduler (the first build takes several minutes)"
   mkdir -p "$programs"
@@ -64,9 +65,16 @@ names_a_go_package() {
 # Results are never cached, as tests run programs that Go knows nothing of. Vetting is lint's job.
 readonly go_test_flags=(-count=1 -vet=off -timeout=30m)
 
+# The race detector must be in the shim that the tests start, too. Its reports go to $1.
+use_race_detector() {
+  export CGO_ENABLED=1 CC=$engine_environment/bin/x86_64-conda-linux-gnu-gcc
+  export GOFLAGS="$GOFLAGS -race" GORACE=log_path=$1
+}
+
 test_with_go() {
-  local report status=0
+  local report race_reports='' status=0
   names_a_go_package "$@" || set -- "${go_packages[@]}" "$@"
+  [[ " $* " != *' -race '* ]] || race_reports=$(mktemp -d)
   report=$(mktemp --suffix=.xml)
   (
     build_programs
@@ -76,6 +84,10 @@ test_with_go() {
     go tool -modfile=tools/gotestsum.mod gotestsum --junitfile="$report" --hide-summary=skipped \
       -- "${go_test_flags[@]}" "$@"
   ) >&2 || status=$?
+  if [[ -n $race_reports ]] && ! rmdir "$race_reports" 2>/dev/null; then
+    cat "$race_reports"/* >&2
+    status=1
+  fi
   tally "$status" "$report"
 }
 

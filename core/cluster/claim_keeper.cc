@@ -199,7 +199,12 @@ bool ClaimKeeper::DropIfShort(const Claim& claim, const Gang& gang, absl::Time n
     shortfall.Count(*place.booking.pod, 1);
   }
   if (all_wait && shortfall.missing() <= 0 && Fits(claim, false)) return false;
-  claims_.Drop(claim.id);
+  // A round would count the gang's other claims, and make this one again at once.
+  std::vector<uint64_t> dropped;
+  for (const auto& [id, other] : claims_.all()) {
+    if (id == claim.id || (other.gang == gang.key && !other.places.empty())) dropped.push_back(id);
+  }
+  for (const uint64_t id : dropped) claims_.Drop(id);
   return true;
 }
 

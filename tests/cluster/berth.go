@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -25,7 +27,7 @@ type BerthOptions struct {
 	Values string
 	// HAMiDeviceConfig, if set, is the device-config.yaml of a ConfigMap that the chart mounts.
 	HAMiDeviceConfig string
-	// Env holds NAME=VALUE pairs for the engine and the shim, which inherit none.
+	// Env holds NAME=VALUE pairs for the engine and the shim, which inherit only GORACE.
 	Env []string
 	// APIServerURL, if set, is where the shim finds the API server: a test's own TCP relay, say.
 	APIServerURL func(replica int) string
@@ -137,7 +139,7 @@ func (c *Cluster) startReplicas(ctx context.Context, pod corev1.PodSpec, options
 		if err := c.writeKubeconfig(kubeconfig, server, token.Status.Token); err != nil {
 			return err
 		}
-		replica, err := c.newReplica(ctx, name, pod, kubeconfig, options.Env)
+		replica, err := c.newReplica(ctx, name, pod, kubeconfig, slices.Concat(options.Env, []string{"GORACE=" + os.Getenv("GORACE")}))
 		if err != nil {
 			return err
 		}

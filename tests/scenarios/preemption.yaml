@@ -275,3 +275,20 @@ A new pod with the name of a victim is not taken to be leaving:
   - pods: {low0: {gpu: 1, runs: n2}, next: *high}
   - await: next
   - announce: {next: n2, evicted: low*1}
+
+A gang whose running member is replaced while it awaits a victim is planned again as a whole:
+  - nodes: {n1: {plain: 1}, n2: {plain: 1}}
+  - pods:
+      low: {gpu: 1, runs: n1}
+      old: {gpu: 1, gang: g, size: 2, priority: 5, runs: n2}
+      first: &of_two {gpu: 1, gang: g, size: 2, priority: 5}
+  - await: first
+  - announce: {proposed: first, evicted: low}
+  - {review: {}, accepted: yes}
+  - delete: old
+  - pods: {second: *of_two}
+  - await: second
+  - announce: {retry: second}
+  - {allocate: second, pending: NOT_ITS_TURN}
+  - await: second
+  - announce: {proposed: first second, evicted: low}
