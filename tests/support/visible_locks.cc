@@ -1,15 +1,26 @@
-// Shows the thread sanitizer the locking inside the prebuilt Abseil, which it cannot see. Each
-// function here stands in front of the library's own, for gRPC and protobuf as well.
+// Shows the thread sanitizer the locking inside the prebuilt Abseil and gRPC, which it cannot see.
+// Each function here stands in front of the library's own.
 
 #include <dlfcn.h>
 
 #include "absl/synchronization/mutex.h"
+#include "grpc/grpc.h"
 
 // As in GCC's <sanitizer/tsan_interface.h>, which the linter cannot find.
 extern "C" void Acquire(const void* address) __asm__("__tsan_acquire");
 extern "C" void Release(const void* address) __asm__("__tsan_release");
 
+// Protobuf finishes a parsed map on first use, and publishes it with an atomic.
+extern "C" const char* Suppressions() __asm__("__tsan_default_suppressions");
+const char* Suppressions() { return "race:SyncMapWithRepeatedField"; }
+
+// The linker's mark for the end of the program's code, which lies below the libraries'.
+extern "C" const char etext;  // NOLINT(readability-identifier-naming)
+
 namespace {
+
+// Stands for the atomics by which gRPC takes a batch to the thread that completes it.
+constexpr char kBatches = 0;
 
 // The library's own version of the function that calls this.
 template <typename Function>
@@ -34,14 +45,27 @@ struct GuardedCondition {
 
 }  // namespace
 
+grpc_call_error grpc_call_start_batch(grpc_call* call, const grpc_op* ops, size_t nops, void* tag,
+                                      void* reserved) {
+  static auto* const kOriginal = Original<decltype(grpc_call_start_batch)>();
+  Release(&kBatches);
+  return kOriginal(call, ops, nops, tag, reserved);
+}
+
 namespace absl {
 
 using synchronization_internal::KernelTimeout;
+
+#ifdef __SANITIZE_THREAD__
+// The header expects this of a library that was built for the sanitizer.
+void Mutex::Dtor() {}
+#endif
 
 void Mutex::lock() {
   static auto* const kOriginal = Original<void(Mutex*)>();
   kOriginal(this);
   Acquire(this);
+  if (__builtin_return_address(0) > &etext) Acquire(&kBatches);
 }
 
 void Mutex::unlock() {
