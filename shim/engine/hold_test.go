@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/shim/gen/berthv1"
 )
@@ -26,14 +28,13 @@ var (
 // fakeEngine grants everything, with the request's epoch as the grant's id.
 type fakeEngine struct {
 	berthv1.SchedulerClient
-	duringAllocate func()
+	duringAllocate atomic.Pointer[func()]
 	calls          []string
 }
 
 func (e *fakeEngine) Allocate(_ context.Context, request *berthv1.AllocateRequest, _ ...grpc.CallOption) (*berthv1.AllocateResponse, error) {
-	if hook := e.duringAllocate; hook != nil {
-		e.duringAllocate = nil
-		hook()
+	if hook := e.duringAllocate.Swap(nil); hook != nil {
+		(*hook)()
 	}
 	e.calls = append(e.calls, "Allocate")
 	return &berthv1.AllocateResponse{Outcome: &berthv1.AllocateResponse_Grant{Grant: &berthv1.Grant{
@@ -86,7 +87,7 @@ func TestTheGrantOfADeletedPodIsReleased(t *testing.T) {
 
 func TestASlowRenewalCannotUndoARelease(t *testing.T) {
 	withHold(t, func(t *testing.T, engine *fakeEngine, client *Client, hold *Hold) {
-		engine.duringAllocate = func() { time.Sleep(10 * time.Second) }
+		engine.duringAllocate.Store(ptr.To(func() { time.Sleep(10 * time.Second) }))
 		time.Sleep(lease/2 + time.Second)
 		client.Release(t.Context(), hold, "")
 		assert.Equal(t, []string{"Allocate", "Allocate", "Release"}, engine.calls)
@@ -97,10 +98,10 @@ func TestAGrantThatMissedTheSnapshotIsAskedForAgain(t *testing.T) {
 	engine := &fakeEngine{}
 	client := NewClient(engine)
 	suspend := client.Resume(1)
-	engine.duringAllocate = func() {
+	engine.duringAllocate.Store(ptr.To(func() {
 		suspend()
 		client.Resume(2)
-	}
+	}))
 	hold, err := client.Allocate(t.Context(), podMessage, "n")
 	require.NoError(t, err)
 	defer client.Release(t.Context(), hold, "")

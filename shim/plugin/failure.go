@@ -15,6 +15,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/metrics"
 	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
+	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/shim/engine"
 	"berth.dev/berth/shim/kube"
@@ -30,6 +31,8 @@ const ReasonHeld = "Held"
 func handleFailure(upstream scheduler.FailureHandlerFn, pending queue.SchedulingQueue) scheduler.FailureHandlerFn {
 	throttle := kube.NewThrottle()
 	return func(ctx context.Context, profile framework.Framework, pod *framework.QueuedPodInfo, status *fwk.Status, nomination *framework.NominatingInfo, start time.Time) {
+		// Both handlers write to it, while an update that began before it left the queue may still read it.
+		pod = ptr.To(*pod)
 		profile = WithRecorder(profile, throttle.Recorder(profile.EventRecorder()))
 		var misfit *framework.FitError
 		var refusal *engine.Refusal
