@@ -19,9 +19,10 @@ void ReadResourceList(const ResourceList& list, FieldPath path, Excess excess, N
       problem = " is not a quantity of zero or more; write one such as 2, 500m or 4Gi";
     } else if (!quantity->exact && name.find('/') != std::string::npos) {
       problem = " is not a whole number, as an extended resource must be";
-    } else if (quantity->amount > kMaxPodAmount && excess == Excess::kIsFault &&
-               (requests == nullptr || !requests->contains(name) ||
-                names.ResourceNamed(name)->BelongsToVendor())) {
+    } else if (quantity->amount > kMaxPodAmount && excess == Excess::kIsFault) {
+      if (requests != nullptr && requests->contains(name) &&
+          !names.ResourceNamed(name)->BelongsToVendor())
+        continue;
       problem = " is above the limit of 2^50 (1Pi); ask for less";
     } else {
       amounts.Set(names.ResourceNamed(name), std::min(quantity->amount, kUnlimited));

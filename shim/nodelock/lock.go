@@ -20,7 +20,7 @@ const (
 	assignedNodeLabel = "hami.io/vgpu-node"
 	lifetime          = 5 * time.Minute
 	timedLifetime     = 2 * time.Minute
-	// How long the watch may take to show a plugin's release, after it has shown that pod started.
+	// A younger lock whose pod has started is likely released, and the watch is about to show that.
 	releaseGrace = 5 * time.Second
 )
 

@@ -48,6 +48,7 @@ func TestATenantCannotRewriteAGrantOrLeaveAQueue(t *testing.T) {
 	assert.ErrorContains(t, annotate("berth.dev/queue", `"unknown"`), "cannot change once the pod exists")
 	assert.ErrorContains(t, annotate("berth.dev/max-runtime", `"9h"`), "cannot change once the pod exists")
 	assert.ErrorContains(t, edit("own", "labels", "scheduling.x-k8s.io/pod-group", `"other"`), "cannot change once the pod exists")
+	assert.ErrorContains(t, annotate("berth.dev/gang-size", `"9"`), "cannot change once the pod exists")
 	s.createIdlePod("unbound")
 	assert.ErrorContains(t, edit("unbound", "annotations", "berth.dev/queue", `"other"`), "cannot change once the pod exists")
 	assert.NoError(t, edit("own", "labels", "app", `"anything"`))

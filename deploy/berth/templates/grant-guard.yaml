@@ -32,8 +32,9 @@ spec:
     - name: admissionKeys
       expression: >-
         oldObject == null ? [] : variables.changed.filter(key, key in ['berth.dev/queue', 'berth.dev/gang',
-          'berth.dev/max-runtime', 'scheduling.volcano.sh/queue-name', 'scheduling.k8s.io/group-name']) +
-        ['scheduling.x-k8s.io/pod-group'].filter(key,
+          'berth.dev/gang-size', 'berth.dev/max-runtime', 'scheduling.volcano.sh/queue-name',
+          'scheduling.k8s.io/group-name', 'volcano.sh/task-spec']) +
+        ['scheduling.x-k8s.io/pod-group', 'volcano.sh/task-spec'].filter(key,
           object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])
   validations:
     # Controllers may patch every pod, but what they create comes from a tenant's template.
