@@ -391,7 +391,7 @@ constexpr std::string_view kQuestions[] = {"top",
 
 TEST(Questions, AServerAnswersAsItsFilesDoInTextAndJson) {
   std::string script = R"sh(
-    touch log
+    : >log
     berth serve --listen unix:berth.sock -f $EXAMPLES 2>log &
     trap 'kill $!' EXIT
     until grep -q 'listening on' log; do kill -0 $! || exit; sleep 0.05; done

@@ -30,7 +30,7 @@ TEST(KubectlPlugin, AsksTheLeaderThroughATunnelThatEndsWithIt) {
     if [ "$2" = get ]; then printf berth-7_0a1b; exit; fi
     echo $$ >tunnel && echo "Forwarding from $INSPECTOR -> 50052" && exec /bin/sleep 600)sh",
                                          R"sh(
-    touch log
+    : >log
     berth serve --listen unix:berth.sock --inspector-listen 127.0.0.1:0 2>log &
     until grep -q 'listening on' log; do kill -0 $! || exit; sleep 0.05; done
     export INSPECTOR=$(grep -o '127.0.0.1:[0-9]*' log)

@@ -22,7 +22,7 @@ TEST(Serve, TheDemoGetsThePlannedPlacementsFromALiveServer) {
 
 TEST(Serve, ItsSnapshotPlansLikeItsFilesAndItLogsJson) {
   const ShellResult served = Shell(R"sh(
-    touch log
+    : >log
     berth serve --listen unix:berth.sock -f $EXAMPLES -o json 2>log &
     until grep -q 'listening on' log; do kill -0 $! || exit; sleep 0.05; done
     berth plan --server unix:berth.sock
