@@ -28,11 +28,12 @@ std::string ErrorOfRows(std::string_view rows) {
 }
 
 TEST(Trace, ReadsNodesHoweverTheyWereSaved) {
+  constexpr const char* kFromASpreadsheet =
+      "\xEF\xBB\xBFsn;cpu_milli;memory_mib;gpu;model\r\n;;;;\r\nn1;6.4E+04;1024;2.0;V100\r\n\r\n";
   for (const std::string_view text : {
            "sn,cpu_milli,memory_mib,gpu,model\nn1,64000,1024,2,V100",
            "sn,cpuMilli,memory-mib,gpu,model\nn1,64000,1024,2,V100",
-           ("\xEF\xBB\xBFsn;cpu_milli;memory_mib;gpu;model\r\n;;;;\r\nn1;6.4E+04;1024;2.0;"
-            "V100\r\n\r\n"),
+           kFromASpreadsheet,
            "Our fleet, in May\n\nModel\tGPU\tSN\tMemory MiB\tCPU_milli\nV100\t2\tn1\t1024\t64000\n",
            ",sn,cpu_milli,memory_mib,gpu,model,note\r0,\"n1\", 64000 ,1024,2,V100,\"a,\nb\"\r",
        }) {
