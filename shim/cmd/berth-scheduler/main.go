@@ -2,6 +2,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -53,7 +54,11 @@ func newCommand() *cobra.Command {
 		Long:              "kube-scheduler with the Berth plugin, which places pods on shares of GPUs.",
 		Args:              cobra.NoArgs,
 		PersistentPreRunE: func(*cobra.Command, []string) error { return upstream.ComponentGlobalsRegistry.Set() },
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(command *cobra.Command, _ []string) error {
+			// Kubernetes' global flags bring --version, which must not start a scheduler.
+			if command.Flags().Changed("version") {
+				return errors.New("this program has the version of the berth beside it; run berth --version")
+			}
 			if err := logsapi.ValidateAndApply(upstream.Logs, utilfeature.DefaultFeatureGate); err != nil {
 				return err
 			}
