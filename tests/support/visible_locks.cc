@@ -10,9 +10,10 @@
 extern "C" void Acquire(const void* address) __asm__("__tsan_acquire");
 extern "C" void Release(const void* address) __asm__("__tsan_release");
 
-// Protobuf finishes a parsed map on first use, and publishes it with an atomic.
+// Protobuf finishes a parsed map on first use, and gRPC passes its own goodbye between its threads.
+// Both rely on atomics, and are seen only as they call this program's copy of std::string.
 extern "C" const char* Suppressions() __asm__("__tsan_default_suppressions");
-const char* Suppressions() { return "race:SyncMapWithRepeatedField"; }
+const char* Suppressions() { return "race:SyncMapWithRepeatedField\nrace:GracefulGoaway"; }
 
 // The linker's mark for the end of the program's code, which lies below the libraries'.
 extern "C" const char etext;  // NOLINT(readability-identifier-naming)
