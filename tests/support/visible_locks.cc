@@ -5,13 +5,14 @@
 
 #include "absl/synchronization/mutex.h"
 #include "grpc/grpc.h"
+#include "grpcpp/support/server_callback.h"
 
 // As in GCC's <sanitizer/tsan_interface.h>, which the linter cannot find.
 extern "C" void Acquire(const void* address) __asm__("__tsan_acquire");
 extern "C" void Release(const void* address) __asm__("__tsan_release");
 
-// Protobuf finishes a parsed map on first use, and gRPC passes its own goodbye between its threads.
-// Both rely on atomics, and are seen only as they call this program's copy of std::string.
+// Protobuf's first use of a parsed map, and gRPC's goodbye to a peer, are ordered by atomics inside
+// those libraries. They are seen only as they call this program's copy of std::string.
 extern "C" const char* Suppressions() __asm__("__tsan_default_suppressions");
 const char* Suppressions() { return "race:SyncMapWithRepeatedField\nrace:GracefulGoaway"; }
 
@@ -51,6 +52,13 @@ grpc_call_error grpc_call_start_batch(grpc_call* call, const grpc_op* ops, size_
   static auto* const kOriginal = Original<decltype(grpc_call_start_batch)>();
   Release(&kBatches);
   return kOriginal(call, ops, nops, tag, reserved);
+}
+
+// The library itself may end the last of a call's callbacks.
+void grpc::internal::ServerCallbackCall::ScheduleOnDone(bool inline_ondone) {
+  static auto* const kOriginal = Original<void(ServerCallbackCall*, bool)>();
+  Acquire(&callbacks_outstanding_);
+  kOriginal(this, inline_ondone);
 }
 
 namespace absl {
