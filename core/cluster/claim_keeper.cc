@@ -74,8 +74,8 @@ void ClaimKeeper::ProposeRelease(const Gang& gang, std::string_view reason, cons
   for (const KnownPod* member : pods_.MembersOf(gang.key)) GiveUp(member->pod->key);
   Claim claim{.stage = Stage::kProposed, .since = context.now, .gang = gang.key};
   v1::Proposal& proposal = *response.add_proposals();
-  for (const Holder& holder : gang.holders) {
-    if (!holder.pod->bound || context.roster.IsLeaving(*holder.pod)) continue;
+  for (const Holder& holder : context.roster.Staying(gang)) {
+    if (!holder.pod->bound) continue;
     claim.evicted.push_back(ledger_.books(holder.node).bookings().at(holder.pod).pod);
     *proposal.add_evictions() =
         DescribeEviction(*holder.pod, v1::Eviction::RULE_GANG_TIMEOUT, reason);

@@ -128,8 +128,8 @@ class Drain {
       const Gang& gang = roster.GangOf(*pod);
       Shortfall shortfall(gang);
       int others = 0;
-      for (const Holder& holder : gang.holders) {
-        if (gone.contains(holder.pod) || roster.IsLeaving(*holder.pod)) continue;
+      for (const Holder& holder : roster.Staying(gang)) {
+        if (gone.contains(holder.pod)) continue;
         shortfall.Count(*holder.pod, 1);
         ++others;
       }
