@@ -52,6 +52,8 @@ Mirror::PodKey Mirror::KeyOf(const v1::PodRef& ref) {
 }
 
 void Mirror::Apply(const v1::Changes& changes) {
+  if (!changes.scheduler_names().empty())
+    scheduler_names_.assign(changes.scheduler_names().begin(), changes.scheduler_names().end());
   Update(priority_classes_, changes.deleted_priority_classes(), changes.priority_classes(), Name);
   Update(nodes_, changes.deleted_nodes(), changes.nodes(), Name);
   Update(queues_, changes.deleted_queues(), changes.queues(), Name);
@@ -62,6 +64,8 @@ void Mirror::Apply(const v1::Changes& changes) {
          FullName);
   for (const v1::PodRef& ref : changes.deleted_pods()) DeletePod(ref);
   for (const v1::Pod& pod : changes.pods()) PutPod(pod);
+  // Only now, as one batch may delete a pod and send it again.
+  for (const v1::PodRef& ref : changes.deleted_pods()) RememberIfGone(ref);
   for (const v1::Grant& grant : changes.grants()) {
     const v1::Pod* pod = FindAppliedPod(grant.pod());
     if (pod != nullptr && !IsBound(*pod)) RecordGrant(grant, nullptr);
@@ -72,8 +76,10 @@ void Mirror::PutPod(const v1::Pod& pod) {
   const v1::PodRef ref = RefTo(pod);
   if (HasFinished(pod)) {
     DeletePod(ref);
+    RememberIfGone(ref);
     return;
   }
+  if (gone_uids_.contains(ref.uid())) return;
   // No pod is ever unbound, so the server ignores such a version as stale.
   const v1::Pod* earlier = FindAppliedPod(ref);
   if (earlier != nullptr && IsBound(*earlier) && !IsBound(pod)) return;
@@ -101,6 +107,14 @@ void Mirror::DeletePod(const v1::PodRef& ref) {
     bound_grants_.erase(KeyOf(ref));
   }
   DropGrant(ref);
+}
+
+void Mirror::RememberIfGone(const v1::PodRef& ref) {
+  if (ref.uid().empty() || HasPod(ref) || !gone_uids_.insert(ref.uid()).second) return;
+  gone_pods_.push_back(ref);
+  if (gone_pods_.size() <= kGonePodsRemembered) return;
+  gone_uids_.erase(gone_pods_.front().uid());
+  gone_pods_.pop_front();
 }
 
 void Mirror::RecordGrant(const v1::Grant& grant, const v1::Pod* pod) {
@@ -157,6 +171,9 @@ absl::Status Mirror::SendSnapshot(
     for (const Object& object : objects | std::views::values) add(object, slot);
   };
 
+  part.mutable_scheduler_names()->Assign(scheduler_names_.begin(), scheduler_names_.end());
+  // A snapshot makes the server forget these, and it would then take their late versions.
+  for (const v1::PodRef& ref : gone_pods_) add(ref, &v1::Changes::add_deleted_pods);
   add_all(priority_classes_, &v1::Changes::add_priority_classes);
   add_all(nodes_, &v1::Changes::add_nodes);
   add_all(quotas_, &v1::Changes::add_resource_quotas);

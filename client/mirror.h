@@ -1,12 +1,15 @@
 #ifndef BERTH_CLIENT_MIRROR_H_
 #define BERTH_CLIENT_MIRROR_H_
 
+#include <cstddef>
+#include <deque>
 #include <map>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "berth/v1/kubernetes.pb.h"
@@ -20,8 +23,12 @@ v1::PodRef RefTo(const v1::Pod& pod);
 // No two calls may overlap.
 class Mirror {
  public:
+  // As many as the server is sure to remember.
+  static constexpr size_t kGonePodsRemembered = 20'000;
+
   // Follows the rules of `v1::Changes`. A grant ends when its pod is bound, finished, deleted or
-  // replaced by one with another uid.
+  // replaced by one with another uid. A late version of a pod that has finished or been deleted is
+  // ignored.
   void Apply(const v1::Changes& changes);
 
   // Adds or renews a grant. `pod` is the one that came whole with the request, if any.
@@ -51,8 +58,10 @@ class Mirror {
 
   void PutPod(const v1::Pod& pod);
   void DeletePod(const v1::PodRef& ref);
+  void RememberIfGone(const v1::PodRef& ref);
   const v1::Pod* FindAppliedPod(const v1::PodRef& ref) const;
 
+  std::vector<std::string> scheduler_names_;
   std::map<std::string, v1::PriorityClass> priority_classes_;
   std::map<std::string, v1::Node> nodes_;
   std::map<std::string, v1::Queue> queues_;
@@ -66,6 +75,9 @@ class Mirror {
   // The grants under which pods were bound. A pod may be applied without their annotations, and a
   // restarted server has nothing else from which to read its devices.
   std::map<PodKey, v1::Grant> bound_grants_;
+  // The latest pods to finish or be deleted, oldest first, and their uids.
+  std::deque<v1::PodRef> gone_pods_;
+  absl::flat_hash_set<std::string> gone_uids_;
 };
 
 }  // namespace berth

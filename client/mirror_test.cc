@@ -1,5 +1,6 @@
 #include "client/mirror.h"
 
+#include <cstddef>
 #include <string>
 #include <vector>
 
@@ -82,6 +83,44 @@ TEST_F(MirrorTest, AStaleVersionDoesNotDisplaceABoundPod) {
   const v1::Changes snapshot = Snapshot();
   ASSERT_THAT(snapshot.pods(), SizeIs(1));
   EXPECT_EQ(snapshot.pods(0).spec().node_name(), "n1");
+}
+
+TEST_F(MirrorTest, ALateVersionOfADeletedOrFinishedPodIsIgnored) {
+  const v1::Pod second = WithUid(pod, "second");
+  v1::Pod finished = second;
+  finished.mutable_status()->set_phase("Succeeded");
+  Delete(pod);
+  mirror.Apply(Objects({}, {finished, WithUid(pod, "third"), pod, second}));
+  const v1::Changes snapshot = Snapshot();
+  ASSERT_THAT(snapshot.pods(), SizeIs(1));
+  EXPECT_EQ(snapshot.pods(0).metadata().uid(), "third");
+}
+
+TEST_F(MirrorTest, APodThatOneBatchDeletesAndSendsAgainIsNotGone) {
+  v1::Changes changes = Objects({}, {pod});
+  *changes.add_deleted_pods() = RefTo(pod);
+  mirror.Apply(changes);
+  EXPECT_THAT(Snapshot().pods(), SizeIs(1));
+  EXPECT_THAT(Snapshot().deleted_pods(), IsEmpty());
+}
+
+TEST_F(MirrorTest, OnlyTheLatestDeletionsAreRemembered) {
+  Delete(pod);
+  for (size_t i = 0; i < Mirror::kGonePodsRemembered; ++i) Delete(WithUid(pod, std::to_string(i)));
+  mirror.Apply(Objects({}, {pod}));
+  const v1::Changes snapshot = Snapshot();
+  EXPECT_THAT(snapshot.pods(), SizeIs(1));
+  EXPECT_EQ(snapshot.deleted_pods_size(), Mirror::kGonePodsRemembered);
+}
+
+TEST_F(MirrorTest, SchedulerNamesAreKeptUntilReplaced) {
+  for (const char* name : {"volcano", "berth"}) {
+    v1::Changes changes;
+    changes.add_scheduler_names(name);
+    mirror.Apply(changes);
+  }
+  mirror.Apply({});
+  EXPECT_THAT(Snapshot().scheduler_names(), ::testing::ElementsAre("berth"));
 }
 
 TEST_F(MirrorTest, AQuotaIsKeptUntilDeleted) {

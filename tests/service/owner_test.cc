@@ -67,6 +67,20 @@ TEST_F(OwnerTest, APodAppliedAsBoundWithoutItsAnnotationsKeepsItsCardAfterAResta
   EXPECT_TRUE(Allocate("c").has_refusal());
 }
 
+TEST_F(OwnerTest, ALateVersionOfADeletedPodTakesNoRoomAfterARestart) {
+  Own(one_card);
+  v1::Pod late = Bound(GpuPod("a"), Allocate("a").grant());
+  late.mutable_metadata()->set_uid("gone");
+  v1::Changes deletion;
+  *deletion.add_deleted_pods() = Ref("a");
+  deletion.mutable_deleted_pods(0)->set_uid("gone");
+  ASSERT_THAT(owner->Apply(deletion).value(), IsEmpty());
+  Serve();
+  EXPECT_THAT(owner->Apply(Objects({}, {late})).value(), SizeIs(1));
+  Serve();
+  EXPECT_TRUE(Allocate("b").has_grant());
+}
+
 TEST_F(OwnerTest, AnIdleOwnerRestoresWhatItApplied) {
   Own(Objects({GpuNode("n1", 3), GpuNode("gone", 0)}));
   v1::Changes changes = Objects({}, {Bound(GpuPod("bound"), Allocate("bound").grant())});
