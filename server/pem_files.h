@@ -16,7 +16,7 @@ struct Pems {
   std::string authority;
 };
 
-// Takes the paths of the files. Fails if one holds nothing of its kind.
+// Takes the paths of the files. Fails if one holds nothing of its kind, or is over 1 MiB.
 absl::StatusOr<Pems> ReadPems(const std::string& certificate, const std::string& key,
                               const std::string& authority);
 

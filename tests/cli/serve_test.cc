@@ -46,6 +46,14 @@ TEST(Serve, RefusesBadFurtherAddresses) {
               Fails(1, "write IP:PORT"));
 }
 
+TEST(Serve, RefusesAPemFileThatIsHugeOrAFolder) {
+  const std::string serve =
+      "berth serve --listen 127.0.0.1:0 --tls-cert $pem --tls-key $pem --tls-ca $pem";
+  EXPECT_THAT(Shell("pem=huge.pem; truncate -s 2M $pem; " + serve),
+              Fails(1, "huge.pem is over the limit of 1 MiB"));
+  EXPECT_THAT(Shell("pem=.; " + serve), Fails(1, "cannot read .: Is a directory"));
+}
+
 TEST(Serve, PlanNamesAServerThatIsNotThere) {
   EXPECT_THAT(Shell("berth plan --server unix:absent.sock"), Fails(1, "absent.sock"));
 }
