@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -12,6 +14,7 @@
 #include "core/inspect/lookup.h"
 #include "core/inspect/stranding.h"
 #include "core/inspect/successor.h"
+#include "core/inspect/suggestion.h"
 #include "core/inspect/wording.h"
 #include "core/kube/pod_reader.h"
 
@@ -20,6 +23,13 @@ namespace {
 
 // Bounds the copy's memory, as there may be no end to pods that ask for next to nothing.
 constexpr int kMostCounted = 100'000;
+
+absl::Status CheckQueueExists(const std::string& name, const Queues& queues) {
+  if (name.empty() || queues.Find(name)) return absl::OkStatus();
+  std::vector<std::string_view> known;
+  for (const Queues::Queue& queue : queues.all()) known.push_back(queue.spec.name);
+  return absl::NotFoundError(queues.WhyClosed(name) + DidYouMean(name, known));
+}
 
 absl::StatusOr<Pod> ReadShape(const v1::CapacityRequest& request, Cluster& copy) {
   v1::Pod object = request.pod();
@@ -33,6 +43,8 @@ absl::StatusOr<Pod> ReadShape(const v1::CapacityRequest& request, Cluster& copy)
   if (!named.ok()) return named;
   Pod pod = copy.Read(SuccessorOf(std::move(object)));
   if (!pod.fault.empty()) return absl::InvalidArgumentError(pod.fault);
+  if (absl::Status queue = CheckQueueExists(pod.batch.queue, copy.objects().queues()); !queue.ok())
+    return queue;
   pod.batch.gang.clear();
   pod.batch.topology.reset();
   return pod;

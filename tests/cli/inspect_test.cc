@@ -178,6 +178,12 @@ TEST(Capacity, CountsWhatFitsAndWhyTheRestIsStranded) {
               Fails(1, "holds 3 Pods"));
 }
 
+TEST(Capacity, AnUnknownQueueIsAnError) {
+  EXPECT_THAT(Berth("capacity --resources nvidia.com/gpu=1 --queue reserch",
+                    Node("n1", 3) + "---\n{kind: Queue, metadata: {name: research}}"),
+              AllOf(Fails(1, "queue reserch is unknown"), Fails(1, "did you mean research?")));
+}
+
 TEST(Capacity, AuditsTheBooks) {
   const std::string foreign =
       "---\n{kind: Pod, metadata: {name: foreign}, spec: {nodeName: n2, containers: [{resources: "
