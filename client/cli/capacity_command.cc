@@ -15,6 +15,7 @@
 #include "client/cli/question_command.h"
 #include "client/cli/text.h"
 #include "client/files/manifests.h"
+#include "core/kube/berth_annotations.h"
 #include "google/protobuf/util/message_differencer.h"
 
 namespace berth {
@@ -147,8 +148,8 @@ class CapacityCommand final : public QuestionCommand {
       (*container.mutable_resources()->mutable_limits())[name].set_value(amount);
     pod.mutable_spec()->mutable_node_selector()->insert(selector->begin(), selector->end());
     auto& annotations = *pod.mutable_metadata()->mutable_annotations();
-    if (!models_.empty()) annotations["berth.dev/device-model"] = models_;
-    if (!queue_.empty()) annotations["berth.dev/queue"] = queue_;
+    if (!models_.empty()) annotations[kDeviceModel] = models_;
+    if (!queue_.empty()) annotations[kQueueName] = queue_;
     return pod;
   }
 

@@ -25,9 +25,7 @@ absl::Status ReadConfigInto(const CommonFlags& files, v1::Config& config) {
 
 absl::Status ReadChanges(const std::vector<std::string>& files, const Client& client,
                          v1::Changes& changes) {
-  const absl::StatusOr<v1::Changes> cluster = client.Snapshot();
-  if (!cluster.ok()) return cluster.status();
-  absl::StatusOr<Manifests> manifests = ReadManifests(files, *cluster);
+  absl::StatusOr<Manifests> manifests = ReadManifests(files, [&] { return client.Snapshot(); });
   if (!manifests.ok()) return manifests.status();
   if (manifests->snapshot) {
     return absl::InvalidArgumentError(

@@ -27,6 +27,7 @@
 #include "client/files/trace.h"
 #include "client/pages/report/report.h"
 #include "client/simulation/simulation.h"
+#include "client/simulation/trace_objects.h"
 
 namespace berth {
 namespace {
@@ -174,8 +175,8 @@ class SimulateCommand final : public Command {
     for (const TraceNode& node : nodes_) present.insert(node.model);
     const auto is_stranded = [&](const TracePod& pod) {
       return pod.cards > 0 && !pod.models.empty() &&
-             std::ranges::none_of(
-                 pod.models, [&](const std::string& model) { return present.contains(model); });
+             std::ranges::none_of(present,
+                                  [&](std::string_view model) { return AllowsModel(pod, model); });
     };
     const auto first = std::ranges::find_if(pods_, is_stranded);
     if (first == pods_.end()) return;

@@ -81,7 +81,8 @@ struct Header {
   int line = 1;
   char separator = ',';
   size_t width = 0;
-  CsvRow::Positions positions;
+  // By `ColumnKey`.
+  absl::flat_hash_map<std::string, size_t> positions;
   std::vector<std::string_view> missing;
   std::optional<std::string> repeated;
 };
@@ -139,9 +140,9 @@ absl::Status CheckIsText(std::string_view file, std::string_view text) {
 }  // namespace
 
 std::string_view CsvRow::Cell(std::string_view column) const {
-  const auto found = positions_.find(ColumnKey(column));
-  if (found == positions_.end() || found->second >= cells_.size()) return {};
-  return cells_[found->second];
+  const size_t position = positions_.at(column);
+  if (position >= cells_.size()) return {};
+  return cells_[position];
 }
 
 std::string CsvRow::Text(std::string_view column) {
@@ -168,6 +169,7 @@ void CsvRow::Refuse(std::string_view column, std::string_view remedy) {
 
 absl::Status ReadCsvTable(const std::string& path,
                           const std::vector<std::string_view>& required_columns,
+                          const std::vector<std::string_view>& optional_columns,
                           absl::FunctionRef<void(CsvRow&)> visit) {
   absl::StatusOr<InputFile> file = InputFile::Open(path);
   if (!file.ok()) return file.status();
@@ -179,6 +181,13 @@ absl::Status ReadCsvTable(const std::string& path,
   Records records(*text);
   const absl::StatusOr<Header> header = FindHeader(name, records, required_columns);
   if (!header.ok()) return header.status();
+  CsvRow::Positions positions;
+  for (const auto* columns : {&required_columns, &optional_columns}) {
+    for (const std::string_view column : *columns) {
+      const auto found = header->positions.find(ColumnKey(column));
+      positions[column] = found == header->positions.end() ? header->width : found->second;
+    }
+  }
   bool has_rows = false;
   while (records.Advance()) {
     if (records.has_open_quote()) return ErrorAtLine(name, records.line(), "a quote is not closed");
@@ -189,7 +198,7 @@ absl::Status ReadCsvTable(const std::string& path,
                          absl::StrCat("the row has ", cells.size(), " cells and the header ",
                                       header->width, "; quote any cell that holds the separator"));
     }
-    CsvRow row(name, records.line(), header->positions, std::move(cells));
+    CsvRow row(name, records.line(), positions, std::move(cells));
     visit(row);
     if (!row.status().ok()) return row.status();
     has_rows = true;

@@ -16,13 +16,16 @@ namespace berth {
 // The cells of one row, by column name. It keeps its first fault, which ends the reading.
 class CsvRow {
  public:
-  using Positions = absl::flat_hash_map<std::string, size_t>;
+  // Of the columns that were asked for, by the caller's spelling. One that is absent is past the
+  // end.
+  using Positions = absl::flat_hash_map<std::string_view, size_t>;
 
   CsvRow(std::string_view file, int line, const Positions& positions,
          std::vector<std::string> cells)
       : file_(file), line_(line), positions_(positions), cells_(std::move(cells)) {}
 
-  // Empty if the file or the row lacks the column.
+  // `column` must be one of those that `ReadCsvTable` was given. Empty if the file or the row lacks
+  // the column.
   std::string Text(std::string_view column);
   int64_t Integer(std::string_view column, int64_t least, int64_t most);
 
@@ -46,6 +49,7 @@ class CsvRow {
 // Empty rows are skipped, and a file with no others is an error.
 absl::Status ReadCsvTable(const std::string& path,
                           const std::vector<std::string_view>& required_columns,
+                          const std::vector<std::string_view>& optional_columns,
                           absl::FunctionRef<void(CsvRow&)> visit);
 
 }  // namespace berth

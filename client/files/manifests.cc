@@ -91,8 +91,9 @@ absl::Status ReadFile(const std::string& path, ObjectCollector& collector,
 
 }  // namespace
 
-absl::StatusOr<Manifests> ReadManifests(const std::vector<std::string>& paths,
-                                        const v1::Changes& cluster) {
+absl::StatusOr<Manifests> ReadManifests(
+    const std::vector<std::string>& paths,
+    const std::function<absl::StatusOr<v1::Changes>()>& fetch_cluster) {
   ObjectCollector collector;
   SnapshotReader snapshot;
   for (const std::string& path : paths) {
@@ -102,7 +103,10 @@ absl::StatusOr<Manifests> ReadManifests(const std::vector<std::string>& paths,
       if (absl::Status status = ReadFile(file, collector, snapshot); !status.ok()) return status;
     }
   }
-  std::vector<const v1::Changes*> beneath = {&cluster};
+  const absl::StatusOr<v1::Changes> cluster =
+      fetch_cluster && collector.WorkloadsWantPods() ? fetch_cluster() : v1::Changes();
+  if (!cluster.ok()) return cluster.status();
+  std::vector<const v1::Changes*> beneath = {&*cluster};
   for (const v1::Changes& part : snapshot.snapshot().items()) beneath.push_back(&part);
   Manifests manifests = std::move(collector).Finish(beneath);
   std::move(snapshot).MoveTo(manifests);

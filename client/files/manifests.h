@@ -1,6 +1,7 @@
 #ifndef BERTH_CLIENT_FILES_MANIFESTS_H_
 #define BERTH_CLIENT_FILES_MANIFESTS_H_
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,15 +20,17 @@ struct Manifests {
   // What `berth snapshot` wrote, if one of the files is such. `objects` go on top of it.
   std::optional<v1::SnapshotFile> snapshot;
   std::string snapshot_name;
-  // What was skipped or replaced that the user may not expect.
+  // What was skipped, ignored or replaced that the user may not expect.
   std::vector<std::string> notes;
 };
 
 // Reads YAML or JSON manifests. A path is a file, "-" for standard input, or a folder, which stands
 // for the .yaml, .yml and .json files directly in it. Fails only if a file is unreadable.
-// Workloads make no pod that is in the files already, or in the `cluster` that they go on top of.
-absl::StatusOr<Manifests> ReadManifests(const std::vector<std::string>& paths,
-                                        const v1::Changes& cluster = {});
+// Workloads make no pod that is in the files already, or in the cluster that they go on top of.
+// `fetch_cluster` gives that, and is called only if there is a workload.
+absl::StatusOr<Manifests> ReadManifests(
+    const std::vector<std::string>& paths,
+    const std::function<absl::StatusOr<v1::Changes>()>& fetch_cluster = nullptr);
 
 }  // namespace berth
 

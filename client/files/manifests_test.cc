@@ -63,6 +63,50 @@ items:
   EXPECT_THAT(manifests.notes, IsEmpty());
 }
 
+TEST(Manifests, ReadsJsonObjectsOneAfterAnotherAndAmongYaml) {
+  const Manifests manifests = Read(R"({"kind": "Pod", "metadata": {"name": "a"}}{"kind": "Pod",
+"metadata": {"name": "b"}}
+{"kind": "Pod", "metadata": {"name": "c"}, "spec": 3}
+---
+kind: Pod
+metadata: {name: d}
+--- # JSON again
+{"kind": "Pod", "metadata": {"name": "\ud83d\ude80"}, "spec": 3}
+)");
+  ASSERT_THAT(Names(manifests.objects.pods()), ElementsAre("a", "b", "c", "d", "\U0001F680"));
+  EXPECT_THAT(FaultOf(manifests.objects.pods(2)), HasSubstr("in.yaml:3: spec"));
+  EXPECT_THAT(FaultOf(manifests.objects.pods(4)), HasSubstr("in.yaml:8: spec"));
+  EXPECT_THAT(ErrorOf("{}{}\n{\"a\": 1\n]"), HasSubstr("in.yaml:3: not valid YAML or JSON"));
+}
+
+TEST(Manifests, AnEmptyQuantityIsZeroExceptInACustomResource) {
+  const v1::Changes objects = Read(R"(
+- {kind: Pod, metadata: {name: a}, spec: {containers: [{resources: {limits: {nvidia.com/gpumem: }}}]}}
+- {kind: ResourceQuota, metadata: {name: q}, spec: {hard: {limits.nvidia.com/gpumem: null}}}
+- {kind: Queue, metadata: {name: q}, spec: {capability: {cpu: null}}}
+)")
+                                  .objects;
+  EXPECT_EQ(
+      objects.pods(0).spec().containers(0).resources().limits().at("nvidia.com/gpumem").value(),
+      "0");
+  EXPECT_EQ(objects.resource_quotas(0).spec().hard().at("limits.nvidia.com/gpumem").value(), "0");
+  EXPECT_THAT(objects.queues(0).spec().capability(), IsEmpty());
+}
+
+TEST(Manifests, EachMisspeltAnnotationOfBerthsGetsOneNote) {
+  const Manifests manifests = Read(R"(
+- {kind: Pod, metadata: {name: a, annotations: {berth.dev/gangsize: "2", berth.dev/queue: q}}}
+- {kind: Pod, metadata: {name: b, annotations: {berth.dev/gangsize: "2", berth.dev/voided-binding: x}}}
+- {kind: Job, metadata: {name: c}, spec: {template: {metadata: {annotations: {berth.io/queue: q}}}}}
+- {kind: Queue, metadata: {name: q, annotations: {berth.dev/namespace: ml, example.com/berth: x}}}
+)");
+  EXPECT_THAT(
+      manifests.notes,
+      ElementsAre(testing::ContainsRegex(":2: .*\"berth.dev/gangsize\".*berth.dev/gang-size"),
+                  HasSubstr(":4: the annotation \"berth.io/queue\" has no effect"),
+                  HasSubstr(":5: the annotation \"berth.dev/namespace\"")));
+}
+
 TEST(Manifests, ReadsAFolderInNameOrderWithoutItsSubfolders) {
   WriteTestFile("folder/b.json", R"({"kind": "Pod", "metadata": {"name": "b"}})");
   WriteTestFile("folder/a.yml", "{kind: Pod, metadata: {name: a}}");
@@ -154,6 +198,49 @@ TEST(Manifests, ADeploymentGetsThePodsThatItLacksInItsPlace) {
   EXPECT_EQ(objects.pods(1).spec().containers(0).name(), "main");
 }
 
+TEST(Manifests, AWorkloadCountsThePodsThatItsWholeSelectorMatches) {
+  const auto pods_with = [](const std::string& selector) {
+    return Read(R"(
+- {kind: Pod, metadata: {name: old, labels: {app: web, version: v1}}}
+- {kind: Pod, metadata: {name: canary, labels: {app: web, track: canary}}}
+- {kind: Pod, metadata: {name: far, namespace: other, labels: {app: web}}}
+- kind: Deployment
+  metadata: {name: web}
+  spec:
+    replicas: 2
+    template: {metadata: {labels: {app: web, version: v2}}}
+    selector: )" +
+                selector)
+        .objects.pods();
+  };
+  EXPECT_THAT(Names(pods_with("{matchExpressions: [{key: app, operator: In, values: [web]}]}")),
+              ElementsAre("old", "canary", "far"));
+  EXPECT_THAT(Names(pods_with("{matchExpressions: [{key: track, operator: DoesNotExist}]}")),
+              ElementsAre("old", "canary", "far", "web-0"));
+  EXPECT_THAT(
+      Names(pods_with(
+          "{matchLabels: {app: web}, matchExpressions: [{key: version, operator: Exists}]}")),
+      ElementsAre("old", "canary", "far", "web-0"));
+  EXPECT_THAT(FaultOf(pods_with("{matchExpressions: [{key: app, operator: Is}]}").at(3)),
+              HasSubstr(":10: selector: matchExpressions[0].operator: \"Is\" is unknown"));
+}
+
+TEST(Manifests, ReplicasAreANumberAsForKubectl) {
+  EXPECT_EQ(Read("{kind: Deployment, metadata: {name: a}, spec: {replicas: 010, template: {}}}")
+                .objects.pods_size(),
+            8);
+}
+
+TEST(Manifests, FetchesTheClusterOnlyForAWorkload) {
+  const auto read = [](std::string_view text) {
+    return ReadManifests({WriteTestFile("in.yaml", text)},
+                         [] { return absl::UnavailableError("fetched"); })
+        .status();
+  };
+  EXPECT_EQ(read("{kind: Pod, metadata: {name: a}}"), absl::OkStatus());
+  EXPECT_EQ(read("{kind: Job, metadata: {name: a}, spec: {template: {}}}").message(), "fetched");
+}
+
 TEST(Manifests, AJobGetsAsManyPodsAsWouldRunNow) {
   EXPECT_THAT(Names(Read(R"(
 - {kind: Job, metadata: {name: one}, spec: {template: {}}}
@@ -197,9 +284,11 @@ TEST(Manifests, AFaultyOrHugeWorkloadStopsNoOther) {
 - {kind: Deployment, metadata: {name: huge}, spec: {replicas: 2000000000, template: {}}}
 - {kind: Deployment, metadata: {name: fine}, spec: {template: {}}}
 )");
-  ASSERT_THAT(Names(manifests.objects.pods()), ElementsAre("typo-0", "fine-0"));
+  ASSERT_THAT(Names(manifests.objects.pods()), ElementsAre("typo-0", "huge-0", "fine-0"));
   EXPECT_THAT(FaultOf(manifests.objects.pods(0)), HasSubstr(":2: replicas is \"many\""));
-  EXPECT_THAT(manifests.notes, ElementsAre(HasSubstr(":3: skipped a workload")));
+  EXPECT_THAT(FaultOf(manifests.objects.pods(1)),
+              testing::ContainsRegex(":3: .*limit of 200000 pods"));
+  EXPECT_EQ(FaultOf(manifests.objects.pods(2)), "");
 }
 
 TEST(Manifests, AKeyThatIsPlainlyMistypedIsAFault) {
@@ -215,6 +304,41 @@ TEST(Manifests, AKeyThatIsPlainlyMistypedIsAFault) {
   EXPECT_THAT(FaultOf(manifests.objects.pods(2)), HasSubstr("write nodeSelector"));
   EXPECT_EQ(FaultOf(manifests.objects.pods(3)), "");
   EXPECT_THAT(manifests.notes, ElementsAre(HasSubstr("write kind: Node")));
+}
+
+TEST(Manifests, RealKeysBesideThoseThatAreReadAreNotTakenForMistyped) {
+  const v1::Changes objects = Read(R"(
+kind: Pod
+metadata: {name: a}
+spec:
+  activeDeadlineSeconds: 60
+  affinity:
+    podAntiAffinity:
+      preferredDuringSchedulingIgnoredDuringExecution:
+      - weight: 1
+        podAffinityTerm:
+          labelSelector: {matchLabels: {app: a}}
+          matchLabelKeys: [app]
+          namespaces: [ml]
+          namespaceSelector: {matchLabels: {team: ml}}
+          topologyKey: kubernetes.io/hostname
+status:
+  allocatedResources: {cpu: 1}
+  resources: {requests: {cpu: 1}, claims: []}
+  resourceClaimStatuses: []
+  resize: ""
+  containerStatuses: [{name: main, allocatedResourcesStatus: [], lastState: {}}]
+---
+kind: ResourceQuota
+metadata: {name: q}
+spec:
+  scopes: [NotTerminating]
+  scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [high]}]}
+status: {hard: {pods: 1}, used: {pods: 0}}
+)")
+                                  .objects;
+  EXPECT_EQ(FaultOf(objects.pods(0)), "");
+  EXPECT_EQ(FaultOf(objects.resource_quotas(0)), "");
 }
 
 TEST(Manifests, AWorkloadThatSaysTwoThingsIsFaulty) {

@@ -5,10 +5,8 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/strip.h"
 #include "client/files/input_file.h"
 #include "client/files/scalar_field.h"
 #include "core/kube/faults.h"
@@ -40,11 +38,13 @@ struct Path {
   size_t index = 0;
 };
 
-std::string ValidKeys(const Descriptor& type) {
+std::string NoRemedy(std::string_view, const Descriptor&) { return ""; }
+
+std::string ListValidKeys(std::string_view, const Descriptor& type) {
   std::vector<std::string_view> keys;
   keys.reserve(type.field_count());
   for (int i = 0; i < type.field_count(); ++i) keys.push_back(type.field(i)->json_name());
-  return absl::StrJoin(keys, ", ");
+  return "the valid keys are " + absl::StrJoin(keys, ", ");
 }
 
 // In a list or a map, null stands for empty text or an empty object, but for no number at all.
@@ -60,22 +60,9 @@ const FieldDescriptor* FindField(const Descriptor& type, std::string_view key) {
   return nullptr;
 }
 
-// The field that an unknown key was plainly meant for, if any.
-std::string FieldMeantBy(std::string_view key, const Descriptor& type) {
-  if (type.name() == "Container" && (key == "limits" || key == "requests"))
-    return absl::StrCat("resources.", key);
-  for (int i = 0; i < type.field_count(); ++i) {
-    const std::string_view name = type.field(i)->json_name();
-    if (absl::EqualsIgnoreCase(absl::StripSuffix(key, "s"), absl::StripSuffix(name, "s")))
-      return std::string(name);
-  }
-  return "";
-}
-
 class MessageFiller {
  public:
-  MessageFiller(std::string_view file, UnknownKeys unknown_keys)
-      : file_(file), unknown_keys_(unknown_keys) {}
+  MessageFiller(std::string_view file, Dialect dialect) : file_(file), dialect_(dialect) {}
 
   absl::Status Fill(const YamlNode& node, Message& message) && {
     FillObject(node, {.line = node.line}, message);
@@ -140,12 +127,19 @@ class MessageFiller {
       if (const YamlEntry* earlier = std::exchange(given[entry.key], &entry)) {
         if (IsHarmlessRepeat(*earlier, entry, entry_path)) continue;
       }
-      if (entry.value->type == Type::kNull && !HasEmptyForm(value_field)) continue;
+      const bool is_null = entry.value->type == Type::kNull;
+      const bool is_zero =
+          is_null && dialect_.null_is_zero != nullptr && dialect_.null_is_zero(value_field);
+      if (is_null && !is_zero && !HasEmptyForm(value_field)) continue;
       Message& pair = *message.GetReflection()->AddMessage(&message, &field);
       if (!StoreScalar(entry.key, key_field, pair)) {
         Fault(entry_path, "must have a key that is " + DescribeScalar(key_field));
       }
-      FillValue(*entry.value, entry_path, value_field, pair);
+      if (is_zero) {
+        StoreScalar("0", value_field, pair);
+      } else {
+        FillValue(*entry.value, entry_path, value_field, pair);
+      }
     }
   }
 
@@ -157,33 +151,24 @@ class MessageFiller {
                  field.is_repeated() ? *reflection.AddMessage(&message, &field)
                                      : *reflection.MutableMessage(&message, &field));
     } else if (node.type == Type::kList || node.type == Type::kMapping ||
-               !StoreScalar(node.text, field, message)) {
+               !StoreScalar(TakesNumber(field) ? node.NumberText() : node.text, field, message)) {
       WrongType(node, path, DescribeScalar(field));
     }
   }
 
-  // Templates often write a label twice. A repeat that differs is a fault, and is read as well.
+  // A repeat that differs is a fault, and is read as well.
   bool IsHarmlessRepeat(const YamlEntry& earlier, const YamlEntry& later, const Path& path) {
-    if (earlier.value->entries.empty() && later.value->entries.empty() &&
-        earlier.value->text == later.value->text) {
-      return true;
-    }
-    Fault(path, absl::StrCat("is also given on line ", earlier.line, "; remove one"));
-    return false;
+    const std::string complaint = ComplaintOfRepeat(earlier, later);
+    if (!complaint.empty()) Fault(path, complaint);
+    return complaint.empty();
   }
 
   void NoteUnknownKey(const YamlEntry& entry, const Path& path, const Descriptor& type) {
-    if (unknown_keys_ == UnknownKeys::kDrop) return;
+    const std::string remedy = dialect_.remedy_for_unknown_key(entry.key, type);
+    if (remedy.empty()) return;
     Path at_key = path;
     at_key.line = entry.line;
-    const auto refuse = [&](const auto&... remedy) {
-      Fault(at_key, absl::StrCat("has the unknown key ", Quoted(entry.key), "; ", remedy...));
-    };
-    if (unknown_keys_ == UnknownKeys::kRefuse) {
-      refuse("the valid keys are ", ValidKeys(type));
-    } else if (const std::string meant = FieldMeantBy(entry.key, type); !meant.empty()) {
-      refuse("write ", meant);
-    }
+    Fault(at_key, absl::StrCat("has the unknown key ", Quoted(entry.key), "; ", remedy));
   }
 
   bool Expect(Type type, const YamlNode& node, const Path& path) {
@@ -202,7 +187,7 @@ class MessageFiller {
   }
 
   std::string_view file_;
-  UnknownKeys unknown_keys_;
+  Dialect dialect_;
   int fault_count_ = 0;
   std::string first_fault_;
 };
@@ -211,7 +196,14 @@ class MessageFiller {
 
 absl::Status FillMessage(std::string_view file, const YamlNode& node, UnknownKeys unknown_keys,
                          Message& message) {
-  return MessageFiller(file, unknown_keys).Fill(node, message);
+  return FillMessage(file, node,
+                     Dialect{unknown_keys == UnknownKeys::kRefuse ? ListValidKeys : NoRemedy},
+                     message);
+}
+
+absl::Status FillMessage(std::string_view file, const YamlNode& node, Dialect dialect,
+                         Message& message) {
+  return MessageFiller(file, dialect).Fill(node, message);
 }
 
 absl::Status ReadMessageFile(const std::string& path, UnknownKeys unknown_keys, Message& message,
@@ -228,6 +220,12 @@ absl::Status ReadMessageFile(const std::string& path, UnknownKeys unknown_keys, 
     return FillMessage(file->name(), document, unknown_keys, message);
   };
   return ParseYaml(*file, {.on_document = fill});
+}
+
+std::string ComplaintOfRepeat(const YamlEntry& earlier, const YamlEntry& later) {
+  const bool agree = earlier.value->entries.empty() && later.value->entries.empty() &&
+                     earlier.value->text == later.value->text;
+  return agree ? "" : absl::StrCat("is also given on line ", earlier.line, "; remove one");
 }
 
 }  // namespace berth

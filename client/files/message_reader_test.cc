@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -79,6 +81,82 @@ TEST(MessageReader, ReadsJsonWithTabsCrlfAndAByteOrderMark) {
   EXPECT_EQ(pod.outcome(), v1::PlannedPod::PENDING);
 }
 
+std::string NameInJson(std::string_view spelling) {
+  return Read<v1::PlannedPod>(absl::StrCat("# A comment.\n{\"name\": \"", spelling, "\"}")).name();
+}
+
+TEST(MessageReader, ReadsEveryCharacterOfAJsonString) {
+  EXPECT_EQ(NameInJson(R"(\ud83d\ude80 \uD800\uDC00\udbff\udfff)"),
+            "\U0001F680 \U00010000\U0010FFFF");
+  EXPECT_EQ(NameInJson(R"(\ude80\ud83d\ud83d\ude80\ud83d\u0041)"), "\uFFFD\uFFFD\U0001F680\uFFFDA");
+  EXPECT_EQ(NameInJson(R"(\\ud83d \" \/ \b\f\n\r\t # ---)"), "\\ud83d \" / \b\f\n\r\t # ---");
+  EXPECT_EQ(NameInJson(R"(a\u0000)"), std::string("a\0", 2));
+  constexpr std::string_view kRaw =
+      "\x7F \xC2\x80 \xC2\x85 \xC2\x9F \u00A0 \u2028 \u2029 \uFEFF \uFFFE \uFFFF \U0001F680";
+  EXPECT_EQ(NameInJson(kRaw), kRaw);
+}
+
+TEST(MessageReader, ReadsJsonEscapesWhereverAReadEnds) {
+  std::string spelling;
+  std::string meaning;
+  // A prime number of bytes, so that some read ends at each of them.
+  for (int i = 0; i < 20'000; ++i) {
+    spelling += "\\ud83d\\ude80\u2028\\\\";
+    meaning += "\U0001F680\u2028\\";
+  }
+  EXPECT_TRUE(NameInJson(spelling) == meaning);
+}
+
+TEST(MessageReader, ReadsJsonInAnyLayout) {
+  const std::string key(2000, 'k');
+  const auto pod = Read<v1::Pod>(absl::StrCat("\t\n\t{\"metadata\"\n:\n{\"labels\":{\"", key,
+                                              "\":\"long\",\"\":\"empty\",\"<<\":\"text\"}},",
+                                              "\"spec\":{\"priority\"\t:-1E+2\t}}\t\n\t"));
+  EXPECT_THAT(pod.metadata().labels(),
+              UnorderedElementsAre(Pair(key, "long"), Pair("", "empty"), Pair("<<", "text")));
+  EXPECT_EQ(pod.spec().priority(), -100);
+}
+
+TEST(MessageReader, LeavesYamlThatLooksLikeJsonAlone) {
+  EXPECT_EQ(Read<v1::PlannedPod>("name: |\n  {\"a\":\t\"\\ud83d\"}\n  {}\n").name(),
+            "{\"a\":\t\"\\ud83d\"}\n{}\n");
+  EXPECT_EQ(Read<v1::PlannedPod>(R"({"name": ', "\ud83d"',})").name(), R"(, "\ud83d")");
+}
+
+// The right values are those that `kubectl label --local -o json` prints.
+TEST(MessageReader, ReadsUnquotedNumbersAsKubectlDoes) {
+  for (const auto& [spelling, value] :
+       std::vector<std::pair<std::string, int>>{{"010", 8},
+                                                {"-010", -8},
+                                                {"+0o17", 15},
+                                                {"0X1f", 31},
+                                                {"-0b11", -3},
+                                                {"8_000", 8000},
+                                                {"019", 19},
+                                                {"0_8", 8},
+                                                {"1e3", 1000},
+                                                {"010e1", 100},
+                                                {"1_0.0", 10},
+                                                {"0", 0},
+                                                {"!!int '010'", 8}}) {
+    EXPECT_EQ(Read<v1::PodSpec>("priority: " + spelling).priority(), value) << spelling;
+  }
+  for (const auto& [spelling, quantity] :
+       std::vector<std::pair<std::string, std::string>>{{"010", "8"},
+                                                        {"0x10", "16"},
+                                                        {"8_000", "8000"},
+                                                        {"1_0.5", "10.5"},
+                                                        {"'010'", "010"},
+                                                        {"!!str 010", "010"},
+                                                        {"010Mi", "010Mi"},
+                                                        {"1_000Mi", "1_000Mi"},
+                                                        {"_1", "_1"},
+                                                        {"1E", "1E"}}) {
+    EXPECT_EQ(Read<v1::PodSpec>("overhead:\n  cpu: " + spelling).overhead().at("cpu").value(),
+              quantity);
+  }
+}
+
 TEST(MessageReader, OwnKeysBeatMergedOnesAndEarlierSourcesBeatLaterOnes) {
   const auto pod = Read<v1::Pod>(R"(
 metadata:
@@ -126,8 +204,8 @@ TEST(MessageReader, UnreadableTextNamesItsLine) {
   EXPECT_THAT(ErrorOf("\na: &loop [*loop]"), HasSubstr(":2: the alias \"loop\""));
   EXPECT_THAT(ErrorOf("a: {{ .Values.a }}"), HasSubstr("render it first"));
   EXPECT_THAT(ErrorOf("a:\n\tb: 1"), HasSubstr("indent with spaces"));
-  EXPECT_THAT(ErrorOf("{}\n{}"), HasSubstr("--- between objects"));
-  EXPECT_THAT(ErrorOf(R"({"a": "\ud83d\ude00"})"), HasSubstr("write the character itself"));
+  EXPECT_THAT(ErrorOf("{spec: {}}\n{}"), HasSubstr("--- between objects"));
+  EXPECT_THAT(ErrorOf(R"(a: "\ud83d\ude00")"), HasSubstr("write the character itself"));
   EXPECT_THAT(ErrorOf("a: {<<: 3}"), HasSubstr("<< takes a mapping"));
   EXPECT_THAT(ErrorOf("{}\n---\n{}"), HasSubstr(":3: a second document"));
 }

@@ -11,7 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "client/files/input_file.h"
-#include "client/files/message_reader.h"
+#include "client/files/kubernetes_object.h"
 #include "core/kube/annotations.h"
 #include "core/kube/faults.h"
 #include "core/kube/pod_reader.h"
@@ -109,6 +109,8 @@ void ObjectCollector::Add(std::string_view file, const YamlNode& object,
     std::string identity =
         absl::StrCat(kind, workload->group ? " of Volcano " : " ",
                      PodKey(metadata["namespace"].text, name.empty() ? workload->place : name));
+    for (const Workload::Replicas& replicas : workload->replicas)
+      NoteUnknownAnnotations(workload->place, replicas.pattern.metadata());
     workloads_.Add(identity, manifests_.objects.pods_size(), *std::move(workload));
   } else if (CreatesPods(kind, object)) {
     ++skipped_workloads_[kind];
@@ -124,7 +126,8 @@ void ObjectCollector::Collect(std::string_view file, const YamlNode& node, absl:
   // Reflection leaves every map in two forms, so the object is built here and only a copy is kept.
   google::protobuf::Arena arena;
   Object& object = *google::protobuf::Arena::Create<Object>(&arena);
-  fault.Update(FillMessage(file, node, UnknownKeys::kDropUnlessMistyped, object));
+  fault.Update(FillKubernetesObject(file, node, object));
+  NoteUnknownAnnotations(place, object.metadata());
 
   v1::ObjectMeta& metadata = *object.mutable_metadata();
   const std::string& prefix = node["metadata"]["generateName"].text;
@@ -162,6 +165,20 @@ void ObjectCollector::Collect(std::string_view file, const YamlNode& node, absl:
   objects[origin.position] = object;
 }
 
+// Each key gets one note, however many objects have it.
+void ObjectCollector::NoteUnknownAnnotations(std::string_view place,
+                                             const v1::ObjectMeta& metadata) {
+  std::vector<std::string> notes;
+  for (const auto& [key, value] : metadata.annotations()) {
+    const std::string note = NoteOnAnnotation(key);
+    if (!note.empty() && noted_annotations_.insert(key).second)
+      notes.push_back(absl::StrCat(place, ": ", note));
+  }
+  // A map has no order.
+  std::ranges::sort(notes);
+  for (std::string& note : notes) Note(std::move(note));
+}
+
 // Runs last, when every name that it must avoid is known.
 void ObjectCollector::GenerateNames() {
   absl::flat_hash_map<std::string, int> last_numbers;
@@ -186,8 +203,7 @@ void ObjectCollector::Note(std::string note) {
 
 Manifests ObjectCollector::Finish(absl::Span<const v1::Changes* const> beneath) && {
   GenerateNames();
-  for (std::string& note : std::move(workloads_).Expand(beneath, manifests_.objects))
-    Note(std::move(note));
+  std::move(workloads_).Expand(beneath, manifests_.objects);
   if (dropped_notes_ > 0) {
     manifests_.notes.push_back(absl::StrCat(dropped_notes_, " more notes are left out"));
   }

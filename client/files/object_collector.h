@@ -9,6 +9,7 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "client/files/manifests.h"
 #include "client/files/workloads.h"
 #include "client/files/yaml_tree.h"
@@ -23,6 +24,8 @@ class ObjectCollector {
 
   // Past the first few, notes are only counted.
   void Note(std::string note);
+
+  bool WorkloadsWantPods() const { return workloads_.WantPods(); }
 
   // Workloads count the pods `beneath` as theirs too.
   Manifests Finish(absl::Span<const v1::Changes* const> beneath) &&;
@@ -40,6 +43,7 @@ class ObjectCollector {
   template <typename Object>
   void Collect(std::string_view file, const YamlNode& node, absl::Status fault,
                google::protobuf::RepeatedPtrField<Object>& objects);
+  void NoteUnknownAnnotations(std::string_view place, const v1::ObjectMeta& metadata);
   void GenerateNames();
 
   Manifests manifests_;
@@ -48,6 +52,7 @@ class ObjectCollector {
   // The position and the prefix of each pod that has only a generateName.
   std::vector<std::pair<int, std::string>> unnamed_pods_;
   absl::btree_map<std::string, int> skipped_workloads_;
+  absl::flat_hash_set<std::string> noted_annotations_;
   int dropped_notes_ = 0;
 };
 

@@ -32,12 +32,6 @@ std::optional<double> ParseNumber(const std::string& text) {
   return value;
 }
 
-// kubectl also takes 1_000_000.
-template <typename Integer>
-std::optional<Integer> ParseInteger(const std::string& text) {
-  return ParseWholeNumber<Integer>(absl::StrReplaceAll(text, {{"_", ""}}));
-}
-
 std::optional<const EnumValueDescriptor*> ParseEnum(const std::string& text,
                                                     const FieldDescriptor& field) {
   const EnumValueDescriptor* value = field.enum_type()->FindValueByName(text);
@@ -125,17 +119,25 @@ bool TakesScalar(const FieldDescriptor& field) {
          type == Descriptor::WELLKNOWNTYPE_TIMESTAMP || type == Descriptor::WELLKNOWNTYPE_DURATION;
 }
 
+bool TakesNumber(const FieldDescriptor& field) {
+  if (field.message_type() != nullptr)
+    return field.message_type()->well_known_type() == Descriptor::WELLKNOWNTYPE_STRINGVALUE;
+  return field.cpp_type() != FieldDescriptor::CPPTYPE_STRING &&
+         field.cpp_type() != FieldDescriptor::CPPTYPE_BOOL &&
+         field.cpp_type() != FieldDescriptor::CPPTYPE_ENUM;
+}
+
 bool StoreScalar(const std::string& text, const FieldDescriptor& field, Message& message) {
   using R = Reflection;
   switch (field.cpp_type()) {
     case FieldDescriptor::CPPTYPE_INT32:
-      return Store(ParseInteger<int32_t>(text), &R::SetInt32, &R::AddInt32, field, message);
+      return Store(ParseWholeNumber<int32_t>(text), &R::SetInt32, &R::AddInt32, field, message);
     case FieldDescriptor::CPPTYPE_INT64:
-      return Store(ParseInteger<int64_t>(text), &R::SetInt64, &R::AddInt64, field, message);
+      return Store(ParseWholeNumber<int64_t>(text), &R::SetInt64, &R::AddInt64, field, message);
     case FieldDescriptor::CPPTYPE_UINT32:
-      return Store(ParseInteger<uint32_t>(text), &R::SetUInt32, &R::AddUInt32, field, message);
+      return Store(ParseWholeNumber<uint32_t>(text), &R::SetUInt32, &R::AddUInt32, field, message);
     case FieldDescriptor::CPPTYPE_UINT64:
-      return Store(ParseInteger<uint64_t>(text), &R::SetUInt64, &R::AddUInt64, field, message);
+      return Store(ParseWholeNumber<uint64_t>(text), &R::SetUInt64, &R::AddUInt64, field, message);
     case FieldDescriptor::CPPTYPE_DOUBLE:
       return Store(ParseNumber(text), &R::SetDouble, &R::AddDouble, field, message);
     case FieldDescriptor::CPPTYPE_FLOAT:

@@ -15,6 +15,9 @@ std::optional<bool> ParseBool(const std::string& text);
 // Whether a value of `field` is written as one scalar, as quantities, times and durations also are.
 bool TakesScalar(const google::protobuf::FieldDescriptor& field);
 
+// Whether such a field is a number or a quantity.
+bool TakesNumber(const google::protobuf::FieldDescriptor& field);
+
 // Sets such a field, or appends to it if it is repeated. Returns false, and changes nothing, unless
 // `text` is a value of the field's type.
 bool StoreScalar(const std::string& text, const google::protobuf::FieldDescriptor& field,

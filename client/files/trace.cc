@@ -21,11 +21,12 @@ constexpr int64_t kMaxTime = 10'000'000'000;
 template <typename Item>
 absl::StatusOr<std::vector<Item>> ReadItems(const std::string& path,
                                             const std::vector<std::string_view>& columns,
+                                            const std::vector<std::string_view>& optional_columns,
                                             void (*read_cards)(CsvRow&, Item&)) {
   const std::string_view name_column = columns.front();
   std::vector<Item> items;
   absl::flat_hash_map<std::string, int> lines_by_name;
-  absl::Status status = ReadCsvTable(path, columns, [&](CsvRow& row) {
+  absl::Status status = ReadCsvTable(path, columns, optional_columns, [&](CsvRow& row) {
     Item& item = items.emplace_back();
     item.name = row.Text(name_column);
     if (item.name.empty()) row.Refuse(name_column, "every row needs a name");
@@ -70,17 +71,17 @@ std::vector<std::string_view> PodColumns() {
 }  // namespace
 
 absl::StatusOr<std::vector<TraceNode>> ReadTraceNodes(const std::string& path) {
-  return ReadItems(path, {"sn", "cpu_milli", "memory_mib", "gpu", "model"}, &ReadNodeCards);
+  return ReadItems(path, {"sn", "cpu_milli", "memory_mib", "gpu", "model"}, {}, &ReadNodeCards);
 }
 
 absl::StatusOr<std::vector<TracePod>> ReadTracePods(const std::string& path) {
-  return ReadItems(path, PodColumns(), &ReadPodCards);
+  return ReadItems(path, PodColumns(), {"gpu_spec"}, &ReadPodCards);
 }
 
 absl::StatusOr<std::vector<TimedPod>> ReadTimedPods(const std::string& path) {
   std::vector<std::string_view> columns = PodColumns();
   columns.insert(columns.end(), {"creation_time", "deletion_time"});
-  return ReadItems(path, columns, &ReadPodCardsAndTimes);
+  return ReadItems(path, columns, {"gpu_spec", "scheduled_time"}, &ReadPodCardsAndTimes);
 }
 
 }  // namespace berth

@@ -7,10 +7,13 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "client/files/input_file.h"
+#include "client/files/kubernetes_object.h"
 #include "client/files/message_reader.h"
 #include "client/files/scalar_field.h"
 #include "client/files/whole_number.h"
 #include "core/kube/annotations.h"
+#include "core/kube/faults.h"
+#include "core/kube/node_constraints.h"
 
 namespace berth {
 namespace {
@@ -39,11 +42,21 @@ class WorkloadReader {
 
   Workload ReadReplicated() && {
     Workload::Replicas& replicas = Add(spec_, name_, Count(spec_, "replicas", 1));
-    const YamlNode& selected = spec_["selector"]["matchLabels"];
-    for (const YamlEntry& label :
-         (selected.entries.empty() ? spec_["template"]["metadata"]["labels"] : selected).entries) {
-      replicas.labels[label.key] = label.value->text;
+    v1::LabelSelector selector;
+    fault_.Update(FillKubernetesObject(file_, spec_["selector"], selector));
+    const StringMap& labels =
+        selector.match_labels().empty() && selector.match_expressions().empty()
+            ? replicas.pattern.metadata().labels()
+            : selector.match_labels();
+    replicas.labels.insert(labels.begin(), labels.end());
+    Faults faults;
+    for (const v1::NodeSelectorRequirement& expression : selector.match_expressions()) {
+      const auto path = [&] {
+        return absl::StrCat("matchExpressions[", replicas.requirements.size(), "]");
+      };
+      replicas.requirements.push_back(ReadRequirement(expression, path, faults));
     }
+    if (faults.any()) Refuse(spec_["selector"], faults.Describe("selector"));
     return Finish();
   }
 
@@ -73,8 +86,7 @@ class WorkloadReader {
     group.mutable_metadata()->set_name(uid.empty() ? name_ : absl::StrCat(name_, "-", uid));
     group.mutable_metadata()->set_namespace_(object_["metadata"]["namespace"].text);
     // A job has the queue, priority class and network topology under a PodGroup's own keys.
-    fault_.Update(
-        FillMessage(file_, spec_, UnknownKeys::kDropUnlessMistyped, *group.mutable_spec()));
+    fault_.Update(FillKubernetesObject(file_, spec_, *group.mutable_spec()));
     if (spec_["tasks"].entries.empty()) Refuse(object_, "spec.tasks is empty; give at least one");
     int64_t least = 0;
     for (const YamlEntry& task : spec_["tasks"].entries) least += AddTask(*task.value, group);
@@ -90,13 +102,14 @@ class WorkloadReader {
   }
 
   const YamlNode& OnlyValue(const YamlNode& parent, std::string_view key) {
-    const YamlNode& first = parent[key];
+    const YamlEntry* earlier = nullptr;
     for (const YamlEntry& entry : parent.entries) {
-      if (entry.key != key || entry.value->text == first.text) continue;
-      Refuse(*entry.value,
-             absl::StrCat(key, " is also given on line ", first.line, "; remove one"));
+      if (entry.key != key) continue;
+      const std::string complaint = earlier == nullptr ? "" : ComplaintOfRepeat(*earlier, entry);
+      if (!complaint.empty()) Refuse(*entry.value, absl::StrCat(key, " ", complaint));
+      earlier = &entry;
     }
-    return first;
+    return parent[key];
   }
 
   bool IsSuspended() {
@@ -110,7 +123,7 @@ class WorkloadReader {
   int32_t Count(const YamlNode& parent, std::string_view key, int32_t by_default) {
     const YamlNode& node = OnlyValue(parent, key);
     if (node.type == Type::kNull) return by_default;
-    const int32_t count = ParseWholeNumber<int32_t>(node.text).value_or(-1);
+    const int32_t count = ParseWholeNumber<int32_t>(node.NumberText()).value_or(-1);
     if (count < 0)
       Refuse(node, absl::StrCat(key, " is ", node.Describe(),
                                 "; it must be a whole number of 0 or more"));
@@ -123,8 +136,7 @@ class WorkloadReader {
     replicas.count = count;
     if (owner["template"].type == Type::kNull)
       Refuse(object_, "template is missing; describe the pods there");
-    fault_.Update(
-        FillMessage(file_, owner["template"], UnknownKeys::kDropUnlessMistyped, replicas.pattern));
+    fault_.Update(FillKubernetesObject(file_, owner["template"], replicas.pattern));
     v1::ObjectMeta& metadata = *replicas.pattern.mutable_metadata();
     metadata.set_name(stem);
     metadata.set_namespace_(object_["metadata"]["namespace"].text);
@@ -161,13 +173,10 @@ class WorkloadReader {
   }
 
   Workload Finish() {
-    if (fault_.ok()) return std::move(workload_);
-    Workload faulty{.place = workload_.place, .replicas = {{.count = 1}}};
-    v1::ObjectMeta& metadata = *faulty.replicas.front().pattern.mutable_metadata();
-    metadata.set_name(name_);
-    metadata.set_namespace_(object_["metadata"]["namespace"].text);
-    (*metadata.mutable_annotations())[kUnreadableAnnotation] = fault_.message();
-    return faulty;
+    workload_.name = name_;
+    workload_.namespace_name = object_["metadata"]["namespace"].text;
+    if (!fault_.ok()) workload_.Invalidate(fault_.message());
+    return std::move(workload_);
   }
 
   std::string_view file_;
@@ -179,6 +188,15 @@ class WorkloadReader {
 };
 
 }  // namespace
+
+void Workload::Invalidate(std::string_view fault) {
+  group.reset();
+  replicas = {{.count = 1}};
+  v1::ObjectMeta& metadata = *replicas.front().pattern.mutable_metadata();
+  metadata.set_name(name);
+  metadata.set_namespace_(namespace_name);
+  (*metadata.mutable_annotations())[kUnreadableAnnotation] = fault;
+}
 
 std::optional<Workload> ReadWorkload(std::string_view file, const YamlNode& object,
                                      std::string_view kind) {

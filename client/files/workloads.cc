@@ -1,6 +1,7 @@
 #include "client/files/workloads.h"
 
 #include <algorithm>
+#include <optional>
 #include <string_view>
 #include <tuple>
 #include <utility>
@@ -21,6 +22,16 @@ std::string KeyOf(const v1::ObjectMeta& metadata) {
   return PodKey(metadata.namespace_(), metadata.name());
 }
 
+struct LabelsOf {
+  std::optional<std::string_view> Find(std::string_view key) const {
+    const auto found = pod.metadata().labels().find(key);
+    if (found == pod.metadata().labels().end()) return std::nullopt;
+    return found->second;
+  }
+
+  const v1::Pod& pod;
+};
+
 // Finds pods by label. The pods must outlive it.
 class PodIndex {
  public:
@@ -29,26 +40,28 @@ class PodIndex {
     const bool is_done = pod.status().phase() == "Succeeded" &&
                          pod.metadata().labels().contains("volcano.sh/job-name");
     if (!is_done && (IsFinished(pod) || pod.metadata().has_deletion_timestamp())) return;
+    const std::string_view namespace_name = NamespaceOrDefault(pod.metadata().namespace_());
+    by_namespace_[namespace_name].push_back(&pod);
     for (const auto& [key, value] : pod.metadata().labels()) {
-      by_label_[{NamespaceOrDefault(pod.metadata().namespace_()), key, value}].push_back(&pod);
+      by_label_[{namespace_name, key, value}].push_back(&pod);
     }
   }
 
   int64_t CountMissing(const Workload::Replicas& replicas) const {
-    const std::vector<const v1::Pod*>* fewest = nullptr;
+    if (replicas.labels.empty() && replicas.requirements.empty()) return replicas.count;
+    const auto neighbours =
+        by_namespace_.find(NamespaceOrDefault(replicas.pattern.metadata().namespace_()));
+    if (neighbours == by_namespace_.end()) return replicas.count;
+    const std::vector<const v1::Pod*>* fewest = &neighbours->second;
+    Selector selector = replicas.requirements;
     for (const auto& [key, value] : replicas.labels) {
-      const auto found = by_label_.find(
-          Label(NamespaceOrDefault(replicas.pattern.metadata().namespace_()), key, value));
+      const auto found = by_label_.find(Label(neighbours->first, key, value));
       if (found == by_label_.end()) return replicas.count;
-      if (fewest == nullptr || found->second.size() < fewest->size()) fewest = &found->second;
+      if (found->second.size() < fewest->size()) fewest = &found->second;
+      selector.push_back({key, Requirement::Operator::kIn, {value}});
     }
-    if (fewest == nullptr) return replicas.count;
-    const int64_t present = std::ranges::count_if(*fewest, [&](const v1::Pod* pod) {
-      return std::ranges::all_of(replicas.labels, [&](const auto& label) {
-        const auto found = pod->metadata().labels().find(label.first);
-        return found != pod->metadata().labels().end() && found->second == label.second;
-      });
-    });
+    const int64_t present = std::ranges::count_if(
+        *fewest, [&](const v1::Pod* pod) { return Matches(selector, LabelsOf{*pod}); });
     return std::max<int64_t>(replicas.count - present, 0);
   }
 
@@ -57,6 +70,7 @@ class PodIndex {
   using Label = std::tuple<std::string_view, std::string_view, std::string_view>;
 
   absl::flat_hash_map<Label, std::vector<const v1::Pod*>> by_label_;
+  absl::flat_hash_map<std::string_view, std::vector<const v1::Pod*>> by_namespace_;
 };
 
 // What is left of the limits on the pods that are made.
@@ -94,9 +108,13 @@ void Workloads::Add(const std::string& identity, int position, Workload workload
   entries_[known->second].workload = std::move(workload);
 }
 
-std::vector<std::string> Workloads::Expand(absl::Span<const v1::Changes* const> beneath,
-                                           v1::Changes& objects) && {
-  if (entries_.empty()) return {};
+bool Workloads::WantPods() const {
+  return std::ranges::any_of(entries_,
+                             [](const Entry& entry) { return !entry.workload.replicas.empty(); });
+}
+
+void Workloads::Expand(absl::Span<const v1::Changes* const> beneath, v1::Changes& objects) && {
+  if (!WantPods()) return;
   PodIndex index;
   absl::flat_hash_set<std::string> pod_keys;
   absl::flat_hash_set<std::string> group_keys;
@@ -114,7 +132,6 @@ std::vector<std::string> Workloads::Expand(absl::Span<const v1::Changes* const> 
       replicas.count = index.CountMissing(replicas);
   }
 
-  std::vector<std::string> notes;
   Allowance allowance;
   Pods given = std::exchange(*objects.mutable_pods(), {});
   int next = 0;
@@ -124,10 +141,9 @@ std::vector<std::string> Workloads::Expand(absl::Span<const v1::Changes* const> 
   for (auto& [position, workload] : entries_) {
     keep_up_to(position);
     if (!allowance.Take(workload)) {
-      notes.push_back(absl::StrCat(workload.place,
-                                   ": skipped a workload whose pods would pass the limit of ",
-                                   kMaxPods, " or ", kMaxMib, " MiB for all; lower its replicas"));
-      continue;
+      workload.Invalidate(absl::StrCat(
+          workload.place, ": with this workload, the pods made from files would pass the limit of ",
+          kMaxPods, " pods or ", kMaxMib, " MiB; lower its replicas"));
     }
     for (const Workload::Replicas& replicas : workload.replicas)
       MakePods(replicas, pod_keys, *objects.mutable_pods());
@@ -136,7 +152,6 @@ std::vector<std::string> Workloads::Expand(absl::Span<const v1::Changes* const> 
     }
   }
   keep_up_to(given.size());
-  return notes;
 }
 
 }  // namespace berth

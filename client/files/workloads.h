@@ -18,10 +18,12 @@ class Workloads {
   // `identity`.
   void Add(const std::string& identity, int position, Workload workload);
 
+  // Whether `Expand` could make any pod.
+  bool WantPods() const;
+
   // Adds to `objects` the pods and PodGroups that both they and the objects `beneath` them lack.
-  // Returns a note for each workload left out.
-  std::vector<std::string> Expand(absl::Span<const v1::Changes* const> beneath,
-                                  v1::Changes& objects) &&;
+  // A workload that would pass the limit on pods is invalidated.
+  void Expand(absl::Span<const v1::Changes* const> beneath, v1::Changes& objects) &&;
 
  private:
   struct Entry {

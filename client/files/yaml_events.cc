@@ -27,7 +27,7 @@ std::string_view RemedyFor(std::string_view problem) {
 
 }  // namespace
 
-YamlEvents::YamlEvents(InputFile& file) : file_(file) {
+YamlEvents::YamlEvents(InputFile& file) : file_(file), source_(file) {
   ABSL_CHECK(yaml_parser_initialize(&parser_)) << "out of memory";
   yaml_parser_set_input(&parser_, &Feed, this);
 }
@@ -63,14 +63,14 @@ std::string_view YamlEvents::text() const {
 
 bool YamlEvents::is_plain() const {
   const std::string_view tag = TextOf(event_.data.scalar.tag);
-  return event_.data.scalar.plain_implicit != 0 || tag == YAML_NULL_TAG ||
-         tag == "tag:yaml.org,2002:merge";
+  return event_.data.scalar.plain_implicit != 0 || tag == YAML_NULL_TAG || tag == YAML_INT_TAG ||
+         tag == YAML_FLOAT_TAG || tag == "tag:yaml.org,2002:merge";
 }
 
 int YamlEvents::Feed(void* self, unsigned char* buffer, size_t capacity, size_t* count) {
   YamlEvents& events = *static_cast<YamlEvents*>(self);
   const absl::StatusOr<size_t> read =
-      events.file_.Read({reinterpret_cast<char*>(buffer), capacity});
+      events.source_.Read({reinterpret_cast<char*>(buffer), capacity});
   if (!read.ok()) {
     events.read_status_ = read.status();
     return 0;
@@ -86,15 +86,15 @@ absl::Status YamlEvents::Failure() const {
   if (parser_.error == YAML_READER_ERROR) {
     // libyaml gives no line for a bad byte, but stops decoding at it.
     const int lines_ahead = std::count(parser_.raw_buffer.pointer, parser_.raw_buffer.last, '\n');
-    return ErrorAtLine(file_.name(), lines_fed_ - lines_ahead + 1,
+    return ErrorAtLine(file_.name(), source_.LineInFile(lines_fed_ - lines_ahead + 1),
                        absl::StrCat(problem, "; save the file as UTF-8 text"));
   }
   std::string message = absl::StrCat("not valid YAML or JSON: ", problem);
   if (parser_.context != nullptr) {
-    absl::StrAppend(&message, " ", parser_.context, " from line ", parser_.context_mark.line + 1);
+    absl::StrAppend(&message, " ", parser_.context, " from line ", LineOf(parser_.context_mark));
   }
   message += RemedyFor(problem);
-  return ErrorAtLine(file_.name(), static_cast<int>(parser_.problem_mark.line) + 1, message);
+  return ErrorAtLine(file_.name(), LineOf(parser_.problem_mark), message);
 }
 
 }  // namespace berth

@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "client/files/input_file.h"
+#include "client/files/json_as_yaml.h"
 
 namespace berth {
 
@@ -23,20 +24,24 @@ class YamlEvents {
   absl::Status Advance();
 
   yaml_event_type_t type() const { return event_.type; }
-  int line() const { return static_cast<int>(event_.start_mark.line) + 1; }
+  int line() const { return LineOf(event_.start_mark); }
   // The anchor that the event defines or, for an alias, names. Empty if there is none.
   std::string_view anchor() const;
 
   // For scalars.
   std::string_view text() const;
-  // Whether the scalar is unquoted and has no type tag, so that `null` and `<<` are not just text.
+  // Whether the scalar is unquoted, or tagged as no text, so that `null`, `<<` and 010 are special.
   bool is_plain() const;
 
  private:
   static int Feed(void* self, unsigned char* buffer, size_t capacity, size_t* count);
   absl::Status Failure() const;
+  int LineOf(const yaml_mark_t& mark) const {
+    return source_.LineInFile(static_cast<int>(mark.line) + 1);
+  }
 
-  InputFile& file_;
+  const InputFile& file_;
+  JsonAsYaml source_;
   absl::Status read_status_;
   int lines_fed_ = 0;
   yaml_parser_t parser_ = {};

@@ -1,12 +1,20 @@
 #include "client/files/yaml_tree.h"
 
 #include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <system_error>
 #include <utility>
 
 #include "absl/base/no_destructor.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "client/files/yaml_events.h"
 #include "core/kube/faults.h"
 
@@ -24,6 +32,22 @@ constexpr size_t kUsualEntries = 4;
 
 bool SpellsNull(std::string_view text) {
   return text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL";
+}
+
+// In the base that its prefix gives: 0x, 0b, and 0o or a bare 0.
+std::optional<uint64_t> ParseUnsigned(std::string_view digits) {
+  int base = digits.starts_with('0') ? 8 : 10;
+  if (absl::ConsumePrefix(&digits, "0x")) {
+    base = 16;
+  } else if (absl::ConsumePrefix(&digits, "0b")) {
+    base = 2;
+  } else {
+    absl::ConsumePrefix(&digits, "0o");
+  }
+  uint64_t value = 0;
+  const char* const end = digits.data() + digits.size();
+  const auto [stop, error] = std::from_chars(digits.data(), end, value, base);
+  return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
 }
 
 // Each Parse method starts on the first event of its value, and ends on the last.
@@ -89,6 +113,7 @@ class TreeParser {
     if (events_.is_plain() && SpellsNull(events_.text())) return;
     scalar.type = Type::kScalar;
     scalar.text = events_.text();
+    scalar.is_plain = events_.is_plain();
     scalar.expanded_bytes += scalar.text.size();
   }
 
@@ -202,6 +227,18 @@ std::string YamlNode::Describe() const {
   if (type == Type::kList) return "a list";
   if (type == Type::kMapping) return "a mapping";
   return Quoted(text);
+}
+
+std::string YamlNode::NumberText() const {
+  if (!is_plain || text.starts_with('_')) return text;
+  const std::string bare = absl::AsciiStrToLower(absl::StrReplaceAll(text, {{"_", ""}}));
+  std::string_view digits = bare;
+  const bool is_negative = absl::ConsumePrefix(&digits, "-");
+  if (!is_negative) absl::ConsumePrefix(&digits, "+");
+  if (const std::optional<uint64_t> whole = ParseUnsigned(digits))
+    return absl::StrCat(is_negative ? "-" : "", *whole);
+  double unused = 0;
+  return absl::SimpleAtod(bare, &unused) ? bare : text;
 }
 
 absl::Status ParseYaml(InputFile& file, const YamlVisitor& visitor) {

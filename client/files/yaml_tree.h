@@ -35,10 +35,15 @@ struct YamlNode {
   // "a list", "a mapping" or the quoted text, for messages.
   std::string Describe() const;
 
+  // The text for a field that takes a number. Unquoted, 010, 0x8 and 0b1_000 are all "8", as they
+  // are for kubectl, which reads YAML 1.1.
+  std::string NumberText() const;
+
   Type type = Type::kNull;
   int line = 0;
   std::string text;
   std::vector<YamlEntry> entries;
+  bool is_plain = false;
 
   // Both count aliases as if they were written out.
   int height = 1;

@@ -11,6 +11,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/fit/card_rules.h"
+#include "core/kube/berth_annotations.h"
 #include "google/protobuf/json/json.h"
 #include "google/protobuf/wrappers.pb.h"
 
@@ -19,6 +21,7 @@ namespace {
 
 using Quantities = google::protobuf::Map<std::string, google::protobuf::StringValue>;
 
+constexpr std::string_view kVendor = "NVIDIA";
 constexpr std::string_view kCardCountResource = "nvidia.com/gpu";
 
 void SetHostResources(int64_t cpu_milli, int64_t memory_mib, Quantities& quantities) {
@@ -80,10 +83,15 @@ v1::Pod MakePod(const TracePod& row) {
     limits["nvidia.com/gpumem"].set_value(absl::StrCat(row.milli_per_card));
   }
   if (!row.models.empty()) {
-    (*pod.mutable_metadata()->mutable_annotations())["berth.dev/device-model"] =
-        absl::StrJoin(row.models, ",");
+    (*pod.mutable_metadata()->mutable_annotations())[kDeviceModel] = absl::StrJoin(row.models, ",");
   }
   return pod;
+}
+
+bool AllowsModel(const TracePod& row, std::string_view model) {
+  return row.models.empty() || std::ranges::any_of(row.models, [&](const std::string& allowed) {
+           return SameModel(allowed, model, kVendor);
+         });
 }
 
 int CardIndex(std::string_view card_id) {

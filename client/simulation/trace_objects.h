@@ -15,6 +15,9 @@ v1::Node MakeNode(const TraceNode& row);
 // A pending pod in the default namespace.
 v1::Pod MakePod(const TracePod& row);
 
+// Whether the engine takes a node's `model` for one that the pod allows.
+bool AllowsModel(const TracePod& row, std::string_view model);
+
 // The index on its node of a card that `MakeNode` named.
 int CardIndex(std::string_view card_id);
 

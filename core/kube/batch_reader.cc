@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "core/kube/annotations.h"
+#include "core/kube/berth_annotations.h"
 #include "core/kube/node_constraints.h"
 #include "core/kube/quantity.h"
 #include "core/kube/resource_list.h"
@@ -123,7 +124,7 @@ QueueSpec ReadQueue(const v1::Queue& object, Names& names, Faults& faults) {
   const v1::ObjectMeta& metadata = object.metadata();
   QueueSpec queue =
       ReadQueue(metadata.name(), object.spec(), object.status().state(), names, faults);
-  if (const auto listed = metadata.annotations().find("berth.dev/namespaces");
+  if (const auto listed = metadata.annotations().find(kQueueNamespaces);
       listed != metadata.annotations().end()) {
     std::ranges::move(SplitList(listed->second), std::back_inserter(queue.namespaces));
   }

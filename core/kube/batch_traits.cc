@@ -8,15 +8,13 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "core/kube/annotations.h"
+#include "core/kube/berth_annotations.h"
 #include "core/kube/timestamp.h"
 
 namespace berth {
 namespace {
 
 constexpr std::string_view kSystemNamespace = "kube-system";
-constexpr std::string_view kGang = "berth.dev/gang";
-constexpr std::string_view kGangSize = "berth.dev/gang-size";
-constexpr std::string_view kMaxRuntime = "berth.dev/max-runtime";
 
 std::optional<std::string_view> FirstOf(
     std::initializer_list<std::optional<std::string_view>> values) {
@@ -87,7 +85,7 @@ BatchTraits ReadBatchTraits(const v1::Pod& object, const Pod& pod, const Priorit
   // Any tenant can name a system class or a DaemonSet as owner, so its cards count all the same.
   const bool is_free =
       batch.permanent && (pod.request->cards.empty() || pod.namespace_name() == kSystemNamespace);
-  batch.queue = FirstOf({FindNonBlank(annotations, "berth.dev/queue"),
+  batch.queue = FirstOf({FindNonBlank(annotations, kQueueName),
                          FindNonBlank(annotations, "scheduling.volcano.sh/queue-name")})
                     .value_or(is_free ? "" : kDefaultQueue);
 

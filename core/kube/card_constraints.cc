@@ -10,15 +10,12 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "core/kube/annotations.h"
+#include "core/kube/berth_annotations.h"
 #include "core/kube/selector_syntax.h"
 #include "core/kube/soft_split.h"
 
 namespace berth {
 namespace {
-
-constexpr std::string_view kAvoidSharingWith = "berth.dev/avoid-sharing-with";
-constexpr std::string_view kShareOnlyWith = "berth.dev/share-only-with";
-constexpr std::string_view kDeviceModel = "berth.dev/device-model";
 
 CardFilter ReadFilter(const Labels& annotations, const v1::Vendor& vendor, Faults& faults) {
   const auto list = [&](std::string_view key) -> std::optional<CardFilter::Names> {

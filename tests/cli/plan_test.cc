@@ -170,6 +170,45 @@ TEST(Plan, AWronglyTypedBoundPodSetsItsNodeAside) {
               AllOf(HasSubstr("bad.yaml:3: spec.containers"), HasSubstr("0 placed, 1 pending")));
 }
 
+TEST(Plan, AWorkloadPastTheLimitOnPodsIsInvalid) {
+  WriteTestFile("small.yaml", kSmallCluster);
+  WriteTestFile("huge.yaml",
+                "{kind: Deployment, metadata: {name: web, namespace: ml}, spec: {replicas: 200001, "
+                "template: {}}}");
+  EXPECT_THAT(Shell("berth plan -f huge.yaml -f small.yaml"),
+              FieldsAre(0,
+                        AllOf(ContainsRegex("ml/web-0 +INVALID"),
+                              ContainsRegex("huge.yaml:1: [^\n]*limit of 200000 pods"),
+                              HasSubstr("1 placed, 0 pending, 1 invalid")),
+                        ""));
+  const auto plan = ParseJson(Shell("berth plan -f huge.yaml -o json").out).fields();
+  const auto& pod = plan.at("pods").list_value().values(0).struct_value().fields();
+  EXPECT_EQ(pod.at("outcome").string_value(), "INVALID");
+  EXPECT_THAT(pod.at("reason").string_value(), HasSubstr("lower its replicas"));
+}
+
+TEST(Plan, PlacesAPodFromJsonWithAnEscapedEmoji) {
+  WriteTestFile("small.yaml", kSmallCluster);
+  WriteTestFile("python.json", R"({"kind": "Pod", "metadata": {"name": "b", "annotations":
+      {"note": "\ud83c\udf89"}}, "spec": {"containers": [{"name": "main"}]}})");
+  EXPECT_THAT(Shell("berth plan -f small.yaml -f python.json"),
+              FieldsAre(0, HasSubstr("2 placed"), ""));
+}
+
+TEST(Plan, ReadsAnOctalAmountAndAnEmptyQuotaAsTheApiServerDoes) {
+  WriteTestFile("small.yaml", kSmallCluster);
+  EXPECT_THAT(Shell("sed 's/gpumem: 4000/gpumem: 04000/' small.yaml | berth plan -f -"),
+              FieldsAre(0, HasSubstr(" 2048 MiB"), ""));
+  WriteTestFile("quota.yaml", R"(kind: ResourceQuota
+metadata: {name: gpus, namespace: ml}
+spec:
+  hard:
+    limits.nvidia.com/gpumem:
+)");
+  EXPECT_THAT(Shell("berth plan -f small.yaml -f quota.yaml"),
+              FieldsAre(0, HasSubstr("0 placed, 1 pending"), ""));
+}
+
 TEST(Plan, EscapesControlCharacters) {
   WriteTestFile("odd.yaml", R"({kind: Pod, metadata: {name: "a\e[2J"}})");
   EXPECT_THAT(Shell("berth plan -f odd.yaml odd.yaml 2>&1").out,

@@ -40,7 +40,8 @@ TEST(Simulate, SaysWhenNoNodeHasAPodsModel) {
   WriteTestFile("nodes.csv", "sn,cpu_milli,memory_mib,gpu,model\nn1,64000,8192,8,T4");
   WriteTestFile(
       "nan.csv",
-      "name,cpu_milli,memory_mib,num_gpu,gpu_milli,gpuSpec\na,1,1,1,500,nan\nb,1,1,1,500,T4");
+      "name,cpu_milli,memory_mib,num_gpu,gpu_milli,gpuSpec\na,1,1,1,500,nan\nb,1,1,1,500,T4\n"
+      "c,1,1,1,500,Tesla-t4\nd,1,1,1,500,NVIDIA T4");
   EXPECT_THAT(Shell("berth simulate --nodes nodes.csv --pods nan.csv").err,
               HasSubstr("no node has, such as nan, in 1 of the pods"));
 }

@@ -1,0 +1,33 @@
+#ifndef BERTH_CORE_KUBE_BERTH_ANNOTATIONS_H_
+#define BERTH_CORE_KUBE_BERTH_ANNOTATIONS_H_
+
+#include <array>
+#include <string_view>
+
+#include "core/kube/annotations.h"
+
+// The keys in the domain berth.dev. The commands tell of any other as misspelt.
+namespace berth {
+
+inline constexpr std::string_view kAvoidSharingWith = "berth.dev/avoid-sharing-with";
+inline constexpr std::string_view kDeviceModel = "berth.dev/device-model";
+inline constexpr std::string_view kGang = "berth.dev/gang";
+inline constexpr std::string_view kGangSize = "berth.dev/gang-size";
+inline constexpr std::string_view kMaxRuntime = "berth.dev/max-runtime";
+inline constexpr std::string_view kQueueName = "berth.dev/queue";
+inline constexpr std::string_view kQueueNamespaces = "berth.dev/namespaces";
+inline constexpr std::string_view kShareOnlyWith = "berth.dev/share-only-with";
+
+// Those that users write.
+inline constexpr auto kUsersAnnotations =
+    std::to_array({kAvoidSharingWith, kDeviceModel, kGang, kGangSize, kMaxRuntime, kQueueNamespaces,
+                   kQueueName, kShareOnlyWith});
+
+// Those that Berth writes, in the file reader or the shim.
+inline constexpr auto kOwnAnnotations = std::to_array<std::string_view>(
+    {kUnreadableAnnotation, "berth.dev/admitted-queue", "berth.dev/leader-term",
+     "berth.dev/lease-uid", "berth.dev/voided-binding"});
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_KUBE_BERTH_ANNOTATIONS_H_
