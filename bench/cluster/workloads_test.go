@@ -80,7 +80,7 @@ func (a *arena) residents(count int, limits fixture.Amounts) []*v1.Pod {
 	pods := make([]*v1.Pod, count)
 	for i := range pods {
 		pods[i] = fixture.Pod(fmt.Sprint("r", i), limits)
-		pods[i].Labels = map[string]string{residentLabel: ""}
+		pods[i].Labels, pods[i].Spec.SchedulerName = map[string]string{residentLabel: ""}, "berth"
 		pods[i].Spec.NodeName, pods[i].Spec.TerminationGracePeriodSeconds = nodeName(i%a.nodes), new(int64)
 	}
 	return pods
@@ -92,6 +92,17 @@ func fillEveryNode(a *arena, _ int) (cleanUp func()) {
 	return func() {
 		require.NoError(a.b, a.pods().DeleteCollection(a.b.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 	}
+}
+
+// createClaim makes one bound claim that any number of pods may mount.
+func createClaim(a *arena, _ int) (cleanUp func()) {
+	require.NoError(a.b, a.Apply(a.b.Context(), `---
+{apiVersion: v1, kind: PersistentVolume, metadata: {name: data}, spec: {accessModes: [ReadOnlyMany], capacity: {storage: 1Ti},
+  csi: {driver: example.com, volumeHandle: data}, claimRef: {namespace: default, name: data}}}
+---
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, annotations: {pv.kubernetes.io/bind-completed: "yes"}},
+  spec: {accessModes: [ReadOnlyMany], volumeName: data, resources: {requests: {storage: 1Ti}}}}`))
+	return func() {}
 }
 
 var plainWorkloads = []workload{
@@ -107,6 +118,10 @@ var plainWorkloads = []workload{
 	})},
 	{name: "ports", others: []contender{stock}, pod: edited(wholePod, func(pod *v1.Pod, number int) {
 		pod.Spec.Containers[0].Ports = []v1.ContainerPort{{ContainerPort: 80, HostPort: int32(8000 + number%cardsPerNode)}}
+	})},
+	{name: "volumes", others: []contender{stock}, prepare: createClaim, pod: edited(wholePod, func(pod *v1.Pod, _ int) {
+		claim := &v1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}
+		pod.Spec.Volumes = []v1.Volume{{Name: "data", VolumeSource: v1.VolumeSource{PersistentVolumeClaim: claim}}}
 	})},
 	{name: "strategies", pod: edited(wholePod, func(pod *v1.Pod, number int) {
 		pod.Annotations["volcano.sh/resource-strategy-scoring-type"] = []string{"MostAllocated", "LeastAllocated"}[number%2]

@@ -18,8 +18,8 @@ Ground Casualties::GroundFor(const Claimant& claimant, const Pod& pod) const {
       IsEmptyRequest(pod) ? !context_.settings.evict_empty_requests : IsEmptyRequest(*claimant.pod);
   if (spared_as_empty) return Ground::kNone;
   if (claimant.by_overrun && other.due < context_.now) return Ground::kOverrun;
-  // A system pod is in no queue, and outranks the pods of all.
-  if (own.queue == other.queue || own.queue.empty()) {
+  // A system pod is in no queue, and outranks the pods of all. A foreign one is in none either.
+  if (own.queue == other.queue || own.queue.empty() || other.foreign) {
     return claimant.by_priority && other.priority < claimant.priority ? Ground::kPriority
                                                                       : Ground::kNone;
   }
@@ -75,15 +75,33 @@ Amounts Casualties::CostToQueue(const Holder& holder) const {
   return context_.queues.Measure(Footprint::Of(books.bookings().at(holder.pod), books));
 }
 
+// What the queue stops paying for closed cards of the node, once `gone` and all that are leaving
+// have left.
+Amounts Casualties::Reopened(const std::string& queue, NodeId node,
+                             absl::Span<const Holder> gone) const {
+  const NodeBooks& books = context_.ledger.books(node);
+  const auto is_own = [&](const Pod& pod) { return pod.batch.queue == queue; };
+  const auto stays = [&](const Pod& pod) {
+    return is_own(pod) && !IsLeavingNode(pod) && std::ranges::count(gone, &pod, &Holder::pod) == 0;
+  };
+  Footprint cost = Footprint::OfClosedCards(books, is_own);
+  cost.Add(Footprint::OfClosedCards(books, stays), -1);
+  return context_.queues.Measure(cost);
+}
+
 const Amounts& Casualties::LeavingFrom(QueueId queue) {
   if (!leaving_.empty()) return leaving_[queue];
   const Queues& queues = context_.queues;
   leaving_.assign(queues.all().size(), queues.None());
   for (NodeId node = 0; node < context_.ledger.id_limit(); ++node) {
-    for (const auto& [pod, booking] : context_.ledger.books(node).bookings()) {
-      if (!pod->bound || !context_.roster.IsLeaving(*pod)) continue;
-      if (const auto own = queues.Find(pod->batch.queue))
-        AddTo(leaving_[*own], CostToQueue({pod, node}));
+    const NodeBooks& books = context_.ledger.books(node);
+    absl::flat_hash_set<QueueId> seen;
+    for (const auto& [pod, booking] : books.bookings()) {
+      const auto own = IsLeavingNode(*pod) ? queues.Find(pod->batch.queue) : std::nullopt;
+      if (!own) continue;
+      AddTo(leaving_[*own], CostToQueue({pod, node}));
+      if (!books.closing_pods().empty() && seen.insert(*own).second)
+        AddTo(leaving_[*own], Reopened(pod->batch.queue, node, {}));
     }
   }
   return leaving_[queue];
@@ -99,7 +117,7 @@ bool Casualties::QueuesCanGiveBack(const Claimant& claimant, absl::Span<const Ho
     const Pod& pod = *victims[i].pod;
     if (GroundFor(claimant, pod) != Ground::kReclaim || context_.roster.IsLeaving(pod)) continue;
     const QueueId queue = *queues.Find(pod.batch.queue);
-    const Amounts cost = CostToQueue(victims[i]);
+    Amounts cost = CostToQueue(victims[i]);
     // What is on its way out has been given back already.
     Amounts& so_far = taken.try_emplace(queue, LeavingFrom(queue)).first->second;
     const bool goes_with_gang =
@@ -108,6 +126,11 @@ bool Casualties::QueuesCanGiveBack(const Claimant& claimant, absl::Span<const Ho
                           return earlier.pod->batch.gang == pod.batch.gang;
                         }));
     if (!goes_with_gang && !shares_.HasBorrowed(queue, so_far, cost)) return false;
+    if (const NodeId node = victims[i].node; !context_.ledger.books(node).closing_pods().empty()) {
+      // The rest of a closed card is given back with the last pod that closes it.
+      AddTo(cost, Reopened(pod.batch.queue, node, victims.first(i + 1)));
+      AddTo(cost, Reopened(pod.batch.queue, node, victims.first(i)), -1);
+    }
     if (!shares_.KeepsGuarantee(queue, so_far, cost)) return false;
     AddTo(so_far, cost);
   }
@@ -188,8 +211,10 @@ void Casualties::Count(const Victim& victim, int sign) {
   }
   if (victim.was_leaving) {
     const std::optional<QueueId> queue = context_.queues.Find(pod.batch.queue);
-    if (!queue || leaving_.empty()) return;
     const NodeBooks& books = context_.ledger.books(victim.place.node);
+    // What a closed card costs depends on who else is on it, so that is counted anew.
+    if (!books.closing_pods().empty() || pod.request->ClosesCards()) leaving_.clear();
+    if (!queue || leaving_.empty()) return;
     AddTo(leaving_[*queue], context_.queues.Measure(Footprint::Of(victim.place.booking, books)),
           -sign);
     return;

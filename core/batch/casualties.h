@@ -92,6 +92,8 @@ class Casualties {
   Ground GroundFor(const Claimant& claimant, const Pod& pod) const;
   Shortfall& ShortfallOf(const Pod& member);
   Amounts CostToQueue(const Holder& holder) const;
+  bool IsLeavingNode(const Pod& pod) const { return pod.bound && context_.roster.IsLeaving(pod); }
+  Amounts Reopened(const std::string& queue, NodeId node, absl::Span<const Holder> gone) const;
   const Amounts& LeavingFrom(QueueId queue);
   bool QueuesCanGiveBack(const Claimant& claimant, absl::Span<const Holder> victims, size_t chosen);
   bool BudgetsAllow(absl::Span<const Holder> victims);

@@ -54,7 +54,7 @@ QuotaBooks QuotaWithOnlyItsGang(const Context& context, const Pod& pod) {
   const auto& limits = context.ledger.quotas().limits();
   const auto limit = limits.find(pod.namespace_name());
   if (limit == limits.end()) return quota;
-  quota.SetLimit(limit->first, limit->second);
+  quota.SetLimits(limit->first, limit->second);
   if (pod.batch.gang.empty()) return quota;
   for (const auto& [member, node] : context.roster.GangOf(pod).holders) {
     const auto& bookings = context.ledger.books(node).bookings();
@@ -85,7 +85,7 @@ std::optional<std::vector<Placed>> SeatOnCopies(const Context& context, const Un
         return false;
       }
       const Assignment* assignment = nullptr;
-      const Quota quota_left = quota.Left(pod.namespace_name());
+      const Quota quota_left = quota.Left(pod);
       Fitter fitter(context.settings, pod, quota_left, policy);
       if (NodeAdmits(*pod.request, real, nullptr)) {
         if (!copy) copy = CopyWithOnly(real, stays);
@@ -96,7 +96,9 @@ std::optional<std::vector<Placed>> SeatOnCopies(const Context& context, const Un
         return false;
       }
       places.push_back({node, MakeBooking(StandInFor(pod), *copy, *assignment)});
+      quota.CountClosedCards(*copy, -1);
       copy->Add(places.back().booking);
+      quota.CountClosedCards(*copy, 1);
       quota.Count(places.back().booking, 1);
       crowding.Add(*member, node);
       shortfall.Count(pod, 1);

@@ -34,11 +34,11 @@ Queues::Queues(std::vector<QueueSpec> specs, std::vector<Interned<Resource>> alw
         if (std::ranges::count(resources_, resource) == 0) resources_.push_back(resource);
       }
     }
-    if (!spec.fault.empty()) {
-      faults_[spec.name] = spec.fault;
-    } else if (spec.name == kRootQueue) {
+    if (!spec.fault.empty()) faults_[spec.name] = spec.fault;
+    if (spec.name == kRootQueue) {
+      // Leaving it out would lift its limits from every queue.
       root = std::move(spec);
-    } else {
+    } else if (spec.fault.empty()) {
       by_parent[spec.parent.empty() ? kRootQueue : spec.parent].push_back(std::move(spec));
     }
   }
@@ -99,6 +99,7 @@ std::string Queues::WhyClosed(std::string_view name, std::string_view namespace_
   }
   for (QueueId above = *id;; above = queues_[above].parent) {
     const QueueSpec& spec = queues_[above].spec;
+    if (spec.limits_unknown) return spec.fault;
     if (!spec.state.empty() && spec.state != "Open") {
       return absl::StrCat("queue ", spec.name, " is ", spec.state, ", not Open");
     }

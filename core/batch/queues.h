@@ -56,7 +56,7 @@ class Queues {
   absl::Span<const Queue> all() const { return queues_; }
   const Queue& operator[](QueueId id) const { return queues_[id]; }
   absl::Span<const Interned<Resource>> resources() const { return resources_; }
-  // Of the queues that are left out of the tree, by name.
+  // By name. All but the root are left out of the tree.
   const absl::btree_map<std::string, std::string>& faults() const { return faults_; }
 
   std::optional<QueueId> Find(std::string_view name) const;

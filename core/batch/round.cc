@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/batch/domain_choice.h"
 #include "core/batch/order.h"
+#include "core/batch/queue_rules.h"
 #include "core/batch/seater.h"
 #include "core/batch/shares.h"
 #include "core/batch/turns.h"
@@ -20,11 +21,6 @@ namespace berth {
 namespace {
 
 using v1::Obstacle;
-
-// The least that the pod can cost its queue, or with `typical` about what it will.
-Amounts Estimate(const Pod& pod, const Queues& queues, const Ledger& ledger, bool typical) {
-  return queues.Measure(Footprint::Estimate(pod, ledger.kinds(), !typical));
-}
 
 // A job as the round goes on.
 struct Progress {
@@ -74,7 +70,7 @@ class Round {
       const std::optional<QueueId> queue = queues_.Find(first.batch.queue);
       if (!queue || !queues_.WhyClosed(first.batch.queue, first.namespace_name()).empty()) continue;
       for (const Member& member : job.members) {
-        AddTo(pending[*queue], Estimate(*member.pod, queues_, context_.ledger, true));
+        AddTo(pending[*queue], EstimateCost(*member.pod, queues_, context_.ledger, true));
       }
     }
     return pending;
@@ -185,7 +181,7 @@ class Round {
     for (const Member* member : unit.candidates) {
       if (shortfall.missing() <= 0 || !shortfall.Needs(*member->pod)) continue;
       shortfall.Count(*member->pod, 1);
-      AddTo(wanted, Estimate(*member->pod, queues_, context_.ledger, typical));
+      AddTo(wanted, EstimateCost(*member->pod, queues_, context_.ledger, typical));
     }
     return wanted;
   }
@@ -358,22 +354,6 @@ class Round {
 
 RoundResult RunRound(const Context& context, absl::Span<const Job> jobs, RoundOptions options) {
   return Round(context, jobs, std::move(options)).Run();
-}
-
-std::optional<v1::Refusal> CheckQueue(const Pod& pod, const Placed* place, const Queues& queues,
-                                      const Ledger& ledger) {
-  if (const std::string why = queues.WhyClosed(pod.batch.queue, pod.namespace_name());
-      !why.empty()) {
-    return HeldRefusal(Obstacle::CODE_QUEUE_CLOSED, why);
-  }
-  const std::optional<QueueId> queue = queues.Find(pod.batch.queue);
-  if (!queue || !queues.IsLimited(*queue)) return std::nullopt;
-  const Amounts wanted =
-      place == nullptr ? Estimate(pod, queues, ledger, false)
-                       : queues.Measure(Footprint::Of(place->booking, ledger.books(place->node)));
-  const auto excess = queues.FindExcess(*queue, wanted, wanted, ledger.queues());
-  return excess ? std::optional(HeldRefusal(Obstacle::CODE_QUEUE_FULL, excess->reason))
-                : std::nullopt;
 }
 
 }  // namespace berth

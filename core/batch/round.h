@@ -53,10 +53,6 @@ struct RoundOptions {
 // Every pod of `jobs` ends up in one start or one setback.
 RoundResult RunRound(const Context& context, absl::Span<const Job> jobs, RoundOptions options);
 
-// Why its queue would refuse the pod in `place`, which is not booked, or if that is null anywhere.
-std::optional<v1::Refusal> CheckQueue(const Pod& pod, const Placed* place, const Queues& queues,
-                                      const Ledger& ledger);
-
 }  // namespace berth
 
 #endif  // BERTH_CORE_BATCH_ROUND_H_

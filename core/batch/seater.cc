@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/batch/as_planned.h"
+#include "core/batch/queue_rules.h"
 
 namespace berth {
 namespace {
@@ -72,8 +73,19 @@ std::optional<NodeId> Seater::PlaceInFreeRoom(const Member& member, const Domain
       break;
     }
   }
-  if (node) trial_.Book(*node, placer.BookingOn(member.pod, evaluator, *node));
-  return node;
+  if (!node) return std::nullopt;
+  Placed place{*node, placer.BookingOn(member.pod, evaluator, *node)};
+  const auto is_allowed = [&](NodeId other) {
+    return (domain == nullptr || std::ranges::binary_search(*domain, other)) &&
+           !member.RulesOut(context_.ledger.books(other)) && survey.crowding.At(member, other);
+  };
+  if (std::optional<Placed> joined = JoinClosedCards(
+          member.pod, [&] { return place; }, is_allowed, context_.settings, context_.queues,
+          context_.ledger)) {
+    place = *std::move(joined);
+  }
+  trial_.Book(place.node, std::move(place.booking));
+  return place.node;
 }
 
 bool Seater::PlaceOn(const Member& member, NodeId node) {
@@ -105,7 +117,10 @@ std::optional<Queues::Excess> Seater::FindExcess(const Unit& unit, const Attempt
   Footprint cost;
   for (const auto& [member, node] : attempt.seated) {
     const NodeBooks& books = context_.ledger.books(node);
-    cost.Add(Footprint::Of(books.bookings().at(member->pod.get()), books));
+    const Pod* pod = member->pod.get();
+    cost.Add(Footprint::Of(books.bookings().at(pod), books));
+    // Each as if it were alone on its cards. The limit itself is held against the books.
+    cost.Add(Footprint::OfClosedCards(books, [&](const Pod& other) { return &other == pod; }));
   }
   return queues.FindExcess(*unit.queue, queues.Measure(cost), queues.None(),
                            context_.ledger.queues());

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/batch/as_planned.h"
-#include "core/batch/round.h"
+#include "core/batch/queue_rules.h"
 #include "core/fit/card_policy.h"
 #include "core/fit/quota_rules.h"
 

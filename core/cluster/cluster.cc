@@ -56,8 +56,8 @@ Cluster::Cluster(Catalog catalog)
       waiting_(catalog_.settings, pods_, objects_, ledger_, placer_) {}
 
 v1::AdmitResponse Cluster::Admit(const v1::AdmitRequest& request) {
-  const std::string_view namespace_name = NamespaceOrDefault(request.pod().metadata().namespace_());
-  return berth::Admit(request, ready_ ? ledger_.quotas().Left(namespace_name) : Quota(), catalog_);
+  const Pod pod = ReadPod(request.pod(), classes_, catalog_);
+  return berth::Admit(request, pod, ledger_, ready_, catalog_);
 }
 
 void Cluster::Set(const std::string& /*name*/, const v1::PriorityClass& object,
@@ -65,8 +65,10 @@ void Cluster::Set(const std::string& /*name*/, const v1::PriorityClass& object,
   classes_.Set(object);
 }
 
-void Cluster::Set(const std::string& /*name*/, const v1::Node& object, Faults& faults) {
+void Cluster::Set(const std::string& name, const v1::Node& object, Faults& faults) {
+  const bool joins = !ledger_.FindPresent(name);
   ledger_.SetNode(ReadNode(object, catalog_, faults));
+  if (joins) pods_.ReadNodeAgain(name);
 }
 
 void Cluster::Set(const std::string& key, const v1::ResourceQuota& object, Faults& faults) {
@@ -75,22 +77,17 @@ void Cluster::Set(const std::string& key, const v1::ResourceQuota& object, Fault
 }
 
 void Cluster::Set(const std::string& key, const v1::PodGroup& object, Faults& faults) {
-  if (objects_.Set(key, object, faults)) pods_.ReadAgain(key);
+  if (objects_.Set(key, object, faults)) pods_.ReadGangAgain(key);
 }
 
 void Cluster::RefreshQuota(std::string_view key) {
   const std::string_view prefix = PrefixOfKey(key);
-  Quota lowest;
+  std::vector<ScopedQuota> quotas;
   for (auto next = quotas_.lower_bound(prefix);
        next != quotas_.end() && next->first.starts_with(prefix); ++next) {
-    const Quota& limit = next->second;
-    if (lowest.empty()) lowest = limit;
-    for (size_t vendor = 0; vendor < limit.size(); ++vendor) {
-      lowest[vendor] = {std::min(lowest[vendor].memory_mib, limit[vendor].memory_mib),
-                        std::min(lowest[vendor].cores, limit[vendor].cores)};
-    }
+    if (!next->second.limit.empty()) quotas.push_back(next->second);
   }
-  ledger_.SetQuota(NamespaceOfKey(key), std::move(lowest));
+  ledger_.SetQuotas(NamespaceOfKey(key), std::move(quotas));
 }
 
 template <typename Object>
@@ -129,6 +126,7 @@ void Cluster::Remove(Kind kind, const std::string& key) {
       break;
     case kNode:
       ledger_.RemoveNode(key);
+      pods_.ReadNodeAgain(key);
       break;
     case kQuota:
       quotas_.erase(key);
@@ -139,7 +137,7 @@ void Cluster::Remove(Kind kind, const std::string& key) {
       break;
     case kGroup:
       objects_.RemoveGroup(key);
-      pods_.ReadAgain(key);
+      pods_.ReadGangAgain(key);
       break;
     case kHyperNode:
       objects_.RemoveHyperNode(key);
@@ -174,6 +172,10 @@ std::vector<v1::Problem> Cluster::Apply(const v1::Changes& changes, absl::Time n
   }
   for (const v1::PodRef& ref : changes.deleted_pods()) pods_.Remove(ref);
 
+  if (const auto& names = changes.scheduler_names(); !names.empty()) {
+    pods_.SetSchedulerNames({names.begin(), names.end()});
+    names_sent_in_ = snapshot_;
+  }
   std::vector<v1::Problem> problems;
   SetAll(kClass, changes.priority_classes(), problems);
   SetAll(kNode, changes.nodes(), problems);
@@ -226,6 +228,7 @@ void Cluster::BeginSnapshot() {
 
 void Cluster::EndSnapshot() {
   pods_.RemoveUnsent(snapshot_);
+  if (names_sent_in_ != snapshot_) pods_.SetSchedulerNames({});
   for (int kind = 0; kind < kKinds; ++kind) {
     std::vector<std::string> unsent;
     for (const auto& [key, sent] : sent_[kind]) {
@@ -239,6 +242,8 @@ void Cluster::EndSnapshot() {
 std::vector<StoredObject> Cluster::StoredObjects() const {
   std::vector<StoredObject> objects;
   objects.reserve(sent_[kNode].size() + pods_.all().size());
+  if (!pods_.scheduler_names().empty())
+    objects.push_back(StoreSchedulerNames(pods_.scheduler_names()));
   for (int kind = 0; kind < kKinds; ++kind) {
     if (kind == kNode) continue;
     for (const auto& [key, sent] : sent_[kind]) objects.push_back(sent.stored);

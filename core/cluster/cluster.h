@@ -101,8 +101,10 @@ class Cluster {
   WaitingList waiting_;
   // By name, or by "namespace/name".
   std::array<absl::btree_map<std::string, Sent>, kKinds> sent_;
-  absl::btree_map<std::string, Quota> quotas_;
+  absl::btree_map<std::string, ScopedQuota> quotas_;
   uint64_t snapshot_ = 0;
+  // The last snapshot in or after which scheduler names were sent.
+  uint64_t names_sent_in_ = 0;
   bool ready_ = false;
 };
 

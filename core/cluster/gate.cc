@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "core/batch/round.h"
+#include "core/batch/queue_rules.h"
 #include "core/model/obstacles.h"
 
 namespace berth {

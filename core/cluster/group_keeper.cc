@@ -138,7 +138,7 @@ std::vector<const Gang*> GroupKeeper::FindStuckGangs(const Context& context) {
       if (!member->bound() || context.roster.IsLeaving(*member->pod)) continue;
       shortfall.Count(*member->pod, 1);
       any_runs = true;
-      is_protected |= !member->pod->batch.evictable;
+      is_protected |= !member->pod->batch.evictable || member->pod->batch.foreign;
       newest_running = std::max(newest_running, member->pod->created);
     }
     // History is lost in a restart, but a much younger member shows that it replaces one that ran.

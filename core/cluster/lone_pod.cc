@@ -7,7 +7,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
-#include "core/batch/round.h"
+#include "core/batch/queue_rules.h"
 #include "core/ledger/trial.h"
 #include "core/model/obstacles.h"
 
@@ -34,7 +34,7 @@ void Search(const std::shared_ptr<const Pod>& subject, Placer::Among among, size
   }
   Trial trial(cluster.ledger());
   const std::string* own_node = nullptr;
-  const Opening opening = waiting.OpenRoomOf(subject, trial);
+  Opening opening = waiting.OpenRoomOf(subject, trial);
   if (opening.only_node) {
     own_node = &cluster.ledger().books(*opening.only_node).name();
     if (!Includes(among, *own_node)) {
@@ -46,6 +46,15 @@ void Search(const std::shared_ptr<const Pod>& subject, Placer::Among among, size
   Evaluator evaluator = cluster.placer().EvaluatorFor(pod);
   std::vector<Offer> offers = cluster.placer().Best(evaluator, among, limit);
   if (!offers.empty()) {
+    const NodeId best = offers.front().node;
+    if (std::optional<Placed> joined = JoinClosedCards(
+            subject,
+            [&] { return Placed{best, cluster.placer().BookingOn(subject, evaluator, best)}; },
+            [&](NodeId node) { return Includes(among, cluster.ledger().books(node).name()); },
+            cluster.settings(), cluster.objects().queues(), cluster.ledger())) {
+      opening.place = std::move(joined);
+      offers = {{opening.place->node, 0}};
+    }
     use(std::move(offers), evaluator, opening);
     return;
   }

@@ -11,6 +11,9 @@
 #include "core/batch/round.h"
 #include "core/cluster/reports.h"
 #include "core/cluster/roster.h"
+#include "core/kube/allocation_record.h"
+#include "core/kube/denial.h"
+#include "core/kube/ownership.h"
 #include "core/ledger/trial.h"
 #include "core/model/obstacles.h"
 
@@ -62,6 +65,21 @@ void AddStart(const Start& start, const Outcomes& outcomes, const Cluster& clust
   }
 }
 
+// Why the webhook would turn the pod away, if it looks like a manifest that is yet to be applied.
+// It may be a running pod that was written down briefly, so it is charged all the same.
+std::string DenialOfBound(const KnownPod& known, const Cluster& cluster) {
+  const Pod& pod = *known.pod;
+  if (!pod.uid.empty() || pod.running || pod.request->cards.empty() ||
+      HasRecord(pod.traits.annotations, cluster.settings())) {
+    return "";
+  }
+  const v1::Pod object = StoredPod(known.stored);
+  const bool is_for_another =
+      pod.batch.foreign && object.spec().scheduler_name() != kDefaultScheduler;
+  if (is_for_another || object.has_status()) return "";
+  return DenyNodeName(object.spec(), pod, cluster.ledger());
+}
+
 }  // namespace
 
 v1::Plan MakePlan(Cluster& cluster, absl::Time now) {
@@ -78,12 +96,16 @@ v1::Plan MakePlan(Cluster& cluster, absl::Time now) {
   std::vector<Job> jobs;
   Outcomes outcomes;
   for (const KnownPod& known : cluster.pods().all()) {
-    if (known.bound()) continue;
+    const std::string denial = known.bound() ? DenialOfBound(known, cluster) : "";
+    if (known.bound() && denial.empty()) continue;
     const Pod& pod = *known.pod;
     v1::PlannedPod& outcome = *plan.add_pods();
     outcome.set_namespace_(pod.namespace_name());
     outcome.set_name(pod.name());
-    if (known.hold) {
+    if (known.bound()) {
+      outcome.set_outcome(v1::PlannedPod::INVALID);
+      outcome.set_reason(denial);
+    } else if (known.hold) {
       SetPlaced(cluster.pods().Describe(*known.hold), outcome);
     } else if (!pod.fault.empty()) {
       outcome.set_outcome(v1::PlannedPod::INVALID);

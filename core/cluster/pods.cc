@@ -10,6 +10,7 @@
 #include "core/kube/annotations.h"
 #include "core/kube/batch_traits.h"
 #include "core/kube/grant_annotations.h"
+#include "core/kube/ownership.h"
 #include "core/kube/pod_reader.h"
 #include "core/kube/timestamp.h"
 #include "core/ledger/trial.h"
@@ -26,6 +27,16 @@ std::string_view KeyOf(const KnownPod* known) { return known->pod->key; }
 // Whether seats that were given to one version of a pod still describe the other.
 bool SeatsCarryOver(const Pod& from, const Pod& to) {
   return from.request->cards == to.request->cards && from.containers.size() == to.containers.size();
+}
+
+void KeepInQueue(const std::string& queue, Pod& pod) {
+  pod.batch.admitted_queue = pod.batch.queue = queue;
+  Labels& annotations = pod.traits.annotations;
+  if (!pod.bound || annotations.Find(kAdmittedQueueAnnotation)) return;
+  // As it will be read back from a snapshot.
+  std::vector<Labels::Entry> entries(annotations.begin(), annotations.end());
+  entries.emplace_back(kAdmittedQueueAnnotation, queue);
+  annotations = Labels(std::move(entries));
 }
 
 }  // namespace
@@ -90,10 +101,30 @@ void Pods::AppendStored(std::vector<StoredObject>& objects) const {
   }
 }
 
+std::optional<std::string> Pods::AdmittedQueueOf(const Pod& pod, bool has_group) const {
+  const auto recorded = pod.traits.annotations.Find(kAdmittedQueueAnnotation);
+  if (pod.bound && recorded) return std::string(*recorded);
+  const KnownPod* known = Find(pod.key);
+  if (known != nullptr && known->hold && SameUid(known->pod->uid, pod.uid)) {
+    const BatchTraits& held = known->hold->pod->batch;
+    if (known->hold->lease && !held.gang.empty()) return held.queue;
+    if (pod.bound && held.admitted_queue) return held.admitted_queue;
+  }
+  // It was bound with no record, as by Volcano, so it stays where its group is first seen.
+  return pod.bound && has_group ? std::optional(pod.batch.queue) : std::nullopt;
+}
+
 Pod Pods::Read(const v1::Pod& object) {
   Pod pod = ReadPod(object, classes_, catalog_);
+  if (IsForeign(object, pod, scheduler_names_)) {
+    MakeForeign(object, catalog_.settings, pod);
+  } else if (!pod.batch.gang.empty()) {
+    const Group* group = objects_.FindGroup(pod.batch.gang);
+    if (group != nullptr) ApplyGroup(*group, pod.batch);
+    if (const auto queue = AdmittedQueueOf(pod, group != nullptr)) KeepInQueue(*queue, pod);
+  }
+  if (pod.bound && !ledger_.FindPresent(object.spec().node_name())) LeaveAlone(pod.batch);
   if (gone_.Contains(pod.uid)) pod.held_because = "it has finished or been deleted";
-  if (const Group* group = objects_.FindGroup(pod.batch.gang)) ApplyGroup(*group, pod.batch);
   return pod;
 }
 
@@ -227,13 +258,37 @@ void Pods::Rebook(KnownPod& known, std::string_view node) {
   }
 }
 
-void Pods::ReadAgain(std::string_view gang) {
-  const std::vector<KnownPod*> members(MembersOf(gang).begin(), MembersOf(gang).end());
-  for (KnownPod* known : members) {
+void Pods::ReadAgain(std::vector<KnownPod*> pods) {
+  std::ranges::sort(pods, {}, KeyOf);
+  for (KnownPod* known : pods) {
     const v1::Pod object = StoredPod(known->stored);
     SetVersion(*known, std::make_shared<const Pod>(Read(object)));
+    if (known->pod->batch.admitted_queue) known->stored = Store(object, *known->pod);
     Rebook(*known, object.spec().node_name());
   }
+}
+
+void Pods::ReadGangAgain(std::string_view gang) {
+  ReadAgain({MembersOf(gang).begin(), MembersOf(gang).end()});
+}
+
+void Pods::ReadNodeAgain(std::string_view node) {
+  const auto id = ledger_.ids_by_name().find(node);
+  if (id == ledger_.ids_by_name().end()) return;
+  std::vector<KnownPod*> bound;
+  for (const auto& [pod, booking] : ledger_.books(id->second).bookings()) {
+    if (pod->bound) bound.push_back(&*by_key_.at(pod->key));
+  }
+  ReadAgain(std::move(bound));
+}
+
+void Pods::SetSchedulerNames(std::vector<std::string> names) {
+  if (names == scheduler_names_) return;
+  scheduler_names_ = std::move(names);
+  std::vector<KnownPod*> all;
+  all.reserve(pods_.size());
+  for (KnownPod& known : pods_) all.push_back(&known);
+  ReadAgain(std::move(all));
 }
 
 void Pods::Finish(const v1::Pod& object, uint64_t snapshot) {
@@ -358,6 +413,8 @@ void Pods::Release(KnownPod& known) {
   if (known.sent_in) {
     Unbook(known);
     pending_.insert(&known);
+    // It follows its PodGroup again.
+    if (known.pod->batch.admitted_queue) ReadAgain({&known});
   } else {
     Erase(known);
   }

@@ -118,7 +118,12 @@ class Pods {
   // Ignores later versions of a pod that has been removed, unless it has been set again.
   void Bury(const v1::PodRef& ref);
   // Call when the gang's PodGroup has changed.
-  void ReadAgain(std::string_view gang);
+  void ReadGangAgain(std::string_view gang);
+  // Call when the node has joined or left the pool.
+  void ReadNodeAgain(std::string_view node);
+  // The names that Berth answers to. Empty where nobody has said.
+  const std::vector<std::string>& scheduler_names() const { return scheduler_names_; }
+  void SetSchedulerNames(std::vector<std::string> names);
   // A snapshot has the last word on which pods exist.
   void BeginSnapshot() { gone_ = {}; }
   // Removes the pods that were not sent in `snapshot`, unless they hold a grant.
@@ -139,6 +144,8 @@ class Pods {
   const Booking& BookingOf(const Hold& hold) const {
     return ledger_.books(hold.node).bookings().at(hold.pod.get());
   }
+  std::optional<std::string> AdmittedQueueOf(const Pod& pod, bool has_group) const;
+  void ReadAgain(std::vector<KnownPod*> pods);
   KnownPod& FindOrAdd(const std::shared_ptr<const Pod>& pod);
   void SetVersion(KnownPod& known, std::shared_ptr<const Pod> pod);
   void Keep(KnownPod& known, const v1::Pod& object);
@@ -158,6 +165,7 @@ class Pods {
   const BatchObjects& objects_;
   Ledger& ledger_;
   Placer& placer_;
+  std::vector<std::string> scheduler_names_;
   std::list<KnownPod> pods_;
   absl::flat_hash_map<std::string, std::list<KnownPod>::iterator> by_key_;
   absl::flat_hash_set<const KnownPod*> pending_;

@@ -109,24 +109,32 @@ void DescribeNode(const NodeBooks& books, const Cluster& cluster, bool brief,
   for (const v1::Problem& problem : ProblemsOn(books, cluster)) out.add_problems(problem.message());
 }
 
+// Of a namespace's limits on one resource, the one with the least left.
+void DescribeTightest(const std::string& namespace_name, VendorId vendor, std::string_view resource,
+                      int64_t CardTotal::* amount, const QuotaBooks& books,
+                      v1::InventoryResponse& out) {
+  std::optional<std::pair<int64_t, int64_t>> tightest;
+  for (const ScopedQuota& quota : books.limits().at(namespace_name)) {
+    const int64_t limit = quota.limit[vendor].*amount;
+    if (limit == kUnlimited) continue;
+    const std::pair left_and_limit(books.Left(namespace_name, quota)[vendor].*amount, limit);
+    tightest = std::min(tightest.value_or(left_and_limit), left_and_limit);
+  }
+  if (!tightest) return;
+  v1::QuotaUse& use = *out.add_quotas();
+  use.set_namespace_(namespace_name);
+  use.set_resource(resource);
+  use.set_limit(tightest->second);
+  use.set_used(tightest->second - tightest->first);
+}
+
 void DescribeQuotas(const Cluster& cluster, v1::InventoryResponse& out) {
-  const QuotaBooks& quotas = cluster.ledger().quotas();
-  for (const auto& entry : quotas.limits()) {
-    const std::string& namespace_name = entry.first;
-    const Quota& limits = entry.second;
-    const auto add = [&](std::string_view resource, int64_t limit, int64_t used) {
-      if (limit == kUnlimited) return;
-      v1::QuotaUse& use = *out.add_quotas();
-      use.set_namespace_(namespace_name);
-      use.set_resource(resource);
-      use.set_limit(limit);
-      use.set_used(used);
-    };
-    for (size_t id = 0; id < limits.size(); ++id) {
-      const v1::Vendor& vendor = cluster.settings().vendors[id];
-      const CardTotal used = quotas.Used(namespace_name, id);
-      add(vendor.memory_resource(), limits[id].memory_mib, used.memory_mib);
-      add(vendor.cores_resource(), limits[id].cores, used.cores);
+  const QuotaBooks& books = cluster.ledger().quotas();
+  const std::vector<v1::Vendor>& vendors = cluster.settings().vendors;
+  for (const auto& [name, quotas] : books.limits()) {
+    for (size_t id = 0; id < vendors.size(); ++id) {
+      DescribeTightest(name, id, vendors[id].memory_resource(), &CardTotal::memory_mib, books, out);
+      DescribeTightest(name, id, vendors[id].cores_resource(), &CardTotal::cores, books, out);
     }
   }
 }
@@ -150,10 +158,12 @@ std::vector<v1::Problem> ProblemsOn(const NodeBooks& books, const Cluster& clust
   const auto add = [&](const auto&... message) {
     problems.push_back(MakeProblem("Node", "", books.name(), absl::StrCat(message...)));
   };
-  if (!books.node().fault.empty()) {
-    add(books.node().fault);
-  } else if (!books.fault().empty()) {
-    add("node ", books.name(), ": is set aside, as it runs a pod of unknown size: ", books.fault());
+  if (!books.fault().empty()) add(books.fault());
+  for (const Pod* pod : books.unsized_pods()) {
+    problems.push_back(MakeProblem(
+        "Pod", pod->namespace_name(), pod->name(),
+        absl::StrCat(pod->fault, "; until then node ", books.name(), " may be fuller than it looks",
+                     pod->cards_unknown ? ", and the pod may be on any of its cards" : "")));
   }
   for (const auto& [vendor, fault] : books.node().vendor_faults) add(fault);
   for (const VendorId vendor : books.node().unregistered_vendors) {
@@ -163,7 +173,7 @@ std::vector<v1::Problem> ProblemsOn(const NodeBooks& books, const Cluster& clust
         vendors[vendor].plain_cards() ? ", or remove HAMi's keys from the node" : "");
   }
   for (const auto& [pod, vendor] : books.unaccounted()) {
-    if (pod->reserved) continue;
+    if (pod->reserved || pod->size_unknown) continue;
     std::string message = cluster.pods().Find(pod->key)->record_fault;
     if (message.empty() &&
         std::ranges::count(pod->request->cards, vendor, &CardDemand::vendor) == 0) {

@@ -106,7 +106,18 @@ StoredObject Store(const v1::Pod& object, const Pod& pod) {
     edits.mutable_spec()->set_priority(pod.traits.priority);
     edits.mutable_spec()->set_priority_class_name(pod.traits.priority_class);
   }
+  if (pod.bound && pod.batch.admitted_queue &&
+      !object.metadata().annotations().contains(kAdmittedQueueAnnotation)) {
+    (*edits.mutable_metadata()->mutable_annotations())[kAdmittedQueueAnnotation] =
+        *pod.batch.admitted_queue;
+  }
   return StoreAs(object, v1::Changes::kPodsFieldNumber, edits.SerializeAsString());
+}
+
+StoredObject StoreSchedulerNames(absl::Span<const std::string> names) {
+  v1::Changes changes;
+  changes.mutable_scheduler_names()->Assign(names.begin(), names.end());
+  return std::make_shared<const std::string>(changes.SerializeAsString());
 }
 
 StoredObject Store(const v1::Grant& grant) {

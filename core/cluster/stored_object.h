@@ -1,6 +1,9 @@
 #ifndef BERTH_CORE_CLUSTER_STORED_OBJECT_H_
 #define BERTH_CORE_CLUSTER_STORED_OBJECT_H_
 
+#include <string>
+
+#include "absl/types/span.h"
 #include "berth/v1/kubernetes.pb.h"
 #include "berth/v1/state.pb.h"
 #include "core/model/pod.h"
@@ -17,9 +20,10 @@ StoredObject Store(const v1::PodGroup& object);
 StoredObject Store(const v1::HyperNode& object);
 StoredObject Store(const v1::PodDisruptionBudget& object);
 StoredObject Store(const v1::Grant& grant);
+StoredObject StoreSchedulerNames(absl::Span<const std::string> names);
 
 // Also writes in the priority that `pod` was given, as the API server does, since the classes may
-// have changed by the time that a snapshot is read.
+// have changed by the time that a snapshot is read. Likewise the queue that admitted a bound pod.
 StoredObject Store(const v1::Pod& object, const Pod& pod);
 
 // These need what `Store` made of such an object.

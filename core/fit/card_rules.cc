@@ -68,6 +68,7 @@ bool SameModel(std::string_view a, std::string_view b, std::string_view vendor) 
 Verdict CheckKind(const CardDemand& demand, const CardFilter* filter, const DeviceKind& kind,
                   std::string_view vendor) {
   if (filter != nullptr && !Allows(*filter, kind, vendor)) return Obstacle::CODE_CARD_TYPE_MISMATCH;
+  if (demand.privileged && kind.shared) return Obstacle::CODE_CARD_PRIVILEGED;
   const absl::Span<const Profile> profiles = kind.profiles.list();
   if (!profiles.empty() && std::ranges::none_of(profiles, [&](const Profile& profile) {
         return demand.Accepts(profile, kind);

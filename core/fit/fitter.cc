@@ -32,7 +32,8 @@ Fitter::Fitter(const Settings& settings, const Pod& pod, const Quota& quota_left
       pod_(pod),
       request_(*pod.request),
       quota_left_(quota_left),
-      policy_(policy) {
+      policy_(policy),
+      pays_for_its_shares_(!request_.HasSharingSelector()) {
   for (const bool init : {false, true}) {
     for (const CardDemand& demand : request_.cards) {
       if ((demand.role == ContainerRole::kInit) != init) continue;
@@ -67,7 +68,9 @@ bool Fitter::Search(absl::Span<Want> wants, bool within_quota) {
   within_quota_ = within_quota;
   needs_one_card_ = !within_quota && wants.size() == 1 && wants.front().demand->count == 1;
   if (wants.size() > 2 && !MaySeatAll(request_.cards, books_->load())) return false;
-  if (within_quota && !MayFitQuota(request_.cards, *books_, quota_left_)) return false;
+  if (within_quota && pays_for_its_shares_ && !MayFitQuota(request_.cards, *books_, quota_left_)) {
+    return false;
+  }
   return PlaceAll(wants);
 }
 
@@ -90,7 +93,7 @@ const Sizing& Fitter::SizingFor(Want& want, const DeviceKind& kind) const {
   }
   Sizing sizing =
       Sizing::Of(*want.demand, want.filter, kind, settings_.vendors[kind.vendor].name());
-  if (sizing.verdict == kPasses && !quota_left_.empty() && !kind.plain &&
+  if (sizing.verdict == kPasses && !quota_left_.empty() && !kind.plain && pays_for_its_shares_ &&
       !LeastTotalWith(kind, *want.demand).FitsIn(quota_left_[kind.vendor])) {
     sizing.verdict = Obstacle::CODE_QUOTA_SHORT;
   }
@@ -112,9 +115,9 @@ Share Fitter::FreeFor(const CardDemand& demand, int device) const {
 
 Verdict Fitter::CheckNeighbours(const CardDemand& demand, int device) const {
   const DeviceKind& kind = *books_->load().devices[device].kind;
-  if (kind.one_card_per_pod && std::ranges::any_of(assignment_.picks, [&](const Pick& pick) {
-        return pick.demand->vendor == demand.vendor && pick.device != device;
-      })) {
+  const auto is_of_vendor = [&](const Pick& pick) { return pick.demand->vendor == demand.vendor; };
+  if (kind.one_card_per_pod && std::ranges::any_of(assignment_.picks, is_of_vendor) &&
+      std::ranges::count(assignment_.picks, device, &Pick::device) == 0) {
     return Obstacle::CODE_CONTAINERS_CONFLICT;
   }
   const std::optional<int> rival =
@@ -153,18 +156,41 @@ void Fitter::Collect(Want& want, Candidates& candidates, Obstacles* obstacles) c
   }
 }
 
+// The kubelet hands an init container's devices on to the containers after it, and a device plugin
+// that follows the kubelet then overrides the record. So these go on the same cards where they can.
+int64_t Fitter::BonusForReuse(const CardDemand& demand, int device) const {
+  constexpr int64_t kBonus = 256 * kMaxCardRank;
+  if (demand.role == ContainerRole::kInit) {
+    const auto* const heir = std::ranges::find_if(assignment_.picks, [&](const Pick& pick) {
+      return pick.demand->vendor == demand.vendor && pick.demand->container > demand.container;
+    });
+    int64_t bonus = 0;
+    for (const Pick& pick : assignment_.picks) {
+      if (pick.device != device) continue;
+      // Any card that the pod holds anyway costs less than a further one.
+      const bool is_heirs = heir != assignment_.picks.end() && pick.demand == heir->demand;
+      bonus = std::max(bonus, is_heirs ? 2 * kBonus : kBonus);
+    }
+    return bonus;
+  }
+  const DeviceKind& kind = *books_->load().devices[device].kind;
+  const bool inits_fit = std::ranges::all_of(request_.cards, [&](const CardDemand& init) {
+    return init.role != ContainerRole::kInit || init.vendor != demand.vendor ||
+           init.container > demand.container ||
+           CheckRoom(init, false, kind.capacity, FreeFor(init, device), init.ShareOf(kind)) ==
+               kPasses;
+  });
+  return inits_fit && !kind.instanced ? kBonus : 0;
+}
+
 void Fitter::Order(const CardDemand& demand, Candidates& candidates) const {
   const bool has_choice = std::cmp_greater(candidates.size(), demand.count) ||
                           (candidates.size() > 1 && books_->has_instances());
   if (!has_choice) return;
   policy_.Rank(*books_, demand, absl::MakeSpan(candidates));
-  if (demand.role == ContainerRole::kInit) {
-    // A card that the pod holds anyway costs the least.
-    for (Candidate& candidate : candidates) {
-      if (std::ranges::count(assignment_.picks, candidate.device, &Pick::device) > 0) {
-        candidate.rank += 256 * kMaxCardRank;
-      }
-    }
+  if (wants_.back().demand->role == ContainerRole::kInit) {
+    for (Candidate& candidate : candidates)
+      candidate.rank += BonusForReuse(demand, candidate.device);
   }
   if (needs_one_card_) {
     candidates.front() = *std::ranges::min_element(candidates, RanksHigher);
@@ -223,6 +249,8 @@ bool Fitter::RepeatsOneOf(absl::Span<const Candidate> tried, const Candidate& ca
                           bool has_picks) const {
   const std::vector<DeviceLoad>& devices = books_->load().devices;
   const int card = candidate.device;
+  // What a card then costs depends on whose pods are on it.
+  if (within_quota_ && !pays_for_its_shares_ && !devices[card].idle()) return false;
   return std::ranges::any_of(tried, [&](const Candidate& other) {
     // Some cuts of the card in hand are behind it, and were not tried from here.
     const bool is_in_hand = has_picks && assignment_.picks.back().device == other.device;
@@ -301,7 +329,8 @@ bool Fitter::WithinQuota(Obstacles* obstacles) {
     CardTotal total;
     for (const auto& [device, share] : assignment_.charges) {
       const DeviceKind& kind = *books_->load().devices[device].kind;
-      if (kind.vendor == vendor && !kind.plain) total.Add(share);
+      if (kind.vendor != vendor || kind.plain) continue;
+      total.Add(request_.ClosesCards() ? CostOfClosing(pod_, *books_, device, share) : share);
     }
     if (total.FitsIn(quota_left_[vendor])) continue;
     if (obstacles != nullptr) {

@@ -59,6 +59,7 @@ class Fitter {
   Share FreeFor(const CardDemand& demand, int device) const;
   Verdict CheckNeighbours(const CardDemand& demand, int device) const;
   void Collect(Want& want, Candidates& candidates, Obstacles* obstacles) const;
+  int64_t BonusForReuse(const CardDemand& demand, int device) const;
   void Order(const CardDemand& demand, Candidates& candidates) const;
   void ListEveryCut(Want& want, Candidates& candidates) const;
   bool MayTakeFirst(const Want& want, absl::Span<const Candidate> candidates, int missing) const;
@@ -83,6 +84,8 @@ class Fitter {
   const Request& request_;
   const Quota& quota_left_;
   const CardPolicy& policy_;
+  // Otherwise a card that the quota pays for already may cost the pod nothing.
+  const bool pays_for_its_shares_;
   bool reads_beyond_load_ = false;
   // Init containers come last, so that they can reuse the cards of the others.
   absl::InlinedVector<Want, 1> wants_;

@@ -22,15 +22,6 @@ bool Tolerates(const Request& request, const Taint& taint) {
   });
 }
 
-bool Selects(const Request& request, const Node& node) {
-  if (!Matches(request.node_selector, node.labels)) return false;
-  return !request.affinity || std::ranges::any_of(*request.affinity, [&](const AffinityTerm& term) {
-    return Matches(term.on_labels, node.labels) &&
-           std::ranges::all_of(term.on_name,
-                               [&](const Requirement& test) { return test.Accepts(node.name); });
-  });
-}
-
 bool LeavesReserves(const Request& request, absl::Span<const HostReserve> reserves,
                     const NodeBooks& books, Obstacles* obstacles) {
   if (std::ranges::any_of(reserves, [&](const HostReserve& reserve) {
@@ -58,6 +49,15 @@ bool LeavesReserves(const Request& request, absl::Span<const HostReserve> reserv
 }
 
 }  // namespace
+
+bool Selects(const Request& request, const Node& node) {
+  if (!Matches(request.node_selector, node.labels)) return false;
+  return !request.affinity || std::ranges::any_of(*request.affinity, [&](const AffinityTerm& term) {
+    return Matches(term.on_labels, node.labels) &&
+           std::ranges::all_of(term.on_name,
+                               [&](const Requirement& test) { return test.Accepts(node.name); });
+  });
+}
 
 bool NodeAdmits(const Request& request, const NodeBooks& books, Obstacles* obstacles) {
   static const auto& cordon = *new Taint{"node.kubernetes.io/unschedulable", "", "NoSchedule"};

@@ -2,15 +2,18 @@
 
 #include <algorithm>
 
+#include "core/ledger/closed_cards.h"
+
 namespace berth {
 namespace {
 
-Share MostOnAnyCard(const CardDemand& demand, const Ledger& ledger) {
+Share MostOnAnyCard(const CardDemand& demand, bool closes_cards, const Ledger& ledger) {
   Share most;
   for (const Interned<DeviceKind>& kind : ledger.kinds()) {
     if (kind->vendor != demand.vendor || kind->plain) continue;
     // A larger profile may stand in for the smallest.
     most.RaiseTo(demand.Billed(kind->profiles.empty() ? demand.ShareOf(*kind) : kind->capacity));
+    if (closes_cards) most.RaiseTo(BilledCapacity(*kind));
   }
   return most;
 }
@@ -19,17 +22,31 @@ Share MostOnAnyCard(const CardDemand& demand, const Ledger& ledger) {
 
 Quota BindingQuota(const Pod& pod, const Ledger& ledger) {
   if (pod.request->cards.empty()) return {};
-  Quota left = ledger.quotas().Left(pod.namespace_name());
+  Quota left = ledger.quotas().Left(pod);
   if (left.empty()) return left;
   for (const CardDemand& first : pod.request->cards) {
     CardTotal most;
     for (const CardDemand& demand : pod.request->cards) {
       if (demand.vendor != first.vendor) continue;
-      most.Add(MostOnAnyCard(demand, ledger), demand.count);
+      most.Add(MostOnAnyCard(demand, pod.request->ClosesCards(), ledger), demand.count);
     }
     if (!most.FitsIn(left[first.vendor])) return left;
   }
   return {};
+}
+
+QuotaView::QuotaView(const Pod& pod, const Quota& quota_left) : left(quota_left) {
+  if (left.empty() || !pod.request->HasSharingSelector()) return;
+  namespace_name = pod.namespace_name();
+  scopes = pod.scopes;
+}
+
+Share CostOfClosing(const Pod& pod, const NodeBooks& books, int device, const Share& billed) {
+  const auto is_own = [&](const Pod& other) { return pod.CountsInSameQuotas(other); };
+  const Share unpaid = UnpaidPart(books, device, is_own);
+  Share cost = billed;
+  cost.RaiseTo(unpaid);
+  return IsClosedBy(books, device, is_own) ? cost - unpaid : cost;
 }
 
 CardTotal LeastTotal(absl::Span<const CardDemand> cards, VendorId vendor) {

@@ -1,7 +1,9 @@
 #ifndef BERTH_CORE_FIT_QUOTA_RULES_H_
 #define BERTH_CORE_FIT_QUOTA_RULES_H_
 
+#include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/types/span.h"
 #include "berth/v1/config.pb.h"
@@ -15,6 +17,26 @@ namespace berth {
 // What the pod's namespace may still take. Empty if that could refuse the pod on no node, so that
 // pods far from their quotas share results with all others.
 Quota BindingQuota(const Pod& pod, const Ledger& ledger);
+
+// Pods of one shape with equal views are treated alike by their quotas, on every node.
+struct QuotaView {
+  QuotaView(const Pod& pod, const Quota& quota_left);
+
+  Quota left;
+  // These are set only for a pod that may join a card which its quotas pay for already.
+  std::string namespace_name;
+  QuotaScopes scopes;
+
+  bool operator==(const QuotaView&) const = default;
+
+  template <typename H>
+  friend H AbslHashValue(H state, const QuotaView& view) {
+    return H::combine(std::move(state), view.left, view.namespace_name, view.scopes);
+  }
+};
+
+// What a pod that closes its cards adds to its quotas, by taking `billed` of this one.
+Share CostOfClosing(const Pod& pod, const NodeBooks& books, int device, const Share& billed);
 
 // The least that `cards` take of one vendor on any node, counting a percentage of memory as none.
 CardTotal LeastTotal(absl::Span<const CardDemand> cards, VendorId vendor);

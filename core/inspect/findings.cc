@@ -64,8 +64,8 @@ class Auditor {
     for (const std::string_view key : keys) {
       const Hold& hold = *cluster_.pods().Find(key)->hold;
       const std::optional<Lease>& lease = hold.lease;
-      // The shim sends the pods of nodes outside its pool too, as they count against quotas.
-      if (!books.present() && !hold.pod->request->cards.empty()) {
+      // Another scheduler's pod is where it belongs outside the pool.
+      if (!books.present() && !hold.pod->request->cards.empty() && !hold.pod->batch.foreign) {
         Add(Finding::KIND_LEAKED_BOOKING, books, "pod ", key, ": holds cards on node ",
             books.name(),
             ", which is outside the node pool or gone; only if it is gone, delete the pod")

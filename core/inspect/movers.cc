@@ -74,7 +74,7 @@ const std::shared_ptr<const Pod>& Movers::SuccessorTo(const Pod& pod) {
   const auto [entry, is_new] = successors_.try_emplace(&pod);
   if (!is_new) return entry->second;
   v1::Pod object = StoredPod(copy_.pods().Find(pod.key)->stored);
-  if (pod.fault.empty() && SuccessionOf(object) == Succession::kMadeAgain) {
+  if (pod.fault.empty() && !pod.batch.foreign && SuccessionOf(object) == Succession::kMadeAgain) {
     entry->second = std::make_shared<const Pod>(copy_.Read(SuccessorOf(std::move(object))));
   }
   return entry->second;

@@ -128,6 +128,9 @@ class Terms {
       case Obstacle::CODE_NUMA_SPLIT:
         for (CardFilter& filter : request_.card_filters) filter.numa_bind = false;
         return Concession{"let its cards span NUMA nodes"};
+      case Obstacle::CODE_CARD_PRIVILEGED:
+        for (CardDemand& demand : request_.cards) demand.privileged = false;
+        return Concession{"run no container as privileged"};
       case Obstacle::CODE_CARD_SHARING_REFUSED:
         if (std::exchange(request_.sharing, {}).get() == nullptr) return std::nullopt;
         return Concession{"let it share a card with " + subject};

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "core/batch/round.h"
+#include "core/batch/queue_rules.h"
 #include "core/fit/fitter.h"
 #include "core/fit/node_rules.h"
 #include "core/fit/quota_rules.h"
@@ -62,7 +62,8 @@ WaitReason WaitReasons::Find(const Pod& pod, Cluster& cluster, absl::Time now) {
 
   const Ledger& ledger = cluster.ledger();
   const Quota quota_left = BindingQuota(pod, ledger);
-  Entry& entry = entries_[{pod.request, ledger.sharing_terms().ViewOf(pod.traits), quota_left}];
+  Entry& entry = entries_[{pod.request, ledger.sharing_terms().ViewOf(pod.traits),
+                           QuotaView(pod, quota_left)}];
   entry.used = now;
   const absl::Duration lifetime = entries_.size() <= kKindsKeptCurrent
                                       ? absl::ZeroDuration()

@@ -11,6 +11,7 @@
 #include "berth/v1/plan.pb.h"
 #include "berth/v1/refusal.pb.h"
 #include "core/cluster/cluster.h"
+#include "core/fit/quota_rules.h"
 
 namespace berth {
 
@@ -40,7 +41,7 @@ class WaitReasons {
   void ForgetUnusedSince(absl::Time time);
 
  private:
-  using Likeness = std::tuple<Shape, SharingTerms::View, Quota>;
+  using Likeness = std::tuple<Shape, SharingTerms::View, QuotaView>;
 
   struct Entry {
     WaitReason reason;

@@ -8,9 +8,11 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
-#include "core/fit/quota_rules.h"
+#include "core/fit/node_rules.h"
 #include "core/kube/annotations.h"
+#include "core/kube/denial.h"
 #include "core/kube/faults.h"
+#include "core/kube/ownership.h"
 #include "core/kube/pod_sizes.h"
 #include "core/kube/quantity.h"
 #include "core/kube/service_class_reader.h"
@@ -27,27 +29,49 @@ Containers InitThenApp(const v1::PodSpec& spec) {
   return containers;
 }
 
-// Empty if nothing stands against a pod that asks for `cards`.
-std::string FindDenial(const v1::PodSpec& spec, const std::vector<CardDemand>& cards,
-                       const Quota& quota_left, const Settings& settings) {
-  for (const v1::Container* container : InitThenApp(spec)) {
-    if (!container->security_context().privileged()) continue;
-    return absl::StrCat("container ", container->name(),
-                        " is privileged, so it would see every card whatever its share; remove "
-                        "securityContext.privileged");
-  }
-  if (!spec.node_name().empty()) {
-    return "pod has node assigned, so no card would be chosen for it; replace spec.nodeName with a "
-           "nodeSelector";
-  }
-  for (size_t vendor = 0; vendor < quota_left.size(); ++vendor) {
-    const CardTotal least = LeastTotal(cards, vendor);
-    if (least.FitsIn(quota_left[vendor])) continue;
-    Obstacles obstacles;
-    obstacles.Add(DescribeQuotaMiss(least, quota_left[vendor], settings.vendors[vendor], ""));
-    return absl::StrCat("exceeding resource quota: ", std::move(obstacles).ToRefusal().reason());
-  }
-  return "";
+// A container may ask for no cards, and still name resources that no other scheduler finds on a
+// node.
+bool NamesPartsOfNoCard(const v1::PodSpec& spec, const Request& request, const Settings& settings) {
+  return std::ranges::any_of(request.launch.others(), [&](const Resources::Entry& entry) {
+    return entry.first->BelongsToVendor() &&
+           std::ranges::any_of(InitThenApp(spec), [&](const v1::Container* container) {
+             return container->resources().limits().contains(
+                 settings.vendors[entry.first->vendor].count_resource());
+           });
+  });
+}
+
+// Berth plans no DRA devices, so it would keep such a pod waiting.
+bool OnlyDraCouldServe(const v1::AdmitRequest& admission, const Request& request,
+                       const Ledger& ledger) {
+  const auto pool_has_cards_of = [&](VendorId vendor) {
+    for (NodeId id = 0; id < ledger.id_limit(); ++id) {
+      const Node& node = ledger.books(id).node();
+      const bool has_cards = absl::c_linear_search(node.unregistered_vendors, vendor) ||
+                             std::ranges::any_of(node.devices, [&](const Device& device) {
+                               return device.kind->vendor == vendor;
+                             });
+      if (has_cards && Selects(request, node)) return true;
+    }
+    return false;
+  };
+  return std::ranges::any_of(request.launch.others(), [&](const Resources::Entry& entry) {
+    const Resource& resource = *entry.first;
+    if (resource.name.starts_with("deviceclass.resource.kubernetes.io/")) return true;
+    return resource.role == Resource::Role::kDeviceCount &&
+           absl::c_linear_search(admission.dra_resources(), resource.name) &&
+           !pool_has_cards_of(resource.vendor);
+  });
+}
+
+// No node advertises memory or cores, so a pod that gained them could go to no other scheduler, and
+// no autoscaler would add a node for it. The engine applies the same defaults without them.
+void DropAddedLimits(const v1::PodSpec& spec, Catalog& catalog, std::vector<LimitEdit>& limits) {
+  const Containers containers = InitThenApp(spec);
+  std::erase_if(limits, [&](const LimitEdit& edit) {
+    return catalog.names.ResourceNamed(edit.resource)->role != Resource::Role::kDeviceCount &&
+           !containers[edit.container]->resources().limits().contains(edit.resource);
+  });
 }
 
 void EditEnv(const v1::Container& container, int32_t position, const std::vector<CardDemand>& cards,
@@ -109,8 +133,9 @@ void EditContainers(const v1::PodSpec& spec, const std::vector<CardDemand>& card
 
 }  // namespace
 
-v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Quota& quota_left,
-                        Catalog& catalog) {
+v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Pod& pod, const Ledger& ledger,
+                        bool is_whole, Catalog& catalog) {
+  const Settings& settings = catalog.settings;
   const v1::PodSpec& spec = request.pod().spec();
   v1::AdmitResponse response;
   if (spec.containers().empty()) {
@@ -120,24 +145,32 @@ v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Quota& quota_left
   const std::string& scheduler = spec.scheduler_name();
   const bool is_ours = absl::c_linear_search(request.scheduler_names(), scheduler);
   const bool is_unclaimed =
-      scheduler.empty() || (scheduler == "default-scheduler" && !request.keep_default_scheduler());
-  if (!is_ours && !is_unclaimed) return response;
+      scheduler.empty() || (scheduler == kDefaultScheduler && !request.keep_default_scheduler());
+  if (!is_ours && (!is_unclaimed || OnlyDraCouldServe(request, *pod.request, ledger)))
+    return response;
 
   // Amounts cannot be edited later, so a fault in them denies the pod. One in an annotation can be
   // mended, so that pod is let in and waits with the reason.
   Faults faults;
   std::vector<LimitEdit> limits;
-  const PodSizes sizes =
-      ReadPodSizes(request.pod(), ToLabels(request.pod().metadata().annotations()), catalog, faults,
-                   faults, &limits);
-  if (!sizes.cards.empty()) {
-    response.set_denial(faults.any() ? faults.Describe("pod")
-                                     : FindDenial(spec, sizes.cards, quota_left, catalog.settings));
+  const std::vector<CardDemand> cards =
+      ReadPodSizes(request.pod(), pod.traits.annotations, catalog, faults, faults, &limits).cards;
+  if (!cards.empty()) {
+    std::string denial = faults.any() ? faults.Describe("pod") : DenyNodeName(spec, pod, ledger);
+    if (denial.empty() && is_whole) denial = DenyOverQuota(pod, ledger, settings);
+    response.set_denial(std::move(denial));
     if (!response.denial().empty()) return response;
-    if (!is_ours) response.set_scheduler_name(request.scheduler_names(0));
   }
-  EditContainers(spec, sizes.cards, limits, catalog.settings, response);
-  EditPod(request.pod(), sizes.cards, catalog.settings, response);
+  // A pod that names a node of the pool needs no scheduler, but becomes Berth's to count in a
+  // queue.
+  const bool is_for_pool = spec.node_name().empty() || ledger.FindPresent(spec.node_name());
+  if (!is_ours && is_for_pool &&
+      (!cards.empty() || NamesPartsOfNoCard(spec, *pod.request, settings))) {
+    response.set_scheduler_name(request.scheduler_names(0));
+  }
+  if (MayRunOnPlainCards(*pod.request, settings)) DropAddedLimits(spec, catalog, limits);
+  EditContainers(spec, cards, limits, settings, response);
+  EditPod(request.pod(), cards, settings, response);
   return response;
 }
 

@@ -3,13 +3,15 @@
 
 #include "berth/v1/scheduler.pb.h"
 #include "core/kube/catalog.h"
-#include "core/model/quota.h"
+#include "core/ledger/ledger.h"
+#include "core/model/pod.h"
 
 namespace berth {
 
-// What HAMi's webhook would do with a new pod, whose namespace may still take `quota_left`.
-// `request` must have a scheduler name.
-v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Quota& quota_left, Catalog& catalog);
+// What the webhook does with a new pod. `request` must have a scheduler name, and `pod` be read
+// from it. Quotas are checked only if `ledger` `is_whole`.
+v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Pod& pod, const Ledger& ledger,
+                        bool is_whole, Catalog& catalog);
 
 }  // namespace berth
 

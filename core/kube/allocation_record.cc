@@ -85,7 +85,7 @@ absl::StatusOr<std::vector<Seat>> ParseRecord(std::string_view text, const Pod& 
 
 // The kubelet gives no card to a pod that asks for none, so its stray record must block no node.
 bool MayHoldCards(const Pod& pod, VendorId vendor) {
-  return pod.size_unknown ||
+  return pod.cards_unknown ||
          std::ranges::count(pod.request->cards, vendor, &CardDemand::vendor) > 0;
 }
 

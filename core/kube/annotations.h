@@ -16,8 +16,11 @@ namespace berth {
 using StringMap = google::protobuf::Map<std::string, std::string>;
 
 // A file reader sets this on an object that it could not wholly read. The value says why.
-// Kubernetes refuses such a key, so no tenant can set a node aside with it.
+// Kubernetes refuses such a key, so no tenant can block a node's cards with it.
 inline constexpr std::string_view kUnreadableAnnotation = "berth.dev/(unreadable)";
+
+// A grant writes on a gang member the queue that let it in.
+inline constexpr std::string_view kAdmittedQueueAnnotation = "berth.dev/admitted-queue";
 
 // kubectl's copy of the whole manifest. It is dropped on arrival, as it holds environment values.
 inline constexpr std::string_view kLastAppliedAnnotation =

@@ -38,6 +38,8 @@ QueueAmounts ReadAmounts(const ResourceList& list, std::string_view field, Names
       faults.Add(
           absl::StrCat(field, "[", name, "]"),
           Quoted(text) + " is not a quantity of zero or more; write one such as 2, 500m or 4Gi");
+      // The root queue stays in force with a fault, and such a limit of it allows none.
+      amounts.emplace_back(std::move(resource), 0);
     }
   }
   return amounts;
@@ -124,6 +126,7 @@ QueueSpec ReadQueue(const v1::Queue& object, Names& names, Faults& faults) {
   const v1::ObjectMeta& metadata = object.metadata();
   QueueSpec queue =
       ReadQueue(metadata.name(), object.spec(), object.status().state(), names, faults);
+  queue.limits_unknown = metadata.annotations().contains(kUnreadableAnnotation);
   if (const auto listed = metadata.annotations().find(kQueueNamespaces);
       listed != metadata.annotations().end()) {
     std::ranges::move(SplitList(listed->second), std::back_inserter(queue.namespaces));

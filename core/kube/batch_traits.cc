@@ -27,6 +27,11 @@ std::optional<std::string_view> AnnotationOrLabel(const Traits& traits, std::str
   return FirstOf({FindNonBlank(traits.annotations, key), FindNonBlank(traits.labels, key)});
 }
 
+std::optional<std::string_view> NamedQueue(const Pod& pod) {
+  return FirstOf({FindNonBlank(pod.traits.annotations, kQueueName),
+                  FindNonBlank(pod.traits.annotations, "scheduling.volcano.sh/queue-name")});
+}
+
 void ReadGang(const Pod& pod, Faults& faults, BatchTraits& batch) {
   const Labels& annotations = pod.traits.annotations;
   const std::optional<std::string_view> name = FirstOf(
@@ -85,9 +90,7 @@ BatchTraits ReadBatchTraits(const v1::Pod& object, const Pod& pod, const Priorit
   // Any tenant can name a system class or a DaemonSet as owner, so its cards count all the same.
   const bool is_free =
       batch.permanent && (pod.request->cards.empty() || pod.namespace_name() == kSystemNamespace);
-  batch.queue = FirstOf({FindNonBlank(annotations, kQueueName),
-                         FindNonBlank(annotations, "scheduling.volcano.sh/queue-name")})
-                    .value_or(is_free ? "" : kDefaultQueue);
+  batch.queue = NamedQueue(pod).value_or(is_free ? "" : kDefaultQueue);
 
   // As in Volcano, a value that cannot be read protects.
   if (const auto text = AnnotationOrLabel(pod.traits, "volcano.sh/preemptable")) {
@@ -107,6 +110,8 @@ BatchTraits ReadBatchTraits(const v1::Pod& object, const Pod& pod, const Priorit
   }
   return batch;
 }
+
+bool NamesQueueOrGang(const Pod& pod) { return NamedQueue(pod) || !pod.batch.gang.empty(); }
 
 void ApplyGroup(const Group& group, BatchTraits& batch) {
   if (!group.queue.empty()) batch.queue = group.queue;

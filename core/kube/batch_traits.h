@@ -15,6 +15,9 @@ namespace berth {
 BatchTraits ReadBatchTraits(const v1::Pod& object, const Pod& pod, const PriorityClasses& classes,
                             Faults& faults);
 
+// Whether the pod, whose batch traits are set, names a queue or a gang.
+bool NamesQueueOrGang(const Pod& pod);
+
 // Lets the pod's PodGroup, which is sound, have its say.
 void ApplyGroup(const Group& group, BatchTraits& batch);
 

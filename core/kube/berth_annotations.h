@@ -25,7 +25,7 @@ inline constexpr auto kUsersAnnotations =
 
 // Those that Berth writes, in the file reader or the shim.
 inline constexpr auto kOwnAnnotations = std::to_array<std::string_view>(
-    {kUnreadableAnnotation, "berth.dev/admitted-queue", "berth.dev/leader-term",
+    {kUnreadableAnnotation, kAdmittedQueueAnnotation, "berth.dev/leader-term",
      "berth.dev/lease-uid", "berth.dev/voided-binding"});
 
 }  // namespace berth

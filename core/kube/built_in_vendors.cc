@@ -245,7 +245,7 @@ constexpr std::string_view kVendors = R"pb(
     inventory_annotation: "hami.io/node-register-xpu"
     handshake_annotation: "hami.io/node-handshake-xpu"
     device_cores: 100
-    wiring: WIRING_WINGS
+    wiring: WIRING_PREFERRED_WINGS
     use_id_annotation: "hami.io/use-xpu-uuid"
     no_use_id_annotation: "hami.io/no-use-xpu-uuid"
     more_use_id_annotations: "baidu.com/use-gpuuuid"

@@ -132,6 +132,7 @@ absl::StatusOr<Catalog> Catalog::FromConfig(const v1::Config& config) {
   settings.gang_start_timeout =
       duration(config.has_gang_start_timeout(), config.gang_start_timeout(), "gangStartTimeout", 5);
   settings.preemption = !config.has_preemption() || config.preemption();
+  settings.preempt_foreign_pods = config.preempt_foreign_pods();
   settings.evict_empty_requests = config.evict_empty_requests();
   const absl::btree_map<std::string, v1::QueueSpec> queues(config.queues().begin(),
                                                            config.queues().end());

@@ -18,6 +18,8 @@ const Wiring* WiringOf(const v1::Vendor& vendor, const Labels& labels) {
       return &PairWiring();
     case v1::Vendor::WIRING_WINGS:
       return &WingWiring();
+    case v1::Vendor::WIRING_PREFERRED_WINGS:
+      return &PreferredWingWiring();
     case v1::Vendor::WIRING_NEURON:
       return absl::StrContainsIgnoreCase(
                  labels.Find("node.kubernetes.io/instance-type").value_or(""), "inf")
@@ -71,6 +73,9 @@ DeviceKind KindOf(const RegisteredDevice& device, VendorId id, absl::Span<const 
   }
   if (vendor.has_device_cores()) kind.capacity.cores = vendor.device_cores();
   if (vendor.slots_only()) kind.capacity = {.slots = kind.capacity.slots};
+  kind.shared =
+      kind.capacity.slots > 1 && (vendor.slots_only() || !vendor.memory_resource().empty() ||
+                                  !vendor.cores_resource().empty());
 
   const v1::MemorySizes& sizes = vendor.memory_sizes();
   if (sizes.equal_parts() || !vendor.class_annotation().empty() ||

@@ -6,6 +6,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "core/kube/allocation_record.h"
+#include "core/kube/annotations.h"
 #include "core/kube/placeholders.h"
 #include "core/kube/vendors.h"
 
@@ -20,6 +21,9 @@ constexpr size_t kMaxLabelValue = 63;
 void WriteBindAnnotations(const Booking& booking, const Node& node, absl::Time granted,
                           const Settings& settings, v1::Grant& grant) {
   StringMap& annotations = *grant.mutable_annotations() = RecordsOf(booking, node, settings);
+  // Only through a PodGroup can a pod's queue change.
+  const BatchTraits& batch = booking.pod->batch;
+  if (!batch.gang.empty()) annotations[kAdmittedQueueAnnotation] = batch.queue;
   for (const VendorId id : RecordedVendors(booking)) {
     const v1::Vendor& vendor = settings.vendors[id];
     if (vendor.needs_node_lock()) grant.set_needs_node_lock(true);

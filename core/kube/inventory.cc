@@ -34,9 +34,14 @@ absl::flat_hash_set<std::string> DisabledIds(const v1::Vendor& vendor, const Lab
 }
 
 // On such a node a card may be shared, or chosen by id, whatever the allocatable count suggests.
-bool BearsHamiKey(const v1::Vendor& vendor, const Labels& annotations, const Labels& labels) {
-  const auto is_hami_key = [](const Labels::Entry& entry) {
-    return entry.first.starts_with("hami.io/");
+bool BearsHamiKey(const v1::Vendor& vendor, int64_t advertised, const Labels& annotations,
+                  const Labels& labels) {
+  // Some releases of HAMi's scheduler left a handshake on every node, even one without its plugin.
+  const bool count_is_confirmed =
+      labels.Find(vendor.count_resource() + ".count") == absl::StrCat(advertised);
+  const auto is_hami_key = [&](const Labels::Entry& entry) {
+    return entry.first.starts_with("hami.io/") &&
+           !(count_is_confirmed && entry.first.starts_with("hami.io/node-handshake"));
   };
   return std::ranges::any_of(annotations, is_hami_key) ||
          std::ranges::any_of(labels, is_hami_key) ||
@@ -60,7 +65,7 @@ class InventoryReader {
     }
     const int64_t advertised = Amount(node_.allocatable, vendor.count_resource()).value_or(0);
     if (advertised == 0) return absl::OkStatus();
-    if (vendor.plain_cards() && !BearsHamiKey(vendor, annotations_, node_.labels)) {
+    if (vendor.plain_cards() && !BearsHamiKey(vendor, advertised, annotations_, node_.labels)) {
       return AddPlain(advertised, id);
     }
     node_.unregistered_vendors.push_back(id);

@@ -41,13 +41,25 @@ AffinityTerm ReadTerm(const v1::NodeSelectorTerm& object, FieldPath path, Faults
   return term;
 }
 
+// The API server takes a comparison with any text, and kube-scheduler then skips that term.
+bool ComparesWithNoNumber(const v1::NodeSelectorTerm& term) {
+  return std::ranges::any_of(term.match_expressions(), [](const v1::NodeSelectorRequirement& test) {
+    int64_t bound = 0;
+    return (test.operator_() == "Gt" || test.operator_() == "Lt") && test.values_size() == 1 &&
+           !absl::SimpleAtoi(test.values(0), &bound);
+  });
+}
+
 std::vector<AffinityTerm> ReadAffinity(const v1::NodeSelector& selector, Faults& faults) {
   constexpr std::string_view kField =
       "spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms";
   if (selector.node_selector_terms().empty())
     faults.Add(kField, "is empty; give at least one term");
   std::vector<AffinityTerm> terms;
+  const bool has_sound_term =
+      !std::ranges::all_of(selector.node_selector_terms(), ComparesWithNoNumber);
   for (int i = 0; i < selector.node_selector_terms_size(); ++i) {
+    if (has_sound_term && ComparesWithNoNumber(selector.node_selector_terms(i))) continue;
     AffinityTerm term = ReadTerm(
         selector.node_selector_terms(i), [&] { return absl::StrCat(kField, "[", i, "]"); }, faults);
     // An empty term matches no node.
@@ -128,6 +140,9 @@ void ReadNodeConstraints(const v1::PodSpec& spec, Faults& faults, Request& reque
         ReadAffinity(affinity.required_during_scheduling_ignored_during_execution(), faults);
   }
   for (int i = 0; i < spec.tolerations_size(); ++i) {
+    // These need a feature gate that kube-scheduler has off, so there they match no taint.
+    const std::string& op = spec.tolerations(i).operator_();
+    if (op == "Gt" || op == "Lt") continue;
     request.tolerations.push_back(ReadToleration(
         spec.tolerations(i), [&] { return absl::StrCat("spec.tolerations[", i, "]"); }, faults));
   }

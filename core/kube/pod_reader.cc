@@ -10,6 +10,7 @@
 #include "core/kube/node_constraints.h"
 #include "core/kube/pod_policies.h"
 #include "core/kube/pod_sizes.h"
+#include "core/kube/quota_reader.h"
 #include "core/kube/timestamp.h"
 
 namespace berth {
@@ -59,6 +60,7 @@ Pod ReadPod(const v1::Pod& object, const PriorityClasses& classes, Catalog& cata
   Faults size_faults;
   Faults faults;
   if (const auto why = FindNonBlank(annotations, kUnreadableAnnotation)) size_faults.Add("", *why);
+  pod.cards_unknown = size_faults.any();
   PodSizes sizes = ReadPodSizes(object, annotations, catalog, size_faults, faults);
   pod.containers = std::move(sizes.containers);
   pod.steady = std::move(sizes.host.steady);
@@ -71,6 +73,7 @@ Pod ReadPod(const v1::Pod& object, const PriorityClasses& classes, Catalog& cata
   pod.request = catalog.names.shapes.Intern(std::move(request));
   classes.Resolve(object.spec(), faults, pod.traits);
   pod.batch = ReadBatchTraits(object, pod, classes, faults);
+  pod.scopes = ReadQuotaScopes(object.spec(), pod.traits.priority_class);
 
   pod.size_unknown = size_faults.any();
   if (pod.size_unknown || faults.any()) {

@@ -7,7 +7,6 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/inlined_vector.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/kube/card_demand_reader.h"
 #include "core/kube/resource_list.h"
@@ -20,10 +19,28 @@ constexpr size_t kMaxResourceKinds = 128;
 
 using Statuses = google::protobuf::RepeatedPtrField<v1::ContainerStatus>;
 
-const v1::ContainerStatus* FindStatus(const Statuses& statuses, std::string_view name) {
-  const auto found = std::ranges::find(statuses, name, &v1::ContainerStatus::name);
-  return found == statuses.end() ? nullptr : &*found;
-}
+// Finds a container's status by its name.
+class StatusIndex {
+ public:
+  explicit StatusIndex(const v1::PodStatus& status) {
+    for (const Statuses* list : {&status.init_container_statuses(), &status.container_statuses()}) {
+      for (const v1::ContainerStatus& entry : *list) sorted_.push_back(&entry);
+    }
+    std::ranges::sort(sorted_, {}, NameOf);
+  }
+
+  bool empty() const { return sorted_.empty(); }
+
+  const v1::ContainerStatus* Find(std::string_view name) const {
+    const auto* const found = std::ranges::lower_bound(sorted_, name, {}, NameOf);
+    return found != sorted_.end() && NameOf(*found) == name ? *found : nullptr;
+  }
+
+ private:
+  static std::string_view NameOf(const v1::ContainerStatus* status) { return status->name(); }
+
+  absl::InlinedVector<const v1::ContainerStatus*, 4> sorted_;
+};
 
 bool HasSucceeded(const v1::ContainerStatus* status) {
   return status != nullptr && status->state().has_terminated() &&
@@ -40,14 +57,23 @@ bool IsPodLevel(std::string_view resource) {
   return resource == kCpu || resource == kMemory || resource.starts_with("hugepages-");
 }
 
-// Any node takes a pod that asks for none of a resource, and must not be set aside for it.
-ResourceList WithoutUnusedExtendedResources(const ResourceList& list) {
-  ResourceList used;
-  for (const auto& [name, amount] : list) {
-    if (amount.value() != "0" || !absl::StrContains(name, '/')) used[name] = amount;
+// Keeps the sums over any number of containers, and then of pods, from overflowing.
+void Cap(Resources& amounts) {
+  amounts.cpu_millis = std::min(amounts.cpu_millis, kMaxPodAmount);
+  amounts.memory_bytes = std::min(amounts.memory_bytes, kMaxPodAmount);
+  for (const auto& [resource, amount] : amounts.others()) {
+    if (amount > kMaxPodAmount) amounts.Set(resource, kMaxPodAmount);
   }
-  return used;
 }
+
+void AddCapped(ContainerRole role, const Resources& amounts, TwoSizes<Resources>& sizes) {
+  sizes.Add(role, amounts);
+  Cap(sizes.launch);
+  Cap(sizes.steady);
+}
+
+// Only these two can be resized.
+void ClearResizable(Resources& amounts) { amounts.cpu_millis = amounts.memory_bytes = 0; }
 
 class SizeReader {
  public:
@@ -58,14 +84,16 @@ class SizeReader {
         catalog_(catalog),
         faults_(size_faults),
         card_faults_(card_faults),
-        edits_(edits) {}
+        edits_(edits),
+        statuses_(object.status()),
+        resize_is_infeasible_(ResizeIsInfeasible(object.status())) {}
 
   PodSizes Read() && {
     const v1::PodSpec& spec = object_.spec();
     if (spec.containers().empty()) faults_.Add("spec.containers", "is empty; give at least one");
     if (spec.containers_size() + spec.init_containers_size() > kMaxContainers) {
-      faults_.Add("spec.containers", absl::StrCat("has over ", kMaxContainers, "; remove some"));
-      return {};
+      card_faults_.Add("spec.containers",
+                       absl::StrCat("has over ", kMaxContainers, "; remove some"));
     }
     sizes_.init_finished = true;
     sizes_.containers.reserve(spec.containers_size() + spec.init_containers_size());
@@ -77,15 +105,19 @@ class SizeReader {
     for (int i = 0; i < spec.containers_size(); ++i) {
       AddContainer(spec.containers(i), ContainerRole::kApp, i);
     }
+    AddWhatClaimsBring();
+    ApplyResize();
     if (spec.has_resources()) ApplyPodLevel(spec.resources());
 
     Resources overhead;
     Read(spec.overhead(), [] { return std::string("spec.overhead"); }, overhead);
     CheckSeats();
+    CheckPrivilege();
     for (Resources* size : {&sizes_.host.launch, &sizes_.host.steady}) {
       *size += overhead;
       size->pods = 1;
     }
+    ApplyPodStatus();
     return std::move(sizes_);
   }
 
@@ -93,17 +125,28 @@ class SizeReader {
   void Read(const ResourceList& list, FieldPath path, Resources& amounts,
             const ResourceList* requests = nullptr) {
     std::optional<ResourceList> shortened;
-    if (list.size() > kMaxResourceKinds) shortened = WithoutUnusedExtendedResources(list);
-    const ResourceList& used = shortened ? *shortened : list;
-    if (HasTooManyResources(used.size(), path)) return;
-    ReadResourceList(used, path, Excess::kIsFault, catalog_.names, faults_, amounts, requests);
+    const size_t in_pod = sizes_.host.launch.others().size();
+    if (list.size() + in_pod > kMaxResourceKinds) shortened = Shorten(list, path);
+    ReadResourceList(shortened ? *shortened : list, path, Excess::kIsFault, catalog_.names, faults_,
+                     amounts, requests);
   }
 
-  bool HasTooManyResources(size_t count, FieldPath path) {
-    if (count <= kMaxResourceKinds) return false;
+  // Past the limit a running pod is still charged for CPU, memory and cards.
+  ResourceList Shorten(const ResourceList& list, FieldPath path) {
+    ResourceList used;
+    ResourceList counted;
+    for (const auto& [name, amount] : list) {
+      const Interned<Resource> resource = catalog_.names.ResourceNamed(name);
+      const bool is_counted = resource->role != Resource::Role::kExtended ||
+                              sizes_.host.launch.Find(*resource).has_value();
+      if (is_counted) counted[name] = amount;
+      if (is_counted || amount.value() != "0") used[name] = amount;
+    }
+    const size_t new_kinds = used.size() - counted.size();
+    if (sizes_.host.launch.others().size() + new_kinds <= kMaxResourceKinds) return used;
     faults_.Add(path(), absl::StrCat("takes the pod over ", kMaxResourceKinds,
                                      " kinds of resource; remove some"));
-    return true;
+    return counted;
   }
 
   void CheckSeats() {
@@ -114,7 +157,21 @@ class SizeReader {
                      absl::StrCat("ask for ", seats, " cards in all; ask for at most ", kMaxSeats));
   }
 
+  void CheckPrivilege() {
+    if (privileged_ == nullptr) return;
+    for (CardDemand& demand : sizes_.cards) {
+      demand.privileged = true;
+      if (demand.TakesWholeCards() || !object_.spec().node_name().empty()) continue;
+      card_faults_.Add("", absl::StrCat("container ", privileged_->name(),
+                                        " is privileged, so it would see every card whatever its "
+                                        "share; remove securityContext.privileged, or ask for "
+                                        "whole cards"));
+    }
+  }
+
   void AddDemands(const ContainerAsk& ask) {
+    // So many take up any node.
+    if (sizes_.cards.size() > kMaxSeats) return;
     absl::InlinedVector<VendorId, 4> named;
     for (const auto& [resource, amount] : ask.amounts.others()) {
       if (resource->BelongsToVendor() && !absl::c_linear_search(named, resource->vendor)) {
@@ -161,33 +218,70 @@ class SizeReader {
     AddDemands({static_cast<int32_t>(sizes_.containers.size()), role, annotations_, path_of,
                 amounts, edits_});
 
-    const v1::ContainerStatus* status = FindStatus(
-        is_app ? object_.status().container_statuses() : object_.status().init_container_statuses(),
-        container.name());
-    if (role == ContainerRole::kInit) {
-      sizes_.init_finished &= HasSucceeded(status);
-    } else if (status != nullptr && status->has_resources()) {
-      ApplyResize(*status, amounts);
-    }
-    if (!HasTooManyResources(sizes_.host.launch.others().size(), path("resources"))) {
-      sizes_.host.Add(role, amounts);
-    }
+    if (privileged_ == nullptr && container.security_context().privileged())
+      privileged_ = &container;
+
+    const v1::ContainerStatus* status = statuses_.Find(container.name());
+    if (role == ContainerRole::kInit) sizes_.init_finished &= HasSucceeded(status);
+    if (!statuses_.empty()) AddStatus(status, role, amounts);
+    AddCapped(role, amounts, sizes_.host);
     sizes_.containers.push_back({container.name(), role});
   }
 
-  // During a resize the container counts as the larger of what it has and what it wants.
-  void ApplyResize(const v1::ContainerStatus& status, Resources& amounts) {
-    if (ResizeIsInfeasible(object_.status())) {
-      // Only these two can be resized.
-      amounts.cpu_millis = 0;
-      amounts.memory_bytes = 0;
+  // What the kubelet has not reported yet is taken to be as the step before it.
+  void AddStatus(const v1::ContainerStatus* status, ContainerRole role, Resources amounts) {
+    const auto replace_by = [&](const ResourceList& list) {
+      if (list.empty()) return;
+      amounts = {};
+      Read(list, [&] { return absl::StrCat("status of container ", status->name()); }, amounts);
+    };
+    if (resize_is_infeasible_) ClearResizable(amounts);
+    if (status != nullptr) replace_by(status->allocated_resources());
+    AddCapped(role, amounts, allocated_);
+    if (status != nullptr) replace_by(status->resources().requests());
+    AddCapped(role, amounts, actuated_);
+  }
+
+  void AddWhatClaimsBring() {
+    for (const auto& extra : object_.status().extra_node_allocatable_resources()) {
+      if (!extra.container_name().empty()) continue;
+      Resources amounts;
+      Read(
+          extra.requests(), [] { return std::string("status.extraNodeAllocatableResources"); },
+          amounts);
+      for (TwoSizes<Resources>* sizes : {&sizes_.host, &allocated_}) {
+        sizes->launch += amounts;
+        sizes->steady += amounts;
+      }
+      return;
     }
-    const auto path = [&] { return absl::StrCat("status of container ", status.name()); };
+  }
+
+  // During a resize a pod counts as the largest of what it wants, was given and has.
+  void ApplyResize() {
+    if (statuses_.empty()) return;
+    for (const auto size : {&TwoSizes<Resources>::launch, &TwoSizes<Resources>::steady}) {
+      if (resize_is_infeasible_) ClearResizable(sizes_.host.*size);
+      (sizes_.host.*size).RaiseTo(allocated_.*size);
+      (sizes_.host.*size).RaiseTo(actuated_.*size);
+    }
+  }
+
+  // The same for the figures of the whole pod, which include its overhead.
+  void ApplyPodStatus() {
+    const v1::PodStatus& status = object_.status();
+    const bool is_pod_level = object_.spec().has_resources();
+    if (resize_is_infeasible_ && is_pod_level && !status.resources().requests().empty()) {
+      ClearResizable(sizes_.host.launch);
+      ClearResizable(sizes_.host.steady);
+    }
     for (const ResourceList* list :
-         {&status.resources().requests(), &status.allocated_resources()}) {
+         {&status.allocated_resources(), &status.resources().requests()}) {
+      if (list->empty()) continue;
       Resources held;
-      Read(*list, path, held);
-      amounts.RaiseTo(held);
+      Read(*list, [] { return std::string("status"); }, held);
+      sizes_.host.launch.RaiseTo(held);
+      if (is_pod_level) sizes_.host.steady.RaiseTo(held);
     }
   }
 
@@ -228,7 +322,13 @@ class SizeReader {
   Faults& faults_;
   Faults& card_faults_;
   std::vector<LimitEdit>* edits_;
+  const StatusIndex statuses_;
+  const bool resize_is_infeasible_;
+  const v1::Container* privileged_ = nullptr;
   PodSizes sizes_;
+  // As the containers' statuses have it.
+  TwoSizes<Resources> allocated_;
+  TwoSizes<Resources> actuated_;
 };
 
 }  // namespace

@@ -12,7 +12,7 @@
 
 namespace berth {
 
-// More than any real pod has. It keeps a pod's sums from overflowing.
+// More than any real pod has. A pending pod past it is refused, and a running one is still counted.
 inline constexpr int kMaxContainers = 1024;
 // Cards, summed over a pod's containers. The search for them recurses once for each.
 inline constexpr int kMaxSeats = 2048;
@@ -25,8 +25,8 @@ struct PodSizes {
   bool init_finished = false;
 };
 
-// A fault in `size_faults` means that the host sizes are unknown. One in `card_faults` leaves them
-// sound. `edits` gains what admission must change, unless it is null.
+// A fault in `size_faults` means that the host sizes may be too low. One in `card_faults` leaves
+// them sound. `edits` gains what admission must change, unless it is null.
 PodSizes ReadPodSizes(const v1::Pod& object, const Labels& annotations, Catalog& catalog,
                       Faults& size_faults, Faults& card_faults,
                       std::vector<LimitEdit>* edits = nullptr);

@@ -19,11 +19,11 @@ using ResourceList = google::protobuf::Map<std::string, google::protobuf::String
 // Gives the path of a field. Only a fault needs it, so it is not built before.
 using FieldPath = absl::FunctionRef<std::string()>;
 
-// What to do with an amount above `kMaxPodAmount`.
+// Whether an amount above `kMaxPodAmount` is a fault, as in a pod. Either way it is capped.
 enum class Excess : uint8_t { kIsFault, kIsCapped };
 
 // Sets each of the list's resources in `amounts`, and leaves the others as they are. With
-// `requests`, the list holds limits, and one that a request will replace may be of any size.
+// `requests`, the list holds limits, and one that a request replaces is not read.
 void ReadResourceList(const ResourceList& list, FieldPath path, Excess excess, Names& names,
                       Faults& faults, Resources& amounts, const ResourceList* requests = nullptr);
 

@@ -77,9 +77,38 @@ Footprint Footprint::Of(const Booking& booking, const NodeBooks& books) {
   });
 }
 
+Footprint Footprint::OfClosedCards(const NodeBooks& books, IsOwn is_own) {
+  Footprint footprint;
+  if (books.closing_pods().empty()) return footprint;
+  for (int device = 0; device < std::ssize(books.load().devices); ++device) {
+    if (!IsClosedBy(books, device, is_own)) continue;
+    const DeviceKind& kind = *books.load().devices[device].kind;
+    const auto paid = SumOwnResidents<Cards>(books, device, is_own, [&](const Resident& resident) {
+      const CardDemand* demand = resident.pod->request->DemandOf(resident.container, kind.vendor);
+      return demand == nullptr ? Cards{} : CardsOf(kind, demand->ShareOf(kind));
+    });
+    const Share unpaid = UnpaidPart(books, device, is_own);
+    footprint.CardsOf(kind.vendor) +=
+        {std::max<int64_t>(CardsOf(kind, kind.capacity).millis - paid.millis, 0), unpaid.memory_mib,
+         unpaid.cores};
+  }
+  return footprint;
+}
+
+Footprint Footprint::OfAdding(const Booking& booking, const NodeBooks& books) {
+  Footprint footprint = Of(booking, books);
+  if (books.closing_pods().empty() && !booking.pod->request->ClosesCards()) return footprint;
+  const auto is_own = [&](const Pod& pod) { return pod.batch.queue == booking.pod->batch.queue; };
+  NodeBooks after = books;
+  after.Add(booking);
+  footprint.Add(OfClosedCards(after, is_own));
+  footprint.Add(OfClosedCards(books, is_own), -1);
+  return footprint;
+}
+
 Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKind>> kinds,
                               bool least) {
-  return Sum(pod, [&](const CardDemand& demand) {
+  Footprint footprint = Sum(pod, [&](const CardDemand& demand) {
     const DeviceKind* chosen = &UnknownKind();
     std::optional<Cards> cheapest;
     int64_t least_mib = kUnlimited;
@@ -96,6 +125,15 @@ Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKi
     if (cheapest && least) cheapest->memory_mib = least_mib;
     return std::pair(chosen, cheapest ? *cheapest : CardsOf(*chosen, demand));
   });
+  if (pod.request->card_policy.exclusive) {
+    for (const CardDemand& demand : pod.request->cards) {
+      footprint.CardsOf(demand.vendor).RaiseTo({.millis = kMillisPerCard});
+    }
+  } else if (least && pod.request->HasSharingSelector()) {
+    // It may join a card that its queue pays for already.
+    footprint.cards_.clear();
+  }
+  return footprint;
 }
 
 Footprint Footprint::OfNode(const NodeBooks& books) {

@@ -82,7 +82,9 @@ void Ledger::NoteKinds(const Node& node) {
 
 void Ledger::Replace(NodeId id, std::optional<Node> node) {
   queues_.CountNode(books(id), -1);
+  quotas_.CountClosedCards(books(id), -1);
   books_[id]->SetNode(std::move(node));
+  quotas_.CountClosedCards(books(id), 1);
   queues_.CountNode(books(id), 1);
   RecordChange(id);
   node_revision_ = revision();
@@ -117,19 +119,29 @@ NodeId Ledger::IdFor(std::string_view name) {
   return id;
 }
 
+void Ledger::CountClosedCards(NodeId id, int sign) {
+  if (books(id).closing_pods().empty()) return;
+  quotas_.CountClosedCards(books(id), sign);
+  queues_.CountClosedCards(books(id), sign);
+}
+
 void Ledger::Add(NodeId id, Booking booking) {
+  CountClosedCards(id, -1);
   if (const SharingRule* rule = booking.pod->request->sharing.get()) sharing_terms_.Count(*rule, 1);
   quotas_.Count(booking, 1);
   queues_.Count(booking, books(id), 1);
   books_[id]->Add(std::move(booking));
+  CountClosedCards(id, 1);
   RecordChange(id);
 }
 
 Booking Ledger::Remove(NodeId id, const Pod& pod) {
   if (const SharingRule* rule = pod.request->sharing.get()) sharing_terms_.Count(*rule, -1);
+  CountClosedCards(id, -1);
   Booking booking = books_[id]->Remove(pod);
   quotas_.Count(booking, -1);
   queues_.Count(booking, books(id), -1);
+  CountClosedCards(id, 1);
   RecordChange(id);
   return booking;
 }

@@ -92,8 +92,8 @@ class Ledger {
   // Starts keeping what each queue holds. A repeat does nothing.
   void CountQueues();
 
-  void SetQuota(std::string_view namespace_name, Quota limit) {
-    quotas_.SetLimit(namespace_name, std::move(limit));
+  void SetQuotas(std::string_view namespace_name, std::vector<ScopedQuota> quotas) {
+    quotas_.SetLimits(namespace_name, std::move(quotas));
   }
 
  private:
@@ -103,6 +103,7 @@ class Ledger {
   void Add(NodeId id, Booking booking);
   Booking Remove(NodeId id, const Pod& pod);
   void Replace(NodeId id, std::optional<Node> node);
+  void CountClosedCards(NodeId id, int sign);
   void NoteKinds(const Node& node);
   void FreeIfUnused(NodeId id);
   void RecordChange(NodeId id);

@@ -85,6 +85,7 @@ void NodeBooks::Add(Booking booking) {
   entry->second = std::move(booking);
   load_.used += pod->request->launch;
   if (pod->request->sharing.get() != nullptr) ++sharing_rules_;
+  if (pod->request->ClosesCards()) closing_.push_back(pod);
   if (pod->size_unknown) {
     unsized_.insert(std::ranges::upper_bound(unsized_, pod->key, {}, &Pod::key), pod);
   }
@@ -97,6 +98,7 @@ Booking NodeBooks::Remove(const Pod& pod) {
   load_.used -= pod.request->launch;
   if (pod.request->sharing.get() != nullptr) --sharing_rules_;
   std::erase(unsized_, &pod);
+  std::erase(closing_, &pod);
   const auto is_pod = [&](const auto& holder) { return holder.pod == &pod; };
   for (const Seat& seat : entry.mapped().seats) {
     const std::optional<int> device = FindDevice(seat);
@@ -150,6 +152,9 @@ void NodeBooks::MoveIn(Booking& booking) {
   if (plain_seat_is_lost) std::erase_if(booking.seats, IsPlain);
 
   for (const VendorId vendor : booking.broken_records) MarkUnaccounted(pod, vendor);
+  if (pod.cards_unknown && booking.seats.empty()) {
+    for (const DeviceLoad& device : load_.devices) MarkUnaccounted(pod, device.kind->vendor);
+  }
   for (const CardDemand& demand : pod.request->cards) {
     BlockOtherNames(pod, demand);
     if (std::ranges::count(booking.seats, demand.vendor, &Seat::vendor) > 0) continue;

@@ -100,10 +100,12 @@ class NodeBooks {
   bool has_instances() const { return has_instances_; }
   // By pod name.
   absl::Span<const Unaccounted> unaccounted() const { return unaccounted_; }
-  // Empty, or why the node takes no pods: its own fault, or that of a pod of unknown size.
-  std::string_view fault() const {
-    return node_.fault.empty() && !unsized_.empty() ? unsized_.front()->fault : node_.fault;
-  }
+  // Those that may use more than they are charged, by name.
+  absl::Span<const Pod* const> unsized_pods() const { return unsized_; }
+  // Those that keep others off their cards.
+  absl::Span<const Pod* const> closing_pods() const { return closing_; }
+  // Empty, or why the node takes no pods.
+  std::string_view fault() const { return node_.fault; }
 
   const absl::flat_hash_map<const Pod*, Booking>& bookings() const { return bookings_; }
 
@@ -139,8 +141,9 @@ class NodeBooks {
   bool has_instances_ = false;
   // A pod found too few idle plain cards, so it takes the next that come free.
   bool short_of_plain_cards_ = false;
-  std::vector<const Pod*> unsized_;
   Node node_;
+  std::vector<const Pod*> unsized_;
+  std::vector<const Pod*> closing_;
   std::vector<std::vector<Resident>> residents_;
   std::vector<Unaccounted> unaccounted_;
   absl::flat_hash_map<const Pod*, Booking> bookings_;

@@ -1,5 +1,7 @@
 #include "core/ledger/queue_books.h"
 
+#include "core/ledger/closed_cards.h"
+
 namespace berth {
 
 const Footprint* QueueBooks::Used(std::string_view queue) const {
@@ -31,9 +33,22 @@ void QueueBooks::Count(const Booking& booking, const NodeBooks& books, int sign)
   if (use->second.pods == 0) used_.erase(use);
 }
 
+void QueueBooks::CountClosedCards(const NodeBooks& books, int sign) {
+  if (!counting_) return;
+  ForEachOwnerOfClosedCards(
+      books, [](const Pod& a, const Pod& b) { return a.batch.queue == b.batch.queue; },
+      [&](const Pod& pod, IsOwn is_own) {
+        if (pod.batch.queue.empty()) return;
+        used_.at(pod.batch.queue).footprint.Add(Footprint::OfClosedCards(books, is_own), sign);
+      });
+}
+
 void QueueBooks::CountNode(const NodeBooks& books, int sign) {
   capacity_.Add(Footprint::OfNode(books), sign);
+  // A queue's entry lasts only while its pods are counted.
+  if (sign < 0) CountClosedCards(books, sign);
   for (const auto& [pod, booking] : books.bookings()) Count(booking, books, sign);
+  if (sign > 0) CountClosedCards(books, sign);
 }
 
 }  // namespace berth

@@ -29,6 +29,8 @@ class QueueBooks {
 
   // `sign` is 1 for what is added, and -1 for what is about to be removed.
   void Count(const Booking& booking, const NodeBooks& books, int sign);
+  // What the node's closed cards cost beyond that. Take it off before a change, and add it after.
+  void CountClosedCards(const NodeBooks& books, int sign);
   // The node, with its bookings.
   void CountNode(const NodeBooks& books, int sign);
 

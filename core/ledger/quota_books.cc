@@ -3,39 +3,59 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/ledger/closed_cards.h"
+
 namespace berth {
 
-CardTotal QuotaBooks::Used(std::string_view namespace_name, VendorId vendor) const {
-  const auto found = used_.find(namespace_name);
-  return found != used_.end() && vendor < found->second.size() ? found->second[vendor]
-                                                               : CardTotal{};
-}
-
-Quota QuotaBooks::Left(std::string_view namespace_name) const {
-  const auto found = limits_.find(namespace_name);
-  if (found == limits_.end()) return {};
-  Quota left = found->second;
-  const auto used = used_.find(namespace_name);
-  for (size_t vendor = 0; used != used_.end() && vendor < used->second.size(); ++vendor) {
-    left[vendor].memory_mib -= used->second[vendor].memory_mib;
-    left[vendor].cores -= used->second[vendor].cores;
+Quota QuotaBooks::Left(std::string_view namespace_name, const ScopedQuota& quota) const {
+  Quota left = quota.limit;
+  const auto uses = used_.find(namespace_name);
+  if (uses == used_.end()) return left;
+  for (const auto& [scopes, vendor, total] : uses->second) {
+    if (!Matches(quota.scope, scopes)) continue;
+    left[vendor].memory_mib -= total.memory_mib;
+    left[vendor].cores -= total.cores;
   }
   return left;
 }
 
-void QuotaBooks::SetLimit(std::string_view namespace_name, Quota limit) {
-  if (limit.empty()) {
+Quota QuotaBooks::Left(const Pod& pod) const {
+  Quota least;
+  const auto quotas = limits_.find(pod.namespace_name());
+  if (quotas == limits_.end()) return least;
+  for (const ScopedQuota& quota : quotas->second) {
+    if (!Matches(quota.scope, pod.scopes)) continue;
+    Quota left = Left(pod.namespace_name(), quota);
+    for (size_t vendor = 0; vendor < least.size(); ++vendor) {
+      left[vendor] = {std::min(left[vendor].memory_mib, least[vendor].memory_mib),
+                      std::min(left[vendor].cores, least[vendor].cores)};
+    }
+    least = std::move(left);
+  }
+  return least;
+}
+
+void QuotaBooks::SetLimits(std::string_view namespace_name, std::vector<ScopedQuota> quotas) {
+  if (quotas.empty()) {
     limits_.erase(namespace_name);
   } else {
-    limits_[namespace_name] = std::move(limit);
+    limits_[namespace_name] = std::move(quotas);
   }
 }
 
-void QuotaBooks::Count(const Booking& booking, int sign) {
-  if (std::ranges::all_of(booking.seats, &Seat::plain)) return;
-  const Pod& pod = *booking.pod;
+void QuotaBooks::Charge(const Pod& pod, VendorId vendor, const Share& share, int sign) {
   const auto entry = used_.try_emplace(pod.namespace_name()).first;
-  Quota& used = entry->second;
+  std::vector<Use>& uses = entry->second;
+  auto use = std::ranges::find_if(
+      uses, [&](const Use& other) { return other.vendor == vendor && other.scopes == pod.scopes; });
+  if (use == uses.end()) use = uses.insert(use, {pod.scopes, vendor});
+  use->total.Add(share, sign);
+  if (use->total == CardTotal{}) uses.erase(use);
+  if (uses.empty()) used_.erase(entry);
+}
+
+void QuotaBooks::Count(const Booking& booking, int sign) {
+  const Pod& pod = *booking.pod;
   for (const Seat& first : booking.seats) {
     const auto on_same_card = [&](const Seat& seat) {
       return seat.vendor == first.vendor && seat.device_id == first.device_id;
@@ -47,10 +67,20 @@ void QuotaBooks::Count(const Booking& booking, int sign) {
       const CardDemand* demand = pod.request->DemandOf(seat.container, seat.vendor);
       sizes.Add(seat.RoleIn(pod), demand == nullptr ? seat.share : demand->Billed(seat.share));
     }
-    if (first.vendor >= used.size()) used.resize(first.vendor + 1);
-    used[first.vendor].Add(pod.init_finished ? sizes.steady : sizes.launch, sign);
+    Charge(pod, first.vendor, pod.init_finished ? sizes.steady : sizes.launch, sign);
   }
-  if (std::ranges::count(used, CardTotal{}) == std::ssize(used)) used_.erase(entry);
+}
+
+void QuotaBooks::CountClosedCards(const NodeBooks& books, int sign) {
+  ForEachOwnerOfClosedCards(
+      books, [](const Pod& a, const Pod& b) { return a.CountsInSameQuotas(b); },
+      [&](const Pod& pod, IsOwn is_own) {
+        for (int device = 0; device < std::ssize(books.load().devices); ++device) {
+          const DeviceKind& kind = *books.load().devices[device].kind;
+          if (kind.plain || !IsClosedBy(books, device, is_own)) continue;
+          Charge(pod, kind.vendor, UnpaidPart(books, device, is_own), sign);
+        }
+      });
 }
 
 }  // namespace berth

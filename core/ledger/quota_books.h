@@ -3,29 +3,45 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "core/ledger/booking.h"
+#include "core/ledger/node_books.h"
 #include "core/model/quota.h"
+#include "core/model/quota_scopes.h"
 
 namespace berth {
 
 // What each namespace holds of shared cards, and may hold.
 class QuotaBooks {
  public:
-  const absl::btree_map<std::string, Quota>& limits() const { return limits_; }
-  CardTotal Used(std::string_view namespace_name, VendorId vendor) const;
-  // What the namespace may still take.
-  Quota Left(std::string_view namespace_name) const;
+  // By namespace.
+  const absl::btree_map<std::string, std::vector<ScopedQuota>>& limits() const { return limits_; }
+  // What the pods within `quota`, which is one of the namespace's, may still take.
+  Quota Left(std::string_view namespace_name, const ScopedQuota& quota) const;
+  // The least that is left of the quotas that apply to the pod.
+  Quota Left(const Pod& pod) const;
 
-  void SetLimit(std::string_view namespace_name, Quota limit);
+  void SetLimits(std::string_view namespace_name, std::vector<ScopedQuota> quotas);
   // `sign` is 1 for a booking that is added, and -1 for one that is removed.
   void Count(const Booking& booking, int sign);
+  // What the node's closed cards cost beyond that. Take it off before a change, and add it after.
+  void CountClosedCards(const NodeBooks& books, int sign);
 
  private:
-  absl::btree_map<std::string, Quota> limits_;
-  absl::flat_hash_map<std::string, Quota> used_;
+  // What the pods with the same scopes hold of one vendor's cards.
+  struct Use {
+    QuotaScopes scopes;
+    VendorId vendor = 0;
+    CardTotal total;
+  };
+
+  void Charge(const Pod& pod, VendorId vendor, const Share& share, int sign);
+
+  absl::btree_map<std::string, std::vector<ScopedQuota>> limits_;
+  absl::flat_hash_map<std::string, std::vector<Use>> used_;
 };
 
 }  // namespace berth

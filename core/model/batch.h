@@ -40,10 +40,14 @@ struct BatchTraits {
   std::string role;
   // Empty for what counts in no queue.
   std::string queue;
+  // For a gang member that holds room, the queue that let it in. Its PodGroup cannot change that.
+  std::optional<std::string> admitted_queue;
   // The group's, where it has a class.
   int32_t priority = 0;
   // A system or DaemonSet pod, which is not expected to end.
   bool permanent = false;
+  // It belongs to another scheduler.
+  bool foreign = false;
   bool evictable = true;
   bool may_evict = true;
   std::optional<absl::Duration> max_runtime;
@@ -68,6 +72,8 @@ struct QueueSpec {
   QueueAmounts deserved;
   QueueAmounts guarantee;
   std::string fault;
+  // The fault may hide a limit.
+  bool limits_unknown = false;
 };
 
 using RoleCounts = absl::btree_map<std::string, int32_t>;

@@ -34,9 +34,13 @@ struct CardDemand {
   bool online = false;
   // It asks for no part of a card, so a plain one would do.
   bool undivided = false;
+  // Some container of the pod is privileged, and so sees every card of its node.
+  bool privileged = false;
 
   bool WantsAllMemory() const { return memory_mib == 0 && memory_percent == kWholePercent; }
   bool IsWholeCard() const { return WantsAllMemory() && cores == kWholePercent; }
+  // Also where the vendor has no percentages, and a whole device is one of its sizes.
+  bool TakesWholeCards() const { return undivided || IsWholeCard(); }
 
   bool Accepts(const Profile& profile, const DeviceKind& kind) const {
     if (size > 0) return profile.size == size;

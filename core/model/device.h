@@ -32,9 +32,11 @@ struct DeviceKind {
   Share capacity;
   // The vendor whose cards these really are. It differs for a second name of the same cards.
   VendorId hardware = 0;
+  // Pods can ask for parts of it.
+  bool shared = false;
   // Cores are asked for in percent, and counted in compute units.
   bool scales_cores = false;
-  // All of a pod's containers go on the same card.
+  // All of a pod's containers go on the cards of the first that is placed.
   bool one_card_per_pod = false;
   // MIG: a container may have several instances of one card, and each lasts as long as its pod.
   bool instanced = false;

@@ -10,6 +10,7 @@
 #include "absl/time/time.h"
 #include "core/model/batch.h"
 #include "core/model/object_key.h"
+#include "core/model/quota_scopes.h"
 #include "core/model/request.h"
 #include "core/model/resources.h"
 #include "core/model/selector.h"
@@ -60,6 +61,7 @@ struct Pod {
   Resources steady;
   absl::Time created = absl::InfiniteFuture();
   BatchTraits batch;
+  QuotaScopes scopes;
   bool bound = false;
   bool running = false;
   bool terminating = false;
@@ -71,11 +73,16 @@ struct Pod {
   std::string held_because;
   // If not empty, what is malformed. The other fields then hold as much as could be read.
   std::string fault;
-  // The fault hides how much the pod uses.
+  // The fault may hide some of what the pod uses.
   bool size_unknown = false;
+  // It may hide that the pod asks for cards.
+  bool cards_unknown = false;
 
   std::string_view namespace_name() const { return NamespaceOfKey(key); }
   std::string_view name() const { return NameOfKey(key); }
+  bool CountsInSameQuotas(const Pod& other) const {
+    return namespace_name() == other.namespace_name() && scopes == other.scopes;
+  }
 };
 
 }  // namespace berth

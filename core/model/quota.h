@@ -7,6 +7,7 @@
 
 #include "core/model/device.h"
 #include "core/model/resources.h"
+#include "core/model/selector.h"
 
 namespace berth {
 
@@ -38,6 +39,12 @@ inline constexpr CardTotal kNoQuota = {kUnlimited, kUnlimited};
 
 // By vendor, the most that a namespace may hold, or may still take. Empty means no limit.
 using Quota = std::vector<CardTotal>;
+
+// A ResourceQuota's limits, which hold for the pods whose `QuotaScopes` match.
+struct ScopedQuota {
+  Selector scope;
+  Quota limit;
+};
 
 }  // namespace berth
 

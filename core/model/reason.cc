@@ -90,6 +90,9 @@ std::string Describe(const Obstacle& o, bool need_is_told) {
       return absl::StrCat(cards_are, " unhealthy");
     case Obstacle::CODE_CARD_PARTITIONED:
       return absl::StrCat(cards_are, " in MIG mode with no profiles");
+    case Obstacle::CODE_CARD_PRIVILEGED:
+      return absl::StrCat(cards_are, " for sharing, which rules out a privileged container (",
+                          o.node(), ")");
     case Obstacle::CODE_CARD_PLAIN:
       return absl::StrCat(cards_are, " plain, for whole-card pods with no id or NUMA constraint");
     case Obstacle::CODE_CARD_ID_MISMATCH:

@@ -102,6 +102,15 @@ struct Request {
   NodePolicyChoice node_policy;
   CardPolicyChoice card_policy;
 
+  // Keeping away from its own group does not count, as that leaves the card open to everyone else.
+  bool HasSharingSelector() const {
+    return sharing.get() != nullptr && (sharing->avoid || sharing->only);
+  }
+  // Whether the pod can keep others off the part of a card that it does not use.
+  bool ClosesCards() const {
+    return !cards.empty() && (card_policy.exclusive || HasSharingSelector());
+  }
+
   const CardDemand* DemandOf(int32_t container, VendorId vendor) const {
     for (const CardDemand& demand : cards) {
       if (demand.container == container && demand.vendor == vendor) return &demand;

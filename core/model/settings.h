@@ -55,6 +55,7 @@ struct Settings {
   absl::Duration bind_grace;
   std::vector<QueueSpec> queues;
   bool preemption = true;
+  bool preempt_foreign_pods = false;
   bool evict_empty_requests = false;
   absl::Duration hold_room_after;
   absl::Duration gang_start_timeout;

@@ -40,7 +40,7 @@ class Pairs final : public Wiring {
   static CardSet WholePairs(CardSet cards) { return cards & cards >> 1 & kFirstOfEach; }
 };
 
-class Wings final : public Wiring {
+class Wings : public Wiring {
  public:
   bool CanComplete(int count, CardSet chosen, CardSet spare) const override {
     const auto completes = [&](CardSet legal) { return Completes(legal, chosen, spare); };
@@ -79,6 +79,15 @@ class Wings final : public Wiring {
   static constexpr CardSet kRight = 0xf0;
 
   static CardSet Across(CardSet cards) { return cards & cards >> 4 & kLeft; }
+};
+
+class PreferredWings final : public Wings {
+ public:
+  bool CanComplete(int count, CardSet chosen, CardSet spare) const override {
+    return std::popcount(chosen | spare) >= count;
+  }
+
+  std::string_view Describe() const override { return "any 1, 2, 4 or 8"; }
 };
 
 class Line final : public Wiring {
@@ -132,6 +141,7 @@ const Wiring& The() {
 
 const Wiring& PairWiring() { return The<Pairs>(); }
 const Wiring& WingWiring() { return The<Wings>(); }
+const Wiring& PreferredWingWiring() { return The<PreferredWings>(); }
 const Wiring& LineWiring() { return The<Line>(); }
 const Wiring& BlockWiring() { return The<Blocks>(); }
 

@@ -35,6 +35,8 @@ class Wiring {
 const Wiring& PairWiring();
 // Kunlun: two wings of four, with a link between the same places of each.
 const Wiring& WingWiring();
+// Kunlun's shared cards: linked as above, but any set works.
+const Wiring& PreferredWingWiring();
 // Inferentia: any run of neighbours.
 const Wiring& LineWiring();
 // Trainium: aligned blocks of 4, 8 or 16.

@@ -18,7 +18,7 @@ Index::Entry& Index::EntryFor(const Evaluator& evaluator) {
   const Pod& pod = evaluator.pod();
   SharingTerms::View view;
   if (!pod.request->cards.empty()) view = ledger_.sharing_terms().ViewOf(pod.traits);
-  Key key(pod.request, std::move(view), evaluator.quota_left());
+  Key key(pod.request, std::move(view), QuotaView(pod, evaluator.quota_left()));
   if (const auto found = entries_by_key_.find(key); found != entries_by_key_.end()) {
     entries_.splice(entries_.begin(), entries_, found->second);
     return entries_.front();

@@ -10,6 +10,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "berth/v1/refusal.pb.h"
+#include "core/fit/quota_rules.h"
 #include "core/ledger/ledger.h"
 #include "core/placement/evaluator.h"
 #include "core/placement/ranking.h"
@@ -41,7 +42,7 @@ class Index {
  private:
   // Pods rank nodes alike if they ask the same, look alike to the residents' rules, and are as
   // close to a quota.
-  using Key = std::tuple<Shape, SharingTerms::View, Quota>;
+  using Key = std::tuple<Shape, SharingTerms::View, QuotaView>;
 
   static constexpr int64_t kNoFloor = -kMaxScore - 1;
 

@@ -48,8 +48,9 @@ webhook:
   enabled: true
   # With Fail, no pod that the webhook covers can be created while Berth is down.
   failurePolicy: Ignore
-  # Leave alone the pods that name default-scheduler, even if they use devices.
-  keepDefaultScheduler: false
+  # Leave alone the pods that name default-scheduler, even if they use devices. Unset means true if
+  # both nodePool and podGroupSelector are set, as Berth then runs beside another scheduler.
+  keepDefaultScheduler: null
   # Further matchExpressions. Whatever is labelled hami.io/webhook=ignore is always skipped.
   namespaceExpressions: []
   podExpressions: []

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -74,11 +75,13 @@ func (b *Binder) Bind(pod *v1.Pod, hold Hold) error {
 		return fmt.Errorf("labelling the pod: %w", err)
 	}
 	bind := func() error { return b.bind(pod, hold) }
-	// Only a pod with annotations can be taken for another by a device plugin.
-	if len(hold.Grant().GetAnnotations()) == 0 {
-		return bind()
+	for key := range hold.Grant().GetAnnotations() {
+		// Only a pod with annotations for a device plugin can be taken by it for another.
+		if !strings.HasPrefix(key, "berth.dev/") {
+			return b.locker.WithLocks(hold.Context(), pod, hold.Grant(), bind)
+		}
 	}
-	return b.locker.WithLocks(hold.Context(), pod, hold.Grant(), bind)
+	return bind()
 }
 
 // label takes a call of its own, because the API server copies only a Binding's annotations to the pod.

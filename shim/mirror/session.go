@@ -94,6 +94,11 @@ func (s *session) sendSnapshot(ctx context.Context) error {
 	defer s.startBatch()()
 	// Grants are read first: one that ends meanwhile does so because the cache has its pod's fate.
 	grants := s.config.Engine.Grants()
+	// Before the pods, so that the engine reads each of them once.
+	names := &berthv1.Changes{SchedulerNames: s.config.SchedulerNames}
+	if err := s.send(ctx, &berthv1.SyncRequest{Changes: names}); err != nil {
+		return err
+	}
 	if err := s.sendObjects(ctx, (*feed).startOver); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
+	"berth.dev/berth/shim/plugin"
 	"berth.dev/berth/tests/cluster/standin"
 )
 
@@ -45,6 +46,7 @@ func TestATenantCannotRewriteAGrantOrLeaveAQueue(t *testing.T) {
 	assert.ErrorContains(t, annotate(standin.AllocatedAnnotation, smaller), "written by the scheduler alone")
 	assert.ErrorContains(t, annotate(standin.AllocatedAnnotation, "null"), "written by the scheduler alone")
 	assert.ErrorContains(t, annotate(standin.ToAllocateAnnotation, smaller), "written by the scheduler alone")
+	assert.ErrorContains(t, annotate("berth.dev/admitted-queue", `"other"`), "written by the scheduler alone")
 	assert.ErrorContains(t, annotate("berth.dev/queue", `"unknown"`), "cannot change once the pod exists")
 	assert.ErrorContains(t, annotate("berth.dev/max-runtime", `"9h"`), "cannot change once the pod exists")
 	assert.ErrorContains(t, edit("own", "labels", "scheduling.x-k8s.io/pod-group", `"other"`), "cannot change once the pod exists")
@@ -54,4 +56,20 @@ func TestATenantCannotRewriteAGrantOrLeaveAQueue(t *testing.T) {
 	assert.NoError(t, edit("own", "labels", "app", `"anything"`))
 	assert.NoError(t, annotate("example.com/note", `"anything"`))
 	s.awaitBooks(books{bound: 12000}, node)
+}
+
+func TestARunningPodStaysInItsQueueWhenItsGroupMoves(t *testing.T) {
+	s := calmScene(t)
+	s.addNodes(s.plainNode("n", 3))
+	const group = `{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: g}, spec: {minMember: 1, queue: `
+	s.applyCustom(`{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: SCENE}, spec: {capability: {nvidia.com/gpu: 1}}}`)
+	s.applyCustom(group + "SCENE}}")
+	members := s.volcanoMembers("g", 2)
+	assert.Equal(t, s.name, s.run(members[0]).Annotations["berth.dev/admitted-queue"])
+
+	s.applyCustom(group + "default}}")
+	// That this one starts shows that the engine has seen the move.
+	assert.Equal(t, "default", s.run(members[1]).Annotations["berth.dev/admitted-queue"])
+	s.create(s.queuedPods("late", 1, s.name)...)
+	assert.Contains(t, s.awaitReason("late0", plugin.ReasonHeld).Message, "2 of its 1")
 }

@@ -48,3 +48,47 @@ func TestAPodThatNamesItsOwnNodeIsDeniedACard(t *testing.T) {
 	require.ErrorContains(t, err, "denied the request")
 	assert.Regexp(t, "nodeName|node assigned", err.Error())
 }
+
+func TestAPrivilegedPodGetsWholeCardsOnAPlainNodeAndGainsNoLimit(t *testing.T) {
+	s := calmScene(t)
+	s.addHAMiNode(2)
+	pod := s.wholeCardPod("rdma", 2)
+	pod.Spec.SchedulerName = ""
+	pod.Spec.Containers[0].SecurityContext = &v1.SecurityContext{Privileged: new(true)}
+	s.create(pod)
+	s.awaitPending("rdma", "privileged")
+
+	plain := s.addNodes(s.plainNode("plain", 2))[0]
+	pod = s.awaitRunning("rdma")
+	assert.Equal(t, plain, pod.Spec.NodeName)
+	assert.Len(t, pod.Spec.Containers[0].Resources.Limits, 1)
+}
+
+func TestAPodWithWholeCardsMayNameOnlyAPlainNode(t *testing.T) {
+	s := calmScene(t)
+	pod := s.wholeCardPod("burn-in", 1)
+	pod.Spec.NodeName = s.addHAMiNode(1)
+	_, err := s.tryCreate(pod)
+	require.ErrorContains(t, err, "node assigned")
+
+	pod.Spec.NodeName = s.addNodes(s.plainNode("plain", 1))[0]
+	s.run(pod)
+}
+
+func TestAPodThatOnlyDRACouldServeKeepsItsScheduler(t *testing.T) {
+	s := calmScene(t)
+	// No other test has nodes of this vendor.
+	pod := s.pod("p", fixture.Amounts{"birentech.com/gpu": "1"})
+	pod.Spec.SchedulerName = v1.DefaultSchedulerName
+	awaitScheduler := func(want string) {
+		s.eventually(func(c *assert.CollectT) {
+			admitted, err := s.tryCreate(pod, metav1.DryRunAll)
+			require.NoError(c, err)
+			assert.Equal(c, want, admitted.Spec.SchedulerName)
+		})
+	}
+	awaitScheduler("berth")
+	s.apply(`{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: SCENE}, spec: {extendedResourceName: birentech.com/gpu}}`)
+	defer s.kubectl("delete", "deviceclass", s.name)
+	awaitScheduler(v1.DefaultSchedulerName)
+}

@@ -10,12 +10,70 @@ A pod without cards is left alone:
   - {admit: {gpu: 0}, scheduler: "", edits: ""}
 
 HAMi's defaults are written, and only once:
-  - {admit: {gpu: 2}, edits: "0:nvidia.com/gpucores=100"}
-  - {admit: {gpu: 2, gpucores: 100}, edits: ""}
-  - {admit: {gpumem-percentage: 100}, edits: "0:nvidia.com/gpu=1 0:nvidia.com/gpucores=100"}
+  - {admit: {apps: [{gpu: 2}, 1000]}, edits: "0:nvidia.com/gpucores=100"}
+  - {admit: {apps: [{gpu: 2, gpucores: 100}, 1000]}, edits: ""}
   - {admit: {gpu: 1, gpumem-percentage: 50}, edits: ""}
   - {admit: {init: [{cpu: 1}], apps: [{cpu: 1}, {gpucores: 30}]}, edits: "2:nvidia.com/gpu=1"}
   - {admit: {gpu: 1, gpumem: 1, limits: {nvidia.com/priority: 1}}, edits: "0:CUDA_TASK_PRIORITY=1"}
+
+A pod that could run on a plain node gains nothing that such a node lacks:
+  - nodes: {n1: 2}
+  - {admit: {gpu: 2}, scheduler: berth, edits: ""}
+  - {admit: {gpumem-percentage: 100}, edits: "0:nvidia.com/gpu=1"}
+  - {admit: {limits: {huawei.com/Ascend910B3: 2}}, scheduler: berth, edits: ""}
+  - {allocate: {gpu: 2}, shares: 16000/100 16000/100}
+
+A count of zero beside an amount of memory is routed, and starts with no card:
+  - nodes: {n1: 1}
+  - {admit: &none {gpu: 0, gpumem: 3000}, scheduler: berth, edits: ""}
+  - {allocate: *none, gets: n1}
+
+A privileged pod gets whole cards, and only where none are shared:
+  - nodes: {shared: 8}
+  - {admit: &rdma {gpu: 8, privileged: true}, scheduler: berth}
+  - {admit: &tuner {init: [{privileged: true}], gpu: 8}, scheduler: berth}
+  - {admit: {apps: [{gpu: 8}, {privileged: true}]}, scheduler: berth}
+  - {filter: *rdma, pending: CARD_PRIVILEGED, reason: 8 cards are for sharing...privileged}
+  - nodes: {plain: {plain: 8}}
+  - {filter: *rdma, fits: plain}
+  - {filter: *tuner, fits: plain}
+  - {filter: {cpu: 1, privileged: true}, at: shared, fits: shared}
+
+A pod with whole cards may name its node, unless that needs a grant:
+  - nodes: {shared: 1, plain: {plain: 1}, starting: {plain: 10, hami.io/node-handshake: Requesting}}
+  - {admit: {gpu: 1, runs: plain}, scheduler: berth, edits: ""}
+  - {admit: {gpu: 1, runs: elsewhere}, scheduler: "", edits: ""}
+  - {admit: {gpu: 1, runs: shared}, denial: pod has node assigned}
+  - {admit: {gpu: 1, runs: starting}, denial: pod has node assigned}
+  - {admit: {gpumem: 1000, runs: plain}, denial: pod has node assigned}
+
+A plan gives the same denials:
+  - nodes: {shared: 1, plain: {plain: 2}}
+  - pods: {part: {gpumem: 1000, privileged: true}}
+    problem: privileged
+  - pods: {pinned: {gpu: 1, runs: shared}, burn: {gpu: 1, runs: plain}, rdma: {gpu: 1, privileged: true}}
+  - plan:
+      part: INVALID
+      part reason: container app0 is privileged
+      pinned: INVALID
+      pinned reason: pod has node assigned
+      placed: rdma
+
+A pod that only DRA could serve is left to its own scheduler:
+  - nodes: {dra: {labels: {driver: dra}}}
+  - {admit: &whole {gpu: 1, spec: {schedulerName: default-scheduler}}, dra: nvidia.com/gpu, scheduler: ""}
+  - {admit: *whole, scheduler: berth}
+  - nodes: {plain: {plain: 1}}
+  - {admit: *whole, dra: nvidia.com/gpu, scheduler: berth}
+  - {admit: {gpu: 1, spec: {nodeSelector: {driver: dra}}}, dra: nvidia.com/gpu, scheduler: ""}
+  - {admit: {gpu: 1, limits: {deviceclass.resource.kubernetes.io/nic: 1}}, scheduler: ""}
+
+A quota on shared cards denies no pod that plain cards could serve:
+  - nodes: {shared: 2}
+  - quotas: {q: {gpucores: 100}}
+  - {admit: {gpu: 2}, denial: exceeding resource quota}
+  - nodes: {plain: {plain: 2}}
+  - {admit: {gpu: 2}, scheduler: berth}
 
 HAMi's device configuration adds variables and a runtime class:
   - config:

@@ -16,7 +16,7 @@ Memory is rounded up to a template:
     hami.io/vgpu-node: n1
     annotations: 8
     lock: yes
-  - {admit: &whole {name: b, limits: {huawei.com/Ascend910A: 1}}, edits: 0:huawei.com/Ascend910A-memory=32768}
+  - {admit: &whole {name: b, limits: {huawei.com/Ascend910A: 1}}, edits: ""}
   - {allocate: *whole, huawei.com/Ascend910A: '[{"UUID":"n1","memory":32768}]'}
   - bind: a
   - bind: b
@@ -58,7 +58,7 @@ The 910C comes in whole pairs:
            {"id":"c3","index":3,"count":4,"devmem":65536,"health":true},
            {"id":"c4","index":4,"count":4,"devmem":65536,"health":true}]
   - admit: &one {name: a, limits: {huawei.com/Ascend910C: 1}}
-    edits: 0:huawei.com/Ascend910C=2 0:huawei.com/Ascend910C-memory=65536
+    edits: 0:huawei.com/Ascend910C=2
   - {admit: {limits: {huawei.com/Ascend910C: 3}}, denial: come in pairs}
   - {allocate: *one, hami.io/Ascend910C-devices-allocated: "c2,Ascend910C,65536,0:c3,Ascend910C,65536,0:;"}
   - bind: a

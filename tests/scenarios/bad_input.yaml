@@ -69,10 +69,26 @@ A malformed running pod is still charged:
   - pods: {a: {gpumem: 12000, runs: n1 gpu0, hami.io/gpu-scheduler-policy: pack}}
     problem: gpu-scheduler-policy
   - {filter: 4001, pending: CARD_MEMORY_SHORT}
-  - {pods: {b: {cpu: lots, runs: n1}}, problem: default/b...cpu}
-  - {filter: {cpu: 1}, pending: NODE_SET_ASIDE, reason: default/b}
-  - delete: b
-  - {filter: {cpu: 1}, fits: n1}
+
+A running pod is charged what can be read of it, and its node stays in use:
+  - nodes: {n1: {plain: 2}}
+  - {pods: {a: {cpu: lots, memory: 255Gi, gpu: 1, runs: n1}}, problem: default/a...cpu}
+  - {filter: {cpu: 1, gpu: 1}, fits: n1}
+  - {filter: {memory: 2Gi}, pending: RESOURCE_SHORT}
+  - plan: {problems: default/a...lots...node n1 may be fuller}
+  - {pods: {a: {requests: {ephemeral-storage: 9Ei}, runs: n1}}, problem: above the limit}
+  - {filter: {cpu: 1, gpu: 2}, fits: n1}
+
+A running pod whose cards cannot be read may be on any of them:
+  - nodes: {n1: {plain: 2}, n2: 2}
+  - {pods: {a: {gpu: some, runs: n1}}, problem: nvidia.com/gpu}
+  - {pods: {b: {runs: n2, berth.dev/(unreadable): a key is misspelt}}, problem: misspelt}
+  - {filter: {gpu: 1}, pending: CARD_IN_USE CARD_UNACCOUNTED}
+  - {filter: {cpu: 1}, fits: n1 n2}
+
+Kubernetes' own resources may be fractions:
+  - nodes: {n1: {has: {kubernetes.io/batch-cpu: 1500m}}}
+  - {filter: {limits: {kubernetes.io/batch-cpu: 500m}}, fits: n1}
 
 A bound pod's huge limit, or its many requests for nothing, sets no node aside:
   - nodes: {n1: 1}

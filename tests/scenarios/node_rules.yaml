@@ -59,3 +59,16 @@ A named node must exist and fit:
   - nodes: {n1: 1, n2: {}}
   - {allocate: 1000, at: n2, pending: NO_CARDS}
   - {allocate: 1000, at: n3, pending: NODE_UNKNOWN}
+
+A toleration that compares numbers matches no taint, and is no fault:
+  - nodes: {free: {}, tainted: {spec: {taints: [{key: sla, value: "950", effect: NoSchedule}]}}}
+  - {filter: {cpu: 1, spec: {tolerations: [{key: sla, operator: Gt, value: "900"}]}}, fits: free}
+
+A term that compares with no whole number is skipped while another is sound:
+  - nodes: {a: {labels: {pool: a}}, b: {labels: {cuda: "13"}}}
+  - filter:
+      requires:
+        - &cuda {matchExpressions: [{key: cuda, operator: Gt, values: ["12.4"]}]}
+        - matchExpressions: [{key: pool, operator: In, values: [a]}]
+    fits: a
+  - {filter: {requires: [*cuda]}, error: Gt needs one whole number}

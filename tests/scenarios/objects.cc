@@ -211,6 +211,10 @@ v1::ResourceQuota ReadQuotaForm(const YamlEntry& named_form) {
   quota.mutable_metadata()->set_name(path.back());
   if (path.size() > 1) quota.mutable_metadata()->set_namespace_(path.front());
   for (const YamlEntry& entry : named_form.value->entries) {
+    if (entry.key.starts_with("scope")) {
+      ReadMessage({.type = YamlNode::Type::kMapping, .entries = {entry}}, *quota.mutable_spec());
+      continue;
+    }
     const std::string prefix = entry.key.starts_with("gpu") ? "limits.nvidia.com/" : "";
     (*quota.mutable_spec()->mutable_hard())[prefix + entry.key].set_value(entry.value->text);
   }

@@ -45,3 +45,16 @@ A grant of plain cards blocks a node that turns to HAMi:
   - allocate: {gpu: 1}
   - nodes: {n1: 1}
   - {filter: 1000, pending: CARD_UNACCOUNTED}
+
+A leftover handshake hides no cards whose count the labels confirm:
+  - nodes:
+      n1: &stamped
+        plain: 4
+        labels: {nvidia.com/gpu.count: "4"}
+        hami.io/node-handshake: Deleted_2025-02-10 08:00:00
+        hami.io/node-handshake-dcu: Deleted_2025-02-10 08:00:00
+  - {filter: {gpu: 4}, fits: n1}
+  - nodes: {n1: {<<: *stamped, plain: 40}}
+  - {filter: {gpu: 1}, pending: CARDS_UNREGISTERED}
+  - nodes: {n1: {<<: *stamped, hami.io/mutex.lock: "2025-02-10T08:00:00Z"}}
+  - {filter: {gpu: 1}, pending: CARDS_UNREGISTERED}

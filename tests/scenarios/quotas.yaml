@@ -79,3 +79,47 @@ A malformed limit allows none:
   - nodes: {n1: 1}
   - {quotas: {q: {gpumem: lots}}, problem: 'default/q: spec.hard[limits.nvidia.com/gpumem]: "lots"'}
   - {filter: 1, pending: QUOTA_SHORT}
+
+A scoped quota binds and counts only the pods within its scope:
+  - nodes: {n1: 2}
+  - classes: {low: {value: 1}, high: {value: 9}}
+  - quotas:
+      low:
+        gpumem: 3000
+        scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [low]}]}
+      all: {gpumem: 10000}
+  - {admit: &high {gpumem: 6000, spec: {priorityClassName: high}}, scheduler: berth}
+  - {allocate: *high, node: n1}
+  - {allocate: &low {gpumem: 2000, spec: {priorityClassName: low}}, node: n1}
+  - {filter: *low, pending: QUOTA_SHORT, reason: 1000 left}
+  - {admit: *low, denial: 1000 left}
+  - {filter: 2000, fits: n1}
+  - {filter: 2001, pending: QUOTA_SHORT, reason: 2000 left}
+  - inventory: {default nvidia.com/gpumem: 2000 of 3000}
+
+Each scope has Kubernetes' meaning:
+  - nodes: {n1: 1}
+  - quotas: {q: {gpumem: 0, scopes: [Terminating]}}
+  - {filter: 1, fits: n1}
+  - {filter: &ends {gpumem: 1, spec: {activeDeadlineSeconds: 60}}, pending: QUOTA_SHORT}
+  - quotas: {q: {gpumem: 0, scopes: [NotTerminating, BestEffort]}}
+  - {filter: *ends, fits: n1}
+  - {filter: {gpumem: 1, init: [{memory: 1Gi}]}, fits: n1}
+  - {filter: 1, pending: QUOTA_SHORT}
+  - quotas: {q: {gpumem: 0, scopes: [CrossNamespacePodAffinity]}}
+  - {filter: 1, fits: n1}
+  - filter:
+      gpumem: 1
+      spec:
+        affinity:
+          podAntiAffinity:
+            preferredDuringSchedulingIgnoredDuringExecution: [podAffinityTerm: {namespaceSelector: {}}]
+    pending: QUOTA_SHORT
+  - quotas: {q: {gpumem: 0, scopes: [VolumeAttributesClass]}}
+  - {filter: 1, fits: n1}
+
+A malformed scope covers every pod:
+  - nodes: {n1: 1}
+  - quotas: {q: {gpumem: 0, scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: Is}]}}}
+    problem: spec.scopeSelector...operator
+  - {filter: 1, pending: QUOTA_SHORT}

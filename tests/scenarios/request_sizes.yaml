@@ -104,3 +104,46 @@ A card that only an init container used is freed:
   - update: {a: {initExits: [0]}}
   - {filter: {gpu: 1}, fits: n1}
   - {filter: {gpu: 2}, pending: TOO_FEW_SUITABLE_CARDS CARD_IN_USE}
+
+An app container goes where its init container fits too:
+  - nodes: {n1: 2}
+  - pods: {a: {gpumem: 11000, runs: n1 gpu0}}
+  - {try: 4000, gets: n1 gpu0}
+  - {try: {init: [10000], apps: [4000]}, gets: n1 gpu1 gpu1}
+  - {try: {init: [1000], apps: [12000, 4500]}, gets: n1 gpu1 gpu1 gpu0}
+
+A resize that moves CPU between containers counts it once:
+  - nodes: {n1: {}}
+  - pods:
+      a:
+        apps: [{cpu: 5}, {cpu: 1}]
+        runs: n1
+        status:
+          containerStatuses:
+            - {name: app0, resources: {requests: {cpu: 1}}}
+            - {name: app1, resources: {requests: {cpu: 5}}}
+  - inventory: {n1 cpu: 6000/6000}
+
+A pod that is resized as a whole counts as the larger of what it has and may get:
+  - nodes: {n1: {}}
+  - pods:
+      a:
+        runs: n1
+        spec: {resources: {requests: {cpu: 2}}, overhead: {cpu: 1}}
+        status: {allocatedResources: {cpu: 3}, resources: {requests: {cpu: 9}}}
+  - inventory: {n1 cpu: 9000/9000}
+  - update: {a: {spec: {resources: {requests: {cpu: 99}}}}}
+  - inventory: {n1 cpu: 100000/100000}
+  - update: {a: {status: {conditions: [{type: PodResizePending, reason: Infeasible}]}}}
+  - inventory: {n1 cpu: 9000/9000}
+
+CPUs that come with a claim count:
+  - nodes: {n1: {}}
+  - pods:
+      a:
+        cpu: 1
+        runs: n1
+        status:
+          extraNodeAllocatableResources: [{containerName: app0, requests: {cpu: 2}}, {requests: {cpu: 16}}]
+      b: {runs: n1, status: {allocatedResources: {cpu: 8}}}
+  - inventory: {n1 cpu: 25000/17000}

@@ -14,9 +14,9 @@ namespace berth::test {
 namespace {
 
 // The keys that are part of what a step does, and expect nothing.
-constexpr std::string_view kOptions[] = {"alike",    "apart",   "at",      "even",
-                                         "except",   "failure", "ifGrant", "keepDefault",
-                                         "proposal", "request", "time"};
+constexpr std::string_view kOptions[] = {"alike",       "apart",    "at",      "dra",
+                                         "even",        "except",   "failure", "ifGrant",
+                                         "keepDefault", "proposal", "request", "time"};
 
 bool IsProse(std::string_view key) {
   return key == "error" || key == "problem" || key == "denial" || key.ends_with("reason") ||

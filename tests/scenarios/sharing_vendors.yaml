@@ -143,3 +143,8 @@ Vastai's dies come from one card, which mutex covers whole:
   - {filter: {<<: *alone, name: c}, pending: CARD_IN_USE CARD_EXCLUSIVE}
   - {allocate: {<<: *die, name: d}, gets: n1 x1}
   - {filter: {<<: *die, name: e}, pending: CARD_SLOTS_FULL CARD_EXCLUSIVE, reason: default/b}
+
+A Moore Threads init container runs on one of the app container's cards:
+  - nodes: {n1: {has: {mthreads.com/sgpu-core: 64, mthreads.com/sgpu-memory: 384}}}
+  - allocate: {init: [{limits: {mthreads.com/vgpu: 1}}], limits: {mthreads.com/vgpu: 2}}
+    gets: n1 n1-mthreads-0 n1-mthreads-0 n1-mthreads-1

@@ -93,3 +93,19 @@ Each Neuron node has its own number of cores, and a whole device holds them all:
         runs: n1
         hami.io/aws-neuron-devices-allocated: "n1-AWSNeuron-0,AWSNeuron,0,3:;"
   - {filter: *core, pending: CARD_LAYOUT}
+
+Shared Kunlun cards prefer a wing, and work in any set:
+  - nodes:
+      n1:
+        hami.io/node-register-xpu: >-
+          [{"id":"x0","index":0,"count":4,"devmem":98304,"health":true},
+          {"id":"x1","index":1,"count":4,"devmem":98304,"health":true},
+          {"id":"x2","index":2,"count":4,"devmem":98304,"health":true},
+          {"id":"x3","index":3,"count":4,"devmem":98304,"health":true},
+          {"id":"x4","index":4,"count":4,"devmem":98304,"health":true},
+          {"id":"x5","index":5,"count":4,"devmem":98304,"health":true},
+          {"id":"x6","index":6,"count":4,"devmem":98304,"health":true},
+          {"id":"x7","index":7,"count":4,"devmem":98304,"health":true}]
+  - try: &four {limits: {kunlunxin.com/vxpu: 4, kunlunxin.com/vxpu-memory: 49152}, hami.io/no-use-xpu-uuid: x1}
+    gets: n1 x4 x5 x6 x7
+  - {try: {<<: *four, hami.io/no-use-xpu-uuid: "x0,x1,x2,x4"}, gets: n1 x3 x5 x6 x7}

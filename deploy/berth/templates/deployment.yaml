@@ -90,7 +90,11 @@ spec:
             {{- if .Values.webhook.enabled }}
             - --webhook-cert-file=/etc/berth/tls/tls.crt
             - --webhook-key-file=/etc/berth/tls/tls.key
-            - --webhook-keep-default-scheduler={{ .Values.webhook.keepDefaultScheduler }}
+            {{- $keep := .Values.webhook.keepDefaultScheduler }}
+            {{- if kindIs "invalid" $keep }}
+            {{- $keep = all .Values.nodePool .Values.podGroupSelector }}
+            {{- end }}
+            - --webhook-keep-default-scheduler={{ $keep }}
             {{- end }}
             {{- range .Values.scheduler.extraArgs }}
             - {{ quote . }}

@@ -25,6 +25,7 @@ spec:
       expression: >-
         variables.changed.filter(key, key.matches('{{ join "|" (list
           "(devices-to-allocate|devices-allocated|predicate-node|predicate-time)$"
+          "^berth[.]dev/admitted-queue$"
           "^(hami[.]io|volcano[.]sh)/(vgpu-(node|time|ids-new|mig-allocations)|bind-(phase|time)|kunlun-allocated)$"
           "^(huawei[.]com/Ascend|enflame[.]com/gcu-(assigned|request-size)|mthreads[.]com/gpu-index)"
           "^(CAMBRICON_DSMLU_|AWS_NEURON_IDS|NEURON_ALLOC|NEURON_RESOURCE_TYPE|BAIDU_COM_DEVICE_IDX|assigned-containers)") }}'))

@@ -137,7 +137,10 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 	if err := serveMetrics(ctx, own, collector, cluster.Ready); err != nil {
 		return err
 	}
-	admission := webhook.Handler{Scheduler: rpc, SchedulerNames: schedulerNames, KeepDefaultScheduler: own.keepDefaultScheduler}
+	admission := webhook.Handler{
+		Scheduler: rpc, SchedulerNames: schedulerNames, KeepDefaultScheduler: own.keepDefaultScheduler,
+		DeviceClasses: config.InformerFactory.Resource().V1().DeviceClasses().Lister(),
+	}
 	if err := serveWebhook(ctx, own, admission); err != nil {
 		return err
 	}
