@@ -39,7 +39,7 @@ prepare_go() {
   generate_go_api
 }
 
-# Puts the engine, the shim and the cluster's commands on the PATH.
+# Puts the engine and the shim on the PATH.
 build_programs() {
   build_berth
   prepare_go
@@ -50,8 +50,20 @@ build_programs() {
   # A copy, because Bazel removes its own during a rebuild.
   install --compare "$berth_binary" "$programs/berth"
   ln -sf berth "$programs/kubectl-berth"
-  go -C "$root" build -o "$programs/" ./shim/cmd/... ./tests/cluster/cmd/... >&2 ||
-    die "could not build the Go programs"
+  go -C "$root" build -o "$programs/" ./shim/cmd/... >&2 || die "could not build the shim"
+}
+
+# Adds the test cluster's commands. They are not under test, so they get no race detector.
+build_cluster_programs() {
+  local version
+  prepare_go
+  [[ -e $programs/berth-control-plane ]] ||
+    say "building a Kubernetes control plane (the first build takes several minutes)"
+  # Kubernetes learns its own version from the linker.
+  version=$(go -C "$root" list -m -f '{{.Version}}' k8s.io/kubernetes)
+  go -C "$root" build -ldflags="-w -X k8s.io/component-base/version.gitVersion=$version" \
+    -o "$programs/" ./tests/cluster/cmd/... >&2 || die "could not build the test cluster"
+  build_programs
 }
 
 names_a_go_package() {
@@ -77,7 +89,7 @@ test_with_go() {
   [[ " $* " != *' -race '* ]] || race_reports=$(mktemp -d)
   report=$(mktemp --suffix=.xml)
   (
-    build_programs
+    build_cluster_programs
     use_check_tools
     ensure_promtool
     cd "$root" || exit
@@ -93,7 +105,7 @@ test_with_go() {
 
 bench_with_go() (
   names_a_go_package "$@" || set -- "${go_packages[@]}" "$@"
-  build_programs
+  build_cluster_programs
   # One package at a time, or the benchmarks would measure each other.
   go -C "$root" test "${go_test_flags[@]}" -p=1 -timeout=0 -count=3 -run='^$' -bench=. -benchtime=1x "$@"
 )

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/kubernetes/scheme"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/klog/v2"
 
@@ -57,9 +58,8 @@ type Binder struct {
 	// In Unix nanoseconds.
 	lastPost atomic.Int64
 
-	// The Lease as it was when this term began. Both are nil without leader election.
-	lease      *coordinationv1.Lease
-	termLabels map[string]string
+	// The Lease as it was when this term began. Nil without leader election.
+	lease *coordinationv1.Lease
 }
 
 // NewBinder returns a Binder.
@@ -84,7 +84,7 @@ func (b *Binder) Bind(pod *v1.Pod, hold Hold) error {
 	return bind()
 }
 
-// label takes a call of its own, because the API server copies only a Binding's annotations to the pod.
+// label takes a call of its own, because not every API server copies a Binding's labels to the pod.
 func (b *Binder) label(ctx context.Context, pod *v1.Pod, wanted map[string]string) (*v1.Pod, error) {
 	if labels.SelectorFromValidatedSet(wanted).Matches(labels.Set(pod.Labels)) {
 		return pod, nil
@@ -155,13 +155,21 @@ func (b *Binder) post(ctx context.Context, pod *v1.Pod, version string, grant *b
 	binding := &v1.Binding{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, ResourceVersion: version,
-			Labels: b.termLabels, Annotations: grant.GetAnnotations(),
+			Annotations: grant.GetAnnotations(),
 		},
 		Target: v1.ObjectReference{Kind: "Node", Name: grant.GetNode()},
 	}
-	// A retry inside the client would hide an attempt whose result is unknown.
-	return b.client.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
-		SubResource("binding").Timeout(requestTimeout).MaxRetries(0).Body(binding).Do(ctx).Error()
+	var options metav1.CreateOptions
+	if b.lease != nil {
+		options.FieldManager = FieldManager(b.lease.UID, termOf(b.lease))
+	}
+	return b.create(ctx, binding, options)
+}
+
+// create makes one attempt. A retry inside the client would hide one whose result is unknown.
+func (b *Binder) create(ctx context.Context, binding *v1.Binding, options metav1.CreateOptions) error {
+	return b.client.CoreV1().RESTClient().Post().Namespace(binding.Namespace).Resource("pods").Name(binding.Name).SubResource("binding").
+		VersionedParams(&options, scheme.ParameterCodec).Timeout(requestTimeout).MaxRetries(0).Body(binding).Do(ctx).Error()
 }
 
 // isRefusal says whether an error proves that a request changed nothing.

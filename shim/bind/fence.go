@@ -3,6 +3,7 @@ package bind
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 	"time"
 
@@ -10,18 +11,24 @@ import (
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/ptr"
 )
 
-// The labels of a Binding that the admission policy compares with the Lease. Terms count from zero
+// The labels of an Eviction that the admission policy compares with the Lease. Terms count from zero
 // again in a new Lease, so a term means nothing without its Lease's uid.
 const (
 	LeaseLabel = "berth.dev/lease-uid"
 	TermLabel  = "berth.dev/leader-term"
 )
+
+// FieldManager names a Lease and term for a Binding, whose labels would be copied to its pod.
+func FieldManager(lease types.UID, term int32) string {
+	return fmt.Sprintf("berth.dev/%s/%d", lease, term)
+}
 
 const (
 	fencePollInterval = 100 * time.Millisecond
@@ -49,16 +56,15 @@ func (b *Binder) BeginTerm(ctx context.Context, leaseName cache.ObjectName, iden
 	if ptr.Deref(lease.Spec.HolderIdentity, "") != identity {
 		return ErrDeposed
 	}
-	term := termOf(lease)
-	b.lease, b.termLabels = lease, termLabels(lease, term)
+	b.lease = lease
 
 	// The policy reads the Lease from a cache, so only a refusal shows that it knows of this term.
 	probe := &v1.Binding{
-		ObjectMeta: metav1.ObjectMeta{Namespace: lease.Namespace, Name: "berth-fence-probe", Labels: termLabels(lease, term-1)},
+		ObjectMeta: metav1.ObjectMeta{Namespace: lease.Namespace, Name: "berth-fence-probe"},
 		Target:     v1.ObjectReference{Kind: "Node", Name: "berth-fence-probe"},
 	}
 	err = wait.PollUntilContextTimeout(ctx, fencePollInterval, fencePatience, true, func(ctx context.Context) (bool, error) {
-		err := b.client.CoreV1().Pods(probe.Namespace).Bind(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		err := b.create(ctx, probe, metav1.CreateOptions{FieldManager: FieldManager(lease.UID, termOf(lease)-1), DryRun: []string{metav1.DryRunAll}})
 		return apierrors.IsForbidden(err), nil
 	})
 	if err != nil {
@@ -79,8 +85,13 @@ func (b *Binder) deposed(ctx context.Context) bool {
 	return err == nil && current.UID == b.lease.UID && termOf(current) > termOf(b.lease)
 }
 
-// TermLabels mark a write as this leader's.
-func (b *Binder) TermLabels() map[string]string { return b.termLabels }
+// TermLabels mark an Eviction as this leader's.
+func (b *Binder) TermLabels() map[string]string {
+	if b.lease == nil {
+		return nil
+	}
+	return map[string]string{LeaseLabel: string(b.lease.UID), TermLabel: strconv.Itoa(int(termOf(b.lease)))}
+}
 
 // CheckTerm returns ErrDeposed if a later term has begun.
 func (b *Binder) CheckTerm(ctx context.Context) error {
@@ -91,7 +102,3 @@ func (b *Binder) CheckTerm(ctx context.Context) error {
 }
 
 func termOf(lease *coordinationv1.Lease) int32 { return ptr.Deref(lease.Spec.LeaseTransitions, 0) }
-
-func termLabels(lease *coordinationv1.Lease, term int32) map[string]string {
-	return map[string]string{LeaseLabel: string(lease.UID), TermLabel: strconv.Itoa(int(term))}
-}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/tools/events"
+	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/apis/core/validation"
 )
 
@@ -35,13 +36,17 @@ func (t *Throttle) Allow(subject any) bool {
 }
 
 // Recorder wraps a recorder so that it drops repeats of one reason for one object.
-func (t *Throttle) Recorder(recorder events.EventRecorder) events.EventRecorder {
+func (t *Throttle) Recorder(recorder events.EventRecorderLogger) events.EventRecorderLogger {
 	return throttledRecorder{recorder, t}
 }
 
 type throttledRecorder struct {
-	recorder events.EventRecorder
+	recorder events.EventRecorderLogger
 	throttle *Throttle
+}
+
+func (r throttledRecorder) WithLogger(logger klog.Logger) events.EventRecorderLogger {
+	return throttledRecorder{r.recorder.WithLogger(logger), r.throttle}
 }
 
 func (r throttledRecorder) Eventf(regarding, related runtime.Object, eventType, reason, action, note string, args ...any) {

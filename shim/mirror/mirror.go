@@ -158,7 +158,8 @@ func (m *Mirror) Flush(ctx context.Context) {
 	}
 }
 
-// Ready says whether the engine has the cluster's state.
+// Ready says whether the engine has the cluster's state. Taking the lead does not end that, as the engine
+// keeps the standby's copy until the leader's has replaced it.
 func (m *Mirror) Ready() bool { return m.ready.Load() }
 
 // Lead starts over as the leader, from a cache that has caught up again.
@@ -184,6 +185,7 @@ func (m *Mirror) Run(ctx context.Context) {
 	standbyCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	context.AfterFunc(m.standby, cancel)
+	defer m.ready.Store(false)
 	m.runSessions(standbyCtx, false)
 	m.runSessions(ctx, true)
 }
@@ -195,7 +197,11 @@ func (m *Mirror) runSessions(ctx context.Context, leader bool) {
 		// The engine may not have noticed yet that the standby's stream has ended.
 		expected := first && leader && status.Code(err) == codes.AlreadyExists
 		first = false
-		if ctx.Err() == nil && !expected && m.throttle.Allow(err.Error()) {
+		if ctx.Err() != nil || expected {
+			return
+		}
+		m.ready.Store(false)
+		if m.throttle.Allow(err.Error()) {
 			klog.FromContext(ctx).Error(err, "The engine lacks the cluster's state; retrying")
 		}
 	}, reconnectPause)

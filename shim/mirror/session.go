@@ -60,7 +60,6 @@ func (s *session) run(ctx context.Context) error {
 		defer s.config.Engine.Resume(s.epoch)()
 	}
 	s.ready.Store(true)
-	defer s.ready.Store(false)
 	klog.FromContext(ctx).Info("The engine has the cluster's state", "epoch", s.epoch, "leader", s.leader,
 		"nodes", len(s.nodes.sent), "pods", len(s.pods.sent))
 

@@ -49,8 +49,8 @@ func privateSource(resource schema.GroupVersionResource, selector string, inform
 // customSource is empty for as long as the resource's definition is not installed.
 func customSource(client dynamic.Interface, resource schema.GroupVersionResource) source {
 	objects := &optionalResource{client: client.Resource(resource)}
-	return privateSource(resource, "", cache.NewSharedIndexInformerWithOptions(
-		&cache.ListWatch{ListWithContextFunc: objects.list, WatchFuncWithContext: objects.watch},
+	listWatch := &cache.ListWatch{ListWithContextFunc: objects.list, WatchFuncWithContext: objects.watch}
+	return privateSource(resource, "", cache.NewSharedIndexInformerWithOptions(cache.ToListWatcherWithWatchListSemantics(listWatch, objects),
 		&unstructured.Unstructured{}, cache.SharedIndexInformerOptions{ObjectDescription: resource.String()}))
 }
 
@@ -59,6 +59,10 @@ type optionalResource struct {
 	// As of the last list.
 	undefined atomic.Bool
 }
+
+// IsWatchListSemanticsUnSupported makes an informer list before it watches. Streaming the list instead,
+// it would ask for an undefined resource without end or pause.
+func (*optionalResource) IsWatchListSemanticsUnSupported() bool { return true }
 
 func (r *optionalResource) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 	list, err := r.client.List(ctx, options)

@@ -25,23 +25,26 @@ import (
 // cluster-autoscaler and Karpenter act only on Unschedulable.
 const ReasonHeld = "Held"
 
+// A failed pod loses its nominated node. The engine keeps no room there, but every kube-scheduler would.
+var noNomination = &fwk.NominatingInfo{NominatingMode: fwk.ModeOverride}
+
 // handleFailure wraps kube-scheduler's failure handler to limit its events, and stands in for it when
 // the engine refused the pod. That handler would bury the engine's sentence in a count of nodes, and
 // use it as a format string.
 func handleFailure(upstream scheduler.FailureHandlerFn, pending queue.SchedulingQueue) scheduler.FailureHandlerFn {
 	throttle := kube.NewThrottle()
-	return func(ctx context.Context, profile framework.Framework, pod *framework.QueuedPodInfo, status *fwk.Status, nomination *framework.NominatingInfo, start time.Time) {
-		// Both handlers write to it, while an update that began before it left the queue may still read it.
-		pod = ptr.To(*pod)
-		profile = WithRecorder(profile, throttle.Recorder(profile.EventRecorder()))
+	return func(ctx context.Context, profile framework.Framework, pod *framework.QueuedPodInfo, status *fwk.Status, _ *fwk.NominatingInfo, start time.Time) {
+		profile = withRecorder(profile, throttle.Recorder(profile.EventRecorder()))
 		var misfit *framework.FitError
 		var refusal *engine.Refusal
 		if !errors.As(status.AsError(), &misfit) || !errors.As(pluginError(misfit), &refusal) {
-			upstream(ctx, profile, pod, status, nomination, start)
+			upstream(ctx, profile, pod, status, noNomination, start)
 			return
 		}
 		metrics.PodUnschedulable(profile.ProfileName(), metrics.SinceInSeconds(start))
-		pod.UnschedulablePlugins = misfit.Diagnosis.UnschedulablePlugins
+		// An update that began before the pod left the queue may still read the original.
+		pod = ptr.To(*pod)
+		pod.UnschedulablePlugins, pod.PendingPlugins = misfit.Diagnosis.UnschedulablePlugins, nil
 		if current := requeue(ctx, profile, pending, pod); current != nil && !refusal.Brief {
 			explain(ctx, profile, current, refusal)
 		}
@@ -68,7 +71,7 @@ func requeue(ctx context.Context, profile framework.Framework, pending queue.Sch
 	}
 	// The only error is a malformed affinity term, which the in-tree plugins report.
 	queued.PodInfo, _ = framework.NewPodInfo(current.DeepCopy())
-	if err := pending.AddUnschedulableIfNotPresent(logger, queued, pending.SchedulingCycle()); err != nil {
+	if err := pending.AddUnschedulablePodIfNotPresent(logger, queued, pending.SchedulingCycle()); err != nil {
 		logger.Error(err, "Could not requeue the pod")
 	}
 	return current
@@ -83,6 +86,7 @@ func explain(ctx context.Context, profile framework.Framework, pod *v1.Pod, refu
 		reason = ReasonHeld
 	}
 	status := pod.Status.DeepCopy()
+	status.NominatedNodeName = ""
 	changed := podutil.UpdatePodCondition(status, &v1.PodCondition{
 		Type:               v1.PodScheduled,
 		Status:             v1.ConditionFalse,
@@ -90,7 +94,7 @@ func explain(ctx context.Context, profile framework.Framework, pod *v1.Pod, refu
 		Message:            refusal.Reason,
 		ObservedGeneration: podutil.CalculatePodConditionObservedGeneration(&pod.Status, pod.Generation, v1.PodScheduled),
 	})
-	if !changed {
+	if !changed && pod.Status.NominatedNodeName == "" {
 		return
 	}
 	if err := schedutil.PatchPodStatus(ctx, profile.ClientSet(), pod.Name, pod.Namespace, &pod.Status, status); err != nil {
@@ -98,14 +102,13 @@ func explain(ctx context.Context, profile framework.Framework, pod *v1.Pod, refu
 	}
 }
 
-// WithRecorder returns the profile with another recorder.
-func WithRecorder(profile framework.Framework, recorder events.EventRecorder) framework.Framework {
+func withRecorder(profile framework.Framework, recorder events.EventRecorderLogger) framework.Framework {
 	return recordingProfile{profile, recorder}
 }
 
 type recordingProfile struct {
 	framework.Framework
-	recorder events.EventRecorder
+	recorder events.EventRecorderLogger
 }
 
-func (p recordingProfile) EventRecorder() events.EventRecorder { return p.recorder }
+func (p recordingProfile) EventRecorder() events.EventRecorderLogger { return p.recorder }

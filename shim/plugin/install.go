@@ -6,7 +6,14 @@ import (
 	"slices"
 	"sync"
 
+	resourcev1 "k8s.io/api/resource/v1"
+	utilfeature "k8s.io/apiserver/pkg/util/feature"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/component-base/featuregate"
 	"k8s.io/klog/v2"
+	"k8s.io/kubernetes/pkg/features"
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
@@ -14,25 +21,57 @@ import (
 )
 
 // Install adds what the plugin interfaces cannot express to a scheduler whose profiles use the plugin.
-// It calls onLead when the scheduler has gained the lead, before the first pod is tried.
-func (p *Plugin) Install(ctx context.Context, sched *scheduler.Scheduler, onLead func()) error {
+// Nothing else overwrites kube-scheduler's internals, so start here when moving to another Kubernetes.
+//
+// Call it before the informers start. The profiles' events go to the broadcaster. onLead is called
+// when the scheduler has gained the lead, before the first pod is tried.
+func (p *Plugin) Install(ctx context.Context, sched *scheduler.Scheduler, factory informers.SharedInformerFactory,
+	broadcaster events.EventBroadcaster, onLead func(),
+) error {
+	if err := checkGates(utilfeature.DefaultFeatureGate); err != nil {
+		return err
+	}
 	for name, profile := range sched.Profiles {
 		if err := checkProfile(profile.ListPlugins()); err != nil {
 			return fmt.Errorf("profile %q: %w", name, err)
 		}
+		// kube-scheduler has no setting for its events' sink.
+		sched.Profiles[name] = withRecorder(profile, broadcaster.NewRecorder(scheme.Scheme, name))
 	}
 	sched.SchedulePod = p.schedulePod(sched.SchedulePod)
 	sched.FailureHandler = handleFailure(sched.FailureHandler, sched.SchedulingQueue)
 
 	// Only a leader asks for a pod.
-	nextPod, lead := sched.NextPod, sync.OnceFunc(onLead)
-	sched.NextPod = func(logger klog.Logger) (*framework.QueuedPodInfo, error) {
+	next, lead := sched.NextEntity, sync.OnceFunc(onLead)
+	sched.NextEntity = func(logger klog.Logger) (framework.QueuedEntityInfo, error) {
 		lead()
 		// A pod taken during an outage would go ahead of more urgent ones that arrive later.
 		if p.Engine.AwaitSession(ctx) != nil {
 			return nil, nil //nolint:nilerr // This is how the queue says that the scheduler is stopping.
 		}
-		return nextPod(logger)
+		return next(logger)
+	}
+	return factory.Resource().V1().DeviceClasses().Informer().SetTransform(withoutExtendedResourceName)
+}
+
+// withoutExtendedResourceName keeps kube-scheduler from serving a name such as nvidia.com/gpu from DRA,
+// for which its gate is locked on. Its DRA filter would otherwise refuse every pod that also asks for
+// card memory, which no node advertises.
+func withoutExtendedResourceName(object any) (any, error) {
+	if class, isClass := object.(*resourcev1.DeviceClass); isClass {
+		class.Spec.ExtendedResourceName = nil
+	}
+	return object, nil
+}
+
+func checkGates(gates featuregate.FeatureGate) error {
+	for gate, harm := range map[featuregate.Feature]string{
+		features.GenericWorkload:                              "would place gangs without the engine's plan",
+		features.InPlacePodVerticalScalingSchedulerPreemption: "would ask the engine to place pods that already run",
+	} {
+		if gates.Enabled(gate) {
+			return fmt.Errorf("turn off the feature gate %s, which %s", gate, harm)
+		}
 	}
 	return nil
 }

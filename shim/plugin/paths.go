@@ -7,8 +7,11 @@ import (
 	"fmt"
 
 	v1 "k8s.io/api/core/v1"
+	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/features"
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
@@ -17,12 +20,13 @@ import (
 	"berth.dev/berth/shim/wire"
 )
 
-type schedulePodFunc = func(context.Context, framework.Framework, fwk.CycleState, *v1.Pod) (scheduler.ScheduleResult, error)
+type schedulePodFunc = func(context.Context, framework.Framework, fwk.CycleState, *framework.QueuedPodInfo) (scheduler.ScheduleResult, error)
 
 // schedulePod wraps kube-scheduler's search for a node. If the short list fails, the search is run
 // again at once over every node that fits. If that fails too, the pod is left waiting in the engine.
 func (p *Plugin) schedulePod(search schedulePodFunc) schedulePodFunc {
-	return func(ctx context.Context, profile framework.Framework, state fwk.CycleState, pod *v1.Pod) (scheduler.ScheduleResult, error) {
+	return func(ctx context.Context, profile framework.Framework, state fwk.CycleState, queued *framework.QueuedPodInfo) (scheduler.ScheduleResult, error) {
+		pod := queued.Pod
 		message, err := wire.Pod(pod)
 		if err != nil {
 			return scheduler.ScheduleResult{}, err
@@ -31,10 +35,10 @@ func (p *Plugin) schedulePod(search schedulePodFunc) schedulePodFunc {
 		state.Write(cycleKey, c)
 		p.Flush(ctx)
 
-		result, err := search(ctx, profile, state, pod)
-		if !c.wide && len(c.offers) > 0 && (err != nil || prefersToAvoid(pod, result.SuggestedHost, profile)) {
+		result, err := search(ctx, profile, state, queued)
+		if !c.wide && len(c.offers) > 0 && (err != nil || prefersToAvoid(ctx, pod, result.SuggestedHost, profile)) {
 			c.wide, c.offers = true, nil
-			result, err = search(ctx, profile, state, pod)
+			result, err = search(ctx, profile, state, queued)
 		}
 		var misfit *framework.FitError
 		if errors.As(err, &misfit) {
@@ -59,14 +63,14 @@ func hasAffinityBeyondEngine(affinity *v1.Affinity) bool {
 }
 
 // prefersToAvoid says whether the node has a PreferNoSchedule taint that the pod does not tolerate.
-func prefersToAvoid(pod *v1.Pod, nodeName string, profile framework.Framework) bool {
+func prefersToAvoid(ctx context.Context, pod *v1.Pod, nodeName string, profile framework.Framework) bool {
 	node, err := profile.SnapshotSharedLister().NodeInfos().Get(nodeName)
 	if err != nil {
 		return false
 	}
-	_, found := corehelpers.FindMatchingUntoleratedTaint(node.Node().Spec.Taints, pod.Spec.Tolerations, func(taint *v1.Taint) bool {
-		return taint.Effect == v1.TaintEffectPreferNoSchedule
-	})
+	isPreference := func(taint *v1.Taint) bool { return taint.Effect == v1.TaintEffectPreferNoSchedule }
+	_, found := corehelpers.FindMatchingUntoleratedTaint(klog.FromContext(ctx), node.Node().Spec.Taints, pod.Spec.Tolerations,
+		isPreference, utilfeature.DefaultFeatureGate.Enabled(features.TaintTolerationComparisonOperators))
 	return found
 }
 

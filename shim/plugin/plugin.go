@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler/framework"
 	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
 
 	"berth.dev/berth/shim/bind"
@@ -36,6 +35,8 @@ const (
 var errBeforeBind = errors.New("an earlier step failed, such as the binding of its volumes; see the pod's events")
 
 // Plugin serves every profile. Set its fields before scheduling starts.
+//
+// It must not be a SignPlugin, or kube-scheduler would reuse one pod's ranking of nodes for the next.
 type Plugin struct {
 	Engine *engine.Client
 	Binder *bind.Binder
@@ -46,19 +47,19 @@ type Plugin struct {
 }
 
 var (
-	_ framework.PreFilterPlugin   = (*Plugin)(nil)
-	_ framework.FilterPlugin      = (*Plugin)(nil)
-	_ framework.ScorePlugin       = (*Plugin)(nil)
-	_ framework.ReservePlugin     = (*Plugin)(nil)
-	_ framework.BindPlugin        = (*Plugin)(nil)
-	_ framework.EnqueueExtensions = (*Plugin)(nil)
+	_ fwk.PreFilterPlugin   = (*Plugin)(nil)
+	_ fwk.FilterPlugin      = (*Plugin)(nil)
+	_ fwk.ScorePlugin       = (*Plugin)(nil)
+	_ fwk.ReservePlugin     = (*Plugin)(nil)
+	_ fwk.BindPlugin        = (*Plugin)(nil)
+	_ fwk.EnqueueExtensions = (*Plugin)(nil)
 )
 
-// Name implements framework.Plugin.
+// Name implements fwk.Plugin.
 func (*Plugin) Name() string { return Name }
 
 // PreFilter narrows the cluster to the nodes that the engine offers.
-func (p *Plugin) PreFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, _ []fwk.NodeInfo) (*framework.PreFilterResult, *fwk.Status) {
+func (p *Plugin) PreFilter(ctx context.Context, state fwk.CycleState, pod *v1.Pod, _ []fwk.NodeInfo) (*fwk.PreFilterResult, *fwk.Status) {
 	c := cycleOf(state)
 	limit := uint32(shortListLength)
 	if c.wide {
@@ -70,11 +71,11 @@ func (p *Plugin) PreFilter(ctx context.Context, state fwk.CycleState, pod *v1.Po
 	if c.setOffers(offers); err != nil {
 		return nil, c.fail(err)
 	}
-	return &framework.PreFilterResult{NodeNames: sets.KeySet(c.offers)}, nil
+	return &fwk.PreFilterResult{NodeNames: sets.KeySet(c.offers)}, nil
 }
 
-// PreFilterExtensions implements framework.PreFilterPlugin.
-func (*Plugin) PreFilterExtensions() framework.PreFilterExtensions { return nil }
+// PreFilterExtensions implements fwk.PreFilterPlugin.
+func (*Plugin) PreFilterExtensions() fwk.PreFilterExtensions { return nil }
 
 // Filter matters for a nominated node, which is tried whatever PreFilter said.
 func (*Plugin) Filter(_ context.Context, state fwk.CycleState, _ *v1.Pod, node fwk.NodeInfo) *fwk.Status {
@@ -89,24 +90,24 @@ func (*Plugin) Score(_ context.Context, state fwk.CycleState, _ *v1.Pod, node fw
 	return cycleOf(state).offers[node.Node().Name].score, nil
 }
 
-// ScoreExtensions implements framework.ScorePlugin.
-func (p *Plugin) ScoreExtensions() framework.ScoreExtensions { return p }
+// ScoreExtensions implements fwk.ScorePlugin.
+func (p *Plugin) ScoreExtensions() fwk.ScoreExtensions { return p }
 
 // NormalizeScore spreads the surviving nodes over the range, and keeps its top for the engine's
 // favourite. Otherwise rounding would make ties, which kube-scheduler breaks at random.
-func (*Plugin) NormalizeScore(_ context.Context, state fwk.CycleState, _ *v1.Pod, scores framework.NodeScoreList) *fwk.Status {
+func (*Plugin) NormalizeScore(_ context.Context, state fwk.CycleState, _ *v1.Pod, scores fwk.NodeScoreList) *fwk.Status {
 	offers := cycleOf(state).offers
-	byRank := func(a, b framework.NodeScore) int { return offers[a.Name].rank - offers[b.Name].rank }
+	byRank := func(a, b fwk.NodeScore) int { return offers[a.Name].rank - offers[b.Name].rank }
 	best, worst := slices.MinFunc(scores, byRank), slices.MaxFunc(scores, byRank)
 	for i, node := range scores {
 		switch {
 		case node.Name == best.Name:
-			scores[i].Score = framework.MaxNodeScore
+			scores[i].Score = fwk.MaxScore
 		case node.Score == best.Score:
-			scores[i].Score = framework.MaxNodeScore - 1
+			scores[i].Score = fwk.MaxScore - 1
 		default:
 			share := float64(node.Score-worst.Score) / float64(best.Score-worst.Score)
-			scores[i].Score = int64(share * float64(framework.MaxNodeScore-1))
+			scores[i].Score = int64(share * float64(fwk.MaxScore-1))
 		}
 	}
 	return nil
@@ -134,7 +135,7 @@ func (p *Plugin) Unreserve(ctx context.Context, state fwk.CycleState, _ *v1.Pod,
 	}
 }
 
-// Bind implements framework.BindPlugin.
+// Bind implements fwk.BindPlugin.
 func (p *Plugin) Bind(_ context.Context, state fwk.CycleState, pod *v1.Pod, _ string) *fwk.Status {
 	c := cycleOf(state)
 	if c.bindErr = p.Binder.Bind(pod, c.hold); errors.Is(c.bindErr, bind.ErrDeposed) {
@@ -147,17 +148,17 @@ func (p *Plugin) Bind(_ context.Context, state fwk.CycleState, pod *v1.Pod, _ st
 // engine announces every other change that lets a pod fit.
 func (*Plugin) EventsToRegister(context.Context) ([]fwk.ClusterEventWithHint, error) {
 	return []fwk.ClusterEventWithHint{{
-		Event:          fwk.ClusterEvent{Resource: fwk.Pod, ActionType: fwk.Update},
+		Event:          fwk.ClusterEvent{Resource: fwk.TargetPod, ActionType: fwk.Update},
 		QueueingHintFn: retryIfEdited,
 	}}, nil
 }
 
-func retryIfEdited(_ klog.Logger, pod *v1.Pod, oldObject, newObject any) (fwk.QueueingHint, error) {
+func retryIfEdited(_ klog.Logger, _ *v1.Pod, oldObject, newObject any) (fwk.QueueingHint, error) {
 	before, after, err := schedutil.As[*v1.Pod](oldObject, newObject)
 	if err != nil {
 		return fwk.Queue, err
 	}
-	if before == nil || after == nil || after.UID != pod.UID {
+	if before == nil || after == nil {
 		return fwk.QueueSkip, nil
 	}
 	if before.Generation == after.Generation && maps.Equal(before.Labels, after.Labels) && maps.Equal(before.Annotations, after.Annotations) {

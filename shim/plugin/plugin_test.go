@@ -5,6 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	utilfeature "k8s.io/apiserver/pkg/util/feature"
+	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
@@ -19,15 +21,24 @@ func TestOnlyTheBestSurvivorGetsTheTopScore(t *testing.T) {
 	})
 	state := framework.NewCycleState()
 	state.Write(cycleKey, c)
-	var scores framework.NodeScoreList
+	var scores fwk.NodeScoreList
 	for _, node := range []string{"worst", "tied", "best", "middle", "close"} {
-		scores = append(scores, framework.NodeScore{Name: node, Score: c.offers[node].score})
+		scores = append(scores, fwk.NodeScore{Name: node, Score: c.offers[node].score})
 	}
 
 	require.Nil(t, (&Plugin{}).NormalizeScore(t.Context(), state, nil, scores))
-	assert.Equal(t, framework.NodeScoreList{
+	assert.Equal(t, fwk.NodeScoreList{
 		{Name: "worst", Score: 0}, {Name: "tied", Score: 99}, {Name: "best", Score: 100}, {Name: "middle", Score: 49}, {Name: "close", Score: 98},
 	}, scores)
+}
+
+func TestAGateThatWouldGoRoundTheEngineIsRefused(t *testing.T) {
+	require.NoError(t, checkGates(utilfeature.DefaultFeatureGate))
+	for _, gate := range []string{"GenericWorkload", "InPlacePodVerticalScalingSchedulerPreemption"} {
+		gates := utilfeature.DefaultMutableFeatureGate.DeepCopy()
+		require.NoError(t, gates.Set(gate+"=true"))
+		assert.ErrorContains(t, checkGates(gates), "turn off the feature gate "+gate)
+	}
 }
 
 func TestAProfileThatWouldMisplaceOrEvictPodsIsRefused(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/klog/v2"
-	"k8s.io/kubernetes/pkg/scheduler/framework"
+	fwk "k8s.io/kube-scheduler/framework"
 
 	"berth.dev/berth/shim/gen/berthv1"
 )
@@ -14,7 +14,7 @@ import (
 // does not have.
 type Retrier struct {
 	Pods  corelisters.PodLister
-	Queue framework.PodActivator
+	Queue fwk.PodActivator
 }
 
 // Retry activates the pods that the engine announced.

@@ -38,7 +38,7 @@ func newBench(t *testing.T) bench {
 	config, err := latest.Default()
 	require.NoError(t, err)
 	sched, err := scheduler.New(t.Context(), client, factory, nil,
-		func(string) events.EventRecorder { return &events.FakeRecorder{} }, scheduler.WithProfiles(config.Profiles...))
+		func(string) events.EventRecorderLogger { return &events.FakeRecorder{} }, scheduler.WithProfiles(config.Profiles...))
 	require.NoError(t, err)
 	for _, name := range []string{"n1", "n2", "n3"} {
 		sched.Cache.AddNode(klog.Background(), &v1.Node{
@@ -169,6 +169,16 @@ func TestAVetoStandsForLaterMembersThatFailTheSameWay(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, result.vetoes, 1)
 	assert.Equal(t, []string{"twin"}, namesOf(result.vetoes[0].GetAlike()))
+}
+
+func TestAVetoDoesNotStandForAMemberThatNeedsOtherNodeFeatures(t *testing.T) {
+	b := newBench(t)
+	b.addPod("resident", "n1", usesThePort)
+	b.addPod("a", "", usesThePort)
+	b.addPod("restarting", "", usesThePort, func(spec *v1.PodSpec) {
+		spec.Containers[0].RestartPolicyRules = []v1.ContainerRestartRule{{Action: v1.ContainerRestartRuleActionRestartAllContainers}}
+	})
+	assert.Equal(t, nodesByPod{"a": {"n1"}, "restarting": {"n2", "n3"}}, b.vetoes(placing("a", "n1", "restarting", "n2")))
 }
 
 func namesOf(refs []*berthv1.PodRef) (names []string) {

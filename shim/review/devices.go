@@ -5,23 +5,23 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/dynamic-resource-allocation/structured"
-	"k8s.io/kubernetes/pkg/scheduler/framework"
+	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/utils/ptr"
 )
 
 // privateDevices shows the scheduler's DRA state, with the devices of a review's earlier members taken.
 // What is reserved here never reaches the scheduler's own state.
 type privateDevices struct {
-	framework.SharedDRAManager
+	fwk.SharedDRAManager
 	reserved map[types.UID]*resourcev1.ResourceClaim
 }
 
-func (d privateDevices) ResourceClaims() framework.ResourceClaimTracker {
+func (d privateDevices) ResourceClaims() fwk.ResourceClaimTracker {
 	return privateClaims{d.SharedDRAManager.ResourceClaims(), d.reserved}
 }
 
 type privateClaims struct {
-	framework.ResourceClaimTracker
+	fwk.ResourceClaimTracker
 	reserved map[types.UID]*resourcev1.ResourceClaim
 }
 
@@ -39,28 +39,40 @@ func (c privateClaims) Get(namespace, name string) (*resourcev1.ResourceClaim, e
 	return claim, err
 }
 
+// ListAllAllocatedDevices is used where shares are off, so a share takes its whole device.
 func (c privateClaims) ListAllAllocatedDevices() (sets.Set[structured.DeviceID], error) {
 	devices, err := c.ResourceClaimTracker.ListAllAllocatedDevices()
-	if err == nil {
-		c.addReserved(devices)
+	if err != nil {
+		return nil, err
 	}
-	return devices, err
+	for device := range c.reservedDevices {
+		devices.Insert(device)
+	}
+	return devices, nil
 }
 
 func (c privateClaims) GatherAllocatedState() (*structured.AllocatedState, error) {
 	state, err := c.ResourceClaimTracker.GatherAllocatedState()
-	if err == nil {
-		c.addReserved(state.AllocatedDevices)
+	if err != nil {
+		return nil, err
 	}
-	return state, err
+	for device, result := range c.reservedDevices {
+		if result.ShareID == nil {
+			state.AllocatedDevices.Insert(device)
+			continue
+		}
+		state.AllocatedSharedDeviceIDs.Insert(structured.MakeSharedDeviceID(device, result.ShareID))
+		state.AggregatedCapacity.Insert(structured.NewDeviceConsumedCapacity(device, result.ConsumedCapacity))
+	}
+	return state, nil
 }
 
-// addReserved leaves out the devices that others may use at the same time.
-func (c privateClaims) addReserved(devices sets.Set[structured.DeviceID]) {
+// reservedDevices leaves out access for administration, which takes nothing from others.
+func (c privateClaims) reservedDevices(yield func(structured.DeviceID, resourcev1.DeviceRequestAllocationResult) bool) {
 	for _, claim := range c.reserved {
 		for _, result := range claim.Status.Allocation.Devices.Results {
-			if !ptr.Deref(result.AdminAccess, false) && result.ShareID == nil {
-				devices.Insert(structured.MakeDeviceID(result.Driver, result.Pool, result.Device))
+			if !ptr.Deref(result.AdminAccess, false) && !yield(structured.MakeDeviceID(result.Driver, result.Pool, result.Device), result) {
+				return
 			}
 		}
 	}

@@ -19,16 +19,16 @@ import (
 type filters struct {
 	framework.Framework
 	// Nil if the profile lacks it. Each instance has its own record of the volumes reserved.
-	volumes framework.ReservePlugin
+	volumes fwk.ReservePlugin
 }
 
 func copyFilters(ctx context.Context, original framework.Framework, arguments []config.PluginConfig, cluster *view, devices privateDevices) (*filters, error) {
 	f := &filters{}
 	registry := plugins.NewInTreeRegistry()
 	newVolumeBinding := registry[names.VolumeBinding]
-	registry[names.VolumeBinding] = func(ctx context.Context, arguments runtime.Object, handle framework.Handle) (framework.Plugin, error) {
+	registry[names.VolumeBinding] = func(ctx context.Context, arguments runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {
 		plugin, err := newVolumeBinding(ctx, arguments, handle)
-		f.volumes, _ = plugin.(framework.ReservePlugin)
+		f.volumes, _ = plugin.(fwk.ReservePlugin)
 		return plugin, err
 	}
 	inTree := func(set config.PluginSet) config.PluginSet {
@@ -54,6 +54,8 @@ func copyFilters(ctx context.Context, original framework.Framework, arguments []
 		frameworkruntime.WithSnapshotSharedLister(cluster),
 		frameworkruntime.WithClientSet(original.ClientSet()),
 		frameworkruntime.WithInformerFactory(original.SharedInformerFactory()),
+		frameworkruntime.WithSharedCSIManager(original.SharedCSIManager()),
+		frameworkruntime.WithPodGroupManager(original.PodGroupManager()),
 		frameworkruntime.WithSharedDRAManager(devices))
 	if err != nil {
 		return nil, fmt.Errorf("copying the filters of profile %q: %w", original.ProfileName(), err)
@@ -67,7 +69,7 @@ type trial struct {
 	pod     *v1.Pod
 	state   fwk.CycleState
 	// What PreFilter said.
-	candidates *framework.PreFilterResult
+	candidates *fwk.PreFilterResult
 	status     *fwk.Status
 }
 

@@ -13,6 +13,8 @@ import (
 // A view is the cluster as a proposal would leave it. Its snapshot is its own, so reviews and
 // scheduling cycles share nothing but the lock of kube-scheduler's cache.
 type view struct {
+	// The snapshot, for what no proposal changes.
+	fwk.SharedLister
 	cache schedulercache.Cache
 	// Never edited, so that each refresh copies only the nodes that have changed.
 	snapshot *schedulercache.Snapshot
@@ -21,10 +23,9 @@ type view struct {
 	edited map[string]*framework.NodeInfo
 }
 
-var _ framework.SharedLister = (*view)(nil)
-
 func newView(cache schedulercache.Cache) *view {
-	return &view{cache: cache, snapshot: schedulercache.NewEmptySnapshot()}
+	snapshot := schedulercache.NewEmptySnapshot()
+	return &view{SharedLister: snapshot, cache: cache, snapshot: snapshot}
 }
 
 // refresh drops the edits and catches up with the cache.
@@ -69,9 +70,9 @@ func (v *view) remove(logger klog.Logger, pod *v1.Pod) {
 	}
 }
 
-func (v *view) NodeInfos() framework.NodeInfoLister       { return v }
-func (v *view) StorageInfos() framework.StorageInfoLister { return v }
-func (v *view) List() ([]fwk.NodeInfo, error)             { return v.nodes, nil }
+func (v *view) NodeInfos() fwk.NodeInfoLister       { return v }
+func (v *view) StorageInfos() fwk.StorageInfoLister { return v }
+func (v *view) List() ([]fwk.NodeInfo, error)       { return v.nodes, nil }
 
 func (v *view) Get(name string) (fwk.NodeInfo, error) {
 	if node := v.edited[name]; node != nil {
@@ -88,6 +89,11 @@ func (v *view) HavePodsWithAffinityList() ([]fwk.NodeInfo, error) {
 func (v *view) HavePodsWithRequiredAntiAffinityList() ([]fwk.NodeInfo, error) {
 	nodes, err := v.snapshot.HavePodsWithRequiredAntiAffinityList()
 	return v.withEdits(nodes, fwk.NodeInfo.GetPodsWithRequiredAntiAffinity), err
+}
+
+func (v *view) HavePodsWithRequiredNonHostScopedAntiAffinityList() ([]fwk.NodeInfo, error) {
+	nodes, err := v.snapshot.HavePodsWithRequiredNonHostScopedAntiAffinityList()
+	return v.withEdits(nodes, fwk.NodeInfo.GetPodsWithRequiredNonHostScopedAntiAffinity), err
 }
 
 // withEdits updates a list of the snapshot's nodes that have pods of some sort.

@@ -7,6 +7,9 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/version"
+	baseversion "k8s.io/component-base/version"
+	"k8s.io/component-helpers/nodedeclaredfeatures"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
@@ -20,6 +23,8 @@ var (
 	sharedRules = []string{names.NodeResourcesFit, names.NodeAffinity, names.NodeUnschedulable, names.TaintToleration}
 	// The filters that hand out what a node has only so many of.
 	claimRules = []string{names.VolumeBinding, names.NodeVolumeLimits, names.DynamicResources}
+
+	schedulerVersion = version.MustParse(baseversion.DefaultKubeBinaryVersion)
 )
 
 // A walk checks the placements of one proposal, each on top of those before it.
@@ -182,7 +187,9 @@ func areAlike(a, b *v1.Pod) bool {
 	read := func(pod *v1.Pod) []any {
 		spec := &pod.Spec
 		claims := slices.DeleteFunc(slices.Clone(spec.Volumes), func(volume v1.Volume) bool { return !kube.IsClaim(volume) })
-		return []any{spec.Affinity, spec.TopologySpreadConstraints, spec.NodeSelector, spec.Tolerations, schedutil.GetHostPorts(pod), claims, spec.ResourceClaims}
+		// The only error is for a missing version.
+		features, _ := nodedeclaredfeatures.DefaultFramework.InferForPodScheduling(&nodedeclaredfeatures.PodInfo{Spec: spec}, schedulerVersion)
+		return []any{spec.Affinity, spec.TopologySpreadConstraints, spec.NodeSelector, spec.Tolerations, schedutil.GetHostPorts(pod), claims, spec.ResourceClaims, features.String()}
 	}
 	return equality.Semantic.DeepEqual(read(a), read(b))
 }

@@ -75,6 +75,15 @@ func TestChart(t *testing.T) {
 		require.ErrorContains(t, err, "'enable' not allowed")
 	})
 
+	t.Run("only a supported Kubernetes is accepted", func(t *testing.T) {
+		for _, version := range []string{"v1.34.2-gke.100", "v1.35.0-eks-ab12cd3", "v1.38.1"} {
+			_, err := cluster.RenderChart(t.Context(), chart, "", "--kube-version="+version)
+			require.NoError(t, err)
+		}
+		_, err := cluster.RenderChart(t.Context(), chart, "", "--kube-version=v1.33.9")
+		require.ErrorContains(t, err, "requires kubeVersion: >=1.34")
+	})
+
 	run(t, "helm install")
 
 	t.Run("an upgrade keeps the certificate, and replaces pods for a new configuration", func(t *testing.T) {
@@ -108,6 +117,21 @@ func TestChart(t *testing.T) {
 			assert.Equal(t, want+"\n", string(answer), action)
 		}
 	})
+}
+
+func TestReplicasAreAdmittedWhereSystemPrioritiesNeedAQuota(t *testing.T) {
+	chart, err := cluster.FindChart()
+	require.NoError(t, err)
+	c := cluster.ForTest(t, cluster.Options{
+		WithoutBerth: true, APIServerFlags: []string{"--admission-control-config-file=testdata/limited-priorities.yaml"},
+	})
+	_, err = c.Kubectl(t.Context(), "run", "stranger", "--image=workload", `--overrides={"spec": {"priorityClassName": "system-cluster-critical"}}`)
+	require.ErrorContains(t, err, "insufficient quota to match these scopes")
+
+	out, err := c.Command(t.Context(), "helm", "install", cluster.Release, chart, "--namespace="+cluster.Namespace, "--create-namespace").CombinedOutput()
+	require.NoError(t, err, "%s", out)
+	_, err = c.Kubectl(t.Context(), "wait", "deployment/berth", "--namespace="+cluster.Namespace, "--for=jsonpath={.status.replicas}=2", "--timeout=2m")
+	require.NoError(t, err)
 }
 
 func deploymentIn(t *testing.T, manifests string) *appsv1.Deployment {

@@ -1,11 +1,11 @@
 // Package cluster runs a throwaway Kubernetes control plane on loopback, with Berth as its chart
 // deploys it and a stand-in for every node.
 //
-// It finds etcd, kube-apiserver, kube-controller-manager, kube-scheduler, kubectl, helm, berth and
-// berth-scheduler on the PATH, where `./dev test` and `./dev go` put them.
+// It finds Berth's programs, the control plane's, kubectl and helm on the PATH, where `./dev test` puts them.
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +22,10 @@ import (
 
 // Options shape a cluster. The zero value gives one replica of Berth with the chart's defaults.
 type Options struct {
+	// Kubernetes is NewestKubernetes, which is the default, or OldestKubernetes.
+	Kubernetes string
+	// APIServerFlags are added to the API server's own.
+	APIServerFlags []string
 	// WithoutBerth leaves Berth out until InstallBerth is called.
 	WithoutBerth bool
 	Berth        BerthOptions
@@ -44,7 +48,8 @@ type Cluster struct {
 	// Replicas is empty until Berth is installed.
 	Replicas []*Replica
 
-	dir string
+	dir        string
+	kubernetes string
 
 	mu        sync.Mutex
 	processes []*Process
@@ -58,7 +63,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{dir: dir}
+	c := &Cluster{dir: dir, kubernetes: cmp.Or(options.Kubernetes, NewestKubernetes)}
 	if err := c.start(ctx, options); err != nil {
 		return nil, errors.Join(err, c.Stop())
 	}
@@ -66,7 +71,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 }
 
 func (c *Cluster) start(ctx context.Context, options Options) (err error) {
-	if err := c.startControlPlane(ctx); err != nil {
+	if err := c.startControlPlane(ctx, options.APIServerFlags); err != nil {
 		return err
 	}
 	if c.StandIn, err = standin.Start(ctx, c.Client, options.StandIn); err != nil {

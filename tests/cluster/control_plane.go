@@ -4,16 +4,37 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	baseversion "k8s.io/component-base/version"
 
 	"berth.dev/berth/tests/cluster/standin"
 )
 
-// High enough that no client of a benchmark is throttled.
-const unthrottledQPS = 10000
+const (
+	controlPlaneProgram = "berth-control-plane"
+	// High enough that no client of a benchmark is throttled.
+	unthrottledQPS = 10000
+)
 
-func (c *Cluster) startControlPlane(ctx context.Context) error {
+// The versions of Kubernetes that a cluster can run.
+const (
+	// NewestKubernetes is built from the module in go.mod.
+	NewestKubernetes = baseversion.DefaultKubeBinaryVersion
+	// OldestKubernetes comes from environment-cluster.yml.
+	OldestKubernetes = "1.34"
+)
+
+// newComponent prepares one of Kubernetes' own programs, at the cluster's version.
+func (c *Cluster) newComponent(name string, ready probe, command ...string) *Process {
+	if c.kubernetes != OldestKubernetes {
+		command = slices.Insert(command, 0, controlPlaneProgram)
+	}
+	return c.newProcess(name, ready, command...)
+}
+
+func (c *Cluster) startControlPlane(ctx context.Context, apiServerFlags []string) error {
 	etcdPort, etcdErr := c.reservePort()
 	peerPort, peerErr := c.reservePort()
 	apiPort, apiErr := c.reservePort()
@@ -26,6 +47,7 @@ func (c *Cluster) startControlPlane(ctx context.Context) error {
 	etcdURL := "http://" + address(etcdPort)
 	c.Etcd = c.newEtcd(etcdURL, "http://"+address(peerPort))
 	c.APIServer = c.newAPIServer(etcdURL, apiPort)
+	c.APIServer.command = append(c.APIServer.command, apiServerFlags...)
 	c.ControllerManager = c.newControllerManager()
 	return startInOrder(ctx, c.Etcd, c.APIServer, c.ControllerManager)
 }
@@ -40,7 +62,7 @@ func startInOrder(ctx context.Context, processes ...*Process) error {
 }
 
 func (c *Cluster) newEtcd(clientURL, peerURL string) *Process {
-	return c.newProcess("etcd", answersOK(clientURL+"/health"), "etcd",
+	return c.newProcess("etcd", answersOK(clientURL+"/health"), controlPlaneProgram, "etcd",
 		"--data-dir="+c.path("etcd"),
 		"--listen-client-urls="+clientURL,
 		"--advertise-client-urls="+clientURL,
@@ -57,7 +79,7 @@ func (c *Cluster) newAPIServer(etcdURL string, port int) *Process {
 	ready := func(ctx context.Context) error {
 		return c.Client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
 	}
-	return c.newProcess("kube-apiserver", ready, "kube-apiserver",
+	return c.newComponent("kube-apiserver", ready, "kube-apiserver",
 		"--etcd-servers="+etcdURL,
 		"--bind-address="+loopback,
 		"--advertise-address="+loopback,
@@ -84,7 +106,7 @@ func (c *Cluster) newControllerManager() *Process {
 		_, err := accounts.Get(ctx, "default", metav1.GetOptions{})
 		return err
 	}
-	return c.newProcess("kube-controller-manager", ready, "kube-controller-manager",
+	return c.newComponent("kube-controller-manager", ready, "kube-controller-manager",
 		"--kubeconfig="+c.Kubeconfig,
 		"--secure-port=0",
 		// With an election it would exit whenever a test stops the API server.

@@ -25,7 +25,7 @@ func (c *Cluster) StartStockScheduler(ctx context.Context, schedulerName string)
 	if err := writeFile(configPath, config); err != nil {
 		return nil, err
 	}
-	process := c.newProcess(name, answersOK("https://"+address(port)+"/readyz"), "kube-scheduler",
+	process := c.newComponent(name, answersOK("https://"+address(port)+"/readyz"), "kube-scheduler",
 		"--config="+configPath, "--bind-address="+loopback, fmt.Sprint("--secure-port=", port))
 	return process, process.Start(ctx)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
@@ -28,6 +29,11 @@ func whileFrozen(meanwhile func(), processes ...*cluster.Process) {
 		defer process.Signal(syscall.SIGCONT)
 	}
 	meanwhile()
+}
+
+func (s roughScene) probeReadiness(replica *cluster.Replica) error {
+	_, err := cluster.Get(s.t.Context(), strings.Replace(replica.MetricsURL, "/metrics", "/readyz", 1))
+	return err
 }
 
 func TestAFaultInABurstOfPodsBooksNothingTwiceAndLeaksNothing(t *testing.T) {
@@ -139,6 +145,7 @@ func TestANewLeaderCatchesUpBeforeItDecides(t *testing.T) {
 	require.Same(t, standby, s.leader())
 	s.requireStaysUnbound("waiter", 3*quietTime)
 	assert.False(t, s.proxies[standby].hasSeen("PATCH /api/v1/namespaces/"+s.name+"/pods/waiter"), "a bind began")
+	require.NoError(t, s.probeReadiness(standby), "its webhook would get no calls while it takes the lead")
 
 	release()
 	s.awaitPending("waiter", "the most free is 4000")
@@ -151,8 +158,7 @@ func TestARestartedEngineIsNotGivenAStaleCache(t *testing.T) {
 	s.run(placedByHAMi(s.sharingPod("unseen", 12000), node))
 	require.NoError(t, leader.Engine.Restart(t.Context()))
 	time.Sleep(3 * quietTime)
-	_, err := cluster.Get(t.Context(), strings.Replace(leader.MetricsURL, "/metrics", "/readyz", 1))
-	require.ErrorContains(t, err, "500")
+	require.ErrorContains(t, s.probeReadiness(leader), "500")
 
 	release()
 	s.awaitBooks(books{bound: 12000}, node)
@@ -160,9 +166,9 @@ func TestARestartedEngineIsNotGivenAStaleCache(t *testing.T) {
 
 func TestADeposedLeadersBindingIsRefused(t *testing.T) {
 	s := newRoughScene(t)
-	s.addNodes(s.plainNode("n", 1))
+	node := s.addNodes(s.plainNode("n", 1))[0]
 	leader, standby := s.leaderAndStandby()
-	s.run(s.pod("warm-up", nil))
+	assert.Empty(t, s.run(s.pod("warm-up", nil)).Labels, "the fence marks the pods that pass it")
 
 	// The leader goes on scheduling until its renewals have failed for minutes.
 	var oldTerm map[string]string
@@ -171,10 +177,19 @@ func TestADeposedLeadersBindingIsRefused(t *testing.T) {
 		lease.Spec.HolderIdentity = ptr.To("usurper")
 		*lease.Spec.LeaseTransitions++
 	})
+	// Berth 0.1.0 labels its Bindings, and may still lead during a rolling upgrade.
 	s.eventually(func(c *assert.CollectT) {
 		probe := &v1.Binding{ObjectMeta: metav1.ObjectMeta{Name: "probe", Labels: oldTerm}, Target: v1.ObjectReference{Name: "n"}}
 		assert.ErrorContains(c, s.pods.Bind(t.Context(), probe, metav1.CreateOptions{}), "deposed leader")
 	})
+	eviction := &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: s.name, Name: "warm-up", Labels: oldTerm}}
+	require.ErrorContains(t, s.pods.EvictV1(t.Context(), eviction), "deposed leader")
+	other := skipWebhook(s.pod("other", nil))
+	other.Spec.SchedulerName = "other"
+	s.create(other)
+	binding := &v1.Binding{ObjectMeta: metav1.ObjectMeta{Name: other.Name}, Target: v1.ObjectReference{Name: node}}
+	require.NoError(t, s.pods.Bind(t.Context(), binding, metav1.CreateOptions{}), "the fence stops another scheduler")
+
 	s.create(s.wholeCardPod("a", 1))
 	s.eventually(func(c *assert.CollectT) { assert.False(c, leader.Shim.Running()) })
 	assert.Contains(t, leader.Shim.LogTail(), "the request comes from a deposed leader")

@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"testing"
 
@@ -17,11 +18,14 @@ import (
 // Leases never lapse by themselves, however slow the machine. A test that needs it ends one.
 const patientElection = "scheduler: {leaderElection: {leaseDuration: 20m, renewDeadline: 10m, retryPeriod: 500ms}}\n"
 
-var clusters []*cluster.Cluster
+var (
+	clusters   []*cluster.Cluster
+	clustersMu sync.Mutex
+)
 
 // calmCluster has one replica under the chart's RBAC rules. Its tests run in parallel and break nothing.
-var calmCluster = sync.OnceValues(func() (*cluster.Cluster, error) {
-	return startCluster(cluster.Options{Berth: cluster.BerthOptions{
+var calmCluster = oncePerKubernetes(func(kubernetes string) (*cluster.Cluster, error) {
+	return startCluster(cluster.Options{Kubernetes: kubernetes, Berth: cluster.BerthOptions{
 		Values: patientElection + `
 extraSchedulerNames: [hami-scheduler, volcano]
 nodePool: "!elsewhere"
@@ -37,8 +41,8 @@ type proxiedCluster struct {
 }
 
 // roughCluster has two replicas, each behind a proxy. Its tests run one at a time and break things.
-var roughCluster = sync.OnceValues(func() (proxiedCluster, error) {
-	c, err := startCluster(cluster.Options{WithoutBerth: true})
+var roughCluster = oncePerKubernetes(func(kubernetes string) (proxiedCluster, error) {
+	c, err := startCluster(cluster.Options{Kubernetes: kubernetes, WithoutBerth: true})
 	if err != nil {
 		return proxiedCluster{}, err
 	}
@@ -60,9 +64,24 @@ var roughCluster = sync.OnceValues(func() (proxiedCluster, error) {
 	return proxiedCluster{c, map[*cluster.Replica]*apiProxy{c.Replicas[0]: proxies[0], c.Replicas[1]: proxies[1]}}, nil
 })
 
+// oncePerKubernetes shares a cluster among the tests of one version: the oldest for the subtests of
+// TestOnTheOldestKubernetes, and the newest for all others.
+func oncePerKubernetes[C any](start func(kubernetes string) (C, error)) func(*testing.T) (C, error) {
+	oldest := sync.OnceValues(func() (C, error) { return start(cluster.OldestKubernetes) })
+	newest := sync.OnceValues(func() (C, error) { return start(cluster.NewestKubernetes) })
+	return func(t *testing.T) (C, error) {
+		if strings.HasPrefix(t.Name(), "TestOnTheOldestKubernetes/") {
+			return oldest()
+		}
+		return newest()
+	}
+}
+
 func startCluster(options cluster.Options) (*cluster.Cluster, error) {
 	c, err := cluster.Start(context.Background(), options)
 	if err == nil {
+		clustersMu.Lock()
+		defer clustersMu.Unlock()
 		clusters = append(clusters, c)
 	}
 	return c, err

@@ -20,7 +20,7 @@ type roughScene struct {
 }
 
 func newRoughScene(t *testing.T) roughScene {
-	c, err := roughCluster()
+	c, err := roughCluster(t)
 	require.NoError(t, err)
 	s := roughScene{newScene(t, c.Cluster), c.proxies}
 	t.Cleanup(func() {

@@ -9,10 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 	v1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
 
 	"berth.dev/berth/tests/cluster/fixture"
 	"berth.dev/berth/tests/cluster/standin"
@@ -69,11 +66,8 @@ func (s *scene) create(pods ...*v1.Pod) {
 	creations.SetLimit(8)
 	for _, pod := range pods {
 		creations.Go(func() error {
-			// A replica is not ready while it takes the lead, and so its webhook gets no calls.
-			return retry.OnError(wait.Backoff{Steps: 100, Duration: 100 * time.Millisecond}, apierrors.IsInternalError, func() error {
-				_, err := s.tryCreate(pod)
-				return err
-			})
+			_, err := s.tryCreate(pod)
+			return err
 		})
 	}
 	require.NoError(s.t, creations.Wait())

@@ -43,7 +43,7 @@ type scene struct {
 
 func calmScene(t *testing.T) *scene {
 	t.Parallel()
-	c, err := calmCluster()
+	c, err := calmCluster(t)
 	require.NoError(t, err)
 	return newScene(t, c)
 }

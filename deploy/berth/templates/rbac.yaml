@@ -34,9 +34,13 @@ rules:
     verbs: [list, watch]
   # Its plugin for dynamic resource allocation.
   - {apiGroups: [""], resources: [pods/finalizers], verbs: [update]}
-  - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices], verbs: [list, watch]}
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, devicetaintrules, resourceslices]
+    verbs: [list, watch]
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, list, watch, update]}
-  - {apiGroups: [resource.k8s.io], resources: [resourceclaims/status], verbs: [update, patch]}
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims/status, resourceclaims/binding]
+    verbs: [update, patch]
   # Checking who reads its metrics.
   - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}

@@ -44,6 +44,8 @@ webhooks:
     sideEffects: None
     failurePolicy: {{ .Values.webhook.failurePolicy }}
     timeoutSeconds: 10
+    # A later webhook may add a device, or a container that needs its variables.
+    reinvocationPolicy: IfNeeded
     clientConfig:
       service:
         name: {{ $service }}
@@ -59,4 +61,13 @@ webhooks:
       {{- include "berth.webhookSelector" .Values.webhook.namespaceExpressions | nindent 6 }}
     objectSelector:
       {{- include "berth.webhookSelector" .Values.webhook.podExpressions | nindent 6 }}
+    matchConditions:
+      # Berth cannot start without the cluster's own pods, such as its network's, so they must not wait
+      # for Berth. One that asks for a device still needs a grant.
+      - name: not-a-system-pod-without-devices
+        expression: >-
+          request.namespace != 'kube-system' && !object.spec.?priorityClassName.orValue('').startsWith('system-') ||
+          (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(container,
+            container.?resources.?limits.orValue({}).exists(name,
+              name.split('/')[0] in {{ toJson .Values.scheduler.deviceResourceGroups }}))
 {{- end }}

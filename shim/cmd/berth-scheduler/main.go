@@ -50,19 +50,22 @@ func newCommand() *cobra.Command {
 	var own flags
 	upstream := options.NewOptions()
 	command := &cobra.Command{
-		Use:               "berth-scheduler",
-		Long:              "kube-scheduler with the Berth plugin, which places pods on shares of GPUs.",
-		Args:              cobra.NoArgs,
-		PersistentPreRunE: func(*cobra.Command, []string) error { return upstream.ComponentGlobalsRegistry.Set() },
+		Use:  "berth-scheduler",
+		Long: "kube-scheduler with the Berth plugin, which places pods on shares of GPUs.",
+		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			// Kubernetes' global flags bring --version, which must not start a scheduler.
 			if command.Flags().Changed("version") {
 				return errors.New("this program has the version of the berth beside it; run berth --version")
 			}
+			ctx := server.SetupSignalContext()
+			if err := emulateAPIServer(ctx, upstream, command.Flags()); err != nil {
+				return err
+			}
 			if err := logsapi.ValidateAndApply(upstream.Logs, utilfeature.DefaultFeatureGate); err != nil {
 				return err
 			}
-			return run(server.SetupSignalContext(), upstream, own)
+			return run(ctx, upstream, own)
 		},
 	}
 	own.addTo(upstream.Flags.FlagSet("berth"))

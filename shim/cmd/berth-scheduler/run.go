@@ -11,14 +11,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/dynamic"
+	eventsclient "k8s.io/client-go/kubernetes/typed/events/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/klog/v2"
+	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/cmd/kube-scheduler/app"
 	appconfig "k8s.io/kubernetes/cmd/kube-scheduler/app/config"
 	"k8s.io/kubernetes/cmd/kube-scheduler/app/options"
-	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"berth.dev/berth/shim/bind"
 	"berth.dev/berth/shim/engine"
@@ -55,7 +57,7 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 		OnDeposed: func(err error) { exitUnlessStopping(ctx, err, "Lost the lead") },
 	}
 	config, sched, err := app.Setup(ctx, upstream, app.WithPlugin(plugin.Name,
-		func(context.Context, runtime.Object, framework.Handle) (framework.Plugin, error) { return berth, nil }))
+		func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error) { return berth, nil }))
 	if err != nil {
 		return err
 	}
@@ -86,7 +88,12 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 		return err
 	}
 	berth.Binder = bind.NewBinder(config.Client, pods.Lister(), locker)
-	if err := recordAfterBinds(ctx, config.KubeConfig, sched, berth.Binder); err != nil {
+	eventsClient, err := eventsclient.NewForConfig(config.KubeConfig)
+	if err != nil {
+		return err
+	}
+	broadcaster := events.NewBroadcaster(berth.Binder.AfterBinds(&events.EventSinkImpl{Interface: eventsClient}))
+	if err := broadcaster.StartRecordingToSinkWithContext(ctx); err != nil {
 		return err
 	}
 	recorder := config.EventBroadcaster.NewRecorder(schedulerNames[0])
@@ -121,7 +128,7 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 		return err
 	}
 	berth.Flush = cluster.Flush
-	err = berth.Install(ctx, sched, func() {
+	err = berth.Install(ctx, sched, config.InformerFactory, broadcaster, func() {
 		// In this order, nothing that an earlier leader binds can escape the snapshot.
 		if err := fenceEarlierLeaders(ctx, config, berth.Binder); err != nil {
 			berth.OnDeposed(err)

@@ -8,8 +8,7 @@ import (
 	"net/http/httptest"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/kubelet/pkg/cri/streaming/portforward"
+	"k8s.io/cri-streaming/pkg/streaming/portforward"
 )
 
 // A kubelet's defaults.
@@ -32,7 +31,7 @@ func ServePortForward(dial PodDialer) *httptest.Server {
 }
 
 // PortForward relays one connection until either side ends it.
-func (dial PodDialer) PortForward(ctx context.Context, pod string, _ types.UID, port int32, caller io.ReadWriteCloser) error {
+func (dial PodDialer) PortForward(ctx context.Context, pod string, _ string, port int32, caller io.ReadWriteCloser) error {
 	program, err := dial(ctx, pod, port)
 	if err != nil {
 		return err

@@ -51,6 +51,7 @@ func parseFlags() (settings, error) {
 	var s settings
 	berth := &s.cluster.Berth
 	berth.ShowPods = true
+	flag.StringVar(&s.cluster.Kubernetes, "kubernetes", cluster.NewestKubernetes, "the control plane's `version`; the only other is "+cluster.OldestKubernetes)
 	flag.StringVar(&berth.Chart, "chart", "", "the `folder` of the Helm chart")
 	flag.Func("values", "a `file` of values for the chart", readInto(&berth.Values))
 	flag.Func("hami-device-config", "HAMi's device-config.yaml `file`", readInto(&berth.HAMiDeviceConfig))
@@ -68,6 +69,8 @@ func parseFlags() (settings, error) {
 	switch s.command = flag.Args(); {
 	case len(s.command) == 0:
 		return s, errors.New("give a command to run, as in: ./dev cluster -- kubectl get nodes")
+	case s.cluster.Kubernetes != cluster.NewestKubernetes && s.cluster.Kubernetes != cluster.OldestKubernetes:
+		return s, fmt.Errorf("--kubernetes must be %s or %s", cluster.NewestKubernetes, cluster.OldestKubernetes)
 	case berth.Replicas < 1:
 		return s, errors.New("--replicas must be at least 1; --without-berth runs none")
 	case s.gpuNodes < 0:

@@ -76,6 +76,7 @@ func TestRefusesBadArgumentsBeforeStartingAnything(t *testing.T) {
 	for args, code := range map[string]int{
 		"":                             exitUsage,
 		"--replicas=0 -- true":         exitUsage,
+		"--kubernetes=1.35 -- true":    exitUsage,
 		"--gpu-nodes=-1 -- true":       exitUsage,
 		"--values=missing.yaml -- env": exitUsage,
 		"-- no-such-command":           exitNotFound,
