@@ -56,6 +56,9 @@ func checkRoundTrip[T any, M proto.Message](t *testing.T, convert func(*T) (M, e
 	assert.Empty(t, cmp.Diff(byName, byNumber, protocmp.Transform()))
 }
 
+// Kubernetes 1.38 added this, so only files carry it until the shim is built on that version.
+const newerField = "berth.v1.PodStatus.extra_node_allocatable_resources"
+
 func requireAllSet(t *testing.T, message protoreflect.Message) {
 	if message.Descriptor().ParentFile().Package() != "berth.v1" {
 		return
@@ -63,9 +66,9 @@ func requireAllSet(t *testing.T, message protoreflect.Message) {
 	fields := message.Descriptor().Fields()
 	for i := range fields.Len() {
 		field := fields.Get(i)
-		require.True(t, message.Has(field), "%s is not set", field.FullName())
+		require.Equal(t, field.FullName() != newerField, message.Has(field), "whether %s is set", field.FullName())
 		switch {
-		case field.IsMap() || field.Message() == nil:
+		case !message.Has(field) || field.IsMap() || field.Message() == nil:
 		case field.IsList():
 			requireAllSet(t, message.Get(field).List().Get(0).Message())
 		default:

@@ -86,7 +86,9 @@ func TestMembersDoNotCountOnTheSameShareOfADevice(t *testing.T) {
 	s.awaitPending("g1", "gang.*cannot allocate")
 	assert.Empty(t, s.survivors())
 
-	s.addDevices(s.addNodes(s.plainNode("other", 2))[0], fmt.Sprintf(shared, "second"))
+	other := s.plainNode("other", 2)
+	s.addDevices(other.Name, fmt.Sprintf(shared, "second"))
+	s.addNodes(other)
 	s.awaitAllRunning(gang)
 	assert.ElementsMatch(t, []string{"first", "second"}, s.allocatedDevices())
 }

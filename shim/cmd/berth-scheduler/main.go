@@ -17,6 +17,7 @@ import (
 	_ "k8s.io/component-base/logs/json/register"
 	_ "k8s.io/component-base/metrics/prometheus/clientgo"
 	"k8s.io/component-base/term"
+	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/cmd/kube-scheduler/app/options"
 )
 
@@ -65,6 +66,7 @@ func newCommand() *cobra.Command {
 			if err := logsapi.ValidateAndApply(upstream.Logs, utilfeature.DefaultFeatureGate); err != nil {
 				return err
 			}
+			klog.FromContext(ctx).Info("Behaving as a version of Kubernetes", "version", utilfeature.DefaultMutableFeatureGate.EmulationVersion().String())
 			return run(ctx, upstream, own)
 		},
 	}
