@@ -4,12 +4,12 @@
 #include <array>
 #include <charconv>
 #include <cstdint>
+#include <format>
 #include <optional>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_format.h"
 
 namespace berth {
 namespace {
@@ -82,11 +82,6 @@ void JsonAsYaml::Step() {
 
 void JsonAsYaml::StepBetweenTokens() {
   const char byte = rest_.front();
-  const char bracket = open_brackets_.empty() ? '\0' : open_brackets_.back();
-  const bool follows_separator = last_token_ == bracket || last_token_ == ',';
-  const bool wants_key = bracket == '{' && follows_separator;
-  const bool wants_value = (bracket == '[' && follows_separator) || last_token_ == ':';
-
   if (byte == ' ') {
     Copy(std::min(rest_.find_first_not_of(' '), rest_.size()));
   } else if (absl::StrContains(kLineEnds, byte)) {
@@ -95,9 +90,21 @@ void JsonAsYaml::StepBetweenTokens() {
     Replace(1, " ");
   } else if (byte == '#') {
     state_ = State::kComment;
-  } else if (bracket == 0 && rest_.starts_with(kByteOrderMark)) {
+  } else if (open_brackets_.empty() && rest_.starts_with(kByteOrderMark)) {
     rest_.remove_prefix(kByteOrderMark.size());
-  } else if ((byte == '{' || byte == '[') && (bracket == 0 || wants_value)) {
+  } else {
+    StepAtToken();
+  }
+}
+
+void JsonAsYaml::StepAtToken() {
+  const char byte = rest_.front();
+  const char bracket = open_brackets_.empty() ? '\0' : open_brackets_.back();
+  const bool follows_separator = last_token_ == bracket || last_token_ == ',';
+  const bool wants_key = bracket == '{' && follows_separator;
+  const bool wants_value = (bracket == '[' && follows_separator) || last_token_ == ':';
+
+  if ((byte == '{' || byte == '[') && (bracket == 0 || wants_value)) {
     OpenBracket(byte);
   } else if (bracket != 0 && absl::StrContains("}],:", byte)) {
     if (byte == '}' || byte == ']') open_brackets_.pop_back();
@@ -135,7 +142,7 @@ void JsonAsYaml::StepInString() {
   } else if (byte(0) == 0x7F) {
     Replace(1, "\\x7F");
   } else if (byte(0) == 0xC2 && byte(1) >= 0x80 && byte(1) <= 0x9F) {
-    Replace(2, absl::StrFormat("\\x%02X", byte(1)));
+    Replace(2, std::format("\\x{:02X}", byte(1)));
   } else if (const auto* barred = std::ranges::find_if(
                  kBarred, [&](const auto& entry) { return rest_.starts_with(entry.first); });
              barred != kBarred.end()) {
@@ -157,7 +164,7 @@ void JsonAsYaml::StepInEscape() {
   const uint32_t low = LeadingSurrogate(rest_.substr(kEscapeBytes)).value_or(0);
   if (*high < kFirstLow && low >= kFirstLow) {
     const uint32_t character = 0x10000 + ((*high - kFirstHigh) << 10) + (low - kFirstLow);
-    Replace(2 * kEscapeBytes, absl::StrFormat("\\U%08X", character));
+    Replace(2 * kEscapeBytes, std::format("\\U{:08X}", character));
   } else {
     // As Go does with half a pair.
     Replace(kEscapeBytes, "\\uFFFD");

@@ -33,6 +33,7 @@ class JsonAsYaml {
   // Each takes at least one byte from `rest_`, or changes the state.
   void Step();
   void StepBetweenTokens();
+  void StepAtToken();
   void StepInString();
   void StepInEscape();
 

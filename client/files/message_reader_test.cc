@@ -110,7 +110,7 @@ TEST(MessageReader, ReadsJsonEscapesWhereverAReadEnds) {
 TEST(MessageReader, ReadsJsonInAnyLayout) {
   const std::string key(2000, 'k');
   const auto pod = Read<v1::Pod>(absl::StrCat("\t\n\t{\"metadata\"\n:\n{\"labels\":{\"", key,
-                                              "\":\"long\",\"\":\"empty\",\"<<\":\"text\"}},",
+                                              R"(":"long","":"empty","<<":"text"}},)",
                                               "\"spec\":{\"priority\"\t:-1E+2\t}}\t\n\t"));
   EXPECT_THAT(pod.metadata().labels(),
               UnorderedElementsAre(Pair(key, "long"), Pair("", "empty"), Pair("<<", "text")));

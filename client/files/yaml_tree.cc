@@ -45,9 +45,10 @@ std::optional<uint64_t> ParseUnsigned(std::string_view digits) {
     absl::ConsumePrefix(&digits, "0o");
   }
   uint64_t value = 0;
-  const char* const end = digits.data() + digits.size();
-  const auto [stop, error] = std::from_chars(digits.data(), end, value, base);
-  return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
+  const auto [stop, error] =
+      std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
+  return error == std::errc() && stop == digits.data() + digits.size() ? std::optional(value)
+                                                                       : std::nullopt;
 }
 
 // Each Parse method starts on the first event of its value, and ends on the last.
