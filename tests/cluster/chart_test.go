@@ -99,11 +99,23 @@ func TestChart(t *testing.T) {
 		assert.NotEqual(t, checksumBefore, run(t, checksum))
 	})
 
+	t.Run("an upgrade keeps the rules that the leader gave the readers", func(t *testing.T) {
+		const rules = `[{"apiGroups":[""],"resourceNames":["leader"],"resources":["pods"],"verbs":["get"]}]`
+		run(t, `kubectl patch role/berth-reader --type=merge --patch={"rules":`+rules+`}`)
+		for _, serverSide := range []string{"true", "false"} {
+			run(t, "helm upgrade --set=podLabels.server-side=is-"+serverSide+" --server-side="+serverSide)
+			assert.JSONEq(t, rules, run(t, "kubectl get role/berth-reader -o=jsonpath={.rules}"))
+		}
+	})
+
 	t.Run("the service account may do no more than it needs", func(t *testing.T) {
 		for action, want := range map[string]string{
 			"update leases/berth":                "yes",
 			"patch nodes":                        "yes",
 			"update leases/other":                "no",
+			"update roles/berth-reader":          "yes",
+			"update roles/berth":                 "no",
+			"escalate roles/berth-reader":        "no",
 			"get secrets":                        "no",
 			"create pods":                        "no",
 			"delete pods":                        "no",

@@ -79,6 +79,7 @@ spec:
             - --config=/etc/berth/config/scheduler.yaml
             - --engine-address=unix:/run/berth/engine.sock
             - --pod-name=$(POD_NAME)
+            - --reader-role={{ include "berth.name" . }}-reader
             # The lookup would need a role in kube-system, and only serves client certificates.
             - --authentication-skip-lookup
             {{- with .Values.nodePool }}

@@ -61,6 +61,9 @@ rules:
   # RBAC cannot limit a creation to one name.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ $name }}], verbs: [get, update]}
+  # Pointing the readers' Role at the leader's pod. Berth can grant only what it may do itself.
+  - {apiGroups: [rbac.authorization.k8s.io], resources: [roles], resourceNames: [{{ $name }}-reader], verbs: [get, update]}
+  - {apiGroups: [""], resources: [pods/portforward], verbs: [get, create]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

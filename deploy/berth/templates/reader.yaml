@@ -1,15 +1,11 @@
-# What `kubectl berth` needs. A forwarded port reaches only what listens on TCP in the pod, and the
-# calls that change anything listen on a Unix socket.
+# What `kubectl berth` needs: to read the Lease, and to forward a port of the leader's pod. RBAC can
+# only limit that by name, and a Deployment's pods have no fixed names, so the leader writes the rules.
+# The calls that change anything listen on a Unix socket, which no forwarded port reaches.
 {{- $name := include "berth.name" . }}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   {{- include "berth.metadata" (list . "-reader") | nindent 2 }}
-rules:
-  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ $name }}], verbs: [get]}
-  # A Deployment's pods have no fixed names, so these cover the namespace.
-  - {apiGroups: [""], resources: [pods], verbs: [get]}
-  - {apiGroups: [""], resources: [pods/portforward], verbs: [get, create]}
 {{- with .Values.readers }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

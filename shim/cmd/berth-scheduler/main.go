@@ -25,6 +25,7 @@ import (
 type flags struct {
 	engineAddress        string
 	podName              string
+	readerRole           string
 	nodeSelector         string
 	podGroupSelector     string
 	metricsAddress       string
@@ -37,6 +38,7 @@ type flags struct {
 func (f *flags) addTo(set *pflag.FlagSet) {
 	set.StringVar(&f.engineAddress, "engine-address", "unix:/run/berth/engine.sock", "Where this replica's engine listens.")
 	set.StringVar(&f.podName, "pod-name", "", "This replica's pod, which the Lease names while it leads. Empty means the host name.")
+	set.StringVar(&f.readerRole, "reader-role", "", "A Role beside the Lease, whose rules the leader points at its own pod. Empty means none.")
 	set.StringVar(&f.nodeSelector, "node-selector", "", "A label selector for the node pool. Empty means all nodes.")
 	set.StringVar(&f.podGroupSelector, "pod-group-selector", "", "A label selector for the PodGroups to read and write. Empty means all.")
 	set.StringVar(&f.metricsAddress, "metrics-bind-address", ":9395", "Where to serve /metrics and /readyz over HTTP.")

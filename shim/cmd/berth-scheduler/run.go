@@ -31,6 +31,7 @@ import (
 	"berth.dev/berth/shim/mirror"
 	"berth.dev/berth/shim/nodelock"
 	"berth.dev/berth/shim/plugin"
+	"berth.dev/berth/shim/reader"
 	"berth.dev/berth/shim/review"
 	"berth.dev/berth/shim/webhook"
 )
@@ -134,6 +135,7 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 			berth.OnDeposed(err)
 			return
 		}
+		go keepReaderRole(ctx, config, own.readerRole)
 		cluster.Lead()
 	})
 	if err != nil {
@@ -173,9 +175,18 @@ func fenceEarlierLeaders(ctx context.Context, config *appconfig.CompletedConfig,
 	if config.LeaderElection == nil {
 		return nil
 	}
+	return binder.BeginTerm(ctx, leaseOf(config), config.LeaderElection.Lock.Identity())
+}
+
+func keepReaderRole(ctx context.Context, config *appconfig.CompletedConfig, name string) {
+	if config.LeaderElection != nil && name != "" {
+		reader.Role{Client: config.Client, Name: name, Lease: leaseOf(config)}.Keep(ctx)
+	}
+}
+
+func leaseOf(config *appconfig.CompletedConfig) cache.ObjectName {
 	election := config.ComponentConfig.LeaderElection
-	lease := cache.NewObjectName(election.ResourceNamespace, election.ResourceName)
-	return binder.BeginTerm(ctx, lease, config.LeaderElection.Lock.Identity())
+	return cache.NewObjectName(election.ResourceNamespace, election.ResourceName)
 }
 
 func exitUnlessStopping(ctx context.Context, err error, message string) {
