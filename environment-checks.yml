@@ -12,6 +12,9 @@ dependencies:
   - dbus=1.16.2
   - fonts-conda-forge=1
   - gtk3=3.24.52
+  # The image
+  - bubblewrap=0.11.1
+  - crane=0.21.6
   # The metrics
   - prometheus=2.34.0
   # The Python caller

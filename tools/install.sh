@@ -1,14 +1,31 @@
 # Copies the programs and the client library out of the checkout.
 
-# The programs, and every library but the system's own under the name that the engine asks for.
+# Sets `scratch` to a folder that goes when the script ends.
+make_scratch() {
+  scratch=$(mktemp -d)
+  # shellcheck disable=SC2064 # The caller's variable is gone by then.
+  trap "rm -rf ${scratch@Q}" EXIT
+}
+
+# Usage: ldd PROGRAM | copy_libraries FROM TO. Each keeps the name by which the program asks for it.
+copy_libraries() {
+  awk -v from="$1/" 'index($3, from) == 1 { print $3 }' |
+    xargs --delimiter='\n' install -D --mode=644 --target-directory="$2"
+}
+
+# The programs, and every library but the system's own.
 install_programs() {
   local prefix=$1
-  build_programs
-  install -D --target-directory="$prefix/bin" "$programs"/{berth,berth-scheduler}
+  build_berth
+  prepare_go
+  install -D --target-directory="$prefix/bin" "$berth_binary"
   ln -sf berth "$prefix/bin/kubectl-berth"
-  ldd "$programs/berth" | awk -v from="$engine_environment/" 'index($3, from) == 1 { print $3 }' |
-    xargs --delimiter='\n' install -D --mode=644 --target-directory="$prefix/lib/berth"
+  say "building berth-scheduler (the first build takes several minutes)"
+  go -C "$root" build -o "$(realpath "$prefix/bin")/" ./shim/cmd/berth-scheduler
+  ldd "$berth_binary" | copy_libraries "$engine_environment" "$prefix/lib/berth"
 }
+
+install_licence() { install -D --mode=644 --target-directory="$1/share/doc/berth" "$root/LICENSE"; }
 
 # The version of one of the environment's libraries, which its users must match.
 version_of() { sed -n 's/^Version: //p' "$engine_environment/lib/pkgconfig/$1.pc"; }
@@ -19,7 +36,8 @@ install_client_library() {
   local -a libraries
   archives=$(run_bazel query "$ours")
   mapfile -t libraries <<<"$archives"
-  run_bazel build "${libraries[@]}" >&2
+  # By default Bazel leaves in its disk cache whatever the targets only depend on, such as headers.
+  run_bazel build --remote_download_outputs=all "${libraries[@]}" >&2
   install -D --mode=644 --target-directory="$prefix/include/berth/client" \
     "$root"/client/{client,owner,sync_stream}.h
   install -D --mode=644 --target-directory="$prefix/include/berth/berth/v1" \
@@ -32,9 +50,9 @@ install_client_library() {
     echo save
   } | (
     # ar's scripts cannot quote a path, so this runs where none needs it.
-    scratch=$(mktemp -d) && cd "$scratch" && ln -s "$built" bin &&
+    folder=$(mktemp -d) && cd "$folder" && ln -s "$built" bin &&
       "$engine_environment/bin/x86_64-conda-linux-gnu-ar" -M &&
-      install --mode=644 libberth.a "$prefix/lib" && rm -r "$scratch"
+      install --mode=644 libberth.a "$prefix/lib" && rm -r "$folder"
   )
   cat >"$prefix/lib/pkgconfig/berth.pc" <<END
 prefix=\${pcfiledir}/../..
@@ -59,7 +77,7 @@ command_install() {
   prefix=$(realpath --canonicalize-missing "$1")
   install_programs "$prefix"
   install_client_library "$prefix"
-  install -D --mode=644 --target-directory="$prefix/share/doc/berth" "$root/LICENSE"
+  install_licence "$prefix"
   cp -r "$root/deploy/berth" --no-target-directory "$prefix/share/doc/berth/chart"
   say "installed $prefix/bin/berth"
 }
@@ -67,9 +85,8 @@ command_install() {
 command_package() {
   (($# == 1)) || die "usage: ./dev package FILE"
   local scratch
-  scratch=$(mktemp -d)
+  make_scratch
   command_install "$scratch/berth"
   tar --create --gzip --owner=0 --group=0 --file="$1" --directory="$scratch" berth
-  rm -r "$scratch"
   say "wrote $1"
 }

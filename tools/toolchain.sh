@@ -49,7 +49,7 @@ use_check_tools() {
   ensure_environment environment-checks.yml
   local tool links=$checks_environment/tools
   mkdir -p "$links"
-  for tool in biome geckodriver mypy prometheus python ruff; do
+  for tool in biome bwrap crane geckodriver mypy prometheus python ruff; do
     [[ -e $links/$tool ]] || ln -sf "../bin/$tool" "$links/"
   done
   export PATH=$links:$PATH

@@ -1,5 +1,5 @@
 image:
-  # Where you pushed the image of deploy/Dockerfile.
+  # Where you pushed the image that `./dev image` writes.
   repository: berth
   # Empty means the chart's appVersion.
   tag: ""
@@ -66,7 +66,7 @@ webhook:
 guardGrants: true
 
 # Who may use `kubectl berth`, as a RoleBinding's subjects, such as [{kind: Group, name: platform}].
-# They see the pods of every namespace, and can forward ports of any pod in this release's.
+# They see the pods of every namespace.
 readers: []
 
 metrics:

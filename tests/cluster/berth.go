@@ -35,7 +35,13 @@ type BerthOptions struct {
 	ShowPods bool
 	// Chart is the chart's folder. Empty means FindChart.
 	Chart string
+	// Runtime, if set, runs the containers' commands in place of the programs on the PATH.
+	Runtime Runtime
 }
+
+// A Runtime returns the command line that runs a command in a container of the pod, with the service
+// account's credentials. Each of the pod's volumes is a folder in volumes.
+type Runtime func(pod corev1.PodSpec, container corev1.Container, volumes string, command []string) []string
 
 // InstallBerth applies the chart, and runs the containers of its Deployment as local processes
 // under its service account. It returns once a replica leads and the webhook can be reached.
@@ -139,7 +145,7 @@ func (c *Cluster) startReplicas(ctx context.Context, pod corev1.PodSpec, options
 		if err := c.writeKubeconfig(kubeconfig, server, token.Status.Token); err != nil {
 			return err
 		}
-		replica, err := c.newReplica(ctx, name, pod, kubeconfig, slices.Concat(options.Env, []string{"GORACE=" + os.Getenv("GORACE")}))
+		replica, err := c.newReplica(ctx, name, pod, options.Runtime, kubeconfig, slices.Concat(options.Env, []string{"GORACE=" + os.Getenv("GORACE")}))
 		if err != nil {
 			return err
 		}

@@ -54,7 +54,7 @@ func (r *Replica) leads(ctx context.Context) bool {
 }
 
 // newReplica turns the chart's pod into processes: volumes become folders, and ports free ones.
-func (c *Cluster) newReplica(ctx context.Context, name string, pod corev1.PodSpec, kubeconfig string, env []string) (*Replica, error) {
+func (c *Cluster) newReplica(ctx context.Context, name string, pod corev1.PodSpec, runtime Runtime, kubeconfig string, env []string) (*Replica, error) {
 	dir := c.path(name)
 	for _, volume := range pod.Volumes {
 		if err := c.writeVolume(ctx, filepath.Join(dir, volume.Name), volume); err != nil {
@@ -64,9 +64,12 @@ func (c *Cluster) newReplica(ctx context.Context, name string, pod corev1.PodSpe
 	metricsPort, metricsErr := c.reservePort()
 	webhookPort, webhookErr := c.reservePort()
 	securePort, secureErr := c.reservePort()
-	configErr := setKubeconfig(filepath.Join(dir, "config", "scheduler.yaml"), kubeconfig)
+	var configErr error
+	if runtime == nil {
+		runtime, configErr = inLocalFolders, setKubeconfig(filepath.Join(dir, "config", "scheduler.yaml"), kubeconfig)
+	}
 	engine := pod.InitContainers[0]
-	engineCommand := localCommand(engine, name, dir)
+	engineCommand := runtime(pod, engine, dir, commandOf(engine, name))
 	enginePorts, engineErr := c.moveToFreePorts(engineCommand)
 	if err := errors.Join(metricsErr, webhookErr, secureErr, configErr, engineErr); err != nil {
 		return nil, err
@@ -74,8 +77,8 @@ func (c *Cluster) newReplica(ctx context.Context, name string, pod corev1.PodSpe
 
 	socket := filepath.Join(dir, "socket", "engine.sock")
 	metricsHost := "http://" + address(metricsPort)
-	livenessCommand := inLocalFolders(engine.LivenessProbe.Exec.Command, engine, dir)
-	shimCommand := append(localCommand(pod.Containers[0], name, dir),
+	livenessCommand := runtime(pod, engine, dir, engine.LivenessProbe.Exec.Command)
+	shimCommand := append(runtime(pod, pod.Containers[0], dir, commandOf(pod.Containers[0], name)),
 		"--metrics-bind-address="+address(metricsPort),
 		"--webhook-bind-address="+address(webhookPort),
 		"--bind-address="+loopback,
@@ -117,7 +120,7 @@ func (c *Cluster) moveToFreePorts(command []string) (map[int32]int, error) {
 	return moves, nil
 }
 
-func localCommand(container corev1.Container, podName, dir string) []string {
+func commandOf(container corev1.Container, podName string) []string {
 	command := slices.Concat(container.Command, container.Args)
 	for _, variable := range container.Env {
 		if from := variable.ValueFrom; from != nil && from.FieldRef != nil && from.FieldRef.FieldPath == "metadata.name" {
@@ -126,10 +129,10 @@ func localCommand(container corev1.Container, podName, dir string) []string {
 			}
 		}
 	}
-	return inLocalFolders(command, container, dir)
+	return command
 }
 
-func inLocalFolders(command []string, container corev1.Container, dir string) []string {
+func inLocalFolders(_ corev1.PodSpec, container corev1.Container, dir string, command []string) []string {
 	command = slices.Clone(command)
 	for _, mount := range container.VolumeMounts {
 		for i := range command {
