@@ -37,6 +37,12 @@ bool HasFinished(const v1::Pod& pod) {
   return pod.status().phase() == "Succeeded" || pod.status().phase() == "Failed";
 }
 
+bool NamesGang(const v1::ObjectMeta& metadata) {
+  return metadata.annotations().contains("berth.dev/gang") ||
+         metadata.annotations().contains("scheduling.k8s.io/group-name") ||
+         metadata.labels().contains("scheduling.x-k8s.io/pod-group");
+}
+
 }  // namespace
 
 v1::PodRef RefTo(const v1::Pod& pod) {
@@ -77,9 +83,11 @@ void Mirror::PutPod(const v1::Pod& pod) {
   if (HasFinished(pod)) {
     DeletePod(ref);
     RememberIfGone(ref);
+    if (NamesGang(pod.metadata()) && !pods_.contains(KeyOf(ref))) finished_[KeyOf(ref)] = pod;
     return;
   }
   if (gone_uids_.contains(ref.uid())) return;
+  finished_.erase(KeyOf(ref));
   // No pod is ever unbound, so the server ignores such a version as stale.
   const v1::Pod* earlier = FindAppliedPod(ref);
   if (earlier != nullptr && IsBound(*earlier) && !IsBound(pod)) return;
@@ -106,6 +114,9 @@ void Mirror::DeletePod(const v1::PodRef& ref) {
     pods_.erase(KeyOf(ref));
     bound_grants_.erase(KeyOf(ref));
   }
+  const auto finished = finished_.find(KeyOf(ref));
+  if (finished != finished_.end() && MayBeSamePod(finished->second.metadata().uid(), ref.uid()))
+    finished_.erase(finished);
   DropGrant(ref);
 }
 
@@ -181,6 +192,7 @@ absl::Status Mirror::SendSnapshot(
   add_all(pod_groups_, &v1::Changes::add_pod_groups);
   add_all(hyper_nodes_, &v1::Changes::add_hyper_nodes);
   add_all(disruption_budgets_, &v1::Changes::add_disruption_budgets);
+  for (const v1::Pod& pod : finished_ | std::views::values) add(pod, &v1::Changes::add_pods);
   for (const auto& [key, pod] : pods_) {
     const auto held = grants_.find(key);
     if (held == grants_.end() || !held->second.pod.has_value()) add(pod, &v1::Changes::add_pods);

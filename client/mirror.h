@@ -71,6 +71,8 @@ class Mirror {
   std::map<std::string, v1::PodGroup> pod_groups_;
   std::map<std::string, v1::PodDisruptionBudget> disruption_budgets_;
   std::map<PodKey, v1::Pod> pods_;
+  // Gang members, which count towards their gang's minimum until they are deleted.
+  std::map<PodKey, v1::Pod> finished_;
   std::map<PodKey, Held> grants_;
   // The grants under which pods were bound. A pod may be applied without their annotations, and a
   // restarted server has nothing else from which to read its devices.

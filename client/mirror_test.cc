@@ -96,6 +96,17 @@ TEST_F(MirrorTest, ALateVersionOfADeletedOrFinishedPodIsIgnored) {
   EXPECT_EQ(snapshot.pods(0).metadata().uid(), "third");
 }
 
+TEST_F(MirrorTest, AFinishedGangMemberIsKeptUntilDeleted) {
+  v1::Pod member = pod;
+  (*member.mutable_metadata()->mutable_annotations())["berth.dev/gang"] = "g";
+  member.mutable_status()->set_phase("Succeeded");
+  mirror.Apply(Objects({}, {pod, member}));
+  ASSERT_THAT(Snapshot().pods(), SizeIs(1));
+  EXPECT_EQ(Snapshot().pods(0).status().phase(), "Succeeded");
+  Delete(member);
+  EXPECT_THAT(Snapshot().pods(), IsEmpty());
+}
+
 TEST_F(MirrorTest, APodThatOneBatchDeletesAndSendsAgainIsNotGone) {
   v1::Changes changes = Objects({}, {pod});
   *changes.add_deleted_pods() = RefTo(pod);
