@@ -24,7 +24,7 @@ func TestAnUrgentPodEvictsOnlyBerthsOwn(t *testing.T) {
 	s.create(s.urgent(s.wholeCardPod("large", 2)))
 	s.awaitPending("large", "needs a card to itself")
 	s.run(s.urgent(s.wholeCardPod("small", 1)))
-	assert.ElementsMatch(t, []string{"database", "other", "large", "small"}, s.survivors())
+	assert.ElementsMatch(t, []string{"database", "other", "small"}, s.survivors())
 }
 
 func TestPodsOfOtherSchedulersAndPoolsAreInNoQueue(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/informers"
 	eventsclient "k8s.io/client-go/kubernetes/typed/events/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/cache"
@@ -146,10 +147,14 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 	if err := serveMetrics(ctx, own, collector, cluster.Ready); err != nil {
 		return err
 	}
+	// The scheduler's own cache of DeviceClasses lacks their extended resource names, which the webhook needs.
+	webhookInformers := informers.NewSharedInformerFactory(config.Client, 0)
 	admission := webhook.Handler{
 		Scheduler: rpc, SchedulerNames: schedulerNames, KeepDefaultScheduler: own.keepDefaultScheduler,
-		DeviceClasses: config.InformerFactory.Resource().V1().DeviceClasses().Lister(),
+		DeviceClasses: webhookInformers.Resource().V1().DeviceClasses().Lister(),
 	}
+	webhookInformers.Start(ctx.Done())
+	webhookInformers.WaitForCacheSync(ctx.Done())
 	if err := serveWebhook(ctx, own, admission); err != nil {
 		return err
 	}
