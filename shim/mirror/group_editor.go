@@ -3,14 +3,18 @@ package mirror
 import (
 	"context"
 	"encoding/json"
+	"hash/maphash"
 	"slices"
 
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/flowcontrol"
+	"k8s.io/utils/lru"
 
 	"berth.dev/berth/shim/gen/berthv1"
 	"berth.dev/berth/shim/kube"
@@ -19,58 +23,111 @@ import (
 const (
 	groupWritesPerSecond = 100
 	groupWriteBurst      = 200
+	rememberedGroups     = 1 << 16
 )
 
 // A groupEditor writes the status that the engine gives each PodGroup.
+//
+// It writes each status once, and lets another writer have the last word. Volcano's scheduler cannot be
+// told to skip a group, and puts back its own wording every second, so insisting would never end.
 type groupEditor struct {
 	*kube.Writer[berthv1.GroupUpdate]
-	// Otherwise Volcano's scheduler may still run, and the two would overwrite each other for ever.
+	client  dynamic.Interface
+	limiter flowcontrol.RateLimiter
+	groups  *feed
+	// Otherwise the groups that the engine knows include those of Volcano's scheduler.
 	ownsVolcanoGroups bool
+	// The fingerprint of the last status written, by the group's UID.
+	written *lru.Cache
 }
 
-func newGroupEditor(config Config) groupEditor {
-	return groupEditor{
-		Writer:            newStatusWriter(config.Dynamic),
+func newGroupEditor(config Config, groups *feed) *groupEditor {
+	e := &groupEditor{
+		client:            config.Dynamic,
+		limiter:           flowcontrol.NewTokenBucketRateLimiter(groupWritesPerSecond, groupWriteBurst),
+		groups:            groups,
 		ownsVolcanoGroups: slices.Contains(config.SchedulerNames, "volcano") || !config.PodGroups.Empty(),
+		written:           lru.New(rememberedGroups),
 	}
+	e.Writer = kube.NewWriter("PodGroup", e.writeOnce)
+	return e
 }
 
-func (e groupEditor) submit(updates []*berthv1.GroupUpdate) {
+func (e *groupEditor) submit(updates []*berthv1.GroupUpdate) {
 	for _, update := range updates {
 		if e.ownsVolcanoGroups || isCoscheduling(update) {
-			e.Enqueue(cache.NewObjectName(update.GetNamespace(), update.GetName()).String(), update)
+			e.Enqueue(groupKey(update), update)
 		}
 	}
+}
+
+func groupKey(update *berthv1.GroupUpdate) string {
+	return cache.NewObjectName(update.GetNamespace(), update.GetName()).String()
 }
 
 func isCoscheduling(update *berthv1.GroupUpdate) bool {
 	return update.GetApiVersion() == coschedulingGroups.GroupVersion().String()
 }
 
-func newStatusWriter(client dynamic.Interface) *kube.Writer[berthv1.GroupUpdate] {
-	limiter := flowcontrol.NewTokenBucketRateLimiter(groupWritesPerSecond, groupWriteBurst)
-	return kube.NewWriter("PodGroup", func(ctx context.Context, update *berthv1.GroupUpdate) error {
-		if err := limiter.Wait(ctx); err != nil {
-			return err
-		}
-		// A count that has fallen to zero must be written too.
-		status, err := protojson.MarshalOptions{EmitDefaultValues: true}.Marshal(update.GetStatus())
-		if err != nil {
-			return err
-		}
-		var fields map[string]json.RawMessage
-		if err := json.Unmarshal(status, &fields); err != nil {
-			return err
-		}
-		// Volcano's definition has no status subresource, and the other has no conditions.
-		resource, subresources := volcanoGroups, []string(nil)
-		if isCoscheduling(update) {
-			resource, subresources = coschedulingGroups, []string{"status"}
-			delete(fields, "conditions")
-		}
-		patch, _ := json.Marshal(map[string]any{"status": fields}) // They were just parsed.
-		_, err = client.Resource(resource).Namespace(update.GetNamespace()).
-			Patch(ctx, update.GetName(), types.MergePatchType, patch, metav1.PatchOptions{}, subresources...)
+func (e *groupEditor) writeOnce(ctx context.Context, update *berthv1.GroupUpdate) error {
+	group, exists := e.groups.cached(groupKey(update)).(*unstructured.Unstructured)
+	if !exists {
+		return nil
+	}
+	fingerprint, err := statusFingerprint(update.GetStatus())
+	if err != nil {
 		return err
-	})
+	}
+	if last, _ := e.written.Get(group.GetUID()); last == fingerprint && !wasReset(group, update.GetStatus()) {
+		return nil
+	}
+	// A write that fails may still have been applied.
+	e.written.Remove(group.GetUID())
+	if err := e.patch(ctx, update); err != nil {
+		return err
+	}
+	e.written.Add(group.GetUID(), fingerprint)
+	return nil
+}
+
+// statusFingerprint leaves out the times, which the engine copies from whoever wrote last.
+func statusFingerprint(status *berthv1.PodGroupStatus) (uint64, error) {
+	timeless := proto.Clone(status).(*berthv1.PodGroupStatus)
+	for _, condition := range timeless.GetConditions() {
+		condition.LastTransitionTime = nil
+	}
+	encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(timeless)
+	return maphash.Bytes(fingerprintSeed, encoded), err
+}
+
+// wasReset says whether the group has lost its phase or its admission, as after `kubectl replace`. Its
+// job would get no pods. Volcano's scheduler takes away neither.
+func wasReset(group *unstructured.Unstructured, wanted *berthv1.PodGroupStatus) bool {
+	phase, _, _ := unstructured.NestedString(group.Object, "status", "phase")
+	return phase == "" || phase == "Pending" && wanted.GetPhase() == "Inqueue"
+}
+
+func (e *groupEditor) patch(ctx context.Context, update *berthv1.GroupUpdate) error {
+	if err := e.limiter.Wait(ctx); err != nil {
+		return err
+	}
+	// A count that has fallen to zero must be written too.
+	status, err := protojson.MarshalOptions{EmitDefaultValues: true}.Marshal(update.GetStatus())
+	if err != nil {
+		return err
+	}
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(status, &fields); err != nil {
+		return err
+	}
+	// Volcano's definition has no status subresource, and the other has no conditions.
+	resource, subresources := volcanoGroups, []string(nil)
+	if isCoscheduling(update) {
+		resource, subresources = coschedulingGroups, []string{"status"}
+		delete(fields, "conditions")
+	}
+	patch, _ := json.Marshal(map[string]any{"status": fields}) // They were just parsed.
+	_, err = e.client.Resource(resource).Namespace(update.GetNamespace()).
+		Patch(ctx, update.GetName(), types.MergePatchType, patch, metav1.PatchOptions{}, subresources...)
+	return err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
@@ -25,11 +26,15 @@ func firstWrite(t *testing.T, schedulerName, groupSelector string) string {
 	t.Cleanup(apiServer.Close)
 	selector, err := labels.Parse(groupSelector)
 	require.NoError(t, err)
-	editor := newGroupEditor(Config{
-		Dynamic:        dynamic.NewForConfigOrDie(&rest.Config{Host: apiServer.URL}),
-		SchedulerNames: []string{schedulerName},
-		PodGroups:      selector,
-	})
+	client := dynamic.NewForConfigOrDie(&rest.Config{Host: apiServer.URL})
+	groups := groupFeed(client, selector)
+	for i, name := range []string{"a", "b"} {
+		group := &unstructured.Unstructured{}
+		group.SetNamespace("ml")
+		group.SetName(name)
+		require.NoError(t, groups.sources[i].informer.GetStore().Add(group))
+	}
+	editor := newGroupEditor(Config{Dynamic: client, SchedulerNames: []string{schedulerName}, PodGroups: selector}, groups)
 	editor.submit([]*berthv1.GroupUpdate{
 		{ApiVersion: volcanoGroups.GroupVersion().String(), Namespace: "ml", Name: "a"},
 		{ApiVersion: coschedulingGroups.GroupVersion().String(), Namespace: "ml", Name: "b"},

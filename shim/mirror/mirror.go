@@ -61,7 +61,7 @@ type Mirror struct {
 	// Every feed, each before those whose objects refer to it.
 	feeds       []*feed
 	nodeEditor  *kube.Writer[berthv1.NodeEdit]
-	groupEditor groupEditor
+	groupEditor *groupEditor
 	throttle    *kube.Throttle
 
 	// Signalled when a feed has changes.
@@ -78,12 +78,13 @@ type Mirror struct {
 
 // New returns a Mirror. Call it before the informers start.
 func New(config Config) (*Mirror, error) {
+	groups := groupFeed(config.Dynamic, config.PodGroups)
 	m := &Mirror{
 		config:      config,
 		nodes:       nodeFeed(config.Informers, config.NodePool),
 		pods:        podFeed(config.Informers, config.Client),
 		nodeEditor:  newNodeEditor(config.Client.CoreV1().Nodes()),
-		groupEditor: newGroupEditor(config),
+		groupEditor: newGroupEditor(config, groups),
 		throttle:    kube.NewThrottle(),
 		changed:     make(chan struct{}, 1),
 		nextBatch:   make(chan struct{}),
@@ -91,7 +92,7 @@ func New(config Config) (*Mirror, error) {
 	m.standby, m.endStandby = context.WithCancel(context.Background())
 	m.feeds = []*feed{
 		priorityClassFeed(config.Informers), m.nodes, quotaFeed(config.Informers), queueFeed(config.Dynamic),
-		groupFeed(config.Dynamic, config.PodGroups), hyperNodeFeed(config.Dynamic), budgetFeed(config.Informers), m.pods,
+		groups, hyperNodeFeed(config.Dynamic), budgetFeed(config.Informers), m.pods,
 	}
 	for f, s := range m.sources {
 		if _, err := s.informer.AddEventHandler(kube.OnChange(func(before, after metav1.Object) { m.observe(f, before, after) })); err != nil {
