@@ -30,7 +30,7 @@ var fillers = map[reflect.Type]roundtrip.FillFunc{
 	reflect.TypeFor[*resource.Quantity](): func(_ string, _ int, field any) {
 		*field.(*resource.Quantity) = resource.MustParse("4Gi")
 	},
-	reflect.TypeFor[*metav1.FieldsV1](): func(_ string, _ int, field any) { field.(*metav1.FieldsV1).Raw = []byte("{}") },
+	reflect.TypeFor[*metav1.FieldsV1](): func(_ string, _ int, field any) { field.(*metav1.FieldsV1).SetRawString("{}") },
 	reflect.TypeFor[*intstr.IntOrString](): func(_ string, seed int, field any) {
 		*field.(*intstr.IntOrString) = intstr.FromInt(seed)
 	},
