@@ -1,5 +1,6 @@
 #include "core/batch/queue_rules.h"
 
+#include <algorithm>
 #include <string>
 
 #include "core/fit/fitter.h"
@@ -13,14 +14,20 @@ namespace {
 
 using v1::Obstacle;
 
-class ClosedCardsFirst final : public CardPolicy {
+// Prefers the cards that the queue, or the pod itself, pays the most of already.
+class PaidForFirst final : public CardPolicy {
  public:
-  explicit ClosedCardsFirst(const std::string& queue) : queue_(queue) {}
+  explicit PaidForFirst(const std::string& queue) : queue_(queue) {}
 
   void Rank(const NodeBooks& books, const CardDemand& /*demand*/,
             absl::Span<Candidate> candidates) const override {
     const auto is_own = [&](const Pod& pod) { return pod.batch.queue == queue_; };
-    for (Candidate& card : candidates) card.rank = IsClosedBy(books, card.device, is_own) ? 1 : 0;
+    for (Candidate& card : candidates) {
+      const bool is_taken_by_pod = card.free != books.load().devices[card.device].free;
+      card.rank = is_taken_by_pod || IsClosedBy(books, card.device, is_own)
+                      ? 0
+                      : -1 - UnpaidPart(books, card.device, is_own).memory_mib;
+    }
   }
 
  private:
@@ -33,6 +40,12 @@ Amounts EstimateCost(const Pod& pod, const Queues& queues, const Ledger& ledger,
   return queues.Measure(Footprint::Estimate(pod, ledger.kinds(), !typical));
 }
 
+bool CostDependsOnResidents(const Pod& pod, const Queues& queues, const Ledger& ledger) {
+  return queues.in_use() && !pod.request->cards.empty() &&
+         (pod.request->ClosesCards() || ledger.queues().HasSharingSelectors(pod.batch.queue)) &&
+         queues.IsLimited(pod.batch.queue);
+}
+
 std::optional<v1::Refusal> CheckQueue(const Pod& pod, const Placed* place, const Queues& queues,
                                       const Ledger& ledger) {
   if (const std::string why = queues.WhyClosed(pod.batch.queue, pod.namespace_name());
@@ -41,6 +54,11 @@ std::optional<v1::Refusal> CheckQueue(const Pod& pod, const Placed* place, const
   }
   const std::optional<QueueId> queue = queues.Find(pod.batch.queue);
   if (!queue || !queues.IsLimited(*queue)) return std::nullopt;
+  // It may join a card that the queue pays for already.
+  if (place == nullptr && !pod.request->card_policy.exclusive &&
+      CostDependsOnResidents(pod, queues, ledger)) {
+    return std::nullopt;
+  }
   const Amounts wanted =
       place == nullptr
           ? EstimateCost(pod, queues, ledger, false)
@@ -50,32 +68,35 @@ std::optional<v1::Refusal> CheckQueue(const Pod& pod, const Placed* place, const
                 : std::nullopt;
 }
 
-std::optional<Placed> JoinClosedCards(const std::shared_ptr<const Pod>& pod,
-                                      absl::FunctionRef<Placed()> chose,
-                                      absl::FunctionRef<bool(NodeId)> allowed,
-                                      const Settings& settings, const Queues& queues,
-                                      const Ledger& ledger) {
-  if (!pod->request->HasSharingSelector() || !queues.IsLimited(pod->batch.queue))
-    return std::nullopt;
-  if (const Placed chosen = chose(); !CheckQueue(*pod, &chosen, queues, ledger))
-    return std::nullopt;
-
+std::optional<Placed> FindAffordablePlace(const std::shared_ptr<const Pod>& pod, NodeId chosen,
+                                          absl::FunctionRef<bool(NodeId)> allowed,
+                                          const Settings& settings, const Queues& queues,
+                                          const Ledger& ledger) {
   const Quota quota_left = BindingQuota(*pod, ledger);
-  const ClosedCardsFirst policy(pod->batch.queue);
+  const PaidForFirst policy(pod->batch.queue);
   Fitter fitter(settings, *pod, quota_left, policy);
-  const auto is_own = [&](const Pod* other) { return other->batch.queue == pod->batch.queue; };
-  for (NodeId node = 0; node < ledger.id_limit(); ++node) {
-    const NodeBooks& books = ledger.books(node);
-    if (std::ranges::none_of(books.closing_pods(), is_own) || !allowed(node) ||
-        !NodeAdmits(*pod->request, books, nullptr)) {
-      continue;
-    }
+  const auto place_on = [&](const NodeBooks& books) -> std::optional<Placed> {
     const Assignment* assignment = fitter.Fit(books, nullptr);
-    if (assignment == nullptr) continue;
-    Placed place{node, MakeBooking(pod, books, *assignment)};
-    if (!CheckQueue(*pod, &place, queues, ledger)) return place;
+    if (assignment == nullptr) return std::nullopt;
+    Placed place{books.id(), MakeBooking(pod, books, *assignment)};
+    return CheckQueue(*pod, &place, queues, ledger) ? std::nullopt : std::optional(place);
+  };
+  std::optional<Placed> place = place_on(ledger.books(chosen));
+  if (pod->request->card_policy.exclusive) return place;
+
+  // Another node can be cheaper only through a card that the queue uses there.
+  const auto is_own = [&](const auto& entry) {
+    return entry.first->batch.queue == pod->batch.queue;
+  };
+  const Headroom least = LeastHeadroom(*pod->request);
+  for (NodeId node = 0; !place && node < ledger.id_limit(); ++node) {
+    const NodeBooks& books = ledger.books(node);
+    if (Covers(ledger.headroom(node), least) && std::ranges::any_of(books.bookings(), is_own) &&
+        allowed(node) && NodeAdmits(*pod->request, books, nullptr)) {
+      place = place_on(books);
+    }
   }
-  return std::nullopt;
+  return place;
 }
 
 }  // namespace berth

@@ -13,20 +13,25 @@
 
 namespace berth {
 
-// The least that the pod can cost its queue, or with `typical` about what it will.
+// The least that the pod costs its queue on cards that the queue does not use yet, or with
+// `typical` about what it will.
 Amounts EstimateCost(const Pod& pod, const Queues& queues, const Ledger& ledger, bool typical);
+
+// Whether the pod's queue has a limit, and what the pod costs it depends on who else is on its
+// cards.
+bool CostDependsOnResidents(const Pod& pod, const Queues& queues, const Ledger& ledger);
 
 // Why its queue would refuse the pod in `place`, which is not booked, or if that is null anywhere.
 std::optional<v1::Refusal> CheckQueue(const Pod& pod, const Placed* place, const Queues& queues,
                                       const Ledger& ledger);
 
-// For a pod with a sharing selector whose queue cannot pay for the place that its policy `chose`:
-// a place on an `allowed` node, on cards that the queue has closed already. Otherwise nothing.
-std::optional<Placed> JoinClosedCards(const std::shared_ptr<const Pod>& pod,
-                                      absl::FunctionRef<Placed()> chose,
-                                      absl::FunctionRef<bool(NodeId)> allowed,
-                                      const Settings& settings, const Queues& queues,
-                                      const Ledger& ledger);
+// For a pod whose cost depends on residents, and whose queue cannot pay for the cards that its
+// policy chose on the node `chosen`: a place that it can pay for, there or on another `allowed`
+// node.
+std::optional<Placed> FindAffordablePlace(const std::shared_ptr<const Pod>& pod, NodeId chosen,
+                                          absl::FunctionRef<bool(NodeId)> allowed,
+                                          const Settings& settings, const Queues& queues,
+                                          const Ledger& ledger);
 
 }  // namespace berth
 

@@ -28,6 +28,7 @@ Queues::Queues(std::vector<QueueSpec> specs, std::vector<Interned<Resource>> alw
   }
   QueueSpec root{.name = std::string(kRootQueue)};
   absl::btree_map<std::string, std::vector<QueueSpec>> by_parent;
+  std::vector<const QueueSpec*> malformed;
   for (QueueSpec& spec : specs) {
     for (const QueueAmounts* listed : {&spec.capability, &spec.deserved, &spec.guarantee}) {
       for (const auto& [resource, amount] : *listed) {
@@ -38,11 +39,17 @@ Queues::Queues(std::vector<QueueSpec> specs, std::vector<Interned<Resource>> alw
     if (spec.name == kRootQueue) {
       // Leaving it out would lift its limits from every queue.
       root = std::move(spec);
-    } else if (spec.fault.empty()) {
+    } else if (!spec.fault.empty()) {
+      malformed.push_back(&spec);
+    } else {
       by_parent[spec.parent.empty() ? kRootQueue : spec.parent].push_back(std::move(spec));
     }
   }
   AddSubtree(std::move(root), kRoot, by_parent);
+  for (const QueueSpec* spec : malformed) {
+    if (const auto parent = Find(spec->parent))
+      queues_[*parent].malformed_children.push_back(spec->name);
+  }
   for (const auto& [parent, strays] : by_parent) {
     for (const QueueSpec& stray : strays) {
       faults_[stray.name] = absl::StrCat(
@@ -143,8 +150,13 @@ Amounts Queues::Measure(const QueueAmounts& listed, double unlisted) const {
 }
 
 Amounts Queues::Used(QueueId queue, const QueueBooks& books) const {
-  const Footprint* own = books.Used(queues_[queue].spec.name);
-  Amounts used = own != nullptr ? Measure(*own) : None();
+  if (queue == kRoot) return Measure(books.total());
+  const auto held_by = [&](const std::string& name) {
+    const Footprint* held = books.Used(name);
+    return held != nullptr ? Measure(*held) : None();
+  };
+  Amounts used = held_by(queues_[queue].spec.name);
+  for (const std::string& child : queues_[queue].malformed_children) AddTo(used, held_by(child));
   for (const QueueId child : queues_[queue].children) AddTo(used, Used(child, books));
   return used;
 }

@@ -32,6 +32,8 @@ class Queues {
     QueueSpec spec;
     QueueId parent = kRoot;
     std::vector<QueueId> children;
+    // Those that name it as parent, and are left out of the tree. Their pods still count here.
+    std::vector<std::string> malformed_children;
     // Infinite where there is none.
     Amounts capability;
     // Negative where there is none.

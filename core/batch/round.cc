@@ -177,12 +177,25 @@ class Round {
   // What the members that must start will cost, taking the first that count.
   Amounts Wanted(const Unit& unit, bool typical) const {
     Amounts wanted = queues_.None();
+    Amounts shared = queues_.None();
     Shortfall shortfall = unit.shortfall;
     for (const Member* member : unit.candidates) {
-      if (shortfall.missing() <= 0 || !shortfall.Needs(*member->pod)) continue;
-      shortfall.Count(*member->pod, 1);
-      AddTo(wanted, EstimateCost(*member->pod, queues_, context_.ledger, typical));
+      const Pod& pod = *member->pod;
+      if (shortfall.missing() <= 0 || !shortfall.Needs(pod)) continue;
+      shortfall.Count(pod, 1);
+      const Amounts cost = EstimateCost(pod, queues_, context_.ledger, typical);
+      // At the least, members with a selector all share the same closed cards.
+      const bool may_share = !typical && pod.request->HasSharingSelector();
+      for (size_t r = 0; r < cost.size(); ++r) {
+        if (may_share && queues_.resources()[r]->BelongsToVendor()) {
+          shared[r] = std::max(shared[r], cost[r]);
+        } else {
+          wanted[r] += cost[r];
+        }
+      }
     }
+    std::ranges::transform(wanted, shared, wanted.begin(),
+                           [](double a, double b) { return std::max(a, b); });
     return wanted;
   }
 
@@ -226,6 +239,19 @@ class Round {
     return queues_.FindExcess(*unit.queue, wanted, wanted, context_.ledger.queues(), promised);
   }
 
+  bool CostDependsOnResidents(const Unit& unit) const {
+    return std::ranges::any_of(unit.candidates, [&](const Member* member) {
+      return berth::CostDependsOnResidents(*member->pod, queues_, context_.ledger);
+    });
+  }
+
+  // Room is held on the freest cards, so members that close theirs may each block one.
+  bool QueueCouldPayForHold(const Unit& unit) const {
+    if (!CostDependsOnResidents(unit)) return true;
+    const Amounts wanted = Wanted(unit, true);
+    return !queues_.FindExcess(*unit.queue, wanted, wanted, context_.ledger.queues());
+  }
+
   void TakeTurn(Progress& progress) {
     // An earlier turn may have evicted the gang's running members.
     if (std::ranges::any_of(progress.holders, [&](const Holder& h) {
@@ -242,7 +268,8 @@ class Round {
 
     const Seater::Mark start = seater_.Here();
     const DomainChoice choice(context_, progress.job->topology(), progress.holders);
-    const bool is_barred = !unit.claimant.any() && FindExcess(unit, false);
+    const bool is_barred =
+        !unit.claimant.any() && FindExcess(unit, false) && !CostDependsOnResidents(unit);
     // The policy's choices for the first members may leave the last no room, however much has
     // drained.
     Seater::Attempt attempt = seater_.SeatInHeldRoom(unit, holds_.PlacesOf(*progress.job));
@@ -311,7 +338,7 @@ class Round {
   void ConsiderHolding(const Progress& progress, const Unit& unit, const DomainChoice& choice,
                        Setback& setback) {
     const Job& job = *progress.job;
-    const Holds::Outcome outcome = may_evict_ && IsStarving(progress)
+    const Holds::Outcome outcome = may_evict_ && IsStarving(progress) && QueueCouldPayForHold(unit)
                                        ? holds_.HoldFor(job, unit, choice)
                                        : Holds::Outcome::kNotSought;
     setback.found_none_to_hold = outcome == Holds::Outcome::kNoneFound;

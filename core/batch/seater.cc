@@ -74,23 +74,33 @@ std::optional<NodeId> Seater::PlaceInFreeRoom(const Member& member, const Domain
     }
   }
   if (!node) return std::nullopt;
-  Placed place{*node, placer.BookingOn(member.pod, evaluator, *node)};
-  const auto is_allowed = [&](NodeId other) {
+  return Book(member, evaluator, *node, [&](NodeId other) {
     return (domain == nullptr || std::ranges::binary_search(*domain, other)) &&
            !member.RulesOut(context_.ledger.books(other)) && survey.crowding.At(member, other);
-  };
-  if (std::optional<Placed> joined = JoinClosedCards(
-          member.pod, [&] { return place; }, is_allowed, context_.settings, context_.queues,
-          context_.ledger)) {
-    place = *std::move(joined);
+  });
+}
+
+// Books the member on the node that its policy chose, unless only another place is within its
+// queue's limit.
+NodeId Seater::Book(const Member& member, Evaluator& evaluator, NodeId chosen,
+                    absl::FunctionRef<bool(NodeId)> allowed) {
+  const auto& [settings, ledger, placer, queues, topology, roster, now] = context_;
+  Placed place{chosen, placer.BookingOn(member.pod, evaluator, chosen)};
+  if (CostDependsOnResidents(*member.pod, queues, ledger) &&
+      CheckQueue(*member.pod, &place, queues, ledger)) {
+    place =
+        FindAffordablePlace(member.pod, chosen, allowed, settings, queues, ledger).value_or(place);
   }
   trial_.Book(place.node, std::move(place.booking));
   return place.node;
 }
 
 bool Seater::PlaceOn(const Member& member, NodeId node) {
+  Evaluator evaluator = context_.placer.EvaluatorFor(*member.pod);
   const std::string* name = &context_.ledger.books(node).name();
-  return context_.placer.Place(member.pod, {&name, 1}, trial_).has_value();
+  if (context_.placer.Best(evaluator, {&name, 1}, 1).empty()) return false;
+  Book(member, evaluator, node, [](NodeId) { return false; });
+  return true;
 }
 
 std::optional<NodeId> Seater::PlaceByEviction(const Unit& unit, const Member& member,

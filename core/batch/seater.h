@@ -85,6 +85,8 @@ class Seater {
   std::optional<NodeId> PlaceInFreeRoom(const Member& member, const Domain* domain, Survey& survey);
   std::optional<NodeId> PlaceByEviction(const Unit& unit, const Member& member,
                                         const Domain* domain, Crowding& crowding);
+  NodeId Book(const Member& member, Evaluator& evaluator, NodeId chosen,
+              absl::FunctionRef<bool(NodeId)> allowed);
   bool PlaceOn(const Member& member, NodeId node);
   std::optional<Queues::Excess> FindExcess(const Unit& unit, const Attempt& attempt) const;
   bool EvictForLimit(const Unit& unit, const Queues::Excess& excess, size_t& next);

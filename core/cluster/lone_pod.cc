@@ -19,6 +19,32 @@ bool Includes(Placer::Among among, const std::string& node) {
          std::ranges::any_of(among, [&](const std::string* name) { return *name == node; });
 }
 
+// Drops the offers that the pod's queue cannot pay for. If that is all of them, it looks for other
+// cards, and puts those in `opening`. Returns the queue's refusal if there are none.
+std::optional<v1::Refusal> KeepAffordable(const std::shared_ptr<const Pod>& pod,
+                                          Placer::Among among, Cluster& cluster,
+                                          Evaluator& evaluator, std::vector<Offer>& offers,
+                                          Opening& opening) {
+  const Queues& queues = cluster.objects().queues();
+  const Ledger& ledger = cluster.ledger();
+  const auto check = [&](const Offer& offer) {
+    const Placed place{offer.node, cluster.placer().BookingOn(pod, evaluator, offer.node)};
+    return CheckQueue(*pod, &place, queues, ledger);
+  };
+  const Offer best = offers.front();
+  std::erase_if(offers, [&](const Offer& offer) { return check(offer).has_value(); });
+  if (!offers.empty()) return std::nullopt;
+
+  const auto is_allowed = [&](NodeId node) { return Includes(among, ledger.books(node).name()); };
+  if (!opening.place || !is_allowed(opening.place->node)) {
+    opening.place =
+        FindAffordablePlace(pod, best.node, is_allowed, cluster.settings(), queues, ledger);
+  }
+  if (!opening.place) return check(best);
+  offers = {{opening.place->node, 0}};
+  return std::nullopt;
+}
+
 // Calls `use` with the best nodes, if there are any, while the ledger is as they were found in it.
 void Search(const std::shared_ptr<const Pod>& subject, Placer::Among among, size_t limit,
             Cluster& cluster, v1::Refusal* refusal,
@@ -45,16 +71,14 @@ void Search(const std::shared_ptr<const Pod>& subject, Placer::Among among, size
   }
   Evaluator evaluator = cluster.placer().EvaluatorFor(pod);
   std::vector<Offer> offers = cluster.placer().Best(evaluator, among, limit);
-  if (!offers.empty()) {
-    const NodeId best = offers.front().node;
-    if (std::optional<Placed> joined = JoinClosedCards(
-            subject,
-            [&] { return Placed{best, cluster.placer().BookingOn(subject, evaluator, best)}; },
-            [&](NodeId node) { return Includes(among, cluster.ledger().books(node).name()); },
-            cluster.settings(), cluster.objects().queues(), cluster.ledger())) {
-      opening.place = std::move(joined);
-      offers = {{opening.place->node, 0}};
+  if (!offers.empty() &&
+      CostDependsOnResidents(pod, cluster.objects().queues(), cluster.ledger())) {
+    if (auto full = KeepAffordable(subject, among, cluster, evaluator, offers, opening)) {
+      refuse(*std::move(full));
+      return;
     }
+  }
+  if (!offers.empty()) {
     use(std::move(offers), evaluator, opening);
     return;
   }

@@ -76,7 +76,7 @@ std::string DenialOfBound(const KnownPod& known, const Cluster& cluster) {
   const v1::Pod object = StoredPod(known.stored);
   const bool is_for_another =
       pod.batch.foreign && object.spec().scheduler_name() != kDefaultScheduler;
-  if (is_for_another || object.has_status()) return "";
+  if (is_for_another || object.status().ByteSizeLong() > 0) return "";
   return DenyNodeName(object.spec(), pod, cluster.ledger());
 }
 

@@ -107,8 +107,10 @@ std::optional<std::string> Pods::AdmittedQueueOf(const Pod& pod, bool has_group)
   const KnownPod* known = Find(pod.key);
   if (known != nullptr && known->hold && SameUid(known->pod->uid, pod.uid)) {
     const BatchTraits& held = known->hold->pod->batch;
-    if (known->hold->lease && !held.gang.empty()) return held.queue;
+    if (known->hold->lease) return held.queue;
     if (pod.bound && held.admitted_queue) return held.admitted_queue;
+    // A controller may give a group to a pod that runs already.
+    if (pod.bound && held.gang.empty() && !held.queue.empty()) return held.queue;
   }
   // It was bound with no record, as by Volcano, so it stays where its group is first seen.
   return pod.bound && has_group ? std::optional(pod.batch.queue) : std::nullopt;

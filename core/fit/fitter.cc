@@ -32,8 +32,7 @@ Fitter::Fitter(const Settings& settings, const Pod& pod, const Quota& quota_left
       pod_(pod),
       request_(*pod.request),
       quota_left_(quota_left),
-      policy_(policy),
-      pays_for_its_shares_(!request_.HasSharingSelector()) {
+      policy_(policy) {
   for (const bool init : {false, true}) {
     for (const CardDemand& demand : request_.cards) {
       if ((demand.role == ContainerRole::kInit) != init) continue;
@@ -68,7 +67,7 @@ bool Fitter::Search(absl::Span<Want> wants, bool within_quota) {
   within_quota_ = within_quota;
   needs_one_card_ = !within_quota && wants.size() == 1 && wants.front().demand->count == 1;
   if (wants.size() > 2 && !MaySeatAll(request_.cards, books_->load())) return false;
-  if (within_quota && pays_for_its_shares_ && !MayFitQuota(request_.cards, *books_, quota_left_)) {
+  if (within_quota && !MayPayLess() && !MayFitQuota(request_.cards, *books_, quota_left_)) {
     return false;
   }
   return PlaceAll(wants);
@@ -93,7 +92,7 @@ const Sizing& Fitter::SizingFor(Want& want, const DeviceKind& kind) const {
   }
   Sizing sizing =
       Sizing::Of(*want.demand, want.filter, kind, settings_.vendors[kind.vendor].name());
-  if (sizing.verdict == kPasses && !quota_left_.empty() && !kind.plain && pays_for_its_shares_ &&
+  if (sizing.verdict == kPasses && !quota_left_.empty() && !kind.plain &&
       !LeastTotalWith(kind, *want.demand).FitsIn(quota_left_[kind.vendor])) {
     sizing.verdict = Obstacle::CODE_QUOTA_SHORT;
   }
@@ -140,6 +139,7 @@ void Fitter::Collect(Want& want, Candidates& candidates, Obstacles* obstacles) c
     const Share free = FreeFor(demand, i);
     const Share& share = sizing->cuts.empty() ? sizing->share : sizing->BestCut(free.slices);
     Verdict verdict = sizing->verdict;
+    if (verdict == Obstacle::CODE_QUOTA_SHORT && MayPayLess()) verdict = kPasses;
     if (verdict == kPasses && by_id) verdict = CheckId(*want.filter, books_->node().devices[i].id);
     if (verdict == kPasses) verdict = CheckService(device);
     if (verdict == kPasses) {
@@ -250,7 +250,7 @@ bool Fitter::RepeatsOneOf(absl::Span<const Candidate> tried, const Candidate& ca
   const std::vector<DeviceLoad>& devices = books_->load().devices;
   const int card = candidate.device;
   // What a card then costs depends on whose pods are on it.
-  if (within_quota_ && !pays_for_its_shares_ && !devices[card].idle()) return false;
+  if (within_quota_ && MayPayLess() && !devices[card].idle()) return false;
   return std::ranges::any_of(tried, [&](const Candidate& other) {
     // Some cuts of the card in hand are behind it, and were not tried from here.
     const bool is_in_hand = has_picks && assignment_.picks.back().device == other.device;
@@ -324,13 +324,14 @@ void Fitter::SumCharges(bool as_billed) {
 
 bool Fitter::WithinQuota(Obstacles* obstacles) {
   SumCharges(true);
+  const bool may_be_closed = request_.ClosesCards() || books_->has_sharing_rules();
   for (const Want& want : wants_) {
     const VendorId vendor = want.demand->vendor;
     CardTotal total;
     for (const auto& [device, share] : assignment_.charges) {
       const DeviceKind& kind = *books_->load().devices[device].kind;
       if (kind.vendor != vendor || kind.plain) continue;
-      total.Add(request_.ClosesCards() ? CostOfClosing(pod_, *books_, device, share) : share);
+      total.Add(may_be_closed ? CostToQuota(pod_, *books_, device, share) : share);
     }
     if (total.FitsIn(quota_left_[vendor])) continue;
     if (obstacles != nullptr) {

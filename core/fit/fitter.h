@@ -52,6 +52,9 @@ class Fitter {
     absl::InlinedVector<Sizing, 4> sizings;
   };
 
+  // Whether a card that the quota pays for already may cost the pod less than its share.
+  bool MayPayLess() const { return request_.HasSharingSelector() || books_->has_sharing_rules(); }
+
   // The search: fitter.cc.
   bool Search(absl::Span<Want> wants, bool within_quota);
   bool SearchLargestFirst();
@@ -84,8 +87,6 @@ class Fitter {
   const Request& request_;
   const Quota& quota_left_;
   const CardPolicy& policy_;
-  // Otherwise a card that the quota pays for already may cost the pod nothing.
-  const bool pays_for_its_shares_;
   bool reads_beyond_load_ = false;
   // Init containers come last, so that they can reuse the cards of the others.
   absl::InlinedVector<Want, 1> wants_;

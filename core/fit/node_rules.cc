@@ -22,6 +22,15 @@ bool Tolerates(const Request& request, const Taint& taint) {
   });
 }
 
+bool Selects(const Request& request, const Node& node) {
+  if (!Matches(request.node_selector, node.labels)) return false;
+  return !request.affinity || std::ranges::any_of(*request.affinity, [&](const AffinityTerm& term) {
+    return Matches(term.on_labels, node.labels) &&
+           std::ranges::all_of(term.on_name,
+                               [&](const Requirement& test) { return test.Accepts(node.name); });
+  });
+}
+
 bool LeavesReserves(const Request& request, absl::Span<const HostReserve> reserves,
                     const NodeBooks& books, Obstacles* obstacles) {
   if (std::ranges::any_of(reserves, [&](const HostReserve& reserve) {
@@ -50,13 +59,11 @@ bool LeavesReserves(const Request& request, absl::Span<const HostReserve> reserv
 
 }  // namespace
 
-bool Selects(const Request& request, const Node& node) {
-  if (!Matches(request.node_selector, node.labels)) return false;
-  return !request.affinity || std::ranges::any_of(*request.affinity, [&](const AffinityTerm& term) {
-    return Matches(term.on_labels, node.labels) &&
-           std::ranges::all_of(term.on_name,
-                               [&](const Requirement& test) { return test.Accepts(node.name); });
-  });
+bool CouldEverAdmit(const Request& request, const Node& node) {
+  return Selects(request, node) && std::ranges::all_of(node.taints, [&](const Taint& taint) {
+           // Kubernetes sets these for as long as a node is cordoned or unwell.
+           return taint.key.starts_with("node.kubernetes.io/") || Tolerates(request, taint);
+         });
 }
 
 bool NodeAdmits(const Request& request, const NodeBooks& books, Obstacles* obstacles) {

@@ -12,8 +12,8 @@ namespace berth {
 
 // Where a function takes `obstacles` and that is not null, a refusal adds its reason there.
 
-// Whether the node matches the pod's node selector and required affinity.
-bool Selects(const Request& request, const Node& node);
+// Whether the node's labels and lasting taints let the pod on, whatever state the node is in now.
+bool CouldEverAdmit(const Request& request, const Node& node);
 
 // Whether the node takes the pod at all, however empty it is: faults, cordons, taints, selectors.
 bool NodeAdmits(const Request& request, const NodeBooks& books, Obstacles* obstacles);

@@ -36,17 +36,18 @@ Quota BindingQuota(const Pod& pod, const Ledger& ledger) {
 }
 
 QuotaView::QuotaView(const Pod& pod, const Quota& quota_left) : left(quota_left) {
-  if (left.empty() || !pod.request->HasSharingSelector()) return;
+  if (left.empty()) return;
   namespace_name = pod.namespace_name();
   scopes = pod.scopes;
 }
 
-Share CostOfClosing(const Pod& pod, const NodeBooks& books, int device, const Share& billed) {
+Share CostToQuota(const Pod& pod, const NodeBooks& books, int device, const Share& billed) {
   const auto is_own = [&](const Pod& other) { return pod.CountsInSameQuotas(other); };
   const Share unpaid = UnpaidPart(books, device, is_own);
   Share cost = billed;
   cost.RaiseTo(unpaid);
-  return IsClosedBy(books, device, is_own) ? cost - unpaid : cost;
+  if (IsClosedBy(books, device, is_own)) return cost - unpaid;
+  return pod.request->ClosesCards() ? cost : billed;
 }
 
 CardTotal LeastTotal(absl::Span<const CardDemand> cards, VendorId vendor) {

@@ -23,7 +23,7 @@ struct QuotaView {
   QuotaView(const Pod& pod, const Quota& quota_left);
 
   Quota left;
-  // These are set only for a pod that may join a card which its quotas pay for already.
+  // They decide which closed cards are paid for already. Unset where no quota binds.
   std::string namespace_name;
   QuotaScopes scopes;
 
@@ -35,8 +35,8 @@ struct QuotaView {
   }
 };
 
-// What a pod that closes its cards adds to its quotas, by taking `billed` of this one.
-Share CostOfClosing(const Pod& pod, const NodeBooks& books, int device, const Share& billed);
+// What the pod adds to its quotas by taking `billed` of a card that is, or may become, closed.
+Share CostToQuota(const Pod& pod, const NodeBooks& books, int device, const Share& billed);
 
 // The least that `cards` take of one vendor on any node, counting a percentage of memory as none.
 CardTotal LeastTotal(absl::Span<const CardDemand> cards, VendorId vendor);

@@ -43,25 +43,28 @@ bool NamesPartsOfNoCard(const v1::PodSpec& spec, const Request& request, const S
 
 // Berth plans no DRA devices, so it would keep such a pod waiting.
 bool OnlyDraCouldServe(const v1::AdmitRequest& admission, const Request& request,
-                       const Ledger& ledger) {
-  const auto pool_has_cards_of = [&](VendorId vendor) {
+                       const Ledger& ledger, const Settings& settings) {
+  const auto pool_could_serve = [&](const CardDemand& demand) {
     for (NodeId id = 0; id < ledger.id_limit(); ++id) {
       const Node& node = ledger.books(id).node();
-      const bool has_cards = absl::c_linear_search(node.unregistered_vendors, vendor) ||
+      const bool has_cards = absl::c_linear_search(node.unregistered_vendors, demand.vendor) ||
                              std::ranges::any_of(node.devices, [&](const Device& device) {
-                               return device.kind->vendor == vendor;
+                               return device.kind->vendor == demand.vendor &&
+                                      (demand.undivided || !device.kind->plain);
                              });
-      if (has_cards && Selects(request, node)) return true;
+      if (has_cards && CouldEverAdmit(request, node)) return true;
     }
     return false;
   };
-  return std::ranges::any_of(request.launch.others(), [&](const Resources::Entry& entry) {
-    const Resource& resource = *entry.first;
-    if (resource.name.starts_with("deviceclass.resource.kubernetes.io/")) return true;
-    return resource.role == Resource::Role::kDeviceCount &&
-           absl::c_linear_search(admission.dra_resources(), resource.name) &&
-           !pool_has_cards_of(resource.vendor);
-  });
+  const auto is_device_class = [](const Resources::Entry& entry) {
+    return entry.first->name.starts_with("deviceclass.resource.kubernetes.io/");
+  };
+  return std::ranges::any_of(request.launch.others(), is_device_class) ||
+         std::ranges::any_of(request.cards, [&](const CardDemand& demand) {
+           const std::string& resource = settings.vendors[demand.vendor].count_resource();
+           return absl::c_linear_search(admission.dra_resources(), resource) &&
+                  !pool_could_serve(demand);
+         });
 }
 
 // No node advertises memory or cores, so a pod that gained them could go to no other scheduler, and
@@ -146,7 +149,7 @@ v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Pod& pod, const L
   const bool is_ours = absl::c_linear_search(request.scheduler_names(), scheduler);
   const bool is_unclaimed =
       scheduler.empty() || (scheduler == kDefaultScheduler && !request.keep_default_scheduler());
-  if (!is_ours && (!is_unclaimed || OnlyDraCouldServe(request, *pod.request, ledger)))
+  if (!is_ours && (!is_unclaimed || OnlyDraCouldServe(request, *pod.request, ledger, settings)))
     return response;
 
   // Amounts cannot be edited later, so a fault in them denies the pod. One in an annotation can be
@@ -155,15 +158,15 @@ v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Pod& pod, const L
   std::vector<LimitEdit> limits;
   const std::vector<CardDemand> cards =
       ReadPodSizes(request.pod(), pod.traits.annotations, catalog, faults, faults, &limits).cards;
+  const bool is_for_pool = spec.node_name().empty() || ledger.FindPresent(spec.node_name());
   if (!cards.empty()) {
     std::string denial = faults.any() ? faults.Describe("pod") : DenyNodeName(spec, pod, ledger);
-    if (denial.empty() && is_whole) denial = DenyOverQuota(pod, ledger, settings);
+    if (denial.empty() && is_whole && is_for_pool) denial = DenyOverQuota(pod, ledger, settings);
     response.set_denial(std::move(denial));
     if (!response.denial().empty()) return response;
   }
   // A pod that names a node of the pool needs no scheduler, but becomes Berth's to count in a
   // queue.
-  const bool is_for_pool = spec.node_name().empty() || ledger.FindPresent(spec.node_name());
   if (!is_ours && is_for_pool &&
       (!cards.empty() || NamesPartsOfNoCard(spec, *pod.request, settings))) {
     response.set_scheduler_name(request.scheduler_names(0));

@@ -28,6 +28,8 @@ void MakeForeign(const v1::Pod& object, const Settings& settings, Pod& pod) {
   pod.batch.evictable = evictable;
   pod.batch.may_evict = false;
   if (!pod.bound && Exists(pod)) {
+    // Its own scheduler is the judge of what it asks for.
+    pod.fault.clear();
     pod.held_because =
         absl::StrCat("it names the scheduler ", Quoted(object.spec().scheduler_name()),
                      ", and Berth does not answer to that name");

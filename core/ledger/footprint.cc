@@ -106,6 +106,23 @@ Footprint Footprint::OfAdding(const Booking& booking, const NodeBooks& books) {
   return footprint;
 }
 
+Footprint::Cards Footprint::WholeCardsFor(const CardDemand& demand,
+                                          absl::Span<const Interned<DeviceKind>> kinds) {
+  std::optional<Cards> smallest;
+  for (const Interned<DeviceKind>& kind : kinds) {
+    if (kind->vendor != demand.vendor || (kind->plain && !demand.undivided)) continue;
+    // Several instances may lie on one card.
+    const int64_t count = kind->instanced ? 1 : demand.count;
+    const Share all = BilledCapacity(*kind);
+    const Cards cards{count * kMillisPerCard, count * all.memory_mib, count * all.cores};
+    smallest = smallest.value_or(cards);
+    *smallest = {std::min(smallest->millis, cards.millis),
+                 std::min(smallest->memory_mib, cards.memory_mib),
+                 std::min(smallest->cores, cards.cores)};
+  }
+  return smallest.value_or(Cards{demand.count * kMillisPerCard});
+}
+
 Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKind>> kinds,
                               bool least) {
   Footprint footprint = Sum(pod, [&](const CardDemand& demand) {
@@ -125,14 +142,20 @@ Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKi
     if (cheapest && least) cheapest->memory_mib = least_mib;
     return std::pair(chosen, cheapest ? *cheapest : CardsOf(*chosen, demand));
   });
-  if (pod.request->card_policy.exclusive) {
-    for (const CardDemand& demand : pod.request->cards) {
-      footprint.CardsOf(demand.vendor).RaiseTo({.millis = kMillisPerCard});
+  if (!pod.request->ClosesCards()) return footprint;
+
+  Footprint whole;
+  for (const CardDemand& demand : pod.request->cards) {
+    // At the least, all containers share the same cards.
+    const Cards cards = WholeCardsFor(demand, kinds);
+    if (least) {
+      whole.CardsOf(demand.vendor).RaiseTo(cards);
+    } else {
+      whole.CardsOf(demand.vendor) += cards;
     }
-  } else if (least && pod.request->HasSharingSelector()) {
-    // It may join a card that its queue pays for already.
-    footprint.cards_.clear();
   }
+  for (size_t vendor = 0; vendor < whole.cards_.size(); ++vendor)
+    footprint.CardsOf(vendor).RaiseTo(whole.cards_[vendor]);
   return footprint;
 }
 

@@ -24,7 +24,7 @@ class Footprint {
   // What a booking that is not in `books` would add to its queue, closed cards included.
   static Footprint OfAdding(const Booking& booking, const NodeBooks& books);
   // A pod that has no place yet, on the largest of `kinds` that could take it. With `least`, it is
-  // a lower bound.
+  // the least on cards that its queue does not use yet.
   static Footprint Estimate(const Pod& pod, absl::Span<const Interned<DeviceKind>> kinds,
                             bool least = false);
   static Footprint OfNode(const NodeBooks& books);
@@ -46,6 +46,8 @@ class Footprint {
 
   static Cards CardsOf(const DeviceKind& kind, const Share& share);
   static Cards CardsOf(const DeviceKind& kind, const CardDemand& demand);
+  static Cards WholeCardsFor(const CardDemand& demand,
+                             absl::Span<const Interned<DeviceKind>> kinds);
   static Footprint Sum(const Pod& pod, auto cards_of);
   Cards& CardsOf(VendorId vendor);
 

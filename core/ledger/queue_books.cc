@@ -9,6 +9,11 @@ const Footprint* QueueBooks::Used(std::string_view queue) const {
   return found == used_.end() ? nullptr : &found->second.footprint;
 }
 
+bool QueueBooks::HasSharingSelectors(std::string_view queue) const {
+  const auto found = used_.find(queue);
+  return found != used_.end() && found->second.pods_with_selectors > 0;
+}
+
 std::optional<int32_t> QueueBooks::lowest_priority() const {
   if (evictable_by_priority_.empty()) return std::nullopt;
   return evictable_by_priority_.begin()->first;
@@ -28,7 +33,10 @@ void QueueBooks::Count(const Booking& booking, const NodeBooks& books, int sign)
   }
   if (!counting_ || batch.queue.empty()) return;
   const auto use = used_.try_emplace(batch.queue).first;
-  use->second.footprint.Add(Footprint::Of(booking, books), sign);
+  const Footprint cost = Footprint::Of(booking, books);
+  use->second.footprint.Add(cost, sign);
+  total_.Add(cost, sign);
+  if (booking.pod->request->HasSharingSelector()) use->second.pods_with_selectors += sign;
   use->second.pods += sign;
   if (use->second.pods == 0) used_.erase(use);
 }
@@ -39,7 +47,9 @@ void QueueBooks::CountClosedCards(const NodeBooks& books, int sign) {
       books, [](const Pod& a, const Pod& b) { return a.batch.queue == b.batch.queue; },
       [&](const Pod& pod, IsOwn is_own) {
         if (pod.batch.queue.empty()) return;
-        used_.at(pod.batch.queue).footprint.Add(Footprint::OfClosedCards(books, is_own), sign);
+        const Footprint cost = Footprint::OfClosedCards(books, is_own);
+        used_.at(pod.batch.queue).footprint.Add(cost, sign);
+        total_.Add(cost, sign);
       });
 }
 

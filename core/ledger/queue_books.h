@@ -19,6 +19,10 @@ class QueueBooks {
  public:
   // Null for a queue with no pods, and for all until `StartCounting`.
   const Footprint* Used(std::string_view queue) const;
+  // Of all queues, even those that are unknown or malformed.
+  const Footprint& total() const { return total_; }
+  // Whether a pod of the queue has closed a card that others may still join.
+  bool HasSharingSelectors(std::string_view queue) const;
   const Footprint& capacity() const { return capacity_; }
   // Of the bound pods that may be evicted at all.
   std::optional<int32_t> lowest_priority() const;
@@ -38,10 +42,12 @@ class QueueBooks {
   struct Use {
     Footprint footprint;
     int64_t pods = 0;
+    int64_t pods_with_selectors = 0;
   };
 
   bool counting_ = false;
   Footprint capacity_;
+  Footprint total_;
   absl::flat_hash_map<std::string, Use> used_;
   absl::btree_map<int32_t, int64_t> evictable_by_priority_;
 };

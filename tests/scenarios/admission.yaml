@@ -51,7 +51,7 @@ A plan gives the same denials:
   - nodes: {shared: 1, plain: {plain: 2}}
   - pods: {part: {gpumem: 1000, privileged: true}}
     problem: privileged
-  - pods: {pinned: {gpu: 1, runs: shared}, burn: {gpu: 1, runs: plain}, rdma: {gpu: 1, privileged: true}}
+  - pods: {pinned: {gpu: 1, runs: shared, status: {}}, burn: {gpu: 1, runs: plain}, rdma: {gpu: 1, privileged: true}}
   - plan:
       part: INVALID
       part reason: container app0 is privileged
@@ -66,12 +66,18 @@ A pod that only DRA could serve is left to its own scheduler:
   - nodes: {plain: {plain: 1}}
   - {admit: *whole, dra: nvidia.com/gpu, scheduler: berth}
   - {admit: {gpu: 1, spec: {nodeSelector: {driver: dra}}}, dra: nvidia.com/gpu, scheduler: ""}
+  - {admit: {gpumem: 1000}, dra: nvidia.com/gpu, scheduler: ""}
+  - nodes: {plain: {plain: 1, spec: {taints: [{key: node.kubernetes.io/not-ready, effect: NoSchedule}]}}}
+  - {admit: *whole, dra: nvidia.com/gpu, scheduler: berth}
+  - nodes: {plain: {plain: 1, spec: {taints: [{key: team, effect: NoSchedule}]}}}
+  - {admit: *whole, dra: nvidia.com/gpu, scheduler: ""}
   - {admit: {gpu: 1, limits: {deviceclass.resource.kubernetes.io/nic: 1}}, scheduler: ""}
 
 A quota on shared cards denies no pod that plain cards could serve:
   - nodes: {shared: 2}
   - quotas: {q: {gpucores: 100}}
   - {admit: {gpu: 2}, denial: exceeding resource quota}
+  - {admit: {gpu: 2, runs: elsewhere}, scheduler: ""}
   - nodes: {plain: {plain: 2}}
   - {admit: {gpu: 2}, scheduler: berth}
 

@@ -83,6 +83,59 @@ Closed cards are reclaimed as cards, and no more than were borrowed:
   - update: {b: {gpu: 1}}
   - plan: {placed: b, evicted: a*1}
 
+A pod that its queue can pay for only on some cards is given those:
+  - nodes: {n1: 2, n2: 2}
+  - queues: &one {default: {capability: {nvidia.com/gpu: 1}}}
+  - {try: {apps: [1000, 1000], hami.io/gpu-scheduler-policy: mutex}, gets: n1 gpu0 gpu0}
+  - pods: {a: {gpumem: 4000, labels: {team: red}, runs: n2 gpu1}}
+  - {allocate: *team, gets: n2 gpu1}
+  - {filter: &teammate {gpumem: 4000, labels: {team: red}}, fits: n2}
+  - {filter: *teammate, at: n1, pending: QUEUE_FULL}
+  - {allocate: *teammate, gets: n2 gpu1}
+
+A teammate with no selector joins a closed card at no cost to the quota:
+  - nodes: {n1: 2}
+  - quotas: {q: *one_card}
+  - {allocate: *team, gets: n1 gpu1}
+  - {allocate: *teammate, gets: n1 gpu1}
+  - {filter: 1000, pending: QUOTA_SHORT}
+
+A pod with a selector is held when its queue is full, and asks for no node:
+  - nodes: {n1: 1}
+  - queues: *one
+  - pods: {a: {gpu: 1, runs: n1 gpu0}, b: *team}
+  - plan: {held: b}
+
+One pod makes room on a closed card, and not all:
+  - nodes: {n1: 2}
+  - queues: *one
+  - pods: {a*4: {<<: *team, runs: n1 gpu0}, urgent: {<<: *team, priority: 9}}
+  - plan: {urgent: n1 gpu0, evicted: a*1}
+
+No room is held for more closed cards than the queue allows:
+  - nodes: {n1: 4}
+  - queues: {<<: *one, other: {}}
+  - pods:
+      resident: {gpu: 1, queue: other, runs: n1 gpu0}
+      wide: {<<: *mutex, gpu: 4, metadata: &old {creationTimestamp: "1970-01-01T00:00:00Z"}}
+      g*4: {<<: *loner, gang: g, size: 4, metadata: *old}
+  - wait: 1h
+  - await: wide g*4
+  - announce: {proposed: ""}
+  - {filter: {gpu: 3, queue: other}, fits: n1}
+
+Closed cards count whole against what a queue deserves:
+  - nodes: {n1: 2}
+  - queues: {a: {deserved: {nvidia.com/gpu: 1}}, b: {deserved: {nvidia.com/gpu: 0}}}
+  - pods:
+      b0: {gpu: 1, queue: b, runs: n1 gpu0}
+      b1: {gpu: 1, queue: b, runs: n1 gpu1}
+      wide: {<<: *mutex, gpu: 2, queue: a}
+      g*2: {<<: *loner, queue: a, gang: g, size: 2}
+  - plan: {evicted: ""}
+  - pods: {narrow: {<<: *loner, queue: a}}
+  - plan: {placed: narrow, evicted: b*1}
+
 Keeping off the cards of its own group costs only the share:
   - nodes: {n1: {volcano.sh/node-vgpu-register: "a,10,16000,T4,true,hami-core:b,10,16000,T4,true,hami-core:"}}
   - queues: {default: {capability: {volcano.sh/vgpu-memory: 8000}}}
@@ -117,6 +170,14 @@ One that was bound with no record stays where its group is first seen:
   - restart:
   - *is_full
 
+A running pod that is given a group stays in its queue:
+  - nodes: {n1: {plain: 4}}
+  - queues: *queues
+  - pods: {a: {gpu: 1, queue: one, runs: n1}}
+  - groups: {g: {minMember: 1, queue: other}}
+  - update: {a: {group: g}}
+  - *is_full
+
 A pod follows its group until it has room, and again once that is released:
   - nodes: {n1: {plain: 4}}
   - queues: *queues
@@ -134,6 +195,16 @@ A faulty root queue keeps its limits:
   - plan: {placed: a*1 b, problems: spec.weight}
   - {queues: {root: {capability: {nvidia.com/gpu: few}}}, problem: spec.capability}
   - plan: {placed: b, a0 reason: the cluster to 1 of its 0}
+
+The pods of a faulty or deleted queue still count above it:
+  - nodes: {n1: {plain: 4}}
+  - queues: {team: &two {capability: {nvidia.com/gpu: 2}}, a: {parent: team}, b: {parent: team}}
+  - pods: {a: {gpu: 2, queue: a, runs: n1}, b: {gpu: 1, queue: b}}
+  - {queues: {a: {parent: team, weight: -1}}, problem: spec.weight}
+  - plan: {b reason: queue team to 3 of its 2}
+  - queues: {root: *two}
+  - apply: {deletedQueues: [a]}
+  - plan: {b reason: the cluster to 3 of its 2}
 
 A root queue that could not be read lets nobody in:
   - nodes: {n1: {plain: 4}}

@@ -37,7 +37,21 @@ spec:
           'scheduling.k8s.io/group-name', 'volcano.sh/task-spec']) +
         ['scheduling.x-k8s.io/pod-group', 'volcano.sh/task-spec'].filter(key,
           object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])
+    # A queue pays for the whole of a closed card, so a pod must say at once that it closes its cards.
+    # A pending pod may still mend a misspelt policy or selector.
+    - name: closes
+      expression: >-
+        [variables.before, variables.after].map(annotations,
+          'berth.dev/avoid-sharing-with' in annotations || 'berth.dev/share-only-with' in annotations ||
+          annotations[?'hami.io/gpu-scheduler-policy'].orValue('').contains('mutex'))
+    - name: startsToClose
+      expression: >-
+        oldObject != null && (variables.closes[1] && !variables.closes[0] ||
+          has(object.spec.nodeName) && 'hami.io/gpu-scheduler-policy' in variables.changed)
   validations:
+    - expression: "!variables.startsToClose || authorizer.group('').resource('pods').check('patch').allowed()"
+      message: a pod cannot gain mutex or a sharing selector, nor a bound pod change its card policy; create the pod again
+      reason: Forbidden
     # Controllers may patch every pod, but what they create comes from a tenant's template.
     - expression: >-
         variables.grantKeys.size() == 0 ||
