@@ -1,12 +1,15 @@
 package cluster_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -128,6 +131,30 @@ func TestChart(t *testing.T) {
 			answer, _ := c.Command(t.Context(), "kubectl", args...).Output() // It exits with 1 for "no".
 			assert.Equal(t, want+"\n", string(answer), action)
 		}
+	})
+
+	t.Run("the fence works after a new install", func(t *testing.T) {
+		leases := c.Client.CoordinationV1().Leases(cluster.Namespace)
+		lease, err := leases.Create(t.Context(), &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: cluster.Release}}, metav1.CreateOptions{})
+		require.NoError(t, err)
+		// It begins the next term, and waits until a Binding of the one before is refused.
+		depose := func(term int32) {
+			lease.Spec.LeaseTransitions = new(term + 1)
+			lease, err = leases.Update(t.Context(), lease, metav1.UpdateOptions{})
+			require.NoError(t, err)
+			binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: "p"}, Target: corev1.ObjectReference{Name: "n"}}
+			options := metav1.CreateOptions{FieldManager: fmt.Sprintf("berth.dev/%s/%d", lease.UID, term)}
+			require.EventuallyWithT(t, func(collect *assert.CollectT) {
+				assert.ErrorContains(collect, c.Client.CoreV1().Pods(cluster.Namespace).Bind(t.Context(), binding, options), "deposed leader")
+			}, time.Minute, 100*time.Millisecond)
+		}
+		depose(0)
+		out, err := c.Command(t.Context(), "helm", "uninstall", cluster.Release, "--namespace="+cluster.Namespace).CombinedOutput()
+		require.NoError(t, err, "%s", out)
+		// The API server looks at its policies once a second, and gives no sign of it.
+		time.Sleep(3 * time.Second)
+		run(t, "helm install")
+		depose(1)
 	})
 }
 

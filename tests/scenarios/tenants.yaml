@@ -62,7 +62,7 @@ A quota pays for a closed card once, and another namespace pays again:
 
 A closed card's cost follows the card:
   - quotas: {q: {gpumem: 90000}}
-  - pods: {a: {<<: *mutex, runs: n1 gpu0}}
+  - pods: {a: {<<: *mutex, runs: n1, record: "gpu0,NVIDIA,1,0:;"}}
   - nodes: {n1: 1}
   - inventory: {default nvidia.com/gpumem: 16000 of 90000}
   - nodes: {n1: {cards: [{devmem: 32000}]}}
@@ -74,10 +74,10 @@ Closed cards are reclaimed as cards, and no more than were borrowed:
   - nodes: {n1: 4}
   - queues: {a: {deserved: {nvidia.com/gpu: 3}}, b: {deserved: {nvidia.com/gpu: 4}}}
   - pods:
-      a0: {<<: *loner, queue: a, runs: n1 gpu0}
-      a1: {<<: *loner, queue: a, runs: n1 gpu1}
-      a2: {<<: *loner, queue: a, runs: n1 gpu2}
-      a3: {<<: *loner, queue: a, runs: n1 gpu3}
+      a0: {<<: *loner, queue: a, runs: n1, record: "gpu0,NVIDIA,1,0:;"}
+      a1: {<<: *loner, queue: a, runs: n1, record: "gpu1,NVIDIA,1,0:;"}
+      a2: {<<: *loner, queue: a, runs: n1, record: "gpu2,NVIDIA,1,0:;"}
+      a3: {<<: *loner, queue: a, runs: n1, record: "gpu3,NVIDIA,1,0:;"}
       b: {gpu: 2, queue: b}
   - plan: {b: PENDING, evicted: ""}
   - update: {b: {gpu: 1}}
@@ -86,7 +86,7 @@ Closed cards are reclaimed as cards, and no more than were borrowed:
 A pod that its queue can pay for only on some cards is given those:
   - nodes: {n1: 2, n2: 2}
   - queues: &one {default: {capability: {nvidia.com/gpu: 1}}}
-  - {try: {apps: [1000, 1000], hami.io/gpu-scheduler-policy: mutex}, gets: n1 gpu0 gpu0}
+  - {try: {<<: *team, gpumem: 1000, init: [{gpumem: 1000, restartPolicy: Always}]}, gets: n1 gpu0 gpu0}
   - pods: {a: {gpumem: 4000, labels: {team: red}, runs: n2 gpu1}}
   - {allocate: *team, gets: n2 gpu1}
   - {filter: &teammate {gpumem: 4000, labels: {team: red}}, fits: n2}
@@ -109,7 +109,7 @@ A pod with a selector is held when its queue is full, and asks for no node:
 One pod makes room on a closed card, and not all:
   - nodes: {n1: 2}
   - queues: *one
-  - pods: {a*4: {<<: *team, runs: n1 gpu0}, urgent: {<<: *team, priority: 9}}
+  - pods: {a*4: {<<: *team, runs: n1, record: "gpu0,NVIDIA,4000,0:;"}, urgent: {<<: *team, priority: 9}}
   - plan: {urgent: n1 gpu0, evicted: a*1}
 
 No room is held for more closed cards than the queue allows:

@@ -5,6 +5,9 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   {{- include "berth.clusterMetadata" . | nindent 2 }}
+  # An API server stops watching Leases with the last policy that reads them, and never starts again,
+  # so a later install would have no fence. What stays behind matches only Berth's own evictions.
+  annotations: {helm.sh/resource-policy: keep}
 spec:
   failurePolicy: Fail
   paramKind: {apiVersion: coordination.k8s.io/v1, kind: Lease}
@@ -38,6 +41,9 @@ metadata:
   name: {{ $prefix }}{{ include "berth.clusterName" $ }}
   labels:
     {{- include "berth.labels" $ | nindent 4 }}
+  {{- if not $prefix }}
+  annotations: {helm.sh/resource-policy: keep}
+  {{- end }}
 spec:
   policyName: {{ include "berth.clusterName" $ }}
   matchResources: {{ $match }}
