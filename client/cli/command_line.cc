@@ -120,7 +120,7 @@ bool IsKubectlPlugin() {
 int RunCommandLine(const Commands& commands, int argc, char** argv) {
   CLI::App app("Berth decides which node, and which share of which GPU, each pod gets.",
                IsKubectlPlugin() ? "kubectl berth" : "berth");
-  app.set_version_flag("--version", "0.1.0");
+  app.set_version_flag("--version", "0.2.0");
   app.get_formatter()->enable_footer_formatting(false);
   app.footer("To start:\n  berth plan -f examples/\n  berth plan --help");
   app.require_subcommand(1);

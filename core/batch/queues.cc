@@ -28,34 +28,40 @@ Queues::Queues(std::vector<QueueSpec> specs, std::vector<Interned<Resource>> alw
   }
   QueueSpec root{.name = std::string(kRootQueue)};
   absl::btree_map<std::string, std::vector<QueueSpec>> by_parent;
-  std::vector<const QueueSpec*> malformed;
+  absl::flat_hash_map<std::string, std::string> parents;
   for (QueueSpec& spec : specs) {
     for (const QueueAmounts* listed : {&spec.capability, &spec.deserved, &spec.guarantee}) {
       for (const auto& [resource, amount] : *listed) {
         if (std::ranges::count(resources_, resource) == 0) resources_.push_back(resource);
       }
     }
+    parents[spec.name] = spec.parent;
     if (!spec.fault.empty()) faults_[spec.name] = spec.fault;
     if (spec.name == kRootQueue) {
       // Leaving it out would lift its limits from every queue.
       root = std::move(spec);
-    } else if (!spec.fault.empty()) {
-      malformed.push_back(&spec);
-    } else {
+    } else if (spec.fault.empty()) {
       by_parent[spec.parent.empty() ? kRootQueue : spec.parent].push_back(std::move(spec));
     }
   }
   AddSubtree(std::move(root), kRoot, by_parent);
-  for (const QueueSpec* spec : malformed) {
-    if (const auto parent = Find(spec->parent))
-      queues_[*parent].malformed_children.push_back(spec->name);
-  }
   for (const auto& [parent, strays] : by_parent) {
     for (const QueueSpec& stray : strays) {
       faults_[stray.name] = absl::StrCat(
           "queue ", stray.name, ": spec.parent: \"", parent, "\" does not lead to the root within ",
           kMaxDepth,
           " steps, as it is unknown, malformed or part of a cycle; name a sound queue, or none");
+    }
+  }
+  AttachLeftOut(parents);
+}
+
+void Queues::AttachLeftOut(const absl::flat_hash_map<std::string, std::string>& parents) {
+  for (const auto& [name, fault] : faults_) {
+    auto above = parents.find(name);
+    for (int step = 0; step < kMaxDepth && above != parents.end() && !Find(above->first); ++step) {
+      if (const auto ancestor = Find(above->second)) queues_[*ancestor].left_out.push_back(name);
+      above = parents.find(above->second);
     }
   }
 }
@@ -156,7 +162,7 @@ Amounts Queues::Used(QueueId queue, const QueueBooks& books) const {
     return held != nullptr ? Measure(*held) : None();
   };
   Amounts used = held_by(queues_[queue].spec.name);
-  for (const std::string& child : queues_[queue].malformed_children) AddTo(used, held_by(child));
+  for (const std::string& child : queues_[queue].left_out) AddTo(used, held_by(child));
   for (const QueueId child : queues_[queue].children) AddTo(used, Used(child, books));
   return used;
 }

@@ -32,8 +32,8 @@ class Queues {
     QueueSpec spec;
     QueueId parent = kRoot;
     std::vector<QueueId> children;
-    // Those that name it as parent, and are left out of the tree. Their pods still count here.
-    std::vector<std::string> malformed_children;
+    // The queues under it that a fault leaves out of the tree. Their pods still count here.
+    std::vector<std::string> left_out;
     // Infinite where there is none.
     Amounts capability;
     // Negative where there is none.
@@ -86,6 +86,7 @@ class Queues {
  private:
   void AddSubtree(QueueSpec spec, QueueId parent,
                   absl::btree_map<std::string, std::vector<QueueSpec>>& by_parent);
+  void AttachLeftOut(const absl::flat_hash_map<std::string, std::string>& parents);
   Amounts KeptForOthers(QueueId parent, QueueId leaf, const QueueBooks& books) const;
   std::optional<Excess> FindExcessAt(QueueId id, QueueId leaf, const Amounts& wanted,
                                      const Amounts& extra, const QueueBooks& books,

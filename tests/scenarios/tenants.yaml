@@ -202,7 +202,10 @@ The pods of a faulty or deleted queue still count above it:
   - pods: {a: {gpu: 2, queue: a, runs: n1}, b: {gpu: 1, queue: b}}
   - {queues: {a: {parent: team, weight: -1}}, problem: spec.weight}
   - plan: {b reason: queue team to 3 of its 2}
-  - queues: {root: *two}
+  - queues: {middle: {parent: team}, a: {parent: middle}}
+  - {queues: {middle: {parent: team, weight: -1}}, problem: spec.weight}
+  - plan: {b reason: queue team to 3 of its 2}
+  - queues: {root: *two, team: {}}
   - apply: {deletedQueues: [a]}
   - plan: {b reason: the cluster to 3 of its 2}
 
