@@ -24,6 +24,11 @@ Verdict CheckResidents(const Pod& pod, absl::Span<const Resident> residents) {
   return FindUnwelcome(pod, residents) == nullptr ? kPasses : Obstacle::CODE_CARD_SHARING_REFUSED;
 }
 
+// A sizing holds the quota against the whole share, which the pod may not have to pay.
+Verdict VerdictOf(const Sizing& sizing, bool may_pay_less) {
+  return sizing.verdict == Obstacle::CODE_QUOTA_SHORT && may_pay_less ? kPasses : sizing.verdict;
+}
+
 }  // namespace
 
 Fitter::Fitter(const Settings& settings, const Pod& pod, const Quota& quota_left,
@@ -129,6 +134,7 @@ Verdict Fitter::CheckNeighbours(const CardDemand& demand, int device) const {
 void Fitter::Collect(Want& want, Candidates& candidates, Obstacles* obstacles) const {
   const CardDemand& demand = *want.demand;
   const bool by_id = want.filter != nullptr && want.filter->NamesIds();
+  const bool may_pay_less = MayPayLess();
   const bool by_residents = request_.sharing.get() != nullptr || books_->has_sharing_rules();
 
   const std::vector<DeviceLoad>& devices = books_->load().devices;
@@ -138,8 +144,7 @@ void Fitter::Collect(Want& want, Candidates& candidates, Obstacles* obstacles) c
     if (sizing == nullptr || sizing->kind != device.kind) sizing = &SizingFor(want, *device.kind);
     const Share free = FreeFor(demand, i);
     const Share& share = sizing->cuts.empty() ? sizing->share : sizing->BestCut(free.slices);
-    Verdict verdict = sizing->verdict;
-    if (verdict == Obstacle::CODE_QUOTA_SHORT && MayPayLess()) verdict = kPasses;
+    Verdict verdict = VerdictOf(*sizing, may_pay_less);
     if (verdict == kPasses && by_id) verdict = CheckId(*want.filter, books_->node().devices[i].id);
     if (verdict == kPasses) verdict = CheckService(device);
     if (verdict == kPasses) {

@@ -35,8 +35,9 @@ Quota BindingQuota(const Pod& pod, const Ledger& ledger) {
   return {};
 }
 
-QuotaView::QuotaView(const Pod& pod, const Quota& quota_left) : left(quota_left) {
-  if (left.empty()) return;
+QuotaView::QuotaView(const Pod& pod, const Quota& quota_left) {
+  if (quota_left.empty()) return;
+  left = quota_left;
   namespace_name = pod.namespace_name();
   scopes = pod.scopes;
 }
