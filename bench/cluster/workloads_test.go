@@ -100,8 +100,10 @@ func createClaim(a *arena, _ int) (cleanUp func()) {
 {apiVersion: v1, kind: PersistentVolume, metadata: {name: data}, spec: {accessModes: [ReadOnlyMany], capacity: {storage: 1Ti},
   csi: {driver: example.com, volumeHandle: data}, claimRef: {namespace: default, name: data}}}
 ---
-{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, annotations: {pv.kubernetes.io/bind-completed: "yes"}},
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data},
   spec: {accessModes: [ReadOnlyMany], volumeName: data, resources: {requests: {storage: 1Ti}}}}`))
+	_, err := a.Kubectl(a.b.Context(), "wait", "pvc/data", "--for=jsonpath={.status.phase}=Bound", "--timeout=1m")
+	require.NoError(a.b, err)
 	return func() {}
 }
 
