@@ -40,13 +40,14 @@ Placer::Among AmongNames(const NodeNames& names) {
   return {names.data(), static_cast<size_t>(names.size())};
 }
 
-// `offers` is best first.
-void SetScore(const Offer& offer, const std::vector<Offer>& offers, v1::NodeScore& out) {
-  const int64_t worst = offers.back().score;
-  const int64_t range = offers.front().score - worst;
+// `scored_nodes` is best first.
+void SetScore(const ScoredNode& scored, const std::vector<ScoredNode>& scored_nodes,
+              v1::NodeScore& out) {
+  const int64_t worst = scored_nodes.back().score;
+  const int64_t range = scored_nodes.front().score - worst;
   out.set_fits(true);
-  out.set_score(offer.score);
-  out.set_normalized_score(range == 0 ? 100 : 1 + 99 * (offer.score - worst) / range);
+  out.set_score(scored.score);
+  out.set_normalized_score(range == 0 ? 100 : 1 + 99 * (scored.score - worst) / range);
 }
 
 }  // namespace
@@ -100,14 +101,14 @@ absl::StatusOr<v1::FilterResponse> Engine::Filter(const v1::FilterRequest& reque
   response.set_backfill(IsEmptyRequest(*subject->pod));
   v1::Refusal refusal;
   const size_t limit = request.limit() == 0 ? kDefaultFilterLimit : request.limit();
-  const std::vector<Offer> offers =
+  const std::vector<ScoredNode> scored_nodes =
       FindOffers(*subject, AmongNames(request.nodes()), limit, *cluster_, &refusal);
-  for (const Offer& offer : offers) {
+  for (const ScoredNode& scored : scored_nodes) {
     v1::NodeScore& score = *response.add_nodes();
-    score.set_node(cluster_->ledger().books(offer.node).name());
-    SetScore(offer, offers, score);
+    score.set_node(cluster_->ledger().info(scored.node).name());
+    SetScore(scored, scored_nodes, score);
   }
-  if (offers.empty()) *response.mutable_refusal() = std::move(refusal);
+  if (scored_nodes.empty()) *response.mutable_refusal() = std::move(refusal);
   return response;
 }
 
@@ -116,11 +117,11 @@ absl::StatusOr<v1::ScoreResponse> Engine::Score(const v1::ScoreRequest& request)
   if (!subject.ok()) return subject.status();
 
   const Ledger& ledger = cluster_->ledger();
-  const std::vector<Offer> offers =
+  const std::vector<ScoredNode> scored_nodes =
       FindOffers(*subject, AmongNames(request.nodes()), std::numeric_limits<size_t>::max(),
                  *cluster_, nullptr);
-  absl::flat_hash_map<std::string_view, const Offer*> by_name(offers.size());
-  for (const Offer& offer : offers) by_name[ledger.books(offer.node).name()] = &offer;
+  absl::flat_hash_map<std::string_view, const ScoredNode*> by_name(scored_nodes.size());
+  for (const ScoredNode& scored : scored_nodes) by_name[ledger.info(scored.node).name()] = &scored;
 
   v1::ScoreResponse response;
   response.set_policy(NameOf(subject->pod->request->node_policy.kind));
@@ -128,13 +129,13 @@ absl::StatusOr<v1::ScoreResponse> Engine::Score(const v1::ScoreRequest& request)
     v1::NodeScore& score = *response.add_nodes();
     score.set_node(name);
     if (const auto found = by_name.find(name); found != by_name.end()) {
-      SetScore(*found->second, offers, score);
+      SetScore(*found->second, scored_nodes, score);
     }
   };
   std::ranges::for_each(request.nodes(), add);
   if (!request.nodes().empty()) return response;
   for (const auto& [name, id] : ledger.ids_by_name()) {
-    if (ledger.books(id).present()) add(name);
+    if (ledger.info(id).present()) add(name);
   }
   return response;
 }

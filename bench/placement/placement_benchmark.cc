@@ -15,7 +15,7 @@
 #include "benchmark/benchmark.h"
 #include "client/simulation/trace_objects.h"
 #include "core/cluster/cluster.h"
-#include "core/ledger/trial.h"
+#include "core/ledger/transaction.h"
 #include "tests/oracle/plain_scan.h"
 
 namespace berth {
@@ -79,14 +79,14 @@ class Churn {
     if (!node) return seconds;
 
     running_.push_back({pod.get(), *node, row.total_gpu_milli()});
-    Trial trial(cluster_.ledger());
+    Transaction transaction(cluster_.ledger());
     for (used_milli_ += row.total_gpu_milli(); used_milli_ > target_milli_; running_.pop_back()) {
       std::swap(running_[random_() % running_.size()], running_.back());
-      trial.Unbook(running_.back().node, *running_.back().pod);
+      transaction.Remove(running_.back().node, *running_.back().pod);
       cluster_.placer().ObserveDeparture();
       used_milli_ -= running_.back().milli;
     }
-    std::move(trial).Keep();
+    std::move(transaction).Commit();
     return seconds;
   }
 
@@ -95,13 +95,13 @@ class Churn {
     Ledger& ledger = cluster_.ledger();
     placer.Observe(*pod);
     Evaluator evaluator = placer.EvaluatorFor(*pod);
-    const std::vector<Offer> offers =
+    const std::vector<ScoredNode> scored_nodes =
         search == Search::kIndex ? placer.Best(evaluator, {}, 1) : PlainScan(ledger, evaluator, 1);
-    if (offers.empty()) return std::nullopt;
-    const NodeId node = offers.front().node;
-    Trial trial(ledger);
-    trial.Book(node, placer.BookingOn(pod, evaluator, node));
-    std::move(trial).Keep();
+    if (scored_nodes.empty()) return std::nullopt;
+    const NodeId node = scored_nodes.front().node;
+    Transaction transaction(ledger);
+    transaction.Add(node, placer.AllocationOn(pod, evaluator, node));
+    std::move(transaction).Commit();
     return node;
   }
 

@@ -15,8 +15,8 @@ namespace berth {
 std::optional<Placed> FitAsPlanned(const std::shared_ptr<const Pod>& pod, const Placed& planned,
                                    const Settings& settings, const Ledger& ledger);
 
-// Whether `booking` has only the cards that were planned.
-bool KeepsToPlan(const Booking& booking, const Booking& planned);
+// Whether `allocation` has only the cards that were planned.
+bool KeepsToPlan(const Allocation& allocation, const Allocation& planned);
 
 }  // namespace berth
 

@@ -9,8 +9,8 @@
 namespace berth {
 
 Ground Casualties::GroundFor(const Claimant& claimant, const Pod& pod) const {
-  const BatchTraits& own = claimant.pod->batch;
-  const BatchTraits& other = pod.batch;
+  const BatchSpec& own = claimant.pod->batch;
+  const BatchSpec& other = pod.batch;
   if (!pod.bound || !other.evictable || (!own.gang.empty() && own.gang == other.gang)) {
     return Ground::kNone;
   }
@@ -71,21 +71,21 @@ std::vector<Holder> Casualties::WithGangs(absl::Span<const Holder> chosen) {
 }
 
 Amounts Casualties::CostToQueue(const Holder& holder) const {
-  const NodeBooks& books = context_.ledger.books(holder.node);
-  return context_.queues.Measure(Footprint::Of(books.bookings().at(holder.pod), books));
+  const NodeInfo& info = context_.ledger.info(holder.node);
+  return context_.queues.Measure(Footprint::Of(info.allocations().at(holder.pod), info));
 }
 
 // What the queue stops paying for closed cards of the node, once `gone` and all that are leaving
 // have left.
 Amounts Casualties::Reopened(const std::string& queue, NodeId node,
                              absl::Span<const Holder> gone) const {
-  const NodeBooks& books = context_.ledger.books(node);
+  const NodeInfo& info = context_.ledger.info(node);
   const auto is_own = [&](const Pod& pod) { return pod.batch.queue == queue; };
   const auto stays = [&](const Pod& pod) {
     return is_own(pod) && !IsLeavingNode(pod) && std::ranges::count(gone, &pod, &Holder::pod) == 0;
   };
-  Footprint cost = Footprint::OfClosedCards(books, is_own);
-  cost.Add(Footprint::OfClosedCards(books, stays), -1);
+  Footprint cost = Footprint::OfClosedCards(info, is_own);
+  cost.Add(Footprint::OfClosedCards(info, stays), -1);
   return context_.queues.Measure(cost);
 }
 
@@ -94,13 +94,13 @@ const Amounts& Casualties::LeavingFrom(QueueId queue) {
   const Queues& queues = context_.queues;
   leaving_.assign(queues.all().size(), queues.None());
   for (NodeId node = 0; node < context_.ledger.id_limit(); ++node) {
-    const NodeBooks& books = context_.ledger.books(node);
+    const NodeInfo& info = context_.ledger.info(node);
     absl::flat_hash_set<QueueId> seen;
-    for (const auto& [pod, booking] : books.bookings()) {
+    for (const auto& [pod, allocation] : info.allocations()) {
       const auto own = IsLeavingNode(*pod) ? queues.Find(pod->batch.queue) : std::nullopt;
       if (!own) continue;
       AddTo(leaving_[*own], CostToQueue({pod, node}));
-      if (!books.closing_pods().empty() && seen.insert(*own).second)
+      if (!info.closing_pods().empty() && seen.insert(*own).second)
         AddTo(leaving_[*own], Reopened(pod->batch.queue, node, {}));
     }
   }
@@ -126,7 +126,7 @@ bool Casualties::QueuesCanGiveBack(const Claimant& claimant, absl::Span<const Ho
                           return earlier.pod->batch.gang == pod.batch.gang;
                         }));
     if (!goes_with_gang && !shares_.HasBorrowed(queue, so_far, cost)) return false;
-    if (const NodeId node = victims[i].node; !context_.ledger.books(node).closing_pods().empty()) {
+    if (const NodeId node = victims[i].node; !context_.ledger.info(node).closing_pods().empty()) {
       // The rest of a closed card is given back with the last pod that closes it.
       AddTo(cost, Reopened(pod.batch.queue, node, victims.first(i + 1)));
       AddTo(cost, Reopened(pod.batch.queue, node, victims.first(i)), -1);
@@ -138,10 +138,10 @@ bool Casualties::QueuesCanGiveBack(const Claimant& claimant, absl::Span<const Ho
 }
 
 bool Casualties::BudgetsAllow(absl::Span<const Holder> victims) {
-  absl::flat_hash_map<const Budget*, int32_t> wanted;
+  absl::flat_hash_map<const DisruptionBudget*, int32_t> wanted;
   for (const Holder& victim : victims) {
     if (context_.roster.IsLeaving(*victim.pod)) continue;
-    for (const Budget* budget : context_.roster.BudgetsOf(*victim.pod)) {
+    for (const DisruptionBudget* budget : context_.roster.BudgetsOf(*victim.pod)) {
       if (++wanted[budget] + disruptions_[budget] > context_.roster.DisruptionsLeft(*budget))
         return false;
     }
@@ -185,7 +185,7 @@ void Casualties::Evict(const Claimant& claimant, const Pod& beneficiary,
   const std::vector<Holder> all = WithGangs(chosen);
   for (size_t i = 0; i < all.size(); ++i) {
     const auto [pod, node] = all[i];
-    Victim victim{{node, context_.ledger.books(node).bookings().at(pod)},
+    Victim victim{{node, context_.ledger.info(node).allocations().at(pod)},
                   i < chosen.size(),
                   context_.roster.IsLeaving(*pod),
                   Reason(claimant, beneficiary, *pod),
@@ -198,12 +198,12 @@ void Casualties::Evict(const Claimant& claimant, const Pod& beneficiary,
 
 void Casualties::Redo(Victim victim) {
   Count(victim, 1);
-  trial_.Unbook(victim.place.node, *victim.place.booking.pod);
+  transaction_.Remove(victim.place.node, *victim.place.allocation.pod);
   victims_.push_back(std::move(victim));
 }
 
 void Casualties::Count(const Victim& victim, int sign) {
-  const Pod& pod = *victim.place.booking.pod;
+  const Pod& pod = *victim.place.allocation.pod;
   if (sign > 0) {
     evicted_.insert(&pod);
   } else {
@@ -211,16 +211,17 @@ void Casualties::Count(const Victim& victim, int sign) {
   }
   if (victim.was_leaving) {
     const std::optional<QueueId> queue = context_.queues.Find(pod.batch.queue);
-    const NodeBooks& books = context_.ledger.books(victim.place.node);
+    const NodeInfo& info = context_.ledger.info(victim.place.node);
     // What a closed card costs depends on who else is on it, so that is counted anew.
-    if (!books.closing_pods().empty() || pod.request->ClosesCards()) leaving_.clear();
+    if (!info.closing_pods().empty() || pod.request->ClosesCards()) leaving_.clear();
     if (!queue || leaving_.empty()) return;
-    AddTo(leaving_[*queue], context_.queues.Measure(Footprint::Of(victim.place.booking, books)),
+    AddTo(leaving_[*queue], context_.queues.Measure(Footprint::Of(victim.place.allocation, info)),
           -sign);
     return;
   }
   if (!pod.batch.gang.empty()) ShortfallOf(pod).Count(pod, -sign);
-  for (const Budget* budget : context_.roster.BudgetsOf(pod)) disruptions_[budget] += sign;
+  for (const DisruptionBudget* budget : context_.roster.BudgetsOf(pod))
+    disruptions_[budget] += sign;
 }
 
 void Casualties::RollBackTo(size_t count) {

@@ -17,7 +17,7 @@
 #include "core/batch/context.h"
 #include "core/batch/job.h"
 #include "core/batch/shares.h"
-#include "core/ledger/trial.h"
+#include "core/ledger/transaction.h"
 
 namespace berth {
 
@@ -64,8 +64,8 @@ struct Victim {
 class Casualties {
  public:
   // All must outlive this.
-  Casualties(const Context& context, const Shares& shares, Trial& trial)
-      : context_(context), shares_(shares), trial_(trial) {}
+  Casualties(const Context& context, const Shares& shares, Transaction& transaction)
+      : context_(context), shares_(shares), transaction_(transaction) {}
 
   // Whether there are grounds against this pod, leaving aside its gang, budgets and guarantees.
   bool MayEvict(const Claimant& claimant, const Pod& pod) const;
@@ -102,11 +102,11 @@ class Casualties {
 
   const Context& context_;
   const Shares& shares_;
-  Trial& trial_;
+  Transaction& transaction_;
   std::vector<Victim> victims_;
   absl::flat_hash_set<const Pod*> evicted_;
   absl::flat_hash_map<const Gang*, Shortfall> shortfalls_;
-  absl::flat_hash_map<const Budget*, int32_t> disruptions_;
+  absl::flat_hash_map<const DisruptionBudget*, int32_t> disruptions_;
   // By queue, what pods that are leaving still hold in the ledger. Empty until it is first needed.
   std::vector<Amounts> leaving_;
 };

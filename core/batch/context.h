@@ -24,9 +24,9 @@ class Roster {
   // The reference lasts as long as the roster.
   virtual const Gang& GangOf(const Pod& member) = 0;
   // The budgets that an eviction of the pod would draw on.
-  virtual std::vector<const Budget*> BudgetsOf(const Pod& pod) = 0;
+  virtual std::vector<const DisruptionBudget*> BudgetsOf(const Pod& pod) = 0;
   // What the budget has left after the evictions that it has yet to hear of.
-  virtual int32_t DisruptionsLeft(const Budget& budget) = 0;
+  virtual int32_t DisruptionsLeft(const DisruptionBudget& budget) = 0;
   // Whether the pod is being deleted, or is about to be for an earlier round's sake.
   virtual bool IsLeaving(const Pod& pod) = 0;
   // When the first berth.dev/max-runtime of a running pod is up.

@@ -12,9 +12,9 @@ Crowding::Tally Crowding::StartTally(const Spread& spread) const {
   Tally tally{&spread};
   absl::flat_hash_map<std::string_view, int32_t> domains;
   for (NodeId node = 0; node < ledger_.id_limit(); ++node) {
-    const NodeBooks& books = ledger_.books(node);
-    std::optional<std::string_view> value = books.name();
-    if (!spread.node_label.empty()) value = books.node().labels.Find(spread.node_label);
+    const NodeInfo& info = ledger_.info(node);
+    std::optional<std::string_view> value = info.name();
+    if (!spread.node_label.empty()) value = info.node().labels.Find(spread.node_label);
     std::optional<int32_t>& domain = tally.domain_by_node.emplace_back();
     if (value) domain = domains.try_emplace(*value, domains.size()).first->second;
   }

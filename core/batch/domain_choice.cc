@@ -24,11 +24,12 @@ std::string DescribeRuledOut(int nodes, const Member& member) {
 
 }  // namespace
 
-DomainChoice::DomainChoice(const Context& context, const std::optional<TopologyWish>& wish,
+DomainChoice::DomainChoice(const Context& context,
+                           const std::optional<TopologyConstraint>& constraint,
                            absl::Span<const Holder> holders)
-    : context_(context), wish_(wish) {
-  if (!wish) return;
-  for (const std::vector<const Domain*>& level : context.topology.Levels(*wish, holders)) {
+    : context_(context), constraint_(constraint) {
+  if (!constraint) return;
+  for (const std::vector<const Domain*>& level : context.topology.Levels(*constraint, holders)) {
     std::vector<std::pair<int64_t, const Domain*>> by_room;
     by_room.reserve(level.size());
     for (const Domain* domain : level) by_room.emplace_back(FreeCardMillis(domain), domain);
@@ -63,7 +64,7 @@ std::optional<Seater::Attempt> DomainChoice::SeatInFreeDomain(const Unit& unit,
     for (const Domain* domain : level) {
       if (FreeCardMillis(domain) < kMillisPerCard * fewest_whole_cards * unit.shortfall.missing())
         continue;
-      Seater::Attempt attempt = seater.Seat(unit, domain, false);
+      Seater::Attempt attempt = seater.Place(unit, domain, false);
       if (attempt.succeeded) return attempt;
       seater.RollBackTo(start);
     }
@@ -71,11 +72,11 @@ std::optional<Seater::Attempt> DomainChoice::SeatInFreeDomain(const Unit& unit,
   return std::nullopt;
 }
 
-Seater::Attempt DomainChoice::Seat(const Unit& unit, Seater& seater) const {
+Seater::Attempt DomainChoice::Place(const Unit& unit, Seater& seater) const {
   if (std::optional<Seater::Attempt> attempt = SeatInFreeDomain(unit, seater))
     return *std::move(attempt);
   const bool may_evict = unit.claimant.any();
-  if (!is_required()) return seater.Seat(unit, nullptr, may_evict);
+  if (!is_required()) return seater.Place(unit, nullptr, may_evict);
   const std::vector<const Domain*> domains = Fallbacks();
   if (domains.empty()) return {.misfit = unit.candidates.front()};
 
@@ -83,13 +84,13 @@ Seater::Attempt DomainChoice::Seat(const Unit& unit, Seater& seater) const {
   const Domain* best = domains.front();
   std::optional<EvictionCost> best_cost;
   for (size_t i = 0; may_evict && i < std::min(domains.size(), kMaxDomainsPriced); ++i) {
-    const Seater::Attempt attempt = seater.Seat(unit, domains[i], true);
+    const Seater::Attempt attempt = seater.Place(unit, domains[i], true);
     seater.RollBackTo(start);
     if (!attempt.succeeded || (best_cost && *best_cost <= attempt.cost)) continue;
     best = domains[i];
     best_cost = attempt.cost;
   }
-  return seater.Seat(unit, best, best_cost.has_value());
+  return seater.Place(unit, best, best_cost.has_value());
 }
 
 v1::Refusal DomainChoice::Explain(const Job& job, const Unit& unit,
@@ -124,8 +125,8 @@ v1::Refusal DomainChoice::Explain(const Job& job, const Unit& unit,
   Prepend(v1::Obstacle::CODE_GANG_SHORT,
           absl::StrCat("gang ", job.key(), " needs room for ", needed,
                        needed == 1 ? " pod" : " pods at once",
-                       is_required() ? " within " + Describe(*wish_) : "", ", and has it for ",
-                       attempt.seated.size()),
+                       is_required() ? " within " + Describe(*constraint_) : "",
+                       ", and has it for ", attempt.seated.size()),
           refusal);
   return refusal;
 }

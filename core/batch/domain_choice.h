@@ -19,13 +19,13 @@ namespace berth {
 class DomainChoice {
  public:
   // The references must outlive this.
-  DomainChoice(const Context& context, const std::optional<TopologyWish>& wish,
+  DomainChoice(const Context& context, const std::optional<TopologyConstraint>& constraint,
                absl::Span<const Holder> holders);
 
-  bool is_constrained() const { return wish_.has_value(); }
+  bool is_constrained() const { return constraint_.has_value(); }
 
-  // As for `Seater::Seat`. A failure is that of the roomiest of `Fallbacks`.
-  Seater::Attempt Seat(const Unit& unit, Seater& seater) const;
+  // As for `Seater::Place`. A failure is that of the roomiest of `Fallbacks`.
+  Seater::Attempt Place(const Unit& unit, Seater& seater) const;
 
   // The widest domains, roomiest first, or just a null for all nodes.
   std::vector<const Domain*> Fallbacks() const;
@@ -34,12 +34,12 @@ class DomainChoice {
   v1::Refusal Explain(const Job& job, const Unit& unit, const Seater::Attempt& attempt) const;
 
  private:
-  bool is_required() const { return wish_ && wish_->required; }
+  bool is_required() const { return constraint_ && constraint_->required; }
   int64_t FreeCardMillis(const Domain* domain) const;
   std::optional<Seater::Attempt> SeatInFreeDomain(const Unit& unit, Seater& seater) const;
 
   const Context& context_;
-  const std::optional<TopologyWish>& wish_;
+  const std::optional<TopologyConstraint>& constraint_;
   // In each, the fullest first.
   std::vector<std::vector<const Domain*>> levels_;
 };

@@ -16,9 +16,9 @@ namespace {
 // On an emptied copy of a node, prefers the cards that are really the freest.
 class FreestNow final : public CardPolicy {
  public:
-  explicit FreestNow(const NodeBooks& real) : real_(real) {}
+  explicit FreestNow(const NodeInfo& real) : real_(real) {}
 
-  void Rank(const NodeBooks& /*books*/, const CardDemand& /*demand*/,
+  void Rank(const NodeInfo& /*info*/, const CardDemand& /*demand*/,
             absl::Span<Candidate> candidates) const override {
     for (Candidate& candidate : candidates) {
       const DeviceLoad& device = real_.load().devices[candidate.device];
@@ -28,7 +28,7 @@ class FreestNow final : public CardPolicy {
   }
 
  private:
-  const NodeBooks& real_;
+  const NodeInfo& real_;
 };
 
 std::shared_ptr<const Pod> StandInFor(const Pod& pod) {
@@ -39,26 +39,26 @@ std::shared_ptr<const Pod> StandInFor(const Pod& pod) {
   return stand_in;
 }
 
-NodeBooks CopyWithOnly(const NodeBooks& real, absl::FunctionRef<bool(const Pod&)> stays) {
-  NodeBooks copy(real.id(), real.name());
+NodeInfo CopyWithOnly(const NodeInfo& real, absl::FunctionRef<bool(const Pod&)> stays) {
+  NodeInfo copy(real.id(), real.name());
   copy.SetNode(real.node());
-  for (const auto& [pod, booking] : real.bookings()) {
-    if (stays(*pod)) copy.Add(booking);
+  for (const auto& [pod, allocation] : real.allocations()) {
+    if (stays(*pod)) copy.Add(allocation);
   }
   return copy;
 }
 
 // The quota of the pod's namespace, as it would be once all others there had left.
-QuotaBooks QuotaWithOnlyItsGang(const Context& context, const Pod& pod) {
-  QuotaBooks quota;
+QuotaUsage QuotaWithOnlyItsGang(const Context& context, const Pod& pod) {
+  QuotaUsage quota;
   const auto& limits = context.ledger.quotas().limits();
   const auto limit = limits.find(pod.namespace_name());
   if (limit == limits.end()) return quota;
   quota.SetLimits(limit->first, limit->second);
   if (pod.batch.gang.empty()) return quota;
   for (const auto& [member, node] : context.roster.GangOf(pod).holders) {
-    const auto& bookings = context.ledger.books(node).bookings();
-    if (const auto held = bookings.find(member); held != bookings.end())
+    const auto& allocations = context.ledger.info(node).allocations();
+    if (const auto held = allocations.find(member); held != allocations.end())
       quota.Count(held->second, 1);
   }
   return quota;
@@ -68,15 +68,15 @@ QuotaBooks QuotaWithOnlyItsGang(const Context& context, const Pod& pod) {
 std::optional<std::vector<Placed>> SeatOnCopies(const Context& context, const Unit& unit,
                                                 const std::vector<NodeId>& nodes,
                                                 absl::FunctionRef<bool(const Pod&)> stays) {
-  QuotaBooks quota = QuotaWithOnlyItsGang(context, *unit.claimant.pod);
+  QuotaUsage quota = QuotaWithOnlyItsGang(context, *unit.claimant.pod);
   Shortfall shortfall = unit.shortfall;
   std::vector<const Member*> left = unit.candidates;
   std::vector<Placed> places;
   Crowding crowding(context.ledger);
   for (const NodeId node : nodes) {
-    const NodeBooks& real = context.ledger.books(node);
+    const NodeInfo& real = context.ledger.info(node);
     const FreestNow policy(real);
-    std::optional<NodeBooks> copy;
+    std::optional<NodeInfo> copy;
     const Request* misfit = nullptr;
     std::erase_if(left, [&](const Member* member) {
       const Pod& pod = *member->pod;
@@ -95,11 +95,11 @@ std::optional<std::vector<Placed>> SeatOnCopies(const Context& context, const Un
         misfit = pod.request.get();
         return false;
       }
-      places.push_back({node, MakeBooking(StandInFor(pod), *copy, *assignment)});
+      places.push_back({node, MakeAllocation(StandInFor(pod), *copy, *assignment)});
       quota.CountClosedCards(*copy, -1);
-      copy->Add(places.back().booking);
+      copy->Add(places.back().allocation);
       quota.CountClosedCards(*copy, 1);
-      quota.Count(places.back().booking, 1);
+      quota.Count(places.back().allocation, 1);
       crowding.Add(*member, node);
       shortfall.Count(pod, 1);
       return true;
@@ -134,7 +134,7 @@ absl::Time OpenUntil(const Context& context, const Unit& unit, const std::vector
   for (const Placed& place : places) {
     if (!nodes.empty() && nodes.back() == place.node) continue;
     nodes.push_back(place.node);
-    for (const auto& [pod, booking] : context.ledger.books(place.node).bookings()) {
+    for (const auto& [pod, allocation] : context.ledger.info(place.node).allocations()) {
       if (pod->batch.due != absl::InfiniteFuture()) last_due = std::max(last_due, pod->batch.due);
     }
   }

@@ -23,8 +23,8 @@ bool IsAhead(const JobHold::Rank& rank, bool is_older, const JobHold& other) {
 
 }  // namespace
 
-Holds::Holds(const Context& context, Trial& trial, std::vector<JobHold> holds)
-    : context_(context), trial_(trial) {
+Holds::Holds(const Context& context, Transaction& transaction, std::vector<JobHold> holds)
+    : context_(context), transaction_(transaction) {
   for (JobHold& hold : holds) entries_.push_back({std::move(hold)});
 }
 
@@ -51,9 +51,9 @@ void Holds::PrepareFor(const Job& job, const Unit& unit, bool is_starving) {
     if (std::exchange(is_booked, must_be_booked) == must_be_booked) continue;
     for (const Placed& place : hold.room.places) {
       if (must_be_booked) {
-        trial_.Book(place.node, place.booking);
+        transaction_.Add(place.node, place.allocation);
       } else {
-        trial_.Unbook(place.node, *place.booking.pod);
+        transaction_.Remove(place.node, *place.allocation.pod);
       }
     }
   }
@@ -105,10 +105,11 @@ Holds::Outcome Holds::HoldFor(const Job& job, const Unit& unit, const DomainChoi
   auto own =
       std::ranges::find_if(entries_, [&](const Entry& e) { return e.hold.IsFor(job.first()); });
   if (own == entries_.end()) {
-    JobHold wish{.is_gang = job.gang != nullptr, .rank = RankOf(job, unit), .since = context_.now};
-    if (!job.seek_room_to_hold || !MayBegin(wish)) return Outcome::kNotSought;
-    wish.job = job.key();
-    own = entries_.insert(own, {std::move(wish)});
+    JobHold constraint{
+        .is_gang = job.gang != nullptr, .rank = RankOf(job, unit), .since = context_.now};
+    if (!job.seek_room_to_hold || !MayBegin(constraint)) return Outcome::kNotSought;
+    constraint.job = job.key();
+    own = entries_.insert(own, {std::move(constraint)});
   }
   JobHold& hold = own->hold;
   hold.rank = RankOf(job, unit);

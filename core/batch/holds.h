@@ -14,7 +14,7 @@
 #include "core/batch/held_room.h"
 #include "core/batch/job.h"
 #include "core/batch/seater.h"
-#include "core/ledger/trial.h"
+#include "core/ledger/transaction.h"
 
 namespace berth {
 
@@ -45,8 +45,8 @@ struct JobHold {
 // `hold_room_after`. Then a job that waits for a pod that never ends keeps no other from its nodes.
 class Holds {
  public:
-  // `context` and `trial` must outlive this. None of `holds` may be in the ledger.
-  Holds(const Context& context, Trial& trial, std::vector<JobHold> holds);
+  // `context` and `transaction` must outlive this. None of `holds` may be in the ledger.
+  Holds(const Context& context, Transaction& transaction, std::vector<JobHold> holds);
 
   void KeepOnly(absl::FunctionRef<bool(const JobHold&)> is_starving);
 
@@ -78,7 +78,7 @@ class Holds {
                const absl::flat_hash_set<NodeId>& taken) const;
 
   const Context& context_;
-  Trial& trial_;
+  Transaction& transaction_;
   // Oldest first.
   std::vector<Entry> entries_;
 };

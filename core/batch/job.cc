@@ -32,8 +32,8 @@ bool Shortfall::Needs(const Pod& pod) const {
   return (found != by_role_.end() && found->second > 0) || members_ > MissingFromRoles();
 }
 
-const std::optional<TopologyWish>& Job::topology() const {
-  static const std::optional<TopologyWish> kAnywhere;
+const std::optional<TopologyConstraint>& Job::topology() const {
+  static const std::optional<TopologyConstraint> kAnywhere;
   return gang != nullptr ? gang->topology : kAnywhere;
 }
 

@@ -10,8 +10,8 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/time/time.h"
 #include "absl/types/span.h"
-#include "core/ledger/booking.h"
-#include "core/ledger/node_books.h"
+#include "core/ledger/allocation.h"
+#include "core/ledger/node_info.h"
 #include "core/model/batch.h"
 #include "core/model/pod.h"
 
@@ -28,7 +28,7 @@ struct Gang {
   std::string key;
   int32_t min_members = 1;
   RoleCounts min_by_role;
-  std::optional<TopologyWish> topology;
+  std::optional<TopologyConstraint> topology;
   // Bound or granted.
   std::vector<Holder> holders;
   RoleCounts succeeded_by_role;
@@ -54,8 +54,8 @@ struct Member {
   const absl::flat_hash_set<std::string>* except_nodes = nullptr;
   absl::Span<const Spread> spreads;
 
-  bool RulesOut(const NodeBooks& books) const {
-    return except_nodes != nullptr && except_nodes->contains(books.name());
+  bool RulesOut(const NodeInfo& info) const {
+    return except_nodes != nullptr && except_nodes->contains(info.name());
   }
 };
 
@@ -75,7 +75,7 @@ struct Job {
 
   const Pod& first() const { return *members.front().pod; }
   const std::string& key() const { return gang != nullptr ? gang->key : first().key; }
-  const std::optional<TopologyWish>& topology() const;
+  const std::optional<TopologyConstraint>& topology() const;
 };
 
 // How many more members a gang needs, in all and by role.
@@ -104,7 +104,7 @@ class Shortfall {
 // A pod's place.
 struct Placed {
   NodeId node = 0;
-  Booking booking;
+  Allocation allocation;
 };
 
 // The pod, with its gang if it has one, as people are told of it.

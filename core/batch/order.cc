@@ -8,7 +8,7 @@ namespace berth {
 bool IsEmptyRequest(const Pod& pod) {
   const Resources& launch = pod.request->launch;
   return launch.cpu_millis == 0 && launch.memory_bytes == 0 && launch.others().empty() &&
-         !pod.has_claims;
+         !pod.has_resource_claims;
 }
 
 bool GoesBefore(const Pod& a, const Pod& b) {

@@ -19,14 +19,14 @@ class PaidForFirst final : public CardPolicy {
  public:
   explicit PaidForFirst(const std::string& queue) : queue_(queue) {}
 
-  void Rank(const NodeBooks& books, const CardDemand& /*demand*/,
+  void Rank(const NodeInfo& info, const CardDemand& /*demand*/,
             absl::Span<Candidate> candidates) const override {
     const auto is_own = [&](const Pod& pod) { return pod.batch.queue == queue_; };
     for (Candidate& card : candidates) {
-      const bool is_taken_by_pod = card.free != books.load().devices[card.device].free;
-      card.rank = is_taken_by_pod || IsClosedBy(books, card.device, is_own)
+      const bool is_taken_by_pod = card.free != info.load().devices[card.device].free;
+      card.rank = is_taken_by_pod || IsClosedBy(info, card.device, is_own)
                       ? 0
-                      : -1 - UnpaidPart(books, card.device, is_own).memory_mib;
+                      : -1 - UnpaidPart(info, card.device, is_own).memory_mib;
     }
   }
 
@@ -62,7 +62,7 @@ std::optional<v1::Refusal> CheckQueue(const Pod& pod, const Placed* place, const
   const Amounts wanted =
       place == nullptr
           ? EstimateCost(pod, queues, ledger, false)
-          : queues.Measure(Footprint::OfAdding(place->booking, ledger.books(place->node)));
+          : queues.Measure(Footprint::OfAdding(place->allocation, ledger.info(place->node)));
   const auto excess = queues.FindExcess(*queue, wanted, wanted, ledger.queues());
   return excess ? std::optional(HeldRefusal(Obstacle::CODE_QUEUE_FULL, excess->reason))
                 : std::nullopt;
@@ -75,13 +75,13 @@ std::optional<Placed> FindAffordablePlace(const std::shared_ptr<const Pod>& pod,
   const Quota quota_left = BindingQuota(*pod, ledger);
   const PaidForFirst policy(pod->batch.queue);
   Fitter fitter(settings, *pod, quota_left, policy);
-  const auto place_on = [&](const NodeBooks& books) -> std::optional<Placed> {
-    const Assignment* assignment = fitter.Fit(books, nullptr);
+  const auto place_on = [&](const NodeInfo& info) -> std::optional<Placed> {
+    const Assignment* assignment = fitter.Fit(info, nullptr);
     if (assignment == nullptr) return std::nullopt;
-    Placed place{books.id(), MakeBooking(pod, books, *assignment)};
+    Placed place{info.id(), MakeAllocation(pod, info, *assignment)};
     return CheckQueue(*pod, &place, queues, ledger) ? std::nullopt : std::optional(place);
   };
-  std::optional<Placed> place = place_on(ledger.books(chosen));
+  std::optional<Placed> place = place_on(ledger.info(chosen));
   if (pod->request->card_policy.exclusive) return place;
 
   // Another node can be cheaper only through a card that the queue uses there.
@@ -90,10 +90,10 @@ std::optional<Placed> FindAffordablePlace(const std::shared_ptr<const Pod>& pod,
   };
   const Headroom least = LeastHeadroom(*pod->request);
   for (NodeId node = 0; !place && node < ledger.id_limit(); ++node) {
-    const NodeBooks& books = ledger.books(node);
-    if (Covers(ledger.headroom(node), least) && std::ranges::any_of(books.bookings(), is_own) &&
-        allowed(node) && NodeAdmits(*pod->request, books, nullptr)) {
-      place = place_on(books);
+    const NodeInfo& info = ledger.info(node);
+    if (Covers(ledger.headroom(node), least) && std::ranges::any_of(info.allocations(), is_own) &&
+        allowed(node) && NodeAdmits(*pod->request, info, nullptr)) {
+      place = place_on(info);
     }
   }
   return place;

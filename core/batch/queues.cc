@@ -155,28 +155,28 @@ Amounts Queues::Measure(const QueueAmounts& listed, double unlisted) const {
   return amounts;
 }
 
-Amounts Queues::Used(QueueId queue, const QueueBooks& books) const {
-  if (queue == kRoot) return Measure(books.total());
+Amounts Queues::Used(QueueId queue, const QueueUsage& usage) const {
+  if (queue == kRoot) return Measure(usage.total());
   const auto held_by = [&](const std::string& name) {
-    const Footprint* held = books.Used(name);
+    const Footprint* held = usage.Used(name);
     return held != nullptr ? Measure(*held) : None();
   };
   Amounts used = held_by(queues_[queue].spec.name);
   for (const std::string& child : queues_[queue].left_out) AddTo(used, held_by(child));
-  for (const QueueId child : queues_[queue].children) AddTo(used, Used(child, books));
+  for (const QueueId child : queues_[queue].children) AddTo(used, Used(child, usage));
   return used;
 }
 
 // The guarantees under `parent` that are not in use, and not open to `leaf`.
-Amounts Queues::KeptForOthers(QueueId parent, QueueId leaf, const QueueBooks& books) const {
+Amounts Queues::KeptForOthers(QueueId parent, QueueId leaf, const QueueUsage& usage) const {
   Amounts kept = None();
   if (!has_guarantees_) return kept;
   for (const QueueId child : queues_[parent].children) {
     const Amounts& guarantee = queues_[child].guarantee;
     if (IsWithin(leaf, child)) {
-      AddTo(kept, KeptForOthers(child, leaf, books));
+      AddTo(kept, KeptForOthers(child, leaf, usage));
     } else if (std::ranges::any_of(guarantee, IsPositive)) {
-      const Amounts used = Used(child, books);
+      const Amounts used = Used(child, usage);
       for (size_t r = 0; r < kept.size(); ++r) kept[r] += std::max(guarantee[r] - used[r], 0.0);
     }
   }
@@ -190,14 +190,14 @@ std::string Queues::Format(size_t resource, double amount) const {
 }
 
 std::optional<Queues::Excess> Queues::FindExcessAt(QueueId id, QueueId leaf, const Amounts& wanted,
-                                                   const Amounts& extra, const QueueBooks& books,
+                                                   const Amounts& extra, const QueueUsage& usage,
                                                    absl::Span<const Amounts> promised) const {
   const Queue& queue = queues_[id];
   if (queue.spec.capability.empty() && id != kRoot) return std::nullopt;
-  const Amounts kept = KeptForOthers(id, leaf, books);
+  const Amounts kept = KeptForOthers(id, leaf, usage);
   if (queue.spec.capability.empty() && std::ranges::none_of(kept, IsPositive)) return std::nullopt;
-  Amounts own = Used(leaf, books);
-  Amounts used = Used(id, books);
+  Amounts own = Used(leaf, usage);
+  Amounts used = Used(id, usage);
   if (!promised.empty()) {
     AddTo(own, promised[leaf]);
     AddTo(used, promised[id]);
@@ -207,7 +207,7 @@ std::optional<Queues::Excess> Queues::FindExcessAt(QueueId id, QueueId leaf, con
     // What is guaranteed to the queue itself is never kept from it.
     const double held_back = own[r] + extra[r] <= queues_[leaf].guarantee[r] ? 0 : kept[r];
     if (id == kRoot && held_back > 0)
-      limit = std::min<double>(limit, books.capacity().Get(*resources_[r]));
+      limit = std::min<double>(limit, usage.capacity().Get(*resources_[r]));
     if (wanted[r] == 0 || used[r] + extra[r] + held_back <= limit) continue;
     std::string reason = absl::StrCat(
         "needs ", Format(r, wanted[r]), " ", resources_[r]->name, ", which would take ",
@@ -222,11 +222,11 @@ std::optional<Queues::Excess> Queues::FindExcessAt(QueueId id, QueueId leaf, con
 }
 
 std::optional<Queues::Excess> Queues::FindExcess(QueueId leaf, const Amounts& wanted,
-                                                 const Amounts& extra, const QueueBooks& books,
+                                                 const Amounts& extra, const QueueUsage& usage,
                                                  absl::Span<const Amounts> promised) const {
   if (!IsLimited(leaf)) return std::nullopt;
   for (QueueId id = leaf;; id = queues_[id].parent) {
-    std::optional<Excess> excess = FindExcessAt(id, leaf, wanted, extra, books, promised);
+    std::optional<Excess> excess = FindExcessAt(id, leaf, wanted, extra, usage, promised);
     if (excess || id == kRoot) return excess;
   }
 }

@@ -11,7 +11,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
 #include "core/ledger/footprint.h"
-#include "core/ledger/queue_books.h"
+#include "core/ledger/queue_usage.h"
 #include "core/model/batch.h"
 
 namespace berth {
@@ -73,12 +73,12 @@ class Queues {
   Amounts Measure(const Footprint& footprint) const;
   Amounts Measure(const QueueAmounts& listed, double unlisted) const;
   // With the queues under it.
-  Amounts Used(QueueId queue, const QueueBooks& books) const;
+  Amounts Used(QueueId queue, const QueueUsage& usage) const;
 
   // The first limit that `leaf` would exceed with `extra` more, in a resource of which `wanted`
   // has some. `promised` counts as held too. It is empty, or by queue as `Promise` keeps it.
   std::optional<Excess> FindExcess(QueueId leaf, const Amounts& wanted, const Amounts& extra,
-                                   const QueueBooks& books,
+                                   const QueueUsage& usage,
                                    absl::Span<const Amounts> promised = {}) const;
   // Adds `amounts` for `leaf` and every queue above it.
   void Promise(QueueId leaf, const Amounts& amounts, std::vector<Amounts>& promised) const;
@@ -87,9 +87,9 @@ class Queues {
   void AddSubtree(QueueSpec spec, QueueId parent,
                   absl::btree_map<std::string, std::vector<QueueSpec>>& by_parent);
   void AttachLeftOut(const absl::flat_hash_map<std::string, std::string>& parents);
-  Amounts KeptForOthers(QueueId parent, QueueId leaf, const QueueBooks& books) const;
+  Amounts KeptForOthers(QueueId parent, QueueId leaf, const QueueUsage& usage) const;
   std::optional<Excess> FindExcessAt(QueueId id, QueueId leaf, const Amounts& wanted,
-                                     const Amounts& extra, const QueueBooks& books,
+                                     const Amounts& extra, const QueueUsage& usage,
                                      absl::Span<const Amounts> promised) const;
   std::string Format(size_t resource, double amount) const;
 

@@ -14,7 +14,7 @@
 #include "core/batch/shares.h"
 #include "core/batch/turns.h"
 #include "core/fit/node_rules.h"
-#include "core/ledger/trial.h"
+#include "core/ledger/transaction.h"
 #include "core/model/obstacles.h"
 
 namespace berth {
@@ -41,12 +41,12 @@ class Round {
         queues_(context.queues),
         jobs_(jobs),
         may_evict_(options.may_evict),
-        trial_(context.ledger),
+        transaction_(context.ledger),
         shares_(queues_, context.ledger.queues(), PendingByQueue()),
         turns_(queues_, shares_),
-        casualties_(context, shares_, trial_),
-        seater_(context, casualties_, trial_),
-        holds_(context, trial_, std::move(options.holds)) {}
+        casualties_(context, shares_, transaction_),
+        seater_(context, casualties_, transaction_),
+        holds_(context, transaction_, std::move(options.holds)) {}
 
   RoundResult Run() && {
     progress_.reserve(jobs_.size());
@@ -84,10 +84,10 @@ class Round {
   }
 
   void CountHolder(Progress& progress, const Holder& holder) const {
-    const NodeBooks& books = context_.ledger.books(holder.node);
+    const NodeInfo& info = context_.ledger.info(holder.node);
     progress.shortfall.Count(*holder.pod, 1);
     progress.holders.push_back(holder);
-    progress.held.Add(Footprint::Of(books.bookings().at(holder.pod), books));
+    progress.held.Add(Footprint::Of(info.allocations().at(holder.pod), info));
   }
 
   // Why the job gets no turn at all.
@@ -273,7 +273,7 @@ class Round {
     // The policy's choices for the first members may leave the last no room, however much has
     // drained.
     Seater::Attempt attempt = seater_.SeatInHeldRoom(unit, holds_.PlacesOf(*progress.job));
-    if (!attempt.succeeded && !is_barred) attempt = choice.Seat(unit, seater_);
+    if (!attempt.succeeded && !is_barred) attempt = choice.Place(unit, seater_);
     if (attempt.succeeded) {
       holds_.End(*progress.job);
       RecordStart(progress, attempt, start, choice.is_constrained());
@@ -291,7 +291,8 @@ class Round {
     absl::flat_hash_set<const Member*> seated;
     absl::flat_hash_set<NodeId> nodes;
     for (const auto& [member, node] : attempt.seated) {
-      start.places.push_back({node, context_.ledger.books(node).bookings().at(member->pod.get())});
+      start.places.push_back(
+          {node, context_.ledger.info(node).allocations().at(member->pod.get())});
       if (progress.job->gang != nullptr) CountHolder(progress, {member->pod.get(), node});
       if (attempt.seated.size() > 1 || member != progress.left.back()) seated.insert(member);
       const auto earlier = victims_by_node_.find(node);
@@ -306,8 +307,8 @@ class Round {
     }
     for (const Victim& victim : casualties_.victims().subspan(mark.victims)) {
       start.victims.push_back(victim);
-      victims_by_node_[victim.place.node].push_back(victim.place.booking.pod);
-      if (const auto queue = queues_.Find(victim.place.booking.pod->batch.queue))
+      victims_by_node_[victim.place.node].push_back(victim.place.allocation.pod);
+      if (const auto queue = queues_.Find(victim.place.allocation.pod->batch.queue))
         turns_.Refresh(*queue);
     }
     if (progress.queue) turns_.Refresh(*progress.queue);
@@ -364,7 +365,7 @@ class Round {
   const Queues& queues_;
   absl::Span<const Job> jobs_;
   bool may_evict_;
-  Trial trial_;
+  Transaction transaction_;
   Shares shares_;
   Turns turns_;
   Casualties casualties_;

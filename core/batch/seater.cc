@@ -20,7 +20,7 @@ constexpr size_t kMaxReprieveWork = 1'000'000;
 void Seater::RollBackTo(Mark mark) {
   if (casualties_.victims().size() > mark.victims) finder_.Forget();
   casualties_.RollBackTo(mark.victims);
-  trial_.RollBackTo(mark.steps);
+  transaction_.RollBackTo(mark.steps);
 }
 
 const Domain& Seater::NodesOf(const Domain* domain) {
@@ -49,7 +49,7 @@ std::optional<NodeId> Seater::BestInDomain(const Member& member, Evaluator& eval
     const std::optional<int64_t> crowd = survey.crowding.At(member, node);
     if (!crowd) continue;
     const std::pair merit(-*crowd, *score);
-    if ((best && merit <= best_merit) || member.RulesOut(ledger.books(node))) continue;
+    if ((best && merit <= best_merit) || member.RulesOut(ledger.info(node))) continue;
     best = node;
     best_merit = merit;
   }
@@ -67,16 +67,16 @@ std::optional<NodeId> Seater::PlaceInFreeRoom(const Member& member, const Domain
     node = BestInDomain(member, evaluator, NodesOf(domain), survey);
   } else {
     const size_t limit = 1 + (member.except_nodes != nullptr ? member.except_nodes->size() : 0);
-    for (const Offer& offer : placer.Best(evaluator, {}, limit)) {
-      if (member.RulesOut(context_.ledger.books(offer.node))) continue;
-      node = offer.node;
+    for (const ScoredNode& scored : placer.Best(evaluator, {}, limit)) {
+      if (member.RulesOut(context_.ledger.info(scored.node))) continue;
+      node = scored.node;
       break;
     }
   }
   if (!node) return std::nullopt;
   return Book(member, evaluator, *node, [&](NodeId other) {
     return (domain == nullptr || std::ranges::binary_search(*domain, other)) &&
-           !member.RulesOut(context_.ledger.books(other)) && survey.crowding.At(member, other);
+           !member.RulesOut(context_.ledger.info(other)) && survey.crowding.At(member, other);
   });
 }
 
@@ -85,19 +85,19 @@ std::optional<NodeId> Seater::PlaceInFreeRoom(const Member& member, const Domain
 NodeId Seater::Book(const Member& member, Evaluator& evaluator, NodeId chosen,
                     absl::FunctionRef<bool(NodeId)> allowed) {
   const auto& [settings, ledger, placer, queues, topology, roster, now] = context_;
-  Placed place{chosen, placer.BookingOn(member.pod, evaluator, chosen)};
+  Placed place{chosen, placer.AllocationOn(member.pod, evaluator, chosen)};
   if (CostDependsOnResidents(*member.pod, queues, ledger) &&
       CheckQueue(*member.pod, &place, queues, ledger)) {
     place =
         FindAffordablePlace(member.pod, chosen, allowed, settings, queues, ledger).value_or(place);
   }
-  trial_.Book(place.node, std::move(place.booking));
+  transaction_.Add(place.node, std::move(place.allocation));
   return place.node;
 }
 
 bool Seater::PlaceOn(const Member& member, NodeId node) {
   Evaluator evaluator = context_.placer.EvaluatorFor(*member.pod);
-  const std::string* name = &context_.ledger.books(node).name();
+  const std::string* name = &context_.ledger.info(node).name();
   if (context_.placer.Best(evaluator, {&name, 1}, 1).empty()) return false;
   Book(member, evaluator, node, [](NodeId) { return false; });
   return true;
@@ -126,11 +126,11 @@ std::optional<Queues::Excess> Seater::FindExcess(const Unit& unit, const Attempt
   if (!unit.queue || !queues.IsLimited(*unit.queue)) return std::nullopt;
   Footprint cost;
   for (const auto& [member, node] : attempt.seated) {
-    const NodeBooks& books = context_.ledger.books(node);
+    const NodeInfo& info = context_.ledger.info(node);
     const Pod* pod = member->pod.get();
-    cost.Add(Footprint::Of(books.bookings().at(pod), books));
+    cost.Add(Footprint::Of(info.allocations().at(pod), info));
     // Each as if it were alone on its cards. The limit itself is held against the books.
-    cost.Add(Footprint::OfClosedCards(books, [&](const Pod& other) { return &other == pod; }));
+    cost.Add(Footprint::OfClosedCards(info, [&](const Pod& other) { return &other == pod; }));
   }
   return queues.FindExcess(*unit.queue, queues.Measure(cost), queues.None(),
                            context_.ledger.queues());
@@ -144,12 +144,12 @@ Seater::Attempt Seater::SeatInHeldRoom(const Unit& unit, absl::Span<const Placed
   const Mark start = Here();
   Shortfall shortfall = unit.shortfall;
   for (const Placed& planned : held) {
-    const Member* member = members[planned.booking.pod->key];
-    if (member == nullptr || member->RulesOut(context_.ledger.books(planned.node))) break;
+    const Member* member = members[planned.allocation.pod->key];
+    if (member == nullptr || member->RulesOut(context_.ledger.info(planned.node))) break;
     std::optional<Placed> place =
         FitAsPlanned(member->pod, planned, context_.settings, context_.ledger);
     if (!place) break;
-    trial_.Book(place->node, std::move(place->booking));
+    transaction_.Add(place->node, std::move(place->allocation));
     attempt.seated.push_back({member, planned.node});
     shortfall.Count(*member->pod, 1);
   }
@@ -165,12 +165,12 @@ bool Seater::EvictForLimit(const Unit& unit, const Queues::Excess& excess, size_
   if (!by_cost_) {
     by_cost_.emplace();
     for (NodeId node = 0; node < ledger.id_limit(); ++node) {
-      for (const auto& [pod, booking] : ledger.books(node).bookings()) {
+      for (const auto& [pod, allocation] : ledger.info(node).allocations()) {
         if (pod->bound && pod->batch.evictable) by_cost_->push_back({pod, node});
       }
     }
     for (const Victim& victim : casualties_.victims()) {
-      by_cost_->push_back({victim.place.booking.pod.get(), victim.place.node});
+      by_cost_->push_back({victim.place.allocation.pod.get(), victim.place.node});
     }
     std::ranges::sort(*by_cost_, [&](const Holder& a, const Holder& b) {
       return std::forward_as_tuple(casualties_.LeastCostOf(*a.pod), b.pod->created, b.pod->key) <
@@ -181,10 +181,10 @@ bool Seater::EvictForLimit(const Unit& unit, const Queues::Excess& excess, size_
     const Holder holder = (*by_cost_)[next];
     const Pod& pod = *holder.pod;
     if (casualties_.IsEvicted(pod) || !casualties_.MayEvict(unit.claimant, pod)) continue;
-    const NodeBooks& books = ledger.books(holder.node);
+    const NodeInfo& info = ledger.info(holder.node);
     const std::optional<QueueId> queue = context_.queues.Find(pod.batch.queue);
     if (!queue || !context_.queues.IsWithin(*queue, excess.queue) ||
-        Footprint::Of(books.bookings().at(&pod), books)
+        Footprint::Of(info.allocations().at(&pod), info)
                 .Get(*context_.queues.resources()[excess.resource]) == 0 ||
         !casualties_.CostOf(unit.claimant, {holder})) {
       continue;
@@ -229,7 +229,7 @@ bool Seater::Replay(const Unit& unit, const Domain* domain, absl::Span<const Hol
 void Seater::Reprieve(const Unit& unit, const Domain* domain, Mark start, Attempt& attempt) {
   std::vector<Holder> needed;
   for (const Victim& victim : casualties_.victims().subspan(start.victims)) {
-    if (victim.was_chosen) needed.push_back({victim.place.booking.pod.get(), victim.place.node});
+    if (victim.was_chosen) needed.push_back({victim.place.allocation.pod.get(), victim.place.node});
   }
   if (needed.size() < 2 ||
       needed.size() * (needed.size() + attempt.seated.size()) > kMaxReprieveWork)
@@ -241,7 +241,7 @@ void Seater::Reprieve(const Unit& unit, const Domain* domain, Mark start, Attemp
   std::vector<Placed> places;
   places.reserve(attempt.seated.size());
   for (const auto& [member, node] : attempt.seated) {
-    places.push_back({node, context_.ledger.books(node).bookings().at(member->pod.get())});
+    places.push_back({node, context_.ledger.info(node).allocations().at(member->pod.get())});
   }
   std::vector<Holder> dearest_first = needed;
   std::ranges::stable_sort(dearest_first, std::greater(),
@@ -262,7 +262,7 @@ void Seater::Reprieve(const Unit& unit, const Domain* domain, Mark start, Attemp
   }
   RollBackTo(start);
   for (const Victim& victim : victims) casualties_.Redo(victim);
-  for (Placed& place : places) trial_.Book(place.node, std::move(place.booking));
+  for (Placed& place : places) transaction_.Add(place.node, std::move(place.allocation));
 }
 
 // Returns the members that count and found no place.
@@ -293,7 +293,7 @@ std::vector<const Member*> Seater::Sweep(const Unit& unit,
   return left;
 }
 
-Seater::Attempt Seater::Seat(const Unit& unit, const Domain* domain, bool may_evict) {
+Seater::Attempt Seater::Place(const Unit& unit, const Domain* domain, bool may_evict) {
   const Mark start = Here();
   Attempt attempt;
   Shortfall shortfall = unit.shortfall;
@@ -316,7 +316,7 @@ Seater::Attempt Seater::Seat(const Unit& unit, const Domain* domain, bool may_ev
     Reprieve(unit, domain, start, attempt);
   }
   for (const Victim& victim : casualties_.victims().subspan(start.victims)) {
-    attempt.cost += casualties_.LeastCostOf(*victim.place.booking.pod);
+    attempt.cost += casualties_.LeastCostOf(*victim.place.allocation.pod);
   }
   attempt.succeeded = true;
   return attempt;

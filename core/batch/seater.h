@@ -12,7 +12,7 @@
 #include "core/batch/job.h"
 #include "core/batch/topology.h"
 #include "core/batch/victim_finder.h"
-#include "core/ledger/trial.h"
+#include "core/ledger/transaction.h"
 
 namespace berth {
 
@@ -51,17 +51,20 @@ class Seater {
   };
 
   // All must outlive the seater.
-  Seater(const Context& context, Casualties& casualties, Trial& trial)
-      : context_(context), casualties_(casualties), trial_(trial), finder_(context, casualties) {}
+  Seater(const Context& context, Casualties& casualties, Transaction& transaction)
+      : context_(context),
+        casualties_(casualties),
+        transaction_(transaction),
+        finder_(context, casualties) {}
 
   // `domain` may be null, for all nodes. It leaves its work in the trial even if it fails, so that
   // the failure can be explained.
-  Attempt Seat(const Unit& unit, const Domain* domain, bool may_evict);
+  Attempt Place(const Unit& unit, const Domain* domain, bool may_evict);
 
   // Takes the room that has been held for the unit, if all of it is free. A failure leaves nothing.
   Attempt SeatInHeldRoom(const Unit& unit, absl::Span<const Placed> held);
 
-  Mark Here() const { return {trial_.size(), casualties_.victims().size()}; }
+  Mark Here() const { return {transaction_.size(), casualties_.victims().size()}; }
   void RollBackTo(Mark mark);
 
  private:
@@ -96,7 +99,7 @@ class Seater {
 
   const Context& context_;
   Casualties& casualties_;
-  Trial& trial_;
+  Transaction& transaction_;
   VictimFinder finder_;
   // Listed on first use.
   Domain every_node_;

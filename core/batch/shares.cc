@@ -33,19 +33,19 @@ double WaterLevel(const std::vector<Claim>& claims, double total) {
 
 }  // namespace
 
-Shares::Shares(const Queues& queues, const QueueBooks& books, const std::vector<Amounts>& pending)
-    : queues_(queues), books_(books), deserved_(queues.all().size(), queues.None()) {
+Shares::Shares(const Queues& queues, const QueueUsage& usage, const std::vector<Amounts>& pending)
+    : queues_(queues), usage_(usage), deserved_(queues.all().size(), queues.None()) {
   if (!queues.in_use()) return;
   const auto count = static_cast<QueueId>(queues.all().size());
   std::vector<Amounts> demand = pending;
   for (QueueId id = count - 1; id > kRoot; --id) {
-    if (queues[id].children.empty()) AddTo(demand[id], queues.Used(id, books));
+    if (queues[id].children.empty()) AddTo(demand[id], queues.Used(id, usage));
     for (size_t r = 0; r < demand[id].size(); ++r) {
       demand[id][r] = std::min(demand[id][r], queues[id].capability[r]);
     }
     AddTo(demand[queues[id].parent], demand[id]);
   }
-  deserved_[kRoot] = queues.Measure(books.capacity());
+  deserved_[kRoot] = queues.Measure(usage.capacity());
   for (QueueId id = kRoot; id < count; ++id) {
     if (queues[id].children.empty()) {
       if (Share(id) > kWhole) borrowers_.push_back(id);
@@ -83,7 +83,7 @@ bool Shares::Counts(QueueId queue, size_t resource) const {
 }
 
 double Shares::Share(QueueId queue) const {
-  const Amounts used = queues_.Used(queue, books_);
+  const Amounts used = queues_.Used(queue, usage_);
   double share = 0;
   for (size_t r = 0; r < used.size(); ++r) {
     const double held = used[r];
@@ -95,7 +95,7 @@ double Shares::Share(QueueId queue) const {
 }
 
 bool Shares::IsOwed(QueueId queue, const Amounts& wanted) const {
-  const Amounts used = queues_.Used(queue, books_);
+  const Amounts used = queues_.Used(queue, usage_);
   bool any = false;
   for (size_t r = 0; r < used.size(); ++r) {
     if (wanted[r] == 0 || !Counts(queue, r)) continue;
@@ -109,7 +109,7 @@ bool Shares::HasBorrowed(QueueId queue, const Amounts& taken, const Amounts& mor
   for (QueueId above = queue; above != kRoot; above = queues_[above].parent) {
     if (!queues_[above].spec.reclaimable) return false;
   }
-  const Amounts used = queues_.Used(queue, books_);
+  const Amounts used = queues_.Used(queue, usage_);
   for (size_t r = 0; r < used.size(); ++r) {
     if (more[r] > 0 && Counts(queue, r) && used[r] - taken[r] > deserved_[queue][r] * kWhole)
       return true;
@@ -119,7 +119,7 @@ bool Shares::HasBorrowed(QueueId queue, const Amounts& taken, const Amounts& mor
 
 bool Shares::KeepsGuarantee(QueueId queue, const Amounts& taken, const Amounts& more) const {
   if (queues_[queue].spec.guarantee.empty()) return true;
-  const Amounts used = queues_.Used(queue, books_);
+  const Amounts used = queues_.Used(queue, usage_);
   for (size_t r = 0; r < used.size(); ++r) {
     if (more[r] > 0 && used[r] - taken[r] - more[r] < queues_[queue].guarantee[r]) return false;
   }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/batch/queues.h"
-#include "core/ledger/queue_books.h"
+#include "core/ledger/queue_usage.h"
 
 namespace berth {
 
@@ -14,8 +14,8 @@ namespace berth {
 // its demand and its capability, and at least its guarantee.
 class Shares {
  public:
-  // `pending` is by queue. `queues` and `books` must outlive this.
-  Shares(const Queues& queues, const QueueBooks& books, const std::vector<Amounts>& pending);
+  // `pending` is by queue. `queues` and `usage` must outlive this.
+  Shares(const Queues& queues, const QueueUsage& usage, const std::vector<Amounts>& pending);
 
   const Amounts& Deserved(QueueId queue) const { return deserved_[queue]; }
 
@@ -36,7 +36,7 @@ class Shares {
   bool Counts(QueueId queue, size_t resource) const;
 
   const Queues& queues_;
-  const QueueBooks& books_;
+  const QueueUsage& usage_;
   // By queue.
   std::vector<Amounts> deserved_;
   // Leaves that held more than they deserved when the round began.

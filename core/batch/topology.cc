@@ -50,9 +50,9 @@ void Topology::AddNodes(const HyperNode::Member& member, Domain& domain) const {
   }
   const NameTest has_name(member);
   for (NodeId node = 0; node < ledger_.id_limit(); ++node) {
-    const NodeBooks& books = ledger_.books(node);
-    if (books.present() &&
-        (member.labels ? Matches(*member.labels, books.node().labels) : has_name(books.name()))) {
+    const NodeInfo& info = ledger_.info(node);
+    if (info.present() &&
+        (member.labels ? Matches(*member.labels, info.node().labels) : has_name(info.name()))) {
       domain.push_back(node);
     }
   }
@@ -84,14 +84,14 @@ const Domain& Topology::DomainOf(const std::string& name) {
 const absl::btree_map<std::string, Domain>& Topology::DomainsByLabel(const std::string& label) {
   const auto [entry, is_new] = by_label_.try_emplace(label);
   for (NodeId node = 0; is_new && node < ledger_.id_limit(); ++node) {
-    if (const auto value = ledger_.books(node).node().labels.Find(label)) {
+    if (const auto value = ledger_.info(node).node().labels.Find(label)) {
       entry->second[*value].push_back(node);
     }
   }
   return entry->second;
 }
 
-std::vector<std::vector<const Domain*>> Topology::Levels(const TopologyWish& wish,
+std::vector<std::vector<const Domain*>> Topology::Levels(const TopologyConstraint& constraint,
                                                          absl::Span<const Holder> holders) {
   Refresh();
   absl::btree_map<int32_t, std::vector<const Domain*>> by_tier;
@@ -101,18 +101,19 @@ std::vector<std::vector<const Domain*>> Topology::Levels(const TopologyWish& wis
     };
     if (std::ranges::all_of(holders, is_inside)) by_tier[tier].push_back(&domain);
   };
-  if (!wish.label.empty()) {
-    for (const auto& [value, domain] : DomainsByLabel(wish.label)) add(0, domain);
+  if (!constraint.label.empty()) {
+    for (const auto& [value, domain] : DomainsByLabel(constraint.label)) add(0, domain);
   } else {
-    int32_t highest = wish.highest_tier.value_or(
-        wish.highest_tier_name.empty() ? std::numeric_limits<int32_t>::max() : -1);
+    int32_t highest = constraint.highest_tier.value_or(
+        constraint.highest_tier_name.empty() ? std::numeric_limits<int32_t>::max() : -1);
     for (const auto& [name, hyper_node] : hyper_nodes_) {
-      if (!wish.highest_tier_name.empty() && hyper_node.tier_name == wish.highest_tier_name) {
+      if (!constraint.highest_tier_name.empty() &&
+          hyper_node.tier_name == constraint.highest_tier_name) {
         highest = hyper_node.tier;
       }
     }
     for (const auto& [name, hyper_node] : hyper_nodes_) {
-      if (hyper_node.tier <= highest || !wish.required) add(hyper_node.tier, DomainOf(name));
+      if (hyper_node.tier <= highest || !constraint.required) add(hyper_node.tier, DomainOf(name));
     }
   }
   std::vector<std::vector<const Domain*>> levels;
@@ -120,12 +121,14 @@ std::vector<std::vector<const Domain*>> Topology::Levels(const TopologyWish& wis
   return levels;
 }
 
-std::string Describe(const TopologyWish& wish) {
-  if (!wish.label.empty()) return absl::StrCat("one value of the node label ", wish.label);
-  if (!wish.highest_tier_name.empty())
-    return absl::StrCat("one HyperNode up to tier ", wish.highest_tier_name);
-  return wish.highest_tier ? absl::StrCat("one HyperNode up to tier ", *wish.highest_tier)
-                           : "one HyperNode";
+std::string Describe(const TopologyConstraint& constraint) {
+  if (!constraint.label.empty())
+    return absl::StrCat("one value of the node label ", constraint.label);
+  if (!constraint.highest_tier_name.empty())
+    return absl::StrCat("one HyperNode up to tier ", constraint.highest_tier_name);
+  return constraint.highest_tier
+             ? absl::StrCat("one HyperNode up to tier ", *constraint.highest_tier)
+             : "one HyperNode";
 }
 
 }  // namespace berth

@@ -27,9 +27,9 @@ class Topology {
 
   void Set(const std::string& name, std::optional<HyperNode> hyper_node);
 
-  // The domains that meet `wish` and hold all of `holders`, in levels from the closest to the
+  // The domains that meet `constraint` and hold all of `holders`, in levels from the closest to the
   // widest. They last until a node or a HyperNode changes.
-  std::vector<std::vector<const Domain*>> Levels(const TopologyWish& wish,
+  std::vector<std::vector<const Domain*>> Levels(const TopologyConstraint& constraint,
                                                  absl::Span<const Holder> holders);
 
  private:
@@ -46,8 +46,8 @@ class Topology {
   absl::node_hash_map<std::string, absl::btree_map<std::string, Domain>> by_label_;
 };
 
-// What `wish` asks for, as in "one value of the label rack".
-std::string Describe(const TopologyWish& wish);
+// What `constraint` asks for, as in "one value of the label rack".
+std::string Describe(const TopologyConstraint& constraint);
 
 }  // namespace berth
 

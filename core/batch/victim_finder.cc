@@ -24,7 +24,7 @@ const VictimFinder::Summary& VictimFinder::SummaryOf(NodeId node) {
   Summary& summary = summaries_[node];
   if (summary.revision == ledger.revision(node)) return summary;
   summary = {ledger.revision(node)};
-  for (const auto& [pod, booking] : ledger.books(node).bookings()) {
+  for (const auto& [pod, allocation] : ledger.info(node).allocations()) {
     if (!pod->bound || !pod->batch.evictable) continue;
     const EvictionCost cost = casualties_.LeastCostOf(*pod);
     if (!summary.cheapest || pod->batch.priority < summary.lowest_priority) {
@@ -33,11 +33,11 @@ const VictimFinder::Summary& VictimFinder::SummaryOf(NodeId node) {
     summary.cheapest = std::min(summary.cheapest.value_or(cost), cost);
     summary.most_cpu_millis = std::max(summary.most_cpu_millis, pod->request->launch.cpu_millis);
     // A pod with no record may be on every card.
-    const bool is_unaccounted = booking.seats.empty() && !pod->request->cards.empty();
+    const bool is_unaccounted = allocation.device_shares.empty() && !pod->request->cards.empty();
     summary.most_cards =
-        std::max<int64_t>(summary.most_cards, is_unaccounted || !booking.broken_records.empty()
+        std::max<int64_t>(summary.most_cards, is_unaccounted || !allocation.broken_records.empty()
                                                   ? kMaxDevicesPerNode
-                                                  : booking.seats.size());
+                                                  : allocation.device_shares.size());
   }
   return summary;
 }
@@ -50,7 +50,7 @@ std::optional<EvictionCost> VictimFinder::LeastCost(const Claimant& claimant, co
       summary.lowest_priority >= claimant.priority) {
     return std::nullopt;
   }
-  const NodeLoad& load = context_.ledger.books(node).load();
+  const NodeLoad& load = context_.ledger.info(node).load();
   const Headroom needed = LeastHeadroom(*pod.request);
   if (needed.cpu_millis > load.allocatable.cpu_millis ||
       needed.memory_bytes > load.allocatable.memory_bytes ||
@@ -72,8 +72,8 @@ void VictimFinder::CatchUp(const Claimant& claimant, const Member& member, const
   const auto add = [&](NodeId node) {
     if (domain != nullptr && !std::ranges::binary_search(*domain, node)) return;
     const std::optional<EvictionCost> least = LeastCost(claimant, *member.pod, node);
-    if (!least || !NodeAdmits(*member.pod->request, ledger.books(node), nullptr)) return;
-    if (member.RulesOut(ledger.books(node))) return;
+    if (!least || !NodeAdmits(*member.pod->request, ledger.info(node), nullptr)) return;
+    if (member.RulesOut(ledger.info(node))) return;
     heap.entries.push({*least, node, ledger.revision(node)});
   };
   if (const auto changes = heap.revision ? ledger.ChangesSince(*heap.revision) : std::nullopt) {

@@ -20,34 +20,34 @@ class Search {
       : casualties_(casualties),
         claimant_(claimant),
         least_(least),
-        real_(context.ledger.books(node)),
+        real_(context.ledger.info(node)),
         quota_left_(BindingQuota(pod, context.ledger)),
         fitter_(context.settings, pod, quota_left_, any_card_) {}
 
   std::optional<VictimSet> Run() && {
-    for (const auto& [resident, booking] : real_.bookings()) {
+    for (const auto& [resident, allocation] : real_.allocations()) {
       const Holder alone{resident, real_.id()};
       if (!casualties_.MayEvict(claimant_, *resident)) continue;
       if (const auto cost = casualties_.CostOf(claimant_, {alone}))
-        candidates_.push_back({&booking, *cost});
+        candidates_.push_back({&allocation, *cost});
     }
     if (candidates_.empty()) return std::nullopt;
     // Of equals, the oldest has the most work to lose.
     std::ranges::sort(candidates_, [](const Candidate& a, const Candidate& b) {
-      const Pod& first = *a.booking->pod;
-      const Pod& second = *b.booking->pod;
+      const Pod& first = *a.allocation->pod;
+      const Pod& second = *b.allocation->pod;
       return std::tie(b.cost, first.created, first.key) <
              std::tie(a.cost, second.created, second.key);
     });
     copy_.emplace(real_);
-    for (const Candidate& candidate : candidates_) copy_->Remove(*candidate.booking->pod);
+    for (const Candidate& candidate : candidates_) copy_->Remove(*candidate.allocation->pod);
     if (Fits()) Decide(0, {});
     return std::move(best_);
   }
 
  private:
   struct Candidate {
-    const Booking* booking;
+    const Allocation* allocation;
     EvictionCost cost;
   };
 
@@ -65,13 +65,13 @@ class Search {
       return;
     }
     ++steps_;
-    const Booking& booking = *candidates_[next].booking;
-    copy_->Add(booking);
+    const Allocation& allocation = *candidates_[next].allocation;
+    copy_->Add(allocation);
     if (Fits()) Decide(next + 1, cost);
     if (IsDone()) return;
-    copy_->Remove(*booking.pod);
+    copy_->Remove(*allocation.pod);
 
-    chosen_.push_back({booking.pod.get(), real_.id()});
+    chosen_.push_back({allocation.pod.get(), real_.id()});
     const std::optional<EvictionCost> raised = casualties_.CostOf(claimant_, chosen_);
     if (raised && (!best_ || *raised < best_->cost)) Decide(next + 1, *raised);
     chosen_.pop_back();
@@ -80,11 +80,11 @@ class Search {
   Casualties& casualties_;
   const Claimant& claimant_;
   EvictionCost least_;
-  const NodeBooks& real_;
+  const NodeInfo& real_;
   Quota quota_left_;
   BestFitCard any_card_;
   Fitter fitter_;
-  std::optional<NodeBooks> copy_;
+  std::optional<NodeInfo> copy_;
   std::vector<Candidate> candidates_;
   std::vector<Holder> chosen_;
   std::optional<VictimSet> best_;

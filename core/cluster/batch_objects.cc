@@ -30,7 +30,7 @@ const Queues& BatchObjects::queues() {
   return queues_.emplace(std::move(specs), std::move(counted));
 }
 
-const Group* BatchObjects::FindGroup(std::string_view key) const {
+const PodGroup* BatchObjects::FindGroup(std::string_view key) const {
   const auto found = groups_.find(key);
   return found == groups_.end() ? nullptr : &found->second.group;
 }
@@ -39,7 +39,7 @@ bool BatchObjects::NeedsRound(const Pod& pod) const {
   if (pod.batch.gang.empty()) return false;
   if (pod.batch.topology) return true;
   // Volcano makes a group of one for every plain pod.
-  const Group* group = FindGroup(pod.batch.gang);
+  const PodGroup* group = FindGroup(pod.batch.gang);
   if (group == nullptr) return pod.batch.gang_size != 1;
   return group->min_members > 1 || group->topology || !group->fault.empty();
 }
@@ -57,7 +57,7 @@ bool BatchObjects::Set(const std::string& key, const v1::PodGroup& object, Fault
   const auto [entry, is_new] = groups_.try_emplace(key);
   KnownGroup& known = entry->second;
   if (is_new) known.arrival = ++arrivals_;
-  const Group before =
+  const PodGroup before =
       std::exchange(known.group, ReadGroup(object, classes_, catalog_.names, faults));
   known.group.fault = faults.Describe("pod group " + key);
   known.api_version = object.api_version();

@@ -24,7 +24,7 @@ namespace berth {
 class BatchObjects {
  public:
   struct KnownGroup {
-    Group group;
+    PodGroup group;
     std::string api_version;
     v1::PodGroupStatus status;
     uint64_t arrival = 0;
@@ -38,10 +38,10 @@ class BatchObjects {
   Topology& topology() { return topology_; }
   // By "namespace/name", as are the budgets.
   const absl::btree_map<std::string, KnownGroup>& groups() const { return groups_; }
-  const Group* FindGroup(std::string_view key) const;
+  const PodGroup* FindGroup(std::string_view key) const;
   // Whether the pod can start only through a round, and never on its own.
   bool NeedsRound(const Pod& pod) const;
-  const absl::btree_map<std::string, Budget>& budgets() const { return budgets_; }
+  const absl::btree_map<std::string, DisruptionBudget>& budgets() const { return budgets_; }
 
   // Each takes the faults found in the object so far, and adds its own.
   void Set(const std::string& name, const v1::Queue& object, Faults& faults);
@@ -64,7 +64,7 @@ class BatchObjects {
   // Unset after a change.
   std::optional<Queues> queues_;
   absl::btree_map<std::string, KnownGroup> groups_;
-  absl::btree_map<std::string, Budget> budgets_;
+  absl::btree_map<std::string, DisruptionBudget> budgets_;
   uint64_t arrivals_ = 0;
 };
 

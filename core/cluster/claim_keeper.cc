@@ -9,7 +9,7 @@
 #include "core/batch/as_planned.h"
 #include "core/cluster/vetoes.h"
 #include "core/fit/node_rules.h"
-#include "core/ledger/trial.h"
+#include "core/ledger/transaction.h"
 
 namespace berth {
 namespace {
@@ -27,12 +27,12 @@ constexpr absl::Duration kLongestDeparture = absl::Minutes(5);
 
 void ClaimKeeper::Commit(Start start, absl::Time now, v1::WatchResponse& response) {
   Claim claim{.since = now,
-              .gang = start.places.front().booking.pod->batch.gang,
+              .gang = start.places.front().allocation.pod->batch.gang,
               .awaited = std::move(start.also_awaits)};
   v1::Proposal proposal;
   for (const std::shared_ptr<const Pod>& pod : claim.awaited) *proposal.add_leaving() = RefTo(*pod);
   for (const Victim& victim : start.victims) {
-    const std::shared_ptr<const Pod>& pod = victim.place.booking.pod;
+    const std::shared_ptr<const Pod>& pod = victim.place.allocation.pod;
     claim.awaited.push_back(pod);
     if (victim.was_leaving) {
       *proposal.add_leaving() = RefTo(*pod);
@@ -44,11 +44,11 @@ void ClaimKeeper::Commit(Start start, absl::Time now, v1::WatchResponse& respons
   claim.is_pinned = start.is_pinned || !claim.awaited.empty();
   for (const Placed& place : start.places) {
     // A pod that must wait for victims hears so now, and the rest when they may start.
-    waiters_.at(place.booking.pod->key).must_retry = !claim.is_pinned || !claim.awaited.empty();
+    waiters_.at(place.allocation.pod->key).must_retry = !claim.is_pinned || !claim.awaited.empty();
     if (!claim.is_pinned) continue;
     v1::Placement& placement = *proposal.add_placements();
-    *placement.mutable_pod() = RefTo(*place.booking.pod);
-    placement.set_node(ledger_.books(place.node).name());
+    *placement.mutable_pod() = RefTo(*place.allocation.pod);
+    placement.set_node(ledger_.info(place.node).name());
   }
   if (claim.is_pinned) claim.stage = Stage::kProposed;
   const Claim& added = claims_.Add(std::move(claim), std::move(start.places));
@@ -58,13 +58,13 @@ void ClaimKeeper::Commit(Start start, absl::Time now, v1::WatchResponse& respons
 }
 
 void ClaimKeeper::Defer(Start start) {
-  Claim claim{.stage = Stage::kDeferred, .gang = start.places.front().booking.pod->batch.gang};
+  Claim claim{.stage = Stage::kDeferred, .gang = start.places.front().allocation.pod->batch.gang};
   claims_.Add(std::move(claim), std::move(start.places));
 }
 
 // The pod is not announced, or a bind that keeps failing would skip its caller's backoff.
 void ClaimKeeper::OfferAgain(Placed place, absl::Time now) {
-  const std::shared_ptr<const Pod> pod = place.booking.pod;
+  const std::shared_ptr<const Pod> pod = place.allocation.pod;
   waiters_.Add(pod, nullptr, now).was_sent = true;
   claims_.Add({.since = now, .gang = pod->batch.gang, .is_pinned = true}, {std::move(place)});
 }
@@ -76,7 +76,7 @@ void ClaimKeeper::ProposeRelease(const Gang& gang, std::string_view reason, cons
   v1::Proposal& proposal = *response.add_proposals();
   for (const Holder& holder : context.roster.Staying(gang)) {
     if (!holder.pod->bound) continue;
-    claim.evicted.push_back(ledger_.books(holder.node).bookings().at(holder.pod).pod);
+    claim.evicted.push_back(ledger_.info(holder.node).allocations().at(holder.pod).pod);
     *proposal.add_evictions() =
         DescribeEviction(*holder.pod, v1::Eviction::RULE_GANG_TIMEOUT, reason);
   }
@@ -100,8 +100,8 @@ bool ClaimKeeper::Stands(Claim& claim) const {
     return claims_.condemned().contains(pod->key) || IsTerminating(*pod);
   });
   return all_will_go && std::ranges::all_of(claim.places, [&](const auto& entry) {
-           const auto& [node, booking] = entry.second;
-           return NodeAdmits(*booking.pod->request, ledger_.books(node), nullptr);
+           const auto& [node, allocation] = entry.second;
+           return NodeAdmits(*allocation.pod->request, ledger_.info(node), nullptr);
          });
 }
 
@@ -125,11 +125,12 @@ bool ClaimKeeper::Review(const v1::ReviewRequest& request, absl::Time now) {
 
 // Each pod is tried beside the others' stand-ins, as it will be when it comes.
 bool ClaimKeeper::Fits(const Claim& claim, bool only_as_planned) const {
-  Trial trial(ledger_);
+  Transaction transaction(ledger_);
   for (const auto& [key, planned] : claim.places) {
-    std::optional<Placed> place = room_.Open(claim, waiters_.at(key).pod, trial).place;
-    if (!place || (only_as_planned && !KeepsToPlan(place->booking, planned.booking))) return false;
-    trial.Book(place->node, std::move(place->booking));
+    std::optional<Placed> place = room_.Open(claim, waiters_.at(key).pod, transaction).place;
+    if (!place || (only_as_planned && !KeepsToPlan(place->allocation, planned.allocation)))
+      return false;
+    transaction.Add(place->node, std::move(place->allocation));
   }
   return true;
 }
@@ -179,12 +180,12 @@ void ClaimKeeper::RepeatOffer(Waiter& waiter, absl::Time now) {
   const std::string& key = waiter.pod->key;
   const Claim* claim = claims_.OfPod(key);
   if (claim == nullptr || claim->stage != Stage::kOffered) return;
-  if (waiter.AsMember().RulesOut(ledger_.books(claim->places.at(key).node))) {
+  if (waiter.AsMember().RulesOut(ledger_.info(claim->places.at(key).node))) {
     waiter.must_retry = false;
   } else {
     // The call may only have crossed the offer on its way.
-    Trial trial(ledger_);
-    waiter.must_retry = room_.Open(*claim, waiter.pod, trial).place.has_value();
+    Transaction transaction(ledger_);
+    waiter.must_retry = room_.Open(*claim, waiter.pod, transaction).place.has_value();
   }
   if (waiter.must_retry) return;
   if (claim->is_pinned) waiter.KeepExceptions(now);
@@ -196,7 +197,7 @@ bool ClaimKeeper::DropIfShort(const Claim& claim, const Gang& gang, absl::Time n
   bool all_wait = true;
   for (const auto& [key, place] : claim.places) {
     all_wait &= waiters_.Refresh(waiters_.at(key), now);
-    shortfall.Count(*place.booking.pod, 1);
+    shortfall.Count(*place.allocation.pod, 1);
   }
   if (all_wait && shortfall.missing() <= 0 && Fits(claim, false)) return false;
   // A round would count the gang's other claims, and make this one again at once.

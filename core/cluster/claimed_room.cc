@@ -23,19 +23,19 @@ bool ClaimedRoom::HasLimit(const Pod& pod) const {
 }
 
 Opening ClaimedRoom::Open(const Claim& claim, const std::shared_ptr<const Pod>& pod,
-                          Trial& trial) const {
+                          Transaction& transaction) const {
   const Placed& planned = claim.places.at(pod->key);
-  claims_.LiftOwn(*pod, trial);
-  claims_.LiftOverlays(planned.node, claim, trial);
+  claims_.LiftOwn(*pod, transaction);
+  claims_.LiftOverlays(planned.node, claim, transaction);
   Opening opening{Fit(pod, planned)};
   if (claim.is_pinned) opening.only_node = planned.node;
   if (opening.place || !HasLimit(*pod)) return opening;
 
   // A queue or a quota counts other claimants on top of their victims, wherever they are.
-  const size_t before = trial.size();
-  claims_.LiftAllOverlays(claim, trial);
+  const size_t before = transaction.size();
+  claims_.LiftAllOverlays(claim, transaction);
   if (std::optional<Placed> place = Fit(pod, planned)) return {std::move(place), planned.node};
-  trial.RollBackTo(before);
+  transaction.RollBackTo(before);
   return opening;
 }
 

@@ -8,7 +8,7 @@
 #include "core/cluster/batch_objects.h"
 #include "core/cluster/claims.h"
 #include "core/ledger/ledger.h"
-#include "core/ledger/trial.h"
+#include "core/ledger/transaction.h"
 #include "core/model/pod.h"
 #include "core/model/settings.h"
 
@@ -30,8 +30,9 @@ class ClaimedRoom {
   ClaimedRoom(const Settings& settings, Ledger& ledger, BatchObjects& objects, const Claims& claims)
       : settings_(settings), ledger_(ledger), objects_(objects), claims_(claims) {}
 
-  // Clears the pod's place in `claim` for as long as `trial` is open.
-  Opening Open(const Claim& claim, const std::shared_ptr<const Pod>& pod, Trial& trial) const;
+  // Clears the pod's place in `claim` for as long as `transaction` is open.
+  Opening Open(const Claim& claim, const std::shared_ptr<const Pod>& pod,
+               Transaction& transaction) const;
 
  private:
   std::optional<Placed> Fit(const std::shared_ptr<const Pod>& pod, const Placed& planned) const;

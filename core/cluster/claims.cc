@@ -27,16 +27,16 @@ Claim* Claims::OfPod(std::string_view key) {
 Claim& Claims::Add(Claim claim, std::vector<Placed> places) {
   claim.id = ++last_id_;
   for (const std::shared_ptr<const Pod>& pod : claim.evicted) condemned_.insert(pod->key);
-  Trial trial(ledger_);
+  Transaction transaction(ledger_);
   for (Placed& place : places) {
-    auto stand_in = std::make_shared<Pod>(*place.booking.pod);
+    auto stand_in = std::make_shared<Pod>(*place.allocation.pod);
     stand_in->reserved = true;
-    place.booking.pod = stand_in;
-    trial.Book(place.node, place.booking);
+    place.allocation.pod = stand_in;
+    transaction.Add(place.node, place.allocation);
     ids_by_pod_[stand_in->key] = claim.id;
     claim.places[stand_in->key] = std::move(place);
   }
-  std::move(trial).Keep();
+  std::move(transaction).Commit();
   return claims_[last_id_] = std::move(claim);
 }
 
@@ -54,9 +54,9 @@ void Claims::Offer(Claim& claim, absl::Time now) {
 }
 
 void Claims::Unbook(const Placed& place) {
-  Trial trial(ledger_);
-  trial.Unbook(place.node, *place.booking.pod);
-  std::move(trial).Keep();
+  Transaction transaction(ledger_);
+  transaction.Remove(place.node, *place.allocation.pod);
+  std::move(transaction).Commit();
 }
 
 void Claims::Drop(uint64_t id) {
@@ -85,7 +85,7 @@ std::vector<JobHold> Claims::TakeHolds() {
     // On a node that has gone, unbooking frees an id that the places still name.
     bool is_whole = true;
     for (const Placed& place : hold.room.places) {
-      is_whole &= ledger_.books(place.node).present();
+      is_whole &= ledger_.info(place.node).present();
       Unbook(place);
     }
     if (is_whole) holds.push_back(std::move(hold));
@@ -95,11 +95,11 @@ std::vector<JobHold> Claims::TakeHolds() {
 
 void Claims::SetHolds(std::vector<JobHold> holds) {
   holds_ = std::move(holds);
-  Trial trial(ledger_);
+  Transaction transaction(ledger_);
   for (const JobHold& hold : holds_) {
-    for (const Placed& place : hold.room.places) trial.Book(place.node, place.booking);
+    for (const Placed& place : hold.room.places) transaction.Add(place.node, place.allocation);
   }
-  std::move(trial).Keep();
+  std::move(transaction).Commit();
 }
 
 std::vector<JobHold>::const_iterator Claims::HoldOf(const Pod& pod) const {
@@ -113,9 +113,10 @@ void Claims::EndHold(const Pod& pod) {
   holds_.erase(hold);
 }
 
-void Claims::Lift(const Placed& place, Trial& trial) const {
-  const Pod& stand_in = *place.booking.pod;
-  if (ledger_.books(place.node).bookings().contains(&stand_in)) trial.Unbook(place.node, stand_in);
+void Claims::Lift(const Placed& place, Transaction& transaction) const {
+  const Pod& stand_in = *place.allocation.pod;
+  if (ledger_.info(place.node).allocations().contains(&stand_in))
+    transaction.Remove(place.node, stand_in);
 }
 
 std::vector<const Placed*> Claims::RoomOf(const Pod& pod) const {
@@ -129,28 +130,28 @@ std::vector<const Placed*> Claims::RoomOf(const Pod& pod) const {
   return room;
 }
 
-void Claims::LiftOwn(const Pod& pod, Trial& trial) const {
-  for (const Placed* place : RoomOf(pod)) Lift(*place, trial);
+void Claims::LiftOwn(const Pod& pod, Transaction& transaction) const {
+  for (const Placed* place : RoomOf(pod)) Lift(*place, transaction);
 }
 
-void Claims::LiftOverlays(NodeId node, const Claim& own, Trial& trial) const {
+void Claims::LiftOverlays(NodeId node, const Claim& own, Transaction& transaction) const {
   std::vector<const Pod*> overlays;
-  for (const auto& [pod, booking] : ledger_.books(node).bookings()) {
+  for (const auto& [pod, allocation] : ledger_.info(node).allocations()) {
     if (!pod->reserved) continue;
     const auto id = ids_by_pod_.find(pod->key);
     const Claim* claim = id == ids_by_pod_.end() ? nullptr : &claims_.at(id->second);
     if (claim == nullptr || IsOverlay(*claim, own)) overlays.push_back(pod);
   }
-  for (const Pod* pod : overlays) trial.Unbook(node, *pod);
+  for (const Pod* pod : overlays) transaction.Remove(node, *pod);
 }
 
-void Claims::LiftAllOverlays(const Claim& own, Trial& trial) const {
+void Claims::LiftAllOverlays(const Claim& own, Transaction& transaction) const {
   for (const auto& [id, claim] : claims_) {
     if (!IsOverlay(claim, own)) continue;
-    for (const auto& [key, place] : claim.places) Lift(place, trial);
+    for (const auto& [key, place] : claim.places) Lift(place, transaction);
   }
   for (const JobHold& hold : holds_) {
-    for (const Placed& place : hold.room.places) Lift(place, trial);
+    for (const Placed& place : hold.room.places) Lift(place, transaction);
   }
 }
 

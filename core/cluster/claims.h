@@ -16,7 +16,7 @@
 #include "core/batch/holds.h"
 #include "core/batch/job.h"
 #include "core/ledger/ledger.h"
-#include "core/ledger/trial.h"
+#include "core/ledger/transaction.h"
 
 namespace berth {
 
@@ -74,21 +74,21 @@ class Claims {
   // Frees the room that is held for the pod's job.
   void EndHold(const Pod& pod);
 
-  // The calls below take stand-ins out of the ledger for as long as `trial` is open.
+  // The calls below take stand-ins out of the ledger for as long as `transaction` is open.
 
   // Those that keep room for the pod itself, or hold it for its job.
-  void LiftOwn(const Pod& pod, Trial& trial) const;
+  void LiftOwn(const Pod& pod, Transaction& transaction) const;
   // The same places, left where they are.
   std::vector<const Placed*> RoomOf(const Pod& pod) const;
   // Those on `node` that are only booked on top of others: held room, and claims other than `own`
   // that are not on offer yet. What is left is what a pod of `own` must fit beside.
-  void LiftOverlays(NodeId node, const Claim& own, Trial& trial) const;
+  void LiftOverlays(NodeId node, const Claim& own, Transaction& transaction) const;
   // The same on every node.
-  void LiftAllOverlays(const Claim& own, Trial& trial) const;
+  void LiftAllOverlays(const Claim& own, Transaction& transaction) const;
 
  private:
   void Unbook(const Placed& place);
-  void Lift(const Placed& place, Trial& trial) const;
+  void Lift(const Placed& place, Transaction& transaction) const;
   std::vector<JobHold>::const_iterator HoldOf(const Pod& pod) const;
 
   Ledger& ledger_;

@@ -11,7 +11,7 @@
 #include "core/batch/round.h"
 #include "core/cluster/roster.h"
 #include "core/cluster/subject.h"
-#include "core/ledger/trial.h"
+#include "core/ledger/transaction.h"
 #include "core/model/obstacles.h"
 
 namespace berth {
@@ -42,12 +42,12 @@ absl::StatusOr<std::vector<Subject>> ReadMembers(const v1::Gang& gang, Cluster& 
 
 // The places that a round has offered the members, if it has offered them all one.
 std::optional<Start> FindOffered(const Job& job, Cluster& cluster) {
-  Trial trial(cluster.ledger());
+  Transaction transaction(cluster.ledger());
   Start start;
   for (const Member& member : job.members) {
-    std::optional<Placed> place = cluster.waiting().OpenRoomOf(member.pod, trial).place;
+    std::optional<Placed> place = cluster.waiting().OpenRoomOf(member.pod, transaction).place;
     if (!place) return std::nullopt;
-    trial.Book(place->node, place->booking);
+    transaction.Add(place->node, place->allocation);
     start.places.push_back(*std::move(place));
   }
   return start;
@@ -56,8 +56,8 @@ std::optional<Start> FindOffered(const Job& job, Cluster& cluster) {
 RoundResult PlanGang(const Job& job, Roster& roster, Cluster& cluster, absl::Time now) {
   if (std::optional<Start> offered = FindOffered(job, cluster))
     return {.starts = {*std::move(offered)}};
-  Trial trial(cluster.ledger());
-  for (const Member& member : job.members) cluster.waiting().LiftRoomOf(*member.pod, trial);
+  Transaction transaction(cluster.ledger());
+  for (const Member& member : job.members) cluster.waiting().LiftRoomOf(*member.pod, transaction);
   return RunRound(cluster.ContextFor(roster, now), {&job, 1}, {.may_evict = false});
 }
 
@@ -80,9 +80,9 @@ absl::StatusOr<v1::AllocateResponse> GrantGang(const v1::Gang& objects, Cluster&
     const auto& [pod, holder] = (*members)[i];
     if (holder != nullptr) {
       gang.holders.push_back({holder->hold->pod.get(), holder->hold->node});
-    } else if (!pod->held_because.empty()) {
+    } else if (!pod->gated_because.empty()) {
       *response.mutable_refusal() =
-          RefusalOfHeldPod(absl::StrCat("pod ", pod->key, ": ", pod->held_because));
+          RefusalOfGatedPod(absl::StrCat("pod ", pod->key, ": ", pod->gated_because));
       return response;
     } else {
       job.members.push_back({pod});
@@ -97,8 +97,8 @@ absl::StatusOr<v1::AllocateResponse> GrantGang(const v1::Gang& objects, Cluster&
     }
     for (Start& start : result.starts) {
       for (Placed& place : start.places) {
-        const std::shared_ptr<const Pod> pod = place.booking.pod;
-        cluster.pods().Grant(place.node, std::move(place.booking), messages.at(pod.get()), now);
+        const std::shared_ptr<const Pod> pod = place.allocation.pod;
+        cluster.pods().Grant(place.node, std::move(place.allocation), messages.at(pod.get()), now);
         cluster.waiting().Leave(*pod);
       }
     }

@@ -63,7 +63,7 @@ v1::Refusal Gate::NotItsTurn(const Pod& pod) {
 
 v1::Refusal Gate::DescribeClaim(const Claim& claim, const Pod& pod) const {
   std::string reason =
-      absl::StrCat("has room on node ", ledger_.books(claim.places.at(pod.key).node).name());
+      absl::StrCat("has room on node ", ledger_.info(claim.places.at(pod.key).node).name());
   if (const size_t awaited = claim.awaited.size(); awaited > 0) {
     absl::StrAppend(&reason, " once ", awaited, awaited == 1 ? " pod has" : " pods have", " left (",
                     claim.awaited.front()->key, ")");
@@ -76,7 +76,7 @@ v1::Refusal Gate::DescribeClaim(const Claim& claim, const Pod& pod) const {
 }
 
 std::optional<v1::Refusal> Gate::FindBar(const Pod& pod) {
-  if (!pod.held_because.empty()) return RefusalOfHeldPod(pod.held_because);
+  if (!pod.gated_because.empty()) return RefusalOfGatedPod(pod.gated_because);
   if (const Claim* claim = claims_.OfPod(pod.key)) {
     if (claim->stage == Claim::Stage::kOffered) return std::nullopt;
     return claim->awaited.empty() ? NotItsTurn(pod) : DescribeClaim(*claim, pod);
@@ -96,7 +96,7 @@ std::optional<v1::Refusal> Gate::FindVerdict(const Pod& pod) const {
   const Waiter* waiter = waiters_.Find(pod.key);
   if (waiter == nullptr) return std::nullopt;
   if (waiter->verdict || waiter->veto_reason.empty()) return waiter->verdict;
-  return RefusalOfHeldPod(waiter->veto_reason);
+  return RefusalOfGatedPod(waiter->veto_reason);
 }
 
 std::optional<v1::Refusal> Gate::FindExcuse(const Pod& pod) {

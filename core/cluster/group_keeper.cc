@@ -14,7 +14,7 @@ constexpr absl::Duration kResendAfter = absl::Seconds(5);
 
 using Entry = std::pair<const std::string, BatchObjects::KnownGroup>;
 
-std::string_view QueueOf(const Group& group) {
+std::string_view QueueOf(const PodGroup& group) {
   return group.queue.empty() ? kDefaultQueue : group.queue;
 }
 
@@ -42,7 +42,7 @@ void GroupKeeper::Clear() {
   sent_.clear();
 }
 
-GroupFacts GroupKeeper::FactsOf(const std::string& key, const Group& group) const {
+GroupFacts GroupKeeper::FactsOf(const std::string& key, const PodGroup& group) const {
   const FinishedMembers::Counts& finished = pods_.finished().Of(key);
   GroupFacts facts{
       .min_members = group.min_members, .succeeded = finished.succeeded, .failed = finished.failed};

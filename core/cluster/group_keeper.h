@@ -51,7 +51,7 @@ class GroupKeeper {
     absl::Time at;
   };
 
-  GroupFacts FactsOf(const std::string& key, const Group& group) const;
+  GroupFacts FactsOf(const std::string& key, const PodGroup& group) const;
   void Report(const std::string& key, const BatchObjects::KnownGroup& known,
               const GroupFacts& facts, absl::Time now, v1::WatchResponse& response);
 

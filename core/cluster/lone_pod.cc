@@ -8,7 +8,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "core/batch/queue_rules.h"
-#include "core/ledger/trial.h"
+#include "core/ledger/transaction.h"
 #include "core/model/obstacles.h"
 
 namespace berth {
@@ -23,32 +23,32 @@ bool Includes(Placer::Among among, const std::string& node) {
 // cards, and puts those in `opening`. Returns the queue's refusal if there are none.
 std::optional<v1::Refusal> KeepAffordable(const std::shared_ptr<const Pod>& pod,
                                           Placer::Among among, Cluster& cluster,
-                                          Evaluator& evaluator, std::vector<Offer>& offers,
-                                          Opening& opening) {
+                                          Evaluator& evaluator,
+                                          std::vector<ScoredNode>& scored_nodes, Opening& opening) {
   const Queues& queues = cluster.objects().queues();
   const Ledger& ledger = cluster.ledger();
-  const auto check = [&](const Offer& offer) {
-    const Placed place{offer.node, cluster.placer().BookingOn(pod, evaluator, offer.node)};
+  const auto check = [&](const ScoredNode& scored) {
+    const Placed place{scored.node, cluster.placer().AllocationOn(pod, evaluator, scored.node)};
     return CheckQueue(*pod, &place, queues, ledger);
   };
-  const Offer best = offers.front();
-  std::erase_if(offers, [&](const Offer& offer) { return check(offer).has_value(); });
-  if (!offers.empty()) return std::nullopt;
+  const ScoredNode best = scored_nodes.front();
+  std::erase_if(scored_nodes, [&](const ScoredNode& scored) { return check(scored).has_value(); });
+  if (!scored_nodes.empty()) return std::nullopt;
 
-  const auto is_allowed = [&](NodeId node) { return Includes(among, ledger.books(node).name()); };
+  const auto is_allowed = [&](NodeId node) { return Includes(among, ledger.info(node).name()); };
   if (!opening.place || !is_allowed(opening.place->node)) {
     opening.place =
         FindAffordablePlace(pod, best.node, is_allowed, cluster.settings(), queues, ledger);
   }
   if (!opening.place) return check(best);
-  offers = {{opening.place->node, 0}};
+  scored_nodes = {{opening.place->node, 0}};
   return std::nullopt;
 }
 
 // Calls `use` with the best nodes, if there are any, while the ledger is as they were found in it.
 void Search(const std::shared_ptr<const Pod>& subject, Placer::Among among, size_t limit,
             Cluster& cluster, v1::Refusal* refusal,
-            absl::FunctionRef<void(std::vector<Offer>, Evaluator&, const Opening&)> use) {
+            absl::FunctionRef<void(std::vector<ScoredNode>, Evaluator&, const Opening&)> use) {
   const Pod& pod = *subject;
   const auto refuse = [&](v1::Refusal why) {
     if (refusal != nullptr) *refusal = std::move(why);
@@ -58,28 +58,28 @@ void Search(const std::shared_ptr<const Pod>& subject, Placer::Among among, size
     refuse(*std::move(bar));
     return;
   }
-  Trial trial(cluster.ledger());
+  Transaction transaction(cluster.ledger());
   const std::string* own_node = nullptr;
-  Opening opening = waiting.OpenRoomOf(subject, trial);
+  Opening opening = waiting.OpenRoomOf(subject, transaction);
   if (opening.only_node) {
-    own_node = &cluster.ledger().books(*opening.only_node).name();
+    own_node = &cluster.ledger().info(*opening.only_node).name();
     if (!Includes(among, *own_node)) {
-      refuse(RefusalOfHeldPod(absl::StrCat("its room is kept on node ", *own_node)));
+      refuse(RefusalOfGatedPod(absl::StrCat("its room is kept on node ", *own_node)));
       return;
     }
     among = {&own_node, 1};
   }
   Evaluator evaluator = cluster.placer().EvaluatorFor(pod);
-  std::vector<Offer> offers = cluster.placer().Best(evaluator, among, limit);
-  if (!offers.empty() &&
+  std::vector<ScoredNode> scored_nodes = cluster.placer().Best(evaluator, among, limit);
+  if (!scored_nodes.empty() &&
       CostDependsOnResidents(pod, cluster.objects().queues(), cluster.ledger())) {
-    if (auto full = KeepAffordable(subject, among, cluster, evaluator, offers, opening)) {
+    if (auto full = KeepAffordable(subject, among, cluster, evaluator, scored_nodes, opening)) {
       refuse(*std::move(full));
       return;
     }
   }
-  if (!offers.empty()) {
-    use(std::move(offers), evaluator, opening);
+  if (!scored_nodes.empty()) {
+    use(std::move(scored_nodes), evaluator, opening);
     return;
   }
   if (refusal == nullptr) return;
@@ -89,18 +89,19 @@ void Search(const std::shared_ptr<const Pod>& subject, Placer::Among among, size
 
 }  // namespace
 
-std::vector<Offer> FindOffers(const Subject& subject, Placer::Among among, size_t limit,
-                              Cluster& cluster, v1::Refusal* refusal) {
-  std::vector<Offer> found;
+std::vector<ScoredNode> FindOffers(const Subject& subject, Placer::Among among, size_t limit,
+                                   Cluster& cluster, v1::Refusal* refusal) {
+  std::vector<ScoredNode> found;
   if (subject.holder == nullptr) {
-    Search(
-        subject.pod, among, limit, cluster, refusal,
-        [&](std::vector<Offer> offers, Evaluator&, const Opening&) { found = std::move(offers); });
+    Search(subject.pod, among, limit, cluster, refusal,
+           [&](std::vector<ScoredNode> scored_nodes, Evaluator&, const Opening&) {
+             found = std::move(scored_nodes);
+           });
   } else if (const NodeId node = subject.holder->hold->node;
-             Includes(among, cluster.ledger().books(node).name())) {
+             Includes(among, cluster.ledger().info(node).name())) {
     found.push_back({node, 0});
   } else if (refusal != nullptr) {
-    *refusal = RefusalOfHeldPod("it " + WhereHeld(*subject.holder, cluster));
+    *refusal = RefusalOfGatedPod("it " + WhereHeld(*subject.holder, cluster));
   }
   return found;
 }
@@ -119,13 +120,14 @@ v1::AllocateResponse GrantPod(const Subject& subject, const v1::AllocateRequest&
   std::optional<Placed> place;
   Search(subject.pod, {&node, node->empty() ? 0U : 1U}, 1, cluster,
          request.skip_reason() ? nullptr : &refusal,
-         [&](const std::vector<Offer>& offers, Evaluator& evaluator, const Opening& opening) {
-           const NodeId best = offers.front().node;
+         [&](const std::vector<ScoredNode>& scored_nodes, Evaluator& evaluator,
+             const Opening& opening) {
+           const NodeId best = scored_nodes.front().node;
            if (opening.place && opening.place->node == best) {
              place = opening.place;
              return;
            }
-           place = {best, cluster.placer().BookingOn(subject.pod, evaluator, best)};
+           place = {best, cluster.placer().AllocationOn(subject.pod, evaluator, best)};
            // What a share costs its queue depends on the card, which is known only now.
            if (auto full = CheckQueue(*subject.pod, &*place, cluster.objects().queues(),
                                       cluster.ledger())) {
@@ -138,16 +140,16 @@ v1::AllocateResponse GrantPod(const Subject& subject, const v1::AllocateRequest&
     return response;
   }
   cluster.waiting().Leave(*subject.pod);
-  const KnownPod& known = pods.Grant(place->node, std::move(place->booking),
+  const KnownPod& known = pods.Grant(place->node, std::move(place->allocation),
                                      request.has_pod() ? &request.pod() : nullptr, now);
   *response.mutable_grant() = pods.Describe(*known.hold);
   return response;
 }
 
 void ReleaseGrant(KnownPod& known, std::string_view failure, Cluster& cluster) {
-  const NodeBooks& books = cluster.ledger().books(known.hold->node);
-  Placed place{books.id(), books.bookings().at(known.hold->pod.get())};
-  const bool may_return = !failure.empty() && known.sent_in && books.present();
+  const NodeInfo& info = cluster.ledger().info(known.hold->node);
+  Placed place{info.id(), info.allocations().at(known.hold->pod.get())};
+  const bool may_return = !failure.empty() && known.sent_in && info.present();
   cluster.pods().Release(known);
   if (may_return) cluster.waiting().NoteFailure(std::move(place), failure);
 }

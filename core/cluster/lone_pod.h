@@ -19,8 +19,8 @@ namespace berth {
 // given it room.
 
 // Up to `limit` nodes, best first. If there are none and `refusal` is not null, it says why.
-std::vector<Offer> FindOffers(const Subject& subject, Placer::Among among, size_t limit,
-                              Cluster& cluster, v1::Refusal* refusal);
+std::vector<ScoredNode> FindOffers(const Subject& subject, Placer::Among among, size_t limit,
+                                   Cluster& cluster, v1::Refusal* refusal);
 
 v1::AllocateResponse GrantPod(const Subject& subject, const v1::AllocateRequest& request,
                               Cluster& cluster, absl::Time now);

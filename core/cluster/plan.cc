@@ -14,7 +14,7 @@
 #include "core/kube/allocation_record.h"
 #include "core/kube/denial.h"
 #include "core/kube/ownership.h"
-#include "core/ledger/trial.h"
+#include "core/ledger/transaction.h"
 #include "core/model/obstacles.h"
 
 namespace berth {
@@ -39,7 +39,7 @@ void SetPending(const v1::Refusal& refusal, v1::PlannedPod& outcome) {
 // Null unless the start evicts nobody, and has its room only once this pod has finished leaving.
 const Pod* FindLingering(const Start& start) {
   if (!std::ranges::all_of(start.victims, &Victim::was_leaving)) return nullptr;
-  if (!start.victims.empty()) return start.victims.front().place.booking.pod.get();
+  if (!start.victims.empty()) return start.victims.front().place.allocation.pod.get();
   const bool all_linger =
       std::ranges::all_of(start.also_awaits, [](const auto& pod) { return pod->terminating; });
   return all_linger && !start.also_awaits.empty() ? start.also_awaits.front().get() : nullptr;
@@ -49,13 +49,13 @@ void AddStart(const Start& start, const Outcomes& outcomes, const Cluster& clust
               v1::Plan& plan) {
   const Pod* lingering = FindLingering(start);
   for (const Placed& place : start.places) {
-    v1::PlannedPod& outcome = *outcomes.at(place.booking.pod.get());
+    v1::PlannedPod& outcome = *outcomes.at(place.allocation.pod.get());
     if (lingering == nullptr) {
-      SetPlaced(cluster.pods().Describe(place.booking, place.node, Lease{0, now, now}), outcome);
+      SetPlaced(cluster.pods().Describe(place.allocation, place.node, Lease{0, now, now}), outcome);
     } else {
       SetPending(HeldRefusal(v1::Obstacle::CODE_ROOM_CLAIMED,
                              absl::StrCat("has room on node ",
-                                          cluster.ledger().books(place.node).name(), " once pod ",
+                                          cluster.ledger().info(place.node).name(), " once pod ",
                                           lingering->key, ", which is being deleted, has gone")),
                  outcome);
     }
@@ -70,7 +70,7 @@ void AddStart(const Start& start, const Outcomes& outcomes, const Cluster& clust
 std::string DenialOfBound(const KnownPod& known, const Cluster& cluster) {
   const Pod& pod = *known.pod;
   if (!pod.uid.empty() || pod.running || pod.request->cards.empty() ||
-      HasRecord(pod.traits.annotations, cluster.settings())) {
+      HasRecord(pod.meta.annotations, cluster.settings())) {
     return "";
   }
   const v1::Pod object = StoredPod(known.stored);
@@ -85,14 +85,14 @@ std::string DenialOfBound(const KnownPod& known, const Cluster& cluster) {
 v1::Plan MakePlan(Cluster& cluster, absl::Time now) {
   v1::Plan plan;
   for (NodeId id = 0; id < cluster.ledger().id_limit(); ++id) {
-    for (v1::Problem& problem : ProblemsOn(cluster.ledger().books(id), cluster)) {
+    for (v1::Problem& problem : ProblemsOn(cluster.ledger().info(id), cluster)) {
       *plan.add_problems() = std::move(problem);
     }
   }
   for (v1::Problem& problem : cluster.BatchProblems()) *plan.add_problems() = std::move(problem);
 
   ClusterRoster roster(cluster.pods(), cluster.objects());
-  Trial trial(cluster.ledger());
+  Transaction transaction(cluster.ledger());
   std::vector<Job> jobs;
   Outcomes outcomes;
   for (const KnownPod& known : cluster.pods().all()) {
@@ -110,12 +110,12 @@ v1::Plan MakePlan(Cluster& cluster, absl::Time now) {
     } else if (!pod.fault.empty()) {
       outcome.set_outcome(v1::PlannedPod::INVALID);
       outcome.set_reason(pod.fault);
-    } else if (!pod.held_because.empty()) {
-      SetPending(RefusalOfHeldPod(pod.held_because), outcome);
+    } else if (!pod.gated_because.empty()) {
+      SetPending(RefusalOfGatedPod(pod.gated_because), outcome);
     } else {
       outcome.set_backfill(IsEmptyRequest(pod));
       outcomes[&pod] = &outcome;
-      cluster.waiting().LiftRoomOf(pod, trial);
+      cluster.waiting().LiftRoomOf(pod, transaction);
       roster.AddToJobs({known.pod}, jobs);
     }
   }

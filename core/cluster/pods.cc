@@ -8,12 +8,12 @@
 #include "absl/strings/str_cat.h"
 #include "core/kube/allocation_record.h"
 #include "core/kube/annotations.h"
-#include "core/kube/batch_traits.h"
+#include "core/kube/batch_spec_reader.h"
 #include "core/kube/grant_annotations.h"
 #include "core/kube/ownership.h"
 #include "core/kube/pod_reader.h"
 #include "core/kube/timestamp.h"
-#include "core/ledger/trial.h"
+#include "core/ledger/transaction.h"
 
 namespace berth {
 namespace {
@@ -25,13 +25,13 @@ absl::Status PodFault(std::string_view key, const auto&... problem) {
 std::string_view KeyOf(const KnownPod* known) { return known->pod->key; }
 
 // Whether seats that were given to one version of a pod still describe the other.
-bool SeatsCarryOver(const Pod& from, const Pod& to) {
+bool SharesCarryOver(const Pod& from, const Pod& to) {
   return from.request->cards == to.request->cards && from.containers.size() == to.containers.size();
 }
 
 void KeepInQueue(const std::string& queue, Pod& pod) {
   pod.batch.admitted_queue = pod.batch.queue = queue;
-  Labels& annotations = pod.traits.annotations;
+  Labels& annotations = pod.meta.annotations;
   if (!pod.bound || annotations.Find(kAdmittedQueueAnnotation)) return;
   // As it will be read back from a snapshot.
   std::vector<Labels::Entry> entries(annotations.begin(), annotations.end());
@@ -63,27 +63,27 @@ v1::Eviction DescribeEviction(const Victim& victim) {
   v1::Eviction::Rule rule = v1::Eviction::RULE_PRIORITY;
   if (victim.ground == Ground::kReclaim) rule = v1::Eviction::RULE_RECLAIM;
   if (victim.ground == Ground::kOverrun) rule = v1::Eviction::RULE_OVERRUN;
-  return DescribeEviction(*victim.place.booking.pod, rule, victim.reason);
+  return DescribeEviction(*victim.place.allocation.pod, rule, victim.reason);
 }
 
-v1::Grant Pods::Describe(const Booking& booking, NodeId node,
+v1::Grant Pods::Describe(const Allocation& allocation, NodeId node,
                          const std::optional<Lease>& lease) const {
   v1::Grant grant;
-  *grant.mutable_pod() = RefTo(*booking.pod);
-  grant.set_node(ledger_.books(node).name());
-  for (const Seat& seat : booking.seats) {
+  *grant.mutable_pod() = RefTo(*allocation.pod);
+  grant.set_node(ledger_.info(node).name());
+  for (const DeviceShare& device_share : allocation.device_shares) {
     v1::DeviceShare& share = *grant.add_devices();
-    share.set_container(booking.pod->containers[seat.container].name);
-    share.set_id(seat.device_id);
-    share.set_memory_mib(seat.share.memory_mib);
-    share.set_cores(seat.share.cores);
-    const Device* device = FindDevice(ledger_.books(node).node(), seat);
-    if (device != nullptr) DescribeCut(*device->kind, seat.share, share);
+    share.set_container(allocation.pod->containers[device_share.container].name);
+    share.set_id(device_share.device_id);
+    share.set_memory_mib(device_share.share.memory_mib);
+    share.set_cores(device_share.share.cores);
+    const Device* device = FindDevice(ledger_.info(node).node(), device_share);
+    if (device != nullptr) DescribeCut(*device->kind, device_share.share, share);
   }
   if (lease) {
     grant.set_id(lease->grant_id);
     SetTimestamp(lease->end, *grant.mutable_lease_end_time());
-    WriteBindAnnotations(booking, ledger_.books(node).node(), lease->granted, catalog_.settings,
+    WriteBindAnnotations(allocation, ledger_.info(node).node(), lease->granted, catalog_.settings,
                          grant);
   }
   return grant;
@@ -102,11 +102,11 @@ void Pods::AppendStored(std::vector<StoredObject>& objects) const {
 }
 
 std::optional<std::string> Pods::AdmittedQueueOf(const Pod& pod, bool has_group) const {
-  const auto recorded = pod.traits.annotations.Find(kAdmittedQueueAnnotation);
+  const auto recorded = pod.meta.annotations.Find(kAdmittedQueueAnnotation);
   if (pod.bound && recorded) return std::string(*recorded);
   const KnownPod* known = Find(pod.key);
   if (known != nullptr && known->hold && SameUid(known->pod->uid, pod.uid)) {
-    const BatchTraits& held = known->hold->pod->batch;
+    const BatchSpec& held = known->hold->pod->batch;
     if (known->hold->lease) return held.queue;
     if (pod.bound && held.admitted_queue) return held.admitted_queue;
     // A controller may give a group to a pod that runs already.
@@ -121,12 +121,12 @@ Pod Pods::Read(const v1::Pod& object) {
   if (IsForeign(object, pod, scheduler_names_)) {
     MakeForeign(object, catalog_.settings, pod);
   } else if (!pod.batch.gang.empty()) {
-    const Group* group = objects_.FindGroup(pod.batch.gang);
+    const PodGroup* group = objects_.FindGroup(pod.batch.gang);
     if (group != nullptr) ApplyGroup(*group, pod.batch);
     if (const auto queue = AdmittedQueueOf(pod, group != nullptr)) KeepInQueue(*queue, pod);
   }
   if (pod.bound && !ledger_.FindPresent(object.spec().node_name())) LeaveAlone(pod.batch);
-  if (gone_.Contains(pod.uid)) pod.held_because = "it has finished or been deleted";
+  if (gone_.Contains(pod.uid)) pod.gated_because = "it has finished or been deleted";
   return pod;
 }
 
@@ -191,22 +191,22 @@ void Pods::SetHold(KnownPod& known, std::optional<Hold> hold) {
 
 void Pods::Unbook(KnownPod& known) {
   if (!known.hold) return;
-  Trial trial(ledger_);
-  trial.Unbook(known.hold->node, *known.hold->pod);
-  std::move(trial).Keep();
+  Transaction transaction(ledger_);
+  transaction.Remove(known.hold->node, *known.hold->pod);
+  std::move(transaction).Commit();
   ++departures_;
   SetHold(known, std::nullopt);
   known.record_fault.clear();
   granted_.erase(&known);
 }
 
-void Pods::Book(KnownPod& known, std::string_view node, Booking booking,
+void Pods::Book(KnownPod& known, std::string_view node, Allocation allocation,
                 std::optional<Lease> lease) {
-  Hold hold{.pod = booking.pod, .lease = lease};
-  Trial trial(ledger_);
-  if (known.hold) trial.Unbook(known.hold->node, *known.hold->pod);
-  hold.node = trial.Book(node, std::move(booking));
-  std::move(trial).Keep();
+  Hold hold{.pod = allocation.pod, .lease = lease};
+  Transaction transaction(ledger_);
+  if (known.hold) transaction.Remove(known.hold->node, *known.hold->pod);
+  hold.node = transaction.Add(node, std::move(allocation));
+  std::move(transaction).Commit();
   SetHold(known, std::move(hold));
   pending_.erase(&known);
   if (lease) {
@@ -220,13 +220,13 @@ void Pods::Book(KnownPod& known, std::string_view node, Booking booking,
 std::optional<v1::Pod> Pods::WithHeldRecord(const v1::Pod& object, const Pod& pod,
                                             const KnownPod& known) const {
   const std::string& node = object.spec().node_name();
-  if (!known.hold || ledger_.books(known.hold->node).name() != node ||
-      !SeatsCarryOver(*known.hold->pod, pod) ||
-      HasRecord(pod.traits.annotations, catalog_.settings)) {
+  if (!known.hold || ledger_.info(known.hold->node).name() != node ||
+      !SharesCarryOver(*known.hold->pod, pod) ||
+      HasRecord(pod.meta.annotations, catalog_.settings)) {
     return std::nullopt;
   }
-  const StringMap records =
-      RecordsOf(BookingOf(*known.hold), ledger_.books(known.hold->node).node(), catalog_.settings);
+  const StringMap records = RecordsOf(AllocationOf(*known.hold),
+                                      ledger_.info(known.hold->node).node(), catalog_.settings);
   if (records.empty()) return std::nullopt;
   v1::Pod completed = object;
   for (const auto& [key, record] : records) {
@@ -237,14 +237,15 @@ std::optional<v1::Pod> Pods::WithHeldRecord(const v1::Pod& object, const Pod& po
 
 void Pods::BookBound(KnownPod& known, std::string_view node) {
   Faults faults;
-  Booking booking =
-      ReadRecords(known.pod, known.pod->traits.annotations, node, catalog_.settings, faults);
-  if (booking.seats.empty() && known.hold && SeatsCarryOver(*known.hold->pod, *known.pod)) {
+  Allocation allocation =
+      ReadRecords(known.pod, known.pod->meta.annotations, node, catalog_.settings, faults);
+  if (allocation.device_shares.empty() && known.hold &&
+      SharesCarryOver(*known.hold->pod, *known.pod)) {
     // Keeps the pod on the same plain cards, for those who watch the inventory.
-    std::ranges::copy_if(BookingOf(*known.hold).seats, std::back_inserter(booking.seats),
-                         &Seat::plain);
+    std::ranges::copy_if(AllocationOf(*known.hold).device_shares,
+                         std::back_inserter(allocation.device_shares), &DeviceShare::plain);
   }
-  Book(known, node, std::move(booking), std::nullopt);
+  Book(known, node, std::move(allocation), std::nullopt);
   known.record_fault = faults.Describe(absl::StrCat("pod ", known.pod->key));
 }
 
@@ -253,10 +254,10 @@ void Pods::Rebook(KnownPod& known, std::string_view node) {
   if (!node.empty()) {
     BookBound(known, node);
   } else if (known.hold && known.hold->pod->request->launch == known.pod->request->launch &&
-             SeatsCarryOver(*known.hold->pod, *known.pod)) {
+             SharesCarryOver(*known.hold->pod, *known.pod)) {
     // The grant stands, and its cards' other residents see the pod's new labels.
-    Book(known, ledger_.books(known.hold->node).name(), {known.pod, BookingOf(*known.hold).seats},
-         known.hold->lease);
+    Book(known, ledger_.info(known.hold->node).name(),
+         {known.pod, AllocationOf(*known.hold).device_shares}, known.hold->lease);
   }
 }
 
@@ -278,7 +279,7 @@ void Pods::ReadNodeAgain(std::string_view node) {
   const auto id = ledger_.ids_by_name().find(node);
   if (id == ledger_.ids_by_name().end()) return;
   std::vector<KnownPod*> bound;
-  for (const auto& [pod, booking] : ledger_.books(id->second).bookings()) {
+  for (const auto& [pod, allocation] : ledger_.info(id->second).allocations()) {
     if (pod->bound) bound.push_back(&*by_key_.at(pod->key));
   }
   ReadAgain(std::move(bound));
@@ -370,11 +371,11 @@ void Pods::RemoveUnsent(uint64_t snapshot) {
   }
 }
 
-KnownPod& Pods::Grant(NodeId node, Booking booking, const v1::Pod* object, absl::Time now) {
-  KnownPod& known = FindOrAdd(booking.pod);
-  SetVersion(known, booking.pod);
+KnownPod& Pods::Grant(NodeId node, Allocation allocation, const v1::Pod* object, absl::Time now) {
+  KnownPod& known = FindOrAdd(allocation.pod);
+  SetVersion(known, allocation.pod);
   if (object != nullptr) Keep(known, *object);
-  Book(known, ledger_.books(node).name(), std::move(booking),
+  Book(known, ledger_.info(node).name(), std::move(allocation),
        Lease{++last_grant_id_, now, now + catalog_.settings.grant_lease});
   return known;
 }

@@ -102,9 +102,10 @@ class Pods {
   }
 
   v1::Grant Describe(const Hold& hold) const {
-    return Describe(BookingOf(hold), hold.node, hold.lease);
+    return Describe(AllocationOf(hold), hold.node, hold.lease);
   }
-  v1::Grant Describe(const Booking& booking, NodeId node, const std::optional<Lease>& lease) const;
+  v1::Grant Describe(const Allocation& allocation, NodeId node,
+                     const std::optional<Lease>& lease) const;
 
   // The pods and their grants, in an order that rebuilds them.
   void AppendStored(std::vector<StoredObject>& objects) const;
@@ -131,7 +132,7 @@ class Pods {
 
   // Books a pod that holds nothing, and has been found to fit so. `object` is the pod's message,
   // and may be null for a pod that is known.
-  KnownPod& Grant(NodeId node, Booking booking, const v1::Pod* object, absl::Time now);
+  KnownPod& Grant(NodeId node, Allocation allocation, const v1::Pod* object, absl::Time now);
   // Books a grant of an earlier engine as it is.
   absl::Status Restore(const v1::Grant& grant, absl::Time now);
   // These need a pod with a grant. Releasing may remove it.
@@ -141,8 +142,8 @@ class Pods {
   std::vector<KnownPod*> ExpiredGrants(absl::Time now) const;
 
  private:
-  const Booking& BookingOf(const Hold& hold) const {
-    return ledger_.books(hold.node).bookings().at(hold.pod.get());
+  const Allocation& AllocationOf(const Hold& hold) const {
+    return ledger_.info(hold.node).allocations().at(hold.pod.get());
   }
   std::optional<std::string> AdmittedQueueOf(const Pod& pod, bool has_group) const;
   void ReadAgain(std::vector<KnownPod*> pods);
@@ -155,7 +156,8 @@ class Pods {
   void Erase(KnownPod& known);
   void SetHold(KnownPod& known, std::optional<Hold> hold);
   void Unbook(KnownPod& known);
-  void Book(KnownPod& known, std::string_view node, Booking booking, std::optional<Lease> lease);
+  void Book(KnownPod& known, std::string_view node, Allocation allocation,
+            std::optional<Lease> lease);
   void BookBound(KnownPod& known, std::string_view node);
   std::optional<v1::Pod> WithHeldRecord(const v1::Pod& object, const Pod& pod,
                                         const KnownPod& known) const;

@@ -12,19 +12,19 @@
 namespace berth {
 namespace {
 
-v1::DeviceInventory::State StateOf(Service service) {
-  switch (service) {
-    case Service::kInService:
+v1::DeviceInventory::State StateOf(DeviceState state) {
+  switch (state) {
+    case DeviceState::kInService:
       break;
-    case Service::kUnhealthy:
+    case DeviceState::kUnhealthy:
       return v1::DeviceInventory::STATE_UNHEALTHY;
-    case Service::kDisabled:
+    case DeviceState::kDisabled:
       return v1::DeviceInventory::STATE_DISABLED;
-    case Service::kPartitioned:
+    case DeviceState::kPartitioned:
       return v1::DeviceInventory::STATE_PARTITIONED;
-    case Service::kUnadvertised:
+    case DeviceState::kUnadvertised:
       return v1::DeviceInventory::STATE_UNADVERTISED;
-    case Service::kUnaccounted:
+    case DeviceState::kUnaccounted:
       return v1::DeviceInventory::STATE_UNACCOUNTED;
   }
   return v1::DeviceInventory::STATE_IN_SERVICE;
@@ -42,33 +42,32 @@ void DescribeResident(const Resident& resident, bool brief, v1::Resident& out) {
   out.set_container(pod.containers[resident.container].name);
   out.set_memory_mib(resident.share.memory_mib);
   out.set_cores(resident.share.cores);
-  out.set_priority(pod.traits.priority);
-  out.set_priority_class_name(pod.traits.priority_class);
+  out.set_priority(pod.meta.priority);
+  out.set_priority_class_name(pod.meta.priority_class);
   out.set_bound(pod.bound);
   out.set_reserved(pod.reserved);
   out.set_queue(pod.batch.queue);
   out.set_container_index(resident.container);
   if (brief) return;
-  out.mutable_labels()->insert(pod.traits.labels.begin(), pod.traits.labels.end());
-  out.mutable_annotations()->insert(pod.traits.annotations.begin(), pod.traits.annotations.end());
+  out.mutable_labels()->insert(pod.meta.labels.begin(), pod.meta.labels.end());
+  out.mutable_annotations()->insert(pod.meta.annotations.begin(), pod.meta.annotations.end());
 }
 
-void DescribeDevice(const NodeBooks& books, const NodeBooks& in_use, int position,
+void DescribeDevice(const NodeInfo& info, const NodeInfo& in_use, int position,
                     const Cluster& cluster, bool brief, v1::DeviceInventory& out) {
-  const Device& device = books.node().devices[position];
-  const DeviceLoad& load = books.load().devices[position];
+  const Device& device = info.node().devices[position];
+  const DeviceLoad& load = info.load().devices[position];
   out.set_id(device.id);
   out.set_index(device.index);
   out.set_vendor(cluster.settings().vendors[device.kind->vendor].name());
   out.set_model(device.kind->model);
   out.set_numa(device.numa);
-  out.set_state(StateOf(load.service));
+  out.set_state(StateOf(load.state));
   out.set_plain(device.kind->plain);
   SetAmounts(device.kind->capacity, *out.mutable_capacity());
   SetAmounts(in_use.load().devices[position].used(), *out.mutable_used());
   // The ledger's order depends on its history, which a snapshot does not keep.
-  std::vector<Resident> residents(books.residents(position).begin(),
-                                  books.residents(position).end());
+  std::vector<Resident> residents(info.residents(position).begin(), info.residents(position).end());
   std::ranges::stable_sort(
       residents, {}, [](const Resident& resident) { return std::string_view(resident.pod->key); });
   for (const Resident& resident : residents) {
@@ -78,11 +77,11 @@ void DescribeDevice(const NodeBooks& books, const NodeBooks& in_use, int positio
   }
 }
 
-void DescribeResources(const NodeBooks& books, v1::NodeInventory& out) {
-  const Resources& total = books.load().allocatable;
-  const Resources& used = books.load().used;
+void DescribeResources(const NodeInfo& info, v1::NodeInventory& out) {
+  const Resources& total = info.load().allocatable;
+  const Resources& used = info.load().used;
   Resources steady;
-  for (const auto& [pod, booking] : books.bookings()) steady += pod->steady;
+  for (const auto& [pod, allocation] : info.allocations()) steady += pod->steady;
   const auto add = [&](const Resource& resource) {
     v1::ResourceUse& use = *out.add_resources();
     use.set_name(resource.name);
@@ -96,28 +95,28 @@ void DescribeResources(const NodeBooks& books, v1::NodeInventory& out) {
   for (const auto& [resource, amount] : total.others()) add(*resource);
 }
 
-void DescribeNode(const NodeBooks& books, const Cluster& cluster, bool brief,
+void DescribeNode(const NodeInfo& info, const Cluster& cluster, bool brief,
                   v1::NodeInventory& out) {
-  out.set_name(books.name());
-  out.set_cordoned(books.node().cordoned);
-  const std::optional<NodeBooks> copy = WithoutKeptRoom(books);
-  const NodeBooks& in_use = copy ? *copy : books;
+  out.set_name(info.name());
+  out.set_cordoned(info.node().cordoned);
+  const std::optional<NodeInfo> copy = WithoutKeptRoom(info);
+  const NodeInfo& in_use = copy ? *copy : info;
   DescribeResources(in_use, out);
-  for (size_t i = 0; i < books.node().devices.size(); ++i) {
-    DescribeDevice(books, in_use, i, cluster, brief, *out.add_devices());
+  for (size_t i = 0; i < info.node().devices.size(); ++i) {
+    DescribeDevice(info, in_use, i, cluster, brief, *out.add_devices());
   }
-  for (const v1::Problem& problem : ProblemsOn(books, cluster)) out.add_problems(problem.message());
+  for (const v1::Problem& problem : ProblemsOn(info, cluster)) out.add_problems(problem.message());
 }
 
 // Of a namespace's limits on one resource, the one with the least left.
 void DescribeTightest(const std::string& namespace_name, VendorId vendor, std::string_view resource,
-                      int64_t CardTotal::* amount, const QuotaBooks& books,
+                      int64_t CardTotal::* amount, const QuotaUsage& info,
                       v1::InventoryResponse& out) {
   std::optional<std::pair<int64_t, int64_t>> tightest;
-  for (const ScopedQuota& quota : books.limits().at(namespace_name)) {
+  for (const ScopedQuota& quota : info.limits().at(namespace_name)) {
     const int64_t limit = quota.limit[vendor].*amount;
     if (limit == kUnlimited) continue;
-    const std::pair left_and_limit(books.Left(namespace_name, quota)[vendor].*amount, limit);
+    const std::pair left_and_limit(info.Left(namespace_name, quota)[vendor].*amount, limit);
     tightest = std::min(tightest.value_or(left_and_limit), left_and_limit);
   }
   if (!tightest) return;
@@ -129,61 +128,61 @@ void DescribeTightest(const std::string& namespace_name, VendorId vendor, std::s
 }
 
 void DescribeQuotas(const Cluster& cluster, v1::InventoryResponse& out) {
-  const QuotaBooks& books = cluster.ledger().quotas();
+  const QuotaUsage& info = cluster.ledger().quotas();
   const std::vector<v1::Vendor>& vendors = cluster.settings().vendors;
-  for (const auto& [name, quotas] : books.limits()) {
+  for (const auto& [name, quotas] : info.limits()) {
     for (size_t id = 0; id < vendors.size(); ++id) {
-      DescribeTightest(name, id, vendors[id].memory_resource(), &CardTotal::memory_mib, books, out);
-      DescribeTightest(name, id, vendors[id].cores_resource(), &CardTotal::cores, books, out);
+      DescribeTightest(name, id, vendors[id].memory_resource(), &CardTotal::memory_mib, info, out);
+      DescribeTightest(name, id, vendors[id].cores_resource(), &CardTotal::cores, info, out);
     }
   }
 }
 
 }  // namespace
 
-std::optional<NodeBooks> WithoutKeptRoom(const NodeBooks& books) {
-  std::optional<NodeBooks> copy;
-  for (const auto& [pod, booking] : books.bookings()) {
+std::optional<NodeInfo> WithoutKeptRoom(const NodeInfo& info) {
+  std::optional<NodeInfo> copy;
+  for (const auto& [pod, allocation] : info.allocations()) {
     if (!pod->reserved) continue;
-    if (!copy) copy.emplace(books);
+    if (!copy) copy.emplace(info);
     copy->Remove(*pod);
   }
   return copy;
 }
 
-std::vector<v1::Problem> ProblemsOn(const NodeBooks& books, const Cluster& cluster) {
+std::vector<v1::Problem> ProblemsOn(const NodeInfo& info, const Cluster& cluster) {
   std::vector<v1::Problem> problems;
-  if (!books.present()) return problems;
+  if (!info.present()) return problems;
   const std::vector<v1::Vendor>& vendors = cluster.settings().vendors;
   const auto add = [&](const auto&... message) {
-    problems.push_back(MakeProblem("Node", "", books.name(), absl::StrCat(message...)));
+    problems.push_back(MakeProblem("Node", "", info.name(), absl::StrCat(message...)));
   };
-  if (!books.fault().empty()) add(books.fault());
-  for (const Pod* pod : books.unsized_pods()) {
+  if (!info.fault().empty()) add(info.fault());
+  for (const Pod* pod : info.unsized_pods()) {
     problems.push_back(MakeProblem(
         "Pod", pod->namespace_name(), pod->name(),
-        absl::StrCat(pod->fault, "; until then node ", books.name(), " may be fuller than it looks",
+        absl::StrCat(pod->fault, "; until then node ", info.name(), " may be fuller than it looks",
                      pod->cards_unknown ? ", and the pod may be on any of its cards" : "")));
   }
-  for (const auto& [vendor, fault] : books.node().vendor_faults) add(fault);
-  for (const VendorId vendor : books.node().unregistered_vendors) {
-    add("node ", books.name(), ": ", AnnotationField(vendors[vendor].inventory_annotation()),
+  for (const auto& [vendor, fault] : info.node().vendor_faults) add(fault);
+  for (const VendorId vendor : info.node().unregistered_vendors) {
+    add("node ", info.name(), ": ", AnnotationField(vendors[vendor].inventory_annotation()),
         ": is missing, so its ", vendors[vendor].name(),
         " cards are unused; start the device plugin that writes it",
         vendors[vendor].plain_cards() ? ", or remove HAMi's keys from the node" : "");
   }
-  for (const auto& [pod, vendor] : books.unaccounted()) {
+  for (const auto& [pod, vendor] : info.unaccounted()) {
     if (pod->reserved || pod->size_unknown) continue;
     std::string message = cluster.pods().Find(pod->key)->record_fault;
     if (message.empty() &&
         std::ranges::count(pod->request->cards, vendor, &CardDemand::vendor) == 0) {
-      message = absl::StrCat("pod ", pod->key, ": uses the cards of node ", books.name(),
+      message = absl::StrCat("pod ", pod->key, ": uses the cards of node ", info.name(),
                              " under another name, so they take no ", vendors[vendor].name(),
                              " pods; run one device plugin on each node");
     } else if (message.empty()) {
       message = absl::StrCat("pod ", pod->key, ": ",
                              AnnotationField(vendors[vendor].allocated_annotation()),
-                             ": names none of the cards of node ", books.name(),
+                             ": names none of the cards of node ", info.name(),
                              ", so it may be on any; recreate the pod to free the node's cards");
     }
     problems.push_back(MakeProblem("Pod", pod->namespace_name(), pod->name(), message));
@@ -205,13 +204,13 @@ v1::InventoryResponse ListInventory(const v1::InventoryRequest& request, const C
   response.set_ready(cluster.ready());
   if (request.page_token().empty()) DescribeQuotas(cluster, response);
   for (auto next = ids.lower_bound(request.page_token()); next != ids.end(); ++next) {
-    const NodeBooks& books = cluster.ledger().books(next->second);
-    if (!books.present() || (!wanted.empty() && !wanted.contains(books.name()))) continue;
+    const NodeInfo& info = cluster.ledger().info(next->second);
+    if (!info.present() || (!wanted.empty() && !wanted.contains(info.name()))) continue;
     if (std::cmp_equal(response.nodes_size(), PageSizeOf(request))) {
-      response.set_next_page_token(books.name());
+      response.set_next_page_token(info.name());
       break;
     }
-    DescribeNode(books, cluster, request.brief(), *response.add_nodes());
+    DescribeNode(info, cluster, request.brief(), *response.add_nodes());
   }
   return response;
 }

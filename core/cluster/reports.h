@@ -7,16 +7,16 @@
 #include "berth/v1/inspector.pb.h"
 #include "berth/v1/state.pb.h"
 #include "core/cluster/cluster.h"
-#include "core/ledger/node_books.h"
+#include "core/ledger/node_info.h"
 
 namespace berth {
 
 // The node without the room that is only kept for waiting pods, which may lie on top of others.
 // Nothing if there is no such room.
-std::optional<NodeBooks> WithoutKeptRoom(const NodeBooks& books);
+std::optional<NodeInfo> WithoutKeptRoom(const NodeInfo& info);
 
 // What keeps a node, or some of its cards, from taking pods.
-std::vector<v1::Problem> ProblemsOn(const NodeBooks& books, const Cluster& cluster);
+std::vector<v1::Problem> ProblemsOn(const NodeInfo& info, const Cluster& cluster);
 
 uint32_t PageSizeOf(const v1::InventoryRequest& request);
 

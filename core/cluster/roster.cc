@@ -26,7 +26,7 @@ const Gang& ClusterRoster::GangOf(const Pod& member) {
   std::ranges::sort(gang.holders, {},
                     [](const Holder& holder) { return std::string_view(holder.pod->key); });
 
-  if (const Group* group = objects_.FindGroup(key)) {
+  if (const PodGroup* group = objects_.FindGroup(key)) {
     gang.min_members = group->min_members;
     gang.min_by_role = group->min_by_role;
     gang.fault = group->fault;
@@ -42,13 +42,13 @@ const Gang& ClusterRoster::GangOf(const Pod& member) {
   return gang;
 }
 
-std::vector<const Budget*> ClusterRoster::BudgetsOf(const Pod& pod) {
-  std::vector<const Budget*> budgets;
+std::vector<const DisruptionBudget*> ClusterRoster::BudgetsOf(const Pod& pod) {
+  std::vector<const DisruptionBudget*> budgets;
   const std::string_view prefix = PrefixOfKey(pod.key);
   for (auto next = objects_.budgets().lower_bound(prefix);
        next != objects_.budgets().end() && next->first.starts_with(prefix); ++next) {
-    const Budget& budget = next->second;
-    if (budget.selector && Matches(*budget.selector, pod.traits.labels) &&
+    const DisruptionBudget& budget = next->second;
+    if (budget.selector && Matches(*budget.selector, pod.meta.labels) &&
         !budget.disrupted.contains(pod.name())) {
       budgets.push_back(&budget);
     }
@@ -56,13 +56,13 @@ std::vector<const Budget*> ClusterRoster::BudgetsOf(const Pod& pod) {
   return budgets;
 }
 
-int32_t ClusterRoster::DisruptionsLeft(const Budget& budget) {
+int32_t ClusterRoster::DisruptionsLeft(const DisruptionBudget& budget) {
   if (!unheard_of_) {
     unheard_of_.emplace();
     for (const std::string& key : condemned_) {
       const KnownPod* known = pods_.Find(key);
       if (known == nullptr || known->pod->terminating) continue;
-      for (const Budget* drawn_on : BudgetsOf(*known->pod)) ++(*unheard_of_)[drawn_on];
+      for (const DisruptionBudget* drawn_on : BudgetsOf(*known->pod)) ++(*unheard_of_)[drawn_on];
     }
   }
   return budget.disruptions_allowed - (*unheard_of_)[&budget];

@@ -25,8 +25,8 @@ class ClusterRoster final : public Roster {
       : pods_(pods), objects_(objects), condemned_(std::move(condemned)) {}
 
   const Gang& GangOf(const Pod& member) override;
-  std::vector<const Budget*> BudgetsOf(const Pod& pod) override;
-  int32_t DisruptionsLeft(const Budget& budget) override;
+  std::vector<const DisruptionBudget*> BudgetsOf(const Pod& pod) override;
+  int32_t DisruptionsLeft(const DisruptionBudget& budget) override;
   bool IsLeaving(const Pod& pod) override {
     return pod.terminating || (!condemned_.empty() && condemned_.contains(pod.key));
   }
@@ -42,7 +42,7 @@ class ClusterRoster final : public Roster {
   absl::node_hash_map<std::string, Gang> gangs_;
   absl::flat_hash_map<const Gang*, size_t> job_positions_;
   // Counted on first use.
-  std::optional<absl::flat_hash_map<const Budget*, int32_t>> unheard_of_;
+  std::optional<absl::flat_hash_map<const DisruptionBudget*, int32_t>> unheard_of_;
 };
 
 }  // namespace berth

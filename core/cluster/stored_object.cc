@@ -101,10 +101,10 @@ StoredObject Store(const v1::Pod& object, const Pod& pod) {
   v1::Pod edits;
   // A priority would hide the fault of naming an unknown class.
   const v1::PodSpec& spec = object.spec();
-  if (pod.fault.empty() && (!spec.has_priority() || spec.priority() != pod.traits.priority ||
-                            spec.priority_class_name() != pod.traits.priority_class)) {
-    edits.mutable_spec()->set_priority(pod.traits.priority);
-    edits.mutable_spec()->set_priority_class_name(pod.traits.priority_class);
+  if (pod.fault.empty() && (!spec.has_priority() || spec.priority() != pod.meta.priority ||
+                            spec.priority_class_name() != pod.meta.priority_class)) {
+    edits.mutable_spec()->set_priority(pod.meta.priority);
+    edits.mutable_spec()->set_priority_class_name(pod.meta.priority_class);
   }
   if (pod.bound && pod.batch.admitted_queue &&
       !object.metadata().annotations().contains(kAdmittedQueueAnnotation)) {

@@ -20,7 +20,7 @@ void Stragglers::SetWatched(bool watched) {
 
 bool Stragglers::IsAwaited(const std::string& key) const {
   const KnownPod* known = pods_.Find(key);
-  return known != nullptr && !known->hold && known->pod->held_because.empty() &&
+  return known != nullptr && !known->hold && known->pod->gated_because.empty() &&
          known->pod->fault.empty() && waiters_.Find(key) == nullptr;
 }
 

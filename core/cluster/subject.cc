@@ -45,7 +45,7 @@ absl::StatusOr<Subject> FindSubject(const v1::PodRef& ref, Cluster& cluster) {
 
 std::string WhereHeld(const KnownPod& holder, const Cluster& cluster) {
   return absl::StrCat(holder.bound() ? "is bound to node " : "has a grant on node ",
-                      cluster.ledger().books(holder.hold->node).name());
+                      cluster.ledger().info(holder.hold->node).name());
 }
 
 absl::Status CheckConflict(const Subject& subject, const std::string& node,
@@ -59,7 +59,7 @@ absl::Status CheckConflict(const Subject& subject, const std::string& node,
     difference = " under another uid";
   } else if (held.launch != asked.launch || held.cards != asked.cards) {
     difference = " for another request";
-  } else if (node.empty() || node == cluster.ledger().books(known->hold->node).name()) {
+  } else if (node.empty() || node == cluster.ledger().info(known->hold->node).name()) {
     return absl::OkStatus();
   }
   return absl::AlreadyExistsError(

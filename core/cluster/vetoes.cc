@@ -49,7 +49,7 @@ void ApplyVetoes(const v1::ReviewRequest& request, const Claim& claim, const Led
     if (vetoed == nullptr) continue;
     auto nodes = std::make_shared<absl::flat_hash_set<std::string>>(veto.nodes().begin(),
                                                                     veto.nodes().end());
-    nodes->insert(ledger.books(claim.places.at(vetoed->pod->key).node).name());
+    nodes->insert(ledger.info(claim.places.at(vetoed->pod->key).node).name());
     // Members that shared a set go on sharing, or each would have a copy of every node's name.
     absl::flat_hash_map<NodeSet, NodeSet> widened;
     const auto rule_out = [&](Waiter& waiter) {

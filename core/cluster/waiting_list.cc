@@ -75,12 +75,12 @@ std::optional<v1::Refusal> WaitingList::FindBar(const Pod& pod) {
   return gate_.FindBar(pod);
 }
 
-Opening WaitingList::OpenRoomOf(const std::shared_ptr<const Pod>& pod, Trial& trial) {
+Opening WaitingList::OpenRoomOf(const std::shared_ptr<const Pod>& pod, Transaction& transaction) {
   const Claim* claim = claims_.OfPod(pod->key);
   if (claim != nullptr && claim->stage == Claim::Stage::kOffered) {
-    return claimed_room_.Open(*claim, pod, trial);
+    return claimed_room_.Open(*claim, pod, transaction);
   }
-  LiftRoomOf(*pod, trial);
+  LiftRoomOf(*pod, transaction);
   return {};
 }
 
@@ -93,7 +93,7 @@ void WaitingList::Leave(const Pod& pod) {
 }
 
 void WaitingList::NoteFailure(Placed place, std::string_view failure) {
-  const Pod& pod = *place.booking.pod;
+  const Pod& pod = *place.allocation.pod;
   if (!is_watched() || pod.batch.gang.empty()) return;
   const bool is_first = group_keeper_.NoteFailure(pod, failure);
   ClusterRoster roster(pods_, objects_, claims_.condemned());
@@ -145,11 +145,12 @@ std::vector<Job> WaitingList::ListJobs(ClusterRoster& roster, absl::Time now) {
   for (const auto& [sequence, waiter] : waiters_.awake()) {
     const Pod& pod = *waiter->pod;
     if (const Claim* claim = claims_.OfPod(pod.key)) {
-      const auto& [node, booking] = claim->places.at(pod.key);
-      if (!claim->gang.empty()) claimed_by_gang[claim->gang].push_back({booking.pod.get(), node});
+      const auto& [node, allocation] = claim->places.at(pod.key);
+      if (!claim->gang.empty())
+        claimed_by_gang[claim->gang].push_back({allocation.pod.get(), node});
       continue;
     }
-    if (waiters_.IsHopeless(*waiter) || !pod.fault.empty() || !pod.held_because.empty()) continue;
+    if (waiters_.IsHopeless(*waiter) || !pod.fault.empty() || !pod.gated_because.empty()) continue;
     Job& job = roster.AddToJobs(waiter->AsMember(), jobs);
     if (job.members.size() == 1) job.explain = job.seek_room_to_hold = false;
     job.waiting_since = std::min(job.waiting_since, waiter->since);
@@ -169,15 +170,15 @@ void WaitingList::Commit(std::vector<Start> starts, const Context& context,
   absl::flat_hash_map<std::string, std::optional<bool>> is_unsure;
   const auto note = [&](const Claim& claim) {
     if (!claim.is_pinned || claim.gang.empty() || is_unsure[claim.gang].has_value()) return;
-    const Gang& gang = context.roster.GangOf(*claim.places.begin()->second.booking.pod);
+    const Gang& gang = context.roster.GangOf(*claim.places.begin()->second.allocation.pod);
     is_unsure[claim.gang] = !HasMinimum(gang, context.roster);
   };
   for (const auto& [id, claim] : claims_.all()) note(claim);
   for (Start& start : starts) {
-    const std::shared_ptr<const Pod> pod = start.places.front().booking.pod;
+    const std::shared_ptr<const Pod> pod = start.places.front().allocation.pod;
     if (!pod->batch.gang.empty()) group_keeper_.SetObstacle(pod->batch.gang, "");
     for (const Placed& place : start.places) {
-      waiters_.at(place.booking.pod->key).verdict = WaitsForItsTurn();
+      waiters_.at(place.allocation.pod->key).verdict = WaitsForItsTurn();
     }
     if (start.is_elastic && is_unsure[pod->batch.gang].value_or(false)) {
       claim_keeper_.Defer(std::move(start));

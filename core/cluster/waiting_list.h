@@ -23,7 +23,7 @@
 #include "core/cluster/stragglers.h"
 #include "core/cluster/waiters.h"
 #include "core/ledger/ledger.h"
-#include "core/ledger/trial.h"
+#include "core/ledger/transaction.h"
 #include "core/placement/placer.h"
 
 namespace berth {
@@ -58,10 +58,12 @@ class WaitingList {
 
   // The room that is kept or held for the pod.
   std::vector<const Placed*> RoomOf(const Pod& pod) const { return claims_.RoomOf(pod); }
-  // Frees the room that is kept or held for the pod, for as long as `trial` is open.
-  void LiftRoomOf(const Pod& pod, Trial& trial) const { claims_.LiftOwn(pod, trial); }
+  // Frees the room that is kept or held for the pod, for as long as `transaction` is open.
+  void LiftRoomOf(const Pod& pod, Transaction& transaction) const {
+    claims_.LiftOwn(pod, transaction);
+  }
   // Does that, and if the room is on offer, also clears what others have booked on top of it.
-  Opening OpenRoomOf(const std::shared_ptr<const Pod>& pod, Trial& trial);
+  Opening OpenRoomOf(const std::shared_ptr<const Pod>& pod, Transaction& transaction);
   // Call once the pod is granted, with no trial open.
   void Leave(const Pod& pod);
   // Call once a pod that could not be bound has given back `place`.

@@ -4,17 +4,18 @@
 
 namespace berth {
 
-Booking MakeBooking(std::shared_ptr<const Pod> pod, const NodeBooks& books,
-                    const Assignment& assignment) {
-  Booking booking{.pod = std::move(pod)};
-  booking.seats.reserve(assignment.picks.size());
+Allocation MakeAllocation(std::shared_ptr<const Pod> pod, const NodeInfo& info,
+                          const Assignment& assignment) {
+  Allocation allocation{.pod = std::move(pod)};
+  allocation.device_shares.reserve(assignment.picks.size());
   for (const auto& [demand, position, share] : assignment.picks) {
-    const Device& device = books.node().devices[position];
+    const Device& device = info.node().devices[position];
     const DeviceKind& kind = *device.kind;
-    booking.seats.push_back({demand->container, demand->vendor, device.id, share, kind.plain,
-                             kind.instanced ? kind.profiles.Of(share)->name : ""});
+    allocation.device_shares.push_back({demand->container, demand->vendor, device.id, share,
+                                        kind.plain,
+                                        kind.instanced ? kind.profiles.Of(share)->name : ""});
   }
-  return booking;
+  return allocation;
 }
 
 }  // namespace berth

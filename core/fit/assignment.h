@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "absl/container/inlined_vector.h"
-#include "core/ledger/booking.h"
-#include "core/ledger/node_books.h"
+#include "core/ledger/allocation.h"
+#include "core/ledger/node_info.h"
 #include "core/model/device.h"
 #include "core/model/request.h"
 
@@ -32,8 +32,8 @@ struct Assignment {
 };
 
 // What to book for `pod`, whose request gave `assignment` on this node as it is now.
-Booking MakeBooking(std::shared_ptr<const Pod> pod, const NodeBooks& books,
-                    const Assignment& assignment);
+Allocation MakeAllocation(std::shared_ptr<const Pod> pod, const NodeInfo& info,
+                          const Assignment& assignment);
 
 }  // namespace berth
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "absl/types/span.h"
-#include "core/ledger/node_books.h"
+#include "core/ledger/node_info.h"
 #include "core/model/device.h"
 #include "core/model/request.h"
 
@@ -42,10 +42,10 @@ class CardPolicy {
   virtual ~CardPolicy() = default;
 
   // Sets the rank of each candidate.
-  virtual void Rank(const NodeBooks& books, const CardDemand& demand,
+  virtual void Rank(const NodeInfo& info, const CardDemand& demand,
                     absl::Span<Candidate> candidates) const = 0;
 
-  // Whether it reads more of `books` than the load, such as the residents or the links. Nodes in
+  // Whether it reads more of `info` than the load, such as the residents or the links. Nodes in
   // the same state then cannot share a result.
   virtual bool ReadsBeyondLoad() const { return false; }
 };

@@ -65,7 +65,7 @@ bool SameModel(std::string_view a, std::string_view b, std::string_view vendor) 
   return a == b || ModelKey(a, vendor) == ModelKey(b, vendor);
 }
 
-Verdict CheckKind(const CardDemand& demand, const CardFilter* filter, const DeviceKind& kind,
+FitCode CheckKind(const CardDemand& demand, const CardFilter* filter, const DeviceKind& kind,
                   std::string_view vendor) {
   if (filter != nullptr && !Allows(*filter, kind, vendor)) return Obstacle::CODE_CARD_TYPE_MISMATCH;
   if (demand.privileged && kind.shared) return Obstacle::CODE_CARD_PRIVILEGED;
@@ -81,7 +81,7 @@ Verdict CheckKind(const CardDemand& demand, const CardFilter* filter, const Devi
   return demand.undivided && !picks_cards ? kPasses : Obstacle::CODE_CARD_PLAIN;
 }
 
-Verdict CheckId(const CardFilter& filter, std::string_view id) {
+FitCode CheckId(const CardFilter& filter, std::string_view id) {
   const bool allowed = (!filter.use_ids || absl::c_linear_search(*filter.use_ids, id)) &&
                        !absl::c_linear_search(filter.no_use_ids, id);
   return allowed ? kPasses : Obstacle::CODE_CARD_ID_MISMATCH;
@@ -101,16 +101,15 @@ std::optional<int> FindRivalDie(const NodeLoad& load, int device, bool exclusive
   return std::nullopt;
 }
 
-bool Permits(const SharingRule& rule, const Traits& traits) {
-  return (!rule.avoid || !Matches(*rule.avoid, traits)) &&
-         (!rule.only || Matches(*rule.only, traits)) &&
-         (!rule.fellows || !Matches(*rule.fellows, traits));
+bool Permits(const SharingRule& rule, const PodMeta& meta) {
+  return (!rule.avoid || !Matches(*rule.avoid, meta)) &&
+         (!rule.only || Matches(*rule.only, meta)) && (!rule.peers || !Matches(*rule.peers, meta));
 }
 
 const Pod* FindUnwelcome(const Pod& pod, absl::Span<const Resident> residents) {
   const auto permits = [](const Pod& host, const Pod& guest) {
     const SharingRule* rule = host.request->sharing.get();
-    return rule == nullptr || Permits(*rule, guest.traits);
+    return rule == nullptr || Permits(*rule, guest.meta);
   };
   for (const Resident& resident : residents) {
     if (!permits(pod, *resident.pod) || !permits(*resident.pod, pod)) return resident.pod;
@@ -118,58 +117,59 @@ const Pod* FindUnwelcome(const Pod& pod, absl::Span<const Resident> residents) {
   return nullptr;
 }
 
-void AddMiss(Verdict verdict, const Pod& pod, const CardDemand& demand, const NodeBooks& books,
-             int device, Obstacles& obstacles) {
-  const DeviceLoad& load = books.load().devices[device];
+void AddFailure(FitCode code, const Pod& pod, const CardDemand& demand, const NodeInfo& info,
+                int device, Obstacles& obstacles) {
+  const DeviceLoad& load = info.load().devices[device];
   const DeviceKind& kind = *load.kind;
-  const absl::Span<const Resident> residents = books.residents(device);
+  const absl::Span<const Resident> residents = info.residents(device);
   const Share share = demand.ShareOf(kind);
-  Miss miss{verdict, books.name(), books.node().devices[device].id};
-  miss.departures_help = CheckRoom(demand, false, kind.capacity, kind.capacity, share) == kPasses;
+  FitFailure failure{code, info.name(), info.node().devices[device].id};
+  failure.departures_help =
+      CheckRoom(demand, false, kind.capacity, kind.capacity, share) == kPasses;
   std::string text;
-  switch (verdict) {
+  switch (code) {
     case Obstacle::CODE_CARD_LAYOUT:
-      miss.subject = kind.profiles.Of(share)->name;
+      failure.subject = kind.profiles.Of(share)->name;
       [[fallthrough]];
     case Obstacle::CODE_CARD_MEMORY_SHORT:
-      miss.wanted = share.memory_mib;
-      miss.free = load.free.memory_mib;
+      failure.wanted = share.memory_mib;
+      failure.free = load.free.memory_mib;
       break;
     case Obstacle::CODE_CARD_CORES_SHORT:
-      miss.wanted = kind.scales_cores ? demand.cores : InPercent(share.cores, kind);
-      miss.free = InPercent(load.free.cores, kind);
+      failure.wanted = kind.scales_cores ? demand.cores : InPercent(share.cores, kind);
+      failure.free = InPercent(load.free.cores, kind);
       break;
     case Obstacle::CODE_CARD_IN_USE:
     case Obstacle::CODE_CARD_SLOTS_FULL:
       break;
     case Obstacle::CODE_CARD_EXCLUSIVE:
-      if (!load.exclusive) device = FindRivalDie(books.load(), device, false).value_or(device);
-      miss.subject =
-          std::ranges::find(books.residents(device), true, &Resident::exclusive)->pod->key;
+      if (!load.exclusive) device = FindRivalDie(info.load(), device, false).value_or(device);
+      failure.subject =
+          std::ranges::find(info.residents(device), true, &Resident::exclusive)->pod->key;
       break;
     case Obstacle::CODE_CARD_TENANCY:
-      miss.subject = std::ranges::find_if(residents, [&](const Resident& resident) {
-                       return (resident.share.tenants & demand.refuses) != 0;
-                     })->pod->key;
+      failure.subject = std::ranges::find_if(residents, [&](const Resident& resident) {
+                          return (resident.share.tenants & demand.refuses) != 0;
+                        })->pod->key;
       break;
     case Obstacle::CODE_CARD_NO_PROFILE:
-      miss.subject = text = ListProfiles(kind);
-      miss.departures_help = false;
+      failure.subject = text = ListProfiles(kind);
+      failure.departures_help = false;
       break;
     case Obstacle::CODE_CARD_SHARING_REFUSED:
-      miss.subject = FindUnwelcome(pod, residents)->key;
+      failure.subject = FindUnwelcome(pod, residents)->key;
       break;
     case Obstacle::CODE_CARD_UNACCOUNTED:
-      miss.subject =
-          std::ranges::find(books.unaccounted(), kind.vendor, &Unaccounted::vendor)->pod->key;
+      failure.subject =
+          std::ranges::find(info.unaccounted(), kind.vendor, &Unaccounted::vendor)->pod->key;
       break;
     case Obstacle::CODE_CARD_TYPE_MISMATCH:
-      miss.subject = text = DescribeKind(kind, *pod.request->FilterFor(kind.vendor));
+      failure.subject = text = DescribeKind(kind, *pod.request->FilterFor(kind.vendor));
       [[fallthrough]];
     default:
-      miss.departures_help = false;
+      failure.departures_help = false;
   }
-  obstacles.Add(miss);
+  obstacles.Add(failure);
 }
 
 }  // namespace berth

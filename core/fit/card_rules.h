@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "core/ledger/node_books.h"
+#include "core/ledger/node_info.h"
 #include "core/model/device.h"
 #include "core/model/obstacles.h"
 #include "core/model/pod.h"
@@ -13,32 +13,32 @@
 namespace berth {
 
 // The rules that one card must pass. Each gives the one that it fails, or `kPasses`.
-using Verdict = v1::Obstacle::Code;
-inline constexpr Verdict kPasses = v1::Obstacle::CODE_UNSPECIFIED;
+using FitCode = v1::Obstacle::Code;
+inline constexpr FitCode kPasses = v1::Obstacle::CODE_UNSPECIFIED;
 
 // Whether two model names are the same, apart from letter case, from spaces, hyphens and
 // underscores, and from a leading `vendor` or "Tesla". Drivers, HAMi and node labels all differ so.
 bool SameModel(std::string_view a, std::string_view b, std::string_view vendor);
 
 // Whether the pod accepts cards of this kind. `filter` may be null.
-Verdict CheckKind(const CardDemand& demand, const CardFilter* filter, const DeviceKind& kind,
+FitCode CheckKind(const CardDemand& demand, const CardFilter* filter, const DeviceKind& kind,
                   std::string_view vendor);
 
-Verdict CheckId(const CardFilter& filter, std::string_view id);
+FitCode CheckId(const CardFilter& filter, std::string_view id);
 
-inline Verdict CheckService(const DeviceLoad& device) {
-  switch (device.service) {
-    case Service::kInService:
+inline FitCode CheckState(const DeviceLoad& device) {
+  switch (device.state) {
+    case DeviceState::kInService:
       break;
-    case Service::kUnhealthy:
+    case DeviceState::kUnhealthy:
       return v1::Obstacle::CODE_CARD_UNHEALTHY;
-    case Service::kDisabled:
+    case DeviceState::kDisabled:
       return v1::Obstacle::CODE_CARD_DISABLED;
-    case Service::kPartitioned:
+    case DeviceState::kPartitioned:
       return v1::Obstacle::CODE_CARD_PARTITIONED;
-    case Service::kUnadvertised:
+    case DeviceState::kUnadvertised:
       return v1::Obstacle::CODE_CARD_UNADVERTISED;
-    case Service::kUnaccounted:
+    case DeviceState::kUnaccounted:
       return v1::Obstacle::CODE_CARD_UNACCOUNTED;
   }
   return device.exclusive ? v1::Obstacle::CODE_CARD_EXCLUSIVE : kPasses;
@@ -50,7 +50,7 @@ inline bool HasRoomForCut(const Share& free, const Share& cut) {
          free.slots >= cut.slots;
 }
 
-inline Verdict CheckCores(const Share& capacity, const Share& free, const Share& share) {
+inline FitCode CheckCores(const Share& capacity, const Share& free, const Share& share) {
   if (free.cores < share.cores) return v1::Obstacle::CODE_CARD_CORES_SHORT;
   // Residents that reserve no cores would still take some from a pod that was promised them all.
   if (free.slots < capacity.slots && share.cores == kWholePercent &&
@@ -61,7 +61,7 @@ inline Verdict CheckCores(const Share& capacity, const Share& free, const Share&
 }
 
 // Whether `share` fits in what is `free` of a card.
-inline Verdict CheckRoom(const CardDemand& demand, bool exclusive, const Share& capacity,
+inline FitCode CheckRoom(const CardDemand& demand, bool exclusive, const Share& capacity,
                          const Share& free, const Share& share) {
   const bool in_use = free.slots < capacity.slots;
   if (in_use && (exclusive || demand.IsWholeCard())) return v1::Obstacle::CODE_CARD_IN_USE;
@@ -74,7 +74,7 @@ inline Verdict CheckRoom(const CardDemand& demand, bool exclusive, const Share& 
                  : v1::Obstacle::CODE_CARD_LAYOUT;
     }
   } else if (!demand.online) {
-    if (const Verdict cores = CheckCores(capacity, free, share); cores != kPasses) return cores;
+    if (const FitCode cores = CheckCores(capacity, free, share); cores != kPasses) return cores;
   }
   return free.slots < share.slots ? v1::Obstacle::CODE_CARD_SLOTS_FULL : kPasses;
 }
@@ -83,15 +83,15 @@ inline Verdict CheckRoom(const CardDemand& demand, bool exclusive, const Share& 
 // the resident there shares its card with nobody.
 std::optional<int> FindRivalDie(const NodeLoad& load, int device, bool exclusive);
 
-// Whether a pod with `rule` lets a pod with `traits` onto its card.
-bool Permits(const SharingRule& rule, const Traits& traits);
+// Whether a pod with `rule` lets a pod with `meta` onto its card.
+bool Permits(const SharingRule& rule, const PodMeta& meta);
 
 // The first resident that `pod` may not share with, by the rule of either, or null.
 const Pod* FindUnwelcome(const Pod& pod, absl::Span<const Resident> residents);
 
 // Adds the facts behind a card's verdict.
-void AddMiss(Verdict verdict, const Pod& pod, const CardDemand& demand, const NodeBooks& books,
-             int device, Obstacles& obstacles);
+void AddFailure(FitCode code, const Pod& pod, const CardDemand& demand, const NodeInfo& info,
+                int device, Obstacles& obstacles);
 
 }  // namespace berth
 

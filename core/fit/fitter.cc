@@ -4,9 +4,9 @@
 #include <functional>
 #include <tuple>
 
+#include "core/fit/container_bound.h"
 #include "core/fit/node_rules.h"
 #include "core/fit/quota_rules.h"
-#include "core/fit/seat_bound.h"
 
 namespace berth {
 namespace {
@@ -14,19 +14,19 @@ namespace {
 using v1::Obstacle;
 using Pick = Assignment::Pick;
 
-CardSet IndexesOf(const NodeBooks& books, auto cards) {
+CardSet IndexesOf(const NodeInfo& info, auto cards) {
   CardSet indexes = 0;
-  for (const auto& card : cards) indexes |= Only(books.node().devices[card.device].index);
+  for (const auto& card : cards) indexes |= Only(info.node().devices[card.device].index);
   return indexes;
 }
 
-Verdict CheckResidents(const Pod& pod, absl::Span<const Resident> residents) {
+FitCode CheckResidents(const Pod& pod, absl::Span<const Resident> residents) {
   return FindUnwelcome(pod, residents) == nullptr ? kPasses : Obstacle::CODE_CARD_SHARING_REFUSED;
 }
 
 // A sizing holds the quota against the whole share, which the pod may not have to pay.
-Verdict VerdictOf(const Sizing& sizing, bool may_pay_less) {
-  return sizing.verdict == Obstacle::CODE_QUOTA_SHORT && may_pay_less ? kPasses : sizing.verdict;
+FitCode VerdictOf(const Sizing& sizing, bool may_pay_less) {
+  return sizing.code == Obstacle::CODE_QUOTA_SHORT && may_pay_less ? kPasses : sizing.code;
 }
 
 }  // namespace
@@ -52,14 +52,14 @@ Fitter::Fitter(const Settings& settings, const Pod& pod, const Quota& quota_left
   }
 }
 
-const Assignment* Fitter::Fit(const NodeBooks& books, Obstacles* obstacles) {
-  books_ = &books;
+const Assignment* Fitter::Fit(const NodeInfo& info, Obstacles* obstacles) {
+  info_ = &info;
   // Cards come first, so that a node with none is not said to be short of CPU.
   if (!Search(absl::MakeSpan(wants_), !quota_left_.empty()) && !SearchLargestFirst()) {
     if (obstacles != nullptr) ExplainCards(*obstacles);
     return nullptr;
   }
-  if (!HostHasRoom(request_, settings_.reserves, books, obstacles)) return nullptr;
+  if (!HostHasRoom(request_, settings_.reserves, info, obstacles)) return nullptr;
   if (wants_.size() > 1) std::ranges::stable_sort(assignment_.picks, {}, &Pick::demand);
   SumCharges(false);
   return &assignment_;
@@ -71,8 +71,8 @@ bool Fitter::Search(absl::Span<Want> wants, bool within_quota) {
   backtracks_left_ = kMaxBacktracks;
   within_quota_ = within_quota;
   needs_one_card_ = !within_quota && wants.size() == 1 && wants.front().demand->count == 1;
-  if (wants.size() > 2 && !MaySeatAll(request_.cards, books_->load())) return false;
-  if (within_quota && !MayPayLess() && !MayFitQuota(request_.cards, *books_, quota_left_)) {
+  if (wants.size() > 2 && !MayFitAllContainers(request_.cards, info_->load())) return false;
+  if (within_quota && !MayPayLess() && !MayFitQuota(request_.cards, *info_, quota_left_)) {
     return false;
   }
   return PlaceAll(wants);
@@ -97,15 +97,15 @@ const Sizing& Fitter::SizingFor(Want& want, const DeviceKind& kind) const {
   }
   Sizing sizing =
       Sizing::Of(*want.demand, want.filter, kind, settings_.vendors[kind.vendor].name());
-  if (sizing.verdict == kPasses && !quota_left_.empty() && !kind.plain &&
+  if (sizing.code == kPasses && !quota_left_.empty() && !kind.plain &&
       !LeastTotalWith(kind, *want.demand).FitsIn(quota_left_[kind.vendor])) {
-    sizing.verdict = Obstacle::CODE_QUOTA_SHORT;
+    sizing.code = Obstacle::CODE_QUOTA_SHORT;
   }
   return want.sizings.emplace_back(std::move(sizing));
 }
 
 Share Fitter::FreeFor(const CardDemand& demand, int device) const {
-  const DeviceLoad& load = books_->load().devices[device];
+  const DeviceLoad& load = info_->load().devices[device];
   Share free = load.free;
   for (const Pick& pick : assignment_.picks) {
     if (pick.device != device) continue;
@@ -117,46 +117,45 @@ Share Fitter::FreeFor(const CardDemand& demand, int device) const {
   return free;
 }
 
-Verdict Fitter::CheckNeighbours(const CardDemand& demand, int device) const {
-  const DeviceKind& kind = *books_->load().devices[device].kind;
+FitCode Fitter::CheckNeighbours(const CardDemand& demand, int device) const {
+  const DeviceKind& kind = *info_->load().devices[device].kind;
   const auto is_of_vendor = [&](const Pick& pick) { return pick.demand->vendor == demand.vendor; };
   if (kind.one_card_per_pod && std::ranges::any_of(assignment_.picks, is_of_vendor) &&
       std::ranges::count(assignment_.picks, device, &Pick::device) == 0) {
     return Obstacle::CODE_CONTAINERS_CONFLICT;
   }
   const std::optional<int> rival =
-      FindRivalDie(books_->load(), device, request_.card_policy.exclusive);
+      FindRivalDie(info_->load(), device, request_.card_policy.exclusive);
   if (!rival) return kPasses;
-  return books_->load().devices[*rival].exclusive ? Obstacle::CODE_CARD_EXCLUSIVE
-                                                  : Obstacle::CODE_CARD_IN_USE;
+  return info_->load().devices[*rival].exclusive ? Obstacle::CODE_CARD_EXCLUSIVE
+                                                 : Obstacle::CODE_CARD_IN_USE;
 }
 
 void Fitter::Collect(Want& want, Candidates& candidates, Obstacles* obstacles) const {
   const CardDemand& demand = *want.demand;
   const bool by_id = want.filter != nullptr && want.filter->NamesIds();
   const bool may_pay_less = MayPayLess();
-  const bool by_residents = request_.sharing.get() != nullptr || books_->has_sharing_rules();
+  const bool by_residents = request_.sharing.get() != nullptr || info_->has_sharing_rules();
 
-  const std::vector<DeviceLoad>& devices = books_->load().devices;
+  const std::vector<DeviceLoad>& devices = info_->load().devices;
   const Sizing* sizing = nullptr;
   for (int i = 0; std::cmp_less(i, devices.size()); ++i) {
     const DeviceLoad& device = devices[i];
     if (sizing == nullptr || sizing->kind != device.kind) sizing = &SizingFor(want, *device.kind);
     const Share free = FreeFor(demand, i);
     const Share& share = sizing->cuts.empty() ? sizing->share : sizing->BestCut(free.slices);
-    Verdict verdict = VerdictOf(*sizing, may_pay_less);
-    if (verdict == kPasses && by_id) verdict = CheckId(*want.filter, books_->node().devices[i].id);
-    if (verdict == kPasses) verdict = CheckService(device);
-    if (verdict == kPasses) {
-      verdict =
-          CheckRoom(demand, request_.card_policy.exclusive, device.kind->capacity, free, share);
+    FitCode code = VerdictOf(*sizing, may_pay_less);
+    if (code == kPasses && by_id) code = CheckId(*want.filter, info_->node().devices[i].id);
+    if (code == kPasses) code = CheckState(device);
+    if (code == kPasses) {
+      code = CheckRoom(demand, request_.card_policy.exclusive, device.kind->capacity, free, share);
     }
-    if (verdict == kPasses && by_residents) verdict = CheckResidents(pod_, books_->residents(i));
-    if (verdict == kPasses && books_->has_geometry()) verdict = CheckNeighbours(demand, i);
-    if (verdict == kPasses) {
+    if (code == kPasses && by_residents) code = CheckResidents(pod_, info_->residents(i));
+    if (code == kPasses && info_->has_geometry()) code = CheckNeighbours(demand, i);
+    if (code == kPasses) {
       candidates.push_back({i, share, free});
-    } else if (obstacles != nullptr && verdict != Obstacle::CODE_NO_CARDS) {
-      ExplainCard(verdict, demand, i, *obstacles);
+    } else if (obstacles != nullptr && code != Obstacle::CODE_NO_CARDS) {
+      ExplainCard(code, demand, i, *obstacles);
     }
   }
 }
@@ -178,7 +177,7 @@ int64_t Fitter::BonusForReuse(const CardDemand& demand, int device) const {
     }
     return bonus;
   }
-  const DeviceKind& kind = *books_->load().devices[device].kind;
+  const DeviceKind& kind = *info_->load().devices[device].kind;
   const bool inits_fit = std::ranges::all_of(request_.cards, [&](const CardDemand& init) {
     return init.role != ContainerRole::kInit || init.vendor != demand.vendor ||
            init.container > demand.container ||
@@ -190,9 +189,9 @@ int64_t Fitter::BonusForReuse(const CardDemand& demand, int device) const {
 
 void Fitter::Order(const CardDemand& demand, Candidates& candidates) const {
   const bool has_choice = std::cmp_greater(candidates.size(), demand.count) ||
-                          (candidates.size() > 1 && books_->has_instances());
+                          (candidates.size() > 1 && info_->has_instances());
   if (!has_choice) return;
-  policy_.Rank(*books_, demand, absl::MakeSpan(candidates));
+  policy_.Rank(*info_, demand, absl::MakeSpan(candidates));
   if (wants_.back().demand->role == ContainerRole::kInit) {
     for (Candidate& candidate : candidates)
       candidate.rank += BonusForReuse(demand, candidate.device);
@@ -210,7 +209,7 @@ void Fitter::ListEveryCut(Want& want, Candidates& candidates) const {
   const Candidates cards = candidates;
   candidates.resize(0);
   for (const Candidate& card : cards) {
-    const Sizing& sizing = SizingFor(want, *books_->load().devices[card.device].kind);
+    const Sizing& sizing = SizingFor(want, *info_->load().devices[card.device].kind);
     const size_t first = candidates.size();
     if (sizing.cuts.empty()) candidates.push_back(card);
     for (const Share& cut : sizing.cuts) {
@@ -230,12 +229,12 @@ bool Fitter::MayTakeFirst(const Want& want, absl::Span<const Candidate> candidat
   const CardDemand& demand = *want.demand;
   if (demand.count == 1) return true;
   const Candidate& first = candidates.front();
-  const std::vector<DeviceLoad>& devices = books_->load().devices;
+  const std::vector<DeviceLoad>& devices = info_->load().devices;
   const auto taken = absl::MakeConstSpan(assignment_.picks).last(demand.count - missing);
   if (want.one_numa_node) {
     const int32_t numa = devices[first.device].numa;
     if (!taken.empty() && numa != devices[taken.back().device].numa) return false;
-    if (CountOnNumaNode(books_->load(), candidates, numa) < missing) return false;
+    if (CountOnNumaNode(info_->load(), candidates, numa) < missing) return false;
   }
   if (!taken.empty() && taken.back().device == first.device) {
     return devices[first.device].kind->instanced &&
@@ -244,15 +243,15 @@ bool Fitter::MayTakeFirst(const Want& want, absl::Span<const Candidate> candidat
   const Wiring* wiring = devices[first.device].kind->wiring;
   return wiring == nullptr ||
          wiring->CanComplete(demand.count,
-                             IndexesOf(*books_, taken) | IndexesOf(*books_, candidates.first(1)),
-                             IndexesOf(*books_, candidates));
+                             IndexesOf(*info_, taken) | IndexesOf(*info_, candidates.first(1)),
+                             IndexesOf(*info_, candidates));
 }
 
 // Whether a card that has failed differs in nothing from this one. Ids and residents rule a card in
 // or out for the whole pod, so only loads, places and the pod's own picks are left to differ.
 bool Fitter::RepeatsOneOf(absl::Span<const Candidate> tried, const Candidate& candidate,
                           bool has_picks) const {
-  const std::vector<DeviceLoad>& devices = books_->load().devices;
+  const std::vector<DeviceLoad>& devices = info_->load().devices;
   const int card = candidate.device;
   // What a card then costs depends on whose pods are on it.
   if (within_quota_ && MayPayLess() && !devices[card].idle()) return false;
@@ -279,7 +278,7 @@ bool Fitter::PlaceAll(absl::Span<Want> wants) {
   Candidates candidates;
   Collect(want, candidates, nullptr);
   Order(*want.demand, candidates);
-  if (books_->has_geometry() && !needs_one_card_) ListEveryCut(want, candidates);
+  if (info_->has_geometry() && !needs_one_card_) ListEveryCut(want, candidates);
   return Choose(wants, candidates, want.demand->count);
 }
 
@@ -289,7 +288,7 @@ bool Fitter::Choose(absl::Span<Want> wants, absl::Span<const Candidate> candidat
   const CardDemand* demand = wants.front().demand;
   // On ordinary cards, no later container depends on where an init container runs.
   const bool is_final =
-      demand->role == ContainerRole::kInit && !books_->has_geometry() && !within_quota_;
+      demand->role == ContainerRole::kInit && !info_->has_geometry() && !within_quota_;
   for (size_t i = 0; i + missing <= candidates.size(); ++i) {
     const Candidate& candidate = candidates[i];
     if (!MayTakeFirst(wants.front(), candidates.subspan(i), missing) ||
@@ -310,13 +309,13 @@ void Fitter::SumCharges(bool as_billed) {
     return as_billed ? pick.demand->Billed(pick.share) : pick.share;
   };
   charges.resize(0);
-  if (wants_.size() == 1 && (picks.size() == 1 || !books_->has_instances())) {
+  if (wants_.size() == 1 && (picks.size() == 1 || !info_->has_instances())) {
     for (const Pick& pick : picks) charges.push_back({pick.device, share_of(pick)});
     return;
   }
   for (const Pick& first : picks) {
     if (std::ranges::count(charges, first.device, &Assignment::Charge::device) > 0) continue;
-    const DeviceKind& kind = *books_->load().devices[first.device].kind;
+    const DeviceKind& kind = *info_->load().devices[first.device].kind;
     absl::InlinedVector<Pick, 4> on_card;
     std::ranges::copy_if(picks, std::back_inserter(on_card),
                          [&](const Pick& pick) { return pick.device == first.device; });
@@ -329,19 +328,19 @@ void Fitter::SumCharges(bool as_billed) {
 
 bool Fitter::WithinQuota(Obstacles* obstacles) {
   SumCharges(true);
-  const bool may_be_closed = request_.ClosesCards() || books_->has_sharing_rules();
+  const bool may_be_closed = request_.ClosesCards() || info_->has_sharing_rules();
   for (const Want& want : wants_) {
     const VendorId vendor = want.demand->vendor;
     CardTotal total;
     for (const auto& [device, share] : assignment_.charges) {
-      const DeviceKind& kind = *books_->load().devices[device].kind;
+      const DeviceKind& kind = *info_->load().devices[device].kind;
       if (kind.vendor != vendor || kind.plain) continue;
-      total.Add(may_be_closed ? CostToQuota(pod_, *books_, device, share) : share);
+      total.Add(may_be_closed ? CostToQuota(pod_, *info_, device, share) : share);
     }
     if (total.FitsIn(quota_left_[vendor])) continue;
     if (obstacles != nullptr) {
-      obstacles->Add(
-          DescribeQuotaMiss(total, quota_left_[vendor], settings_.vendors[vendor], books_->name()));
+      obstacles->Add(DescribeQuotaFailure(total, quota_left_[vendor], settings_.vendors[vendor],
+                                          info_->name()));
     }
     return false;
   }

@@ -10,7 +10,7 @@
 #include "core/fit/card_policy.h"
 #include "core/fit/card_rules.h"
 #include "core/fit/sizing.h"
-#include "core/ledger/node_books.h"
+#include "core/ledger/node_info.h"
 #include "core/model/obstacles.h"
 #include "core/model/pod.h"
 #include "core/model/quota.h"
@@ -34,11 +34,11 @@ class Fitter {
 
   // Where the pod's containers would go, valid until the next call, or null if the node lacks room.
   // The node must admit the pod. A refusal adds its reasons to `obstacles`, unless that is null.
-  const Assignment* Fit(const NodeBooks& books, Obstacles* obstacles);
+  const Assignment* Fit(const NodeInfo& info, Obstacles* obstacles);
 
   // Whether every node with this load would give the same answer as this one.
-  bool DependsOnLoadAlone(const NodeBooks& books) const {
-    return !reads_beyond_load_ && (wants_.empty() || !books.has_sharing_rules());
+  bool DependsOnLoadAlone(const NodeInfo& info) const {
+    return !reads_beyond_load_ && (wants_.empty() || !info.has_sharing_rules());
   }
 
  private:
@@ -53,14 +53,14 @@ class Fitter {
   };
 
   // Whether a card that the quota pays for already may cost the pod less than its share.
-  bool MayPayLess() const { return request_.HasSharingSelector() || books_->has_sharing_rules(); }
+  bool MayPayLess() const { return request_.HasSharingSelector() || info_->has_sharing_rules(); }
 
   // The search: fitter.cc.
   bool Search(absl::Span<Want> wants, bool within_quota);
   bool SearchLargestFirst();
   const Sizing& SizingFor(Want& want, const DeviceKind& kind) const;
   Share FreeFor(const CardDemand& demand, int device) const;
-  Verdict CheckNeighbours(const CardDemand& demand, int device) const;
+  FitCode CheckNeighbours(const CardDemand& demand, int device) const;
   void Collect(Want& want, Candidates& candidates, Obstacles* obstacles) const;
   int64_t BonusForReuse(const CardDemand& demand, int device) const;
   void Order(const CardDemand& demand, Candidates& candidates) const;
@@ -75,8 +75,7 @@ class Fitter {
   bool WithinQuota(Obstacles* obstacles);
 
   // The reasons for a refusal: fitter_reasons.cc.
-  void ExplainCard(Verdict verdict, const CardDemand& demand, int device,
-                   Obstacles& obstacles) const;
+  void ExplainCard(FitCode code, const CardDemand& demand, int device, Obstacles& obstacles) const;
   bool ExplainLackOfCards(const CardDemand& demand, Obstacles& obstacles) const;
   int CountInstances(Want& want, absl::Span<const Candidate> cards) const;
   bool ExplainWant(Want& want, Obstacles& obstacles);
@@ -91,7 +90,7 @@ class Fitter {
   // Init containers come last, so that they can reuse the cards of the others.
   absl::InlinedVector<Want, 1> wants_;
 
-  const NodeBooks* books_ = nullptr;
+  const NodeInfo* info_ = nullptr;
   Assignment assignment_;
   bool within_quota_ = false;
   // Nothing can fail after the first card, so only the best matters.

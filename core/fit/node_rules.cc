@@ -32,7 +32,7 @@ bool Selects(const Request& request, const Node& node) {
 }
 
 bool LeavesReserves(const Request& request, absl::Span<const HostReserve> reserves,
-                    const NodeBooks& books, Obstacles* obstacles) {
+                    const NodeInfo& info, Obstacles* obstacles) {
   if (std::ranges::any_of(reserves, [&](const HostReserve& reserve) {
         return request.launch.Get(*reserve.resource) > 0;
       })) {
@@ -42,12 +42,12 @@ bool LeavesReserves(const Request& request, absl::Span<const HostReserve> reserv
     const double spare = std::floor(free - kept);
     if (kept == 0 || wanted <= spare) return true;
     if (obstacles != nullptr) {
-      obstacles->Add({Obstacle::CODE_RESOURCE_KEPT, books.name(), "", name, wanted,
+      obstacles->Add({Obstacle::CODE_RESOURCE_KEPT, info.name(), "", name, wanted,
                       static_cast<int64_t>(std::max(spare, 0.0))});
     }
     return false;
   };
-  const NodeLoad& load = books.load();
+  const NodeLoad& load = info.load();
   return std::ranges::all_of(reserves, [&](const HostReserve& reserve) {
     const double idle = UsageOf(load, *reserve.resource).idle;
     return leaves(kCpu, request.launch.cpu_millis, load.free_cpu_millis(),
@@ -66,15 +66,15 @@ bool CouldEverAdmit(const Request& request, const Node& node) {
          });
 }
 
-bool NodeAdmits(const Request& request, const NodeBooks& books, Obstacles* obstacles) {
+bool NodeAdmits(const Request& request, const NodeInfo& info, Obstacles* obstacles) {
   static const auto& cordon = *new Taint{"node.kubernetes.io/unschedulable", "", "NoSchedule"};
   const auto refuse = [&](Obstacle::Code code, std::string_view subject = "") {
-    if (obstacles != nullptr) obstacles->Add({code, books.name(), "", subject});
+    if (obstacles != nullptr) obstacles->Add({code, info.name(), "", subject});
     return false;
   };
-  const Node& node = books.node();
-  if (!books.present()) return false;
-  if (!books.fault().empty()) return refuse(Obstacle::CODE_NODE_SET_ASIDE, books.fault());
+  const Node& node = info.node();
+  if (!info.present()) return false;
+  if (!info.fault().empty()) return refuse(Obstacle::CODE_NODE_SET_ASIDE, info.fault());
   if (!Selects(request, node)) return refuse(Obstacle::CODE_NODE_NOT_SELECTED);
   if (node.cordoned && !Tolerates(request, cordon)) return refuse(Obstacle::CODE_NODE_CORDONED);
   for (const Taint& taint : node.taints) {
@@ -88,16 +88,16 @@ bool NodeAdmits(const Request& request, const NodeBooks& books, Obstacles* obsta
 }
 
 bool HostHasRoom(const Request& request, absl::Span<const HostReserve> reserves,
-                 const NodeBooks& books, Obstacles* obstacles) {
+                 const NodeInfo& info, Obstacles* obstacles) {
   const Resources& wanted = request.launch;
-  const Resources& total = books.load().allocatable;
-  const Resources& used = books.load().used;
+  const Resources& total = info.load().allocatable;
+  const Resources& used = info.load().used;
   bool fits = true;
   const auto check = [&](std::string_view name, int64_t amount, int64_t limit, int64_t taken) {
     if (amount == 0 || amount <= limit - taken) return;
     fits = false;
     if (obstacles != nullptr) {
-      obstacles->Add({Obstacle::CODE_RESOURCE_SHORT, books.name(), "", name, amount, limit - taken,
+      obstacles->Add({Obstacle::CODE_RESOURCE_SHORT, info.name(), "", name, amount, limit - taken,
                       amount <= limit});
     }
   };
@@ -109,7 +109,7 @@ bool HostHasRoom(const Request& request, absl::Span<const HostReserve> reserves,
     if (!limit && resource->BelongsToVendor()) continue;
     check(resource->name, amount, limit.value_or(0), used.Get(*resource));
   }
-  return fits && (reserves.empty() || LeavesReserves(request, reserves, books, obstacles));
+  return fits && (reserves.empty() || LeavesReserves(request, reserves, info, obstacles));
 }
 
 Headroom LeastHeadroom(const Request& request) {

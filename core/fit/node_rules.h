@@ -3,7 +3,7 @@
 
 #include "absl/types/span.h"
 #include "core/ledger/ledger.h"
-#include "core/ledger/node_books.h"
+#include "core/ledger/node_info.h"
 #include "core/model/obstacles.h"
 #include "core/model/request.h"
 #include "core/model/settings.h"
@@ -16,7 +16,7 @@ namespace berth {
 bool CouldEverAdmit(const Request& request, const Node& node);
 
 // Whether the node takes the pod at all, however empty it is: faults, cordons, taints, selectors.
-bool NodeAdmits(const Request& request, const NodeBooks& books, Obstacles* obstacles);
+bool NodeAdmits(const Request& request, const NodeInfo& info, Obstacles* obstacles);
 
 // Whether every node that is `Headroom::unrestricted` admits the pod.
 inline bool TakesAnyNode(const Request& request) {
@@ -26,7 +26,7 @@ inline bool TakesAnyNode(const Request& request) {
 // Whether the kubelet would admit the pod, and it leaves what idle accelerators need. The answer
 // depends on the load alone.
 bool HostHasRoom(const Request& request, absl::Span<const HostReserve> reserves,
-                 const NodeBooks& books, Obstacles* obstacles);
+                 const NodeInfo& info, Obstacles* obstacles);
 
 // The least headroom of any node on which the request fits.
 Headroom LeastHeadroom(const Request& request);

@@ -42,12 +42,12 @@ QuotaView::QuotaView(const Pod& pod, const Quota& quota_left) {
   scopes = pod.scopes;
 }
 
-Share CostToQuota(const Pod& pod, const NodeBooks& books, int device, const Share& billed) {
+Share CostToQuota(const Pod& pod, const NodeInfo& info, int device, const Share& billed) {
   const auto is_own = [&](const Pod& other) { return pod.CountsInSameQuotas(other); };
-  const Share unpaid = UnpaidPart(books, device, is_own);
+  const Share unpaid = UnpaidPart(info, device, is_own);
   Share cost = billed;
   cost.RaiseTo(unpaid);
-  if (IsClosedBy(books, device, is_own)) return cost - unpaid;
+  if (IsClosedBy(info, device, is_own)) return cost - unpaid;
   return pod.request->ClosesCards() ? cost : billed;
 }
 
@@ -61,9 +61,9 @@ CardTotal LeastTotal(absl::Span<const CardDemand> cards, VendorId vendor) {
   return {sizes.launch.memory_mib, sizes.launch.cores};
 }
 
-bool MayFitQuota(absl::Span<const CardDemand> cards, const NodeBooks& books, const Quota& left) {
+bool MayFitQuota(absl::Span<const CardDemand> cards, const NodeInfo& info, const Quota& left) {
   const auto charges_as_asked = [](const DeviceLoad& d) { return d.kind->ChargesAsAsked(); };
-  return !std::ranges::all_of(books.load().devices, charges_as_asked) ||
+  return !std::ranges::all_of(info.load().devices, charges_as_asked) ||
          std::ranges::all_of(cards, [&](const CardDemand& demand) {
            return LeastTotal(cards, demand.vendor).FitsIn(left[demand.vendor]);
          });
@@ -75,22 +75,22 @@ CardTotal LeastTotalWith(const DeviceKind& kind, const CardDemand& demand) {
   return total;
 }
 
-Miss DescribeQuotaMiss(const CardTotal& wanted, const CardTotal& left, const v1::Vendor& vendor,
-                       std::string_view node) {
-  Miss miss{v1::Obstacle::CODE_QUOTA_SHORT,
-            node,
-            "",
-            vendor.cores_resource(),
-            wanted.cores,
-            left.cores,
-            true};
+FitFailure DescribeQuotaFailure(const CardTotal& wanted, const CardTotal& left,
+                                const v1::Vendor& vendor, std::string_view node) {
+  FitFailure failure{v1::Obstacle::CODE_QUOTA_SHORT,
+                     node,
+                     "",
+                     vendor.cores_resource(),
+                     wanted.cores,
+                     left.cores,
+                     true};
   if (!CardTotal{.memory_mib = wanted.memory_mib}.FitsIn(left)) {
     // In the units in which the quota is written.
-    miss.subject = vendor.memory_resource();
-    miss.wanted = (wanted.memory_mib + vendor.memory_factor() - 1) / vendor.memory_factor();
-    miss.free = left.memory_mib / vendor.memory_factor();
+    failure.subject = vendor.memory_resource();
+    failure.wanted = (wanted.memory_mib + vendor.memory_factor() - 1) / vendor.memory_factor();
+    failure.free = left.memory_mib / vendor.memory_factor();
   }
-  return miss;
+  return failure;
 }
 
 }  // namespace berth

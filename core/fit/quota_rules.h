@@ -36,20 +36,20 @@ struct QuotaView {
 };
 
 // What the pod adds to its quotas by taking `billed` of a card that is, or may become, closed.
-Share CostToQuota(const Pod& pod, const NodeBooks& books, int device, const Share& billed);
+Share CostToQuota(const Pod& pod, const NodeInfo& info, int device, const Share& billed);
 
 // The least that `cards` take of one vendor on any node, counting a percentage of memory as none.
 CardTotal LeastTotal(absl::Span<const CardDemand> cards, VendorId vendor);
 
 // Whether `cards` could stay within `left` on this node. It is cheaper than trying.
-bool MayFitQuota(absl::Span<const CardDemand> cards, const NodeBooks& books, const Quota& left);
+bool MayFitQuota(absl::Span<const CardDemand> cards, const NodeInfo& info, const Quota& left);
 
 // The least that `demand` takes if one of its cards is of this kind.
 CardTotal LeastTotalWith(const DeviceKind& kind, const CardDemand& demand);
 
 // The facts behind a refusal of `wanted`, which does not fit in `left`.
-Miss DescribeQuotaMiss(const CardTotal& wanted, const CardTotal& left, const v1::Vendor& vendor,
-                       std::string_view node);
+FitFailure DescribeQuotaFailure(const CardTotal& wanted, const CardTotal& left,
+                                const v1::Vendor& vendor, std::string_view node);
 
 }  // namespace berth
 

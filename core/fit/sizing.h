@@ -25,7 +25,7 @@ struct Sizing {
   const Share& BestCut(Slices free) const;
 
   const DeviceKind* kind = nullptr;
-  Verdict verdict = kPasses;
+  FitCode code = kPasses;
   Share share;
   // On a card with slices, the places where it could lie. None includes an earlier one, as that
   // would never be needed.

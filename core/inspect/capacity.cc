@@ -55,7 +55,7 @@ void CountGrant(const v1::Grant& grant, const Ledger& ledger, v1::CapacityRespon
   ++(*out.mutable_fits_by_node())[grant.node()];
   if (grant.devices().empty()) return;
   const std::vector<Device>& devices =
-      ledger.books(*ledger.FindPresent(grant.node())).node().devices;
+      ledger.info(*ledger.FindPresent(grant.node())).node().devices;
   const auto card = std::ranges::find(devices, grant.devices(0).id(), &Device::id);
   if (card != devices.end()) ++(*out.mutable_fits_by_model())[card->kind->model];
 }
@@ -84,7 +84,7 @@ bool Concerns(const Pod* shape, const DeviceLoad& card) {
 double SumFreeCards(const Pod* shape, const Ledger& ledger) {
   double sum = 0;
   for (NodeId node = 0; node < ledger.id_limit(); ++node) {
-    for (const DeviceLoad& card : ledger.books(node).load().devices) {
+    for (const DeviceLoad& card : ledger.info(node).load().devices) {
       if (Concerns(shape, card)) sum += FreePartOf(card);
     }
   }
@@ -100,10 +100,10 @@ void SumStranded(const Pod* shape, const Cluster& copy, v1::CapacityResponse& ou
   StrandingJudge judge(copy.settings(), probes);
   StrandedCards stranded;
   for (NodeId node = 0; node < copy.ledger().id_limit(); ++node) {
-    const NodeBooks& books = copy.ledger().books(node);
-    const StrandingJudge::Causes causes = judge.Judge(books);
+    const NodeInfo& info = copy.ledger().info(node);
+    const StrandingJudge::Causes causes = judge.Judge(info);
     for (size_t i = 0; i < causes.size(); ++i) {
-      const DeviceLoad& card = books.load().devices[i];
+      const DeviceLoad& card = info.load().devices[i];
       if (!Concerns(shape, card)) continue;
       stranded.Add(causes[i] == v1::Stranded::CAUSE_UNSPECIFIED ? if_usable : causes[i],
                    FreePartOf(card));

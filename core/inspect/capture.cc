@@ -3,16 +3,16 @@
 #include <optional>
 #include <utility>
 
-#include "core/ledger/trial.h"
+#include "core/ledger/transaction.h"
 
 namespace berth {
 
 Capture::Capture(Cluster& cluster) : objects_(cluster.StoredObjects()), learning_(cluster) {
   if (cluster.waiting().empty()) return;
   for (NodeId id = 0; id < cluster.ledger().id_limit(); ++id) {
-    const NodeBooks& books = cluster.ledger().books(id);
-    for (const auto& [pod, booking] : books.bookings()) {
-      if (pod->reserved) kept_.push_back({books.name(), booking});
+    const NodeInfo& info = cluster.ledger().info(id);
+    for (const auto& [pod, allocation] : info.allocations()) {
+      if (pod->reserved) kept_.push_back({info.name(), allocation});
     }
   }
 }
@@ -31,9 +31,9 @@ absl::StatusOr<std::unique_ptr<Cluster>> Capture::Rebuild(const v1::Config& conf
 }
 
 void Capture::BookKeptRoom(Cluster& copy, const Pod* except) const {
-  Trial trial(copy.ledger());
-  for (const auto& [node, booking] : kept_) {
-    const Pod& original = *booking.pod;
+  Transaction transaction(copy.ledger());
+  for (const auto& [node, allocation] : kept_) {
+    const Pod& original = *allocation.pod;
     if (except != nullptr &&
         (original.key == except->key ||
          (!original.batch.gang.empty() && original.batch.gang == except->batch.gang))) {
@@ -47,9 +47,9 @@ void Capture::BookKeptRoom(Cluster& copy, const Pod* except) const {
     auto stand_in = std::make_shared<Pod>(*known->pod);
     stand_in->reserved = true;
     stand_in->batch.queue = original.batch.queue;
-    trial.Book(node, {std::move(stand_in), booking.seats});
+    transaction.Add(node, {std::move(stand_in), allocation.device_shares});
   }
-  std::move(trial).Keep();
+  std::move(transaction).Commit();
 }
 
 }  // namespace berth

@@ -12,7 +12,7 @@
 #include "berth/v1/snapshot.pb.h"
 #include "core/cluster/cluster.h"
 #include "core/inspect/learnt.h"
-#include "core/ledger/booking.h"
+#include "core/ledger/allocation.h"
 #include "core/model/snapshot.h"
 
 namespace berth {
@@ -37,7 +37,7 @@ class Capture {
  private:
   struct KeptRoom {
     std::string node;
-    Booking booking;
+    Allocation allocation;
   };
 
   std::vector<StoredObject> objects_;

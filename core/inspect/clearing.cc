@@ -15,11 +15,11 @@ namespace {
 
 // The order in which to let pods stay. Those on crowded cards come first, card by card, since such
 // a card is the dearest to empty. Then the small ones, of which the most can stay.
-std::vector<const Booking*> ListCandidates(const NodeBooks& books,
-                                           absl::FunctionRef<bool(const Pod&)> may_go) {
+std::vector<const Allocation*> ListCandidates(const NodeInfo& info,
+                                              absl::FunctionRef<bool(const Pod&)> may_go) {
   absl::flat_hash_map<const Pod*, std::pair<int, int>> crowds;
-  for (int card = 0; std::cmp_less(card, books.load().devices.size()); ++card) {
-    const absl::Span<const Resident> residents = books.residents(card);
+  for (int card = 0; std::cmp_less(card, info.load().devices.size()); ++card) {
+    const absl::Span<const Resident> residents = info.residents(card);
     const bool can_be_emptied =
         std::ranges::all_of(residents, [&](const Resident& r) { return may_go(*r.pod); });
     const int crowd = can_be_emptied ? residents.size() : kMaxGangSize;
@@ -28,32 +28,32 @@ std::vector<const Booking*> ListCandidates(const NodeBooks& books,
     }
   }
   using Key = std::tuple<int, size_t, int, int64_t, std::string_view>;
-  std::vector<std::pair<Key, const Booking*>> keyed;
-  for (const auto& [pod, booking] : books.bookings()) {
+  std::vector<std::pair<Key, const Allocation*>> keyed;
+  for (const auto& [pod, allocation] : info.allocations()) {
     if (!may_go(*pod)) continue;
     const auto [crowd, card] = crowds[pod];
-    keyed.emplace_back(
-        Key(-crowd, booking.seats.size(), card, pod->request->launch.cpu_millis, pod->key),
-        &booking);
+    keyed.emplace_back(Key(-crowd, allocation.device_shares.size(), card,
+                           pod->request->launch.cpu_millis, pod->key),
+                       &allocation);
   }
   std::ranges::sort(keyed);
-  std::vector<const Booking*> candidates;
+  std::vector<const Allocation*> candidates;
   candidates.reserve(keyed.size());
-  for (const auto& [key, booking] : keyed) candidates.push_back(booking);
+  for (const auto& [key, allocation] : keyed) candidates.push_back(allocation);
   return candidates;
 }
 
 class ClearingSearch {
  public:
-  ClearingSearch(Fitter& fitter, NodeBooks books, std::vector<const Booking*> candidates,
+  ClearingSearch(Fitter& fitter, NodeInfo info, std::vector<const Allocation*> candidates,
                  ClearingLimits limits)
       : fitter_(fitter),
-        copy_(std::move(books)),
+        copy_(std::move(info)),
         candidates_(std::move(candidates)),
         limits_(limits) {}
 
   Clearings Run() && {
-    for (const Booking* booking : candidates_) copy_.Remove(*booking->pod);
+    for (const Allocation* allocation : candidates_) copy_.Remove(*allocation->pod);
     if (Fits()) Decide(0);
     std::ranges::stable_sort(found_, {}, &Positions::size);
     found_.resize(std::min(found_.size(), limits_.sets));
@@ -99,8 +99,8 @@ class ClearingSearch {
   }
 
   Fitter& fitter_;
-  NodeBooks copy_;
-  const std::vector<const Booking*> candidates_;
+  NodeInfo copy_;
+  const std::vector<const Allocation*> candidates_;
   const ClearingLimits limits_;
   Positions gone_;
   std::vector<Positions> found_;
@@ -109,16 +109,16 @@ class ClearingSearch {
 
 }  // namespace
 
-Clearings FindClearings(const Pod& pod, const Quota& quota_left, const NodeBooks& books,
+Clearings FindClearings(const Pod& pod, const Quota& quota_left, const NodeInfo& info,
                         const Settings& settings, absl::FunctionRef<bool(const Pod&)> may_go,
                         ClearingLimits limits) {
   // Lookahead keeps sums by node, which a changed copy would spoil.
   const BestFitCard any_card;
   Fitter fitter(settings, pod, quota_left, any_card);
-  if (fitter.Fit(books, nullptr) != nullptr) return {.sets = {{}}};
-  std::vector<const Booking*> candidates = ListCandidates(books, may_go);
+  if (fitter.Fit(info, nullptr) != nullptr) return {.sets = {{}}};
+  std::vector<const Allocation*> candidates = ListCandidates(info, may_go);
   if (candidates.empty()) return {};
-  return ClearingSearch(fitter, books, std::move(candidates), limits).Run();
+  return ClearingSearch(fitter, info, std::move(candidates), limits).Run();
 }
 
 }  // namespace berth

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "core/ledger/node_books.h"
+#include "core/ledger/node_info.h"
 #include "core/model/pod.h"
 #include "core/model/quota.h"
 #include "core/model/settings.h"
@@ -29,7 +29,7 @@ struct ClearingLimits {
 
 // The node must admit the pod. Unlike a search for victims, this one minds only how many pods go,
 // and gives several answers, since the pods of the best may have nowhere to go.
-Clearings FindClearings(const Pod& pod, const Quota& quota_left, const NodeBooks& books,
+Clearings FindClearings(const Pod& pod, const Quota& quota_left, const NodeInfo& info,
                         const Settings& settings, absl::FunctionRef<bool(const Pod&)> may_go,
                         ClearingLimits limits);
 

@@ -47,7 +47,7 @@ void DescribeRelocation(const Relocation& relocation, const Cluster& copy,
     v1::Move& move = *out.add_moves() =
         StartMove(*copy.pods().Find(relocation.moved[i].pod->key), copy);
     const Placed& place = relocation.places[i];
-    const v1::Grant grant = copy.pods().Describe(place.booking, place.node, std::nullopt);
+    const v1::Grant grant = copy.pods().Describe(place.allocation, place.node, std::nullopt);
     move.set_outcome(v1::Move::OUTCOME_MOVES);
     move.set_to_node(grant.node());
     *move.mutable_to_devices() = grant.devices();
@@ -56,11 +56,11 @@ void DescribeRelocation(const Relocation& relocation, const Cluster& copy,
       out.mutable_moves()->pointer_begin(), out.mutable_moves()->pointer_end(),
       [](const v1::Move* a, const v1::Move* b) { return a->from_node() < b->from_node(); });
   absl::btree_set<std::string_view> nodes;
-  for (const NodeId node : relocation.freed) nodes.insert(copy.ledger().books(node).name());
+  for (const NodeId node : relocation.freed) nodes.insert(copy.ledger().info(node).name());
   for (const Placed& start : relocation.starts) {
     v1::Placement& placement = *out.add_placements();
-    *placement.mutable_pod() = RefTo(*start.booking.pod);
-    placement.set_node(copy.ledger().books(start.node).name());
+    *placement.mutable_pod() = RefTo(*start.allocation.pod);
+    placement.set_node(copy.ledger().info(start.node).name());
     nodes.insert(placement.node());
   }
   for (const std::string_view node : nodes) out.add_nodes(node);
@@ -110,8 +110,8 @@ absl::StatusOr<v1::DefragResponse> PlanStart(const v1::PodRef& ref, const Captur
   }
   if (!pod.fault.empty()) return absl::InvalidArgumentError(pod.fault);
   const std::string aim = "start " + NameWithGang(pod);
-  if (!pod.held_because.empty())
-    return Impossible(absl::StrCat("no moves can ", aim, ": ", pod.held_because));
+  if (!pod.gated_because.empty())
+    return Impossible(absl::StrCat("no moves can ", aim, ": ", pod.gated_because));
 
   capture.BookKeptRoom(copy, &pod);
   Movers movers(copy, &pod, now);
@@ -127,7 +127,7 @@ absl::Status CheckModel(const std::string& model, const Cluster& copy) {
   if (model.empty()) return absl::OkStatus();
   absl::btree_set<std::string_view> models;
   for (NodeId node = 0; node < copy.ledger().id_limit(); ++node) {
-    for (const Device& device : copy.ledger().books(node).node().devices) {
+    for (const Device& device : copy.ledger().info(node).node().devices) {
       if (!models.insert(device.kind->model).second) continue;
       if (SameModel(model, device.kind->model, copy.settings().vendors[device.kind->vendor].name()))
         return absl::OkStatus();

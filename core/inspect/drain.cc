@@ -29,8 +29,8 @@ class Drain {
   absl::Status TakeOutNode(const std::string& name) {
     const absl::StatusOr<NodeId> id = LookUpNode(name, ledger_);
     if (!id.ok()) return id.status();
-    for (const auto& [pod, booking] : ledger_.books(*id).bookings()) Hit(*pod, *id);
-    Node node = ledger_.books(*id).node();
+    for (const auto& [pod, allocation] : ledger_.info(*id).allocations()) Hit(*pod, *id);
+    Node node = ledger_.info(*id).node();
     node.cordoned = true;
     ledger_.SetNode(std::move(node));
     return absl::OkStatus();
@@ -39,21 +39,21 @@ class Drain {
   absl::Status TakeOutCard(const std::string& id) {
     const absl::StatusOr<CardPlace> card = LookUpCard(id, ledger_);
     if (!card.ok()) return card.status();
-    const NodeBooks& books = ledger_.books(card->node);
-    Node node = books.node();
+    const NodeInfo& info = ledger_.info(card->node);
+    Node node = info.node();
     Device& device = node.devices[card->position];
     if (device.kind->plain) {
       return absl::InvalidArgumentError(absl::StrCat(
           "card ", id, " is a plain one, and only the kubelet knows who has it; drain node ",
           node.name, " instead"));
     }
-    for (const Resident& resident : books.residents(card->position)) Hit(*resident.pod, card->node);
-    for (const auto& [pod, vendor] : books.unaccounted()) {
+    for (const Resident& resident : info.residents(card->position)) Hit(*resident.pod, card->node);
+    for (const auto& [pod, vendor] : info.unaccounted()) {
       if (vendor != device.kind->vendor || pod->reserved) continue;
       Hit(*pod, card->node);
       unsure_.insert(pod->key);
     }
-    device.service = Service::kDisabled;
+    device.state = DeviceState::kDisabled;
     ledger_.SetNode(std::move(node));
     return absl::OkStatus();
   }
@@ -80,7 +80,7 @@ class Drain {
 
  private:
   void Hit(const Pod& pod, NodeId node) {
-    if (!pod.reserved) hit_[{ledger_.books(node).name(), pod.key}] = copy_.pods().Find(pod.key);
+    if (!pod.reserved) hit_[{ledger_.info(node).name(), pod.key}] = copy_.pods().Find(pod.key);
   }
 
   void ListMoves(v1::Changes& changes) {
@@ -116,9 +116,9 @@ class Drain {
     ClusterRoster roster(copy_.pods(), copy_.objects());
     absl::flat_hash_set<const Pod*> gone;
     for (const auto& [pod, move] : evicted) gone.insert(pod);
-    absl::flat_hash_map<const Budget*, int32_t> drawn;
+    absl::flat_hash_map<const DisruptionBudget*, int32_t> drawn;
     for (const auto& [pod, move] : evicted) {
-      for (const Budget* budget : roster.BudgetsOf(*pod)) {
+      for (const DisruptionBudget* budget : roster.BudgetsOf(*pod)) {
         if (++drawn[budget] <= roster.DisruptionsLeft(*budget)) continue;
         move->add_warnings(absl::StrCat("its disruption budget allows ",
                                         CountOf(roster.DisruptionsLeft(*budget), "eviction"),

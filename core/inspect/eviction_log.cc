@@ -20,7 +20,7 @@ void EvictionLog::Propose(const v1::Proposal& proposal, const Cluster& cluster) 
     *past.mutable_eviction() = eviction;
     const KnownPod* victim = cluster.pods().Find(KeyOf(eviction));
     if (victim != nullptr && victim->hold)
-      past.set_node(cluster.ledger().books(victim->hold->node).name());
+      past.set_node(cluster.ledger().info(victim->hold->node).name());
   }
   // A proposal that lapses is never settled.
   if (proposed_.size() > kRemembered) proposed_.erase(proposed_.begin());

@@ -36,13 +36,13 @@ class Auditor {
 
   google::protobuf::RepeatedPtrField<Finding> Run() && {
     for (const auto& [name, id] : cluster_.ledger().ids_by_name()) {
-      const std::optional<NodeBooks> copy = WithoutKeptRoom(cluster_.ledger().books(id));
-      const NodeBooks& books = copy ? *copy : cluster_.ledger().books(id);
-      CheckBookings(books);
-      if (!books.present()) continue;
-      CheckProblems(books);
-      CheckCards(books);
-      CheckLock(books);
+      const std::optional<NodeInfo> copy = WithoutKeptRoom(cluster_.ledger().info(id));
+      const NodeInfo& info = copy ? *copy : cluster_.ledger().info(id);
+      CheckAllocations(info);
+      if (!info.present()) continue;
+      CheckProblems(info);
+      CheckCards(info);
+      CheckLock(info);
     }
     std::stable_sort(findings_.pointer_begin(), findings_.pointer_end(),
                      [](const Finding* a, const Finding* b) { return a->kind() < b->kind(); });
@@ -50,53 +50,52 @@ class Auditor {
   }
 
  private:
-  Finding& Add(Finding::Kind kind, const NodeBooks& books, const auto&... message) {
+  Finding& Add(Finding::Kind kind, const NodeInfo& info, const auto&... message) {
     Finding& finding = *findings_.Add();
     finding.set_kind(kind);
-    finding.set_node(books.name());
+    finding.set_node(info.name());
     finding.set_message(absl::StrCat(message...));
     return finding;
   }
 
-  void CheckBookings(const NodeBooks& books) {
+  void CheckAllocations(const NodeInfo& info) {
     absl::btree_set<std::string_view> keys;
-    for (const auto& [pod, booking] : books.bookings()) keys.insert(pod->key);
+    for (const auto& [pod, allocation] : info.allocations()) keys.insert(pod->key);
     for (const std::string_view key : keys) {
       const Hold& hold = *cluster_.pods().Find(key)->hold;
       const std::optional<Lease>& lease = hold.lease;
       // Another scheduler's pod is where it belongs outside the pool.
-      if (!books.present() && !hold.pod->request->cards.empty() && !hold.pod->batch.foreign) {
-        Add(Finding::KIND_LEAKED_BOOKING, books, "pod ", key, ": holds cards on node ",
-            books.name(),
+      if (!info.present() && !hold.pod->request->cards.empty() && !hold.pod->batch.foreign) {
+        Add(Finding::KIND_LEAKED_BOOKING, info, "pod ", key, ": holds cards on node ", info.name(),
             ", which is outside the node pool or gone; only if it is gone, delete the pod")
             .add_pods(key);
       } else if (lease && lease->granted + kSlowestBind < now_) {
-        Add(Finding::KIND_LEAKED_BOOKING, books, "pod ", key, ": has had a grant on node ",
-            books.name(), " for ", AgeOf(lease->granted, now_),
+        Add(Finding::KIND_LEAKED_BOOKING, info, "pod ", key, ": has had a grant on node ",
+            info.name(), " for ", AgeOf(lease->granted, now_),
             " and is not bound; see its events, or delete it")
             .add_pods(key);
       }
     }
   }
 
-  void CheckProblems(const NodeBooks& books) {
-    for (const v1::Problem& problem : ProblemsOn(books, cluster_)) {
+  void CheckProblems(const NodeInfo& info) {
+    for (const v1::Problem& problem : ProblemsOn(info, cluster_)) {
       const bool is_of_pod = problem.kind() == "Pod";
-      Finding& finding = Add(is_of_pod ? Finding::KIND_FOREIGN_POD : Finding::KIND_NODE_FAULT,
-                             books, problem.message());
+      Finding& finding = Add(is_of_pod ? Finding::KIND_FOREIGN_POD : Finding::KIND_NODE_FAULT, info,
+                             problem.message());
       if (is_of_pod) finding.add_pods(PodKey(problem.namespace_(), problem.name()));
     }
   }
 
-  void CheckCards(const NodeBooks& books) {
-    for (int i = 0; std::cmp_less(i, books.load().devices.size()); ++i) {
-      const DeviceLoad& card = books.load().devices[i];
-      const Device& device = books.node().devices[i];
+  void CheckCards(const NodeInfo& info) {
+    for (int i = 0; std::cmp_less(i, info.load().devices.size()); ++i) {
+      const DeviceLoad& card = info.load().devices[i];
+      const Device& device = info.node().devices[i];
       absl::btree_set<std::string_view> keys;
-      for (const Resident& resident : books.residents(i)) keys.insert(resident.pod->key);
+      for (const Resident& resident : info.residents(i)) keys.insert(resident.pod->key);
       const auto add = [&](Finding::Kind kind, const auto&... message) {
         Finding& finding =
-            this->Add(kind, books, "card ", device.id, " of node ", books.name(), ": ", message...);
+            this->Add(kind, info, "card ", device.id, " of node ", info.name(), ": ", message...);
         finding.set_device(device.id);
         for (const std::string_view key : keys) finding.add_pods(key);
       };
@@ -108,9 +107,9 @@ class Auditor {
             used.slots, " of ", capacity.slots, " slots; recreate one of ",
             absl::StrJoin(keys, ", "));
       }
-      if (device.service != Service::kInService) {
+      if (device.state != DeviceState::kInService) {
         Obstacles obstacles;
-        obstacles.Add({CheckService(card), books.name(), device.id});
+        obstacles.Add({CheckState(card), info.name(), device.id});
         add(Finding::KIND_CARD_OUT_OF_SERVICE, "takes no pods and has ",
             CountOf(keys.size(), "resident"), " (", std::move(obstacles).ToRefusal().reason(), ")");
       }
@@ -118,20 +117,20 @@ class Auditor {
   }
 
   // Empty if the pod may yet use its lock.
-  std::string WhyAbandoned(const std::string& holder, const NodeBooks& books) const {
+  std::string WhyAbandoned(const std::string& holder, const NodeInfo& info) const {
     const KnownPod* known = cluster_.pods().Find(holder);
     if (known == nullptr) return ", which is gone";
-    if (known->bound() && known->hold->node != books.id()) return ", which is on another node";
+    if (known->bound() && known->hold->node != info.id()) return ", which is on another node";
     return "";
   }
 
   // The lock is a time, with or without the namespace and the name of its holder.
-  void CheckLock(const NodeBooks& books) {
-    const v1::Node node = cluster_.NodeObject(books.name());
+  void CheckLock(const NodeInfo& info) {
+    const v1::Node node = cluster_.NodeObject(info.name());
     const auto lock = node.metadata().annotations().find(kLockAnnotation);
     if (lock == node.metadata().annotations().end()) return;
     const auto add = [&](const auto&... facts) -> Finding& {
-      return Add(Finding::KIND_STUCK_LOCK, books, "node ", books.name(), ": ", facts...,
+      return Add(Finding::KIND_STUCK_LOCK, info, "node ", info.name(), ": ", facts...,
                  "; Berth's next bind there takes the lock over, or remove the annotation ",
                  kLockAnnotation);
     };
@@ -143,7 +142,7 @@ class Auditor {
       return;
     }
     const std::string holder = fields.size() == 3 ? PodKey(fields[1], fields[2]) : "";
-    const std::string abandoned = holder.empty() ? "" : WhyAbandoned(holder, books);
+    const std::string abandoned = holder.empty() ? "" : WhyAbandoned(holder, info);
     if (abandoned.empty() && now_ <= taken + kLockLifetime) return;
     Finding& finding = add("has been locked for ", AgeOf(taken, now_),
                            holder.empty() ? "" : " by pod ", holder, abandoned);

@@ -11,15 +11,14 @@
 namespace berth {
 namespace {
 
-bool Counts(const NodeBooks& books, std::string_view model, const Settings& settings) {
-  const Node& node = books.node();
+bool Counts(const NodeInfo& info, std::string_view model, const Settings& settings) {
+  const Node& node = info.node();
   const auto is_of_model = [&](const Device& device) {
     return model.empty() ||
            SameModel(model, device.kind->model, settings.vendors[device.kind->vendor].name());
   };
-  const auto serves = [](const Device& device) { return device.service == Service::kInService; };
-  return !node.cordoned && books.fault().empty() &&
-         std::ranges::any_of(node.devices, is_of_model) &&
+  const auto serves = [](const Device& device) { return device.state == DeviceState::kInService; };
+  return !node.cordoned && info.fault().empty() && std::ranges::any_of(node.devices, is_of_model) &&
          std::ranges::all_of(node.devices, serves);
 }
 
@@ -33,10 +32,10 @@ FreeNodesGoal::FreeNodesGoal(size_t wanted, std::string_view model, Movers& move
     : wanted_(wanted), movers_(movers) {
   const Context& context = movers.context();
   for (NodeId node = 0; node < context.ledger.id_limit(); ++node) {
-    const NodeBooks& books = context.ledger.books(node);
-    if (!Counts(books, model, context.settings)) continue;
+    const NodeInfo& info = context.ledger.info(node);
+    if (!Counts(info, model, context.settings)) continue;
     Candidate candidate{node};
-    for (const auto& [pod, booking] : books.bookings()) {
+    for (const auto& [pod, allocation] : info.allocations()) {
       if (Occupies(*pod)) candidate.occupants.push_back({pod, node});
     }
     if (movers.WithFollowers(candidate.occupants)) candidates_.push_back(std::move(candidate));
@@ -52,13 +51,12 @@ std::optional<Relocation> FreeNodesGoal::Free(absl::Span<const size_t> chosen,
                                               absl::Span<const Holder> moved) {
   Ledger& ledger = movers_.context().ledger;
   absl::flat_hash_set<std::string> names;
-  for (const size_t position : chosen)
-    names.insert(ledger.books(candidates_[position].node).name());
+  for (const size_t position : chosen) names.insert(ledger.info(candidates_[position].node).name());
   // Each pod's choice passes over the nodes that are to stay free.
   constexpr size_t kNodesPerWork = 64;
   movers_.CountWork((moved.size() + 1) * chosen.size() / kNodesPerWork);
-  Trial trial(ledger);
-  Lift(moved, trial);
+  Transaction transaction(ledger);
+  Lift(moved, transaction);
   std::optional<Relocation> relocation = movers_.Rehome({moved.begin(), moved.end()}, &names);
   if (!relocation) return std::nullopt;
   for (const size_t position : chosen) relocation->freed.push_back(candidates_[position].node);

@@ -34,13 +34,13 @@ void SavePrices(const Prices& prices, v1::LearntPrices& out) {
 // Names each kind by its first card. A kind with no card left needs no price.
 void SavePrices(Outlook::PriceList unsaved, const Ledger& ledger, v1::Learnt& out) {
   for (NodeId id = 0; id < ledger.id_limit() && !unsaved.empty(); ++id) {
-    const NodeBooks& books = ledger.books(id);
-    for (const Device& device : books.node().devices) {
+    const NodeInfo& info = ledger.info(id);
+    for (const Device& device : info.node().devices) {
       const auto found =
           std::ranges::find(unsaved, device.kind, &Outlook::PriceList::value_type::first);
       if (found == unsaved.end()) continue;
       v1::LearntPrices& saved = *out.add_prices();
-      saved.set_node(books.name());
+      saved.set_node(info.name());
       saved.set_device(device.id);
       SavePrices(found->second, saved);
       unsaved.erase(found);
@@ -103,7 +103,7 @@ class LearntReader {
     for (const v1::LearntPrices& saved : learnt_.prices()) {
       const std::optional<NodeId> node = cluster_.ledger().FindPresent(saved.node());
       if (!node) continue;
-      const std::vector<Device>& devices = cluster_.ledger().books(*node).node().devices;
+      const std::vector<Device>& devices = cluster_.ledger().info(*node).node().devices;
       const auto device = std::ranges::find(devices, saved.device(), &Device::id);
       if (device == devices.end()) continue;
       Prices prices{InRange("prices.perCard", saved.per_card())};

@@ -58,7 +58,7 @@ absl::StatusOr<NodeId> LookUpNode(const std::string& name, const Ledger& ledger)
   if (const std::optional<NodeId> node = ledger.FindPresent(name)) return *node;
   std::vector<std::string_view> names;
   for (const auto& [known, id] : ledger.ids_by_name()) {
-    if (ledger.books(id).present()) names.push_back(known);
+    if (ledger.info(id).present()) names.push_back(known);
   }
   return Unknown("node", name, names);
 }
@@ -67,14 +67,14 @@ absl::StatusOr<CardPlace> LookUpCard(const std::string& id, const Ledger& ledger
   std::optional<CardPlace> found;
   std::vector<std::string_view> ids;
   for (NodeId node = 0; node < ledger.id_limit(); ++node) {
-    const std::vector<Device>& devices = ledger.books(node).node().devices;
+    const std::vector<Device>& devices = ledger.info(node).node().devices;
     for (int i = 0; std::cmp_less(i, devices.size()); ++i) {
       ids.push_back(devices[i].id);
       if (devices[i].id != id) continue;
       if (found) {
         return absl::InvalidArgumentError(
-            absl::StrCat("card ", id, " is on both ", ledger.books(found->node).name(), " and ",
-                         ledger.books(node).name(), "; name a node instead"));
+            absl::StrCat("card ", id, " is on both ", ledger.info(found->node).name(), " and ",
+                         ledger.info(node).name(), "; name a node instead"));
       }
       found = {node, i};
     }

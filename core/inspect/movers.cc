@@ -40,8 +40,8 @@ void FreezePrices(Learner& learner) {
 
 }  // namespace
 
-void Lift(absl::Span<const Holder> pods, Trial& trial) {
-  for (const Holder& holder : pods) trial.Unbook(holder.node, *holder.pod);
+void Lift(absl::Span<const Holder> pods, Transaction& transaction) {
+  for (const Holder& holder : pods) transaction.Remove(holder.node, *holder.pod);
 }
 
 bool IsLarger(const Pod& a, const Pod& b) {
@@ -65,7 +65,7 @@ Movers::Movers(Cluster& copy, const Pod* beneficiary, absl::Time now)
       casualties_(context_, shares_, departures_) {
   for (const KnownPod& known : copy.pods().all()) {
     if (known.hold && known.hold->pod->terminating)
-      departures_.Unbook(known.hold->node, *known.hold->pod);
+      departures_.Remove(known.hold->node, *known.hold->pod);
   }
   FreezePrices(copy.placer().learner());
 }
@@ -97,7 +97,7 @@ bool Movers::MayMove(const Holder& holder) {
 std::vector<Holder> Movers::ListAll() {
   std::vector<Holder> all;
   for (NodeId node = 0; node < context_.ledger.id_limit(); ++node) {
-    for (const auto& [pod, booking] : context_.ledger.books(node).bookings()) {
+    for (const auto& [pod, allocation] : context_.ledger.info(node).allocations()) {
       if (MayMove({pod, node})) all.push_back({pod, node});
     }
   }
@@ -135,7 +135,7 @@ std::optional<Relocation> Movers::Rehome(std::vector<Holder> moved,
   Relocation relocation{.moved = std::move(moved), .places = std::vector<Placed>(positions.size())};
   for (Start& start : round.starts) {
     for (Placed& place : start.places) {
-      const size_t position = positions.at(place.booking.pod.get());
+      const size_t position = positions.at(place.allocation.pod.get());
       relocation.places[position] = std::move(place);
     }
   }

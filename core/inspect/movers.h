@@ -15,7 +15,7 @@
 #include "core/batch/shares.h"
 #include "core/cluster/cluster.h"
 #include "core/cluster/roster.h"
-#include "core/ledger/trial.h"
+#include "core/ledger/transaction.h"
 
 namespace berth {
 
@@ -69,7 +69,7 @@ class Movers {
   const Context context_;
   const Pod mover_;
   const Claimant claimant_;
-  Trial departures_;
+  Transaction departures_;
   const Shares shares_;
   Casualties casualties_;
   absl::flat_hash_map<const Pod*, std::shared_ptr<const Pod>> successors_;
@@ -77,8 +77,8 @@ class Movers {
   int64_t work_ = 0;
 };
 
-// Takes the pods off the books for as long as `trial` is open.
-void Lift(absl::Span<const Holder> pods, Trial& trial);
+// Takes the pods off the books for as long as `transaction` is open.
+void Lift(absl::Span<const Holder> pods, Transaction& transaction);
 
 // Whether `a` has fewer places than `b`, and so should choose first.
 bool IsLarger(const Pod& a, const Pod& b);

@@ -102,7 +102,7 @@ class Survey {
         StrandingJudge judge(cluster_.settings(), probes);
         has_more = first + kNodesPerStep < ledger.id_limit();
         for (NodeId id = first; id < std::min(first + kNodesPerStep, ledger.id_limit()); ++id) {
-          if (ledger.books(id).present()) CountNode(ledger.books(id), judge);
+          if (ledger.info(id).present()) CountNode(ledger.info(id), judge);
         }
       });
     }
@@ -114,17 +114,17 @@ class Survey {
     *out_.mutable_stranded() = stranded_.ToField();
   }
 
-  void CountNode(const NodeBooks& books, StrandingJudge& judge) {
+  void CountNode(const NodeInfo& info, StrandingJudge& judge) {
     v1::NodeCounts& nodes = *out_.mutable_nodes();
     nodes.set_total(nodes.total() + 1);
-    if (books.node().cordoned) nodes.set_cordoned(nodes.cordoned() + 1);
-    if (!books.fault().empty()) nodes.set_set_aside(nodes.set_aside() + 1);
+    if (info.node().cordoned) nodes.set_cordoned(nodes.cordoned() + 1);
+    if (!info.fault().empty()) nodes.set_set_aside(nodes.set_aside() + 1);
 
-    const std::optional<NodeBooks> copy =
-        cluster_.waiting().empty() ? std::nullopt : WithoutKeptRoom(books);
-    const NodeBooks& in_use = copy ? *copy : books;
-    const StrandingJudge::Causes causes = judge.Judge(books);
-    const std::vector<DeviceLoad>& cards = books.load().devices;
+    const std::optional<NodeInfo> copy =
+        cluster_.waiting().empty() ? std::nullopt : WithoutKeptRoom(info);
+    const NodeInfo& in_use = copy ? *copy : info;
+    const StrandingJudge::Causes causes = judge.Judge(info);
+    const std::vector<DeviceLoad>& cards = info.load().devices;
     v1::ModelUse* use = nullptr;
     for (size_t i = 0; i < cards.size(); ++i) {
       const DeviceKind& kind = *cards[i].kind;
@@ -141,7 +141,7 @@ class Survey {
 
   static void CountCard(const DeviceLoad& booked, const DeviceLoad& in_use, v1::ModelUse& use) {
     use.set_cards(use.cards() + 1);
-    if (in_use.service != Service::kInService) {
+    if (in_use.state != DeviceState::kInService) {
       use.set_out_of_service(use.out_of_service() + 1);
     } else if (booked.idle()) {
       use.set_idle(use.idle() + 1);
@@ -158,10 +158,10 @@ class Survey {
     count(by_queue_[pod.batch.queue]);
   }
 
-  void CountHolders(const NodeBooks& books) {
-    for (const auto& [pod, booking] : books.bookings()) {
+  void CountHolders(const NodeInfo& info) {
+    for (const auto& [pod, allocation] : info.allocations()) {
       if (pod->request->cards.empty()) continue;
-      const Footprint held = Footprint::Of(booking, books);
+      const Footprint held = Footprint::Of(allocation, info);
       const double cards = CardsIn(held, *pod);
       const double memory_mib = SumOverVendors(held, *pod, Resource::Role::kDeviceMemory);
       ForTeamsOf(*pod, [&](v1::TeamUse& use) {
@@ -219,7 +219,7 @@ class Survey {
   }
 
   void CountWants(const Pod& pod, Backlog& backlog) {
-    const bool takes_turns = pod.fault.empty() && pod.held_because.empty();
+    const bool takes_turns = pod.fault.empty() && pod.gated_because.empty();
     const Footprint wanted = takes_turns ? Footprint::Estimate(pod, kinds_) : Footprint();
     ++backlog.pods;
     backlog.wanted.Add(wanted);

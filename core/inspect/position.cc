@@ -21,11 +21,11 @@ namespace {
 
 constexpr size_t kAlternatives = 3;
 
-void ListNeighbours(const Pod& pod, const NodeBooks& books, const Settings& settings,
+void ListNeighbours(const Pod& pod, const NodeInfo& info, const Settings& settings,
                     v1::Position& out) {
   absl::btree_map<std::string_view, const Pod*> neighbours;
-  for (int card = 0; std::cmp_less(card, books.load().devices.size()); ++card) {
-    const absl::Span<const Resident> residents = books.residents(card);
+  for (int card = 0; std::cmp_less(card, info.load().devices.size()); ++card) {
+    const absl::Span<const Resident> residents = info.residents(card);
     if (std::ranges::count(residents, &pod, &Resident::pod) == 0) continue;
     for (const Resident& resident : residents) neighbours[resident.pod->key] = resident.pod;
   }
@@ -53,7 +53,7 @@ void ExplainPosition(const KnownPod& known, const Cluster& cluster, v1::ExplainR
   const Pod& pod = *known.hold->pod;
   const Ledger& ledger = cluster.ledger();
   const Settings& settings = cluster.settings();
-  const NodeBooks& own = ledger.books(known.hold->node);
+  const NodeInfo& own = ledger.info(known.hold->node);
   v1::Position& position = *out.mutable_position();
   position.set_node(own.name());
   *position.mutable_devices() = cluster.pods().Describe(*known.hold).devices();
@@ -74,31 +74,33 @@ void ExplainPosition(const KnownPod& known, const Cluster& cluster, v1::ExplainR
   // Its quota counts it already.
   const Quota no_quota;
   Fitter fitter(settings, pod, no_quota, *policies.card);
-  const auto rate = [&](const NodeBooks& books, Obstacles& obstacles) -> std::optional<int64_t> {
-    if (!NodeAdmits(*pod.request, books, &obstacles)) return std::nullopt;
-    const Assignment* assignment = fitter.Fit(books, &obstacles);
+  const auto rate = [&](const NodeInfo& info, Obstacles& obstacles) -> std::optional<int64_t> {
+    if (!NodeAdmits(*pod.request, info, &obstacles)) return std::nullopt;
+    const Assignment* assignment = fitter.Fit(info, &obstacles);
     return assignment == nullptr ? std::nullopt
-                                 : std::optional(policies.node->Score(books, *assignment));
+                                 : std::optional(policies.node->Score(info, *assignment));
   };
 
-  std::vector<Offer> offers;
+  std::vector<ScoredNode> scored_nodes;
   Obstacles elsewhere;
   for (NodeId node = 0; node < ledger.id_limit(); ++node) {
     if (node == own.id()) continue;
-    if (const auto score = rate(ledger.books(node), elsewhere)) offers.push_back({node, *score});
+    if (const auto score = rate(ledger.info(node), elsewhere))
+      scored_nodes.push_back({node, *score});
   }
-  out.set_fitting_nodes(offers.size());
+  out.set_fitting_nodes(scored_nodes.size());
   *out.mutable_obstacles() = std::move(elsewhere).ToRefusal().obstacles();
-  std::vector<Offer> best(std::min(offers.size(), kAlternatives));
-  std::ranges::partial_sort_copy(offers, best, IsBetter);
-  for (const Offer& offer : best) position.add_alternatives(ledger.books(offer.node).name());
+  std::vector<ScoredNode> best(std::min(scored_nodes.size(), kAlternatives));
+  std::ranges::partial_sort_copy(scored_nodes, best, IsBetter);
+  for (const ScoredNode& scored : best) position.add_alternatives(ledger.info(scored.node).name());
 
-  NodeBooks without = own;
+  NodeInfo without = own;
   without.Remove(pod);
   Obstacles here;
   if (const std::optional<int64_t> score = rate(without, here)) {
-    position.set_rank(1 + std::ranges::count_if(
-                              offers, [&](const Offer& offer) { return offer.score > *score; }));
+    position.set_rank(1 + std::ranges::count_if(scored_nodes, [&](const ScoredNode& scored) {
+                        return scored.score > *score;
+                      }));
     absl::StrAppend(out.mutable_reason(), DescribeRank(out));
   } else {
     absl::StrAppend(out.mutable_reason(),

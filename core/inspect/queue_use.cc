@@ -31,7 +31,7 @@ void DescribeResources(const Queues& queues, QueueId id, const Amounts& used,
 }  // namespace
 
 google::protobuf::RepeatedPtrField<v1::QueueUse> DescribeQueues(
-    const Queues& queues, const QueueBooks& books,
+    const Queues& queues, const QueueUsage& info,
     const absl::flat_hash_map<std::string, Backlog>& backlogs) {
   google::protobuf::RepeatedPtrField<v1::QueueUse> uses;
   if (!queues.in_use()) return uses;
@@ -49,7 +49,7 @@ google::protobuf::RepeatedPtrField<v1::QueueUse> DescribeQueues(
       pods[id] += backlog.pods;
     }
   }
-  const Shares shares(queues, books, admissible);
+  const Shares shares(queues, info, admissible);
   for (QueueId id = kRoot + 1; id < count; ++id) {
     const Queues::Queue& queue = queues[id];
     v1::QueueUse& use = *uses.Add();
@@ -58,7 +58,7 @@ google::protobuf::RepeatedPtrField<v1::QueueUse> DescribeQueues(
     use.set_share(shares.Share(id));
     use.set_pending_pods(pods[id]);
     if (queue.children.empty()) use.set_closed_because(queues.WhyClosed(queue.spec.name));
-    DescribeResources(queues, id, queues.Used(id, books), pending[id], shares.Deserved(id), use);
+    DescribeResources(queues, id, queues.Used(id, info), pending[id], shares.Deserved(id), use);
   }
   return uses;
 }

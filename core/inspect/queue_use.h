@@ -8,7 +8,7 @@
 #include "berth/v1/inspector.pb.h"
 #include "core/batch/queues.h"
 #include "core/ledger/footprint.h"
-#include "core/ledger/queue_books.h"
+#include "core/ledger/queue_usage.h"
 
 namespace berth {
 
@@ -20,7 +20,7 @@ struct Backlog {
 
 // Each queue against what a round would find that it deserves. `backlogs` is by queue.
 google::protobuf::RepeatedPtrField<v1::QueueUse> DescribeQueues(
-    const Queues& queues, const QueueBooks& books,
+    const Queues& queues, const QueueUsage& info,
     const absl::flat_hash_map<std::string, Backlog>& backlogs);
 
 }  // namespace berth

@@ -28,16 +28,16 @@ struct Concession {
 // What the pod asks, and what its namespace may take, as they are given way.
 class Terms {
  public:
-  Terms(const Pod& pod, Quota quota_left, const NodeBooks& books)
-      : pod_(pod), request_(*pod.request), quota_left_(std::move(quota_left)), books_(books) {}
+  Terms(const Pod& pod, Quota quota_left, const NodeInfo& info)
+      : pod_(pod), request_(*pod.request), quota_left_(std::move(quota_left)), info_(info) {}
 
   // Nothing if the pod fits.
   std::optional<v1::Refusal> Try(const Settings& settings) {
     pod_.request = Interner<Request>().Intern(request_);
     const BestFitCard any_card;
     Obstacles obstacles;
-    if (NodeAdmits(request_, books_, &obstacles) &&
-        Fitter(settings, pod_, quota_left_, any_card).Fit(books_, &obstacles) != nullptr) {
+    if (NodeAdmits(request_, info_, &obstacles) &&
+        Fitter(settings, pod_, quota_left_, any_card).Fit(info_, &obstacles) != nullptr) {
       return std::nullopt;
     }
     return std::move(obstacles).ToRefusal();
@@ -142,14 +142,14 @@ class Terms {
   Pod pod_;
   Request request_;
   Quota quota_left_;
-  const NodeBooks& books_;
+  const NodeInfo& info_;
 };
 
 }  // namespace
 
-std::optional<Relaxation> Relax(const Pod& pod, const Quota& quota_left, const NodeBooks& books,
+std::optional<Relaxation> Relax(const Pod& pod, const Quota& quota_left, const NodeInfo& info,
                                 const Settings& settings) {
-  Terms terms(pod, quota_left, books);
+  Terms terms(pod, quota_left, info);
   Relaxation relaxation;
   for (int changes = 0;; ++changes) {
     const std::optional<v1::Refusal> refusal = terms.Try(settings);

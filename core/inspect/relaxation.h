@@ -6,7 +6,7 @@
 #include <string>
 
 #include "berth/v1/refusal.pb.h"
-#include "core/ledger/node_books.h"
+#include "core/ledger/node_info.h"
 #include "core/model/pod.h"
 #include "core/model/quota.h"
 #include "core/model/settings.h"
@@ -24,7 +24,7 @@ struct Relaxation {
 
 // Gives way to one obstacle after another, and tries the fit after each. Nothing if three changes
 // are not enough, or none is needed.
-std::optional<Relaxation> Relax(const Pod& pod, const Quota& quota_left, const NodeBooks& books,
+std::optional<Relaxation> Relax(const Pod& pod, const Quota& quota_left, const NodeInfo& info,
                                 const Settings& settings);
 
 }  // namespace berth

@@ -55,9 +55,10 @@ class Shortage {
 
   v1::Refusal Explain(absl::Span<const Placed* const> own_room) && {
     for (const Placed* place : own_room) {
-      NodeBooks& copy =
-          without_own_room_.try_emplace(place->node, ledger_.books(place->node)).first->second;
-      if (copy.bookings().contains(place->booking.pod.get())) copy.Remove(*place->booking.pod);
+      NodeInfo& copy =
+          without_own_room_.try_emplace(place->node, ledger_.info(place->node)).first->second;
+      if (copy.allocations().contains(place->allocation.pod.get()))
+        copy.Remove(*place->allocation.pod);
     }
     v1::Refusal refusal = Scan();
     if (out_.fitting_nodes() > 0) return refusal;
@@ -72,10 +73,10 @@ class Shortage {
   }
 
  private:
-  const NodeBooks& BooksOf(NodeId node) const {
-    if (without_own_room_.empty()) return ledger_.books(node);
+  const NodeInfo& BooksOf(NodeId node) const {
+    if (without_own_room_.empty()) return ledger_.info(node);
     const auto copy = without_own_room_.find(node);
-    return copy == without_own_room_.end() ? ledger_.books(node) : copy->second;
+    return copy == without_own_room_.end() ? ledger_.info(node) : copy->second;
   }
 
   v1::Refusal Scan() {
@@ -84,18 +85,18 @@ class Shortage {
     Obstacles obstacles;
     by_distance_.reserve(ledger_.id_limit());
     for (NodeId node = 0; node < ledger_.id_limit(); ++node) {
-      if (node + 1 < ledger_.id_limit()) ledger_.books(node + 1).Prefetch();
-      const NodeBooks& books = BooksOf(node);
+      if (node + 1 < ledger_.id_limit()) ledger_.info(node + 1).Prefetch();
+      const NodeInfo& info = BooksOf(node);
       const Headroom& room = ledger_.headroom(node);
-      if (!(takes_any_node && room.unrestricted) && !NodeAdmits(request_, books, &obstacles)) {
+      if (!(takes_any_node && room.unrestricted) && !NodeAdmits(request_, info, &obstacles)) {
         if (closed_with_room_.size() < kClosedNodesTried && Covers(room, least) &&
-            fitter_.Fit(books, nullptr) != nullptr) {
+            fitter_.Fit(info, nullptr) != nullptr) {
           closed_with_room_.push_back(node);
         }
-      } else if (fitter_.Fit(books, &obstacles) != nullptr) {
+      } else if (fitter_.Fit(info, &obstacles) != nullptr) {
         out_.set_fitting_nodes(out_.fitting_nodes() + 1);
       } else {
-        const bool is_kept_for_it = &books != &ledger_.books(node);
+        const bool is_kept_for_it = &info != &ledger_.info(node);
         by_distance_.emplace_back(is_kept_for_it ? 0 : Distance(room, least), node);
       }
     }
@@ -111,7 +112,7 @@ class Shortage {
     return std::ranges::all_of(request_.cards, [&](const CardDemand& demand) {
       return demand.count <= std::ranges::count_if(load.devices, [&](const DeviceLoad& card) {
                const bool serves =
-                   card.service == Service::kInService || card.service == Service::kUnaccounted;
+                   card.state == DeviceState::kInService || card.state == DeviceState::kUnaccounted;
                return serves && WouldDo(demand, *card.kind);
              });
     });
@@ -145,25 +146,25 @@ class Shortage {
           [](const Pod& other) { return !other.batch.permanent; }, kSearchLimits);
       if (!found.sets.empty()) misses.emplace_back(node, std::move(found.sets.front()));
     }
-    std::ranges::stable_sort(misses, {}, [](const auto& miss) { return miss.second.size(); });
+    std::ranges::stable_sort(misses, {}, [](const auto& failure) { return failure.second.size(); });
     misses.resize(std::min(misses.size(), kNearMisses));
     for (const auto& [node, in_the_way] : misses) {
-      v1::NearMiss& miss = *out_.add_near_misses();
-      miss.set_node(BooksOf(node).name());
+      v1::NearMiss& failure = *out_.add_near_misses();
+      failure.set_node(BooksOf(node).name());
       Obstacles obstacles;
       fitter_.Fit(BooksOf(node), &obstacles);
-      miss.set_reason(std::move(obstacles).ToRefusal().reason());
+      failure.set_reason(std::move(obstacles).ToRefusal().reason());
       for (const Pod* other : in_the_way)
-        *miss.add_in_the_way() = DescribeNeighbour(*other, settings_);
+        *failure.add_in_the_way() = DescribeNeighbour(*other, settings_);
     }
   }
 
-  static Relaxation ByDepartures(const v1::NearMiss& miss) {
-    const v1::PodRef& first = miss.in_the_way(0).pod();
-    const int others = miss.in_the_way_size() - 1;
+  static Relaxation ByDepartures(const v1::NearMiss& failure) {
+    const v1::PodRef& first = failure.in_the_way(0).pod();
+    const int others = failure.in_the_way_size() - 1;
     return {absl::StrCat("wait for, or move, pod ", first.namespace_(), "/", first.name(),
                          others == 0 ? "" : " and " + CountOf(others, "other")),
-            kSizeOfDeparture * miss.in_the_way_size()};
+            kSizeOfDeparture * failure.in_the_way_size()};
   }
 
   void FindRemedies(const std::vector<NodeId>& nodes) {
@@ -174,9 +175,9 @@ class Shortage {
     absl::flat_hash_set<NodeId> tried;
     for (const NodeId node : nodes) {
       if (!tried.insert(node).second) continue;
-      const NodeBooks& books = BooksOf(node);
-      if (auto relaxation = Relax(pod_, quota_left_, books, settings_))
-        found.emplace_back(*std::move(relaxation), books.name());
+      const NodeInfo& info = BooksOf(node);
+      if (auto relaxation = Relax(pod_, quota_left_, info, settings_))
+        found.emplace_back(*std::move(relaxation), info.name());
     }
     std::ranges::stable_sort(found, {}, [](const auto& entry) { return entry.first.size; });
     absl::flat_hash_set<uint64_t> kinds;
@@ -196,7 +197,7 @@ class Shortage {
   const BestFitCard any_card_;
   Fitter fitter_;
   v1::ExplainResponse& out_;
-  absl::flat_hash_map<NodeId, NodeBooks> without_own_room_;
+  absl::flat_hash_map<NodeId, NodeInfo> without_own_room_;
   // The nodes that admit the pod and lack room.
   std::vector<std::pair<float, NodeId>> by_distance_;
   std::vector<NodeId> closed_with_room_;

@@ -45,7 +45,7 @@ StartGoal::StartGoal(const KnownPod& known, const Pods& pods, Movers& movers)
   for (const KnownPod& other : pods.all()) {
     const Pod& pod = *other.pod;
     if (&other == &known || other.hold || pod.batch.gang != known.pod->batch.gang) continue;
-    if (pod.fault.empty() && pod.held_because.empty())
+    if (pod.fault.empty() && pod.gated_because.empty())
       movers.roster().AddToJobs({other.pod}, jobs_);
   }
 }
@@ -58,15 +58,15 @@ std::optional<v1::Refusal> StartGoal::FindRefusal() {
 }
 
 std::optional<Relocation> StartGoal::Try(absl::Span<const Holder> moved) {
-  Trial trial(context_.ledger);
-  Lift(moved, trial);
+  Transaction transaction(context_.ledger);
+  Lift(moved, transaction);
   jobs_.front().explain = false;
   movers_.CountWork(shortfall_.missing());
   RoundResult round = RunRound(context_, jobs_, {.may_evict = false});
   if (round.starts.empty()) return std::nullopt;
   // The later starts are of elastic members, which can wait.
   std::vector<Placed>& starts = round.starts.front().places;
-  for (const Placed& place : starts) trial.Book(place.node, place.booking);
+  for (const Placed& place : starts) transaction.Add(place.node, place.allocation);
   std::optional<Relocation> relocation = movers_.Rehome({moved.begin(), moved.end()}, nullptr);
   if (relocation) relocation->starts = std::move(starts);
   return relocation;
@@ -77,11 +77,11 @@ const StartGoal::Ways& StartGoal::WaysOn(NodeId node, const Pod& pod) {
   if (ways.shape == pod.request.get() && ways.revision == context_.ledger.revision(node))
     return ways;
   ways = {pod.request.get(), context_.ledger.revision(node)};
-  const NodeBooks& books = context_.ledger.books(node);
-  if (!NodeAdmits(*pod.request, books, nullptr)) return ways;
+  const NodeInfo& info = context_.ledger.info(node);
+  if (!NodeAdmits(*pod.request, info, nullptr)) return ways;
   // The pods that move come back, so they give the pod none of its quota.
   ways.clearings = FindClearings(
-      pod, BindingQuota(pod, context_.ledger), books, context_.settings,
+      pod, BindingQuota(pod, context_.ledger), info, context_.settings,
       [&](const Pod& other) { return movers_.MayMove({&other, node}); }, kLimits);
   movers_.CountWork(ways.clearings.steps / kStepsPerWork);
   for (const std::vector<const Pod*>& set : ways.clearings.sets) {
@@ -94,7 +94,7 @@ const StartGoal::Ways& StartGoal::WaysOn(NodeId node, const Pod& pod) {
 bool StartGoal::NoNodeTakesTwo() const {
   const int64_t cards = LeastHeadroom(*jobs_.front().first().request).idle_cards;
   for (NodeId node = 0; node < context_.ledger.id_limit(); ++node) {
-    if (std::ssize(context_.ledger.books(node).load().devices) >= 2 * cards) return false;
+    if (std::ssize(context_.ledger.info(node).load().devices) >= 2 * cards) return false;
   }
   return true;
 }
@@ -120,7 +120,7 @@ std::optional<size_t> StartGoal::LeastMoves() {
 }
 
 // Takes the cheapest way whose pods, and all those moved before, find a place.
-bool StartGoal::SeatByMoving(const Member& member, const Domain& nodes, Trial& trial,
+bool StartGoal::SeatByMoving(const Member& member, const Domain& nodes, Transaction& transaction,
                              std::vector<Holder>& moved) {
   std::vector<std::tuple<size_t, NodeId, size_t>> options;
   for (const NodeId node : nodes) {
@@ -139,16 +139,17 @@ bool StartGoal::SeatByMoving(const Member& member, const Domain& nodes, Trial& t
     std::vector<Holder> chosen = HoldersOn(node, set);
     chosen.insert(chosen.end(), moved.begin(), moved.end());
     if (std::optional<std::vector<Holder>> all = movers_.WithFollowers(chosen)) {
-      const size_t mark = trial.size();
+      const size_t mark = transaction.size();
       for (const Holder& holder : *all) {
-        if (!lifted.contains(holder.pod)) trial.Unbook(holder.node, *holder.pod);
+        if (!lifted.contains(holder.pod)) transaction.Remove(holder.node, *holder.pod);
       }
-      const std::string* name = &context_.ledger.books(node).name();
-      if (context_.placer.Place(member.pod, {&name, 1}, trial) && movers_.Rehome(*all, nullptr)) {
+      const std::string* name = &context_.ledger.info(node).name();
+      if (context_.placer.Place(member.pod, {&name, 1}, transaction) &&
+          movers_.Rehome(*all, nullptr)) {
         moved = *std::move(all);
         return true;
       }
-      trial.RollBackTo(mark);
+      transaction.RollBackTo(mark);
     }
     dead_ends_.insert(set);
   }
@@ -159,21 +160,21 @@ bool StartGoal::SeatByMoving(const Member& member, const Domain& nodes, Trial& t
 std::optional<std::vector<Holder>> StartGoal::ClearFor(const Domain& nodes) {
   std::vector<const std::string*> names;
   if (std::ssize(nodes) < context_.ledger.id_limit()) {
-    for (const NodeId node : nodes) names.push_back(&context_.ledger.books(node).name());
+    for (const NodeId node : nodes) names.push_back(&context_.ledger.info(node).name());
   }
   std::vector<Member> members = jobs_.front().members;
   std::ranges::sort(members, IsLarger,
                     [](const Member& member) -> const Pod& { return *member.pod; });
   dead_ends_.clear();
-  Trial trial(context_.ledger);
+  Transaction transaction(context_.ledger);
   Shortfall shortfall = shortfall_;
   std::vector<Holder> moved;
   const Request* misfit = nullptr;
   for (const Member& member : members) {
     const Pod& pod = *member.pod;
     if (shortfall.missing() <= 0 || !shortfall.Needs(pod) || pod.request.get() == misfit) continue;
-    if (context_.placer.Place(member.pod, names, trial) ||
-        SeatByMoving(member, nodes, trial, moved)) {
+    if (context_.placer.Place(member.pod, names, transaction) ||
+        SeatByMoving(member, nodes, transaction, moved)) {
       shortfall.Count(pod, 1);
     } else {
       misfit = pod.request.get();

@@ -39,7 +39,7 @@ class StartGoal final : public Goal {
   const Ways& WaysOn(NodeId node, const Pod& pod);
   bool NoNodeTakesTwo() const;
   std::optional<size_t> LeastMoves();
-  bool SeatByMoving(const Member& member, const Domain& nodes, Trial& trial,
+  bool SeatByMoving(const Member& member, const Domain& nodes, Transaction& transaction,
                     std::vector<Holder>& moved);
   std::optional<std::vector<Holder>> ClearFor(const Domain& nodes);
 

@@ -74,7 +74,7 @@ std::vector<Probe> ProbesFor(const Mix& mix) {
   return probes;
 }
 
-void StrandingJudge::Witness::Rank(const NodeBooks& /*books*/, const CardDemand& /*demand*/,
+void StrandingJudge::Witness::Rank(const NodeInfo& /*info*/, const CardDemand& /*demand*/,
                                    absl::Span<Candidate> candidates) const {
   for (const Candidate& candidate : candidates) offered.push_back(candidate.device);
 }
@@ -91,46 +91,46 @@ bool StrandingJudge::AcceptsKind(const Request& request, const DeviceKind& kind)
 }
 
 // For a node on which some card would do.
-StrandingJudge::Cause StrandingJudge::JudgeNode(Fitters& fitters, const NodeBooks& books) const {
-  if (fitters.whole.Fit(books, nullptr) != nullptr) return kUsable;
-  if (HostHasRoom(fitters.request, settings_.reserves, books, nullptr))
+StrandingJudge::Cause StrandingJudge::JudgeNode(Fitters& fitters, const NodeInfo& info) const {
+  if (fitters.whole.Fit(info, nullptr) != nullptr) return kUsable;
+  if (HostHasRoom(fitters.request, settings_.reserves, info, nullptr))
     return Stranded::CAUSE_SCATTERED;
   const Resources& wanted = fitters.request.launch;
-  if (wanted.cpu_millis > books.load().free_cpu_millis()) return Stranded::CAUSE_CPU;
-  if (wanted.memory_bytes > books.load().free_memory_bytes()) return Stranded::CAUSE_MEMORY;
+  if (wanted.cpu_millis > info.load().free_cpu_millis()) return Stranded::CAUSE_CPU;
+  if (wanted.memory_bytes > info.load().free_memory_bytes()) return Stranded::CAUSE_MEMORY;
   const bool has_cards = std::ranges::all_of(fitters.request.cards, [&](const CardDemand& demand) {
-    return demand.count <= std::ranges::count_if(books.load().devices, [](const DeviceLoad& card) {
+    return demand.count <= std::ranges::count_if(info.load().devices, [](const DeviceLoad& card) {
              return card.open() && FreePartOf(card) > 0;
            });
   });
   return has_cards ? Stranded::CAUSE_OTHER_RESOURCE : Stranded::CAUSE_SCATTERED;
 }
 
-void StrandingJudge::Try(Fitters& fitters, const NodeBooks& books, Causes& causes) {
-  if (!NodeAdmits(fitters.request, books, nullptr)) return;
+void StrandingJudge::Try(Fitters& fitters, const NodeInfo& info, Causes& causes) {
+  if (!NodeAdmits(fitters.request, info, nullptr)) return;
   for (size_t i = 0; i < causes.size(); ++i) {
     if (causes[i] == Stranded::CAUSE_MISMATCH &&
-        AcceptsKind(fitters.request, *books.load().devices[i].kind)) {
+        AcceptsKind(fitters.request, *info.load().devices[i].kind)) {
       causes[i] = Stranded::CAUSE_SLIVER;
     }
   }
   witness_.offered.clear();
-  const Assignment* assignment = fitters.one_card.Fit(books, nullptr);
+  const Assignment* assignment = fitters.one_card.Fit(info, nullptr);
   if (assignment == nullptr) return;
   // A policy is not asked when there is no choice.
   auto suitable = witness_.offered;
   for (const Assignment::Pick& pick : assignment->picks) suitable.push_back(pick.device);
-  const Cause cause = JudgeNode(fitters, books);
+  const Cause cause = JudgeNode(fitters, info);
   for (const int32_t card : suitable) Improve(causes[card], cause);
 }
 
-StrandingJudge::Causes StrandingJudge::Judge(const NodeBooks& books) {
-  const bool is_closed = books.node().cordoned || !books.fault().empty();
+StrandingJudge::Causes StrandingJudge::Judge(const NodeInfo& info) {
+  const bool is_closed = info.node().cordoned || !info.fault().empty();
   Causes causes;
-  for (const DeviceLoad& card : books.load().devices) {
+  for (const DeviceLoad& card : info.load().devices) {
     Cause& cause = causes.emplace_back(kUsable);
     if (FreePartOf(card) <= 0) continue;
-    if (card.service != Service::kInService) {
+    if (card.state != DeviceState::kInService) {
       cause = Stranded::CAUSE_OUT_OF_SERVICE;
     } else if (is_closed) {
       cause = Stranded::CAUSE_NODE_CLOSED;
@@ -143,7 +143,7 @@ StrandingJudge::Causes StrandingJudge::Judge(const NodeBooks& books) {
   };
   for (Fitters& fitters : fitters_) {
     if (is_closed || std::ranges::all_of(causes, is_settled)) break;
-    Try(fitters, books, causes);
+    Try(fitters, info, causes);
   }
   return causes;
 }

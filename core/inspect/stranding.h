@@ -10,7 +10,7 @@
 #include "absl/types/span.h"
 #include "berth/v1/inspector.pb.h"
 #include "core/fit/fitter.h"
-#include "core/ledger/node_books.h"
+#include "core/ledger/node_info.h"
 #include "core/model/pod.h"
 #include "core/model/settings.h"
 #include "core/policy/lookahead/mix.h"
@@ -48,13 +48,13 @@ class StrandingJudge {
   // Both must outlive the judge. With no probes, every card in service can be used.
   StrandingJudge(const Settings& settings, absl::Span<const Probe> probes);
 
-  Causes Judge(const NodeBooks& books);
+  Causes Judge(const NodeInfo& info);
 
  private:
   // A card policy that notes which cards it was offered.
   class Witness final : public CardPolicy {
    public:
-    void Rank(const NodeBooks& books, const CardDemand& demand,
+    void Rank(const NodeInfo& info, const CardDemand& demand,
               absl::Span<Candidate> candidates) const override;
 
     mutable absl::InlinedVector<int32_t, 16> offered;
@@ -73,8 +73,8 @@ class StrandingJudge {
   };
 
   bool AcceptsKind(const Request& request, const DeviceKind& kind) const;
-  Cause JudgeNode(Fitters& fitters, const NodeBooks& books) const;
-  void Try(Fitters& fitters, const NodeBooks& books, Causes& causes);
+  Cause JudgeNode(Fitters& fitters, const NodeInfo& info) const;
+  void Try(Fitters& fitters, const NodeInfo& info, Causes& causes);
 
   const Settings& settings_;
   const Quota no_quota_;

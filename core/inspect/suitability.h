@@ -15,7 +15,7 @@ inline bool WouldSuit(const DeviceKind& kind, const CardDemand& demand, const Re
   if (demand.vendor != kind.vendor) return false;
   const Sizing sizing = Sizing::Of(demand, request.FilterFor(kind.vendor), kind,
                                    settings.vendors[kind.vendor].name());
-  return sizing.verdict == kPasses && sizing.share.memory_mib <= kind.capacity.memory_mib;
+  return sizing.code == kPasses && sizing.share.memory_mib <= kind.capacity.memory_mib;
 }
 
 }  // namespace berth

@@ -23,9 +23,9 @@ WaitReason Scan(const Pod& pod, const Quota& quota_left, const Cluster& cluster)
   Fitter fitter(cluster.settings(), pod, quota_left, any_card);
   Obstacles obstacles;
   for (NodeId id = 0; id < cluster.ledger().id_limit(); ++id) {
-    const NodeBooks& books = cluster.ledger().books(id);
-    if (NodeAdmits(*pod.request, books, &obstacles) && fitter.Fit(books, &obstacles) != nullptr) {
-      return {.text = absl::StrCat("has room, as on node ", books.name(),
+    const NodeInfo& info = cluster.ledger().info(id);
+    if (NodeAdmits(*pod.request, info, &obstacles) && fitter.Fit(info, &obstacles) != nullptr) {
+      return {.text = absl::StrCat("has room, as on node ", info.name(),
                                    ", and waits for its scheduler")};
     }
   }
@@ -39,7 +39,7 @@ v1::Obstacle::Code FirstCode(const auto& refusal) {
 }  // namespace
 
 std::optional<v1::Refusal> FindHold(const Pod& pod, Cluster& cluster) {
-  if (!pod.held_because.empty()) return RefusalOfHeldPod(pod.held_because);
+  if (!pod.gated_because.empty()) return RefusalOfGatedPod(pod.gated_because);
   if (std::optional<v1::Refusal> verdict = cluster.waiting().FindVerdict(pod)) return verdict;
   return CheckQueue(pod, nullptr, cluster.objects().queues(), cluster.ledger());
 }
@@ -62,8 +62,8 @@ WaitReason WaitReasons::Find(const Pod& pod, Cluster& cluster, absl::Time now) {
 
   const Ledger& ledger = cluster.ledger();
   const Quota quota_left = BindingQuota(pod, ledger);
-  Entry& entry = entries_[{pod.request, ledger.sharing_terms().ViewOf(pod.traits),
-                           QuotaView(pod, quota_left)}];
+  Entry& entry =
+      entries_[{pod.request, ledger.sharing_terms().ViewOf(pod.meta), QuotaView(pod, quota_left)}];
   entry.used = now;
   const absl::Duration lifetime = entries_.size() <= kKindsKeptCurrent
                                       ? absl::ZeroDuration()

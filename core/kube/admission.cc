@@ -46,7 +46,7 @@ bool OnlyDraCouldServe(const v1::AdmitRequest& admission, const Request& request
                        const Ledger& ledger, const Settings& settings) {
   const auto pool_could_serve = [&](const CardDemand& demand) {
     for (NodeId id = 0; id < ledger.id_limit(); ++id) {
-      const Node& node = ledger.books(id).node();
+      const Node& node = ledger.info(id).node();
       const bool has_cards = absl::c_linear_search(node.unregistered_vendors, demand.vendor) ||
                              std::ranges::any_of(node.devices, [&](const Device& device) {
                                return device.kind->vendor == demand.vendor &&
@@ -157,7 +157,7 @@ v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Pod& pod, const L
   Faults faults;
   std::vector<LimitEdit> limits;
   const std::vector<CardDemand> cards =
-      ReadPodSizes(request.pod(), pod.traits.annotations, catalog, faults, faults, &limits).cards;
+      ReadPodSizes(request.pod(), pod.meta.annotations, catalog, faults, faults, &limits).cards;
   const bool is_for_pool = spec.node_name().empty() || ledger.FindPresent(spec.node_name());
   if (!cards.empty()) {
     std::string denial = faults.any() ? faults.Describe("pod") : DenyNodeName(spec, pod, ledger);

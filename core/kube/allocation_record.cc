@@ -27,7 +27,7 @@ absl::Status Broken(const auto&... problem) {
 }
 
 absl::Status ParseEntry(std::string_view entry, int32_t container, VendorId vendor,
-                        std::vector<Seat>& seats) {
+                        std::vector<DeviceShare>& device_shares) {
   for (const std::string_view device : absl::StrSplit(entry, ':', absl::SkipWhitespace())) {
     const std::vector<std::string_view> fields = absl::StrSplit(device, ',');
     Share share{.slots = 1};
@@ -42,14 +42,16 @@ absl::Status ParseEntry(std::string_view entry, int32_t container, VendorId vend
         share.cores > kMaxRecordedCores) {
       return Broken("the cores ", Quoted(fields[3]), " are not a percentage");
     }
-    if (seats.size() == kMaxSeats) return Broken("it lists over ", kMaxSeats, " cards");
-    seats.push_back({container, vendor, std::string(absl::StripAsciiWhitespace(fields[0])), share});
+    if (device_shares.size() == kMaxDeviceShares)
+      return Broken("it lists over ", kMaxDeviceShares, " cards");
+    device_shares.push_back(
+        {container, vendor, std::string(absl::StripAsciiWhitespace(fields[0])), share});
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<Seat>> ParseRecord(std::string_view text, const Pod& pod,
-                                              VendorId vendor) {
+absl::StatusOr<std::vector<DeviceShare>> ParseRecord(std::string_view text, const Pod& pod,
+                                                     VendorId vendor) {
   if (!text.ends_with(';') && !text.ends_with(':')) return Broken(Quoted(text), " is cut short");
   std::vector<std::string_view> entries = absl::StrSplit(text, ';');
   if (entries.back().empty()) entries.pop_back();
@@ -66,21 +68,23 @@ absl::StatusOr<std::vector<Seat>> ParseRecord(std::string_view text, const Pod& 
     std::iota(containers.begin(), containers.end(), 0);
   }
 
-  std::vector<Seat> seats;
+  std::vector<DeviceShare> device_shares;
   for (size_t i = 0; i < entries.size(); ++i) {
     if (entries[i].empty()) continue;
     if (i >= containers.size()) return Broken("it has cards for more containers than ask for them");
-    if (absl::Status read = ParseEntry(entries[i], containers[i], vendor, seats); !read.ok()) {
+    if (absl::Status read = ParseEntry(entries[i], containers[i], vendor, device_shares);
+        !read.ok()) {
       return read;
     }
   }
   for (const CardDemand& demand : pod.request->cards) {
-    const int64_t listed = std::ranges::count(seats, demand.container, &Seat::container);
+    const int64_t listed =
+        std::ranges::count(device_shares, demand.container, &DeviceShare::container);
     if (demand.vendor != vendor || listed >= demand.count) continue;
     return Broken("it lists ", listed, " cards for container ",
                   pod.containers[demand.container].name, ", which asks for ", demand.count);
   }
-  return seats;
+  return device_shares;
 }
 
 // The kubelet gives no card to a pod that asks for none, so its stray record must block no node.
@@ -89,80 +93,83 @@ bool MayHoldCards(const Pod& pod, VendorId vendor) {
          std::ranges::count(pod.request->cards, vendor, &CardDemand::vendor) > 0;
 }
 
-absl::StatusOr<std::vector<Seat>> ReadSeats(std::string_view text, const Pod& pod,
-                                            const Labels& annotations, std::string_view node,
-                                            VendorId id, const v1::Vendor& vendor) {
+absl::StatusOr<std::vector<DeviceShare>> ReadDeviceShares(std::string_view text, const Pod& pod,
+                                                          const Labels& annotations,
+                                                          std::string_view node, VendorId id,
+                                                          const v1::Vendor& vendor) {
   const std::string_view assigned =
       FindNonBlank(annotations, absl::StrCat(vendor.bind_prefix(), kAssignedNode)).value_or(node);
   if (assigned != node) return Broken("it was made for node ", Quoted(assigned));
-  absl::StatusOr<std::vector<Seat>> seats = ParseRecord(text, pod, id);
-  if (!seats.ok()) return seats;
+  absl::StatusOr<std::vector<DeviceShare>> device_shares = ParseRecord(text, pod, id);
+  if (!device_shares.ok()) return device_shares;
   if (vendor.sliced_by() == v1::Vendor::SLICED_BY_CORES) {
-    for (Seat& seat : *seats) {
-      seat.share.slices = seat.share.cores;
-      seat.share.cores = std::popcount(seat.share.slices);
+    for (DeviceShare& device_share : *device_shares) {
+      device_share.share.slices = device_share.share.cores;
+      device_share.share.cores = std::popcount(device_share.share.slices);
     }
   }
   if (const auto instances = FindNonBlank(annotations, vendor.instances_annotation())) {
-    const absl::Status read = ReadInstanceRecord(*instances, absl::MakeSpan(*seats));
+    const absl::Status read = ReadInstanceRecord(*instances, absl::MakeSpan(*device_shares));
     if (!read.ok()) return Within(vendor.instances_annotation(), read);
   }
-  return seats;
+  return device_shares;
 }
 
-std::string_view WordFor(const Seat& seat, const Node& node, const v1::Vendor& vendor) {
+std::string_view WordFor(const DeviceShare& device_share, const Node& node,
+                         const v1::Vendor& vendor) {
   if (vendor.record_word() != "{model}") return vendor.record_word();
-  const Device* device = FindDevice(node, seat);
+  const Device* device = FindDevice(node, device_share);
   if (device == nullptr || device->kind->model.find_first_of(",:;") != std::string::npos) {
     return vendor.name();
   }
   return device->kind->model;
 }
 
-std::string RecordOf(const Booking& booking, const Node& node, VendorId id,
+std::string RecordOf(const Allocation& allocation, const Node& node, VendorId id,
                      const v1::Vendor& vendor) {
   const bool is_padded = !vendor.app_containers_only();
   const bool has_masks = vendor.sliced_by() == v1::Vendor::SLICED_BY_CORES;
   std::string record;
   size_t containers_ended = 0;
-  for (const Seat& seat : booking.seats) {
-    if (seat.vendor != id || seat.plain) continue;
-    const size_t passed = seat.container - std::exchange(containers_ended, seat.container);
+  for (const DeviceShare& device_share : allocation.device_shares) {
+    if (device_share.vendor != id || device_share.plain) continue;
+    const size_t passed =
+        device_share.container - std::exchange(containers_ended, device_share.container);
     if (is_padded) {
       record.append(passed, ';');
     } else if (passed > 0 && !record.empty()) {
       record += ';';
     }
-    absl::StrAppend(&record, seat.device_id, ",", WordFor(seat, node, vendor), ",",
-                    seat.share.memory_mib, ",", has_masks ? seat.share.slices : seat.share.cores,
-                    ":");
+    absl::StrAppend(&record, device_share.device_id, ",", WordFor(device_share, node, vendor), ",",
+                    device_share.share.memory_mib, ",",
+                    has_masks ? device_share.share.slices : device_share.share.cores, ":");
   }
-  if (is_padded) record.append(booking.pod->containers.size() - containers_ended, ';');
+  if (is_padded) record.append(allocation.pod->containers.size() - containers_ended, ';');
   return record;
 }
 
 }  // namespace
 
-Booking ReadRecords(std::shared_ptr<const Pod> pod, const Labels& annotations,
-                    std::string_view node, const Settings& settings, Faults& faults) {
-  Booking booking{std::move(pod)};
-  if (annotations.begin() == annotations.end()) return booking;
+Allocation ReadRecords(std::shared_ptr<const Pod> pod, const Labels& annotations,
+                       std::string_view node, const Settings& settings, Faults& faults) {
+  Allocation allocation{std::move(pod)};
+  if (annotations.begin() == annotations.end()) return allocation;
   for (size_t vendor = 0; vendor < settings.vendors.size(); ++vendor) {
-    if (!MayHoldCards(*booking.pod, vendor)) continue;
+    if (!MayHoldCards(*allocation.pod, vendor)) continue;
     const std::string& key = settings.vendors[vendor].allocated_annotation();
     const std::optional<std::string_view> text = FindNonBlank(annotations, key);
     if (!text) continue;
-    absl::StatusOr<std::vector<Seat>> seats =
-        ReadSeats(*text, *booking.pod, annotations, node, vendor, settings.vendors[vendor]);
-    if (seats.ok()) {
-      std::ranges::move(*seats, std::back_inserter(booking.seats));
+    absl::StatusOr<std::vector<DeviceShare>> device_shares = ReadDeviceShares(
+        *text, *allocation.pod, annotations, node, vendor, settings.vendors[vendor]);
+    if (device_shares.ok()) {
+      std::ranges::move(*device_shares, std::back_inserter(allocation.device_shares));
     } else {
-      booking.broken_records.push_back(vendor);
-      faults.Add(AnnotationField(key), absl::StrCat(seats.status().message(),
+      allocation.broken_records.push_back(vendor);
+      faults.Add(AnnotationField(key), absl::StrCat(device_shares.status().message(),
                                                     "; recreate the pod to free the node's cards"));
     }
   }
-  return booking;
+  return allocation;
 }
 
 bool HasRecord(const Labels& annotations, const Settings& settings) {
@@ -171,20 +178,21 @@ bool HasRecord(const Labels& annotations, const Settings& settings) {
   });
 }
 
-absl::InlinedVector<VendorId, 2> RecordedVendors(const Booking& booking) {
+absl::InlinedVector<VendorId, 2> RecordedVendors(const Allocation& allocation) {
   absl::InlinedVector<VendorId, 2> vendors;
-  for (const Seat& seat : booking.seats) {
-    if (!seat.plain && !absl::c_linear_search(vendors, seat.vendor)) vendors.push_back(seat.vendor);
+  for (const DeviceShare& device_share : allocation.device_shares) {
+    if (!device_share.plain && !absl::c_linear_search(vendors, device_share.vendor))
+      vendors.push_back(device_share.vendor);
   }
   return vendors;
 }
 
-StringMap RecordsOf(const Booking& booking, const Node& node, const Settings& settings) {
+StringMap RecordsOf(const Allocation& allocation, const Node& node, const Settings& settings) {
   StringMap records;
-  for (const VendorId id : RecordedVendors(booking)) {
+  for (const VendorId id : RecordedVendors(allocation)) {
     const v1::Vendor& vendor = settings.vendors[id];
-    records[vendor.allocated_annotation()] = RecordOf(booking, node, id, vendor);
-    if (std::string instances = InstanceRecordOf(booking, id); !instances.empty()) {
+    records[vendor.allocated_annotation()] = RecordOf(allocation, node, id, vendor);
+    if (std::string instances = InstanceRecordOf(allocation, id); !instances.empty()) {
       records[vendor.instances_annotation()] = std::move(instances);
     }
   }

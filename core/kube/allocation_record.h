@@ -7,7 +7,7 @@
 #include "absl/container/inlined_vector.h"
 #include "core/kube/annotations.h"
 #include "core/kube/faults.h"
-#include "core/ledger/booking.h"
+#include "core/ledger/allocation.h"
 #include "core/model/pod.h"
 #include "core/model/selector.h"
 #include "core/model/settings.h"
@@ -22,17 +22,17 @@ inline constexpr std::string_view kAssignedNode = "vgpu-node";
 
 // What the records in `annotations` say that `pod` holds on `node`. A record that cannot be trusted
 // is a fault, and is listed in the booking.
-Booking ReadRecords(std::shared_ptr<const Pod> pod, const Labels& annotations,
-                    std::string_view node, const Settings& settings, Faults& faults);
+Allocation ReadRecords(std::shared_ptr<const Pod> pod, const Labels& annotations,
+                       std::string_view node, const Settings& settings, Faults& faults);
 
 // Whether `annotations` hold any vendor's record.
 bool HasRecord(const Labels& annotations, const Settings& settings);
 
-// The vendors with shared cards in `booking`.
-absl::InlinedVector<VendorId, 2> RecordedVendors(const Booking& booking);
+// The vendors with shared cards in `allocation`.
+absl::InlinedVector<VendorId, 2> RecordedVendors(const Allocation& allocation);
 
-// The permanent records of those vendors. `booking` is on `node`.
-StringMap RecordsOf(const Booking& booking, const Node& node, const Settings& settings);
+// The permanent records of those vendors. `allocation` is on `node`.
+StringMap RecordsOf(const Allocation& allocation, const Node& node, const Settings& settings);
 
 }  // namespace berth
 

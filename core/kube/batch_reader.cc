@@ -65,15 +65,15 @@ Selector ReadLabelSelector(const v1::LabelSelector& object, std::string_view fie
   return selector;
 }
 
-TopologyWish ReadWish(const v1::NetworkTopology& object, Faults& faults) {
-  TopologyWish wish{.required = object.mode() != "soft",
-                    .highest_tier_name = object.highest_tier_name()};
-  if (wish.required && !object.mode().empty() && object.mode() != "hard") {
+TopologyConstraint ReadTopologyConstraint(const v1::NetworkTopology& object, Faults& faults) {
+  TopologyConstraint constraint{.required = object.mode() != "soft",
+                                .highest_tier_name = object.highest_tier_name()};
+  if (constraint.required && !object.mode().empty() && object.mode() != "hard") {
     faults.Add("spec.networkTopology.mode",
                Quoted(object.mode()) + " is unknown; write hard or soft");
   }
-  if (object.has_highest_tier_allowed()) wish.highest_tier = object.highest_tier_allowed();
-  return wish;
+  if (object.has_highest_tier_allowed()) constraint.highest_tier = object.highest_tier_allowed();
+  return constraint;
 }
 
 std::optional<HyperNode::Member> ReadMember(const v1::HyperNodeMember& object,
@@ -134,11 +134,11 @@ QueueSpec ReadQueue(const v1::Queue& object, Names& names, Faults& faults) {
   return queue;
 }
 
-Group ReadGroup(const v1::PodGroup& object, const PriorityClasses& classes, Names& names,
-                Faults& faults) {
+PodGroup ReadGroup(const v1::PodGroup& object, const PriorityClasses& classes, Names& names,
+                   Faults& faults) {
   const v1::PodGroupSpec& spec = object.spec();
   CheckRange(spec.min_member(), 1, kMaxGangSize, "spec.minMember", faults);
-  Group group{
+  PodGroup group{
       .min_members = std::clamp(spec.min_member(), 1, kMaxGangSize),
       .min_resources = ReadAmounts(spec.min_resources(), "spec.minResources", names, faults),
       .queue = spec.queue(),
@@ -149,7 +149,8 @@ Group ReadGroup(const v1::PodGroup& object, const PriorityClasses& classes, Name
     in_roles += std::max(count, 0);
   }
   if (in_roles > group.min_members) group.min_by_role.clear();
-  if (spec.has_network_topology()) group.topology = ReadWish(spec.network_topology(), faults);
+  if (spec.has_network_topology())
+    group.topology = ReadTopologyConstraint(spec.network_topology(), faults);
   return group;
 }
 
@@ -168,12 +169,12 @@ HyperNode ReadHyperNode(const v1::HyperNode& object, Faults& faults) {
   return hyper_node;
 }
 
-Budget ReadBudget(const v1::PodDisruptionBudget& object, Faults& faults) {
-  Budget budget{.disruptions_allowed = object.status().disruptions_allowed()};
+DisruptionBudget ReadBudget(const v1::PodDisruptionBudget& object, Faults& faults) {
+  DisruptionBudget budget{.disruptions_allowed = object.status().disruptions_allowed()};
   if (object.spec().has_selector())
     budget.selector = ReadLabelSelector(object.spec().selector(), "spec.selector", faults);
   for (const auto& [name, time] : object.status().disrupted_pods()) budget.disrupted.insert(name);
-  return faults.any() ? Budget{.selector = Selector()} : budget;
+  return faults.any() ? DisruptionBudget{.selector = Selector()} : budget;
 }
 
 }  // namespace berth

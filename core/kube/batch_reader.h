@@ -18,14 +18,14 @@ QueueSpec ReadQueue(const std::string& name, const v1::QueueSpec& spec, const st
                     Names& names, Faults& faults);
 QueueSpec ReadQueue(const v1::Queue& object, Names& names, Faults& faults);
 
-Group ReadGroup(const v1::PodGroup& object, const PriorityClasses& classes, Names& names,
-                Faults& faults);
+PodGroup ReadGroup(const v1::PodGroup& object, const PriorityClasses& classes, Names& names,
+                   Faults& faults);
 
 // A malformed member is left out.
 HyperNode ReadHyperNode(const v1::HyperNode& object, Faults& faults);
 
 // A malformed budget covers every pod of its namespace, and allows no eviction.
-Budget ReadBudget(const v1::PodDisruptionBudget& object, Faults& faults);
+DisruptionBudget ReadBudget(const v1::PodDisruptionBudget& object, Faults& faults);
 
 }  // namespace berth
 

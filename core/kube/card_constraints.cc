@@ -79,7 +79,7 @@ SharingRule ReadSharingRule(const Labels& annotations, Faults& faults) {
   return rule;
 }
 
-std::optional<Selector> ReadFellows(const Labels& annotations, const v1::Vendor& vendor) {
+std::optional<Selector> ReadPeers(const Labels& annotations, const v1::Vendor& vendor) {
   if (FindNonBlank(annotations, vendor.group_spread_annotation()) != "spread") return std::nullopt;
   for (const char* key : {"scheduling.k8s.io/group-name", "scheduling.volcano.sh/group-name"}) {
     if (const std::optional<std::string_view> group = annotations.Find(key)) {
@@ -94,18 +94,18 @@ std::optional<Selector> ReadFellows(const Labels& annotations, const v1::Vendor&
 void ReadCardConstraints(const Labels& annotations, Catalog& catalog, Faults& faults,
                          Request& request) {
   if (annotations.begin() == annotations.end()) return;
-  std::optional<Selector> fellows;
+  std::optional<Selector> peers;
   for (const CardDemand& demand : request.cards) {
     if (request.FilterFor(demand.vendor) != nullptr) continue;
     const v1::Vendor& vendor = catalog.settings.vendors[demand.vendor];
-    if (!fellows) fellows = ReadFellows(annotations, vendor);
+    if (!peers) peers = ReadPeers(annotations, vendor);
     CardFilter filter = ReadFilter(annotations, vendor, faults);
     if (filter == CardFilter{}) continue;
     filter.vendor = demand.vendor;
     request.card_filters.push_back(std::move(filter));
   }
   SharingRule rule = ReadSharingRule(annotations, faults);
-  rule.fellows = std::move(fellows);
+  rule.peers = std::move(peers);
   if (rule != SharingRule{}) request.sharing = catalog.names.sharing_rules.Intern(std::move(rule));
 }
 

@@ -33,7 +33,7 @@ std::string DenyNodeName(const v1::PodSpec& spec, const Pod& pod, const Ledger& 
   if (spec.node_name().empty()) return "";
   const std::optional<NodeId> node = ledger.FindPresent(spec.node_name());
   const bool needs_grant = std::ranges::any_of(pod.request->cards, [&](const CardDemand& demand) {
-    return !demand.TakesWholeCards() || (node && NeedsGrant(ledger.books(*node).node(), demand));
+    return !demand.TakesWholeCards() || (node && NeedsGrant(ledger.info(*node).node(), demand));
   });
   if (!needs_grant) return "";
   return "pod has node assigned, so no card would be chosen for it; replace spec.nodeName with a "
@@ -53,7 +53,7 @@ std::string DenyOverQuota(const Pod& pod, const Ledger& ledger, const Settings& 
         ledger.kinds(), [&](const auto& kind) { return kind->plain && kind->vendor == vendor; });
     if (has_plain_cards && MayRunOnPlainCards(request, settings)) continue;
     Obstacles obstacles;
-    obstacles.Add(DescribeQuotaMiss(least, left[vendor], settings.vendors[vendor], ""));
+    obstacles.Add(DescribeQuotaFailure(least, left[vendor], settings.vendors[vendor], ""));
     return absl::StrCat("exceeding resource quota: ", std::move(obstacles).ToRefusal().reason());
   }
   return "";

@@ -18,13 +18,13 @@ constexpr size_t kMaxLabelValue = 63;
 
 }  // namespace
 
-void WriteBindAnnotations(const Booking& booking, const Node& node, absl::Time granted,
+void WriteBindAnnotations(const Allocation& allocation, const Node& node, absl::Time granted,
                           const Settings& settings, v1::Grant& grant) {
-  StringMap& annotations = *grant.mutable_annotations() = RecordsOf(booking, node, settings);
+  StringMap& annotations = *grant.mutable_annotations() = RecordsOf(allocation, node, settings);
   // Only through a PodGroup can a pod's queue change.
-  const BatchTraits& batch = booking.pod->batch;
+  const BatchSpec& batch = allocation.pod->batch;
   if (!batch.gang.empty()) annotations[kAdmittedQueueAnnotation] = batch.queue;
-  for (const VendorId id : RecordedVendors(booking)) {
+  for (const VendorId id : RecordedVendors(allocation)) {
     const v1::Vendor& vendor = settings.vendors[id];
     if (vendor.needs_node_lock()) grant.set_needs_node_lock(true);
     if (!vendor.timed_lock_annotation().empty()) {
@@ -35,7 +35,7 @@ void WriteBindAnnotations(const Booking& booking, const Node& node, absl::Time g
       annotations[vendor.to_allocate_annotation()] = std::move(record);
     }
     for (const auto& [key, pattern] : vendor.grant_annotations()) {
-      std::string value = FillPlaceholders(pattern, {booking, node, id, vendor, granted});
+      std::string value = FillPlaceholders(pattern, {allocation, node, id, vendor, granted});
       if (!value.empty()) annotations[key] = std::move(value);
     }
     const std::string& prefix = vendor.bind_prefix();

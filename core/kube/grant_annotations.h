@@ -6,7 +6,7 @@
 
 #include "absl/time/time.h"
 #include "berth/v1/state.pb.h"
-#include "core/ledger/booking.h"
+#include "core/ledger/allocation.h"
 #include "core/model/node.h"
 #include "core/model/settings.h"
 
@@ -14,7 +14,7 @@ namespace berth {
 
 // Sets what the device plugins expect of `grant`: its annotations and labels, and its locks. Plain
 // cards need none of them.
-void WriteBindAnnotations(const Booking& booking, const Node& node, absl::Time granted,
+void WriteBindAnnotations(const Allocation& allocation, const Node& node, absl::Time granted,
                           const Settings& settings, v1::Grant& grant);
 
 // The time that `WriteBindAnnotations` wrote.

@@ -6,17 +6,18 @@
 
 #include "absl/status/status.h"
 #include "absl/types/span.h"
-#include "core/ledger/booking.h"
+#include "core/ledger/allocation.h"
 
 namespace berth {
 
 // The annotation that says which MIG instance each entry of a vendor's allocation record is.
 
 // Empty if none of the vendor's seats is an instance.
-std::string InstanceRecordOf(const Booking& booking, VendorId vendor);
+std::string InstanceRecordOf(const Allocation& allocation, VendorId vendor);
 
-// Gives `seats`, which are one vendor's in the order of its record, their profiles and slices.
-absl::Status ReadInstanceRecord(std::string_view text, absl::Span<Seat> seats);
+// Gives `device_shares`, which are one vendor's in the order of its record, their profiles and
+// slices.
+absl::Status ReadInstanceRecord(std::string_view text, absl::Span<DeviceShare> device_shares);
 
 }  // namespace berth
 

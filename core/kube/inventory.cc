@@ -176,15 +176,15 @@ class InventoryReader {
     for (RegisteredDevice& device : *devices) {
       const Interned<DeviceKind> kind = catalog_.names.kinds.Intern(
           KindOf(device, id, catalog_.settings.vendors, node_.labels, annotations_));
-      Service service = Service::kInService;
-      if (device.mode == "mig" && !kind->instanced) service = Service::kPartitioned;
-      if (plugin_is_down) service = Service::kUnadvertised;
-      if (!device.health) service = Service::kUnhealthy;
-      if (disabled.contains(device.id)) service = Service::kDisabled;
+      DeviceState state = DeviceState::kInService;
+      if (device.mode == "mig" && !kind->instanced) state = DeviceState::kPartitioned;
+      if (plugin_is_down) state = DeviceState::kUnadvertised;
+      if (!device.health) state = DeviceState::kUnhealthy;
+      if (disabled.contains(device.id)) state = DeviceState::kDisabled;
       AddToGroup(device, vendor);
       Device& added = node_.devices.emplace_back();
       added = {std::move(device.id), kind, static_cast<int32_t>(device.index),
-               static_cast<int32_t>(std::max<int64_t>(device.numa, 0)), service};
+               static_cast<int32_t>(std::max<int64_t>(device.numa, 0)), state};
       const auto minor = device.custominfo.find("minor");
       if (minor == device.custominfo.end() || !absl::SimpleAtoi(minor->second, &added.minor)) {
         added.minor = added.index;

@@ -2,7 +2,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
-#include "core/kube/batch_traits.h"
+#include "core/kube/batch_spec_reader.h"
 #include "core/kube/faults.h"
 
 namespace berth {
@@ -30,13 +30,13 @@ void MakeForeign(const v1::Pod& object, const Settings& settings, Pod& pod) {
   if (!pod.bound && Exists(pod)) {
     // Its own scheduler is the judge of what it asks for.
     pod.fault.clear();
-    pod.held_because =
+    pod.gated_because =
         absl::StrCat("it names the scheduler ", Quoted(object.spec().scheduler_name()),
                      ", and Berth does not answer to that name");
   }
 }
 
-void LeaveAlone(BatchTraits& batch) {
+void LeaveAlone(BatchSpec& batch) {
   batch.queue.clear();
   batch.evictable = false;
   batch.max_runtime.reset();

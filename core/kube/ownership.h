@@ -21,7 +21,7 @@ bool IsForeign(const v1::Pod& object, const Pod& pod, absl::Span<const std::stri
 void MakeForeign(const v1::Pod& object, const Settings& settings, Pod& pod);
 
 // For a pod that runs outside the node pool. It still counts towards its gang's minimum.
-void LeaveAlone(BatchTraits& batch);
+void LeaveAlone(BatchSpec& batch);
 
 }  // namespace berth
 

@@ -19,14 +19,14 @@ namespace {
 
 // One seat, with what the node and the pod say of it.
 struct Held {
-  const Seat* seat;
+  const DeviceShare* device_share;
   const Device* device;
   // The size that the container named, or zero.
   int32_t size;
 
   const Profile& profile() const {
     static const auto& none = *new Profile();
-    const Profile* profile = device->kind->profiles.Of(seat->share);
+    const Profile* profile = device->kind->profiles.Of(device_share->share);
     return profile == nullptr ? none : *profile;
   }
 };
@@ -47,7 +47,7 @@ std::string InBrackets(const std::vector<std::string>& items) {
 std::string LastIndexes(const Facts& facts) {
   std::vector<int32_t> indexes;
   for (const Held& held : facts.held) {
-    if (held.seat->container == facts.held.back().seat->container) {
+    if (held.device_share->container == facts.held.back().device_share->container) {
       indexes.push_back(held.device->index);
     }
   }
@@ -55,12 +55,12 @@ std::string LastIndexes(const Facts& facts) {
 }
 
 std::string AscendTemplates(const Facts& facts) {
-  const bool is_soft = WantsSoftSplit(facts.booking.pod->traits.annotations, facts.vendor);
+  const bool is_soft = WantsSoftSplit(facts.allocation.pod->meta.annotations, facts.vendor);
   const auto& sizes = facts.vendor.memory_sizes().sizes();
   std::vector<std::string> items;
   items.reserve(facts.held.size());
   for (const Held& held : facts.held) {
-    const Share& share = held.seat->share;
+    const Share& share = held.device_share->share;
     const auto size = std::ranges::find(sizes, share.memory_mib, &v1::MemorySize::memory);
     const bool is_named = !is_soft && size != sizes.end() && !size->name().empty();
     items.push_back(absl::StrCat(R"({"UUID":)", JsonString(held.device->id),
@@ -72,11 +72,12 @@ std::string AscendTemplates(const Facts& facts) {
 }
 
 std::string MetaxShares(const Facts& facts) {
-  std::vector<std::vector<std::string>> by_container(facts.booking.pod->containers.size());
+  std::vector<std::vector<std::string>> by_container(facts.allocation.pod->containers.size());
   for (const Held& held : facts.held) {
-    by_container[held.seat->container].push_back(absl::StrCat(
-        R"({"uuid":)", JsonString(held.device->id), UnlessZero("compute", held.seat->share.cores),
-        UnlessZero("vRam", held.seat->share.memory_mib), "}"));
+    by_container[held.device_share->container].push_back(
+        absl::StrCat(R"({"uuid":)", JsonString(held.device->id),
+                     UnlessZero("compute", held.device_share->share.cores),
+                     UnlessZero("vRam", held.device_share->share.memory_mib), "}"));
   }
   std::vector<std::string> lists(by_container.size());
   std::ranges::transform(by_container, lists.begin(), InBrackets);
@@ -87,7 +88,7 @@ std::string EnflameProfiles(const Facts& facts) {
   absl::btree_map<std::string, std::string> by_name;
   for (const Held& held : facts.held) {
     const Profile& profile = held.profile();
-    by_name[JsonString(facts.booking.pod->containers[held.seat->container].name)] =
+    by_name[JsonString(facts.allocation.pod->containers[held.device_share->container].name)] =
         absl::StrCat(R"({"allocated":false,"request":)", profile.size, R"(,"profileID":)",
                      JsonString(profile.id), R"(,"profileName":)", JsonString(profile.name), "}");
   }
@@ -97,10 +98,11 @@ std::string EnflameProfiles(const Facts& facts) {
 // Devices for a container that counts those, and otherwise cores, numbered across the node.
 std::string NeuronIds(const Facts& facts) {
   std::vector<int32_t> ids;
-  for (const auto& [seat, device, size] : facts.held) {
+  for (const auto& [device_share, device, size] : facts.held) {
     if (size == 0) ids.push_back(device->index);
     const int first = device->index * device->kind->capacity.cores;
-    for (int i = 0; i < size; ++i) ids.push_back(first + std::countr_zero(seat->share.slices) + i);
+    for (int i = 0; i < size; ++i)
+      ids.push_back(first + std::countr_zero(device_share->share.slices) + i);
   }
   return absl::StrJoin(ids, ",");
 }
@@ -118,10 +120,10 @@ constexpr Placeholder kPlaceholders[] = {
     {"{nanoseconds}", [](const Facts& f) { return absl::StrCat(absl::ToUnixNanos(f.granted)); }},
     {"{index}", [](const Facts& f) { return absl::StrCat(f.held[0].device->index); }},
     {"{minor}", [](const Facts& f) { return absl::StrCat(f.held[0].device->minor); }},
-    {"{cores}", [](const Facts& f) { return absl::StrCat(f.held[0].seat->share.cores); }},
+    {"{cores}", [](const Facts& f) { return absl::StrCat(f.held[0].device_share->share.cores); }},
     {"{memory}",
      [](const Facts& f) {
-       return absl::StrCat(f.held[0].seat->share.memory_mib / f.vendor.memory_factor());
+       return absl::StrCat(f.held[0].device_share->share.memory_mib / f.vendor.memory_factor());
      }},
     {"{size}", [](const Facts& f) { return absl::StrCat(f.held[0].profile().size); }},
     {"{last_indexes}", LastIndexes},
@@ -135,13 +137,14 @@ constexpr Placeholder kPlaceholders[] = {
 
 std::string FillPlaceholders(std::string_view pattern, const GrantFacts& facts) {
   Facts known{facts};
-  for (const Seat& seat : facts.booking.seats) {
-    if (seat.vendor != facts.id) continue;
-    const Device* device = FindDevice(facts.node, seat);
+  for (const DeviceShare& device_share : facts.allocation.device_shares) {
+    if (device_share.vendor != facts.id) continue;
+    const Device* device = FindDevice(facts.node, device_share);
     // The card has gone, so its plugin will fail the pod whatever is written.
     if (device == nullptr) return "";
-    const CardDemand* demand = facts.booking.pod->request->DemandOf(seat.container, seat.vendor);
-    known.held.push_back({&seat, device, demand == nullptr ? 0 : demand->size});
+    const CardDemand* demand =
+        facts.allocation.pod->request->DemandOf(device_share.container, device_share.vendor);
+    known.held.push_back({&device_share, device, demand == nullptr ? 0 : demand->size});
   }
   std::vector<std::pair<std::string_view, std::string>> values;
   for (const auto& [word, fill] : kPlaceholders) {

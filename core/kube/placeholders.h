@@ -7,14 +7,14 @@
 
 #include "absl/time/time.h"
 #include "berth/v1/config.pb.h"
-#include "core/ledger/booking.h"
+#include "core/ledger/allocation.h"
 #include "core/model/node.h"
 
 namespace berth {
 
 // What one vendor's annotations can tell of a grant. The booking must have a seat of the vendor.
 struct GrantFacts {
-  const Booking& booking;
+  const Allocation& allocation;
   const Node& node;
   VendorId id;
   const v1::Vendor& vendor;

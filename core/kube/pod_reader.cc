@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/kube/annotations.h"
-#include "core/kube/batch_traits.h"
+#include "core/kube/batch_spec_reader.h"
 #include "core/kube/card_constraints.h"
 #include "core/kube/faults.h"
 #include "core/kube/node_constraints.h"
@@ -48,14 +48,14 @@ Pod ReadPod(const v1::Pod& object, const PriorityClasses& classes, Catalog& cata
   const v1::ObjectMeta& metadata = object.metadata();
   Pod pod{.key = PodKey(metadata.namespace_(), metadata.name()),
           .uid = metadata.uid(),
-          .traits = {ToLabels(metadata.labels()), ToLabels(metadata.annotations())},
+          .meta = {ToLabels(metadata.labels()), ToLabels(metadata.annotations())},
           .bound = !object.spec().node_name().empty(),
           .running = object.status().phase() == "Running",
           .terminating = metadata.has_deletion_timestamp(),
-          .has_claims = !object.spec().resource_claims().empty(),
-          .held_because = WhyHeld(object)};
+          .has_resource_claims = !object.spec().resource_claims().empty(),
+          .gated_because = WhyHeld(object)};
   if (metadata.has_creation_timestamp()) pod.created = ToTime(metadata.creation_timestamp());
-  const Labels& annotations = pod.traits.annotations;
+  const Labels& annotations = pod.meta.annotations;
 
   Faults size_faults;
   Faults faults;
@@ -71,9 +71,9 @@ Pod ReadPod(const v1::Pod& object, const PriorityClasses& classes, Catalog& cata
   ReadCardConstraints(annotations, catalog, faults, request);
   ReadPolicies(annotations, catalog, faults, request);
   pod.request = catalog.names.shapes.Intern(std::move(request));
-  classes.Resolve(object.spec(), faults, pod.traits);
-  pod.batch = ReadBatchTraits(object, pod, classes, faults);
-  pod.scopes = ReadQuotaScopes(object.spec(), pod.traits.priority_class);
+  classes.Resolve(object.spec(), faults, pod.meta);
+  pod.batch = ReadBatchSpec(object, pod, classes, faults);
+  pod.scopes = ReadQuotaScopes(object.spec(), pod.meta.priority_class);
 
   pod.size_unknown = size_faults.any();
   if (pod.size_unknown || faults.any()) {

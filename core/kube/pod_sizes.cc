@@ -111,7 +111,7 @@ class SizeReader {
 
     Resources overhead;
     Read(spec.overhead(), [] { return std::string("spec.overhead"); }, overhead);
-    CheckSeats();
+    CheckDeviceShares();
     CheckPrivilege();
     for (Resources* size : {&sizes_.host.launch, &sizes_.host.steady}) {
       *size += overhead;
@@ -149,12 +149,13 @@ class SizeReader {
     return counted;
   }
 
-  void CheckSeats() {
-    int seats = 0;
-    for (const CardDemand& demand : sizes_.cards) seats += demand.count;
-    if (seats <= kMaxSeats) return;
+  void CheckDeviceShares() {
+    int device_shares = 0;
+    for (const CardDemand& demand : sizes_.cards) device_shares += demand.count;
+    if (device_shares <= kMaxDeviceShares) return;
     card_faults_.Add("spec.containers",
-                     absl::StrCat("ask for ", seats, " cards in all; ask for at most ", kMaxSeats));
+                     absl::StrCat("ask for ", device_shares, " cards in all; ask for at most ",
+                                  kMaxDeviceShares));
   }
 
   void CheckPrivilege() {
@@ -171,7 +172,7 @@ class SizeReader {
 
   void AddDemands(const ContainerAsk& ask) {
     // So many take up any node.
-    if (sizes_.cards.size() > kMaxSeats) return;
+    if (sizes_.cards.size() > kMaxDeviceShares) return;
     absl::InlinedVector<VendorId, 4> named;
     for (const auto& [resource, amount] : ask.amounts.others()) {
       if (resource->BelongsToVendor() && !absl::c_linear_search(named, resource->vendor)) {

@@ -15,7 +15,7 @@ namespace berth {
 // More than any real pod has. A pending pod past it is refused, and a running one is still counted.
 inline constexpr int kMaxContainers = 1024;
 // Cards, summed over a pod's containers. The search for them recurses once for each.
-inline constexpr int kMaxSeats = 2048;
+inline constexpr int kMaxDeviceShares = 2048;
 
 struct PodSizes {
   std::vector<Container> containers;

@@ -19,21 +19,21 @@ bool PriorityClasses::MayEvict(std::string_view name) const {
   return found == classes_.end() || found->second.may_evict;
 }
 
-void PriorityClasses::Resolve(const v1::PodSpec& spec, Faults& faults, Traits& traits) const {
+void PriorityClasses::Resolve(const v1::PodSpec& spec, Faults& faults, PodMeta& meta) const {
   const std::string& name = spec.priority_class_name();
-  traits.priority_class = name;
+  meta.priority_class = name;
   if (spec.has_priority()) {
-    traits.priority = spec.priority();
+    meta.priority = spec.priority();
   } else if (name.empty()) {
     // Of several defaults, Kubernetes takes the lowest.
     for (const auto& [candidate, known] : classes_) {
       if (!known.is_default) continue;
-      if (!traits.priority_class.empty() && traits.priority <= known.value) continue;
-      traits.priority_class = candidate;
-      traits.priority = known.value;
+      if (!meta.priority_class.empty() && meta.priority <= known.value) continue;
+      meta.priority_class = candidate;
+      meta.priority = known.value;
     }
   } else if (const std::optional<int32_t> value = ValueOf(name)) {
-    traits.priority = *value;
+    meta.priority = *value;
   } else {
     faults.Add("spec.priorityClassName",
                Quoted(name) + " is unknown; add that PriorityClass, or set spec.priority");

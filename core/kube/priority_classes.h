@@ -23,8 +23,8 @@ class PriorityClasses {
   // False if the class says that its pods never preempt.
   bool MayEvict(std::string_view name) const;
 
-  // Sets the class and the priority of `traits`.
-  void Resolve(const v1::PodSpec& spec, Faults& faults, Traits& traits) const;
+  // Sets the class and the priority of `meta`.
+  void Resolve(const v1::PodSpec& spec, Faults& faults, PodMeta& meta) const;
 
  private:
   struct Class {

@@ -2,7 +2,7 @@
 #define BERTH_CORE_LEDGER_CLOSED_CARDS_H_
 
 #include "absl/functional/function_ref.h"
-#include "core/ledger/node_books.h"
+#include "core/ledger/node_info.h"
 #include "core/model/pod.h"
 
 // A card is closed while a pod on it keeps others off, by `mutex` or a sharing selector. The queue
@@ -14,14 +14,14 @@ namespace berth {
 // Tells the pods of one queue, or of one quota, from all others.
 using IsOwn = absl::FunctionRef<bool(const Pod&)>;
 
-bool IsClosedBy(const NodeBooks& books, int device, IsOwn is_own);
+bool IsClosedBy(const NodeInfo& info, int device, IsOwn is_own);
 
 // What the own pods on the card pay for their shares, given `cost_of` each resident.
 template <typename Amount>
-Amount SumOwnResidents(const NodeBooks& books, int device, IsOwn is_own,
+Amount SumOwnResidents(const NodeInfo& info, int device, IsOwn is_own,
                        absl::FunctionRef<Amount(const Resident&)> cost_of) {
   Amount sum;
-  const absl::Span<const Resident> residents = books.residents(device);
+  const absl::Span<const Resident> residents = info.residents(device);
   for (const auto* resident = residents.begin(); resident != residents.end();) {
     const Pod* pod = resident->pod;
     TwoSizes<Amount> sizes;
@@ -34,7 +34,7 @@ Amount SumOwnResidents(const NodeBooks& books, int device, IsOwn is_own,
 }
 
 // The part of the card that the own pods do not pay for by their shares, in a quota's units.
-Share UnpaidPart(const NodeBooks& books, int device, IsOwn is_own);
+Share UnpaidPart(const NodeInfo& info, int device, IsOwn is_own);
 
 // All of a card, in a quota's units.
 inline Share BilledCapacity(const DeviceKind& kind) {
@@ -42,7 +42,7 @@ inline Share BilledCapacity(const DeviceKind& kind) {
 }
 
 // Calls `visit` with one pod of each owner that has closed cards on the node.
-void ForEachOwnerOfClosedCards(const NodeBooks& books,
+void ForEachOwnerOfClosedCards(const NodeInfo& info,
                                absl::FunctionRef<bool(const Pod&, const Pod&)> have_same_owner,
                                absl::FunctionRef<void(const Pod&, IsOwn)> visit);
 

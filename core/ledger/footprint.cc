@@ -62,32 +62,34 @@ Footprint Footprint::Sum(const Pod& pod, auto cards_of) {
   return footprint;
 }
 
-Footprint Footprint::Of(const Booking& booking, const NodeBooks& books) {
-  return Sum(*booking.pod, [&](const CardDemand& demand) {
-    const auto seat = std::ranges::find_if(booking.seats, [&](const Seat& s) {
-      return s.container == demand.container && s.vendor == demand.vendor;
-    });
+Footprint Footprint::Of(const Allocation& allocation, const NodeInfo& info) {
+  return Sum(*allocation.pod, [&](const CardDemand& demand) {
+    const auto device_share =
+        std::ranges::find_if(allocation.device_shares, [&](const DeviceShare& s) {
+          return s.container == demand.container && s.vendor == demand.vendor;
+        });
     const DeviceKind* kind = &UnknownKind();
-    for (const Device& device : books.node().devices) {
+    for (const Device& device : info.node().devices) {
       if (device.kind->vendor != demand.vendor) continue;
       kind = device.kind.get();
-      if (seat == booking.seats.end() || seat->device_id == device.id) break;
+      if (device_share == allocation.device_shares.end() || device_share->device_id == device.id)
+        break;
     }
     return std::pair(kind, CardsOf(*kind, demand));
   });
 }
 
-Footprint Footprint::OfClosedCards(const NodeBooks& books, IsOwn is_own) {
+Footprint Footprint::OfClosedCards(const NodeInfo& info, IsOwn is_own) {
   Footprint footprint;
-  if (books.closing_pods().empty()) return footprint;
-  for (int device = 0; device < std::ssize(books.load().devices); ++device) {
-    if (!IsClosedBy(books, device, is_own)) continue;
-    const DeviceKind& kind = *books.load().devices[device].kind;
-    const auto paid = SumOwnResidents<Cards>(books, device, is_own, [&](const Resident& resident) {
+  if (info.closing_pods().empty()) return footprint;
+  for (int device = 0; device < std::ssize(info.load().devices); ++device) {
+    if (!IsClosedBy(info, device, is_own)) continue;
+    const DeviceKind& kind = *info.load().devices[device].kind;
+    const auto paid = SumOwnResidents<Cards>(info, device, is_own, [&](const Resident& resident) {
       const CardDemand* demand = resident.pod->request->DemandOf(resident.container, kind.vendor);
       return demand == nullptr ? Cards{} : CardsOf(kind, demand->ShareOf(kind));
     });
-    const Share unpaid = UnpaidPart(books, device, is_own);
+    const Share unpaid = UnpaidPart(info, device, is_own);
     footprint.CardsOf(kind.vendor) +=
         {std::max<int64_t>(CardsOf(kind, kind.capacity).millis - paid.millis, 0), unpaid.memory_mib,
          unpaid.cores};
@@ -95,14 +97,16 @@ Footprint Footprint::OfClosedCards(const NodeBooks& books, IsOwn is_own) {
   return footprint;
 }
 
-Footprint Footprint::OfAdding(const Booking& booking, const NodeBooks& books) {
-  Footprint footprint = Of(booking, books);
-  if (books.closing_pods().empty() && !booking.pod->request->ClosesCards()) return footprint;
-  const auto is_own = [&](const Pod& pod) { return pod.batch.queue == booking.pod->batch.queue; };
-  NodeBooks after = books;
-  after.Add(booking);
+Footprint Footprint::OfAdding(const Allocation& allocation, const NodeInfo& info) {
+  Footprint footprint = Of(allocation, info);
+  if (info.closing_pods().empty() && !allocation.pod->request->ClosesCards()) return footprint;
+  const auto is_own = [&](const Pod& pod) {
+    return pod.batch.queue == allocation.pod->batch.queue;
+  };
+  NodeInfo after = info;
+  after.Add(allocation);
   footprint.Add(OfClosedCards(after, is_own));
-  footprint.Add(OfClosedCards(books, is_own), -1);
+  footprint.Add(OfClosedCards(info, is_own), -1);
   return footprint;
 }
 
@@ -159,14 +163,14 @@ Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKi
   return footprint;
 }
 
-Footprint Footprint::OfNode(const NodeBooks& books) {
+Footprint Footprint::OfNode(const NodeInfo& info) {
   Footprint footprint;
-  const Node& node = books.node();
+  const Node& node = info.node();
   if (!node.fault.empty()) return footprint;
   footprint.host_ = node.allocatable;
   if (node.allocatable.pods == kUnlimited) footprint.host_.pods = 1'000'000;
   for (const Device& device : node.devices) {
-    if (device.service != Service::kInService) continue;
+    if (device.state != DeviceState::kInService) continue;
     footprint.CardsOf(device.kind->vendor) += CardsOf(*device.kind, device.kind->capacity);
   }
   return footprint;

@@ -5,9 +5,9 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
-#include "core/ledger/booking.h"
+#include "core/ledger/allocation.h"
 #include "core/ledger/closed_cards.h"
-#include "core/ledger/node_books.h"
+#include "core/ledger/node_info.h"
 #include "core/model/pod.h"
 #include "core/model/resources.h"
 
@@ -18,16 +18,16 @@ namespace berth {
 class Footprint {
  public:
   // A booked pod, at its steady size once its init containers have finished.
-  static Footprint Of(const Booking& booking, const NodeBooks& books);
+  static Footprint Of(const Allocation& allocation, const NodeInfo& info);
   // What pods pay for the cards that they have closed on the node, beyond their shares.
-  static Footprint OfClosedCards(const NodeBooks& books, IsOwn is_own);
-  // What a booking that is not in `books` would add to its queue, closed cards included.
-  static Footprint OfAdding(const Booking& booking, const NodeBooks& books);
+  static Footprint OfClosedCards(const NodeInfo& info, IsOwn is_own);
+  // What a booking that is not in `info` would add to its queue, closed cards included.
+  static Footprint OfAdding(const Allocation& allocation, const NodeInfo& info);
   // A pod that has no place yet, on the largest of `kinds` that could take it. With `least`, it is
   // the least on cards that its queue does not use yet.
   static Footprint Estimate(const Pod& pod, absl::Span<const Interned<DeviceKind>> kinds,
                             bool least = false);
-  static Footprint OfNode(const NodeBooks& books);
+  static Footprint OfNode(const NodeInfo& info);
 
   int64_t Get(const Resource& resource) const;
 

@@ -8,15 +8,14 @@
 namespace berth {
 namespace {
 
-Headroom HeadroomOf(const NodeBooks& books) {
+Headroom HeadroomOf(const NodeInfo& info) {
   Headroom room;
-  if (!books.present()) return room;
-  room.unrestricted =
-      books.fault().empty() && !books.node().cordoned && books.node().taints.empty();
+  if (!info.present()) return room;
+  room.unrestricted = info.fault().empty() && !info.node().cordoned && info.node().taints.empty();
   // A pod that asks for none of a resource fits even where it is overbooked.
-  room.cpu_millis = std::max<int64_t>(books.load().free_cpu_millis(), 0);
-  room.memory_bytes = std::max<int64_t>(books.load().free_memory_bytes(), 0);
-  for (const DeviceLoad& device : books.load().devices) {
+  room.cpu_millis = std::max<int64_t>(info.load().free_cpu_millis(), 0);
+  room.memory_bytes = std::max<int64_t>(info.load().free_memory_bytes(), 0);
+  for (const DeviceLoad& device : info.load().devices) {
     if (!device.open() || device.free.memory_mib < 0) continue;
     room.vendors |= Headroom::BitOf(device.kind->vendor);
     // A plain card's size may be unknown.
@@ -42,7 +41,7 @@ Headroom HeadroomOf(const NodeBooks& books) {
 
 std::optional<NodeId> Ledger::FindPresent(std::string_view name) const {
   const auto found = ids_by_name_.find(name);
-  if (found == ids_by_name_.end() || !books(found->second).present()) return std::nullopt;
+  if (found == ids_by_name_.end() || !info(found->second).present()) return std::nullopt;
   return found->second;
 }
 
@@ -58,10 +57,10 @@ bool Ledger::CanHold(std::string_view name) const {
 void Ledger::SetNode(Node node) {
   const NodeId id = IdFor(node.name);
   // Most updates are heartbeats, which must not cost every shape a visit.
-  if (books(id).present() && books(id).node() == node) return;
+  if (info(id).present() && info(id).node() == node) return;
   if (kinds_.size() >= forget_kinds_at_) {
     kinds_.clear();
-    for (const std::unique_ptr<NodeBooks>& other : books_) NoteKinds(other->node());
+    for (const std::unique_ptr<NodeInfo>& other : info_) NoteKinds(other->node());
     forget_kinds_at_ = std::max(forget_kinds_at_, 2 * kinds_.size());
   }
   NoteKinds(node);
@@ -81,11 +80,11 @@ void Ledger::NoteKinds(const Node& node) {
 }
 
 void Ledger::Replace(NodeId id, std::optional<Node> node) {
-  queues_.CountNode(books(id), -1);
-  quotas_.CountClosedCards(books(id), -1);
-  books_[id]->SetNode(std::move(node));
-  quotas_.CountClosedCards(books(id), 1);
-  queues_.CountNode(books(id), 1);
+  queues_.CountNode(info(id), -1);
+  quotas_.CountClosedCards(info(id), -1);
+  info_[id]->SetNode(std::move(node));
+  quotas_.CountClosedCards(info(id), 1);
+  queues_.CountNode(info(id), 1);
   RecordChange(id);
   node_revision_ = revision();
 }
@@ -93,7 +92,7 @@ void Ledger::Replace(NodeId id, std::optional<Node> node) {
 void Ledger::CountQueues() {
   if (queues_.counting()) return;
   queues_.StartCounting();
-  for (NodeId id = 0; id < id_limit(); ++id) queues_.CountNode(books(id), 1);
+  for (NodeId id = 0; id < id_limit(); ++id) queues_.CountNode(info(id), 1);
 }
 
 void Ledger::RemoveNode(std::string_view name) {
@@ -108,51 +107,52 @@ NodeId Ledger::IdFor(std::string_view name) {
   ABSL_CHECK(CanHold(name));
   NodeId id = id_limit();
   if (free_ids_.empty()) {
-    books_.push_back(std::make_unique<NodeBooks>(id, std::string(name)));
+    info_.push_back(std::make_unique<NodeInfo>(id, std::string(name)));
     headroom_.emplace_back();
     revisions_.emplace_back();
   } else {
     id = free_ids_.extract(free_ids_.begin()).value();
-    *books_[id] = NodeBooks(id, std::string(name));
+    *info_[id] = NodeInfo(id, std::string(name));
   }
   ids_by_name_.emplace(name, id);
   return id;
 }
 
 void Ledger::CountClosedCards(NodeId id, int sign) {
-  if (books(id).closing_pods().empty()) return;
-  quotas_.CountClosedCards(books(id), sign);
-  queues_.CountClosedCards(books(id), sign);
+  if (info(id).closing_pods().empty()) return;
+  quotas_.CountClosedCards(info(id), sign);
+  queues_.CountClosedCards(info(id), sign);
 }
 
-void Ledger::Add(NodeId id, Booking booking) {
+void Ledger::Add(NodeId id, Allocation allocation) {
   CountClosedCards(id, -1);
-  if (const SharingRule* rule = booking.pod->request->sharing.get()) sharing_terms_.Count(*rule, 1);
-  quotas_.Count(booking, 1);
-  queues_.Count(booking, books(id), 1);
-  books_[id]->Add(std::move(booking));
+  if (const SharingRule* rule = allocation.pod->request->sharing.get())
+    sharing_terms_.Count(*rule, 1);
+  quotas_.Count(allocation, 1);
+  queues_.Count(allocation, info(id), 1);
+  info_[id]->Add(std::move(allocation));
   CountClosedCards(id, 1);
   RecordChange(id);
 }
 
-Booking Ledger::Remove(NodeId id, const Pod& pod) {
+Allocation Ledger::Remove(NodeId id, const Pod& pod) {
   if (const SharingRule* rule = pod.request->sharing.get()) sharing_terms_.Count(*rule, -1);
   CountClosedCards(id, -1);
-  Booking booking = books_[id]->Remove(pod);
-  quotas_.Count(booking, -1);
-  queues_.Count(booking, books(id), -1);
+  Allocation allocation = info_[id]->Remove(pod);
+  quotas_.Count(allocation, -1);
+  queues_.Count(allocation, info(id), -1);
   CountClosedCards(id, 1);
   RecordChange(id);
-  return booking;
+  return allocation;
 }
 
 void Ledger::FreeIfUnused(NodeId id) {
-  if (books(id).present() || !books(id).bookings().empty()) return;
-  if (free_ids_.insert(id).second) ids_by_name_.erase(books(id).name());
+  if (info(id).present() || !info(id).allocations().empty()) return;
+  if (free_ids_.insert(id).second) ids_by_name_.erase(info(id).name());
 }
 
 void Ledger::RecordChange(NodeId id) {
-  headroom_[id] = HeadroomOf(books(id));
+  headroom_[id] = HeadroomOf(info(id));
   const size_t kept = 2 * headroom_.size() + 64;
   if (log_.size() >= 2 * kept) {
     forgotten_ += log_.size() - kept;

@@ -11,10 +11,10 @@
 #include "absl/container/btree_map.h"
 #include "absl/container/btree_set.h"
 #include "absl/types/span.h"
-#include "core/ledger/booking.h"
-#include "core/ledger/node_books.h"
-#include "core/ledger/queue_books.h"
-#include "core/ledger/quota_books.h"
+#include "core/ledger/allocation.h"
+#include "core/ledger/node_info.h"
+#include "core/ledger/queue_usage.h"
+#include "core/ledger/quota_usage.h"
 #include "core/ledger/sharing_terms.h"
 #include "core/model/node.h"
 
@@ -55,13 +55,13 @@ struct Change {
   bool is_latest = true;
 };
 
-// Who holds what, on every node. Bookings change only through a `Trial`.
+// Who holds what, on every node. Bookings change only through a `Transaction`.
 class Ledger {
  public:
   // One more than the highest id in use. Some ids below it may be of nodes that are not present.
   NodeId id_limit() const { return static_cast<NodeId>(headroom_.size()); }
   // The reference lasts as long as the ledger.
-  const NodeBooks& books(NodeId id) const { return *books_[id]; }
+  const NodeInfo& info(NodeId id) const { return *info_[id]; }
   const Headroom& headroom(NodeId id) const { return headroom_[id]; }
   // Present nodes, and absent ones that have bookings.
   const absl::btree_map<std::string, NodeId>& ids_by_name() const { return ids_by_name_; }
@@ -69,8 +69,8 @@ class Ledger {
 
   const SharingTerms& sharing_terms() const { return sharing_terms_; }
 
-  const QueueBooks& queues() const { return queues_; }
-  const QuotaBooks& quotas() const { return quotas_; }
+  const QueueUsage& queues() const { return queues_; }
+  const QuotaUsage& quotas() const { return quotas_; }
   // The kinds of card that nodes have had, each size once. It may keep some that have gone.
   const std::vector<Interned<DeviceKind>>& kinds() const { return kinds_; }
 
@@ -97,26 +97,26 @@ class Ledger {
   }
 
  private:
-  friend class Trial;
+  friend class Transaction;
 
   NodeId IdFor(std::string_view name);
-  void Add(NodeId id, Booking booking);
-  Booking Remove(NodeId id, const Pod& pod);
+  void Add(NodeId id, Allocation allocation);
+  Allocation Remove(NodeId id, const Pod& pod);
   void Replace(NodeId id, std::optional<Node> node);
   void CountClosedCards(NodeId id, int sign);
   void NoteKinds(const Node& node);
   void FreeIfUnused(NodeId id);
   void RecordChange(NodeId id);
 
-  std::vector<std::unique_ptr<NodeBooks>> books_;
+  std::vector<std::unique_ptr<NodeInfo>> info_;
   std::vector<Headroom> headroom_;
   std::vector<Revision> revisions_;
   absl::btree_map<std::string, NodeId> ids_by_name_;
   absl::btree_set<NodeId> free_ids_;
   SharingTerms sharing_terms_;
-  QueueBooks queues_;
+  QueueUsage queues_;
   Revision node_revision_ = 0;
-  QuotaBooks quotas_;
+  QuotaUsage quotas_;
   std::vector<Interned<DeviceKind>> kinds_;
   size_t forget_kinds_at_ = 64;
   std::vector<Change> log_;

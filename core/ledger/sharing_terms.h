@@ -22,7 +22,7 @@ class SharingTerms {
 
   // A rule that is counted at both times treats two pods with equal views alike. The cost follows
   // the pod's labels and annotations, not the number of rules.
-  View ViewOf(const Traits& traits) const;
+  View ViewOf(const PodMeta& meta) const;
 
   // `sign` is 1 for a rule that is added, and -1 for one that is removed.
   void Count(const SharingRule& rule, int sign);

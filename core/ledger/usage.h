@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "core/ledger/node_books.h"
+#include "core/ledger/node_info.h"
 #include "core/model/resources.h"
 
 namespace berth {

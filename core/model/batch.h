@@ -23,7 +23,7 @@ inline constexpr int kMaxGangSize = 100'000;
 inline constexpr int64_t kMillisPerCard = 1000;
 
 // That a gang must, or would rather, stay within one network domain.
-struct TopologyWish {
+struct TopologyConstraint {
   bool required = false;
   // The node label whose values are the domains. If empty, the domains are HyperNodes.
   std::string label;
@@ -32,7 +32,7 @@ struct TopologyWish {
 };
 
 // How a pod takes its turn, and whether it may evict or be evicted.
-struct BatchTraits {
+struct BatchSpec {
   // "namespace/name". Empty for a lone pod.
   std::string gang;
   // From the pod's own annotation. Zero if it leaves that to a PodGroup.
@@ -53,7 +53,7 @@ struct BatchTraits {
   std::optional<absl::Duration> max_runtime;
   // When `max_runtime` is up, once the pod has started.
   absl::Time due = absl::InfiniteFuture();
-  std::optional<TopologyWish> topology;
+  std::optional<TopologyConstraint> topology;
 };
 
 // Amounts of only the resources listed, with cards in thousandths.
@@ -79,13 +79,13 @@ struct QueueSpec {
 using RoleCounts = absl::btree_map<std::string, int32_t>;
 
 // A PodGroup.
-struct Group {
+struct PodGroup {
   int32_t min_members = 1;
   RoleCounts min_by_role;
   QueueAmounts min_resources;
   std::string queue;
   std::optional<int32_t> priority;
-  std::optional<TopologyWish> topology;
+  std::optional<TopologyConstraint> topology;
   std::string fault;
 };
 
@@ -104,7 +104,7 @@ struct HyperNode {
 };
 
 // A PodDisruptionBudget.
-struct Budget {
+struct DisruptionBudget {
   std::optional<Selector> selector;
   int32_t disruptions_allowed = 0;
   // Names of pods that it has counted already.

@@ -77,7 +77,7 @@ struct DeviceKind {
 };
 
 // Whether a device takes new pods.
-enum class Service : uint8_t {
+enum class DeviceState : uint8_t {
   kInService,
   kUnhealthy,
   kDisabled,
@@ -95,7 +95,7 @@ struct Device {
   Interned<DeviceKind> kind;
   int32_t index = 0;
   int32_t numa = 0;
-  Service service = Service::kInService;
+  DeviceState state = DeviceState::kInService;
   // The number of its device file, where the node says. Otherwise the index.
   int32_t minor = 0;
 

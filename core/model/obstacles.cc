@@ -17,23 +17,23 @@ bool CountsBySubject(v1::Obstacle::Code code) {
 
 }  // namespace
 
-void Obstacles::Add(const Miss& miss) {
+void Obstacles::Add(const FitFailure& failure) {
   auto found = std::ranges::find_if(obstacles_, [&](const v1::Obstacle& known) {
-    return known.code() == miss.code &&
-           (!CountsBySubject(miss.code) || known.subject() == miss.subject);
+    return known.code() == failure.code &&
+           (!CountsBySubject(failure.code) || known.subject() == failure.subject);
   });
   v1::Obstacle& obstacle = found == obstacles_.end() ? obstacles_.emplace_back() : *found;
-  const int64_t free = std::max<int64_t>(miss.free, 0);
-  if (obstacle.count() == 0 || miss.wanted - free < obstacle.wanted() - obstacle.free()) {
-    obstacle.set_code(miss.code);
-    obstacle.set_node(miss.node);
-    obstacle.set_device(miss.device);
-    obstacle.set_subject(miss.subject);
-    obstacle.set_wanted(miss.wanted);
+  const int64_t free = std::max<int64_t>(failure.free, 0);
+  if (obstacle.count() == 0 || failure.wanted - free < obstacle.wanted() - obstacle.free()) {
+    obstacle.set_code(failure.code);
+    obstacle.set_node(failure.node);
+    obstacle.set_device(failure.device);
+    obstacle.set_subject(failure.subject);
+    obstacle.set_wanted(failure.wanted);
     obstacle.set_free(free);
   }
   obstacle.set_count(obstacle.count() + 1);
-  if (miss.departures_help) obstacle.set_departures_help(true);
+  if (failure.departures_help) obstacle.set_departures_help(true);
 }
 
 v1::Refusal Obstacles::ToRefusal() && {
@@ -63,7 +63,7 @@ void Prepend(v1::Obstacle::Code code, std::string_view why, v1::Refusal& refusal
   refusal.set_reason(absl::StrCat(why, refusal.reason().empty() ? "" : "; ", refusal.reason()));
 }
 
-v1::Refusal RefusalOfHeldPod(std::string_view why) {
+v1::Refusal RefusalOfGatedPod(std::string_view why) {
   return HeldRefusal(v1::Obstacle::CODE_POD_HELD, why);
 }
 

@@ -10,7 +10,7 @@
 namespace berth {
 
 // Why one node or one card was ruled out. The views need only outlive `Obstacles::Add`.
-struct Miss {
+struct FitFailure {
   v1::Obstacle::Code code = v1::Obstacle::CODE_UNSPECIFIED;
   std::string_view node;
   std::string_view device;
@@ -23,7 +23,7 @@ struct Miss {
 // Sums misses by rule, and keeps the nearest of each.
 class Obstacles {
  public:
-  void Add(const Miss& miss);
+  void Add(const FitFailure& failure);
 
   // The obstacles, nearest first, with the sentence that explains them.
   v1::Refusal ToRefusal() &&;
@@ -39,7 +39,7 @@ v1::Refusal HeldRefusal(v1::Obstacle::Code code, std::string_view why);
 void Prepend(v1::Obstacle::Code code, std::string_view why, v1::Refusal& refusal);
 
 // The refusal of a pod that is not to be placed anywhere, for the reason `why`.
-v1::Refusal RefusalOfHeldPod(std::string_view why);
+v1::Refusal RefusalOfGatedPod(std::string_view why);
 
 }  // namespace berth
 

@@ -21,7 +21,7 @@ namespace berth {
 inline constexpr std::string_view kPriorityClassKey = "priorityClassName";
 
 // Who a pod is, as sharing selectors and policies see it.
-struct Traits {
+struct PodMeta {
   Labels labels;
   Labels annotations;
   std::string priority_class;
@@ -53,14 +53,14 @@ struct Pod {
   // "namespace/name".
   std::string key;
   std::string uid;
-  Traits traits;
+  PodMeta meta;
   // Init containers, then app containers.
   std::vector<Container> containers;
   Shape request;
   // What runs once the init containers have finished.
   Resources steady;
   absl::Time created = absl::InfiniteFuture();
-  BatchTraits batch;
+  BatchSpec batch;
   QuotaScopes scopes;
   bool bound = false;
   bool running = false;
@@ -68,9 +68,9 @@ struct Pod {
   // A stand-in, under which room is kept for a pod that waits.
   bool reserved = false;
   bool init_finished = false;
-  bool has_claims = false;
+  bool has_resource_claims = false;
   // If not empty, why the pod is not to be placed yet.
-  std::string held_because;
+  std::string gated_because;
   // If not empty, what is malformed. The other fields then hold as much as could be read.
   std::string fault;
   // The fault may hide some of what the pod uses.

@@ -48,13 +48,13 @@ struct SharingRule {
   std::optional<Selector> avoid;
   std::optional<Selector> only;
   // The other members of its group, which it avoids too.
-  std::optional<Selector> fellows;
+  std::optional<Selector> peers;
 
   bool operator==(const SharingRule&) const = default;
 
   template <typename H>
   friend H AbslHashValue(H state, const SharingRule& rule) {
-    return H::combine(std::move(state), rule.avoid, rule.only, rule.fellows);
+    return H::combine(std::move(state), rule.avoid, rule.only, rule.peers);
   }
 };
 

@@ -19,15 +19,15 @@ Evaluator::Evaluator(const Settings& settings, const Ledger& ledger, const Pod& 
       fitter_(settings, pod, quota_left_, *policies_.card) {}
 
 std::optional<int64_t> Evaluator::Score(NodeId node) {
-  const NodeBooks& books = ledger_.books(node);
-  const Assignment* assignment = fitter_.Fit(books, nullptr);
+  const NodeInfo& info = ledger_.info(node);
+  const Assignment* assignment = fitter_.Fit(info, nullptr);
   if (assignment == nullptr) return std::nullopt;
-  return std::clamp(policies_.node->Score(books, *assignment), -kMaxScore, kMaxScore);
+  return std::clamp(policies_.node->Score(info, *assignment), -kMaxScore, kMaxScore);
 }
 
 const Assignment* Evaluator::Assign(NodeId node, Obstacles* obstacles) {
-  const NodeBooks& books = ledger_.books(node);
-  return NodeAdmits(*pod_.request, books, obstacles) ? fitter_.Fit(books, obstacles) : nullptr;
+  const NodeInfo& info = ledger_.info(node);
+  return NodeAdmits(*pod_.request, info, obstacles) ? fitter_.Fit(info, obstacles) : nullptr;
 }
 
 }  // namespace berth

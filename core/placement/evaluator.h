@@ -15,14 +15,14 @@
 namespace berth {
 
 // A node on which a pod fits.
-struct Offer {
+struct ScoredNode {
   NodeId node = 0;
   int64_t score = 0;
 
-  bool operator==(const Offer&) const = default;
+  bool operator==(const ScoredNode&) const = default;
 };
 
-inline bool IsBetter(const Offer& a, const Offer& b) {
+inline bool IsBetter(const ScoredNode& a, const ScoredNode& b) {
   return a.score != b.score ? a.score > b.score : a.node < b.node;
 }
 
@@ -46,7 +46,7 @@ class Evaluator {
   bool MayFit(NodeId node) const {
     const Headroom& room = ledger_.headroom(node);
     return Covers(room, least_) && ((takes_any_node_ && room.unrestricted) ||
-                                    NodeAdmits(*pod_.request, ledger_.books(node), nullptr));
+                                    NodeAdmits(*pod_.request, ledger_.info(node), nullptr));
   }
 
   // For a node that may fit. Nothing if it does not.
@@ -59,7 +59,7 @@ class Evaluator {
 
   // Whether `Score` would be the same on every node with this one's load.
   bool DependsOnLoadAlone(NodeId node) const {
-    return !node_policy_reads_beyond_load_ && fitter_.DependsOnLoadAlone(ledger_.books(node));
+    return !node_policy_reads_beyond_load_ && fitter_.DependsOnLoadAlone(ledger_.info(node));
   }
 
   std::optional<int64_t> Evaluate(NodeId node) { return MayFit(node) ? Score(node) : std::nullopt; }

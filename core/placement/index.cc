@@ -17,7 +17,7 @@ constexpr size_t kNodesPerRanked = 32;
 Index::Entry& Index::EntryFor(const Evaluator& evaluator) {
   const Pod& pod = evaluator.pod();
   SharingTerms::View view;
-  if (!pod.request->cards.empty()) view = ledger_.sharing_terms().ViewOf(pod.traits);
+  if (!pod.request->cards.empty()) view = ledger_.sharing_terms().ViewOf(pod.meta);
   Key key(pod.request, std::move(view), QuotaView(pod, evaluator.quota_left()));
   if (const auto found = entries_by_key_.find(key); found != entries_by_key_.end()) {
     entries_.splice(entries_.begin(), entries_, found->second);
@@ -72,17 +72,17 @@ void Index::Update(Entry& entry, absl::Span<const Change> changes, Evaluator& ev
   const Headroom least = evaluator.least_headroom();
   const int64_t most_cpu = evaluator.MostFreeCpuToBeat(entry.floor);
   for (const auto& [headroom, node, is_latest] : changes) {
-    const size_t had_offer = entry.ranking.HasOffer(node) ? 1 : 0;
+    const size_t had_score = entry.ranking.HasScore(node) ? 1 : 0;
     const size_t has_headroom = Covers(headroom, least) ? 1 : 0;
     const size_t may_contend = headroom.cpu_millis <= most_cpu ? 1 : 0;
     sifted_[count] = node;
-    count += (is_latest ? 1 : 0) & (had_offer | (has_headroom & may_contend));
+    count += (is_latest ? 1 : 0) & (had_score | (has_headroom & may_contend));
   }
   // Nodes that have just changed are seldom in the same state, so grouping them does not pay.
   const absl::Span<const NodeId> nodes(sifted_.data(), count);
   for (const NodeId node : nodes) {
     entry.ranking.Prefetch(node);
-    ledger_.books(node).Prefetch();
+    ledger_.info(node).Prefetch();
   }
   for (const NodeId node : nodes) {
     const std::optional<int64_t> score = evaluator.Evaluate(node);
@@ -90,15 +90,16 @@ void Index::Update(Entry& entry, absl::Span<const Change> changes, Evaluator& ev
   }
 }
 
-std::vector<Offer> Index::Best(Evaluator& evaluator, uint64_t generation, size_t limit) {
+std::vector<ScoredNode> Index::Best(Evaluator& evaluator, uint64_t generation, size_t limit) {
   Entry& entry = EntryFor(evaluator);
   const auto changes = ledger_.ChangesSince(std::exchange(entry.revision, ledger_.revision()));
   if (std::exchange(entry.generation, generation) == generation && changes &&
       std::cmp_greater(entry.ranking.capacity(), ledger_.id_limit())) {
     Update(entry, *changes, evaluator);
-    std::vector<Offer> offers = entry.ranking.Best(limit);
-    if (entry.floor == kNoFloor || (offers.size() == limit && offers.back().score > entry.floor))
-      return offers;
+    std::vector<ScoredNode> scored_nodes = entry.ranking.Best(limit);
+    if (entry.floor == kNoFloor ||
+        (scored_nodes.size() == limit && scored_nodes.back().score > entry.floor))
+      return scored_nodes;
   }
   Fill(entry, limit, evaluator);
   return entry.ranking.Best(limit);

@@ -33,7 +33,7 @@ class Index {
 
   // Up to `limit` offers, best first; `limit` is at least 1. Scores that were made for this shape
   // under another `generation` are not reused.
-  std::vector<Offer> Best(Evaluator& evaluator, uint64_t generation, size_t limit);
+  std::vector<ScoredNode> Best(Evaluator& evaluator, uint64_t generation, size_t limit);
 
   // Why the pod fits on no node. It visits them all, unless nothing has changed since it last did
   // for this shape.

@@ -16,38 +16,39 @@ Evaluator Placer::EvaluatorFor(const Pod& pod) {
           PoliciesFor(*pod.request, settings_, learner_.outlook(), best_sets_)};
 }
 
-std::vector<Offer> Placer::Best(Evaluator& evaluator, Among among, size_t limit) {
+std::vector<ScoredNode> Placer::Best(Evaluator& evaluator, Among among, size_t limit) {
   const Pod& pod = evaluator.pod();
   if (among.empty()) {
     return index_.Best(evaluator, UsesOutlook(*pod.request) ? learner_.generation() : 0, limit);
   }
-  std::vector<Offer> offers;
+  std::vector<ScoredNode> scored_nodes;
   for (const std::string* name : among) {
     const std::optional<NodeId> node = ledger_.FindPresent(*name);
     if (!node) continue;
-    if (const auto score = evaluator.Evaluate(*node)) offers.push_back({*node, *score});
+    if (const auto score = evaluator.Evaluate(*node)) scored_nodes.push_back({*node, *score});
   }
-  std::ranges::sort(offers, IsBetter);
-  offers.erase(std::ranges::unique(offers).begin(), offers.end());
-  if (offers.size() > limit) offers.resize(limit);
-  return offers;
+  std::ranges::sort(scored_nodes, IsBetter);
+  scored_nodes.erase(std::ranges::unique(scored_nodes).begin(), scored_nodes.end());
+  if (scored_nodes.size() > limit) scored_nodes.resize(limit);
+  return scored_nodes;
 }
 
 std::optional<NodeId> Placer::Place(const std::shared_ptr<const Pod>& pod, Among among,
-                                    Trial& trial) {
+                                    Transaction& transaction) {
   Evaluator evaluator = EvaluatorFor(*pod);
-  const std::vector<Offer> offers = Best(evaluator, among, 1);
-  if (offers.empty()) return std::nullopt;
-  trial.Book(offers.front().node, BookingOn(pod, evaluator, offers.front().node));
-  return offers.front().node;
+  const std::vector<ScoredNode> scored_nodes = Best(evaluator, among, 1);
+  if (scored_nodes.empty()) return std::nullopt;
+  transaction.Add(scored_nodes.front().node,
+                  AllocationOn(pod, evaluator, scored_nodes.front().node));
+  return scored_nodes.front().node;
 }
 
-Booking Placer::BookingOn(const std::shared_ptr<const Pod>& pod, Evaluator& evaluator,
-                          NodeId node) const {
+Allocation Placer::AllocationOn(const std::shared_ptr<const Pod>& pod, Evaluator& evaluator,
+                                NodeId node) const {
   // Fitting again, from the books, means that no fault in a cache can ever overbook.
   const Assignment* assignment = evaluator.Assign(node, nullptr);
-  ABSL_CHECK(assignment != nullptr) << pod->key << " does not fit " << ledger_.books(node).name();
-  return MakeBooking(pod, ledger_.books(node), *assignment);
+  ABSL_CHECK(assignment != nullptr) << pod->key << " does not fit " << ledger_.info(node).name();
+  return MakeAllocation(pod, ledger_.info(node), *assignment);
 }
 
 v1::Refusal Placer::Explain(const Pod& pod, Among among) {

@@ -10,7 +10,7 @@
 #include "absl/types/span.h"
 #include "berth/v1/refusal.pb.h"
 #include "core/ledger/ledger.h"
-#include "core/ledger/trial.h"
+#include "core/ledger/transaction.h"
 #include "core/model/pod.h"
 #include "core/model/settings.h"
 #include "core/placement/evaluator.h"
@@ -42,13 +42,15 @@ class Placer {
   Evaluator EvaluatorFor(const Pod& pod);
 
   // Up to `limit` nodes on which the pod fits, best first; `limit` is at least 1.
-  std::vector<Offer> Best(Evaluator& evaluator, Among among, size_t limit);
+  std::vector<ScoredNode> Best(Evaluator& evaluator, Among among, size_t limit);
 
   // What to book for the pod on a node that `evaluator` has just offered it.
-  Booking BookingOn(const std::shared_ptr<const Pod>& pod, Evaluator& evaluator, NodeId node) const;
+  Allocation AllocationOn(const std::shared_ptr<const Pod>& pod, Evaluator& evaluator,
+                          NodeId node) const;
 
   // Books the pod on the best node, if it fits on any.
-  std::optional<NodeId> Place(const std::shared_ptr<const Pod>& pod, Among among, Trial& trial);
+  std::optional<NodeId> Place(const std::shared_ptr<const Pod>& pod, Among among,
+                              Transaction& transaction);
 
   // Why the pod fits on none of the nodes.
   v1::Refusal Explain(const Pod& pod, Among among);

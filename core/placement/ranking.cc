@@ -9,7 +9,7 @@ namespace berth {
 
 static_assert(kMaxScore < std::numeric_limits<int64_t>::max() / kMaxNodes - 1);
 
-Offer Ranking::OfferOf(Key key) {
+ScoredNode Ranking::Unpack(Key key) {
   return {static_cast<NodeId>(kMaxNodes - 1 - (key & (kMaxNodes - 1))), key >> kNodeIdBits};
 }
 
@@ -21,8 +21,8 @@ void Ranking::Resize(NodeId nodes) {
     width = (width + kArity - 1) / kArity;
     level_starts_.push_back(level_starts_.back() + width * kArity);
   } while (width > 1);
-  keys_.assign(level_starts_.back() + 1, kNoOffer);
-  has_offer_.assign(capacity() / 64 + 1, 0);
+  keys_.assign(level_starts_.back() + 1, kNoScore);
+  has_score_.assign(capacity() / 64 + 1, 0);
 }
 
 Ranking::Key Ranking::WinnerOf(size_t level, size_t match) const {
@@ -52,27 +52,27 @@ void Ranking::Replay(size_t position, Key key) {
   }
 }
 
-std::vector<Offer> Ranking::Best(size_t limit) const {
-  if (keys_.back() == kNoOffer) return {};
-  std::vector<Offer> offers = {OfferOf(keys_.back())};
+std::vector<ScoredNode> Ranking::Best(size_t limit) const {
+  if (keys_.back() == kNoScore) return {};
+  std::vector<ScoredNode> scored_nodes = {Unpack(keys_.back())};
   // Each next best is the winner of a match, or of a whole subtree, that lost to an earlier offer.
   std::priority_queue<std::pair<Key, size_t>> beaten;
   size_t levels_won = level_starts_.size() - 1;
-  while (offers.size() < limit) {
-    size_t position = offers.back().node;
+  while (scored_nodes.size() < limit) {
+    size_t position = scored_nodes.back().node;
     for (size_t level = 0; level < levels_won; ++level, position /= kArity) {
       const size_t first = position - position % kArity;
       for (size_t rival = first; rival < first + kArity; ++rival) {
         const Key key = keys_[level_starts_[level] + rival];
-        if (rival != position && key != kNoOffer) beaten.emplace(key, level);
+        if (rival != position && key != kNoScore) beaten.emplace(key, level);
       }
     }
     if (beaten.empty()) break;
-    offers.push_back(OfferOf(beaten.top().first));
+    scored_nodes.push_back(Unpack(beaten.top().first));
     levels_won = beaten.top().second;
     beaten.pop();
   }
-  return offers;
+  return scored_nodes;
 }
 
 }  // namespace berth

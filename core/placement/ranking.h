@@ -29,12 +29,12 @@ class Ranking {
       const std::optional<int64_t> score = score_of(node);
       if (!score) continue;
       keys_[node] = KeyOf(node, score);
-      SetHasOffer(node, true);
+      SetHasScore(node, true);
     }
     PlayAllMatches();
   }
 
-  bool HasOffer(size_t node) const { return (has_offer_[node / 64] >> node % 64 & 1) != 0; }
+  bool HasScore(size_t node) const { return (has_score_[node / 64] >> node % 64 & 1) != 0; }
 
   // Starts loading what `Set` will need, which is seldom in the cache when there are many shapes.
   void Prefetch(NodeId node) const {
@@ -43,29 +43,29 @@ class Ranking {
   }
 
   void Set(NodeId node, std::optional<int64_t> score) {
-    SetHasOffer(node, score.has_value());
+    SetHasScore(node, score.has_value());
     const Key key = KeyOf(node, score);
     if (keys_[node] != key) Replay(node, key);
   }
 
   // Up to `limit` offers, best first.
-  std::vector<Offer> Best(size_t limit) const;
+  std::vector<ScoredNode> Best(size_t limit) const;
 
  private:
   // Packs an offer so that the better one is the larger.
   using Key = int64_t;
-  static constexpr Key kNoOffer = std::numeric_limits<Key>::min();
+  static constexpr Key kNoScore = std::numeric_limits<Key>::min();
 
   // The keys of one match fill one cache line.
   static constexpr size_t kArity = 8;
 
   static Key KeyOf(NodeId node, std::optional<int64_t> score) {
-    return score ? *score * kMaxNodes + (kMaxNodes - 1 - node) : kNoOffer;
+    return score ? *score * kMaxNodes + (kMaxNodes - 1 - node) : kNoScore;
   }
-  static Offer OfferOf(Key key);
+  static ScoredNode Unpack(Key key);
 
-  void SetHasOffer(size_t node, bool has) {
-    if (HasOffer(node) != has) has_offer_[node / 64] ^= uint64_t{1} << node % 64;
+  void SetHasScore(size_t node, bool has) {
+    if (HasScore(node) != has) has_score_[node / 64] ^= uint64_t{1} << node % 64;
   }
 
   void Resize(NodeId nodes);
@@ -77,7 +77,7 @@ class Ranking {
   std::vector<Key> keys_;
   absl::InlinedVector<size_t, 8> level_starts_;
   // A bit for each node. It repeats what the keys say, in few enough bytes to stay in the cache.
-  std::vector<uint64_t> has_offer_;
+  std::vector<uint64_t> has_score_;
 };
 
 }  // namespace berth

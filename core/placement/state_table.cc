@@ -16,9 +16,9 @@ StateTable::Memo& StateTable::MemoFor(NodeId node) {
   Link& link = links_[node];
   if (link.revision != ledger_.revision(node) ||
       link.leader_revision != ledger_.revision(link.leader)) {
-    const NodeLoad& load = ledger_.books(node).load();
+    const NodeLoad& load = ledger_.info(node).load();
     NodeId& leader = leaders_[absl::HashOf(load) & (leaders_.size() - 1)];
-    if (ledger_.books(leader).load() != load) leader = node;
+    if (ledger_.info(leader).load() != load) leader = node;
     link = {ledger_.revision(node), ledger_.revision(leader), leader};
   }
   return memos_[link.leader];

@@ -12,8 +12,8 @@ double FractionLeft(const DeviceKind& kind, const Share& free) {
 
 }  // namespace
 
-int64_t BestFitNode::Score(const NodeBooks& books, const Assignment& assignment) const {
-  const NodeLoad& load = books.load();
+int64_t BestFitNode::Score(const NodeInfo& info, const Assignment& assignment) const {
+  const NodeLoad& load = info.load();
   // The pod's CPU is the same everywhere, so it need not be taken off.
   double cards_left = load.free_cpu_millis() / kCpuMillisPerCard;
   for (const DeviceLoad& device : load.devices) {
@@ -27,10 +27,10 @@ int64_t BestFitNode::Score(const NodeBooks& books, const Assignment& assignment)
   return ToScore(-cards_left * kUnitsPerCard);
 }
 
-void BestFitCard::Rank(const NodeBooks& books, const CardDemand& /*demand*/,
+void BestFitCard::Rank(const NodeInfo& info, const CardDemand& /*demand*/,
                        absl::Span<Candidate> candidates) const {
   for (Candidate& candidate : candidates) {
-    const DeviceKind& kind = *books.load().devices[candidate.device].kind;
+    const DeviceKind& kind = *info.load().devices[candidate.device].kind;
     candidate.rank = ToScore(-FractionLeft(kind, candidate.free - candidate.share) * kUnitsPerCard);
   }
 }

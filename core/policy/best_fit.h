@@ -12,13 +12,13 @@ namespace berth {
 // The baseline of the packing literature: the node with the least CPU and GPU left over.
 class BestFitNode final : public NodePolicy {
  public:
-  int64_t Score(const NodeBooks& books, const Assignment& assignment) const override;
+  int64_t Score(const NodeInfo& info, const Assignment& assignment) const override;
 };
 
 // The card with the least left over.
 class BestFitCard final : public CardPolicy {
  public:
-  void Rank(const NodeBooks& books, const CardDemand& demand,
+  void Rank(const NodeInfo& info, const CardDemand& demand,
             absl::Span<Candidate> candidates) const override;
 };
 

@@ -26,8 +26,8 @@ int64_t Fullness(const Share& used, const Share& capacity, const CardPolicyChoic
 
 }  // namespace
 
-int64_t NodeFullness::Score(const NodeBooks& books, const Assignment& assignment) const {
-  const NodeLoad& load = books.load();
+int64_t NodeFullness::Score(const NodeInfo& info, const Assignment& assignment) const {
+  const NodeLoad& load = info.load();
   if (assignment.picks.empty()) {
     const double sum = Fraction(load.used.cpu_millis, load.allocatable.cpu_millis) +
                        Fraction(load.used.memory_bytes, load.allocatable.memory_bytes);
@@ -42,7 +42,7 @@ int64_t NodeFullness::Score(const NodeBooks& books, const Assignment& assignment
   return sign_ * Fullness(used, capacity, {});
 }
 
-void CardFullness::Rank(const NodeBooks& books, const CardDemand& demand,
+void CardFullness::Rank(const NodeInfo& info, const CardDemand& demand,
                         absl::Span<Candidate> candidates) const {
   const CardPolicyChoice& choice = request_.card_policy;
   const CardFilter* filter = request_.FilterFor(demand.vendor);
@@ -54,7 +54,7 @@ void CardFullness::Rank(const NodeBooks& books, const CardDemand& demand,
   const NumaKey numa_key = numa_bind ? NumaKey::kFirst : choice.numa_key;
 
   for (Candidate& candidate : candidates) {
-    const DeviceLoad& device = books.load().devices[candidate.device];
+    const DeviceLoad& device = info.load().devices[candidate.device];
     const Share& capacity = device.kind->capacity;
     int64_t score = Fullness(capacity - candidate.free + candidate.share, capacity, choice);
     if (choice.order == Order::kSpread) score = kFull - score;

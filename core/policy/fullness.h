@@ -17,7 +17,7 @@ class NodeFullness final : public NodePolicy {
  public:
   explicit NodeFullness(bool fullest_first) : sign_(fullest_first ? 1 : -1) {}
 
-  int64_t Score(const NodeBooks& books, const Assignment& assignment) const override;
+  int64_t Score(const NodeInfo& info, const Assignment& assignment) const override;
 
  private:
   int sign_;
@@ -29,7 +29,7 @@ class CardFullness final : public CardPolicy {
  public:
   explicit CardFullness(const Request& request) : request_(request) {}
 
-  void Rank(const NodeBooks& books, const CardDemand& demand,
+  void Rank(const NodeInfo& info, const CardDemand& demand,
             absl::Span<Candidate> candidates) const override;
 
  private:

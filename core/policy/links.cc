@@ -131,10 +131,10 @@ double WorthOfOffer(const Interconnect& interconnect, const Assignment& assignme
 
 }  // namespace
 
-void LinkedCards::Rank(const NodeBooks& books, const CardDemand& demand,
+void LinkedCards::Rank(const NodeInfo& info, const CardDemand& demand,
                        absl::Span<Candidate> candidates) const {
-  then_->Rank(books, demand, candidates);
-  const NodeLoad& load = books.load();
+  then_->Rank(info, demand, candidates);
+  const NodeLoad& load = info.load();
   if (load.interconnect.get() == nullptr || demand.online ||
       !FollowsLinks(request_, *load.interconnect, candidates.front().device)) {
     return;
@@ -172,9 +172,9 @@ void LinkedCards::Rank(const NodeBooks& books, const CardDemand& demand,
   }
 }
 
-int64_t LinkedNodes::Score(const NodeBooks& books, const Assignment& assignment) const {
-  const int64_t base = base_->Score(books, assignment);
-  const NodeLoad& load = books.load();
+int64_t LinkedNodes::Score(const NodeInfo& info, const Assignment& assignment) const {
+  const int64_t base = base_->Score(info, assignment);
+  const NodeLoad& load = info.load();
   if (load.interconnect.get() == nullptr) return base;
   const Interconnect& interconnect = *load.interconnect;
   const Kind policy = request_.node_policy.kind;

@@ -19,7 +19,7 @@ class LinkedCards final : public CardPolicy {
   LinkedCards(const Request& request, BestSets& sets, std::unique_ptr<CardPolicy> then)
       : request_(request), sets_(sets), then_(std::move(then)) {}
 
-  void Rank(const NodeBooks& books, const CardDemand& demand,
+  void Rank(const NodeInfo& info, const CardDemand& demand,
             absl::Span<Candidate> candidates) const override;
   bool ReadsBeyondLoad() const override { return then_->ReadsBeyondLoad(); }
 
@@ -36,7 +36,7 @@ class LinkedNodes final : public NodePolicy {
   LinkedNodes(const Request& request, std::unique_ptr<NodePolicy> base)
       : request_(request), base_(std::move(base)) {}
 
-  int64_t Score(const NodeBooks& books, const Assignment& assignment) const override;
+  int64_t Score(const NodeInfo& info, const Assignment& assignment) const override;
   bool ReadsBeyondLoad() const override { return base_->ReadsBeyondLoad(); }
 
  private:

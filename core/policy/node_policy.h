@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "core/fit/assignment.h"
-#include "core/ledger/node_books.h"
+#include "core/ledger/node_info.h"
 
 namespace berth {
 
@@ -27,9 +27,9 @@ class NodePolicy {
  public:
   virtual ~NodePolicy() = default;
 
-  // Higher is better. `books` does not hold the pod yet. The score may depend on nothing that
-  // changes but `books`, as it is kept until the node changes.
-  virtual int64_t Score(const NodeBooks& books, const Assignment& assignment) const = 0;
+  // Higher is better. `info` does not hold the pod yet. The score may depend on nothing that
+  // changes but `info`, as it is kept until the node changes.
+  virtual int64_t Score(const NodeInfo& info, const Assignment& assignment) const = 0;
 
   // A node with more CPU free than this scores `score` at most, so the index need not try it.
   virtual int64_t MostFreeCpuToBeat(int64_t /*score*/) const { return kUnlimited; }

@@ -16,7 +16,7 @@ class QuietCards final : public CardPolicy {
   explicit QuietCards(std::unique_ptr<CardPolicy> for_others)
       : for_others_(std::move(for_others)) {}
 
-  void Rank(const NodeBooks& books, const CardDemand& demand,
+  void Rank(const NodeInfo& info, const CardDemand& demand,
             absl::Span<Candidate> candidates) const override;
   bool ReadsBeyondLoad() const override { return true; }
 
@@ -29,7 +29,7 @@ class QuietNodes final : public NodePolicy {
  public:
   explicit QuietNodes(std::unique_ptr<NodePolicy> tie_break) : tie_break_(std::move(tie_break)) {}
 
-  int64_t Score(const NodeBooks& books, const Assignment& assignment) const override;
+  int64_t Score(const NodeInfo& info, const Assignment& assignment) const override;
   bool ReadsBeyondLoad() const override { return true; }
 
  private:

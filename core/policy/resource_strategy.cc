@@ -4,10 +4,10 @@
 
 namespace berth {
 
-int64_t ResourceStrategy::Score(const NodeBooks& books, const Assignment& assignment) const {
+int64_t ResourceStrategy::Score(const NodeInfo& info, const Assignment& assignment) const {
   constexpr double kUnitsPerWeight = 100 * 1000;
-  return ToScore(kUnitsPerWeight * (settings_.weight * Fit(books.load(), assignment) +
-                                    settings_.scarcity_weight * Avoidance(books.load())));
+  return ToScore(kUnitsPerWeight * (settings_.weight * Fit(info.load(), assignment) +
+                                    settings_.scarcity_weight * Avoidance(info.load())));
 }
 
 double ResourceStrategy::Fit(const NodeLoad& load, const Assignment& assignment) const {

@@ -18,7 +18,7 @@ class ResourceStrategy final : public NodePolicy {
   ResourceStrategy(const StrategySettings& settings, const Request& request)
       : settings_(settings), request_(request) {}
 
-  int64_t Score(const NodeBooks& books, const Assignment& assignment) const override;
+  int64_t Score(const NodeInfo& info, const Assignment& assignment) const override;
 
  private:
   double Fit(const NodeLoad& load, const Assignment& assignment) const;

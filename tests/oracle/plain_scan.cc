@@ -5,17 +5,17 @@
 
 namespace berth {
 
-std::vector<Offer> PlainScan(const Ledger& ledger, Evaluator& evaluator, size_t limit) {
-  std::vector<Offer> best;
+std::vector<ScoredNode> PlainScan(const Ledger& ledger, Evaluator& evaluator, size_t limit) {
+  std::vector<ScoredNode> best;
   for (NodeId node = 0; node < ledger.id_limit(); ++node) {
     const std::optional<int64_t> score = evaluator.Evaluate(node);
     if (!score) continue;
-    const Offer offer{node, *score};
+    const ScoredNode scored{node, *score};
     if (best.size() == limit) {
-      if (!IsBetter(offer, best.back())) continue;
+      if (!IsBetter(scored, best.back())) continue;
       best.pop_back();
     }
-    best.insert(std::ranges::upper_bound(best, offer, IsBetter), offer);
+    best.insert(std::ranges::upper_bound(best, scored, IsBetter), scored);
   }
   return best;
 }

@@ -16,8 +16,10 @@
 
 namespace berth {
 
-// NOLINTNEXTLINE(misc-use-internal-linkage): gtest finds it beside `Offer`.
-void PrintTo(const Offer& offer, std::ostream* out) { *out << offer.node << ":" << offer.score; }
+// NOLINTNEXTLINE(misc-use-internal-linkage): gtest finds it beside `ScoredNode`.
+void PrintTo(const ScoredNode& scored, std::ostream* out) {
+  *out << scored.node << ":" << scored.score;
+}
 
 namespace {
 
@@ -64,7 +66,7 @@ TEST_P(IndexTest, AgreesWithThePlainScan) {
 
     Evaluator evaluator = cluster.placer().EvaluatorFor(*pod);
     const size_t limit = generator.OneOf({1, 3, 1000});
-    const std::vector<Offer> scanned = PlainScan(cluster.ledger(), evaluator, limit);
+    const std::vector<ScoredNode> scanned = PlainScan(cluster.ledger(), evaluator, limit);
     ASSERT_EQ(cluster.placer().Best(evaluator, {}, limit), scanned) << "at step " << step;
     // The scan shares the quick test for full nodes, so that needs a check of its own.
     for (NodeId node = 0; node < cluster.ledger().id_limit(); ++node) {
@@ -76,7 +78,7 @@ TEST_P(IndexTest, AgreesWithThePlainScan) {
     }
     if (scanned.empty()) continue;
     const NodeId best = scanned.front().node;
-    cluster.pods().Grant(best, cluster.placer().BookingOn(pod, evaluator, best), &object, kNow);
+    cluster.pods().Grant(best, cluster.placer().AllocationOn(pod, evaluator, best), &object, kNow);
     ++placed;
   }
   EXPECT_GT(placed, 50);
@@ -87,10 +89,10 @@ INSTANTIATE_TEST_SUITE_P(Seeds, IndexTest, testing::Range<uint64_t>(1, 25));
 // Prefers the nodes that run a pod of the red team.
 class NearRedTeam final : public NodePolicy {
  public:
-  int64_t Score(const NodeBooks& books, const Assignment& assignment) const override {
+  int64_t Score(const NodeInfo& info, const Assignment& assignment) const override {
     return std::ranges::count_if(
-        books.residents(assignment.picks.front().device),
-        [](const Resident& resident) { return resident.pod->traits.Find("team") == "red"; });
+        info.residents(assignment.picks.front().device),
+        [](const Resident& resident) { return resident.pod->meta.Find("team") == "red"; });
   }
   bool ReadsBeyondLoad() const override { return true; }
 };
@@ -121,7 +123,7 @@ TEST(IndexPolicyTest, APolicyThatReadsResidentsTellsNodesInOneStateApart) {
   Evaluator evaluator(cluster.settings(), cluster.ledger(), pod,
                       {std::make_unique<NearRedTeam>(), std::make_unique<BestFitCard>()});
   EXPECT_THAT(Index(cluster.ledger()).Best(evaluator, 0, 3),
-              testing::ElementsAre(Offer{1, 1}, Offer{0, 0}, Offer{2, 0}));
+              testing::ElementsAre(ScoredNode{1, 1}, ScoredNode{0, 0}, ScoredNode{2, 0}));
 }
 
 }  // namespace

@@ -205,15 +205,15 @@ TEST(Inspector, APodStartsWhereDefragHasMadeRoom) {
   EXPECT_GT(moves, 3);
 }
 
-bool FitsWithout(const v1::PodRef& pod, const v1::NearMiss& miss, int spared, Engine& original) {
+bool FitsWithout(const v1::PodRef& pod, const v1::NearMiss& failure, int spared, Engine& original) {
   const std::unique_ptr<Engine> engine = Replay(original, true);
   v1::Changes departures;
-  for (int i = 0; i < miss.in_the_way_size(); ++i) {
-    if (i != spared) *departures.add_deleted_pods() = miss.in_the_way(i).pod();
+  for (int i = 0; i < failure.in_the_way_size(); ++i) {
+    if (i != spared) *departures.add_deleted_pods() = failure.in_the_way(i).pod();
   }
   engine->Apply(departures, kNow);
   auto request = test::For<v1::FilterRequest>(pod);
-  request.add_nodes(miss.node());
+  request.add_nodes(failure.node());
   return !engine->Filter(request)->nodes().empty();
 }
 
@@ -232,9 +232,10 @@ TEST(Inspector, ThePodsInTheWayAreEnoughAndEachIsNeeded) {
       ++misses;
       EXPECT_EQ(answer.reason(),
                 world.engine->Filter(test::For<v1::FilterRequest>(RefOf(pod)))->refusal().reason());
-      const v1::NearMiss& miss = answer.near_misses(0);
-      ASSERT_TRUE(FitsWithout(RefOf(pod), miss, -1, *world.engine)) << "seed " << seed;
-      ASSERT_FALSE(FitsWithout(RefOf(pod), miss, misses % miss.in_the_way_size(), *world.engine))
+      const v1::NearMiss& failure = answer.near_misses(0);
+      ASSERT_TRUE(FitsWithout(RefOf(pod), failure, -1, *world.engine)) << "seed " << seed;
+      ASSERT_FALSE(
+          FitsWithout(RefOf(pod), failure, misses % failure.in_the_way_size(), *world.engine))
           << "seed " << seed;
     }
   }

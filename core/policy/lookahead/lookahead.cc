@@ -4,8 +4,8 @@
 
 namespace berth {
 
-int64_t LookaheadNode::Score(const NodeBooks& books, const Assignment& assignment) const {
-  return ToScore(-kUnitsPerCard * outlook_.NodeCostRise(books, request_.launch, assignment));
+int64_t LookaheadNode::Score(const NodeInfo& info, const Assignment& assignment) const {
+  return ToScore(-kUnitsPerCard * outlook_.NodeCostRise(info, request_.launch, assignment));
 }
 
 int64_t LookaheadNode::MostFreeCpuToBeat(int64_t score) const {
@@ -15,9 +15,9 @@ int64_t LookaheadNode::MostFreeCpuToBeat(int64_t score) const {
   return request_.launch.cpu_millis + static_cast<int64_t>(std::min<double>(left + 1, kUnlimited));
 }
 
-void LookaheadCard::Rank(const NodeBooks& books, const CardDemand& /*demand*/,
+void LookaheadCard::Rank(const NodeInfo& info, const CardDemand& /*demand*/,
                          absl::Span<Candidate> candidates) const {
-  const std::vector<DeviceLoad>& devices = books.load().devices;
+  const std::vector<DeviceLoad>& devices = info.load().devices;
   const Candidate* previous = nullptr;
   for (Candidate& candidate : candidates) {
     // Idle cards come in runs.
@@ -25,7 +25,7 @@ void LookaheadCard::Rank(const NodeBooks& books, const CardDemand& /*demand*/,
                          devices[previous->device].kind == devices[candidate.device].kind;
     candidate.rank =
         repeats ? previous->rank
-                : ToScore(-kUnitsPerCard * outlook_.CardCostRise(books, candidate.device,
+                : ToScore(-kUnitsPerCard * outlook_.CardCostRise(info, candidate.device,
                                                                  candidate.free, candidate.share));
     previous = &candidate;
   }

@@ -15,7 +15,7 @@ class LookaheadNode final : public NodePolicy {
  public:
   LookaheadNode(Outlook& outlook, const Request& request) : outlook_(outlook), request_(request) {}
 
-  int64_t Score(const NodeBooks& books, const Assignment& assignment) const override;
+  int64_t Score(const NodeInfo& info, const Assignment& assignment) const override;
   int64_t MostFreeCpuToBeat(int64_t score) const override;
 
  private:
@@ -28,7 +28,7 @@ class LookaheadCard final : public CardPolicy {
  public:
   explicit LookaheadCard(Outlook& outlook) : outlook_(outlook) {}
 
-  void Rank(const NodeBooks& books, const CardDemand& demand,
+  void Rank(const NodeInfo& info, const CardDemand& demand,
             absl::Span<Candidate> candidates) const override;
 
  private:

@@ -73,18 +73,18 @@ double Outlook::CostOf(const Cards& cards, int64_t cpu_millis, int64_t memory_by
          tight_node_weight_ * std::sqrt(std::max(cards.worth, 0.0));
 }
 
-const Outlook::NodeSummary& Outlook::SummaryOf(const NodeBooks& books) {
-  if (std::cmp_greater_equal(books.id(), summaries_.size())) summaries_.resize(ledger_.id_limit());
-  NodeSummary& summary = summaries_[books.id()];
-  if (summary.revision != ledger_.revision(books.id())) Summarise(books, summary);
+const Outlook::NodeSummary& Outlook::SummaryOf(const NodeInfo& info) {
+  if (std::cmp_greater_equal(info.id(), summaries_.size())) summaries_.resize(ledger_.id_limit());
+  NodeSummary& summary = summaries_[info.id()];
+  if (summary.revision != ledger_.revision(info.id())) Summarise(info, summary);
   return summary;
 }
 
-void Outlook::Summarise(const NodeBooks& books, NodeSummary& summary) {
-  summary.revision = ledger_.revision(books.id());
+void Outlook::Summarise(const NodeInfo& info, NodeSummary& summary) {
+  summary.revision = ledger_.revision(info.id());
   summary.cards.clear();
   summary.cost = 0;
-  const NodeLoad& load = books.load();
+  const NodeLoad& load = info.load();
   for (size_t i = 0; i < load.devices.size(); ++i) {
     const DeviceLoad& device = load.devices[i];
     if (!device.open() || device.free.memory_mib < 0 || device.free.cores < 0) continue;
@@ -92,7 +92,7 @@ void Outlook::Summarise(const NodeBooks& books, NodeSummary& summary) {
     if (cards == summary.cards.end()) {
       std::unique_ptr<KindCosts>& costs = kinds_[device.kind];
       if (costs == nullptr) {
-        costs = std::make_unique<KindCosts>(&forecast_->For(books.node().devices[i].kind));
+        costs = std::make_unique<KindCosts>(&forecast_->For(info.node().devices[i].kind));
       }
       cards = &summary.cards.emplace_back(Cards{device.kind, costs.get()});
     }
@@ -103,10 +103,10 @@ void Outlook::Summarise(const NodeBooks& books, NodeSummary& summary) {
   }
 }
 
-double Outlook::NodeCostRise(const NodeBooks& books, const Resources& host,
+double Outlook::NodeCostRise(const NodeInfo& info, const Resources& host,
                              const Assignment& assignment) {
-  const NodeSummary& before = SummaryOf(books);
-  const NodeLoad& load = books.load();
+  const NodeSummary& before = SummaryOf(info);
+  const NodeLoad& load = info.load();
   const int64_t cpu_millis = load.free_cpu_millis() - host.cpu_millis;
   const int64_t memory_bytes = load.free_memory_bytes() - host.memory_bytes;
   double cost = 0;
@@ -135,11 +135,11 @@ double Outlook::MostCpuLeftWithin(double rise) {
   return 1000 * std::pow(rise / kTightHostWeight, 2);
 }
 
-double Outlook::CardCostRise(const NodeBooks& books, int device, const Share& free,
+double Outlook::CardCostRise(const NodeInfo& info, int device, const Share& free,
                              const Share& share) {
-  const NodeLoad& load = books.load();
+  const NodeLoad& load = info.load();
   const DeviceKind* kind = load.devices[device].kind;
-  const Cards& cards = *std::ranges::find(SummaryOf(books).cards, kind, &Cards::kind);
+  const Cards& cards = *std::ranges::find(SummaryOf(info).cards, kind, &Cards::kind);
   const auto& [forecast, prices] = *cards.costs;
   SliverTable& slivers = forecast->slivers;
   const double unavoidable = Excused(*forecast_, slivers, *kind, free, share);

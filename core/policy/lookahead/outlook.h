@@ -34,13 +34,13 @@ class Outlook {
   PriceList prices() const;
 
   // How much the node's cost would rise, in cards, if it took `host` and `assignment`.
-  double NodeCostRise(const NodeBooks& books, const Resources& host, const Assignment& assignment);
+  double NodeCostRise(const NodeInfo& info, const Resources& host, const Assignment& assignment);
 
   // A pod without cards that leaves more millicores than this raises the cost by more than `rise`.
   static double MostCpuLeftWithin(double rise);
 
   // The part of a node's rise which depends on the choice of one card, with `free` left on it.
-  double CardCostRise(const NodeBooks& books, int device, const Share& free, const Share& share);
+  double CardCostRise(const NodeInfo& info, int device, const Share& free, const Share& share);
 
  private:
   struct KindCosts {
@@ -64,8 +64,8 @@ class Outlook {
     double cost = 0;
   };
 
-  const NodeSummary& SummaryOf(const NodeBooks& books);
-  void Summarise(const NodeBooks& books, NodeSummary& summary);
+  const NodeSummary& SummaryOf(const NodeInfo& info);
+  void Summarise(const NodeInfo& info, NodeSummary& summary);
   static void Count(Cards& cards, const Share& free, int sign);
   double CostOf(const Cards& cards, int64_t cpu_millis, int64_t memory_bytes) const;
 

@@ -67,17 +67,17 @@ Supply Supply::Of(const Ledger& ledger) {
   std::vector<KindMergers> mergers;
   absl::flat_hash_map<const DeviceKind*, size_t> positions;
   for (NodeId id = 0; id < ledger.id_limit(); ++id) {
-    const NodeBooks& books = ledger.books(id);
-    if (books.node().cordoned || !books.fault().empty()) continue;
-    const NodeLoad& load = books.load();
+    const NodeInfo& info = ledger.info(id);
+    if (info.node().cordoned || !info.fault().empty()) continue;
+    const NodeLoad& load = info.load();
     supply.free_cpu_millis += std::max<int64_t>(load.free_cpu_millis(), 0);
     supply.free_memory_bytes += std::max<int64_t>(load.free_memory_bytes(), 0);
     absl::InlinedVector<Tally, 2> tallies;
     for (size_t i = 0; i < load.devices.size(); ++i) {
       const DeviceLoad& device = load.devices[i];
-      if (device.service != Service::kInService) continue;
+      if (device.state != DeviceState::kInService) continue;
       const auto [position, is_new] = positions.try_emplace(device.kind, supply.kinds.size());
-      if (is_new) supply.kinds.push_back({books.node().devices[i].kind});
+      if (is_new) supply.kinds.push_back({info.node().devices[i].kind});
       auto* tally = std::ranges::find(tallies, position->second, &Tally::kind);
       if (tally == tallies.end()) tally = &tallies.emplace_back(Tally{position->second});
       ++tally->cards;

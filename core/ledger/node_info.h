@@ -1,5 +1,5 @@
-#ifndef BERTH_CORE_LEDGER_NODE_BOOKS_H_
-#define BERTH_CORE_LEDGER_NODE_BOOKS_H_
+#ifndef BERTH_CORE_LEDGER_NODE_INFO_H_
+#define BERTH_CORE_LEDGER_NODE_INFO_H_
 
 #include <cstdint>
 #include <optional>
@@ -11,7 +11,7 @@
 #include "absl/base/prefetch.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
-#include "core/ledger/booking.h"
+#include "core/ledger/allocation.h"
 #include "core/model/device.h"
 #include "core/model/node.h"
 #include "core/model/pod.h"
@@ -37,14 +37,14 @@ struct DeviceLoad {
   // Negative where bound pods have overbooked the device.
   Share free;
   int32_t numa = 0;
-  Service service = Service::kInService;
+  DeviceState state = DeviceState::kInService;
   // A resident shares with nobody.
   bool exclusive = false;
 
   Share used() const { return kind->capacity - free; }
   bool idle() const { return free.slots == kind->capacity.slots; }
   // Whether any container at all could still join.
-  bool open() const { return service == Service::kInService && !exclusive && free.slots > 0; }
+  bool open() const { return state == DeviceState::kInService && !exclusive && free.slots > 0; }
 
   bool operator==(const DeviceLoad&) const = default;
 };
@@ -80,9 +80,9 @@ struct Unaccounted {
 
 // Who holds what on one node. It records what it is told, even past capacity: checking is for
 // `fit`. Devices are known by their position in `node().devices`.
-class NodeBooks {
+class NodeInfo {
  public:
-  NodeBooks(NodeId id, std::string name);
+  NodeInfo(NodeId id, std::string name);
 
   NodeId id() const { return id_; }
   const std::string& name() const { return node_.name; }
@@ -107,7 +107,7 @@ class NodeBooks {
   // Empty, or why the node takes no pods.
   std::string_view fault() const { return node_.fault; }
 
-  const absl::flat_hash_map<const Pod*, Booking>& bookings() const { return bookings_; }
+  const absl::flat_hash_map<const Pod*, Allocation>& allocations() const { return allocations_; }
 
   // Starts loading what a fit will read.
   void Prefetch() const {
@@ -118,19 +118,19 @@ class NodeBooks {
   }
 
   void SetNode(std::optional<Node> node);
-  void Add(Booking booking);
-  Booking Remove(const Pod& pod);
+  void Add(Allocation allocation);
+  Allocation Remove(const Pod& pod);
 
  private:
-  std::optional<int> FindDevice(const Seat& seat) const;
+  std::optional<int> FindDevice(const DeviceShare& device_share) const;
   bool HasPlainCards(VendorId vendor) const;
-  void SeatOnPlainCards(Booking& booking, VendorId vendor);
-  void Reseat();
-  void MoveIn(Booking& booking);
+  void AssignPlainCards(Allocation& allocation, VendorId vendor);
+  void Reassign();
+  void AddResidents(Allocation& allocation);
   void BlockOtherNames(const Pod& pod, const CardDemand& demand);
   void MarkUnaccounted(const Pod& pod, VendorId vendor);
   void Recount(int device);
-  void RefreshService();
+  void RefreshStates();
 
   // First, as every decision reads them.
   NodeLoad load_;
@@ -146,9 +146,9 @@ class NodeBooks {
   std::vector<const Pod*> closing_;
   std::vector<std::vector<Resident>> residents_;
   std::vector<Unaccounted> unaccounted_;
-  absl::flat_hash_map<const Pod*, Booking> bookings_;
+  absl::flat_hash_map<const Pod*, Allocation> allocations_;
 };
 
 }  // namespace berth
 
-#endif  // BERTH_CORE_LEDGER_NODE_BOOKS_H_
+#endif  // BERTH_CORE_LEDGER_NODE_INFO_H_

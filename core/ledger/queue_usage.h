@@ -1,5 +1,5 @@
-#ifndef BERTH_CORE_LEDGER_QUEUE_BOOKS_H_
-#define BERTH_CORE_LEDGER_QUEUE_BOOKS_H_
+#ifndef BERTH_CORE_LEDGER_QUEUE_USAGE_H_
+#define BERTH_CORE_LEDGER_QUEUE_USAGE_H_
 
 #include <cstdint>
 #include <optional>
@@ -8,14 +8,14 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
-#include "core/ledger/booking.h"
+#include "core/ledger/allocation.h"
 #include "core/ledger/footprint.h"
-#include "core/ledger/node_books.h"
+#include "core/ledger/node_info.h"
 
 namespace berth {
 
 // What each queue holds, and what the nodes offer.
-class QueueBooks {
+class QueueUsage {
  public:
   // Null for a queue with no pods, and for all until `StartCounting`.
   const Footprint* Used(std::string_view queue) const;
@@ -32,11 +32,11 @@ class QueueBooks {
   void StartCounting();
 
   // `sign` is 1 for what is added, and -1 for what is about to be removed.
-  void Count(const Booking& booking, const NodeBooks& books, int sign);
+  void Count(const Allocation& allocation, const NodeInfo& info, int sign);
   // What the node's closed cards cost beyond that. Take it off before a change, and add it after.
-  void CountClosedCards(const NodeBooks& books, int sign);
+  void CountClosedCards(const NodeInfo& info, int sign);
   // The node, with its bookings.
-  void CountNode(const NodeBooks& books, int sign);
+  void CountNode(const NodeInfo& info, int sign);
 
  private:
   struct Use {
@@ -54,4 +54,4 @@ class QueueBooks {
 
 }  // namespace berth
 
-#endif  // BERTH_CORE_LEDGER_QUEUE_BOOKS_H_
+#endif  // BERTH_CORE_LEDGER_QUEUE_USAGE_H_

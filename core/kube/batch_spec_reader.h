@@ -1,5 +1,5 @@
-#ifndef BERTH_CORE_KUBE_BATCH_TRAITS_H_
-#define BERTH_CORE_KUBE_BATCH_TRAITS_H_
+#ifndef BERTH_CORE_KUBE_BATCH_SPEC_READER_H_
+#define BERTH_CORE_KUBE_BATCH_SPEC_READER_H_
 
 #include <string>
 
@@ -12,15 +12,15 @@
 namespace berth {
 
 // What a pod, whose key, traits and request are set, says of its own gang, queue and eviction.
-BatchTraits ReadBatchTraits(const v1::Pod& object, const Pod& pod, const PriorityClasses& classes,
-                            Faults& faults);
+BatchSpec ReadBatchSpec(const v1::Pod& object, const Pod& pod, const PriorityClasses& classes,
+                        Faults& faults);
 
 // Whether the pod, whose batch traits are set, names a queue or a gang.
 bool NamesQueueOrGang(const Pod& pod);
 
 // Lets the pod's PodGroup, which is sound, have its say.
-void ApplyGroup(const Group& group, BatchTraits& batch);
+void ApplyGroup(const PodGroup& group, BatchSpec& batch);
 
 }  // namespace berth
 
-#endif  // BERTH_CORE_KUBE_BATCH_TRAITS_H_
+#endif  // BERTH_CORE_KUBE_BATCH_SPEC_READER_H_

@@ -1,4 +1,4 @@
-#include "core/fit/seat_bound.h"
+#include "core/fit/container_bound.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -30,20 +30,21 @@ int64_t MostThatFit(const Amounts& least_sums, int64_t free) {
 
 }  // namespace
 
-bool MaySeatAll(absl::Span<const CardDemand> demands, const NodeLoad& load) {
+bool MayFitAllContainers(absl::Span<const CardDemand> demands, const NodeLoad& load) {
   const Amounts memory = LeastSums(demands, &CardDemand::memory_mib);
   const Amounts cores = LeastSums(demands, &CardDemand::cores);
-  int64_t seats = 0;
+  int64_t device_shares = 0;
   for (const DeviceLoad& device : load.devices) {
     if (!device.open()) continue;
     if (!device.kind->ChargesAsAsked()) {
-      seats += device.free.slots;
+      device_shares += device.free.slots;
       continue;
     }
-    seats += std::min({int64_t{device.free.slots}, MostThatFit(memory, device.free.memory_mib),
-                       MostThatFit(cores, device.free.cores)});
+    device_shares +=
+        std::min({int64_t{device.free.slots}, MostThatFit(memory, device.free.memory_mib),
+                  MostThatFit(cores, device.free.cores)});
   }
-  return seats >= std::ssize(memory);
+  return device_shares >= std::ssize(memory);
 }
 
 }  // namespace berth

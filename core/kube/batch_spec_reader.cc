@@ -1,4 +1,4 @@
-#include "core/kube/batch_traits.h"
+#include "core/kube/batch_spec_reader.h"
 
 #include <algorithm>
 #include <initializer_list>
@@ -23,24 +23,24 @@ std::optional<std::string_view> FirstOf(
   return found == values.end() ? std::nullopt : *found;
 }
 
-std::optional<std::string_view> AnnotationOrLabel(const Traits& traits, std::string_view key) {
-  return FirstOf({FindNonBlank(traits.annotations, key), FindNonBlank(traits.labels, key)});
+std::optional<std::string_view> AnnotationOrLabel(const PodMeta& meta, std::string_view key) {
+  return FirstOf({FindNonBlank(meta.annotations, key), FindNonBlank(meta.labels, key)});
 }
 
 std::optional<std::string_view> NamedQueue(const Pod& pod) {
-  return FirstOf({FindNonBlank(pod.traits.annotations, kQueueName),
-                  FindNonBlank(pod.traits.annotations, "scheduling.volcano.sh/queue-name")});
+  return FirstOf({FindNonBlank(pod.meta.annotations, kQueueName),
+                  FindNonBlank(pod.meta.annotations, "scheduling.volcano.sh/queue-name")});
 }
 
-void ReadGang(const Pod& pod, Faults& faults, BatchTraits& batch) {
-  const Labels& annotations = pod.traits.annotations;
+void ReadGang(const Pod& pod, Faults& faults, BatchSpec& batch) {
+  const Labels& annotations = pod.meta.annotations;
   const std::optional<std::string_view> name = FirstOf(
       {FindNonBlank(annotations, kGang), FindNonBlank(annotations, "scheduling.k8s.io/group-name"),
-       FindNonBlank(pod.traits.labels, "scheduling.x-k8s.io/pod-group")});
+       FindNonBlank(pod.meta.labels, "scheduling.x-k8s.io/pod-group")});
   if (name) {
     // The namespace is the pod's own, so nobody can join another's gang.
     batch.gang = absl::StrCat(pod.namespace_name(), "/", *name);
-    batch.role = AnnotationOrLabel(pod.traits, "volcano.sh/task-spec").value_or("");
+    batch.role = AnnotationOrLabel(pod.meta, "volcano.sh/task-spec").value_or("");
   }
   const std::optional<std::string_view> size = FindNonBlank(annotations, kGangSize);
   if (!size) return;
@@ -54,8 +54,8 @@ void ReadGang(const Pod& pod, Faults& faults, BatchTraits& batch) {
   }
 }
 
-void ReadMaxRuntime(const v1::Pod& object, const Pod& pod, Faults& faults, BatchTraits& batch) {
-  const std::optional<std::string_view> text = FindNonBlank(pod.traits.annotations, kMaxRuntime);
+void ReadMaxRuntime(const v1::Pod& object, const Pod& pod, Faults& faults, BatchSpec& batch) {
+  const std::optional<std::string_view> text = FindNonBlank(pod.meta.annotations, kMaxRuntime);
   if (!text) return;
   absl::Duration limit;
   if (!absl::ParseDuration(*text, &limit) || limit <= absl::ZeroDuration() ||
@@ -69,7 +69,7 @@ void ReadMaxRuntime(const v1::Pod& object, const Pod& pod, Faults& faults, Batch
 }
 
 bool IsPermanent(const v1::Pod& object, const Pod& pod) {
-  const std::string& priority_class = pod.traits.priority_class;
+  const std::string& priority_class = pod.meta.priority_class;
   return pod.namespace_name() == kSystemNamespace || priority_class == "system-cluster-critical" ||
          priority_class == "system-node-critical" ||
          std::ranges::any_of(object.metadata().owner_references(),
@@ -81,10 +81,10 @@ bool IsPermanent(const v1::Pod& object, const Pod& pod) {
 
 }  // namespace
 
-BatchTraits ReadBatchTraits(const v1::Pod& object, const Pod& pod, const PriorityClasses& classes,
-                            Faults& faults) {
-  const Labels& annotations = pod.traits.annotations;
-  BatchTraits batch{.priority = pod.traits.priority, .permanent = IsPermanent(object, pod)};
+BatchSpec ReadBatchSpec(const v1::Pod& object, const Pod& pod, const PriorityClasses& classes,
+                        Faults& faults) {
+  const Labels& annotations = pod.meta.annotations;
+  BatchSpec batch{.priority = pod.meta.priority, .permanent = IsPermanent(object, pod)};
   ReadGang(pod, faults, batch);
   ReadMaxRuntime(object, pod, faults, batch);
   // Any tenant can name a system class or a DaemonSet as owner, so its cards count all the same.
@@ -93,13 +93,12 @@ BatchTraits ReadBatchTraits(const v1::Pod& object, const Pod& pod, const Priorit
   batch.queue = NamedQueue(pod).value_or(is_free ? "" : kDefaultQueue);
 
   // As in Volcano, a value that cannot be read protects.
-  if (const auto text = AnnotationOrLabel(pod.traits, "volcano.sh/preemptable")) {
+  if (const auto text = AnnotationOrLabel(pod.meta, "volcano.sh/preemptable")) {
     if (!absl::SimpleAtob(*text, &batch.evictable)) batch.evictable = false;
   }
   batch.evictable &= !batch.permanent;
   const std::string& policy = object.spec().preemption_policy();
-  batch.may_evict =
-      policy.empty() ? classes.MayEvict(pod.traits.priority_class) : policy != "Never";
+  batch.may_evict = policy.empty() ? classes.MayEvict(pod.meta.priority_class) : policy != "Never";
 
   if (batch.gang.empty()) return batch;
   if (const auto label = FindNonBlank(annotations, "kueue.x-k8s.io/podset-required-topology")) {
@@ -113,7 +112,7 @@ BatchTraits ReadBatchTraits(const v1::Pod& object, const Pod& pod, const Priorit
 
 bool NamesQueueOrGang(const Pod& pod) { return NamedQueue(pod) || !pod.batch.gang.empty(); }
 
-void ApplyGroup(const Group& group, BatchTraits& batch) {
+void ApplyGroup(const PodGroup& group, BatchSpec& batch) {
   if (!group.queue.empty()) batch.queue = group.queue;
   batch.priority = group.priority.value_or(batch.priority);
 }

@@ -1,4 +1,4 @@
-#include "core/ledger/quota_books.h"
+#include "core/ledger/quota_usage.h"
 
 #include <algorithm>
 #include <utility>
@@ -7,7 +7,7 @@
 
 namespace berth {
 
-Quota QuotaBooks::Left(std::string_view namespace_name, const ScopedQuota& quota) const {
+Quota QuotaUsage::Left(std::string_view namespace_name, const ScopedQuota& quota) const {
   Quota left = quota.limit;
   const auto uses = used_.find(namespace_name);
   if (uses == used_.end()) return left;
@@ -19,7 +19,7 @@ Quota QuotaBooks::Left(std::string_view namespace_name, const ScopedQuota& quota
   return left;
 }
 
-Quota QuotaBooks::Left(const Pod& pod) const {
+Quota QuotaUsage::Left(const Pod& pod) const {
   Quota least;
   const auto quotas = limits_.find(pod.namespace_name());
   if (quotas == limits_.end()) return least;
@@ -35,7 +35,7 @@ Quota QuotaBooks::Left(const Pod& pod) const {
   return least;
 }
 
-void QuotaBooks::SetLimits(std::string_view namespace_name, std::vector<ScopedQuota> quotas) {
+void QuotaUsage::SetLimits(std::string_view namespace_name, std::vector<ScopedQuota> quotas) {
   if (quotas.empty()) {
     limits_.erase(namespace_name);
   } else {
@@ -43,7 +43,7 @@ void QuotaBooks::SetLimits(std::string_view namespace_name, std::vector<ScopedQu
   }
 }
 
-void QuotaBooks::Charge(const Pod& pod, VendorId vendor, const Share& share, int sign) {
+void QuotaUsage::Charge(const Pod& pod, VendorId vendor, const Share& share, int sign) {
   const auto entry = used_.try_emplace(pod.namespace_name()).first;
   std::vector<Use>& uses = entry->second;
   auto use = std::ranges::find_if(
@@ -54,31 +54,33 @@ void QuotaBooks::Charge(const Pod& pod, VendorId vendor, const Share& share, int
   if (uses.empty()) used_.erase(entry);
 }
 
-void QuotaBooks::Count(const Booking& booking, int sign) {
-  const Pod& pod = *booking.pod;
-  for (const Seat& first : booking.seats) {
-    const auto on_same_card = [&](const Seat& seat) {
-      return seat.vendor == first.vendor && seat.device_id == first.device_id;
+void QuotaUsage::Count(const Allocation& allocation, int sign) {
+  const Pod& pod = *allocation.pod;
+  for (const DeviceShare& first : allocation.device_shares) {
+    const auto on_same_card = [&](const DeviceShare& device_share) {
+      return device_share.vendor == first.vendor && device_share.device_id == first.device_id;
     };
-    if (first.plain || &*std::ranges::find_if(booking.seats, on_same_card) != &first) continue;
+    if (first.plain || &*std::ranges::find_if(allocation.device_shares, on_same_card) != &first)
+      continue;
     TwoSizes<Share> sizes;
-    for (const Seat& seat : booking.seats) {
-      if (!on_same_card(seat)) continue;
-      const CardDemand* demand = pod.request->DemandOf(seat.container, seat.vendor);
-      sizes.Add(seat.RoleIn(pod), demand == nullptr ? seat.share : demand->Billed(seat.share));
+    for (const DeviceShare& device_share : allocation.device_shares) {
+      if (!on_same_card(device_share)) continue;
+      const CardDemand* demand = pod.request->DemandOf(device_share.container, device_share.vendor);
+      sizes.Add(device_share.RoleIn(pod),
+                demand == nullptr ? device_share.share : demand->Billed(device_share.share));
     }
     Charge(pod, first.vendor, pod.init_finished ? sizes.steady : sizes.launch, sign);
   }
 }
 
-void QuotaBooks::CountClosedCards(const NodeBooks& books, int sign) {
+void QuotaUsage::CountClosedCards(const NodeInfo& info, int sign) {
   ForEachOwnerOfClosedCards(
-      books, [](const Pod& a, const Pod& b) { return a.CountsInSameQuotas(b); },
+      info, [](const Pod& a, const Pod& b) { return a.CountsInSameQuotas(b); },
       [&](const Pod& pod, IsOwn is_own) {
-        for (int device = 0; device < std::ssize(books.load().devices); ++device) {
-          const DeviceKind& kind = *books.load().devices[device].kind;
-          if (kind.plain || !IsClosedBy(books, device, is_own)) continue;
-          Charge(pod, kind.vendor, UnpaidPart(books, device, is_own), sign);
+        for (int device = 0; device < std::ssize(info.load().devices); ++device) {
+          const DeviceKind& kind = *info.load().devices[device].kind;
+          if (kind.plain || !IsClosedBy(info, device, is_own)) continue;
+          Charge(pod, kind.vendor, UnpaidPart(info, device, is_own), sign);
         }
       });
 }

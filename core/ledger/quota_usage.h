@@ -1,5 +1,5 @@
-#ifndef BERTH_CORE_LEDGER_QUOTA_BOOKS_H_
-#define BERTH_CORE_LEDGER_QUOTA_BOOKS_H_
+#ifndef BERTH_CORE_LEDGER_QUOTA_USAGE_H_
+#define BERTH_CORE_LEDGER_QUOTA_USAGE_H_
 
 #include <string>
 #include <string_view>
@@ -7,15 +7,15 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
-#include "core/ledger/booking.h"
-#include "core/ledger/node_books.h"
+#include "core/ledger/allocation.h"
+#include "core/ledger/node_info.h"
 #include "core/model/quota.h"
 #include "core/model/quota_scopes.h"
 
 namespace berth {
 
 // What each namespace holds of shared cards, and may hold.
-class QuotaBooks {
+class QuotaUsage {
  public:
   // By namespace.
   const absl::btree_map<std::string, std::vector<ScopedQuota>>& limits() const { return limits_; }
@@ -26,9 +26,9 @@ class QuotaBooks {
 
   void SetLimits(std::string_view namespace_name, std::vector<ScopedQuota> quotas);
   // `sign` is 1 for a booking that is added, and -1 for one that is removed.
-  void Count(const Booking& booking, int sign);
+  void Count(const Allocation& allocation, int sign);
   // What the node's closed cards cost beyond that. Take it off before a change, and add it after.
-  void CountClosedCards(const NodeBooks& books, int sign);
+  void CountClosedCards(const NodeInfo& info, int sign);
 
  private:
   // What the pods with the same scopes hold of one vendor's cards.
@@ -46,4 +46,4 @@ class QuotaBooks {
 
 }  // namespace berth
 
-#endif  // BERTH_CORE_LEDGER_QUOTA_BOOKS_H_
+#endif  // BERTH_CORE_LEDGER_QUOTA_USAGE_H_

@@ -1,4 +1,4 @@
-#include "core/ledger/node_books.h"
+#include "core/ledger/node_info.h"
 
 #include <algorithm>
 #include <tuple>
@@ -8,23 +8,23 @@
 namespace berth {
 namespace {
 
-bool IsPlain(const Seat& seat) { return seat.plain; }
+bool IsPlain(const DeviceShare& device_share) { return device_share.plain; }
 
-// What `seat` takes of a card. A record leaves some of that out, and may be of a card that has
-// since been set up otherwise.
-Share ChargeFor(const Seat& seat, const Pod& pod, const DeviceKind& kind) {
+// What `device_share` takes of a card. A record leaves some of that out, and may be of a card that
+// has since been set up otherwise.
+Share ChargeFor(const DeviceShare& device_share, const Pod& pod, const DeviceKind& kind) {
   const Share& capacity = kind.capacity;
-  Share share = seat.share;
+  Share share = device_share.share;
   const bool is_cut_otherwise =
       (share.slices == 0) != (capacity.slices == 0) || !Includes(capacity.slices, share.slices);
-  if (seat.plain || share.memory_mib == 0 || is_cut_otherwise) {
+  if (device_share.plain || share.memory_mib == 0 || is_cut_otherwise) {
     share.memory_mib = capacity.memory_mib;
   }
   if (is_cut_otherwise) share.slices = capacity.slices;
   if (kind.profiles.empty() && capacity.tenants == 0) return share;
 
   if (const Profile* profile = kind.profiles.Of(share)) share.slots = profile->share.slots;
-  const CardDemand* demand = pod.request->DemandOf(seat.container, seat.vendor);
+  const CardDemand* demand = pod.request->DemandOf(device_share.container, device_share.vendor);
   if (demand == nullptr) return share;
   share.tenants = demand->tenants;
   // HAMi records at most two of the cores of a whole Neuron device.
@@ -34,9 +34,9 @@ Share ChargeFor(const Seat& seat, const Pod& pod, const DeviceKind& kind) {
 
 }  // namespace
 
-NodeBooks::NodeBooks(NodeId id, std::string name) : id_(id) { node_.name = std::move(name); }
+NodeInfo::NodeInfo(NodeId id, std::string name) : id_(id) { node_.name = std::move(name); }
 
-void NodeBooks::SetNode(std::optional<Node> node) {
+void NodeInfo::SetNode(std::optional<Node> node) {
   present_ = node.has_value();
   node_ = node ? *std::move(node) : Node{.name = node_.name};
   load_.allocatable = node_.allocatable;
@@ -50,79 +50,79 @@ void NodeBooks::SetNode(std::optional<Node> node) {
     has_geometry_ |=
         is_die || kind.capacity.slices != 0 || kind.wiring != nullptr || kind.one_card_per_pod;
   }
-  Reseat();
+  Reassign();
 }
 
-void NodeBooks::Reseat() {
+void NodeInfo::Reassign() {
   load_.devices.clear();
   for (const Device& device : node_.devices) {
-    load_.devices.push_back(
-        {device.kind.get(), device.kind->capacity, device.numa, device.service});
+    load_.devices.push_back({device.kind.get(), device.kind->capacity, device.numa, device.state});
   }
   residents_.assign(node_.devices.size(), {});
   unaccounted_.clear();
 
   // Pods that have seats go first, so that the others do not take their plain cards.
-  std::vector<Booking*> in_order;
-  in_order.reserve(bookings_.size());
-  for (auto& [pod, booking] : bookings_) {
-    if (short_of_plain_cards_) std::erase_if(booking.seats, IsPlain);
-    in_order.push_back(&booking);
+  std::vector<Allocation*> in_order;
+  in_order.reserve(allocations_.size());
+  for (auto& [pod, allocation] : allocations_) {
+    if (short_of_plain_cards_) std::erase_if(allocation.device_shares, IsPlain);
+    in_order.push_back(&allocation);
   }
   short_of_plain_cards_ = false;
-  std::ranges::sort(in_order, {}, [](const Booking* booking) {
-    return std::tuple(booking->seats.empty(), std::string_view(booking->pod->key));
+  std::ranges::sort(in_order, {}, [](const Allocation* allocation) {
+    return std::tuple(allocation->device_shares.empty(), std::string_view(allocation->pod->key));
   });
-  for (Booking* booking : in_order) MoveIn(*booking);
+  for (Allocation* allocation : in_order) AddResidents(*allocation);
 }
 
-void NodeBooks::Add(Booking booking) {
-  const Pod* pod = booking.pod.get();
+void NodeInfo::Add(Allocation allocation) {
+  const Pod* pod = allocation.pod.get();
   // Otherwise every node would in time keep room for the most pods that it ever had.
-  if (bookings_.capacity() > 4 * bookings_.size() + 16) bookings_.rehash(2 * bookings_.size());
-  const auto [entry, added] = bookings_.try_emplace(pod);
+  if (allocations_.capacity() > 4 * allocations_.size() + 16)
+    allocations_.rehash(2 * allocations_.size());
+  const auto [entry, added] = allocations_.try_emplace(pod);
   ABSL_CHECK(added) << pod->key;
-  entry->second = std::move(booking);
+  entry->second = std::move(allocation);
   load_.used += pod->request->launch;
   if (pod->request->sharing.get() != nullptr) ++sharing_rules_;
   if (pod->request->ClosesCards()) closing_.push_back(pod);
   if (pod->size_unknown) {
     unsized_.insert(std::ranges::upper_bound(unsized_, pod->key, {}, &Pod::key), pod);
   }
-  MoveIn(entry->second);
+  AddResidents(entry->second);
 }
 
-Booking NodeBooks::Remove(const Pod& pod) {
-  auto entry = bookings_.extract(&pod);
+Allocation NodeInfo::Remove(const Pod& pod) {
+  auto entry = allocations_.extract(&pod);
   ABSL_CHECK(entry) << pod.key;
   load_.used -= pod.request->launch;
   if (pod.request->sharing.get() != nullptr) --sharing_rules_;
   std::erase(unsized_, &pod);
   std::erase(closing_, &pod);
   const auto is_pod = [&](const auto& holder) { return holder.pod == &pod; };
-  for (const Seat& seat : entry.mapped().seats) {
-    const std::optional<int> device = FindDevice(seat);
+  for (const DeviceShare& device_share : entry.mapped().device_shares) {
+    const std::optional<int> device = FindDevice(device_share);
     if (device && std::erase_if(residents_[*device], is_pod) > 0) Recount(*device);
   }
-  if (std::erase_if(unaccounted_, is_pod) > 0) RefreshService();
-  if (short_of_plain_cards_) Reseat();
+  if (std::erase_if(unaccounted_, is_pod) > 0) RefreshStates();
+  if (short_of_plain_cards_) Reassign();
   return std::move(entry.mapped());
 }
 
-std::optional<int> NodeBooks::FindDevice(const Seat& seat) const {
-  const Device* device = berth::FindDevice(node_, seat);
+std::optional<int> NodeInfo::FindDevice(const DeviceShare& device_share) const {
+  const Device* device = berth::FindDevice(node_, device_share);
   if (device == nullptr) return std::nullopt;
   return device - node_.devices.data();
 }
 
-bool NodeBooks::HasPlainCards(VendorId vendor) const {
+bool NodeInfo::HasPlainCards(VendorId vendor) const {
   return std::ranges::any_of(load_.devices, [&](const DeviceLoad& device) {
     return device.kind->plain && device.kind->vendor == vendor;
   });
 }
 
 // The kubelet hands an init container's cards on to the containers after it.
-void NodeBooks::SeatOnPlainCards(Booking& booking, VendorId vendor) {
+void NodeInfo::AssignPlainCards(Allocation& allocation, VendorId vendor) {
   std::vector<const Device*> idle;
   for (size_t i = 0; i < node_.devices.size(); ++i) {
     if (load_.devices[i].kind->vendor == vendor && load_.devices[i].idle()) {
@@ -130,60 +130,63 @@ void NodeBooks::SeatOnPlainCards(Booking& booking, VendorId vendor) {
     }
   }
   size_t kept = 0;
-  for (const CardDemand& demand : booking.pod->request->cards) {
+  for (const CardDemand& demand : allocation.pod->request->cards) {
     if (demand.vendor != vendor) continue;
     const size_t end = std::min(idle.size(), kept + demand.count);
     if (end < kept + demand.count) short_of_plain_cards_ = true;
     for (size_t i = kept; i < end; ++i) {
-      booking.seats.push_back(
+      allocation.device_shares.push_back(
           {demand.container, vendor, idle[i]->id, idle[i]->kind->capacity, true});
     }
     if (demand.role != ContainerRole::kInit) kept = end;
   }
 }
 
-void NodeBooks::MoveIn(Booking& booking) {
-  const Pod& pod = *booking.pod;
-  const bool plain_seat_is_lost = std::ranges::any_of(booking.seats, [&](const Seat& seat) {
-    if (!seat.plain) return false;
-    const std::optional<int> device = FindDevice(seat);
-    return !device || !load_.devices[*device].idle();
-  });
-  if (plain_seat_is_lost) std::erase_if(booking.seats, IsPlain);
+void NodeInfo::AddResidents(Allocation& allocation) {
+  const Pod& pod = *allocation.pod;
+  const bool plain_card_is_lost =
+      std::ranges::any_of(allocation.device_shares, [&](const DeviceShare& device_share) {
+        if (!device_share.plain) return false;
+        const std::optional<int> device = FindDevice(device_share);
+        return !device || !load_.devices[*device].idle();
+      });
+  if (plain_card_is_lost) std::erase_if(allocation.device_shares, IsPlain);
 
-  for (const VendorId vendor : booking.broken_records) MarkUnaccounted(pod, vendor);
-  if (pod.cards_unknown && booking.seats.empty()) {
+  for (const VendorId vendor : allocation.broken_records) MarkUnaccounted(pod, vendor);
+  if (pod.cards_unknown && allocation.device_shares.empty()) {
     for (const DeviceLoad& device : load_.devices) MarkUnaccounted(pod, device.kind->vendor);
   }
   for (const CardDemand& demand : pod.request->cards) {
     BlockOtherNames(pod, demand);
-    if (std::ranges::count(booking.seats, demand.vendor, &Seat::vendor) > 0) continue;
+    if (std::ranges::count(allocation.device_shares, demand.vendor, &DeviceShare::vendor) > 0)
+      continue;
     if (HasPlainCards(demand.vendor)) {
-      SeatOnPlainCards(booking, demand.vendor);
+      AssignPlainCards(allocation, demand.vendor);
     } else {
       MarkUnaccounted(pod, demand.vendor);
     }
   }
 
-  for (const Seat& seat : booking.seats) {
-    const std::optional<int> device = FindDevice(seat);
+  for (const DeviceShare& device_share : allocation.device_shares) {
+    const std::optional<int> device = FindDevice(device_share);
     if (!device) {
       // A share on a node that lists no shared cards shows that its cards are not plain after all.
       // Elsewhere the card has gone, and is charged again if it returns.
-      if (HasPlainCards(seat.vendor)) MarkUnaccounted(pod, seat.vendor);
+      if (HasPlainCards(device_share.vendor)) MarkUnaccounted(pod, device_share.vendor);
       continue;
     }
     // The kubelet keeps a plain card for as long as the pod runs.
-    const ContainerRole role = seat.RoleIn(pod);
-    if (pod.init_finished && role == ContainerRole::kInit && !seat.plain) continue;
-    residents_[*device].push_back({&pod, seat.container, role, pod.request->card_policy.exclusive,
-                                   ChargeFor(seat, pod, *load_.devices[*device].kind)});
+    const ContainerRole role = device_share.RoleIn(pod);
+    if (pod.init_finished && role == ContainerRole::kInit && !device_share.plain) continue;
+    residents_[*device].push_back({&pod, device_share.container, role,
+                                   pod.request->card_policy.exclusive,
+                                   ChargeFor(device_share, pod, *load_.devices[*device].kind)});
     Recount(*device);
   }
 }
 
 // Two device plugins may offer the same cards, and neither knows what the other has handed out.
-void NodeBooks::BlockOtherNames(const Pod& pod, const CardDemand& demand) {
+void NodeInfo::BlockOtherNames(const Pod& pod, const CardDemand& demand) {
   const std::vector<DeviceLoad>& devices = load_.devices;
   if (devices.empty() || (devices.front().kind->vendor == demand.vendor &&
                           devices.back().kind->vendor == demand.vendor)) {
@@ -191,13 +194,13 @@ void NodeBooks::BlockOtherNames(const Pod& pod, const CardDemand& demand) {
   }
   for (const Device& device : node_.devices) {
     if (device.kind->hardware == demand.hardware && device.kind->vendor != demand.vendor &&
-        device.service == Service::kInService) {
+        device.state == DeviceState::kInService) {
       MarkUnaccounted(pod, device.kind->vendor);
     }
   }
 }
 
-void NodeBooks::MarkUnaccounted(const Pod& pod, VendorId vendor) {
+void NodeInfo::MarkUnaccounted(const Pod& pod, VendorId vendor) {
   const auto order = [](const Unaccounted& entry) {
     return std::tuple(std::string_view(entry.pod->key), entry.vendor, entry.pod);
   };
@@ -205,10 +208,10 @@ void NodeBooks::MarkUnaccounted(const Pod& pod, VendorId vendor) {
   const auto place = std::ranges::lower_bound(unaccounted_, order(entry), {}, order);
   if (place != unaccounted_.end() && order(*place) == order(entry)) return;
   unaccounted_.insert(place, entry);
-  RefreshService();
+  RefreshStates();
 }
 
-void NodeBooks::Recount(int device) {
+void NodeInfo::Recount(int device) {
   DeviceLoad& load = load_.devices[device];
   load.free = load.kind->capacity;
   load.exclusive = false;
@@ -226,13 +229,13 @@ void NodeBooks::Recount(int device) {
   if (load.kind->instanced) load.free.cores = std::max(load.free.cores, 0);
 }
 
-void NodeBooks::RefreshService() {
+void NodeInfo::RefreshStates() {
   for (size_t i = 0; i < node_.devices.size(); ++i) {
     const Device& device = node_.devices[i];
-    const bool in_doubt = device.service == Service::kInService &&
+    const bool in_doubt = device.state == DeviceState::kInService &&
                           std::ranges::find(unaccounted_, device.kind->vendor,
                                             &Unaccounted::vendor) != unaccounted_.end();
-    load_.devices[i].service = in_doubt ? Service::kUnaccounted : device.service;
+    load_.devices[i].state = in_doubt ? DeviceState::kUnaccounted : device.state;
   }
 }
 

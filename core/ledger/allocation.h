@@ -1,5 +1,5 @@
-#ifndef BERTH_CORE_LEDGER_BOOKING_H_
-#define BERTH_CORE_LEDGER_BOOKING_H_
+#ifndef BERTH_CORE_LEDGER_ALLOCATION_H_
+#define BERTH_CORE_LEDGER_ALLOCATION_H_
 
 #include <algorithm>
 #include <cstdint>
@@ -14,7 +14,7 @@
 namespace berth {
 
 // One container's part of one device. It names the device by id, which outlasts a node's updates.
-struct Seat {
+struct DeviceShare {
   int32_t container = 0;
   VendorId vendor = 0;
   std::string device_id;
@@ -32,10 +32,10 @@ struct Seat {
 };
 
 // Null if the node does not have the seat's device.
-inline const Device* FindDevice(const Node& node, const Seat& seat) {
+inline const Device* FindDevice(const Node& node, const DeviceShare& device_share) {
   const auto found = std::ranges::find_if(node.devices, [&](const Device& device) {
-    return device.id == seat.device_id && device.kind->vendor == seat.vendor &&
-           device.kind->plain == seat.plain;
+    return device.id == device_share.device_id && device.kind->vendor == device_share.vendor &&
+           device.kind->plain == device_share.plain;
   });
   return found == node.devices.end() ? nullptr : &*found;
 }
@@ -44,14 +44,14 @@ inline const Device* FindDevice(const Node& node, const Seat& seat) {
 //
 // A pod that needs a vendor's cards and has no seats for them gets idle plain cards. If the node's
 // cards are not plain, it could be on any of them, so they all stop taking pods.
-struct Booking {
+struct Allocation {
   std::shared_ptr<const Pod> pod;
   // In container order for each vendor.
-  std::vector<Seat> seats;
+  std::vector<DeviceShare> device_shares;
   // Vendors whose allocation record on the pod cannot be trusted.
   std::vector<VendorId> broken_records;
 };
 
 }  // namespace berth
 
-#endif  // BERTH_CORE_LEDGER_BOOKING_H_
+#endif  // BERTH_CORE_LEDGER_ALLOCATION_H_
