@@ -40,6 +40,13 @@ cc_library(
         "-lgrpc",
         "-lgpr",
     ],
+    visibility = [
+        "@berth//bench:__subpackages__",
+        "@berth//client:__pkg__",
+        "@berth//proto:__subpackages__",
+        "@berth//server:__pkg__",
+        "@berth//tests:__subpackages__",
+    ],
     deps = [
         ":protobuf",
         "@berth//bazel/grpc/health/v1:messages",

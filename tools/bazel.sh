@@ -1,6 +1,6 @@
 # Builds, tests and benchmarks the C++.
 
-readonly berth_binary=$root/bazel-bin/client/cli/berth
+readonly berth_binary=$root/bazel-bin/cli/berth
 
 # A subshell, so that the caller keeps its directory and its variables.
 run_bazel() (
@@ -17,7 +17,7 @@ build_berth() {
   local log
   ensure_environment environment.yml
   [[ -e $berth_binary ]] || say "building berth (the first build takes several minutes)"
-  if ! log=$(run_bazel build //client/cli:berth </dev/null 2>&1); then
+  if ! log=$(run_bazel build //cli:berth </dev/null 2>&1); then
     echo "$log" >&2
     die "could not build berth"
   fi

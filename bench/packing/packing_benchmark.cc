@@ -8,7 +8,7 @@
 
 #include "bench/placement/workload.h"
 #include "benchmark/benchmark.h"
-#include "client/simulation/simulation.h"
+#include "sim/simulation.h"
 
 namespace berth {
 namespace {

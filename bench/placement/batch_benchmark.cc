@@ -9,8 +9,8 @@
 #include "absl/strings/str_cat.h"
 #include "bench/placement/workload.h"
 #include "benchmark/benchmark.h"
-#include "client/simulation/trace_objects.h"
 #include "core/engine.h"
+#include "sim/trace_objects.h"
 
 namespace berth {
 namespace {

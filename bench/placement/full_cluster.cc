@@ -5,7 +5,7 @@
 #include "absl/log/absl_check.h"
 #include "absl/strings/str_cat.h"
 #include "bench/placement/workload.h"
-#include "client/simulation/trace_objects.h"
+#include "sim/trace_objects.h"
 
 namespace berth {
 namespace {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "absl/time/time.h"
-#include "client/files/trace.h"
 #include "core/engine.h"
+#include "manifest/trace.h"
 
 namespace berth {
 

@@ -12,9 +12,9 @@
 #include "absl/time/clock.h"
 #include "bench/placement/full_cluster.h"
 #include "benchmark/benchmark.h"
-#include "client/simulation/trace_objects.h"
 #include "core/cluster/cluster.h"
 #include "core/inspector.h"
+#include "sim/trace_objects.h"
 #include "tests/oracle/plain_scan.h"
 
 namespace berth {

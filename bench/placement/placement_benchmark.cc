@@ -13,9 +13,9 @@
 #include "bench/placement/stopwatch.h"
 #include "bench/placement/workload.h"
 #include "benchmark/benchmark.h"
-#include "client/simulation/trace_objects.h"
 #include "core/cluster/cluster.h"
 #include "core/ledger/transaction.h"
+#include "sim/trace_objects.h"
 #include "tests/oracle/plain_scan.h"
 
 namespace berth {

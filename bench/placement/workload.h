@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "client/files/trace.h"
+#include "manifest/trace.h"
 
 namespace berth {
 

@@ -11,9 +11,9 @@
 #include "bench/placement/full_cluster.h"
 #include "benchmark/benchmark.h"
 #include "client/client.h"
-#include "client/pages/dashboard/dashboard.h"
 #include "server/server.h"
 #include "tests/support/objects.h"
+#include "web/dashboard/dashboard.h"
 
 namespace berth::test {
 namespace {

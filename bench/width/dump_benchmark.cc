@@ -10,7 +10,7 @@
 #include "absl/strings/str_replace.h"
 #include "bench/width/command.h"
 #include "benchmark/benchmark.h"
-#include "client/files/manifests.h"
+#include "manifest/manifests.h"
 
 namespace berth {
 namespace {

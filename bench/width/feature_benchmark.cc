@@ -11,10 +11,10 @@
 #include "bench/width/command.h"
 #include "benchmark/benchmark.h"
 #include "client/client.h"
-#include "client/simulation/trace_objects.h"
 #include "core/inspector.h"
 #include "google/protobuf/json/json.h"
 #include "server/server.h"
+#include "sim/trace_objects.h"
 #include "tests/fleets/fleets.h"
 
 namespace berth {

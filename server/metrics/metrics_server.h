@@ -5,7 +5,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "server/http/http_server.h"
+#include "base/http_server.h"
 #include "server/shared_engine.h"
 
 namespace berth {

@@ -4,9 +4,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "client/files/test_files.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "manifest/test_files.h"
 #include "tests/cli/shell.h"
 
 namespace berth {

@@ -3,9 +3,9 @@
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
-#include "client/files/test_files.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "manifest/test_files.h"
 #include "tests/cli/shell.h"
 
 namespace berth {

@@ -1,9 +1,9 @@
 #include <string>
 #include <string_view>
 
-#include "client/files/test_files.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "manifest/test_files.h"
 #include "tests/cli/shell.h"
 
 namespace berth {

@@ -8,8 +8,8 @@
 #include <sstream>
 
 #include "absl/strings/str_cat.h"
-#include "client/files/test_files.h"
 #include "google/protobuf/json/json.h"
+#include "manifest/test_files.h"
 
 namespace berth {
 namespace {

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <string>
 
-#include "client/files/test_files.h"
-#include "client/files/yaml_tree.h"
 #include "gtest/gtest.h"
+#include "manifest/test_files.h"
+#include "manifest/yaml_tree.h"
 #include "tests/scenarios/runner.h"
 
 namespace berth::faults {

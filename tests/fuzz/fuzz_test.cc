@@ -6,13 +6,13 @@
 #include <vector>
 
 #include "absl/strings/match.h"
-#include "client/files/manifests.h"
-#include "client/files/message_reader.h"
-#include "client/files/test_files.h"
-#include "client/files/trace.h"
 #include "core/engine.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "manifest/manifests.h"
+#include "manifest/message_reader.h"
+#include "manifest/test_files.h"
+#include "manifest/trace.h"
 #include "tests/fleets/churn.h"
 #include "tests/fuzz/mutator.h"
 #include "utf8_validity.h"

@@ -8,8 +8,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "client/files/message_reader.h"
 #include "gtest/gtest.h"
+#include "manifest/message_reader.h"
 #include "tests/scenarios/objects.h"
 
 namespace berth::test {

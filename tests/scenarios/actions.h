@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/time/time.h"
-#include "client/files/yaml_tree.h"
 #include "core/engine.h"
+#include "manifest/yaml_tree.h"
 #include "tests/scenarios/facts.h"
 
 namespace berth::test {

@@ -4,10 +4,10 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "client/files/message_reader.h"
-#include "client/files/test_files.h"
 #include "core/engine.h"
 #include "gtest/gtest.h"
+#include "manifest/message_reader.h"
+#include "manifest/test_files.h"
 #include "tests/fleets/fleets.h"
 
 namespace berth::test {

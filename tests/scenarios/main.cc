@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "client/files/yaml_tree.h"
 #include "gtest/gtest.h"
+#include "manifest/yaml_tree.h"
 #include "tests/scenarios/runner.h"
 
 namespace berth::test {

@@ -8,8 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "client/files/message_reader.h"
 #include "gtest/gtest.h"
+#include "manifest/message_reader.h"
 #include "tests/fleets/fleets.h"
 
 namespace berth::test {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "berth/v1/kubernetes.pb.h"
-#include "client/files/yaml_tree.h"
 #include "google/protobuf/message.h"
+#include "manifest/yaml_tree.h"
 
 namespace berth::test {
 

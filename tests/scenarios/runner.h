@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "client/files/yaml_tree.h"
+#include "manifest/yaml_tree.h"
 
 namespace berth::test {
 

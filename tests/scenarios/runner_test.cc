@@ -3,9 +3,9 @@
 #include <string>
 #include <string_view>
 
-#include "client/files/test_files.h"
 #include "gtest/gtest-spi.h"
 #include "gtest/gtest.h"
+#include "manifest/test_files.h"
 
 namespace berth::test {
 namespace {

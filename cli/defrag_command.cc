@@ -1,0 +1,86 @@
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "cli/eviction_script.h"
+#include "cli/inspection_commands.h"
+#include "cli/inspection_text.h"
+#include "cli/question_command.h"
+#include "cli/text.h"
+
+namespace berth {
+namespace {
+
+std::string FormatDefrag(const v1::DefragResponse& plan) {
+  std::vector<TableRow> rows;
+  for (const v1::Placement& placement : plan.placements())
+    rows.push_back({FullName(placement.pod()), placement.node()});
+  if (rows.empty()) {
+    for (const std::string& node : plan.nodes()) rows.push_back({node});
+  }
+  std::string summary = Printable(plan.reason());
+  summary[0] = absl::ascii_toupper(summary[0]);
+  return absl::StrCat(
+      FormatMoves(plan.moves()),
+      Section(plan.placements().empty() ? "Free" : "Starts", Indented(FormatTable(rows))), summary,
+      plan.moves().empty() ? ".\n" : ". Nothing was changed.\n");
+}
+
+class DefragCommand final : public QuestionCommand {
+ public:
+  Help Describe() const override {
+    return {"defrag",
+            "Find the fewest pods to move so that a pod or gang starts, or whole nodes come free",
+            {"berth defrag research/train -f examples/fragmented/",
+             "berth defrag --free-nodes 1 --model L4 -f examples/fragmented/",
+             "berth defrag research/train-0 --server 127.0.0.1:50051 --script moves.sh && sh "
+             "moves.sh"}};
+  }
+
+ private:
+  void DeclareOwn(Flags& flags) override {
+    const Flag pod = pod_.Declare(flags, "A pending pod. A member stands for its gang");
+    const Flag nodes =
+        flags
+            .Add("--free-nodes", "N", &free_nodes_, "Instead, have this many nodes with cards free")
+            .AtLeast(1)
+            .Excludes(pod);
+    flags.RequireAny({pod, nodes});
+    flags.Add("--model", "NAME", &model_, "Only nodes with cards of this model count").Needs(nodes);
+    flags.Add(
+        "--script", "FILE", &script_file_,
+        "Also write a shell script that makes the moves through the Eviction API, with kubectl");
+  }
+
+  absl::Status Ask(const Client& client) override {
+    v1::DefragRequest request;
+    request.set_model(model_);
+    request.set_free_nodes(free_nodes_);
+    if (pod_.name) {
+      absl::StatusOr<v1::PodRef> ref = pod_.ToRef();
+      if (!ref.ok()) return ref.status();
+      *request.mutable_pod_ref() = *std::move(ref);
+    }
+    const absl::StatusOr<v1::DefragResponse> plan = client.Defrag(request);
+    if (absl::Status shown = Show(plan, FormatDefrag); !shown.ok() || !script_file_) return shown;
+    const absl::StatusOr<std::string> script = EvictionScript(*plan);
+    absl::Status written = script.ok() ? WriteFile(*script_file_, *script) : script.status();
+    if (written.ok()) Tell(absl::StrCat("to evict these pods, run: sh ", *script_file_));
+    return written;
+  }
+
+  PodArgument pod_;
+  int free_nodes_ = 0;
+  std::string model_;
+  std::optional<std::string> script_file_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeDefragCommand() { return std::make_unique<DefragCommand>(); }
+
+}  // namespace berth

@@ -1,0 +1,34 @@
+#ifndef BERTH_CLI_INSPECTION_TEXT_H_
+#define BERTH_CLI_INSPECTION_TEXT_H_
+
+#include <string>
+#include <string_view>
+
+#include "berth/v1/inspector.pb.h"
+#include "google/protobuf/timestamp.pb.h"
+
+namespace berth {
+
+// Text that several commands' answers share.
+
+// With at most two decimals.
+std::string Decimal(double number);
+
+// As kubectl shows an age: "45s", "12m", "3h", "2d".
+std::string Age(const google::protobuf::Timestamp& time, const google::protobuf::Timestamp& now);
+
+// "card memory short" for CODE_CARD_MEMORY_SHORT.
+std::string WordsOf(std::string_view enum_name);
+
+// Each line one step further in.
+std::string Indented(std::string_view lines);
+
+// A line for each cause.
+std::string ListStranded(const google::protobuf::RepeatedPtrField<v1::Stranded>& stranded);
+
+// A table, and then the reasons and warnings. Nothing if there are no moves.
+std::string FormatMoves(const google::protobuf::RepeatedPtrField<v1::Move>& moves);
+
+}  // namespace berth
+
+#endif  // BERTH_CLI_INSPECTION_TEXT_H_

@@ -1,0 +1,24 @@
+#ifndef BERTH_CLI_PLAN_TABLE_H_
+#define BERTH_CLI_PLAN_TABLE_H_
+
+#include <string>
+
+#include "berth/v1/plan.pb.h"
+
+namespace berth {
+
+// A table with a row for each card of each pod, then reasons, problems and a summary line.
+std::string FormatPlan(const v1::Plan& plan);
+
+// How two plans differ, and then the totals of each.
+std::string FormatComparison(const v1::Comparison& comparison);
+
+// Two lines for each.
+std::string ListEvictions(const google::protobuf::RepeatedPtrField<v1::Eviction>& evictions);
+
+// Split by commas, or only their number if they are many.
+std::string CardIds(const google::protobuf::RepeatedPtrField<v1::DeviceShare>& devices);
+
+}  // namespace berth
+
+#endif  // BERTH_CLI_PLAN_TABLE_H_

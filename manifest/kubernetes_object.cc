@@ -1,0 +1,55 @@
+#include "manifest/kubernetes_object.h"
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "berth/v1/kubernetes.pb.h"
+#include "core/kube/berth_annotations.h"
+#include "core/kube/faults.h"
+#include "manifest/message_reader.h"
+
+namespace berth {
+namespace {
+
+using google::protobuf::Descriptor;
+using google::protobuf::FieldDescriptor;
+
+std::string RemedyIfMistyped(std::string_view key, const Descriptor& type) {
+  if (&type == v1::Container::descriptor() && (key == "limits" || key == "requests"))
+    return absl::StrCat("write resources.", key);
+  for (int i = 0; i < type.field_count(); ++i) {
+    const std::string_view name = type.field(i)->json_name();
+    if (absl::EqualsIgnoreCase(absl::StripSuffix(key, "s"), absl::StripSuffix(name, "s")))
+      return absl::StrCat("write ", name);
+  }
+  return "";
+}
+
+// The API server takes a null quantity for zero, but prunes it from a custom resource.
+bool IsQuantityOfBuiltInKind(const FieldDescriptor& field) {
+  return field.file() == v1::Pod::descriptor()->file() && field.message_type() != nullptr &&
+         field.message_type()->well_known_type() == Descriptor::WELLKNOWNTYPE_STRINGVALUE;
+}
+
+}  // namespace
+
+absl::Status FillKubernetesObject(std::string_view file, const YamlNode& node,
+                                  google::protobuf::Message& message) {
+  return FillMessage(file, node, Dialect{RemedyIfMistyped, IsQuantityOfBuiltInKind}, message);
+}
+
+std::string NoteOnAnnotation(std::string_view key) {
+  const bool looks_like_ours =
+      absl::StartsWithIgnoreCase(key, "berth.") || absl::StartsWithIgnoreCase(key, "berth/");
+  if (!looks_like_ours || std::ranges::count(kUsersAnnotations, key) > 0 ||
+      std::ranges::count(kOwnAnnotations, key) > 0) {
+    return "";
+  }
+  return absl::StrCat("the annotation ", Quoted(key), " has no effect; Berth reads ",
+                      absl::StrJoin(kUsersAnnotations, ", "));
+}
+
+}  // namespace berth

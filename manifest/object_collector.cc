@@ -1,0 +1,221 @@
+#include "manifest/object_collector.h"
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <type_traits>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "core/kube/annotations.h"
+#include "core/kube/faults.h"
+#include "core/kube/pod_reader.h"
+#include "google/protobuf/arena.h"
+#include "manifest/input_file.h"
+#include "manifest/kubernetes_object.h"
+
+namespace berth {
+namespace {
+
+using Type = YamlNode::Type;
+
+constexpr size_t kMaxNotes = 20;
+
+// Workloads whose names do not end in "Job".
+constexpr auto kWorkloadKinds = std::to_array<std::string_view>(
+    {"CronWorkflow", "DaemonSet", "Deployment", "InferenceService", "JobSet", "LeaderWorkerSet",
+     "RayCluster", "RayService", "ReplicaSet", "ReplicationController", "SparkApplication",
+     "StatefulSet", "Workflow"});
+
+bool CreatesPods(std::string_view kind, const YamlNode& object) {
+  return kind.ends_with("Job") || std::ranges::count(kWorkloadKinds, kind) > 0 ||
+         object["spec"]["template"]["spec"]["containers"].type != Type::kNull;
+}
+
+// Other API groups reuse the names of built-in kinds: Longhorn has a Node, for one.
+bool IsBuiltIn(const YamlNode& object) {
+  const std::string& version = object["apiVersion"].text;
+  return !absl::StrContains(version, '.') || version.starts_with("scheduling.k8s.io/");
+}
+
+// The items of a typed list may have no version.
+bool IsOfGroup(const YamlNode& object, std::string_view group) {
+  const std::string& version = object["apiVersion"].text;
+  return version.empty() || version.starts_with(group);
+}
+
+}  // namespace
+
+std::string_view KindOfItems(const YamlNode& list) {
+  return absl::StripSuffix(list["kind"].text, "List");
+}
+
+// Returns whether the object is of a kind that scheduling reads.
+bool ObjectCollector::CollectIfScheduling(std::string_view file, const YamlNode& object,
+                                          std::string_view kind) {
+  const auto is = [&](std::string_view name) { return absl::EqualsIgnoreCase(kind, name); };
+  v1::Changes& objects = manifests_.objects;
+
+  if (is("Pod") && IsBuiltIn(object)) {
+    Collect(file, object, absl::OkStatus(), *objects.mutable_pods());
+  } else if (is("Node") && IsBuiltIn(object)) {
+    Collect(file, object, absl::OkStatus(), *objects.mutable_nodes());
+  } else if (is("PriorityClass") && IsBuiltIn(object)) {
+    Collect(file, object, absl::OkStatus(), *objects.mutable_priority_classes());
+  } else if (is("ResourceQuota") && IsBuiltIn(object)) {
+    Collect(file, object, absl::OkStatus(), *objects.mutable_resource_quotas());
+  } else if (is("PodDisruptionBudget") && IsBuiltIn(object)) {
+    Collect(file, object, absl::OkStatus(), *objects.mutable_disruption_budgets());
+  } else if (is("Queue") && IsOfGroup(object, "scheduling.volcano.sh/")) {
+    Collect(file, object, absl::OkStatus(), *objects.mutable_queues());
+  } else if (is("PodGroup") && (IsOfGroup(object, "scheduling.volcano.sh/") ||
+                                IsOfGroup(object, "scheduling.x-k8s.io/"))) {
+    Collect(file, object, absl::OkStatus(), *objects.mutable_pod_groups());
+  } else if (is("HyperNode") && IsOfGroup(object, "topology.volcano.sh/")) {
+    Collect(file, object, absl::OkStatus(), *objects.mutable_hyper_nodes());
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void ObjectCollector::Add(std::string_view file, const YamlNode& object,
+                          std::string_view implied_kind) {
+  if (object.type == Type::kNull) return;
+  const YamlNode& items = object.type == Type::kList ? object : object["items"];
+  std::string_view kind = object["kind"].text;
+  if (kind.empty()) kind = implied_kind;
+  if (CollectIfScheduling(file, object, kind)) return;
+  if (items.type == Type::kList) {
+    for (const YamlEntry& item : items.entries) Add(file, *item.value, KindOfItems(object));
+  } else if (IsBuiltIn(object) && object["spec"]["containers"].type != Type::kNull) {
+    // To skip what is plainly a pod could make its node look emptier.
+    Collect(file, object,
+            ErrorAtLine(file, object.line, "kind is " + Quoted(kind) + "; write kind: Pod"),
+            *manifests_.objects.mutable_pods());
+  } else if (IsBuiltIn(object) && object["status"]["allocatable"].type != Type::kNull) {
+    Note(AtLine(file, object.line,
+                "skipped an object whose kind is " + Quoted(kind) + "; write kind: Node"));
+  } else if (kind.empty()) {
+    Note(AtLine(file, object.line, "skipped an object with no kind"));
+  } else if (kind.ends_with("List") && items.type != Type::kNull) {
+    Note(AtLine(file, items.line, "skipped items, which must be a list"));
+  } else if (std::optional<Workload> workload = ReadWorkload(file, object, kind)) {
+    const YamlNode& metadata = object["metadata"];
+    const std::string& name = metadata["name"].text;
+    std::string identity =
+        absl::StrCat(kind, workload->group ? " of Volcano " : " ",
+                     PodKey(metadata["namespace"].text, name.empty() ? workload->place : name));
+    for (const Workload::Replicas& replicas : workload->replicas)
+      NoteUnknownAnnotations(workload->place, replicas.pattern.metadata());
+    workloads_.Add(identity, manifests_.objects.pods_size(), *std::move(workload));
+  } else if (CreatesPods(kind, object)) {
+    ++skipped_workloads_[kind];
+  }
+}
+
+template <typename Object>
+void ObjectCollector::Collect(std::string_view file, const YamlNode& node, absl::Status fault,
+                              google::protobuf::RepeatedPtrField<Object>& objects) {
+  constexpr bool kIsPod = std::is_same_v<Object, v1::Pod>;
+  const std::string kind(Object::descriptor()->name());
+  const std::string place = absl::StrCat(file, ":", node.line);
+  // Reflection leaves every map in two forms, so the object is built here and only a copy is kept.
+  google::protobuf::Arena arena;
+  Object& object = *google::protobuf::Arena::Create<Object>(&arena);
+  fault.Update(FillKubernetesObject(file, node, object));
+  NoteUnknownAnnotations(place, object.metadata());
+
+  v1::ObjectMeta& metadata = *object.mutable_metadata();
+  const std::string& prefix = node["metadata"]["generateName"].text;
+  if (metadata.name().empty() && (!kIsPod || prefix.empty())) {
+    fault.Update(ErrorAtLine(file, node.line, "metadata.name is missing; give the object a name"));
+    metadata.set_name(absl::StrCat("unnamed-", objects.size() + 1, "@", place));
+  }
+  if (!fault.ok()) {
+    if (std::is_same_v<Object, v1::PriorityClass>) {
+      Note(absl::StrCat(fault.message(), "; skipped PriorityClass ", Quoted(metadata.name())));
+      return;
+    }
+    (*metadata.mutable_annotations())[kUnreadableAnnotation] = fault.message();
+  }
+
+  if (metadata.name().empty()) {
+    unnamed_pods_.emplace_back(objects.size(), prefix);
+    *objects.Add() = object;
+    return;
+  }
+  Identity identity{kind, "", metadata.name()};
+  if constexpr (kIsPod || std::is_same_v<Object, v1::ResourceQuota> ||
+                std::is_same_v<Object, v1::PodGroup> ||
+                std::is_same_v<Object, v1::PodDisruptionBudget>) {
+    std::get<1>(identity) = NamespaceOrDefault(metadata.namespace_());
+  }
+  const auto [entry, is_new] = origins_.try_emplace(std::move(identity), objects.size(), place);
+  Origin& origin = entry->second;
+  if (is_new) {
+    objects.Add();
+  } else {
+    Note(absl::StrCat(place, ": ", kind, " ", Quoted(metadata.name()), " replaces the one at ",
+                      std::exchange(origin.place, place)));
+  }
+  objects[origin.position] = object;
+}
+
+// Each key gets one note, however many objects have it.
+void ObjectCollector::NoteUnknownAnnotations(std::string_view place,
+                                             const v1::ObjectMeta& metadata) {
+  std::vector<std::string> notes;
+  for (const auto& [key, value] : metadata.annotations()) {
+    const std::string note = NoteOnAnnotation(key);
+    if (!note.empty() && noted_annotations_.insert(key).second)
+      notes.push_back(absl::StrCat(place, ": ", note));
+  }
+  // A map has no order.
+  std::ranges::sort(notes);
+  for (std::string& note : notes) Note(std::move(note));
+}
+
+// Runs last, when every name that it must avoid is known.
+void ObjectCollector::GenerateNames() {
+  absl::flat_hash_map<std::string, int> last_numbers;
+  for (const auto& [position, prefix] : unnamed_pods_) {
+    v1::Pod& pod = *manifests_.objects.mutable_pods(position);
+    do {
+      pod.mutable_metadata()->set_name(absl::StrCat(prefix, ++last_numbers[prefix]));
+    } while (!origins_
+                  .try_emplace({"Pod", std::string(NamespaceOrDefault(pod.metadata().namespace_())),
+                                pod.metadata().name()})
+                  .second);
+  }
+}
+
+void ObjectCollector::Note(std::string note) {
+  if (manifests_.notes.size() < kMaxNotes) {
+    manifests_.notes.push_back(std::move(note));
+  } else {
+    ++dropped_notes_;
+  }
+}
+
+Manifests ObjectCollector::Finish(absl::Span<const v1::Changes* const> beneath) && {
+  GenerateNames();
+  std::move(workloads_).Expand(beneath, manifests_.objects);
+  if (dropped_notes_ > 0) {
+    manifests_.notes.push_back(absl::StrCat(dropped_notes_, " more notes are left out"));
+  }
+  if (!skipped_workloads_.empty()) {
+    const auto counted = [](std::string* out, const auto& kind_and_count) {
+      absl::StrAppend(out, kind_and_count.first, " (", kind_and_count.second, ")");
+    };
+    manifests_.notes.push_back(absl::StrCat("skipped ",
+                                            absl::StrJoin(skipped_workloads_, ", ", counted),
+                                            ": give the pods that these would create"));
+  }
+  return std::move(manifests_);
+}
+
+}  // namespace berth

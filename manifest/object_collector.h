@@ -1,0 +1,64 @@
+#ifndef BERTH_MANIFEST_OBJECT_COLLECTOR_H_
+#define BERTH_MANIFEST_OBJECT_COLLECTOR_H_
+
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "manifest/manifests.h"
+#include "manifest/workloads.h"
+#include "manifest/yaml_tree.h"
+
+namespace berth {
+
+// Sorts parsed Kubernetes objects by kind into `Manifests`. No object can make it fail.
+class ObjectCollector {
+ public:
+  // `implied_kind` applies if the object names none, as in a PodList.
+  void Add(std::string_view file, const YamlNode& object, std::string_view implied_kind);
+
+  // Past the first few, notes are only counted.
+  void Note(std::string note);
+
+  bool WorkloadsWantPods() const { return workloads_.WantPods(); }
+
+  // Workloads count the pods `beneath` as theirs too.
+  Manifests Finish(absl::Span<const v1::Changes* const> beneath) &&;
+
+ private:
+  // Kind, namespace and name.
+  using Identity = std::tuple<std::string, std::string, std::string>;
+
+  struct Origin {
+    int position = 0;
+    std::string place;
+  };
+
+  bool CollectIfScheduling(std::string_view file, const YamlNode& object, std::string_view kind);
+  template <typename Object>
+  void Collect(std::string_view file, const YamlNode& node, absl::Status fault,
+               google::protobuf::RepeatedPtrField<Object>& objects);
+  void NoteUnknownAnnotations(std::string_view place, const v1::ObjectMeta& metadata);
+  void GenerateNames();
+
+  Manifests manifests_;
+  Workloads workloads_;
+  absl::flat_hash_map<Identity, Origin> origins_;
+  // The position and the prefix of each pod that has only a generateName.
+  std::vector<std::pair<int, std::string>> unnamed_pods_;
+  absl::btree_map<std::string, int> skipped_workloads_;
+  absl::flat_hash_set<std::string> noted_annotations_;
+  int dropped_notes_ = 0;
+};
+
+// "Pod" for a PodList, and empty for a plain List.
+std::string_view KindOfItems(const YamlNode& list);
+
+}  // namespace berth
+
+#endif  // BERTH_MANIFEST_OBJECT_COLLECTOR_H_

@@ -1,0 +1,41 @@
+#ifndef BERTH_MANIFEST_SNAPSHOT_READER_H_
+#define BERTH_MANIFEST_SNAPSHOT_READER_H_
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "berth/v1/snapshot.pb.h"
+#include "manifest/manifests.h"
+#include "manifest/yaml_tree.h"
+
+namespace berth {
+
+// The `formatVersion` that this reader knows.
+inline constexpr int kReadableSnapshotFormat = 1;
+
+// Whether the document, of which the keys before `items` are enough, is from `berth snapshot`.
+bool IsSnapshot(const YamlNode& document);
+
+// Reads the one snapshot that may be among some files. Unlike a manifest it is read strictly, since
+// a replay that has dropped anything is no replay.
+class SnapshotReader {
+ public:
+  void AddItem(std::string_view file, const YamlNode& item);
+  // Takes the rest of the document whose items those were, and reports the first fault of either.
+  absl::Status Finish(const std::string& file, const YamlNode& document);
+
+  const v1::SnapshotFile& snapshot() const { return snapshot_; }
+  void MoveTo(Manifests& manifests) &&;
+
+ private:
+  v1::SnapshotFile snapshot_;
+  absl::Status items_status_;
+  // Set once a snapshot is whole.
+  std::optional<std::string> file_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_MANIFEST_SNAPSHOT_READER_H_

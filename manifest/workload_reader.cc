@@ -1,0 +1,218 @@
+#include "manifest/workload_reader.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "core/kube/annotations.h"
+#include "core/kube/faults.h"
+#include "core/kube/node_constraints.h"
+#include "manifest/input_file.h"
+#include "manifest/kubernetes_object.h"
+#include "manifest/message_reader.h"
+#include "manifest/scalar_field.h"
+#include "manifest/whole_number.h"
+
+namespace berth {
+namespace {
+
+using Type = YamlNode::Type;
+
+constexpr int32_t kMaxCount = std::numeric_limits<int32_t>::max();
+constexpr char kPreemptable[] = "volcano.sh/preemptable";
+constexpr char kTask[] = "volcano.sh/task-spec";
+
+class WorkloadReader {
+ public:
+  WorkloadReader(std::string_view file, const YamlNode& object)
+      : file_(file),
+        object_(object),
+        spec_(object["spec"]),
+        name_(object["metadata"]["name"].text) {
+    workload_.place = absl::StrCat(file, ":", object.line);
+    // Its line tells it from others of that prefix.
+    const std::string& prefix = object["metadata"]["generateName"].text;
+    if (name_.empty()) name_ = absl::StrCat(prefix.empty() ? "unnamed-" : prefix, object.line);
+    if (prefix.empty() && object["metadata"]["name"].text.empty()) {
+      Refuse(object, "metadata.name is missing; give the object a name");
+    }
+  }
+
+  Workload ReadReplicated() && {
+    Workload::Replicas& replicas = Add(spec_, name_, Count(spec_, "replicas", 1));
+    v1::LabelSelector selector;
+    fault_.Update(FillKubernetesObject(file_, spec_["selector"], selector));
+    const StringMap& labels =
+        selector.match_labels().empty() && selector.match_expressions().empty()
+            ? replicas.pattern.metadata().labels()
+            : selector.match_labels();
+    replicas.labels.insert(labels.begin(), labels.end());
+    Faults faults;
+    for (const v1::NodeSelectorRequirement& expression : selector.match_expressions()) {
+      const auto path = [&] {
+        return absl::StrCat("matchExpressions[", replicas.requirements.size(), "]");
+      };
+      replicas.requirements.push_back(ReadRequirement(expression, path, faults));
+    }
+    if (faults.any()) Refuse(spec_["selector"], faults.Describe("selector"));
+    return Finish();
+  }
+
+  Workload ReadJob() && {
+    const YamlNode& status = object_["status"];
+    const bool has_ended =
+        std::ranges::any_of(status["conditions"].entries, [](const YamlEntry& entry) {
+          const std::string& type = (*entry.value)["type"].text;
+          return (type == "Complete" || type == "Failed") &&
+                 (*entry.value)["status"].text == "True";
+        });
+    if (has_ended || IsSuspended()) return {};
+    const int32_t succeeded = Count(status, "succeeded", 0);
+    // With no number of completions, the first success ends the job.
+    const int32_t left = Count(spec_, "completions", succeeded > 0 ? 0 : kMaxCount) - succeeded;
+    Label(Add(spec_, name_, std::clamp(left, 0, Count(spec_, "parallelism", 1))), "job-name",
+          name_);
+    return Finish();
+  }
+
+  Workload ReadVolcanoJob() && {
+    const std::string& phase = object_["status"]["state"]["phase"].text;
+    if (!phase.empty() && phase != "Pending" && phase != "Running" && phase != "Restarting")
+      return {};
+    v1::PodGroup& group = workload_.group.emplace();
+    const std::string& uid = object_["metadata"]["uid"].text;
+    group.mutable_metadata()->set_name(uid.empty() ? name_ : absl::StrCat(name_, "-", uid));
+    group.mutable_metadata()->set_namespace_(object_["metadata"]["namespace"].text);
+    // A job has the queue, priority class and network topology under a PodGroup's own keys.
+    fault_.Update(FillKubernetesObject(file_, spec_, *group.mutable_spec()));
+    if (spec_["tasks"].entries.empty()) Refuse(object_, "spec.tasks is empty; give at least one");
+    int64_t least = 0;
+    for (const YamlEntry& task : spec_["tasks"].entries) least += AddTask(*task.value, group);
+    const int32_t given = Count(spec_, "minAvailable", 0);
+    group.mutable_spec()->set_min_member(given > 0 ? given
+                                                   : std::clamp<int64_t>(least, 1, kMaxCount));
+    return Finish();
+  }
+
+ private:
+  void Refuse(const YamlNode& node, std::string_view complaint) {
+    fault_.Update(ErrorAtLine(file_, node.line, complaint));
+  }
+
+  const YamlNode& OnlyValue(const YamlNode& parent, std::string_view key) {
+    const YamlEntry* earlier = nullptr;
+    for (const YamlEntry& entry : parent.entries) {
+      if (entry.key != key) continue;
+      const std::string complaint = earlier == nullptr ? "" : ComplaintOfRepeat(*earlier, entry);
+      if (!complaint.empty()) Refuse(*entry.value, absl::StrCat(key, " ", complaint));
+      earlier = &entry;
+    }
+    return parent[key];
+  }
+
+  bool IsSuspended() {
+    const YamlNode& node = OnlyValue(spec_, "suspend");
+    const std::optional<bool> value = node.type == Type::kNull ? false : ParseBool(node.text);
+    if (!value)
+      Refuse(node, absl::StrCat("suspend is ", node.Describe(), "; it must be true or false"));
+    return fault_.ok() && *value;
+  }
+
+  int32_t Count(const YamlNode& parent, std::string_view key, int32_t by_default) {
+    const YamlNode& node = OnlyValue(parent, key);
+    if (node.type == Type::kNull) return by_default;
+    const int32_t count = ParseWholeNumber<int32_t>(node.NumberText()).value_or(-1);
+    if (count < 0)
+      Refuse(node, absl::StrCat(key, " is ", node.Describe(),
+                                "; it must be a whole number of 0 or more"));
+    return std::max(count, 0);
+  }
+
+  // `owner` has the template.
+  Workload::Replicas& Add(const YamlNode& owner, const std::string& stem, int32_t count) {
+    Workload::Replicas& replicas = workload_.replicas.emplace_back();
+    replicas.count = count;
+    if (owner["template"].type == Type::kNull)
+      Refuse(object_, "template is missing; describe the pods there");
+    fault_.Update(FillKubernetesObject(file_, owner["template"], replicas.pattern));
+    v1::ObjectMeta& metadata = *replicas.pattern.mutable_metadata();
+    metadata.set_name(stem);
+    metadata.set_namespace_(object_["metadata"]["namespace"].text);
+    metadata.clear_uid();
+    return replicas;
+  }
+
+  static void Label(Workload::Replicas& replicas, const std::string& key,
+                    const std::string& value) {
+    replicas.labels[key] = (*replicas.pattern.mutable_metadata()->mutable_labels())[key] = value;
+  }
+
+  // Returns how many of its pods the gang needs.
+  int32_t AddTask(const YamlNode& task, v1::PodGroup& group) {
+    const std::string role = task["name"].text.empty()
+                                 ? absl::StrCat("default", workload_.replicas.size())
+                                 : task["name"].text;
+    Workload::Replicas& replicas =
+        Add(task, absl::StrCat(name_, "-", role), Count(task, "replicas", 0));
+    Label(replicas, "volcano.sh/job-name", name_);
+    Label(replicas, kTask, role);
+    StringMap& annotations = *replicas.pattern.mutable_metadata()->mutable_annotations();
+    annotations["scheduling.k8s.io/group-name"] = group.metadata().name();
+    annotations[kTask] = role;
+    for (const std::string_view where : {"labels", "annotations"}) {
+      const YamlNode& mark = object_["metadata"][where][kPreemptable];
+      if (mark.type == Type::kScalar) annotations[kPreemptable] = mark.text;
+    }
+    if (replicas.pattern.spec().priority_class_name().empty()) {
+      replicas.pattern.mutable_spec()->set_priority_class_name(group.spec().priority_class_name());
+    }
+    return (*group.mutable_spec()->mutable_min_task_member())[role] =
+               Count(task, "minAvailable", replicas.count);
+  }
+
+  Workload Finish() {
+    workload_.name = name_;
+    workload_.namespace_name = object_["metadata"]["namespace"].text;
+    if (!fault_.ok()) workload_.Invalidate(fault_.message());
+    return std::move(workload_);
+  }
+
+  std::string_view file_;
+  const YamlNode& object_;
+  const YamlNode& spec_;
+  std::string name_;
+  Workload workload_;
+  absl::Status fault_;
+};
+
+}  // namespace
+
+void Workload::Invalidate(std::string_view fault) {
+  group.reset();
+  replicas = {{.count = 1}};
+  v1::ObjectMeta& metadata = *replicas.front().pattern.mutable_metadata();
+  metadata.set_name(name);
+  metadata.set_namespace_(namespace_name);
+  (*metadata.mutable_annotations())[kUnreadableAnnotation] = fault;
+}
+
+std::optional<Workload> ReadWorkload(std::string_view file, const YamlNode& object,
+                                     std::string_view kind) {
+  const auto is = [&](std::string_view name) { return absl::EqualsIgnoreCase(kind, name); };
+  const std::string& version = object["apiVersion"].text;
+  if (is("Job") && (version.starts_with("batch.volcano.sh/") ||
+                    (version.empty() && object["spec"]["tasks"].type != Type::kNull))) {
+    return WorkloadReader(file, object).ReadVolcanoJob();
+  }
+  if (absl::StrContains(version, '.')) return std::nullopt;
+  if (is("Job")) return WorkloadReader(file, object).ReadJob();
+  // Its Deployment speaks for it.
+  if (is("ReplicaSet") && !object["metadata"]["ownerReferences"].entries.empty()) return Workload{};
+  if (is("Deployment") || is("StatefulSet") || is("ReplicaSet"))
+    return WorkloadReader(file, object).ReadReplicated();
+  return std::nullopt;
+}
+
+}  // namespace berth

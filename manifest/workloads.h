@@ -1,0 +1,40 @@
+#ifndef BERTH_MANIFEST_WORKLOADS_H_
+#define BERTH_MANIFEST_WORKLOADS_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/types/span.h"
+#include "berth/v1/state.pb.h"
+#include "manifest/workload_reader.h"
+
+namespace berth {
+
+// Plays the controllers of some workloads, once.
+class Workloads {
+ public:
+  // Its pods go before the pod at `position`. It replaces any earlier workload with this
+  // `identity`.
+  void Add(const std::string& identity, int position, Workload workload);
+
+  // Whether `Expand` could make any pod.
+  bool WantPods() const;
+
+  // Adds to `objects` the pods and PodGroups that both they and the objects `beneath` them lack.
+  // A workload that would pass the limit on pods is invalidated.
+  void Expand(absl::Span<const v1::Changes* const> beneath, v1::Changes& objects) &&;
+
+ private:
+  struct Entry {
+    int position = 0;
+    Workload workload;
+  };
+
+  std::vector<Entry> entries_;
+  absl::flat_hash_map<std::string, size_t> by_identity_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_MANIFEST_WORKLOADS_H_

@@ -1,0 +1,37 @@
+#ifndef BERTH_SIM_WAIT_FIGURES_H_
+#define BERTH_SIM_WAIT_FIGURES_H_
+
+#include <cstdint>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "berth/v1/simulation.pb.h"
+#include "manifest/trace.h"
+
+namespace berth {
+
+// Collects waiting times by the size of the pod.
+class WaitsBySize {
+ public:
+  void Add(const TracePod& pod, int64_t seconds, bool has_started);
+  void Merge(const WaitsBySize& other);
+
+  // From the smallest size up.
+  std::vector<v1::WaitFigures> Figures() const;
+
+ private:
+  // The cards, and whether the pod is more than a part of one.
+  using Size = std::pair<int, bool>;
+
+  struct Waits {
+    std::vector<int64_t> seconds;
+    int still_waiting = 0;
+  };
+
+  std::map<Size, Waits> waits_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_SIM_WAIT_FIGURES_H_

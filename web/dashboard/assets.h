@@ -1,0 +1,21 @@
+#ifndef BERTH_WEB_DASHBOARD_ASSETS_H_
+#define BERTH_WEB_DASHBOARD_ASSETS_H_
+
+#include <string_view>
+
+// The files of the folder `web`.
+
+namespace berth {
+
+extern const std::string_view kIndexHtml;
+extern const std::string_view kDashboardCss;
+extern const std::string_view kDomJs;
+extern const std::string_view kMainJs;
+extern const std::string_view kMapJs;
+extern const std::string_view kNodesJs;
+extern const std::string_view kPanelsJs;
+extern const std::string_view kWordsJs;
+
+}  // namespace berth
+
+#endif  // BERTH_WEB_DASHBOARD_ASSETS_H_

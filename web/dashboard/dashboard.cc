@@ -1,0 +1,112 @@
+#include "web/dashboard/dashboard.h"
+
+#include <map>
+#include <optional>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "base/listen_address.h"
+#include "google/protobuf/json/json.h"
+#include "web/dashboard/assets.h"
+#include "web/dashboard/view.h"
+#include "web/theme.h"
+
+namespace berth {
+namespace {
+
+// The browser then loads nothing from elsewhere, and refuses to turn any string into markup.
+constexpr char kContentSecurityPolicy[] =
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'";
+
+// Another site can point its own name at 127.0.0.1, but the Host header then has that name. Any
+// port will do, as a tunnel may change it.
+bool NamesLoopback(const std::string& host) {
+  const auto is_loopback = [](const std::string& text) {
+    const absl::StatusOr<ListenAddress> address = ListenAddress::Parse(text);
+    return address.ok() && !address->is_socket();
+  };
+  return is_loopback(host) || is_loopback(host + ":80");
+}
+
+std::optional<HttpResponse> FindFile(const std::string& path) {
+  const std::map<std::string_view, std::string_view> files = {
+      {"/", kIndexHtml},       {"/theme.css", kThemeCss}, {"/dashboard.css", kDashboardCss},
+      {"/dom.js", kDomJs},     {"/main.js", kMainJs},     {"/map.js", kMapJs},
+      {"/nodes.js", kNodesJs}, {"/panels.js", kPanelsJs}, {"/words.js", kWordsJs}};
+  const auto file = files.find(path);
+  if (file == files.end()) return std::nullopt;
+  std::string_view type = "html";
+  if (path.ends_with(".css")) type = "css";
+  if (path.ends_with(".js")) type = "javascript";
+  return HttpResponse{.content_type = absl::StrCat("text/", type, "; charset=utf-8"),
+                      .body = std::string(file->second)};
+}
+
+HttpResponse Failure(const absl::Status& status) {
+  return {.status = absl::IsNotFound(status) ? HttpResponse::kNotFound : HttpResponse::kUnavailable,
+          .body = std::string(status.message())};
+}
+
+HttpResponse Json(const google::protobuf::Message& message) {
+  HttpResponse response = {.content_type = "application/json"};
+  const absl::Status printed = google::protobuf::json::MessageToJsonString(
+      message, &response.body, {.always_print_fields_with_no_presence = true});
+  return printed.ok() ? response : Failure(printed);
+}
+
+v1::DashboardView ViewFor(const HttpRequest& request, const ClusterReader::Reading& reading) {
+  const std::string id = absl::StrCat(absl::ToUnixNanos(reading.time));
+  v1::DashboardView view;
+  if (request.Parameter("have") == id) {
+    view.set_unchanged(true);
+    return view;
+  }
+  int first_node = 0;
+  if (!absl::SimpleAtoi(request.Parameter("first"), &first_node)) first_node = 0;
+  const ClusterReader::Copy& copy = *reading.copy;
+  view = MakeView(copy.overview, copy.inventory, request.Parameter("search"), first_node);
+  view.set_reading(id);
+  view.set_source(copy.source.name);
+  view.set_error(reading.status.message());
+  return view;
+}
+
+}  // namespace
+
+HttpResponse AnswerDashboard(const HttpRequest& request, ClusterReader& reader) {
+  if (!NamesLoopback(request.host)) {
+    return {.status = HttpResponse::kForbidden,
+            .body = "the Host header is not loopback; open the page as localhost or 127.0.0.1\n"};
+  }
+  if (request.path == "/api/view") return Json(ViewFor(request, reader.Latest()));
+  if (request.path == "/api/node") {
+    const absl::StatusOr<v1::NodeInventory> node = reader.ReadNode(request.Parameter("name"));
+    return node.ok() ? Json(*node) : Failure(node.status());
+  }
+  return FindFile(request.path).value_or(Failure(absl::NotFoundError("the dashboard is at /\n")));
+}
+
+absl::StatusOr<std::unique_ptr<HttpServer>> ServeDashboard(const std::string& address,
+                                                           ClusterReader& reader) {
+  const absl::StatusOr<ListenAddress> loopback = ListenAddress::Parse(address);
+  if (!loopback.ok() || loopback->is_socket()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--listen ", address,
+                     ": the dashboard has no login, so it needs a loopback port; write "
+                     "127.0.0.1:PORT or [::1]:PORT"));
+  }
+  return HttpServer::Start(
+      {.host = loopback->host,
+       .port = loopback->port,
+       .headers = {{"Cache-Control", "no-store"},
+                   {"Content-Security-Policy", kContentSecurityPolicy},
+                   {"Cross-Origin-Resource-Policy", "same-origin"},
+                   {"X-Content-Type-Options", "nosniff"}}},
+      [&reader](const HttpRequest& request) { return AnswerDashboard(request, reader); });
+}
+
+}  // namespace berth

@@ -1,0 +1,202 @@
+#include "web/report/report.h"
+
+#include <cstddef>
+#include <format>
+#include <functional>
+#include <numeric>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "web/report/chart.h"
+#include "web/report/html.h"
+#include "web/report/style.h"
+#include "web/theme.h"
+
+namespace berth {
+namespace {
+
+using Packings = google::protobuf::RepeatedPtrField<v1::Simulation>;
+using Timings = google::protobuf::RepeatedPtrField<v1::Departures>;
+using SampleFigure = double (v1::Sample::*)() const;
+
+// Until the cluster is nearly full, every policy allocates all that is asked.
+constexpr double kFillingShownFrom = 0.6;
+constexpr std::string_view kStrandedNote = "Free, but of no use to the commonest recent pods";
+
+struct PolicyRow {
+  std::string policy;
+  std::vector<std::string> figures;
+};
+
+std::string Table(const std::vector<std::string_view>& titles, const std::vector<PolicyRow>& rows) {
+  std::string body;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    absl::StrAppend(&body, "<tr><th>", SeriesLabel(i, rows[i].policy), "</th><td>",
+                    absl::StrJoin(rows[i].figures, "</td><td>"), "</td></tr>\n");
+  }
+  return std::format(
+      "<div class=\"figures\"><table><thead><tr><th>Policy</th><th>{}</th></tr></thead>\n"
+      "<tbody>{}</tbody></table></div>\n",
+      absl::StrJoin(titles, "</th><th>"), body);
+}
+
+std::string Section(std::string_view title, std::string_view text, std::string_view html) {
+  return std::format("<section class=\"panel\"><h2>{}</h2><p>{}</p>\n{}</section>\n", title,
+                     EscapeHtml(text), html);
+}
+
+std::string Charts(const std::vector<std::string>& figures) {
+  return absl::StrCat(R"(<div class="charts">)", absl::StrJoin(figures, ""), "</div>");
+}
+
+std::string Percent(double value) { return std::format("{:.2f}%", value); }
+
+std::string MeanPercent(const v1::Statistic& figure) {
+  if (figure.runs() == 0) return "not reached";
+  if (!figure.has_standard_deviation()) return Percent(figure.mean());
+  return std::format(R"({} <span class="faint">± {:.2f}</span>)", Percent(figure.mean()),
+                     figure.standard_deviation());
+}
+
+std::string OverSeeds(int seeds) {
+  return seeds == 1 ? "" : std::format(" Figures and lines are means of {} seeds.", seeds);
+}
+
+std::vector<Series> Curves(const auto& results, SampleFigure figure, double shown_from = 0) {
+  std::vector<Series> curves;
+  for (const auto& result : results) {
+    Series& curve = curves.emplace_back(result.policy());
+    for (int i = shown_from * result.samples_size(); i < result.samples_size(); ++i) {
+      curve.points.push_back({result.samples(i).position(), (result.samples(i).*figure)()});
+    }
+  }
+  return curves;
+}
+
+std::string PackingSection(const Packings& packings) {
+  std::vector<PolicyRow> rows;
+  for (const v1::Simulation& packing : packings) {
+    rows.push_back(
+        {packing.policy(),
+         {MeanPercent(packing.allocation_at_100()),
+          MeanPercent(packing.allocation_at_first_refusal()),
+          MeanPercent(packing.final_allocation()), Percent(packing.samples().rbegin()->stranded()),
+          std::format("{:.0f}", packing.pods_refused().mean())}});
+  }
+  const v1::Simulation& first = packings[0];
+  const std::string arrivals =
+      first.has_load()
+          ? std::format("in random order until they ask for {:g}% of the GPUs", 100 * first.load())
+          : "in the order of the file";
+  return Section(
+      "Filling the cluster",
+      std::format("Pods arrive {}. None leaves, and none is tried twice.{}", arrivals,
+                  OverSeeds(first.runs_size())),
+      Table({"Allocated at 100% demand", "At first refusal", "In the end", "Stranded in the end",
+             "Pods refused"},
+            rows) +
+          Charts(
+              {DrawLines({.title = "GPU allocated, by demand",
+                          .note = "The last part of the run, where policies differ",
+                          .x_unit = "%",
+                          .y_unit = "%",
+                          .from_zero = false,
+                          .series = Curves(packings, &v1::Sample::allocation, kFillingShownFrom)}),
+               DrawLines({.title = "GPU stranded, by demand",
+                          .note = std::string(kStrandedNote),
+                          .x_unit = "%",
+                          .y_unit = "%",
+                          .series = Curves(packings, &v1::Sample::stranded)})}));
+}
+
+PolicyRow WaitingRow(const v1::Departures& timing) {
+  double pods = 0;
+  double seconds = 0;
+  int still_waiting = 0;
+  for (const v1::WaitFigures& waits : timing.waits()) {
+    pods += waits.pods();
+    seconds += waits.pods() * waits.mean_seconds();
+    still_waiting += waits.still_waiting();
+  }
+  const double stranded = std::transform_reduce(
+      timing.samples().begin(), timing.samples().end(), 0.0, std::plus(),
+      [&](const v1::Sample& sample) { return sample.stranded() / timing.samples_size(); });
+  return {timing.policy(),
+          {Percent(timing.mean_allocation()), Percent(stranded),
+           std::format("{:.1f} s", seconds / pods), absl::StrCat(still_waiting)}};
+}
+
+// Every policy meets the same arrivals, and so has the same sizes.
+std::string WaitBars(const Timings& timings, std::string_view title,
+                     double (v1::WaitFigures::*figure)() const) {
+  Chart chart = {.title = std::string(title),
+                 .note = "A pod that still waits at the end counts with its wait so far",
+                 .y_unit = " s"};
+  for (const v1::Departures& timing : timings) {
+    Series& bars = chart.series.emplace_back(timing.policy());
+    for (int i = 0; i < timing.waits_size(); ++i) {
+      bars.points.push_back({static_cast<double>(i), (timing.waits(i).*figure)()});
+    }
+  }
+  std::vector<std::string> sizes;
+  for (const v1::WaitFigures& waits : timings[0].waits()) sizes.push_back(waits.size());
+  return DrawBars(chart, sizes);
+}
+
+std::string WaitingSection(const Timings& timings, std::string_view why_none) {
+  constexpr std::string_view kTitle = "Waiting time";
+  if (timings.empty()) return Section(kTitle, why_none, "");
+  std::vector<PolicyRow> rows;
+  for (const v1::Departures& timing : timings) rows.push_back(WaitingRow(timing));
+  const v1::Departures& first = timings[0];
+  return Section(
+      kTitle,
+      std::format("Random pods arrive, wait if they must, run and leave. If none waited, they "
+                  "would hold {:g}% of the GPUs. {:.1f} hours are measured, after a warm-up.{}",
+                  100 * first.load(), first.measured_hours(),
+                  OverSeeds(first.allocation_by_seed_size())),
+      Table({"Mean allocated", "Mean stranded", "Mean wait", "Measured pods still waiting"}, rows) +
+          Charts(
+              {WaitBars(timings, "Mean wait, by size of pod", &v1::WaitFigures::mean_seconds),
+               WaitBars(timings, "99th percentile of the wait, by size of pod",
+                        &v1::WaitFigures::p99_seconds),
+               DrawLines({.title = "Pods waiting, over time",
+                          .note = "A line that keeps rising is a load that the policy cannot pack",
+                          .x_unit = " h",
+                          .series = Curves(timings, &v1::Sample::waiting_pods)}),
+               DrawLines({.title = "GPU allocated, over time",
+                          .note = "Every policy meets the same arrivals",
+                          .x_unit = " h",
+                          .y_unit = "%",
+                          .from_zero = false,
+                          .series = Curves(timings, &v1::Sample::allocation)})}));
+}
+
+}  // namespace
+
+std::string RenderReport(const v1::PolicyComparison& comparison, const ReportInput& input) {
+  const v1::Simulation& first = comparison.packing(0);
+  return std::format(R"(<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Berth: policies compared</title>
+<style>{}{}</style>
+</head>
+<body><main>
+<header><h1>Policies compared</h1>
+<p class="faint">Pods: {} · Nodes: {} · {} GPUs on {} nodes</p></header>
+{}{}</main></body>
+</html>
+)",
+                     kThemeCss, kReportCss, EscapeHtml(input.pods_file),
+                     EscapeHtml(input.nodes_file), first.gpus(), first.nodes(),
+                     PackingSection(comparison.packing()),
+                     WaitingSection(comparison.departures(), input.why_no_departures));
+}
+
+}  // namespace berth

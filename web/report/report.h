@@ -1,0 +1,22 @@
+#ifndef BERTH_WEB_REPORT_REPORT_H_
+#define BERTH_WEB_REPORT_REPORT_H_
+
+#include <string>
+
+#include "berth/v1/simulation.pb.h"
+
+namespace berth {
+
+struct ReportInput {
+  std::string nodes_file;
+  std::string pods_file;
+  // Shown in place of the waiting times if there are none.
+  std::string why_no_departures;
+};
+
+// One HTML page that needs no other file and no script. `comparison` must have a packing.
+std::string RenderReport(const v1::PolicyComparison& comparison, const ReportInput& input);
+
+}  // namespace berth
+
+#endif  // BERTH_WEB_REPORT_REPORT_H_
