@@ -6,18 +6,18 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# One leads. The others keep their engines up to date and serve the webhook.
+# One replica is the leader. The others keep their engines up to date and serve the webhook.
 replicas: 2
 
-# The name that pods ask for, and that the webhook gives to pods which use devices.
+# Berth schedules the pods with this schedulerName. The webhook sets it on pods that request devices.
 schedulerName: berth
-# Further names to answer to, such as [hami-scheduler, volcano]. Stop their own schedulers first.
+# More scheduler names to serve, such as [hami-scheduler, volcano]. Stop those schedulers first.
 extraSchedulerNames: []
 
 # A label selector for the nodes to schedule onto, such as "pool=training". Empty means all.
 nodePool: ""
 # A label selector for the PodGroups to read and write. Empty means all. Set it if another scheduler,
-# or another release of Berth, writes the status of some.
+# or another release of Berth, writes the status of some PodGroups.
 podGroupSelector: ""
 
 engine:
@@ -51,18 +51,19 @@ webhook:
   # Leave alone the pods that name default-scheduler, even if they use devices. Unset means true if
   # both nodePool and podGroupSelector are set, as Berth then runs beside another scheduler.
   keepDefaultScheduler: null
-  # Further matchExpressions. Whatever is labelled hami.io/webhook=ignore is always skipped.
+  # More matchExpressions, to narrow the namespaces and pods that the webhook sees. Those labelled
+  # hami.io/webhook=ignore are always skipped.
   namespaceExpressions: []
   podExpressions: []
   servicePort: 443
-  # A TLS Secret of your own for <name>-webhook.<namespace>.svc. Empty has Helm make and keep one.
+  # A TLS Secret of your own for <name>-webhook.<namespace>.svc. If empty, Helm makes one.
   existingSecret: ""
-  # With existingSecret: its CA in PEM, or else annotations that have something inject it.
+  # With existingSecret: its CA in PEM, or else annotations for a CA injector.
   caBundle: ""
   annotations: {}
 
-# Keeps tenants from writing the annotations that hold a pod's grant, or moving a bound pod to
-# another queue.
+# Installs an admission policy that keeps tenants from writing the annotations that record a pod's
+# devices, and from changing a pod's queue, gang or max-runtime.
 guardGrants: true
 
 # Who may use `kubectl berth`, as a RoleBinding's subjects, such as [{kind: Group, name: platform}].

@@ -42,7 +42,7 @@ const (
 
 var errLeaseEnded = errors.New("the grant's lease ended before the bind could start")
 
-// Hold is a grant that is being kept alive.
+// Hold is a grant that the shim keeps renewing until its pod is bound.
 type Hold interface {
 	Grant() *berthv1.Grant
 	// Context is done once the pod is seen bound or gone.
@@ -76,7 +76,8 @@ func (b *Binder) Bind(pod *v1.Pod, hold Hold) error {
 	}
 	bind := func() error { return b.bind(pod, hold) }
 	for key := range hold.Grant().GetAnnotations() {
-		// Only a pod with annotations for a device plugin can be taken by it for another.
+		// The node's locks matter only if the pod has annotations for a device plugin, which could
+		// confuse it with another pod.
 		if !strings.HasPrefix(key, "berth.dev/") {
 			return b.locker.WithLocks(hold.Context(), pod, hold.Grant(), bind)
 		}
@@ -84,7 +85,8 @@ func (b *Binder) Bind(pod *v1.Pod, hold Hold) error {
 	return bind()
 }
 
-// label takes a call of its own, because not every API server copies a Binding's labels to the pod.
+// label patches the pod's labels. That takes a separate call, because not every API server copies a
+// Binding's labels to the pod.
 func (b *Binder) label(ctx context.Context, pod *v1.Pod, wanted map[string]string) (*v1.Pod, error) {
 	if labels.SelectorFromValidatedSet(wanted).Matches(labels.Set(pod.Labels)) {
 		return pod, nil
@@ -98,7 +100,8 @@ func (b *Binder) label(ctx context.Context, pod *v1.Pod, wanted map[string]strin
 	return kube.PatchMetadata(ctx, b.client.CoreV1().Pods(pod.Namespace), pod.Name, kube.Metadata{UID: pod.UID, Labels: wanted})
 }
 
-// bind ties each Binding to one version of the pod, so that any write to the pod voids it.
+// bind posts the Binding. Each attempt names one resource version of the pod, so any write to the pod
+// makes that attempt fail.
 func (b *Binder) bind(pod *v1.Pod, hold Hold) error {
 	var err error
 	for range maxAttempts {
@@ -115,7 +118,7 @@ func (b *Binder) bind(pod *v1.Pod, hold Hold) error {
 			seconds, _ := apierrors.SuggestsClientDelay(err)
 			time.Sleep(time.Duration(max(seconds, 1)) * time.Second)
 		case apierrors.IsConflict(err):
-			// Worth another try only if all that happened is an edit to the pod.
+			// Retry only if the conflict came from an edit to a pod that is still unbound.
 			pod = b.settle(hold.Context(), pod, noVersion)
 			if pod == nil || pod.Spec.NodeName != "" || pod.ResourceVersion == version {
 				return err
@@ -182,8 +185,9 @@ func isRefusal(err error) bool {
 	return code >= http.StatusBadRequest && code < http.StatusInternalServerError && code != http.StatusRequestTimeout
 }
 
-// settle returns the pod as it is once no Binding for the given version can land, or nil if it is gone.
-// It tries for as long as that takes.
+// settle makes sure that no Binding for the given resource version can still succeed, by patching the
+// pod if it is still at that version. It retries for as long as that takes, and returns the current pod,
+// or nil if it is gone.
 func (b *Binder) settle(ctx context.Context, pod *v1.Pod, version string) *v1.Pod {
 	var current *v1.Pod
 	err := wait.PollUntilContextCancel(ctx, settleInterval, true, func(ctx context.Context) (bool, error) {
@@ -207,7 +211,7 @@ func (b *Binder) settle(ctx context.Context, pod *v1.Pod, version string) *v1.Po
 		return err == nil, nil
 	})
 	if err != nil {
-		// The hold has ended, so the cache knows.
+		// The context ends when the informer sees the pod bound or gone, so the cache has the answer.
 		current, _ = b.pods.Pods(pod.Namespace).Get(pod.Name)
 	}
 	if current == nil || current.UID != pod.UID {

@@ -12,12 +12,12 @@ import (
 const (
 	// A burst is over once no Binding has been posted for this long.
 	lull = 50 * time.Millisecond
-	// It bounds the events that wait, too.
+	// The longest that an event waits for a burst to end. This also limits how many events pile up.
 	longestEventDelay = 10 * time.Second
 )
 
 // AfterBinds returns a sink whose Scheduled events wait for a burst of Bindings to end. An event costs
-// the API server as much as the Binding that it tells of, and no pod waits for one.
+// the API server as much as a Binding does, and no pod waits for one.
 func (b *Binder) AfterBinds(sink events.EventSink) events.EventSink {
 	return yieldingSink{sink, b, semaphore.NewWeighted(maxConcurrentWrites)}
 }

@@ -18,14 +18,15 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// The labels of an Eviction that the admission policy compares with the Lease. Terms count from zero
-// again in a new Lease, so a term means nothing without its Lease's uid.
+// The labels of an Eviction that the admission policy compares with the Lease. A term is the Lease's
+// count of leader changes. It starts from zero in a new Lease, so it needs the Lease's uid beside it.
 const (
 	LeaseLabel = "berth.dev/lease-uid"
 	TermLabel  = "berth.dev/leader-term"
 )
 
-// FieldManager names a Lease and term for a Binding, whose labels would be copied to its pod.
+// FieldManager encodes a Lease and term as a Binding's field manager. Labels cannot be used there,
+// because a Binding's labels would be copied to its pod.
 func FieldManager(lease types.UID, term int32) string {
 	return fmt.Sprintf("berth.dev/%s/%d", lease, term)
 }
@@ -58,7 +59,8 @@ func (b *Binder) BeginTerm(ctx context.Context, leaseName cache.ObjectName, iden
 	}
 	b.lease = lease
 
-	// The policy reads the Lease from a cache, so only a refusal shows that it knows of this term.
+	// The policy reads the Lease from a cache, which may be behind. So send a dry-run Binding with the
+	// previous term until it is refused.
 	probe := &v1.Binding{
 		ObjectMeta: metav1.ObjectMeta{Namespace: lease.Namespace, Name: "berth-fence-probe"},
 		Target:     v1.ObjectReference{Kind: "Node", Name: "berth-fence-probe"},
@@ -73,8 +75,8 @@ func (b *Binder) BeginTerm(ctx context.Context, leaseName cache.ObjectName, iden
 	return context.Cause(ctx)
 }
 
-// deposed says whether a later term has begun. The election alone may not tell: a leader that was
-// frozen can wake to a free Lease, and take it again as if it had never lost it.
+// deposed says whether a later term has begun. Leader election may not notice: a leader that was frozen
+// can wake to find the Lease free, and take it again as if it had never lost it.
 func (b *Binder) deposed(ctx context.Context) bool {
 	if b.lease == nil {
 		return false

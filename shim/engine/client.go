@@ -26,14 +26,16 @@ const (
 
 // Dial returns a connection to an engine, which need not be running yet.
 func Dial(address string) (*grpc.ClientConn, error) {
-	// The engine is in the same pod and restarts in seconds, so gRPC's two minutes are far too long.
+	// The engine is in the same pod and restarts in seconds, so gRPC's default backoff of up to two
+	// minutes is far too long.
 	reconnect := backoff.DefaultConfig
 	reconnect.BaseDelay, reconnect.MaxDelay = retryPause, time.Second
 	connection, err := grpc.NewClient(address,
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: callTimeout}),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessageBytes)),
-		// A fixed window turns off the pings with which gRPC would size it, one for each small call.
+		// A fixed flow-control window stops gRPC from sending a ping with each small call to size the
+		// window.
 		grpc.WithInitialWindowSize(maxMessageBytes), grpc.WithInitialConnWindowSize(maxMessageBytes))
 	if err != nil {
 		return nil, fmt.Errorf("engine address %q: %w", address, err)
@@ -41,8 +43,8 @@ func Dial(address string) (*grpc.ClientConn, error) {
 	return connection, nil
 }
 
-// Client makes the calls that decide. They wait while the engine lacks the cluster's state, and are
-// repeated if it loses that state meanwhile. It is safe for concurrent use.
+// Client makes the engine's scheduling calls. They wait while the engine lacks the cluster's state, and
+// are repeated if it loses that state meanwhile. It is safe for concurrent use.
 type Client struct {
 	scheduler berthv1.SchedulerClient
 
@@ -66,8 +68,8 @@ func NewClient(scheduler berthv1.SchedulerClient) *Client {
 	}
 }
 
-// Resume lets calls through to the engine of this epoch, until the returned function is called. After
-// that no grant is made, so Grants is complete.
+// Resume lets calls through to the engine of this epoch, until the returned function is called. No grant
+// is recorded after that, so Grants then lists all that the next snapshot needs.
 func (c *Client) Resume(epoch uint64) (suspend func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -105,7 +107,8 @@ func (c *Client) call(ctx context.Context, attempt func(context.Context, *sessio
 		if err != nil {
 			return err
 		}
-		// An abandoned call could still take effect, after whatever its caller does next.
+		// Do not cancel an attempt with ctx: the engine could still apply it, after the caller's next
+		// call.
 		attemptCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 		err = attempt(attemptCtx, current)
 		cancel()
@@ -130,7 +133,7 @@ type Refusal struct {
 	Invalid bool
 	// Held means that the pod waits for its queue, its gang or its turn, so that more nodes cannot help.
 	Held bool
-	// Brief means that the pod waits only for its turn, which is decided within milliseconds.
+	// Brief means that the pod waits only for the engine's next scheduling cycle.
 	Brief bool
 }
 

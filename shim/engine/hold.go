@@ -42,7 +42,7 @@ func (h *Hold) Context() context.Context { return h.ctx }
 
 func (h *Hold) uid() types.UID { return types.UID(h.Grant().GetPod().GetUid()) }
 
-// Allocate books room for a pod on a node, or else returns a *Refusal.
+// Allocate gets a grant for a pod on a node, or else returns a *Refusal.
 func (c *Client) Allocate(ctx context.Context, pod *berthv1.Pod, node string) (*Hold, error) {
 	hold := &Hold{quiet: make(chan struct{})}
 	hold.ctx, hold.end = context.WithCancelCause(context.WithoutCancel(ctx))
@@ -88,7 +88,7 @@ func (c *Client) keepRenewed(hold *Hold) {
 			return
 		case <-time.After(max(time.Until(grant.GetLeaseEndTime().AsTime())/2, retryPause)):
 		}
-		// By reference, so that a renewal cannot bring back a deleted pod.
+		// Send only the pod's name and uid, so that a renewal cannot bring back a deleted pod.
 		request := &berthv1.AllocateRequest{Subject: &berthv1.AllocateRequest_PodRef{PodRef: grant.GetPod()}, Node: grant.GetNode()}
 		if err := c.allocate(hold.ctx, request, hold); err != nil && hold.ctx.Err() == nil {
 			klog.FromContext(hold.ctx).V(2).Info("Could not renew a grant", "err", err)
@@ -108,8 +108,8 @@ func (c *Client) endHold(hold *Hold, cause error) {
 	}
 }
 
-// Release gives a grant back. Call it only when no bind for the grant can still land. A failure,
-// unless it is empty, says why a pod that will be tried again could not be bound.
+// Release frees a grant. Call it only when no bind for the grant can still succeed. If the pod will be
+// tried again, failure says why it could not be bound.
 func (c *Client) Release(ctx context.Context, hold *Hold, failure string) {
 	c.endHold(hold, errReleased)
 	<-hold.quiet
@@ -125,7 +125,7 @@ func (c *Client) Release(ctx context.Context, hold *Hold, failure string) {
 	}
 }
 
-// ObservePod ends the hold of a pod that is now bound or gone.
+// ObservePod stops renewing the grant of a pod that is now bound or gone.
 func (c *Client) ObservePod(ctx context.Context, before, after *v1.Pod) {
 	if after != nil && after.Spec.NodeName == "" {
 		return
@@ -139,7 +139,8 @@ func (c *Client) ObservePod(ctx context.Context, before, after *v1.Pod) {
 		c.endHold(hold, ErrPodBound)
 	default:
 		c.endHold(hold, ErrPodGone)
-		// A short-lived pod may come and go between two batches, and never be sent as deleted.
+		// Release explicitly: a pod that comes and goes between two Sync batches is never sent as
+		// deleted.
 		go c.Release(ctx, hold, "")
 	}
 }

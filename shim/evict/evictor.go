@@ -37,7 +37,7 @@ const (
 	requestTimeout         = 10 * time.Second
 )
 
-// Three seconds in all. Any longer, and the claimant may no longer want the room.
+// Three seconds in all. Any longer, and the preemptor may no longer want the room.
 var retries = wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Steps: 5}
 
 // Fence keeps a deposed leader from evicting.
@@ -74,7 +74,7 @@ func New(config Config) *Evictor {
 	}
 }
 
-// Refusal says that a victim stays.
+// Refusal is the error for a victim that cannot be evicted.
 type Refusal struct {
 	Victim *v1.Pod
 	Cause  error
@@ -84,8 +84,9 @@ func (r *Refusal) Error() string {
 	return fmt.Sprintf("pod %s cannot be evicted: %v", klog.KObj(r.Victim), r.Cause)
 }
 
-// Rehearse says whether the API server would refuse a victim, before any has been harmed. It asks only
-// where there are budgets: the engine may have an outdated one, and a pod under two is always refused.
+// Rehearse tries the evictions as dry runs, to find a refusal before any victim is evicted. It asks only
+// in namespaces with disruption budgets: the engine's copy of a budget may be outdated, and the API
+// server never evicts a pod that is under two.
 func (e *Evictor) Rehearse(ctx context.Context, evictions []*berthv1.Eviction) *Refusal {
 	return e.forEachVictim(evictions, func(victim *v1.Pod, _ string) error {
 		if budgets, _ := e.budgets.PodDisruptionBudgets(victim.Namespace).List(labels.Everything()); len(budgets) == 0 {
@@ -96,7 +97,7 @@ func (e *Evictor) Rehearse(ctx context.Context, evictions []*berthv1.Eviction) *
 	})
 }
 
-// Evict returns once every victim is on its way out, or has been tried in vain.
+// Evict returns once every victim has been evicted, or its retries have run out.
 func (e *Evictor) Evict(ctx context.Context, evictions []*berthv1.Eviction) *Refusal {
 	return e.forEachVictim(evictions, func(victim *v1.Pod, reason string) error {
 		return retry.OnError(retries, func(error) bool { return ctx.Err() == nil }, func() error {
@@ -113,7 +114,8 @@ func (e *Evictor) Evict(ctx context.Context, evictions []*berthv1.Eviction) *Ref
 	})
 }
 
-// forEachVictim skips those that are leaving already, and returns the first refusal.
+// forEachVictim calls act for each victim that is not terminating already, and returns the first
+// refusal.
 func (e *Evictor) forEachVictim(evictions []*berthv1.Eviction, act func(victim *v1.Pod, reason string) error) *Refusal {
 	var group errgroup.Group
 	group.SetLimit(maxConcurrentEvictions)
@@ -134,7 +136,7 @@ func (e *Evictor) forEachVictim(evictions []*berthv1.Eviction, act func(victim *
 	return refusal
 }
 
-// post returns false and no error for a victim that has gone by itself.
+// post sends one Eviction. It returns false and no error if the victim has already gone.
 func (e *Evictor) post(ctx context.Context, victim *v1.Pod, dryRun ...string) (evicted bool, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
@@ -159,7 +161,8 @@ func (e *Evictor) post(ctx context.Context, victim *v1.Pod, dryRun ...string) (e
 	return false, err
 }
 
-// explain comes after the eviction, which overwrites the condition with words of its own.
+// explain records why the victim was evicted, in an event and in its DisruptionTarget condition. It runs
+// after the eviction, which would overwrite that condition.
 func (e *Evictor) explain(ctx context.Context, victim *v1.Pod, reason string) {
 	logger := klog.FromContext(ctx)
 	logger.V(2).Info("Evicted a pod", "pod", klog.KObj(victim), "reason", reason)

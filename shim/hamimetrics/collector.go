@@ -1,4 +1,4 @@
-// Package hamimetrics exports the engine's books under the names, labels and units of HAMi's scheduler.
+// Package hamimetrics exports the engine's ledger under the names, labels and units of HAMi's scheduler.
 package hamimetrics
 
 import (

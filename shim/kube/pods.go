@@ -28,7 +28,7 @@ func IsClaim(volume v1.Volume) bool {
 	return volume.PersistentVolumeClaim != nil || volume.Ephemeral != nil
 }
 
-// VictimOf names the pod that must make room.
+// VictimOf names the pod that an eviction removes.
 func VictimOf(eviction *berthv1.Eviction) *berthv1.PodRef {
 	return &berthv1.PodRef{Namespace: eviction.GetNamespace(), Name: eviction.GetName(), Uid: eviction.GetUid()}
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Writer applies the latest edit of each object, and retries until it works or the object is gone. It
-// goes one object at a time, so that a burst of edits leaves the API server to the binds.
+// writes one object at a time, so that a burst of edits does not slow the API server's binds.
 type Writer[Edit any] struct {
 	kind  string
 	write func(context.Context, *Edit) error

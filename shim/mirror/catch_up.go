@@ -23,7 +23,7 @@ import (
 const (
 	catchUpPollInterval = 20 * time.Millisecond
 	relistInterval      = 2 * time.Second
-	// Metadata is small, so few requests will do.
+	// Only metadata is listed, so pages can be large.
 	listPageSize = 10000
 )
 
@@ -46,7 +46,8 @@ func (s source) catchUp(ctx context.Context, client metadata.Interface) error {
 			return nil
 		}
 		klog.FromContext(ctx).Info("Waiting for the cache to catch up", "resource", s.resource.GroupResource(), "objects", len(behind))
-		// A listed object that has since been deleted looks like one that is yet to arrive.
+		// List again: an object deleted since the last list looks like one that has yet to reach the
+		// cache.
 		if latest, err = s.listVersions(ctx, client); err != nil {
 			return err
 		}

@@ -24,7 +24,7 @@ type message interface {
 // changes faster than the engine listens is sent once.
 type feed struct {
 	kind string
-	// Of those that have a key, the first counts.
+	// If several sources have an object with the same key, the first wins.
 	sources []source
 	// convert returns nil for an object that the engine should not know.
 	convert func(metav1.Object) (message, error)

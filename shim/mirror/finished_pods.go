@@ -13,15 +13,16 @@ import (
 // How long a pod may take to pass from the watch of unfinished pods to that of finished ones.
 const finishPatience = time.Second
 
-// finishedPodSource has the pods that kube-scheduler's informer drops. They count in their gangs.
+// finishedPodSource watches the finished pods, which kube-scheduler's informer drops. The engine needs
+// them because they count towards their gangs.
 func finishedPodSource(client kubernetes.Interface) source {
 	const selector = "status.phase!=Pending,status.phase!=Running,status.phase!=Unknown"
 	return privateSource(coreResource("pods"), selector, coreinformers.NewFilteredPodInformer(client, metav1.NamespaceAll, 0, cache.Indexers{},
 		func(options *metav1.ListOptions) { options.FieldSelector = selector }))
 }
 
-// mayHaveFinished says whether an object that left a cache is a pod that nobody deleted. Sent as
-// deleted, it would leave its gang a member short until the other watch delivers it.
+// mayHaveFinished says whether an object that left a cache is a pod that nobody deleted. If it were sent
+// as deleted, its gang would be a member short until the watch of finished pods delivers it.
 func mayHaveFinished(last metav1.Object) bool {
 	pod, isPod := last.(*v1.Pod)
 	return isPod && pod.Spec.NodeName != "" && pod.DeletionTimestamp == nil

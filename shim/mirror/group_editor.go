@@ -28,14 +28,15 @@ const (
 
 // A groupEditor writes the status that the engine gives each PodGroup.
 //
-// It writes each status once, and lets another writer have the last word. Volcano's scheduler cannot be
-// told to skip a group, and puts back its own wording every second, so insisting would never end.
+// It writes each status once, and does not restore it if another writer changes it. Volcano's scheduler
+// cannot be told to skip a group, and rewrites its status every second, so the two would never stop.
 type groupEditor struct {
 	*kube.Writer[berthv1.GroupUpdate]
 	client  dynamic.Interface
 	limiter flowcontrol.RateLimiter
 	groups  *feed
-	// Otherwise the groups that the engine knows include those of Volcano's scheduler.
+	// Whether to write the status of Volcano's PodGroups. If false, they may belong to Volcano's
+	// scheduler.
 	ownsVolcanoGroups bool
 	// The fingerprint of the last status written, by the group's UID.
 	written *lru.Cache
@@ -100,8 +101,8 @@ func statusFingerprint(status *berthv1.PodGroupStatus) (uint64, error) {
 	return maphash.Bytes(fingerprintSeed, encoded), err
 }
 
-// wasReset says whether the group has lost its phase or its admission, as after `kubectl replace`. Its
-// job would get no pods. Volcano's scheduler takes away neither.
+// wasReset says whether the group has lost its phase, or gone from Inqueue back to Pending, as after
+// `kubectl replace`. Its job would then get no pods. Volcano's scheduler does neither.
 func wasReset(group *unstructured.Unstructured, wanted *berthv1.PodGroupStatus) bool {
 	phase, _, _ := unstructured.NestedString(group.Object, "status", "phase")
 	return phase == "" || phase == "Pending" && wanted.GetPhase() == "Inqueue"
@@ -120,7 +121,7 @@ func (e *groupEditor) patch(ctx context.Context, update *berthv1.GroupUpdate) er
 	if err := json.Unmarshal(status, &fields); err != nil {
 		return err
 	}
-	// Volcano's definition has no status subresource, and the other has no conditions.
+	// Volcano's CRD has no status subresource, and that of scheduler-plugins has no conditions.
 	resource, subresources := volcanoGroups, []string(nil)
 	if isCoscheduling(update) {
 		resource, subresources = coschedulingGroups, []string{"status"}

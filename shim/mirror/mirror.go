@@ -1,4 +1,4 @@
-// Package mirror keeps the engine's copy of the cluster current, and acts on what the engine says of it.
+// Package mirror keeps the engine's copy of the cluster current, and acts on the engine's responses.
 package mirror
 
 import (
@@ -49,7 +49,8 @@ type Config struct {
 	// PodGroups selects the groups that are this scheduler's to read and write.
 	PodGroups      labels.Selector
 	SchedulerNames []string
-	// Review takes the proposals of an announcement, which last as long as the context. It must not block.
+	// Review takes the proposals of a Watch response, which are valid until the context ends. It must
+	// not block.
 	Review func(context.Context, *berthv1.WatchResponse)
 }
 
@@ -58,7 +59,7 @@ type Config struct {
 type Mirror struct {
 	config      Config
 	nodes, pods *feed
-	// Every feed, each before those whose objects refer to it.
+	// Every feed, in the order of sending: a kind comes before the kinds that refer to it.
 	feeds       []*feed
 	nodeEditor  *kube.Writer[berthv1.NodeEdit]
 	groupEditor *groupEditor
@@ -72,7 +73,8 @@ type Mirror struct {
 	ready      atomic.Bool
 
 	mu sync.Mutex
-	// Each is closed when its batch needs no more waiting for.
+	// The next batch of changes, and the last one with a change to anything but a pod. Each is closed
+	// once its batch has been applied, or has failed.
 	nextBatch, lastUrgentBatch chan struct{}
 }
 
@@ -144,8 +146,8 @@ func (m *Mirror) startBatch() (finish func()) {
 	return func() { close(batch) }
 }
 
-// Flush returns once every change seen so far applies to the next decision, except those to pods:
-// they change all the time, and the engine knows of its own grants.
+// Flush returns once the engine has applied every change seen so far. It does not wait for changes to
+// pods: those never stop, and the engine already knows the pods that it has granted.
 func (m *Mirror) Flush(ctx context.Context) {
 	m.mu.Lock()
 	batch := m.lastUrgentBatch
@@ -159,11 +161,12 @@ func (m *Mirror) Flush(ctx context.Context) {
 	}
 }
 
-// Ready says whether the engine has the cluster's state. Taking the lead does not end that, as the engine
-// keeps the standby's copy until the leader's has replaced it.
+// Ready says whether the engine has the cluster's state. It stays true while a standby becomes the
+// leader, as the engine keeps the standby's copy until the leader's has replaced it.
 func (m *Mirror) Ready() bool { return m.ready.Load() }
 
-// Lead starts over as the leader, from a cache that has caught up again.
+// Lead ends the standby's session. The mirror then catches up with the API server, and sends a new
+// snapshot as the leader.
 func (m *Mirror) Lead() { m.endStandby() }
 
 // Leading says whether Lead was called.

@@ -17,7 +17,7 @@ import (
 	"berth.dev/berth/shim/kube"
 )
 
-// The engine answers nothing while it applies a request, so each is kept short.
+// The engine answers no calls while it applies a Sync request, so each request is kept small.
 const requestBytes = 64 << 10
 
 // A session is one Sync stream: a snapshot, and then changes until something breaks.
@@ -91,9 +91,10 @@ func (s *session) receive(ctx context.Context) error {
 
 func (s *session) sendSnapshot(ctx context.Context) error {
 	defer s.startBatch()()
-	// Grants are read first: one that ends meanwhile does so because the cache has its pod's fate.
+	// Read the grants before the pods. If a grant ends meanwhile, the cache already shows its pod as
+	// bound or gone, so the snapshot misses nothing.
 	grants := s.config.Engine.Grants()
-	// Before the pods, so that the engine reads each of them once.
+	// Send the scheduler names before the pods, so that the engine need not read the pods twice.
 	names := &berthv1.Changes{SchedulerNames: s.config.SchedulerNames}
 	if err := s.send(ctx, &berthv1.SyncRequest{Changes: names}); err != nil {
 		return err
@@ -119,7 +120,7 @@ func (s *session) sendChanges(ctx context.Context) error {
 	return s.sendObjects(ctx, (*feed).takeChanged)
 }
 
-// sendObjects makes each request while the engine applies the one before.
+// sendObjects builds each request while the engine applies the previous one.
 func (s *session) sendObjects(ctx context.Context, keysOf func(*feed) []string) error {
 	logger := klog.FromContext(ctx)
 	changes, size := &berthv1.Changes{}, 0
@@ -142,7 +143,7 @@ func (s *session) sendObjects(ctx context.Context, keysOf func(*feed) []string) 
 	return s.awaitAnswer(ctx)
 }
 
-// send first waits for the answer to the request before.
+// send waits for the response to the previous request, then sends this one.
 func (s *session) send(ctx context.Context, request *berthv1.SyncRequest) error {
 	if err := s.awaitAnswer(ctx); err != nil {
 		return err
@@ -179,7 +180,8 @@ func (s *session) awaitAnswer(ctx context.Context) error {
 	}
 }
 
-// report logs a fault and records it on its object. An unbound pod hears from its own scheduler.
+// report logs a problem, and records it as an event on its object. It skips unbound pods, whose own
+// scheduler reports why they are pending.
 func (s *session) report(ctx context.Context, problem *berthv1.Problem) {
 	key := cache.NewObjectName(problem.GetNamespace(), problem.GetName()).String()
 	var object runtime.Object
@@ -208,7 +210,7 @@ func (s *session) openWatch(ctx context.Context) (grpc.ServerStreamingClient[ber
 	if err != nil {
 		return nil, fmt.Errorf("opening Watch: %w", err)
 	}
-	// Earlier waits ended with their stream.
+	// The engine drops its waiting pods when a Watch stream ends, so they must all be tried again.
 	s.config.Retrier.RetryAll(klog.FromContext(ctx))
 	return announcements, nil
 }

@@ -16,16 +16,17 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-// Asking costs the API server next to nothing, and needs no right to read definitions.
+// How often to list a custom resource whose CRD is missing. That is cheap for the API server, and needs
+// no permission to read CRDs.
 const definitionPollInterval = 2 * time.Second
 
-// A source is the cache of one list of the API server.
+// A source is one informer, with the resource and selector that it lists.
 type source struct {
 	resource schema.GroupVersionResource
 	// The field selector with which the informer lists.
 	selector string
 	informer cache.SharedIndexInformer
-	// No factory starts the informer, so the mirror does.
+	// Whether the mirror must start the informer, because no factory does.
 	private bool
 }
 
@@ -60,8 +61,8 @@ type optionalResource struct {
 	undefined atomic.Bool
 }
 
-// IsWatchListSemanticsUnSupported makes an informer list before it watches. Streaming the list instead,
-// it would ask for an undefined resource without end or pause.
+// IsWatchListSemanticsUnSupported makes an informer list before it watches. With a streaming list, it
+// would retry a resource that has no CRD in a tight loop.
 func (*optionalResource) IsWatchListSemanticsUnSupported() bool { return true }
 
 func (r *optionalResource) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {

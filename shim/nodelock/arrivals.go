@@ -12,16 +12,17 @@ import (
 )
 
 const (
-	// Lists, by node, the pods that hold it up although its lock may be free.
+	// An index, by node, of the pods that block further binds there even if the node's lock is free.
 	arrivalsIndex = "berth-arrivals"
-	// Ends the key of the record that each vendor's plugin consumes.
+	// The suffix of the annotation that each vendor's device plugin consumes.
 	recordSuffix = "devices-to-allocate"
 )
 
-// An arrival is a pod on its way from its Binding to the kubelet's admission.
+// An arrival is a pod that is bound, but that the kubelet has not yet admitted.
 //
 // If it uses several vendors, the first plugin to finish releases the lock that they share, and the
-// rest would take the next pod for it. So it holds its node until the kubelet has called them all.
+// others could mistake the next pod for this one. So it blocks its node until the kubelet has called
+// them all.
 type arrival struct {
 	name cache.ObjectName
 	uid  types.UID
@@ -47,8 +48,8 @@ func usesSeveralPlugins(annotations map[string]string) bool {
 	return records > 1
 }
 
-// The kubelet sets the start time after every plugin has answered, and before it pulls images. The
-// records would not do, as some plugins leave theirs unconsumed.
+// The kubelet sets the start time after every plugin has answered, and before it pulls images. The pod's
+// annotations cannot show this, as some plugins never consume theirs.
 func isPastAdmission(pod *v1.Pod) bool {
 	return pod.Status.StartTime != nil || podutil.IsPodTerminal(pod)
 }
@@ -67,7 +68,8 @@ func bindTime(pod *v1.Pod) time.Time {
 	return pod.CreationTimestamp.Time
 }
 
-// awaitArrivals returns once no pod holds the node. The index has those that an earlier leader bound.
+// awaitArrivals returns once no arrival blocks the node. The index adds the pods that an earlier leader
+// bound.
 func (l *Locker) awaitArrivals(ctx context.Context, q *queue) error {
 	if err := l.awaitAdmission(ctx, q, q.lastBound); err != nil {
 		return err

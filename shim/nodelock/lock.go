@@ -20,14 +20,16 @@ const (
 	assignedNodeLabel = "hami.io/vgpu-node"
 	lifetime          = 5 * time.Minute
 	timedLifetime     = 2 * time.Minute
-	// A younger lock whose pod has started is likely released, and the watch is about to show that.
+	// How long to wait before taking over a lock whose pod has started. The plugin has probably released
+	// it, and the watch is about to show that.
 	releaseGrace = 5 * time.Second
 )
 
 // A lock is the parsed annotation.
 type lock struct {
 	taken time.Time
-	// Empty for a bare time, which is a timed lock or the old form of HAMi's.
+	// The pod that the lock names. Empty if the value is only a time, as in a timed lock or HAMi's old
+	// format.
 	holder cache.ObjectName
 }
 
@@ -75,8 +77,9 @@ func (l lock) nextChange(key string) time.Time {
 	return l.expiry(key)
 }
 
-// abandonedBy says whether the pod that a node's lock names, nil if there is none, will never reach
-// that node's device plugin under this lock. It assumes that none of our binds to the node is under way.
+// abandonedBy says whether the lock is abandoned, meaning that the pod it names will never reach the
+// node's device plugin under it. pod is nil if there is no such pod. It assumes that none of our binds
+// to the node is under way.
 func (l lock) abandonedBy(pod *v1.Pod, node string, ourSchedulers sets.Set[string]) bool {
 	switch {
 	case pod == nil || podutil.IsPodTerminal(pod):
@@ -87,7 +90,8 @@ func (l lock) abandonedBy(pod *v1.Pod, node string, ourSchedulers sets.Set[strin
 	case pod.DeletionTimestamp != nil:
 		return true
 	default:
-		// A bind that stopped halfway, or a namesake's lock. The pod itself may be queued behind it.
+		// The lock is left from a bind that stopped halfway, or from an earlier pod of the same name.
+		// This pod may now be waiting for that very lock.
 		_, bindBegan := pod.Labels[assignedNodeLabel]
 		return ourSchedulers.Has(pod.Spec.SchedulerName) && (bindBegan || pod.CreationTimestamp.After(l.taken))
 	}

@@ -41,7 +41,7 @@ type Locker struct {
 
 	mu     sync.Mutex
 	queues map[string]*queue
-	// The queues whose first pod waits for another, by the name of that other.
+	// The queues whose first pod is waiting for another pod, by the name of that other pod.
 	blocked map[cache.ObjectName]sets.Set[*queue]
 }
 
@@ -53,7 +53,7 @@ type queue struct {
 	// Signalled when the node or the awaited pod changes.
 	wake chan struct{}
 
-	// The rest belongs to the pod whose turn it is.
+	// Only the pod whose turn it is may use the fields below.
 
 	// A version of the node that is known to be outdated, although the cache may still have it.
 	spentVersion string
@@ -143,7 +143,8 @@ func (l *Locker) acquire(ctx context.Context, q *queue, holder cache.ObjectName,
 			q.spentVersion = node.ResourceVersion
 			continue
 		}
-		// Even after an error: if the locks were written after all, the next pod finds them abandoned.
+		// Record the locks even after an error. If the write did succeed, the next pod will find them
+		// abandoned.
 		for key, value := range locks {
 			q.taken[key] = takenLock{value, holder}
 		}
@@ -200,7 +201,7 @@ func (l *Locker) isAbandoned(ctx context.Context, q *queue, held lock) (bool, er
 	if isOnItsWay || !held.abandonedBy(cached, q.node, l.ourSchedulers) {
 		return false, nil
 	}
-	// Breaking a live lock would give one pod another's cards, so the cache's word is not enough.
+	// Breaking a live lock would give one pod another's cards, so confirm with the API server.
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	current, err := l.client.CoreV1().Pods(held.holder.Namespace).Get(ctx, held.holder.Name, metav1.GetOptions{})
@@ -254,7 +255,7 @@ func (l *Locker) nodeChanged(before, after *v1.Node) {
 		return
 	}
 	q.signal()
-	// A queue in use stays, or a node that returns at once would have two.
+	// Keep a queue that is in use. Otherwise a node that is recreated at once would have two.
 	if after == nil && len(q.turn) == 0 {
 		delete(l.queues, q.node)
 	}

@@ -17,7 +17,8 @@ const (
 // A cycle is what the plugin knows during one attempt to schedule a pod.
 type cycle struct {
 	pod *berthv1.Pod
-	// Whether the in-tree plugins choose among all the nodes on which the pod fits.
+	// Whether the pod is on the wide path, where the in-tree plugins choose among all the nodes on which
+	// it fits.
 	wide bool
 	// By node.
 	offers  map[string]offer

@@ -25,12 +25,13 @@ import (
 // cluster-autoscaler and Karpenter act only on Unschedulable.
 const ReasonHeld = "Held"
 
-// A failed pod loses its nominated node. The engine keeps no room there, but every kube-scheduler would.
+// A failed pod loses its nominated node. The engine reserves nothing there, but any kube-scheduler
+// would.
 var noNomination = &fwk.NominatingInfo{NominatingMode: fwk.ModeOverride}
 
-// handleFailure wraps kube-scheduler's failure handler to limit its events, and stands in for it when
-// the engine refused the pod. That handler would bury the engine's sentence in a count of nodes, and
-// use it as a format string.
+// handleFailure wraps kube-scheduler's failure handler to limit its events, and replaces it when the
+// engine refused the pod. The stock handler would bury the engine's reason in a count of nodes, and use
+// it as a format string.
 func handleFailure(upstream scheduler.FailureHandlerFn, pending queue.SchedulingQueue) scheduler.FailureHandlerFn {
 	throttle := kube.NewThrottle()
 	return func(ctx context.Context, profile framework.Framework, pod *framework.QueuedPodInfo, status *fwk.Status, _ *fwk.NominatingInfo, start time.Time) {
@@ -42,7 +43,7 @@ func handleFailure(upstream scheduler.FailureHandlerFn, pending queue.Scheduling
 			return
 		}
 		metrics.PodUnschedulable(profile.ProfileName(), metrics.SinceInSeconds(start))
-		// An update that began before the pod left the queue may still read the original.
+		// Copy it: an update that began before the pod left the queue may still read the original.
 		pod = ptr.To(*pod)
 		pod.UnschedulablePlugins, pod.PendingPlugins = misfit.Diagnosis.UnschedulablePlugins, nil
 		if current := requeue(ctx, profile, pending, pod); current != nil && !refusal.Brief {

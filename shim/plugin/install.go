@@ -41,11 +41,12 @@ func (p *Plugin) Install(ctx context.Context, sched *scheduler.Scheduler, factor
 	sched.SchedulePod = p.schedulePod(sched.SchedulePod)
 	sched.FailureHandler = handleFailure(sched.FailureHandler, sched.SchedulingQueue)
 
-	// Only a leader asks for a pod.
+	// kube-scheduler pops its queue only as the leader, so the first call means that this replica leads.
 	next, lead := sched.NextEntity, sync.OnceFunc(onLead)
 	sched.NextEntity = func(logger klog.Logger) (framework.QueuedEntityInfo, error) {
 		lead()
-		// A pod taken during an outage would go ahead of more urgent ones that arrive later.
+		// Wait for the engine first. A pod popped during an outage would go ahead of more urgent ones
+		// that arrive later.
 		if p.Engine.AwaitSession(ctx) != nil {
 			return nil, nil //nolint:nilerr // This is how the queue says that the scheduler is stopping.
 		}
@@ -54,9 +55,9 @@ func (p *Plugin) Install(ctx context.Context, sched *scheduler.Scheduler, factor
 	return factory.Resource().V1().DeviceClasses().Informer().SetTransform(withoutExtendedResourceName)
 }
 
-// withoutExtendedResourceName keeps kube-scheduler from serving a name such as nvidia.com/gpu from DRA,
-// for which its gate is locked on. Its DRA filter would otherwise refuse every pod that also asks for
-// card memory, which no node advertises.
+// withoutExtendedResourceName keeps kube-scheduler from serving a name such as nvidia.com/gpu from DRA.
+// The feature gate for that cannot be turned off, and its DRA filter would refuse every pod that also
+// asks for card memory, which no node advertises.
 func withoutExtendedResourceName(object any) (any, error) {
 	if class, isClass := object.(*resourcev1.DeviceClass); isClass {
 		class.Spec.ExtendedResourceName = nil

@@ -22,8 +22,9 @@ import (
 
 type schedulePodFunc = func(context.Context, framework.Framework, fwk.CycleState, *framework.QueuedPodInfo) (scheduler.ScheduleResult, error)
 
-// schedulePod wraps kube-scheduler's search for a node. If the short list fails, the search is run
-// again at once over every node that fits. If that fails too, the pod is left waiting in the engine.
+// schedulePod wraps kube-scheduler's search for a node. It first tries only the engine's best nodes (the
+// short path). If those fail, it tries every node that fits (the wide path). If those fail too, the pod
+// waits in the engine's scheduling queue.
 func (p *Plugin) schedulePod(search schedulePodFunc) schedulePodFunc {
 	return func(ctx context.Context, profile framework.Framework, state fwk.CycleState, queued *framework.QueuedPodInfo) (scheduler.ScheduleResult, error) {
 		pod := queued.Pod
@@ -74,8 +75,8 @@ func prefersToAvoid(ctx context.Context, pod *v1.Pod, nodeName string, profile f
 	return found
 }
 
-// leaveWaiting has the engine announce the pod when it fits somewhere new. The in-tree plugins watch
-// the nodes that they ruled out themselves.
+// leaveWaiting asks the engine to announce the pod when it fits on a node that the in-tree plugins have
+// not ruled out. Those plugins requeue the pod themselves when their nodes change.
 func (p *Plugin) leaveWaiting(ctx context.Context, c *cycle, profile framework.Framework, misfit *framework.FitError) error {
 	if c.refusal != nil {
 		if c.refusal.Invalid {
@@ -90,7 +91,8 @@ func (p *Plugin) leaveWaiting(ctx context.Context, c *cycle, profile framework.F
 	if err != nil {
 		return err
 	}
-	// An offered node that kube-scheduler has yet to see was ruled out by nobody, so it is in neither.
+	// An offered node that is not yet in kube-scheduler's snapshot goes in neither list: no filter has
+	// rejected it.
 	var ruledOut, refused []string
 	for _, node := range nodes {
 		name := node.Node().Name
@@ -104,7 +106,7 @@ func (p *Plugin) leaveWaiting(ctx context.Context, c *cycle, profile framework.F
 	return p.Engine.Wait(ctx, c.pod, ruledOut)
 }
 
-// explainRefused adds the engine's reason for the nodes that it did not offer to kube-scheduler's tally.
+// explainRefused adds to kube-scheduler's failure message why the engine did not offer the other nodes.
 func (p *Plugin) explainRefused(ctx context.Context, c *cycle, refused []string, misfit *framework.FitError) {
 	if len(refused) == 0 {
 		return

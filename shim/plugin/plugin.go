@@ -23,10 +23,12 @@ import (
 const Name = "Berth"
 
 const (
-	// With one node kube-scheduler skips scoring, so the engine's choice stands. More nodes would
-	// cost every pod time, to spare the wide path to the few that meet a resident's anti-affinity.
+	// How many nodes to ask the engine for. With one, kube-scheduler skips scoring, so the engine's
+	// choice stands. More would slow every pod, and help only the few that a running pod's anti-affinity
+	// rejects.
 	shortListLength = 1
-	// A host port only rules nodes out, so the best of these that has it free is the best of all.
+	// For a pod with host ports. A port only rules nodes out, so the best of these nodes with the port
+	// free is the best of all.
 	portListLength = 32
 	wideListLength = math.MaxUint32
 )
@@ -77,7 +79,8 @@ func (p *Plugin) PreFilter(ctx context.Context, state fwk.CycleState, pod *v1.Po
 // PreFilterExtensions implements fwk.PreFilterPlugin.
 func (*Plugin) PreFilterExtensions() fwk.PreFilterExtensions { return nil }
 
-// Filter matters for a nominated node, which is tried whatever PreFilter said.
+// Filter rejects the nodes that the engine did not offer. kube-scheduler tries a nominated node whatever
+// PreFilter said.
 func (*Plugin) Filter(_ context.Context, state fwk.CycleState, _ *v1.Pod, node fwk.NodeInfo) *fwk.Status {
 	if _, offered := cycleOf(state).offers[node.Node().Name]; !offered {
 		return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, notOffered)
@@ -93,8 +96,9 @@ func (*Plugin) Score(_ context.Context, state fwk.CycleState, _ *v1.Pod, node fw
 // ScoreExtensions implements fwk.ScorePlugin.
 func (p *Plugin) ScoreExtensions() fwk.ScoreExtensions { return p }
 
-// NormalizeScore spreads the surviving nodes over the range, and keeps its top for the engine's
-// favourite. Otherwise rounding would make ties, which kube-scheduler breaks at random.
+// NormalizeScore scales the remaining nodes' scores to kube-scheduler's range, and gives the maximum
+// only to the engine's best node. Otherwise rounding would make ties, which kube-scheduler breaks at
+// random.
 func (*Plugin) NormalizeScore(_ context.Context, state fwk.CycleState, _ *v1.Pod, scores fwk.NodeScoreList) *fwk.Status {
 	offers := cycleOf(state).offers
 	byRank := func(a, b fwk.NodeScore) int { return offers[a.Name].rank - offers[b.Name].rank }
@@ -113,7 +117,7 @@ func (*Plugin) NormalizeScore(_ context.Context, state fwk.CycleState, _ *v1.Pod
 	return nil
 }
 
-// Reserve books the pod's room.
+// Reserve gets the pod's grant from the engine.
 func (p *Plugin) Reserve(ctx context.Context, state fwk.CycleState, _ *v1.Pod, node string) *fwk.Status {
 	c := cycleOf(state)
 	var err error
@@ -128,7 +132,8 @@ func (p *Plugin) Reserve(ctx context.Context, state fwk.CycleState, _ *v1.Pod, n
 	return c.fail(err)
 }
 
-// Unreserve gives the room back. Bind fails only when that is safe.
+// Unreserve releases the grant. That is safe, because Bind fails only once the pod is certain not to be
+// bound.
 func (p *Plugin) Unreserve(ctx context.Context, state fwk.CycleState, _ *v1.Pod, _ string) {
 	if c := cycleOf(state); c.hold != nil {
 		p.Engine.Release(ctx, c.hold, cmp.Or(c.bindErr, errBeforeBind).Error())

@@ -28,7 +28,7 @@ type Role struct {
 	Lease  cache.ObjectName
 }
 
-// Keep owns the Role's rules until ctx is done.
+// Keep writes the Role's rules, and restores them if they change, until ctx is done.
 func (r Role) Keep(ctx context.Context) {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		if err := r.update(ctx); err != nil && ctx.Err() == nil {

@@ -28,11 +28,12 @@ type checker struct {
 	deviceClaims map[types.UID]*resourcev1.ResourceClaim
 }
 
-// A verdict is what the filters think of a proposal.
+// A verdict is the result of running the filters on a proposal.
 type verdict struct {
 	vetoes  []*berthv1.Veto
 	spreads []*berthv1.Spread
-	// A veto is over something that the engine has checked, so kube-scheduler's cache may just be behind.
+	// Whether a veto is for a rule that the engine has checked too, so that kube-scheduler's cache may
+	// just be behind.
 	doubtful bool
 }
 

@@ -39,7 +39,8 @@ func (c privateClaims) Get(namespace, name string) (*resourcev1.ResourceClaim, e
 	return claim, err
 }
 
-// ListAllAllocatedDevices is used where shares are off, so a share takes its whole device.
+// ListAllAllocatedDevices is called only when DRA's device sharing is off, so a share counts as its
+// whole device.
 func (c privateClaims) ListAllAllocatedDevices() (sets.Set[structured.DeviceID], error) {
 	devices, err := c.ResourceClaimTracker.ListAllAllocatedDevices()
 	if err != nil {
@@ -67,7 +68,8 @@ func (c privateClaims) GatherAllocatedState() (*structured.AllocatedState, error
 	return state, nil
 }
 
-// reservedDevices leaves out access for administration, which takes nothing from others.
+// reservedDevices yields the devices of the reserved claims. It skips admin access, which does not use
+// up a device.
 func (c privateClaims) reservedDevices(yield func(structured.DeviceID, resourcev1.DeviceRequestAllocationResult) bool) {
 	for _, claim := range c.reserved {
 		for _, result := range claim.Status.Allocation.Devices.Results {

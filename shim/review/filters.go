@@ -37,7 +37,7 @@ func copyFilters(ctx context.Context, original framework.Framework, arguments []
 	}
 	enabled := original.ListPlugins()
 	profile := &config.KubeSchedulerProfile{
-		// The name keeps reviews apart in kube-scheduler's metrics.
+		// A separate name keeps reviews apart in kube-scheduler's metrics.
 		SchedulerName: original.ProfileName() + "-review",
 		PluginConfig:  arguments,
 		Plugins: &config.Plugins{
@@ -63,7 +63,7 @@ func copyFilters(ctx context.Context, original framework.Framework, arguments []
 	return f, nil
 }
 
-// A trial asks the filters about one pod.
+// A trial runs the filters for one pod, on any number of nodes.
 type trial struct {
 	filters *filters
 	pod     *v1.Pod
@@ -90,7 +90,7 @@ func (t *trial) on(ctx context.Context, node fwk.NodeInfo) *fwk.Status {
 	}
 }
 
-// reserve takes the volumes and devices with which the pod has passed on a node.
+// reserve reserves the volumes and DRA devices that the filters found for the pod on a node.
 func (t *trial) reserve(ctx context.Context, node string) *fwk.Status {
 	return t.filters.RunReservePluginsReserve(ctx, t.state, t.pod, node)
 }
@@ -102,7 +102,7 @@ func (t *trial) releaseVolumes(ctx context.Context, node string) {
 	}
 }
 
-// ignoreResources keeps a full node from hiding what else is wrong with it.
+// ignoreResources skips NodeResourcesFit, so that a full node still shows which other filters it fails.
 func (t *trial) ignoreResources() {
 	t.state.GetSkipFilterPlugins().Insert(names.NodeResourcesFit)
 }

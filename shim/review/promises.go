@@ -11,11 +11,12 @@ import (
 	"berth.dev/berth/shim/kube"
 )
 
-// The engine does not say when it drops a plan.
+// Promises expire, because the engine does not say when it drops a proposal.
 const promiseLifetime = time.Minute
 
-// promises are accepted places that kube-scheduler's cache does not show yet, by uid. They keep two
-// plans from counting on one host port, or on one side of an anti-affinity.
+// promises are the placements of accepted proposals that kube-scheduler's cache does not show yet, by
+// pod uid. They keep two proposals from using the same host port, or from breaking each other's
+// anti-affinity.
 type promises map[string]promise
 
 type promise struct {
@@ -53,7 +54,8 @@ func repelsOtherPods(pod *v1.Pod) bool {
 		pod.Spec.Affinity != nil && pod.Spec.Affinity.PodAntiAffinity != nil
 }
 
-// withoutRequests leaves resources to the engine, as the pod's victims may still be on its node.
+// withoutRequests returns a copy of the pod with no resource requests. The engine checks those, and the
+// pod's victims may still be on its node.
 func withoutRequests(pod *v1.Pod) *v1.Pod {
 	pod = pod.DeepCopy()
 	pod.Spec.Resources, pod.Spec.Overhead = nil, nil

@@ -1,4 +1,4 @@
-// Package review gives kube-scheduler's filters the last word on the engine's plans for gangs and evictions.
+// Package review checks the engine's proposals for gangs and evictions against kube-scheduler's filters.
 package review
 
 import (
@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	// The engine and kube-scheduler's cache hear of a change from one informer, but in either order.
+	// How long to wait for kube-scheduler's cache. It gets each change from the same informer as the
+	// engine, but may get it later.
 	cacheLag = 250 * time.Millisecond
 	// The engine drops a proposal that has had no answer by then.
 	proposalLifetime = time.Minute
@@ -77,7 +78,8 @@ func (r *Reviewer) Run(ctx context.Context) {
 		}
 		if accepted {
 			r.checker.promises.remember(next.proposal, r.config.Pods)
-			// Not under the stream's context: stopping halfway would leave a victim gang in part.
+			// Do not use the stream's context: stopping halfway would leave a victim gang partly
+			// evicted.
 			go r.clearRoom(ctx, next.proposal)
 		}
 		r.queue.Done(next)
@@ -108,13 +110,14 @@ func (r *Reviewer) review(s *submission) (accepted bool, _ error) {
 	return response.GetAccepted(), err
 }
 
-// vetoesFor rules out the places that a victim who cannot be evicted stands in.
+// vetoesFor vetoes the placements that depend on a victim that cannot be evicted.
 func vetoesFor(proposal *berthv1.Proposal, refusal *evict.Refusal) (vetoes []*berthv1.Veto) {
 	if refusal == nil {
 		return nil
 	}
 	onItsNode := func(placement *berthv1.Placement) bool { return placement.GetNode() == refusal.Victim.Spec.NodeName }
-	// A victim on no proposed node goes with its gang, which may be in the way anywhere.
+	// A victim on none of the proposed nodes is evicted as part of its gang, which may be in the way on
+	// any of them.
 	anywhere := !slices.ContainsFunc(proposal.GetPlacements(), onItsNode)
 	for _, placement := range proposal.GetPlacements() {
 		if anywhere || onItsNode(placement) {

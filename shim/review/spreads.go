@@ -13,8 +13,9 @@ import (
 	"berth.dev/berth/shim/gen/berthv1"
 )
 
-// spreads restates what keeps a gang's members apart, in the engine's terms. Told only of vetoes, the
-// engine would need a round of planning for each member.
+// spreads collects the rules that keep a gang's members apart, such as host ports and anti-affinity, as
+// the engine's Spread messages. With vetoes alone, the engine would need a scheduling cycle for each
+// member.
 type spreads struct {
 	byName map[string]*berthv1.Spread
 	all    []*berthv1.Spread
@@ -32,8 +33,8 @@ func (s *spreads) join(member *berthv1.PodRef, name, nodeLabel string, strict bo
 	spread.Pods = append(spread.Pods, member)
 }
 
-// addRulesOf takes the rules that the pod both has and is subject to, so each holds between any two
-// pods that share it.
+// addRulesOf adds the pod's rules that also select the pod itself. Such a rule applies between any two
+// pods that have it.
 func (s *spreads) addRulesOf(member *berthv1.PodRef, pod *v1.Pod) {
 	for _, port := range schedutil.GetHostPorts(pod) {
 		name := strings.TrimSpace(fmt.Sprintf("host port %d/%s %s", port.HostPort, port.Protocol, port.HostIP))
@@ -53,7 +54,7 @@ func (s *spreads) addRulesOf(member *berthv1.PodRef, pod *v1.Pod) {
 	}
 }
 
-// shared leaves out the rules that only one member has.
+// shared returns the rules that at least two members have.
 func (s *spreads) shared() []*berthv1.Spread {
 	return slices.DeleteFunc(slices.Clone(s.all), func(spread *berthv1.Spread) bool { return len(spread.GetPods()) < 2 })
 }
@@ -63,7 +64,8 @@ func selectsItself(pod *v1.Pod, written *metav1.LabelSelector) (labels.Selector,
 	return selector, err == nil && selector.Matches(labels.Set(pod.Labels))
 }
 
-// coversNamespace says no where that depends on the namespace's labels, which leaves it to vetoes.
+// coversNamespace says whether the term applies to the namespace. It returns false if that depends on
+// the namespace's labels; vetoes then handle the term.
 func coversNamespace(term v1.PodAffinityTerm, namespace string) bool {
 	if slices.Contains(term.Namespaces, namespace) {
 		return true

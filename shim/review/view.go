@@ -10,8 +10,8 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 )
 
-// A view is the cluster as a proposal would leave it. Its snapshot is its own, so reviews and
-// scheduling cycles share nothing but the lock of kube-scheduler's cache.
+// A view is the cluster as it would be after a proposal. It has its own snapshot, so reviews share
+// nothing with kube-scheduler's scheduling cycles but the lock of its cache.
 type view struct {
 	// The snapshot, for what no proposal changes.
 	fwk.SharedLister

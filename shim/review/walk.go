@@ -21,7 +21,7 @@ import (
 var (
 	// The filters whose rules the engine applies too.
 	sharedRules = []string{names.NodeResourcesFit, names.NodeAffinity, names.NodeUnschedulable, names.TaintToleration}
-	// The filters that hand out what a node has only so many of.
+	// The filters for volumes and DRA devices, of which a node has a limited number.
 	claimRules = []string{names.VolumeBinding, names.NodeVolumeLimits, names.DynamicResources}
 
 	schedulerVersion = version.MustParse(baseversion.DefaultKubeBinaryVersion)
@@ -34,13 +34,14 @@ type walk struct {
 
 	result  verdict
 	spreads spreads
-	// Those that passed, and have volumes or devices reserved.
+	// The members that passed, and have volumes or DRA devices reserved.
 	claimants []member
-	// Every member with claims, and whether one failed over them beside another.
+	// Every member with claims, and whether one failed a claim rule on a node where another has claims.
 	claimingRefs  []*berthv1.PodRef
 	claimsCrowded bool
 	unboundClaims sets.Set[string]
-	// The first member that a filter refused, which may stand for others.
+	// The first member that a filter refused. Its veto also covers the members that fail in the same
+	// way.
 	firstRefused *refusedMember
 }
 
@@ -71,7 +72,8 @@ func (w *walk) veto(placement *berthv1.Placement, reason string, otherNodes ...s
 }
 
 func (w *walk) checkPlacement(ctx context.Context, placement *berthv1.Placement) {
-	// The later members of a vetoed plan will move, and so will whatever these filters saw of them.
+	// After a veto the engine will move the later members too, so a failure that depends on other pods
+	// no longer counts.
 	moot := len(w.result.vetoes) > 0
 	pod := kube.FindPod(w.pods, placement.GetPod())
 	if pod == nil || w.filters[pod.Spec.SchedulerName] == nil {
@@ -119,7 +121,8 @@ func (w *walk) admit(ctx context.Context, attempt *trial, node string) *fwk.Stat
 
 func (w *walk) refuse(ctx context.Context, placement *berthv1.Placement, attempt *trial, node fwk.NodeInfo, status *fwk.Status) {
 	first := len(w.result.vetoes) == 0
-	// On another node the engine would pick other victims, whose leaving may cure a lesser failure.
+	// Also veto the other nodes that fail. If the proposal evicts, veto only those that no eviction
+	// could fix, as the engine would pick other victims there.
 	veto := w.veto(placement, status.Message(), w.otherFailures(ctx, attempt, node, !first || w.evicts)...)
 	switch plugin := status.Plugin(); {
 	case slices.Contains(sharedRules, plugin):
@@ -160,7 +163,7 @@ func (w *walk) withoutSharedClaims(pod *v1.Pod) *v1.Pod {
 	return &rest
 }
 
-// finish gives back what the members have reserved.
+// finish releases what the members have reserved, and returns the verdict.
 func (w *walk) finish(ctx context.Context) verdict {
 	for _, claimant := range w.claimants {
 		claimant.trial.releaseVolumes(ctx, claimant.node)
@@ -175,14 +178,15 @@ func (w *walk) finish(ctx context.Context) verdict {
 	return w.result
 }
 
-// isLasting says whether a node would fail whoever left it.
+// isLasting says whether the node would still fail after any eviction.
 func isLasting(status *fwk.Status) bool { return status.Code() == fwk.UnschedulableAndUnresolvable }
 
 func followsOtherPods(pod *v1.Pod) bool {
 	return pod.Spec.Affinity != nil && pod.Spec.Affinity.PodAffinity != nil
 }
 
-// areAlike compares what the filters read, but for labels, which often number a gang's members.
+// areAlike says whether two pods look the same to the filters. It ignores labels, which often hold a
+// member's index.
 func areAlike(a, b *v1.Pod) bool {
 	read := func(pod *v1.Pod) []any {
 		spec := &pod.Spec

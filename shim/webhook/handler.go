@@ -27,7 +27,7 @@ var podResource = metav1.GroupVersionResource{Version: "v1", Resource: "pods"}
 // Handler answers admission reviews.
 type Handler struct {
 	Scheduler berthv1.SchedulerClient
-	// Pods with devices are given the first.
+	// The scheduler names that Berth serves. Pods that request devices get the first.
 	SchedulerNames       []string
 	KeepDefaultScheduler bool
 	DeviceClasses        resourcelisters.DeviceClassLister
@@ -41,7 +41,7 @@ func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	response, err := h.admit(r.Context(), review.Request)
 	if err != nil {
-		// Not a denial: the webhook's failurePolicy decides.
+		// Return an error, not a denial, so that the webhook's failurePolicy decides.
 		klog.FromContext(r.Context()).Error(err, "Could not review a pod", "namespace", review.Request.Namespace)
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return

@@ -77,7 +77,7 @@ func setResources(resources *v1.ResourceRequirements, values map[string]string) 
 	return nil
 }
 
-// setEnv replaces variables where they stand, since later ones may refer to them.
+// setEnv replaces variables in place, since later ones may refer to them.
 func setEnv(container *v1.Container, values map[string]string) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		variable, found := v1.EnvVar{Name: name, Value: values[name]}, false

@@ -47,7 +47,7 @@ func emulateAPIServer(ctx context.Context, upstream *options.Options, flags *pfl
 }
 
 func versionToEmulate(server *apiversion.Info) (string, error) {
-	// Providers add to both, as in v1.34.2-gke.100 and 34+.
+	// Cloud providers add suffixes to the version strings, as in v1.34.2-gke.100 and 34+.
 	text := server.GitVersion
 	if server.EmulationMinor != "" {
 		text = server.EmulationMajor + "." + server.EmulationMinor
@@ -88,7 +88,8 @@ func awaitServerVersion(ctx context.Context, upstream *options.Options) (server 
 	return server, err
 }
 
-// kubeconfigPath does without kube-scheduler's own loader, whose defaults depend on the feature gates.
+// kubeconfigPath finds the kubeconfig without kube-scheduler's own loader, whose defaults depend on the
+// feature gates.
 func kubeconfigPath(upstream *options.Options) (string, error) {
 	if upstream.ConfigFile == "" {
 		return upstream.Deprecated.Kubeconfig, nil

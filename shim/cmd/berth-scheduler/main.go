@@ -48,7 +48,8 @@ func (f *flags) addTo(set *pflag.FlagSet) {
 	set.BoolVar(&f.keepDefaultScheduler, "webhook-keep-default-scheduler", false, "Leave alone the pods that name default-scheduler.")
 }
 
-// newCommand stands in for kube-scheduler's own, which gives no access to the Scheduler that it makes.
+// newCommand replaces kube-scheduler's own command, which gives no access to the Scheduler that it
+// makes.
 func newCommand() *cobra.Command {
 	var own flags
 	upstream := options.NewOptions()

@@ -131,7 +131,7 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 	}
 	berth.Flush = cluster.Flush
 	err = berth.Install(ctx, sched, config.InformerFactory, broadcaster, func() {
-		// In this order, nothing that an earlier leader binds can escape the snapshot.
+		// Fence out earlier leaders first, so that the snapshot has every pod that they bound.
 		if err := fenceEarlierLeaders(ctx, config, berth.Binder); err != nil {
 			berth.OnDeposed(err)
 			return
