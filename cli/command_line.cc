@@ -12,7 +12,7 @@
 #include "cli/command.h"
 #include "cli/flags.h"
 #include "cli/output.h"
-#include "core/inspector.h"
+#include "core/model/suggestion.h"
 
 namespace berth {
 namespace {

@@ -10,7 +10,7 @@
 #include "cli/inspection_commands.h"
 #include "cli/question_command.h"
 #include "cli/top_tables.h"
-#include "core/inspector.h"
+#include "core/model/suggestion.h"
 
 namespace berth {
 namespace {

@@ -1,24 +1,43 @@
 #include "core/engine.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <limits>
 #include <string>
+#include <string_view>
 #include <utility>
 
+#include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/str_cat.h"
-#include "core/batch/order.h"
-#include "core/cluster/cluster.h"
-#include "core/cluster/gang_grant.h"
-#include "core/cluster/lone_pod.h"
-#include "core/cluster/plan.h"
-#include "core/cluster/reports.h"
-#include "core/cluster/subject.h"
-#include "core/inspect/eviction_log.h"
-#include "core/inspect/learnt.h"
+#include "berth/v1/kubernetes.pb.h"
+#include "berth/v1/refusal.pb.h"
+#include "core/allocate_gang.h"
+#include "core/allocate_pod.h"
+#include "core/batch/job.h"
+#include "core/cache/cluster_state.h"
+#include "core/cache/learnt.h"
+#include "core/cache/objects.h"
+#include "core/cache/pod_table.h"
+#include "core/cache/pod_updates.h"
+#include "core/inventory.h"
+#include "core/kube/admission.h"
 #include "core/kube/handshake.h"
 #include "core/kube/pod_reader.h"
 #include "core/kube/policy_names.h"
+#include "core/ledger/ledger.h"
+#include "core/ledger/reservation.h"
+#include "core/model/pod.h"
+#include "core/placement/evaluator.h"
+#include "core/placement/placer.h"
+#include "core/plan.h"
+#include "core/queue/cluster.h"
+#include "core/queue/gang_tracker.h"
+#include "core/queue/job_state.h"
+#include "core/queue/nominations.h"
+#include "core/queue/queued_pods.h"
+#include "core/queue/schedule.h"
+#include "core/requested_pod.h"
+#include "google/protobuf/repeated_ptr_field.h"
 
 namespace berth {
 namespace {
@@ -27,13 +46,13 @@ constexpr size_t kDefaultFilterLimit = 10;
 
 using NodeNames = google::protobuf::RepeatedPtrField<std::string>;
 
-absl::StatusOr<Subject> SubjectOf(const auto& request, const Engine& engine, Cluster& cluster) {
+absl::StatusOr<RequestedPod> PodOf(const auto& request, const Engine& engine, Cluster& cluster) {
   if (absl::Status ready = engine.CheckReady(); !ready.ok()) return ready;
   if (!request.has_pod() && !request.has_pod_ref()) {
     return absl::InvalidArgumentError("the request names no pod; set pod or pod_ref");
   }
-  return request.has_pod() ? ReadSubject(request.pod(), cluster)
-                           : FindSubject(request.pod_ref(), cluster);
+  return request.has_pod() ? ReadRequestedPod(request.pod(), cluster)
+                           : FindRequestedPod(request.pod_ref(), cluster);
 }
 
 Placer::Among AmongNames(const NodeNames& names) {
@@ -53,22 +72,19 @@ void SetScore(const ScoredNode& scored, const std::vector<ScoredNode>& scored_no
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const v1::Config& config) {
-  absl::StatusOr<Catalog> catalog = Catalog::FromConfig(config);
-  if (!catalog.ok()) return catalog.status();
-  return std::unique_ptr<Engine>(
-      new Engine(config, std::make_unique<Cluster>(*std::move(catalog))));
+  absl::StatusOr<ClusterState> state = ClusterState::Create(config);
+  if (!state.ok()) return state.status();
+  return std::unique_ptr<Engine>(new Engine(std::make_unique<Cluster>(*std::move(state))));
 }
 
-Engine::Engine(v1::Config config, std::unique_ptr<Cluster> cluster)
-    : config_(std::move(config)),
-      cluster_(std::move(cluster)),
-      evictions_(std::make_unique<EvictionLog>()) {}
+Engine::Engine(std::unique_ptr<Cluster> cluster)
+    : cluster_(std::move(cluster)), gangs_(std::make_unique<GangTracker>()) {}
 
 Engine::~Engine() = default;
 
-void Engine::BeginSnapshot() { cluster_->BeginSnapshot(); }
+void Engine::BeginSnapshot() { berth::BeginSnapshot(*cluster_); }
 
-void Engine::EndSnapshot() { cluster_->EndSnapshot(); }
+void Engine::EndSnapshot() { berth::EndSnapshot(*cluster_); }
 
 std::vector<v1::Problem> Engine::Load(const v1::Changes& objects, absl::Time now) {
   BeginSnapshot();
@@ -78,34 +94,31 @@ std::vector<v1::Problem> Engine::Load(const v1::Changes& objects, absl::Time now
 }
 
 absl::Status Engine::Resume(const v1::SnapshotHeader& header) {
-  for (const v1::PastEviction& past : header.evictions()) evictions_->Add(past);
-  return header.has_learnt() ? ResumeLearning(header.learnt(), *cluster_) : absl::OkStatus();
+  for (const v1::PastEviction& past : header.evictions()) cluster_->evictions.Edit().Add(past);
+  return header.has_learnt() ? LoadLearnt(header.learnt(), *cluster_) : absl::OkStatus();
 }
 
-absl::Status Engine::CheckReady() const {
-  if (cluster_->ready()) return absl::OkStatus();
-  return absl::FailedPreconditionError(
-      "the engine has no whole snapshot; send one through Sync, ending with snapshot_complete, or "
-      "start the server with -f");
-}
+absl::Status Engine::CheckReady() const { return cluster_->CheckReady(); }
 
 std::vector<v1::Problem> Engine::Apply(const v1::Changes& changes, absl::Time now) {
-  return cluster_->Apply(changes, now);
+  if (!changes.queues().empty() || !changes.resource_quotas().empty())
+    cluster_->queue.contention.limits_changed = true;
+  return ApplyChanges(changes, now, *cluster_);
 }
 
 absl::StatusOr<v1::FilterResponse> Engine::Filter(const v1::FilterRequest& request) {
-  const absl::StatusOr<Subject> subject = SubjectOf(request, *this, *cluster_);
-  if (!subject.ok()) return subject.status();
+  const absl::StatusOr<RequestedPod> requested = PodOf(request, *this, *cluster_);
+  if (!requested.ok()) return requested.status();
 
   v1::FilterResponse response;
-  response.set_backfill(IsEmptyRequest(*subject->pod));
+  response.set_backfill(IsEmptyRequest(*requested->pod));
   v1::Refusal refusal;
   const size_t limit = request.limit() == 0 ? kDefaultFilterLimit : request.limit();
   const std::vector<ScoredNode> scored_nodes =
-      FindOffers(*subject, AmongNames(request.nodes()), limit, *cluster_, &refusal);
+      FindNodes(*requested, AmongNames(request.nodes()), limit, *cluster_, &refusal);
   for (const ScoredNode& scored : scored_nodes) {
     v1::NodeScore& score = *response.add_nodes();
-    score.set_node(cluster_->ledger().info(scored.node).name());
+    score.set_node(cluster_->ledger.info(scored.node).name());
     SetScore(scored, scored_nodes, score);
   }
   if (scored_nodes.empty()) *response.mutable_refusal() = std::move(refusal);
@@ -113,18 +126,18 @@ absl::StatusOr<v1::FilterResponse> Engine::Filter(const v1::FilterRequest& reque
 }
 
 absl::StatusOr<v1::ScoreResponse> Engine::Score(const v1::ScoreRequest& request) {
-  const absl::StatusOr<Subject> subject = SubjectOf(request, *this, *cluster_);
-  if (!subject.ok()) return subject.status();
+  const absl::StatusOr<RequestedPod> requested = PodOf(request, *this, *cluster_);
+  if (!requested.ok()) return requested.status();
 
-  const Ledger& ledger = cluster_->ledger();
+  const Ledger& ledger = cluster_->ledger;
   const std::vector<ScoredNode> scored_nodes =
-      FindOffers(*subject, AmongNames(request.nodes()), std::numeric_limits<size_t>::max(),
-                 *cluster_, nullptr);
+      FindNodes(*requested, AmongNames(request.nodes()), std::numeric_limits<size_t>::max(),
+                *cluster_, nullptr);
   absl::flat_hash_map<std::string_view, const ScoredNode*> by_name(scored_nodes.size());
   for (const ScoredNode& scored : scored_nodes) by_name[ledger.info(scored.node).name()] = &scored;
 
   v1::ScoreResponse response;
-  response.set_policy(NameOf(subject->pod->request->node_policy.kind));
+  response.set_policy(NameOf(requested->pod->request->node_policy.kind));
   const auto add = [&](const std::string& name) {
     v1::NodeScore& score = *response.add_nodes();
     score.set_node(name);
@@ -142,16 +155,16 @@ absl::StatusOr<v1::ScoreResponse> Engine::Score(const v1::ScoreRequest& request)
 
 absl::StatusOr<v1::AllocateResponse> Engine::Allocate(const v1::AllocateRequest& request,
                                                       absl::Time now) {
-  if (request.has_gang() && cluster_->ready()) {
-    if (request.node().empty()) return GrantGang(request.gang(), *cluster_, now);
+  if (request.has_gang() && cluster_->ready) {
+    if (request.node().empty()) return AllocateGang(request.gang(), *cluster_, now);
     return absl::InvalidArgumentError(
         "node: is set for a gang; use the pods' node selectors instead");
   }
-  const absl::StatusOr<Subject> subject = SubjectOf(request, *this, *cluster_);
-  if (!subject.ok()) return subject.status();
-  absl::Status same = CheckConflict(*subject, request.node(), *cluster_);
+  const absl::StatusOr<RequestedPod> requested = PodOf(request, *this, *cluster_);
+  if (!requested.ok()) return requested.status();
+  absl::Status same = CheckConflict(*requested, request.node(), *cluster_);
   if (!same.ok()) return same;
-  return GrantPod(*subject, request, *cluster_, now);
+  return AllocatePod(*requested, request, *cluster_, now);
 }
 
 absl::StatusOr<v1::ReleaseResponse> Engine::Release(const v1::ReleaseRequest& request) {
@@ -160,14 +173,19 @@ absl::StatusOr<v1::ReleaseResponse> Engine::Release(const v1::ReleaseRequest& re
     return absl::InvalidArgumentError("the request names no pod; set pod_ref.name");
   }
   v1::ReleaseResponse response;
-  KnownPod* known = cluster_->pods().Find(request.pod_ref());
-  if (known == nullptr || !known->hold) return response;
-  response.set_bound(known->bound());
-  if (!known->bound() &&
-      (request.grant_id() == 0 || request.grant_id() == known->hold->lease->grant_id)) {
-    ReleaseGrant(*known, request.failure(), *cluster_);
-    response.set_released(true);
-  }
+  const CachedPod* cached = cluster_->pods.Find(request.pod_ref());
+  if (cached == nullptr || !cached->assigned) return response;
+  response.set_bound(cached->bound());
+  if (cached->bound() ||
+      (request.grant_id() != 0 && request.grant_id() != cached->assigned->grant->id))
+    return response;
+
+  Placement placement{cached->assigned->node, cluster_->AllocationOf(*cached->assigned)};
+  const bool may_return = !request.failure().empty() && cached->sent_in &&
+                          cluster_->ledger.info(placement.node).present();
+  ReleaseGrant(*cached, *cluster_);
+  if (may_return) gangs_->NoteBindFailure(std::move(placement), request.failure(), *cluster_);
+  response.set_released(true);
   return response;
 }
 
@@ -176,7 +194,8 @@ absl::StatusOr<v1::AdmitResponse> Engine::Admit(const v1::AdmitRequest& request)
     return absl::InvalidArgumentError(
         "scheduler_names: is empty; list the names that Berth answers to");
   }
-  return cluster_->Admit(request);
+  const Pod pod = ReadPod(request.pod(), *cluster_->priority_classes, cluster_->catalog);
+  return berth::Admit(request, pod, cluster_->ledger, cluster_->ready, cluster_->catalog);
 }
 
 std::vector<v1::NodeEdit> Engine::NodeEdits(const v1::Changes& changes, absl::Time now) const {
@@ -189,40 +208,44 @@ std::vector<v1::NodeEdit> Engine::NodeEdits(const v1::Changes& changes, absl::Ti
 }
 
 absl::StatusOr<v1::WaitResponse> Engine::Wait(const v1::WaitRequest& request, absl::Time now) {
-  const absl::StatusOr<Subject> subject = SubjectOf(request, *this, *cluster_);
-  if (!subject.ok()) return subject.status();
-  cluster_->waiting().Add(subject->pod,
-                          {request.except_nodes().begin(), request.except_nodes().end()}, now);
+  const absl::StatusOr<RequestedPod> requested = PodOf(request, *this, *cluster_);
+  if (!requested.ok()) return requested.status();
+  AddWait(requested->pod, {request.except_nodes().begin(), request.except_nodes().end()}, now,
+          *cluster_);
+  RepeatNomination(requested->pod->key, now, *cluster_);
   return v1::WaitResponse();
 }
 
-bool Engine::HasWaits() const { return !cluster_->waiting().empty(); }
+bool Engine::HasWaits() const { return cluster_->queue.Count(IsQueued) > 0; }
 
-void Engine::SetWatched(bool watched) { cluster_->waiting().SetWatched(watched); }
+void Engine::SetWatched(bool watched) {
+  if (watched != cluster_->queue.is_watched) *gangs_ = {};
+  berth::SetWatched(watched, *cluster_);
+}
 
 v1::WatchResponse Engine::Announce(absl::Time now) {
-  if (!cluster_->ready()) return {};
-  v1::WatchResponse response = cluster_->waiting().Announce(now);
-  for (const v1::Proposal& proposal : response.proposals())
-    evictions_->Propose(proposal, *cluster_);
-  return response;
+  return cluster_->ready ? ScheduleQueue(now, *cluster_, *gangs_) : v1::WatchResponse();
 }
 
 absl::StatusOr<v1::ReviewResponse> Engine::Review(const v1::ReviewRequest& request,
                                                   absl::Time now) {
   if (absl::Status ready = CheckReady(); !ready.ok()) return ready;
   v1::ReviewResponse response;
-  response.set_accepted(cluster_->waiting().Review(request, now));
-  evictions_->Settle(request.proposal_id(), response.accepted(), now);
+  response.set_accepted(berth::Review(request, now, *cluster_));
   return response;
 }
 
 std::vector<v1::PodRef> Engine::ExpireGrants(absl::Time now) {
+  if (!cluster_->ready) return {};
+  absl::btree_map<std::string, const CachedPod*> expired;
+  for (const CachedPod* cached : cluster_->pods.granted()) {
+    if (cached->assigned->grant->end + cluster_->settings().bind_grace < now)
+      expired[cached->pod->key] = cached;
+  }
   std::vector<v1::PodRef> freed;
-  if (!cluster_->ready()) return freed;
-  for (KnownPod* known : cluster_->pods().ExpiredGrants(now)) {
-    freed.push_back(RefTo(*known->pod));
-    cluster_->pods().Release(*known);
+  for (const auto& [key, cached] : expired) {
+    freed.push_back(RefTo(*cached->pod));
+    ReleaseGrant(*cached, *cluster_);
   }
   return freed;
 }
@@ -238,7 +261,13 @@ v1::InventoryResponse Engine::Inventory(const v1::InventoryRequest& request) con
 
 absl::StatusOr<Snapshot> Engine::TakeSnapshot() const {
   if (absl::Status ready = CheckReady(); !ready.ok()) return ready;
-  return Snapshot(cluster_->StoredObjects());
+  return ListObjects(*cluster_);
+}
+
+std::unique_ptr<Cluster> Engine::Copy() const { return std::make_unique<Cluster>(*cluster_); }
+
+absl::Status Engine::CheckInvariants() const {
+  return cluster_->queue.CheckInvariants(cluster_->ledger);
 }
 
 }  // namespace berth

@@ -17,8 +17,8 @@
 
 namespace berth {
 
-class Cluster;
-class EvictionLog;
+struct Cluster;
+class GangTracker;
 
 // The scheduler, as the server, `plan` and `simulate` all see it.
 //
@@ -64,7 +64,7 @@ class Engine {
   void SetWatched(bool watched);
   absl::StatusOr<v1::WaitResponse> Wait(const v1::WaitRequest& request, absl::Time now);
   bool HasWaits() const;
-  // Gives the waiting pods their turns. Call it soon after any change, and twice a second. Its cost
+  // Runs a scheduling cycle. Call it soon after any change, and twice a second. Its cost
   // grows with the waits and the gangs.
   v1::WatchResponse Announce(absl::Time now);
   absl::StatusOr<v1::ReviewResponse> Review(const v1::ReviewRequest& request, absl::Time now);
@@ -73,23 +73,27 @@ class Engine {
   // unless the engine is ready, since a bind may have landed unseen.
   std::vector<v1::PodRef> ExpireGrants(absl::Time now);
 
-  // Places every pending pod in turn, then takes all of it back. Unlike `Inspector::Plan` it works
-  // in place, and so moves lookahead's prices on.
+  // Says what a scheduling cycle would do with every pending pod. It changes no later decision.
   absl::StatusOr<v1::Plan> Plan(absl::Time now);
 
   v1::InventoryResponse Inventory(const v1::InventoryRequest& request) const;
 
-  // Cheap. The result shares no mutable state with the engine, so read it outside any lock.
+  // Every object and grant. The result may be read on another thread.
   absl::StatusOr<Snapshot> TakeSnapshot() const;
 
+  // The cluster as it is now, for questions. Making it takes microseconds, whatever the cluster's
+  // size, and it may be read and changed on another thread while the engine goes on.
+  std::unique_ptr<Cluster> Copy() const;
+
+  // Fails, saying what is wrong, if the scheduling queue is not sound. It visits every job and
+  // node.
+  absl::Status CheckInvariants() const;
+
  private:
-  friend class Inspector;
+  explicit Engine(std::unique_ptr<Cluster> cluster);
 
-  Engine(v1::Config config, std::unique_ptr<Cluster> cluster);
-
-  const v1::Config config_;
-  std::unique_ptr<Cluster> cluster_;
-  std::unique_ptr<EvictionLog> evictions_;
+  const std::unique_ptr<Cluster> cluster_;
+  const std::unique_ptr<GangTracker> gangs_;
 };
 
 }  // namespace berth

@@ -1,21 +1,23 @@
 #ifndef BERTH_CORE_INSPECTOR_H_
 #define BERTH_CORE_INSPECTOR_H_
 
+#include <functional>
 #include <memory>
-#include <optional>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "berth/v1/config.pb.h"
 #include "berth/v1/inspector.pb.h"
 #include "core/engine.h"
-#include "core/inspect/guard.h"
-#include "core/inspect/suggestion.h"
+#include "core/kube/device_lists.h"
+#include "core/model/request.h"
+#include "core/model/snapshot.h"
 
 namespace berth {
 
-class Capture;
+struct Cluster;
 class WaitReasons;
 
 inline constexpr int kSnapshotFormatVersion = 1;
@@ -23,16 +25,18 @@ inline constexpr int kSnapshotFormatVersion = 1;
 // HAMi's device configuration comes from a file of its own, so it stays unless `after` has one too.
 v1::Config InPlaceOf(const v1::Config& before, v1::Config after);
 
-// Answers questions about an engine, and changes none of its later decisions.
+// Answers questions about an engine, each on a copy of its cluster, so it changes no decision.
 //
-// It touches the engine only in short steps under its guard, so its calls may overlap with each
-// other and with the engine's. inspector.proto is its contract. Epochs are the caller's business.
+// Its calls may overlap with each other and with the engine's. inspector.proto is its contract.
+// Epochs are the caller's business.
 class Inspector {
  public:
+  // Runs `step`, which takes microseconds, while nothing else uses the engine.
+  using Guard = std::function<void(absl::FunctionRef<void()> step)>;
+
   // `engine` must outlive the inspector. This one is for an engine that has a single user.
-  explicit Inspector(Engine& engine);
-  Inspector(Engine& engine, Guard guard);
-  ~Inspector();
+  explicit Inspector(const Engine& engine);
+  Inspector(const Engine& engine, Guard guard);
 
   v1::InventoryResponse Inventory(const v1::InventoryRequest& request);
   absl::StatusOr<v1::OverviewResponse> Overview(const v1::OverviewRequest& request, absl::Time now);
@@ -46,20 +50,17 @@ class Inspector {
   absl::Status Snapshot(absl::Time now, absl::FunctionRef<bool(v1::SnapshotResponse&)> send);
 
  private:
-  absl::StatusOr<Capture> TakeCapture();
-  // Calls `use` with a capture, and the cluster rebuilt from it.
-  template <typename Use>
-  auto OnCopy(absl::Time now, Use use);
-  // Nothing if the pod is unknown.
-  absl::StatusOr<std::optional<v1::ExplainResponse>> TryToExplain(const v1::PodRef& ref,
-                                                                  absl::Time now);
-  // Nothing while the engine runs rounds of its own.
-  absl::StatusOr<std::optional<v1::Plan>> PlanIfUnwatched(absl::Time now);
+  std::unique_ptr<Cluster> Copy() const;
+  template <typename Ask>
+  auto OnReadyCopy(Ask ask) const;
+  template <typename Request, typename Response>
+  Response Rehearse(Response (*rehearse)(const Request&, Cluster&, absl::Time),
+                    const Request& request, absl::Time now) const;
 
-  Engine& engine_;
+  const Engine& engine_;
   const Guard guard_;
-  // Used only under the guard.
-  const std::unique_ptr<WaitReasons> reasons_;
+  // From the last overview. The pointer is used only under the guard.
+  std::shared_ptr<const WaitReasons> reasons_;
 };
 
 }  // namespace berth

@@ -28,8 +28,6 @@ constexpr absl::Duration kAnnounceAtLeastEvery = absl::Milliseconds(500);
 // Resting between announcements leaves the lock to decisions, however many pods wait.
 constexpr absl::Duration kShortestRest = absl::Milliseconds(5);
 constexpr int kRestPerWork = 20;
-// The lock is not fair, so the next step would take it before a waiting decision had woken.
-constexpr absl::Duration kRestAfterStep = absl::Microseconds(100);
 constexpr int kMaxLoggedProblems = 20;
 
 Problems ToField(std::vector<v1::Problem> problems) {
@@ -57,15 +55,10 @@ SharedEngine::SharedEngine(std::unique_ptr<Engine> engine, std::optional<absl::T
     : epoch_(absl::Uniform<uint64_t>(absl::BitGen(), 1, kEpochLimit)),
       fixed_time_(fixed_time),
       engine_(std::move(engine)),
-      inspector_(*engine_, [this](absl::FunctionRef<void()> step) { RunBetweenDecisions(step); }) {}
-
-void SharedEngine::RunBetweenDecisions(absl::FunctionRef<void()> step) {
-  {
-    const absl::MutexLock lock(mutex_);
-    step();
-  }
-  absl::SleepFor(kRestAfterStep);
-}
+      inspector_(*engine_, [this](absl::FunctionRef<void()> step) {
+        const absl::MutexLock lock(mutex_);
+        step();
+      }) {}
 
 template <typename Call>
 auto SharedEngine::InEpoch(uint64_t epoch, Call call) {
@@ -187,7 +180,8 @@ void SharedEngine::Announce() {
   };
   const absl::MutexLock lock(mutex_);
   while (!stop_announcing_) {
-    // The timeout is for what only time changes: lapsed claims, expired grants and groups' status.
+    // The timeout is for what only time changes: lapsed nominations, expired grants and groups'
+    // status.
     mutex_.AwaitWithTimeout(absl::Condition(&is_due), kAnnounceAtLeastEvery);
     if (!watcher_ || !watcher_is_ready_) continue;
     room_may_have_appeared_ = false;

@@ -77,7 +77,6 @@ class SharedEngine {
   template <typename Call>
   auto InEpoch(uint64_t epoch, Call call);
 
-  void RunBetweenDecisions(absl::FunctionRef<void()> step);
   void ReportReadiness() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const uint64_t epoch_;
@@ -101,7 +100,7 @@ class SharedEngine {
   const SyncSession* source_ ABSL_GUARDED_BY(mutex_) = nullptr;
 };
 
-// One `Sync` stream's hold on the engine. No two calls may overlap.
+// One `Sync` stream's use of the engine. No two calls may overlap.
 //
 // gRPC reports the end of a stream's requests first, and only later whether the caller closed it or
 // it broke. So a session ends in two steps: `StopReceiving`, then `End`.

@@ -12,8 +12,10 @@
 #include "absl/time/clock.h"
 #include "bench/placement/full_cluster.h"
 #include "benchmark/benchmark.h"
-#include "core/cluster/cluster.h"
+#include "core/cache/objects.h"
+#include "core/cache/pod_updates.h"
 #include "core/inspector.h"
+#include "core/queue/cluster.h"
 #include "sim/trace_objects.h"
 #include "tests/oracle/plain_scan.h"
 
@@ -127,14 +129,14 @@ BENCHMARK(BM_HundredPlacements)->Unit(benchmark::kMillisecond);
 
 void BM_PlainScan(benchmark::State& state) {
   Scene& scene = Scene::Shared();
-  Cluster cluster(*Catalog::FromConfig({}));
-  cluster.Apply(scene.objects(), kNow);
+  Cluster cluster(*ClusterState::Create({}));
+  ApplyChanges(scene.objects(), kNow, cluster);
   std::vector<Pod> pods;
-  while (pods.size() < 1000) pods.push_back(cluster.Read(scene.NextPod()));
+  while (pods.size() < 1000) pods.push_back(ParsePod(scene.NextPod(), cluster));
   size_t turn = 0;
   for ([[maybe_unused]] auto iteration : state) {
-    Evaluator evaluator = cluster.placer().EvaluatorFor(pods[turn++ % pods.size()]);
-    benchmark::DoNotOptimize(PlainScan(cluster.ledger(), evaluator, 1));
+    const Evaluator evaluator = cluster.placer.EvaluatorFor(pods[turn++ % pods.size()]);
+    benchmark::DoNotOptimize(PlainScan(cluster.ledger, evaluator, 1));
   }
 }
 BENCHMARK(BM_PlainScan)->Unit(benchmark::kMillisecond);

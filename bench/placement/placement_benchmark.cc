@@ -13,8 +13,10 @@
 #include "bench/placement/stopwatch.h"
 #include "bench/placement/workload.h"
 #include "benchmark/benchmark.h"
-#include "core/cluster/cluster.h"
+#include "core/cache/objects.h"
+#include "core/cache/pod_updates.h"
 #include "core/ledger/transaction.h"
+#include "core/queue/cluster.h"
 #include "sim/trace_objects.h"
 #include "tests/oracle/plain_scan.h"
 
@@ -27,12 +29,13 @@ enum class Shapes : uint8_t { kOfTheMix, kEachNew };
 class Churn {
  public:
   Churn(int nodes, int percent_full)
-      : cluster_(*Catalog::FromConfig({})),
+      : cluster_(*ClusterState::Create({})),
         target_milli_(int64_t{nodes} * 8 * kMilliPerCard * percent_full / 100) {
     v1::Changes changes;
     for (const TraceNode& node : MakeFleet(nodes)) *changes.add_nodes() = MakeNode(node);
-    ABSL_CHECK(cluster_.Apply(changes, absl::UnixEpoch()).empty());
-    for (const TracePod& row : BenchmarkMix()) patterns_.push_back(cluster_.Read(MakePod(row)));
+    ABSL_CHECK(ApplyChanges(changes, absl::UnixEpoch(), cluster_).empty());
+    for (const TracePod& row : BenchmarkMix())
+      patterns_.push_back(ParsePod(MakePod(row), cluster_));
     // Filling, and then turning over the pods, leaves the scattered state of a real cluster.
     while (arrived_milli_ < 5 * target_milli_ / 2) Step(Search::kIndex, Shapes::kOfTheMix);
   }
@@ -64,7 +67,7 @@ class Churn {
     auto& requests =
         *object.mutable_spec()->mutable_containers(0)->mutable_resources()->mutable_requests();
     requests["memory"].set_value(std::to_string((row.memory_mib << 20) + ++new_shapes_));
-    return cluster_.Read(object);
+    return ParsePod(object, cluster_);
   }
 
   // One pod arrives, and random pods leave to make up for it. Returns the seconds of the decision.
@@ -79,11 +82,11 @@ class Churn {
     if (!node) return seconds;
 
     running_.push_back({pod.get(), *node, row.total_gpu_milli()});
-    Transaction transaction(cluster_.ledger());
+    Transaction transaction(cluster_.ledger);
     for (used_milli_ += row.total_gpu_milli(); used_milli_ > target_milli_; running_.pop_back()) {
       std::swap(running_[random_() % running_.size()], running_.back());
       transaction.Remove(running_.back().node, *running_.back().pod);
-      cluster_.placer().ObserveDeparture();
+      cluster_.learnt.mix.ObserveDeparture();
       used_milli_ -= running_.back().milli;
     }
     std::move(transaction).Commit();
@@ -91,10 +94,10 @@ class Churn {
   }
 
   std::optional<NodeId> Decide(const std::shared_ptr<const Pod>& pod, Search search) {
-    Placer& placer = cluster_.placer();
-    Ledger& ledger = cluster_.ledger();
-    placer.Observe(*pod);
-    Evaluator evaluator = placer.EvaluatorFor(*pod);
+    Placer& placer = cluster_.placer;
+    Ledger& ledger = cluster_.ledger;
+    cluster_.learnt.mix.Observe(pod->request);
+    const Evaluator evaluator = placer.EvaluatorFor(*pod);
     const std::vector<ScoredNode> scored_nodes =
         search == Search::kIndex ? placer.Best(evaluator, {}, 1) : PlainScan(ledger, evaluator, 1);
     if (scored_nodes.empty()) return std::nullopt;

@@ -129,13 +129,16 @@ double LongestRelearning(FullCluster& cluster) {
   return longest;
 }
 
-double LongestStepOfSnapshot(Engine& engine) {
-  double longest = 0;
-  Inspector inspector(engine, [&](absl::FunctionRef<void()> step) {
-    longest = std::max(longest, SecondsFor(step));
+// Taking the copy, and the next grant and bind, which must copy what they change.
+double PauseForSnapshot(FullCluster& cluster) {
+  double copying = 0;
+  double next_turn = 0;
+  Inspector inspector(cluster.engine(), [&](absl::FunctionRef<void()> step) {
+    copying = SecondsFor(step);
+    next_turn = SecondsFor([&] { cluster.Turn(); });
   });
   ABSL_CHECK_OK(inspector.Snapshot(kNow, [](v1::SnapshotResponse&) { return true; }));
-  return longest;
+  return copying + next_turn;
 }
 
 // In parts of the size that the shim sends.
@@ -170,7 +173,7 @@ void BM_Pauses(benchmark::State& state) {
   while (state.KeepRunning()) {
     state.counters["empty_us"] = 1e6 * empty;
     state.counters["relearning"] = LongestRelearning(cluster) / empty;
-    state.counters["snapshot"] = LongestStepOfSnapshot(cluster.engine()) / empty;
+    state.counters["snapshot"] = PauseForSnapshot(cluster) / empty;
     state.counters["resync"] = LongestStepOfResync(cluster) / empty;
   }
 }

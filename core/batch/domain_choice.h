@@ -1,15 +1,17 @@
 #ifndef BERTH_CORE_BATCH_DOMAIN_CHOICE_H_
 #define BERTH_CORE_BATCH_DOMAIN_CHOICE_H_
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 
 #include "absl/types/span.h"
 #include "berth/v1/refusal.pb.h"
-#include "core/batch/context.h"
+#include "core/batch/cycle_context.h"
+#include "core/batch/gang_allocator.h"
 #include "core/batch/job.h"
-#include "core/batch/seater.h"
 #include "core/batch/topology.h"
+#include "core/model/batch.h"
 
 namespace berth {
 
@@ -19,26 +21,28 @@ namespace berth {
 class DomainChoice {
  public:
   // The references must outlive this.
-  DomainChoice(const Context& context, const std::optional<TopologyConstraint>& constraint,
-               absl::Span<const Holder> holders);
+  DomainChoice(const CycleContext& context, const std::optional<TopologyConstraint>& constraint,
+               absl::Span<const AssignedPod> assigned_pods);
 
   bool is_constrained() const { return constraint_.has_value(); }
 
-  // As for `Seater::Place`. A failure is that of the roomiest of `Fallbacks`.
-  Seater::Attempt Place(const Unit& unit, Seater& seater) const;
+  // As for `GangAllocator::Place`. A failure is that of the roomiest of `Fallbacks`.
+  GangAllocator::Attempt Place(const Unit& unit, GangAllocator& allocator) const;
 
   // The widest domains, roomiest first, or just a null for all nodes.
   std::vector<const Domain*> Fallbacks() const;
 
   // Of a failed attempt that is still in the ledger.
-  v1::Refusal Explain(const Job& job, const Unit& unit, const Seater::Attempt& attempt) const;
+  v1::Refusal Explain(const Job& job, const Unit& unit,
+                      const GangAllocator::Attempt& attempt) const;
 
  private:
   bool is_required() const { return constraint_ && constraint_->required; }
   int64_t FreeCardMillis(const Domain* domain) const;
-  std::optional<Seater::Attempt> SeatInFreeDomain(const Unit& unit, Seater& seater) const;
+  std::optional<GangAllocator::Attempt> PlaceInFreeDomain(const Unit& unit,
+                                                          GangAllocator& allocator) const;
 
-  const Context& context_;
+  const CycleContext& context_;
   const std::optional<TopologyConstraint>& constraint_;
   // In each, the fullest first.
   std::vector<std::vector<const Domain*>> levels_;

@@ -1,33 +1,36 @@
 #include "core/batch/job.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "absl/strings/str_cat.h"
+#include "core/model/resources.h"
 
 namespace berth {
 
-Shortfall::Shortfall(const Gang& gang) : members_(gang.min_members), by_role_(gang.min_by_role) {
+MissingMembers::MissingMembers(const Gang& gang)
+    : members_(gang.min_members), by_role_(gang.min_by_role) {
   for (const auto& [role, count] : gang.succeeded_by_role) {
     members_ -= count;
     if (const auto found = by_role_.find(role); found != by_role_.end()) found->second -= count;
   }
 }
 
-void Shortfall::Count(const Pod& pod, int sign) {
+void MissingMembers::Count(const Pod& pod, int sign) {
   members_ -= sign;
   if (const auto found = by_role_.find(pod.batch.role); found != by_role_.end())
     found->second -= sign;
 }
 
-int32_t Shortfall::MissingFromRoles() const {
+int32_t MissingMembers::MissingFromRoles() const {
   int32_t sum = 0;
   for (const auto& [role, count] : by_role_) sum += std::max(count, 0);
   return sum;
 }
 
-int32_t Shortfall::missing() const { return std::max(members_, MissingFromRoles()); }
+int32_t MissingMembers::count() const { return std::max(members_, MissingFromRoles()); }
 
-bool Shortfall::Needs(const Pod& pod) const {
+bool MissingMembers::Needs(const Pod& pod) const {
   const auto found = by_role_.find(pod.batch.role);
   return (found != by_role_.end() && found->second > 0) || members_ > MissingFromRoles();
 }
@@ -39,6 +42,19 @@ const std::optional<TopologyConstraint>& Job::topology() const {
 
 std::string NameWithGang(const Pod& pod) {
   return absl::StrCat("pod ", pod.key, pod.batch.gang.empty() ? "" : " of gang ", pod.batch.gang);
+}
+
+bool IsEmptyRequest(const Pod& pod) {
+  const Resources& launch = pod.request->launch;
+  return launch.cpu_millis == 0 && launch.memory_bytes == 0 && launch.others().empty() &&
+         !pod.has_resource_claims;
+}
+
+bool GoesBefore(const Pod& a, const Pod& b) {
+  const auto turn = [](const Pod& pod) {
+    return std::tuple(IsEmptyRequest(pod), -int64_t{pod.batch.priority}, pod.created);
+  };
+  return turn(a) < turn(b);
 }
 
 }  // namespace berth

@@ -5,38 +5,39 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/time/time.h"
 #include "absl/types/span.h"
-#include "core/ledger/allocation.h"
+#include "core/ledger/ledger.h"
 #include "core/ledger/node_info.h"
+#include "core/ledger/reservation.h"
 #include "core/model/batch.h"
 #include "core/model/pod.h"
 
 namespace berth {
 
-// A pod in the ledger.
-struct Holder {
+// A pod that is granted or bound to a node.
+struct AssignedPod {
   const Pod* pod = nullptr;
   NodeId node = 0;
 };
 
-// A gang as it stood when a round began.
+// A gang as it stood when a cycle began.
 struct Gang {
   std::string key;
   int32_t min_members = 1;
   RoleCounts min_by_role;
   std::optional<TopologyConstraint> topology;
-  // Bound or granted.
-  std::vector<Holder> holders;
+  std::vector<AssignedPod> assigned_pods;
   RoleCounts succeeded_by_role;
   // If not empty, why none of its pods can be placed.
   std::string fault;
 };
 
-// A rule of the caller's that keeps apart the members of a gang that have it.
+// A rule of the caller's, such as anti-affinity, that keeps apart the members that have it.
 struct Spread {
   std::string name;
   // The node label whose values are the domains. If empty, each node is one.
@@ -59,19 +60,46 @@ struct Member {
   }
 };
 
-// The pending pods of one gang, or a lone pod.
+// The reservation of a starving job, which is a large one that small jobs have kept waiting. It
+// lies on top of running pods, so the nodes drain for the job as those pods end.
+struct Starvation {
+  // The job's negated priority, then since when it has waited. The lowest has first pick of nodes.
+  using Rank = std::pair<int64_t, absl::Time>;
+
+  Reservation reservation;
+  // A pod with a berth.dev/max-runtime may use the room if it is done by then. It is infinite for
+  // as long as the job must wait for a pod with no such limit anyway.
+  absl::Time open_until = absl::InfiniteFuture();
+  Rank rank;
+  // When it began, and how many of the others had begun before it.
+  absl::Time since;
+  size_t position = 0;
+
+  // As things stood when its nodes were chosen.
+  absl::Time planned_at;
+  Revision node_revision = 0;
+  int32_t emptier_nodes = 0;
+};
+
+// What a cycle is asked to place: the pending pods of one gang, or a lone pod.
 struct Job {
   // In the order of arrival. Never empty.
   std::vector<Member> members;
   // Null for a lone pod.
   const Gang* gang = nullptr;
-  // The stand-ins of members to which an earlier round gave room. They count towards the minimum.
-  std::vector<Holder> claimed;
+  // Other members, which an earlier cycle has nominated. They count towards the minimum.
+  std::vector<const Placement*> nominated;
   absl::Time waiting_since = absl::InfiniteFuture();
   // Whether a lack of room needs its numbers, which costs a visit to every node.
   bool explain = true;
-  // Whether to look for room to hold, which costs a copy of every node if there is none.
-  bool seek_room_to_hold = true;
+
+  // Null, or from the cycle before. Its reservation must not be in the ledger.
+  std::shared_ptr<const Starvation> starvation;
+  // Whether to choose that reservation's nodes again, even if nothing seems to have changed.
+  bool must_replan = false;
+  // Whether to look for a first such reservation, which costs a copy of every node if there is
+  // none.
+  bool may_reserve = true;
 
   const Pod& first() const { return *members.front().pod; }
   const std::string& key() const { return gang != nullptr ? gang->key : first().key; }
@@ -79,19 +107,18 @@ struct Job {
 };
 
 // How many more members a gang needs, in all and by role.
-class Shortfall {
+class MissingMembers {
  public:
   // Of a lone pod.
-  Shortfall() = default;
-  // Counts the members that have succeeded, and none of the holders.
-  explicit Shortfall(const Gang& gang);
+  MissingMembers() = default;
+  // Counts the members that have succeeded, and none of the assigned ones.
+  explicit MissingMembers(const Gang& gang);
 
   // `sign` is 1 for a member that joins, and -1 for one that leaves.
   void Count(const Pod& pod, int sign);
-
   // At least this many must still join.
-  int32_t missing() const;
-  // Whether `missing` would fall if the pod joined.
+  int32_t count() const;
+  // Whether `count` would fall if the pod joined.
   bool Needs(const Pod& pod) const;
 
  private:
@@ -101,11 +128,11 @@ class Shortfall {
   RoleCounts by_role_;
 };
 
-// A pod's place.
-struct Placed {
-  NodeId node = 0;
-  Allocation allocation;
-};
+// Whether the pod asks for nothing but its slot. Such a pod is placed by backfill.
+bool IsEmptyRequest(const Pod& pod);
+
+// The order in which pending pods are tried: backfill last, then by priority, then by age.
+bool GoesBefore(const Pod& a, const Pod& b);
 
 // The pod, with its gang if it has one, as people are told of it.
 std::string NameWithGang(const Pod& pod);

@@ -6,9 +6,11 @@
 
 #include "absl/functional/function_ref.h"
 #include "berth/v1/refusal.pb.h"
-#include "core/batch/job.h"
 #include "core/batch/queues.h"
 #include "core/ledger/ledger.h"
+#include "core/ledger/node_info.h"
+#include "core/ledger/reservation.h"
+#include "core/model/pod.h"
 #include "core/model/settings.h"
 
 namespace berth {
@@ -22,16 +24,16 @@ Amounts EstimateCost(const Pod& pod, const Queues& queues, const Ledger& ledger,
 bool CostDependsOnResidents(const Pod& pod, const Queues& queues, const Ledger& ledger);
 
 // Why its queue would refuse the pod in `place`, which is not booked, or if that is null anywhere.
-std::optional<v1::Refusal> CheckQueue(const Pod& pod, const Placed* place, const Queues& queues,
+std::optional<v1::Refusal> CheckQueue(const Pod& pod, const Placement* place, const Queues& queues,
                                       const Ledger& ledger);
 
 // For a pod whose cost depends on residents, and whose queue cannot pay for the cards that its
 // policy chose on the node `chosen`: a place that it can pay for, there or on another `allowed`
 // node.
-std::optional<Placed> FindAffordablePlace(const std::shared_ptr<const Pod>& pod, NodeId chosen,
-                                          absl::FunctionRef<bool(NodeId)> allowed,
-                                          const Settings& settings, const Queues& queues,
-                                          const Ledger& ledger);
+std::optional<Placement> FindAffordablePlace(const std::shared_ptr<const Pod>& pod, NodeId chosen,
+                                             absl::FunctionRef<bool(NodeId)> allowed,
+                                             const Settings& settings, const Queues& queues,
+                                             const Ledger& ledger);
 
 }  // namespace berth
 

@@ -1,7 +1,6 @@
 #include "core/batch/queues.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <utility>
 

@@ -7,12 +7,15 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
 #include "core/ledger/footprint.h"
 #include "core/ledger/queue_usage.h"
 #include "core/model/batch.h"
+#include "core/model/interned.h"
+#include "core/model/resources.h"
 
 namespace berth {
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/model/resources.h"
+
 namespace berth {
 namespace {
 
@@ -9,7 +11,7 @@ namespace {
 constexpr double kWhole = 1 + 1e-9;
 
 // One queue's part in a division by weight.
-struct Claim {
+struct Demand {
   QueueId queue;
   double weight;
   double least;
@@ -19,13 +21,13 @@ struct Claim {
 };
 
 // The level per unit of weight at which the claims use up `total`.
-double WaterLevel(const std::vector<Claim>& claims, double total) {
+double WaterLevel(const std::vector<Demand>& children, double total) {
   double low = 0;
   double high = total;
   for (int step = 0; step < 64; ++step) {
     const double level = (low + high) / 2;
     double sum = 0;
-    for (const Claim& claim : claims) sum += claim.At(level);
+    for (const Demand& child : children) sum += child.At(level);
     (sum > total ? high : low) = level;
   }
   return high;
@@ -57,7 +59,7 @@ Shares::Shares(const Queues& queues, const QueueUsage& usage, const std::vector<
 
 void Shares::Divide(QueueId parent, size_t resource, const std::vector<Amounts>& demand) {
   double left = std::min(deserved_[parent][resource], queues_[parent].capability[resource]);
-  std::vector<Claim> claims;
+  std::vector<Demand> children;
   for (const QueueId id : queues_[parent].children) {
     const Queues::Queue& queue = queues_[id];
     if (queue.deserved[resource] >= 0) {
@@ -65,12 +67,12 @@ void Shares::Divide(QueueId parent, size_t resource, const std::vector<Amounts>&
       // What such a queue does not want is for the others to borrow, not to deserve.
       left -= deserved_[id][resource];
     } else {
-      claims.push_back(
+      children.push_back(
           {id, 1.0 * queue.spec.weight, queue.guarantee[resource], demand[id][resource]});
     }
   }
-  const double level = WaterLevel(claims, std::max(left, 0.0));
-  for (const Claim& claim : claims) deserved_[claim.queue][resource] = claim.At(level);
+  const double level = WaterLevel(children, std::max(left, 0.0));
+  for (const Demand& child : children) deserved_[child.queue][resource] = child.At(level);
 }
 
 bool Shares::Counts(QueueId queue, size_t resource) const {

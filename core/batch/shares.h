@@ -5,6 +5,7 @@
 
 #include "core/batch/queues.h"
 #include "core/ledger/queue_usage.h"
+#include "core/model/share.h"
 
 namespace berth {
 

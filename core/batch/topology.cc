@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
+#include <string_view>
 
 #include "absl/strings/str_cat.h"
+#include "core/model/selector.h"
 #include "re2/re2.h"
 
 namespace berth {
@@ -27,17 +30,9 @@ class NameTest {
 
 }  // namespace
 
-void Topology::Set(const std::string& name, std::optional<HyperNode> hyper_node) {
-  by_hyper_node_.clear();
-  if (hyper_node) {
-    hyper_nodes_[name] = *std::move(hyper_node);
-  } else {
-    hyper_nodes_.erase(name);
-  }
-}
-
 void Topology::Refresh() {
-  if (std::exchange(revision_, ledger_.node_revision()) == ledger_.node_revision()) return;
+  const std::pair latest(ledger_.node_revision(), hyper_nodes_->version);
+  if (std::exchange(version_, latest) == latest) return;
   by_hyper_node_.clear();
   by_label_.clear();
 }
@@ -62,14 +57,14 @@ const Domain& Topology::DomainOf(const std::string& name) {
   const auto [entry, is_new] = by_hyper_node_.try_emplace(name);
   Domain& domain = entry->second;
   if (!is_new) return domain;
-  const HyperNode& hyper_node = hyper_nodes_.at(name);
+  const HyperNode& hyper_node = hyper_nodes_->by_name.at(name);
   for (const HyperNode::Member& member : hyper_node.members) {
     if (member.is_node) {
       AddNodes(member, domain);
       continue;
     }
     const NameTest has_name(member);
-    for (const auto& [other_name, other] : hyper_nodes_) {
+    for (const auto& [other_name, other] : hyper_nodes_->by_name) {
       // Only a lower tier can be a member, so there is no cycle.
       if (other.tier >= hyper_node.tier || !has_name(other_name)) continue;
       const Domain& part = DomainOf(other_name);
@@ -91,28 +86,28 @@ const absl::btree_map<std::string, Domain>& Topology::DomainsByLabel(const std::
   return entry->second;
 }
 
-std::vector<std::vector<const Domain*>> Topology::Levels(const TopologyConstraint& constraint,
-                                                         absl::Span<const Holder> holders) {
+std::vector<std::vector<const Domain*>> Topology::Levels(
+    const TopologyConstraint& constraint, absl::Span<const AssignedPod> assigned_pods) {
   Refresh();
   absl::btree_map<int32_t, std::vector<const Domain*>> by_tier;
   const auto add = [&](int32_t tier, const Domain& domain) {
-    const auto is_inside = [&](const Holder& holder) {
-      return std::ranges::binary_search(domain, holder.node);
+    const auto is_inside = [&](const AssignedPod& assigned_pod) {
+      return std::ranges::binary_search(domain, assigned_pod.node);
     };
-    if (std::ranges::all_of(holders, is_inside)) by_tier[tier].push_back(&domain);
+    if (std::ranges::all_of(assigned_pods, is_inside)) by_tier[tier].push_back(&domain);
   };
   if (!constraint.label.empty()) {
     for (const auto& [value, domain] : DomainsByLabel(constraint.label)) add(0, domain);
   } else {
     int32_t highest = constraint.highest_tier.value_or(
         constraint.highest_tier_name.empty() ? std::numeric_limits<int32_t>::max() : -1);
-    for (const auto& [name, hyper_node] : hyper_nodes_) {
+    for (const auto& [name, hyper_node] : hyper_nodes_->by_name) {
       if (!constraint.highest_tier_name.empty() &&
           hyper_node.tier_name == constraint.highest_tier_name) {
         highest = hyper_node.tier;
       }
     }
-    for (const auto& [name, hyper_node] : hyper_nodes_) {
+    for (const auto& [name, hyper_node] : hyper_nodes_->by_name) {
       if (hyper_node.tier <= highest || !constraint.required) add(hyper_node.tier, DomainOf(name));
     }
   }

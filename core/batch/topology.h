@@ -1,9 +1,8 @@
 #ifndef BERTH_CORE_BATCH_TOPOLOGY_H_
 #define BERTH_CORE_BATCH_TOPOLOGY_H_
 
-#include <optional>
+#include <cstdint>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -12,25 +11,32 @@
 #include "absl/types/span.h"
 #include "core/batch/job.h"
 #include "core/ledger/ledger.h"
+#include "core/ledger/node_info.h"
 #include "core/model/batch.h"
+#include "core/model/copy_on_write.h"
 
 namespace berth {
 
 // Nodes that are close on the network, in order of id.
 using Domain = std::vector<NodeId>;
 
-// The network domains of the cluster, by node label and by HyperNode.
+struct HyperNodes {
+  absl::btree_map<std::string, HyperNode> by_name;
+  // Rises with each change.
+  uint64_t version = 0;
+};
+
+// Works out the cluster's network domains, by node label and by HyperNode, and caches them.
 class Topology {
  public:
-  // `ledger` must outlive this.
-  explicit Topology(const Ledger& ledger) : ledger_(ledger) {}
+  // Both must outlive this.
+  Topology(const Ledger& ledger, const CopyOnWrite<HyperNodes>& hyper_nodes)
+      : ledger_(ledger), hyper_nodes_(hyper_nodes) {}
 
-  void Set(const std::string& name, std::optional<HyperNode> hyper_node);
-
-  // The domains that meet `constraint` and hold all of `holders`, in levels from the closest to the
-  // widest. They last until a node or a HyperNode changes.
+  // The domains that meet `constraint` and hold all of `assigned_pods`, in levels from the closest
+  // to the widest. They last until a node or a HyperNode changes.
   std::vector<std::vector<const Domain*>> Levels(const TopologyConstraint& constraint,
-                                                 absl::Span<const Holder> holders);
+                                                 absl::Span<const AssignedPod> assigned_pods);
 
  private:
   void Refresh();
@@ -39,9 +45,9 @@ class Topology {
   const absl::btree_map<std::string, Domain>& DomainsByLabel(const std::string& label);
 
   const Ledger& ledger_;
-  absl::btree_map<std::string, HyperNode> hyper_nodes_;
-  // Caches, as of this revision of the nodes.
-  Revision revision_ = 0;
+  const CopyOnWrite<HyperNodes>& hyper_nodes_;
+  // Caches, as of this revision of the nodes and this version of the HyperNodes.
+  std::pair<Revision, uint64_t> version_;
   absl::node_hash_map<std::string, Domain> by_hyper_node_;
   absl::node_hash_map<std::string, absl::btree_map<std::string, Domain>> by_label_;
 };

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/fit/node_rules.h"
+#include "core/model/device.h"
 
 namespace berth {
 namespace {
@@ -26,7 +27,7 @@ const VictimFinder::Summary& VictimFinder::SummaryOf(NodeId node) {
   summary = {ledger.revision(node)};
   for (const auto& [pod, allocation] : ledger.info(node).allocations()) {
     if (!pod->bound || !pod->batch.evictable) continue;
-    const EvictionCost cost = casualties_.LeastCostOf(*pod);
+    const EvictionCost cost = preemption_.LeastCostOf(*pod);
     if (!summary.cheapest || pod->batch.priority < summary.lowest_priority) {
       summary.lowest_priority = pod->batch.priority;
     }
@@ -42,12 +43,12 @@ const VictimFinder::Summary& VictimFinder::SummaryOf(NodeId node) {
   return summary;
 }
 
-std::optional<EvictionCost> VictimFinder::LeastCost(const Claimant& claimant, const Pod& pod,
+std::optional<EvictionCost> VictimFinder::LeastCost(const Preemptor& preemptor, const Pod& pod,
                                                     NodeId node) {
   const Summary& summary = SummaryOf(node);
   if (!summary.cheapest) return std::nullopt;
-  if (!claimant.by_reclaim && !claimant.by_overrun &&
-      summary.lowest_priority >= claimant.priority) {
+  if (!preemptor.by_reclaim && !preemptor.by_overrun &&
+      summary.lowest_priority >= preemptor.priority) {
     return std::nullopt;
   }
   const NodeLoad& load = context_.ledger.info(node).load();
@@ -66,12 +67,12 @@ std::optional<EvictionCost> VictimFinder::LeastCost(const Claimant& claimant, co
   return least;
 }
 
-void VictimFinder::CatchUp(const Claimant& claimant, const Member& member, const Domain* domain,
+void VictimFinder::CatchUp(const Preemptor& preemptor, const Member& member, const Domain* domain,
                            Heap& heap) {
   const Ledger& ledger = context_.ledger;
   const auto add = [&](NodeId node) {
     if (domain != nullptr && !std::ranges::binary_search(*domain, node)) return;
-    const std::optional<EvictionCost> least = LeastCost(claimant, *member.pod, node);
+    const std::optional<EvictionCost> least = LeastCost(preemptor, *member.pod, node);
     if (!least || !NodeAdmits(*member.pod->request, ledger.info(node), nullptr)) return;
     if (member.RulesOut(ledger.info(node))) return;
     heap.entries.push({*least, node, ledger.revision(node)});
@@ -88,32 +89,34 @@ void VictimFinder::CatchUp(const Claimant& claimant, const Member& member, const
   heap.revision = ledger.revision();
 }
 
-std::optional<VictimSet> VictimFinder::Find(const Claimant& claimant, const Member& member,
+std::optional<VictimSet> VictimFinder::Find(const Preemptor& preemptor, const Member& member,
                                             const Domain* domain) {
   const Pod& pod = *member.pod;
   // Pods are alike unless their labels, their own exceptions or their running members matter.
-  const bool is_unique = member.except_nodes != nullptr || !member.spreads.empty() ||
-                         !context_.ledger.sharing_terms().empty() ||
-                         (!pod.batch.gang.empty() && !context_.roster.GangOf(pod).holders.empty());
+  const bool is_unique =
+      member.except_nodes != nullptr || !member.spreads.empty() ||
+      !context_.ledger.sharing_terms().empty() ||
+      (!pod.batch.gang.empty() && !context_.lister.GangOf(pod).assigned_pods.empty());
   if (heaps_.size() >= kMaxHeaps) heaps_.clear();
   Heap own;
   Heap& heap = is_unique ? own
                          : heaps_[{pod.request.get(), std::string(pod.namespace_name()),
-                                   pod.batch.queue, claimant.priority, claimant.by_priority,
-                                   claimant.by_reclaim, claimant.by_overrun, domain}];
-  CatchUp(claimant, member, domain, heap);
+                                   pod.batch.queue, preemptor.priority, preemptor.by_priority,
+                                   preemptor.by_reclaim, preemptor.by_overrun, domain}];
+  CatchUp(preemptor, member, domain, heap);
 
   while (!heap.entries.empty()) {
     Entry top = heap.entries.top();
     const bool is_current = top.revision == context_.ledger.revision(top.node);
     // Evictions elsewhere may have used up a budget, a queue's surplus or a gang's elastic members.
-    if (is_current && !top.chosen.empty() && casualties_.CostOf(claimant, top.chosen) == top.cost) {
+    if (is_current && !top.chosen.empty() &&
+        preemption_.CostOf(preemptor, top.chosen) == top.cost) {
       return VictimSet{std::move(top.chosen), top.cost};
     }
     heap.entries.pop();
     if (!is_current) continue;
     std::optional<VictimSet> found =
-        CheapestVictims(context_, casualties_, claimant, pod, top.node, top.cost);
+        CheapestVictims(context_, preemption_, preemptor, pod, top.node, top.cost);
     if (!found || found->chosen.empty()) continue;
     heap.entries.push({found->cost, top.node, top.revision, std::move(found->chosen)});
   }

@@ -9,11 +9,15 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "core/batch/casualties.h"
-#include "core/batch/context.h"
+#include "core/batch/cycle_context.h"
 #include "core/batch/job.h"
+#include "core/batch/preemption_state.h"
 #include "core/batch/topology.h"
 #include "core/batch/victim_search.h"
+#include "core/ledger/ledger.h"
+#include "core/ledger/node_info.h"
+#include "core/model/pod.h"
+#include "core/model/request.h"
 
 namespace berth {
 
@@ -24,11 +28,11 @@ namespace berth {
 class VictimFinder {
  public:
   // Both must outlive the finder.
-  VictimFinder(const Context& context, Casualties& casualties)
-      : context_(context), casualties_(casualties) {}
+  VictimFinder(const CycleContext& context, PreemptionState& preemption)
+      : context_(context), preemption_(preemption) {}
 
   // `domain` may be null, for all nodes. The result is never empty.
-  std::optional<VictimSet> Find(const Claimant& claimant, const Member& member,
+  std::optional<VictimSet> Find(const Preemptor& preemptor, const Member& member,
                                 const Domain* domain);
 
   // Call when evictions have been taken back, which makes others possible again.
@@ -49,7 +53,7 @@ class VictimFinder {
     NodeId node = 0;
     Revision revision = 0;
     // Empty while `cost` is only a bound.
-    std::vector<Holder> chosen;
+    std::vector<AssignedPod> chosen;
 
     // The top of a heap is the largest.
     bool operator<(const Entry& other) const {
@@ -68,11 +72,11 @@ class VictimFinder {
                               const Domain*>;
 
   const Summary& SummaryOf(NodeId node);
-  std::optional<EvictionCost> LeastCost(const Claimant& claimant, const Pod& pod, NodeId node);
-  void CatchUp(const Claimant& claimant, const Member& member, const Domain* domain, Heap& heap);
+  std::optional<EvictionCost> LeastCost(const Preemptor& preemptor, const Pod& pod, NodeId node);
+  void CatchUp(const Preemptor& preemptor, const Member& member, const Domain* domain, Heap& heap);
 
-  const Context& context_;
-  Casualties& casualties_;
+  const CycleContext& context_;
+  PreemptionState& preemption_;
   std::vector<Summary> summaries_;
   absl::flat_hash_map<Likeness, Heap> heaps_;
 };

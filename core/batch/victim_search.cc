@@ -1,102 +1,95 @@
 #include "core/batch/victim_search.h"
 
 #include <algorithm>
+#include <iterator>
+#include <ranges>
 #include <tuple>
 #include <utility>
-
-#include "core/fit/fitter.h"
-#include "core/fit/quota_rules.h"
-#include "core/policy/best_fit.h"
 
 namespace berth {
 namespace {
 
-// Takes every candidate off a copy of the node, and then puts back all that it can, the most
-// important first. Going back on those choices finds the cheapest set.
-class Search {
- public:
-  Search(const Context& context, Casualties& casualties, const Claimant& claimant, const Pod& pod,
-         NodeId node, EvictionCost least)
-      : casualties_(casualties),
-        claimant_(claimant),
-        least_(least),
-        real_(context.ledger.info(node)),
-        quota_left_(BindingQuota(pod, context.ledger)),
-        fitter_(context.settings, pod, quota_left_, any_card_) {}
+// One run of a `RemovalSearch`.
+struct Backtracker {
+  bool Fits() const { return search.filter.CheckRoom(copy) != nullptr; }
 
-  std::optional<VictimSet> Run() && {
-    for (const auto& [resident, allocation] : real_.allocations()) {
-      const Holder alone{resident, real_.id()};
-      if (!casualties_.MayEvict(claimant_, *resident)) continue;
-      if (const auto cost = casualties_.CostOf(claimant_, {alone}))
-        candidates_.push_back({&allocation, *cost});
-    }
-    if (candidates_.empty()) return std::nullopt;
-    // Of equals, the oldest has the most work to lose.
-    std::ranges::sort(candidates_, [](const Candidate& a, const Candidate& b) {
-      const Pod& first = *a.allocation->pod;
-      const Pod& second = *b.allocation->pod;
-      return std::tie(b.cost, first.created, first.key) <
-             std::tie(a.cost, second.created, second.key);
-    });
-    copy_.emplace(real_);
-    for (const Candidate& candidate : candidates_) copy_->Remove(*candidate.allocation->pod);
-    if (Fits()) Decide(0, {});
-    return std::move(best_);
+  // The pod fits with `removed`, and the candidates from `next` on, all off the copy. Returns
+  // whether to stop.
+  bool Decide(size_t next) {
+    if (next == search.candidates.size()) return search.found(removed);
+    result.ran_out_of_steps = ++result.steps > search.max_steps + std::ssize(search.candidates);
+    if (result.ran_out_of_steps) return true;
+
+    const Allocation& candidate = *search.candidates[next];
+    copy.Add(candidate);
+    if (Fits() && Decide(next + 1)) return true;
+    copy.Remove(candidate.occupant());
+    removed.push_back(next);
+    if (search.may_remove(removed) && Decide(next + 1)) return true;
+    removed.pop_back();
+    return false;
   }
 
- private:
-  struct Candidate {
-    const Allocation* allocation;
-    EvictionCost cost;
-  };
-
-  bool Fits() { return copy_->fault().empty() && fitter_.Fit(*copy_, nullptr) != nullptr; }
-
-  bool IsDone() const {
-    const bool is_out_of_steps = steps_ > kMaxVictimSteps + std::ssize(candidates_);
-    return is_out_of_steps || (best_ && best_->cost <= least_);
-  }
-
-  // The pod fits with `chosen_`, which costs `cost`, and the candidates from `next` on all gone.
-  void Decide(size_t next, EvictionCost cost) {
-    if (next == candidates_.size()) {
-      best_ = {chosen_, cost};
-      return;
-    }
-    ++steps_;
-    const Allocation& allocation = *candidates_[next].allocation;
-    copy_->Add(allocation);
-    if (Fits()) Decide(next + 1, cost);
-    if (IsDone()) return;
-    copy_->Remove(*allocation.pod);
-
-    chosen_.push_back({allocation.pod.get(), real_.id()});
-    const std::optional<EvictionCost> raised = casualties_.CostOf(claimant_, chosen_);
-    if (raised && (!best_ || *raised < best_->cost)) Decide(next + 1, *raised);
-    chosen_.pop_back();
-  }
-
-  Casualties& casualties_;
-  const Claimant& claimant_;
-  EvictionCost least_;
-  const NodeInfo& real_;
-  Quota quota_left_;
-  BestFitCard any_card_;
-  Fitter fitter_;
-  std::optional<NodeInfo> copy_;
-  std::vector<Candidate> candidates_;
-  std::vector<Holder> chosen_;
-  std::optional<VictimSet> best_;
-  int64_t steps_ = 0;
+  const RemovalSearch& search;
+  NodeInfo copy;
+  std::vector<size_t> removed;
+  RemovalSearch::Result result;
 };
+
+// The pods that may each be evicted, the dearest first. Of equals the oldest is first, as it has
+// the most work to lose.
+std::vector<const Allocation*> ListCandidates(const NodeInfo& info, PreemptionState& preemption,
+                                              const Preemptor& preemptor) {
+  std::vector<std::pair<EvictionCost, const Allocation*>> priced;
+  for (const auto& [pod, allocation] : info.allocations()) {
+    if (!preemption.MayEvict(preemptor, *pod)) continue;
+    const AssignedPod alone{pod, info.id()};
+    if (const auto cost = preemption.CostOf(preemptor, {alone}))
+      priced.emplace_back(*cost, &allocation);
+  }
+  std::ranges::sort(priced, [](const auto& a, const auto& b) {
+    const Pod& first = *a.second->pod;
+    const Pod& second = *b.second->pod;
+    return std::tie(b.first, first.created, first.key) <
+           std::tie(a.first, second.created, second.key);
+  });
+  const auto allocations = std::views::values(priced);
+  return {allocations.begin(), allocations.end()};
+}
 
 }  // namespace
 
-std::optional<VictimSet> CheapestVictims(const Context& context, Casualties& casualties,
-                                         const Claimant& claimant, const Pod& pod, NodeId node,
+RemovalSearch::Result RemovalSearch::Run(const NodeInfo& info) const {
+  if (candidates.empty()) return {};
+  Backtracker backtracker{*this, info};
+  for (const Allocation* candidate : candidates) backtracker.copy.Remove(candidate->occupant());
+  if (backtracker.Fits()) backtracker.Decide(0);
+  return backtracker.result;
+}
+
+std::optional<VictimSet> CheapestVictims(const CycleContext& context, PreemptionState& preemption,
+                                         const Preemptor& preemptor, const Pod& pod, NodeId node,
                                          EvictionCost least) {
-  return Search(context, casualties, claimant, pod, node, least).Run();
+  const NodeInfo& info = context.ledger.info(node);
+  const std::vector<const Allocation*> candidates = ListCandidates(info, preemption, preemptor);
+  std::optional<VictimSet> best;
+  // The set that was last allowed, which is the next to be found.
+  VictimSet latest;
+  const auto may_remove = [&](RemovalSearch::Set set) {
+    latest.chosen.clear();
+    for (const size_t position : set)
+      latest.chosen.push_back({candidates[position]->pod.get(), node});
+    const std::optional<EvictionCost> cost = preemption.CostOf(preemptor, latest.chosen);
+    latest.cost = cost.value_or(EvictionCost());
+    return cost && (!best || *cost < best->cost);
+  };
+  const auto found = [&](RemovalSearch::Set /*set*/) {
+    best = latest;
+    return best->cost <= least;
+  };
+  const NodeFilter filter(context.settings, context.ledger, pod);
+  RemovalSearch{filter, candidates, kMaxVictimSteps, may_remove, found}.Run(info);
+  return best;
 }
 
 }  // namespace berth

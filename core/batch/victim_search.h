@@ -4,11 +4,43 @@
 #include <optional>
 #include <vector>
 
-#include "core/batch/casualties.h"
-#include "core/batch/context.h"
+#include "absl/functional/function_ref.h"
+#include "absl/types/span.h"
+#include "core/batch/cycle_context.h"
 #include "core/batch/job.h"
+#include "core/batch/preemption_state.h"
+#include "core/ledger/allocation.h"
+#include "core/ledger/node_info.h"
+#include "core/model/pod.h"
+#include "core/placement/node_filter.h"
 
 namespace berth {
+
+// Searches for sets of pods whose removal from one node lets another pod fit. It takes every
+// candidate off a copy of the node, and then puts back all that it can, in order. Going back on
+// those choices gives further sets, each before any that contains it.
+struct RemovalSearch {
+  // Rising positions in `candidates`.
+  using Set = absl::Span<const size_t>;
+
+  const NodeFilter& filter;
+  // Allocations of the node, in the order in which to let them stay.
+  absl::Span<const Allocation* const> candidates;
+  // Beyond those that the first set takes.
+  int max_steps = 0;
+  // Whether a set that starts with these is worth looking for.
+  absl::FunctionRef<bool(Set)> may_remove;
+  // Returns whether to stop.
+  absl::FunctionRef<bool(Set)> found;
+
+  struct Result {
+    int steps = 0;
+    bool ran_out_of_steps = false;
+  };
+
+  // The node must admit the filter's pod.
+  Result Run(const NodeInfo& info) const;
+};
 
 // How many sets of victims are tried for one pod on one node. Past it, the cheapest so far stands,
 // and no pod of that set is needless.
@@ -16,14 +48,14 @@ inline constexpr int kMaxVictimSteps = 2048;
 
 struct VictimSet {
   // All on the one node.
-  std::vector<Holder> chosen;
+  std::vector<AssignedPod> chosen;
   EvictionCost cost;
 };
 
 // The cheapest pods whose eviction lets `pod` fit on `node`, which must admit it. The search ends
 // early at a set that costs `least`. It changes nothing.
-std::optional<VictimSet> CheapestVictims(const Context& context, Casualties& casualties,
-                                         const Claimant& claimant, const Pod& pod, NodeId node,
+std::optional<VictimSet> CheapestVictims(const CycleContext& context, PreemptionState& preemption,
+                                         const Preemptor& preemptor, const Pod& pod, NodeId node,
                                          EvictionCost least);
 
 }  // namespace berth

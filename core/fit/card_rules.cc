@@ -160,8 +160,7 @@ void AddFailure(FitCode code, const Pod& pod, const CardDemand& demand, const No
       failure.subject = FindUnwelcome(pod, residents)->key;
       break;
     case Obstacle::CODE_CARD_UNACCOUNTED:
-      failure.subject =
-          std::ranges::find(info.unaccounted(), kind.vendor, &Unaccounted::vendor)->pod->key;
+      failure.subject = info.FirstUnaccounted(kind.vendor).key;
       break;
     case Obstacle::CODE_CARD_TYPE_MISMATCH:
       failure.subject = text = DescribeKind(kind, *pod.request->FilterFor(kind.vendor));

@@ -74,7 +74,7 @@ bool NodeAdmits(const Request& request, const NodeInfo& info, Obstacles* obstacl
   };
   const Node& node = info.node();
   if (!info.present()) return false;
-  if (!info.fault().empty()) return refuse(Obstacle::CODE_NODE_SET_ASIDE, info.fault());
+  if (!info.node().fault.empty()) return refuse(Obstacle::CODE_NODE_SET_ASIDE, info.node().fault);
   if (!Selects(request, node)) return refuse(Obstacle::CODE_NODE_NOT_SELECTED);
   if (node.cordoned && !Tolerates(request, cordon)) return refuse(Obstacle::CODE_NODE_CORDONED);
   for (const Taint& taint : node.taints) {

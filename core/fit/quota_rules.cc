@@ -43,7 +43,7 @@ QuotaView::QuotaView(const Pod& pod, const Quota& quota_left) {
 }
 
 Share CostToQuota(const Pod& pod, const NodeInfo& info, int device, const Share& billed) {
-  const auto is_own = [&](const Pod& other) { return pod.CountsInSameQuotas(other); };
+  const auto is_own = [&](const Occupant& other) { return pod.CountsInSameQuotas(*other.pod); };
   const Share unpaid = UnpaidPart(info, device, is_own);
   Share cost = billed;
   cost.RaiseTo(unpaid);

@@ -1,5 +1,3 @@
-#include "core/inspect/capacity.h"
-
 #include <algorithm>
 #include <memory>
 #include <optional>
@@ -8,15 +6,30 @@
 #include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-#include "core/cluster/lone_pod.h"
+#include "berth/v1/kubernetes.pb.h"
+#include "berth/v1/scheduler.pb.h"
+#include "core/allocate_pod.h"
+#include "core/batch/queues.h"
+#include "core/cache/cluster_state.h"
+#include "core/cache/pod_table.h"
+#include "core/cache/pod_updates.h"
+#include "core/cache/stored_object.h"
 #include "core/inspect/findings.h"
 #include "core/inspect/lookup.h"
+#include "core/inspect/questions.h"
 #include "core/inspect/stranding.h"
-#include "core/inspect/successor.h"
-#include "core/inspect/suggestion.h"
 #include "core/inspect/wording.h"
 #include "core/kube/pod_reader.h"
+#include "core/kube/successor.h"
+#include "core/ledger/ledger.h"
+#include "core/ledger/node_info.h"
+#include "core/model/card_demand.h"
+#include "core/model/device.h"
+#include "core/model/pod.h"
+#include "core/model/request.h"
+#include "core/model/suggestion.h"
 
 namespace berth {
 namespace {
@@ -34,16 +47,16 @@ absl::Status CheckQueueExists(const std::string& name, const Queues& queues) {
 absl::StatusOr<Pod> ReadShape(const v1::CapacityRequest& request, Cluster& copy) {
   v1::Pod object = request.pod();
   if (request.has_pod_ref()) {
-    const absl::StatusOr<const KnownPod*> known = LookUpPod(request.pod_ref(), copy);
+    const absl::StatusOr<const CachedPod*> known = LookUpPod(request.pod_ref(), copy.pods);
     if (!known.ok()) return known.status();
     object = StoredPod((*known)->stored);
   }
   if (object.metadata().name().empty()) object.mutable_metadata()->set_name("(shape)");
   absl::Status named = CheckPodName(object.metadata().namespace_(), object.metadata().name());
   if (!named.ok()) return named;
-  Pod pod = copy.Read(SuccessorOf(std::move(object)));
+  Pod pod = ParsePod(SuccessorOf(std::move(object)), copy);
   if (!pod.fault.empty()) return absl::InvalidArgumentError(pod.fault);
-  if (absl::Status queue = CheckQueueExists(pod.batch.queue, copy.objects().queues()); !queue.ok())
+  if (absl::Status queue = CheckQueueExists(pod.batch.queue, copy.queues()); !queue.ok())
     return queue;
   pod.batch.gang.clear();
   pod.batch.topology.reset();
@@ -65,12 +78,12 @@ void Fill(const Pod& shape, Cluster& copy, absl::Time now, v1::CapacityResponse&
     auto pod = std::make_shared<Pod>(shape);
     // No real pod has such a name.
     pod->key = absl::StrCat(shape.namespace_name(), "/(copy ", out.fits() + 1, ")");
-    v1::AllocateResponse response = GrantPod({std::move(pod)}, {}, copy, now);
+    v1::AllocateResponse response = AllocatePod({std::move(pod)}, {}, copy, now);
     if (!response.has_grant()) {
       *out.mutable_refusal() = std::move(*response.mutable_refusal());
       return;
     }
-    CountGrant(response.grant(), copy.ledger(), out);
+    CountGrant(response.grant(), copy.ledger, out);
   }
   out.set_more_fit(true);
 }
@@ -91,17 +104,17 @@ double SumFreeCards(const Pod* shape, const Ledger& ledger) {
   return sum;
 }
 
-void SumStranded(const Pod* shape, const Cluster& copy, v1::CapacityResponse& out) {
-  const std::vector<Probe> probes =
-      shape != nullptr ? std::vector{Probe(*shape)} : ProbesFor(copy.placer().learner().mix());
+void SumStranded(const Pod* shape, const ClusterState& copy, v1::CapacityResponse& out) {
+  const std::vector<Shape> probes =
+      shape != nullptr ? std::vector{shape->request} : ProbesFor(copy.learnt.mix);
   // A card that would still do, after the last pod has been refused, is kept from it by a limit.
   const v1::Stranded::Cause if_usable =
       out.has_refusal() ? v1::Stranded::CAUSE_QUOTA : v1::Stranded::CAUSE_UNSPECIFIED;
-  StrandingJudge judge(copy.settings(), probes);
+  StrandingCheck check(copy.settings(), probes);
   StrandedCards stranded;
-  for (NodeId node = 0; node < copy.ledger().id_limit(); ++node) {
-    const NodeInfo& info = copy.ledger().info(node);
-    const StrandingJudge::Causes causes = judge.Judge(info);
+  for (NodeId node = 0; node < copy.ledger.id_limit(); ++node) {
+    const NodeInfo& info = copy.ledger.info(node);
+    const StrandingCheck::Causes causes = check.Classify(info);
     for (size_t i = 0; i < causes.size(); ++i) {
       const DeviceLoad& card = info.load().devices[i];
       if (!Concerns(shape, card)) continue;
@@ -124,7 +137,7 @@ absl::StatusOr<v1::CapacityResponse> MeasureCapacity(const v1::CapacityRequest& 
   }
   v1::CapacityResponse out;
   *out.mutable_findings() = Audit(copy, now);
-  out.set_free_cards(SumFreeCards(shape ? &*shape : nullptr, copy.ledger()));
+  out.set_free_cards(SumFreeCards(shape ? &*shape : nullptr, copy.ledger));
   if (shape) {
     out.set_request(DescribeRequest(*shape->request, copy.settings()));
     Fill(*shape, copy, now, out);

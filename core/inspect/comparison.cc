@@ -1,5 +1,3 @@
-#include "core/inspect/comparison.h"
-
 #include <algorithm>
 #include <string>
 #include <string_view>
@@ -7,7 +5,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "berth/v1/scheduler.pb.h"
+#include "core/inspect/questions.h"
 #include "core/kube/pod_reader.h"
+#include "google/protobuf/repeated_ptr_field.h"
 
 namespace berth {
 namespace {

@@ -1,5 +1,3 @@
-#include "core/inspect/defrag.h"
-
 #include <algorithm>
 #include <optional>
 #include <string>
@@ -7,17 +5,29 @@
 #include <vector>
 
 #include "absl/container/btree_set.h"
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-#include "core/cluster/subject.h"
+#include "berth/v1/refusal.pb.h"
+#include "berth/v1/scheduler.pb.h"
+#include "core/batch/job.h"
+#include "core/cache/cluster_state.h"
+#include "core/cache/describe.h"
+#include "core/cache/pod_table.h"
 #include "core/fit/card_rules.h"
 #include "core/inspect/free_nodes_goal.h"
 #include "core/inspect/lookup.h"
+#include "core/inspect/move_planner.h"
 #include "core/inspect/move_search.h"
+#include "core/inspect/questions.h"
 #include "core/inspect/start_goal.h"
-#include "core/inspect/successor.h"
-#include "core/inspect/suggestion.h"
-#include "core/inspect/wait_reasons.h"
 #include "core/inspect/wording.h"
+#include "core/ledger/allocation.h"
+#include "core/ledger/node_info.h"
+#include "core/ledger/reservation.h"
+#include "core/ledger/transaction.h"
+#include "core/model/device.h"
+#include "core/model/pod.h"
+#include "core/model/suggestion.h"
 
 namespace berth {
 namespace {
@@ -30,24 +40,25 @@ v1::DefragResponse Impossible(std::string_view reason) {
 }
 
 // As in "; 3 pods with cards may not move".
-std::string MentionProtected(const Cluster& copy, Movers& movers) {
-  const auto count = std::ranges::count_if(copy.pods().all(), [&](const KnownPod& known) {
-    return known.bound() && !known.pod->terminating && !known.pod->request->cards.empty() &&
-           !movers.MayMove({known.hold->pod.get(), known.hold->node});
-  });
+std::string MentionProtected(const ClusterState& copy, MovePlanner& planner) {
+  const auto is_protected = [&](const CachedPod& cached) {
+    return cached.bound() && !cached.pod->terminating && !cached.pod->request->cards.empty() &&
+           !planner.MayMove({cached.assigned->pod.get(), cached.assigned->node});
+  };
+  const size_t count = copy.pods.List(is_protected).size();
   if (count == 0) return "";
   return absl::StrCat(
       "; ", CountOf(count, "pod"),
       " with cards may not move, for a protection, a higher priority or the lack of an owner");
 }
 
-void DescribeRelocation(const Relocation& relocation, const Cluster& copy,
+void DescribeRelocation(const Relocation& relocation, const ClusterState& copy,
                         v1::DefragResponse& out) {
   for (size_t i = 0; i < relocation.moved.size(); ++i) {
     v1::Move& move = *out.add_moves() =
-        StartMove(*copy.pods().Find(relocation.moved[i].pod->key), copy);
-    const Placed& place = relocation.places[i];
-    const v1::Grant grant = copy.pods().Describe(place.allocation, place.node, std::nullopt);
+        StartMove(*copy.pods.Find(relocation.moved[i].pod->key), copy);
+    const Placement& place = relocation.places[i];
+    const v1::Grant grant = DescribeGrant(place.allocation, place.node, std::nullopt, copy);
     move.set_outcome(v1::Move::OUTCOME_MOVES);
     move.set_to_node(grant.node());
     *move.mutable_to_devices() = grant.devices();
@@ -56,26 +67,27 @@ void DescribeRelocation(const Relocation& relocation, const Cluster& copy,
       out.mutable_moves()->pointer_begin(), out.mutable_moves()->pointer_end(),
       [](const v1::Move* a, const v1::Move* b) { return a->from_node() < b->from_node(); });
   absl::btree_set<std::string_view> nodes;
-  for (const NodeId node : relocation.freed) nodes.insert(copy.ledger().info(node).name());
-  for (const Placed& start : relocation.starts) {
+  for (const NodeId node : relocation.freed) nodes.insert(copy.ledger.info(node).name());
+  for (const Placement& start : relocation.starts) {
     v1::Placement& placement = *out.add_placements();
     *placement.mutable_pod() = RefTo(*start.allocation.pod);
-    placement.set_node(copy.ledger().info(start.node).name());
+    placement.set_node(copy.ledger.info(start.node).name());
     nodes.insert(placement.node());
   }
   for (const std::string_view node : nodes) out.add_nodes(node);
 }
 
 // `aim` is such as "start pod ml/a".
-v1::DefragResponse Search(Goal& goal, std::string_view aim, const Cluster& copy, Movers& movers) {
-  const FewestMoves fewest = FindFewestMoves(goal, movers);
+v1::DefragResponse Search(Goal& goal, std::string_view aim, const ClusterState& copy,
+                          MovePlanner& planner) {
+  const FewestMoves fewest = FindFewestMoves(goal, planner);
   v1::DefragResponse out;
   out.set_found(fewest.relocation.has_value());
   out.set_proven(fewest.is_proven);
   if (!fewest.relocation) {
     out.set_reason(absl::StrCat(fewest.is_proven ? "no moves can " : "found no moves that ", aim,
                                 " and leave a place for every pod moved",
-                                MentionProtected(copy, movers)));
+                                MentionProtected(copy, planner)));
     return out;
   }
   DescribeRelocation(*fewest.relocation, copy, out);
@@ -99,35 +111,40 @@ bool IsBeyondMoves(const v1::Refusal& refusal) {
          });
 }
 
-absl::StatusOr<v1::DefragResponse> PlanStart(const v1::PodRef& ref, const Capture& capture,
-                                             Cluster& copy, absl::Time now) {
-  const absl::StatusOr<const KnownPod*> known = LookUpPod(ref, copy);
-  if (!known.ok()) return known.status();
-  const Pod& pod = *(*known)->pod;
-  if ((*known)->hold) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("pod ", pod.key, ": ", WhereHeld(**known, copy), "; name a pending pod"));
+absl::StatusOr<v1::DefragResponse> PlanStart(const v1::PodRef& ref, Cluster& copy, absl::Time now) {
+  const absl::StatusOr<const CachedPod*> cached = LookUpPod(ref, copy.pods);
+  if (!cached.ok()) return cached.status();
+  const Pod& pod = *(*cached)->pod;
+  if ((*cached)->assigned) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "pod ", pod.key, ": ", DescribeAssignment(**cached, copy.ledger), "; name a pending pod"));
   }
   if (!pod.fault.empty()) return absl::InvalidArgumentError(pod.fault);
   const std::string aim = "start " + NameWithGang(pod);
   if (!pod.gated_because.empty())
     return Impossible(absl::StrCat("no moves can ", aim, ": ", pod.gated_because));
 
-  capture.BookKeptRoom(copy, &pod);
-  Movers movers(copy, &pod, now);
-  StartGoal goal(**known, copy.pods(), movers);
+  Transaction own_room(copy.ledger);
+  for (NodeId node = 0; node < copy.ledger.id_limit(); ++node) {
+    own_room.Unreserve(node, [&](const Occupant& other) {
+      return other.pod->key == pod.key ||
+             (!pod.batch.gang.empty() && other.pod->batch.gang == pod.batch.gang);
+    });
+  }
+  MovePlanner planner(copy, &pod, now);
+  StartGoal goal(**cached, copy.pods, planner);
   const std::optional<v1::Refusal> refusal = goal.FindRefusal();
   if (refusal && IsBeyondMoves(*refusal)) {
     return Impossible(absl::StrCat("no moves can ", aim, ": ", refusal->reason()));
   }
-  return Search(goal, aim, copy, movers);
+  return Search(goal, aim, copy, planner);
 }
 
-absl::Status CheckModel(const std::string& model, const Cluster& copy) {
+absl::Status CheckModel(const std::string& model, const ClusterState& copy) {
   if (model.empty()) return absl::OkStatus();
   absl::btree_set<std::string_view> models;
-  for (NodeId node = 0; node < copy.ledger().id_limit(); ++node) {
-    for (const Device& device : copy.ledger().info(node).node().devices) {
+  for (NodeId node = 0; node < copy.ledger.id_limit(); ++node) {
+    for (const Device& device : copy.ledger.info(node).node().devices) {
       if (!models.insert(device.kind->model).second) continue;
       if (SameModel(model, device.kind->model, copy.settings().vendors[device.kind->vendor].name()))
         return absl::OkStatus();
@@ -140,11 +157,10 @@ absl::Status CheckModel(const std::string& model, const Cluster& copy) {
 
 }  // namespace
 
-absl::StatusOr<v1::DefragResponse> PlanDefrag(const v1::DefragRequest& request,
-                                              const Capture& capture, Cluster& copy,
+absl::StatusOr<v1::DefragResponse> PlanDefrag(const v1::DefragRequest& request, Cluster& copy,
                                               absl::Time now) {
   if (request.has_pod_ref()) {
-    if (request.model().empty()) return PlanStart(request.pod_ref(), capture, copy, now);
+    if (request.model().empty()) return PlanStart(request.pod_ref(), copy, now);
     return absl::InvalidArgumentError(
         "model: is set for a pod; use the pod's own annotations instead");
   }
@@ -153,16 +169,15 @@ absl::StatusOr<v1::DefragResponse> PlanDefrag(const v1::DefragRequest& request,
         "the request has no goal; set pod_ref, or free_nodes above 0");
   }
   if (absl::Status known = CheckModel(request.model(), copy); !known.ok()) return known;
-  capture.BookKeptRoom(copy, nullptr);
-  Movers movers(copy, nullptr, now);
-  FreeNodesGoal goal(request.free_nodes(), request.model(), movers);
+  MovePlanner planner(copy, nullptr, now);
+  FreeNodesGoal goal(request.free_nodes(), request.model(), planner);
   const std::string aim = absl::StrCat("leave ", CountOf(request.free_nodes(), "node"), " free");
   if (goal.candidates() < request.free_nodes()) {
     return Impossible(absl::StrCat("no moves can ", aim,
                                    ": the nodes in service whose pods may all move number ",
-                                   goal.candidates(), MentionProtected(copy, movers)));
+                                   goal.candidates(), MentionProtected(copy, planner)));
   }
-  return Search(goal, aim, copy, movers);
+  return Search(goal, aim, copy, planner);
 }
 
 }  // namespace berth

@@ -1,21 +1,33 @@
-#include "core/inspect/drain.h"
-
 #include <algorithm>
+#include <cstdint>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-#include "core/cluster/plan.h"
-#include "core/cluster/roster.h"
+#include "berth/v1/kubernetes.pb.h"
+#include "core/batch/job.h"
+#include "core/cache/cache_lister.h"
+#include "core/cache/describe.h"
+#include "core/cache/objects.h"
+#include "core/cache/pod_table.h"
+#include "core/cache/stored_object.h"
 #include "core/inspect/lookup.h"
-#include "core/inspect/successor.h"
+#include "core/inspect/questions.h"
 #include "core/inspect/wording.h"
 #include "core/kube/pod_reader.h"
+#include "core/kube/successor.h"
+#include "core/ledger/ledger.h"
+#include "core/ledger/node_info.h"
+#include "core/model/batch.h"
+#include "core/model/device.h"
+#include "core/model/node.h"
+#include "core/model/pod.h"
+#include "core/plan.h"
 
 namespace berth {
 namespace {
@@ -24,7 +36,7 @@ using v1::Move;
 
 class Drain {
  public:
-  explicit Drain(Cluster& copy) : copy_(copy), ledger_(copy.ledger()) {}
+  explicit Drain(Cluster& copy) : copy_(copy), ledger_(copy.ledger) {}
 
   absl::Status TakeOutNode(const std::string& name) {
     const absl::StatusOr<NodeId> id = LookUpNode(name, ledger_);
@@ -47,11 +59,11 @@ class Drain {
           "card ", id, " is a plain one, and only the kubelet knows who has it; drain node ",
           node.name, " instead"));
     }
-    for (const Resident& resident : info.residents(card->position)) Hit(*resident.pod, card->node);
-    for (const auto& [pod, vendor] : info.unaccounted()) {
-      if (vendor != device.kind->vendor || pod->reserved) continue;
-      Hit(*pod, card->node);
-      unsure_.insert(pod->key);
+    for (const Pod* pod : info.PodsOn(card->position)) Hit(*pod, card->node);
+    for (const auto& [occupant, vendor] : info.UnaccountedPods()) {
+      if (vendor != device.kind->vendor) continue;
+      Hit(*occupant.pod, card->node);
+      unsure_.insert(occupant.pod->key);
     }
     device.state = DeviceState::kDisabled;
     ledger_.SetNode(std::move(node));
@@ -61,9 +73,8 @@ class Drain {
   v1::DrainResponse Rehearse(absl::Time now) && {
     v1::Changes changes;
     ListMoves(changes);
-    DropUnrelatedPending(changes);
-    copy_.Apply(changes, now);
-    v1::Plan plan = MakePlan(copy_, now);
+    ApplyChanges(changes, now, copy_);
+    v1::Plan plan = PlanPods(ListPodsToPlace(), copy_, now);
     for (v1::PlannedPod& planned : *plan.mutable_pods()) {
       const auto found = to_place_.find(PodKey(planned.namespace_(), planned.name()));
       if (found == to_place_.end()) continue;
@@ -80,60 +91,60 @@ class Drain {
 
  private:
   void Hit(const Pod& pod, NodeId node) {
-    if (!pod.reserved) hit_[{ledger_.info(node).name(), pod.key}] = copy_.pods().Find(pod.key);
+    hit_[{ledger_.info(node).name(), pod.key}] = copy_.pods.Find(pod.key);
   }
 
   void ListMoves(v1::Changes& changes) {
     std::vector<std::pair<const Pod*, Move*>> evicted;
-    for (const auto& [place, known] : hit_) {
-      Move& move = *out_.add_moves() = StartMove(*known, copy_);
-      if (unsure_.contains(known->pod->key))
+    for (const auto& [place, cached] : hit_) {
+      Move& move = *out_.add_moves() = StartMove(*cached, copy_);
+      if (unsure_.contains(cached->pod->key))
         move.add_warnings("no record says which card it holds, so it may be this one");
-      v1::Pod object = StoredPod(known->stored);
-      const Succession succession = known->bound() ? SuccessionOf(object) : Succession::kMadeAgain;
+      v1::Pod object = StoredPod(cached->stored);
+      const Succession succession = cached->bound() ? SuccessionOf(object) : Succession::kMadeAgain;
       if (succession == Succession::kTiedToNode) {
         move.set_outcome(Move::OUTCOME_STAYS);
         continue;
       }
-      *changes.add_deleted_pods() = RefTo(*known->pod);
-      if (known->pod->terminating) {
+      *changes.add_deleted_pods() = RefTo(*cached->pod);
+      if (cached->pod->terminating) {
         move.set_outcome(Move::OUTCOME_LEAVING);
         continue;
       }
-      if (known->bound()) evicted.emplace_back(known->hold->pod.get(), &move);
+      if (cached->bound()) evicted.emplace_back(cached->assigned->pod.get(), &move);
       if (succession == Succession::kNone) {
         move.set_outcome(Move::OUTCOME_LOST);
         continue;
       }
       *changes.add_pods() = SuccessorOf(std::move(object));
-      to_place_[known->pod->key] = &move;
-      if (!known->pod->batch.gang.empty()) gangs_.insert(known->pod->batch.gang);
+      to_place_[cached->pod->key] = &move;
+      if (!cached->pod->batch.gang.empty()) gangs_.insert(cached->pod->batch.gang);
     }
     Warn(evicted);
   }
 
   void Warn(const std::vector<std::pair<const Pod*, Move*>>& evicted) {
-    ClusterRoster roster(copy_.pods(), copy_.objects());
+    CacheLister lister(copy_);
     absl::flat_hash_set<const Pod*> gone;
     for (const auto& [pod, move] : evicted) gone.insert(pod);
     absl::flat_hash_map<const DisruptionBudget*, int32_t> drawn;
     for (const auto& [pod, move] : evicted) {
-      for (const DisruptionBudget* budget : roster.BudgetsOf(*pod)) {
-        if (++drawn[budget] <= roster.DisruptionsLeft(*budget)) continue;
+      for (const DisruptionBudget* budget : lister.BudgetsOf(*pod)) {
+        if (++drawn[budget] <= lister.DisruptionsLeft(*budget)) continue;
         move->add_warnings(absl::StrCat("its disruption budget allows ",
-                                        CountOf(roster.DisruptionsLeft(*budget), "eviction"),
+                                        CountOf(lister.DisruptionsLeft(*budget), "eviction"),
                                         " now, so this one would have to wait"));
       }
       if (pod->batch.gang.empty()) continue;
-      const Gang& gang = roster.GangOf(*pod);
-      Shortfall shortfall(gang);
+      const Gang& gang = lister.GangOf(*pod);
+      MissingMembers missing(gang);
       int others = 0;
-      for (const Holder& holder : roster.Staying(gang)) {
-        if (gone.contains(holder.pod)) continue;
-        shortfall.Count(*holder.pod, 1);
+      for (const AssignedPod& assigned_pod : lister.Staying(gang)) {
+        if (gone.contains(assigned_pod.pod)) continue;
+        missing.Count(*assigned_pod.pod, 1);
         ++others;
       }
-      if (others > 0 && shortfall.missing() > 0) {
+      if (others > 0 && missing.count() > 0) {
         move->add_warnings(absl::StrCat("gang ", gang.key,
                                         " falls below its minimum, which stalls ",
                                         CountOf(others, "member"), " elsewhere"));
@@ -141,18 +152,22 @@ class Drain {
     }
   }
 
-  // What they would take or evict is no effect of the drain.
-  void DropUnrelatedPending(v1::Changes& changes) const {
-    for (const KnownPod* known : copy_.pods().pending()) {
-      if (!gangs_.contains(known->pod->batch.gang))
-        *changes.add_deleted_pods() = RefTo(*known->pod);
+  // The new pods, and the other pending members of their gangs. What the rest of the pending pods
+  // would take or evict is no effect of the drain.
+  std::vector<const CachedPod*> ListPodsToPlace() const {
+    std::vector<const CachedPod*> pods;
+    for (const CachedPod* cached : copy_.pods.pending()) {
+      if (to_place_.contains(cached->pod->key) || gangs_.contains(cached->pod->batch.gang))
+        pods.push_back(cached);
     }
+    std::ranges::sort(pods, {}, &CachedPod::arrival);
+    return pods;
   }
 
   Cluster& copy_;
   Ledger& ledger_;
   // By node and pod.
-  absl::btree_map<std::pair<std::string, std::string>, const KnownPod*> hit_;
+  absl::btree_map<std::pair<std::string, std::string>, const CachedPod*> hit_;
   absl::flat_hash_set<std::string> unsure_;
   absl::flat_hash_set<std::string> gangs_;
   absl::flat_hash_map<std::string, Move*> to_place_;

@@ -1,28 +1,35 @@
 #include "core/inspect/explain.h"
 
 #include <algorithm>
+#include <optional>
+#include <string_view>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "core/cluster/plan.h"
-#include "core/inspect/position.h"
-#include "core/inspect/shortage.h"
-#include "core/inspect/wait_reasons.h"
+#include "berth/v1/refusal.pb.h"
+#include "berth/v1/scheduler.pb.h"
+#include "core/cache/eviction_log.h"
+#include "core/cache/objects.h"
+#include "core/cache/pod_table.h"
+#include "core/inspect/lookup.h"
+#include "core/inspect/questions.h"
 #include "core/inspect/wording.h"
 #include "core/kube/pod_reader.h"
 #include "core/kube/timestamp.h"
+#include "core/model/pod.h"
+#include "core/plan.h"
 
 namespace berth {
 namespace {
 
 using v1::ExplainResponse;
 
-v1::Refusal VerdictOf(const v1::PlannedPod& planned) {
-  v1::Refusal verdict;
-  verdict.set_reason(WaitReason::Of(planned).text);
-  verdict.set_held(planned.held());
-  *verdict.mutable_obstacles() = planned.obstacles();
-  return verdict;
+v1::Refusal StatusOf(const v1::PlannedPod& planned) {
+  v1::Refusal status;
+  status.set_reason(WaitReason::Of(planned).text);
+  status.set_held(planned.held());
+  *status.mutable_obstacles() = planned.obstacles();
+  return status;
 }
 
 void Enact(const v1::Plan& plan, Cluster& copy, absl::Time now) {
@@ -40,20 +47,18 @@ void Enact(const v1::Plan& plan, Cluster& copy, absl::Time now) {
     grant.set_node(planned.node());
     *grant.mutable_annotations() = planned.annotations();
   }
-  copy.Apply(changes, now);
+  ApplyChanges(changes, now, copy);
 }
 
 // `planned` may be null.
 void ExplainWait(const Pod& pod, Cluster& cluster, const v1::PlannedPod* planned,
                  ExplainResponse& out) {
-  v1::Refusal alone = ExplainShortage(pod, cluster.waiting().RoomOf(pod), cluster.ledger(),
-                                      cluster.settings(), out);
+  v1::Refusal alone = ExplainShortage(pod, cluster, out);
   const bool has_room = out.fitting_nodes() > 0;
-  const std::optional<v1::Refusal> verdict =
-      planned != nullptr ? VerdictOf(*planned) : FindHold(pod, cluster);
-  const bool only_lacks_room =
-      !verdict ||
-      (!has_room && !verdict->held() && pod.batch.gang.empty() && !verdict->obstacles().empty());
+  const std::optional<v1::Refusal> status =
+      planned != nullptr ? StatusOf(*planned) : FindWaitCause(pod, cluster);
+  const bool only_lacks_room = !status || (!has_room && !status->held() && pod.batch.gang.empty() &&
+                                           !status->obstacles().empty());
   if (only_lacks_room) {
     out.set_reason(has_room
                        ? absl::StrCat("has room on ", CountOf(out.fitting_nodes(), "node"),
@@ -63,68 +68,73 @@ void ExplainWait(const Pod& pod, Cluster& cluster, const v1::PlannedPod* planned
     *out.mutable_obstacles() = std::move(*alone.mutable_obstacles());
     return;
   }
-  out.set_reason(verdict->reason());
-  *out.mutable_obstacles() = verdict->obstacles();
+  out.set_reason(status->reason());
+  *out.mutable_obstacles() = status->obstacles();
   if (has_room) return;
-  const bool starts = verdict->obstacles().empty() && planned != nullptr && planned->has_node();
+  const bool starts = status->obstacles().empty() && planned != nullptr && planned->has_node();
   if (starts) absl::StrAppend(out.mutable_reason(), ", once others have been evicted");
-  // Any other verdict has the nodes' obstacles already.
-  if (starts || verdict->held()) out.mutable_obstacles()->MergeFrom(alone.obstacles());
+  // Any other status has the nodes' obstacles already.
+  if (starts || status->held()) out.mutable_obstacles()->MergeFrom(alone.obstacles());
 }
 
-std::optional<ExplainResponse> Explain(const v1::PodRef& ref, Cluster& cluster,
-                                       const v1::PastEviction* past, const v1::PlannedPod* planned,
-                                       absl::Time now) {
-  const KnownPod* known = cluster.pods().Find(ref);
-  if (past != nullptr && !SameUid(past->eviction().uid(), ref.uid())) past = nullptr;
-  if (known == nullptr && past == nullptr) return std::nullopt;
+void ExplainPending(const Pod& pod, Cluster& copy, absl::Time now, ExplainResponse& out) {
+  if (copy.queue.is_watched) {
+    ExplainWait(pod, copy, nullptr, out);
+    return;
+  }
+  const v1::Plan plan =
+      PlanPods(copy.pods.List([](const CachedPod& cached) { return !cached.assigned; }), copy, now);
+  const v1::PlannedPod& planned =
+      *std::ranges::find_if(plan.pods(), [&](const v1::PlannedPod& other) {
+        return other.name() == pod.name() && other.namespace_() == pod.namespace_name();
+      });
+  if (planned.outcome() == v1::PlannedPod::PENDING) Enact(plan, copy, now);
+  ExplainWait(pod, copy, &planned, out);
+}
 
+}  // namespace
+
+absl::StatusOr<ExplainResponse> ExplainPod(const v1::PodRef& ref, Cluster& copy, absl::Time now) {
   ExplainResponse out;
   SetTimestamp(now, *out.mutable_time());
-  if (past != nullptr) *out.mutable_eviction() = *past;
-  if (known == nullptr) {
-    out.mutable_pod()->set_namespace_(past->eviction().namespace_());
-    out.mutable_pod()->set_name(past->eviction().name());
-    out.mutable_pod()->set_uid(past->eviction().uid());
+  const auto find_eviction = [&](std::string_view key, std::string_view uid) {
+    const EvictionLog::Entry past = copy.evictions->Find(key);
+    if (past != nullptr && SameUid(past->eviction().uid(), uid)) *out.mutable_eviction() = *past;
+    return out.has_eviction();
+  };
+  if (find_eviction(PodKey(ref.namespace_(), ref.name()), ref.uid()) &&
+      copy.pods.Find(ref) == nullptr) {
+    const v1::Eviction& eviction = out.eviction().eviction();
+    out.mutable_pod()->set_namespace_(eviction.namespace_());
+    out.mutable_pod()->set_name(eviction.name());
+    out.mutable_pod()->set_uid(eviction.uid());
     out.set_state(ExplainResponse::STATE_EVICTED);
-    out.set_reason(past->eviction().reason());
+    out.set_reason(eviction.reason());
     return out;
   }
-  const Pod& pod = *known->pod;
+  const absl::StatusOr<const CachedPod*> found = LookUpPod(ref, copy.pods);
+  if (!found.ok()) return found.status();
+
+  const CachedPod& cached = **found;
+  const Pod& pod = *cached.pod;
+  // The name may have led to another namespace.
+  find_eviction(pod.key, ref.uid());
   *out.mutable_pod() = RefTo(pod);
-  out.set_request(DescribeRequest(*pod.request, cluster.settings()));
+  out.set_request(DescribeRequest(*pod.request, copy.settings()));
   out.set_queue(pod.batch.queue);
   out.set_gang(pod.batch.gang);
   out.set_priority(pod.batch.priority);
-  if (known->hold) {
-    out.set_state(known->bound() ? ExplainResponse::STATE_BOUND : ExplainResponse::STATE_GRANTED);
-    ExplainPosition(*known, cluster, out);
+  if (cached.assigned) {
+    out.set_state(cached.bound() ? ExplainResponse::STATE_BOUND : ExplainResponse::STATE_GRANTED);
+    ExplainPosition(cached, copy, out);
   } else if (!pod.fault.empty()) {
     out.set_state(ExplainResponse::STATE_INVALID);
     out.set_reason(pod.fault);
   } else {
     out.set_state(ExplainResponse::STATE_PENDING);
-    ExplainWait(pod, cluster, planned, out);
+    ExplainPending(pod, copy, now, out);
   }
   return out;
-}
-
-}  // namespace
-
-std::optional<ExplainResponse> ExplainPod(const v1::PodRef& ref, Cluster& cluster,
-                                          const v1::PastEviction* past, absl::Time now) {
-  return Explain(ref, cluster, past, nullptr, now);
-}
-
-std::optional<ExplainResponse> ExplainPodAfterRound(const v1::PodRef& ref, Cluster& copy,
-                                                    const v1::PastEviction* past, absl::Time now) {
-  const v1::Plan plan = MakePlan(copy, now);
-  const auto planned = std::ranges::find_if(plan.pods(), [&](const v1::PlannedPod& pod) {
-    return pod.name() == ref.name() && pod.namespace_() == NamespaceOrDefault(ref.namespace_());
-  });
-  if (planned == plan.pods().end()) return Explain(ref, copy, past, nullptr, now);
-  if (planned->outcome() == v1::PlannedPod::PENDING) Enact(plan, copy, now);
-  return Explain(ref, copy, past, &*planned, now);
 }
 
 }  // namespace berth

@@ -1,27 +1,44 @@
 #ifndef BERTH_CORE_INSPECT_EXPLAIN_H_
 #define BERTH_CORE_INSPECT_EXPLAIN_H_
 
+#include <cstdint>
 #include <optional>
+#include <string>
 
-#include "absl/time/time.h"
 #include "berth/v1/inspector.pb.h"
-#include "berth/v1/snapshot.pb.h"
-#include "core/cluster/cluster.h"
+#include "berth/v1/refusal.pb.h"
+#include "core/cache/pod_table.h"
+#include "core/ledger/node_info.h"
+#include "core/model/pod.h"
+#include "core/model/quota.h"
+#include "core/model/settings.h"
+#include "core/queue/cluster.h"
 
 namespace berth {
 
-// `past` is the latest eviction of a pod of that name, or null. Both give nothing if the pod is
-// neither known nor that one.
+// The parts of `ExplainPod`.
 
-// Goes by the engine's own rounds, and changes no decision.
-std::optional<v1::ExplainResponse> ExplainPod(const v1::PodRef& ref, Cluster& cluster,
-                                              const v1::PastEviction* past, absl::Time now);
+// Rates the node of an assigned pod against every other, as if the pod were placed again now. Sets
+// `reason`, `obstacles`, `fitting_nodes` and `position`.
+void ExplainPosition(const CachedPod& cached, Cluster& copy, v1::ExplainResponse& out);
 
-// For an engine that runs no rounds. If the pod does not start in one, the answer is of `copy` once
-// the pods that do have taken their room.
-std::optional<v1::ExplainResponse> ExplainPodAfterRound(const v1::PodRef& ref, Cluster& copy,
-                                                        const v1::PastEviction* past,
-                                                        absl::Time now);
+// Tries a pending pod on every node, ignoring its own reservations. Sets `fitting_nodes`, and if
+// that is 0, `near_misses` and `remedies`. Returns why the other nodes refuse it.
+v1::Refusal ExplainShortage(const Pod& pod, Cluster& copy, v1::ExplainResponse& out);
+
+// Changes to a pod, or to what bars it, after which it fits on one node.
+struct Relaxation {
+  std::string text;
+  // About 1 for each change, and less for a small cut.
+  double size = 0;
+  // The same for relaxations that differ only in their amounts.
+  uint64_t kind = 0;
+};
+
+// Gives way to one obstacle after another, and tries the fit after each. Nothing if three changes
+// are not enough, or none is needed.
+std::optional<Relaxation> Relax(const Pod& pod, const Quota& quota_left, const NodeInfo& info,
+                                const Settings& settings);
 
 }  // namespace berth
 

@@ -11,13 +11,21 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "core/cluster/reports.h"
+#include "berth/v1/kubernetes.pb.h"
+#include "berth/v1/state.pb.h"
+#include "core/cache/describe.h"
+#include "core/cache/pod_table.h"
+#include "core/cache/stored_object.h"
 #include "core/fit/card_rules.h"
 #include "core/inspect/stranding.h"
 #include "core/inspect/wording.h"
 #include "core/kube/faults.h"
 #include "core/kube/pod_reader.h"
+#include "core/ledger/node_info.h"
+#include "core/model/device.h"
 #include "core/model/obstacles.h"
+#include "core/model/pod.h"
+#include "core/model/share.h"
 
 namespace berth {
 namespace {
@@ -32,12 +40,11 @@ constexpr absl::Duration kSlowestBind = absl::Minutes(1);
 
 class Auditor {
  public:
-  Auditor(const Cluster& cluster, absl::Time now) : cluster_(cluster), now_(now) {}
+  Auditor(const ClusterState& cluster, absl::Time now) : cluster_(cluster), now_(now) {}
 
   google::protobuf::RepeatedPtrField<Finding> Run() && {
-    for (const auto& [name, id] : cluster_.ledger().ids_by_name()) {
-      const std::optional<NodeInfo> copy = WithoutKeptRoom(cluster_.ledger().info(id));
-      const NodeInfo& info = copy ? *copy : cluster_.ledger().info(id);
+    for (const auto& [name, id] : cluster_.ledger.ids_by_name()) {
+      const NodeInfo& info = cluster_.ledger.info(id);
       CheckAllocations(info);
       if (!info.present()) continue;
       CheckProblems(info);
@@ -62,16 +69,17 @@ class Auditor {
     absl::btree_set<std::string_view> keys;
     for (const auto& [pod, allocation] : info.allocations()) keys.insert(pod->key);
     for (const std::string_view key : keys) {
-      const Hold& hold = *cluster_.pods().Find(key)->hold;
-      const std::optional<Lease>& lease = hold.lease;
+      const NodeAssignment& assigned = *cluster_.pods.Find(key)->assigned;
+      const std::optional<GrantTerms>& grant = assigned.grant;
       // Another scheduler's pod is where it belongs outside the pool.
-      if (!info.present() && !hold.pod->request->cards.empty() && !hold.pod->batch.foreign) {
+      if (!info.present() && !assigned.pod->request->cards.empty() &&
+          !assigned.pod->batch.foreign) {
         Add(Finding::KIND_LEAKED_BOOKING, info, "pod ", key, ": holds cards on node ", info.name(),
             ", which is outside the node pool or gone; only if it is gone, delete the pod")
             .add_pods(key);
-      } else if (lease && lease->granted + kSlowestBind < now_) {
+      } else if (grant && grant->granted + kSlowestBind < now_) {
         Add(Finding::KIND_LEAKED_BOOKING, info, "pod ", key, ": has had a grant on node ",
-            info.name(), " for ", AgeOf(lease->granted, now_),
+            info.name(), " for ", AgeOf(grant->granted, now_),
             " and is not bound; see its events, or delete it")
             .add_pods(key);
       }
@@ -89,10 +97,10 @@ class Auditor {
 
   void CheckCards(const NodeInfo& info) {
     for (int i = 0; std::cmp_less(i, info.load().devices.size()); ++i) {
-      const DeviceLoad& card = info.load().devices[i];
+      const DeviceLoad card = info.DeviceInUse(i);
       const Device& device = info.node().devices[i];
       absl::btree_set<std::string_view> keys;
-      for (const Resident& resident : info.residents(i)) keys.insert(resident.pod->key);
+      for (const Pod* pod : info.PodsOn(i)) keys.insert(pod->key);
       const auto add = [&](Finding::Kind kind, const auto&... message) {
         Finding& finding =
             this->Add(kind, info, "card ", device.id, " of node ", info.name(), ": ", message...);
@@ -117,16 +125,16 @@ class Auditor {
   }
 
   // Empty if the pod may yet use its lock.
-  std::string WhyAbandoned(const std::string& holder, const NodeInfo& info) const {
-    const KnownPod* known = cluster_.pods().Find(holder);
-    if (known == nullptr) return ", which is gone";
-    if (known->bound() && known->hold->node != info.id()) return ", which is on another node";
+  std::string WhyAbandoned(const std::string& owner, const NodeInfo& info) const {
+    const CachedPod* cached = cluster_.pods.Find(owner);
+    if (cached == nullptr) return ", which is gone";
+    if (cached->bound() && cached->assigned->node != info.id()) return ", which is on another node";
     return "";
   }
 
   // The lock is a time, with or without the namespace and the name of its holder.
   void CheckLock(const NodeInfo& info) {
-    const v1::Node node = cluster_.NodeObject(info.name());
+    const v1::Node node = StoredNode(cluster_.SentOf("Node").Find(info.name())->stored);
     const auto lock = node.metadata().annotations().find(kLockAnnotation);
     if (lock == node.metadata().annotations().end()) return;
     const auto add = [&](const auto&... facts) -> Finding& {
@@ -141,22 +149,22 @@ class Auditor {
       add("has the malformed lock ", Quoted(lock->second));
       return;
     }
-    const std::string holder = fields.size() == 3 ? PodKey(fields[1], fields[2]) : "";
-    const std::string abandoned = holder.empty() ? "" : WhyAbandoned(holder, info);
+    const std::string owner = fields.size() == 3 ? PodKey(fields[1], fields[2]) : "";
+    const std::string abandoned = owner.empty() ? "" : WhyAbandoned(owner, info);
     if (abandoned.empty() && now_ <= taken + kLockLifetime) return;
     Finding& finding = add("has been locked for ", AgeOf(taken, now_),
-                           holder.empty() ? "" : " by pod ", holder, abandoned);
-    if (!holder.empty()) finding.add_pods(holder);
+                           owner.empty() ? "" : " by pod ", owner, abandoned);
+    if (!owner.empty()) finding.add_pods(owner);
   }
 
-  const Cluster& cluster_;
+  const ClusterState& cluster_;
   const absl::Time now_;
   google::protobuf::RepeatedPtrField<Finding> findings_;
 };
 
 }  // namespace
 
-google::protobuf::RepeatedPtrField<Finding> Audit(const Cluster& cluster, absl::Time now) {
+google::protobuf::RepeatedPtrField<Finding> Audit(const ClusterState& cluster, absl::Time now) {
   return Auditor(cluster, now).Run();
 }
 

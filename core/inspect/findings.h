@@ -3,12 +3,13 @@
 
 #include "absl/time/time.h"
 #include "berth/v1/inspector.pb.h"
-#include "core/cluster/cluster.h"
+#include "core/cache/cluster_state.h"
+#include "google/protobuf/repeated_ptr_field.h"
 
 namespace berth {
 
 // Checks the books of every node. The result is by kind, then by node.
-google::protobuf::RepeatedPtrField<v1::Finding> Audit(const Cluster& cluster, absl::Time now);
+google::protobuf::RepeatedPtrField<v1::Finding> Audit(const ClusterState& cluster, absl::Time now);
 
 }  // namespace berth
 

@@ -3,10 +3,15 @@
 #include <optional>
 #include <string_view>
 #include <utility>
+#include <vector>
 
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-#include "core/inspect/suggestion.h"
+#include "absl/types/span.h"
 #include "core/kube/pod_reader.h"
+#include "core/model/device.h"
+#include "core/model/pod.h"
+#include "core/model/suggestion.h"
 
 namespace berth {
 namespace {
@@ -18,40 +23,26 @@ absl::Status Unknown(std::string_view kind, std::string_view name,
 
 }  // namespace
 
-std::vector<std::shared_ptr<const Pod>> AllPods(const Cluster& cluster) {
-  std::vector<std::shared_ptr<const Pod>> pods;
-  pods.reserve(cluster.pods().all().size());
-  for (const KnownPod& known : cluster.pods().all()) pods.push_back(known.pod);
-  return pods;
-}
-
-absl::StatusOr<v1::PodRef> GuessPod(const v1::PodRef& ref,
-                                    absl::Span<const std::shared_ptr<const Pod>> pods) {
+absl::StatusOr<const CachedPod*> LookUpPod(const v1::PodRef& ref, const PodTable& pods) {
+  if (const CachedPod* cached = pods.Find(ref)) return cached;
   if (ref.name().empty())
     return absl::InvalidArgumentError("the request names no pod; set pod_ref.name");
   const std::string key = PodKey(ref.namespace_(), ref.name());
+  if (const CachedPod* other = pods.Find(key)) {
+    return absl::NotFoundError(absl::StrCat("pod ", key, " now has the uid ", other->pod->uid,
+                                            "; give that one, or none"));
+  }
   std::vector<std::string_view> keys;
-  std::vector<const Pod*> namesakes;
-  keys.reserve(pods.size());
-  for (const std::shared_ptr<const Pod>& pod : pods) {
-    if (pod->key == key) {
-      return absl::NotFoundError(
-          absl::StrCat("pod ", key, " now has the uid ", pod->uid, "; give that one, or none"));
-    }
-    keys.push_back(pod->key);
-    if (pod->name() == ref.name() && SameUid(pod->uid, ref.uid())) namesakes.push_back(pod.get());
+  std::vector<const CachedPod*> namesakes;
+  for (const CachedPod* cached : pods.List()) {
+    keys.push_back(cached->pod->key);
+    if (cached->pod->name() == ref.name() && SameUid(cached->pod->uid, ref.uid()))
+      namesakes.push_back(cached);
   }
   if (!ref.namespace_().empty() || namesakes.empty()) return Unknown("pod", key, keys);
-  if (namesakes.size() == 1) return RefTo(*namesakes.front());
+  if (namesakes.size() == 1) return namesakes.front();
   return absl::NotFoundError(absl::StrCat(namesakes.size(), " namespaces have a pod ", ref.name(),
-                                          "; name one, as in ", namesakes.front()->key));
-}
-
-absl::StatusOr<const KnownPod*> LookUpPod(const v1::PodRef& ref, Cluster& cluster) {
-  if (const KnownPod* known = cluster.pods().Find(ref)) return known;
-  const absl::StatusOr<v1::PodRef> meant = GuessPod(ref, AllPods(cluster));
-  if (!meant.ok()) return meant.status();
-  return cluster.pods().Find(*meant);
+                                          "; name one, as in ", namesakes.front()->pod->key));
 }
 
 absl::StatusOr<NodeId> LookUpNode(const std::string& name, const Ledger& ledger) {

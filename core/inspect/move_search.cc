@@ -2,6 +2,7 @@
 
 #include <numeric>
 #include <utility>
+#include <vector>
 
 namespace berth {
 namespace {
@@ -28,27 +29,27 @@ bool AnyCombination(size_t limit, size_t size,
   return true;
 }
 
-FewestMoves FindFewestMoves(Goal& goal, Movers& movers) {
+FewestMoves FindFewestMoves(Goal& goal, MovePlanner& planner) {
   Goal::Guess guess = goal.MakeGuess();
   FewestMoves best{std::move(guess.relocation), true};
   if (!guess.least_moves ||
       (best.relocation && best.relocation->moved.size() <= *guess.least_moves))
     return best;
 
-  const std::vector<Holder> all = movers.ListAll();
+  const std::vector<AssignedPod> all = planner.ListAll();
   const size_t to_beat = best.relocation ? best.relocation->moved.size() : all.size() + 1;
-  const int64_t limit = movers.work() + kMaxMoveWork;
+  const int64_t limit = planner.work() + kMaxMoveWork;
   for (size_t size = *guess.least_moves; size < to_beat; ++size) {
-    best.is_proven = movers.work() + Combinations(all.size(), size) * (size + 2) <= limit;
+    best.is_proven = planner.work() + Combinations(all.size(), size) * (size + 2) <= limit;
     if (!best.is_proven) break;
     const bool is_over = AnyCombination(all.size(), size, [&](absl::Span<const size_t> positions) {
-      best.is_proven = movers.work() <= limit;
+      best.is_proven = planner.work() <= limit;
       if (!best.is_proven) return true;
-      movers.CountWork(1);
-      std::vector<Holder> chosen;
+      planner.CountWork(1);
+      std::vector<AssignedPod> chosen;
       for (const size_t position : positions) chosen.push_back(all[position]);
       // A set that others must follow has its own turn among the larger ones.
-      const std::optional<std::vector<Holder>> moved = movers.WithFollowers(chosen);
+      const std::optional<std::vector<AssignedPod>> moved = planner.WithFollowers(chosen);
       if (!moved || moved->size() > size) return false;
       std::optional<Relocation> found = goal.Try(*moved);
       if (!found) return false;
@@ -56,7 +57,7 @@ FewestMoves FindFewestMoves(Goal& goal, Movers& movers) {
       return true;
     });
     if (is_over) break;
-    best.is_proven = movers.work() <= limit;
+    best.is_proven = planner.work() <= limit;
   }
   return best;
 }

@@ -1,18 +1,17 @@
 #ifndef BERTH_CORE_INSPECT_MOVE_SEARCH_H_
 #define BERTH_CORE_INSPECT_MOVE_SEARCH_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
-#include "core/inspect/movers.h"
+#include "core/batch/job.h"
+#include "core/inspect/move_planner.h"
 
 namespace berth {
 
-// A few seconds' worth of `Movers::work`, for each of a search's two parts.
+// A few seconds' worth of `MovePlanner::work`, for each of a search's two parts.
 inline constexpr int64_t kMaxMoveWork = 150'000;
 
 // What moving pods is to bring about.
@@ -29,7 +28,7 @@ class Goal {
 
   virtual Guess MakeGuess() = 0;
   // The relocation, if moving exactly these pods reaches the goal.
-  virtual std::optional<Relocation> Try(absl::Span<const Holder> moved) = 0;
+  virtual std::optional<Relocation> Try(absl::Span<const AssignedPod> moved) = 0;
 };
 
 struct FewestMoves {
@@ -39,7 +38,7 @@ struct FewestMoves {
 
 // Takes the goal's guess, and then tries every smaller set of pods for as long as there are few
 // enough. That also finds chains, in which one pod moves only to make room for another.
-FewestMoves FindFewestMoves(Goal& goal, Movers& movers);
+FewestMoves FindFewestMoves(Goal& goal, MovePlanner& planner);
 
 // Gives `visit` every `size` rising numbers below `limit`, until it returns true. Returns whether
 // it did.

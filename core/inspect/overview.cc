@@ -1,29 +1,35 @@
-#include "core/inspect/overview.h"
-
 #include <algorithm>
-#include <memory>
-#include <optional>
+#include <cstdint>
 #include <ranges>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
-#include "core/batch/order.h"
-#include "core/cluster/reports.h"
+#include "absl/functional/function_ref.h"
+#include "berth/v1/refusal.pb.h"
+#include "berth/v1/scheduler.pb.h"
+#include "core/batch/job.h"
+#include "core/cache/eviction_log.h"
+#include "core/cache/pod_table.h"
+#include "core/inspect/questions.h"
 #include "core/inspect/queue_use.h"
 #include "core/inspect/stranding.h"
 #include "core/kube/pod_reader.h"
 #include "core/kube/timestamp.h"
+#include "core/ledger/footprint.h"
+#include "core/ledger/node_info.h"
+#include "core/model/batch.h"
+#include "core/model/card_demand.h"
+#include "core/model/device.h"
+#include "core/model/pod.h"
+#include "core/model/resources.h"
+#include "core/plan.h"
+#include "google/protobuf/repeated_ptr_field.h"
 
 namespace berth {
 namespace {
-
-// Each takes well under a millisecond.
-constexpr NodeId kNodesPerStep = 256;
-constexpr size_t kPodsPerStep = 256;
 
 constexpr size_t kRecentEvictions = 20;
 
@@ -53,27 +59,18 @@ void MoveTeams(Teams& teams, google::protobuf::RepeatedPtrField<v1::TeamUse>& ou
 
 class Survey {
  public:
-  Survey(const v1::OverviewRequest& request, const Overlook& engine, const v1::Plan* round,
-         absl::Time now)
-      : request_(request), engine_(engine), cluster_(engine.cluster), now_(now) {
-    if (round == nullptr) return;
-    for (const v1::PlannedPod& pod : round->pods())
+  Survey(const v1::OverviewRequest& request, const Cluster& cluster, const v1::Plan& plan,
+         WaitReasons& reasons, absl::Time now)
+      : request_(request), cluster_(cluster), reasons_(reasons), now_(now) {
+    for (const v1::PlannedPod& pod : plan.pods())
       planned_[PodKey(pod.namespace_(), pod.name())] = &pod;
   }
 
   v1::OverviewResponse Run() && {
-    Mix mix;
-    engine_.guard([&] {
-      out_.set_ready(cluster_.ready());
-      if (!out_.ready()) return;
-      mix = cluster_.placer().learner().mix();
-      kinds_ = cluster_.ledger().kinds();
-      for (const KnownPod* known : cluster_.pods().pending()) pending_.push_back(known->pod);
-      ListEvictions();
-    });
-    if (!out_.ready()) return std::move(out_);
+    out_.set_ready(true);
     SetTimestamp(now_, *out_.mutable_time());
-    SurveyNodes(ProbesFor(mix));
+    ListEvictions();
+    SurveyNodes();
     SurveyPending();
     MoveTeams(by_namespace_, *out_.mutable_use_by_namespace());
     MoveTeams(by_queue_, *out_.mutable_use_by_queue());
@@ -85,26 +82,19 @@ class Survey {
     for (int rule = 1; rule < v1::Eviction::Rule_ARRAYSIZE; ++rule) {
       v1::EvictionCount& count = *out_.add_eviction_counts();
       count.set_rule(static_cast<v1::Eviction::Rule>(rule));
-      count.set_pods(engine_.evictions.Count(count.rule()));
+      count.set_pods(cluster_.evictions->Count(count.rule()));
     }
     for (const EvictionLog::Entry& entry :
-         engine_.evictions.entries() | std::views::reverse | std::views::take(kRecentEvictions)) {
+         cluster_.evictions->entries() | std::views::reverse | std::views::take(kRecentEvictions)) {
       *out_.add_recent_evictions() = *entry;
     }
   }
 
-  void SurveyNodes(const std::vector<Probe>& probes) {
+  void SurveyNodes() {
     out_.mutable_nodes();
-    bool has_more = true;
-    for (NodeId first = 0; has_more; first += kNodesPerStep) {
-      engine_.guard([&] {
-        const Ledger& ledger = cluster_.ledger();
-        StrandingJudge judge(cluster_.settings(), probes);
-        has_more = first + kNodesPerStep < ledger.id_limit();
-        for (NodeId id = first; id < std::min(first + kNodesPerStep, ledger.id_limit()); ++id) {
-          if (ledger.info(id).present()) CountNode(ledger.info(id), judge);
-        }
-      });
+    StrandingCheck check(cluster_.settings(), ProbesFor(cluster_.learnt.mix));
+    for (NodeId id = 0; id < cluster_.ledger.id_limit(); ++id) {
+      if (cluster_.ledger.info(id).present()) CountNode(cluster_.ledger.info(id), check);
     }
     for (auto& [names, use] : models_) {
       use.set_vendor(names.first);
@@ -114,16 +104,13 @@ class Survey {
     *out_.mutable_stranded() = stranded_.ToField();
   }
 
-  void CountNode(const NodeInfo& info, StrandingJudge& judge) {
+  void CountNode(const NodeInfo& info, StrandingCheck& check) {
     v1::NodeCounts& nodes = *out_.mutable_nodes();
     nodes.set_total(nodes.total() + 1);
     if (info.node().cordoned) nodes.set_cordoned(nodes.cordoned() + 1);
-    if (!info.fault().empty()) nodes.set_set_aside(nodes.set_aside() + 1);
+    if (!info.node().fault.empty()) nodes.set_set_aside(nodes.set_aside() + 1);
 
-    const std::optional<NodeInfo> copy =
-        cluster_.waiting().empty() ? std::nullopt : WithoutKeptRoom(info);
-    const NodeInfo& in_use = copy ? *copy : info;
-    const StrandingJudge::Causes causes = judge.Judge(info);
+    const StrandingCheck::Causes causes = check.Classify(info);
     const std::vector<DeviceLoad>& cards = info.load().devices;
     v1::ModelUse* use = nullptr;
     for (size_t i = 0; i < cards.size(); ++i) {
@@ -131,24 +118,24 @@ class Survey {
       if (i == 0 || &kind != cards[i - 1].kind) {
         use = &models_[{cluster_.settings().vendors[kind.vendor].name(), kind.model}];
       }
-      CountCard(cards[i], in_use.load().devices[i], *use);
+      CountCard(cards[i], info.DeviceInUse(i), *use);
       if (causes[i] == v1::Stranded::CAUSE_UNSPECIFIED) continue;
       stranded_.Add(causes[i], FreePartOf(cards[i]));
       use->set_stranded_cards(use->stranded_cards() + FreePartOf(cards[i]));
     }
-    if (request_.with_teams()) CountHolders(in_use);
+    if (request_.with_teams()) CountAssignedPods(info);
   }
 
-  static void CountCard(const DeviceLoad& booked, const DeviceLoad& in_use, v1::ModelUse& use) {
+  static void CountCard(const DeviceLoad& taken, const DeviceLoad& in_use, v1::ModelUse& use) {
     use.set_cards(use.cards() + 1);
     if (in_use.state != DeviceState::kInService) {
       use.set_out_of_service(use.out_of_service() + 1);
-    } else if (booked.idle()) {
+    } else if (taken.idle()) {
       use.set_idle(use.idle() + 1);
     }
     if (IsOverbooked(in_use)) use.set_overbooked(use.overbooked() + 1);
     use.set_used_cards(use.used_cards() + 1 - FreePartOf(in_use));
-    use.set_reserved_cards(use.reserved_cards() + FreePartOf(in_use) - FreePartOf(booked));
+    use.set_reserved_cards(use.reserved_cards() + FreePartOf(in_use) - FreePartOf(taken));
     use.set_memory_mib(use.memory_mib() + in_use.kind->capacity.memory_mib);
     use.set_used_memory_mib(use.used_memory_mib() + in_use.used().memory_mib);
   }
@@ -158,7 +145,7 @@ class Survey {
     count(by_queue_[pod.batch.queue]);
   }
 
-  void CountHolders(const NodeInfo& info) {
+  void CountAssignedPods(const NodeInfo& info) {
     for (const auto& [pod, allocation] : info.allocations()) {
       if (pod->request->cards.empty()) continue;
       const Footprint held = Footprint::Of(allocation, info);
@@ -173,35 +160,29 @@ class Survey {
   }
 
   void SurveyPending() {
-    std::ranges::sort(pending_, [](const auto& a, const auto& b) {
+    std::vector<const Pod*> pending;
+    for (const CachedPod* cached : cluster_.pods.pending()) pending.push_back(cached->pod.get());
+    std::ranges::sort(pending, [](const Pod* a, const Pod* b) {
       return GoesBefore(*a, *b) || (!GoesBefore(*b, *a) && a->key < b->key);
     });
-    for (size_t next = 0; next < pending_.size();) {
-      engine_.guard([&] {
-        const uint64_t scans = engine_.reasons.scans();
-        const size_t end = std::min(next + kPodsPerStep, pending_.size());
-        while (next < end && engine_.reasons.scans() == scans) ListPending(*pending_[next++]);
-      });
+    absl::flat_hash_map<std::string, Backlog> backlogs;
+    for (const Pod* pod : pending) {
+      ListPending(*pod);
+      CountWants(*pod, backlogs[pod->batch.queue]);
     }
+    reasons_.ForgetUnusedSince(now_);
     for (const auto& [reason, pods] : counts_) {
       v1::PendingCount& count = *out_.add_pending_counts();
       count.set_code(reason.first);
       count.set_invalid(reason.second);
       count.set_pods(pods);
     }
-    absl::flat_hash_map<std::string, Backlog> backlogs;
-    for (const std::shared_ptr<const Pod>& pod : pending_)
-      CountWants(*pod, backlogs[pod->batch.queue]);
-    engine_.guard([&] {
-      engine_.reasons.ForgetUnusedSince(now_);
-      const Queues& queues = cluster_.objects().queues();
-      *out_.mutable_queues() = DescribeQueues(queues, cluster_.ledger().queues(), backlogs);
-    });
+    *out_.mutable_queues() = DescribeQueues(cluster_.queues(), cluster_.ledger.queues(), backlogs);
   }
 
   void ListPending(const Pod& pod) {
     const auto planned = planned_.find(pod.key);
-    WaitReason reason = planned == planned_.end() ? engine_.reasons.Find(pod, cluster_, now_)
+    WaitReason reason = planned == planned_.end() ? reasons_.Find(pod, cluster_, now_)
                                                   : WaitReason::Of(*planned->second);
     ++counts_[{reason.code, reason.invalid}];
     if (std::cmp_greater_equal(out_.pending_pods_size(), request_.max_pending_pods())) return;
@@ -220,7 +201,8 @@ class Survey {
 
   void CountWants(const Pod& pod, Backlog& backlog) {
     const bool takes_turns = pod.fault.empty() && pod.gated_because.empty();
-    const Footprint wanted = takes_turns ? Footprint::Estimate(pod, kinds_) : Footprint();
+    const Footprint wanted =
+        takes_turns ? Footprint::Estimate(pod, cluster_.ledger.kinds()) : Footprint();
     ++backlog.pods;
     backlog.wanted.Add(wanted);
     if (!request_.with_teams() || pod.request->cards.empty()) return;
@@ -234,12 +216,11 @@ class Survey {
   }
 
   const v1::OverviewRequest& request_;
-  const Overlook& engine_;
-  Cluster& cluster_;
+  const Cluster& cluster_;
+  WaitReasons& reasons_;
   const absl::Time now_;
   absl::flat_hash_map<std::string, const v1::PlannedPod*> planned_;
-  std::vector<Interned<DeviceKind>> kinds_;
-  std::vector<std::shared_ptr<const Pod>> pending_;
+
   // By vendor and model.
   absl::btree_map<std::pair<std::string, std::string>, v1::ModelUse> models_;
   StrandedCards stranded_;
@@ -252,9 +233,15 @@ class Survey {
 
 }  // namespace
 
-v1::OverviewResponse MakeOverview(const v1::OverviewRequest& request, const Overlook& engine,
-                                  const v1::Plan* round, absl::Time now) {
-  return Survey(request, engine, round, now).Run();
+v1::OverviewResponse MakeOverview(const v1::OverviewRequest& request, Cluster& copy,
+                                  WaitReasons& reasons, absl::Time now) {
+  if (!copy.ready) return {};
+  // A watched engine runs cycles of its own, and its queue has their reasons.
+  const bool runs_cycle =
+      request.run_round() && !copy.queue.is_watched && !copy.pods.pending().empty();
+  const auto is_pending = [](const CachedPod& cached) { return !cached.assigned; };
+  const v1::Plan plan = runs_cycle ? PlanPods(copy.pods.List(is_pending), copy, now) : v1::Plan();
+  return Survey(request, copy, plan, reasons, now).Run();
 }
 
 }  // namespace berth

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "core/batch/shares.h"
+#include "core/model/batch.h"
+#include "core/model/resources.h"
 
 namespace berth {
 namespace {
@@ -31,7 +33,7 @@ void DescribeResources(const Queues& queues, QueueId id, const Amounts& used,
 }  // namespace
 
 google::protobuf::RepeatedPtrField<v1::QueueUse> DescribeQueues(
-    const Queues& queues, const QueueUsage& info,
+    const Queues& queues, const QueueUsage& usage,
     const absl::flat_hash_map<std::string, Backlog>& backlogs) {
   google::protobuf::RepeatedPtrField<v1::QueueUse> uses;
   if (!queues.in_use()) return uses;
@@ -49,7 +51,7 @@ google::protobuf::RepeatedPtrField<v1::QueueUse> DescribeQueues(
       pods[id] += backlog.pods;
     }
   }
-  const Shares shares(queues, info, admissible);
+  const Shares shares(queues, usage, admissible);
   for (QueueId id = kRoot + 1; id < count; ++id) {
     const Queues::Queue& queue = queues[id];
     v1::QueueUse& use = *uses.Add();
@@ -58,7 +60,7 @@ google::protobuf::RepeatedPtrField<v1::QueueUse> DescribeQueues(
     use.set_share(shares.Share(id));
     use.set_pending_pods(pods[id]);
     if (queue.children.empty()) use.set_closed_because(queues.WhyClosed(queue.spec.name));
-    DescribeResources(queues, id, queues.Used(id, info), pending[id], shares.Deserved(id), use);
+    DescribeResources(queues, id, queues.Used(id, usage), pending[id], shares.Deserved(id), use);
   }
   return uses;
 }

@@ -9,6 +9,7 @@
 #include "core/batch/queues.h"
 #include "core/ledger/footprint.h"
 #include "core/ledger/queue_usage.h"
+#include "google/protobuf/repeated_ptr_field.h"
 
 namespace berth {
 
@@ -20,7 +21,7 @@ struct Backlog {
 
 // Each queue against what a round would find that it deserves. `backlogs` is by queue.
 google::protobuf::RepeatedPtrField<v1::QueueUse> DescribeQueues(
-    const Queues& queues, const QueueUsage& info,
+    const Queues& queues, const QueueUsage& usage,
     const absl::flat_hash_map<std::string, Backlog>& backlogs);
 
 }  // namespace berth

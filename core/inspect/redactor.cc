@@ -5,7 +5,13 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "berth/v1/config.pb.h"
+#include "core/cache/pod_table.h"
+#include "core/cache/stored_object.h"
 #include "core/kube/annotations.h"
+#include "core/model/request.h"
+#include "google/protobuf/descriptor.h"
+#include "google/protobuf/message.h"
 
 namespace berth {
 namespace {
@@ -20,15 +26,15 @@ std::string_view DomainOf(std::string_view key) { return key.substr(0, key.find(
 
 }  // namespace
 
-Redactor::Redactor(const Cluster& cluster)
+Redactor::Redactor(const ClusterState& cluster)
     : kept_{"berth.dev",         "hami.io",
             "volcano.sh",        "scheduling.volcano.sh",
             "scheduling.k8s.io", "scheduling.x-k8s.io",
             "kueue.x-k8s.io"},
-      sharing_terms_(cluster.ledger().sharing_terms()) {
+      sharing_terms_(cluster.ledger.sharing_terms()) {
   for (const v1::Vendor& vendor : cluster.settings().vendors) KeepNamesIn(vendor);
-  for (const KnownPod* known : cluster.pods().pending()) {
-    if (const SharingRule* rule = known->pod->request->sharing.get())
+  for (const CachedPod* cached : cluster.pods.pending()) {
+    if (const SharingRule* rule = cached->pod->request->sharing.get())
       sharing_terms_.Count(*rule, 1);
   }
 }
@@ -72,16 +78,16 @@ void Redactor::Redact(v1::ObjectMeta& metadata) const {
 }
 
 void Redactor::Redact(v1::Changes& changes) const {
-  const auto redact = [&](auto*... lists) {
-    const auto each = [&](auto& list) {
-      for (auto& object : list) this->Redact(*object.mutable_metadata());
-    };
-    (each(*lists), ...);
-  };
-  redact(changes.mutable_priority_classes(), changes.mutable_nodes(),
-         changes.mutable_resource_quotas(), changes.mutable_queues(), changes.mutable_pod_groups(),
-         changes.mutable_hyper_nodes(), changes.mutable_disruption_budgets(),
-         changes.mutable_pods());
+  const google::protobuf::Reflection& reflection = *v1::Changes::GetReflection();
+  std::vector<const FieldDescriptor*> fields;
+  reflection.ListFields(changes, &fields);
+  for (const FieldDescriptor* field : fields) {
+    if (field->message_type() == nullptr ||
+        field->message_type()->FindFieldByName("metadata") == nullptr)
+      continue;
+    for (int i = 0; i < reflection.FieldSize(changes, field); ++i)
+      Redact(MutableMetadataOf(*reflection.MutableRepeatedMessage(&changes, field, i)));
+  }
 }
 
 void Redactor::Redact(v1::SnapshotHeader& header) const {

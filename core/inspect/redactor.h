@@ -5,10 +5,10 @@
 #include <string_view>
 
 #include "absl/container/flat_hash_set.h"
-#include "berth/v1/config.pb.h"
+#include "berth/v1/kubernetes.pb.h"
 #include "berth/v1/snapshot.pb.h"
 #include "berth/v1/state.pb.h"
-#include "core/cluster/cluster.h"
+#include "core/cache/cluster_state.h"
 #include "core/ledger/sharing_terms.h"
 
 namespace berth {
@@ -20,7 +20,7 @@ namespace berth {
 // settings.
 class Redactor {
  public:
-  explicit Redactor(const Cluster& cluster);
+  explicit Redactor(const ClusterState& cluster);
 
   void Redact(v1::Changes& changes) const;
   void Redact(v1::SnapshotHeader& header) const;

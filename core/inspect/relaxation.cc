@@ -1,15 +1,16 @@
-#include "core/inspect/relaxation.h"
-
 #include <algorithm>
 #include <utility>
 
 #include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
-#include "core/fit/fitter.h"
-#include "core/fit/node_rules.h"
+#include "core/inspect/explain.h"
 #include "core/inspect/wording.h"
+#include "core/model/card_demand.h"
+#include "core/model/interned.h"
 #include "core/model/obstacles.h"
-#include "core/policy/best_fit.h"
+#include "core/model/request.h"
+#include "core/model/resources.h"
+#include "core/placement/node_filter.h"
 
 namespace berth {
 namespace {
@@ -20,36 +21,33 @@ constexpr int kMaxChanges = 3;
 // A pod that got less than this part of what it asked for would be another pod.
 constexpr double kLeastPart = 0.25;
 
-struct Concession {
+struct RelaxStep {
   std::string text;
   double size = 1;
 };
 
 // What the pod asks, and what its namespace may take, as they are given way.
-class Terms {
+class RelaxedRequest {
  public:
-  Terms(const Pod& pod, Quota quota_left, const NodeInfo& info)
+  RelaxedRequest(const Pod& pod, Quota quota_left, const NodeInfo& info)
       : pod_(pod), request_(*pod.request), quota_left_(std::move(quota_left)), info_(info) {}
 
   // Nothing if the pod fits.
   std::optional<v1::Refusal> Try(const Settings& settings) {
     pod_.request = Interner<Request>().Intern(request_);
-    const BestFitCard any_card;
     Obstacles obstacles;
-    if (NodeAdmits(request_, info_, &obstacles) &&
-        Fitter(settings, pod_, quota_left_, any_card).Fit(info_, &obstacles) != nullptr) {
+    if (NodeFilter(settings, quota_left_, pod_).Check(info_, &obstacles) != nullptr)
       return std::nullopt;
-    }
     return std::move(obstacles).ToRefusal();
   }
 
-  std::optional<Concession> GiveWayTo(const Obstacle& obstacle) {
-    std::optional<Concession> concession = AskForLess(obstacle);
-    return concession ? concession : DropConstraint(obstacle);
+  std::optional<RelaxStep> RelaxFor(const Obstacle& obstacle) {
+    std::optional<RelaxStep> step = AskForLess(obstacle);
+    return step ? step : DropConstraint(obstacle);
   }
 
  private:
-  std::optional<Concession> AskForLess(const Obstacle& obstacle) {
+  std::optional<RelaxStep> AskForLess(const Obstacle& obstacle) {
     const int64_t free = obstacle.free();
     if (free == 0 || free < kLeastPart * obstacle.wanted()) return std::nullopt;
     const double size = 1 - 1.0 * free / obstacle.wanted();
@@ -58,26 +56,26 @@ class Terms {
         for (CardDemand& demand : request_.cards) {
           if (demand.memory_mib == 0 || demand.memory_mib > free) demand.memory_mib = free;
         }
-        return Concession{absl::StrCat("ask for at most ", free, " MiB on a card"), size};
+        return RelaxStep{absl::StrCat("ask for at most ", free, " MiB on a card"), size};
       case Obstacle::CODE_CARD_CORES_SHORT:
         // The obstacle counts in the card's own units, and the pod in percent.
         if (std::ranges::count(request_.cards, obstacle.wanted(), &CardDemand::cores) == 0)
           return std::nullopt;
         for (CardDemand& demand : request_.cards)
           demand.cores = std::min<int64_t>(demand.cores, free);
-        return Concession{absl::StrCat("ask for at most ", free, "% of a card's cores"), size};
+        return RelaxStep{absl::StrCat("ask for at most ", free, "% of a card's cores"), size};
       case Obstacle::CODE_TOO_FEW_SUITABLE_CARDS:
       case Obstacle::CODE_TOO_FEW_CARDS:
         CutCards(free);
-        return Concession{"ask for " + CountOf(free, "card"), size};
+        return RelaxStep{"ask for " + CountOf(free, "card"), size};
       case Obstacle::CODE_RESOURCE_SHORT:
       case Obstacle::CODE_RESOURCE_KEPT:
         if (obstacle.subject() != kCpu && obstacle.subject() != kMemory) return std::nullopt;
         (obstacle.subject() == kCpu ? request_.launch.cpu_millis : request_.launch.memory_bytes) =
             free;
-        return Concession{absl::StrCat("ask for at most ", FormatAmount(obstacle.subject(), free),
-                                       " ", obstacle.subject()),
-                          size};
+        return RelaxStep{absl::StrCat("ask for at most ", FormatAmount(obstacle.subject(), free),
+                                      " ", obstacle.subject()),
+                         size};
       default:
         return std::nullopt;
     }
@@ -96,44 +94,44 @@ class Terms {
     }
   }
 
-  std::optional<Concession> DropConstraint(const Obstacle& obstacle) {
+  std::optional<RelaxStep> DropConstraint(const Obstacle& obstacle) {
     const std::string& subject = obstacle.subject();
     switch (obstacle.code()) {
       case Obstacle::CODE_QUOTA_SHORT:
         quota_left_.clear();
-        return Concession{absl::StrCat("raise its namespace's quota for ", subject, " by at least ",
-                                       obstacle.wanted() - obstacle.free())};
+        return RelaxStep{absl::StrCat("raise its namespace's quota for ", subject, " by at least ",
+                                      obstacle.wanted() - obstacle.free())};
       case Obstacle::CODE_NODE_CORDONED:
         request_.tolerations.push_back({.key = "node.kubernetes.io/unschedulable"});
-        return Concession{"uncordon the node"};
+        return RelaxStep{"uncordon the node"};
       case Obstacle::CODE_NODE_TAINTED:
         request_.tolerations.push_back({.key = subject.substr(0, subject.find_first_of("=:"))});
-        return Concession{"tolerate the taint " + subject};
+        return RelaxStep{"tolerate the taint " + subject};
       case Obstacle::CODE_NODE_NOT_SELECTED:
         request_.node_selector.clear();
         request_.affinity.reset();
-        return Concession{"widen its node selector or affinity"};
+        return RelaxStep{"widen its node selector or affinity"};
       case Obstacle::CODE_CARD_TYPE_MISMATCH:
         for (CardFilter& filter : request_.card_filters) {
           filter.use_types = filter.models = filter.modes = std::nullopt;
           filter.no_use_types.clear();
         }
-        return Concession{absl::StrCat("allow the model or mode of ", subject)};
+        return RelaxStep{absl::StrCat("allow the model or mode of ", subject)};
       case Obstacle::CODE_CARD_ID_MISMATCH:
         for (CardFilter& filter : request_.card_filters) {
           filter.use_ids.reset();
           filter.no_use_ids.clear();
         }
-        return Concession{"allow cards of any UUID"};
+        return RelaxStep{"allow cards of any UUID"};
       case Obstacle::CODE_NUMA_SPLIT:
         for (CardFilter& filter : request_.card_filters) filter.numa_bind = false;
-        return Concession{"let its cards span NUMA nodes"};
+        return RelaxStep{"let its cards span NUMA nodes"};
       case Obstacle::CODE_CARD_PRIVILEGED:
         for (CardDemand& demand : request_.cards) demand.privileged = false;
-        return Concession{"run no container as privileged"};
+        return RelaxStep{"run no container as privileged"};
       case Obstacle::CODE_CARD_SHARING_REFUSED:
         if (std::exchange(request_.sharing, {}).get() == nullptr) return std::nullopt;
-        return Concession{"let it share a card with " + subject};
+        return RelaxStep{"let it share a card with " + subject};
       default:
         return std::nullopt;
     }
@@ -149,24 +147,24 @@ class Terms {
 
 std::optional<Relaxation> Relax(const Pod& pod, const Quota& quota_left, const NodeInfo& info,
                                 const Settings& settings) {
-  Terms terms(pod, quota_left, info);
+  RelaxedRequest relaxed(pod, quota_left, info);
   Relaxation relaxation;
   for (int changes = 0;; ++changes) {
-    const std::optional<v1::Refusal> refusal = terms.Try(settings);
+    const std::optional<v1::Refusal> refusal = relaxed.Try(settings);
     if (!refusal) return changes == 0 ? std::nullopt : std::optional(relaxation);
     if (changes == kMaxChanges) return std::nullopt;
-    std::optional<Concession> concession;
+    std::optional<RelaxStep> step;
     for (const Obstacle& obstacle : refusal->obstacles()) {
-      concession = terms.GiveWayTo(obstacle);
-      if (!concession) continue;
+      step = relaxed.RelaxFor(obstacle);
+      if (!step) continue;
       const bool is_of_host = obstacle.code() == Obstacle::CODE_RESOURCE_SHORT;
       relaxation.kind =
           absl::HashOf(relaxation.kind, obstacle.code(), is_of_host && obstacle.subject() == kCpu);
       break;
     }
-    if (!concession) return std::nullopt;
-    absl::StrAppend(&relaxation.text, changes == 0 ? "" : ", and ", concession->text);
-    relaxation.size += concession->size;
+    if (!step) return std::nullopt;
+    absl::StrAppend(&relaxation.text, changes == 0 ? "" : ", and ", step->text);
+    relaxation.size += step->size;
   }
 }
 

@@ -1,24 +1,25 @@
-#include "core/inspect/shortage.h"
-
 #include <algorithm>
-#include <functional>
-#include <optional>
-#include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "core/fit/fitter.h"
+#include "berth/v1/state.pb.h"
+#include "core/cache/cluster_state.h"
 #include "core/fit/node_rules.h"
-#include "core/fit/quota_rules.h"
 #include "core/inspect/clearing.h"
-#include "core/inspect/relaxation.h"
-#include "core/inspect/suitability.h"
+#include "core/inspect/explain.h"
+#include "core/inspect/stranding.h"
 #include "core/inspect/wording.h"
-#include "core/policy/best_fit.h"
+#include "core/ledger/allocation.h"
+#include "core/ledger/ledger.h"
+#include "core/ledger/transaction.h"
+#include "core/model/card_demand.h"
+#include "core/model/device.h"
+#include "core/model/obstacles.h"
+#include "core/model/request.h"
+#include "core/placement/node_filter.h"
 
 namespace berth {
 namespace {
@@ -44,24 +45,18 @@ float Distance(const Headroom& room, const Headroom& least) {
 
 class Shortage {
  public:
-  Shortage(const Pod& pod, const Ledger& ledger, const Settings& settings, v1::ExplainResponse& out)
-      : pod_(pod),
-        request_(*pod.request),
-        ledger_(ledger),
-        settings_(settings),
-        quota_left_(BindingQuota(pod, ledger)),
-        fitter_(settings, pod, quota_left_, any_card_),
+  // Nodes that have changed since `before` are those on which the pod has a reservation.
+  Shortage(const NodeFilter& filter, const ClusterState& state, Revision before,
+           v1::ExplainResponse& out)
+      : filter_(filter),
+        request_(*filter.pod().request),
+        ledger_(state.ledger),
+        settings_(state.settings()),
+        before_(before),
         out_(out) {}
 
-  v1::Refusal Explain(absl::Span<const Placed* const> own_room) && {
-    for (const Placed* place : own_room) {
-      NodeInfo& copy =
-          without_own_room_.try_emplace(place->node, ledger_.info(place->node)).first->second;
-      if (copy.allocations().contains(place->allocation.pod.get()))
-        copy.Remove(*place->allocation.pod);
-    }
-    v1::Refusal refusal = Scan();
-    if (out_.fitting_nodes() > 0) return refusal;
+  void Explain(const v1::Refusal& refusal) && {
+    SortNodes();
     std::vector<NodeId> promising = NearestNodes();
     FindNearMisses(promising);
     promising.insert(promising.end(), closed_with_room_.begin(), closed_with_room_.end());
@@ -69,38 +64,24 @@ class Shortage {
       if (const auto node = ledger_.FindPresent(obstacle.node())) promising.push_back(*node);
     }
     FindRemedies(promising);
-    return refusal;
   }
 
  private:
-  const NodeInfo& BooksOf(NodeId node) const {
-    if (without_own_room_.empty()) return ledger_.info(node);
-    const auto copy = without_own_room_.find(node);
-    return copy == without_own_room_.end() ? ledger_.info(node) : copy->second;
-  }
-
-  v1::Refusal Scan() {
+  void SortNodes() {
     const Headroom least = LeastHeadroom(request_);
     const bool takes_any_node = TakesAnyNode(request_);
-    Obstacles obstacles;
     by_distance_.reserve(ledger_.id_limit());
     for (NodeId node = 0; node < ledger_.id_limit(); ++node) {
-      if (node + 1 < ledger_.id_limit()) ledger_.info(node + 1).Prefetch();
-      const NodeInfo& info = BooksOf(node);
       const Headroom& room = ledger_.headroom(node);
-      if (!(takes_any_node && room.unrestricted) && !NodeAdmits(request_, info, &obstacles)) {
-        if (closed_with_room_.size() < kClosedNodesTried && Covers(room, least) &&
-            fitter_.Fit(info, nullptr) != nullptr) {
-          closed_with_room_.push_back(node);
-        }
-      } else if (fitter_.Fit(info, &obstacles) != nullptr) {
-        out_.set_fitting_nodes(out_.fitting_nodes() + 1);
-      } else {
-        const bool is_kept_for_it = &info != &ledger_.info(node);
-        by_distance_.emplace_back(is_kept_for_it ? 0 : Distance(room, least), node);
+      if ((takes_any_node && room.unrestricted) ||
+          NodeAdmits(request_, ledger_.info(node), nullptr)) {
+        by_distance_.emplace_back(ledger_.revision(node) > before_ ? 0 : Distance(room, least),
+                                  node);
+      } else if (closed_with_room_.size() < kClosedNodesTried && Covers(room, least) &&
+                 filter_.CheckRoom(ledger_.info(node)) != nullptr) {
+        closed_with_room_.push_back(node);
       }
     }
-    return std::move(obstacles).ToRefusal();
   }
 
   // Whether the node is large enough, and has enough cards of a kind that would do.
@@ -119,7 +100,7 @@ class Shortage {
   }
 
   bool WouldDo(const CardDemand& demand, const DeviceKind& kind) {
-    const auto [entry, is_new] = verdicts_.try_emplace({&demand, &kind});
+    const auto [entry, is_new] = suits_.try_emplace({&demand, &kind});
     if (is_new) entry->second = WouldSuit(kind, demand, request_, settings_);
     return entry->second;
   }
@@ -128,7 +109,7 @@ class Shortage {
     std::vector<std::pair<float, NodeId>> nearest;
     for (const auto& entry : by_distance_) {
       if (nearest.size() == kNodesSearched && nearest.back() < entry) continue;
-      if (!CouldEverHold(BooksOf(entry.second).load())) continue;
+      if (!CouldEverHold(ledger_.info(entry.second).load())) continue;
       nearest.insert(std::ranges::upper_bound(nearest, entry), entry);
       nearest.resize(std::min(nearest.size(), kNodesSearched));
     }
@@ -139,23 +120,23 @@ class Shortage {
   }
 
   void FindNearMisses(const std::vector<NodeId>& nodes) {
-    std::vector<std::pair<NodeId, std::vector<const Pod*>>> misses;
+    std::vector<std::pair<NodeId, std::vector<Occupant>>> misses;
     for (const NodeId node : nodes) {
       Clearings found = FindClearings(
-          pod_, quota_left_, BooksOf(node), settings_,
-          [](const Pod& other) { return !other.batch.permanent; }, kSearchLimits);
+          filter_, ledger_.info(node), [](const Pod& other) { return !other.batch.permanent; },
+          kSearchLimits);
       if (!found.sets.empty()) misses.emplace_back(node, std::move(found.sets.front()));
     }
     std::ranges::stable_sort(misses, {}, [](const auto& failure) { return failure.second.size(); });
     misses.resize(std::min(misses.size(), kNearMisses));
     for (const auto& [node, in_the_way] : misses) {
       v1::NearMiss& failure = *out_.add_near_misses();
-      failure.set_node(BooksOf(node).name());
+      failure.set_node(ledger_.info(node).name());
       Obstacles obstacles;
-      fitter_.Fit(BooksOf(node), &obstacles);
+      filter_.Check(ledger_.info(node), &obstacles);
       failure.set_reason(std::move(obstacles).ToRefusal().reason());
-      for (const Pod* other : in_the_way)
-        *failure.add_in_the_way() = DescribeNeighbour(*other, settings_);
+      for (const Occupant& other : in_the_way)
+        *failure.add_in_the_way() = DescribeNeighbour(other, settings_);
     }
   }
 
@@ -175,8 +156,8 @@ class Shortage {
     absl::flat_hash_set<NodeId> tried;
     for (const NodeId node : nodes) {
       if (!tried.insert(node).second) continue;
-      const NodeInfo& info = BooksOf(node);
-      if (auto relaxation = Relax(pod_, quota_left_, info, settings_))
+      const NodeInfo& info = ledger_.info(node);
+      if (auto relaxation = Relax(filter_.pod(), filter_.quota_left(), info, settings_))
         found.emplace_back(*std::move(relaxation), info.name());
     }
     std::ranges::stable_sort(found, {}, [](const auto& entry) { return entry.first.size; });
@@ -189,27 +170,30 @@ class Shortage {
     }
   }
 
-  const Pod& pod_;
+  const NodeFilter& filter_;
   const Request& request_;
   const Ledger& ledger_;
   const Settings& settings_;
-  const Quota quota_left_;
-  const BestFitCard any_card_;
-  Fitter fitter_;
+  const Revision before_;
   v1::ExplainResponse& out_;
-  absl::flat_hash_map<NodeId, NodeInfo> without_own_room_;
+
   // The nodes that admit the pod and lack room.
   std::vector<std::pair<float, NodeId>> by_distance_;
   std::vector<NodeId> closed_with_room_;
-  absl::flat_hash_map<std::pair<const CardDemand*, const DeviceKind*>, bool> verdicts_;
+  absl::flat_hash_map<std::pair<const CardDemand*, const DeviceKind*>, bool> suits_;
 };
 
 }  // namespace
 
-v1::Refusal ExplainShortage(const Pod& pod, absl::Span<const Placed* const> own_room,
-                            const Ledger& ledger, const Settings& settings,
-                            v1::ExplainResponse& out) {
-  return Shortage(pod, ledger, settings, out).Explain(own_room);
+v1::Refusal ExplainShortage(const Pod& pod, Cluster& copy, v1::ExplainResponse& out) {
+  const Revision before = copy.ledger.revision();
+  Transaction transaction(copy.ledger);
+  copy.queue.IgnoreOwnReservations(pod, transaction);
+  const NodeFilter filter(copy.settings(), copy.ledger, pod);
+  NodeFilter::ScanResult scan = filter.Scan(copy.ledger);
+  out.set_fitting_nodes(scan.feasible.size());
+  if (scan.feasible.empty()) Shortage(filter, copy, before, out).Explain(scan.refusal);
+  return std::move(scan.refusal);
 }
 
 }  // namespace berth

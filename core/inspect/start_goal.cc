@@ -1,15 +1,18 @@
 #include "core/inspect/start_goal.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <iterator>
 #include <numeric>
 #include <string>
 #include <tuple>
 #include <utility>
 
+#include "core/batch/cycle.h"
 #include "core/batch/domain_choice.h"
-#include "core/batch/round.h"
 #include "core/fit/node_rules.h"
-#include "core/fit/quota_rules.h"
+#include "core/ledger/reservation.h"
+#include "core/placement/node_filter.h"
 
 namespace berth {
 namespace {
@@ -19,55 +22,52 @@ constexpr ClearingLimits kLimits = {.sets = 4, .steps = 256};
 constexpr int kStepsPerWork = 64;
 constexpr size_t kMaxDomains = 16;
 
-std::vector<Holder> HoldersOn(NodeId node, const std::vector<const Pod*>& pods) {
-  std::vector<Holder> holders;
-  holders.reserve(pods.size());
-  for (const Pod* pod : pods) holders.push_back({pod, node});
-  return holders;
+std::vector<AssignedPod> AssignedOn(NodeId node, const std::vector<Occupant>& pods) {
+  std::vector<AssignedPod> assigned_pods;
+  assigned_pods.reserve(pods.size());
+  for (const Occupant& occupant : pods) assigned_pods.push_back({occupant.pod, node});
+  return assigned_pods;
 }
 
 }  // namespace
 
-StartGoal::StartGoal(const KnownPod& known, const Pods& pods, Movers& movers)
-    : movers_(movers), context_(movers.context()), ways_(context_.ledger.id_limit()) {
-  const Job& job = movers.roster().AddToJobs({known.pod}, jobs_);
+StartGoal::StartGoal(const CachedPod& cached, const PodTable& pods, MovePlanner& planner)
+    : planner_(planner), context_(planner.context()), ways_(context_.ledger.id_limit()) {
+  const Job& job = planner.lister().AddToJobs({cached.pod}, jobs_);
   if (job.gang == nullptr) return;
-  shortfall_ = Shortfall(*job.gang);
-  for (const Holder& holder : context_.roster.Staying(*job.gang)) {
-    shortfall_.Count(*holder.pod, 1);
-    holders_.push_back(holder);
-  }
-  if (shortfall_.missing() <= 0) {
+  missing_ = context_.lister.MissingFrom(*job.gang);
+  std::ranges::copy(context_.lister.Staying(*job.gang), std::back_inserter(assigned_pods_));
+  if (missing_.count() <= 0) {
     // An elastic member starts alone.
-    shortfall_ = Shortfall();
+    missing_ = MissingMembers();
     return;
   }
-  for (const KnownPod& other : pods.all()) {
+  const auto joins = [&](const CachedPod& other) {
     const Pod& pod = *other.pod;
-    if (&other == &known || other.hold || pod.batch.gang != known.pod->batch.gang) continue;
-    if (pod.fault.empty() && pod.gated_because.empty())
-      movers.roster().AddToJobs({other.pod}, jobs_);
-  }
+    return &other != &cached && !other.assigned && pod.batch.gang == cached.pod->batch.gang &&
+           pod.fault.empty() && pod.gated_because.empty();
+  };
+  for (const CachedPod* other : pods.List(joins)) planner.lister().AddToJobs({other->pod}, jobs_);
 }
 
 std::optional<v1::Refusal> StartGoal::FindRefusal() {
   jobs_.front().explain = true;
-  RoundResult round = RunRound(context_, jobs_, {.may_evict = false});
-  if (!round.starts.empty()) return std::nullopt;
-  return std::move(round.setbacks.front().refusal);
+  CycleResult cycle = RunCycle(context_, jobs_, CycleMode::kFreeRoomOnly);
+  if (!cycle.scheduled.empty()) return std::nullopt;
+  return std::move(cycle.unschedulable.front().refusal);
 }
 
-std::optional<Relocation> StartGoal::Try(absl::Span<const Holder> moved) {
+std::optional<Relocation> StartGoal::Try(absl::Span<const AssignedPod> moved) {
   Transaction transaction(context_.ledger);
   Lift(moved, transaction);
   jobs_.front().explain = false;
-  movers_.CountWork(shortfall_.missing());
-  RoundResult round = RunRound(context_, jobs_, {.may_evict = false});
-  if (round.starts.empty()) return std::nullopt;
+  planner_.CountWork(missing_.count());
+  CycleResult cycle = RunCycle(context_, jobs_, CycleMode::kFreeRoomOnly);
+  if (cycle.scheduled.empty()) return std::nullopt;
   // The later starts are of elastic members, which can wait.
-  std::vector<Placed>& starts = round.starts.front().places;
-  for (const Placed& place : starts) transaction.Add(place.node, place.allocation);
-  std::optional<Relocation> relocation = movers_.Rehome({moved.begin(), moved.end()}, nullptr);
+  std::vector<Placement>& starts = cycle.scheduled.front().places;
+  for (const Placement& place : starts) transaction.Add(place.node, place.allocation);
+  std::optional<Relocation> relocation = planner_.Reschedule({moved.begin(), moved.end()}, nullptr);
   if (relocation) relocation->starts = std::move(starts);
   return relocation;
 }
@@ -81,11 +81,12 @@ const StartGoal::Ways& StartGoal::WaysOn(NodeId node, const Pod& pod) {
   if (!NodeAdmits(*pod.request, info, nullptr)) return ways;
   // The pods that move come back, so they give the pod none of its quota.
   ways.clearings = FindClearings(
-      pod, BindingQuota(pod, context_.ledger), info, context_.settings,
-      [&](const Pod& other) { return movers_.MayMove({&other, node}); }, kLimits);
-  movers_.CountWork(ways.clearings.steps / kStepsPerWork);
-  for (const std::vector<const Pod*>& set : ways.clearings.sets) {
-    const std::optional<std::vector<Holder>> all = movers_.WithFollowers(HoldersOn(node, set));
+      NodeFilter(context_.settings, context_.ledger, pod), info,
+      [&](const Pod& other) { return planner_.MayMove({&other, node}); }, kLimits);
+  planner_.CountWork(ways.clearings.search.steps / kStepsPerWork);
+  for (const std::vector<Occupant>& set : ways.clearings.sets) {
+    const std::optional<std::vector<AssignedPod>> all =
+        planner_.WithFollowers(AssignedOn(node, set));
     ways.moves.push_back(all ? all->size() : 0);
   }
   return ways;
@@ -106,13 +107,13 @@ std::optional<size_t> StartGoal::LeastMoves() {
     return member.pod->request == job.first().request &&
            (job.members.size() == 1 || context_.ledger.sharing_terms().empty());
   };
-  const size_t needed = shortfall_.missing();
+  const size_t needed = missing_.count();
   if (!std::ranges::all_of(job.members, is_alike) || (needed > 1 && !NoNodeTakesTwo())) return 1;
   std::vector<size_t> costs;
   for (NodeId node = 0; node < context_.ledger.id_limit(); ++node) {
     const Clearings& clearings = WaysOn(node, job.first()).clearings;
     if (!clearings.sets.empty())
-      costs.push_back(clearings.is_complete ? clearings.sets.front().size() : 1);
+      costs.push_back(clearings.search.ran_out_of_steps ? 1 : clearings.sets.front().size());
   }
   if (costs.size() < needed) return std::nullopt;
   std::ranges::sort(costs);
@@ -120,8 +121,8 @@ std::optional<size_t> StartGoal::LeastMoves() {
 }
 
 // Takes the cheapest way whose pods, and all those moved before, find a place.
-bool StartGoal::SeatByMoving(const Member& member, const Domain& nodes, Transaction& transaction,
-                             std::vector<Holder>& moved) {
+bool StartGoal::PlaceByMoving(const Member& member, const Domain& nodes, Transaction& transaction,
+                              std::vector<AssignedPod>& moved) {
   std::vector<std::tuple<size_t, NodeId, size_t>> options;
   for (const NodeId node : nodes) {
     const Ways& ways = WaysOn(node, *member.pod);
@@ -131,21 +132,22 @@ bool StartGoal::SeatByMoving(const Member& member, const Domain& nodes, Transact
   }
   std::ranges::sort(options);
   absl::flat_hash_set<const Pod*> lifted;
-  for (const Holder& holder : moved) lifted.insert(holder.pod);
+  for (const AssignedPod& assigned_pod : moved) lifted.insert(assigned_pod.pod);
   for (const auto& [moves, node, way] : options) {
-    const std::vector<const Pod*>& set = ways_[node].clearings.sets[way];
-    if (movers_.work() > kMaxMoveWork) return false;
+    const std::vector<Occupant>& set = ways_[node].clearings.sets[way];
+    if (planner_.work() > kMaxMoveWork) return false;
     if (dead_ends_.contains(set)) continue;
-    std::vector<Holder> chosen = HoldersOn(node, set);
+    std::vector<AssignedPod> chosen = AssignedOn(node, set);
     chosen.insert(chosen.end(), moved.begin(), moved.end());
-    if (std::optional<std::vector<Holder>> all = movers_.WithFollowers(chosen)) {
+    if (std::optional<std::vector<AssignedPod>> all = planner_.WithFollowers(chosen)) {
       const size_t mark = transaction.size();
-      for (const Holder& holder : *all) {
-        if (!lifted.contains(holder.pod)) transaction.Remove(holder.node, *holder.pod);
+      for (const AssignedPod& assigned_pod : *all) {
+        if (!lifted.contains(assigned_pod.pod))
+          transaction.Remove(assigned_pod.node, *assigned_pod.pod);
       }
       const std::string* name = &context_.ledger.info(node).name();
       if (context_.placer.Place(member.pod, {&name, 1}, transaction) &&
-          movers_.Rehome(*all, nullptr)) {
+          planner_.Reschedule(*all, nullptr)) {
         moved = *std::move(all);
         return true;
       }
@@ -157,7 +159,7 @@ bool StartGoal::SeatByMoving(const Member& member, const Domain& nodes, Transact
 }
 
 // Seats the members one by one, the largest first, and says who had to move.
-std::optional<std::vector<Holder>> StartGoal::ClearFor(const Domain& nodes) {
+std::optional<std::vector<AssignedPod>> StartGoal::ClearFor(const Domain& nodes) {
   std::vector<const std::string*> names;
   if (std::ssize(nodes) < context_.ledger.id_limit()) {
     for (const NodeId node : nodes) names.push_back(&context_.ledger.info(node).name());
@@ -167,20 +169,20 @@ std::optional<std::vector<Holder>> StartGoal::ClearFor(const Domain& nodes) {
                     [](const Member& member) -> const Pod& { return *member.pod; });
   dead_ends_.clear();
   Transaction transaction(context_.ledger);
-  Shortfall shortfall = shortfall_;
-  std::vector<Holder> moved;
-  const Request* misfit = nullptr;
+  MissingMembers missing = missing_;
+  std::vector<AssignedPod> moved;
+  const Request* unfit = nullptr;
   for (const Member& member : members) {
     const Pod& pod = *member.pod;
-    if (shortfall.missing() <= 0 || !shortfall.Needs(pod) || pod.request.get() == misfit) continue;
+    if (missing.count() <= 0 || !missing.Needs(pod) || pod.request.get() == unfit) continue;
     if (context_.placer.Place(member.pod, names, transaction) ||
-        SeatByMoving(member, nodes, transaction, moved)) {
-      shortfall.Count(pod, 1);
+        PlaceByMoving(member, nodes, transaction, moved)) {
+      missing.Count(pod, 1);
     } else {
-      misfit = pod.request.get();
+      unfit = pod.request.get();
     }
   }
-  return shortfall.missing() <= 0 ? std::optional(std::move(moved)) : std::nullopt;
+  return missing.count() <= 0 ? std::optional(std::move(moved)) : std::nullopt;
 }
 
 Goal::Guess StartGoal::MakeGuess() {
@@ -191,10 +193,10 @@ Goal::Guess StartGoal::MakeGuess() {
   Domain everywhere(context_.ledger.id_limit());
   std::iota(everywhere.begin(), everywhere.end(), 0);
   std::vector<const Domain*> domains =
-      DomainChoice(context_, jobs_.front().topology(), holders_).Fallbacks();
+      DomainChoice(context_, jobs_.front().topology(), assigned_pods_).Fallbacks();
   domains.resize(std::min(domains.size(), kMaxDomains));
   for (const Domain* domain : domains) {
-    const std::optional<std::vector<Holder>> moved =
+    const std::optional<std::vector<AssignedPod>> moved =
         ClearFor(domain != nullptr ? *domain : everywhere);
     if (!moved || (guess.relocation && guess.relocation->moved.size() <= moved->size())) continue;
     if (std::optional<Relocation> found = Try(*moved)) guess.relocation = std::move(found);

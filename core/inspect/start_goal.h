@@ -1,30 +1,39 @@
 #ifndef BERTH_CORE_INSPECT_START_GOAL_H_
 #define BERTH_CORE_INSPECT_START_GOAL_H_
 
-#include <cstddef>
 #include <optional>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/types/span.h"
 #include "berth/v1/refusal.pb.h"
+#include "core/batch/cycle_context.h"
+#include "core/batch/job.h"
+#include "core/batch/topology.h"
+#include "core/cache/pod_table.h"
 #include "core/inspect/clearing.h"
+#include "core/inspect/move_planner.h"
 #include "core/inspect/move_search.h"
-#include "core/inspect/movers.h"
+#include "core/ledger/allocation.h"
+#include "core/ledger/ledger.h"
+#include "core/ledger/node_info.h"
+#include "core/ledger/transaction.h"
+#include "core/model/pod.h"
+#include "core/model/request.h"
 
 namespace berth {
 
 // That a pending pod, or the gang that it is in, starts without evicting anybody for good.
 class StartGoal final : public Goal {
  public:
-  // `known` is pending and sound. All must outlive the goal.
-  StartGoal(const KnownPod& known, const Pods& pods, Movers& movers);
+  // `cached` is pending and sound. All must outlive the goal.
+  StartGoal(const CachedPod& cached, const PodTable& pods, MovePlanner& planner);
 
   // Why it does not start as things are. Nothing if it does.
   std::optional<v1::Refusal> FindRefusal();
 
   Guess MakeGuess() override;
-  std::optional<Relocation> Try(absl::Span<const Holder> moved) override;
+  std::optional<Relocation> Try(absl::Span<const AssignedPod> moved) override;
 
  private:
   // The ways to seat one shape on one node.
@@ -39,19 +48,19 @@ class StartGoal final : public Goal {
   const Ways& WaysOn(NodeId node, const Pod& pod);
   bool NoNodeTakesTwo() const;
   std::optional<size_t> LeastMoves();
-  bool SeatByMoving(const Member& member, const Domain& nodes, Transaction& transaction,
-                    std::vector<Holder>& moved);
-  std::optional<std::vector<Holder>> ClearFor(const Domain& nodes);
+  bool PlaceByMoving(const Member& member, const Domain& nodes, Transaction& transaction,
+                     std::vector<AssignedPod>& moved);
+  std::optional<std::vector<AssignedPod>> ClearFor(const Domain& nodes);
 
-  Movers& movers_;
-  const Context& context_;
+  MovePlanner& planner_;
+  const CycleContext& context_;
   std::vector<Job> jobs_;
-  Shortfall shortfall_;
-  std::vector<Holder> holders_;
+  MissingMembers missing_;
+  std::vector<AssignedPod> assigned_pods_;
   // By node.
   std::vector<Ways> ways_;
   // Sets whose pods have been found to have no place.
-  absl::flat_hash_set<std::vector<const Pod*>> dead_ends_;
+  absl::flat_hash_set<std::vector<Occupant>> dead_ends_;
 };
 
 }  // namespace berth

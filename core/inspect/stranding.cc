@@ -4,8 +4,13 @@
 #include <functional>
 #include <utility>
 
+#include "core/fit/assignment.h"
+#include "core/fit/card_rules.h"
 #include "core/fit/node_rules.h"
-#include "core/inspect/suitability.h"
+#include "core/fit/sizing.h"
+#include "core/model/interned.h"
+#include "core/model/quota.h"
+#include "core/model/resources.h"
 
 namespace berth {
 namespace {
@@ -45,87 +50,100 @@ bool GoesToSamePlaces(const Request& a, const Request& b) {
          a.tolerations == b.tolerations;
 }
 
-}  // namespace
-
-Probe::Probe(const Pod& like) : whole(like), one_card(like) {
-  Request request = *like.request;
+Shape OneCardOf(const Shape& shape) {
+  Request request = *shape;
   request.launch = {};
-  for (const auto& [resource, amount] : like.request->launch.others()) {
+  for (const auto& [resource, amount] : shape->launch.others()) {
     if (resource->role == Resource::Role::kDeviceCount) request.launch.Set(resource, 1);
   }
   for (CardDemand& demand : request.cards) demand.count = 1;
-  one_card.request = Interner<Request>().Intern(std::move(request));
+  return Interner<Request>().Intern(std::move(request));
 }
 
-std::vector<Probe> ProbesFor(const Mix& mix) {
+}  // namespace
+
+bool WouldSuit(const DeviceKind& kind, const CardDemand& demand, const Request& request,
+               const Settings& settings) {
+  if (demand.vendor != kind.vendor) return false;
+  const Sizing sizing = Sizing::Of(demand, request.FilterFor(kind.vendor), kind,
+                                   settings.vendors[kind.vendor].name());
+  return sizing.code == kPasses && sizing.share.memory_mib <= kind.capacity.memory_mib;
+}
+
+std::vector<Shape> ProbesFor(const Mix& mix) {
   std::vector<Mix::Entry> entries(mix.entries().begin(), mix.entries().end());
   std::erase_if(entries, [](const Mix::Entry& entry) { return entry.shape->cards.empty(); });
   std::ranges::stable_sort(entries, std::greater(), &Mix::Entry::weight);
-  std::vector<Probe> probes;
+  std::vector<Shape> probes;
   for (const Mix::Entry& entry : entries) {
     if (probes.size() == kMaxProbes) break;
-    const auto is_alike = [&](const Probe& probe) {
-      return GoesToSamePlaces(*probe.whole.request, *entry.shape);
+    const auto is_alike = [&](const Shape& probe) {
+      return GoesToSamePlaces(*probe, *entry.shape);
     };
     if (probes.size() < kCommonShapes || std::ranges::none_of(probes, is_alike)) {
-      probes.emplace_back(Pod{.request = entry.shape});
+      probes.push_back(entry.shape);
     }
   }
   return probes;
 }
 
-void StrandingJudge::Witness::Rank(const NodeInfo& /*info*/, const CardDemand& /*demand*/,
-                                   absl::Span<Candidate> candidates) const {
+void StrandingCheck::CandidateRecorder::Rank(const NodeInfo& /*info*/, const CardDemand& /*demand*/,
+                                             absl::Span<Candidate> candidates) const {
   for (const Candidate& candidate : candidates) offered.push_back(candidate.device);
 }
 
-StrandingJudge::StrandingJudge(const Settings& settings, absl::Span<const Probe> probes)
-    : settings_(settings) {
-  for (const Probe& probe : probes) fitters_.emplace_back(settings, probe, no_quota_, witness_);
-}
+StrandingCheck::Probe::Probe(const Settings& settings, const Shape& shape, const CardPolicy& policy)
+    : pod{.request = shape},
+      one_card_pod{.request = OneCardOf(shape)},
+      whole(settings, Quota(), pod, policy),
+      one_card(settings, Quota(), one_card_pod, policy) {}
 
-bool StrandingJudge::AcceptsKind(const Request& request, const DeviceKind& kind) const {
-  return std::ranges::any_of(request.cards, [&](const CardDemand& demand) {
-    return WouldSuit(kind, demand, request, settings_);
-  });
+StrandingCheck::StrandingCheck(const Settings& settings, const std::vector<Shape>& probes)
+    : settings_(settings) {
+  for (const Shape& shape : probes) probes_.emplace_back(settings, shape, recorder_);
 }
 
 // For a node on which some card would do.
-StrandingJudge::Cause StrandingJudge::JudgeNode(Fitters& fitters, const NodeInfo& info) const {
-  if (fitters.whole.Fit(info, nullptr) != nullptr) return kUsable;
-  if (HostHasRoom(fitters.request, settings_.reserves, info, nullptr))
+StrandingCheck::Cause StrandingCheck::ClassifyNode(const Probe& probe, const NodeInfo& info) const {
+  if (probe.whole.CheckRoom(info) != nullptr) return kUsable;
+  if (HostHasRoom(*probe.pod.request, settings_.reserves, info, nullptr))
     return Stranded::CAUSE_SCATTERED;
-  const Resources& wanted = fitters.request.launch;
+  const Resources& wanted = probe.pod.request->launch;
   if (wanted.cpu_millis > info.load().free_cpu_millis()) return Stranded::CAUSE_CPU;
   if (wanted.memory_bytes > info.load().free_memory_bytes()) return Stranded::CAUSE_MEMORY;
-  const bool has_cards = std::ranges::all_of(fitters.request.cards, [&](const CardDemand& demand) {
-    return demand.count <= std::ranges::count_if(info.load().devices, [](const DeviceLoad& card) {
-             return card.open() && FreePartOf(card) > 0;
-           });
-  });
+  const bool has_cards =
+      std::ranges::all_of(probe.pod.request->cards, [&](const CardDemand& demand) {
+        return demand.count <=
+               std::ranges::count_if(info.load().devices, [](const DeviceLoad& card) {
+                 return card.open() && FreePartOf(card) > 0;
+               });
+      });
   return has_cards ? Stranded::CAUSE_OTHER_RESOURCE : Stranded::CAUSE_SCATTERED;
 }
 
-void StrandingJudge::Try(Fitters& fitters, const NodeInfo& info, Causes& causes) {
-  if (!NodeAdmits(fitters.request, info, nullptr)) return;
+void StrandingCheck::Try(const Probe& probe, const NodeInfo& info, Causes& causes) {
+  if (!NodeAdmits(*probe.pod.request, info, nullptr)) return;
   for (size_t i = 0; i < causes.size(); ++i) {
+    const auto suits = [&](const CardDemand& demand) {
+      return WouldSuit(*info.load().devices[i].kind, demand, *probe.pod.request, settings_);
+    };
     if (causes[i] == Stranded::CAUSE_MISMATCH &&
-        AcceptsKind(fitters.request, *info.load().devices[i].kind)) {
+        std::ranges::any_of(probe.pod.request->cards, suits)) {
       causes[i] = Stranded::CAUSE_SLIVER;
     }
   }
-  witness_.offered.clear();
-  const Assignment* assignment = fitters.one_card.Fit(info, nullptr);
+  recorder_.offered.clear();
+  const Assignment* assignment = probe.one_card.CheckRoom(info);
   if (assignment == nullptr) return;
   // A policy is not asked when there is no choice.
-  auto suitable = witness_.offered;
+  auto suitable = recorder_.offered;
   for (const Assignment::Pick& pick : assignment->picks) suitable.push_back(pick.device);
-  const Cause cause = JudgeNode(fitters, info);
+  const Cause cause = ClassifyNode(probe, info);
   for (const int32_t card : suitable) Improve(causes[card], cause);
 }
 
-StrandingJudge::Causes StrandingJudge::Judge(const NodeInfo& info) {
-  const bool is_closed = info.node().cordoned || !info.fault().empty();
+StrandingCheck::Causes StrandingCheck::Classify(const NodeInfo& info) {
+  const bool is_closed = info.node().cordoned || !info.node().fault.empty();
   Causes causes;
   for (const DeviceLoad& card : info.load().devices) {
     Cause& cause = causes.emplace_back(kUsable);
@@ -134,16 +152,16 @@ StrandingJudge::Causes StrandingJudge::Judge(const NodeInfo& info) {
       cause = Stranded::CAUSE_OUT_OF_SERVICE;
     } else if (is_closed) {
       cause = Stranded::CAUSE_NODE_CLOSED;
-    } else if (!fitters_.empty()) {
+    } else if (!probes_.empty()) {
       cause = Stranded::CAUSE_MISMATCH;
     }
   }
   const auto is_settled = [](Cause cause) {
     return cause == kUsable || cause == Stranded::CAUSE_OUT_OF_SERVICE;
   };
-  for (Fitters& fitters : fitters_) {
+  for (const Probe& probe : probes_) {
     if (is_closed || std::ranges::all_of(causes, is_settled)) break;
-    Try(fitters, info, causes);
+    Try(probe, info, causes);
   }
   return causes;
 }

@@ -2,18 +2,23 @@
 #define BERTH_CORE_INSPECT_STRANDING_H_
 
 #include <array>
+#include <cstdint>
 #include <deque>
-#include <memory>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
 #include "berth/v1/inspector.pb.h"
-#include "core/fit/fitter.h"
+#include "core/fit/card_policy.h"
 #include "core/ledger/node_info.h"
+#include "core/model/card_demand.h"
+#include "core/model/device.h"
 #include "core/model/pod.h"
+#include "core/model/request.h"
 #include "core/model/settings.h"
+#include "core/placement/node_filter.h"
 #include "core/policy/lookahead/mix.h"
+#include "google/protobuf/repeated_ptr_field.h"
 
 namespace berth {
 
@@ -26,33 +31,28 @@ inline bool IsOverbooked(const DeviceLoad& card) {
   return card.free.memory_mib < 0 || card.free.cores < 0 || card.free.slots < 0;
 }
 
-// A pod against which free cards are judged.
-struct Probe {
-  explicit Probe(const Pod& like);
-
-  Pod whole;
-  // It asks for one card for each container, and for nothing of the host.
-  Pod one_card;
-};
+// Whether an idle card of this kind would do for one of the request's demands.
+bool WouldSuit(const DeviceKind& kind, const CardDemand& demand, const Request& request,
+               const Settings& settings);
 
 // The commonest shapes with cards, and some rarer ones that can go where those cannot.
-std::vector<Probe> ProbesFor(const Mix& mix);
+std::vector<Shape> ProbesFor(const Mix& mix);
 
 // Says why free cards are of use to none of the probes. No node may change while it lives.
-class StrandingJudge {
+class StrandingCheck {
  public:
   using Cause = v1::Stranded::Cause;
   // By position on the node. CAUSE_UNSPECIFIED for a card that is full, or can be used.
   using Causes = absl::InlinedVector<Cause, 16>;
 
-  // Both must outlive the judge. With no probes, every card in service can be used.
-  StrandingJudge(const Settings& settings, absl::Span<const Probe> probes);
+  // `settings` must outlive this. With no probes, every card in service can be used.
+  StrandingCheck(const Settings& settings, const std::vector<Shape>& probes);
 
-  Causes Judge(const NodeInfo& info);
+  Causes Classify(const NodeInfo& info);
 
  private:
   // A card policy that notes which cards it was offered.
-  class Witness final : public CardPolicy {
+  class CandidateRecorder final : public CardPolicy {
    public:
     void Rank(const NodeInfo& info, const CardDemand& demand,
               absl::Span<Candidate> candidates) const override;
@@ -60,26 +60,24 @@ class StrandingJudge {
     mutable absl::InlinedVector<int32_t, 16> offered;
   };
 
-  struct Fitters {
-    Fitters(const Settings& settings, const Probe& probe, const Quota& quota,
-            const CardPolicy& policy)
-        : request(*probe.whole.request),
-          whole(settings, probe.whole, quota, policy),
-          one_card(settings, probe.one_card, quota, policy) {}
+  // A shape against which free cards are judged.
+  struct Probe {
+    Probe(const Settings& settings, const Shape& shape, const CardPolicy& policy);
 
-    const Request& request;
-    Fitter whole;
-    Fitter one_card;
+    const Pod pod;
+    // It asks for one card for each container, and for nothing of the host.
+    const Pod one_card_pod;
+    const NodeFilter whole;
+    const NodeFilter one_card;
   };
 
-  bool AcceptsKind(const Request& request, const DeviceKind& kind) const;
-  Cause JudgeNode(Fitters& fitters, const NodeInfo& info) const;
-  void Try(Fitters& fitters, const NodeInfo& info, Causes& causes);
+  Cause ClassifyNode(const Probe& probe, const NodeInfo& info) const;
+  void Try(const Probe& probe, const NodeInfo& info, Causes& causes);
 
   const Settings& settings_;
-  const Quota no_quota_;
-  Witness witness_;
-  std::deque<Fitters> fitters_;
+
+  CandidateRecorder recorder_;
+  std::deque<Probe> probes_;
 };
 
 // Sums of stranded cards.

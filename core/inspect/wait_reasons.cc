@@ -1,14 +1,11 @@
 #include "core/inspect/wait_reasons.h"
 
-#include <utility>
-
 #include "absl/strings/str_cat.h"
 #include "core/batch/queue_rules.h"
-#include "core/fit/fitter.h"
-#include "core/fit/node_rules.h"
-#include "core/fit/quota_rules.h"
 #include "core/model/obstacles.h"
-#include "core/policy/best_fit.h"
+#include "core/model/quota.h"
+#include "core/placement/node_filter.h"
+#include "core/queue/pre_enqueue.h"
 
 namespace berth {
 namespace {
@@ -18,18 +15,11 @@ constexpr size_t kKindsKeptCurrent = 8;
 // A scan of 5,000 nodes takes a few percent of this.
 constexpr absl::Duration kLifetimePerKind = absl::Milliseconds(100);
 
-WaitReason Scan(const Pod& pod, const Quota& quota_left, const Cluster& cluster) {
-  const BestFitCard any_card;
-  Fitter fitter(cluster.settings(), pod, quota_left, any_card);
-  Obstacles obstacles;
-  for (NodeId id = 0; id < cluster.ledger().id_limit(); ++id) {
-    const NodeInfo& info = cluster.ledger().info(id);
-    if (NodeAdmits(*pod.request, info, &obstacles) && fitter.Fit(info, &obstacles) != nullptr) {
-      return {.text = absl::StrCat("has room, as on node ", info.name(),
-                                   ", and waits for its scheduler")};
-    }
-  }
-  return WaitReason::Of(std::move(obstacles).ToRefusal());
+WaitReason Scan(const NodeFilter& filter, const Ledger& ledger) {
+  const NodeFilter::ScanResult scan = filter.Scan(ledger, nullptr, 1);
+  if (scan.feasible.empty()) return WaitReason::Of(scan.refusal);
+  return {.text = absl::StrCat("has room, as on node ", ledger.info(scan.feasible.front()).name(),
+                               ", and waits for its scheduler")};
 }
 
 v1::Obstacle::Code FirstCode(const auto& refusal) {
@@ -38,10 +28,10 @@ v1::Obstacle::Code FirstCode(const auto& refusal) {
 
 }  // namespace
 
-std::optional<v1::Refusal> FindHold(const Pod& pod, Cluster& cluster) {
+std::optional<v1::Refusal> FindWaitCause(const Pod& pod, const Cluster& cluster) {
   if (!pod.gated_because.empty()) return RefusalOfGatedPod(pod.gated_because);
-  if (std::optional<v1::Refusal> verdict = cluster.waiting().FindVerdict(pod)) return verdict;
-  return CheckQueue(pod, nullptr, cluster.objects().queues(), cluster.ledger());
+  if (std::optional<v1::Refusal> status = LastStatus(pod, cluster)) return status;
+  return CheckQueue(pod, nullptr, cluster.queues(), cluster.ledger);
 }
 
 WaitReason WaitReason::Of(const v1::Refusal& refusal) {
@@ -56,11 +46,12 @@ WaitReason WaitReason::Of(const v1::PlannedPod& planned) {
           planned.reason()};
 }
 
-WaitReason WaitReasons::Find(const Pod& pod, Cluster& cluster, absl::Time now) {
+WaitReason WaitReasons::Find(const Pod& pod, const Cluster& cluster, absl::Time now) {
   if (!pod.fault.empty()) return {.invalid = true, .text = pod.fault};
-  if (const std::optional<v1::Refusal> hold = FindHold(pod, cluster)) return WaitReason::Of(*hold);
+  if (const std::optional<v1::Refusal> cause = FindWaitCause(pod, cluster))
+    return WaitReason::Of(*cause);
 
-  const Ledger& ledger = cluster.ledger();
+  const Ledger& ledger = cluster.ledger;
   const Quota quota_left = BindingQuota(pod, ledger);
   Entry& entry =
       entries_[{pod.request, ledger.sharing_terms().ViewOf(pod.meta), QuotaView(pod, quota_left)}];
@@ -70,8 +61,8 @@ WaitReason WaitReasons::Find(const Pod& pod, Cluster& cluster, absl::Time now) {
                                       : kLifetimePerKind * entries_.size();
   const bool is_new = entry.found == absl::InfinitePast();
   if (is_new || (entry.revision != ledger.revision() && now > entry.found + lifetime)) {
-    entry = {Scan(pod, quota_left, cluster), ledger.revision(), now, now};
-    ++scans_;
+    entry = {Scan(NodeFilter(cluster.settings(), quota_left, pod), ledger), ledger.revision(), now,
+             now};
   }
   return entry.reason;
 }

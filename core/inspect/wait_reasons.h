@@ -1,7 +1,6 @@
 #ifndef BERTH_CORE_INSPECT_WAIT_REASONS_H_
 #define BERTH_CORE_INSPECT_WAIT_REASONS_H_
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -10,14 +9,18 @@
 #include "absl/time/time.h"
 #include "berth/v1/plan.pb.h"
 #include "berth/v1/refusal.pb.h"
-#include "core/cluster/cluster.h"
 #include "core/fit/quota_rules.h"
+#include "core/ledger/ledger.h"
+#include "core/ledger/sharing_terms.h"
+#include "core/model/pod.h"
+#include "core/model/request.h"
+#include "core/queue/cluster.h"
 
 namespace berth {
 
 // What keeps a sound pod that holds nothing from starting, if not a lack of room: a gate, its
 // claim, its gang, its queue or its turn. It changes no decision.
-std::optional<v1::Refusal> FindHold(const Pod& pod, Cluster& cluster);
+std::optional<v1::Refusal> FindWaitCause(const Pod& pod, const Cluster& cluster);
 
 // Why a pod has no room yet, in brief.
 struct WaitReason {
@@ -34,14 +37,12 @@ struct WaitReason {
 // one, and the more kinds of pod there are, the longer it stands.
 class WaitReasons {
  public:
-  WaitReason Find(const Pod& pod, Cluster& cluster, absl::Time now);
+  WaitReason Find(const Pod& pod, const Cluster& cluster, absl::Time now);
 
-  // Counts the visits to every node.
-  uint64_t scans() const { return scans_; }
   void ForgetUnusedSince(absl::Time time);
 
  private:
-  using Likeness = std::tuple<Shape, SharingTerms::View, QuotaView>;
+  using Signature = std::tuple<Shape, SharingTerms::View, QuotaView>;
 
   struct Entry {
     WaitReason reason;
@@ -50,8 +51,7 @@ class WaitReasons {
     absl::Time used;
   };
 
-  absl::flat_hash_map<Likeness, Entry> entries_;
-  uint64_t scans_ = 0;
+  absl::flat_hash_map<Signature, Entry> entries_;
 };
 
 }  // namespace berth

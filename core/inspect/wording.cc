@@ -5,7 +5,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "core/cluster/pods.h"
+#include "core/cache/pod_table.h"
+#include "core/model/card_demand.h"
+#include "core/model/container_role.h"
+#include "core/model/pod.h"
+#include "core/model/resources.h"
 
 namespace berth {
 namespace {
@@ -50,13 +54,14 @@ std::string DescribeRequest(const Request& request, const Settings& settings) {
   return parts.empty() ? "nothing but its slot" : absl::StrJoin(parts, ", ");
 }
 
-v1::Neighbour DescribeNeighbour(const Pod& pod, const Settings& settings) {
+v1::Neighbour DescribeNeighbour(const Occupant& occupant, const Settings& settings) {
+  const Pod& pod = *occupant.pod;
   v1::Neighbour neighbour;
   *neighbour.mutable_pod() = RefTo(pod);
   neighbour.set_priority(pod.batch.priority);
-  neighbour.set_queue(pod.batch.queue);
+  neighbour.set_queue(occupant.queue());
   neighbour.set_request(DescribeRequest(*pod.request, settings));
-  neighbour.set_reserved(pod.reserved);
+  neighbour.set_reserved(occupant.is_reservation());
   return neighbour;
 }
 

@@ -7,7 +7,8 @@
 
 #include "absl/time/time.h"
 #include "berth/v1/inspector.pb.h"
-#include "core/model/pod.h"
+#include "core/ledger/allocation.h"
+#include "core/model/request.h"
 #include "core/model/settings.h"
 
 namespace berth {
@@ -21,7 +22,7 @@ std::string AgeOf(absl::Time time, absl::Time now);
 // As in "2 NVIDIA cards with 8000 MiB and 30% of cores each, 4 cpu, 16Gi memory".
 std::string DescribeRequest(const Request& request, const Settings& settings);
 
-v1::Neighbour DescribeNeighbour(const Pod& pod, const Settings& settings);
+v1::Neighbour DescribeNeighbour(const Occupant& occupant, const Settings& settings);
 
 }  // namespace berth
 

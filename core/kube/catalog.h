@@ -1,6 +1,9 @@
 #ifndef BERTH_CORE_KUBE_CATALOG_H_
 #define BERTH_CORE_KUBE_CATALOG_H_
 
+#include <memory>
+#include <utility>
+
 #include "absl/status/statusor.h"
 #include "berth/v1/config.pb.h"
 #include "core/kube/names.h"
@@ -13,7 +16,14 @@ struct Catalog {
   // Fails, naming the key, if `config` is malformed.
   static absl::StatusOr<Catalog> FromConfig(const v1::Config& config);
 
-  Settings settings;
+  Catalog(Settings checked, Names interned)
+      : shared_settings(std::make_shared<const Settings>(std::move(checked))),
+        settings(*shared_settings),
+        names(std::move(interned)) {}
+
+  // Copies of a catalog share them.
+  std::shared_ptr<const Settings> shared_settings;
+  const Settings& settings;
   Names names;
 };
 

@@ -1,14 +1,17 @@
 #include "core/ledger/closed_cards.h"
 
 #include <algorithm>
+#include <iterator>
 
-#include "absl/container/inlined_vector.h"
+#include "absl/types/span.h"
+#include "core/model/card_demand.h"
+#include "core/model/interconnect.h"
 
 namespace berth {
 
 bool IsClosedBy(const NodeInfo& info, int device, IsOwn is_own) {
   const auto closes = [&](const Resident& resident) {
-    return resident.pod->request->ClosesCards() && is_own(*resident.pod);
+    return resident.pod->request->ClosesCards() && is_own(resident.occupant());
   };
   if (std::ranges::any_of(info.residents(device), closes)) return true;
 
@@ -27,7 +30,7 @@ bool IsClosedBy(const NodeInfo& info, int device, IsOwn is_own) {
 Share UnpaidPart(const NodeInfo& info, int device, IsOwn is_own) {
   const DeviceKind& kind = *info.load().devices[device].kind;
   Share unpaid = BilledCapacity(kind);
-  unpaid -= SumOwnResidents<Share>(info, device, is_own, [&](const Resident& resident) {
+  unpaid -= SumByPod<Share>(info.residents(device), is_own, [&](const Resident& resident) {
     const CardDemand* demand = resident.pod->request->DemandOf(resident.container, kind.vendor);
     return demand == nullptr ? resident.share : demand->Billed(resident.share);
   });
@@ -35,16 +38,13 @@ Share UnpaidPart(const NodeInfo& info, int device, IsOwn is_own) {
   return unpaid;
 }
 
-void ForEachOwnerOfClosedCards(const NodeInfo& info,
-                               absl::FunctionRef<bool(const Pod&, const Pod&)> have_same_owner,
-                               absl::FunctionRef<void(const Pod&, IsOwn)> visit) {
-  absl::InlinedVector<const Pod*, 8> visited;
-  for (const Pod* pod : info.closing_pods()) {
-    const auto is_own = [&](const Pod& other) { return have_same_owner(*pod, other); };
-    if (std::ranges::any_of(visited, [&](const Pod* earlier) { return is_own(*earlier); }))
-      continue;
-    visited.push_back(pod);
-    visit(*pod, is_own);
+void ForEachOwnerOfClosedCards(
+    const NodeInfo& info, absl::FunctionRef<bool(const Occupant&, const Occupant&)> have_same_owner,
+    absl::FunctionRef<void(const Occupant&, IsOwn)> visit) {
+  const absl::Span<const Occupant> closing = info.closing_pods();
+  for (size_t i = 0; i < closing.size(); ++i) {
+    const auto is_own = [&](const Occupant& other) { return have_same_owner(closing[i], other); };
+    if (std::ranges::none_of(closing.first(i), is_own)) visit(closing[i], is_own);
   }
 }
 

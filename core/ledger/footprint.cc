@@ -1,9 +1,13 @@
 #include "core/ledger/footprint.h"
 
 #include <algorithm>
-#include <cmath>
+#include <iterator>
 #include <optional>
 #include <utility>
+
+#include "core/model/batch.h"
+#include "core/model/container_role.h"
+#include "core/model/node.h"
 
 namespace berth {
 namespace {
@@ -85,10 +89,12 @@ Footprint Footprint::OfClosedCards(const NodeInfo& info, IsOwn is_own) {
   for (int device = 0; device < std::ssize(info.load().devices); ++device) {
     if (!IsClosedBy(info, device, is_own)) continue;
     const DeviceKind& kind = *info.load().devices[device].kind;
-    const auto paid = SumOwnResidents<Cards>(info, device, is_own, [&](const Resident& resident) {
-      const CardDemand* demand = resident.pod->request->DemandOf(resident.container, kind.vendor);
-      return demand == nullptr ? Cards{} : CardsOf(kind, demand->ShareOf(kind));
-    });
+    const auto paid =
+        SumByPod<Cards>(info.residents(device), is_own, [&](const Resident& resident) {
+          const CardDemand* demand =
+              resident.pod->request->DemandOf(resident.container, kind.vendor);
+          return demand == nullptr ? Cards{} : CardsOf(kind, demand->ShareOf(kind));
+        });
     const Share unpaid = UnpaidPart(info, device, is_own);
     footprint.CardsOf(kind.vendor) +=
         {std::max<int64_t>(CardsOf(kind, kind.capacity).millis - paid.millis, 0), unpaid.memory_mib,
@@ -100,8 +106,8 @@ Footprint Footprint::OfClosedCards(const NodeInfo& info, IsOwn is_own) {
 Footprint Footprint::OfAdding(const Allocation& allocation, const NodeInfo& info) {
   Footprint footprint = Of(allocation, info);
   if (info.closing_pods().empty() && !allocation.pod->request->ClosesCards()) return footprint;
-  const auto is_own = [&](const Pod& pod) {
-    return pod.batch.queue == allocation.pod->batch.queue;
+  const auto is_own = [&](const Occupant& other) {
+    return other.queue() == allocation.pod->batch.queue;
   };
   NodeInfo after = info;
   after.Add(allocation);

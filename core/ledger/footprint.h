@@ -8,8 +8,12 @@
 #include "core/ledger/allocation.h"
 #include "core/ledger/closed_cards.h"
 #include "core/ledger/node_info.h"
+#include "core/model/card_demand.h"
+#include "core/model/device.h"
+#include "core/model/interned.h"
 #include "core/model/pod.h"
 #include "core/model/resources.h"
+#include "core/model/share.h"
 
 namespace berth {
 

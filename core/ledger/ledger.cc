@@ -1,9 +1,11 @@
 #include "core/ledger/ledger.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "absl/log/absl_check.h"
+#include "core/model/batch.h"
+#include "core/model/request.h"
+#include "core/model/share.h"
 
 namespace berth {
 namespace {
@@ -11,7 +13,8 @@ namespace {
 Headroom HeadroomOf(const NodeInfo& info) {
   Headroom room;
   if (!info.present()) return room;
-  room.unrestricted = info.fault().empty() && !info.node().cordoned && info.node().taints.empty();
+  room.unrestricted =
+      info.node().fault.empty() && !info.node().cordoned && info.node().taints.empty();
   // A pod that asks for none of a resource fits even where it is overbooked.
   room.cpu_millis = std::max<int64_t>(info.load().free_cpu_millis(), 0);
   room.memory_bytes = std::max<int64_t>(info.load().free_memory_bytes(), 0);
@@ -40,18 +43,18 @@ Headroom HeadroomOf(const NodeInfo& info) {
 }  // namespace
 
 std::optional<NodeId> Ledger::FindPresent(std::string_view name) const {
-  const auto found = ids_by_name_.find(name);
-  if (found == ids_by_name_.end() || !info(found->second).present()) return std::nullopt;
+  const auto found = ids_by_name_->find(name);
+  if (found == ids_by_name_->end() || !info(found->second).present()) return std::nullopt;
   return found->second;
 }
 
 std::optional<absl::Span<const Change>> Ledger::ChangesSince(Revision revision) const {
-  if (revision < forgotten_) return std::nullopt;
-  return absl::MakeConstSpan(log_).subspan(revision - forgotten_);
+  if (revision < nodes_->forgotten) return std::nullopt;
+  return absl::MakeConstSpan(nodes_->log).subspan(revision - nodes_->forgotten);
 }
 
-bool Ledger::CanHold(std::string_view name) const {
-  return ids_by_name_.size() < kMaxNodes || ids_by_name_.contains(name);
+bool Ledger::HasRoomForNode(std::string_view name) const {
+  return ids_by_name_->size() < kMaxNodes || ids_by_name_->contains(name);
 }
 
 void Ledger::SetNode(Node node) {
@@ -60,7 +63,7 @@ void Ledger::SetNode(Node node) {
   if (info(id).present() && info(id).node() == node) return;
   if (kinds_.size() >= forget_kinds_at_) {
     kinds_.clear();
-    for (const std::unique_ptr<NodeInfo>& other : info_) NoteKinds(other->node());
+    for (const CopyOnWrite<NodeInfo>& other : nodes_->infos) NoteKinds(other->node());
     forget_kinds_at_ = std::max(forget_kinds_at_, 2 * kinds_.size());
   }
   NoteKinds(node);
@@ -82,11 +85,12 @@ void Ledger::NoteKinds(const Node& node) {
 void Ledger::Replace(NodeId id, std::optional<Node> node) {
   queues_.CountNode(info(id), -1);
   quotas_.CountClosedCards(info(id), -1);
-  info_[id]->SetNode(std::move(node));
+  Edit(id).SetNode(std::move(node));
   quotas_.CountClosedCards(info(id), 1);
   queues_.CountNode(info(id), 1);
   RecordChange(id);
   node_revision_ = revision();
+  ++committed_;
 }
 
 void Ledger::CountQueues() {
@@ -103,18 +107,19 @@ void Ledger::RemoveNode(std::string_view name) {
 }
 
 NodeId Ledger::IdFor(std::string_view name) {
-  if (auto found = ids_by_name_.find(name); found != ids_by_name_.end()) return found->second;
-  ABSL_CHECK(CanHold(name));
+  if (auto found = ids_by_name_->find(name); found != ids_by_name_->end()) return found->second;
+  ABSL_CHECK(HasRoomForNode(name));
+  Nodes& nodes = nodes_.Edit();
   NodeId id = id_limit();
-  if (free_ids_.empty()) {
-    info_.push_back(std::make_unique<NodeInfo>(id, std::string(name)));
-    headroom_.emplace_back();
-    revisions_.emplace_back();
+  if (nodes.free_ids.empty()) {
+    nodes.infos.emplace_back(NodeInfo(id, std::string(name)));
+    nodes.headroom.emplace_back();
+    nodes.revisions.emplace_back();
   } else {
-    id = free_ids_.extract(free_ids_.begin()).value();
-    *info_[id] = NodeInfo(id, std::string(name));
+    id = nodes.free_ids.extract(nodes.free_ids.begin()).value();
+    Edit(id) = NodeInfo(id, std::string(name));
   }
-  ids_by_name_.emplace(name, id);
+  ids_by_name_.Edit().emplace(name, id);
   return id;
 }
 
@@ -130,15 +135,16 @@ void Ledger::Add(NodeId id, Allocation allocation) {
     sharing_terms_.Count(*rule, 1);
   quotas_.Count(allocation, 1);
   queues_.Count(allocation, info(id), 1);
-  info_[id]->Add(std::move(allocation));
+  Edit(id).Add(std::move(allocation));
   CountClosedCards(id, 1);
   RecordChange(id);
 }
 
-Allocation Ledger::Remove(NodeId id, const Pod& pod) {
-  if (const SharingRule* rule = pod.request->sharing.get()) sharing_terms_.Count(*rule, -1);
+Allocation Ledger::Remove(NodeId id, Occupant occupant) {
+  if (const SharingRule* rule = occupant.pod->request->sharing.get())
+    sharing_terms_.Count(*rule, -1);
   CountClosedCards(id, -1);
-  Allocation allocation = info_[id]->Remove(pod);
+  Allocation allocation = Edit(id).Remove(occupant);
   quotas_.Count(allocation, -1);
   queues_.Count(allocation, info(id), -1);
   CountClosedCards(id, 1);
@@ -147,20 +153,22 @@ Allocation Ledger::Remove(NodeId id, const Pod& pod) {
 }
 
 void Ledger::FreeIfUnused(NodeId id) {
-  if (info(id).present() || !info(id).allocations().empty()) return;
-  if (free_ids_.insert(id).second) ids_by_name_.erase(info(id).name());
+  if (info(id).present() || !info(id).allocations().empty() || !info(id).reservations().empty())
+    return;
+  if (nodes_.Edit().free_ids.insert(id).second) ids_by_name_.Edit().erase(info(id).name());
 }
 
 void Ledger::RecordChange(NodeId id) {
-  headroom_[id] = HeadroomOf(info(id));
-  const size_t kept = 2 * headroom_.size() + 64;
-  if (log_.size() >= 2 * kept) {
-    forgotten_ += log_.size() - kept;
-    log_.erase(log_.begin(), log_.end() - kept);
+  auto& [infos, headroom, revisions, free_ids, log, forgotten] = nodes_.Edit();
+  headroom[id] = HeadroomOf(info(id));
+  const size_t kept = 2 * headroom.size() + 64;
+  if (log.size() >= 2 * kept) {
+    forgotten += log.size() - kept;
+    log.erase(log.begin(), log.end() - kept);
   }
-  if (revisions_[id] > forgotten_) log_[revisions_[id] - forgotten_ - 1].is_latest = false;
-  log_.push_back({headroom_[id], id});
-  revisions_[id] = revision();
+  if (revisions[id] > forgotten) log[revisions[id] - forgotten - 1].is_latest = false;
+  log.push_back({headroom[id], id});
+  revisions[id] = revision();
 }
 
 }  // namespace berth

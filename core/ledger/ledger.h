@@ -2,10 +2,10 @@
 #define BERTH_CORE_LEDGER_LEDGER_H_
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/container/btree_map.h"
@@ -16,7 +16,12 @@
 #include "core/ledger/queue_usage.h"
 #include "core/ledger/quota_usage.h"
 #include "core/ledger/sharing_terms.h"
+#include "core/model/copy_on_write.h"
+#include "core/model/device.h"
+#include "core/model/interned.h"
 #include "core/model/node.h"
+#include "core/model/quota.h"
+#include "core/model/resources.h"
 
 namespace berth {
 
@@ -55,43 +60,49 @@ struct Change {
   bool is_latest = true;
 };
 
-// Who holds what, on every node. Bookings change only through a `Transaction`.
+// Every node's allocations and reservations, which change only through a `Transaction`.
+//
+// It is a value, and a copy shares the nodes that neither side has changed since. So a reference
+// that it returns for a node lasts only until the next change to the ledger.
 class Ledger {
  public:
   // One more than the highest id in use. Some ids below it may be of nodes that are not present.
-  NodeId id_limit() const { return static_cast<NodeId>(headroom_.size()); }
-  // The reference lasts as long as the ledger.
-  const NodeInfo& info(NodeId id) const { return *info_[id]; }
-  const Headroom& headroom(NodeId id) const { return headroom_[id]; }
-  // Present nodes, and absent ones that have bookings.
-  const absl::btree_map<std::string, NodeId>& ids_by_name() const { return ids_by_name_; }
+  NodeId id_limit() const { return static_cast<NodeId>(nodes_->infos.size()); }
+  const NodeInfo& info(NodeId id) const { return *nodes_->infos[id]; }
+  const Headroom& headroom(NodeId id) const { return nodes_->headroom[id]; }
+  // Present nodes, and absent ones that have allocations or reservations.
+  const absl::btree_map<std::string, NodeId>& ids_by_name() const { return *ids_by_name_; }
   std::optional<NodeId> FindPresent(std::string_view name) const;
 
   const SharingTerms& sharing_terms() const { return sharing_terms_; }
-
   const QueueUsage& queues() const { return queues_; }
   const QuotaUsage& quotas() const { return quotas_; }
   // The kinds of card that nodes have had, each size once. It may keep some that have gone.
   const std::vector<Interned<DeviceKind>>& kinds() const { return kinds_; }
 
-  Revision revision() const { return forgotten_ + log_.size(); }
-  // The revision that the last change to a node itself made.
+  // For caches: it rises with every change, and again when a change is undone.
+  Revision revision() const { return nodes_->forgotten + nodes_->log.size(); }
+  // The revision that the last change to a Node object made.
   Revision node_revision() const { return node_revision_; }
   // The revision that the node's last change made. No two changes make the same one.
-  Revision revision(NodeId id) const { return revisions_[id]; }
+  Revision revision(NodeId id) const { return nodes_->revisions[id]; }
   // Each change after `revision`, oldest first. Nothing if that is too long ago, in
   // which case visiting every node is about as cheap.
   std::optional<absl::Span<const Change>> ChangesSince(Revision revision) const;
 
+  // For decisions: how many changes stand. Undoing one takes it off again.
+  uint64_t changes() const { return committed_ + uncommitted_; }
+  bool has_uncommitted_changes() const { return uncommitted_ > 0; }
+
   // Whether the name is known, or there is room for one more.
-  bool CanHold(std::string_view name) const;
-  // A node's bookings outlast both of these.
+  bool HasRoomForNode(std::string_view name) const;
+
+  // A node's allocations and reservations outlast both of these.
   void SetNode(Node node);
   void RemoveNode(std::string_view name);
 
-  // Starts keeping what each queue holds. A repeat does nothing.
+  // Starts keeping what each queue uses. A repeat does nothing.
   void CountQueues();
-
   void SetQuotas(std::string_view namespace_name, std::vector<ScopedQuota> quotas) {
     quotas_.SetLimits(namespace_name, std::move(quotas));
   }
@@ -99,28 +110,37 @@ class Ledger {
  private:
   friend class Transaction;
 
+  struct Nodes {
+    // These three are by id.
+    std::vector<CopyOnWrite<NodeInfo>> infos;
+    std::vector<Headroom> headroom;
+    std::vector<Revision> revisions;
+    absl::btree_set<NodeId> free_ids;
+    std::vector<Change> log;
+    // How many changes came before those in the log.
+    Revision forgotten = 0;
+  };
+
+  NodeInfo& Edit(NodeId id) { return nodes_.Edit().infos[id].Edit(); }
   NodeId IdFor(std::string_view name);
   void Add(NodeId id, Allocation allocation);
-  Allocation Remove(NodeId id, const Pod& pod);
+  Allocation Remove(NodeId id, Occupant occupant);
   void Replace(NodeId id, std::optional<Node> node);
   void CountClosedCards(NodeId id, int sign);
   void NoteKinds(const Node& node);
   void FreeIfUnused(NodeId id);
   void RecordChange(NodeId id);
 
-  std::vector<std::unique_ptr<NodeInfo>> info_;
-  std::vector<Headroom> headroom_;
-  std::vector<Revision> revisions_;
-  absl::btree_map<std::string, NodeId> ids_by_name_;
-  absl::btree_set<NodeId> free_ids_;
+  CopyOnWrite<Nodes> nodes_;
+  CopyOnWrite<absl::btree_map<std::string, NodeId>> ids_by_name_;
   SharingTerms sharing_terms_;
   QueueUsage queues_;
-  Revision node_revision_ = 0;
   QuotaUsage quotas_;
   std::vector<Interned<DeviceKind>> kinds_;
   size_t forget_kinds_at_ = 64;
-  std::vector<Change> log_;
-  Revision forgotten_ = 0;
+  Revision node_revision_ = 0;
+  uint64_t committed_ = 0;
+  uint64_t uncommitted_ = 0;
 };
 
 }  // namespace berth

@@ -1,9 +1,12 @@
 #include "core/ledger/node_info.h"
 
 #include <algorithm>
+#include <iterator>
+#include <string_view>
 #include <tuple>
 
 #include "absl/log/absl_check.h"
+#include "core/model/profiles.h"
 
 namespace berth {
 namespace {
@@ -34,18 +37,19 @@ Share ChargeFor(const DeviceShare& device_share, const Pod& pod, const DeviceKin
 
 }  // namespace
 
-NodeInfo::NodeInfo(NodeId id, std::string name) : id_(id) { node_.name = std::move(name); }
+NodeInfo::NodeInfo(NodeId id, std::string name)
+    : id_(id), node_(std::make_shared<Node>(Node{.name = std::move(name)})) {}
 
 void NodeInfo::SetNode(std::optional<Node> node) {
   present_ = node.has_value();
-  node_ = node ? *std::move(node) : Node{.name = node_.name};
-  load_.allocatable = node_.allocatable;
-  load_.interconnect = node_.interconnect;
+  node_ = std::make_shared<Node>(node ? *std::move(node) : Node{.name = name()});
+  load_.allocatable = node_->allocatable;
+  load_.interconnect = node_->interconnect;
   has_instances_ = has_geometry_ = false;
-  for (size_t i = 0; i < node_.devices.size(); ++i) {
-    const DeviceKind& kind = *node_.devices[i].kind;
-    const bool is_die = node_.interconnect.get() != nullptr &&
-                        node_.interconnect->places[i].card != Interconnect::kNoCard;
+  for (size_t i = 0; i < node_->devices.size(); ++i) {
+    const DeviceKind& kind = *node_->devices[i].kind;
+    const bool is_die = node_->interconnect.get() != nullptr &&
+                        node_->interconnect->places[i].card != Interconnect::kNoCard;
     has_instances_ |= kind.instanced;
     has_geometry_ |=
         is_die || kind.capacity.slices != 0 || kind.wiring != nullptr || kind.one_card_per_pod;
@@ -55,64 +59,121 @@ void NodeInfo::SetNode(std::optional<Node> node) {
 
 void NodeInfo::Reassign() {
   load_.devices.clear();
-  for (const Device& device : node_.devices) {
+  for (const Device& device : node_->devices) {
     load_.devices.push_back({device.kind.get(), device.kind->capacity, device.numa, device.state});
   }
-  residents_.assign(node_.devices.size(), {});
+  residents_.assign(node_->devices.size(), {});
   unaccounted_.clear();
 
-  // Pods that have seats go first, so that the others do not take their plain cards.
+  // Plain cards go to assigned pods before reservations, and first to those that had some.
   std::vector<Allocation*> in_order;
-  in_order.reserve(allocations_.size());
-  for (auto& [pod, allocation] : allocations_) {
-    if (short_of_plain_cards_) std::erase_if(allocation.device_shares, IsPlain);
-    in_order.push_back(&allocation);
+  in_order.reserve(allocations_.size() + reservations_.size());
+  for (auto& [pod, allocation] : allocations_) in_order.push_back(&allocation);
+  for (Allocation& reserved : reservations_) in_order.push_back(&reserved);
+  if (std::exchange(short_of_plain_cards_, false)) {
+    for (Allocation* allocation : in_order) std::erase_if(allocation->device_shares, IsPlain);
   }
-  short_of_plain_cards_ = false;
   std::ranges::sort(in_order, {}, [](const Allocation* allocation) {
-    return std::tuple(allocation->device_shares.empty(), std::string_view(allocation->pod->key));
+    return std::tuple(allocation->kind, allocation->device_shares.empty(),
+                      std::string_view(allocation->pod->key));
   });
   for (Allocation* allocation : in_order) AddResidents(*allocation);
 }
 
 void NodeInfo::Add(Allocation allocation) {
-  const Pod* pod = allocation.pod.get();
-  // Otherwise every node would in time keep room for the most pods that it ever had.
-  if (allocations_.capacity() > 4 * allocations_.size() + 16)
-    allocations_.rehash(2 * allocations_.size());
-  const auto [entry, added] = allocations_.try_emplace(pod);
-  ABSL_CHECK(added) << pod->key;
-  entry->second = std::move(allocation);
+  const Occupant occupant = allocation.occupant();
+  const Pod* pod = occupant.pod;
   load_.used += pod->request->launch;
   if (pod->request->sharing.get() != nullptr) ++sharing_rules_;
-  if (pod->request->ClosesCards()) closing_.push_back(pod);
+  if (pod->request->ClosesCards()) closing_.push_back(occupant);
+  if (occupant.is_reservation()) {
+    AddResidents(reservations_.emplace_back(std::move(allocation)));
+    return;
+  }
+
+  // Otherwise every node would in time keep memory for the most pods that it ever had.
+  if (allocations_.capacity() > 4 * allocations_.size() + 16)
+    allocations_.rehash(2 * allocations_.size());
+  const auto [entry, added] = allocations_.try_emplace(pod, std::move(allocation));
+  ABSL_CHECK(added) << pod->key;
   if (pod->size_unknown) {
     unsized_.insert(std::ranges::upper_bound(unsized_, pod->key, {}, &Pod::key), pod);
   }
   AddResidents(entry->second);
+  if (short_of_plain_cards_ && !reservations_.empty()) Reassign();
 }
 
-Allocation NodeInfo::Remove(const Pod& pod) {
-  auto entry = allocations_.extract(&pod);
-  ABSL_CHECK(entry) << pod.key;
+Allocation NodeInfo::Remove(Occupant occupant) {
+  const Pod& pod = *occupant.pod;
+  Allocation removed;
+  if (occupant.is_reservation()) {
+    const auto entry = std::ranges::find(reservations_, occupant, &Allocation::occupant);
+    ABSL_CHECK(entry != reservations_.end()) << pod.key;
+    removed = std::move(*entry);
+    reservations_.erase(entry);
+  } else {
+    auto entry = allocations_.extract(&pod);
+    ABSL_CHECK(entry) << pod.key;
+    removed = std::move(entry.mapped());
+    std::erase(unsized_, &pod);
+  }
   load_.used -= pod.request->launch;
   if (pod.request->sharing.get() != nullptr) --sharing_rules_;
-  std::erase(unsized_, &pod);
-  std::erase(closing_, &pod);
-  const auto is_pod = [&](const auto& holder) { return holder.pod == &pod; };
-  for (const DeviceShare& device_share : entry.mapped().device_shares) {
+  std::erase(closing_, occupant);
+  const auto is_its = [&](const Resident& resident) { return resident.occupant() == occupant; };
+  for (const DeviceShare& device_share : removed.device_shares) {
     const std::optional<int> device = FindDevice(device_share);
-    if (device && std::erase_if(residents_[*device], is_pod) > 0) Recount(*device);
+    if (device && std::erase_if(residents_[*device], is_its) > 0)
+      load_.devices[*device] = LoadOf(*device, true);
   }
-  if (std::erase_if(unaccounted_, is_pod) > 0) RefreshStates();
+  if (std::erase_if(unaccounted_, [&](const Unaccounted& u) { return u.occupant == occupant; }) > 0)
+    RefreshStates();
   if (short_of_plain_cards_) Reassign();
-  return std::move(entry.mapped());
+  return removed;
+}
+
+const Pod& NodeInfo::FirstUnaccounted(VendorId vendor) const {
+  return *std::ranges::find(unaccounted_, vendor, &Unaccounted::vendor)->occupant.pod;
+}
+
+void NodeInfo::ForEachOccupant(absl::FunctionRef<void(const Allocation&)> visit) const {
+  for (const auto& [pod, allocation] : allocations_) visit(allocation);
+  for (const Allocation& reserved : reservations_) visit(reserved);
+}
+
+DeviceLoad NodeInfo::DeviceInUse(int device) const {
+  if (reservations_.empty()) return load_.devices[device];
+  DeviceLoad load = LoadOf(device, false);
+  load.state = StateOf(device, false);
+  return load;
+}
+
+Resources NodeInfo::ResourcesInUse() const {
+  Resources used = load_.used;
+  for (const Allocation& reserved : reservations_) used -= reserved.pod->request->launch;
+  return used;
+}
+
+std::vector<const Pod*> NodeInfo::PodsOn(int device) const {
+  std::vector<const Pod*> pods;
+  for (const Resident& resident : residents_[device]) {
+    if (resident.occupant().is_reservation()) continue;
+    if (pods.empty() || pods.back() != resident.pod) pods.push_back(resident.pod);
+  }
+  std::ranges::sort(pods, {}, &Pod::key);
+  return pods;
+}
+
+std::vector<Unaccounted> NodeInfo::UnaccountedPods() const {
+  std::vector<Unaccounted> pods = unaccounted_;
+  std::erase_if(pods, [](const Unaccounted& entry) { return entry.occupant.is_reservation(); });
+  return pods;
 }
 
 std::optional<int> NodeInfo::FindDevice(const DeviceShare& device_share) const {
-  const Device* device = berth::FindDevice(node_, device_share);
+  const Device* device = berth::FindDevice(*node_, device_share);
   if (device == nullptr) return std::nullopt;
-  return device - node_.devices.data();
+  return device - node_->devices.data();
 }
 
 bool NodeInfo::HasPlainCards(VendorId vendor) const {
@@ -124,9 +185,9 @@ bool NodeInfo::HasPlainCards(VendorId vendor) const {
 // The kubelet hands an init container's cards on to the containers after it.
 void NodeInfo::AssignPlainCards(Allocation& allocation, VendorId vendor) {
   std::vector<const Device*> idle;
-  for (size_t i = 0; i < node_.devices.size(); ++i) {
+  for (size_t i = 0; i < node_->devices.size(); ++i) {
     if (load_.devices[i].kind->vendor == vendor && load_.devices[i].idle()) {
-      idle.push_back(&node_.devices[i]);
+      idle.push_back(&node_->devices[i]);
     }
   }
   size_t kept = 0;
@@ -144,6 +205,7 @@ void NodeInfo::AssignPlainCards(Allocation& allocation, VendorId vendor) {
 
 void NodeInfo::AddResidents(Allocation& allocation) {
   const Pod& pod = *allocation.pod;
+  const Occupant occupant = allocation.occupant();
   const bool plain_card_is_lost =
       std::ranges::any_of(allocation.device_shares, [&](const DeviceShare& device_share) {
         if (!device_share.plain) return false;
@@ -152,18 +214,18 @@ void NodeInfo::AddResidents(Allocation& allocation) {
       });
   if (plain_card_is_lost) std::erase_if(allocation.device_shares, IsPlain);
 
-  for (const VendorId vendor : allocation.broken_records) MarkUnaccounted(pod, vendor);
+  for (const VendorId vendor : allocation.broken_records) MarkUnaccounted(occupant, vendor);
   if (pod.cards_unknown && allocation.device_shares.empty()) {
-    for (const DeviceLoad& device : load_.devices) MarkUnaccounted(pod, device.kind->vendor);
+    for (const DeviceLoad& device : load_.devices) MarkUnaccounted(occupant, device.kind->vendor);
   }
   for (const CardDemand& demand : pod.request->cards) {
-    BlockOtherNames(pod, demand);
+    BlockOtherNames(occupant, demand);
     if (std::ranges::count(allocation.device_shares, demand.vendor, &DeviceShare::vendor) > 0)
       continue;
     if (HasPlainCards(demand.vendor)) {
       AssignPlainCards(allocation, demand.vendor);
     } else {
-      MarkUnaccounted(pod, demand.vendor);
+      MarkUnaccounted(occupant, demand.vendor);
     }
   }
 
@@ -172,71 +234,75 @@ void NodeInfo::AddResidents(Allocation& allocation) {
     if (!device) {
       // A share on a node that lists no shared cards shows that its cards are not plain after all.
       // Elsewhere the card has gone, and is charged again if it returns.
-      if (HasPlainCards(device_share.vendor)) MarkUnaccounted(pod, device_share.vendor);
+      if (HasPlainCards(device_share.vendor)) MarkUnaccounted(occupant, device_share.vendor);
       continue;
     }
     // The kubelet keeps a plain card for as long as the pod runs.
     const ContainerRole role = device_share.RoleIn(pod);
     if (pod.init_finished && role == ContainerRole::kInit && !device_share.plain) continue;
     residents_[*device].push_back({&pod, device_share.container, role,
-                                   pod.request->card_policy.exclusive,
+                                   pod.request->card_policy.exclusive, allocation.kind,
                                    ChargeFor(device_share, pod, *load_.devices[*device].kind)});
-    Recount(*device);
+    load_.devices[*device] = LoadOf(*device, true);
   }
 }
 
 // Two device plugins may offer the same cards, and neither knows what the other has handed out.
-void NodeInfo::BlockOtherNames(const Pod& pod, const CardDemand& demand) {
+void NodeInfo::BlockOtherNames(Occupant occupant, const CardDemand& demand) {
   const std::vector<DeviceLoad>& devices = load_.devices;
   if (devices.empty() || (devices.front().kind->vendor == demand.vendor &&
                           devices.back().kind->vendor == demand.vendor)) {
     return;
   }
-  for (const Device& device : node_.devices) {
+  for (const Device& device : node_->devices) {
     if (device.kind->hardware == demand.hardware && device.kind->vendor != demand.vendor &&
         device.state == DeviceState::kInService) {
-      MarkUnaccounted(pod, device.kind->vendor);
+      MarkUnaccounted(occupant, device.kind->vendor);
     }
   }
 }
 
-void NodeInfo::MarkUnaccounted(const Pod& pod, VendorId vendor) {
+void NodeInfo::MarkUnaccounted(Occupant occupant, VendorId vendor) {
   const auto order = [](const Unaccounted& entry) {
-    return std::tuple(std::string_view(entry.pod->key), entry.vendor, entry.pod);
+    const auto [pod, kind] = entry.occupant;
+    return std::tuple(std::string_view(pod->key), entry.vendor, kind, pod);
   };
-  const Unaccounted entry{&pod, vendor};
+  const Unaccounted entry{occupant, vendor};
   const auto place = std::ranges::lower_bound(unaccounted_, order(entry), {}, order);
   if (place != unaccounted_.end() && order(*place) == order(entry)) return;
   unaccounted_.insert(place, entry);
   RefreshStates();
 }
 
-void NodeInfo::Recount(int device) {
-  DeviceLoad& load = load_.devices[device];
-  load.free = load.kind->capacity;
+DeviceLoad NodeInfo::LoadOf(int device, bool with_reservations) const {
+  DeviceLoad load = load_.devices[device];
   load.exclusive = false;
-  const std::vector<Resident>& residents = residents_[device];
-  for (auto resident = residents.begin(); resident != residents.end();) {
-    const Pod* pod = resident->pod;
-    TwoSizes<Share> sizes;
-    for (; resident != residents.end() && resident->pod == pod; ++resident) {
-      sizes.Add(resident->role, resident->share);
-      load.exclusive |= resident->exclusive;
-    }
-    load.free -= sizes.launch;
-  }
+  load.free = load.kind->capacity - SumByPod<Share>(
+                                        residents_[device],
+                                        [&](const Occupant& occupant) {
+                                          return with_reservations || !occupant.is_reservation();
+                                        },
+                                        [&](const Resident& resident) {
+                                          load.exclusive |= resident.exclusive;
+                                          return resident.share;
+                                        });
   // The cores of instances are rounded up, so those of a full card may add up to more than it has.
   if (load.kind->instanced) load.free.cores = std::max(load.free.cores, 0);
+  return load;
+}
+
+DeviceState NodeInfo::StateOf(int device, bool with_reservations) const {
+  const Device& reported = node_->devices[device];
+  const bool in_doubt = std::ranges::any_of(unaccounted_, [&](const Unaccounted& entry) {
+    return entry.vendor == reported.kind->vendor &&
+           (with_reservations || !entry.occupant.is_reservation());
+  });
+  return in_doubt && reported.state == DeviceState::kInService ? DeviceState::kUnaccounted
+                                                               : reported.state;
 }
 
 void NodeInfo::RefreshStates() {
-  for (size_t i = 0; i < node_.devices.size(); ++i) {
-    const Device& device = node_.devices[i];
-    const bool in_doubt = device.state == DeviceState::kInService &&
-                          std::ranges::find(unaccounted_, device.kind->vendor,
-                                            &Unaccounted::vendor) != unaccounted_.end();
-    load_.devices[i].state = in_doubt ? DeviceState::kUnaccounted : device.state;
-  }
+  for (int i = 0; i < std::ssize(load_.devices); ++i) load_.devices[i].state = StateOf(i, true);
 }
 
 }  // namespace berth

@@ -2,19 +2,26 @@
 #define BERTH_CORE_LEDGER_NODE_INFO_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "absl/base/prefetch.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "core/ledger/allocation.h"
+#include "core/model/card_demand.h"
+#include "core/model/container_role.h"
 #include "core/model/device.h"
+#include "core/model/interconnect.h"
+#include "core/model/interned.h"
 #include "core/model/node.h"
 #include "core/model/pod.h"
+#include "core/model/resources.h"
+#include "core/model/share.h"
 
 namespace berth {
 
@@ -28,8 +35,28 @@ struct Resident {
   // Copies of the pod's facts, so that counting a device need not load each of its pods.
   ContainerRole role = ContainerRole::kApp;
   bool exclusive = false;
+  AllocationKind kind = AllocationKind::kAssigned;
   Share share;
+
+  Occupant occupant() const { return {pod, kind}; }
 };
+
+// Adds up `cost_of` the residents whose occupant `counts`. The containers of one pod add up as
+// Kubernetes adds them, so an init container overlaps with those after it.
+template <typename Amount>
+Amount SumByPod(absl::Span<const Resident> residents, auto counts, auto cost_of) {
+  Amount sum;
+  for (const auto* resident = residents.begin(); resident != residents.end();) {
+    const Occupant occupant = resident->occupant();
+    const bool is_counted = counts(occupant);
+    TwoSizes<Amount> sizes;
+    for (; resident != residents.end() && resident->occupant() == occupant; ++resident) {
+      if (is_counted) sizes.Add(resident->role, cost_of(*resident));
+    }
+    sum += sizes.launch;
+  }
+  return sum;
+}
 
 // The numbers of a device, without its identity or that of its residents.
 struct DeviceLoad {
@@ -72,25 +99,27 @@ struct NodeLoad {
   }
 };
 
-// A pod that may hold any of a vendor's cards on its node.
+// A pod that may be using any of a vendor's cards on its node, as no record says which.
 struct Unaccounted {
-  const Pod* pod = nullptr;
+  Occupant occupant;
   VendorId vendor = 0;
 };
 
-// Who holds what on one node. It records what it is told, even past capacity: checking is for
-// `fit`. Devices are known by their position in `node().devices`.
+// A node with its allocations and reservations. It records what it is told, even past capacity:
+// checking is for `fit`. Devices are known by their position in `node().devices`.
 class NodeInfo {
  public:
   NodeInfo(NodeId id, std::string name);
 
   NodeId id() const { return id_; }
-  const std::string& name() const { return node_.name; }
-  // False while pods are booked on a node that has not arrived, or has been deleted.
+  // These two references last until the node is set again, even if this object does not.
+  const std::string& name() const { return node_->name; }
+  const Node& node() const { return *node_; }
+  // False while pods are assigned to a node that has not arrived, or has been deleted.
   bool present() const { return present_; }
-  const Node& node() const { return node_; }
-  const NodeLoad& load() const { return load_; }
 
+  // What a new pod must fit beside: the assigned pods and the reservations.
+  const NodeLoad& load() const { return load_; }
   // A pod's containers are adjacent and in order. Finished init containers are not residents.
   absl::Span<const Resident> residents(int device) const { return residents_[device]; }
   // Whether a pod here has a sharing rule.
@@ -98,16 +127,23 @@ class NodeInfo {
   // Whether some device is cut at fixed places, wired, a die, or for all of a pod's containers.
   bool has_geometry() const { return has_geometry_; }
   bool has_instances() const { return has_instances_; }
-  // By pod name.
-  absl::Span<const Unaccounted> unaccounted() const { return unaccounted_; }
-  // Those that may use more than they are charged, by name.
-  absl::Span<const Pod* const> unsized_pods() const { return unsized_; }
   // Those that keep others off their cards.
-  absl::Span<const Pod* const> closing_pods() const { return closing_; }
-  // Empty, or why the node takes no pods.
-  std::string_view fault() const { return node_.fault; }
+  absl::Span<const Occupant> closing_pods() const { return closing_; }
+  // The first by name of those that keep the vendor's cards unaccounted for. There must be one.
+  const Pod& FirstUnaccounted(VendorId vendor) const;
+  void ForEachOccupant(absl::FunctionRef<void(const Allocation&)> visit) const;
 
+  absl::Span<const Allocation> reservations() const { return reservations_; }
+
+  // The calls from here on are about the assigned pods alone.
   const absl::flat_hash_map<const Pod*, Allocation>& allocations() const { return allocations_; }
+  DeviceLoad DeviceInUse(int device) const;
+  Resources ResourcesInUse() const;
+  // These three are by pod name.
+  std::vector<const Pod*> PodsOn(int device) const;
+  std::vector<Unaccounted> UnaccountedPods() const;
+  // Those that may use more than they are charged.
+  absl::Span<const Pod* const> unsized_pods() const { return unsized_; }
 
   // Starts loading what a fit will read.
   void Prefetch() const {
@@ -119,7 +155,7 @@ class NodeInfo {
 
   void SetNode(std::optional<Node> node);
   void Add(Allocation allocation);
-  Allocation Remove(const Pod& pod);
+  Allocation Remove(Occupant occupant);
 
  private:
   std::optional<int> FindDevice(const DeviceShare& device_share) const;
@@ -127,9 +163,10 @@ class NodeInfo {
   void AssignPlainCards(Allocation& allocation, VendorId vendor);
   void Reassign();
   void AddResidents(Allocation& allocation);
-  void BlockOtherNames(const Pod& pod, const CardDemand& demand);
-  void MarkUnaccounted(const Pod& pod, VendorId vendor);
-  void Recount(int device);
+  void BlockOtherNames(Occupant occupant, const CardDemand& demand);
+  void MarkUnaccounted(Occupant occupant, VendorId vendor);
+  DeviceLoad LoadOf(int device, bool with_reservations) const;
+  DeviceState StateOf(int device, bool with_reservations) const;
   void RefreshStates();
 
   // First, as every decision reads them.
@@ -141,12 +178,13 @@ class NodeInfo {
   bool has_instances_ = false;
   // A pod found too few idle plain cards, so it takes the next that come free.
   bool short_of_plain_cards_ = false;
-  Node node_;
+  std::shared_ptr<const Node> node_;
   std::vector<const Pod*> unsized_;
-  std::vector<const Pod*> closing_;
+  std::vector<Occupant> closing_;
   std::vector<std::vector<Resident>> residents_;
   std::vector<Unaccounted> unaccounted_;
   absl::flat_hash_map<const Pod*, Allocation> allocations_;
+  std::vector<Allocation> reservations_;
 };
 
 }  // namespace berth

@@ -1,6 +1,7 @@
 #include "core/ledger/queue_usage.h"
 
 #include "core/ledger/closed_cards.h"
+#include "core/model/batch.h"
 
 namespace berth {
 
@@ -31,8 +32,9 @@ void QueueUsage::Count(const Allocation& allocation, const NodeInfo& info, int s
     count->second += sign;
     if (count->second == 0) evictable_by_priority_.erase(count);
   }
-  if (!counting_ || batch.queue.empty()) return;
-  const auto use = used_.try_emplace(batch.queue).first;
+  const std::string_view queue = allocation.occupant().queue();
+  if (!counting_ || queue.empty()) return;
+  const auto use = used_.try_emplace(queue).first;
   const Footprint cost = Footprint::Of(allocation, info);
   use->second.footprint.Add(cost, sign);
   total_.Add(cost, sign);
@@ -44,11 +46,11 @@ void QueueUsage::Count(const Allocation& allocation, const NodeInfo& info, int s
 void QueueUsage::CountClosedCards(const NodeInfo& info, int sign) {
   if (!counting_) return;
   ForEachOwnerOfClosedCards(
-      info, [](const Pod& a, const Pod& b) { return a.batch.queue == b.batch.queue; },
-      [&](const Pod& pod, IsOwn is_own) {
-        if (pod.batch.queue.empty()) return;
+      info, [](const Occupant& a, const Occupant& b) { return a.queue() == b.queue(); },
+      [&](const Occupant& occupant, IsOwn is_own) {
+        if (occupant.queue().empty()) return;
         const Footprint cost = Footprint::OfClosedCards(info, is_own);
-        used_.at(pod.batch.queue).footprint.Add(cost, sign);
+        used_.at(occupant.queue()).footprint.Add(cost, sign);
         total_.Add(cost, sign);
       });
 }
@@ -57,7 +59,7 @@ void QueueUsage::CountNode(const NodeInfo& info, int sign) {
   capacity_.Add(Footprint::OfNode(info), sign);
   // A queue's entry lasts only while its pods are counted.
   if (sign < 0) CountClosedCards(info, sign);
-  for (const auto& [pod, allocation] : info.allocations()) Count(allocation, info, sign);
+  info.ForEachOccupant([&](const Allocation& allocation) { Count(allocation, info, sign); });
   if (sign > 0) CountClosedCards(info, sign);
 }
 

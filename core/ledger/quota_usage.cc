@@ -1,17 +1,22 @@
 #include "core/ledger/quota_usage.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "core/ledger/closed_cards.h"
+#include "core/model/card_demand.h"
+#include "core/model/container_role.h"
+#include "core/model/device.h"
+#include "core/model/selector.h"
 
 namespace berth {
 
 Quota QuotaUsage::Left(std::string_view namespace_name, const ScopedQuota& quota) const {
   Quota left = quota.limit;
-  const auto uses = used_.find(namespace_name);
-  if (uses == used_.end()) return left;
-  for (const auto& [scopes, vendor, total] : uses->second) {
+  const std::vector<Use>* uses = used_.Find(namespace_name);
+  if (uses == nullptr) return left;
+  for (const auto& [scopes, vendor, total] : *uses) {
     if (!Matches(quota.scope, scopes)) continue;
     left[vendor].memory_mib -= total.memory_mib;
     left[vendor].cores -= total.cores;
@@ -21,8 +26,8 @@ Quota QuotaUsage::Left(std::string_view namespace_name, const ScopedQuota& quota
 
 Quota QuotaUsage::Left(const Pod& pod) const {
   Quota least;
-  const auto quotas = limits_.find(pod.namespace_name());
-  if (quotas == limits_.end()) return least;
+  const auto quotas = limits_->find(pod.namespace_name());
+  if (quotas == limits_->end()) return least;
   for (const ScopedQuota& quota : quotas->second) {
     if (!Matches(quota.scope, pod.scopes)) continue;
     Quota left = Left(pod.namespace_name(), quota);
@@ -37,21 +42,20 @@ Quota QuotaUsage::Left(const Pod& pod) const {
 
 void QuotaUsage::SetLimits(std::string_view namespace_name, std::vector<ScopedQuota> quotas) {
   if (quotas.empty()) {
-    limits_.erase(namespace_name);
+    limits_.Edit().erase(namespace_name);
   } else {
-    limits_[namespace_name] = std::move(quotas);
+    limits_.Edit()[namespace_name] = std::move(quotas);
   }
 }
 
 void QuotaUsage::Charge(const Pod& pod, VendorId vendor, const Share& share, int sign) {
-  const auto entry = used_.try_emplace(pod.namespace_name()).first;
-  std::vector<Use>& uses = entry->second;
+  std::vector<Use>& uses = used_.Edit(pod.namespace_name());
   auto use = std::ranges::find_if(
       uses, [&](const Use& other) { return other.vendor == vendor && other.scopes == pod.scopes; });
   if (use == uses.end()) use = uses.insert(use, {pod.scopes, vendor});
   use->total.Add(share, sign);
   if (use->total == CardTotal{}) uses.erase(use);
-  if (uses.empty()) used_.erase(entry);
+  if (uses.empty()) used_.Erase(pod.namespace_name());
 }
 
 void QuotaUsage::Count(const Allocation& allocation, int sign) {
@@ -75,12 +79,12 @@ void QuotaUsage::Count(const Allocation& allocation, int sign) {
 
 void QuotaUsage::CountClosedCards(const NodeInfo& info, int sign) {
   ForEachOwnerOfClosedCards(
-      info, [](const Pod& a, const Pod& b) { return a.CountsInSameQuotas(b); },
-      [&](const Pod& pod, IsOwn is_own) {
+      info, [](const Occupant& a, const Occupant& b) { return a.pod->CountsInSameQuotas(*b.pod); },
+      [&](const Occupant& occupant, IsOwn is_own) {
         for (int device = 0; device < std::ssize(info.load().devices); ++device) {
           const DeviceKind& kind = *info.load().devices[device].kind;
           if (kind.plain || !IsClosedBy(info, device, is_own)) continue;
-          Charge(pod, kind.vendor, UnpaidPart(info, device, is_own), sign);
+          Charge(*occupant.pod, kind.vendor, UnpaidPart(info, device, is_own), sign);
         }
       });
 }

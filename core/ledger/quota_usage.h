@@ -6,11 +6,15 @@
 #include <vector>
 
 #include "absl/container/btree_map.h"
-#include "absl/container/flat_hash_map.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/node_info.h"
+#include "core/model/copy_on_write.h"
+#include "core/model/pod.h"
 #include "core/model/quota.h"
 #include "core/model/quota_scopes.h"
+#include "core/model/resources.h"
+#include "core/model/share.h"
+#include "core/model/shared_map.h"
 
 namespace berth {
 
@@ -18,7 +22,7 @@ namespace berth {
 class QuotaUsage {
  public:
   // By namespace.
-  const absl::btree_map<std::string, std::vector<ScopedQuota>>& limits() const { return limits_; }
+  const absl::btree_map<std::string, std::vector<ScopedQuota>>& limits() const { return *limits_; }
   // What the pods within `quota`, which is one of the namespace's, may still take.
   Quota Left(std::string_view namespace_name, const ScopedQuota& quota) const;
   // The least that is left of the quotas that apply to the pod.
@@ -40,8 +44,8 @@ class QuotaUsage {
 
   void Charge(const Pod& pod, VendorId vendor, const Share& share, int sign);
 
-  absl::btree_map<std::string, std::vector<ScopedQuota>> limits_;
-  absl::flat_hash_map<std::string, std::vector<Use>> used_;
+  CopyOnWrite<absl::btree_map<std::string, std::vector<ScopedQuota>>> limits_;
+  SharedMap<std::string, std::vector<Use>> used_;
 };
 
 }  // namespace berth

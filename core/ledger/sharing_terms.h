@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "core/model/pod.h"
 #include "core/model/request.h"
+#include "core/model/selector.h"
 
 namespace berth {
 

@@ -6,14 +6,20 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "absl/functional/function_ref.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/ledger.h"
+#include "core/ledger/node_info.h"
+#include "core/ledger/reservation.h"
+#include "core/model/pod.h"
 
 namespace berth {
 
-// The one way to change bookings. Changes show in the ledger at once, and are undone when the trial
-// is destroyed, unless it was kept. Nodes must not be set or removed while a trial is open, and
-// trials that overlap must end in reverse order.
+// The one way to change allocations and reservations. Changes show in the ledger at once, and are
+// undone when the transaction is destroyed, unless it was committed.
+//
+// Nodes must not be set or removed while a transaction is open, and transactions that overlap must
+// end in reverse order.
 class Transaction {
  public:
   explicit Transaction(Ledger& ledger) : ledger_(ledger) {}
@@ -22,11 +28,17 @@ class Transaction {
   ~Transaction();
 
   void Add(NodeId node, Allocation allocation);
-  // The node need not be present, but the ledger must be able to hold it.
+  // The node need not be present, but the ledger must have room for its name.
   NodeId Add(std::string_view node, Allocation allocation);
+  // `pod` must be assigned to `node`.
+  void Remove(NodeId node, const Pod& pod) { Remove(node, Occupant{&pod}); }
 
-  // `pod` must be booked on `node`.
-  void Remove(NodeId node, const Pod& pod);
+  void Reserve(const Reservation& reservation);
+  // These skip what is out of the ledger already.
+  void Unreserve(const Reservation& reservation);
+  void Unreserve(const Placement& placement);
+  // Of the node's reservations, those for which `is_ignored` is true.
+  void Unreserve(NodeId node, absl::FunctionRef<bool(const Occupant&)> is_ignored);
 
   // How many changes it has made.
   size_t size() const { return steps_.size(); }
@@ -38,10 +50,12 @@ class Transaction {
  private:
   struct Step {
     NodeId node;
-    const Pod* pod;
-    // What an Unbook took out.
+    Occupant occupant;
+    // Unset for an addition.
     std::optional<Allocation> removed;
   };
+
+  void Remove(NodeId node, Occupant occupant);
 
   Ledger& ledger_;
   absl::InlinedVector<Step, 2> steps_;

@@ -1,10 +1,10 @@
 #ifndef BERTH_CORE_LEDGER_USAGE_H_
 #define BERTH_CORE_LEDGER_USAGE_H_
 
-#include <cstdint>
-
 #include "core/ledger/node_info.h"
+#include "core/model/device.h"
 #include "core/model/resources.h"
+#include "core/model/share.h"
 
 namespace berth {
 

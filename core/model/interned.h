@@ -2,12 +2,12 @@
 #define BERTH_CORE_MODEL_INTERNED_H_
 
 #include <algorithm>
-#include <cstddef>
 #include <memory>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/hash/hash.h"
+#include "core/model/copy_on_write.h"
 
 namespace berth {
 
@@ -42,20 +42,22 @@ class Interned {
 };
 
 // Keeps one copy of each value. It forgets values that nobody holds, so its size follows the live
-// objects and not all that users ever sent.
+// objects and not all that users ever sent. A copy gives the same handles for the values so far.
 template <typename T>
 class Interner {
  public:
   Interned<T> Intern(T value) {
-    if (auto found = values_.find(value); found != values_.end()) return Interned<T>(*found);
-    if (values_.size() >= sweep_at_) {
-      absl::erase_if(values_, [](const Pointer& held) { return held.use_count() == 1; });
-      sweep_at_ = std::max(kFirstSweep, 2 * values_.size());
+    if (auto found = values_->find(value); found != values_->end()) return Interned<T>(*found);
+    Values& values = values_.Edit();
+    if (values.size() >= sweep_at_) {
+      // A value that only this set has is one that no other thread can reach.
+      absl::erase_if(values, [](const Pointer& kept) { return kept.use_count() == 1; });
+      sweep_at_ = std::max(kFirstSweep, 2 * values.size());
     }
-    return Interned<T>(*values_.insert(std::make_shared<const T>(std::move(value))).first);
+    return Interned<T>(*values.insert(std::make_shared<const T>(std::move(value))).first);
   }
 
-  size_t size() const { return values_.size(); }
+  size_t size() const { return values_->size(); }
 
  private:
   using Pointer = std::shared_ptr<const T>;
@@ -75,7 +77,9 @@ class Interner {
     bool operator()(const auto& a, const auto& b) const { return ValueOf(a) == ValueOf(b); }
   };
 
-  absl::flat_hash_set<Pointer, Hash, Equal> values_;
+  using Values = absl::flat_hash_set<Pointer, Hash, Equal>;
+
+  CopyOnWrite<Values> values_;
   size_t sweep_at_ = kFirstSweep;
 };
 

@@ -65,8 +65,7 @@ struct Pod {
   bool bound = false;
   bool running = false;
   bool terminating = false;
-  // A stand-in, under which room is kept for a pod that waits.
-  bool reserved = false;
+
   bool init_finished = false;
   bool has_resource_claims = false;
   // If not empty, why the pod is not to be placed yet.

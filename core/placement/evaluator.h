@@ -4,12 +4,12 @@
 #include <cstdint>
 #include <optional>
 
-#include "core/fit/fitter.h"
 #include "core/fit/node_rules.h"
 #include "core/ledger/ledger.h"
-#include "core/model/obstacles.h"
+#include "core/ledger/node_info.h"
 #include "core/model/pod.h"
 #include "core/model/settings.h"
+#include "core/placement/node_filter.h"
 #include "core/policy/policies.h"
 
 namespace berth {
@@ -26,31 +26,27 @@ inline bool IsBetter(const ScoredNode& a, const ScoredNode& b) {
   return a.score != b.score ? a.score > b.score : a.node < b.node;
 }
 
-// Fits and scores one pod on single nodes, for one decision. The steps are apart so that the index
-// can skip some; `Evaluate` is all of them.
+// Filters and scores single nodes for one pod, for one decision. The steps are apart so that the
+// index can skip some; `Evaluate` is all of them.
 class Evaluator {
  public:
   // The references must outlive the evaluator, and the ledger must not change while it is in use.
   Evaluator(const Settings& settings, const Ledger& ledger, const Pod& pod, Policies policies);
 
-  Evaluator(const Evaluator&) = delete;
-  Evaluator& operator=(const Evaluator&) = delete;
-
-  const Pod& pod() const { return pod_; }
-  // Empty unless a quota could refuse the pod.
-  const Quota& quota_left() const { return quota_left_; }
-
+  const Pod& pod() const { return filter_.pod(); }
+  // It chooses cards by the pod's card policy.
+  const NodeFilter& filter() const { return filter_; }
   const Headroom& least_headroom() const { return least_; }
 
   // A quick test that most full nodes fail, and every node that does not admit the pod.
   bool MayFit(NodeId node) const {
     const Headroom& room = ledger_.headroom(node);
     return Covers(room, least_) && ((takes_any_node_ && room.unrestricted) ||
-                                    NodeAdmits(*pod_.request, ledger_.info(node), nullptr));
+                                    NodeAdmits(*pod().request, ledger_.info(node), nullptr));
   }
 
   // For a node that may fit. Nothing if it does not.
-  std::optional<int64_t> Score(NodeId node);
+  std::optional<int64_t> Score(NodeId node) const;
 
   // As for `NodePolicy`.
   int64_t MostFreeCpuToBeat(int64_t score) const {
@@ -59,24 +55,20 @@ class Evaluator {
 
   // Whether `Score` would be the same on every node with this one's load.
   bool DependsOnLoadAlone(NodeId node) const {
-    return !node_policy_reads_beyond_load_ && fitter_.DependsOnLoadAlone(ledger_.info(node));
+    return !node_policy_reads_beyond_load_ && filter_.DependsOnLoadAlone(ledger_.info(node));
   }
 
-  std::optional<int64_t> Evaluate(NodeId node) { return MayFit(node) ? Score(node) : std::nullopt; }
-
-  // The cards on this node, valid until the next call. Null, with the reasons added to `obstacles`
-  // unless that is null, if the pod does not fit.
-  const Assignment* Assign(NodeId node, Obstacles* obstacles);
+  std::optional<int64_t> Evaluate(NodeId node) const {
+    return MayFit(node) ? Score(node) : std::nullopt;
+  }
 
  private:
   const Ledger& ledger_;
-  const Pod& pod_;
   Headroom least_;
   bool takes_any_node_;
-  Quota quota_left_;
   Policies policies_;
   bool node_policy_reads_beyond_load_;
-  Fitter fitter_;
+  NodeFilter filter_;
 };
 
 }  // namespace berth

@@ -5,6 +5,10 @@
 #include <queue>
 #include <utility>
 
+#include "core/fit/node_rules.h"
+#include "core/model/pod.h"
+#include "core/model/resources.h"
+
 namespace berth {
 namespace {
 
@@ -18,7 +22,7 @@ Index::Entry& Index::EntryFor(const Evaluator& evaluator) {
   const Pod& pod = evaluator.pod();
   SharingTerms::View view;
   if (!pod.request->cards.empty()) view = ledger_.sharing_terms().ViewOf(pod.meta);
-  Key key(pod.request, std::move(view), QuotaView(pod, evaluator.quota_left()));
+  Key key(pod.request, std::move(view), QuotaView(pod, evaluator.filter().quota_left()));
   if (const auto found = entries_by_key_.find(key); found != entries_by_key_.end()) {
     entries_.splice(entries_.begin(), entries_, found->second);
     return entries_.front();
@@ -33,7 +37,7 @@ Index::Entry& Index::EntryFor(const Evaluator& evaluator) {
   return entries_.front();
 }
 
-std::optional<int64_t> Index::ScoreOncePerState(Evaluator& evaluator, NodeId node) {
+std::optional<int64_t> Index::ScoreOncePerState(const Evaluator& evaluator, NodeId node) {
   if (!evaluator.MayFit(node)) return std::nullopt;
   if (!evaluator.DependsOnLoadAlone(node)) return evaluator.Score(node);
   StateTable::Memo& memo = states_.MemoFor(node);
@@ -41,7 +45,7 @@ std::optional<int64_t> Index::ScoreOncePerState(Evaluator& evaluator, NodeId nod
   return memo.score;
 }
 
-void Index::Fill(Entry& entry, size_t limit, Evaluator& evaluator) {
+void Index::Fill(Entry& entry, size_t limit, const Evaluator& evaluator) {
   ++pass_;
   entry.floor = kNoFloor;
   // A floor pays only where the policy can rule out the nodes below it unseen.
@@ -64,7 +68,7 @@ void Index::Fill(Entry& entry, size_t limit, Evaluator& evaluator) {
   });
 }
 
-void Index::Update(Entry& entry, absl::Span<const Change> changes, Evaluator& evaluator) {
+void Index::Update(Entry& entry, absl::Span<const Change> changes, const Evaluator& evaluator) {
   // Most changed nodes were full and still are. Which ones is hard to predict, so they are sifted
   // out without branches.
   if (sifted_.size() < changes.size()) sifted_.resize(changes.size());
@@ -90,7 +94,7 @@ void Index::Update(Entry& entry, absl::Span<const Change> changes, Evaluator& ev
   }
 }
 
-std::vector<ScoredNode> Index::Best(Evaluator& evaluator, uint64_t generation, size_t limit) {
+std::vector<ScoredNode> Index::Best(const Evaluator& evaluator, uint64_t generation, size_t limit) {
   Entry& entry = EntryFor(evaluator);
   const auto changes = ledger_.ChangesSince(std::exchange(entry.revision, ledger_.revision()));
   if (std::exchange(entry.generation, generation) == generation && changes &&
@@ -105,12 +109,10 @@ std::vector<ScoredNode> Index::Best(Evaluator& evaluator, uint64_t generation, s
   return entry.ranking.Best(limit);
 }
 
-const v1::Refusal& Index::Explain(Evaluator& evaluator) {
+const v1::Refusal& Index::Explain(const Evaluator& evaluator) {
   Entry& entry = EntryFor(evaluator);
   if (entry.explained_at != ledger_.revision()) {
-    Obstacles obstacles;
-    for (NodeId node = 0; node < ledger_.id_limit(); ++node) evaluator.Assign(node, &obstacles);
-    entry.refusal = std::move(obstacles).ToRefusal();
+    entry.refusal = evaluator.filter().Scan(ledger_).refusal;
     entry.explained_at = ledger_.revision();
   }
   return entry.refusal;

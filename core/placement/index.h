@@ -1,7 +1,6 @@
 #ifndef BERTH_CORE_PLACEMENT_INDEX_H_
 #define BERTH_CORE_PLACEMENT_INDEX_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <list>
 #include <optional>
@@ -9,12 +8,17 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/types/span.h"
 #include "berth/v1/refusal.pb.h"
 #include "core/fit/quota_rules.h"
 #include "core/ledger/ledger.h"
+#include "core/ledger/node_info.h"
+#include "core/ledger/sharing_terms.h"
+#include "core/model/request.h"
 #include "core/placement/evaluator.h"
 #include "core/placement/ranking.h"
 #include "core/placement/state_table.h"
+#include "core/policy/node_policy.h"
 
 namespace berth {
 
@@ -33,11 +37,11 @@ class Index {
 
   // Up to `limit` offers, best first; `limit` is at least 1. Scores that were made for this shape
   // under another `generation` are not reused.
-  std::vector<ScoredNode> Best(Evaluator& evaluator, uint64_t generation, size_t limit);
+  std::vector<ScoredNode> Best(const Evaluator& evaluator, uint64_t generation, size_t limit);
 
   // Why the pod fits on no node. It visits them all, unless nothing has changed since it last did
   // for this shape.
-  const v1::Refusal& Explain(Evaluator& evaluator);
+  const v1::Refusal& Explain(const Evaluator& evaluator);
 
  private:
   // Pods rank nodes alike if they ask the same, look alike to the residents' rules, and are as
@@ -58,9 +62,9 @@ class Index {
   };
 
   Entry& EntryFor(const Evaluator& evaluator);
-  void Fill(Entry& entry, size_t limit, Evaluator& evaluator);
-  void Update(Entry& entry, absl::Span<const Change> changes, Evaluator& evaluator);
-  std::optional<int64_t> ScoreOncePerState(Evaluator& evaluator, NodeId node);
+  void Fill(Entry& entry, size_t limit, const Evaluator& evaluator);
+  void Update(Entry& entry, absl::Span<const Change> changes, const Evaluator& evaluator);
+  std::optional<int64_t> ScoreOncePerState(const Evaluator& evaluator, NodeId node);
 
   const Ledger& ledger_;
   size_t budget_;

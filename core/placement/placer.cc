@@ -6,17 +6,23 @@
 
 #include "absl/container/btree_set.h"
 #include "absl/log/absl_check.h"
+#include "core/fit/assignment.h"
+#include "core/model/obstacles.h"
 #include "core/policy/policies.h"
 
 namespace berth {
 
+void Placer::UpdatePricesFor(const Pod& pod) {
+  if (UsesOutlook(*pod.request)) learner_.UpdatePrices();
+}
+
 Evaluator Placer::EvaluatorFor(const Pod& pod) {
-  if (UsesOutlook(*pod.request)) learner_.CatchUp();
+  if (!ledger_.has_uncommitted_changes()) UpdatePricesFor(pod);
   return {settings_, ledger_, pod,
           PoliciesFor(*pod.request, settings_, learner_.outlook(), best_sets_)};
 }
 
-std::vector<ScoredNode> Placer::Best(Evaluator& evaluator, Among among, size_t limit) {
+std::vector<ScoredNode> Placer::Best(const Evaluator& evaluator, Among among, size_t limit) {
   const Pod& pod = evaluator.pod();
   if (among.empty()) {
     return index_.Best(evaluator, UsesOutlook(*pod.request) ? learner_.generation() : 0, limit);
@@ -43,10 +49,10 @@ std::optional<NodeId> Placer::Place(const std::shared_ptr<const Pod>& pod, Among
   return scored_nodes.front().node;
 }
 
-Allocation Placer::AllocationOn(const std::shared_ptr<const Pod>& pod, Evaluator& evaluator,
+Allocation Placer::AllocationOn(const std::shared_ptr<const Pod>& pod, const Evaluator& evaluator,
                                 NodeId node) const {
-  // Fitting again, from the books, means that no fault in a cache can ever overbook.
-  const Assignment* assignment = evaluator.Assign(node, nullptr);
+  // Fitting again, from the ledger, means that no fault in a cache can ever overcommit a node.
+  const Assignment* assignment = evaluator.filter().Check(ledger_.info(node));
   ABSL_CHECK(assignment != nullptr) << pod->key << " does not fit " << ledger_.info(node).name();
   return MakeAllocation(pod, ledger_.info(node), *assignment);
 }
@@ -59,7 +65,7 @@ v1::Refusal Placer::Explain(const Pod& pod, Among among) {
   for (const std::string* name : among) {
     if (!seen.insert(*name).second) continue;
     if (const std::optional<NodeId> node = ledger_.FindPresent(*name)) {
-      evaluator.Assign(*node, &obstacles);
+      evaluator.filter().Check(ledger_.info(*node), &obstacles);
     } else {
       obstacles.Add({v1::Obstacle::CODE_NODE_UNKNOWN, *name});
     }

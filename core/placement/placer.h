@@ -1,7 +1,6 @@
 #ifndef BERTH_CORE_PLACEMENT_PLACER_H_
 #define BERTH_CORE_PLACEMENT_PLACER_H_
 
-#include <cstddef>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,7 +8,9 @@
 
 #include "absl/types/span.h"
 #include "berth/v1/refusal.pb.h"
+#include "core/ledger/allocation.h"
 #include "core/ledger/ledger.h"
+#include "core/ledger/node_info.h"
 #include "core/ledger/transaction.h"
 #include "core/model/pod.h"
 #include "core/model/settings.h"
@@ -26,29 +27,26 @@ class Placer {
   // The nodes to consider, by name. Empty means all.
   using Among = absl::Span<const std::string* const>;
 
-  // Both must outlive the placer.
-  Placer(const Settings& settings, const Ledger& ledger)
-      : settings_(settings), ledger_(ledger), learner_(settings, ledger), index_(ledger) {}
+  // All must outlive the placer.
+  Placer(const Settings& settings, const Ledger& ledger, LearnerState& learnt)
+      : settings_(settings), ledger_(ledger), learner_(settings, ledger, learnt), index_(ledger) {}
 
   Learner& learner() { return learner_; }
-  const Learner& learner() const { return learner_; }
+  // Lets lookahead's prices follow the ledger, if the pod's policies use them.
+  void UpdatePricesFor(const Pod& pod);
 
-  // Call once for each pod, when it arrives.
-  void Observe(const Pod& pod) { learner_.Observe(pod.request); }
-  // Call once for each pod that ends or is deleted while it holds room.
-  void ObserveDeparture() { learner_.ObserveDeparture(); }
-
-  // Starts a decision. The result must not outlive `pod`, or last until the next such call.
+  // Starts a decision. The result must not outlive `pod`, or last until the next such call. It
+  // updates the prices first, unless the ledger has changes that may yet be undone.
   Evaluator EvaluatorFor(const Pod& pod);
 
   // Up to `limit` nodes on which the pod fits, best first; `limit` is at least 1.
-  std::vector<ScoredNode> Best(Evaluator& evaluator, Among among, size_t limit);
+  std::vector<ScoredNode> Best(const Evaluator& evaluator, Among among, size_t limit);
 
-  // What to book for the pod on a node that `evaluator` has just offered it.
-  Allocation AllocationOn(const std::shared_ptr<const Pod>& pod, Evaluator& evaluator,
+  // The pod's allocation on a node where `evaluator` has just found that it fits.
+  Allocation AllocationOn(const std::shared_ptr<const Pod>& pod, const Evaluator& evaluator,
                           NodeId node) const;
 
-  // Books the pod on the best node, if it fits on any.
+  // Allocates the pod on the best node, if it fits on any.
   std::optional<NodeId> Place(const std::shared_ptr<const Pod>& pod, Among among,
                               Transaction& transaction);
 

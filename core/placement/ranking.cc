@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <queue>
-#include <tuple>
 #include <utility>
+
+#include "core/policy/node_policy.h"
 
 namespace berth {
 

@@ -1,7 +1,6 @@
 #ifndef BERTH_CORE_PLACEMENT_RANKING_H_
 #define BERTH_CORE_PLACEMENT_RANKING_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -10,6 +9,7 @@
 #include "absl/base/prefetch.h"
 #include "absl/container/inlined_vector.h"
 #include "core/ledger/ledger.h"
+#include "core/ledger/node_info.h"
 #include "core/placement/evaluator.h"
 
 namespace berth {

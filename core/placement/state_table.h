@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/ledger/ledger.h"
+#include "core/ledger/node_info.h"
 
 namespace berth {
 

@@ -331,6 +331,7 @@ void Owner::ChangeLeader() {
 }
 
 void Owner::CheckBooks() {
+  Report(std::string(engine_.Audit().message()));
   Report(faults::CheckBooks(engine_.Inventory(), InTheBooks(), world_.machines_ever()));
 }
 

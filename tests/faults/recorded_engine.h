@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "core/engine.h"
+#include "tests/support/engine_audit.h"
 
 namespace berth::faults {
 
@@ -20,6 +21,7 @@ class RecordedEngine {
 
   absl::Time now() const { return now_; }
   v1::InventoryResponse Inventory() const;
+  absl::Status Audit() { return audit_.Check(*engine_); }
 
   // Starts a new, empty engine.
   void Start();
@@ -44,6 +46,7 @@ class RecordedEngine {
 
   std::string* steps_;
   std::unique_ptr<Engine> engine_;
+  test::EngineAudit audit_;
   absl::Time now_ = absl::UnixEpoch();
 };
 

@@ -5,7 +5,7 @@
 
 namespace berth {
 
-std::vector<ScoredNode> PlainScan(const Ledger& ledger, Evaluator& evaluator, size_t limit) {
+std::vector<ScoredNode> PlainScan(const Ledger& ledger, const Evaluator& evaluator, size_t limit) {
   std::vector<ScoredNode> best;
   for (NodeId node = 0; node < ledger.id_limit(); ++node) {
     const std::optional<int64_t> score = evaluator.Evaluate(node);

@@ -13,7 +13,7 @@ namespace berth {
 //
 // It is also the index's baseline in benchmarks, so it has every saving that needs no index: the
 // same quick test for full nodes, the same cost tables, and the same cached cost of each node.
-std::vector<ScoredNode> PlainScan(const Ledger& ledger, Evaluator& evaluator, size_t limit);
+std::vector<ScoredNode> PlainScan(const Ledger& ledger, const Evaluator& evaluator, size_t limit);
 
 }  // namespace berth
 

@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "core/cluster/cluster.h"
+#include "core/cache/objects.h"
+#include "core/cache/pod_updates.h"
 #include "core/policy/best_fit.h"
+#include "core/queue/cluster.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/oracle/plain_scan.h"
@@ -35,23 +37,22 @@ void Disturb(Generator& generator, int nodes, Cluster& cluster) {
     *changes.add_pods() = generator.Pod(absl::StrCat("foreign-on-", node));
     changes.mutable_pods(0)->mutable_spec()->set_node_name(node);
   }
-  const auto& pods = cluster.pods().all();
+  const auto& pods = cluster.pods.List();
   if (generator.Below(5 * nodes) < std::ssize(pods)) {
-    *changes.add_deleted_pods() =
-        RefTo(*std::next(pods.begin(), generator.Below(pods.size()))->pod);
+    *changes.add_deleted_pods() = RefTo(*pods[generator.Below(pods.size())]->pod);
   }
-  cluster.Apply(changes, kNow);
+  ApplyChanges(changes, kNow, cluster);
 }
 
 class IndexTest : public testing::TestWithParam<uint64_t> {};
 
 TEST_P(IndexTest, AgreesWithThePlainScan) {
   Generator generator(GetParam());
-  Cluster cluster(*Catalog::FromConfig(generator.Config()));
+  Cluster cluster(*ClusterState::Create(generator.Config()));
   const int nodes = generator.OneOf({6, 30, 100});
   v1::Changes fleet;
   for (int i = 0; i < nodes; ++i) *fleet.add_nodes() = generator.Node(absl::StrCat("n", i));
-  ASSERT_THAT(cluster.Apply(fleet, kNow), testing::IsEmpty());
+  ASSERT_THAT(ApplyChanges(fleet, kNow, cluster), testing::IsEmpty());
   std::vector<v1::Pod> templates(40);
   std::ranges::generate(templates, [&] { return generator.Pod(""); });
 
@@ -61,24 +62,25 @@ TEST_P(IndexTest, AgreesWithThePlainScan) {
     v1::Pod object = templates[generator.Below(templates.size())];
     object.mutable_metadata()->set_name(absl::StrCat("p", step));
     (*object.mutable_metadata()->mutable_labels())["team"] = generator.OneOf({"red", "blue"});
-    const auto pod = std::make_shared<const Pod>(cluster.Read(object));
+    const auto pod = std::make_shared<const Pod>(ParsePod(object, cluster));
     ASSERT_EQ(pod->fault, "");
 
-    Evaluator evaluator = cluster.placer().EvaluatorFor(*pod);
+    const Evaluator evaluator = cluster.placer.EvaluatorFor(*pod);
     const size_t limit = generator.OneOf({1, 3, 1000});
-    const std::vector<ScoredNode> scanned = PlainScan(cluster.ledger(), evaluator, limit);
-    ASSERT_EQ(cluster.placer().Best(evaluator, {}, limit), scanned) << "at step " << step;
+    const std::vector<ScoredNode> scanned = PlainScan(cluster.ledger, evaluator, limit);
+    ASSERT_EQ(cluster.placer.Best(evaluator, {}, limit), scanned) << "at step " << step;
     // The scan shares the quick test for full nodes, so that needs a check of its own.
-    for (NodeId node = 0; node < cluster.ledger().id_limit(); ++node) {
-      ASSERT_EQ(evaluator.Evaluate(node).has_value(), evaluator.Assign(node, nullptr) != nullptr)
+    for (NodeId node = 0; node < cluster.ledger.id_limit(); ++node) {
+      ASSERT_EQ(evaluator.Evaluate(node).has_value(),
+                evaluator.filter().Check(cluster.ledger.info(node)) != nullptr)
           << "at step " << step << " on node " << node;
     }
     if (scanned.empty()) {
-      ASSERT_FALSE(cluster.placer().Explain(*pod, {}).obstacles().empty()) << "at step " << step;
+      ASSERT_FALSE(cluster.placer.Explain(*pod, {}).obstacles().empty()) << "at step " << step;
     }
     if (scanned.empty()) continue;
     const NodeId best = scanned.front().node;
-    cluster.pods().Grant(best, cluster.placer().AllocationOn(pod, evaluator, best), &object, kNow);
+    AddGrant({best, cluster.placer.AllocationOn(pod, evaluator, best)}, &object, kNow, cluster);
     ++placed;
   }
   EXPECT_GT(placed, 50);
@@ -98,7 +100,7 @@ class NearRedTeam final : public NodePolicy {
 };
 
 TEST(IndexPolicyTest, APolicyThatReadsResidentsTellsNodesInOneStateApart) {
-  Cluster cluster(*Catalog::FromConfig({}));
+  Cluster cluster(*ClusterState::Create({}));
   v1::Pod object;
   (*object.mutable_spec()
         ->add_containers()
@@ -117,12 +119,12 @@ TEST(IndexPolicyTest, APolicyThatReadsResidentsTellsNodesInOneStateApart) {
     (*resident.mutable_metadata()->mutable_annotations())["hami.io/vgpu-devices-allocated"] =
         "card,NVIDIA,1000,0:;";
   }
-  ASSERT_THAT(cluster.Apply(changes, kNow), testing::IsEmpty());
+  ASSERT_THAT(ApplyChanges(changes, kNow, cluster), testing::IsEmpty());
 
-  const Pod pod = cluster.Read(object);
-  Evaluator evaluator(cluster.settings(), cluster.ledger(), pod,
-                      {std::make_unique<NearRedTeam>(), std::make_unique<BestFitCard>()});
-  EXPECT_THAT(Index(cluster.ledger()).Best(evaluator, 0, 3),
+  const Pod pod = ParsePod(object, cluster);
+  const Evaluator evaluator(cluster.settings(), cluster.ledger, pod,
+                            {std::make_unique<NearRedTeam>(), std::make_unique<BestFitCard>()});
+  EXPECT_THAT(Index(cluster.ledger).Best(evaluator, 0, 3),
               testing::ElementsAre(ScoredNode{1, 1}, ScoredNode{0, 0}, ScoredNode{2, 0}));
 }
 

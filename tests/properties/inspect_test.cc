@@ -160,6 +160,8 @@ void AskEverything(World& world, int turn) {
   overview.set_run_round(true);
   EXPECT_TRUE(inspector.Overview(overview, kNow).ok());
   EXPECT_TRUE(inspector.Plan({}, kNow).ok());
+  // This one works in place, and undoes its changes.
+  EXPECT_TRUE(world.engine->Plan(kNow).ok());
   v1::DrainRequest drain;
   drain.add_nodes(absl::StrCat("n", turn % World::kNodes));
   inspector.Drain(drain, kNow).IgnoreError();

@@ -21,6 +21,8 @@ class Actions {
   // `step` is a mapping whose first key is the verb.
   Facts Do(const YamlNode& step);
 
+  const Engine& engine() const { return *engine_; }
+
  private:
   Facts Configure(const YamlNode& step);
   Facts Restart(const YamlNode& step);

@@ -6,7 +6,7 @@ Of two interleaved gangs one starts and the other holds nothing:
       a3 a4 a5: *a
       b3 b4 b5: *b
       lone: {gpu: 2}
-  - plan: {placed: a*6 lone, held: "", b0 reason: needs room for 6 pods...has it for 2}
+  - plan: {placed: a*6 lone, held: "", b0 reason: needs room for 6 pods...there is room for 2}
 
 A gang waits until enough members exist:
   - nodes: {n1: 4}
@@ -450,7 +450,7 @@ Members that must keep apart say so when there are too few domains:
   - announce: {proposed: a*3}
   - {review: {a1: n2}, apart: {a*3: rack}, accepted: no}
   - announce: {proposed: ""}
-  - {filter: a0, pending: GANG_NEVER_FITS GANG_SHORT CARD_IN_USE NODE_NOT_SELECTED, reason: has it for 1...another member's apart}
+  - {filter: a0, pending: GANG_NEVER_FITS GANG_SHORT CARD_IN_USE NODE_NOT_SELECTED, reason: there is room for 1...another member's apart}
 
 An even spread shares a domain only once each has a member:
   - nodes: {n1: {cards: 4, labels: {zone: x}}, n2: {cards: 4, labels: {zone: x}}, n3: {cards: 4, labels: {zone: y}}}

@@ -9,6 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "gtest/gtest.h"
 #include "tests/scenarios/actions.h"
+#include "tests/support/engine_audit.h"
 
 namespace berth::test {
 namespace {
@@ -67,6 +68,7 @@ void Check(const std::string& file, int line, const std::vector<YamlEntry>& expe
 
 void RunScenario(const std::string& file, const YamlNode& steps) {
   Actions actions;
+  EngineAudit audit;
   bool expects_anything = false;
   for (const YamlEntry& entry : steps.entries) {
     const YamlNode& step = *entry.value;
@@ -75,6 +77,7 @@ void RunScenario(const std::string& file, const YamlNode& steps) {
     const std::vector<YamlEntry> expected = ExpectationsOf(step);
     expects_anything |= !expected.empty();
     Check(file, entry.line, expected, actions.Do(step));
+    ASSERT_EQ(audit.Check(actions.engine()), absl::OkStatus());
   }
   if (!expects_anything) ADD_FAILURE_AT(file.c_str(), steps.line) << "the scenario expects nothing";
 }

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "core/ledger/node_info.h"
+
 namespace berth {
 namespace {
 
@@ -34,45 +36,20 @@ bool Drifted(double now, double then, NodeId nodes) {
   return std::abs(now - then) > kRoomDrift * then + nodes / kNodesPerCardOfSlack;
 }
 
-}  // namespace
+// A cheap measure of the free room, in cards.
+struct Room {
+  double free = 0;
+  double idle = 0;
+  // On nodes that could take a large pod, with the emptier nodes counting for more.
+  double clustered = 0;
+};
 
-Learner::Learner(const Settings& settings, const Ledger& ledger)
-    : settings_(settings),
-      ledger_(ledger),
-      forecast_(std::make_shared<Forecast>(settings, mix_, Impatience(0, 0))),
-      outlook_(std::make_unique<Outlook>(ledger, forecast_)) {}
-
-Learner::Learner(const Settings& settings, const Ledger& ledger, Memory memory)
-    : settings_(settings), ledger_(ledger) {
-  Resume(std::move(memory));
-}
-
-Learner::Memory Learner::Recall() const {
-  return {mix_,
-          forecast_,
-          outlook_->prices(),
-          priced_room_.free,
-          priced_room_.clustered,
-          next_mix_check_ - std::min(next_mix_check_, mix_.arrivals()),
-          next_room_check_ - std::min(next_room_check_, ledger_.revision())};
-}
-
-void Learner::Resume(Memory memory) {
-  mix_ = std::move(memory.mix);
-  forecast_ = std::move(memory.forecast);
-  outlook_ = std::make_unique<Outlook>(ledger_, forecast_, memory.prices);
-  priced_room_ = {.free = memory.priced_free, .clustered = memory.priced_clustered};
-  next_mix_check_ = mix_.arrivals() + memory.arrivals_to_check;
-  next_room_check_ = ledger_.revision() + memory.changes_to_check;
-  ++generation_;
-}
-
-Learner::Room Learner::MeasureRoom() const {
+Room MeasureRoom(const Ledger& ledger) {
   int64_t free_millis = 0;
   int64_t idle = 0;
   int64_t clustered = 0;
-  for (NodeId id = 0; id < ledger_.id_limit(); ++id) {
-    const Headroom& headroom = ledger_.headroom(id);
+  for (NodeId id = 0; id < ledger.id_limit(); ++id) {
+    const Headroom& headroom = ledger.headroom(id);
     free_millis += headroom.free_card_millis;
     idle += headroom.idle_cards;
     clustered += int64_t{headroom.idle_cards} * (headroom.idle_cards - 1);
@@ -82,31 +59,64 @@ Learner::Room Learner::MeasureRoom() const {
   return {free, static_cast<double>(idle), clustered + free};
 }
 
-bool Learner::MixHasDrifted() {
-  if (mix_.arrivals() < next_mix_check_) return false;
-  next_mix_check_ =
-      mix_.arrivals() + 1 + static_cast<uint64_t>(mix_.total_weight()) / kCheckDivisor;
-  return mix_.DistanceTo(forecast_->mix()) > kMixDrift;
+}  // namespace
+
+LearnerState::LearnerState() : pricing(std::make_shared<Pricing>(Mix(), Impatience(0, 0))) {}
+
+const Learner::Cache& Learner::Tables() {
+  if (cache_.pricing == state_.pricing) return cache_;
+  const Pricing& pricing = *state_.pricing;
+  auto forecast = std::make_shared<Forecast>(settings_, pricing.mix, pricing.impatience);
+  cache_ = {state_.pricing, forecast, std::make_shared<Outlook>(ledger_, forecast, pricing.prices),
+            ++last_generation_};
+  return cache_;
 }
 
-void Learner::CatchUp() {
+bool Learner::MixHasDrifted() {
+  const Mix& mix = state_.mix;
+  if (mix.arrivals() < state_.next_mix_check) return false;
+  state_.next_mix_check =
+      mix.arrivals() + 1 + static_cast<uint64_t>(mix.total_weight()) / kCheckDivisor;
+  return mix.DistanceTo(state_.pricing->mix) > kMixDrift;
+}
+
+void Learner::UpdatePrices() {
   const bool mix_has_drifted = MixHasDrifted();
-  if (!mix_has_drifted && ledger_.revision() < next_room_check_) return;
+  if (!mix_has_drifted && ledger_.changes() < state_.next_room_check) return;
   // Unlike the highest id, this is the same in a ledger that was rebuilt from a snapshot.
   const auto nodes = static_cast<NodeId>(ledger_.ids_by_name().size());
-  next_room_check_ = ledger_.revision() + 1 + nodes / kCheckDivisor;
-  const Room room = MeasureRoom();
-  const double impatience = Impatience(room.idle, mix_.churn());
-  if (mix_has_drifted || std::max(impatience / forecast_->impatience(),
-                                  forecast_->impatience() / impatience) > kImpatienceDrift) {
-    forecast_ = std::make_shared<Forecast>(settings_, mix_, impatience);
-  } else if (!Drifted(room.free, priced_room_.free, nodes) &&
-             !Drifted(room.clustered, priced_room_.clustered, nodes)) {
+  state_.next_room_check = ledger_.changes() + 1 + nodes / kCheckDivisor;
+
+  const Room room = MeasureRoom(ledger_);
+  const Pricing& last = *state_.pricing;
+  const double impatience = Impatience(room.idle, state_.mix.churn());
+  std::shared_ptr<Forecast> forecast;
+  if (mix_has_drifted ||
+      std::max(impatience / last.impatience, last.impatience / impatience) > kImpatienceDrift) {
+    forecast = std::make_shared<Forecast>(settings_, state_.mix, impatience);
+  } else if (Drifted(room.free, last.free, nodes) ||
+             Drifted(room.clustered, last.clustered, nodes)) {
+    forecast = Tables().forecast;
+  } else {
     return;
   }
-  outlook_ = std::make_unique<Outlook>(ledger_, forecast_);
-  priced_room_ = room;
-  ++generation_;
+  auto outlook = std::make_shared<Outlook>(ledger_, forecast);
+  state_.pricing = std::make_shared<Pricing>(forecast->mix(), forecast->impatience(),
+                                             outlook->prices(), room.free, room.clustered);
+  cache_ = {state_.pricing, std::move(forecast), std::move(outlook), ++last_generation_};
+}
+
+Learner::Checkpoint::Checkpoint(Learner& learner)
+    : learner_(learner),
+      cache_(learner.Tables()),
+      next_mix_check_(learner.state_.next_mix_check),
+      next_room_check_(learner.state_.next_room_check) {}
+
+Learner::Checkpoint::~Checkpoint() {
+  learner_.state_.pricing = cache_.pricing;
+  learner_.state_.next_mix_check = next_mix_check_;
+  learner_.state_.next_room_check = next_room_check_;
+  learner_.cache_ = std::move(cache_);
 }
 
 }  // namespace berth

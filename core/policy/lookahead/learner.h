@@ -5,7 +5,6 @@
 #include <memory>
 
 #include "core/ledger/ledger.h"
-#include "core/model/request.h"
 #include "core/model/settings.h"
 #include "core/policy/lookahead/forecast.h"
 #include "core/policy/lookahead/mix.h"
@@ -13,65 +12,80 @@
 
 namespace berth {
 
-// Learns the mix from the pods that arrive, and keeps an outlook that is close to it.
+// The costs that lookahead scores by, as they were last set.
+struct Pricing {
+  Mix mix;
+  double impatience = 0;
+  Outlook::PriceList prices;
+  // The free cards at the time, in all and on nodes that could take a large pod.
+  double free = 0;
+  double clustered = 0;
+};
+
+// All that lookahead has learnt, as a value.
+struct LearnerState {
+  LearnerState();
+
+  // The pods that have arrived and left lately.
+  Mix mix;
+  std::shared_ptr<const Pricing> pricing;
+  // When to look for drift again, in `mix.arrivals()` and in `Ledger::changes()`.
+  uint64_t next_mix_check = 0;
+  uint64_t next_room_check = 0;
+};
+
+// Keeps a `LearnerState`'s prices close to the workload and the free room, and caches the tables
+// that follow from them.
 //
-// A new outlook voids every cached score, so one is made only when the mix or the room left has
-// drifted. A cluster in a steady state keeps the same one.
+// New prices void every cached score, so they are set only when the workload or the free room has
+// drifted. A cluster in a steady state keeps the same ones.
 class Learner {
  public:
-  // All that later outlooks depend on, besides the ledger.
-  struct Memory {
-    Mix mix;
-    std::shared_ptr<Forecast> forecast;
-    Outlook::PriceList prices;
-    double priced_free = 0;
-    double priced_clustered = 0;
-    uint64_t arrivals_to_check = 0;
-    uint64_t changes_to_check = 0;
-  };
+  // Puts the prices back, when it is destroyed, as they were when it was made.
+  class Checkpoint;
 
-  // Both must outlive the learner.
-  Learner(const Settings& settings, const Ledger& ledger);
-  // Goes on from where the learner that gave `memory` was, as does `Resume`.
-  Learner(const Settings& settings, const Ledger& ledger, Memory memory);
+  // All must outlive the learner.
+  Learner(const Settings& settings, const Ledger& ledger, LearnerState& state)
+      : settings_(settings), ledger_(ledger), state_(state) {}
 
-  Memory Recall() const;
-  void Resume(Memory memory);
-  const Mix& mix() const { return mix_; }
+  // Sets new prices if it is time to. On average its cost does not grow with the cluster.
+  void UpdatePrices();
 
-  // Call once for each pod, whether or not it is placed.
-  void Observe(const Shape& shape) { mix_.Observe(shape); }
-  // Call once for each pod that gives back its room.
-  void ObserveDeparture() { mix_.ObserveDeparture(); }
-
-  // May replace the outlook. Its cost, averaged over changes, does not grow with the cluster.
-  void CatchUp();
-
-  Outlook& outlook() const { return *outlook_; }
-  // Changes whenever the outlook is replaced.
-  uint64_t generation() const { return generation_; }
+  Outlook& outlook() { return *Tables().outlook; }
+  // Differs for each set of prices.
+  uint64_t generation() { return Tables().generation; }
 
  private:
-  // A cheap stand-in for the supply, in cards.
-  struct Room {
-    double free = 0;
-    double idle = 0;
-    // On nodes that could take a large pod, with the emptier nodes counting for more.
-    double clustered = 0;
+  // What has been worked out from one `Pricing`.
+  struct Cache {
+    std::shared_ptr<const Pricing> pricing;
+    std::shared_ptr<Forecast> forecast;
+    std::shared_ptr<Outlook> outlook;
+    uint64_t generation = 0;
   };
 
-  Room MeasureRoom() const;
+  const Cache& Tables();
   bool MixHasDrifted();
 
   const Settings& settings_;
   const Ledger& ledger_;
-  Mix mix_;
-  std::shared_ptr<Forecast> forecast_;
-  std::unique_ptr<Outlook> outlook_;
-  uint64_t generation_ = 0;
-  Room priced_room_;
-  uint64_t next_mix_check_ = 0;
-  Revision next_room_check_ = 0;
+  LearnerState& state_;
+  Cache cache_;
+  uint64_t last_generation_ = 0;
+};
+
+class Learner::Checkpoint {
+ public:
+  explicit Checkpoint(Learner& learner);
+  Checkpoint(const Checkpoint&) = delete;
+  Checkpoint& operator=(const Checkpoint&) = delete;
+  ~Checkpoint();
+
+ private:
+  Learner& learner_;
+  Cache cache_;
+  uint64_t next_mix_check_;
+  uint64_t next_room_check_;
 };
 
 }  // namespace berth

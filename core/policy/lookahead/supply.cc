@@ -68,7 +68,7 @@ Supply Supply::Of(const Ledger& ledger) {
   absl::flat_hash_map<const DeviceKind*, size_t> positions;
   for (NodeId id = 0; id < ledger.id_limit(); ++id) {
     const NodeInfo& info = ledger.info(id);
-    if (info.node().cordoned || !info.fault().empty()) continue;
+    if (info.node().cordoned || !info.node().fault.empty()) continue;
     const NodeLoad& load = info.load();
     supply.free_cpu_millis += std::max<int64_t>(load.free_cpu_millis(), 0);
     supply.free_memory_bytes += std::max<int64_t>(load.free_memory_bytes(), 0);

@@ -1,0 +1,407 @@
+#include "core/batch/cycle.h"
+
+#include <algorithm>
+#include <functional>
+#include <iterator>
+#include <optional>
+#include <string>
+#include <tuple>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "core/batch/domain_choice.h"
+#include "core/batch/eventual_fit.h"
+#include "core/batch/gang_allocator.h"
+#include "core/batch/job_order.h"
+#include "core/batch/queue_rules.h"
+#include "core/batch/queues.h"
+#include "core/batch/shares.h"
+#include "core/batch/starvation.h"
+#include "core/fit/node_rules.h"
+#include "core/ledger/allocation.h"
+#include "core/ledger/footprint.h"
+#include "core/ledger/ledger.h"
+#include "core/ledger/node_info.h"
+#include "core/ledger/transaction.h"
+#include "core/model/card_demand.h"
+#include "core/model/interned.h"
+#include "core/model/obstacles.h"
+#include "core/model/resources.h"
+#include "core/policy/lookahead/learner.h"
+
+namespace berth {
+namespace {
+
+using v1::Obstacle;
+
+// A job as the round goes on.
+struct Progress {
+  const Job* job = nullptr;
+  std::optional<QueueId> queue;
+  int32_t priority = 0;
+  MissingMembers missing;
+  // The members not yet decided, the next one last.
+  std::vector<const Member*> left;
+  std::vector<AssignedPod> assigned_pods;
+  Footprint used;
+};
+
+class Cycle {
+ public:
+  Cycle(const CycleContext& context, absl::Span<const Job> jobs, CycleMode mode)
+      : context_(context),
+        queues_(context.queues),
+        jobs_(jobs),
+        is_full_(mode == CycleMode::kFull),
+        prices_(context.placer.learner()),
+        transaction_(context.ledger),
+        shares_(queues_, context.ledger.queues(), PendingByQueue()),
+        order_(queues_, shares_),
+        preemption_(context, shares_, transaction_),
+        allocator_(context, preemption_, transaction_),
+        starving_(context, transaction_) {}
+
+  CycleResult Run() && {
+    progress_.reserve(jobs_.size());
+    for (const Job& job : jobs_) Admit(job);
+    for (const Progress& progress : progress_) {
+      if (progress.job->starvation != nullptr && IsStarving(progress))
+        starving_.Resume(*progress.job);
+    }
+    while (const std::optional<size_t> next = order_.Next()) TakeTurn(progress_[*next]);
+    result_.starving = std::move(starving_).Take();
+    return std::move(result_);
+  }
+
+ private:
+  std::vector<Amounts> PendingByQueue() const {
+    std::vector<Amounts> pending(queues_.all().size(), queues_.None());
+    if (!queues_.in_use()) return pending;
+    for (const Job& job : jobs_) {
+      const Pod& first = job.first();
+      const std::optional<QueueId> queue = queues_.Find(first.batch.queue);
+      if (!queue || !queues_.WhyClosed(first.batch.queue, first.namespace_name()).empty()) continue;
+      for (const Member& member : job.members) {
+        AddTo(pending[*queue], EstimateCost(*member.pod, queues_, context_.ledger, true));
+      }
+    }
+    return pending;
+  }
+
+  Unschedulable& Refuse(absl::Span<const Member* const> members, v1::Refusal refusal) {
+    Unschedulable& unschedulable = result_.unschedulable.emplace_back();
+    for (const Member* member : members) unschedulable.pods.push_back(member->pod.get());
+    unschedulable.refusal = std::move(refusal);
+    return unschedulable;
+  }
+
+  void CountMember(Progress& progress, NodeId node, const Allocation& allocation) const {
+    progress.missing.Count(*allocation.pod, 1);
+    progress.assigned_pods.push_back({allocation.pod.get(), node});
+    progress.used.Add(Footprint::Of(allocation, context_.ledger.info(node)));
+  }
+
+  // Why the job gets no turn at all.
+  std::optional<v1::Refusal> CheckAdmissible(const Progress& progress) const {
+    const Job& job = *progress.job;
+    const std::string& queue = job.first().batch.queue;
+    if (job.gang != nullptr && !job.gang->fault.empty()) {
+      return HeldRefusal(Obstacle::CODE_GANG_INCOMPLETE, job.gang->fault);
+    }
+    if (const std::string why = queues_.WhyClosed(queue, job.first().namespace_name());
+        !why.empty()) {
+      return HeldRefusal(Obstacle::CODE_QUEUE_CLOSED, why);
+    }
+    MissingMembers with_all = progress.missing;
+    for (const Member& member : job.members) {
+      with_all.Count(*member.pod, 1);
+      if (member.pod->batch.queue == queue) continue;
+      return HeldRefusal(
+          Obstacle::CODE_GANG_INCOMPLETE,
+          absl::StrCat("gang ", job.key(), " has members in the queues ", queue, " and ",
+                       member.pod->batch.queue, "; name the same one on all"));
+    }
+    if (with_all.count() <= 0) return std::nullopt;
+    return HeldRefusal(
+        Obstacle::CODE_GANG_INCOMPLETE,
+        absl::StrCat("gang ", job.key(), " needs ", job.gang->min_members, " members",
+                     job.gang->min_by_role.empty() ? "" : ", with enough of each role", ", and ",
+                     with_all.count(), " more must arrive"));
+  }
+
+  void Admit(const Job& job) {
+    Progress progress{&job, queues_.Find(job.first().batch.queue), job.first().batch.priority};
+    if (job.gang != nullptr) {
+      progress.missing = MissingMembers(*job.gang);
+      for (const AssignedPod& assigned_pod : context_.lister.Staying(*job.gang))
+        CountMember(progress, assigned_pod.node,
+                    context_.ledger.info(assigned_pod.node).allocations().at(assigned_pod.pod));
+      for (const Placement* place : job.nominated)
+        CountMember(progress, place->node, place->allocation);
+    }
+    for (const Member& member : job.members) {
+      progress.left.push_back(&member);
+      progress.priority = std::max(progress.priority, member.pod->batch.priority);
+    }
+    if (std::optional<v1::Refusal> refusal = CheckAdmissible(progress)) {
+      Refuse(progress.left, *std::move(refusal));
+      return;
+    }
+    if (progress.left.size() > 1) {
+      std::ranges::stable_sort(progress.left, GoesBefore,
+                               [](const Member* m) -> const Pod& { return *m->pod; });
+      std::ranges::reverse(progress.left);
+    }
+    progress_.push_back(std::move(progress));
+    Enqueue(progress_.back());
+  }
+
+  void Enqueue(const Progress& progress) {
+    if (progress.left.empty()) return;
+    using Stage = OrderKey::Stage;
+    const Pod& next = *progress.left.back()->pod;
+    OrderKey key{IsEmptyRequest(next), -int64_t{progress.priority},
+                 Stage::kNotStarted,   0,
+                 next.created,         static_cast<size_t>(&progress - progress_.data())};
+    if (progress.missing.count() <= 0) {
+      key.stage = Stage::kElastic;
+    } else if (!progress.assigned_pods.empty()) {
+      key.stage = Stage::kPartlyStarted;
+    }
+    for (const Interned<Resource>& resource : queues_.resources()) {
+      if (progress.assigned_pods.empty()) break;
+      const double total = context_.ledger.queues().capacity().Get(*resource);
+      if (total <= 0) continue;
+      key.dominant_share = std::max(key.dominant_share, progress.used.Get(*resource) / total);
+    }
+    order_.Add(progress.queue.value_or(kRoot), key);
+  }
+
+  // Whether the unit is of a size that small pods could keep waiting for ever, and has waited long.
+  bool IsStarving(const Progress& progress) const {
+    const Job& job = *progress.job;
+    const bool is_large = progress.missing.count() > 1 ||
+                          std::ranges::any_of(job.first().request->cards,
+                                              [](const CardDemand& d) { return d.count > 1; });
+    return is_large && progress.missing.count() > 0 &&
+           job.waiting_since + context_.settings.hold_room_after <= context_.now;
+  }
+
+  // What the members that must start will cost, taking the first that count.
+  Amounts Wanted(const Unit& unit, bool typical) const {
+    Amounts wanted = queues_.None();
+    Amounts shared = queues_.None();
+    MissingMembers missing = unit.missing;
+    for (const Member* member : unit.candidates) {
+      const Pod& pod = *member->pod;
+      if (missing.count() <= 0 || !missing.Needs(pod)) continue;
+      missing.Count(pod, 1);
+      const Amounts cost = EstimateCost(pod, queues_, context_.ledger, typical);
+      // At the least, members with a selector all share the same closed cards.
+      const bool may_share = !typical && pod.request->HasSharingSelector();
+      for (size_t r = 0; r < cost.size(); ++r) {
+        if (may_share && queues_.resources()[r]->BelongsToVendor()) {
+          shared[r] = std::max(shared[r], cost[r]);
+        } else {
+          wanted[r] += cost[r];
+        }
+      }
+    }
+    std::ranges::transform(wanted, shared, wanted.begin(),
+                           [](double a, double b) { return std::max(a, b); });
+    return wanted;
+  }
+
+  // The gang's missing members, or else one elastic member, which evicts nobody.
+  Unit NextUnit(const Progress& progress) const {
+    Unit unit{.queue = progress.queue};
+    const Pod& pod = *progress.left.back()->pod;
+    unit.preemptor = {&pod, progress.priority};
+    if (progress.missing.count() <= 0) {
+      unit.candidates = {progress.left.back()};
+      return unit;
+    }
+    unit.candidates.assign(progress.left.rbegin(), progress.left.rend());
+    unit.missing = progress.missing;
+    if (unit.candidates.size() > 1 && std::ssize(unit.candidates) == unit.missing.count()) {
+      // All must fit, and the large ones have the fewest places.
+      std::ranges::stable_sort(unit.candidates, std::greater(), [](const Member* member) {
+        const Headroom least = LeastHeadroom(*member->pod->request);
+        return std::tuple(least.idle_cards, least.card_memory_mib, least.cpu_millis);
+      });
+    }
+    if (!is_full_ || !pod.batch.may_evict ||
+        (IsEmptyRequest(pod) && !context_.settings.evict_empty_requests)) {
+      return unit;
+    }
+    const std::optional<int32_t> lowest = context_.ledger.queues().lowest_priority();
+    unit.preemptor.by_priority =
+        context_.settings.preemption && lowest && *lowest < progress.priority;
+    unit.preemptor.by_reclaim = progress.queue && shares_.AnyOtherHasBorrowed(*progress.queue) &&
+                                shares_.IsOwed(*progress.queue, Wanted(unit, true));
+    unit.preemptor.by_overrun =
+        context_.lister.EarliestDue() < context_.now && IsStarving(progress);
+    return unit;
+  }
+
+  // With `counting_refused`, as if the pods that lacked only room had got it.
+  std::optional<Queues::Excess> FindExcess(const Unit& unit, bool counting_refused) const {
+    if (!unit.queue || !queues_.IsLimited(*unit.queue)) return std::nullopt;
+    const Amounts wanted = Wanted(unit, false);
+    absl::Span<const Amounts> promised;
+    if (counting_refused) promised = refused_for_room_;
+    return queues_.FindExcess(*unit.queue, wanted, wanted, context_.ledger.queues(), promised);
+  }
+
+  bool CostDependsOnResidents(const Unit& unit) const {
+    return std::ranges::any_of(unit.candidates, [&](const Member* member) {
+      return berth::CostDependsOnResidents(*member->pod, queues_, context_.ledger);
+    });
+  }
+
+  // Room is held on the freest cards, so members that close theirs may each block one.
+  bool QueueCouldPayForReservation(const Unit& unit) const {
+    if (!CostDependsOnResidents(unit)) return true;
+    const Amounts wanted = Wanted(unit, true);
+    return !queues_.FindExcess(*unit.queue, wanted, wanted, context_.ledger.queues());
+  }
+
+  void TakeTurn(Progress& progress) {
+    // An earlier turn may have evicted the gang's running members.
+    if (std::ranges::any_of(progress.assigned_pods, [&](const AssignedPod& h) {
+          return !preemption_.victims().empty() && preemption_.IsEvicted(*h.pod);
+        })) {
+      Refuse(std::exchange(progress.left, {}),
+             HeldRefusal(
+                 Obstacle::CODE_GANG_INCOMPLETE,
+                 absl::StrCat("gang ", progress.job->key(), " is losing members to eviction")));
+      return;
+    }
+    const Unit unit = NextUnit(progress);
+    if (is_full_) context_.placer.UpdatePricesFor(*unit.preemptor.pod);
+    starving_.PrepareFor(*progress.job, unit, IsStarving(progress));
+
+    const GangAllocator::Mark start = allocator_.Here();
+    const DomainChoice choice(context_, progress.job->topology(), progress.assigned_pods);
+    const bool is_over_limit =
+        !unit.preemptor.any() && FindExcess(unit, false) && !CostDependsOnResidents(unit);
+    // The policy's choices for the first members may leave the last no room, however much has
+    // drained.
+    GangAllocator::Attempt attempt =
+        allocator_.PlaceAsReserved(unit, starving_.ReservationOf(*progress.job));
+    if (!attempt.succeeded && !is_over_limit) attempt = choice.Place(unit, allocator_);
+    if (attempt.succeeded) {
+      starving_.End(*progress.job);
+      RecordScheduled(progress, attempt, start, choice.is_constrained());
+    } else {
+      RecordUnschedulable(progress, unit, choice, attempt, start);
+    }
+    Enqueue(progress);
+  }
+
+  void RecordScheduled(Progress& progress, const GangAllocator::Attempt& attempt,
+                       GangAllocator::Mark mark, bool is_constrained) {
+    ScheduleResult& start = result_.scheduled.emplace_back();
+    start.is_pinned = is_constrained || attempt.placed.size() > 1;
+    start.is_elastic = progress.missing.count() <= 0;
+    absl::flat_hash_set<const Member*> placed;
+    absl::flat_hash_set<NodeId> nodes;
+    for (const auto& [member, node] : attempt.placed) {
+      start.places.push_back(
+          {node, context_.ledger.info(node).allocations().at(member->pod.get())});
+      if (progress.job->gang != nullptr)
+        CountMember(progress, node, start.places.back().allocation);
+      if (attempt.placed.size() > 1 || member != progress.left.back()) placed.insert(member);
+      const auto earlier = victims_by_node_.find(node);
+      if (earlier == victims_by_node_.end() || !nodes.insert(node).second) continue;
+      start.also_awaits.insert(start.also_awaits.end(), earlier->second.begin(),
+                               earlier->second.end());
+    }
+    if (placed.empty()) {
+      progress.left.pop_back();
+    } else {
+      std::erase_if(progress.left, [&](const Member* member) { return placed.contains(member); });
+    }
+    for (const Victim& victim : preemption_.victims().subspan(mark.victims)) {
+      start.victims.push_back(victim);
+      victims_by_node_[victim.place.node].push_back(victim.place.allocation.pod);
+      if (const auto queue = queues_.Find(victim.place.allocation.pod->batch.queue))
+        order_.Refresh(*queue);
+    }
+    if (progress.queue) order_.Refresh(*progress.queue);
+  }
+
+  // Leaves the ledger as it was at `start`.
+  void RecordUnschedulable(Progress& progress, const Unit& unit, const DomainChoice& choice,
+                           const GangAllocator::Attempt& attempt, GangAllocator::Mark start) {
+    const Job& job = *progress.job;
+    Unschedulable& unschedulable = Refuse(unit.candidates, {});
+    unschedulable.is_elastic = progress.missing.count() <= 0;
+    if (job.explain && attempt.unfit != nullptr)
+      unschedulable.refusal = choice.Explain(job, unit, attempt);
+    allocator_.RollBackTo(start);
+
+    // Only pods that their queue would let in may ask for more nodes.
+    if (const auto excess = attempt.excess ? attempt.excess : FindExcess(unit, true)) {
+      unschedulable.refusal = HeldRefusal(Obstacle::CODE_QUEUE_FULL, excess->reason);
+      starving_.End(job);
+    } else {
+      if (unit.queue && queues_.IsLimited(*unit.queue))
+        queues_.Promise(*unit.queue, Wanted(unit, false), refused_for_room_);
+      ConsiderReserving(progress, unit, choice, unschedulable);
+    }
+    progress.left.resize(unschedulable.is_elastic ? progress.left.size() - 1 : 0);
+  }
+
+  void ConsiderReserving(const Progress& progress, const Unit& unit, const DomainChoice& choice,
+                         Unschedulable& unschedulable) {
+    const Job& job = *progress.job;
+    const StarvingJobs::Outcome outcome =
+        is_full_ && IsStarving(progress) && QueueCouldPayForReservation(unit)
+            ? starving_.ReserveFor(job, unit, choice)
+            : StarvingJobs::Outcome::kNotSought;
+    unschedulable.found_none_to_reserve = outcome == StarvingJobs::Outcome::kNoneFound;
+    if (!job.explain) return;
+    if (outcome == StarvingJobs::Outcome::kReserved) {
+      absl::StrAppend(unschedulable.refusal.mutable_reason(), "; room is being held for it");
+      return;
+    }
+    // The caller may rule a node out for a while only.
+    const bool may_say_never =
+        unit.missing.count() > 1 && std::ranges::none_of(job.members, [](const Member& member) {
+          return member.except_nodes != nullptr;
+        });
+    if (!may_say_never || FindEventualFit(context_, unit, choice.Fallbacks())) return;
+    Prepend(Obstacle::CODE_GANG_NEVER_FITS,
+            absl::StrCat("gang ", job.key(),
+                         " can never fit these nodes or its quota, even if all other pods left, so "
+                         "it holds nothing"),
+            unschedulable.refusal);
+  }
+
+  const CycleContext& context_;
+  const Queues& queues_;
+  absl::Span<const Job> jobs_;
+  bool is_full_;
+  const Learner::Checkpoint prices_;
+  Transaction transaction_;
+  Shares shares_;
+  JobOrder order_;
+  PreemptionState preemption_;
+  GangAllocator allocator_;
+  StarvingJobs starving_;
+  std::vector<Progress> progress_;
+  // As `Queues::Promise` keeps it.
+  std::vector<Amounts> refused_for_room_;
+  absl::flat_hash_map<NodeId, std::vector<std::shared_ptr<const Pod>>> victims_by_node_;
+  CycleResult result_;
+};
+
+}  // namespace
+
+CycleResult RunCycle(const CycleContext& context, absl::Span<const Job> jobs, CycleMode mode) {
+  return Cycle(context, jobs, mode).Run();
+}
+
+}  // namespace berth

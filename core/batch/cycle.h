@@ -1,0 +1,61 @@
+#ifndef BERTH_CORE_BATCH_CYCLE_H_
+#define BERTH_CORE_BATCH_CYCLE_H_
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "berth/v1/refusal.pb.h"
+#include "core/batch/cycle_context.h"
+#include "core/batch/job.h"
+#include "core/batch/preemption_state.h"
+#include "core/ledger/reservation.h"
+#include "core/model/pod.h"
+
+namespace berth {
+
+// Pods that may start together, once their victims have gone.
+struct ScheduleResult {
+  std::vector<Placement> places;
+  std::vector<Victim> victims;
+  // Victims of earlier results whose room this one also takes.
+  std::vector<std::shared_ptr<const Pod>> also_awaits;
+  // The places were chosen together, or within a domain, so none may be swapped for another.
+  bool is_pinned = false;
+  // Of a member beyond its gang's minimum.
+  bool is_elastic = false;
+};
+
+// Pods that do not start.
+struct Unschedulable {
+  std::vector<const Pod*> pods;
+  // Its `reason` is empty if room is short and the job did not ask to be explained.
+  v1::Refusal refusal;
+  bool is_elastic = false;
+  // The job is starving, and no nodes were found to reserve for it.
+  bool found_none_to_reserve = false;
+};
+
+struct CycleResult {
+  // In the order decided.
+  std::vector<ScheduleResult> scheduled;
+  std::vector<Unschedulable> unschedulable;
+  // The reservations for the next cycle. None is in the ledger.
+  std::vector<std::pair<const Job*, Starvation>> starving;
+};
+
+enum class CycleMode : uint8_t {
+  kFull,
+  // Evicts nobody, reserves nothing and keeps lookahead's prices as they are.
+  kFreeRoomOnly,
+};
+
+// One scheduling cycle. It gives every job its turn, each seeing what the earlier ones took, and
+// then undoes all of it, lookahead's prices too. Every pod of `jobs` ends up in one result.
+CycleResult RunCycle(const CycleContext& context, absl::Span<const Job> jobs, CycleMode mode);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_BATCH_CYCLE_H_

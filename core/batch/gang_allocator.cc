@@ -1,0 +1,337 @@
+#include "core/batch/gang_allocator.h"
+
+#include <algorithm>
+#include <functional>
+#include <iterator>
+#include <numeric>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/batch/queue_rules.h"
+#include "core/batch/victim_search.h"
+#include "core/ledger/allocation.h"
+#include "core/ledger/footprint.h"
+#include "core/placement/as_planned.h"
+#include "core/placement/placer.h"
+
+namespace berth {
+namespace {
+
+// Each reprieve replays the whole unit, so this bounds members times victims squared.
+constexpr size_t kMaxReprieveWork = 1'000'000;
+
+}  // namespace
+
+void GangAllocator::RollBackTo(Mark mark) {
+  if (preemption_.victims().size() > mark.victims) finder_.Forget();
+  preemption_.RollBackTo(mark.victims);
+  transaction_.RollBackTo(mark.steps);
+}
+
+const Domain& GangAllocator::NodesOf(const Domain* domain) {
+  if (domain != nullptr) return *domain;
+  if (every_node_.empty()) {
+    every_node_.resize(context_.ledger.id_limit());
+    std::iota(every_node_.begin(), every_node_.end(), 0);
+  }
+  return every_node_;
+}
+
+std::optional<NodeId> GangAllocator::BestInDomain(const Member& member, const Evaluator& evaluator,
+                                                  const Domain& domain,
+                                                  DomainScores& scores_seen) const {
+  const Ledger& ledger = context_.ledger;
+  const Pod& pod = *member.pod;
+  const bool is_alike = scores_seen.like != nullptr && scores_seen.like->request == pod.request &&
+                        ledger.sharing_terms().empty() && evaluator.filter().quota_left().empty();
+  scores_seen.scores.resize(domain.size());
+  std::optional<NodeId> best;
+  std::pair<int64_t, int64_t> best_merit;
+  for (size_t i = 0; i < domain.size(); ++i) {
+    const NodeId node = domain[i];
+    std::optional<int64_t>& score = scores_seen.scores[i];
+    if (!is_alike || ledger.revision(node) > scores_seen.revision) score = evaluator.Evaluate(node);
+    if (!score) continue;
+    const std::optional<int64_t> crowd = scores_seen.spread_counts.At(member, node);
+    if (!crowd) continue;
+    const std::pair merit(-*crowd, *score);
+    if ((best && merit <= best_merit) || member.RulesOut(ledger.info(node))) continue;
+    best = node;
+    best_merit = merit;
+  }
+  scores_seen.like = &pod;
+  scores_seen.revision = ledger.revision();
+  return best;
+}
+
+std::optional<NodeId> GangAllocator::PlaceInFreeRoom(const Member& member, const Domain* domain,
+                                                     DomainScores& scores_seen) {
+  Placer& placer = context_.placer;
+  const Evaluator evaluator = placer.EvaluatorFor(*member.pod);
+  std::optional<NodeId> node;
+  if (domain != nullptr || !member.spreads.empty()) {
+    node = BestInDomain(member, evaluator, NodesOf(domain), scores_seen);
+  } else {
+    const size_t limit = 1 + (member.except_nodes != nullptr ? member.except_nodes->size() : 0);
+    for (const ScoredNode& scored : placer.Best(evaluator, {}, limit)) {
+      if (member.RulesOut(context_.ledger.info(scored.node))) continue;
+      node = scored.node;
+      break;
+    }
+  }
+  if (!node) return std::nullopt;
+  return Allocate(member, evaluator, *node, [&](NodeId other) {
+    return (domain == nullptr || std::ranges::binary_search(*domain, other)) &&
+           !member.RulesOut(context_.ledger.info(other)) &&
+           scores_seen.spread_counts.At(member, other);
+  });
+}
+
+// Books the member on the node that its policy chose, unless only another place is within its
+// queue's limit.
+NodeId GangAllocator::Allocate(const Member& member, const Evaluator& evaluator, NodeId chosen,
+                               absl::FunctionRef<bool(NodeId)> allowed) {
+  const auto& [settings, ledger, placer, queues, topology, lister, now] = context_;
+  Placement place{chosen, placer.AllocationOn(member.pod, evaluator, chosen)};
+  if (CostDependsOnResidents(*member.pod, queues, ledger) &&
+      CheckQueue(*member.pod, &place, queues, ledger)) {
+    place =
+        FindAffordablePlace(member.pod, chosen, allowed, settings, queues, ledger).value_or(place);
+  }
+  transaction_.Add(place.node, std::move(place.allocation));
+  return place.node;
+}
+
+bool GangAllocator::PlaceOn(const Member& member, NodeId node) {
+  const Evaluator evaluator = context_.placer.EvaluatorFor(*member.pod);
+  if (!evaluator.Evaluate(node)) return false;
+  Allocate(member, evaluator, node, [](NodeId) { return false; });
+  return true;
+}
+
+std::optional<NodeId> GangAllocator::PlaceByEviction(const Unit& unit, const Member& member,
+                                                     const Domain* domain,
+                                                     SpreadCounts& spread_counts) {
+  Domain open;
+  if (!member.spreads.empty()) {
+    std::ranges::copy_if(NodesOf(domain), std::back_inserter(open),
+                         [&](NodeId node) { return spread_counts.At(member, node).has_value(); });
+    domain = &open;
+  }
+  const std::optional<VictimSet> found = finder_.Find(unit.preemptor, member, domain);
+  if (!found) return std::nullopt;
+  const Mark before = Here();
+  const NodeId node = found->chosen.front().node;
+  preemption_.Evict(unit.preemptor, *member.pod, found->chosen);
+  if (PlaceOn(member, node)) return node;
+  RollBackTo(before);
+  return std::nullopt;
+}
+
+std::optional<Queues::Excess> GangAllocator::FindExcess(const Unit& unit,
+                                                        const Attempt& attempt) const {
+  const Queues& queues = context_.queues;
+  if (!unit.queue || !queues.IsLimited(*unit.queue)) return std::nullopt;
+  Footprint cost;
+  for (const auto& [member, node] : attempt.placed) {
+    const NodeInfo& info = context_.ledger.info(node);
+    const Pod* pod = member->pod.get();
+    cost.Add(Footprint::Of(info.allocations().at(pod), info));
+    // Each as if it were alone on its cards. The limit itself is held against the books.
+    cost.Add(
+        Footprint::OfClosedCards(info, [&](const Occupant& other) { return other.pod == pod; }));
+  }
+  return queues.FindExcess(*unit.queue, queues.Measure(cost), queues.None(),
+                           context_.ledger.queues());
+}
+
+GangAllocator::Attempt GangAllocator::PlaceAsReserved(const Unit& unit,
+                                                      const Reservation* reservation) {
+  Attempt attempt;
+  if (reservation == nullptr) return attempt;
+  absl::flat_hash_map<std::string_view, const Member*> members;
+  for (const Member* member : unit.candidates) members[member->pod->key] = member;
+  const Mark start = Here();
+  MissingMembers missing = unit.missing;
+  for (const Placement& planned : reservation->placements()) {
+    const Member* member = members[planned.allocation.pod->key];
+    if (member == nullptr || member->RulesOut(context_.ledger.info(planned.node))) break;
+    std::optional<Placement> place =
+        FitAsPlanned(member->pod, planned, context_.settings, context_.ledger);
+    if (!place) break;
+    transaction_.Add(place->node, std::move(place->allocation));
+    attempt.placed.push_back({member, planned.node});
+    missing.Count(*member->pod, 1);
+  }
+  attempt.succeeded = missing.count() <= 0 && !FindExcess(unit, attempt);
+  if (attempt.succeeded) return attempt;
+  RollBackTo(start);
+  return {};
+}
+
+// Evicts the cheapest pod from `next` on that counts towards the limit.
+bool GangAllocator::EvictForLimit(const Unit& unit, const Queues::Excess& excess, size_t& next) {
+  const Ledger& ledger = context_.ledger;
+  if (!by_cost_) {
+    by_cost_.emplace();
+    for (NodeId node = 0; node < ledger.id_limit(); ++node) {
+      for (const auto& [pod, allocation] : ledger.info(node).allocations()) {
+        if (pod->bound && pod->batch.evictable) by_cost_->push_back({pod, node});
+      }
+    }
+    for (const Victim& victim : preemption_.victims()) {
+      by_cost_->push_back({victim.place.allocation.pod.get(), victim.place.node});
+    }
+    std::ranges::sort(*by_cost_, [&](const AssignedPod& a, const AssignedPod& b) {
+      return std::forward_as_tuple(preemption_.LeastCostOf(*a.pod), b.pod->created, b.pod->key) <
+             std::forward_as_tuple(preemption_.LeastCostOf(*b.pod), a.pod->created, a.pod->key);
+    });
+  }
+  for (; next < by_cost_->size(); ++next) {
+    const AssignedPod assigned_pod = (*by_cost_)[next];
+    const Pod& pod = *assigned_pod.pod;
+    if (preemption_.IsEvicted(pod) || !preemption_.MayEvict(unit.preemptor, pod)) continue;
+    const NodeInfo& info = ledger.info(assigned_pod.node);
+    const std::optional<QueueId> queue = context_.queues.Find(pod.batch.queue);
+    if (!queue || !context_.queues.IsWithin(*queue, excess.queue) ||
+        Footprint::Of(info.allocations().at(&pod), info)
+                .Get(*context_.queues.resources()[excess.resource]) == 0 ||
+        !preemption_.CostOf(unit.preemptor, {assigned_pod})) {
+      continue;
+    }
+    preemption_.Evict(unit.preemptor, *unit.preemptor.pod, {assigned_pod});
+    return true;
+  }
+  return false;
+}
+
+// Whether the members fit with only these victims, on the same nodes where they can. It moves the
+// others in `attempt`.
+bool GangAllocator::Replay(const Unit& unit, const Domain* domain,
+                           absl::Span<const AssignedPod> victims, Attempt& attempt) {
+  for (const AssignedPod& victim : victims) {
+    if (preemption_.IsEvicted(*victim.pod)) continue;
+    if (!preemption_.CostOf(unit.preemptor, {victim})) return false;
+    const auto neighbour = std::ranges::find(attempt.placed, victim.node, &PlacedMember::node);
+    const Pod& beneficiary =
+        neighbour == attempt.placed.end() ? *unit.preemptor.pod : *neighbour->member->pod;
+    preemption_.Evict(unit.preemptor, beneficiary, {victim});
+  }
+  std::vector<PlacedMember*> displaced;
+  DomainScores scores_seen{SpreadCounts(context_.ledger)};
+  for (PlacedMember& placed : attempt.placed) {
+    if (PlaceOn(*placed.member, placed.node)) {
+      scores_seen.spread_counts.Add(*placed.member, placed.node);
+    } else {
+      displaced.push_back(&placed);
+    }
+  }
+  for (PlacedMember* placed : displaced) {
+    const std::optional<NodeId> node = PlaceInFreeRoom(*placed->member, domain, scores_seen);
+    if (!node) return false;
+    placed->node = *node;
+    scores_seen.spread_counts.Add(*placed->member, *node);
+  }
+  return !FindExcess(unit, attempt);
+}
+
+// What was evicted for one member or one limit may have been made needless by a later eviction.
+void GangAllocator::Reprieve(const Unit& unit, const Domain* domain, Mark start, Attempt& attempt) {
+  std::vector<AssignedPod> needed;
+  for (const Victim& victim : preemption_.victims().subspan(start.victims)) {
+    if (victim.was_chosen) needed.push_back({victim.place.allocation.pod.get(), victim.place.node});
+  }
+  if (needed.size() < 2 ||
+      needed.size() * (needed.size() + attempt.placed.size()) > kMaxReprieveWork)
+    return;
+
+  // A copy of the outcome, to fall back on should another order of cards not work out.
+  const std::vector<Victim> victims(preemption_.victims().begin() + start.victims,
+                                    preemption_.victims().end());
+  std::vector<Placement> places;
+  places.reserve(attempt.placed.size());
+  for (const auto& [member, node] : attempt.placed) {
+    places.push_back({node, context_.ledger.info(node).allocations().at(member->pod.get())});
+  }
+  std::vector<AssignedPod> dearest_first = needed;
+  std::ranges::stable_sort(dearest_first, std::greater(),
+                           [&](const AssignedPod& h) { return preemption_.LeastCostOf(*h.pod); });
+  const size_t before = needed.size();
+  for (const AssignedPod& spared : dearest_first) {
+    std::vector<AssignedPod> others = needed;
+    std::erase_if(others, [&](const AssignedPod& other) { return other.pod == spared.pod; });
+    RollBackTo(start);
+    Attempt replayed = attempt;
+    if (Replay(unit, domain, others, replayed)) needed = std::move(others);
+  }
+  RollBackTo(start);
+  if (Attempt replayed = attempt;
+      needed.size() < before && Replay(unit, domain, needed, replayed)) {
+    attempt = std::move(replayed);
+    return;
+  }
+  RollBackTo(start);
+  for (const Victim& victim : victims) preemption_.Redo(victim);
+  for (Placement& place : places) transaction_.Add(place.node, std::move(place.allocation));
+}
+
+// Returns the members that count and found no place.
+std::vector<const Member*> GangAllocator::Sweep(const Unit& unit,
+                                                const std::vector<const Member*>& members,
+                                                const Domain* domain, Effort effort,
+                                                MissingMembers& missing, Attempt& attempt) {
+  std::vector<const Member*> left;
+  DomainScores scores_seen{SpreadCounts(context_.ledger)};
+  for (const auto& [member, node] : attempt.placed) scores_seen.spread_counts.Add(*member, node);
+  for (size_t i = 0; i < members.size() && missing.count() > 0; ++i) {
+    const Member& member = *members[i];
+    if (!missing.Needs(*member.pod)) continue;
+    std::optional<NodeId> node = PlaceInFreeRoom(member, domain, scores_seen);
+    if (!node && effort == Effort::kEvicting)
+      node = PlaceByEviction(unit, member, domain, scores_seen.spread_counts);
+    if (node) {
+      scores_seen.spread_counts.Add(member, *node);
+      attempt.placed.push_back({&member, *node});
+      missing.Count(*member.pod, 1);
+      continue;
+    }
+    left.push_back(&member);
+    if (effort != Effort::kBeforeEvicting && std::cmp_less(members.size() - i - 1, missing.count()))
+      break;
+  }
+  return left;
+}
+
+GangAllocator::Attempt GangAllocator::Place(const Unit& unit, const Domain* domain,
+                                            bool may_evict) {
+  const Mark start = Here();
+  Attempt attempt;
+  MissingMembers missing = unit.missing;
+  // Members that fit as things stand go first, so that the fewest must evict.
+  std::vector<const Member*> left =
+      Sweep(unit, unit.candidates, domain,
+            may_evict ? Effort::kBeforeEvicting : Effort::kFreeRoomOnly, missing, attempt);
+  if (may_evict) left = Sweep(unit, left, domain, Effort::kEvicting, missing, attempt);
+  if (missing.count() > 0) {
+    attempt.unfit = left.empty() ? unit.candidates.front() : left.front();
+    return attempt;
+  }
+
+  const size_t evicted_for_room = preemption_.victims().size();
+  size_t next = 0;
+  while ((attempt.excess = FindExcess(unit, attempt))) {
+    if (!may_evict || !EvictForLimit(unit, *attempt.excess, next)) return attempt;
+  }
+  if (attempt.placed.size() > 1 || preemption_.victims().size() > evicted_for_room) {
+    Reprieve(unit, domain, start, attempt);
+  }
+  for (const Victim& victim : preemption_.victims().subspan(start.victims)) {
+    attempt.cost += preemption_.LeastCostOf(*victim.place.allocation.pod);
+  }
+  attempt.succeeded = true;
+  return attempt;
+}
+
+}  // namespace berth

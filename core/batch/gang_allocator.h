@@ -1,0 +1,120 @@
+#ifndef BERTH_CORE_BATCH_GANG_ALLOCATOR_H_
+#define BERTH_CORE_BATCH_GANG_ALLOCATOR_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/types/span.h"
+#include "core/batch/cycle_context.h"
+#include "core/batch/job.h"
+#include "core/batch/preemption_state.h"
+#include "core/batch/queues.h"
+#include "core/batch/spread_counts.h"
+#include "core/batch/topology.h"
+#include "core/batch/victim_finder.h"
+#include "core/ledger/ledger.h"
+#include "core/ledger/node_info.h"
+#include "core/ledger/reservation.h"
+#include "core/ledger/transaction.h"
+#include "core/model/pod.h"
+#include "core/placement/evaluator.h"
+
+namespace berth {
+
+// Pods that start together or not at all.
+struct Unit {
+  // Those that may be chosen, in the order to try them.
+  std::vector<const Member*> candidates;
+  MissingMembers missing;
+  std::optional<QueueId> queue;
+  // Its grounds may all be unset.
+  Preemptor preemptor;
+};
+
+// Books one unit, with the evictions that it needs.
+class GangAllocator {
+ public:
+  struct PlacedMember {
+    const Member* member;
+    NodeId node;
+  };
+
+  struct Attempt {
+    bool succeeded = false;
+    // After a failure, those that found room.
+    std::vector<PlacedMember> placed;
+    // After a failure, one of these says why.
+    const Member* unfit = nullptr;
+    std::optional<Queues::Excess> excess;
+    EvictionCost cost;
+  };
+
+  // A point to come back to.
+  struct Mark {
+    size_t steps;
+    size_t victims;
+  };
+
+  // All must outlive the seater.
+  GangAllocator(const CycleContext& context, PreemptionState& preemption, Transaction& transaction)
+      : context_(context),
+        preemption_(preemption),
+        transaction_(transaction),
+        finder_(context, preemption) {}
+
+  // `domain` may be null, for all nodes. It leaves its work in the trial even if it fails, so that
+  // the failure can be explained.
+  Attempt Place(const Unit& unit, const Domain* domain, bool may_evict);
+
+  // Takes the room that has been held for the unit, if all of it is free. A failure leaves nothing.
+  Attempt PlaceAsReserved(const Unit& unit, const Reservation* reservation);
+
+  Mark Here() const { return {transaction_.size(), preemption_.victims().size()}; }
+  void RollBackTo(Mark mark);
+
+ private:
+  // What one pass over a unit's members has learnt.
+  struct DomainScores {
+    SpreadCounts spread_counts;
+    // The scores of one shape on the nodes of the domain.
+    const Pod* like = nullptr;
+    Revision revision = 0;
+    std::vector<std::optional<int64_t>> scores;
+  };
+
+  enum class Effort : uint8_t { kFreeRoomOnly, kBeforeEvicting, kEvicting };
+
+  std::vector<const Member*> Sweep(const Unit& unit, const std::vector<const Member*>& members,
+                                   const Domain* domain, Effort effort, MissingMembers& missing,
+                                   Attempt& attempt);
+  const Domain& NodesOf(const Domain* domain);
+  std::optional<NodeId> BestInDomain(const Member& member, const Evaluator& evaluator,
+                                     const Domain& domain, DomainScores& scores_seen) const;
+  std::optional<NodeId> PlaceInFreeRoom(const Member& member, const Domain* domain,
+                                        DomainScores& scores_seen);
+  std::optional<NodeId> PlaceByEviction(const Unit& unit, const Member& member,
+                                        const Domain* domain, SpreadCounts& spread_counts);
+  NodeId Allocate(const Member& member, const Evaluator& evaluator, NodeId chosen,
+                  absl::FunctionRef<bool(NodeId)> allowed);
+  bool PlaceOn(const Member& member, NodeId node);
+  std::optional<Queues::Excess> FindExcess(const Unit& unit, const Attempt& attempt) const;
+  bool EvictForLimit(const Unit& unit, const Queues::Excess& excess, size_t& next);
+  bool Replay(const Unit& unit, const Domain* domain, absl::Span<const AssignedPod> victims,
+              Attempt& attempt);
+  void Reprieve(const Unit& unit, const Domain* domain, Mark start, Attempt& attempt);
+
+  const CycleContext& context_;
+  PreemptionState& preemption_;
+  Transaction& transaction_;
+  VictimFinder finder_;
+  // Listed on first use.
+  Domain every_node_;
+  // Every pod that may be evicted at all, cheapest first. Listed on first use.
+  std::optional<std::vector<AssignedPod>> by_cost_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_BATCH_GANG_ALLOCATOR_H_

@@ -1,0 +1,67 @@
+#ifndef BERTH_CORE_BATCH_JOB_ORDER_H_
+#define BERTH_CORE_BATCH_JOB_ORDER_H_
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <queue>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "core/batch/queues.h"
+#include "core/batch/shares.h"
+
+namespace berth {
+
+// A job's place in its queue. The lowest goes first.
+struct OrderKey {
+  enum class Stage : uint8_t { kPartlyStarted, kNotStarted, kElastic };
+
+  bool backfill = false;
+  int64_t negated_priority = 0;
+  Stage stage = Stage::kNotStarted;
+  // The job's largest part of any resource of the cluster.
+  double dominant_share = 0;
+  absl::Time created;
+  // The job's position in the round.
+  size_t job = 0;
+
+  auto operator<=>(const OrderKey&) const = default;
+};
+
+// Says which job goes next: at each level of the tree the queue of the highest priority, then of
+// the lowest share, and in it the job of the best standing. Backfill comes after all else.
+class JobOrder {
+ public:
+  // Both must outlive this.
+  JobOrder(const Queues& queues, const Shares& shares);
+
+  // Pods that are in no queue go under `kRoot`, before all others.
+  void Add(QueueId queue, const OrderKey& key);
+  // Call when what the queue holds has changed.
+  void Refresh(QueueId queue);
+  std::optional<size_t> Next();
+
+ private:
+  using Line = std::priority_queue<OrderKey, std::vector<OrderKey>, std::greater<>>;
+
+  struct Branch {
+    Line line;
+    // Here and under here.
+    size_t waiting = 0;
+    std::optional<double> share;
+  };
+
+  void CountWaiting(QueueId queue, int change);
+  QueueId NextChild(QueueId parent);
+
+  const Queues& queues_;
+  const Shares& shares_;
+  // By queue.
+  std::vector<Branch> branches_;
+  Line backfill_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_BATCH_JOB_ORDER_H_

@@ -1,0 +1,120 @@
+#ifndef BERTH_CORE_BATCH_PREEMPTION_STATE_H_
+#define BERTH_CORE_BATCH_PREEMPTION_STATE_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/types/span.h"
+#include "berth/v1/scheduler.pb.h"
+#include "core/batch/cycle_context.h"
+#include "core/batch/job.h"
+#include "core/batch/queues.h"
+#include "core/batch/shares.h"
+#include "core/ledger/node_info.h"
+#include "core/ledger/reservation.h"
+#include "core/ledger/transaction.h"
+#include "core/model/batch.h"
+#include "core/model/pod.h"
+
+namespace berth {
+
+// A job that wants others' room, and on which grounds.
+struct Preemptor {
+  const Pod* pod = nullptr;
+  int32_t priority = 0;
+  bool by_priority = false;
+  bool by_reclaim = false;
+  // It has waited long enough to evict pods that are past their berth.dev/max-runtime.
+  bool by_overrun = false;
+
+  bool any() const { return by_priority || by_reclaim || by_overrun; }
+};
+
+// Of two sets of victims, the one whose most important pod matters less is cheaper, then the
+// smaller.
+struct EvictionCost {
+  int64_t highest_rank = std::numeric_limits<int64_t>::min();
+  int64_t pods = 0;
+
+  EvictionCost& operator+=(const EvictionCost& other) {
+    highest_rank = std::max(highest_rank, other.highest_rank);
+    pods += other.pods;
+    return *this;
+  }
+  auto operator<=>(const EvictionCost&) const = default;
+};
+
+struct Victim {
+  Placement place;
+  // False if it only goes with its gang.
+  bool was_chosen = true;
+  // It goes anyway, so it is only waited for.
+  bool was_leaving = false;
+  std::string reason;
+  v1::Eviction::Rule rule = v1::Eviction::RULE_UNSPECIFIED;
+};
+
+// Who may be evicted, at what cost, and who has been in this round.
+class PreemptionState {
+ public:
+  // All must outlive this.
+  PreemptionState(const CycleContext& context, const Shares& shares, Transaction& transaction)
+      : context_(context), shares_(shares), transaction_(transaction) {}
+
+  // Whether there are grounds against this pod, leaving aside its gang, budgets and guarantees.
+  bool MayEvict(const Preemptor& preemptor, const Pod& pod) const;
+  // The least that evicting the pod can add to a cost.
+  EvictionCost LeastCostOf(const Pod& pod) const;
+
+  // `chosen`, with the rest of each gang that it would take below its minimum.
+  std::vector<AssignedPod> WithGangs(absl::Span<const AssignedPod> chosen);
+  // Of `WithGangs(chosen)`. Nothing if they may not all go. No superset costs less, or may go then.
+  std::optional<EvictionCost> CostOf(const Preemptor& preemptor,
+                                     absl::Span<const AssignedPod> chosen);
+
+  // Takes `WithGangs(chosen)` out of the ledger, for the sake of `beneficiary`.
+  void Evict(const Preemptor& preemptor, const Pod& beneficiary,
+             absl::Span<const AssignedPod> chosen);
+  // Repeats an eviction that was rolled back.
+  void Redo(Victim victim);
+
+  // In the order of eviction.
+  absl::Span<const Victim> victims() const { return victims_; }
+  bool IsEvicted(const Pod& pod) const { return evicted_.contains(&pod); }
+  // Forgets all but the first `count` victims. The trial must be rolled back to match.
+  void RollBackTo(size_t count);
+
+ private:
+  // RULE_UNSPECIFIED if there is none.
+  v1::Eviction::Rule RuleFor(const Preemptor& preemptor, const Pod& pod) const;
+  MissingMembers& MissingFromGangOf(const Pod& member);
+  Amounts CostToQueue(const AssignedPod& assigned_pod) const;
+  bool IsLeavingNode(const Pod& pod) const { return pod.bound && context_.lister.IsLeaving(pod); }
+  Amounts Reopened(const std::string& queue, NodeId node, absl::Span<const AssignedPod> gone) const;
+  const Amounts& LeavingFrom(QueueId queue);
+  bool QueuesCanGiveBack(const Preemptor& preemptor, absl::Span<const AssignedPod> victims,
+                         size_t chosen);
+  bool BudgetsAllow(absl::Span<const AssignedPod> victims);
+  std::string Reason(const Preemptor& preemptor, const Pod& beneficiary, const Pod& victim) const;
+  void Count(const Victim& victim, int sign);
+
+  const CycleContext& context_;
+  const Shares& shares_;
+  Transaction& transaction_;
+  std::vector<Victim> victims_;
+  absl::flat_hash_set<const Pod*> evicted_;
+  absl::flat_hash_map<const Gang*, MissingMembers> missing_by_gang_;
+  absl::flat_hash_map<const DisruptionBudget*, int32_t> disruptions_;
+  // By queue, what pods that are leaving still hold in the ledger. Empty until it is first needed.
+  std::vector<Amounts> leaving_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_BATCH_PREEMPTION_STATE_H_

@@ -1,0 +1,144 @@
+#include "core/batch/starvation.h"
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+
+#include "absl/time/time.h"
+#include "core/batch/eventual_fit.h"
+#include "core/ledger/allocation.h"
+#include "core/ledger/ledger.h"
+
+namespace berth {
+namespace {
+
+Starvation::Rank RankOf(const Job& job, const Unit& unit) {
+  return {-int64_t{unit.preemptor.priority}, job.waiting_since};
+}
+
+// Of equals, the older reservation is ahead. Two that tied could each keep a node, or their
+// namespace's quota, from the other for ever.
+bool IsAhead(const Starvation::Rank& rank, bool is_older, const Starvation& other) {
+  return is_older ? rank <= other.rank : rank < other.rank;
+}
+
+}  // namespace
+
+void StarvingJobs::Resume(const Job& job) {
+  const auto next = std::ranges::upper_bound(entries_, job.starvation->position, {},
+                                             [](const Entry& e) { return e.starvation.position; });
+  entries_.insert(next, {&job, *job.starvation});
+}
+
+bool StarvingJobs::MayUse(const Entry& entry, const Job& job, const Unit& unit, bool is_starving,
+                          bool is_older) const {
+  const auto rank = RankOf(job, unit);
+  if (rank.first < entry.starvation.rank.first) return true;
+  if (is_starving && (IsAhead(rank, is_older, entry.starvation) || entry.job == &job)) return true;
+  return std::ranges::all_of(unit.candidates, [&](const Member* member) {
+    const std::optional<absl::Duration>& limit = member->pod->batch.max_runtime;
+    return limit && context_.now + *limit <= entry.starvation.open_until;
+  });
+}
+
+void StarvingJobs::PrepareFor(const Job& job, const Unit& unit, bool is_starving) {
+  bool is_older = false;
+  for (Entry& entry : entries_) {
+    is_older |= entry.job == &job;
+    const bool keeps_out = !MayUse(entry, job, unit, is_starving, is_older);
+    if (std::exchange(entry.is_in_ledger, keeps_out) == keeps_out) continue;
+    if (keeps_out) {
+      transaction_.Reserve(entry.starvation.reservation);
+    } else {
+      transaction_.Unreserve(entry.starvation.reservation);
+    }
+  }
+}
+
+// A job that is ahead of one with a reservation need not wait, or later jobs could keep its nodes
+// by turns.
+bool StarvingJobs::MayBegin(const Starvation::Rank& rank) const {
+  return entries_.empty() ||
+         entries_.back().starvation.since + context_.settings.hold_room_after <= context_.now ||
+         std::ranges::any_of(
+             entries_, [&](const Entry& other) { return IsAhead(rank, false, other.starvation); });
+}
+
+absl::flat_hash_set<NodeId> StarvingJobs::NodesAheadOf(const Entry& entry) const {
+  absl::flat_hash_set<NodeId> nodes;
+  bool is_older = false;
+  for (const Entry& other : entries_) {
+    is_older |= &other == &entry;
+    if (IsAhead(entry.starvation.rank, is_older, other.starvation)) continue;
+    for (const Placement& placement : other.starvation.reservation.placements())
+      nodes.insert(placement.node);
+  }
+  return nodes;
+}
+
+int32_t StarvingJobs::CountEmptierNodes(const Reservation& reservation) const {
+  const Ledger& ledger = context_.ledger;
+  int32_t least = std::numeric_limits<int32_t>::max();
+  for (const Placement& placement : reservation.placements())
+    least = std::min(least, ledger.headroom(placement.node).free_card_millis);
+  int32_t count = 0;
+  for (NodeId node = 0; node < ledger.id_limit(); ++node)
+    count += ledger.headroom(node).free_card_millis > least ? 1 : 0;
+  return count;
+}
+
+// Planning sorts every node, so a plan stands until a better one may exist.
+bool StarvingJobs::IsFresh(const Starvation& starvation, const Unit& unit,
+                           const absl::flat_hash_set<NodeId>& taken) const {
+  const Reservation& reservation = starvation.reservation;
+  return std::cmp_equal(reservation.size(), unit.missing.count()) &&
+         starvation.node_revision == context_.ledger.node_revision() &&
+         std::ranges::none_of(reservation.placements(),
+                              [&](const Placement& p) { return taken.contains(p.node); }) &&
+         CountEmptierNodes(reservation) <= starvation.emptier_nodes;
+}
+
+StarvingJobs::Outcome StarvingJobs::ReserveFor(const Job& job, const Unit& unit,
+                                               const DomainChoice& choice) {
+  auto own = std::ranges::find(entries_, &job, &Entry::job);
+  if (own == entries_.end()) {
+    if (!job.may_reserve || !MayBegin(RankOf(job, unit))) return Outcome::kNotSought;
+    own = entries_.insert(own, {&job, {.since = context_.now}});
+  }
+  Starvation& starvation = own->starvation;
+  starvation.rank = RankOf(job, unit);
+  const absl::flat_hash_set<NodeId> taken = NodesAheadOf(*own);
+  if (!job.must_replan && IsFresh(starvation, unit, taken)) return Outcome::kReserved;
+
+  std::optional<EventualFit> fit = FindEventualFit(context_, unit, choice.Fallbacks(), taken);
+  if (!fit) {
+    entries_.erase(own);
+    return Outcome::kNoneFound;
+  }
+  starvation.reservation = Reservation(AllocationKind::kStarving, std::move(fit->placements));
+  starvation.open_until = fit->free_by;
+  starvation.planned_at = context_.now;
+  starvation.node_revision = context_.ledger.node_revision();
+  starvation.emptier_nodes = CountEmptierNodes(starvation.reservation);
+  return Outcome::kReserved;
+}
+
+const Reservation* StarvingJobs::ReservationOf(const Job& job) const {
+  const auto own = std::ranges::find(entries_, &job, &Entry::job);
+  return own == entries_.end() ? nullptr : &own->starvation.reservation;
+}
+
+void StarvingJobs::End(const Job& job) {
+  std::erase_if(entries_, [&](const Entry& entry) { return entry.job == &job; });
+}
+
+std::vector<std::pair<const Job*, Starvation>> StarvingJobs::Take() && {
+  std::vector<std::pair<const Job*, Starvation>> all;
+  for (Entry& entry : entries_) {
+    entry.starvation.position = all.size();
+    all.emplace_back(entry.job, std::move(entry.starvation));
+  }
+  return all;
+}
+
+}  // namespace berth

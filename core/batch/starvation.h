@@ -1,0 +1,69 @@
+#ifndef BERTH_CORE_BATCH_STARVATION_H_
+#define BERTH_CORE_BATCH_STARVATION_H_
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "core/batch/cycle_context.h"
+#include "core/batch/domain_choice.h"
+#include "core/batch/gang_allocator.h"
+#include "core/batch/job.h"
+#include "core/ledger/node_info.h"
+#include "core/ledger/reservation.h"
+#include "core/ledger/transaction.h"
+
+namespace berth {
+
+// Decides, during one cycle, which starving jobs have a reservation and who must keep out of it.
+//
+// Each such reservation drains nodes. So one more job gets one only when the latest has stood for
+// `hold_room_after`, which also keeps a job that waits on an endless pod from blocking the others.
+class StarvingJobs {
+ public:
+  // `context` and `transaction` must outlive this.
+  StarvingJobs(const CycleContext& context, Transaction& transaction)
+      : context_(context), transaction_(transaction) {}
+
+  // Takes over the job's `starvation` from the cycle before. Call it before the first turn.
+  void Resume(const Job& job);
+
+  // Leaves in the ledger just the reservations that the unit may not use. Call it before each turn,
+  // as the calls below need the job's own reservation to be out of the ledger.
+  void PrepareFor(const Job& job, const Unit& unit, bool is_starving);
+
+  enum class Outcome : uint8_t { kReserved, kNotSought, kNoneFound };
+
+  // For a starving job that has found no room.
+  Outcome ReserveFor(const Job& job, const Unit& unit, const DomainChoice& choice);
+  // Null for a job that has none.
+  const Reservation* ReservationOf(const Job& job) const;
+  void End(const Job& job);
+
+  std::vector<std::pair<const Job*, Starvation>> Take() &&;
+
+ private:
+  struct Entry {
+    const Job* job = nullptr;
+    Starvation starvation;
+    bool is_in_ledger = false;
+  };
+
+  bool MayUse(const Entry& entry, const Job& job, const Unit& unit, bool is_starving,
+              bool is_older) const;
+  bool MayBegin(const Starvation::Rank& rank) const;
+  absl::flat_hash_set<NodeId> NodesAheadOf(const Entry& entry) const;
+  int32_t CountEmptierNodes(const Reservation& reservation) const;
+  bool IsFresh(const Starvation& starvation, const Unit& unit,
+               const absl::flat_hash_set<NodeId>& taken) const;
+
+  const CycleContext& context_;
+  Transaction& transaction_;
+  // Oldest first.
+  std::vector<Entry> entries_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_BATCH_STARVATION_H_

@@ -1,0 +1,85 @@
+#include "core/cache/cache_lister.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "absl/strings/str_cat.h"
+#include "core/cache/pod_table.h"
+#include "core/model/object_key.h"
+#include "core/model/selector.h"
+
+namespace berth {
+
+const Gang& CacheLister::GangOf(const Pod& member) {
+  const std::string& key = member.batch.gang;
+  const auto [entry, is_new] = gangs_.try_emplace(key);
+  Gang& gang = entry->second;
+  if (!is_new) return gang;
+
+  gang.key = key;
+  gang.succeeded_by_role = state_.pods.MembersOf(key).succeeded_by_role;
+  gang.topology = member.batch.topology;
+  int32_t size = member.batch.gang_size;
+  for (const CachedPod* cached : state_.pods.MembersOf(key).unfinished) {
+    size = std::max(size, cached->pod->batch.gang_size);
+    if (cached->assigned)
+      gang.assigned_pods.push_back({cached->assigned->pod.get(), cached->assigned->node});
+  }
+  std::ranges::sort(gang.assigned_pods, {}, [](const AssignedPod& assigned_pod) {
+    return std::string_view(assigned_pod.pod->key);
+  });
+
+  if (const PodGroup* group = state_.FindPodGroup(key)) {
+    gang.min_members = group->min_members;
+    gang.min_by_role = group->min_by_role;
+    gang.fault = group->fault;
+    if (group->topology) gang.topology = group->topology;
+  } else if (size > 0) {
+    gang.min_members = size;
+  } else {
+    // Of unknown size, it is evicted whole or not at all.
+    gang.min_members = kMaxGangSize;
+    gang.fault =
+        absl::StrCat("gang ", key, " has no PodGroup; create it, or set berth.dev/gang-size");
+  }
+  return gang;
+}
+
+std::vector<const DisruptionBudget*> CacheLister::BudgetsOf(const Pod& pod) {
+  std::vector<const DisruptionBudget*> budgets;
+  const std::string_view prefix = PrefixOfKey(pod.key);
+  for (auto next = state_.budgets->lower_bound(prefix);
+       next != state_.budgets->end() && next->first.starts_with(prefix); ++next) {
+    const DisruptionBudget& budget = next->second;
+    if (budget.selector && Matches(*budget.selector, pod.meta.labels) &&
+        !budget.disrupted.contains(pod.name())) {
+      budgets.push_back(&budget);
+    }
+  }
+  return budgets;
+}
+
+int32_t CacheLister::DisruptionsLeft(const DisruptionBudget& budget) {
+  if (!uncounted_) {
+    uncounted_.emplace();
+    for (const std::string& key : *victims_) {
+      const CachedPod* cached = state_.pods.Find(key);
+      if (cached == nullptr || cached->pod->terminating) continue;
+      for (const DisruptionBudget* drawn_on : BudgetsOf(*cached->pod)) ++(*uncounted_)[drawn_on];
+    }
+  }
+  return budget.disruptions_allowed - (*uncounted_)[&budget];
+}
+
+Job& CacheLister::AddToJobs(Member member, std::vector<Job>& jobs) {
+  const Gang* gang = member.pod->batch.gang.empty() ? nullptr : &GangOf(*member.pod);
+  const size_t position =
+      gang == nullptr ? jobs.size() : job_positions_.try_emplace(gang, jobs.size()).first->second;
+  if (position == jobs.size()) jobs.push_back({.gang = gang});
+  Job& job = jobs[position];
+  job.waiting_since = std::min(job.waiting_since, member.pod->created);
+  job.members.push_back(std::move(member));
+  return job;
+}
+
+}  // namespace berth

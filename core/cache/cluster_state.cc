@@ -1,0 +1,67 @@
+#include "core/cache/cluster_state.h"
+
+#include <utility>
+
+#include "core/kube/names.h"
+#include "core/model/interned.h"
+#include "core/model/resources.h"
+
+namespace berth {
+
+absl::StatusOr<ClusterState> ClusterState::Create(const v1::Config& config) {
+  absl::StatusOr<Catalog> catalog = Catalog::FromConfig(config);
+  if (!catalog.ok()) return catalog.status();
+  ClusterState state{std::make_shared<const v1::Config>(config), *std::move(catalog)};
+  state.RefreshQueues();
+  return state;
+}
+
+absl::Status ClusterState::CheckReady() const {
+  if (ready) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "the engine has no whole snapshot; send one through Sync, ending with snapshot_complete, or "
+      "start the server with -f");
+}
+
+const SharedMap<std::string, SentObject>& ClusterState::SentOf(std::string_view kind) const {
+  static const auto& none = *new SharedMap<std::string, SentObject>();
+  const auto found = sent.find(kind);
+  return found == sent.end() ? none : found->second;
+}
+
+const PodGroup* ClusterState::FindPodGroup(std::string_view key) const {
+  const CachedPodGroup* found = pod_groups.Find(key);
+  return found == nullptr ? nullptr : &found->group;
+}
+
+bool ClusterState::NeedsCycle(const Pod& pod) const {
+  if (pod.batch.gang.empty()) return false;
+  if (pod.batch.topology) return true;
+  // Volcano makes a group of one for every plain pod.
+  const PodGroup* group = FindPodGroup(pod.batch.gang);
+  if (group == nullptr) return pod.batch.gang_size != 1;
+  return group->min_members > 1 || group->topology || !group->fault.empty();
+}
+
+void ClusterState::RefreshQueues() {
+  if (queue_tree != nullptr) return;
+  std::vector<QueueSpec> specs;
+  for (const auto& [name, spec] : *queue_specs) specs.push_back(spec);
+  for (const QueueSpec& spec : settings().queues) {
+    if (!queue_specs->contains(spec.name)) specs.push_back(spec);
+  }
+  if (!specs.empty()) ledger.CountQueues();
+
+  Names& names = catalog.names;
+  std::vector<Interned<Resource>> counted = {names.ResourceNamed(kCpu),
+                                             names.ResourceNamed(kMemory)};
+  for (const v1::Vendor& vendor : settings().vendors) {
+    for (const std::string* name :
+         {&vendor.count_resource(), &vendor.memory_resource(), &vendor.cores_resource()}) {
+      if (!name->empty()) counted.push_back(names.ResourceNamed(*name));
+    }
+  }
+  queue_tree = std::make_shared<const Queues>(std::move(specs), std::move(counted));
+}
+
+}  // namespace berth

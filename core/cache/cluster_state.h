@@ -1,0 +1,115 @@
+#ifndef BERTH_CORE_CACHE_CLUSTER_STATE_H_
+#define BERTH_CORE_CACHE_CLUSTER_STATE_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "berth/v1/batch.pb.h"
+#include "berth/v1/config.pb.h"
+#include "core/batch/queues.h"
+#include "core/batch/topology.h"
+#include "core/cache/eviction_log.h"
+#include "core/cache/pod_table.h"
+#include "core/kube/catalog.h"
+#include "core/kube/priority_classes.h"
+#include "core/ledger/allocation.h"
+#include "core/ledger/ledger.h"
+#include "core/model/batch.h"
+#include "core/model/copy_on_write.h"
+#include "core/model/pod.h"
+#include "core/model/quota.h"
+#include "core/model/request.h"
+#include "core/model/settings.h"
+#include "core/model/shared_map.h"
+#include "core/model/snapshot.h"
+#include "core/policy/lookahead/learner.h"
+
+namespace berth {
+
+// An object other than a pod, as it was sent.
+struct SentObject {
+  StoredObject stored;
+  // The last snapshot in or after which it was sent.
+  uint64_t sent_in = 0;
+  std::string fault;
+};
+
+struct CachedPodGroup {
+  PodGroup group;
+  std::string api_version;
+  v1::PodGroupStatus status;
+  // Rises with each new PodGroup.
+  uint64_t arrival = 0;
+};
+
+// The objects that callers have sent, and all that the engine has derived from them.
+//
+// It is a value. A copy takes microseconds, shares all that neither side changes afterwards, and
+// may be used on another thread. So a new member must be small, or a `CopyOnWrite` or `SharedMap`.
+// Maps are by name, or by "namespace/name".
+struct ClusterState {
+  // Fails, naming the key, if `config` is malformed.
+  static absl::StatusOr<ClusterState> Create(const v1::Config& config);
+
+  // FAILED_PRECONDITION, with the remedy, unless it has a whole snapshot.
+  absl::Status CheckReady() const;
+
+  const Settings& settings() const { return catalog.settings; }
+  const Queues& queues() const { return *queue_tree; }
+  // `kind` is such as "Node".
+  const SharedMap<std::string, SentObject>& SentOf(std::string_view kind) const;
+  // Null if there is none.
+  const PodGroup* FindPodGroup(std::string_view key) const;
+  // Whether the pod can start only through a scheduling cycle, and never on its own.
+  bool NeedsCycle(const Pod& pod) const;
+  const Allocation& AllocationOf(const NodeAssignment& assigned) const {
+    return ledger.info(assigned.node).allocations().at(assigned.pod.get());
+  }
+  // Builds `queue_tree`, unless it is up to date.
+  void RefreshQueues();
+
+  std::shared_ptr<const v1::Config> config;
+  Catalog catalog;
+  Ledger ledger;
+  PodTable pods;
+
+  // By kind, as in "Node". See objects.cc for the kinds, and for what each writes below.
+  absl::flat_hash_map<std::string_view, SharedMap<std::string, SentObject>> sent;
+  CopyOnWrite<PriorityClasses> priority_classes;
+  CopyOnWrite<absl::btree_map<std::string, ScopedQuota>> quotas;
+  CopyOnWrite<absl::btree_map<std::string, QueueSpec>> queue_specs;
+  // Null only in the middle of applying changes to queues.
+  std::shared_ptr<const Queues> queue_tree;
+  SharedMap<std::string, CachedPodGroup> pod_groups;
+  CopyOnWrite<HyperNodes> hyper_nodes;
+  CopyOnWrite<absl::btree_map<std::string, DisruptionBudget>> budgets;
+
+  // The names that Berth answers to. Empty where nobody has said.
+  std::vector<std::string> scheduler_names;
+  uint64_t scheduler_names_sent_in = 0;
+
+  LearnerState learnt;
+  // One stored pod of each shape that has been learnt. A snapshot writes a shape down as its pod,
+  // and so needs no second way to spell a request.
+  CopyOnWrite<absl::flat_hash_map<Shape, StoredObject>> shape_examples;
+  CopyOnWrite<EvictionLog> evictions;
+
+  // Counts the snapshots that have begun. The state is ready while none is open.
+  uint64_t snapshot = 0;
+  bool ready = false;
+  // Counts the times that a pod has given back its allocation.
+  uint64_t departures = 0;
+  uint64_t pod_group_arrivals = 0;
+  uint64_t last_grant_id = 0;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_CACHE_CLUSTER_STATE_H_

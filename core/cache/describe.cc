@@ -1,0 +1,114 @@
+#include "core/cache/describe.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "berth/v1/config.pb.h"
+#include "core/kube/faults.h"
+#include "core/kube/grant_annotations.h"
+#include "core/kube/timestamp.h"
+#include "core/model/card_demand.h"
+#include "core/model/node.h"
+#include "core/model/resources.h"
+
+namespace berth {
+
+v1::Grant DescribeGrant(const Allocation& allocation, NodeId node,
+                        const std::optional<GrantTerms>& terms, const ClusterState& state) {
+  const Node& host = state.ledger.info(node).node();
+  v1::Grant grant;
+  *grant.mutable_pod() = RefTo(*allocation.pod);
+  grant.set_node(host.name);
+  for (const DeviceShare& device_share : allocation.device_shares) {
+    v1::DeviceShare& out = *grant.add_devices();
+    out.set_container(allocation.pod->containers[device_share.container].name);
+    out.set_id(device_share.device_id);
+    out.set_memory_mib(device_share.share.memory_mib);
+    out.set_cores(device_share.share.cores);
+    if (const Device* device = FindDevice(host, device_share))
+      DescribeCut(*device->kind, device_share.share, out);
+  }
+  if (terms) {
+    grant.set_id(terms->id);
+    SetTimestamp(terms->end, *grant.mutable_lease_end_time());
+    WriteBindAnnotations(allocation, host, terms->granted, state.settings(), grant);
+  }
+  return grant;
+}
+
+std::string DescribeAssignment(const CachedPod& cached, const Ledger& ledger) {
+  return absl::StrCat(cached.bound() ? "is bound to node " : "has a grant on node ",
+                      ledger.info(cached.assigned->node).name());
+}
+
+v1::Eviction DescribeEviction(const Pod& pod, v1::Eviction::Rule rule, std::string_view reason) {
+  v1::Eviction eviction;
+  eviction.set_namespace_(pod.namespace_name());
+  eviction.set_name(pod.name());
+  eviction.set_reason(reason);
+  eviction.set_rule(rule);
+  if (!pod.uid.empty()) eviction.set_uid(pod.uid);
+  return eviction;
+}
+
+v1::Problem MakeProblem(std::string_view kind, std::string_view namespace_name,
+                        std::string_view name, std::string_view message) {
+  v1::Problem problem;
+  problem.set_kind(kind);
+  problem.set_namespace_(namespace_name);
+  problem.set_name(name);
+  problem.set_message(message);
+  return problem;
+}
+
+std::vector<v1::Problem> ProblemsOn(const NodeInfo& info, const ClusterState& state) {
+  std::vector<v1::Problem> problems;
+  if (!info.present()) return problems;
+  const std::vector<v1::Vendor>& vendors = state.settings().vendors;
+  const auto add = [&](const auto&... message) {
+    problems.push_back(MakeProblem("Node", "", info.name(), absl::StrCat(message...)));
+  };
+  if (!info.node().fault.empty()) add(info.node().fault);
+  for (const Pod* pod : info.unsized_pods()) {
+    problems.push_back(MakeProblem(
+        "Pod", pod->namespace_name(), pod->name(),
+        absl::StrCat(pod->fault, "; until then node ", info.name(), " may be fuller than it looks",
+                     pod->cards_unknown ? ", and the pod may be on any of its cards" : "")));
+  }
+  for (const auto& [vendor, fault] : info.node().vendor_faults) add(fault);
+  for (const VendorId vendor : info.node().unregistered_vendors) {
+    add("node ", info.name(), ": ", AnnotationField(vendors[vendor].inventory_annotation()),
+        ": is missing, so its ", vendors[vendor].name(),
+        " cards are unused; start the device plugin that writes it",
+        vendors[vendor].plain_cards() ? ", or remove HAMi's keys from the node" : "");
+  }
+  for (const auto& [occupant, vendor] : info.UnaccountedPods()) {
+    const Pod* pod = occupant.pod;
+    if (pod->size_unknown) continue;
+    std::string message = state.pods.Find(pod->key)->record_fault;
+    if (message.empty() &&
+        std::ranges::count(pod->request->cards, vendor, &CardDemand::vendor) == 0) {
+      message = absl::StrCat("pod ", pod->key, ": uses the cards of node ", info.name(),
+                             " under another name, so they take no ", vendors[vendor].name(),
+                             " pods; run one device plugin on each node");
+    } else if (message.empty()) {
+      message = absl::StrCat("pod ", pod->key, ": ",
+                             AnnotationField(vendors[vendor].allocated_annotation()),
+                             ": names none of the cards of node ", info.name(),
+                             ", so it may be on any; recreate the pod to free the node's cards");
+    }
+    problems.push_back(MakeProblem("Pod", pod->namespace_name(), pod->name(), message));
+  }
+  return problems;
+}
+
+v1::Move StartMove(const CachedPod& cached, const ClusterState& state) {
+  const v1::Grant grant = DescribeGrant(*cached.assigned, state);
+  v1::Move move;
+  *move.mutable_pod() = grant.pod();
+  move.set_from_node(grant.node());
+  *move.mutable_from_devices() = grant.devices();
+  return move;
+}
+
+}  // namespace berth

@@ -1,0 +1,347 @@
+#include "core/cache/objects.h"
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "berth/v1/batch.pb.h"
+#include "berth/v1/kubernetes.pb.h"
+#include "core/batch/queues.h"
+#include "core/batch/topology.h"
+#include "core/cache/describe.h"
+#include "core/cache/pod_table.h"
+#include "core/cache/pod_updates.h"
+#include "core/cache/stored_object.h"
+#include "core/kube/annotations.h"
+#include "core/kube/batch_reader.h"
+#include "core/kube/faults.h"
+#include "core/kube/node_reader.h"
+#include "core/kube/pod_reader.h"
+#include "core/kube/quota_reader.h"
+#include "core/ledger/ledger.h"
+#include "core/ledger/node_info.h"
+#include "core/model/batch.h"
+#include "core/model/object_key.h"
+#include "core/model/quota.h"
+#include "core/model/shared_map.h"
+#include "google/protobuf/descriptor.h"
+#include "google/protobuf/message.h"
+
+namespace berth {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+
+// How the engine keeps one kind of object. Pods are the only kind that is not a row of `kKinds`.
+struct Kind {
+  // As in messages to users.
+  std::string_view noun;
+  bool has_namespace = false;
+  // The fields of `v1::Changes` with its objects, and with the keys of the deleted ones.
+  int objects_field = 0;
+  int deleted_field = 0;
+  // Writes what the object means into the state, and adds what is wrong with it to the faults. A
+  // null object has been deleted.
+  void (*update)(const std::string& key, const Message* object, Faults& faults,
+                 ClusterState& state) = nullptr;
+  // Whether `plan` reports its faults.
+  bool is_reported = false;
+
+  const FieldDescriptor& field() const {
+    return *v1::Changes::descriptor()->FindFieldByNumber(objects_field);
+  }
+  std::string_view name() const { return field().message_type()->name(); }
+};
+
+// Adapts a function that takes its own type of message.
+template <typename Object,
+          void (*kUpdate)(const std::string&, const Object*, Faults&, ClusterState&)>
+void As(const std::string& key, const Message* object, Faults& faults, ClusterState& state) {
+  kUpdate(key, google::protobuf::DownCastMessage<Object>(object), faults, state);
+}
+
+// Sets the entry to `read(*object)`, or erases it.
+void SetOrErase(auto& map, const std::string& key, const auto* object, auto read) {
+  if (object == nullptr) {
+    map.erase(key);
+  } else {
+    map[key] = read(*object);
+  }
+}
+
+void UpdateClass(const std::string& name, const v1::PriorityClass* object, Faults& /*faults*/,
+                 ClusterState& state) {
+  if (object == nullptr) {
+    state.priority_classes.Edit().Remove(name);
+  } else {
+    state.priority_classes.Edit().Set(*object);
+  }
+}
+
+void UpdateNode(const std::string& name, const v1::Node* object, Faults& faults,
+                ClusterState& state) {
+  Ledger& ledger = state.ledger;
+  const bool was_present = ledger.FindPresent(name).has_value();
+  if (object == nullptr) {
+    ledger.RemoveNode(name);
+  } else {
+    ledger.SetNode(ReadNode(*object, state.catalog, faults));
+  }
+
+  // A bound pod counts in its queue only while its node is in the pool.
+  const auto id = ledger.ids_by_name().find(name);
+  if ((was_present && object != nullptr) || id == ledger.ids_by_name().end()) return;
+  std::vector<const CachedPod*> bound;
+  for (const auto& [pod, allocation] : ledger.info(id->second).allocations()) {
+    if (pod->bound) bound.push_back(state.pods.Find(pod->key));
+  }
+  ReparsePods(std::move(bound), state);
+}
+
+void UpdateQuota(const std::string& key, const v1::ResourceQuota* object, Faults& faults,
+                 ClusterState& state) {
+  SetOrErase(state.quotas.Edit(), key, object,
+             [&](const auto& quota) { return ReadQuota(quota, state.settings(), faults); });
+  const std::string_view prefix = PrefixOfKey(key);
+  std::vector<ScopedQuota> quotas;
+  for (auto next = state.quotas->lower_bound(prefix);
+       next != state.quotas->end() && next->first.starts_with(prefix); ++next) {
+    if (!next->second.limit.empty()) quotas.push_back(next->second);
+  }
+  state.ledger.SetQuotas(NamespaceOfKey(key), std::move(quotas));
+}
+
+void UpdateQueue(const std::string& name, const v1::Queue* object, Faults& faults,
+                 ClusterState& state) {
+  SetOrErase(state.queue_specs.Edit(), name, object,
+             [&](const auto& queue) { return ReadQueue(queue, state.catalog.names, faults); });
+  state.queue_tree = nullptr;
+}
+
+void UpdatePodGroup(const std::string& key, const v1::PodGroup* object, Faults& faults,
+                    ClusterState& state) {
+  if (object == nullptr) {
+    state.pod_groups.Erase(key);
+  } else {
+    CachedPodGroup& cached = state.pod_groups.Edit(key);
+    if (cached.arrival == 0) cached.arrival = ++state.pod_group_arrivals;
+    const PodGroup before = std::exchange(
+        cached.group, ReadGroup(*object, *state.priority_classes, state.catalog.names, faults));
+    cached.group.fault = faults.Describe("pod group " + key);
+    cached.api_version = object->api_version();
+    cached.status = object->status();
+    if (before.queue == cached.group.queue && before.priority == cached.group.priority) return;
+  }
+  const PodSet& members = state.pods.MembersOf(key).unfinished;
+  ReparsePods({members.begin(), members.end()}, state);
+}
+
+void UpdateHyperNode(const std::string& name, const v1::HyperNode* object, Faults& faults,
+                     ClusterState& state) {
+  HyperNodes& all = state.hyper_nodes.Edit();
+  SetOrErase(all.by_name, name, object,
+             [&](const auto& node) { return ReadHyperNode(node, faults); });
+  ++all.version;
+}
+
+void UpdateBudget(const std::string& key, const v1::PodDisruptionBudget* object, Faults& faults,
+                  ClusterState& state) {
+  SetOrErase(state.budgets.Edit(), key, object,
+             [&](const auto& budget) { return ReadBudget(budget, faults); });
+}
+
+using Changes = v1::Changes;
+
+// In the order in which they are applied, all before the pods.
+constexpr Kind kKinds[] = {
+    {"priority class", false, Changes::kPriorityClassesFieldNumber,
+     Changes::kDeletedPriorityClassesFieldNumber, As<v1::PriorityClass, UpdateClass>},
+    {"node", false, Changes::kNodesFieldNumber, Changes::kDeletedNodesFieldNumber,
+     As<v1::Node, UpdateNode>},
+    {"resource quota", true, Changes::kResourceQuotasFieldNumber,
+     Changes::kDeletedResourceQuotasFieldNumber, As<v1::ResourceQuota, UpdateQuota>},
+    {"queue", false, Changes::kQueuesFieldNumber, Changes::kDeletedQueuesFieldNumber,
+     As<v1::Queue, UpdateQueue>},
+    {"pod group", true, Changes::kPodGroupsFieldNumber, Changes::kDeletedPodGroupsFieldNumber,
+     As<v1::PodGroup, UpdatePodGroup>, true},
+    {"hyper node", false, Changes::kHyperNodesFieldNumber, Changes::kDeletedHyperNodesFieldNumber,
+     As<v1::HyperNode, UpdateHyperNode>, true},
+    {"disruption budget", true, Changes::kDisruptionBudgetsFieldNumber,
+     Changes::kDeletedDisruptionBudgetsFieldNumber, As<v1::PodDisruptionBudget, UpdateBudget>,
+     true},
+};
+
+bool IsNode(const Kind& kind) { return kind.objects_field == Changes::kNodesFieldNumber; }
+
+v1::Problem ProblemOf(const Kind& kind, std::string_view key, std::string_view message) {
+  if (!kind.has_namespace) return MakeProblem(kind.name(), "", key, message);
+  return MakeProblem(kind.name(), NamespaceOfKey(key), NameOfKey(key), message);
+}
+
+void Set(const Kind& kind, const Message& object, ClusterState& state,
+         std::vector<v1::Problem>& problems) {
+  const v1::ObjectMeta& metadata = MetadataOf(object);
+  const std::string key =
+      kind.has_namespace ? PodKey(metadata.namespace_(), metadata.name()) : metadata.name();
+  Faults faults;
+  if (metadata.name().empty()) {
+    faults.Add("metadata.name", "is missing; name it");
+  } else if (IsNode(kind) && !state.ledger.HasRoomForNode(key)) {
+    faults.Add("", absl::StrCat("is past the limit of ", kMaxNodes, " nodes; split the pool"));
+  }
+  const bool is_kept = !faults.any();
+  if (const auto why = metadata.annotations().find(kUnreadableAnnotation);
+      why != metadata.annotations().end()) {
+    faults.Add("", why->second);
+  }
+  if (is_kept) kind.update(key, &object, faults, state);
+  const std::string fault = faults.Describe(
+      metadata.name().empty() ? absl::StrCat("a ", kind.noun) : absl::StrCat(kind.noun, " ", key));
+  if (is_kept)
+    state.sent[kind.name()].Edit(key) = {Store(object, kind.objects_field), state.snapshot, fault};
+  if (faults.any()) problems.push_back(ProblemOf(kind, key, fault));
+}
+
+void Remove(const Kind& kind, const std::string& key, ClusterState& state) {
+  Faults none;
+  if (state.sent[kind.name()].Erase(key)) kind.update(key, nullptr, none, state);
+}
+
+// A queue's parent may be in the same batch, so this waits until all of them are set.
+void ReportStrayQueues(const Changes& changes, const ClusterState& state,
+                       std::vector<v1::Problem>& problems) {
+  for (const v1::Queue& object : changes.queues()) {
+    const std::string& name = object.metadata().name();
+    const auto stray = state.queues().faults().find(name);
+    if (stray == state.queues().faults().end() || name.empty() ||
+        !state.SentOf("Queue").Find(name)->fault.empty())
+      continue;
+    problems.push_back(MakeProblem("Queue", "", name, stray->second));
+  }
+}
+
+void SetSchedulerNames(std::vector<std::string> names, ClusterState& state) {
+  state.scheduler_names_sent_in = state.snapshot;
+  if (names == state.scheduler_names) return;
+  state.scheduler_names = std::move(names);
+  ReparsePods(state.pods.List(), state);
+}
+
+}  // namespace
+
+std::vector<v1::Problem> ApplyChanges(const Changes& changes, absl::Time now, ClusterState& state) {
+  const google::protobuf::Reflection& reflection = *Changes::GetReflection();
+  // Most batches have only pods, so only the fields that are set are visited.
+  std::vector<const FieldDescriptor*> fields;
+  reflection.ListFields(changes, &fields);
+  const auto for_each_in = [&](int number, auto visit) {
+    const auto field = std::ranges::find(fields, number, &FieldDescriptor::number);
+    for (int i = 0; field != fields.end() && i < reflection.FieldSize(changes, *field); ++i)
+      visit(*field, i);
+  };
+
+  for (const Kind& kind : kKinds) {
+    for_each_in(kind.deleted_field, [&](const FieldDescriptor* field, int i) {
+      Remove(kind, reflection.GetRepeatedString(changes, field, i), state);
+    });
+  }
+  for (const v1::PodRef& ref : changes.deleted_pods()) RemovePod(ref, state);
+  if (const auto& names = changes.scheduler_names(); !names.empty())
+    SetSchedulerNames({names.begin(), names.end()}, state);
+
+  std::vector<v1::Problem> problems;
+  for (const Kind& kind : kKinds) {
+    for_each_in(kind.objects_field, [&](const FieldDescriptor* field, int i) {
+      Set(kind, reflection.GetRepeatedMessage(changes, field, i), state, problems);
+    });
+  }
+  state.RefreshQueues();
+  ReportStrayQueues(changes, state, problems);
+
+  const auto report = [&](std::string_view kind, const auto& identity, const absl::Status& status) {
+    if (status.ok()) return;
+    problems.push_back(MakeProblem(kind, identity.namespace_(), identity.name(), status.message()));
+  };
+  for (const v1::Pod& object : changes.pods())
+    report("Pod", object.metadata(), SetPod(object, state));
+  // Only now, as one batch may delete a pod and send it again.
+  for (const v1::PodRef& ref : changes.deleted_pods()) {
+    if (!ref.uid().empty() && state.pods.Find(ref) == nullptr) state.pods.AddTombstone(ref.uid());
+  }
+  for (const v1::Grant& grant : changes.grants())
+    report("Grant", grant.pod(), RestoreGrant(grant, now, state));
+  return problems;
+}
+
+void BeginSnapshot(ClusterState& state) {
+  ++state.snapshot;
+  state.ready = false;
+  // A snapshot has the last word on which pods exist.
+  state.pods.ClearTombstones();
+}
+
+void EndSnapshot(ClusterState& state) {
+  RemoveUnsentPods(state);
+  if (state.scheduler_names_sent_in != state.snapshot) SetSchedulerNames({}, state);
+  const auto is_unsent = [&](const SentObject& sent) { return sent.sent_in != state.snapshot; };
+  for (const Kind& kind : kKinds) {
+    for (const std::string& key : state.SentOf(kind.name()).SortedKeys(is_unsent))
+      Remove(kind, key, state);
+  }
+  state.RefreshQueues();
+  state.ready = true;
+}
+
+Snapshot ListObjects(const ClusterState& state) {
+  std::vector<StoredObject> objects;
+  if (!state.scheduler_names.empty()) objects.push_back(StoreSchedulerNames(state.scheduler_names));
+  const auto add_by_key = [&](const auto& map) {
+    for (const std::string& key : map.SortedKeys([](const auto&) { return true; }))
+      objects.push_back(map.Find(key)->stored);
+  };
+  for (const Kind& kind : kKinds) {
+    if (!IsNode(kind)) add_by_key(state.SentOf(kind.name()));
+  }
+  // By id, which breaks ties between nodes.
+  for (NodeId id = 0; id < state.ledger.id_limit(); ++id) {
+    const NodeInfo& info = state.ledger.info(id);
+    if (info.present()) objects.push_back(state.SentOf("Node").Find(info.name())->stored);
+  }
+  add_by_key(state.pods.finished());
+  for (const CachedPod* cached : state.pods.List()) {
+    objects.push_back(cached->stored);
+    if (!cached->assigned || cached->bound()) continue;
+    objects.push_back(Store(DescribeGrant(*cached->assigned, state), Changes::kGrantsFieldNumber));
+  }
+  return Snapshot(std::move(objects));
+}
+
+std::vector<v1::Problem> BatchProblems(const ClusterState& state) {
+  std::vector<v1::Problem> problems;
+  const Queues& queues = state.queues();
+  for (const auto& [name, fault] : queues.faults())
+    problems.push_back(MakeProblem("Queue", "", name, fault));
+  for (const Kind& kind : kKinds) {
+    if (!kind.is_reported) continue;
+    const SharedMap<std::string, SentObject>& sent = state.SentOf(kind.name());
+    for (const std::string& key :
+         sent.SortedKeys([](const SentObject& o) { return !o.fault.empty(); })) {
+      problems.push_back(ProblemOf(kind, key, sent.Find(key)->fault));
+    }
+  }
+  const auto has_unknown_queue = [&](const CachedPodGroup& cached) {
+    return !cached.group.queue.empty() && !queues.Find(cached.group.queue);
+  };
+  for (const std::string& key : state.pod_groups.SortedKeys(has_unknown_queue)) {
+    problems.push_back(MakeProblem("PodGroup", NamespaceOfKey(key), NameOfKey(key),
+                                   absl::StrCat("pod group ", key, ": spec.queue: ",
+                                                queues.WhyClosed(state.FindPodGroup(key)->queue))));
+  }
+  return problems;
+}
+
+}  // namespace berth

@@ -1,0 +1,135 @@
+#ifndef BERTH_CORE_CACHE_POD_TABLE_H_
+#define BERTH_CORE_CACHE_POD_TABLE_H_
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/btree_set.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/functional/function_ref.h"
+#include "absl/time/time.h"
+#include "berth/v1/state.pb.h"
+#include "core/ledger/node_info.h"
+#include "core/model/batch.h"
+#include "core/model/copy_on_write.h"
+#include "core/model/pod.h"
+#include "core/model/shared_map.h"
+#include "core/model/snapshot.h"
+#include "core/placement/index.h"
+
+namespace berth {
+
+// The terms on which a pod has its node before it is bound, as kube-scheduler's assumed pods do.
+struct GrantTerms {
+  uint64_t id = 0;
+  absl::Time granted;
+  absl::Time end;
+};
+
+// Where a pod's allocation is in the ledger.
+struct NodeAssignment {
+  NodeId node = 0;
+  // The version of the pod that the allocation is of.
+  std::shared_ptr<const Pod> pod;
+  // Unset once the pod is bound.
+  std::optional<GrantTerms> grant;
+};
+
+// A pod that has not finished.
+struct CachedPod {
+  std::shared_ptr<const Pod> pod;
+  StoredObject stored;
+  // Unset while it is pending.
+  std::optional<NodeAssignment> assigned;
+  // If not empty, why the pod's allocation record cannot be trusted.
+  std::string record_fault;
+  // The last snapshot in or after which it was sent. Unset for a pod known only by its grant.
+  std::optional<uint64_t> sent_in;
+  // Rises with each new pod.
+  uint64_t arrival = 0;
+
+  bool bound() const { return assigned && !assigned->grant; }
+};
+
+// A gang member that has ended. It has no allocation, but if it succeeded it counts towards the
+// minimum, or a gang's last pods could never be replaced.
+struct FinishedPod {
+  std::string uid;
+  std::string gang;
+  std::string role;
+  bool succeeded = false;
+  StoredObject stored;
+  uint64_t sent_in = 0;
+};
+
+using PodSet = absl::flat_hash_set<const CachedPod*>;
+
+struct GangMembers {
+  PodSet unfinished;
+  RoleCounts succeeded_by_role;
+  int32_t succeeded = 0;
+  int32_t failed = 0;
+};
+
+// The pods, with indexes. It only stores: pod_updates.h keeps it in step with the ledger.
+//
+// An entry never changes. It is replaced, and a pointer to it lasts until then.
+class PodTable {
+ public:
+  const CachedPod* Find(std::string_view key) const;
+  // Null too if the pod of that name has another uid.
+  const CachedPod* Find(const v1::PodRef& ref) const;
+  // Those for which `is_wanted` is true, in the order of arrival.
+  std::vector<const CachedPod*> List(absl::FunctionRef<bool(const CachedPod&)> is_wanted) const;
+  std::vector<const CachedPod*> List() const;
+
+  const PodSet& pending() const { return *pending_; }
+  const PodSet& granted() const { return *granted_; }
+  const GangMembers& MembersOf(std::string_view gang) const;
+  const SharedMap<std::string, FinishedPod>& finished() const { return finished_; }
+  // When the first berth.dev/max-runtime of an assigned pod is up.
+  absl::Time earliest_due() const {
+    return dues_->empty() ? absl::InfiniteFuture() : *dues_->begin();
+  }
+
+  // Replaces any entry of the same name. It numbers an entry that has no `arrival` yet.
+  const CachedPod& Put(CachedPod cached);
+  void Erase(const CachedPod& cached);
+
+  void PutFinished(const std::string& key, FinishedPod finished);
+  // An empty `uid` matches any.
+  void EraseFinished(std::string_view key, std::string_view uid = "");
+
+  // The uids of the latest pods to finish or be deleted. A call that timed out can land after a
+  // later one, and would otherwise bring such a pod back for good.
+  bool HasTombstone(std::string_view uid) const;
+  void AddTombstone(std::string_view uid);
+  void ClearTombstones() { tombstones_ = {}; }
+
+ private:
+  // `sign` is 1 for an entry that is added, and -1 for one that is removed.
+  void Index(const CachedPod& cached, int sign);
+  void Index(const FinishedPod& finished, int sign);
+  void EditGang(const std::string& gang, absl::FunctionRef<void(GangMembers&)> edit);
+
+  SharedMap<std::string, std::shared_ptr<const CachedPod>> by_key_;
+  SharedMap<std::string, FinishedPod> finished_;
+  SharedMap<std::string, CopyOnWrite<GangMembers>> gangs_;
+  CopyOnWrite<PodSet> pending_;
+  CopyOnWrite<PodSet> granted_;
+  CopyOnWrite<absl::btree_multiset<absl::Time>> dues_;
+  // The newer generation, then the older.
+  std::array<SharedMap<std::string, bool>, 2> tombstones_;
+  uint64_t arrivals_ = 0;
+};
+
+v1::PodRef RefTo(const Pod& pod);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_CACHE_POD_TABLE_H_

@@ -1,0 +1,342 @@
+#include "core/cache/pod_updates.h"
+
+#include <algorithm>
+#include <iterator>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/cache/stored_object.h"
+#include "core/kube/allocation_record.h"
+#include "core/kube/annotations.h"
+#include "core/kube/batch_spec_reader.h"
+#include "core/kube/faults.h"
+#include "core/kube/grant_annotations.h"
+#include "core/kube/ownership.h"
+#include "core/kube/pod_reader.h"
+#include "core/ledger/allocation.h"
+#include "core/ledger/ledger.h"
+#include "core/ledger/transaction.h"
+#include "core/model/batch.h"
+#include "core/model/node.h"
+#include "core/model/selector.h"
+#include "core/model/settings.h"
+#include "core/policy/lookahead/mix.h"
+
+namespace berth {
+namespace {
+
+// Twice the shapes that a learner's two histograms can have together.
+constexpr size_t kMaxShapeExamples = 4096;
+
+absl::Status PodFault(std::string_view key, const auto&... problem) {
+  return absl::InvalidArgumentError(absl::StrCat("pod ", key, ": ", problem...));
+}
+
+std::string_view KeyOf(const CachedPod* cached) { return cached->pod->key; }
+
+// Whether device shares that were given to one version of a pod still describe the other.
+bool SharesCarryOver(const Pod& from, const Pod& to) {
+  return from.request->cards == to.request->cards && from.containers.size() == to.containers.size();
+}
+
+// The queue that let a gang member in, which a change to its PodGroup must not alter.
+std::optional<std::string> AdmittedQueueOf(const Pod& pod, bool has_group, const PodTable& pods) {
+  const auto recorded = pod.meta.annotations.Find(kAdmittedQueueAnnotation);
+  if (pod.bound && recorded) return std::string(*recorded);
+  const CachedPod* cached = pods.Find(pod.key);
+  if (cached != nullptr && cached->assigned && SameUid(cached->pod->uid, pod.uid)) {
+    const BatchSpec& before = cached->assigned->pod->batch;
+    if (cached->assigned->grant) return before.queue;
+    if (pod.bound && before.admitted_queue) return before.admitted_queue;
+    // A controller may give a group to a pod that runs already.
+    if (pod.bound && before.gang.empty() && !before.queue.empty()) return before.queue;
+  }
+  // It was bound with no record, as by Volcano, so it stays where its group is first seen.
+  return pod.bound && has_group ? std::optional(pod.batch.queue) : std::nullopt;
+}
+
+void KeepInQueue(const std::string& queue, Pod& pod) {
+  pod.batch.admitted_queue = pod.batch.queue = queue;
+  Labels& annotations = pod.meta.annotations;
+  if (!pod.bound || annotations.Find(kAdmittedQueueAnnotation)) return;
+  // As it will be read back from a snapshot.
+  std::vector<Labels::Entry> entries(annotations.begin(), annotations.end());
+  entries.emplace_back(kAdmittedQueueAnnotation, queue);
+  annotations = Labels(std::move(entries));
+}
+
+void Deallocate(const NodeAssignment& assigned, ClusterState& state) {
+  Transaction transaction(state.ledger);
+  transaction.Remove(assigned.node, *assigned.pod);
+  std::move(transaction).Commit();
+  ++state.departures;
+}
+
+void Unassign(CachedPod& draft, ClusterState& state) {
+  Deallocate(*std::exchange(draft.assigned, std::nullopt), state);
+  draft.record_fault.clear();
+}
+
+void Assign(CachedPod& draft, std::string_view node, Allocation allocation,
+            std::optional<GrantTerms> grant, Ledger& ledger) {
+  NodeAssignment assigned{.pod = allocation.pod, .grant = grant};
+  allocation.kind = AllocationKind::kAssigned;
+  Transaction transaction(ledger);
+  if (draft.assigned) transaction.Remove(draft.assigned->node, *draft.assigned->pod);
+  assigned.node = transaction.Add(node, std::move(allocation));
+  std::move(transaction).Commit();
+  draft.assigned = std::move(assigned);
+}
+
+void Erase(const CachedPod& cached, ClusterState& state) {
+  if (cached.assigned) {
+    state.learnt.mix.ObserveDeparture();
+    Deallocate(*cached.assigned, state);
+  }
+  state.pods.Erase(cached);
+}
+
+// A copy of the pod's entry to edit and put back, or a new one.
+CachedPod DraftFor(const std::shared_ptr<const Pod>& pod, ClusterState& state) {
+  if (const CachedPod* cached = state.pods.Find(pod->key)) {
+    if (SameUid(cached->pod->uid, pod->uid)) return *cached;
+    // A name is used again only after its pod is gone.
+    Erase(*cached, state);
+  }
+  if (pod->fault.empty()) state.learnt.mix.Observe(pod->request);
+  return {pod};
+}
+
+// Brings the allocation up to the draft's pod, which is bound to `node` unless that is empty.
+void Reassign(CachedPod& draft, std::string_view node, ClusterState& state) {
+  const Pod& pod = *draft.pod;
+  const std::optional<NodeAssignment>& before = draft.assigned;
+  const bool carries_over = before && SharesCarryOver(*before->pod, pod);
+  if (node.empty()) {
+    if (!carries_over || before->pod->request->launch != pod.request->launch) return;
+    // The grant stands, and its cards' other residents see the pod's new labels.
+    Assign(draft, state.ledger.info(before->node).name(),
+           {draft.pod, state.AllocationOf(*before).device_shares}, before->grant, state.ledger);
+    return;
+  }
+  Faults faults;
+  Allocation allocation =
+      ReadRecords(draft.pod, pod.meta.annotations, node, state.settings(), faults);
+  if (allocation.device_shares.empty() && carries_over) {
+    // Keeps the pod on the same plain cards, for those who watch the inventory.
+    std::ranges::copy_if(state.AllocationOf(*before).device_shares,
+                         std::back_inserter(allocation.device_shares), &DeviceShare::plain);
+  }
+  Assign(draft, node, std::move(allocation), std::nullopt, state.ledger);
+  draft.record_fault = faults.Describe(absl::StrCat("pod ", pod.key));
+}
+
+// A caller outside Kubernetes may report a pod as bound without copying its grant's annotations.
+std::optional<v1::Pod> WithGrantedRecord(const v1::Pod& object, const Pod& pod,
+                                         const CachedPod& cached, const ClusterState& state) {
+  if (!cached.assigned) return std::nullopt;
+  const Node& node = state.ledger.info(cached.assigned->node).node();
+  if (node.name != object.spec().node_name() || !SharesCarryOver(*cached.assigned->pod, pod) ||
+      HasRecord(pod.meta.annotations, state.settings())) {
+    return std::nullopt;
+  }
+  const StringMap records = RecordsOf(state.AllocationOf(*cached.assigned), node, state.settings());
+  if (records.empty()) return std::nullopt;
+  v1::Pod completed = object;
+  for (const auto& [key, record] : records)
+    (*completed.mutable_metadata()->mutable_annotations())[key] = record;
+  return completed;
+}
+
+void Finish(const v1::Pod& object, ClusterState& state) {
+  const Pod pod = ParsePod(object, state);
+  PodTable& pods = state.pods;
+  pods.AddTombstone(pod.uid);
+  if (const CachedPod* cached = pods.Find(RefTo(pod))) Erase(*cached, state);
+  if (pod.batch.gang.empty() || pods.Find(pod.key) != nullptr) return;
+  // A victim that exits cleanly has not done its work, so it must not count towards the minimum.
+  if (pod.terminating) {
+    pods.EraseFinished(pod.key, pod.uid);
+    return;
+  }
+  pods.PutFinished(pod.key,
+                   {pod.uid, pod.batch.gang, pod.batch.role, object.status().phase() == "Succeeded",
+                    Store(object, pod), state.snapshot});
+}
+
+}  // namespace
+
+Pod ParsePod(const v1::Pod& object, ClusterState& state) {
+  Pod pod = ReadPod(object, *state.priority_classes, state.catalog);
+  if (IsForeign(object, pod, state.scheduler_names)) {
+    MakeForeign(object, state.settings(), pod);
+  } else if (!pod.batch.gang.empty()) {
+    const PodGroup* group = state.FindPodGroup(pod.batch.gang);
+    if (group != nullptr) ApplyGroup(*group, pod.batch);
+    if (const auto queue = AdmittedQueueOf(pod, group != nullptr, state.pods))
+      KeepInQueue(*queue, pod);
+  }
+  if (pod.bound && !state.ledger.FindPresent(object.spec().node_name())) LeaveAlone(pod.batch);
+  if (state.pods.HasTombstone(pod.uid)) pod.gated_because = "it has finished or been deleted";
+  return pod;
+}
+
+absl::Status SetPod(const v1::Pod& object, ClusterState& state) {
+  const v1::ObjectMeta& metadata = object.metadata();
+  if (absl::Status named = CheckPodName(metadata.namespace_(), metadata.name()); !named.ok())
+    return named;
+  if (IsFinished(object)) {
+    Finish(object, state);
+    return absl::OkStatus();
+  }
+
+  const auto pod = std::make_shared<const Pod>(ParsePod(object, state));
+  if (state.pods.HasTombstone(pod->uid)) {
+    return PodFault(pod->key,
+                    "metadata.uid: is of a pod that has finished or been deleted, so this "
+                    "version is ignored; give a new pod a new uid");
+  }
+  state.pods.EraseFinished(pod->key);
+  const std::string& node = object.spec().node_name();
+  if (!state.ledger.HasRoomForNode(node))
+    return PodFault(pod->key, "spec.nodeName: there are too many nodes");
+
+  CachedPod draft = DraftFor(pod, state);
+  if (const std::optional<v1::Pod> completed = WithGrantedRecord(object, *pod, draft, state))
+    return SetPod(*completed, state);
+  const bool replaces_older_snapshot =
+      std::exchange(draft.sent_in, state.snapshot) != state.snapshot;
+  if (node.empty() && draft.bound()) {
+    // No pod is ever unbound, so this is an old version. Without a uid it could be a new pod, which
+    // only a snapshot may say.
+    if (!pod->uid.empty() && pod->uid == draft.pod->uid) {
+      state.pods.Put(std::move(draft));
+      return absl::OkStatus();
+    }
+    if (!replaces_older_snapshot)
+      return PodFault(pod->key, "spec.nodeName: is empty, but the pod is bound; delete it first");
+    Unassign(draft, state);
+  }
+
+  draft.pod = pod;
+  draft.stored = Store(object, *pod);
+  NoteShape(*pod, draft.stored, state);
+  Reassign(draft, node, state);
+  const CachedPod& cached = state.pods.Put(std::move(draft));
+  const std::string& fault = pod->fault.empty() ? cached.record_fault : pod->fault;
+  return fault.empty() ? absl::OkStatus() : absl::InvalidArgumentError(fault);
+}
+
+void RemovePod(const v1::PodRef& ref, ClusterState& state) {
+  if (const CachedPod* cached = state.pods.Find(ref)) Erase(*cached, state);
+  state.pods.EraseFinished(PodKey(ref.namespace_(), ref.name()), ref.uid());
+}
+
+void RemoveUnsentPods(ClusterState& state) {
+  const auto is_unsent = [&](const auto& entry) { return entry.sent_in != state.snapshot; };
+  for (const std::string& key : state.pods.finished().SortedKeys(is_unsent))
+    state.pods.EraseFinished(key);
+  for (const CachedPod* cached : state.pods.List(is_unsent)) {
+    if (state.pods.granted().contains(cached)) {
+      CachedPod draft = *cached;
+      draft.sent_in.reset();
+      state.pods.Put(std::move(draft));
+    } else {
+      Erase(*cached, state);
+    }
+  }
+}
+
+void ReparsePods(std::vector<const CachedPod*> pods, ClusterState& state) {
+  std::ranges::sort(pods, {}, KeyOf);
+  for (const CachedPod* cached : pods) {
+    CachedPod draft = *cached;
+    const v1::Pod object = StoredPod(draft.stored);
+    draft.pod = std::make_shared<const Pod>(ParsePod(object, state));
+    if (draft.pod->batch.admitted_queue) draft.stored = Store(object, *draft.pod);
+    Reassign(draft, object.spec().node_name(), state);
+    state.pods.Put(std::move(draft));
+  }
+}
+
+void NoteShape(const Pod& pod, const StoredObject& stored, ClusterState& state) {
+  if (!pod.fault.empty() || state.shape_examples->contains(pod.request)) return;
+  auto& examples = state.shape_examples.Edit();
+  if (examples.size() >= kMaxShapeExamples) {
+    auto earlier = std::exchange(examples, {});
+    for (const Mix* mix : {&std::as_const(state.learnt.mix), &state.learnt.pricing->mix}) {
+      for (const Mix::Entry& entry : mix->entries()) examples.insert(earlier.extract(entry.shape));
+    }
+  }
+  examples.emplace(pod.request, stored);
+}
+
+const CachedPod& AddGrant(Placement placement, const v1::Pod* object, absl::Time now,
+                          ClusterState& state) {
+  CachedPod draft = DraftFor(placement.allocation.pod, state);
+  draft.pod = placement.allocation.pod;
+  if (object != nullptr) {
+    draft.stored = Store(*object, *draft.pod);
+    NoteShape(*draft.pod, draft.stored, state);
+  }
+  Assign(draft, state.ledger.info(placement.node).name(), std::move(placement.allocation),
+         GrantTerms{++state.last_grant_id, now, now + state.settings().grant_lease}, state.ledger);
+  return state.pods.Put(std::move(draft));
+}
+
+absl::Status RestoreGrant(const v1::Grant& grant, absl::Time now, ClusterState& state) {
+  const std::string key = PodKey(grant.pod().namespace_(), grant.pod().name());
+  const CachedPod* cached = state.pods.Find(grant.pod());
+  if (cached == nullptr) return PodFault(key, "has a grant but is unknown; send the pod with it");
+  if (cached->bound()) return absl::OkStatus();
+  if (grant.node().empty() || !state.ledger.HasRoomForNode(grant.node())) {
+    return PodFault(key, "its grant names no usable node; send the grant as Allocate gave it");
+  }
+  if (cached->assigned) {
+    if (cached->assigned->grant->id != grant.id()) {
+      return PodFault(key, "already holds grant ", cached->assigned->grant->id, ", not grant ",
+                      grant.id(), "; release that one first");
+    }
+    RenewGrant(*cached, now, state);
+    return absl::OkStatus();
+  }
+
+  const Settings& settings = state.settings();
+  const Labels annotations = ToLabels(grant.annotations());
+  Faults faults;
+  CachedPod draft = *cached;
+  Assign(draft, grant.node(), ReadRecords(draft.pod, annotations, grant.node(), settings, faults),
+         GrantTerms{grant.id(), GrantTimeOf(annotations, settings).value_or(now),
+                    now + settings.grant_lease},
+         state.ledger);
+  state.last_grant_id = std::max(state.last_grant_id, grant.id());
+  draft.record_fault = faults.Describe(absl::StrCat("the grant of pod ", key));
+  const std::string& fault = state.pods.Put(std::move(draft)).record_fault;
+  return faults.any() ? absl::InvalidArgumentError(fault) : absl::OkStatus();
+}
+
+const CachedPod& RenewGrant(const CachedPod& cached, absl::Time now, ClusterState& state) {
+  const absl::Time end = now + state.settings().grant_lease;
+  if (cached.bound() || cached.assigned->grant->end >= end) return cached;
+  CachedPod draft = cached;
+  draft.assigned->grant->end = end;
+  return state.pods.Put(std::move(draft));
+}
+
+void ReleaseGrant(const CachedPod& cached, ClusterState& state) {
+  if (!cached.sent_in) {
+    Erase(cached, state);
+    return;
+  }
+  CachedPod draft = cached;
+  Unassign(draft, state);
+  const CachedPod& pending = state.pods.Put(std::move(draft));
+  // It follows its PodGroup again.
+  if (pending.pod->batch.admitted_queue) ReparsePods({&pending}, state);
+}
+
+}  // namespace berth

@@ -1,0 +1,153 @@
+#include "core/inspect/move_planner.h"
+
+#include <algorithm>
+#include <iterator>
+#include <limits>
+#include <tuple>
+#include <utility>
+
+#include "absl/container/node_hash_map.h"
+#include "berth/v1/kubernetes.pb.h"
+#include "core/batch/cycle.h"
+#include "core/cache/pod_table.h"
+#include "core/cache/pod_updates.h"
+#include "core/cache/stored_object.h"
+#include "core/fit/node_rules.h"
+#include "core/kube/successor.h"
+#include "core/ledger/ledger.h"
+#include "core/model/interned.h"
+#include "core/model/request.h"
+
+namespace berth {
+namespace {
+
+constexpr int32_t kTopPriority = std::numeric_limits<int32_t>::max();
+
+// A claimant in no queue has grounds against the pods of every queue.
+Pod MoverFor(const Pod* beneficiary) {
+  Request anything;
+  anything.launch.cpu_millis = 1;
+  Pod mover =
+      beneficiary != nullptr ? *beneficiary : Pod{.request = Interner<Request>().Intern(anything)};
+  mover.batch.queue.clear();
+  return mover;
+}
+
+int32_t PriorityAbove(const Pod* beneficiary) {
+  return beneficiary == nullptr ? kTopPriority
+                                : std::min(beneficiary->batch.priority, kTopPriority - 1) + 1;
+}
+
+}  // namespace
+
+void Lift(absl::Span<const AssignedPod> pods, Transaction& transaction) {
+  for (const AssignedPod& assigned_pod : pods)
+    transaction.Remove(assigned_pod.node, *assigned_pod.pod);
+}
+
+bool IsLarger(const Pod& a, const Pod& b) {
+  const auto size = [](const Pod& pod) {
+    const Headroom least = LeastHeadroom(*pod.request);
+    return std::tuple(least.idle_cards, least.card_memory_percent, least.card_memory_mib,
+                      least.cpu_millis);
+  };
+  return size(a) != size(b) ? size(a) > size(b) : a.key < b.key;
+}
+
+MovePlanner::MovePlanner(Cluster& copy, const Pod* beneficiary, absl::Time now)
+    : copy_(copy),
+      lister_(copy),
+      context_(copy.ContextFor(lister_, now)),
+      mover_(MoverFor(beneficiary)),
+      preemptor_{.pod = &mover_, .priority = PriorityAbove(beneficiary), .by_priority = true},
+      departures_(copy.ledger),
+      shares_(context_.queues, copy.ledger.queues(),
+              std::vector(context_.queues.all().size(), context_.queues.None())),
+      preemption_(context_, shares_, departures_) {
+  const auto is_leaving = [](const CachedPod& cached) {
+    return cached.assigned && cached.assigned->pod->terminating;
+  };
+  for (const CachedPod* cached : copy.pods.List(is_leaving))
+    departures_.Remove(cached->assigned->node, *cached->assigned->pod);
+  copy.placer.learner().UpdatePrices();
+}
+
+const std::shared_ptr<const Pod>& MovePlanner::SuccessorTo(const Pod& pod) {
+  const auto [entry, is_new] = successors_.try_emplace(&pod);
+  if (!is_new) return entry->second;
+  v1::Pod object = StoredPod(copy_.pods.Find(pod.key)->stored);
+  if (pod.fault.empty() && !pod.batch.foreign && SuccessionOf(object) == Succession::kMadeAgain) {
+    entry->second = std::make_shared<const Pod>(ParsePod(SuccessorOf(std::move(object)), copy_));
+  }
+  return entry->second;
+}
+
+std::optional<std::vector<AssignedPod>> MovePlanner::WithFollowers(
+    absl::Span<const AssignedPod> chosen) {
+  if (!preemption_.CostOf(preemptor_, chosen)) return std::nullopt;
+  std::vector<AssignedPod> all = preemption_.WithGangs(chosen);
+  const bool all_return = std::ranges::all_of(all, [&](const AssignedPod& assigned_pod) {
+    return SuccessorTo(*assigned_pod.pod) != nullptr;
+  });
+  return all_return ? std::optional(std::move(all)) : std::nullopt;
+}
+
+bool MovePlanner::MayMove(const AssignedPod& assigned_pod) {
+  const auto [entry, is_new] = may_move_.try_emplace(assigned_pod.pod);
+  if (is_new) entry->second = WithFollowers({assigned_pod}).has_value();
+  return entry->second;
+}
+
+std::vector<AssignedPod> MovePlanner::ListAll() {
+  std::vector<AssignedPod> all;
+  for (NodeId node = 0; node < context_.ledger.id_limit(); ++node) {
+    for (const auto& [pod, allocation] : context_.ledger.info(node).allocations()) {
+      if (MayMove({pod, node})) all.push_back({pod, node});
+    }
+  }
+  std::ranges::sort(all, {}, [](const AssignedPod& assigned_pod) {
+    return std::tie(assigned_pod.node, assigned_pod.pod->key);
+  });
+  return all;
+}
+
+std::optional<Relocation> MovePlanner::Reschedule(
+    std::vector<AssignedPod> moved, const absl::flat_hash_set<std::string>* except_nodes) {
+  work_ += 1 + std::ssize(moved);
+  std::ranges::sort(moved, IsLarger, [](const AssignedPod& assigned_pod) -> const Pod& {
+    return *assigned_pod.pod;
+  });
+  // By the successor.
+  absl::flat_hash_map<const Pod*, size_t> positions;
+  // Each without its members that move, and with the position of its job.
+  absl::node_hash_map<std::string, std::pair<Gang, size_t>> gangs;
+  std::vector<Job> jobs;
+  for (const AssignedPod& assigned_pod : moved) {
+    const std::shared_ptr<const Pod> successor = SuccessorTo(*assigned_pod.pod);
+    positions.emplace(successor.get(), positions.size());
+    if (assigned_pod.pod->batch.gang.empty()) {
+      jobs.push_back({.members = {{successor, except_nodes}}, .explain = false});
+      continue;
+    }
+    const auto [entry, is_new] = gangs.try_emplace(assigned_pod.pod->batch.gang,
+                                                   lister_.GangOf(*assigned_pod.pod), jobs.size());
+    auto& [gang, position] = entry->second;
+    if (is_new) jobs.push_back({.gang = &gang, .explain = false});
+    std::erase_if(gang.assigned_pods,
+                  [&](const AssignedPod& member) { return member.pod == assigned_pod.pod; });
+    jobs[position].members.push_back({successor, except_nodes});
+  }
+  CycleResult cycle = RunCycle(context_, jobs, CycleMode::kFreeRoomOnly);
+  if (!cycle.unschedulable.empty()) return std::nullopt;
+  Relocation relocation{.moved = std::move(moved),
+                        .places = std::vector<Placement>(positions.size())};
+  for (ScheduleResult& start : cycle.scheduled) {
+    for (Placement& place : start.places) {
+      const size_t position = positions.at(place.allocation.pod.get());
+      relocation.places[position] = std::move(place);
+    }
+  }
+  return relocation;
+}
+
+}  // namespace berth

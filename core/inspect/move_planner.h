@@ -1,0 +1,93 @@
+#ifndef BERTH_CORE_INSPECT_MOVE_PLANNER_H_
+#define BERTH_CORE_INSPECT_MOVE_PLANNER_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/time/time.h"
+#include "absl/types/span.h"
+#include "core/batch/cycle_context.h"
+#include "core/batch/job.h"
+#include "core/batch/preemption_state.h"
+#include "core/batch/shares.h"
+#include "core/cache/cache_lister.h"
+#include "core/ledger/node_info.h"
+#include "core/ledger/reservation.h"
+#include "core/ledger/transaction.h"
+#include "core/model/pod.h"
+#include "core/queue/cluster.h"
+
+namespace berth {
+
+// Pods that leave their places, and where each would start again.
+struct Relocation {
+  std::vector<AssignedPod> moved;
+  // In the same order.
+  std::vector<Placement> places;
+  // Of the pods for whose sake they move.
+  std::vector<Placement> starts;
+  // That come free.
+  std::vector<NodeId> freed;
+};
+
+// Who may move on a copy of a cluster, and whether they find a place. The protections are those of
+// preemption, and the places those that a round would give.
+//
+// While it lives, the pods that are being deleted are off the books, and lookahead's prices stand
+// still, so that an answer does not depend on the questions before it.
+class MovePlanner {
+ public:
+  // `beneficiary` may be null. If not, no pod of higher priority moves, as it would take its turn
+  // first, and none of its own gang.
+  MovePlanner(Cluster& copy, const Pod* beneficiary, absl::Time now);
+
+  const CycleContext& context() const { return context_; }
+  CacheLister& lister() { return lister_; }
+
+  // Whether the pod may move, with the rest of its gang if that must follow.
+  bool MayMove(const AssignedPod& assigned_pod);
+  // All such pods, by node and then by name.
+  std::vector<AssignedPod> ListAll();
+  // `chosen` and the gangs that must follow. Nothing if they may not all move.
+  std::optional<std::vector<AssignedPod>> WithFollowers(absl::Span<const AssignedPod> chosen);
+
+  // Needs `moved` to be off the books, and leaves those as they are. The result lacks its `starts`
+  // and `freed`. `except_nodes` may be null.
+  std::optional<Relocation> Reschedule(std::vector<AssignedPod> moved,
+                                       const absl::flat_hash_set<std::string>* except_nodes);
+
+  // A rough count of the pods that have been tried, by which searches limit themselves.
+  int64_t work() const { return work_; }
+  void CountWork(int64_t amount) { work_ += amount; }
+
+ private:
+  // Null if nothing would make the pod again.
+  const std::shared_ptr<const Pod>& SuccessorTo(const Pod& pod);
+
+  Cluster& copy_;
+  CacheLister lister_;
+  const CycleContext context_;
+  const Pod mover_;
+  const Preemptor preemptor_;
+  Transaction departures_;
+  const Shares shares_;
+  PreemptionState preemption_;
+  absl::flat_hash_map<const Pod*, std::shared_ptr<const Pod>> successors_;
+  absl::flat_hash_map<const Pod*, bool> may_move_;
+  int64_t work_ = 0;
+};
+
+// Takes the pods off the books for as long as `transaction` is open.
+void Lift(absl::Span<const AssignedPod> pods, Transaction& transaction);
+
+// Whether `a` has fewer places than `b`, and so should choose first.
+bool IsLarger(const Pod& a, const Pod& b);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_INSPECT_MOVE_PLANNER_H_

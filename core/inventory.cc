@@ -1,0 +1,179 @@
+#include "core/inventory.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/btree_set.h"
+#include "berth/v1/config.pb.h"
+#include "berth/v1/state.pb.h"
+#include "core/cache/describe.h"
+#include "core/cache/pod_table.h"
+#include "core/ledger/node_info.h"
+#include "core/ledger/quota_usage.h"
+#include "core/model/device.h"
+#include "core/model/pod.h"
+#include "core/model/quota.h"
+#include "core/model/resources.h"
+#include "core/model/share.h"
+
+namespace berth {
+namespace {
+
+constexpr uint32_t kDefaultPageSize = 100;
+constexpr uint32_t kMaxPageSize = 1000;
+
+v1::DeviceInventory::State StateOf(DeviceState state) {
+  switch (state) {
+    case DeviceState::kInService:
+      break;
+    case DeviceState::kUnhealthy:
+      return v1::DeviceInventory::STATE_UNHEALTHY;
+    case DeviceState::kDisabled:
+      return v1::DeviceInventory::STATE_DISABLED;
+    case DeviceState::kPartitioned:
+      return v1::DeviceInventory::STATE_PARTITIONED;
+    case DeviceState::kUnadvertised:
+      return v1::DeviceInventory::STATE_UNADVERTISED;
+    case DeviceState::kUnaccounted:
+      return v1::DeviceInventory::STATE_UNACCOUNTED;
+  }
+  return v1::DeviceInventory::STATE_IN_SERVICE;
+}
+
+void SetAmounts(const Share& share, v1::DeviceAmounts& amounts) {
+  amounts.set_memory_mib(std::min<int64_t>(share.memory_mib, std::numeric_limits<int32_t>::max()));
+  amounts.set_cores(share.cores);
+  amounts.set_slots(share.slots);
+}
+
+void DescribeResident(const Resident& resident, bool brief, v1::Resident& out) {
+  const Pod& pod = *resident.pod;
+  *out.mutable_pod() = RefTo(pod);
+  out.set_container(pod.containers[resident.container].name);
+  out.set_memory_mib(resident.share.memory_mib);
+  out.set_cores(resident.share.cores);
+  out.set_priority(pod.meta.priority);
+  out.set_priority_class_name(pod.meta.priority_class);
+  out.set_bound(pod.bound);
+  out.set_reserved(resident.occupant().is_reservation());
+  out.set_queue(resident.occupant().queue());
+  out.set_container_index(resident.container);
+  if (brief) return;
+  out.mutable_labels()->insert(pod.meta.labels.begin(), pod.meta.labels.end());
+  out.mutable_annotations()->insert(pod.meta.annotations.begin(), pod.meta.annotations.end());
+}
+
+void DescribeDevice(const NodeInfo& info, int position, const ClusterState& cluster, bool brief,
+                    v1::DeviceInventory& out) {
+  const Device& device = info.node().devices[position];
+  const DeviceLoad& load = info.load().devices[position];
+  out.set_id(device.id);
+  out.set_index(device.index);
+  out.set_vendor(cluster.settings().vendors[device.kind->vendor].name());
+  out.set_model(device.kind->model);
+  out.set_numa(device.numa);
+  out.set_state(StateOf(load.state));
+  out.set_plain(device.kind->plain);
+  SetAmounts(device.kind->capacity, *out.mutable_capacity());
+  SetAmounts(info.DeviceInUse(position).used(), *out.mutable_used());
+  // The ledger's order depends on its history, which a snapshot does not keep.
+  std::vector<Resident> residents(info.residents(position).begin(), info.residents(position).end());
+  std::ranges::stable_sort(
+      residents, {}, [](const Resident& resident) { return std::string_view(resident.pod->key); });
+  for (const Resident& resident : residents) {
+    v1::Resident& described = *out.add_residents();
+    DescribeResident(resident, brief, described);
+    DescribeCut(*device.kind, resident.share, described);
+  }
+}
+
+void DescribeResources(const NodeInfo& info, v1::NodeInventory& out) {
+  const Resources& total = info.load().allocatable;
+  const Resources used = info.ResourcesInUse();
+  Resources steady;
+  for (const auto& [pod, allocation] : info.allocations()) steady += pod->steady;
+  const auto add = [&](const Resource& resource) {
+    v1::ResourceUse& use = *out.add_resources();
+    use.set_name(resource.name);
+    use.set_allocatable(total.Get(resource));
+    use.set_used(used.Get(resource));
+    use.set_steady(steady.Get(resource));
+  };
+  add({std::string(kCpu), Resource::Role::kCpu});
+  add({std::string(kMemory), Resource::Role::kMemory});
+  if (total.pods != kUnlimited) add({std::string(kPods), Resource::Role::kPods});
+  for (const auto& [resource, amount] : total.others()) add(*resource);
+}
+
+void DescribeNode(const NodeInfo& info, const ClusterState& cluster, bool brief,
+                  v1::NodeInventory& out) {
+  out.set_name(info.name());
+  out.set_cordoned(info.node().cordoned);
+  DescribeResources(info, out);
+  for (size_t i = 0; i < info.node().devices.size(); ++i) {
+    DescribeDevice(info, i, cluster, brief, *out.add_devices());
+  }
+  for (const v1::Problem& problem : ProblemsOn(info, cluster)) out.add_problems(problem.message());
+}
+
+// Of a namespace's limits on one resource, the one with the least left.
+void DescribeTightest(const std::string& namespace_name, VendorId vendor, std::string_view resource,
+                      int64_t CardTotal::* amount, const QuotaUsage& usage,
+                      v1::InventoryResponse& out) {
+  std::optional<std::pair<int64_t, int64_t>> tightest;
+  for (const ScopedQuota& quota : usage.limits().at(namespace_name)) {
+    const int64_t limit = quota.limit[vendor].*amount;
+    if (limit == kUnlimited) continue;
+    const std::pair left_and_limit(usage.Left(namespace_name, quota)[vendor].*amount, limit);
+    tightest = std::min(tightest.value_or(left_and_limit), left_and_limit);
+  }
+  if (!tightest) return;
+  v1::QuotaUse& use = *out.add_quotas();
+  use.set_namespace_(namespace_name);
+  use.set_resource(resource);
+  use.set_limit(tightest->second);
+  use.set_used(tightest->second - tightest->first);
+}
+
+void DescribeQuotas(const ClusterState& cluster, v1::InventoryResponse& out) {
+  const QuotaUsage& usage = cluster.ledger.quotas();
+  const std::vector<v1::Vendor>& vendors = cluster.settings().vendors;
+  for (const auto& [name, quotas] : usage.limits()) {
+    for (size_t id = 0; id < vendors.size(); ++id) {
+      DescribeTightest(name, id, vendors[id].memory_resource(), &CardTotal::memory_mib, usage, out);
+      DescribeTightest(name, id, vendors[id].cores_resource(), &CardTotal::cores, usage, out);
+    }
+  }
+}
+
+}  // namespace
+
+v1::InventoryResponse ListInventory(const v1::InventoryRequest& request,
+                                    const ClusterState& cluster) {
+  const absl::btree_set<std::string_view> wanted(request.nodes().begin(), request.nodes().end());
+  const auto& ids = cluster.ledger.ids_by_name();
+
+  const uint32_t page_size =
+      request.page_size() == 0 ? kDefaultPageSize : std::min(request.page_size(), kMaxPageSize);
+  v1::InventoryResponse response;
+  response.set_ready(cluster.ready);
+  if (request.page_token().empty()) DescribeQuotas(cluster, response);
+  for (auto next = ids.lower_bound(request.page_token()); next != ids.end(); ++next) {
+    const NodeInfo& info = cluster.ledger.info(next->second);
+    if (!info.present() || (!wanted.empty() && !wanted.contains(info.name()))) continue;
+    if (std::cmp_equal(response.nodes_size(), page_size)) {
+      response.set_next_page_token(info.name());
+      break;
+    }
+    DescribeNode(info, cluster, request.brief(), *response.add_nodes());
+  }
+  return response;
+}
+
+}  // namespace berth

@@ -1,0 +1,69 @@
+#include "core/kube/group_status.h"
+
+#include <string_view>
+
+#include "absl/strings/str_cat.h"
+
+namespace berth {
+namespace {
+
+std::string_view SchedulerPluginsPhase(const GroupFacts& facts) {
+  if (facts.succeeded >= facts.min_members) return "Finished";
+  if (facts.failed > 0 && facts.failed + facts.running + facts.succeeded >= facts.min_members)
+    return "Failed";
+  if (facts.running + facts.succeeded >= facts.min_members) return "Running";
+  return facts.bound > 0 ? "Scheduling" : "Pending";
+}
+
+std::string_view VolcanoPhase(const GroupFacts& facts) {
+  if (facts.bound + facts.succeeded + facts.failed >= facts.min_members) {
+    return facts.bound == 0 ? "Completed" : "Running";
+  }
+  if (facts.running > 0 && !facts.obstacle.empty()) return "Unknown";
+  // Volcano's job controller creates pods only once the group has left Pending.
+  return facts.admitted ? "Inqueue" : "Pending";
+}
+
+}  // namespace
+
+bool WasAdmitted(const v1::PodGroupStatus& status) {
+  return !status.phase().empty() && status.phase() != "Pending";
+}
+
+v1::PodGroupStatus StatusFor(const std::string& api_version, const GroupFacts& facts,
+                             const v1::PodGroupStatus& current, absl::Time now) {
+  v1::PodGroupStatus status;
+  status.set_running(facts.running);
+  status.set_succeeded(facts.succeeded);
+  status.set_failed(facts.failed);
+  if (api_version.starts_with("scheduling.x-k8s.io/")) {
+    status.set_phase(SchedulerPluginsPhase(facts));
+    return status;
+  }
+  status.set_phase(VolcanoPhase(facts));
+  const bool is_scheduled = status.phase() == "Running" || status.phase() == "Completed";
+  if (!is_scheduled && facts.obstacle.empty() && facts.failure.empty()) return status;
+
+  v1::PodGroupCondition& condition = *status.add_conditions();
+  condition.set_type(is_scheduled ? "Scheduled" : "Unschedulable");
+  condition.set_status("True");
+  if (is_scheduled) {
+    condition.set_reason("GangStarted");
+  } else if (facts.failure.empty()) {
+    condition.set_reason("NotEnoughResources");
+    condition.set_message(facts.obstacle);
+  } else {
+    condition.set_reason("BindFailed");
+    condition.set_message(
+        absl::StrCat(facts.failure, facts.obstacle.empty() ? "" : "; ", facts.obstacle));
+  }
+  condition.mutable_last_transition_time()->set_seconds(absl::ToUnixSeconds(now));
+  for (const v1::PodGroupCondition& earlier : current.conditions()) {
+    if (earlier.type() == condition.type() && earlier.has_last_transition_time()) {
+      *condition.mutable_last_transition_time() = earlier.last_transition_time();
+    }
+  }
+  return status;
+}
+
+}  // namespace berth

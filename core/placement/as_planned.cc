@@ -1,0 +1,41 @@
+#include "core/placement/as_planned.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+#include "core/fit/card_policy.h"
+#include "core/ledger/node_info.h"
+#include "core/model/card_demand.h"
+#include "core/placement/node_filter.h"
+
+namespace berth {
+namespace {
+
+bool HasDevice(const Allocation& allocation, int32_t container, std::string_view device_id) {
+  return std::ranges::any_of(allocation.device_shares, [&](const DeviceShare& device_share) {
+    return device_share.container == container && device_share.device_id == device_id;
+  });
+}
+
+}  // namespace
+
+bool KeepsToPlan(const Allocation& allocation, const Allocation& planned) {
+  return std::ranges::all_of(allocation.device_shares, [&](const DeviceShare& device_share) {
+    return device_share.plain || HasDevice(planned, device_share.container, device_share.device_id);
+  });
+}
+
+std::optional<Placement> FitAsPlanned(const std::shared_ptr<const Pod>& pod,
+                                      const Placement& planned, const Settings& settings,
+                                      const Ledger& ledger) {
+  // Another card may look better now only because its room is being cleared for somebody else.
+  const RankCardsBy policy([&](const NodeInfo& info, const CardDemand& demand,
+                               const Candidate& card) {
+    return HasDevice(planned.allocation, demand.container, info.node().devices[card.device].id) ? 1
+                                                                                                : 0;
+  });
+  return NodeFilter(settings, ledger, *pod, policy).Place(pod, ledger.info(planned.node));
+}
+
+}  // namespace berth

@@ -1,0 +1,26 @@
+#ifndef BERTH_CORE_PLACEMENT_AS_PLANNED_H_
+#define BERTH_CORE_PLACEMENT_AS_PLANNED_H_
+
+#include <memory>
+#include <optional>
+
+#include "core/ledger/allocation.h"
+#include "core/ledger/ledger.h"
+#include "core/ledger/reservation.h"
+#include "core/model/pod.h"
+#include "core/model/settings.h"
+
+namespace berth {
+
+// The pod's place on the planned node as it is now, on the planned cards where they suit. It is not
+// booked, and its queue is not asked.
+std::optional<Placement> FitAsPlanned(const std::shared_ptr<const Pod>& pod,
+                                      const Placement& planned, const Settings& settings,
+                                      const Ledger& ledger);
+
+// Whether `allocation` has only the cards that were planned.
+bool KeepsToPlan(const Allocation& allocation, const Allocation& planned);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_PLACEMENT_AS_PLANNED_H_

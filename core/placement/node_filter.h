@@ -1,0 +1,98 @@
+#ifndef BERTH_CORE_PLACEMENT_NODE_FILTER_H_
+#define BERTH_CORE_PLACEMENT_NODE_FILTER_H_
+
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "berth/v1/refusal.pb.h"
+#include "core/fit/assignment.h"
+#include "core/fit/card_policy.h"
+#include "core/fit/fitter.h"
+#include "core/fit/node_rules.h"
+#include "core/fit/quota_rules.h"
+#include "core/ledger/ledger.h"
+#include "core/ledger/node_info.h"
+#include "core/ledger/reservation.h"
+#include "core/model/card_demand.h"
+#include "core/model/obstacles.h"
+#include "core/model/pod.h"
+#include "core/model/quota.h"
+#include "core/model/settings.h"
+
+namespace berth {
+
+// A card policy from a function `rank(info, demand, candidate)`. The highest is tried first.
+template <typename Function>
+class RankCardsBy final : public CardPolicy {
+ public:
+  explicit RankCardsBy(Function rank) : rank_(std::move(rank)) {}
+
+  void Rank(const NodeInfo& info, const CardDemand& demand,
+            absl::Span<Candidate> candidates) const override {
+    for (Candidate& candidate : candidates) candidate.rank = rank_(info, demand, candidate);
+  }
+
+ private:
+  Function rank_;
+};
+
+// Says whether one pod fits a node, and on which cards. Placing, preempting and every question ask
+// it, so a rule in core/fit holds for all of them.
+class NodeFilter {
+ public:
+  // Checks the pod against its quotas as they are in `ledger` now. `cards` chooses among the cards
+  // that fit. The pod, the settings and the policy must outlive the filter.
+  NodeFilter(const Settings& settings, const Ledger& ledger, const Pod& pod,
+             const CardPolicy& cards = AnyCard())
+      : NodeFilter(settings, BindingQuota(pod, ledger), pod, cards) {}
+  // An empty `quota_left` is no limit.
+  NodeFilter(const Settings& settings, Quota quota_left, const Pod& pod,
+             const CardPolicy& cards = AnyCard())
+      : pod_(pod), quota_left_(std::move(quota_left)), fitter_(settings, pod, quota_left_, cards) {}
+  NodeFilter(const NodeFilter&) = delete;
+  NodeFilter& operator=(const NodeFilter&) = delete;
+
+  const Pod& pod() const { return pod_; }
+  // Empty unless a quota could refuse the pod.
+  const Quota& quota_left() const { return quota_left_; }
+
+  // The pod's cards on the node, valid until the next call. Null if it does not fit, with the
+  // reasons added to `obstacles` unless that is null.
+  const Assignment* Check(const NodeInfo& info, Obstacles* obstacles = nullptr) const {
+    return NodeAdmits(*pod_.request, info, obstacles) ? CheckRoom(info, obstacles) : nullptr;
+  }
+  // The second half of `Check`, for a node that has passed `NodeAdmits`.
+  const Assignment* CheckRoom(const NodeInfo& info, Obstacles* obstacles = nullptr) const {
+    return fitter_.Fit(info, obstacles);
+  }
+  // Whether `CheckRoom` would be the same on every node with this one's load.
+  bool DependsOnLoadAlone(const NodeInfo& info) const { return fitter_.DependsOnLoadAlone(info); }
+
+  // `Check`, as something to add to the ledger. `pod` must be the filter's own.
+  std::optional<Placement> Place(std::shared_ptr<const Pod> pod, const NodeInfo& info) const;
+
+  struct ScanResult {
+    std::vector<NodeId> feasible;
+    // Why the other nodes refuse the pod.
+    v1::Refusal refusal;
+  };
+  // Checks every node, or only those of `among` unless that is null, until `enough` are feasible.
+  ScanResult Scan(const Ledger& ledger, const std::vector<NodeId>* among = nullptr,
+                  size_t enough = kMaxNodes) const;
+
+ private:
+  // It keeps nothing by node, so it also suits a changed copy of one.
+  static const CardPolicy& AnyCard();
+
+  const Pod& pod_;
+  const Quota quota_left_;
+  // It keeps only scratch space between calls.
+  mutable Fitter fitter_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_PLACEMENT_NODE_FILTER_H_

@@ -1,0 +1,71 @@
+#ifndef BERTH_CORE_QUEUE_GANG_TRACKER_H_
+#define BERTH_CORE_QUEUE_GANG_TRACKER_H_
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/time/time.h"
+#include "berth/v1/scheduler.pb.h"
+#include "core/batch/cycle_context.h"
+#include "core/batch/job.h"
+#include "core/cache/cluster_state.h"
+#include "core/cache/pod_table.h"
+#include "core/kube/group_status.h"
+#include "core/ledger/reservation.h"
+#include "core/model/batch.h"
+#include "core/queue/cluster.h"
+
+namespace berth {
+
+// Follows gangs over time, for their PodGroups' status and to find those that start only in part.
+// It is history of a live engine that no question reads, so it is not part of `Cluster`.
+class GangTracker {
+ public:
+  // Notes that the gang is this scheduler's, and why it cannot start. That is empty once it can.
+  void SetObstacle(const std::string& gang, std::string obstacle) {
+    histories_[gang].obstacle = std::move(obstacle);
+  }
+
+  // For a pod that could not be bound and has given back `placement`. If its gang has started
+  // without it, it is nominated there again, so that the gang can still come to its minimum.
+  void NoteBindFailure(Placement placement, std::string_view failure, Cluster& cluster);
+
+  // If it is time to, proposes to evict the gangs that are stuck below their minimum, and adds the
+  // statuses that differ from the PodGroups' own.
+  void Update(PodLister& lister, absl::Time now, Cluster& cluster, v1::WatchResponse& response);
+
+ private:
+  struct History {
+    std::string obstacle;
+    // By member, until it is bound or gone.
+    absl::btree_map<std::string, std::string> failures;
+    bool was_whole = false;
+    absl::Time partial_since = absl::InfiniteFuture();
+
+    // Of one member, or else empty.
+    std::string DescribeFailure() const;
+  };
+
+  struct SentStatus {
+    std::string gist;
+    absl::Time at;
+  };
+
+  static bool IsStuck(const Gang& gang, PodLister& lister, absl::Time now,
+                      const ClusterState& state, History& history);
+  GroupFacts FactsOf(const std::string& key, const PodGroup& group, const PodTable& pods) const;
+  void Report(const std::string& key, const CachedPodGroup& cached, const GroupFacts& facts,
+              absl::Time now, v1::WatchResponse& response);
+  void UpdateStatuses(absl::Time now, const ClusterState& state, v1::WatchResponse& response);
+
+  absl::btree_map<std::string, History> histories_;
+  absl::flat_hash_map<std::string, SentStatus> sent_;
+  absl::Time next_update_ = absl::InfinitePast();
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_QUEUE_GANG_TRACKER_H_

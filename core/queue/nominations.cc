@@ -1,0 +1,299 @@
+#include "core/queue/nominations.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "berth/v1/snapshot.pb.h"
+#include "core/batch/preemption_state.h"
+#include "core/batch/queue_rules.h"
+#include "core/cache/cache_lister.h"
+#include "core/cache/describe.h"
+#include "core/cache/pod_table.h"
+#include "core/fit/node_rules.h"
+#include "core/fit/quota_rules.h"
+#include "core/kube/timestamp.h"
+#include "core/ledger/allocation.h"
+#include "core/ledger/ledger.h"
+#include "core/placement/as_planned.h"
+#include "core/queue/job_state.h"
+#include "core/queue/queued_pods.h"
+#include "core/queue/scheduling_queue.h"
+#include "core/queue/timers.h"
+
+namespace berth {
+namespace {
+
+using Keys = absl::flat_hash_set<std::string_view>;
+
+// As `ClearNominatedPlace`, whatever the state of the pod's job.
+NominatedPlace ClearPlace(const std::shared_ptr<const Pod>& pod, const Cluster& cluster,
+                          Transaction& transaction) {
+  const SchedulingQueue& queue = cluster.queue;
+  const QueuedJob& job = *queue.FindJobOf(pod->key);
+  const Placement& planned = *job.nomination.reservation.Find(pod->key);
+  // These lie on top of pods that still run, so they are not what the pod must fit beside.
+  const auto is_on_top = [&](const Occupant& other) {
+    if (other.kind == AllocationKind::kStarving) return true;
+    const QueuedJob* owner = queue.FindJobOf(other.pod->key);
+    return owner != &job && !MayStart(owner->state);
+  };
+  const auto fit = [&] {
+    const std::optional<Placement> placement =
+        FitAsPlanned(pod, planned, cluster.settings(), cluster.ledger);
+    return placement && CheckQueue(*pod, &*placement, cluster.queues(), cluster.ledger)
+               ? std::nullopt
+               : placement;
+  };
+  queue.IgnoreOwnReservations(*pod, transaction);
+  transaction.Unreserve(planned.node, is_on_top);
+  NominatedPlace place{fit()};
+  if (job.nomination.is_pinned) place.only_node = planned.node;
+  if (place.placement ||
+      (!cluster.queues().IsLimited(pod->batch.queue) && BindingQuota(*pod, cluster.ledger).empty()))
+    return place;
+
+  // A queue or a quota counts such reservations on every node.
+  const size_t before = transaction.size();
+  for (NodeId node = 0; node < cluster.ledger.id_limit(); ++node)
+    transaction.Unreserve(node, is_on_top);
+  if (std::optional<Placement> placement = fit()) return {std::move(placement), planned.node};
+  transaction.RollBackTo(before);
+  return place;
+}
+
+// Each pod is tried beside the others' reservations, as it will be when it comes.
+bool Fits(const QueuedJob& job, bool only_as_planned, Cluster& cluster) {
+  Transaction transaction(cluster.ledger);
+  for (const auto& [key, queued] : job.pods) {
+    std::optional<Placement> placement = ClearPlace(queued.pod, cluster, transaction).placement;
+    if (!placement ||
+        (only_as_planned &&
+         !KeepsToPlan(placement->allocation, job.nomination.reservation.Find(key)->allocation)))
+      return false;
+    transaction.Add(placement->node, std::move(placement->allocation));
+  }
+  return true;
+}
+
+bool AllStillWait(QueuedJob& job, absl::Time now, const PodTable& pods) {
+  return std::ranges::all_of(job.pods,
+                             [&](auto& entry) { return Refresh(entry.second, now, pods); });
+}
+
+bool IsTerminating(const Pod& awaited, const PodTable& pods) {
+  return pods.Find(awaited.key)->pod->terminating;
+}
+
+// Stops awaiting the pods that have gone. Returns whether the rest will go, and the nodes still
+// admit the job's pods.
+bool StillHolds(JobId id, Cluster& cluster) {
+  cluster.queue.StopAwaiting(id, [&](const Pod& pod) {
+    const CachedPod* cached = cluster.pods.Find(pod.key);
+    return cached == nullptr || !cached->bound() || !SameUid(cached->pod->uid, pod.uid);
+  });
+  const Nomination& nomination = cluster.queue.job(id).nomination;
+  // One may have been the victim of another nomination, which has ended since.
+  const auto will_go = [&](const std::shared_ptr<const Pod>& pod) {
+    return cluster.queue.victims()->contains(pod->key) || IsTerminating(*pod, cluster.pods);
+  };
+  const auto is_admitted = [&](const Placement& placement) {
+    return NodeAdmits(*placement.allocation.pod->request, cluster.ledger.info(placement.node),
+                      nullptr);
+  };
+  return std::ranges::all_of(nomination.awaited, will_go) &&
+         std::ranges::all_of(nomination.reservation.placements(), is_admitted);
+}
+
+absl::Duration TimeoutOf(const QueuedJob& job, const PodTable& pods) {
+  if (MayStart(job.state) && !job.nomination.is_pinned) return kUnpinnedTimeout;
+  const auto is_terminating = [&](const auto& pod) { return IsTerminating(*pod, pods); };
+  return job.state == JobState::kAwaitingVictims &&
+                 std::ranges::all_of(job.nomination.awaited, is_terminating)
+             ? kTerminationTimeout
+             : kNominationTimeout;
+}
+
+std::optional<JobEvent> FindEvent(JobId id, const Keys& awaited_by_earlier, absl::Time now,
+                                  Cluster& cluster) {
+  const QueuedJob& job = cluster.queue.job(id);
+  if (job.state == JobState::kDeferred || (!MayStart(job.state) && !StillHolds(id, cluster)))
+    return JobEvent::kCancelled;
+  if (job.state == JobState::kAwaitingVictims) {
+    // A job is planned on top of the earlier ones, so it awaits their victims too, often
+    // needlessly.
+    const auto& awaited = job.nomination.awaited;
+    const bool own_have_gone = std::ranges::all_of(
+        awaited, [&](const auto& pod) { return awaited_by_earlier.contains(pod->key); });
+    if (own_have_gone && !job.pods.empty() && Fits(job, !awaited.empty(), cluster))
+      return JobEvent::kVictimsGone;
+    if (awaited.empty()) return JobEvent::kCancelled;
+  }
+  return now - job.since > TimeoutOf(job, cluster.pods) ? std::optional(JobEvent::kTimedOut)
+                                                        : std::nullopt;
+}
+
+void AddVictim(const Placement& victim, v1::Eviction eviction, const Ledger& ledger,
+               Nomination& nomination, v1::Proposal& proposal) {
+  nomination.awaited.push_back(victim.allocation.pod);
+  nomination.victims.push_back(victim.allocation.pod->key);
+  v1::PastEviction& past = nomination.evictions.emplace_back();
+  past.set_node(ledger.info(victim.node).name());
+  *proposal.add_evictions() = *past.mutable_eviction() = std::move(eviction);
+}
+
+}  // namespace
+
+JobId Nominate(ScheduleResult result, absl::Time now, Cluster& cluster,
+               v1::WatchResponse& response) {
+  Nomination nomination;
+  v1::Proposal proposal;
+  const auto await = [&](const std::shared_ptr<const Pod>& pod) {
+    nomination.awaited.push_back(pod);
+    *proposal.add_leaving() = RefTo(*pod);
+  };
+  std::ranges::for_each(result.also_awaits, await);
+  for (const Victim& victim : result.victims) {
+    const std::shared_ptr<const Pod>& pod = victim.place.allocation.pod;
+    if (victim.was_leaving) {
+      await(pod);
+    } else {
+      AddVictim(victim.place, DescribeEviction(*pod, victim.rule, victim.reason), cluster.ledger,
+                nomination, proposal);
+    }
+  }
+
+  const bool is_pinned = nomination.is_pinned = result.is_pinned || !nomination.awaited.empty();
+  for (const Placement& place : result.places) {
+    // A pod that must wait for victims hears so now, and the rest when they may start.
+    cluster.queue.SetRetry(place.allocation.pod->key, !is_pinned || !nomination.awaited.empty());
+    if (!is_pinned) continue;
+    v1::Placement& placement = *proposal.add_placements();
+    *placement.mutable_pod() = RefTo(*place.allocation.pod);
+    placement.set_node(cluster.ledger.info(place.node).name());
+  }
+  std::string gang = result.places.front().allocation.pod->batch.gang;
+  nomination.reservation = Reservation(AllocationKind::kNominated, std::move(result.places));
+  proposal.set_id(cluster.queue.Nominate(
+      std::move(gang), std::move(nomination),
+      is_pinned ? JobEvent::kScheduledForReview : JobEvent::kScheduled, now, cluster.ledger));
+  if (is_pinned) *response.add_proposals() = proposal;
+  return proposal.id();
+}
+
+void ProposeRelease(const Gang& gang, std::string_view reason, PodLister& lister, absl::Time now,
+                    Cluster& cluster, v1::WatchResponse& response) {
+  for (const CachedPod* member : cluster.pods.MembersOf(gang.key).unfinished)
+    cluster.queue.Withdraw(member->pod->key, cluster.ledger);
+  Nomination nomination;
+  v1::Proposal& proposal = *response.add_proposals();
+  for (const auto& [pod, node] : lister.Staying(gang)) {
+    if (!pod->bound) continue;
+    AddVictim({node, cluster.ledger.info(node).allocations().at(pod)},
+              DescribeEviction(*pod, v1::Eviction::RULE_GANG_TIMEOUT, reason), cluster.ledger,
+              nomination, proposal);
+  }
+  proposal.set_id(cluster.queue.Nominate(gang.key, std::move(nomination),
+                                         JobEvent::kScheduledForReview, now, cluster.ledger));
+}
+
+bool Review(const v1::ReviewRequest& request, absl::Time now, Cluster& cluster) {
+  SchedulingQueue& queue = cluster.queue;
+  const JobId id = request.proposal_id();
+  const JobState state = queue.Contains(id) ? queue.job(id).state : JobState::kActive;
+  if (state > JobState::kProposed) return true;
+  if (state == JobState::kProposed) {
+    QueuedJob& job = queue.job(id);
+    // Evictions follow at once, so what has changed since the cycle must not wait for the next.
+    if (AllStillWait(job, now, cluster.pods) && request.vetoes().empty() &&
+        StillHolds(id, cluster)) {
+      for (v1::PastEviction& past : std::exchange(job.nomination.evictions, {})) {
+        SetTimestamp(now, *past.mutable_time());
+        cluster.evictions.Edit().Add(std::move(past));
+      }
+      queue.Step(id, JobEvent::kAccepted, now, cluster.ledger);
+      return true;
+    }
+    ApplyVetoes(request, job, cluster.ledger, now);
+    queue.Step(id, JobEvent::kCancelled, now, cluster.ledger);
+  }
+  if (queue.is_watched) queue.contention.AwaitCycle();
+  return false;
+}
+
+void AdvanceNominations(absl::Time now, Cluster& cluster) {
+  SchedulingQueue& queue = cluster.queue;
+  // Nominations end only after the loop, as each later one was planned on top of them.
+  std::vector<std::pair<JobId, JobEvent>> ends;
+  Keys awaited;
+  for (const JobId id : queue.JobsIn(HasNomination)) {
+    const std::optional<JobEvent> event = FindEvent(id, awaited, now, cluster);
+    if (!event) {
+      for (const std::shared_ptr<const Pod>& pod : queue.job(id).nomination.awaited)
+        awaited.insert(pod->key);
+    } else if (*event == JobEvent::kVictimsGone) {
+      queue.Step(id, *event, now, cluster.ledger);
+      for (const auto& [key, queued] : queue.job(id).pods) queue.SetRetry(key, true);
+    } else {
+      ends.emplace_back(id, *event);
+    }
+  }
+  for (const auto& [id, event] : ends) queue.Step(id, event, now, cluster.ledger);
+}
+
+void RepeatNomination(const std::string& key, absl::Time now, Cluster& cluster) {
+  const std::optional<JobId> id = cluster.queue.JobIdOf(key);
+  if (!id || !MayStart(cluster.queue.job(*id).state)) return;
+  const Nomination& nomination = cluster.queue.job(*id).nomination;
+  QueuedPod& queued = cluster.queue.pod(key);
+  // Its call may only have crossed the announcement on its way.
+  bool may_come =
+      !queued.AsMember().RulesOut(cluster.ledger.info(nomination.reservation.Find(key)->node));
+  if (may_come) {
+    Transaction transaction(cluster.ledger);
+    may_come = ClearPlace(queued.pod, cluster, transaction).placement.has_value();
+  }
+  cluster.queue.SetRetry(key, may_come);
+  if (may_come) return;
+  if (nomination.is_pinned) queued.vetoes_lapse = now + kVetoLifetime;
+  cluster.queue.Withdraw(key, cluster.ledger);
+}
+
+void CancelIfGangIsShort(const Pod& pod, Cluster& cluster) {
+  SchedulingQueue& queue = cluster.queue;
+  const std::optional<JobId> id = queue.JobIdOf(pod.key);
+  if (!id) return;
+  QueuedJob& job = queue.job(*id);
+  const auto is_assigned = [](const CachedPod* member) { return member->assigned.has_value(); };
+  if (!MayStart(job.state) || job.gang.empty() ||
+      std::ranges::any_of(cluster.pods.MembersOf(job.gang).unfinished, is_assigned))
+    return;
+
+  CacheLister lister(cluster);
+  const Gang& gang = lister.GangOf(pod);
+  MissingMembers missing(gang);
+  for (const Placement& placement : job.nomination.reservation.placements())
+    missing.Count(*placement.allocation.pod, 1);
+  if (AllStillWait(job, queue.last_cycle, cluster.pods) && missing.count() <= 0 &&
+      Fits(job, false, cluster))
+    return;
+
+  // A cycle would count the gang's other nominations, and make this one again at once.
+  for (const JobId other : queue.JobsIn(HasNomination)) {
+    if (other == *id || (queue.job(other).gang == gang.key && !queue.job(other).pods.empty())) {
+      queue.Step(other, JobEvent::kCancelled, queue.last_cycle, cluster.ledger);
+    }
+  }
+  queue.contention.AwaitCycle();
+}
+
+NominatedPlace ClearNominatedPlace(const std::shared_ptr<const Pod>& pod, const Cluster& cluster,
+                                   Transaction& transaction) {
+  const QueuedJob* job = cluster.queue.FindJobOf(pod->key);
+  if (job != nullptr && MayStart(job->state)) return ClearPlace(pod, cluster, transaction);
+  cluster.queue.IgnoreOwnReservations(*pod, transaction);
+  return {};
+}
+
+}  // namespace berth

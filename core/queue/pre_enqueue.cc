@@ -1,0 +1,148 @@
+#include "core/queue/pre_enqueue.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
+#include "core/batch/queue_rules.h"
+#include "core/cache/pod_table.h"
+#include "core/ledger/ledger.h"
+#include "core/model/obstacles.h"
+#include "core/queue/job_state.h"
+#include "core/queue/queued_job.h"
+#include "core/queue/scheduling_queue.h"
+
+namespace berth {
+namespace {
+
+using v1::Obstacle;
+using Recovery = SchedulingQueue::Contention::Recovery;
+
+// Null unless the pod has called Wait.
+const QueuedPod* FindQueued(const Pod& pod, const SchedulingQueue& queue) {
+  const QueuedJob* job = queue.FindJobOf(pod.key);
+  return job != nullptr && IsQueued(job->state) ? &job->pods.at(pod.key) : nullptr;
+}
+
+// Room that has just appeared is first for the pods that waited.
+bool IsContended(const Cluster& cluster) {
+  const SchedulingQueue::Contention& seen = cluster.queue.contention;
+  return seen.has_resolvable && (seen.limits_changed || seen.departures != cluster.departures ||
+                                 seen.node_revision != cluster.ledger.node_revision());
+}
+
+v1::Refusal Record(const std::shared_ptr<const Pod>& pod,
+                   std::shared_ptr<const v1::Refusal> refusal, SchedulingQueue& queue) {
+  if (!queue.is_watched) return *refusal;
+  if (!queue.JobIdOf(pod->key)) queue.Add({pod}, JobState::kRefused);
+  return *(queue.pod(pod->key).last_status = std::move(refusal));
+}
+
+v1::Refusal NotItsTurn(const std::shared_ptr<const Pod>& pod, SchedulingQueue& queue) {
+  if (queue.is_watched) return Record(pod, WaitsForItsTurn(), queue);
+  return HeldRefusal(Obstacle::CODE_NOT_ITS_TURN,
+                     absl::StrCat("starts only with gang ", pod->batch.gang,
+                                  "; allocate the whole gang, or use Watch and Wait"));
+}
+
+v1::Refusal DescribeNomination(const QueuedJob& job, const Pod& pod, const Ledger& ledger) {
+  const Nomination& nomination = job.nomination;
+  std::string reason = absl::StrCat("has room on node ",
+                                    ledger.info(nomination.reservation.Find(pod.key)->node).name());
+  if (const size_t awaited = nomination.awaited.size(); awaited > 0) {
+    absl::StrAppend(&reason, " once ", awaited, awaited == 1 ? " pod has" : " pods have", " left (",
+                    nomination.awaited.front()->key, ")");
+  } else if (job.state == JobState::kDeferred) {
+    absl::StrAppend(&reason, " once gang ", job.gang, " has started");
+  } else {
+    absl::StrAppend(&reason, ", and is about to start");
+  }
+  return HeldRefusal(Obstacle::CODE_ROOM_CLAIMED, reason);
+}
+
+}  // namespace
+
+const std::shared_ptr<const v1::Refusal>& WaitsForItsTurn() {
+  static const auto& refusal =
+      *new std::shared_ptr<const v1::Refusal>(std::make_shared<v1::Refusal>(
+          HeldRefusal(Obstacle::CODE_NOT_ITS_TURN, "waits for its turn")));
+  return refusal;
+}
+
+bool IsRecovering(Cluster& cluster) {
+  SchedulingQueue& queue = cluster.queue;
+  Recovery& recovery = queue.contention.recovery;
+  if (recovery != Recovery::kNotListed) return recovery == Recovery::kWaiting;
+
+  absl::flat_hash_map<std::string_view, bool> has_begun;
+  const auto counts = [&](const CachedPod* member) {
+    return member->assigned && cluster.NeedsCycle(*member->pod);
+  };
+  for (const CachedPod* cached : cluster.pods.pending()) {
+    const Pod& pod = *cached->pod;
+    if (pod.batch.gang.empty() || !pod.gated_because.empty() || !pod.fault.empty() ||
+        FindQueued(pod, queue) != nullptr)
+      continue;
+    const auto [begun, is_new] = has_begun.try_emplace(pod.batch.gang);
+    if (is_new)
+      begun->second =
+          std::ranges::any_of(cluster.pods.MembersOf(pod.batch.gang).unfinished, counts);
+    if (!begun->second) continue;
+    QueuedPod expected = queue.JobIdOf(pod.key) ? queue.pod(pod.key) : QueuedPod{cached->pod};
+    queue.Remove(pod.key, cluster.ledger);
+    queue.Add(std::move(expected), JobState::kExpected);
+  }
+  recovery = queue.Count(JobState::kExpected) > 0 ? Recovery::kWaiting : Recovery::kOver;
+  return recovery == Recovery::kWaiting;
+}
+
+std::optional<v1::Refusal> PreEnqueue(const std::shared_ptr<const Pod>& pod, Cluster& cluster) {
+  SchedulingQueue& queue = cluster.queue;
+  if (!pod->gated_because.empty()) return RefusalOfGatedPod(pod->gated_because);
+  if (const QueuedJob* job = queue.FindJobOf(pod->key);
+      job != nullptr && HasNomination(job->state)) {
+    if (MayStart(job->state)) return std::nullopt;
+    return job->nomination.awaited.empty() ? NotItsTurn(pod, queue)
+                                           : DescribeNomination(*job, *pod, cluster.ledger);
+  }
+  const QueuedPod* queued = FindQueued(*pod, queue);
+  if (cluster.NeedsCycle(*pod))
+    return queued != nullptr && queued->last_status ? *queued->last_status : NotItsTurn(pod, queue);
+  if (std::optional<v1::Refusal> refusal =
+          CheckQueue(*pod, nullptr, cluster.queues(), cluster.ledger)) {
+    return Record(pod, std::make_shared<v1::Refusal>(*std::move(refusal)), queue);
+  }
+  if ((queued == nullptr && IsContended(cluster)) || IsRecovering(cluster))
+    return NotItsTurn(pod, queue);
+  return std::nullopt;
+}
+
+v1::Refusal Diagnose(const std::shared_ptr<const Pod>& pod, Cluster& cluster) {
+  const QueuedPod* queued = FindQueued(*pod, cluster.queue);
+  if (cluster.queue.is_watched && cluster.queues().IsLimited(pod->batch.queue)) {
+    // Whether its queue would let it in depends on the pods ahead of it, which only a cycle knows.
+    if (queued == nullptr) return NotItsTurn(pod, cluster.queue);
+    if (queued->last_status && queued->last_status->held()) return *queued->last_status;
+  }
+  v1::Refusal refusal = cluster.placer.Explain(*pod, {});
+  if (queued != nullptr) MentionVeto(queued->veto_reason, refusal);
+  return refusal;
+}
+
+std::optional<v1::Refusal> LastStatus(const Pod& pod, const Cluster& cluster) {
+  const QueuedPod* queued = FindQueued(pod, cluster.queue);
+  if (queued == nullptr) return std::nullopt;
+  const QueuedJob& job = *cluster.queue.FindJobOf(pod.key);
+  if (HasNomination(job.state)) return DescribeNomination(job, pod, cluster.ledger);
+  if (queued->last_status) return *queued->last_status;
+  if (queued->veto_reason.empty()) return std::nullopt;
+  return RefusalOfGatedPod(queued->veto_reason);
+}
+
+void MentionVeto(std::string_view veto_reason, v1::Refusal& refusal) {
+  if (!veto_reason.empty()) absl::StrAppend(refusal.mutable_reason(), " (", veto_reason, ")");
+}
+
+}  // namespace berth

@@ -1,0 +1,38 @@
+#ifndef BERTH_CORE_QUEUE_PRE_ENQUEUE_H_
+#define BERTH_CORE_QUEUE_PRE_ENQUEUE_H_
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "berth/v1/refusal.pb.h"
+#include "core/model/pod.h"
+#include "core/queue/cluster.h"
+
+namespace berth {
+
+// These say, between cycles, whether a pending pod may look for a node, and why it waits.
+
+// The refusal of a pod whose fate the next cycle decides.
+const std::shared_ptr<const v1::Refusal>& WaitsForItsTurn();
+
+// Whether nothing may start yet, as some jobs are `kExpected`. It adds those at the first call
+// after a watch begins, since a watcher may come before the snapshot does.
+bool IsRecovering(Cluster& cluster);
+
+// Why the pod may not look for a node now. A lone pod that nothing contends with passes at once.
+// The queue remembers the refusal, so that the pod is told when that changes.
+std::optional<v1::Refusal> PreEnqueue(const std::shared_ptr<const Pod>& pod, Cluster& cluster);
+
+// The refusal of a pod that passed `PreEnqueue` and fits on no node. It is remembered likewise.
+v1::Refusal Diagnose(const std::shared_ptr<const Pod>& pod, Cluster& cluster);
+
+// What the pod's nomination or its last cycle says of it, unless it only lacks room.
+std::optional<v1::Refusal> LastStatus(const Pod& pod, const Cluster& cluster);
+
+// Adds the reason of a veto, if there is one.
+void MentionVeto(std::string_view veto_reason, v1::Refusal& refusal);
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_QUEUE_PRE_ENQUEUE_H_

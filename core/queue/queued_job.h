@@ -1,0 +1,92 @@
+#ifndef BERTH_CORE_QUEUE_QUEUED_JOB_H_
+#define BERTH_CORE_QUEUE_QUEUED_JOB_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/time/time.h"
+#include "berth/v1/refusal.pb.h"
+#include "berth/v1/snapshot.pb.h"
+#include "core/batch/job.h"
+#include "core/ledger/ledger.h"
+#include "core/ledger/reservation.h"
+#include "core/model/pod.h"
+#include "core/queue/job_state.h"
+
+namespace berth {
+
+// Node names. Null for none. Members that one veto names share the set.
+using NodeSet = std::shared_ptr<const absl::flat_hash_set<std::string>>;
+
+// What the scheduling queue knows of one pending pod.
+struct QueuedPod {
+  std::shared_ptr<const Pod> pod;
+  // Its place in the order of first calls to Wait, and the times of its first and its latest.
+  uint64_t sequence = 0;
+  absl::Time first_wait;
+  absl::Time last_wait;
+  // A caller may call Wait before it has sent the pod. After that, its absence means deletion.
+  bool was_sent = false;
+
+  // The nodes that its latest Wait ruled out.
+  NodeSet asked_except;
+  // Those, and the nodes of vetoes until `vetoes_lapse`.
+  NodeSet except_nodes;
+  absl::Time vetoes_lapse = absl::InfiniteFuture();
+  std::string veto_reason;
+  std::vector<Spread> spreads;
+
+  // Why it waits, as its caller has been told. Null for a lone pod that only lacks room.
+  std::shared_ptr<const v1::Refusal> last_status;
+  absl::Time status_time = absl::InfinitePast();
+  absl::Time next_reservation_search = absl::InfinitePast();
+  // Whether no departure could help it, as of this revision of the nodes.
+  bool is_unresolvable = false;
+  std::optional<Revision> classified_at;
+
+  Member AsMember() const { return {pod, except_nodes.get(), spreads}; }
+};
+
+// The nodes that a cycle has chosen for a job, and who must leave them first.
+struct Nomination {
+  Reservation reservation;
+  // The pods may take no other nodes.
+  bool is_pinned = false;
+  // The pods that must be gone first: the job's own victims, and others that are leaving.
+  std::vector<std::shared_ptr<const Pod>> awaited;
+  // The keys of its own victims among those.
+  std::vector<std::string> victims;
+  // For the log, if the caller accepts.
+  std::vector<v1::PastEviction> evictions;
+};
+
+// Rises with each new job. A nominated job's id is also that of its proposal.
+using JobId = uint64_t;
+
+// Pending pods that are in one state together.
+//
+// A lone pod is a job. So are the waiting members of a gang. When a cycle places some of those,
+// they become a job of their own, and they go back to the others if its nomination ends.
+struct QueuedJob {
+  JobState state = JobState::kActive;
+  // When its state's timeout began to run. Infinite until then.
+  absl::Time since = absl::InfiniteFuture();
+  // Empty for a lone pod.
+  std::string gang;
+  // By key. Only a job that evicts a stuck gang has none.
+  std::map<std::string, QueuedPod, std::less<>> pods;
+
+  // Empty unless `HasNomination(state)`.
+  Nomination nomination;
+  // Null unless it is active and starving.
+  std::shared_ptr<const Starvation> starvation;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_QUEUE_QUEUED_JOB_H_

@@ -1,0 +1,246 @@
+#include "core/queue/schedule.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "berth/v1/refusal.pb.h"
+#include "berth/v1/state.pb.h"
+#include "core/batch/cycle.h"
+#include "core/batch/job.h"
+#include "core/cache/cache_lister.h"
+#include "core/cache/pod_table.h"
+#include "core/ledger/allocation.h"
+#include "core/ledger/ledger.h"
+#include "core/ledger/reservation.h"
+#include "core/model/pod.h"
+#include "core/queue/job_state.h"
+#include "core/queue/nominations.h"
+#include "core/queue/pre_enqueue.h"
+#include "core/queue/queued_job.h"
+#include "core/queue/queued_pods.h"
+#include "core/queue/scheduling_queue.h"
+#include "core/queue/timers.h"
+
+namespace berth {
+namespace {
+
+using v1::Obstacle;
+using Status = std::shared_ptr<const v1::Refusal>;
+
+Obstacle::Code CodeOf(const Status& status) {
+  return status && !status->obstacles().empty() ? status->obstacles(0).code()
+                                                : Obstacle::CODE_UNSPECIFIED;
+}
+
+bool IsSchedulable(const Pod& pod) { return pod.fault.empty() && pod.gated_because.empty(); }
+
+// Ends the jobs that are `kExpected` for nothing. Returns whether any is left.
+bool AwaitsExpectedPods(absl::Time now, Cluster& cluster) {
+  if (!IsRecovering(cluster)) return false;
+  SchedulingQueue& queue = cluster.queue;
+  for (const JobId id : queue.JobsIn(JobState::kExpected)) {
+    QueuedJob& job = queue.job(id);
+    job.since = std::min(job.since, now);
+    const CachedPod* cached = cluster.pods.Find(job.pods.begin()->first);
+    if (now >= job.since + kExpectedTimeout || cached == nullptr || cached->assigned ||
+        !IsSchedulable(*cached->pod)) {
+      queue.Step(id, JobEvent::kTimedOut, now, cluster.ledger);
+    }
+  }
+  if (queue.Count(JobState::kExpected) > 0) return true;
+  queue.contention.recovery = SchedulingQueue::Contention::Recovery::kOver;
+  return false;
+}
+
+// One cycle of a live engine.
+class LiveCycle {
+ public:
+  LiveCycle(absl::Time now, Cluster& cluster, GangTracker& gangs)
+      : now_(now),
+        cluster_(cluster),
+        queue_(cluster.queue),
+        gangs_(gangs),
+        lister_(cluster, queue_.victims()) {}
+
+  v1::WatchResponse Run() && {
+    const std::vector<Job> jobs = ListJobs();
+    for (const Job& job : jobs) cluster_.placer.UpdatePricesFor(job.first());
+    CycleResult result = RunCycle(cluster_.ContextFor(lister_, now_), jobs, CycleMode::kFull);
+    for (const JobId id : queue_.JobsIn(HasNomination)) NotePinned(id);
+    for (ScheduleResult& scheduled : result.scheduled) Commit(std::move(scheduled));
+    for (auto& [job, starvation] : result.starving) {
+      queue_.SetStarvation(*queue_.JobIdOf(job->first().key),
+                           std::make_shared<Starvation>(std::move(starvation)), cluster_.ledger);
+    }
+    bool has_resolvable = false;
+    for (Unschedulable& unschedulable : result.unschedulable)
+      has_resolvable |= Record(std::move(unschedulable));
+    queue_.contention = {has_resolvable, false, cluster_.departures,
+                         cluster_.ledger.node_revision()};
+
+    gangs_.Update(lister_, now_, cluster_, response_);
+    for (v1::PodRef& ref : queue_.TakeRetries()) *response_.add_retry() = std::move(ref);
+    return std::move(response_);
+  }
+
+ private:
+  // The active jobs, in the order of arrival. Their reservations are taken out of the ledger.
+  std::vector<Job> ListJobs() {
+    std::vector<std::tuple<uint64_t, const QueuedPod*, std::shared_ptr<const Starvation>>> waiting;
+    for (const JobId id : queue_.JobsIn(JobState::kActive)) {
+      const std::shared_ptr<const Starvation> starvation = TakeStarvation(id);
+      for (const auto& [key, queued] : queue_.job(id).pods) {
+        if (IsSchedulable(*queued.pod) && !IsUnresolvable(queued, cluster_))
+          waiting.emplace_back(queued.sequence, &queued, starvation);
+      }
+    }
+    std::ranges::sort(waiting);
+
+    std::vector<Job> jobs;
+    jobs.reserve(waiting.size());
+    for (auto& [sequence, queued, starvation] : waiting) {
+      Job& job = lister_.AddToJobs(queued->AsMember(), jobs);
+      if (job.members.size() == 1) {
+        job.explain = job.may_reserve = false;
+        job.must_replan = starvation != nullptr && now_ >= starvation->planned_at + kReplanPeriod;
+        job.starvation = std::move(starvation);
+      }
+      const Status& status = queued->last_status;
+      job.waiting_since = std::min(job.waiting_since, queued->first_wait);
+      job.may_reserve |= now_ >= queued->next_reservation_search;
+      job.explain |= cluster_.NeedsCycle(*queued->pod) &&
+                     (!status || status->held() || now_ >= queued->status_time + kRescanPeriod);
+    }
+
+    absl::flat_hash_map<std::string_view, std::vector<const Placement*>> nominated_by_gang;
+    for (const JobId id : queue_.JobsIn(HasNomination)) {
+      const QueuedJob& job = queue_.job(id);
+      if (job.gang.empty()) continue;
+      for (const Placement& placement : job.nomination.reservation.placements())
+        nominated_by_gang[job.gang].push_back(&placement);
+    }
+    for (Job& job : jobs) {
+      if (job.gang != nullptr) job.nominated = std::move(nominated_by_gang[job.key()]);
+    }
+    return jobs;
+  }
+
+  // Null if one of its nodes has gone, as that node's id is then free for another.
+  std::shared_ptr<const Starvation> TakeStarvation(JobId id) {
+    std::shared_ptr<const Starvation> starvation =
+        queue_.SetStarvation(id, nullptr, cluster_.ledger);
+    const auto is_present = [&](const Placement& p) {
+      return cluster_.ledger.info(p.node).present();
+    };
+    return starvation != nullptr &&
+                   std::ranges::all_of(starvation->reservation.placements(), is_present)
+               ? starvation
+               : nullptr;
+  }
+
+  void NotePinned(JobId id) {
+    const QueuedJob& job = queue_.job(id);
+    if (!job.nomination.is_pinned || job.gang.empty() || job.pods.empty() ||
+        is_unsure_.contains(job.gang))
+      return;
+    const Pod& member = *job.nomination.reservation.placements().front().allocation.pod;
+    is_unsure_[job.gang] = lister_.MissingFrom(lister_.GangOf(member)).count() > 0;
+  }
+
+  void Commit(ScheduleResult scheduled) {
+    const std::string gang = scheduled.places.front().allocation.pod->batch.gang;
+    if (!gang.empty()) gangs_.SetObstacle(gang, "");
+    for (const Placement& place : scheduled.places)
+      queue_.pod(place.allocation.pod->key).last_status = WaitsForItsTurn();
+    if (const auto unsure = is_unsure_.find(gang);
+        scheduled.is_elastic && unsure != is_unsure_.end() && unsure->second) {
+      queue_.Nominate(gang, {Reservation(AllocationKind::kNominated, std::move(scheduled.places))},
+                      JobEvent::kScheduledAfterGang, now_, cluster_.ledger);
+    } else {
+      NotePinned(Nominate(std::move(scheduled), now_, cluster_, response_));
+    }
+  }
+
+  // Works out once whether a departure could help a lone pod that lacks room.
+  void Classify(QueuedPod& queued) {
+    const Revision nodes = cluster_.ledger.node_revision();
+    if (std::exchange(queued.classified_at, nodes) == nodes) return;
+    queued.is_unresolvable =
+        queued.except_nodes == nullptr &&
+        std::ranges::none_of(cluster_.placer.Explain(*queued.pod, {}).obstacles(),
+                             &Obstacle::departures_help);
+  }
+
+  // The pod hears of a new kind of reason at once, and of new numbers now and then.
+  void UpdateStatus(const Status& status, QueuedPod& queued) {
+    const Status& last = queued.last_status;
+    // A refusal has no obstacle when every node that has room is ruled out.
+    const bool is_new_kind =
+        (status == nullptr) != (last == nullptr) || CodeOf(status) != CodeOf(last);
+    if (!is_new_kind && now_ < queued.status_time + kRescanPeriod) return;
+    if (is_new_kind || (status && status->reason() != last->reason()))
+      queue_.SetRetry(queued.pod->key, true);
+    queued.last_status = status;
+    queued.status_time = now_;
+  }
+
+  // Returns whether a departure could help any of the pods.
+  bool Record(Unschedulable unschedulable) {
+    const std::vector<const Pod*>& pods = unschedulable.pods;
+    Status status;
+    if (!unschedulable.refusal.reason().empty()) {
+      const auto vetoed = std::ranges::find_if(
+          pods, [&](const Pod* pod) { return !queue_.pod(pod->key).veto_reason.empty(); });
+      if (vetoed != pods.end())
+        MentionVeto(queue_.pod((*vetoed)->key).veto_reason, unschedulable.refusal);
+      status = std::make_shared<v1::Refusal>(std::move(unschedulable.refusal));
+      // An elastic member that waits keeps no gang from starting.
+      if (const std::string& gang = pods.front()->batch.gang; !gang.empty()) {
+        gangs_.SetObstacle(gang, unschedulable.is_elastic ? "" : status->reason());
+      }
+    }
+
+    bool is_resolvable = false;
+    for (const Pod* pod : pods) {
+      QueuedPod& queued = queue_.pod(pod->key);
+      const bool needs_cycle = cluster_.NeedsCycle(*pod);
+      if (unschedulable.found_none_to_reserve)
+        queued.next_reservation_search = now_ + kRescanPeriod;
+      if (!status && !needs_cycle) Classify(queued);
+      if (status || !needs_cycle) UpdateStatus(status, queued);
+      is_resolvable |= !IsUnresolvable(queued, cluster_);
+    }
+    return is_resolvable && CodeOf(status) != Obstacle::CODE_GANG_INCOMPLETE &&
+           CodeOf(status) != Obstacle::CODE_QUEUE_CLOSED;
+  }
+
+  const absl::Time now_;
+  Cluster& cluster_;
+  SchedulingQueue& queue_;
+  GangTracker& gangs_;
+  CacheLister lister_;
+  // For gangs with a pinned nomination, whether their minimum depends on it. It may yet be vetoed,
+  // or wait for victims, so their elastic members do not start ahead of it.
+  absl::flat_hash_map<std::string, bool> is_unsure_;
+  v1::WatchResponse response_;
+};
+
+}  // namespace
+
+v1::WatchResponse ScheduleQueue(absl::Time now, Cluster& cluster, GangTracker& gangs) {
+  if (!cluster.queue.is_watched) return {};
+  cluster.queue.last_cycle = now;
+  if (AwaitsExpectedPods(now, cluster)) return {};
+  RefreshQueue(now, cluster);
+  AdvanceNominations(now, cluster);
+  return LiveCycle(now, cluster, gangs).Run();
+}
+
+}  // namespace berth

@@ -1,0 +1,141 @@
+#ifndef BERTH_CORE_QUEUE_SCHEDULING_QUEUE_H_
+#define BERTH_CORE_QUEUE_SCHEDULING_QUEUE_H_
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "berth/v1/state.pb.h"
+#include "core/batch/job.h"
+#include "core/cache/cache_lister.h"
+#include "core/ledger/ledger.h"
+#include "core/ledger/transaction.h"
+#include "core/model/copy_on_write.h"
+#include "core/model/pod.h"
+#include "core/model/shared_map.h"
+#include "core/queue/job_state.h"
+#include "core/queue/queued_job.h"
+
+namespace berth {
+
+// The pending pods that a live engine has been asked about. Each is in exactly one job, each job is
+// in one state, and only `Step` changes that state.
+//
+// It is a value, like `ClusterState`. The calls that take a ledger keep the jobs' reservations in
+// it, and need no transaction to be open. A call that is not const may move or erase any job.
+class SchedulingQueue {
+ public:
+  // Whether pods that have not waited yet may look for a node at once. See pre_enqueue.h.
+  struct Contention {
+    // Whether the last cycle left pods that more room could help.
+    bool has_resolvable = false;
+    // Whether a limit may have risen since. The counters below show the other ways to more room.
+    bool limits_changed = false;
+    uint64_t departures = 0;
+    Revision node_revision = 0;
+    // From a new watcher's coming until the first cycle with no `kExpected` job.
+    enum class Recovery : uint8_t { kNotListed, kWaiting, kOver } recovery = Recovery::kOver;
+
+    // Lets no new pod pass until the next cycle, as a waiting one may start in it.
+    void AwaitCycle() { has_resolvable = limits_changed = true; }
+  };
+
+  // Pods wait only while a caller watches.
+  bool is_watched = false;
+  Contention contention;
+  absl::Time last_cycle;
+  // When jobs that take no turns are next checked, and as of which nodes they last were.
+  absl::Time next_sweep = absl::InfinitePast();
+  Revision swept_at = 0;
+
+  size_t Count(JobState state) const { return by_state_[static_cast<size_t>(state)]->size(); }
+  size_t Count(absl::FunctionRef<bool(JobState)> is_wanted) const;
+  // In the order of their ids.
+  std::vector<JobId> JobsIn(absl::FunctionRef<bool(JobState)> is_wanted) const;
+  std::vector<JobId> JobsIn(JobState state) const;
+  bool Contains(JobId id) const { return jobs_.Find(id) != nullptr; }
+  const QueuedJob& job(JobId id) const { return **jobs_.Find(id); }
+  // Leave its state, its set of pods, its reservations and its victims to the calls below.
+  QueuedJob& job(JobId id) { return jobs_.Edit(id).Edit(); }
+
+  // These take a pod's key. The last two need the pod to be here.
+  std::optional<JobId> JobIdOf(std::string_view key) const;
+  const QueuedJob* FindJobOf(std::string_view key) const;
+  const QueuedPod& pod(std::string_view key) const {
+    return job(*JobIdOf(key)).pods.find(key)->second;
+  }
+  QueuedPod& pod(std::string_view key) { return job(*JobIdOf(key)).pods.find(key)->second; }
+
+  // The victims of all nominations.
+  const CacheLister::Keys& victims() const { return victims_; }
+  // Takes the reservations that are for the pod, or for its starving gang, out of the ledger.
+  void IgnoreOwnReservations(const Pod& pod, Transaction& transaction) const;
+
+  // Moves the job as job_state.cc says, or does nothing if the event does not concern it.
+  void Step(JobId id, JobEvent event, absl::Time now, Ledger& ledger);
+
+  // For a pod that is not here. `state` is kRefused, kExpected or kActive.
+  void Add(QueuedPod pod, JobState state);
+  // Makes a job of the nomination's pods, which must be active, and gives it `event`.
+  JobId Nominate(std::string gang, Nomination nomination, JobEvent event, absl::Time now,
+                 Ledger& ledger);
+  // Ends the pod's nomination, if any. Until one of a job's pods is granted, that ends all of
+  // theirs.
+  void Withdraw(const std::string& key, Ledger& ledger);
+  // Does that, and forgets the pod. It need not be here.
+  void Remove(const std::string& key, Ledger& ledger);
+  // Forgets a pod that is about to be granted, and ends the starvation of its gang.
+  void RemoveGranted(const Pod& pod, Ledger& ledger);
+  // Forgets every pod.
+  void Clear(Ledger& ledger);
+
+  // Returns the one that the job had. `starvation` may be null.
+  std::shared_ptr<const Starvation> SetStarvation(JobId id,
+                                                  std::shared_ptr<const Starvation> starvation,
+                                                  Ledger& ledger);
+  // Takes those pods out of the nomination's `awaited` and `victims`.
+  void StopAwaiting(JobId id, absl::FunctionRef<bool(const Pod&)> is_gone);
+
+  // Sets whether the caller is to be told to try the pod again.
+  void SetRetry(const std::string& key, bool retry);
+  // Those pods: first the nominated in the order decided, then those that have only a new reason.
+  std::vector<v1::PodRef> TakeRetries();
+
+  // Fails, saying what is wrong, if the jobs, their indexes and the ledger's reservations disagree.
+  absl::Status CheckInvariants(const Ledger& ledger) const;
+
+ private:
+  absl::flat_hash_set<JobId>& EditIds(JobState state) {
+    return by_state_[static_cast<size_t>(state)].Edit();
+  }
+  JobId AddJob(JobState state, std::string gang);
+  void SetState(JobId id, JobState state);
+  QueuedJob EraseJob(JobId id, Ledger& ledger);
+  QueuedPod TakePod(const std::string& key, Ledger& ledger);
+  std::string FindFault(JobId id, const Ledger& ledger) const;
+
+  SharedMap<JobId, CopyOnWrite<QueuedJob>> jobs_;
+  JobId last_id_ = 0;
+  uint64_t last_sequence_ = 0;
+  CopyOnWrite<absl::flat_hash_set<std::string>> retries_;
+
+  // Indexes of `jobs_`.
+  std::array<CopyOnWrite<absl::flat_hash_set<JobId>>, static_cast<size_t>(JobState::kDone)>
+      by_state_;
+  SharedMap<std::string, JobId> by_pod_;
+  // For each gang, its job that is active or unresolvable.
+  SharedMap<std::string, JobId> waiting_by_gang_;
+  CacheLister::Keys victims_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_QUEUE_SCHEDULING_QUEUE_H_
