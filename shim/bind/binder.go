@@ -42,8 +42,8 @@ const (
 
 var errLeaseEnded = errors.New("the grant's lease ended before the bind could start")
 
-// Hold is a grant that the shim keeps renewing until its pod is bound.
-type Hold interface {
+// AssumedPod is a pod whose grant the shim keeps renewing until it is bound.
+type AssumedPod interface {
 	Grant() *berthv1.Grant
 	// Context is done once the pod is seen bound or gone.
 	Context() context.Context
@@ -69,17 +69,17 @@ func NewBinder(client kubernetes.Interface, pods corelisters.PodLister, locker *
 
 // Bind binds a pod to the node of its grant. After an error the pod is not bound under this grant and
 // never will be, so the grant may be released.
-func (b *Binder) Bind(pod *v1.Pod, hold Hold) error {
-	pod, err := b.label(hold.Context(), pod, hold.Grant().GetLabels())
+func (b *Binder) Bind(pod *v1.Pod, assumed AssumedPod) error {
+	pod, err := b.label(assumed.Context(), pod, assumed.Grant().GetLabels())
 	if err != nil {
 		return fmt.Errorf("labelling the pod: %w", err)
 	}
-	bind := func() error { return b.bind(pod, hold) }
-	for key := range hold.Grant().GetAnnotations() {
+	bind := func() error { return b.bind(pod, assumed) }
+	for key := range assumed.Grant().GetAnnotations() {
 		// The node's locks matter only if the pod has annotations for a device plugin, which could
 		// confuse it with another pod.
 		if !strings.HasPrefix(key, "berth.dev/") {
-			return b.locker.WithLocks(hold.Context(), pod, hold.Grant(), bind)
+			return b.locker.WithLocks(assumed.Context(), pod, assumed.Grant(), bind)
 		}
 	}
 	return bind()
@@ -102,14 +102,14 @@ func (b *Binder) label(ctx context.Context, pod *v1.Pod, wanted map[string]strin
 
 // bind posts the Binding. Each attempt names one resource version of the pod, so any write to the pod
 // makes that attempt fail.
-func (b *Binder) bind(pod *v1.Pod, hold Hold) error {
+func (b *Binder) bind(pod *v1.Pod, assumed AssumedPod) error {
 	var err error
 	for range maxAttempts {
-		if b.writes.Acquire(hold.Context(), 1) != nil {
-			return context.Cause(hold.Context())
+		if b.writes.Acquire(assumed.Context(), 1) != nil {
+			return context.Cause(assumed.Context())
 		}
-		grant, version := hold.Grant(), b.latestVersion(pod)
-		err = b.post(hold.Context(), pod, version, grant)
+		grant, version := assumed.Grant(), b.latestVersion(pod)
+		err = b.post(assumed.Context(), pod, version, grant)
 		b.writes.Release(1)
 		switch {
 		case err == nil || errors.Is(err, errLeaseEnded):
@@ -119,17 +119,17 @@ func (b *Binder) bind(pod *v1.Pod, hold Hold) error {
 			time.Sleep(time.Duration(max(seconds, 1)) * time.Second)
 		case apierrors.IsConflict(err):
 			// Retry only if the conflict came from an edit to a pod that is still unbound.
-			pod = b.settle(hold.Context(), pod, noVersion)
+			pod = b.settle(assumed.Context(), pod, noVersion)
 			if pod == nil || pod.Spec.NodeName != "" || pod.ResourceVersion == version {
 				return err
 			}
-		case apierrors.IsForbidden(err) && b.deposed(hold.Context()):
+		case apierrors.IsForbidden(err) && b.deposed(assumed.Context()):
 			return fmt.Errorf("%w: %w", ErrDeposed, err)
 		case isRefusal(err):
 			return err
 		default:
-			klog.FromContext(hold.Context()).Info("A Binding got no clear answer; its grant stays booked until that is settled", "err", err)
-			if pod = b.settle(hold.Context(), pod, version); pod != nil && pod.Spec.NodeName == grant.GetNode() {
+			klog.FromContext(assumed.Context()).Info("A Binding got no clear answer; its grant stays booked until that is settled", "err", err)
+			if pod = b.settle(assumed.Context(), pod, version); pod != nil && pod.Spec.NodeName == grant.GetNode() {
 				return nil
 			}
 			return err

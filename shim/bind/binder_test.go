@@ -13,15 +13,15 @@ import (
 	"berth.dev/berth/shim/gen/berthv1"
 )
 
-type lapsedHold struct{}
+type expiredPod struct{}
 
-func (lapsedHold) Context() context.Context { return context.Background() }
+func (expiredPod) Context() context.Context { return context.Background() }
 
-func (lapsedHold) Grant() *berthv1.Grant {
+func (expiredPod) Grant() *berthv1.Grant {
 	return &berthv1.Grant{Node: "n", LeaseEndTime: timestamppb.New(time.Now().Add(-time.Second))}
 }
 
 func TestNoBindStartsAfterTheLeaseEnds(t *testing.T) {
 	pods := informers.NewSharedInformerFactory(nil, 0).Core().V1().Pods().Lister()
-	assert.ErrorIs(t, NewBinder(nil, pods, nil).Bind(&v1.Pod{}, lapsedHold{}), errLeaseEnded)
+	assert.ErrorIs(t, NewBinder(nil, pods, nil).Bind(&v1.Pod{}, expiredPod{}), errLeaseEnded)
 }

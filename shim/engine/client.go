@@ -48,9 +48,9 @@ func Dial(address string) (*grpc.ClientConn, error) {
 type Client struct {
 	scheduler berthv1.SchedulerClient
 
-	mu      sync.Mutex
-	session *session
-	holds   map[types.UID]*Hold
+	mu          sync.Mutex
+	session     *session
+	assumedPods map[types.UID]*AssumedPod
 }
 
 // A session is one unbroken period in which the engine has the cluster's state.
@@ -62,9 +62,9 @@ type session struct {
 // NewClient returns a Client whose calls wait for Resume.
 func NewClient(scheduler berthv1.SchedulerClient) *Client {
 	return &Client{
-		scheduler: scheduler,
-		session:   &session{opened: make(chan struct{})},
-		holds:     map[types.UID]*Hold{},
+		scheduler:   scheduler,
+		session:     &session{opened: make(chan struct{})},
+		assumedPods: map[types.UID]*AssumedPod{},
 	}
 }
 

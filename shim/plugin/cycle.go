@@ -23,7 +23,7 @@ type cycle struct {
 	// By node.
 	offers  map[string]offer
 	refusal *engine.Refusal
-	hold    *engine.Hold
+	assumed *engine.AssumedPod
 	bindErr error
 }
 

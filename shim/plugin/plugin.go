@@ -121,7 +121,7 @@ func (*Plugin) NormalizeScore(_ context.Context, state fwk.CycleState, _ *v1.Pod
 func (p *Plugin) Reserve(ctx context.Context, state fwk.CycleState, _ *v1.Pod, node string) *fwk.Status {
 	c := cycleOf(state)
 	var err error
-	if c.hold, err = p.Engine.Allocate(ctx, c.pod, node); err == nil {
+	if c.assumed, err = p.Engine.Allocate(ctx, c.pod, node); err == nil {
 		return nil
 	}
 	var refusal *engine.Refusal
@@ -135,15 +135,15 @@ func (p *Plugin) Reserve(ctx context.Context, state fwk.CycleState, _ *v1.Pod, n
 // Unreserve releases the grant. That is safe, because Bind fails only once the pod is certain not to be
 // bound.
 func (p *Plugin) Unreserve(ctx context.Context, state fwk.CycleState, _ *v1.Pod, _ string) {
-	if c := cycleOf(state); c.hold != nil {
-		p.Engine.Release(ctx, c.hold, cmp.Or(c.bindErr, errBeforeBind).Error())
+	if c := cycleOf(state); c.assumed != nil {
+		p.Engine.Release(ctx, c.assumed, cmp.Or(c.bindErr, errBeforeBind).Error())
 	}
 }
 
 // Bind implements fwk.BindPlugin.
 func (p *Plugin) Bind(_ context.Context, state fwk.CycleState, pod *v1.Pod, _ string) *fwk.Status {
 	c := cycleOf(state)
-	if c.bindErr = p.Binder.Bind(pod, c.hold); errors.Is(c.bindErr, bind.ErrDeposed) {
+	if c.bindErr = p.Binder.Bind(pod, c.assumed); errors.Is(c.bindErr, bind.ErrDeposed) {
 		p.OnDeposed(c.bindErr)
 	}
 	return fwk.AsStatus(c.bindErr)

@@ -63,8 +63,8 @@ func copyFilters(ctx context.Context, original framework.Framework, arguments []
 	return f, nil
 }
 
-// A trial runs the filters for one pod, on any number of nodes.
-type trial struct {
+// A filterRun runs the filters for one pod, on any number of nodes.
+type filterRun struct {
 	filters *filters
 	pod     *v1.Pod
 	state   fwk.CycleState
@@ -73,36 +73,36 @@ type trial struct {
 	status     *fwk.Status
 }
 
-func newTrial(ctx context.Context, filters *filters, pod *v1.Pod) *trial {
-	t := &trial{filters: filters, pod: pod, state: framework.NewCycleState()}
-	t.candidates, t.status, _ = filters.RunPreFilterPlugins(ctx, t.state, pod)
-	return t
+func newFilterRun(ctx context.Context, filters *filters, pod *v1.Pod) *filterRun {
+	r := &filterRun{filters: filters, pod: pod, state: framework.NewCycleState()}
+	r.candidates, r.status, _ = filters.RunPreFilterPlugins(ctx, r.state, pod)
+	return r
 }
 
-func (t *trial) on(ctx context.Context, node fwk.NodeInfo) *fwk.Status {
+func (r *filterRun) on(ctx context.Context, node fwk.NodeInfo) *fwk.Status {
 	switch {
-	case !t.status.IsSuccess():
-		return t.status
-	case !t.candidates.AllNodes() && !t.candidates.NodeNames.Has(node.Node().Name):
+	case !r.status.IsSuccess():
+		return r.status
+	case !r.candidates.AllNodes() && !r.candidates.NodeNames.Has(node.Node().Name):
 		return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "the pod's node affinity or volumes name other nodes")
 	default:
-		return t.filters.RunFilterPlugins(ctx, t.state, t.pod, node)
+		return r.filters.RunFilterPlugins(ctx, r.state, r.pod, node)
 	}
 }
 
 // reserve reserves the volumes and DRA devices that the filters found for the pod on a node.
-func (t *trial) reserve(ctx context.Context, node string) *fwk.Status {
-	return t.filters.RunReservePluginsReserve(ctx, t.state, t.pod, node)
+func (r *filterRun) reserve(ctx context.Context, node string) *fwk.Status {
+	return r.filters.RunReservePluginsReserve(ctx, r.state, r.pod, node)
 }
 
 // releaseVolumes undoes a part of reserve. The DRA plugin is left out, as it would write to the API server.
-func (t *trial) releaseVolumes(ctx context.Context, node string) {
-	if t.filters.volumes != nil {
-		t.filters.volumes.Unreserve(ctx, t.state, t.pod, node)
+func (r *filterRun) releaseVolumes(ctx context.Context, node string) {
+	if r.filters.volumes != nil {
+		r.filters.volumes.Unreserve(ctx, r.state, r.pod, node)
 	}
 }
 
 // ignoreResources skips NodeResourcesFit, so that a full node still shows which other filters it fails.
-func (t *trial) ignoreResources() {
-	t.state.GetSkipFilterPlugins().Insert(names.NodeResourcesFit)
+func (r *filterRun) ignoreResources() {
+	r.state.GetSkipFilterPlugins().Insert(names.NodeResourcesFit)
 }

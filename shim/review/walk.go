@@ -35,7 +35,7 @@ type walk struct {
 	result  verdict
 	spreads spreads
 	// The members that passed, and have volumes or DRA devices reserved.
-	claimants []member
+	reserved []member
 	// Every member with claims, and whether one failed a claim rule on a node where another has claims.
 	claimingRefs  []*berthv1.PodRef
 	claimsCrowded bool
@@ -46,8 +46,8 @@ type walk struct {
 }
 
 type member struct {
-	trial *trial
-	node  string
+	run  *filterRun
+	node string
 }
 
 type refusedMember struct {
@@ -57,7 +57,7 @@ type refusedMember struct {
 	veto   *berthv1.Veto
 }
 
-func (r *refusedMember) standsFor(ctx context.Context, other *trial) bool {
+func (r *refusedMember) standsFor(ctx context.Context, other *filterRun) bool {
 	if r == nil || !areAlike(r.pod, other.pod) {
 		return false
 	}
@@ -90,7 +90,7 @@ func (w *walk) checkPlacement(ctx context.Context, placement *berthv1.Placement)
 		w.result.doubtful = true
 		return
 	}
-	attempt := newTrial(ctx, w.filters[pod.Spec.SchedulerName], w.withoutSharedClaims(pod))
+	attempt := newFilterRun(ctx, w.filters[pod.Spec.SchedulerName], w.withoutSharedClaims(pod))
 	if w.firstRefused.standsFor(ctx, attempt) {
 		w.firstRefused.veto.Alike = append(w.firstRefused.veto.Alike, placement.GetPod())
 		return
@@ -107,19 +107,19 @@ func (w *walk) checkPlacement(ctx context.Context, placement *berthv1.Placement)
 	}
 }
 
-func (w *walk) admit(ctx context.Context, attempt *trial, node string) *fwk.Status {
+func (w *walk) admit(ctx context.Context, attempt *filterRun, node string) *fwk.Status {
 	if kube.HasClaims(attempt.pod) {
 		if status := attempt.reserve(ctx, node); !status.IsSuccess() {
 			attempt.releaseVolumes(ctx, node)
 			return status
 		}
-		w.claimants = append(w.claimants, member{attempt, node})
+		w.reserved = append(w.reserved, member{attempt, node})
 	}
 	w.view.add(attempt.pod, node)
 	return nil
 }
 
-func (w *walk) refuse(ctx context.Context, placement *berthv1.Placement, attempt *trial, node fwk.NodeInfo, status *fwk.Status) {
+func (w *walk) refuse(ctx context.Context, placement *berthv1.Placement, attempt *filterRun, node fwk.NodeInfo, status *fwk.Status) {
 	first := len(w.result.vetoes) == 0
 	// Also veto the other nodes that fail. If the proposal evicts, veto only those that no eviction
 	// could fix, as the engine would pick other victims there.
@@ -128,13 +128,13 @@ func (w *walk) refuse(ctx context.Context, placement *berthv1.Placement, attempt
 	case slices.Contains(sharedRules, plugin):
 		w.result.doubtful = true
 	case slices.Contains(claimRules, plugin):
-		w.claimsCrowded = w.claimsCrowded || slices.ContainsFunc(w.claimants, func(other member) bool { return other.node == placement.GetNode() })
+		w.claimsCrowded = w.claimsCrowded || slices.ContainsFunc(w.reserved, func(other member) bool { return other.node == placement.GetNode() })
 	case first && plugin != "":
 		w.firstRefused = &refusedMember{attempt.pod, node, plugin, veto}
 	}
 }
 
-func (w *walk) otherFailures(ctx context.Context, attempt *trial, proposed fwk.NodeInfo, lastingOnly bool) (nodes []string) {
+func (w *walk) otherFailures(ctx context.Context, attempt *filterRun, proposed fwk.NodeInfo, lastingOnly bool) (nodes []string) {
 	attempt.ignoreResources()
 	for _, node := range w.view.nodes {
 		if status := attempt.on(ctx, node); node != proposed && (isLasting(status) || !lastingOnly && !status.IsSuccess()) {
@@ -165,8 +165,8 @@ func (w *walk) withoutSharedClaims(pod *v1.Pod) *v1.Pod {
 
 // finish releases what the members have reserved, and returns the verdict.
 func (w *walk) finish(ctx context.Context) verdict {
-	for _, claimant := range w.claimants {
-		claimant.trial.releaseVolumes(ctx, claimant.node)
+	for _, passed := range w.reserved {
+		passed.run.releaseVolumes(ctx, passed.node)
 	}
 	clear(w.deviceClaims)
 	if len(w.result.vetoes) > 0 {

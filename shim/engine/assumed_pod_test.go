@@ -47,24 +47,24 @@ func (e *fakeEngine) Release(context.Context, *berthv1.ReleaseRequest, ...grpc.C
 	return &berthv1.ReleaseResponse{}, nil
 }
 
-// withHold runs a test on a fake clock.
-func withHold(t *testing.T, test func(*testing.T, *fakeEngine, *Client, *Hold)) {
+// withAssumedPod runs a test on a fake clock.
+func withAssumedPod(t *testing.T, test func(*testing.T, *fakeEngine, *Client, *AssumedPod)) {
 	synctest.Test(t, func(t *testing.T) {
 		engine := &fakeEngine{}
 		client := NewClient(engine)
 		client.Resume(1)
-		hold, err := client.Allocate(t.Context(), podMessage, "n")
+		assumed, err := client.Allocate(t.Context(), podMessage, "n")
 		require.NoError(t, err)
-		test(t, engine, client, hold)
+		test(t, engine, client, assumed)
 		assert.Empty(t, client.Grants())
 	})
 }
 
-func TestAHoldIsRenewedUntilItsPodIsSeenBound(t *testing.T) {
-	withHold(t, func(t *testing.T, engine *fakeEngine, client *Client, hold *Hold) {
+func TestAGrantIsRenewedUntilItsPodIsSeenBound(t *testing.T) {
+	withAssumedPod(t, func(t *testing.T, engine *fakeEngine, client *Client, assumed *AssumedPod) {
 		client.ObservePod(t.Context(), unboundPod, unboundPod)
 		time.Sleep(10*lease + time.Second)
-		assert.True(t, hold.Grant().GetLeaseEndTime().AsTime().After(time.Now()))
+		assert.True(t, assumed.Grant().GetLeaseEndTime().AsTime().After(time.Now()))
 		assert.Len(t, client.Grants(), 1)
 
 		bound := unboundPod.DeepCopy()
@@ -77,19 +77,19 @@ func TestAHoldIsRenewedUntilItsPodIsSeenBound(t *testing.T) {
 }
 
 func TestTheGrantOfADeletedPodIsReleased(t *testing.T) {
-	withHold(t, func(t *testing.T, engine *fakeEngine, client *Client, hold *Hold) {
+	withAssumedPod(t, func(t *testing.T, engine *fakeEngine, client *Client, assumed *AssumedPod) {
 		client.ObservePod(t.Context(), unboundPod, nil)
 		synctest.Wait()
 		assert.Equal(t, []string{"Allocate", "Release"}, engine.calls)
-		assert.ErrorIs(t, context.Cause(hold.Context()), ErrPodGone)
+		assert.ErrorIs(t, context.Cause(assumed.Context()), ErrPodGone)
 	})
 }
 
 func TestASlowRenewalCannotUndoARelease(t *testing.T) {
-	withHold(t, func(t *testing.T, engine *fakeEngine, client *Client, hold *Hold) {
+	withAssumedPod(t, func(t *testing.T, engine *fakeEngine, client *Client, assumed *AssumedPod) {
 		engine.duringAllocate.Store(ptr.To(func() { time.Sleep(10 * time.Second) }))
 		time.Sleep(lease/2 + time.Second)
-		client.Release(t.Context(), hold, "")
+		client.Release(t.Context(), assumed, "")
 		assert.Equal(t, []string{"Allocate", "Allocate", "Release"}, engine.calls)
 	})
 }
@@ -102,8 +102,8 @@ func TestAGrantThatMissedTheSnapshotIsAskedForAgain(t *testing.T) {
 		suspend()
 		client.Resume(2)
 	}))
-	hold, err := client.Allocate(t.Context(), podMessage, "n")
+	assumed, err := client.Allocate(t.Context(), podMessage, "n")
 	require.NoError(t, err)
-	defer client.Release(t.Context(), hold, "")
-	assert.EqualValues(t, 2, hold.Grant().GetId())
+	defer client.Release(t.Context(), assumed, "")
+	assert.EqualValues(t, 2, assumed.Grant().GetId())
 }

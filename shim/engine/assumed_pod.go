@@ -17,16 +17,16 @@ import (
 	"berth.dev/berth/shim/gen/berthv1"
 )
 
-// Why a Hold ends.
+// Why a pod stops being assumed.
 var (
 	ErrPodBound = errors.New("the pod is already bound")
 	ErrPodGone  = errors.New("the pod is gone")
 	errReleased = errors.New("the grant was released")
 )
 
-// Hold is a grant whose pod has not been seen bound. It is renewed, and restored after an engine
-// restart, until it ends.
-type Hold struct {
+// AssumedPod is a pod that has a grant and has not been seen bound. Until it ends, the grant is
+// renewed, and is restored after an engine restart.
+type AssumedPod struct {
 	grant atomic.Pointer[berthv1.Grant]
 	ctx   context.Context
 	end   context.CancelCauseFunc
@@ -35,27 +35,27 @@ type Hold struct {
 }
 
 // Grant returns the grant with its latest lease.
-func (h *Hold) Grant() *berthv1.Grant { return h.grant.Load() }
+func (a *AssumedPod) Grant() *berthv1.Grant { return a.grant.Load() }
 
-// Context is cancelled when the hold ends, with the reason as its cause.
-func (h *Hold) Context() context.Context { return h.ctx }
+// Context is cancelled when the pod stops being assumed, with the reason as its cause.
+func (a *AssumedPod) Context() context.Context { return a.ctx }
 
-func (h *Hold) uid() types.UID { return types.UID(h.Grant().GetPod().GetUid()) }
+func (a *AssumedPod) uid() types.UID { return types.UID(a.Grant().GetPod().GetUid()) }
 
 // Allocate gets a grant for a pod on a node, or else returns a *Refusal.
-func (c *Client) Allocate(ctx context.Context, pod *berthv1.Pod, node string) (*Hold, error) {
-	hold := &Hold{quiet: make(chan struct{})}
-	hold.ctx, hold.end = context.WithCancelCause(context.WithoutCancel(ctx))
+func (c *Client) Allocate(ctx context.Context, pod *berthv1.Pod, node string) (*AssumedPod, error) {
+	assumed := &AssumedPod{quiet: make(chan struct{})}
+	assumed.ctx, assumed.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	request := &berthv1.AllocateRequest{Subject: &berthv1.AllocateRequest_Pod{Pod: pod}, Node: node}
-	if err := c.allocate(ctx, request, hold); err != nil {
-		hold.end(err)
+	if err := c.allocate(ctx, request, assumed); err != nil {
+		assumed.end(err)
 		return nil, err
 	}
-	go c.keepRenewed(hold)
-	return hold, nil
+	go c.keepRenewed(assumed)
+	return assumed, nil
 }
 
-func (c *Client) allocate(ctx context.Context, request *berthv1.AllocateRequest, hold *Hold) error {
+func (c *Client) allocate(ctx context.Context, request *berthv1.AllocateRequest, assumed *AssumedPod) error {
 	return c.call(ctx, func(ctx context.Context, current *session) error {
 		request.Epoch = current.epoch
 		response, err := c.scheduler.Allocate(ctx, request)
@@ -70,28 +70,28 @@ func (c *Client) allocate(ctx context.Context, request *berthv1.AllocateRequest,
 		if c.session != current {
 			return status.Error(codes.Aborted, "the grant came too late for the next snapshot")
 		}
-		hold.grant.Store(response.GetGrant())
-		if hold.ctx.Err() == nil {
-			c.holds[hold.uid()] = hold
+		assumed.grant.Store(response.GetGrant())
+		if assumed.ctx.Err() == nil {
+			c.assumedPods[assumed.uid()] = assumed
 		}
 		return nil
 	})
 }
 
 // keepRenewed renews a grant each time half of its lease has passed.
-func (c *Client) keepRenewed(hold *Hold) {
-	defer close(hold.quiet)
+func (c *Client) keepRenewed(assumed *AssumedPod) {
+	defer close(assumed.quiet)
 	for {
-		grant := hold.Grant()
+		grant := assumed.Grant()
 		select {
-		case <-hold.ctx.Done():
+		case <-assumed.ctx.Done():
 			return
 		case <-time.After(max(time.Until(grant.GetLeaseEndTime().AsTime())/2, retryPause)):
 		}
 		// Send only the pod's name and uid, so that a renewal cannot bring back a deleted pod.
 		request := &berthv1.AllocateRequest{Subject: &berthv1.AllocateRequest_PodRef{PodRef: grant.GetPod()}, Node: grant.GetNode()}
-		if err := c.allocate(hold.ctx, request, hold); err != nil && hold.ctx.Err() == nil {
-			klog.FromContext(hold.ctx).V(2).Info("Could not renew a grant", "err", err)
+		if err := c.allocate(assumed.ctx, request, assumed); err != nil && assumed.ctx.Err() == nil {
+			klog.FromContext(assumed.ctx).V(2).Info("Could not renew a grant", "err", err)
 			if time.Now().After(grant.GetLeaseEndTime().AsTime()) {
 				return
 			}
@@ -99,21 +99,21 @@ func (c *Client) keepRenewed(hold *Hold) {
 	}
 }
 
-func (c *Client) endHold(hold *Hold, cause error) {
+func (c *Client) forget(assumed *AssumedPod, cause error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	hold.end(cause)
-	if c.holds[hold.uid()] == hold {
-		delete(c.holds, hold.uid())
+	assumed.end(cause)
+	if c.assumedPods[assumed.uid()] == assumed {
+		delete(c.assumedPods, assumed.uid())
 	}
 }
 
 // Release frees a grant. Call it only when no bind for the grant can still succeed. If the pod will be
 // tried again, failure says why it could not be bound.
-func (c *Client) Release(ctx context.Context, hold *Hold, failure string) {
-	c.endHold(hold, errReleased)
-	<-hold.quiet
-	grant := hold.Grant()
+func (c *Client) Release(ctx context.Context, assumed *AssumedPod, failure string) {
+	c.forget(assumed, errReleased)
+	<-assumed.quiet
+	grant := assumed.Grant()
 	err := c.call(ctx, func(ctx context.Context, current *session) error {
 		_, err := c.scheduler.Release(ctx, &berthv1.ReleaseRequest{
 			PodRef: grant.GetPod(), GrantId: grant.GetId(), Failure: strings.ToValidUTF8(failure, ""), Epoch: current.epoch,
@@ -131,17 +131,17 @@ func (c *Client) ObservePod(ctx context.Context, before, after *v1.Pod) {
 		return
 	}
 	c.mu.Lock()
-	hold := c.holds[cmp.Or(after, before).UID]
+	assumed := c.assumedPods[cmp.Or(after, before).UID]
 	c.mu.Unlock()
 	switch {
-	case hold == nil:
+	case assumed == nil:
 	case after != nil:
-		c.endHold(hold, ErrPodBound)
+		c.forget(assumed, ErrPodBound)
 	default:
-		c.endHold(hold, ErrPodGone)
+		c.forget(assumed, ErrPodGone)
 		// Release explicitly: a pod that comes and goes between two Sync batches is never sent as
 		// deleted.
-		go c.Release(ctx, hold, "")
+		go c.Release(ctx, assumed, "")
 	}
 }
 
@@ -149,9 +149,9 @@ func (c *Client) ObservePod(ctx context.Context, before, after *v1.Pod) {
 func (c *Client) Grants() []*berthv1.Grant {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	grants := make([]*berthv1.Grant, 0, len(c.holds))
-	for _, hold := range c.holds {
-		grants = append(grants, hold.Grant())
+	grants := make([]*berthv1.Grant, 0, len(c.assumedPods))
+	for _, assumed := range c.assumedPods {
+		grants = append(grants, assumed.Grant())
 	}
 	return grants
 }
