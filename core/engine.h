@@ -23,7 +23,7 @@ class GangTracker;
 // The scheduler, as the server, `plan` and `simulate` all see it.
 //
 // It does no I/O and reads no clock, so equal calls give equal answers. No two calls may overlap.
-// The messages' comments are its contract, error codes included. Epochs are the caller's business.
+// The proto comments are its contract, error codes included. The caller handles epochs.
 class Engine {
  public:
   // Fails, naming the key, if `config` is malformed.
@@ -41,7 +41,7 @@ class Engine {
   // Takes `objects` as a whole snapshot.
   std::vector<v1::Problem> Load(const v1::Changes& objects, absl::Time now);
 
-  // Takes up what the engine that wrote `header` had learnt and done. Load its objects first.
+  // Restores the history of the engine that wrote `header`. Load that engine's objects first.
   absl::Status Resume(const v1::SnapshotHeader& header);
 
   // FAILED_PRECONDITION, with the remedy, unless the engine has a whole snapshot.
@@ -60,12 +60,12 @@ class Engine {
   // What the nodes among `changes` need written on them.
   std::vector<v1::NodeEdit> NodeEdits(const v1::Changes& changes, absl::Time now) const;
 
-  // Pods wait only while somebody watches. Ending that drops every wait, and the room kept for it.
+  // Pods wait only while a caller watches. When that ends, all waits and reservations are dropped.
   void SetWatched(bool watched);
   absl::StatusOr<v1::WaitResponse> Wait(const v1::WaitRequest& request, absl::Time now);
   bool HasWaits() const;
-  // Runs a scheduling cycle. Call it soon after any change, and twice a second. Its cost
-  // grows with the waits and the gangs.
+  // Runs a scheduling cycle. Call it soon after any change, and twice a second. Its cost grows with
+  // the number of waiting pods and gangs.
   v1::WatchResponse Announce(absl::Time now);
   absl::StatusOr<v1::ReviewResponse> Review(const v1::ReviewRequest& request, absl::Time now);
 
@@ -85,8 +85,7 @@ class Engine {
   // size, and it may be read and changed on another thread while the engine goes on.
   std::unique_ptr<Cluster> Copy() const;
 
-  // Fails, saying what is wrong, if the scheduling queue is not sound. It visits every job and
-  // node.
+  // Checks the scheduling queue's invariants, and names a broken one. It visits every job and node.
   absl::Status CheckInvariants() const;
 
  private:

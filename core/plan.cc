@@ -46,7 +46,7 @@ void SetPending(const v1::Refusal& refusal, v1::PlannedPod& outcome) {
   *outcome.mutable_obstacles() = refusal.obstacles();
 }
 
-// Null unless the start evicts nobody, and has its room only once this pod has finished leaving.
+// A terminating pod that the result waits for. Null if there is none, or if the result evicts.
 const Pod* FindLingering(const ScheduleResult& scheduled) {
   if (!std::ranges::all_of(scheduled.victims, &Victim::was_leaving)) return nullptr;
   if (!scheduled.victims.empty()) return scheduled.victims.front().place.allocation.pod.get();
@@ -79,8 +79,8 @@ void AddScheduled(const ScheduleResult& scheduled, const Outcomes& outcomes,
   }
 }
 
-// Why the webhook would turn the pod away, if it looks like a manifest that is yet to be applied.
-// It may be a running pod that was written down briefly, so it is charged all the same.
+// Why the webhook would reject the pod, if it looks like a manifest that is not applied yet. It is
+// still charged, as it may be a shortened description of a running pod.
 std::string DenialOfBound(const CachedPod& cached, const ClusterState& cluster) {
   const Pod& pod = *cached.pod;
   if (!pod.uid.empty() || pod.running || pod.request->cards.empty() ||

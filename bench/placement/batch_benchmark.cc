@@ -91,7 +91,7 @@ BENCHMARK(BM_FillCluster)
     ->Iterations(3)
     ->Unit(benchmark::kMillisecond);
 
-// A thousand pods come and go, and then the waiting pods get a round, as often as a server would.
+// A thousand pods come and go, and then a scheduling cycle runs, as often as in a server.
 void BM_PassingPods(benchmark::State& state) {
   const std::unique_ptr<Engine> engine = *Engine::Create({});
   engine->Load(Fleet(5000), kNow);

@@ -15,7 +15,7 @@ namespace berth {
 
 inline constexpr absl::Time kNow = absl::UnixEpoch();
 
-// Pods of the benchmarks' mix that come and go, and so hold a number of cards in all.
+// Pods of the benchmarks' workload that come and go, and together use a set number of cards.
 class Traffic {
  public:
   explicit Traffic(int64_t gpu_milli) : most_milli_(gpu_milli) {}

@@ -1,5 +1,5 @@
 // The time of a decision with the index and with a plain scan, which take turns on one cluster
-// while pods come and go. A decision is: learn of the pod, find its best node and book it.
+// while pods come and go. A decision is: learn of the pod, find its best node and allocate it.
 
 #include <map>
 #include <memory>
@@ -148,7 +148,7 @@ void BM_TenTimesTheNodes(benchmark::State& state) {
 }
 BENCHMARK(BM_TenTimesTheNodes)->Iterations(1);
 
-// Last, as it leaves the clusters with another mix.
+// Last, as it changes the clusters' workload histogram.
 void BM_EachPodANewShape(benchmark::State& state) {
   Churn& churn = Churn::Of(5000, state.range(0));
   churn.Microseconds(2 * kScanDecisions, Search::kIndex, Shapes::kEachNew);

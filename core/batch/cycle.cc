@@ -35,7 +35,7 @@ namespace {
 
 using v1::Obstacle;
 
-// A job as the round goes on.
+// A job's progress during the cycle.
 struct Progress {
   const Job* job = nullptr;
   std::optional<QueueId> queue;
@@ -178,7 +178,7 @@ class Cycle {
     order_.Add(progress.queue.value_or(kRoot), key);
   }
 
-  // Whether the unit is of a size that small pods could keep waiting for ever, and has waited long.
+  // Whether the unit is starving: it is large enough for small pods to block, and has waited long.
   bool IsStarving(const Progress& progress) const {
     const Job& job = *progress.job;
     const bool is_large = progress.missing.count() > 1 ||
@@ -188,7 +188,7 @@ class Cycle {
            job.waiting_since + context_.settings.hold_room_after <= context_.now;
   }
 
-  // What the members that must start will cost, taking the first that count.
+  // The queue cost of the first members that would complete the gang's minimum.
   Amounts Wanted(const Unit& unit, bool typical) const {
     Amounts wanted = queues_.None();
     Amounts shared = queues_.None();
@@ -213,7 +213,7 @@ class Cycle {
     return wanted;
   }
 
-  // The gang's missing members, or else one elastic member, which evicts nobody.
+  // The next pods to try: the gang's missing members, or one elastic member, which never evicts.
   Unit NextUnit(const Progress& progress) const {
     Unit unit{.queue = progress.queue};
     const Pod& pod = *progress.left.back()->pod;
@@ -225,7 +225,7 @@ class Cycle {
     unit.candidates.assign(progress.left.rbegin(), progress.left.rend());
     unit.missing = progress.missing;
     if (unit.candidates.size() > 1 && std::ssize(unit.candidates) == unit.missing.count()) {
-      // All must fit, and the large ones have the fewest places.
+      // Largest first, as all must fit and large pods have the fewest places.
       std::ranges::stable_sort(unit.candidates, std::greater(), [](const Member* member) {
         const Headroom least = LeastHeadroom(*member->pod->request);
         return std::tuple(least.idle_cards, least.card_memory_mib, least.cpu_millis);
@@ -245,7 +245,7 @@ class Cycle {
     return unit;
   }
 
-  // With `counting_refused`, as if the pods that lacked only room had got it.
+  // With `counting_refused`, pods that were refused only for lack of room count as placed.
   std::optional<Queues::Excess> FindExcess(const Unit& unit, bool counting_refused) const {
     if (!unit.queue || !queues_.IsLimited(*unit.queue)) return std::nullopt;
     const Amounts wanted = Wanted(unit, false);
@@ -260,7 +260,7 @@ class Cycle {
     });
   }
 
-  // Room is held on the freest cards, so members that close theirs may each block one.
+  // Reservations take the freest cards, so each member that closes cards may block one.
   bool QueueCouldPayForReservation(const Unit& unit) const {
     if (!CostDependsOnResidents(unit)) return true;
     const Amounts wanted = Wanted(unit, true);
@@ -302,21 +302,21 @@ class Cycle {
 
   void RecordScheduled(Progress& progress, const GangAllocator::Attempt& attempt,
                        GangAllocator::Mark mark, bool is_constrained) {
-    ScheduleResult& start = result_.scheduled.emplace_back();
-    start.is_pinned = is_constrained || attempt.placed.size() > 1;
-    start.is_elastic = progress.missing.count() <= 0;
+    ScheduleResult& scheduled = result_.scheduled.emplace_back();
+    scheduled.is_pinned = is_constrained || attempt.placed.size() > 1;
+    scheduled.is_elastic = progress.missing.count() <= 0;
     absl::flat_hash_set<const Member*> placed;
     absl::flat_hash_set<NodeId> nodes;
     for (const auto& [member, node] : attempt.placed) {
-      start.places.push_back(
+      scheduled.places.push_back(
           {node, context_.ledger.info(node).allocations().at(member->pod.get())});
       if (progress.job->gang != nullptr)
-        CountMember(progress, node, start.places.back().allocation);
+        CountMember(progress, node, scheduled.places.back().allocation);
       if (attempt.placed.size() > 1 || member != progress.left.back()) placed.insert(member);
       const auto earlier = victims_by_node_.find(node);
       if (earlier == victims_by_node_.end() || !nodes.insert(node).second) continue;
-      start.also_awaits.insert(start.also_awaits.end(), earlier->second.begin(),
-                               earlier->second.end());
+      scheduled.also_awaits.insert(scheduled.also_awaits.end(), earlier->second.begin(),
+                                   earlier->second.end());
     }
     if (placed.empty()) {
       progress.left.pop_back();
@@ -324,7 +324,7 @@ class Cycle {
       std::erase_if(progress.left, [&](const Member* member) { return placed.contains(member); });
     }
     for (const Victim& victim : preemption_.victims().subspan(mark.victims)) {
-      start.victims.push_back(victim);
+      scheduled.victims.push_back(victim);
       victims_by_node_[victim.place.node].push_back(victim.place.allocation.pod);
       if (const auto queue = queues_.Find(victim.place.allocation.pod->batch.queue))
         order_.Refresh(*queue);
@@ -367,7 +367,7 @@ class Cycle {
       absl::StrAppend(unschedulable.refusal.mutable_reason(), "; room is being held for it");
       return;
     }
-    // The caller may rule a node out for a while only.
+    // The caller's vetoes are temporary.
     const bool may_say_never =
         unit.missing.count() > 1 && std::ranges::none_of(job.members, [](const Member& member) {
           return member.except_nodes != nullptr;
@@ -392,7 +392,7 @@ class Cycle {
   GangAllocator allocator_;
   StarvingJobs starving_;
   std::vector<Progress> progress_;
-  // As `Queues::Promise` keeps it.
+  // In the form that `Queues::Promise` writes.
   std::vector<Amounts> refused_for_room_;
   absl::flat_hash_map<NodeId, std::vector<std::shared_ptr<const Pod>>> victims_by_node_;
   CycleResult result_;

@@ -22,9 +22,9 @@ struct ScheduleResult {
   std::vector<Victim> victims;
   // Victims of earlier results whose room this one also takes.
   std::vector<std::shared_ptr<const Pod>> also_awaits;
-  // The places were chosen together, or within a domain, so none may be swapped for another.
+  // The nodes were chosen together, or within a domain, so none may be swapped for another.
   bool is_pinned = false;
-  // Of a member beyond its gang's minimum.
+  // The pod is beyond its gang's minimum.
   bool is_elastic = false;
 };
 

@@ -17,30 +17,30 @@
 
 namespace berth {
 
-// What a round must know of pods that it was not asked to place.
+// What a cycle needs to know about pods other than those that it places.
 class PodLister {
  public:
   virtual ~PodLister() = default;
 
-  // The reference lasts as long as the roster.
+  // The reference lasts as long as the lister.
   virtual const Gang& GangOf(const Pod& member) = 0;
   // The budgets that an eviction of the pod would draw on.
   virtual std::vector<const DisruptionBudget*> BudgetsOf(const Pod& pod) = 0;
-  // What the budget has left after the evictions that it has yet to hear of.
+  // The disruptions that the budget still allows, less the evictions that it has not counted yet.
   virtual int32_t DisruptionsLeft(const DisruptionBudget& budget) = 0;
-  // Whether the pod is being deleted, or is about to be for an earlier round's sake.
+  // Whether the pod is being deleted, or is a victim of an earlier cycle.
   virtual bool IsLeaving(const Pod& pod) = 0;
-  // When the first berth.dev/max-runtime of a running pod is up.
+  // The earliest time at which a running pod reaches its berth.dev/max-runtime.
   virtual absl::Time EarliestDue() = 0;
 
-  // The holders that count towards the gang's minimum.
+  // The assigned pods that count towards the gang's minimum.
   auto Staying(const Gang& gang) {
     return std::views::filter(gang.assigned_pods, [this](const AssignedPod& assigned_pod) {
       return !IsLeaving(*assigned_pod.pod);
     });
   }
 
-  // What the gang lacks with only those.
+  // How many members the gang lacks if only those count.
   MissingMembers MissingFrom(const Gang& gang) {
     MissingMembers missing(gang);
     for (const AssignedPod& member : Staying(gang)) missing.Count(*member.pod, 1);
@@ -48,7 +48,7 @@ class PodLister {
   }
 };
 
-// What one round works with. All of it outlives the round.
+// The inputs of one cycle. They must all outlive it.
 struct CycleContext {
   const Settings& settings;
   Ledger& ledger;

@@ -15,7 +15,7 @@
 namespace berth {
 namespace {
 
-// Evictions are priced in only this many domains.
+// Preemption is tried in at most this many domains.
 constexpr size_t kMaxDomainsPriced = 16;
 
 std::string DescribeRuledOut(int nodes, const Member& member) {

@@ -17,7 +17,7 @@ namespace berth {
 
 // Tries a unit in the network domains that it may use, and then anywhere if it may.
 //
-// Free room comes before closeness for a preference, so nobody is evicted only to meet one.
+// Free room anywhere beats a preferred domain, so no pod is evicted only to meet a preference.
 class DomainChoice {
  public:
   // The references must outlive this.
@@ -26,13 +26,13 @@ class DomainChoice {
 
   bool is_constrained() const { return constraint_.has_value(); }
 
-  // As for `GangAllocator::Place`. A failure is that of the roomiest of `Fallbacks`.
+  // Like `GangAllocator::Place`. On failure, returns the attempt in the first of `Fallbacks`.
   GangAllocator::Attempt Place(const Unit& unit, GangAllocator& allocator) const;
 
   // The widest domains, roomiest first, or just a null for all nodes.
   std::vector<const Domain*> Fallbacks() const;
 
-  // Of a failed attempt that is still in the ledger.
+  // Explains a failed attempt, which must still be in the ledger.
   v1::Refusal Explain(const Job& job, const Unit& unit,
                       const GangAllocator::Attempt& attempt) const;
 
@@ -44,7 +44,7 @@ class DomainChoice {
 
   const CycleContext& context_;
   const std::optional<TopologyConstraint>& constraint_;
-  // In each, the fullest first.
+  // Within each level, the fullest domain is first.
   std::vector<std::vector<const Domain*>> levels_;
 };
 

@@ -72,7 +72,7 @@ std::optional<std::vector<Placement>> PlaceOnCopies(const CycleContext& context,
         return false;
       }
       std::optional<Placement> place;
-      // Copying the node is slow, so it waits for a pod that the node admits.
+      // Copying the node is slow, so do it only once the node admits a pod.
       if (NodeAdmits(*pod.request, real, nullptr)) {
         if (!copy) copy = CopyWithOnly(real, stays);
         place =

@@ -17,8 +17,8 @@ namespace berth {
 // Where a unit would fit once every pod that can end has ended.
 struct EventualFit {
   std::vector<Placement> placements;
-  // When the pods in the way will have run out their berth.dev/max-runtime. It is infinite if one
-  // of them has none.
+  // When the pods in the way will all have reached their berth.dev/max-runtime. Infinite if one has
+  // none.
   absl::Time free_by = absl::InfiniteFuture();
 };
 

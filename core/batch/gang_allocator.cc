@@ -19,7 +19,7 @@
 namespace berth {
 namespace {
 
-// Each reprieve replays the whole unit, so this bounds members times victims squared.
+// Each reprieve places the whole unit again, so this limits members times victims squared.
 constexpr size_t kMaxReprieveWork = 1'000'000;
 
 }  // namespace
@@ -89,8 +89,8 @@ std::optional<NodeId> GangAllocator::PlaceInFreeRoom(const Member& member, const
   });
 }
 
-// Books the member on the node that its policy chose, unless only another place is within its
-// queue's limit.
+// Allocates the member on the node that its policy chose, or elsewhere if only that keeps its queue
+// within its limit.
 NodeId GangAllocator::Allocate(const Member& member, const Evaluator& evaluator, NodeId chosen,
                                absl::FunctionRef<bool(NodeId)> allowed) {
   const auto& [settings, ledger, placer, queues, topology, lister, now] = context_;
@@ -139,7 +139,7 @@ std::optional<Queues::Excess> GangAllocator::FindExcess(const Unit& unit,
     const NodeInfo& info = context_.ledger.info(node);
     const Pod* pod = member->pod.get();
     cost.Add(Footprint::Of(info.allocations().at(pod), info));
-    // Each as if it were alone on its cards. The limit itself is held against the books.
+    // Count each pod as if it were alone on its cards. The limit itself is checked on the ledger.
     cost.Add(
         Footprint::OfClosedCards(info, [&](const Occupant& other) { return other.pod == pod; }));
   }
@@ -237,7 +237,7 @@ bool GangAllocator::Replay(const Unit& unit, const Domain* domain,
   return !FindExcess(unit, attempt);
 }
 
-// What was evicted for one member or one limit may have been made needless by a later eviction.
+// Spares each victim that a later eviction has made unnecessary.
 void GangAllocator::Reprieve(const Unit& unit, const Domain* domain, Mark start, Attempt& attempt) {
   std::vector<AssignedPod> needed;
   for (const Victim& victim : preemption_.victims().subspan(start.victims)) {
@@ -247,7 +247,7 @@ void GangAllocator::Reprieve(const Unit& unit, const Domain* domain, Mark start,
       needed.size() * (needed.size() + attempt.placed.size()) > kMaxReprieveWork)
     return;
 
-  // A copy of the outcome, to fall back on should another order of cards not work out.
+  // Save the result, to restore it if a retry picks other cards and fails.
   const std::vector<Victim> victims(preemption_.victims().begin() + start.victims,
                                     preemption_.victims().end());
   std::vector<Placement> places;
@@ -277,11 +277,11 @@ void GangAllocator::Reprieve(const Unit& unit, const Domain* domain, Mark start,
   for (Placement& place : places) transaction_.Add(place.node, std::move(place.allocation));
 }
 
-// Returns the members that count and found no place.
-std::vector<const Member*> GangAllocator::Sweep(const Unit& unit,
-                                                const std::vector<const Member*>& members,
-                                                const Domain* domain, Effort effort,
-                                                MissingMembers& missing, Attempt& attempt) {
+// Places each member that it can. Returns those that the gang needs and that found no node.
+std::vector<const Member*> GangAllocator::PlaceMembers(const Unit& unit,
+                                                       const std::vector<const Member*>& members,
+                                                       const Domain* domain, Pass pass,
+                                                       MissingMembers& missing, Attempt& attempt) {
   std::vector<const Member*> left;
   DomainScores scores_seen{SpreadCounts(context_.ledger)};
   for (const auto& [member, node] : attempt.placed) scores_seen.spread_counts.Add(*member, node);
@@ -289,7 +289,7 @@ std::vector<const Member*> GangAllocator::Sweep(const Unit& unit,
     const Member& member = *members[i];
     if (!missing.Needs(*member.pod)) continue;
     std::optional<NodeId> node = PlaceInFreeRoom(member, domain, scores_seen);
-    if (!node && effort == Effort::kEvicting)
+    if (!node && pass == Pass::kEvicting)
       node = PlaceByEviction(unit, member, domain, scores_seen.spread_counts);
     if (node) {
       scores_seen.spread_counts.Add(member, *node);
@@ -298,7 +298,7 @@ std::vector<const Member*> GangAllocator::Sweep(const Unit& unit,
       continue;
     }
     left.push_back(&member);
-    if (effort != Effort::kBeforeEvicting && std::cmp_less(members.size() - i - 1, missing.count()))
+    if (pass != Pass::kBeforeEvicting && std::cmp_less(members.size() - i - 1, missing.count()))
       break;
   }
   return left;
@@ -309,11 +309,11 @@ GangAllocator::Attempt GangAllocator::Place(const Unit& unit, const Domain* doma
   const Mark start = Here();
   Attempt attempt;
   MissingMembers missing = unit.missing;
-  // Members that fit as things stand go first, so that the fewest must evict.
+  // Place members on free room first, so that as few as possible need to evict.
   std::vector<const Member*> left =
-      Sweep(unit, unit.candidates, domain,
-            may_evict ? Effort::kBeforeEvicting : Effort::kFreeRoomOnly, missing, attempt);
-  if (may_evict) left = Sweep(unit, left, domain, Effort::kEvicting, missing, attempt);
+      PlaceMembers(unit, unit.candidates, domain,
+                   may_evict ? Pass::kBeforeEvicting : Pass::kFreeRoomOnly, missing, attempt);
+  if (may_evict) left = PlaceMembers(unit, left, domain, Pass::kEvicting, missing, attempt);
   if (missing.count() > 0) {
     attempt.unfit = left.empty() ? unit.candidates.front() : left.front();
     return attempt;

@@ -23,17 +23,17 @@
 
 namespace berth {
 
-// Pods that start together or not at all.
+// The pods of a job that one turn places, all or none: a gang's minimum, or a single pod.
 struct Unit {
   // Those that may be chosen, in the order to try them.
   std::vector<const Member*> candidates;
   MissingMembers missing;
   std::optional<QueueId> queue;
-  // Its grounds may all be unset.
+  // It may have no right to evict at all.
   Preemptor preemptor;
 };
 
-// Books one unit, with the evictions that it needs.
+// Allocates one unit in the ledger, and evicts the victims that it needs.
 class GangAllocator {
  public:
   struct PlacedMember {
@@ -51,31 +51,31 @@ class GangAllocator {
     EvictionCost cost;
   };
 
-  // A point to come back to.
+  // A point to roll back to.
   struct Mark {
     size_t steps;
     size_t victims;
   };
 
-  // All must outlive the seater.
+  // The arguments must outlive the allocator.
   GangAllocator(const CycleContext& context, PreemptionState& preemption, Transaction& transaction)
       : context_(context),
         preemption_(preemption),
         transaction_(transaction),
         finder_(context, preemption) {}
 
-  // `domain` may be null, for all nodes. It leaves its work in the trial even if it fails, so that
+  // A null `domain` means all nodes. Its changes stay in the transaction even if it fails, so that
   // the failure can be explained.
   Attempt Place(const Unit& unit, const Domain* domain, bool may_evict);
 
-  // Takes the room that has been held for the unit, if all of it is free. A failure leaves nothing.
+  // Places the unit on its reservation, if all of that is free. A failure changes nothing.
   Attempt PlaceAsReserved(const Unit& unit, const Reservation* reservation);
 
   Mark Here() const { return {transaction_.size(), preemption_.victims().size()}; }
   void RollBackTo(Mark mark);
 
  private:
-  // What one pass over a unit's members has learnt.
+  // What is cached during one pass over a unit's members.
   struct DomainScores {
     SpreadCounts spread_counts;
     // The scores of one shape on the nodes of the domain.
@@ -84,11 +84,12 @@ class GangAllocator {
     std::vector<std::optional<int64_t>> scores;
   };
 
-  enum class Effort : uint8_t { kFreeRoomOnly, kBeforeEvicting, kEvicting };
+  enum class Pass : uint8_t { kFreeRoomOnly, kBeforeEvicting, kEvicting };
 
-  std::vector<const Member*> Sweep(const Unit& unit, const std::vector<const Member*>& members,
-                                   const Domain* domain, Effort effort, MissingMembers& missing,
-                                   Attempt& attempt);
+  std::vector<const Member*> PlaceMembers(const Unit& unit,
+                                          const std::vector<const Member*>& members,
+                                          const Domain* domain, Pass pass, MissingMembers& missing,
+                                          Attempt& attempt);
   const Domain& NodesOf(const Domain* domain);
   std::optional<NodeId> BestInDomain(const Member& member, const Evaluator& evaluator,
                                      const Domain& domain, DomainScores& scores_seen) const;

@@ -42,7 +42,7 @@ struct Spread {
   std::string name;
   // The node label whose values are the domains. If empty, each node is one.
   std::string node_label;
-  // One member to a domain, and not just as few as can be.
+  // At most one member in each domain, rather than as few as possible.
   bool is_strict = false;
 
   bool operator==(const Spread&) const = default;
@@ -63,19 +63,19 @@ struct Member {
 // The reservation of a starving job, which is a large one that small jobs have kept waiting. It
 // lies on top of running pods, so the nodes drain for the job as those pods end.
 struct Starvation {
-  // The job's negated priority, then since when it has waited. The lowest has first pick of nodes.
+  // The job's negated priority, then when it began to wait. The lowest chooses its nodes first.
   using Rank = std::pair<int64_t, absl::Time>;
 
   Reservation reservation;
-  // A pod with a berth.dev/max-runtime may use the room if it is done by then. It is infinite for
-  // as long as the job must wait for a pod with no such limit anyway.
+  // A pod may use the reserved room if its berth.dev/max-runtime ends by this time. It is infinite
+  // while the job waits for a pod that has no such limit.
   absl::Time open_until = absl::InfiniteFuture();
   Rank rank;
   // When it began, and how many of the others had begun before it.
   absl::Time since;
   size_t position = 0;
 
-  // As things stood when its nodes were chosen.
+  // The state of the cluster when its nodes were chosen.
   absl::Time planned_at;
   Revision node_revision = 0;
   int32_t emptier_nodes = 0;
@@ -90,15 +90,14 @@ struct Job {
   // Other members, which an earlier cycle has nominated. They count towards the minimum.
   std::vector<const Placement*> nominated;
   absl::Time waiting_since = absl::InfiniteFuture();
-  // Whether a lack of room needs its numbers, which costs a visit to every node.
+  // Whether a refusal for lack of room must list its obstacles, which takes a scan of all nodes.
   bool explain = true;
 
   // Null, or from the cycle before. Its reservation must not be in the ledger.
   std::shared_ptr<const Starvation> starvation;
   // Whether to choose that reservation's nodes again, even if nothing seems to have changed.
   bool must_replan = false;
-  // Whether to look for a first such reservation, which costs a copy of every node if there is
-  // none.
+  // Whether to look for a new reservation. A search that finds none copies every node.
   bool may_reserve = true;
 
   const Pod& first() const { return *members.front().pod; }
@@ -109,7 +108,7 @@ struct Job {
 // How many more members a gang needs, in all and by role.
 class MissingMembers {
  public:
-  // Of a lone pod.
+  // For a lone pod.
   MissingMembers() = default;
   // Counts the members that have succeeded, and none of the assigned ones.
   explicit MissingMembers(const Gang& gang);
@@ -128,13 +127,13 @@ class MissingMembers {
   RoleCounts by_role_;
 };
 
-// Whether the pod asks for nothing but its slot. Such a pod is placed by backfill.
+// Whether the pod requests no resources. Such a pod is placed by backfill.
 bool IsEmptyRequest(const Pod& pod);
 
 // The order in which pending pods are tried: backfill last, then by priority, then by age.
 bool GoesBefore(const Pod& a, const Pod& b);
 
-// The pod, with its gang if it has one, as people are told of it.
+// Names the pod, and its gang if it has one, for messages.
 std::string NameWithGang(const Pod& pod);
 
 }  // namespace berth

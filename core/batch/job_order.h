@@ -23,14 +23,14 @@ struct OrderKey {
   // The job's largest part of any resource of the cluster.
   double dominant_share = 0;
   absl::Time created;
-  // The job's position in the round.
+  // The job's index in the cycle.
   size_t job = 0;
 
   auto operator<=>(const OrderKey&) const = default;
 };
 
-// Says which job goes next: at each level of the tree the queue of the highest priority, then of
-// the lowest share, and in it the job of the best standing. Backfill comes after all else.
+// Chooses the next job. At each level of the tree it takes the queue with the highest priority,
+// then the lowest share, and from that queue the first job. Backfill comes last.
 class JobOrder {
  public:
   // Both must outlive this.
@@ -38,7 +38,7 @@ class JobOrder {
 
   // Pods that are in no queue go under `kRoot`, before all others.
   void Add(QueueId queue, const OrderKey& key);
-  // Call when what the queue holds has changed.
+  // Call when the queue's usage has changed.
   void Refresh(QueueId queue);
   std::optional<size_t> Next();
 
@@ -47,7 +47,7 @@ class JobOrder {
 
   struct Branch {
     Line line;
-    // Here and under here.
+    // Counts this queue and those under it.
     size_t waiting = 0;
     std::optional<double> share;
   };

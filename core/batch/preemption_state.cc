@@ -18,7 +18,7 @@ v1::Eviction::Rule PreemptionState::RuleFor(const Preemptor& preemptor, const Po
                                                    : IsEmptyRequest(*preemptor.pod);
   if (spared_as_empty) return v1::Eviction::RULE_UNSPECIFIED;
   if (preemptor.by_overrun && other.due < context_.now) return v1::Eviction::RULE_OVERRUN;
-  // A system pod is in no queue, and outranks the pods of all. A foreign one is in none either.
+  // System pods are in no queue, and outrank the pods of every queue. Foreign pods are in none too.
   if (own.queue == other.queue || own.queue.empty() || other.foreign) {
     return preemptor.by_priority && other.priority < preemptor.priority
                ? v1::Eviction::RULE_PRIORITY
@@ -120,7 +120,7 @@ bool PreemptionState::QueuesCanGiveBack(const Preemptor& preemptor,
       continue;
     const QueueId queue = *queues.Find(pod.batch.queue);
     Amounts cost = CostToQueue(victims[i]);
-    // What is on its way out has been given back already.
+    // Pods that are already leaving count as given back.
     Amounts& so_far = taken.try_emplace(queue, LeavingFrom(queue)).first->second;
     const bool goes_with_gang =
         i >= chosen || (!pod.batch.gang.empty() && victims.size() > chosen &&
@@ -214,7 +214,7 @@ void PreemptionState::Count(const Victim& victim, int sign) {
   if (victim.was_leaving) {
     const std::optional<QueueId> queue = context_.queues.Find(pod.batch.queue);
     const NodeInfo& info = context_.ledger.info(victim.place.node);
-    // What a closed card costs depends on who else is on it, so that is counted anew.
+    // The cost of a closed card depends on its other residents, so count it again.
     if (!info.closing_pods().empty() || pod.request->ClosesCards()) leaving_.clear();
     if (!queue || leaving_.empty()) return;
     AddTo(leaving_[*queue], context_.queues.Measure(Footprint::Of(victim.place.allocation, info)),

@@ -24,7 +24,7 @@
 
 namespace berth {
 
-// A job that wants others' room, and on which grounds.
+// A job that wants to evict, and the rules under which it may.
 struct Preemptor {
   const Pod* pod = nullptr;
   int32_t priority = 0;
@@ -36,8 +36,7 @@ struct Preemptor {
   bool any() const { return by_priority || by_reclaim || by_overrun; }
 };
 
-// Of two sets of victims, the one whose most important pod matters less is cheaper, then the
-// smaller.
+// The cost of a set of victims. Sets compare by their most important pod, and then by their size.
 struct EvictionCost {
   int64_t highest_rank = std::numeric_limits<int64_t>::min();
   int64_t pods = 0;
@@ -52,29 +51,30 @@ struct EvictionCost {
 
 struct Victim {
   Placement place;
-  // False if it only goes with its gang.
+  // False if it is evicted only because the rest of its gang is.
   bool was_chosen = true;
-  // It goes anyway, so it is only waited for.
+  // It was already leaving, so it is awaited and not evicted.
   bool was_leaving = false;
   std::string reason;
   v1::Eviction::Rule rule = v1::Eviction::RULE_UNSPECIFIED;
 };
 
-// Who may be evicted, at what cost, and who has been in this round.
+// Decides which pods may be evicted and at what cost, and records this cycle's victims.
 class PreemptionState {
  public:
   // All must outlive this.
   PreemptionState(const CycleContext& context, const Shares& shares, Transaction& transaction)
       : context_(context), shares_(shares), transaction_(transaction) {}
 
-  // Whether there are grounds against this pod, leaving aside its gang, budgets and guarantees.
+  // Whether a rule allows evicting this pod, ignoring its gang, budgets and guarantees.
   bool MayEvict(const Preemptor& preemptor, const Pod& pod) const;
   // The least that evicting the pod can add to a cost.
   EvictionCost LeastCostOf(const Pod& pod) const;
 
   // `chosen`, with the rest of each gang that it would take below its minimum.
   std::vector<AssignedPod> WithGangs(absl::Span<const AssignedPod> chosen);
-  // Of `WithGangs(chosen)`. Nothing if they may not all go. No superset costs less, or may go then.
+  // The cost of `WithGangs(chosen)`, or nothing if it may not be evicted. Adding pods never lowers
+  // the cost, and never makes a forbidden set allowed.
   std::optional<EvictionCost> CostOf(const Preemptor& preemptor,
                                      absl::Span<const AssignedPod> chosen);
 
@@ -87,7 +87,7 @@ class PreemptionState {
   // In the order of eviction.
   absl::Span<const Victim> victims() const { return victims_; }
   bool IsEvicted(const Pod& pod) const { return evicted_.contains(&pod); }
-  // Forgets all but the first `count` victims. The trial must be rolled back to match.
+  // Forgets all but the first `count` victims. The transaction must be rolled back to match.
   void RollBackTo(size_t count);
 
  private:
@@ -111,7 +111,7 @@ class PreemptionState {
   absl::flat_hash_set<const Pod*> evicted_;
   absl::flat_hash_map<const Gang*, MissingMembers> missing_by_gang_;
   absl::flat_hash_map<const DisruptionBudget*, int32_t> disruptions_;
-  // By queue, what pods that are leaving still hold in the ledger. Empty until it is first needed.
+  // By queue, what leaving pods still use in the ledger. Empty until it is first needed.
   std::vector<Amounts> leaving_;
 };
 

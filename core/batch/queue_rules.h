@@ -23,13 +23,12 @@ Amounts EstimateCost(const Pod& pod, const Queues& queues, const Ledger& ledger,
 // cards.
 bool CostDependsOnResidents(const Pod& pod, const Queues& queues, const Ledger& ledger);
 
-// Why its queue would refuse the pod in `place`, which is not booked, or if that is null anywhere.
+// Why the pod's queue would refuse it at `place`, which is not allocated yet. Null means anywhere.
 std::optional<v1::Refusal> CheckQueue(const Pod& pod, const Placement* place, const Queues& queues,
                                       const Ledger& ledger);
 
-// For a pod whose cost depends on residents, and whose queue cannot pay for the cards that its
-// policy chose on the node `chosen`: a place that it can pay for, there or on another `allowed`
-// node.
+// Finds cards that the pod's queue can pay for, on `chosen` or on another `allowed` node. Call it
+// when the policy's choice is over the queue's limit and the pod's cost depends on residents.
 std::optional<Placement> FindAffordablePlace(const std::shared_ptr<const Pod>& pod, NodeId chosen,
                                              absl::FunctionRef<bool(NodeId)> allowed,
                                              const Settings& settings, const Queues& queues,

@@ -156,17 +156,17 @@ Amounts Queues::Measure(const QueueAmounts& listed, double unlisted) const {
 
 Amounts Queues::Used(QueueId queue, const QueueUsage& usage) const {
   if (queue == kRoot) return Measure(usage.total());
-  const auto held_by = [&](const std::string& name) {
-    const Footprint* held = usage.Used(name);
-    return held != nullptr ? Measure(*held) : None();
+  const auto used_by = [&](const std::string& name) {
+    const Footprint* footprint = usage.Used(name);
+    return footprint != nullptr ? Measure(*footprint) : None();
   };
-  Amounts used = held_by(queues_[queue].spec.name);
-  for (const std::string& child : queues_[queue].left_out) AddTo(used, held_by(child));
+  Amounts used = used_by(queues_[queue].spec.name);
+  for (const std::string& child : queues_[queue].left_out) AddTo(used, used_by(child));
   for (const QueueId child : queues_[queue].children) AddTo(used, Used(child, usage));
   return used;
 }
 
-// The guarantees under `parent` that are not in use, and not open to `leaf`.
+// The unused guarantees of the queues under `parent`, which `leaf` may not borrow.
 Amounts Queues::KeptForOthers(QueueId parent, QueueId leaf, const QueueUsage& usage) const {
   Amounts kept = None();
   if (!has_guarantees_) return kept;
@@ -203,17 +203,18 @@ std::optional<Queues::Excess> Queues::FindExcessAt(QueueId id, QueueId leaf, con
   }
   for (size_t r = 0; r < used.size(); ++r) {
     double limit = queue.capability[r];
-    // What is guaranteed to the queue itself is never kept from it.
-    const double held_back = own[r] + extra[r] <= queues_[leaf].guarantee[r] ? 0 : kept[r];
-    if (id == kRoot && held_back > 0)
+    // A queue may always use its own guarantee.
+    const double guaranteed_to_others =
+        own[r] + extra[r] <= queues_[leaf].guarantee[r] ? 0 : kept[r];
+    if (id == kRoot && guaranteed_to_others > 0)
       limit = std::min<double>(limit, usage.capacity().Get(*resources_[r]));
-    if (wanted[r] == 0 || used[r] + extra[r] + held_back <= limit) continue;
+    if (wanted[r] == 0 || used[r] + extra[r] + guaranteed_to_others <= limit) continue;
     std::string reason = absl::StrCat(
         "needs ", Format(r, wanted[r]), " ", resources_[r]->name, ", which would take ",
         id == kRoot ? "the cluster" : "queue " + queue.spec.name, " to ",
         Format(r, used[r] + extra[r]), " of its ", Format(r, limit));
-    if (held_back > 0)
-      absl::StrAppend(&reason, ", of which ", Format(r, held_back),
+    if (guaranteed_to_others > 0)
+      absl::StrAppend(&reason, ", of which ", Format(r, guaranteed_to_others),
                       " is guaranteed to other queues");
     return Excess{id, r, std::move(reason)};
   }

@@ -53,10 +53,10 @@ class Queues {
     std::string reason;
   };
 
-  // `always_counted` are the resources that shares consider even if no queue lists them.
+  // `always_counted` lists the resources that count in shares even if no queue names them.
   Queues(std::vector<QueueSpec> specs, std::vector<Interned<Resource>> always_counted);
 
-  // False while there is only the default queue, which nobody has described.
+  // False while there is only the implicit default queue.
   bool in_use() const { return in_use_; }
   absl::Span<const Queue> all() const { return queues_; }
   const Queue& operator[](QueueId id) const { return queues_[id]; }
@@ -75,11 +75,11 @@ class Queues {
   Amounts None() const { return Amounts(resources_.size()); }
   Amounts Measure(const Footprint& footprint) const;
   Amounts Measure(const QueueAmounts& listed, double unlisted) const;
-  // With the queues under it.
+  // Includes the queues under it.
   Amounts Used(QueueId queue, const QueueUsage& usage) const;
 
-  // The first limit that `leaf` would exceed with `extra` more, in a resource of which `wanted`
-  // has some. `promised` counts as held too. It is empty, or by queue as `Promise` keeps it.
+  // The first limit that `leaf` would exceed with `extra` more, among the resources in `wanted`.
+  // `promised` counts as used. It is empty, or has an entry for each queue, written by `Promise`.
   std::optional<Excess> FindExcess(QueueId leaf, const Amounts& wanted, const Amounts& extra,
                                    const QueueUsage& usage,
                                    absl::Span<const Amounts> promised = {}) const;

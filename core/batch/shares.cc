@@ -20,7 +20,7 @@ struct Demand {
   double At(double level) const { return std::max(least, std::min(most, weight * level)); }
 };
 
-// The level per unit of weight at which the claims use up `total`.
+// The amount per unit of weight at which the demands add up to `total`.
 double WaterLevel(const std::vector<Demand>& children, double total) {
   double low = 0;
   double high = total;
@@ -64,7 +64,7 @@ void Shares::Divide(QueueId parent, size_t resource, const std::vector<Amounts>&
     const Queues::Queue& queue = queues_[id];
     if (queue.deserved[resource] >= 0) {
       deserved_[id][resource] = std::max(queue.deserved[resource], queue.guarantee[resource]);
-      // What such a queue does not want is for the others to borrow, not to deserve.
+      // Other queues may borrow what such a queue leaves unused, but do not deserve it.
       left -= deserved_[id][resource];
     } else {
       children.push_back(
@@ -77,7 +77,7 @@ void Shares::Divide(QueueId parent, size_t resource, const std::vector<Amounts>&
 
 bool Shares::Counts(QueueId queue, size_t resource) const {
   if (!queues_[queue].spec.deserved.empty()) return queues_[queue].deserved[resource] >= 0;
-  // Memory and cores stand in for cards only roughly, as a pod's demand depends on the card it
+  // Memory and cores measure cards only roughly, as a pod's demand depends on the card that it
   // gets.
   const Resource::Role role = queues_.resources()[resource]->role;
   return role != Resource::Role::kDeviceMemory && role != Resource::Role::kDeviceCores &&
@@ -88,10 +88,10 @@ double Shares::Share(QueueId queue) const {
   const Amounts used = queues_.Used(queue, usage_);
   double share = 0;
   for (size_t r = 0; r < used.size(); ++r) {
-    const double held = used[r];
-    if (held <= 0 || !Counts(queue, r)) continue;
-    // A queue that deserves none still ranks by how much it holds.
-    share = std::max(share, held / std::max(deserved_[queue][r], 1e-3));
+    const double amount = used[r];
+    if (amount <= 0 || !Counts(queue, r)) continue;
+    // A queue that deserves none still ranks by how much it uses.
+    share = std::max(share, amount / std::max(deserved_[queue][r], 1e-3));
   }
   return share;
 }

@@ -9,7 +9,7 @@
 
 namespace berth {
 
-// What each queue deserves for one round, and how much of that it holds.
+// What each queue deserves in one cycle, and how much of that it uses.
 //
 // A `deserved` that is set wins. Weights divide the rest among the queues that want it, each up to
 // its demand and its capability, and at least its guarantee.
@@ -20,15 +20,15 @@ class Shares {
 
   const Amounts& Deserved(QueueId queue) const { return deserved_[queue]; }
 
-  // The largest part of what it deserves that the queue holds. A queue with a `deserved` of its own
-  // is judged by those resources alone.
+  // The queue's dominant share: the highest ratio of used to deserved. If the queue sets
+  // `deserved`, only those resources count.
   double Share(QueueId queue) const;
 
-  // Whether the queue is owed `wanted` more, so that it may take it back from others.
+  // Whether the queue deserves `wanted` more, so that it may reclaim that from others.
   bool IsOwed(QueueId queue, const Amounts& wanted) const;
-  // Whether the queue, having given back `taken`, still has on loan some of what is in `more`.
+  // Whether the queue, after giving back `taken`, still borrows some of what is in `more`.
   bool HasBorrowed(QueueId queue, const Amounts& taken, const Amounts& more) const;
-  // Whether it would still hold its guarantee after giving back both.
+  // Whether it would still have its guarantee after giving back both.
   bool KeepsGuarantee(QueueId queue, const Amounts& taken, const Amounts& more) const;
   bool AnyOtherHasBorrowed(QueueId queue) const;
 
@@ -40,7 +40,7 @@ class Shares {
   const QueueUsage& usage_;
   // By queue.
   std::vector<Amounts> deserved_;
-  // Leaves that held more than they deserved when the round began.
+  // Leaves that used more than they deserved when the cycle began.
   std::vector<QueueId> borrowers_;
 };
 

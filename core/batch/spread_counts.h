@@ -37,7 +37,7 @@ class SpreadCounts {
 
   const Ledger& ledger_;
   std::vector<Tally> tallies_;
-  // A member is asked about for one node after another.
+  // Cached, as one member is checked against many nodes in a row.
   const Member* last_member_ = nullptr;
   std::vector<size_t> last_tallies_;
 };

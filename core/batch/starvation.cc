@@ -16,8 +16,8 @@ Starvation::Rank RankOf(const Job& job, const Unit& unit) {
   return {-int64_t{unit.preemptor.priority}, job.waiting_since};
 }
 
-// Of equals, the older reservation is ahead. Two that tied could each keep a node, or their
-// namespace's quota, from the other for ever.
+// The older reservation wins a tie. Otherwise two jobs could each keep a node, or their namespace's
+// quota, from the other for ever.
 bool IsAhead(const Starvation::Rank& rank, bool is_older, const Starvation& other) {
   return is_older ? rank <= other.rank : rank < other.rank;
 }
@@ -55,8 +55,8 @@ void StarvingJobs::PrepareFor(const Job& job, const Unit& unit, bool is_starving
   }
 }
 
-// A job that is ahead of one with a reservation need not wait, or later jobs could keep its nodes
-// by turns.
+// A job that outranks one with a reservation gets its own at once. Otherwise later jobs could take
+// turns at reserving its nodes.
 bool StarvingJobs::MayBegin(const Starvation::Rank& rank) const {
   return entries_.empty() ||
          entries_.back().starvation.since + context_.settings.hold_room_after <= context_.now ||
@@ -87,7 +87,7 @@ int32_t StarvingJobs::CountEmptierNodes(const Reservation& reservation) const {
   return count;
 }
 
-// Planning sorts every node, so a plan stands until a better one may exist.
+// Choosing nodes sorts them all, so keep the choice until a better one may exist.
 bool StarvingJobs::IsFresh(const Starvation& starvation, const Unit& unit,
                            const absl::flat_hash_set<NodeId>& taken) const {
   const Reservation& reservation = starvation.reservation;

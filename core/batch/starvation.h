@@ -18,8 +18,8 @@ namespace berth {
 
 // Decides, during one cycle, which starving jobs have a reservation and who must keep out of it.
 //
-// Each such reservation drains nodes. So one more job gets one only when the latest has stood for
-// `hold_room_after`, which also keeps a job that waits on an endless pod from blocking the others.
+// Each reservation drains nodes, so another job gets one only when the newest is `hold_room_after`
+// old. A job that waits for a pod that never ends thus cannot block the others.
 class StarvingJobs {
  public:
   // `context` and `transaction` must outlive this.

@@ -33,8 +33,8 @@ class Topology {
   Topology(const Ledger& ledger, const CopyOnWrite<HyperNodes>& hyper_nodes)
       : ledger_(ledger), hyper_nodes_(hyper_nodes) {}
 
-  // The domains that meet `constraint` and hold all of `assigned_pods`, in levels from the closest
-  // to the widest. They last until a node or a HyperNode changes.
+  // The domains that meet `constraint` and contain all of `assigned_pods`, in levels from the
+  // closest to the widest. They last until a node or a HyperNode changes.
   std::vector<std::vector<const Domain*>> Levels(const TopologyConstraint& constraint,
                                                  absl::Span<const AssignedPod> assigned_pods);
 

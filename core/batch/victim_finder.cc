@@ -92,7 +92,7 @@ void VictimFinder::CatchUp(const Preemptor& preemptor, const Member& member, con
 std::optional<VictimSet> VictimFinder::Find(const Preemptor& preemptor, const Member& member,
                                             const Domain* domain) {
   const Pod& pod = *member.pod;
-  // Pods are alike unless their labels, their own exceptions or their running members matter.
+  // Pods can share a heap unless their labels, vetoed nodes or running gang members matter.
   const bool is_unique =
       member.except_nodes != nullptr || !member.spreads.empty() ||
       !context_.ledger.sharing_terms().empty() ||

@@ -24,7 +24,7 @@ namespace berth {
 // Finds the node on which making room for a pod costs least.
 //
 // Nodes wait in a heap under a cheap lower bound, and are searched only when they reach its top.
-// Like claimants share a heap, so a run of them costs about one search each.
+// Similar preemptors share a heap, so a series of them costs about one search each.
 class VictimFinder {
  public:
   // Both must outlive the finder.
@@ -35,7 +35,7 @@ class VictimFinder {
   std::optional<VictimSet> Find(const Preemptor& preemptor, const Member& member,
                                 const Domain* domain);
 
-  // Call when evictions have been taken back, which makes others possible again.
+  // Call after evictions are rolled back, which makes others possible again.
   void Forget() { heaps_.clear(); }
 
  private:
@@ -67,7 +67,7 @@ class VictimFinder {
     std::optional<Revision> revision;
   };
 
-  // Shape, namespace, queue, priority, grounds and domain.
+  // Shape, namespace, queue, priority, eviction rules and domain.
   using Likeness = std::tuple<const Request*, std::string, std::string, int32_t, bool, bool, bool,
                               const Domain*>;
 

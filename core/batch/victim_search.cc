@@ -13,8 +13,8 @@ namespace {
 struct Backtracker {
   bool Fits() const { return search.filter.CheckRoom(copy) != nullptr; }
 
-  // The pod fits with `removed`, and the candidates from `next` on, all off the copy. Returns
-  // whether to stop.
+  // Requires that the pod fits with `removed` and the candidates from `next` on taken off the copy.
+  // Returns whether to stop.
   bool Decide(size_t next) {
     if (next == search.candidates.size()) return search.found(removed);
     result.ran_out_of_steps = ++result.steps > search.max_steps + std::ssize(search.candidates);
@@ -36,8 +36,8 @@ struct Backtracker {
   RemovalSearch::Result result;
 };
 
-// The pods that may each be evicted, the dearest first. Of equals the oldest is first, as it has
-// the most work to lose.
+// The pods that may each be evicted, the most costly first. Among equals the oldest is first, as it
+// has the most work to lose.
 std::vector<const Allocation*> ListCandidates(const NodeInfo& info, PreemptionState& preemption,
                                               const Preemptor& preemptor) {
   std::vector<std::pair<EvictionCost, const Allocation*>> priced;
@@ -73,7 +73,7 @@ std::optional<VictimSet> CheapestVictims(const CycleContext& context, Preemption
   const NodeInfo& info = context.ledger.info(node);
   const std::vector<const Allocation*> candidates = ListCandidates(info, preemption, preemptor);
   std::optional<VictimSet> best;
-  // The set that was last allowed, which is the next to be found.
+  // The last set that `may_remove` allowed, which is the one that `found` gets next.
   VictimSet latest;
   const auto may_remove = [&](RemovalSearch::Set set) {
     latest.chosen.clear();

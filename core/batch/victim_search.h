@@ -17,8 +17,8 @@
 namespace berth {
 
 // Searches for sets of pods whose removal from one node lets another pod fit. It takes every
-// candidate off a copy of the node, and then puts back all that it can, in order. Going back on
-// those choices gives further sets, each before any that contains it.
+// candidate off a copy of the node, and then puts back all that it can, in order. Backtracking
+// gives further sets, each before its supersets.
 struct RemovalSearch {
   // Rising positions in `candidates`.
   using Set = absl::Span<const size_t>;
@@ -26,7 +26,7 @@ struct RemovalSearch {
   const NodeFilter& filter;
   // Allocations of the node, in the order in which to let them stay.
   absl::Span<const Allocation* const> candidates;
-  // Beyond those that the first set takes.
+  // The limit on steps after the first set is found.
   int max_steps = 0;
   // Whether a set that starts with these is worth looking for.
   absl::FunctionRef<bool(Set)> may_remove;
@@ -42,8 +42,8 @@ struct RemovalSearch {
   Result Run(const NodeInfo& info) const;
 };
 
-// How many sets of victims are tried for one pod on one node. Past it, the cheapest so far stands,
-// and no pod of that set is needless.
+// How many sets of victims are tried for one pod on one node. After that the cheapest so far is
+// used, and it has no unnecessary victim.
 inline constexpr int kMaxVictimSteps = 2048;
 
 struct VictimSet {

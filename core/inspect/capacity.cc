@@ -34,7 +34,7 @@
 namespace berth {
 namespace {
 
-// Bounds the copy's memory, as there may be no end to pods that ask for next to nothing.
+// Limits the copy's memory, as any number of very small pods may fit.
 constexpr int kMostCounted = 100'000;
 
 absl::Status CheckQueueExists(const std::string& name, const Queues& queues) {
@@ -107,7 +107,7 @@ double SumFreeCards(const Pod* shape, const Ledger& ledger) {
 void SumStranded(const Pod* shape, const ClusterState& copy, v1::CapacityResponse& out) {
   const std::vector<Shape> probes =
       shape != nullptr ? std::vector{shape->request} : ProbesFor(copy.learnt.mix);
-  // A card that would still do, after the last pod has been refused, is kept from it by a limit.
+  // If a card still has room after the last pod was refused, a limit is what keeps the pod off it.
   const v1::Stranded::Cause if_usable =
       out.has_refusal() ? v1::Stranded::CAUSE_QUOTA : v1::Stranded::CAUSE_UNSPECIFIED;
   StrandingCheck check(copy.settings(), probes);

@@ -14,8 +14,8 @@
 namespace berth {
 namespace {
 
-// The order in which to let pods stay. Those on crowded cards come first, card by card, since such
-// a card is the dearest to empty. Then the small ones, of which the most can stay.
+// The order in which to let pods stay. Those on crowded cards come first, card by card, as such a
+// card takes the most moves to empty. Small pods come next, as more of them can stay.
 std::vector<const Allocation*> ListCandidates(const NodeInfo& info,
                                               absl::FunctionRef<bool(const Pod&)> may_go) {
   absl::flat_hash_map<const Pod*, std::pair<int, int>> crowds;

@@ -14,19 +14,19 @@ namespace berth {
 
 // Sets of pods, or of reservations, whose removal from one node would let a pod fit there.
 struct Clearings {
-  // The smallest first. No pod of a set is needless, so an empty one means that it fits already.
+  // Smallest first. Each set is minimal, so an empty one means that the pod fits already.
   std::vector<std::vector<Occupant>> sets;
   RemovalSearch::Result search;
 };
 
 struct ClearingLimits {
   size_t sets = 1;
-  // Beyond those that the first set takes.
+  // The limit on steps after the first set is found.
   int steps = 0;
 };
 
-// The node must admit the filter's pod. Unlike the search for victims, this one minds only how many
-// pods go, and gives several answers, since the pods of the best may have nowhere to go.
+// The node must admit the filter's pod. Unlike the search for victims, this counts only how many
+// pods go. It returns several sets, as the pods of the best one may fit nowhere else.
 Clearings FindClearings(const NodeFilter& filter, const NodeInfo& info,
                         absl::FunctionRef<bool(const Pod&)> may_go, ClearingLimits limits);
 

@@ -26,7 +26,7 @@ void ExplainPosition(const CachedPod& cached, Cluster& copy, v1::ExplainResponse
 // that is 0, `near_misses` and `remedies`. Returns why the other nodes refuse it.
 v1::Refusal ExplainShortage(const Pod& pod, Cluster& copy, v1::ExplainResponse& out);
 
-// Changes to a pod, or to what bars it, after which it fits on one node.
+// Changes to a pod, or to its obstacles, after which it fits on one node.
 struct Relaxation {
   std::string text;
   // About 1 for each change, and less for a small cut.
@@ -35,8 +35,8 @@ struct Relaxation {
   uint64_t kind = 0;
 };
 
-// Gives way to one obstacle after another, and tries the fit after each. Nothing if three changes
-// are not enough, or none is needed.
+// Removes one obstacle after another, and checks the fit after each. Returns nothing if three
+// changes are not enough, or none is needed.
 std::optional<Relaxation> Relax(const Pod& pod, const Quota& quota_left, const NodeInfo& info,
                                 const Settings& settings);
 

@@ -33,7 +33,7 @@ namespace {
 using v1::Finding;
 
 constexpr std::string_view kLockAnnotation = "hami.io/mutex.lock";
-// After this HAMi, and Berth, take a lock over.
+// HAMi and Berth both take over a lock that is older than this.
 constexpr absl::Duration kLockLifetime = absl::Minutes(5);
 // A bind takes seconds.
 constexpr absl::Duration kSlowestBind = absl::Minutes(1);

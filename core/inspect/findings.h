@@ -8,7 +8,7 @@
 
 namespace berth {
 
-// Checks the books of every node. The result is by kind, then by node.
+// Checks every node's allocations, cards and lock. The result is sorted by kind, then by node.
 google::protobuf::RepeatedPtrField<v1::Finding> Audit(const ClusterState& cluster, absl::Time now);
 
 }  // namespace berth

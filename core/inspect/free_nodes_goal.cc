@@ -44,13 +44,13 @@ FreeNodesGoal::FreeNodesGoal(size_t wanted, std::string_view model, MovePlanner&
     const NodeInfo& info = context.ledger.info(node);
     if (!Counts(info, model, context.settings)) continue;
     Candidate candidate{node};
-    // A reservation is among them, and keeps the node from counting, as only a bound pod may move.
+    // This includes reservations. Only bound pods may move, so a reserved node cannot be freed.
     info.ForEachOccupant([&](const Allocation& allocation) {
       if (Occupies(*allocation.pod)) candidate.occupants.push_back({allocation.pod.get(), node});
     });
     if (planner.WithFollowers(candidate.occupants)) candidates_.push_back(std::move(candidate));
   }
-  // Of nodes with as many pods, the one with the most free has the smallest to find places for.
+  // Among nodes with equally many pods, the emptiest has the smallest pods to move.
   std::ranges::stable_sort(candidates_, {}, [&](const Candidate& candidate) {
     return std::pair(candidate.occupants.size(),
                      -context.ledger.headroom(candidate.node).free_card_millis);
@@ -66,7 +66,7 @@ std::optional<Relocation> FreeNodesGoal::Free(absl::Span<const size_t> chosen,
   constexpr size_t kNodesPerWork = 64;
   planner_.CountWork((moved.size() + 1) * chosen.size() / kNodesPerWork);
   Transaction transaction(ledger);
-  Lift(moved, transaction);
+  RemoveFromLedger(moved, transaction);
   std::optional<Relocation> relocation = planner_.Reschedule({moved.begin(), moved.end()}, &names);
   if (!relocation) return std::nullopt;
   for (const size_t position : chosen) relocation->freed.push_back(candidates_[position].node);
@@ -125,7 +125,7 @@ void FreeNodesGoal::Extend(std::vector<size_t>& chosen, const std::vector<Assign
 Goal::Guess FreeNodesGoal::MakeGuess() {
   if (candidates_.size() < wanted_) return {};
   Guess guess{.least_moves = SumOccupants(0, wanted_)};
-  // The emptiest nodes usually do, and then the search need not add them one by one.
+  // The emptiest nodes usually work, which saves adding them one by one.
   std::vector<size_t> chosen;
   std::vector<AssignedPod> occupants;
   for (size_t i = 0; i < wanted_; ++i) {

@@ -13,7 +13,7 @@
 
 namespace berth {
 
-// That some number of nodes with cards run nothing but the pods that every node has.
+// The goal of emptying some nodes with cards, except for the pods that every node runs.
 class FreeNodesGoal final : public Goal {
  public:
   // With a `model`, only nodes that have it count. `planner` must outlive the goal.

@@ -13,7 +13,7 @@ namespace berth {
 
 // Each failure is NOT_FOUND, and suggests the nearest name.
 
-// If `ref` has no namespace and names no pod as it stands, the one pod of that name is meant.
+// If `ref` has no namespace and matches no pod, it means the only pod of that name.
 absl::StatusOr<const CachedPod*> LookUpPod(const v1::PodRef& ref, const PodTable& pods);
 
 absl::StatusOr<NodeId> LookUpNode(const std::string& name, const Ledger& ledger);

@@ -23,7 +23,7 @@ namespace {
 
 constexpr int32_t kTopPriority = std::numeric_limits<int32_t>::max();
 
-// A claimant in no queue has grounds against the pods of every queue.
+// A preemptor that is in no queue may evict the pods of every queue.
 Pod MoverFor(const Pod* beneficiary) {
   Request anything;
   anything.launch.cpu_millis = 1;
@@ -40,7 +40,7 @@ int32_t PriorityAbove(const Pod* beneficiary) {
 
 }  // namespace
 
-void Lift(absl::Span<const AssignedPod> pods, Transaction& transaction) {
+void RemoveFromLedger(absl::Span<const AssignedPod> pods, Transaction& transaction) {
   for (const AssignedPod& assigned_pod : pods)
     transaction.Remove(assigned_pod.node, *assigned_pod.pod);
 }
@@ -141,8 +141,8 @@ std::optional<Relocation> MovePlanner::Reschedule(
   if (!cycle.unschedulable.empty()) return std::nullopt;
   Relocation relocation{.moved = std::move(moved),
                         .places = std::vector<Placement>(positions.size())};
-  for (ScheduleResult& start : cycle.scheduled) {
-    for (Placement& place : start.places) {
+  for (ScheduleResult& scheduled : cycle.scheduled) {
+    for (Placement& place : scheduled.places) {
       const size_t position = positions.at(place.allocation.pod.get());
       relocation.places[position] = std::move(place);
     }

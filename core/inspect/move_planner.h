@@ -29,17 +29,17 @@ struct Relocation {
   std::vector<AssignedPod> moved;
   // In the same order.
   std::vector<Placement> places;
-  // Of the pods for whose sake they move.
+  // The places of the pods that the moves let start.
   std::vector<Placement> starts;
-  // That come free.
+  // The nodes that the moves empty.
   std::vector<NodeId> freed;
 };
 
-// Who may move on a copy of a cluster, and whether they find a place. The protections are those of
-// preemption, and the places those that a round would give.
+// Decides which pods may move in a copy of the cluster, and where they would go. Pods are protected
+// as in preemption, and placed as in a scheduling cycle.
 //
-// While it lives, the pods that are being deleted are off the books, and lookahead's prices stand
-// still, so that an answer does not depend on the questions before it.
+// While it exists, terminating pods are out of the ledger and lookahead's prices are frozen, so
+// that an answer does not depend on earlier questions.
 class MovePlanner {
  public:
   // `beneficiary` may be null. If not, no pod of higher priority moves, as it would take its turn
@@ -56,8 +56,8 @@ class MovePlanner {
   // `chosen` and the gangs that must follow. Nothing if they may not all move.
   std::optional<std::vector<AssignedPod>> WithFollowers(absl::Span<const AssignedPod> chosen);
 
-  // Needs `moved` to be off the books, and leaves those as they are. The result lacks its `starts`
-  // and `freed`. `except_nodes` may be null.
+  // `moved` must be out of the ledger, which this leaves unchanged. It does not set the result's
+  // `starts` or `freed`. `except_nodes` may be null.
   std::optional<Relocation> Reschedule(std::vector<AssignedPod> moved,
                                        const absl::flat_hash_set<std::string>* except_nodes);
 
@@ -66,7 +66,7 @@ class MovePlanner {
   void CountWork(int64_t amount) { work_ += amount; }
 
  private:
-  // Null if nothing would make the pod again.
+  // Null if no controller would recreate the pod.
   const std::shared_ptr<const Pod>& SuccessorTo(const Pod& pod);
 
   Cluster& copy_;
@@ -82,8 +82,8 @@ class MovePlanner {
   int64_t work_ = 0;
 };
 
-// Takes the pods off the books for as long as `transaction` is open.
-void Lift(absl::Span<const AssignedPod> pods, Transaction& transaction);
+// Takes the pods out of the ledger for as long as `transaction` is open.
+void RemoveFromLedger(absl::Span<const AssignedPod> pods, Transaction& transaction);
 
 // Whether `a` has fewer places than `b`, and so should choose first.
 bool IsLarger(const Pod& a, const Pod& b);

@@ -48,7 +48,7 @@ FewestMoves FindFewestMoves(Goal& goal, MovePlanner& planner) {
       planner.CountWork(1);
       std::vector<AssignedPod> chosen;
       for (const size_t position : positions) chosen.push_back(all[position]);
-      // A set that others must follow has its own turn among the larger ones.
+      // Skip a set that forces other pods to move, as it is tried later as a larger set.
       const std::optional<std::vector<AssignedPod>> moved = planner.WithFollowers(chosen);
       if (!moved || moved->size() > size) return false;
       std::optional<Relocation> found = goal.Try(*moved);

@@ -14,13 +14,13 @@ namespace berth {
 // A few seconds' worth of `MovePlanner::work`, for each of a search's two parts.
 inline constexpr int64_t kMaxMoveWork = 150'000;
 
-// What moving pods is to bring about.
+// The outcome that moving pods should achieve.
 class Goal {
  public:
   // What a goal's own, quick search has found.
   struct Guess {
     std::optional<Relocation> relocation;
-    // No fewer moves can reach the goal. Nothing if no number can.
+    // A lower bound on the moves needed. Nothing if the goal cannot be reached.
     std::optional<size_t> least_moves;
   };
 
@@ -40,8 +40,8 @@ struct FewestMoves {
 // enough. That also finds chains, in which one pod moves only to make room for another.
 FewestMoves FindFewestMoves(Goal& goal, MovePlanner& planner);
 
-// Gives `visit` every `size` rising numbers below `limit`, until it returns true. Returns whether
-// it did.
+// Calls `visit` with each combination of `size` numbers below `limit`, until it returns true.
+// Returns whether it did.
 bool AnyCombination(size_t limit, size_t size,
                     absl::FunctionRef<bool(absl::Span<const size_t>)> visit);
 

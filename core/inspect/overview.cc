@@ -57,10 +57,10 @@ void MoveTeams(Teams& teams, google::protobuf::RepeatedPtrField<v1::TeamUse>& ou
   }
 }
 
-class Survey {
+class OverviewBuilder {
  public:
-  Survey(const v1::OverviewRequest& request, const Cluster& cluster, const v1::Plan& plan,
-         WaitReasons& reasons, absl::Time now)
+  OverviewBuilder(const v1::OverviewRequest& request, const Cluster& cluster, const v1::Plan& plan,
+                  WaitReasons& reasons, absl::Time now)
       : request_(request), cluster_(cluster), reasons_(reasons), now_(now) {
     for (const v1::PlannedPod& pod : plan.pods())
       planned_[PodKey(pod.namespace_(), pod.name())] = &pod;
@@ -70,8 +70,8 @@ class Survey {
     out_.set_ready(true);
     SetTimestamp(now_, *out_.mutable_time());
     ListEvictions();
-    SurveyNodes();
-    SurveyPending();
+    CountNodes();
+    CountPendingPods();
     MoveTeams(by_namespace_, *out_.mutable_use_by_namespace());
     MoveTeams(by_queue_, *out_.mutable_use_by_queue());
     return std::move(out_);
@@ -90,7 +90,7 @@ class Survey {
     }
   }
 
-  void SurveyNodes() {
+  void CountNodes() {
     out_.mutable_nodes();
     StrandingCheck check(cluster_.settings(), ProbesFor(cluster_.learnt.mix));
     for (NodeId id = 0; id < cluster_.ledger.id_limit(); ++id) {
@@ -148,9 +148,9 @@ class Survey {
   void CountAssignedPods(const NodeInfo& info) {
     for (const auto& [pod, allocation] : info.allocations()) {
       if (pod->request->cards.empty()) continue;
-      const Footprint held = Footprint::Of(allocation, info);
-      const double cards = CardsIn(held, *pod);
-      const double memory_mib = SumOverVendors(held, *pod, Resource::Role::kDeviceMemory);
+      const Footprint footprint = Footprint::Of(allocation, info);
+      const double cards = CardsIn(footprint, *pod);
+      const double memory_mib = SumOverVendors(footprint, *pod, Resource::Role::kDeviceMemory);
       ForTeamsOf(*pod, [&](v1::TeamUse& use) {
         use.set_pods(use.pods() + 1);
         use.set_cards(use.cards() + cards);
@@ -159,7 +159,7 @@ class Survey {
     }
   }
 
-  void SurveyPending() {
+  void CountPendingPods() {
     std::vector<const Pod*> pending;
     for (const CachedPod* cached : cluster_.pods.pending()) pending.push_back(cached->pod.get());
     std::ranges::sort(pending, [](const Pod* a, const Pod* b) {
@@ -241,7 +241,7 @@ v1::OverviewResponse MakeOverview(const v1::OverviewRequest& request, Cluster& c
       request.run_round() && !copy.queue.is_watched && !copy.pods.pending().empty();
   const auto is_pending = [](const CachedPod& cached) { return !cached.assigned; };
   const v1::Plan plan = runs_cycle ? PlanPods(copy.pods.List(is_pending), copy, now) : v1::Plan();
-  return Survey(request, copy, plan, reasons, now).Run();
+  return OverviewBuilder(request, copy, plan, reasons, now).Run();
 }
 
 }  // namespace berth

@@ -19,7 +19,7 @@ struct Backlog {
   Footprint wanted;
 };
 
-// Each queue against what a round would find that it deserves. `backlogs` is by queue.
+// What each queue uses, beside what it would deserve in a cycle. `backlogs` is by queue.
 google::protobuf::RepeatedPtrField<v1::QueueUse> DescribeQueues(
     const Queues& queues, const QueueUsage& usage,
     const absl::flat_hash_map<std::string, Backlog>& backlogs);

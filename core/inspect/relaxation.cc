@@ -18,7 +18,7 @@ namespace {
 using v1::Obstacle;
 
 constexpr int kMaxChanges = 3;
-// A pod that got less than this part of what it asked for would be another pod.
+// A request is never cut below this fraction, as the suggestion would be useless.
 constexpr double kLeastPart = 0.25;
 
 struct RelaxStep {
@@ -26,7 +26,7 @@ struct RelaxStep {
   double size = 1;
 };
 
-// What the pod asks, and what its namespace may take, as they are given way.
+// A pod's request and its namespace's quota, as they are relaxed step by step.
 class RelaxedRequest {
  public:
   RelaxedRequest(const Pod& pod, Quota quota_left, const NodeInfo& info)

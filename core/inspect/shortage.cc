@@ -31,7 +31,7 @@ constexpr ClearingLimits kSearchLimits = {.sets = 1, .steps = 24};
 
 constexpr size_t kClosedNodesTried = 3;
 constexpr size_t kRemedies = 4;
-// Against the sizes of relaxations.
+// On the scale of a relaxation's size.
 constexpr double kSizeOfDeparture = 0.6;
 
 // The parts of `least` that `room` lacks, added up.
@@ -85,7 +85,7 @@ class Shortage {
   }
 
   // Whether the node is large enough, and has enough cards of a kind that would do.
-  bool CouldEverHold(const NodeLoad& load) {
+  bool CouldEverFit(const NodeLoad& load) {
     if (request_.launch.cpu_millis > load.allocatable.cpu_millis ||
         request_.launch.memory_bytes > load.allocatable.memory_bytes) {
       return false;
@@ -109,7 +109,7 @@ class Shortage {
     std::vector<std::pair<float, NodeId>> nearest;
     for (const auto& entry : by_distance_) {
       if (nearest.size() == kNodesSearched && nearest.back() < entry) continue;
-      if (!CouldEverHold(ledger_.info(entry.second).load())) continue;
+      if (!CouldEverFit(ledger_.info(entry.second).load())) continue;
       nearest.insert(std::ranges::upper_bound(nearest, entry), entry);
       nearest.resize(std::min(nearest.size(), kNodesSearched));
     }

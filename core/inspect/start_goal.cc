@@ -18,7 +18,7 @@ namespace berth {
 namespace {
 
 constexpr ClearingLimits kLimits = {.sets = 4, .steps = 256};
-// Steps of a clearing that take as long as a pod's move.
+// How many steps of `FindClearings` take as long as trying one pod's move.
 constexpr int kStepsPerWork = 64;
 constexpr size_t kMaxDomains = 16;
 
@@ -59,12 +59,12 @@ std::optional<v1::Refusal> StartGoal::FindRefusal() {
 
 std::optional<Relocation> StartGoal::Try(absl::Span<const AssignedPod> moved) {
   Transaction transaction(context_.ledger);
-  Lift(moved, transaction);
+  RemoveFromLedger(moved, transaction);
   jobs_.front().explain = false;
   planner_.CountWork(missing_.count());
   CycleResult cycle = RunCycle(context_, jobs_, CycleMode::kFreeRoomOnly);
   if (cycle.scheduled.empty()) return std::nullopt;
-  // The later starts are of elastic members, which can wait.
+  // The later results are for elastic members, which can wait.
   std::vector<Placement>& starts = cycle.scheduled.front().places;
   for (const Placement& place : starts) transaction.Add(place.node, place.allocation);
   std::optional<Relocation> relocation = planner_.Reschedule({moved.begin(), moved.end()}, nullptr);
@@ -100,7 +100,7 @@ bool StartGoal::NoNodeTakesTwo() const {
   return true;
 }
 
-// What the cheapest nodes cost to clear, if each of several like pods needs one to itself.
+// The cost of clearing the cheapest nodes, if each of several similar pods needs a whole node.
 std::optional<size_t> StartGoal::LeastMoves() {
   const Job& job = jobs_.front();
   const auto is_alike = [&](const Member& member) {
@@ -158,7 +158,7 @@ bool StartGoal::PlaceByMoving(const Member& member, const Domain& nodes, Transac
   return false;
 }
 
-// Seats the members one by one, the largest first, and says who had to move.
+// Places the members one by one, the largest first, and returns the pods that had to move.
 std::optional<std::vector<AssignedPod>> StartGoal::ClearFor(const Domain& nodes) {
   std::vector<const std::string*> names;
   if (std::ssize(nodes) < context_.ledger.id_limit()) {

@@ -23,10 +23,10 @@
 
 namespace berth {
 
-// That a pending pod, or the gang that it is in, starts without evicting anybody for good.
+// The goal of starting a pending pod, or its gang, by only moving other pods.
 class StartGoal final : public Goal {
  public:
-  // `cached` is pending and sound. All must outlive the goal.
+  // `cached` must be pending and valid. The arguments must outlive the goal.
   StartGoal(const CachedPod& cached, const PodTable& pods, MovePlanner& planner);
 
   // Why it does not start as things are. Nothing if it does.
@@ -36,7 +36,7 @@ class StartGoal final : public Goal {
   std::optional<Relocation> Try(absl::Span<const AssignedPod> moved) override;
 
  private:
-  // The ways to seat one shape on one node.
+  // The ways to make room for one shape on one node.
   struct Ways {
     const Request* shape = nullptr;
     Revision revision = 0;

@@ -89,7 +89,7 @@ std::vector<Shape> ProbesFor(const Mix& mix) {
 
 void StrandingCheck::CandidateRecorder::Rank(const NodeInfo& /*info*/, const CardDemand& /*demand*/,
                                              absl::Span<Candidate> candidates) const {
-  for (const Candidate& candidate : candidates) offered.push_back(candidate.device);
+  for (const Candidate& candidate : candidates) devices_seen.push_back(candidate.device);
 }
 
 StrandingCheck::Probe::Probe(const Settings& settings, const Shape& shape, const CardPolicy& policy)
@@ -103,7 +103,7 @@ StrandingCheck::StrandingCheck(const Settings& settings, const std::vector<Shape
   for (const Shape& shape : probes) probes_.emplace_back(settings, shape, recorder_);
 }
 
-// For a node on which some card would do.
+// Call only for a node that has a suitable card.
 StrandingCheck::Cause StrandingCheck::ClassifyNode(const Probe& probe, const NodeInfo& info) const {
   if (probe.whole.CheckRoom(info) != nullptr) return kUsable;
   if (HostHasRoom(*probe.pod.request, settings_.reserves, info, nullptr))
@@ -132,11 +132,11 @@ void StrandingCheck::Try(const Probe& probe, const NodeInfo& info, Causes& cause
       causes[i] = Stranded::CAUSE_SLIVER;
     }
   }
-  recorder_.offered.clear();
+  recorder_.devices_seen.clear();
   const Assignment* assignment = probe.one_card.CheckRoom(info);
   if (assignment == nullptr) return;
   // A policy is not asked when there is no choice.
-  auto suitable = recorder_.offered;
+  auto suitable = recorder_.devices_seen;
   for (const Assignment::Pick& pick : assignment->picks) suitable.push_back(pick.device);
   const Cause cause = ClassifyNode(probe, info);
   for (const int32_t card : suitable) Improve(causes[card], cause);

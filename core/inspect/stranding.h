@@ -22,7 +22,7 @@
 
 namespace berth {
 
-// The part of the card that nobody has booked.
+// The part of the card that is not allocated.
 inline double FreePartOf(const DeviceLoad& card) {
   return card.idle() ? 1 : 1 - card.kind->FractionTaken(card.used());
 }
@@ -38,7 +38,7 @@ bool WouldSuit(const DeviceKind& kind, const CardDemand& demand, const Request& 
 // The commonest shapes with cards, and some rarer ones that can go where those cannot.
 std::vector<Shape> ProbesFor(const Mix& mix);
 
-// Says why free cards are of use to none of the probes. No node may change while it lives.
+// Says why none of the probes can use a free card. No node may change while it exists.
 class StrandingCheck {
  public:
   using Cause = v1::Stranded::Cause;
@@ -51,13 +51,13 @@ class StrandingCheck {
   Causes Classify(const NodeInfo& info);
 
  private:
-  // A card policy that notes which cards it was offered.
+  // A card policy that records its candidates.
   class CandidateRecorder final : public CardPolicy {
    public:
     void Rank(const NodeInfo& info, const CardDemand& demand,
               absl::Span<Candidate> candidates) const override;
 
-    mutable absl::InlinedVector<int32_t, 16> offered;
+    mutable absl::InlinedVector<int32_t, 16> devices_seen;
   };
 
   // A shape against which free cards are judged.

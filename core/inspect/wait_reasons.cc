@@ -10,7 +10,7 @@
 namespace berth {
 namespace {
 
-// So few kinds are judged anew after any change.
+// With this few kinds of pod, every reason is computed again after any change.
 constexpr size_t kKindsKeptCurrent = 8;
 // A scan of 5,000 nodes takes a few percent of this.
 constexpr absl::Duration kLifetimePerKind = absl::Milliseconds(100);

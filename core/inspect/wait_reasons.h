@@ -18,8 +18,8 @@
 
 namespace berth {
 
-// What keeps a sound pod that holds nothing from starting, if not a lack of room: a gate, its
-// claim, its gang, its queue or its turn. It changes no decision.
+// Why a valid, unassigned pod waits, if not for lack of room: a scheduling gate, its nomination,
+// its gang, its queue or its turn. It changes no decision.
 std::optional<v1::Refusal> FindWaitCause(const Pod& pod, const Cluster& cluster);
 
 // Why a pod has no room yet, in brief.
@@ -33,8 +33,8 @@ struct WaitReason {
   std::string text;
 };
 
-// Finds the reasons of pending pods. A lack of room takes a visit to every node, so like pods share
-// one, and the more kinds of pod there are, the longer it stands.
+// Finds why pending pods wait. Explaining a lack of room scans every node, so similar pods share a
+// cached reason. The more kinds of pod there are, the longer it is cached.
 class WaitReasons {
  public:
   WaitReason Find(const Pod& pod, const Cluster& cluster, absl::Time now);

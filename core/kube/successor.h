@@ -7,7 +7,7 @@
 
 namespace berth {
 
-// What follows when a pod is evicted.
+// Predicts the pod that replaces an evicted one.
 enum class Succession : uint8_t {
   kMadeAgain,
   // A DaemonSet's pod or a static one.
@@ -15,8 +15,8 @@ enum class Succession : uint8_t {
   kNone,
 };
 
-// A manifest that has never been to an API server has no uid, and cannot show its owner either. It
-// is taken to have one.
+// A manifest that was never applied has no uid and no owner reference. It is assumed to have an
+// owner.
 Succession SuccessionOf(const v1::Pod& object);
 
 // The pod as its owner would make it again: pending, new, and with the same name.

@@ -30,7 +30,7 @@ struct DeviceShare {
   // The profile of a MIG instance. Empty for any other share.
   std::string instance;
 
-  // The role by which it adds to the other shares of `pod`.
+  // The container's role, which decides how this share adds to the other shares of `pod`.
   ContainerRole RoleIn(const Pod& pod) const {
     return instance.empty() ? pod.containers[container].role : ContainerRole::kApp;
   }
@@ -61,7 +61,7 @@ struct Occupant {
   AllocationKind kind = AllocationKind::kAssigned;
 
   bool is_reservation() const { return kind != AllocationKind::kAssigned; }
-  // The queue that pays for the room, or empty. A starving job must not look like a borrower.
+  // The queue that pays for the room. Empty for a starving job, which must not count as borrowing.
   std::string_view queue() const {
     return kind == AllocationKind::kStarving ? std::string_view() : pod->batch.queue;
   }

@@ -18,7 +18,7 @@ using IsOwn = absl::FunctionRef<bool(const Occupant&)>;
 
 bool IsClosedBy(const NodeInfo& info, int device, IsOwn is_own);
 
-// The part of the card that the own pods do not pay for by their shares, in a quota's units.
+// The part of the card that the owner's pods do not pay for by their shares, in a quota's units.
 Share UnpaidPart(const NodeInfo& info, int device, IsOwn is_own);
 
 // All of a card, in a quota's units.

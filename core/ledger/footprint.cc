@@ -34,7 +34,7 @@ void Footprint::Cards::RaiseTo(const Cards& other) {
 
 Footprint::Cards Footprint::CardsOf(const DeviceKind& kind, const Share& share) {
   const double cards = kind.counts_slices ? share.slots : kind.FractionTaken(share);
-  // Down, so that shares which fit one card never cost more than one.
+  // Round down, so that shares which fit on one card never cost more than one card.
   const auto millis = static_cast<int64_t>(kMillisPerCard * cards + 1e-6);
   return {std::max<int64_t>(millis, 1), share.memory_mib, share.cores};
 }

@@ -17,15 +17,15 @@
 
 namespace berth {
 
-// What pods cost their queue, or what nodes offer all queues. A vendor's resources are measured on
-// the cards, with the count in thousandths.
+// What pods cost their queue, or the capacity that nodes give all queues. A vendor's resources are
+// measured on the cards, with the count in thousandths.
 class Footprint {
  public:
-  // A booked pod, at its steady size once its init containers have finished.
+  // An allocated pod, at its size once its init containers have finished.
   static Footprint Of(const Allocation& allocation, const NodeInfo& info);
   // What pods pay for the cards that they have closed on the node, beyond their shares.
   static Footprint OfClosedCards(const NodeInfo& info, IsOwn is_own);
-  // What a booking that is not in `info` would add to its queue, closed cards included.
+  // What an allocation that is not yet in `info` would cost its queue, closed cards included.
   static Footprint OfAdding(const Allocation& allocation, const NodeInfo& info);
   // A pod that has no place yet, on the largest of `kinds` that could take it. With `least`, it is
   // the least on cards that its queue does not use yet.

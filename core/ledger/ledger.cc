@@ -15,7 +15,7 @@ Headroom HeadroomOf(const NodeInfo& info) {
   if (!info.present()) return room;
   room.unrestricted =
       info.node().fault.empty() && !info.node().cordoned && info.node().taints.empty();
-  // A pod that asks for none of a resource fits even where it is overbooked.
+  // A pod that asks for none of a resource fits even where that is overcommitted.
   room.cpu_millis = std::max<int64_t>(info.load().free_cpu_millis(), 0);
   room.memory_bytes = std::max<int64_t>(info.load().free_memory_bytes(), 0);
   for (const DeviceLoad& device : info.load().devices) {
@@ -59,7 +59,7 @@ bool Ledger::HasRoomForNode(std::string_view name) const {
 
 void Ledger::SetNode(Node node) {
   const NodeId id = IdFor(node.name);
-  // Most updates are heartbeats, which must not cost every shape a visit.
+  // Most updates are heartbeats, which must not make the index score the node again.
   if (info(id).present() && info(id).node() == node) return;
   if (kinds_.size() >= forget_kinds_at_) {
     kinds_.clear();

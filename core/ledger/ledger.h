@@ -31,8 +31,8 @@ inline constexpr int kMaxNodes = 1 << kNodeIdBits;
 // Counts the changes to a ledger.
 using Revision = uint64_t;
 
-// Upper bounds on what a node could still give. They are packed close, so that a pass over many
-// nodes can skip the full ones without touching their books.
+// Upper bounds on a node's free resources. They are stored together, so that a pass over many nodes
+// can skip the full ones without reading their `NodeInfo`.
 struct Headroom {
   // Negative for a node that is not present.
   int64_t cpu_millis = -1;
@@ -43,7 +43,7 @@ struct Headroom {
   int16_t idle_cards = 0;
   // Thousandths of a card that are free, over all open cards.
   int32_t free_card_millis = 0;
-  // Those that have an open card. Several share a bit.
+  // A bit for each vendor that has an open card. Several vendors may share a bit.
   uint16_t vendors = 0;
   // The node is present, with no fault, cordon or taint.
   bool unrestricted = false;
@@ -90,7 +90,7 @@ class Ledger {
   // which case visiting every node is about as cheap.
   std::optional<absl::Span<const Change>> ChangesSince(Revision revision) const;
 
-  // For decisions: how many changes stand. Undoing one takes it off again.
+  // For decisions: the number of changes, not counting those that were undone.
   uint64_t changes() const { return committed_ + uncommitted_; }
   bool has_uncommitted_changes() const { return uncommitted_ > 0; }
 
@@ -101,7 +101,7 @@ class Ledger {
   void SetNode(Node node);
   void RemoveNode(std::string_view name);
 
-  // Starts keeping what each queue uses. A repeat does nothing.
+  // Starts counting each queue's usage. A second call does nothing.
   void CountQueues();
   void SetQuotas(std::string_view namespace_name, std::vector<ScopedQuota> quotas) {
     quotas_.SetLimits(namespace_name, std::move(quotas));

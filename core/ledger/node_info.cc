@@ -13,8 +13,8 @@ namespace {
 
 bool IsPlain(const DeviceShare& device_share) { return device_share.plain; }
 
-// What `device_share` takes of a card. A record leaves some of that out, and may be of a card that
-// has since been set up otherwise.
+// What `device_share` takes of a card. A pod's allocation record omits some of that, and the card
+// may have been configured differently since.
 Share ChargeFor(const DeviceShare& device_share, const Pod& pod, const DeviceKind& kind) {
   const Share& capacity = kind.capacity;
   Share share = device_share.share;
@@ -91,7 +91,7 @@ void NodeInfo::Add(Allocation allocation) {
     return;
   }
 
-  // Otherwise every node would in time keep memory for the most pods that it ever had.
+  // Shrink, or each node would keep memory for the most pods that it ever had.
   if (allocations_.capacity() > 4 * allocations_.size() + 16)
     allocations_.rehash(2 * allocations_.size());
   const auto [entry, added] = allocations_.try_emplace(pod, std::move(allocation));

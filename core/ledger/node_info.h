@@ -41,8 +41,8 @@ struct Resident {
   Occupant occupant() const { return {pod, kind}; }
 };
 
-// Adds up `cost_of` the residents whose occupant `counts`. The containers of one pod add up as
-// Kubernetes adds them, so an init container overlaps with those after it.
+// Adds up `cost_of` for the residents whose occupant `counts`. The containers of one pod add up as
+// in Kubernetes, so an init container overlaps with those after it.
 template <typename Amount>
 Amount SumByPod(absl::Span<const Resident> residents, auto counts, auto cost_of) {
   Amount sum;
@@ -58,14 +58,14 @@ Amount SumByPod(absl::Span<const Resident> residents, auto counts, auto cost_of)
   return sum;
 }
 
-// The numbers of a device, without its identity or that of its residents.
+// A device's capacity and usage, without its identity or that of its residents.
 struct DeviceLoad {
   const DeviceKind* kind = nullptr;
-  // Negative where bound pods have overbooked the device.
+  // Negative where bound pods have overcommitted the device.
   Share free;
   int32_t numa = 0;
   DeviceState state = DeviceState::kInService;
-  // A resident shares with nobody.
+  // A resident needs the device to itself.
   bool exclusive = false;
 
   Share used() const { return kind->capacity - free; }
@@ -76,7 +76,7 @@ struct DeviceLoad {
   bool operator==(const DeviceLoad&) const = default;
 };
 
-// The numbers of a node. Nodes with equal loads are in the same state.
+// A node's capacity and usage. Nodes with equal loads are in the same state.
 struct NodeLoad {
   Resources allocatable;
   Resources used;
@@ -124,7 +124,7 @@ class NodeInfo {
   absl::Span<const Resident> residents(int device) const { return residents_[device]; }
   // Whether a pod here has a sharing rule.
   bool has_sharing_rules() const { return sharing_rules_ > 0; }
-  // Whether some device is cut at fixed places, wired, a die, or for all of a pod's containers.
+  // Whether some device is cut at fixed places, has links, is a die, or is given to a whole pod.
   bool has_geometry() const { return has_geometry_; }
   bool has_instances() const { return has_instances_; }
   // Those that keep others off their cards.

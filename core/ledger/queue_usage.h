@@ -14,12 +14,12 @@
 
 namespace berth {
 
-// What each queue holds, and what the nodes offer.
+// What each queue uses, and the capacity of the nodes.
 class QueueUsage {
  public:
   // Null for a queue with no pods, and for all until `StartCounting`.
   const Footprint* Used(std::string_view queue) const;
-  // Of all queues, even those that are unknown or malformed.
+  // The total of all queues, even those that are unknown or malformed.
   const Footprint& total() const { return total_; }
   // Whether a pod of the queue has closed a card that others may still join.
   bool HasSharingSelectors(std::string_view queue) const;
@@ -28,14 +28,14 @@ class QueueUsage {
   std::optional<int32_t> lowest_priority() const;
 
   bool counting() const { return counting_; }
-  // Counting costs every booking time, so it waits until there are queues. Count all anew after it.
+  // Counting slows every allocation, so it is off until there are queues. Then count every node.
   void StartCounting();
 
   // `sign` is 1 for what is added, and -1 for what is about to be removed.
   void Count(const Allocation& allocation, const NodeInfo& info, int sign);
-  // What the node's closed cards cost beyond that. Take it off before a change, and add it after.
+  // The extra cost of the node's closed cards. Subtract it before a change, and add it after.
   void CountClosedCards(const NodeInfo& info, int sign);
-  // The node, with its bookings.
+  // Counts the node's capacity and its allocations.
   void CountNode(const NodeInfo& info, int sign);
 
  private:

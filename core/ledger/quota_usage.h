@@ -18,7 +18,7 @@
 
 namespace berth {
 
-// What each namespace holds of shared cards, and may hold.
+// Each namespace's usage of shared cards, and its quotas.
 class QuotaUsage {
  public:
   // By namespace.
@@ -29,13 +29,13 @@ class QuotaUsage {
   Quota Left(const Pod& pod) const;
 
   void SetLimits(std::string_view namespace_name, std::vector<ScopedQuota> quotas);
-  // `sign` is 1 for a booking that is added, and -1 for one that is removed.
+  // `sign` is 1 for an allocation that is added, and -1 for one that is removed.
   void Count(const Allocation& allocation, int sign);
-  // What the node's closed cards cost beyond that. Take it off before a change, and add it after.
+  // The extra cost of the node's closed cards. Subtract it before a change, and add it after.
   void CountClosedCards(const NodeInfo& info, int sign);
 
  private:
-  // What the pods with the same scopes hold of one vendor's cards.
+  // What the pods with the same scopes use of one vendor's cards.
   struct Use {
     QuotaScopes scopes;
     VendorId vendor = 0;

@@ -13,16 +13,16 @@
 
 namespace berth {
 
-// The keys and values that the sharing rules of booked pods name.
+// The keys and values that the sharing rules of the ledger's pods name.
 class SharingTerms {
  public:
   bool empty() const { return by_key_.empty(); }
 
-  // The named keys that a pod has, each with its value unless no rule tells that from others.
+  // A pod's keys that some rule names, each with its value if a rule distinguishes that value.
   using View = std::vector<std::pair<std::string, std::optional<std::string>>>;
 
-  // A rule that is counted at both times treats two pods with equal views alike. The cost follows
-  // the pod's labels and annotations, not the number of rules.
+  // Two pods with equal views look the same to every rule that was counted when both were made. The
+  // cost grows with the pod's labels and annotations, not with the number of rules.
   View ViewOf(const PodMeta& meta) const;
 
   // `sign` is 1 for a rule that is added, and -1 for one that is removed.

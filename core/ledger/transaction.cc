@@ -8,7 +8,7 @@ Transaction::~Transaction() {
   if (!committed_) RollBackTo(0);
   ledger_.uncommitted_ -= steps_.size();
   ledger_.committed_ += steps_.size();
-  // Only now, as undoing a step needs its node's id to stand.
+  // Free node ids only now, as undoing a step needs its node's id to be valid.
   for (const Step& step : steps_) ledger_.FreeIfUnused(step.node);
   for (const NodeId node : absent_nodes_) ledger_.FreeIfUnused(node);
 }

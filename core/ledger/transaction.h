@@ -37,7 +37,7 @@ class Transaction {
   // These skip what is out of the ledger already.
   void Unreserve(const Reservation& reservation);
   void Unreserve(const Placement& placement);
-  // Of the node's reservations, those for which `is_ignored` is true.
+  // Removes the node's reservations for which `is_ignored` is true.
   void Unreserve(NodeId node, absl::FunctionRef<bool(const Occupant&)> is_ignored);
 
   // How many changes it has made.

@@ -15,7 +15,7 @@ namespace berth {
 struct Usage {
   double total = 0;
   double used = 0;
-  // For a count of cards, those in service with nobody on them.
+  // For a count of cards, those that are in service and idle.
   double idle = 0;
 };
 

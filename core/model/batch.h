@@ -22,7 +22,7 @@ inline constexpr int kMaxGangSize = 100'000;
 // A queue counts cards in thousandths, so that a tenth of a card costs a tenth.
 inline constexpr int64_t kMillisPerCard = 1000;
 
-// That a gang must, or would rather, stay within one network domain.
+// A requirement or preference that a gang stay within one network domain.
 struct TopologyConstraint {
   bool required = false;
   // The node label whose values are the domains. If empty, the domains are HyperNodes.
@@ -38,11 +38,11 @@ struct BatchSpec {
   // From the pod's own annotation. Zero if it leaves that to a PodGroup.
   int32_t gang_size = 0;
   std::string role;
-  // Empty for what counts in no queue.
+  // Empty for a pod that counts in no queue.
   std::string queue;
-  // For a gang member that holds room, the queue that let it in. Its PodGroup cannot change that.
+  // An assigned gang member keeps the queue that admitted it, even if its PodGroup changes.
   std::optional<std::string> admitted_queue;
-  // The group's, where it has a class.
+  // The PodGroup's priority, if that has a priority class.
   int32_t priority = 0;
   // A system or DaemonSet pod, which is not expected to end.
   bool permanent = false;
@@ -66,7 +66,7 @@ struct QueueSpec {
   int32_t priority = 0;
   bool reclaimable = true;
   std::string state;
-  // Empty lets in all.
+  // Empty allows all.
   std::vector<std::string> namespaces;
   QueueAmounts capability;
   QueueAmounts deserved;
@@ -107,7 +107,7 @@ struct HyperNode {
 struct DisruptionBudget {
   std::optional<Selector> selector;
   int32_t disruptions_allowed = 0;
-  // Names of pods that it has counted already.
+  // The pods whose eviction the budget has already counted, by name.
   absl::flat_hash_set<std::string> disrupted;
 };
 

@@ -20,14 +20,14 @@ namespace berth {
 // The key under which a sharing selector sees a pod's priority class.
 inline constexpr std::string_view kPriorityClassKey = "priorityClassName";
 
-// Who a pod is, as sharing selectors and policies see it.
+// A pod's identity, as sharing selectors and policies see it.
 struct PodMeta {
   Labels labels;
   Labels annotations;
   std::string priority_class;
   int32_t priority = 0;
 
-  // The value that a sharing selector sees. No label can stand in for the priority class.
+  // The value that a sharing selector sees. A label cannot override the priority class.
   std::optional<std::string_view> Find(std::string_view key) const {
     if (key == kPriorityClassKey) {
       if (priority_class.empty()) return std::nullopt;
@@ -43,7 +43,7 @@ struct Container {
   ContainerRole role = ContainerRole::kApp;
 };
 
-// An unset uid is taken to be the same as any.
+// An unset uid matches any uid.
 inline bool SameUid(std::string_view a, std::string_view b) {
   return a.empty() || b.empty() || a == b;
 }
@@ -74,7 +74,7 @@ struct Pod {
   std::string fault;
   // The fault may hide some of what the pod uses.
   bool size_unknown = false;
-  // It may hide that the pod asks for cards.
+  // The fault may hide that the pod asks for cards.
   bool cards_unknown = false;
 
   std::string_view namespace_name() const { return NamespaceOfKey(key); }

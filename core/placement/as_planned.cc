@@ -29,7 +29,7 @@ bool KeepsToPlan(const Allocation& allocation, const Allocation& planned) {
 std::optional<Placement> FitAsPlanned(const std::shared_ptr<const Pod>& pod,
                                       const Placement& planned, const Settings& settings,
                                       const Ledger& ledger) {
-  // Another card may look better now only because its room is being cleared for somebody else.
+  // Prefer the planned cards: another may look better only because it is draining for another job.
   const RankCardsBy policy([&](const NodeInfo& info, const CardDemand& demand,
                                const Candidate& card) {
     return HasDevice(planned.allocation, demand.container, info.node().devices[card.device].id) ? 1

@@ -12,8 +12,8 @@
 
 namespace berth {
 
-// The pod's place on the planned node as it is now, on the planned cards where they suit. It is not
-// booked, and its queue is not asked.
+// Fits the pod on its planned node as that is now, on the planned cards if they still suit. It
+// allocates nothing, and does not check the pod's queue.
 std::optional<Placement> FitAsPlanned(const std::shared_ptr<const Pod>& pod,
                                       const Placement& planned, const Settings& settings,
                                       const Ledger& ledger);

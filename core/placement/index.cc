@@ -48,7 +48,7 @@ std::optional<int64_t> Index::ScoreOncePerState(const Evaluator& evaluator, Node
 void Index::Fill(Entry& entry, size_t limit, const Evaluator& evaluator) {
   ++pass_;
   entry.floor = kNoFloor;
-  // A floor pays only where the policy can rule out the nodes below it unseen.
+  // A floor helps only if the policy can rule out the nodes below it without scoring them.
   const bool has_floor = evaluator.MostFreeCpuToBeat(0) < kUnlimited;
   const size_t depth = std::max<size_t>(limit, ledger_.id_limit() / kNodesPerRanked);
   std::priority_queue<int64_t, std::vector<int64_t>, std::greater<>> best;

@@ -35,7 +35,7 @@ class Index {
   explicit Index(const Ledger& ledger, size_t budget = kDefaultBudget)
       : ledger_(ledger), budget_(budget), states_(ledger) {}
 
-  // Up to `limit` offers, best first; `limit` is at least 1. Scores that were made for this shape
+  // Up to `limit` nodes, best first; `limit` is at least 1. Scores that were made for this shape
   // under another `generation` are not reused.
   std::vector<ScoredNode> Best(const Evaluator& evaluator, uint64_t generation, size_t limit);
 
@@ -44,8 +44,8 @@ class Index {
   const v1::Refusal& Explain(const Evaluator& evaluator);
 
  private:
-  // Pods rank nodes alike if they ask the same, look alike to the residents' rules, and are as
-  // close to a quota.
+  // Pods share a ranking if they have the same shape, look the same to sharing rules, and have the
+  // same quota left.
   using Key = std::tuple<Shape, SharingTerms::View, QuotaView>;
 
   static constexpr int64_t kNoFloor = -kMaxScore - 1;

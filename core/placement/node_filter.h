@@ -39,8 +39,8 @@ class RankCardsBy final : public CardPolicy {
   Function rank_;
 };
 
-// Says whether one pod fits a node, and on which cards. Placing, preempting and every question ask
-// it, so a rule in core/fit holds for all of them.
+// Checks whether one pod fits a node, and on which cards. Placement, preemption and questions all
+// use it, so a rule in core/fit applies to all of them.
 class NodeFilter {
  public:
   // Checks the pod against its quotas as they are in `ledger` now. `cards` chooses among the cards
@@ -84,7 +84,7 @@ class NodeFilter {
                   size_t enough = kMaxNodes) const;
 
  private:
-  // It keeps nothing by node, so it also suits a changed copy of one.
+  // It caches nothing about nodes, so it also works on a changed copy of one.
   static const CardPolicy& AnyCard();
 
   const Pod& pod_;

@@ -51,7 +51,7 @@ std::optional<NodeId> Placer::Place(const std::shared_ptr<const Pod>& pod, Among
 
 Allocation Placer::AllocationOn(const std::shared_ptr<const Pod>& pod, const Evaluator& evaluator,
                                 NodeId node) const {
-  // Fitting again, from the ledger, means that no fault in a cache can ever overcommit a node.
+  // Check the fit again on the ledger, so that a bug in a cache can never overcommit a node.
   const Assignment* assignment = evaluator.filter().Check(ledger_.info(node));
   ABSL_CHECK(assignment != nullptr) << pod->key << " does not fit " << ledger_.info(node).name();
   return MakeAllocation(pod, ledger_.info(node), *assignment);

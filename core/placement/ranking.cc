@@ -56,7 +56,7 @@ void Ranking::Replay(size_t position, Key key) {
 std::vector<ScoredNode> Ranking::Best(size_t limit) const {
   if (keys_.back() == kNoScore) return {};
   std::vector<ScoredNode> scored_nodes = {Unpack(keys_.back())};
-  // Each next best is the winner of a match, or of a whole subtree, that lost to an earlier offer.
+  // Each next best node won a match, or a whole subtree, and then lost to a node already returned.
   std::priority_queue<std::pair<Key, size_t>> beaten;
   size_t levels_won = level_starts_.size() - 1;
   while (scored_nodes.size() < limit) {

@@ -48,11 +48,11 @@ class Ranking {
     if (keys_[node] != key) Replay(node, key);
   }
 
-  // Up to `limit` offers, best first.
+  // Up to `limit` nodes, best first.
   std::vector<ScoredNode> Best(size_t limit) const;
 
  private:
-  // Packs an offer so that the better one is the larger.
+  // Packs a node and its score into a key that is larger for the better node.
   using Key = int64_t;
   static constexpr Key kNoScore = std::numeric_limits<Key>::min();
 

@@ -12,8 +12,8 @@ namespace berth {
 
 // Groups nodes by load, so that one pass over the nodes scores each state once.
 //
-// Each group is known by one of its nodes, its leader, so no state is ever copied. Two states that
-// hash alike take the lead from each other, which only costs some sharing.
+// Each group is identified by one of its nodes, its leader, so no state is copied. On a hash
+// collision one state replaces the other's leader, which costs only some repeated scoring.
 class StateTable {
  public:
   // What a pass found for one state.
@@ -29,7 +29,7 @@ class StateTable {
   Memo& MemoFor(NodeId node);
 
  private:
-  // That two nodes were in the same state, for as long as neither changes.
+  // Records that two nodes were in the same state. It is valid until either changes.
   struct Link {
     Revision revision = 0;
     Revision leader_revision = 0;

@@ -184,7 +184,7 @@ TEST(Capacity, AnUnknownQueueIsAnError) {
               AllOf(Fails(1, "queue reserch is unknown"), Fails(1, "did you mean research?")));
 }
 
-TEST(Capacity, AuditsTheBooks) {
+TEST(Capacity, AuditsTheLedger) {
   const std::string foreign =
       "---\n{kind: Pod, metadata: {name: foreign}, spec: {nodeName: n2, containers: [{resources: "
       "{limits: {nvidia.com/gpu: 1}}}]}}\n";

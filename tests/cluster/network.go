@@ -31,13 +31,13 @@ func (c *Cluster) reservePort() (int, error) {
 		if err != nil {
 			continue
 		}
-		trial, err := net.Listen("tcp", address(port))
+		unused, err := net.Listen("tcp", address(port))
 		if err != nil {
 			lock.Close()
 			continue
 		}
 		c.onStop(func() { lock.Close() })
-		return port, trial.Close()
+		return port, unused.Close()
 	}
 	return 0, errors.New("no loopback port is free")
 }

@@ -63,7 +63,7 @@ func TestAPlainCardOrNoCardTakesOnlyTheBindingAndAnEvent(t *testing.T) {
 	assert.Empty(t, s.awaitRunning("plain").Annotations)
 }
 
-func TestRefusedBindsLeaveNothingBooked(t *testing.T) {
+func TestRefusedBindsLeaveNothingAllocated(t *testing.T) {
 	s := newRoughScene(t)
 	node := s.addHAMiNode(1)
 	s.setMemoryQuota(cardMiB)
@@ -79,13 +79,13 @@ func TestRefusedBindsLeaveNothingBooked(t *testing.T) {
 	for range 3 {
 		s.eventually(func(c *assert.CollectT) { assert.Len(c, arrived, 1) })
 		<-arrived
-		s.awaitBooks(books{granted: 12000}, node)
+		s.awaitAllocated(allocatedMiB{granted: 12000}, node)
 		s.awaitQuota(cardMiB, 12000)
 		refuse <- struct{}{}
 	}
 	s.awaitUnlocked(node)
 	s.delete("a")
-	s.awaitBooks(books{}, node)
+	s.awaitAllocated(allocatedMiB{}, node)
 	s.awaitQuota(cardMiB, 0)
 }
 
@@ -134,7 +134,7 @@ func TestABindThatTimedOutCannotLandAfterItsRoomIsGivenAway(t *testing.T) {
 
 	s.leaderProxy().hookBindings(nil)
 	s.awaitRunning("a")
-	s.awaitBooks(books{bound: 12000}, node)
+	s.awaitAllocated(allocatedMiB{bound: 12000}, node)
 }
 
 func TestABindSurvivesThrottlingAndAnEditToThePod(t *testing.T) {

@@ -36,7 +36,7 @@ func (s roughScene) probeReadiness(replica *cluster.Replica) error {
 	return err
 }
 
-func TestAFaultInABurstOfPodsBooksNothingTwiceAndLeaksNothing(t *testing.T) {
+func TestAFaultInABurstOfPodsAllocatesNothingTwiceAndLeaksNothing(t *testing.T) {
 	const (
 		podCount, podMiB        = 180, 2000
 		nodeCount, cardsPerNode = 5, 4
@@ -86,7 +86,7 @@ func TestAFaultInABurstOfPodsBooksNothingTwiceAndLeaksNothing(t *testing.T) {
 			// The stand-in fails the test if a card is overbooked or a pod gets another's grant.
 			s.awaitCount(v1.PodRunning, fitting)
 			s.awaitCount(v1.PodPending, podCount-fitting)
-			s.awaitBooks(books{bound: fitting * podMiB}, nodes...)
+			s.awaitAllocated(allocatedMiB{bound: fitting * podMiB}, nodes...)
 			// A thawed leader may die with a lock in hand, which stays until the next bind there takes it over.
 			if crash.part != "frozen leader" {
 				s.awaitUnlocked(nodes...)
@@ -97,7 +97,7 @@ func TestAFaultInABurstOfPodsBooksNothingTwiceAndLeaksNothing(t *testing.T) {
 			}
 			s.awaitCount(v1.PodPending, 0)
 			require.NoError(t, s.pods.DeleteCollection(t.Context(), *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
-			s.awaitBooks(books{}, nodes...)
+			s.awaitAllocated(allocatedMiB{}, nodes...)
 		})
 	}
 }
@@ -107,7 +107,7 @@ func TestAGrantInFlightSurvivesAnEngineRestart(t *testing.T) {
 	s.createIdlePod("holder")
 	node := s.addLockedNode(s.lockValue("holder", 0))
 	s.create(s.sharingPod("first", 12000))
-	s.awaitBooks(books{granted: 12000}, node)
+	s.awaitAllocated(allocatedMiB{granted: 12000}, node)
 
 	require.NoError(t, s.leader().Engine.Restart(t.Context()))
 	s.create(s.sharingPod("second", 8000))
@@ -120,7 +120,7 @@ func TestCardsOfAPodDeletedWhileTheWatchWasDownAreFreed(t *testing.T) {
 	s := newRoughScene(t)
 	node, leader := s.addHAMiNode(8), s.leader()
 	s.run(s.wholeCardPod("old", 8))
-	s.awaitBooks(books{bound: 8 * cardMiB}, node)
+	s.awaitAllocated(allocatedMiB{bound: 8 * cardMiB}, node)
 
 	release := s.holdWatches(leader)
 	s.delete("old")
@@ -161,7 +161,7 @@ func TestARestartedEngineIsNotGivenAStaleCache(t *testing.T) {
 	require.ErrorContains(t, s.probeReadiness(leader), "500")
 
 	release()
-	s.awaitBooks(books{bound: 12000}, node)
+	s.awaitAllocated(allocatedMiB{bound: 12000}, node)
 }
 
 func TestADeposedLeadersBindingIsRefused(t *testing.T) {

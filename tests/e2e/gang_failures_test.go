@@ -59,7 +59,7 @@ func TestAGangSurvivesACrashBetweenItsBinds(t *testing.T) {
 			gang := s.gang("g", size)
 			s.create(gang...)
 			s.awaitCount(v1.PodRunning, bindingsBeforeCrash)
-			s.awaitBooks(books{bound: bindingsBeforeCrash * cardMiB, granted: (size - bindingsBeforeCrash) * cardMiB}, nodes...)
+			s.awaitAllocated(allocatedMiB{bound: bindingsBeforeCrash * cardMiB, granted: (size - bindingsBeforeCrash) * cardMiB}, nodes...)
 			s.create(s.wholeCardPod("a-rival", 1))
 			s.awaitPending("a-rival", ".")
 
@@ -74,7 +74,7 @@ func TestAGangSurvivesACrashBetweenItsBinds(t *testing.T) {
 			}
 			crash()
 			s.awaitAllRunning(gang)
-			s.awaitBooks(books{bound: size * cardMiB}, nodes...)
+			s.awaitAllocated(allocatedMiB{bound: size * cardMiB}, nodes...)
 			assert.Len(t, s.survivors(), size)
 		})
 	}

@@ -32,7 +32,7 @@ func TestAGangStartsOnlyOnceAllItsMembersExistAndFit(t *testing.T) {
 	s.awaitAllRunning(gang)
 }
 
-func TestOfTwoInterleavedGangsOneRunsAndTheOtherHoldsNothing(t *testing.T) {
+func TestOfTwoInterleavedGangsOneRunsAndTheOtherGetsNothing(t *testing.T) {
 	s := calmScene(t)
 	s.addNodes(s.plainNode("n", 8))
 	first, second := s.gang("a", 6), s.gang("b", 6)

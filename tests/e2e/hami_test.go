@@ -65,7 +65,7 @@ spec:
 			assert.WithinDuration(t, time.Now(), time.Unix(seconds, 0), time.Hour)
 		}
 	}
-	s.awaitBooks(books{bound: 9000}, node)
+	s.awaitAllocated(allocatedMiB{bound: 9000}, node)
 	assert.NotRegexp(t, `system:serviceaccount:.* cannot `, s.leader().Shim.Log(), "the chart's RBAC rules fall short")
 }
 
@@ -89,14 +89,14 @@ func TestPodsThatHAMiPlacedKeepTheirRoom(t *testing.T) {
 	s := calmScene(t)
 	node := s.addHAMiNode(1)
 	s.run(placedByHAMi(s.sharingPod("adopted", 12000), node))
-	s.awaitBooks(books{bound: 12000}, node)
+	s.awaitAllocated(allocatedMiB{bound: 12000}, node)
 
 	s.create(s.sharingPod("large", 8000))
 	s.awaitPending("large", "the most free is 4000")
 	s.run(s.sharingPod("small", 4000))
 }
 
-func TestARebootedNodeServesAgainAndKeepsItsBookings(t *testing.T) {
+func TestARebootedNodeServesAgainAndKeepsItsAllocations(t *testing.T) {
 	s := calmScene(t)
 	node := s.addHAMiNode(2)
 	s.run(s.sharingPod("survivor", 12000))
@@ -111,7 +111,7 @@ func TestARebootedNodeServesAgainAndKeepsItsBookings(t *testing.T) {
 
 	s.kubectl("annotate", "--overwrite", "node", node, standin.RegisterAnnotation+"="+healthy)
 	s.awaitCount(v1.PodRunning, 3)
-	s.awaitBooks(books{bound: 2 * cardMiB}, node)
+	s.awaitAllocated(allocatedMiB{bound: 2 * cardMiB}, node)
 }
 
 func TestAnUnansweredHandshakeMattersOnlyWithoutAllocatableCards(t *testing.T) {

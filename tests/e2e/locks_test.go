@@ -34,7 +34,7 @@ func TestABurstOnOneNodeGivesEachPodItsOwnGrant(t *testing.T) {
 	node := s.addHAMiNode(8)
 	s.create(s.sharingPods(40, 2000)...)
 	s.awaitCount(v1.PodRunning, 40)
-	s.awaitBooks(books{bound: 40 * 2000}, node)
+	s.awaitAllocated(allocatedMiB{bound: 40 * 2000}, node)
 	s.awaitUnlocked(node)
 }
 
@@ -44,11 +44,11 @@ func TestALivePodsLockIsLeftAloneUntilThatPodIsDeleted(t *testing.T) {
 	lock := s.lockValue("holder", 0)
 	node := s.addLockedNode(lock)
 	s.create(s.sharingPod("waiter", 12000))
-	s.awaitBooks(books{granted: 12000}, node)
+	s.awaitAllocated(allocatedMiB{granted: 12000}, node)
 
 	// Longer than the cluster's grant lease and grace, so only renewals keep the room.
 	s.requireStaysUnbound("waiter", 7*time.Second)
-	s.awaitBooks(books{granted: 12000}, node)
+	s.awaitAllocated(allocatedMiB{granted: 12000}, node)
 	assert.Equal(t, lock, s.node(node).Annotations[standin.LockAnnotation])
 
 	s.delete("holder")
@@ -103,14 +103,14 @@ func TestAStuckNodeHoldsUpOnlyItsOwnQueue(t *testing.T) {
 	}
 	s.StandIn.Pause(nodes[0])
 	s.create(on(nodes[0], "first"))
-	s.awaitBooks(books{bound: 1000}, nodes[0])
+	s.awaitAllocated(allocatedMiB{bound: 1000}, nodes[0])
 	assert.Regexp(t, `^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ,`+s.name+`,first$`, s.node(nodes[0]).Annotations[standin.LockAnnotation])
 	s.create(on(nodes[0], "deleted"), on(nodes[0], "second"))
-	s.awaitBooks(books{bound: 1000, granted: 2000}, nodes[0])
+	s.awaitAllocated(allocatedMiB{bound: 1000, granted: 2000}, nodes[0])
 
 	s.run(on(nodes[1], "elsewhere"))
 	s.delete("deleted")
-	s.awaitBooks(books{bound: 1000, granted: 1000}, nodes[0])
+	s.awaitAllocated(allocatedMiB{bound: 1000, granted: 1000}, nodes[0])
 	s.StandIn.Resume(nodes[0])
 	s.awaitRunning("second")
 }

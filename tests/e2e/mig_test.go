@@ -42,10 +42,10 @@ func TestMIGInstancesAreCutOnDemandAndSurviveARestart(t *testing.T) {
 
 	s.leader().Kill()
 	s.expireLease()
-	s.awaitBooks(books{bound: twentyGB + tenGB}, node)
+	s.awaitAllocated(allocatedMiB{bound: twentyGB + tenGB}, node)
 	// The stand-in fails the test if this overlaps an instance from before.
 	s.run(s.sharingPod("small", 4000))
-	s.awaitBooks(books{bound: twentyGB + tenGB + fiveGB}, node)
+	s.awaitAllocated(allocatedMiB{bound: twentyGB + tenGB + fiveGB}, node)
 }
 
 func TestPreemptionFreesALegalMIGPlacement(t *testing.T) {
@@ -53,7 +53,7 @@ func TestPreemptionFreesALegalMIGPlacement(t *testing.T) {
 	node := s.addNodeWith(fixture.WithMIGCard)
 	s.run(protected(s.tenGBInstance("left", node, 0)))
 	s.run(s.tenGBInstance("right", node, 4))
-	s.awaitBooks(books{bound: 2 * tenGB}, node)
+	s.awaitAllocated(allocatedMiB{bound: 2 * tenGB}, node)
 
 	// Half the memory is free, but neither half of the card.
 	s.create(s.sharingPod("patient", 18000))

@@ -48,7 +48,7 @@ func (s *scene) runBurst(count int, limits fixture.Amounts) *v1.Pod {
 func (s *scene) awaitGrant(node string) {
 	s.t.Helper()
 	s.awaitInventory([]string{node}, func(c *assert.CollectT, inventory *berthv1.InventoryResponse) {
-		assert.Positive(c, booksOf(inventory).granted)
+		assert.Positive(c, allocatedIn(inventory).granted)
 	})
 }
 

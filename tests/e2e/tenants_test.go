@@ -59,7 +59,7 @@ func TestATenantCannotRewriteAGrantOrLeaveAQueue(t *testing.T) {
 	assert.ErrorContains(t, edit("unbound", "annotations", "berth.dev/queue", `"other"`), "cannot change once the pod exists")
 	assert.NoError(t, edit("own", "labels", "app", `"anything"`))
 	assert.NoError(t, annotate("example.com/note", `"anything"`))
-	s.awaitBooks(books{bound: 12000}, node)
+	s.awaitAllocated(allocatedMiB{bound: 12000}, node)
 }
 
 func TestARunningPodStaysInItsQueueWhenItsGroupMoves(t *testing.T) {

@@ -29,7 +29,7 @@ func TestAnAscendRequestIsRoundedUpToATemplate(t *testing.T) {
 	pod = s.run(pod)
 	assert.EqualValues(t, 16384, pod.Spec.Containers[0].Resources.Limits.Name(ascend+"-memory", "").Value())
 	assert.JSONEq(t, `[{"UUID": "NPU-`+node+`", "temp": "vir05_1c_16g", "memory": 16384}]`, pod.Annotations[ascend])
-	s.awaitBooks(books{bound: 16384}, node)
+	s.awaitAllocated(allocatedMiB{bound: 16384}, node)
 	s.awaitUnlocked(node)
 }
 
@@ -55,7 +55,7 @@ func TestCambriconsLockAdmitsOnePodAtATime(t *testing.T) {
 	node := s.addNodeWith(fixture.WithCambriconCard)
 	s.StandIn.Pause(node)
 	s.create(s.pod("first", cambriconShare))
-	s.awaitBooks(books{bound: 1024}, node)
+	s.awaitAllocated(allocatedMiB{bound: 1024}, node)
 	locks := s.node(node).Annotations
 	taken, err := time.Parse(time.RFC3339, locks[standin.CambriconLockAnnotation])
 	require.NoError(t, err)
@@ -63,7 +63,7 @@ func TestCambriconsLockAdmitsOnePodAtATime(t *testing.T) {
 	assert.NotContains(t, locks, standin.LockAnnotation)
 
 	s.create(s.pod("second", cambriconShare))
-	s.awaitBooks(books{bound: 1024, granted: 1024}, node)
+	s.awaitAllocated(allocatedMiB{bound: 1024, granted: 1024}, node)
 	s.requireStaysUnbound("second", quietTime)
 	s.StandIn.Resume(node)
 	assert.Equal(t, "0_10_4", s.runBurst(5, cambriconShare).Annotations["CAMBRICON_DSMLU_PROFILE"])
@@ -77,7 +77,7 @@ func TestVolcanosVGPUPodsGetVolcanosRecords(t *testing.T) {
 	pod := s.runBurst(5, fixture.Amounts{"volcano.sh/vgpu-number": "1", "volcano.sh/vgpu-memory": "3000", "volcano.sh/vgpu-cores": "20"})
 	assert.Equal(t, "GPU-"+node+"-0,NVIDIA,3000,20:", pod.Annotations["volcano.sh/vgpu-ids-new"])
 	assert.Equal(t, "success", pod.Annotations["volcano.sh/bind-phase"])
-	s.awaitBooks(books{bound: 5 * 3000}, node)
+	s.awaitAllocated(allocatedMiB{bound: 5 * 3000}, node)
 }
 
 func TestAVendorThatTheStandInDoesNotCheckRunsToo(t *testing.T) {
@@ -98,7 +98,7 @@ func TestNoPodIsBoundBetweenTheTwoPluginsOfAnother(t *testing.T) {
 			both := s.nvidiaPodWith("both", ascendShare)
 			both.Annotations[standin.PluginGapAnnotation] = "1h"
 			s.create(both)
-			s.awaitBooks(books{bound: 1000 + 16384}, node)
+			s.awaitAllocated(allocatedMiB{bound: 1000 + 16384}, node)
 			s.awaitUnlocked(node)
 
 			// Its name comes first in the list that a plugin searches when there is no lock.
@@ -128,7 +128,7 @@ func TestIfEitherPluginFailsBothVendorsAreReleased(t *testing.T) {
 			failing.Annotations[standin.FailingPluginAnnotation] = test.failing
 			s.create(failing)
 			s.awaitCount(v1.PodFailed, 1)
-			s.awaitBooks(books{}, node)
+			s.awaitAllocated(allocatedMiB{}, node)
 
 			start := time.Now()
 			s.run(s.nvidiaPodWith("next", test.other))

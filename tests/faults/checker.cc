@@ -18,12 +18,12 @@ struct CardUse {
 };
 
 struct Use {
-  explicit Use(const Holdings& holdings) {
-    for (const Holding& holding : holdings) Add(holding);
+  explicit Use(const Allocations& allocations) {
+    for (const Allocation& allocation : allocations) Add(allocation);
   }
 
-  void Add(const Holding& holding) {
-    const auto& [pod, grant] = holding;
+  void Add(const Allocation& allocation) {
+    const auto& [pod, grant] = allocation;
     cpus[grant->node()] += pod->cpus * pod->containers;
     for (const v1::DeviceShare& share : grant->devices()) {
       CardUse& card = cards[share.id()];
@@ -78,7 +78,7 @@ int RoomOn(const Card& card, const CardUse& use, const Work& pod) {
 
 }  // namespace
 
-std::string CheckGrant(const Holding& added, const Holdings& others, const Objects& told) {
+std::string CheckGrant(const Allocation& added, const Allocations& others, const Objects& told) {
   const auto& [pod, grant] = added;
   const auto fault = [&](const auto&... what) {
     return absl::StrCat("the grant of ", pod->key(), " on ", grant->node(), ": ", what...);
@@ -91,11 +91,11 @@ std::string CheckGrant(const Holding& added, const Holdings& others, const Objec
   if (use.cpus[grant->node()] > kCpusPerNode) return fault("the node is short of CPU");
   if (pod->namespace_name == kLimited && use.quota_mib > kQuotaMib)
     return fault("passes the quota");
-  std::set<std::pair<std::string, std::string>> seats;
+  std::set<std::pair<std::string, std::string>> device_shares;
   for (const v1::DeviceShare& share : grant->devices()) {
     const auto card = std::ranges::find(machine->second.cards, share.id(), &Card::id);
     if (card == machine->second.cards.end()) return fault(share.id(), " is not there");
-    if (!seats.emplace(share.container(), share.id()).second && !card->mig) {
+    if (!device_shares.emplace(share.container(), share.id()).second && !card->mig) {
       return fault(share.id(), " is given twice");
     }
     const std::string wrong = CheckShare(*pod, share, *card, use.cards[share.id()]);
@@ -104,11 +104,12 @@ std::string CheckGrant(const Holding& added, const Holdings& others, const Objec
   return "";
 }
 
-std::string CheckBooks(const v1::InventoryResponse& inventory, const Holdings& held,
-                       int all_nodes) {
-  Use use(held);
-  const auto differs = [](std::string_view what, int64_t booked, int64_t rebuilt) {
-    return absl::StrCat("the books have ", booked, " of ", what, ", and a rebuild has ", rebuilt);
+std::string CheckLedger(const v1::InventoryResponse& inventory, const Allocations& assigned,
+                        int all_nodes) {
+  Use use(assigned);
+  const auto differs = [](std::string_view what, int64_t in_ledger, int64_t rebuilt) {
+    return absl::StrCat("the books have ", in_ledger, " of ", what, ", and a rebuild has ",
+                        rebuilt);
   };
   for (const v1::NodeInventory& node : inventory.nodes()) {
     const int64_t cpus = node.resources(0).used() / 1000;
@@ -124,15 +125,15 @@ std::string CheckBooks(const v1::InventoryResponse& inventory, const Holdings& h
   }
   // Room that is only kept counts against the quota too, even on a node that has just gone.
   const int64_t quota_mib = inventory.quotas(0).used();
-  const bool may_be_more = KeepsRoom(inventory) || inventory.nodes_size() < all_nodes;
+  const bool may_be_more = HasReservations(inventory) || inventory.nodes_size() < all_nodes;
   if (quota_mib == use.quota_mib || (quota_mib > use.quota_mib && may_be_more)) return "";
   return differs("the quota", quota_mib, use.quota_mib);
 }
 
 std::string CheckGangIsWhole(const Work& member, const v1::InventoryResponse& inventory,
-                             const Holdings& held, const Objects& told) {
+                             const Allocations& assigned, const Objects& told) {
   std::set<std::string> with_room;
-  for (const auto& [pod, grant] : held) {
+  for (const auto& [pod, grant] : assigned) {
     if (pod->gang == member.gang) with_room.insert(pod->name);
   }
   // Binds are not atomic, so a gang that has begun goes on even if it loses a member.
@@ -152,23 +153,23 @@ std::string CheckEvictions(const v1::Proposal& proposal, const Objects& told) {
     if (victim == told.pods.end()) return eviction.name() + " is evicted, and does not exist";
     if (victim->second.is_protected) return victim->first + " is evicted, and is protected";
     for (const v1::Placement& placement : proposal.placements()) {
-      const Work* claimant = told.Find(placement.pod());
-      if (claimant == nullptr || claimant->priority > victim->second.priority) continue;
-      return absl::StrCat(victim->first, " is evicted for ", claimant->key(),
+      const Work* preemptor = told.Find(placement.pod());
+      if (preemptor == nullptr || preemptor->priority > victim->second.priority) continue;
+      return absl::StrCat(victim->first, " is evicted for ", preemptor->key(),
                           ", of no more priority");
     }
   }
   return "";
 }
 
-bool KeepsRoom(const v1::InventoryResponse& inventory) {
+bool HasReservations(const v1::InventoryResponse& inventory) {
   bool keeps = false;
   ForEachReserved(inventory, [&](const v1::Resident&) { keeps = true; });
   return keeps;
 }
 
-bool SurelyFit(const Work& pod, int count, const Holdings& held, const Objects& told) {
-  Use use(held);
+bool SurelyFit(const Work& pod, int count, const Allocations& assigned, const Objects& told) {
+  Use use(assigned);
   constexpr int kLargestCardMib = kMigCardMib;
   // A MIG card may round any share up.
   const bool has_mig = std::ranges::any_of(

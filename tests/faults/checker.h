@@ -14,31 +14,32 @@
 namespace berth::faults {
 
 // A pod, and the room that it has or may still be bound to.
-struct Holding {
+struct Allocation {
   const Work* pod;
   const v1::Grant* grant;
 };
-using Holdings = std::vector<Holding>;
+using Allocations = std::vector<Allocation>;
 
 // That `added` has what it asked for, and overbooks no card, node or quota beside `others`.
 // `told` is what the engine has been sent.
-std::string CheckGrant(const Holding& added, const Holdings& others, const Objects& told);
+std::string CheckGrant(const Allocation& added, const Allocations& others, const Objects& told);
 
-// That the engine's books hold just `held`. `all_nodes` counts those that have gone too.
-std::string CheckBooks(const v1::InventoryResponse& inventory, const Holdings& held, int all_nodes);
+// That the engine's ledger has exactly `assigned`. `all_nodes` counts deleted nodes too.
+std::string CheckLedger(const v1::InventoryResponse& inventory, const Allocations& assigned,
+                        int all_nodes);
 
-// That if `member` is the first of its gang, the books keep room for the rest of its minimum.
+// That if `member` is the first of its gang, room is reserved for the rest of its minimum.
 std::string CheckGangIsWhole(const Work& member, const v1::InventoryResponse& inventory,
-                             const Holdings& held, const Objects& told);
+                             const Allocations& assigned, const Objects& told);
 
 // That nobody goes who is protected, or who matters as much as the pods that would come.
 std::string CheckEvictions(const v1::Proposal& proposal, const Objects& told);
 
-bool KeepsRoom(const v1::InventoryResponse& inventory);
+bool HasReservations(const v1::InventoryResponse& inventory);
 
-// Whether `count` pods like this one, which has one container and card, surely fit beside `held`.
-// Only cards that are not in MIG mode are tried.
-bool SurelyFit(const Work& pod, int count, const Holdings& held, const Objects& told);
+// Whether `count` pods like this one, which has one container and card, surely fit beside
+// `assigned`. Only cards that are not in MIG mode are tried.
+bool SurelyFit(const Work& pod, int count, const Allocations& assigned, const Objects& told);
 
 }  // namespace berth::faults
 

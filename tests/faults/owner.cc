@@ -43,33 +43,33 @@ void Owner::Report(std::string wrong) {
   if (violation_.empty()) violation_ = std::move(wrong);
 }
 
-Holdings Owner::InTheBooks() const {
-  Holdings held;
+Allocations Owner::InTheLedger() const {
+  Allocations assigned;
   for (const auto& [key, pod] : told_.pods) {
-    if (pod.bound) held.push_back({&pod, &*pod.bound});
+    if (pod.bound) assigned.push_back({&pod, &*pod.bound});
   }
-  for (const auto& [key, granted] : in_engine_) held.push_back({&granted.pod, &granted.grant});
-  return held;
+  for (const auto& [key, granted] : in_engine_) assigned.push_back({&granted.pod, &granted.grant});
+  return assigned;
 }
 
 // What is bound, and what could still be.
-Holdings Owner::InTheWorld(const Work& except) const {
-  Holdings held;
+Allocations Owner::InTheWorld(const Work& except) const {
+  Allocations assigned;
   for (const auto& [key, pod] : world_.objects().pods) {
-    const auto hold = holds_.find(key);
+    const auto assumed = assumed_.find(key);
     if (pod.uid == except.uid) continue;
     if (pod.bound) {
-      held.push_back({&pod, &*pod.bound});
-    } else if (hold != holds_.end() && hold->second.pod.uid == pod.uid) {
-      held.push_back({&pod, &hold->second.grant});
+      assigned.push_back({&pod, &*pod.bound});
+    } else if (assumed != assumed_.end() && assumed->second.pod.uid == pod.uid) {
+      assigned.push_back({&pod, &assumed->second.grant});
     }
   }
   for (const auto& [key, stranger] : strangers_) {
     if (engine_.now() <= LeaseEndOf(stranger.grant) + kBindGrace) {
-      held.push_back({&stranger.pod, &stranger.grant});
+      assigned.push_back({&stranger.pod, &stranger.grant});
     }
   }
-  return held;
+  return assigned;
 }
 
 void Owner::NoteGrant(const Work& pod, const v1::Grant& grant) {
@@ -84,7 +84,7 @@ void Owner::NoteGrant(const Work& pod, const v1::Grant& grant) {
   Report(CheckGrant({&pod, &grant}, InTheWorld(pod), told_));
   if (pod.gang.empty()) return;
   ++tally_["grants to gangs"];
-  Report(CheckGangIsWhole(pod, engine_.Inventory(), InTheBooks(), told_));
+  Report(CheckGangIsWhole(pod, engine_.Inventory(), InTheLedger(), told_));
 }
 
 // Drops what was kept for a pod that is now known to be bound or gone.
@@ -96,7 +96,7 @@ void Owner::ForgetEnded(const std::string& key) {
     if (entry == by_key.end() || (is_pending && entry->second.pod.uid == pod->second.uid)) return;
     by_key.erase(entry);
   };
-  forget(holds_);
+  forget(assumed_);
   forget(in_engine_);
   if (is_pending) to_try_.insert(key);
 }
@@ -132,7 +132,7 @@ bool Owner::TryAPod() {
   if (to_try_.empty()) return false;
   const std::string key = to_try_.extract(dice_.Any(to_try_)).value();
   const auto found = told_.pods.find(key);
-  if (found == told_.pods.end() || found->second.bound || holds_.contains(key)) return true;
+  if (found == told_.pods.end() || found->second.bound || assumed_.contains(key)) return true;
   const Work& pod = found->second;
   const absl::StatusOr<v1::AllocateResponse> response =
       engine_.Allocate(For<v1::AllocateRequest>(pod));
@@ -144,7 +144,7 @@ bool Owner::TryAPod() {
   if (Happens(10, "lost replies")) {
     to_try_.insert(key);
   } else if (response->has_grant()) {
-    holds_[key] = {{pod, response->grant()}};
+    assumed_[key] = {{pod, response->grant()}};
   } else if (const auto waits = engine_.Wait(For<v1::WaitRequest>(pod)); !waits.ok()) {
     Report(waits.status().ToString());
   }
@@ -188,28 +188,29 @@ void Owner::Release(const v1::Grant& grant) {
   *request.mutable_pod_ref() = grant.pod();
   request.set_grant_id(grant.id());
   const bool released = engine_.Release(request).value().released();
-  const auto held = in_engine_.find(KeyOf(grant.pod()));
-  const bool was_held = held != in_engine_.end() && held->second.grant.id() == grant.id() &&
-                        held->second.pod.uid == grant.pod().uid();
-  if (released != was_held) Report(absl::StrCat("Release of grant ", grant.id(), " went wrong"));
-  if (was_held) in_engine_.erase(held);
+  const auto assigned = in_engine_.find(KeyOf(grant.pod()));
+  const bool was_granted = assigned != in_engine_.end() &&
+                           assigned->second.grant.id() == grant.id() &&
+                           assigned->second.pod.uid == grant.pod().uid();
+  if (released != was_granted) Report(absl::StrCat("Release of grant ", grant.id(), " went wrong"));
+  if (was_granted) in_engine_.erase(assigned);
 }
 
 bool Owner::AdvanceABind() {
   std::vector<std::string> open;
-  for (const auto& [key, hold] : holds_) {
-    if (!hold.landed) open.push_back(key);
+  for (const auto& [key, assumed] : assumed_) {
+    if (!assumed.landed) open.push_back(key);
   }
   if (open.empty()) return false;
   const std::string key = *dice_.Any(open);
-  Hold& hold = holds_[key];
-  if (!hold.bind_began) {
-    hold.bind_began = engine_.now();
-  } else if (engine_.now() - *hold.bind_began < kBindGrace && !Happens(8, "failed binds") &&
-             world_.Bind(hold.grant)) {
-    hold.landed = true;
+  AssumedPod& assumed = assumed_[key];
+  if (!assumed.bind_began) {
+    assumed.bind_began = engine_.now();
+  } else if (engine_.now() - *assumed.bind_began < kBindGrace && !Happens(8, "failed binds") &&
+             world_.Bind(assumed.grant)) {
+    assumed.landed = true;
   } else {
-    Release(released_.emplace_back(holds_.extract(key).mapped().grant));
+    Release(released_.emplace_back(assumed_.extract(key).mapped().grant));
     if (released_.size() > 8) released_.erase(released_.begin());
     to_try_.insert(key);
   }
@@ -250,13 +251,13 @@ void Owner::RepeatSomethingOld() {
 
 void Owner::PassTime(absl::Duration time) {
   engine_.MoveClock(time);
-  for (auto& [key, hold] : holds_) {
-    const auto response = engine_.Allocate(For<v1::AllocateRequest>(hold.pod));
+  for (auto& [key, assumed] : assumed_) {
+    const auto response = engine_.Allocate(For<v1::AllocateRequest>(assumed.pod));
     if (!response.ok() || !response->has_grant()) {
       Report(absl::StrCat("the grant of ", key, " could not be renewed"));
       return;
     }
-    NoteGrant(hold.pod, hold.grant = response->grant());
+    NoteGrant(assumed.pod, assumed.grant = response->grant());
   }
   for (const v1::PodRef& pod : engine_.ExpireGrants()) {
     ++tally_["expired grants"];
@@ -292,10 +293,10 @@ void Owner::SendSnapshot() {
     *changes.add_pods() = pod.Object();
     ForgetEnded(key);
   }
-  std::erase_if(holds_, [&](const auto& entry) { return !told_.pods.contains(entry.first); });
-  for (const auto& [key, hold] : holds_) {
-    *changes.add_grants() = hold.grant;
-    in_engine_[key] = hold;
+  std::erase_if(assumed_, [&](const auto& entry) { return !told_.pods.contains(entry.first); });
+  for (const auto& [key, assumed] : assumed_) {
+    *changes.add_grants() = assumed.grant;
+    in_engine_[key] = assumed;
   }
   for (const v1::Problem& problem : engine_.Apply(changes)) Report(problem.message());
   engine_.EndSnapshot();
@@ -320,9 +321,9 @@ void Owner::Relist() {
 
 void Owner::ChangeLeader() {
   ++tally_["changes of leader"];
-  for (const auto& [key, hold] : std::exchange(holds_, {})) {
-    if (hold.bind_began && engine_.now() - *hold.bind_began < kBindGrace && dice_.OneIn(2)) {
-      world_.Bind(hold.grant);
+  for (const auto& [key, assumed] : std::exchange(assumed_, {})) {
+    if (assumed.bind_began && engine_.now() - *assumed.bind_began < kBindGrace && dice_.OneIn(2)) {
+      world_.Bind(assumed.grant);
     }
   }
   world_.DropEvents();
@@ -330,24 +331,24 @@ void Owner::ChangeLeader() {
   RestartEngine();
 }
 
-void Owner::CheckBooks() {
+void Owner::CheckLedger() {
   Report(std::string(engine_.Audit().message()));
-  Report(faults::CheckBooks(engine_.Inventory(), InTheBooks(), world_.machines_ever()));
+  Report(faults::CheckLedger(engine_.Inventory(), InTheLedger(), world_.machines_ever()));
 }
 
 void Owner::CheckAtRest(bool is_empty) {
   if (!in_engine_.empty()) Report("the grant of " + in_engine_.begin()->first + " never drains");
-  // Room may be held for a large job for as long as others run.
-  if (KeepsRoom(engine_.Inventory())) {
+  // A starving job may keep its reservation for as long as other pods run.
+  if (HasReservations(engine_.Inventory())) {
     if (is_empty) Report("room is kept on an empty cluster");
     return;
   }
-  const Holdings held = InTheBooks();
+  const Allocations assigned = InTheLedger();
   for (const auto& [key, pod] : told_.pods) {
     if (pod.bound || pod.cards > 1 || pod.containers > 1) continue;
     const int64_t members = std::ranges::count(told_.pods, pod.gang,
                                                [](const auto& entry) { return entry.second.gang; });
-    if (members >= pod.gang_size && SurelyFit(pod, std::max(pod.gang_size, 1), held, told_)) {
+    if (members >= pod.gang_size && SurelyFit(pod, std::max(pod.gang_size, 1), assigned, told_)) {
       Report(key + " fits, and never starts");
     }
   }

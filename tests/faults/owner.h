@@ -37,7 +37,7 @@ class Owner {
 
   // A caller outside Kubernetes takes a pod or a gang, and never comes back.
   void GrantToAStranger();
-  // A request that was held up arrives, or an event comes again.
+  // A delayed request arrives, or an event is repeated.
   void RepeatSomethingOld();
   void PassTime(absl::Duration time);
 
@@ -47,7 +47,7 @@ class Owner {
   // The old leader's binds land or are fenced, and the new one knows nothing of them.
   void ChangeLeader();
 
-  void CheckBooks();
+  void CheckLedger();
   // For when there is nothing left to do. With `is_empty`, no pod runs either.
   void CheckAtRest(bool is_empty);
 
@@ -56,7 +56,7 @@ class Owner {
     Work pod;
     v1::Grant grant;
   };
-  struct Hold : Granted {
+  struct AssumedPod : Granted {
     std::optional<absl::Time> bind_began;
     // It is renewed until the pod is seen bound.
     bool landed = false;
@@ -64,8 +64,8 @@ class Owner {
 
   bool Happens(int odds, const char* fault);
   void Report(std::string wrong);
-  Holdings InTheBooks() const;
-  Holdings InTheWorld(const Work& except) const;
+  Allocations InTheLedger() const;
+  Allocations InTheWorld(const Work& except) const;
   void NoteGrant(const Work& pod, const v1::Grant& grant);
   void Send(const Event& event);
   void ForgetEnded(const std::string& key);
@@ -84,7 +84,7 @@ class Owner {
   absl::Time last_flush_ = absl::UnixEpoch();
   std::deque<v1::Proposal> proposals_;
   // These are by the pod's key. The engine may have a grant whose reply was lost.
-  std::map<std::string, Hold> holds_;
+  std::map<std::string, AssumedPod> assumed_;
   std::map<std::string, Granted> in_engine_;
   std::map<std::string, Granted> strangers_;
   // Of this engine.

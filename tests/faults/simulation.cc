@@ -22,7 +22,7 @@ class Simulation {
   std::string Run(int steps) && {
     for (int step = 0; step < steps && IsSound(); ++step) {
       TakeAnyStep();
-      owner_.CheckBooks();
+      owner_.CheckLedger();
       ++tally_["steps"];
     }
     owner_.set_faulty(false);
@@ -118,7 +118,7 @@ class Simulation {
               owner_.AnswerAProposal() || EndVictims() || owner_.HearAnnouncement())) {
         restless_ = ++steps > kMostStepsInAMinute;
       }
-      owner_.CheckBooks();
+      owner_.CheckLedger();
     }
   }
 

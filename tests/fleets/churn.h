@@ -19,7 +19,7 @@ class Churn {
   Churn(std::vector<const Fleet*> fleets, int nodes_each, const v1::Config& config = {});
 
   Engine& engine() { return *engine_; }
-  // The nodes, and the pods that hold room, as bound.
+  // The nodes, and the assigned pods as if they were all bound.
   v1::Changes Objects() const;
   int running() const { return static_cast<int>(running_.size()); }
 

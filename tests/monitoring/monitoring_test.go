@@ -1,4 +1,4 @@
-// Package monitoring holds the chart's alerts and Grafana dashboard to the metrics really served.
+// Package monitoring checks the chart's alerts and Grafana dashboard against the metrics served.
 package monitoring
 
 import (
@@ -187,7 +187,7 @@ func TestEveryPanelAndAlertFindsItsSeriesInARealPrometheus(t *testing.T) {
 		}
 	}, program.Patience, program.PollInterval)
 
-	// A sound cluster raises no alert, so each is held to the series that it reads.
+	// A healthy cluster raises no alert, so check only that the series that each one reads exist.
 	selectors := regexp.MustCompile(`berth_\w+(\{[^}]*\})?`)
 	for _, expression := range found.alerts {
 		query(t, expression)

@@ -9,7 +9,7 @@
 
 namespace berth {
 
-// The best `limit` offers, found by evaluating every node. The index must agree with it exactly.
+// The best `limit` nodes, found by evaluating every node. The index must agree with it exactly.
 //
 // It is also the index's baseline in benchmarks, so it has every saving that needs no index: the
 // same quick test for full nodes, the same cost tables, and the same cached cost of each node.

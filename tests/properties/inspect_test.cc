@@ -27,12 +27,12 @@ v1::PodRef RefOf(const v1::Pod& pod) {
 
 // The decision, without the ids of plain cards, which only the kubelet really knows.
 std::string Place(const v1::Pod& pod, Engine& engine) {
-  const absl::StatusOr<v1::FilterResponse> offers =
+  const absl::StatusOr<v1::FilterResponse> filtered =
       engine.Filter(test::For<v1::FilterRequest>(pod));
-  if (!offers.ok()) return "invalid";
+  if (!filtered.ok()) return "invalid";
   std::string decision;
-  for (const v1::NodeScore& offer : offers->nodes())
-    absl::StrAppend(&decision, offer.node(), "=", offer.score(), " ");
+  for (const v1::NodeScore& scored : filtered->nodes())
+    absl::StrAppend(&decision, scored.node(), "=", scored.score(), " ");
   const v1::Grant grant = engine.Allocate(test::For<v1::AllocateRequest>(pod), kNow)->grant();
   for (const v1::DeviceShare& share : grant.devices()) {
     if (!grant.annotations().empty()) absl::StrAppend(&decision, share.id(), ",");

@@ -1,4 +1,4 @@
-// Whatever the order of events, grants overbook nothing and the books can be rebuilt or emptied.
+// In any order of events, grants overcommit nothing and the ledger can be rebuilt or emptied.
 
 #include <cstdint>
 #include <map>
@@ -43,7 +43,7 @@ void ExpectNothingOverbooked(const v1::InventoryResponse& inventory) {
     for (const v1::DeviceInventory& device : node.devices()) {
       // Adds up the residents afresh, leaving out those that have not started beside the others.
       v1::DeviceAmounts running;
-      unsigned held = 0;
+      unsigned used_slices = 0;
       for (const v1::Resident& resident : device.residents()) {
         if (resident.container().starts_with("init")) continue;
         running.set_memory_mib(running.memory_mib() + resident.memory_mib());
@@ -51,8 +51,8 @@ void ExpectNothingOverbooked(const v1::InventoryResponse& inventory) {
         if (!resident.has_placement()) running.set_cores(running.cores() + resident.cores());
         const unsigned slices = ((1U << resident.placement().size()) - 1)
                                 << resident.placement().start();
-        EXPECT_EQ(held & slices, 0) << device.id();
-        held |= slices;
+        EXPECT_EQ(used_slices & slices, 0) << device.id();
+        used_slices |= slices;
       }
       EXPECT_LE(running.memory_mib(), device.used().memory_mib()) << device.id();
       EXPECT_LE(running.cores(), device.used().cores()) << device.id();
@@ -122,24 +122,24 @@ class LedgerTest : public testing::TestWithParam<uint64_t> {
     EXPECT_GE(engine_->Plan(kNow)->pods_size(), 20);
   }
 
-  std::string Books() const { return InventoryOf(*engine_).DebugString(); }
+  std::string InventoryText() const { return InventoryOf(*engine_).DebugString(); }
 
   void RunSteps() {
-    const std::string empty = Books();
+    const std::string empty = InventoryText();
     for (int step = 0; step < 600 && !HasFailure(); ++step) {
       Arrive(absl::StrCat("p", step));
       if (!granted_.empty()) Advance(generator_.OneIn(4));
       ExpectNothingOverbooked(engine_->Inventory({}));
       if (step % 50 != 0) continue;
-      const std::string before = Books();
+      const std::string before = InventoryText();
       PlanSomePods();
-      EXPECT_EQ(Books(), before) << "after a plan at step " << step;
+      EXPECT_EQ(InventoryText(), before) << "after a plan at step " << step;
       Restart();
-      EXPECT_EQ(Books(), before) << "after a restart at step " << step;
+      EXPECT_EQ(InventoryText(), before) << "after a restart at step " << step;
     }
     EXPECT_GT(granted_.size(), 10);
     while (!granted_.empty()) Advance(true);
-    EXPECT_EQ(Books(), empty);
+    EXPECT_EQ(InventoryText(), empty);
   }
 
  private:

@@ -1,4 +1,4 @@
-// However a tenant asks, it holds no more than its limits and sets no node aside.
+// However a tenant asks, it gets no more than its limits and sets no node aside.
 
 #include <algorithm>
 #include <map>
@@ -85,8 +85,8 @@ bool KeepsOthersOff(const v1::Resident& resident) {
 }
 
 // By team, what it uses or denies to others.
-std::map<std::string, int> HeldMib(const v1::InventoryResponse& inventory) {
-  std::map<std::string, int> held;
+std::map<std::string, int> ChargedMib(const v1::InventoryResponse& inventory) {
+  std::map<std::string, int> charged;
   for (const v1::NodeInventory& node : inventory.nodes()) {
     for (const v1::DeviceInventory& device : node.devices()) {
       std::map<std::string, int> used;
@@ -95,13 +95,13 @@ std::map<std::string, int> HeldMib(const v1::InventoryResponse& inventory) {
         used[resident.pod().namespace_()] += resident.memory_mib();
         if (KeepsOthersOff(resident)) closers.insert(resident.pod().namespace_());
       }
-      for (const auto& [team, mib] : used) held[team] += closers.contains(team) ? kCardMib : mib;
+      for (const auto& [team, mib] : used) charged[team] += closers.contains(team) ? kCardMib : mib;
     }
   }
-  return held;
+  return charged;
 }
 
-TEST(TenantsTest, HoldNoMoreThanTheirLimitsByKeepingOthersOff) {
+TEST(TenantsTest, GetNoMoreThanTheirLimitsByKeepingOthersOff) {
   Generator generator(1);
   const std::unique_ptr<Engine> engine = EngineWithLimits();
   std::vector<v1::PodRef> granted;
@@ -120,9 +120,9 @@ TEST(TenantsTest, HoldNoMoreThanTheirLimitsByKeepingOthersOff) {
     }
 
     const v1::InventoryResponse inventory = engine->Inventory({});
-    std::map<std::string, int> held = HeldMib(inventory);
-    ASSERT_EQ(inventory.quotas(0).used(), held["quota"]) << "step " << step;
-    for (const auto& [team, mib] : held) most[team] = std::max(most[team], mib);
+    std::map<std::string, int> charged = ChargedMib(inventory);
+    ASSERT_EQ(inventory.quotas(0).used(), charged["quota"]) << "step " << step;
+    for (const auto& [team, mib] : charged) most[team] = std::max(most[team], mib);
   }
   EXPECT_EQ(most["queue"], kLimitMib);
   EXPECT_EQ(most["quota"], kLimitMib);

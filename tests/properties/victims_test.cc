@@ -18,7 +18,7 @@ namespace {
 constexpr int kNodes = 2;
 constexpr int kCardsPerNode = 2;
 constexpr int kCardMib = 12;
-constexpr int kClaimantPriority = 3;
+constexpr int kPreemptorPriority = 3;
 
 struct Running {
   int card;
@@ -92,12 +92,12 @@ v1::Changes ObjectsOf(const Case& drawn) {
   for (int i = 0; i < drawn.members; ++i) {
     JoinGang("claimant", drawn.members,
              AddPod(absl::StrCat("member", i), drawn.cards_each, drawn.memory_mib,
-                    kClaimantPriority, changes));
+                    kPreemptorPriority, changes));
   }
   return changes;
 }
 
-// Whether the rules allow these victims, given as bits, and the claimant then fits.
+// Whether the rules allow these victims, given as bits, and the preemptor then fits.
 bool Works(const Case& drawn, unsigned victims) {
   std::vector<int> free(size_t{kNodes} * kCardsPerNode, kCardMib);
   int gang_left = 0;
@@ -106,7 +106,7 @@ bool Works(const Case& drawn, unsigned victims) {
     if ((victims >> i & 1) == 0) {
       free[pod.card] -= pod.memory_mib;
       gang_left += pod.in_gang ? 1 : 0;
-    } else if (pod.priority >= kClaimantPriority) {
+    } else if (pod.priority >= kPreemptorPriority) {
       return false;
     }
   }

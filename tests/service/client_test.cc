@@ -45,7 +45,7 @@ TEST_F(ClientTest, EveryKindOfCallToASilentServerEndsAtItsDeadline) {
   EXPECT_THAT(relayed.Sync()->Send({}, kBrief), times_out);
 }
 
-TEST_F(ClientTest, AnAllocateWhoseReplyIsLostIsRepeatedAndBooksOnce) {
+TEST_F(ClientTest, AnAllocateWhoseReplyIsLostIsRepeatedAndGrantsOnce) {
   Serve(Objects({GpuNode("n1", 2)}));
   Relay relay("relay.sock", kSocketPath);
   const Client relayed("unix:relay.sock", {.timeout = kPatience});

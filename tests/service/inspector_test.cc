@@ -133,7 +133,7 @@ TEST_F(Inspect, SumsUpCardsQueuesAndPendingPods) {
   EXPECT_THAT(Overview().pending_pods(0).reason(), HasSubstr("has room"));
 }
 
-TEST_F(Inspect, FollowsAnEvictionFromTheClaimToTheSnapshot) {
+TEST_F(Inspect, FollowsAnEvictionFromTheNominationToTheSnapshot) {
   Serve(test::Objects({GpuNode("n1")}));
   Run(GpuPod("low", 10000));
   v1::Pod high = GpuPod("high", 14000);

@@ -137,7 +137,7 @@ TEST_F(OwnerTest, AnExpiredGrantIsNotRestoredOverItsSuccessor) {
   EXPECT_THAT(Residents(), ::testing::Not(::testing::Contains("a")));
 }
 
-TEST_F(OwnerTest, ARestartBeforeAReplyArrivesBooksOnce) {
+TEST_F(OwnerTest, ARestartBeforeAReplyArrivesGrantsOnce) {
   OwnThroughRelay(kPatience);
   relay->LoseReplies();
   auto response = std::async(std::launch::async, [&] { return Allocate("a"); });
@@ -148,7 +148,7 @@ TEST_F(OwnerTest, ARestartBeforeAReplyArrivesBooksOnce) {
   EXPECT_THAT(Residents(), ElementsAre("a"));
 }
 
-TEST_F(OwnerTest, WhatAFailedAllocateBookedIsFreed) {
+TEST_F(OwnerTest, WhatAFailedAllocateGrantedIsFreed) {
   OwnThroughRelay(kShortTimeout);
   relay->LoseReplies();
   EXPECT_THAT(owner->Allocate(For<v1::AllocateRequest>(GpuPod("a"))),

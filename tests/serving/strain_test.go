@@ -38,7 +38,7 @@ func TestSixtyFourClientsNeverOverbookOneCard(t *testing.T) {
 	const cardMiB = 15360
 	_, address := program.Serve(t, "-f", oneCard)
 	// It is counted after a grant and given back before the release, so it is never above the truth.
-	var heldMiB, grants atomic.Int64
+	var grantedMiB, grants atomic.Int64
 	var clients errgroup.Group
 	for client := range 64 {
 		scheduler, memoryMiB := program.Scheduler(t, address), 3000+100*client
@@ -51,11 +51,11 @@ func TestSixtyFourClientsNeverOverbookOneCard(t *testing.T) {
 					continue
 				}
 				grants.Add(1)
-				assert.LessOrEqual(t, heldMiB.Add(int64(memoryMiB)), int64(cardMiB))
+				assert.LessOrEqual(t, grantedMiB.Add(int64(memoryMiB)), int64(cardMiB))
 				again, err := allocate(t.Context(), scheduler, sharingPod(grant.GetPod().GetName(), memoryMiB))
 				assert.NoError(t, err)
 				assert.Equal(t, grant.GetId(), again.GetId())
-				heldMiB.Add(-int64(memoryMiB))
+				grantedMiB.Add(-int64(memoryMiB))
 				if _, err := scheduler.Release(t.Context(), &berthv1.ReleaseRequest{PodRef: grant.GetPod(), GrantId: grant.GetId()}); err != nil {
 					return err
 				}

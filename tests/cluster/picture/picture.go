@@ -56,7 +56,7 @@ func drawNode(out io.Writer, node *corev1.Node, pods []*corev1.Pod) error {
 		return err
 	}
 	residents := map[string][]resident{}
-	var wholeCardHolders, cardless []string
+	var wholeCardPods, cardless []string
 	for _, pod := range pods {
 		grant, err := standin.ParseGrant(pod.Annotations[standin.AllocatedAnnotation])
 		if err != nil {
@@ -67,7 +67,7 @@ func drawNode(out io.Writer, node *corev1.Node, pods []*corev1.Pod) error {
 		case count.IsZero():
 			cardless = append(cardless, standin.NameOf(pod))
 		case cards == nil:
-			wholeCardHolders = append(wholeCardHolders, slices.Repeat([]string{standin.NameOf(pod)}, int(count.Value()))...)
+			wholeCardPods = append(wholeCardPods, slices.Repeat([]string{standin.NameOf(pod)}, int(count.Value()))...)
 		}
 		for card, use := range grant.Use(pod, pod.Status.Phase == corev1.PodRunning) {
 			residents[card] = append(residents[card], resident{standin.NameOf(pod), use})
@@ -80,7 +80,7 @@ func drawNode(out io.Writer, node *corev1.Node, pods []*corev1.Pod) error {
 	}
 	if cards == nil {
 		count := node.Status.Capacity[standin.GPUResource]
-		drawWholeCards(out, int(count.Value()), wholeCardHolders)
+		drawWholeCards(out, int(count.Value()), wholeCardPods)
 	}
 	if len(cardless) > 0 {
 		fmt.Fprintf(out, "  without a card: %s\n", strings.Join(cardless, ", "))
@@ -106,11 +106,11 @@ func drawCard(out io.Writer, card standin.Card, residents []resident, remark str
 }
 
 // Without HAMi's plugin the kubelet picks the cards, so only their number is known.
-func drawWholeCards(out io.Writer, count int, holders []string) {
+func drawWholeCards(out io.Writer, count int, podNames []string) {
 	for i := range count {
 		fill, legend := freeCell, "idle"
-		if i < len(holders) {
-			fill, legend = fills[0], fills[0]+" "+holders[i]
+		if i < len(podNames) {
+			fill, legend = fills[0], fills[0]+" "+podNames[i]
 		}
 		fmt.Fprintf(out, "  whole card\t%s\t%s\n", strings.Repeat(fill, barWidth), legend)
 	}

@@ -37,7 +37,7 @@ func (p devicePlugin) giveCards(ctx context.Context, node *corev1.Node, run *pod
 	if err != nil {
 		return allocationFailure("", "%v", err), nil
 	}
-	_, rejected := p.book(call{node: node, pod: pod, grant: grant, run: run, residents: residents, adopted: true})
+	_, rejected := p.assignCards(call{node: node, pod: pod, grant: grant, run: run, residents: residents, adopted: true})
 	return rejected, nil
 }
 
@@ -113,7 +113,7 @@ func (p devicePlugin) serve(c call) *rejection {
 	if c.grant, err = p.readGrant(c.pod); err != nil {
 		return allocationFailure(BadGrant, "%v", err)
 	}
-	answer, rejected := p.book(c)
+	answer, rejected := p.assignCards(c)
 	if rejected != nil {
 		return rejected
 	}
@@ -132,8 +132,8 @@ func (p devicePlugin) serve(c call) *rejection {
 	return nil
 }
 
-// book gives the run its grant, if the cards have room for it.
-func (p devicePlugin) book(c call) (answer map[string]string, _ *rejection) {
+// assignCards gives the run its grant, if the cards have room for it.
+func (p devicePlugin) assignCards(c call) (answer map[string]string, _ *rejection) {
 	c.run.grants[p.word] = c.grant
 	if !p.isChecked() {
 		return nil, nil

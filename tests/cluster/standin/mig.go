@@ -52,12 +52,12 @@ func cutMIGInstances(c call) (map[string]string, *rejection) {
 		return nil, nil
 	}
 	for _, instance := range instances {
-		for _, holder := range append(slices.Clone(c.residents), c.run) {
-			for _, held := range holder.instances {
-				idle := runsAlone(holder.pod, held.Container) &&
-					(holder.stage >= running || holder == c.run && held.Container < instance.Container)
-				if instance.collidesWith(held, idle) {
-					return nil, allocationFailure(Overbooked, "%v overlaps %v, which %s holds", instance, held, NameOf(holder.pod))
+		for _, resident := range append(slices.Clone(c.residents), c.run) {
+			for _, existing := range resident.instances {
+				idle := runsAlone(resident.pod, existing.Container) &&
+					(resident.stage >= running || resident == c.run && existing.Container < instance.Container)
+				if instance.collidesWith(existing, idle) {
+					return nil, allocationFailure(Overbooked, "%v overlaps %v, which %s holds", instance, existing, NameOf(resident.pod))
 				}
 			}
 		}
@@ -70,10 +70,10 @@ func cutMIGInstances(c call) (map[string]string, *rejection) {
 }
 
 // The plugin hands out an existing instance again, which is harmless if its container has finished.
-func (m migInstance) collidesWith(held migInstance, heldIsIdle bool) bool {
-	a, b := m.Placement, held.Placement
-	overlaps := m.Card == held.Card && a.Start < b.Start+b.Size && b.Start < a.Start+a.Size
-	reuses := heldIsIdle && a == b && m.Profile == held.Profile
+func (m migInstance) collidesWith(existing migInstance, existingIsIdle bool) bool {
+	a, b := m.Placement, existing.Placement
+	overlaps := m.Card == existing.Card && a.Start < b.Start+b.Size && b.Start < a.Start+a.Size
+	reuses := existingIsIdle && a == b && m.Profile == existing.Profile
 	return overlaps && !reuses
 }
 

@@ -28,7 +28,7 @@ func (s *scene) dial(replica *cluster.Replica) *grpc.ClientConn {
 	return connection
 }
 
-// awaitInventory waits for a condition on the leader's books of some nodes.
+// awaitInventory waits for a condition on the leader's inventory of some nodes.
 func (s *scene) awaitInventory(nodes []string, condition func(*assert.CollectT, *berthv1.InventoryResponse)) {
 	s.t.Helper()
 	inspector := berthv1.NewInspectorClient(s.dial(s.leader()))
@@ -40,10 +40,10 @@ func (s *scene) awaitInventory(nodes []string, condition func(*assert.CollectT, 
 	})
 }
 
-// books is the memory booked on some nodes, in MiB.
-type books struct{ bound, granted int }
+// allocatedMiB is the card memory that is allocated on some nodes.
+type allocatedMiB struct{ bound, granted int }
 
-func booksOf(inventory *berthv1.InventoryResponse) (total books) {
+func allocatedIn(inventory *berthv1.InventoryResponse) (total allocatedMiB) {
 	for _, node := range inventory.GetNodes() {
 		for _, card := range node.GetDevices() {
 			for _, resident := range card.GetResidents() {
@@ -58,10 +58,10 @@ func booksOf(inventory *berthv1.InventoryResponse) (total books) {
 	return total
 }
 
-func (s *scene) awaitBooks(want books, nodes ...string) {
+func (s *scene) awaitAllocated(want allocatedMiB, nodes ...string) {
 	s.t.Helper()
 	s.awaitInventory(nodes, func(c *assert.CollectT, inventory *berthv1.InventoryResponse) {
-		assert.Equal(c, want, booksOf(inventory))
+		assert.Equal(c, want, allocatedIn(inventory))
 	})
 }
 
