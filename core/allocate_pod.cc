@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "berth/v1/kubernetes.pb.h"
 #include "core/batch/queue_rules.h"
 #include "core/cache/describe.h"
-#include "core/cache/pod_table.h"
 #include "core/cache/pod_updates.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/node_info.h"
@@ -131,9 +131,9 @@ v1::AllocateResponse AllocatePod(const RequestedPod& requested, const v1::Alloca
     return response;
   }
   cluster.queue.RemoveGranted(*requested.pod, cluster.ledger);
-  const CachedPod& granted = AddGrant(*std::move(found.placement),
-                                      request.has_pod() ? &request.pod() : nullptr, now, cluster);
-  *response.mutable_grant() = DescribeGrant(*granted.assigned, cluster);
+  const v1::Pod* object = request.has_pod() ? &request.pod() : nullptr;
+  *response.mutable_grant() =
+      DescribeGrant(*AddGrant(*std::move(found.placement), object, now, cluster).assigned, cluster);
   return response;
 }
 

@@ -37,6 +37,7 @@ absl::StatusOr<std::unique_ptr<Cluster>> CopyToPlan(const Cluster& cluster,
   if (!config) {
     auto copy = std::make_unique<Cluster>(cluster);
     SetWatched(false, *copy);
+    copy->pods.ClearTombstones();
     return copy;
   }
   absl::StatusOr<ClusterState> state = ClusterState::Create(*config);
@@ -132,6 +133,8 @@ absl::StatusOr<v1::PlanResponse> Inspector::Plan(const v1::PlanRequest& request,
   return OnReadyCopy([&](const Cluster& cluster) -> absl::StatusOr<v1::PlanResponse> {
     std::optional<v1::Config> config;
     if (request.has_config()) config = InPlaceOf(*cluster.config, request.config());
+    // Both sides of a comparison are read in the same way.
+    if (!config && request.alternative().has_config()) config = *cluster.config;
     absl::StatusOr<std::unique_ptr<Cluster>> copy = CopyToPlan(cluster, config, now);
     if (!copy.ok()) return AtField("config", copy.status());
     v1::PlanResponse response;

@@ -115,10 +115,11 @@ void Fitter::ExplainCards(Obstacles& obstacles) {
   for (Want& want : wants_) {
     if (ExplainWant(want, obstacles)) return;
   }
-  obstacles.Add({.code = gave_up ? Obstacle::CODE_SEARCH_LIMIT : Obstacle::CODE_CONTAINERS_CONFLICT,
-                 .node = info_->name(),
-                 .wanted = gave_up ? kMaxBacktracks : std::ssize(wants_),
-                 .departures_help = !info_->allocations().empty()});
+  obstacles.Add(
+      {.code = gave_up ? Obstacle::CODE_SEARCH_LIMIT : Obstacle::CODE_CONTAINERS_CONFLICT,
+       .node = info_->name(),
+       .wanted = gave_up ? kMaxBacktracks : std::ssize(wants_),
+       .departures_help = !info_->allocations().empty() || !info_->reservations().empty()});
 }
 
 }  // namespace berth

@@ -11,7 +11,7 @@ namespace berth {
 namespace {
 
 Headroom HeadroomOf(const NodeInfo& info) {
-  Headroom room;
+  Headroom room{.has_reservations = !info.reservations().empty()};
   if (!info.present()) return room;
   room.unrestricted =
       info.node().fault.empty() && !info.node().cordoned && info.node().taints.empty();

@@ -47,6 +47,7 @@ struct Headroom {
   uint16_t vendors = 0;
   // The node is present, with no fault, cordon or taint.
   bool unrestricted = false;
+  bool has_reservations = false;
 
   static uint16_t BitOf(VendorId vendor) { return 1U << vendor % 16; }
 };

@@ -6,10 +6,10 @@ namespace berth {
 
 SharingTerms::View SharingTerms::ViewOf(const PodMeta& meta) const {
   View view;
-  if (by_key_.empty()) return view;
+  if (by_key_->empty()) return view;
   const auto add = [&](std::string_view key) {
-    const auto uses = by_key_.find(key);
-    if (uses == by_key_.end()) return;
+    const auto uses = by_key_->find(key);
+    if (uses == by_key_->end()) return;
     const std::optional<std::string_view> value = meta.Find(key);
     if (!value) return;
     const bool told_apart = uses->second.numeric > 0 || uses->second.by_value.contains(*value);
@@ -30,7 +30,7 @@ void SharingTerms::Count(const SharingRule& rule, int sign) {
 
 void SharingTerms::Count(const Requirement& requirement, int sign) {
   using Operator = Requirement::Operator;
-  Uses& uses = by_key_[requirement.key];
+  Uses& uses = by_key_.Edit()[requirement.key];
   if (requirement.op == Operator::kGreaterThan || requirement.op == Operator::kLessThan) {
     uses.numeric += sign;
   }
@@ -40,7 +40,7 @@ void SharingTerms::Count(const Requirement& requirement, int sign) {
     if (count == 0) uses.by_value.erase(value);
   }
   uses.all += sign;
-  if (uses.all == 0) by_key_.erase(requirement.key);
+  if (uses.all == 0) by_key_.Edit().erase(requirement.key);
 }
 
 }  // namespace berth

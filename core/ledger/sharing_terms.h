@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/model/copy_on_write.h"
 #include "core/model/pod.h"
 #include "core/model/request.h"
 #include "core/model/selector.h"
@@ -16,7 +17,7 @@ namespace berth {
 // The keys and values that the sharing rules of the ledger's pods name.
 class SharingTerms {
  public:
-  bool empty() const { return by_key_.empty(); }
+  bool empty() const { return by_key_->empty(); }
 
   // A pod's keys that some rule names, each with its value if a rule distinguishes that value.
   using View = std::vector<std::pair<std::string, std::optional<std::string>>>;
@@ -38,7 +39,7 @@ class SharingTerms {
 
   void Count(const Requirement& requirement, int sign);
 
-  absl::flat_hash_map<std::string, Uses> by_key_;
+  CopyOnWrite<absl::flat_hash_map<std::string, Uses>> by_key_;
 };
 
 }  // namespace berth

@@ -47,26 +47,29 @@ template <typename T>
 class Interner {
  public:
   Interned<T> Intern(T value) {
-    if (auto found = values_->find(value); found != values_->end()) return Interned<T>(*found);
+    if (auto found = values_->find(value); found != values_->end()) return Interned<T>(**found);
     Values& values = values_.Edit();
     if (values.size() >= sweep_at_) {
-      // A value that only this set has is one that no other thread can reach.
-      absl::erase_if(values, [](const Pointer& kept) { return kept.use_count() == 1; });
+      absl::erase_if(values, [](const Entry& entry) { return entry->use_count() == 1; });
       sweep_at_ = std::max(kFirstSweep, 2 * values.size());
     }
-    return Interned<T>(*values.insert(std::make_shared<const T>(std::move(value))).first);
+    const auto entry = std::make_shared<const Pointer>(std::make_shared<const T>(std::move(value)));
+    values.insert(entry);
+    return Interned<T>(*entry);
   }
 
   size_t size() const { return values_->size(); }
 
  private:
   using Pointer = std::shared_ptr<const T>;
+  // Copies of the interner share the entry, so that only handles count as users of the value.
+  using Entry = std::shared_ptr<const Pointer>;
 
   static constexpr size_t kFirstSweep = 256;
 
   // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): no caller keeps the result.
   static const T& ValueOf(const T& value) { return value; }
-  static const T& ValueOf(const Pointer& pointer) { return *pointer; }
+  static const T& ValueOf(const Entry& entry) { return **entry; }
 
   struct Hash {
     using is_transparent = void;
@@ -77,7 +80,7 @@ class Interner {
     bool operator()(const auto& a, const auto& b) const { return ValueOf(a) == ValueOf(b); }
   };
 
-  using Values = absl::flat_hash_set<Pointer, Hash, Equal>;
+  using Values = absl::flat_hash_set<Entry, Hash, Equal>;
 
   CopyOnWrite<Values> values_;
   size_t sweep_at_ = kFirstSweep;

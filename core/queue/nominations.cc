@@ -56,8 +56,9 @@ NominatedPlace ClearPlace(const std::shared_ptr<const Pod>& pod, const Cluster& 
 
   // A queue or a quota counts such reservations on every node.
   const size_t before = transaction.size();
-  for (NodeId node = 0; node < cluster.ledger.id_limit(); ++node)
-    transaction.Unreserve(node, is_on_top);
+  for (NodeId node = 0; node < cluster.ledger.id_limit(); ++node) {
+    if (cluster.ledger.headroom(node).has_reservations) transaction.Unreserve(node, is_on_top);
+  }
   if (std::optional<Placement> placement = fit()) return {std::move(placement), planned.node};
   transaction.RollBackTo(before);
   return place;
@@ -137,7 +138,7 @@ std::optional<JobEvent> FindEvent(JobId id, const Keys& awaited_by_earlier, absl
 void AddVictim(const Placement& victim, v1::Eviction eviction, const Ledger& ledger,
                Nomination& nomination, v1::Proposal& proposal) {
   nomination.awaited.push_back(victim.allocation.pod);
-  nomination.victims.push_back(victim.allocation.pod->key);
+  nomination.victims.insert(victim.allocation.pod->key);
   v1::PastEviction& past = nomination.evictions.emplace_back();
   past.set_node(ledger.info(victim.node).name());
   *proposal.add_evictions() = *past.mutable_eviction() = std::move(eviction);

@@ -20,6 +20,9 @@ namespace {
 using v1::Obstacle;
 using Recovery = SchedulingQueue::Contention::Recovery;
 
+// Only cycles time these jobs out, and none runs while the watcher does not read.
+constexpr size_t kMaxRefused = 100'000;
+
 // Null unless the pod has called Wait.
 const QueuedPod* FindQueued(const Pod& pod, const SchedulingQueue& queue) {
   const QueuedJob* job = queue.FindJobOf(pod.key);
@@ -36,7 +39,10 @@ bool IsContended(const Cluster& cluster) {
 v1::Refusal Record(const std::shared_ptr<const Pod>& pod,
                    std::shared_ptr<const v1::Refusal> refusal, SchedulingQueue& queue) {
   if (!queue.is_watched) return *refusal;
-  if (!queue.JobIdOf(pod->key)) queue.Add({pod}, JobState::kRefused);
+  if (!queue.JobIdOf(pod->key)) {
+    if (queue.Count(JobState::kRefused) >= kMaxRefused) return *refusal;
+    queue.Add({pod}, JobState::kRefused);
+  }
   return *(queue.pod(pod->key).last_status = std::move(refusal));
 }
 

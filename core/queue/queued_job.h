@@ -60,7 +60,7 @@ struct Nomination {
   // The pods that must be gone first: the job's own victims, and others that are leaving.
   std::vector<std::shared_ptr<const Pod>> awaited;
   // The keys of its own victims among those.
-  std::vector<std::string> victims;
+  absl::flat_hash_set<std::string> victims;
   // For the log, if the caller accepts.
   std::vector<v1::PastEviction> evictions;
 };

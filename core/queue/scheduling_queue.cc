@@ -169,10 +169,11 @@ void SchedulingQueue::Remove(const std::string& key, Ledger& ledger) {
 }
 
 void SchedulingQueue::RemoveGranted(const Pod& pod, Ledger& ledger) {
-  if (!is_watched) return;
-  if (const std::optional<JobId> id = JobIdOf(pod.key))
+  if (const std::optional<JobId> id = JobIdOf(pod.key)) {
     Step(*id, JobEvent::kPodGranted, last_cycle, ledger);
-  Remove(pod.key, ledger);
+    SetRetry(pod.key, false);
+    TakePod(pod.key, ledger);
+  }
   if (const JobId* gang = waiting_by_gang_.Find(pod.batch.gang))
     SetStarvation(*gang, nullptr, ledger);
 }
@@ -197,7 +198,7 @@ void SchedulingQueue::StopAwaiting(JobId id, absl::FunctionRef<bool(const Pod&)>
   std::erase_if(nomination.awaited, [&](const std::shared_ptr<const Pod>& pod) {
     if (!is_gone(*pod)) return false;
     // A new pod may take its name.
-    if (std::erase(nomination.victims, pod->key) > 0) victims_.Edit().erase(pod->key);
+    if (nomination.victims.erase(pod->key) > 0) victims_.Edit().erase(pod->key);
     return true;
   });
 }
