@@ -20,7 +20,7 @@ struct Assignment {
     int32_t device;
     Share share;
   };
-  // All the containers on one card, at launch size.
+  // What all the pod's containers take of one card, including its init containers.
   struct Charge {
     int32_t device;
     Share share;
@@ -31,7 +31,7 @@ struct Assignment {
   absl::InlinedVector<Charge, 8> charges;
 };
 
-// What to book for `pod`, whose request gave `assignment` on this node as it is now.
+// The allocation to record for `pod`. `assignment` must have been found on this node as it is now.
 Allocation MakeAllocation(std::shared_ptr<const Pod> pod, const NodeInfo& info,
                           const Assignment& assignment);
 

@@ -55,7 +55,7 @@ std::string DescribeKind(const DeviceKind& kind, const CardFilter& filter) {
 
 int32_t InPercent(int32_t cores, const DeviceKind& kind) {
   const int32_t total = kind.capacity.cores;
-  const bool counts_units = total > 0 && (kind.scales_cores || total < kWholePercent);
+  const bool counts_units = total > 0 && (kind.counts_compute_units || total < kWholePercent);
   return counts_units ? int64_t{cores} * kWholePercent / total : cores;
 }
 
@@ -87,7 +87,7 @@ FitCode CheckId(const CardFilter& filter, std::string_view id) {
   return allowed ? kPasses : Obstacle::CODE_CARD_ID_MISMATCH;
 }
 
-std::optional<int> FindRivalDie(const NodeLoad& load, int device, bool exclusive) {
+std::optional<int> FindConflictingDie(const NodeLoad& load, int device, bool exclusive) {
   const Interconnect* interconnect = load.interconnect.get();
   if (interconnect == nullptr || interconnect->places[device].card == Interconnect::kNoCard)
     return std::nullopt;
@@ -106,7 +106,7 @@ bool Permits(const SharingRule& rule, const PodMeta& meta) {
          (!rule.only || Matches(*rule.only, meta)) && (!rule.peers || !Matches(*rule.peers, meta));
 }
 
-const Pod* FindUnwelcome(const Pod& pod, absl::Span<const Resident> residents) {
+const Pod* FindSharingConflict(const Pod& pod, absl::Span<const Resident> residents) {
   const auto permits = [](const Pod& host, const Pod& guest) {
     const SharingRule* rule = host.request->sharing.get();
     return rule == nullptr || Permits(*rule, guest.meta);
@@ -136,20 +136,20 @@ void AddFailure(FitCode code, const Pod& pod, const CardDemand& demand, const No
       failure.free = load.free.memory_mib;
       break;
     case Obstacle::CODE_CARD_CORES_SHORT:
-      failure.wanted = kind.scales_cores ? demand.cores : InPercent(share.cores, kind);
+      failure.wanted = kind.counts_compute_units ? demand.cores : InPercent(share.cores, kind);
       failure.free = InPercent(load.free.cores, kind);
       break;
     case Obstacle::CODE_CARD_IN_USE:
     case Obstacle::CODE_CARD_SLOTS_FULL:
       break;
     case Obstacle::CODE_CARD_EXCLUSIVE:
-      if (!load.exclusive) device = FindRivalDie(info.load(), device, false).value_or(device);
+      if (!load.exclusive) device = FindConflictingDie(info.load(), device, false).value_or(device);
       failure.subject =
           std::ranges::find(info.residents(device), true, &Resident::exclusive)->pod->key;
       break;
     case Obstacle::CODE_CARD_TENANCY:
       failure.subject = std::ranges::find_if(residents, [&](const Resident& resident) {
-                          return (resident.share.tenants & demand.refuses) != 0;
+                          return (resident.share.classes & demand.refused_classes) != 0;
                         })->pod->key;
       break;
     case Obstacle::CODE_CARD_NO_PROFILE:
@@ -157,7 +157,7 @@ void AddFailure(FitCode code, const Pod& pod, const CardDemand& demand, const No
       failure.departures_help = false;
       break;
     case Obstacle::CODE_CARD_SHARING_REFUSED:
-      failure.subject = FindUnwelcome(pod, residents)->key;
+      failure.subject = FindSharingConflict(pod, residents)->key;
       break;
     case Obstacle::CODE_CARD_UNACCOUNTED:
       failure.subject =

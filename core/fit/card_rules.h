@@ -12,12 +12,14 @@
 
 namespace berth {
 
-// The rules that one card must pass. Each gives the one that it fails, or `kPasses`.
+// The rules that one card must pass. Each function returns the code of the first rule that fails,
+// or `kPasses`.
 using FitCode = v1::Obstacle::Code;
 inline constexpr FitCode kPasses = v1::Obstacle::CODE_UNSPECIFIED;
 
 // Whether two model names are the same, apart from letter case, from spaces, hyphens and
-// underscores, and from a leading `vendor` or "Tesla". Drivers, HAMi and node labels all differ so.
+// underscores, and from a leading `vendor` or "Tesla". Drivers, HAMi and node labels spell a model
+// differently in these ways.
 bool SameModel(std::string_view a, std::string_view b, std::string_view vendor);
 
 // Whether the pod accepts cards of this kind. `filter` may be null.
@@ -44,7 +46,7 @@ inline FitCode CheckState(const DeviceLoad& device) {
   return device.exclusive ? v1::Obstacle::CODE_CARD_EXCLUSIVE : kPasses;
 }
 
-// A cut comes with its own cores, so those are not counted.
+// A cut is a profile at one placement. Its cores come with its slices, so they need no check.
 inline bool HasRoomForCut(const Share& free, const Share& cut) {
   return Includes(free.slices, cut.slices) && free.memory_mib >= cut.memory_mib &&
          free.slots >= cut.slots;
@@ -52,7 +54,8 @@ inline bool HasRoomForCut(const Share& free, const Share& cut) {
 
 inline FitCode CheckCores(const Share& capacity, const Share& free, const Share& share) {
   if (free.cores < share.cores) return v1::Obstacle::CODE_CARD_CORES_SHORT;
-  // Residents that reserve no cores would still take some from a pod that was promised them all.
+  // A container that asks for all the cores needs an idle card, since even residents that asked for
+  // no cores use some.
   if (free.slots < capacity.slots && share.cores == kWholePercent &&
       capacity.cores == kWholePercent) {
     return v1::Obstacle::CODE_CARD_IN_USE;
@@ -66,30 +69,31 @@ inline FitCode CheckRoom(const CardDemand& demand, bool exclusive, const Share& 
   const bool in_use = free.slots < capacity.slots;
   if (in_use && (exclusive || demand.IsWholeCard())) return v1::Obstacle::CODE_CARD_IN_USE;
   if (free.memory_mib < share.memory_mib) return v1::Obstacle::CODE_CARD_MEMORY_SHORT;
-  if (in_use && !Includes(free.tenants, demand.refuses)) return v1::Obstacle::CODE_CARD_TENANCY;
+  if (in_use && !Includes(free.classes, demand.refused_classes))
+    return v1::Obstacle::CODE_CARD_TENANCY;
   if (share.slices != 0) {
     if (!Includes(free.slices, share.slices)) {
       return free.cores < share.cores && capacity.memory_mib == 0
                  ? v1::Obstacle::CODE_CARD_CORES_SHORT
                  : v1::Obstacle::CODE_CARD_LAYOUT;
     }
-  } else if (!demand.online) {
+  } else if (!demand.IsForeground()) {
     if (const FitCode cores = CheckCores(capacity, free, share); cores != kPasses) return cores;
   }
   return free.slots < share.slots ? v1::Obstacle::CODE_CARD_SLOTS_FULL : kPasses;
 }
 
-// The position of another die of the same card that keeps a pod off this one, as either the pod or
-// the resident there shares its card with nobody.
-std::optional<int> FindRivalDie(const NodeLoad& load, int device, bool exclusive);
+// On a card of several dies: the position of a die that keeps the pod off `device`, because the pod
+// or that die's resident needs the whole card to itself.
+std::optional<int> FindConflictingDie(const NodeLoad& load, int device, bool exclusive);
 
 // Whether a pod with `rule` lets a pod with `meta` onto its card.
 bool Permits(const SharingRule& rule, const PodMeta& meta);
 
 // The first resident that `pod` may not share with, by the rule of either, or null.
-const Pod* FindUnwelcome(const Pod& pod, absl::Span<const Resident> residents);
+const Pod* FindSharingConflict(const Pod& pod, absl::Span<const Resident> residents);
 
-// Adds the facts behind a card's verdict.
+// Adds the failure `code` of one card to `obstacles`, with the amounts or the pod that caused it.
 void AddFailure(FitCode code, const Pod& pod, const CardDemand& demand, const NodeInfo& info,
                 int device, Obstacles& obstacles);
 

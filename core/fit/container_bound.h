@@ -7,8 +7,9 @@
 
 namespace berth {
 
-// False if the cards cannot seat all the containers that run together, even if each card could take
-// the smallest of them. A search would try every order before it found that out.
+// A quick test before the search. False if the cards cannot take all the containers that run
+// together, even if each card got the smallest of them. The search would try every order to find
+// that out.
 bool MayFitAllContainers(absl::Span<const CardDemand> demands, const NodeLoad& load);
 
 }  // namespace berth

@@ -21,11 +21,13 @@ CardSet IndexesOf(const NodeInfo& info, auto cards) {
 }
 
 FitCode CheckResidents(const Pod& pod, absl::Span<const Resident> residents) {
-  return FindUnwelcome(pod, residents) == nullptr ? kPasses : Obstacle::CODE_CARD_SHARING_REFUSED;
+  return FindSharingConflict(pod, residents) == nullptr ? kPasses
+                                                        : Obstacle::CODE_CARD_SHARING_REFUSED;
 }
 
-// A sizing holds the quota against the whole share, which the pod may not have to pay.
-FitCode VerdictOf(const Sizing& sizing, bool may_pay_less) {
+// A sizing checks the quota against the full share. That check is dropped if the pod may be charged
+// less.
+FitCode CodeOf(const Sizing& sizing, bool may_pay_less) {
   return sizing.code == Obstacle::CODE_QUOTA_SHORT && may_pay_less ? kPasses : sizing.code;
 }
 
@@ -42,10 +44,10 @@ Fitter::Fitter(const Settings& settings, const Pod& pod, const Quota& quota_left
     for (const CardDemand& demand : request_.cards) {
       if ((demand.role == ContainerRole::kInit) != init) continue;
       const CardFilter* filter = request_.FilterFor(demand.vendor);
-      Want& want = wants_.emplace_back();
-      want.demand = &demand;
-      want.filter = filter;
-      want.one_numa_node = filter != nullptr && filter->numa_bind && demand.count > 1;
+      DemandState& state = demands_.emplace_back();
+      state.demand = &demand;
+      state.filter = filter;
+      state.one_numa_node = filter != nullptr && filter->numa_bind && demand.count > 1;
       reads_beyond_load_ |= (filter != nullptr && filter->NamesIds()) ||
                             request_.sharing.get() != nullptr || policy.ReadsBeyondLoad();
     }
@@ -55,53 +57,53 @@ Fitter::Fitter(const Settings& settings, const Pod& pod, const Quota& quota_left
 const Assignment* Fitter::Fit(const NodeInfo& info, Obstacles* obstacles) {
   info_ = &info;
   // Cards come first, so that a node with none is not said to be short of CPU.
-  if (!Search(absl::MakeSpan(wants_), !quota_left_.empty()) && !SearchLargestFirst()) {
+  if (!Search(absl::MakeSpan(demands_), !quota_left_.empty()) && !SearchLargestFirst()) {
     if (obstacles != nullptr) ExplainCards(*obstacles);
     return nullptr;
   }
   if (!HostHasRoom(request_, settings_.reserves, info, obstacles)) return nullptr;
-  if (wants_.size() > 1) std::ranges::stable_sort(assignment_.picks, {}, &Pick::demand);
+  if (demands_.size() > 1) std::ranges::stable_sort(assignment_.picks, {}, &Pick::demand);
   SumCharges(false);
   return &assignment_;
 }
 
-bool Fitter::Search(absl::Span<Want> wants, bool within_quota) {
+bool Fitter::Search(absl::Span<DemandState> demands, bool within_quota) {
   // Unlike `clear`, this keeps the storage.
   assignment_.picks.resize(0);
   backtracks_left_ = kMaxBacktracks;
   within_quota_ = within_quota;
-  needs_one_card_ = !within_quota && wants.size() == 1 && wants.front().demand->count == 1;
-  if (wants.size() > 2 && !MayFitAllContainers(request_.cards, info_->load())) return false;
+  needs_one_card_ = !within_quota && demands.size() == 1 && demands.front().demand->count == 1;
+  if (demands.size() > 2 && !MayFitAllContainers(request_.cards, info_->load())) return false;
   if (within_quota && !MayPayLess() && !MayFitQuota(request_.cards, *info_, quota_left_)) {
     return false;
   }
-  return PlaceAll(wants);
+  return PlaceAll(demands);
 }
 
-// Small containers that come first can lead the search astray until it gives up.
+// A second attempt after the search gave up, which small containers placed first can cause.
 bool Fitter::SearchLargestFirst() {
-  if (backtracks_left_ >= 0 || wants_.size() == 1) return false;
-  std::vector<Want> wants(wants_.begin(), wants_.end());
-  std::ranges::stable_sort(wants, std::greater(), [](const Want& want) {
-    const CardDemand& demand = *want.demand;
+  if (backtracks_left_ >= 0 || demands_.size() == 1) return false;
+  std::vector<DemandState> demands(demands_.begin(), demands_.end());
+  std::ranges::stable_sort(demands, std::greater(), [](const DemandState& state) {
+    const CardDemand& demand = *state.demand;
     return std::tuple(demand.role != ContainerRole::kInit,
                       demand.memory_mib == 0 ? demand.memory_percent : 0, demand.memory_mib,
                       demand.count);
   });
-  return Search(absl::MakeSpan(wants), within_quota_);
+  return Search(absl::MakeSpan(demands), within_quota_);
 }
 
-const Sizing& Fitter::SizingFor(Want& want, const DeviceKind& kind) const {
-  for (const Sizing& known : want.sizings) {
+const Sizing& Fitter::SizingFor(DemandState& state, const DeviceKind& kind) const {
+  for (const Sizing& known : state.sizings) {
     if (known.kind == &kind) return known;
   }
   Sizing sizing =
-      Sizing::Of(*want.demand, want.filter, kind, settings_.vendors[kind.vendor].name());
+      Sizing::Of(*state.demand, state.filter, kind, settings_.vendors[kind.vendor].name());
   if (sizing.code == kPasses && !quota_left_.empty() && !kind.plain &&
-      !LeastTotalWith(kind, *want.demand).FitsIn(quota_left_[kind.vendor])) {
+      !LeastTotalWith(kind, *state.demand).FitsIn(quota_left_[kind.vendor])) {
     sizing.code = Obstacle::CODE_QUOTA_SHORT;
   }
-  return want.sizings.emplace_back(std::move(sizing));
+  return state.sizings.emplace_back(std::move(sizing));
 }
 
 Share Fitter::FreeFor(const CardDemand& demand, int device) const {
@@ -124,16 +126,16 @@ FitCode Fitter::CheckNeighbours(const CardDemand& demand, int device) const {
       std::ranges::count(assignment_.picks, device, &Pick::device) == 0) {
     return Obstacle::CODE_CONTAINERS_CONFLICT;
   }
-  const std::optional<int> rival =
-      FindRivalDie(info_->load(), device, request_.card_policy.exclusive);
-  if (!rival) return kPasses;
-  return info_->load().devices[*rival].exclusive ? Obstacle::CODE_CARD_EXCLUSIVE
-                                                 : Obstacle::CODE_CARD_IN_USE;
+  const std::optional<int> conflict =
+      FindConflictingDie(info_->load(), device, request_.card_policy.exclusive);
+  if (!conflict) return kPasses;
+  return info_->load().devices[*conflict].exclusive ? Obstacle::CODE_CARD_EXCLUSIVE
+                                                    : Obstacle::CODE_CARD_IN_USE;
 }
 
-void Fitter::Collect(Want& want, Candidates& candidates, Obstacles* obstacles) const {
-  const CardDemand& demand = *want.demand;
-  const bool by_id = want.filter != nullptr && want.filter->NamesIds();
+void Fitter::Collect(DemandState& state, Candidates& candidates, Obstacles* obstacles) const {
+  const CardDemand& demand = *state.demand;
+  const bool by_id = state.filter != nullptr && state.filter->NamesIds();
   const bool may_pay_less = MayPayLess();
   const bool by_residents = request_.sharing.get() != nullptr || info_->has_sharing_rules();
 
@@ -141,11 +143,11 @@ void Fitter::Collect(Want& want, Candidates& candidates, Obstacles* obstacles) c
   const Sizing* sizing = nullptr;
   for (int i = 0; std::cmp_less(i, devices.size()); ++i) {
     const DeviceLoad& device = devices[i];
-    if (sizing == nullptr || sizing->kind != device.kind) sizing = &SizingFor(want, *device.kind);
+    if (sizing == nullptr || sizing->kind != device.kind) sizing = &SizingFor(state, *device.kind);
     const Share free = FreeFor(demand, i);
     const Share& share = sizing->cuts.empty() ? sizing->share : sizing->BestCut(free.slices);
-    FitCode code = VerdictOf(*sizing, may_pay_less);
-    if (code == kPasses && by_id) code = CheckId(*want.filter, info_->node().devices[i].id);
+    FitCode code = CodeOf(*sizing, may_pay_less);
+    if (code == kPasses && by_id) code = CheckId(*state.filter, info_->node().devices[i].id);
     if (code == kPasses) code = CheckState(device);
     if (code == kPasses) {
       code = CheckRoom(demand, request_.card_policy.exclusive, device.kind->capacity, free, share);
@@ -160,20 +162,22 @@ void Fitter::Collect(Want& want, Candidates& candidates, Obstacles* obstacles) c
   }
 }
 
-// The kubelet hands an init container's devices on to the containers after it, and a device plugin
-// that follows the kubelet then overrides the record. So these go on the same cards where they can.
+// A rank bonus that puts init containers on the same cards as the containers after them. The
+// kubelet reuses an init container's devices for those, and a device plugin that follows the
+// kubelet would otherwise contradict the allocation record.
 int64_t Fitter::BonusForReuse(const CardDemand& demand, int device) const {
   constexpr int64_t kBonus = 256 * kMaxCardRank;
   if (demand.role == ContainerRole::kInit) {
-    const auto* const heir = std::ranges::find_if(assignment_.picks, [&](const Pick& pick) {
+    const auto* const successor = std::ranges::find_if(assignment_.picks, [&](const Pick& pick) {
       return pick.demand->vendor == demand.vendor && pick.demand->container > demand.container;
     });
     int64_t bonus = 0;
     for (const Pick& pick : assignment_.picks) {
       if (pick.device != device) continue;
-      // Any card that the pod holds anyway costs less than a further one.
-      const bool is_heirs = heir != assignment_.picks.end() && pick.demand == heir->demand;
-      bonus = std::max(bonus, is_heirs ? 2 * kBonus : kBonus);
+      // Any card that the pod uses anyway is better than one more card.
+      const bool is_successors =
+          successor != assignment_.picks.end() && pick.demand == successor->demand;
+      bonus = std::max(bonus, is_successors ? 2 * kBonus : kBonus);
     }
     return bonus;
   }
@@ -192,7 +196,7 @@ void Fitter::Order(const CardDemand& demand, Candidates& candidates) const {
                           (candidates.size() > 1 && info_->has_instances());
   if (!has_choice) return;
   policy_.Rank(*info_, demand, absl::MakeSpan(candidates));
-  if (wants_.back().demand->role == ContainerRole::kInit) {
+  if (demands_.back().demand->role == ContainerRole::kInit) {
     for (Candidate& candidate : candidates)
       candidate.rank += BonusForReuse(demand, candidate.device);
   }
@@ -204,12 +208,12 @@ void Fitter::Order(const CardDemand& demand, Candidates& candidates) const {
   std::ranges::sort(candidates, RanksHigher);
 }
 
-// Puts all the cuts of a card in its place, the best first.
-void Fitter::ListEveryCut(Want& want, Candidates& candidates) const {
+// Replaces each candidate card by one candidate for each cut that fits on it, the best first.
+void Fitter::ListEveryCut(DemandState& state, Candidates& candidates) const {
   const Candidates cards = candidates;
   candidates.resize(0);
   for (const Candidate& card : cards) {
-    const Sizing& sizing = SizingFor(want, *info_->load().devices[card.device].kind);
+    const Sizing& sizing = SizingFor(state, *info_->load().devices[card.device].kind);
     const size_t first = candidates.size();
     if (sizing.cuts.empty()) candidates.push_back(card);
     for (const Share& cut : sizing.cuts) {
@@ -223,15 +227,16 @@ void Fitter::ListEveryCut(Want& want, Candidates& candidates) const {
   }
 }
 
-// Whether the want can go on with the first candidate, and then only with those after it.
-bool Fitter::MayTakeFirst(const Want& want, absl::Span<const Candidate> candidates,
+// Whether taking the first candidate can still lead to a legal set, with the rest taken from the
+// candidates after it.
+bool Fitter::MayTakeFirst(const DemandState& state, absl::Span<const Candidate> candidates,
                           int missing) const {
-  const CardDemand& demand = *want.demand;
+  const CardDemand& demand = *state.demand;
   if (demand.count == 1) return true;
   const Candidate& first = candidates.front();
   const std::vector<DeviceLoad>& devices = info_->load().devices;
   const auto taken = absl::MakeConstSpan(assignment_.picks).last(demand.count - missing);
-  if (want.one_numa_node) {
+  if (state.one_numa_node) {
     const int32_t numa = devices[first.device].numa;
     if (!taken.empty() && numa != devices[taken.back().device].numa) return false;
     if (CountOnNumaNode(info_->load(), candidates, numa) < missing) return false;
@@ -247,56 +252,59 @@ bool Fitter::MayTakeFirst(const Want& want, absl::Span<const Candidate> candidat
                              IndexesOf(*info_, candidates));
 }
 
-// Whether a card that has failed differs in nothing from this one. Ids and residents rule a card in
-// or out for the whole pod, so only loads, places and the pod's own picks are left to differ.
+// Whether a candidate that has failed already is equivalent to this one, which can then be skipped.
+// Ids and residents rule a card in or out for the whole pod, so only the loads, the wiring and the
+// pod's own picks are compared.
 bool Fitter::RepeatsOneOf(absl::Span<const Candidate> tried, const Candidate& candidate,
                           bool has_picks) const {
   const std::vector<DeviceLoad>& devices = info_->load().devices;
   const int card = candidate.device;
-  // What a card then costs depends on whose pods are on it.
+  // What a card in use costs the quota depends on whose pods are on it, so such cards all differ.
   if (within_quota_ && MayPayLess() && !devices[card].idle()) return false;
   return std::ranges::any_of(tried, [&](const Candidate& other) {
-    // Some cuts of the card in hand are behind it, and were not tried from here.
-    const bool is_in_hand = has_picks && assignment_.picks.back().device == other.device;
-    // A quota also counts which init containers take turns on one card.
-    const bool holds_quota =
+    // On the card that was picked last, some cuts come earlier in the list and were not tried from
+    // here.
+    const bool is_current = has_picks && assignment_.picks.back().device == other.device;
+    // Init containers that run in turn on one card cost the quota less than on separate cards.
+    const bool affects_quota =
         within_quota_ && std::ranges::any_of(assignment_.picks, [&](const Pick& pick) {
           return pick.demand->role == ContainerRole::kInit &&
                  (pick.device == card || pick.device == other.device);
         });
-    return other.share == candidate.share && !is_in_hand && !holds_quota &&
+    return other.share == candidate.share && !is_current && !affects_quota &&
            devices[other.device] == devices[card] && devices[card].kind->wiring == nullptr &&
-           std::ranges::all_of(wants_, [&](const Want& want) {
-             return FreeFor(*want.demand, other.device) == FreeFor(*want.demand, card);
+           std::ranges::all_of(demands_, [&](const DemandState& state) {
+             return FreeFor(*state.demand, other.device) == FreeFor(*state.demand, card);
            });
   });
 }
 
-bool Fitter::PlaceAll(absl::Span<Want> wants) {
-  if (wants.empty()) return !within_quota_ || WithinQuota(nullptr);
-  Want& want = wants.front();
+bool Fitter::PlaceAll(absl::Span<DemandState> demands) {
+  if (demands.empty()) return !within_quota_ || WithinQuota(nullptr);
+  DemandState& state = demands.front();
   Candidates candidates;
-  Collect(want, candidates, nullptr);
-  Order(*want.demand, candidates);
-  if (info_->has_geometry() && !needs_one_card_) ListEveryCut(want, candidates);
-  return Choose(wants, candidates, want.demand->count);
+  Collect(state, candidates, nullptr);
+  Order(*state.demand, candidates);
+  if (info_->has_geometry() && !needs_one_card_) ListEveryCut(state, candidates);
+  return Choose(demands, candidates, state.demand->count);
 }
 
-// Takes `missing` more of the candidates for the first want, and then places the others.
-bool Fitter::Choose(absl::Span<Want> wants, absl::Span<const Candidate> candidates, int missing) {
-  if (missing == 0) return PlaceAll(wants.subspan(1));
-  const CardDemand* demand = wants.front().demand;
+// Takes `missing` more of the candidates for the first demand, and then places the others.
+bool Fitter::Choose(absl::Span<DemandState> demands, absl::Span<const Candidate> candidates,
+                    int missing) {
+  if (missing == 0) return PlaceAll(demands.subspan(1));
+  const CardDemand* demand = demands.front().demand;
   // On ordinary cards, no later container depends on where an init container runs.
   const bool is_final =
       demand->role == ContainerRole::kInit && !info_->has_geometry() && !within_quota_;
   for (size_t i = 0; i + missing <= candidates.size(); ++i) {
     const Candidate& candidate = candidates[i];
-    if (!MayTakeFirst(wants.front(), candidates.subspan(i), missing) ||
+    if (!MayTakeFirst(demands.front(), candidates.subspan(i), missing) ||
         RepeatsOneOf(candidates.first(i), candidate, missing < demand->count)) {
       continue;
     }
     assignment_.picks.push_back({demand, candidate.device, candidate.share});
-    if (Choose(wants, candidates.subspan(i + 1), missing - 1)) return true;
+    if (Choose(demands, candidates.subspan(i + 1), missing - 1)) return true;
     assignment_.picks.pop_back();
     if (is_final || --backtracks_left_ < 0) return false;
   }
@@ -309,7 +317,7 @@ void Fitter::SumCharges(bool as_billed) {
     return as_billed ? pick.demand->Billed(pick.share) : pick.share;
   };
   charges.resize(0);
-  if (wants_.size() == 1 && (picks.size() == 1 || !info_->has_instances())) {
+  if (demands_.size() == 1 && (picks.size() == 1 || !info_->has_instances())) {
     for (const Pick& pick : picks) charges.push_back({pick.device, share_of(pick)});
     return;
   }
@@ -329,8 +337,8 @@ void Fitter::SumCharges(bool as_billed) {
 bool Fitter::WithinQuota(Obstacles* obstacles) {
   SumCharges(true);
   const bool may_be_closed = request_.ClosesCards() || info_->has_sharing_rules();
-  for (const Want& want : wants_) {
-    const VendorId vendor = want.demand->vendor;
+  for (const DemandState& state : demands_) {
+    const VendorId vendor = state.demand->vendor;
     CardTotal total;
     for (const auto& [device, share] : assignment_.charges) {
       const DeviceKind& kind = *info_->load().devices[device].kind;

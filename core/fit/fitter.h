@@ -18,14 +18,14 @@
 
 namespace berth {
 
-// How often the search for one pod on one node may take back a card before it gives up.
+// How often the search for one pod on one node may backtrack before it gives up.
 inline constexpr int kMaxBacktracks = 10'000;
 
 // Finds cards for one pod, on one node after another. It is the only fit routine, for every vendor.
 //
-// Each container takes the cards that the policy ranks highest. If a later container is then left
-// without, or the quota is passed, the search goes back, so the order of the containers refuses no
-// pod.
+// Each container takes the cards that the policy ranks highest. If a later container then finds no
+// card, or the quota is exceeded, the search backtracks. So whether a pod fits does not depend on
+// the order of its containers.
 class Fitter {
  public:
   // The arguments must outlive the fitter, and no node may be set or removed while it lives.
@@ -38,38 +38,40 @@ class Fitter {
 
   // Whether every node with this load would give the same answer as this one.
   bool DependsOnLoadAlone(const NodeInfo& info) const {
-    return !reads_beyond_load_ && (wants_.empty() || !info.has_sharing_rules());
+    return !reads_beyond_load_ && (demands_.empty() || !info.has_sharing_rules());
   }
 
  private:
   using Candidates = absl::InlinedVector<Candidate, 16>;
 
   // One demand, with what has been worked out for it so far.
-  struct Want {
+  struct DemandState {
     const CardDemand* demand;
     const CardFilter* filter;
     bool one_numa_node;
     absl::InlinedVector<Sizing, 4> sizings;
   };
 
-  // Whether a card that the quota pays for already may cost the pod less than its share.
+  // Whether the pod may be charged less than its share, by joining a card that its quota already
+  // pays for in full.
   bool MayPayLess() const { return request_.HasSharingSelector() || info_->has_sharing_rules(); }
 
   // The search: fitter.cc.
-  bool Search(absl::Span<Want> wants, bool within_quota);
+  bool Search(absl::Span<DemandState> demands, bool within_quota);
   bool SearchLargestFirst();
-  const Sizing& SizingFor(Want& want, const DeviceKind& kind) const;
+  const Sizing& SizingFor(DemandState& state, const DeviceKind& kind) const;
   Share FreeFor(const CardDemand& demand, int device) const;
   FitCode CheckNeighbours(const CardDemand& demand, int device) const;
-  void Collect(Want& want, Candidates& candidates, Obstacles* obstacles) const;
+  void Collect(DemandState& state, Candidates& candidates, Obstacles* obstacles) const;
   int64_t BonusForReuse(const CardDemand& demand, int device) const;
   void Order(const CardDemand& demand, Candidates& candidates) const;
-  void ListEveryCut(Want& want, Candidates& candidates) const;
-  bool MayTakeFirst(const Want& want, absl::Span<const Candidate> candidates, int missing) const;
+  void ListEveryCut(DemandState& state, Candidates& candidates) const;
+  bool MayTakeFirst(const DemandState& state, absl::Span<const Candidate> candidates,
+                    int missing) const;
   bool RepeatsOneOf(absl::Span<const Candidate> tried, const Candidate& candidate,
                     bool has_picks) const;
-  bool PlaceAll(absl::Span<Want> wants);
-  bool Choose(absl::Span<Want> wants, absl::Span<const Candidate> candidates, int missing);
+  bool PlaceAll(absl::Span<DemandState> demands);
+  bool Choose(absl::Span<DemandState> demands, absl::Span<const Candidate> candidates, int missing);
   // With `as_billed`, in the units of a quota.
   void SumCharges(bool as_billed);
   bool WithinQuota(Obstacles* obstacles);
@@ -77,8 +79,8 @@ class Fitter {
   // The reasons for a refusal: fitter_reasons.cc.
   void ExplainCard(FitCode code, const CardDemand& demand, int device, Obstacles& obstacles) const;
   bool ExplainLackOfCards(const CardDemand& demand, Obstacles& obstacles) const;
-  int CountInstances(Want& want, absl::Span<const Candidate> cards) const;
-  bool ExplainWant(Want& want, Obstacles& obstacles);
+  int CountInstances(DemandState& state, absl::Span<const Candidate> cards) const;
+  bool ExplainDemand(DemandState& state, Obstacles& obstacles);
   void ExplainCards(Obstacles& obstacles);
 
   const Settings& settings_;
@@ -88,12 +90,12 @@ class Fitter {
   const CardPolicy& policy_;
   bool reads_beyond_load_ = false;
   // Init containers come last, so that they can reuse the cards of the others.
-  absl::InlinedVector<Want, 1> wants_;
+  absl::InlinedVector<DemandState, 1> demands_;
 
   const NodeInfo* info_ = nullptr;
   Assignment assignment_;
   bool within_quota_ = false;
-  // Nothing can fail after the first card, so only the best matters.
+  // The pod needs one card and no quota applies, so only the best candidate is kept.
   bool needs_one_card_ = false;
   int backtracks_left_ = 0;
 };

@@ -21,7 +21,7 @@ void Fitter::ExplainCard(FitCode code, const CardDemand& demand, int device,
                                      settings_.vendors[demand.vendor], info_->name()));
 }
 
-// Returns whether the node has too few of the vendor's cards, however idle.
+// Returns whether the node would have too few of the vendor's cards even if all were idle.
 bool Fitter::ExplainLackOfCards(const CardDemand& demand, Obstacles& obstacles) const {
   int64_t cards = 0;
   for (const DeviceLoad& device : info_->load().devices) {
@@ -47,14 +47,14 @@ bool Fitter::ExplainLackOfCards(const CardDemand& demand, Obstacles& obstacles) 
   return true;
 }
 
-// How many the cards could give, where any other card gives one.
-int Fitter::CountInstances(Want& want, absl::Span<const Candidate> cards) const {
+// How many MIG instances the cards could give. A card that is not cut into instances counts as one.
+int Fitter::CountInstances(DemandState& state, absl::Span<const Candidate> cards) const {
   int count = 0;
   for (const Candidate& card : cards) {
     const DeviceKind& kind = *info_->load().devices[card.device].kind;
     Share free = card.free - card.share;
     ++count;
-    for (const Share& cut : SizingFor(want, kind).cuts) {
+    for (const Share& cut : SizingFor(state, kind).cuts) {
       if (!kind.instanced || !HasRoomForCut(free, cut)) continue;
       free -= cut;
       ++count;
@@ -64,28 +64,28 @@ int Fitter::CountInstances(Want& want, absl::Span<const Candidate> cards) const 
 }
 
 // Returns whether this container would fail even alone.
-bool Fitter::ExplainWant(Want& want, Obstacles& obstacles) {
-  const CardDemand& demand = *want.demand;
+bool Fitter::ExplainDemand(DemandState& state, Obstacles& obstacles) {
+  const CardDemand& demand = *state.demand;
   if (ExplainLackOfCards(demand, obstacles)) return true;
-  const bool has_failed_alone = wants_.size() == 1 && quota_left_.empty();
-  if (!has_failed_alone && Search({&want, 1}, false)) return false;
+  const bool has_failed_alone = demands_.size() == 1 && quota_left_.empty();
+  if (!has_failed_alone && Search({&state, 1}, false)) return false;
 
   const NodeLoad& load = info_->load();
   FitFailure failure{Obstacle::CODE_TOO_FEW_SUITABLE_CARDS, info_->name(), "",
                      settings_.vendors[demand.vendor].name(), demand.count};
   const int64_t idle = std::ranges::count_if(load.devices, &DeviceLoad::idle);
   failure.departures_help = idle < std::ssize(load.devices);
-  // Then one pass can both count the cards and explain them.
+  // If the node is sure to be short, one pass can both count the cards and explain them.
   const bool is_surely_short =
       demand.IsWholeCard() && idle < demand.count && !info_->has_geometry();
   assignment_.picks.resize(0);
   Candidates candidates;
-  Collect(want, candidates, is_surely_short ? &obstacles : nullptr);
-  failure.free = CountInstances(want, candidates);
+  Collect(state, candidates, is_surely_short ? &obstacles : nullptr);
+  failure.free = CountInstances(state, candidates);
   if (failure.free < demand.count) {
     if (info_->has_instances()) failure.subject = kInstances;
     if (failure.free > 0) obstacles.Add(failure);
-    if (!is_surely_short) Collect(want, candidates, &obstacles);
+    if (!is_surely_short) Collect(state, candidates, &obstacles);
     return true;
   }
   if (const Wiring* wiring = load.devices[candidates.front().device].kind->wiring) {
@@ -100,7 +100,7 @@ bool Fitter::ExplainWant(Want& want, Obstacles& obstacles) {
       std::ranges::copy_if(candidates, std::back_inserter(near), [&](const Candidate& other) {
         return load.devices[other.device].numa == load.devices[candidate.device].numa;
       });
-      failure.free = std::max<int64_t>(failure.free, CountInstances(want, near));
+      failure.free = std::max<int64_t>(failure.free, CountInstances(state, near));
     }
   }
   obstacles.Add(failure);
@@ -109,15 +109,15 @@ bool Fitter::ExplainWant(Want& want, Obstacles& obstacles) {
 
 void Fitter::ExplainCards(Obstacles& obstacles) {
   const bool gave_up = backtracks_left_ < 0;
-  if (!quota_left_.empty() && Search(absl::MakeSpan(wants_), false) && !WithinQuota(&obstacles)) {
+  if (!quota_left_.empty() && Search(absl::MakeSpan(demands_), false) && !WithinQuota(&obstacles)) {
     return;
   }
-  for (Want& want : wants_) {
-    if (ExplainWant(want, obstacles)) return;
+  for (DemandState& state : demands_) {
+    if (ExplainDemand(state, obstacles)) return;
   }
   obstacles.Add({.code = gave_up ? Obstacle::CODE_SEARCH_LIMIT : Obstacle::CODE_CONTAINERS_CONFLICT,
                  .node = info_->name(),
-                 .wanted = gave_up ? kMaxBacktracks : std::ssize(wants_),
+                 .wanted = gave_up ? kMaxBacktracks : std::ssize(demands_),
                  .departures_help = !info_->allocations().empty()});
 }
 

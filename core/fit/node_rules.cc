@@ -61,7 +61,7 @@ bool LeavesReserves(const Request& request, absl::Span<const HostReserve> reserv
 
 bool CouldEverAdmit(const Request& request, const Node& node) {
   return Selects(request, node) && std::ranges::all_of(node.taints, [&](const Taint& taint) {
-           // Kubernetes sets these for as long as a node is cordoned or unwell.
+           // Kubernetes sets these for as long as a node is cordoned, not ready or under pressure.
            return taint.key.starts_with("node.kubernetes.io/") || Tolerates(request, taint);
          });
 }

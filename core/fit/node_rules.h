@@ -15,7 +15,7 @@ namespace berth {
 // Whether the node's labels and lasting taints let the pod on, whatever state the node is in now.
 bool CouldEverAdmit(const Request& request, const Node& node);
 
-// Whether the node takes the pod at all, however empty it is: faults, cordons, taints, selectors.
+// Whether the node takes the pod at all, even when it is empty: faults, cordons, taints, selectors.
 bool NodeAdmits(const Request& request, const NodeInfo& info, Obstacles* obstacles);
 
 // Whether every node that is `Headroom::unrestricted` admits the pod.
@@ -23,8 +23,8 @@ inline bool TakesAnyNode(const Request& request) {
   return request.node_selector.empty() && !request.affinity;
 }
 
-// Whether the kubelet would admit the pod, and it leaves what idle accelerators need. The answer
-// depends on the load alone.
+// Whether the kubelet would admit the pod, and the pod leaves the CPU and memory that are kept for
+// idle accelerators. The answer depends only on the node's load.
 bool HostHasRoom(const Request& request, absl::Span<const HostReserve> reserves,
                  const NodeInfo& info, Obstacles* obstacles);
 

@@ -11,7 +11,7 @@ Share MostOnAnyCard(const CardDemand& demand, bool closes_cards, const Ledger& l
   Share most;
   for (const Interned<DeviceKind>& kind : ledger.kinds()) {
     if (kind->vendor != demand.vendor || kind->plain) continue;
-    // A larger profile may stand in for the smallest.
+    // The container may get a larger profile than the smallest that serves it.
     most.RaiseTo(demand.Billed(kind->profiles.empty() ? demand.ShareOf(*kind) : kind->capacity));
     if (closes_cards) most.RaiseTo(BilledCapacity(*kind));
   }

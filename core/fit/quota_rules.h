@@ -14,16 +14,17 @@
 
 namespace berth {
 
-// What the pod's namespace may still take. Empty if that could refuse the pod on no node, so that
-// pods far from their quotas share results with all others.
+// What the pod's namespace may still take. Empty if the quota could not refuse the pod on any node,
+// so that pods far from their quotas share cached results with all others.
 Quota BindingQuota(const Pod& pod, const Ledger& ledger);
 
-// Pods of one shape with equal views are treated alike by their quotas, on every node.
+// All that a quota's effect on a pod depends on. Pods with the same shape and the same view are
+// treated alike on every node.
 struct QuotaView {
   QuotaView(const Pod& pod, const Quota& quota_left);
 
   Quota left;
-  // They decide which closed cards are paid for already. Unset where no quota binds.
+  // These decide which closed cards the quota already pays for. Unset if no quota limits the pod.
   std::string namespace_name;
   QuotaScopes scopes;
 
@@ -35,7 +36,8 @@ struct QuotaView {
   }
 };
 
-// What the pod adds to its quotas by taking `billed` of a card that is, or may become, closed.
+// What the pod adds to its quotas by taking `billed` of a card that is closed, or that it would
+// close. A card is closed if a resident keeps other pods off it, and is then charged in full.
 Share CostToQuota(const Pod& pod, const NodeInfo& info, int device, const Share& billed);
 
 // The least that `cards` take of one vendor on any node, counting a percentage of memory as none.

@@ -14,21 +14,21 @@ struct Sizing {
   static Sizing Of(const CardDemand& demand, const CardFilter* filter, const DeviceKind& kind,
                    std::string_view vendor);
 
-  // Whether cut `a` is to be tried before `b`, where `free` is free: the smaller profile, and then
-  // the one that keeps the most possible.
+  // Whether to try cut `a` before `b`, given the `free` slices. The smaller profile comes first,
+  // and then the cut that leaves the most profiles possible.
   bool Prefers(const Share& a, const Share& b, Slices free) const {
     if (a.memory_mib != b.memory_mib) return a.memory_mib < b.memory_mib;
     return kind->profiles.Prospects(free & ~a.slices) > kind->profiles.Prospects(free & ~b.slices);
   }
 
-  // The cut to try first. It lies outside `free` only if all do.
+  // The cut to try first. It fits in `free` if any cut does.
   const Share& BestCut(Slices free) const;
 
   const DeviceKind* kind = nullptr;
   FitCode code = kPasses;
   Share share;
-  // On a card with slices, the places where it could lie. None includes an earlier one, as that
-  // would never be needed.
+  // On a card with slices, each profile and placement that the container could get. A cut that
+  // contains an earlier one is left out, as the earlier one fits whenever it does.
   std::vector<Share> cuts;
 };
 

@@ -15,7 +15,7 @@
 #include "core/kube/ownership.h"
 #include "core/kube/pod_sizes.h"
 #include "core/kube/quantity.h"
-#include "core/kube/service_class_reader.h"
+#include "core/kube/vendors/codecs.h"
 
 namespace berth {
 namespace {
@@ -29,8 +29,8 @@ Containers InitThenApp(const v1::PodSpec& spec) {
   return containers;
 }
 
-// A container may ask for no cards, and still name resources that no other scheduler finds on a
-// node.
+// Whether a container names a card's memory or cores without asking for a card. No node advertises
+// those resources, so no other scheduler could place the pod.
 bool NamesPartsOfNoCard(const v1::PodSpec& spec, const Request& request, const Settings& settings) {
   return std::ranges::any_of(request.launch.others(), [&](const Resources::Entry& entry) {
     return entry.first->BelongsToVendor() &&
@@ -91,8 +91,8 @@ void EditEnv(const v1::Container& container, int32_t position, const std::vector
   }
   for (const CardDemand& demand : cards) {
     if (demand.container != position) continue;
-    // The variable that hides devices is the same for all chips of a family, and for both names of
-    // a card.
+    // The environment variable that hides devices is shared by all chips of a family, and by both
+    // vendors that name the same cards.
     for (const VendorId id : {demand.vendor, demand.hardware}) {
       for (const auto& [name, value] : settings.vendors[id].env_without_devices()) env.erase(name);
     }
@@ -111,7 +111,7 @@ void EditPod(const v1::Pod& pod, const std::vector<CardDemand>& cards, const Set
     if (!vendor.count_annotation().empty() && demand.count > 1) {
       (*response.mutable_annotations())[vendor.count_annotation()] = absl::StrCat(demand.count);
     }
-    if (!vendor.qos_annotation().empty() && !demand.online &&
+    if (!vendor.qos_annotation().empty() && !demand.IsForeground() &&
         !pod.metadata().annotations().contains(vendor.qos_annotation())) {
       (*response.mutable_annotations())[vendor.qos_annotation()] = kDefaultQosPolicy;
     }
@@ -152,8 +152,8 @@ v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Pod& pod, const L
   if (!is_ours && (!is_unclaimed || OnlyDraCouldServe(request, *pod.request, ledger, settings)))
     return response;
 
-  // Amounts cannot be edited later, so a fault in them denies the pod. One in an annotation can be
-  // mended, so that pod is let in and waits with the reason.
+  // A pod's amounts cannot be edited later, so a fault in them denies the pod. An annotation can be
+  // corrected, so a pod with a faulty one is admitted and waits with the reason.
   Faults faults;
   std::vector<LimitEdit> limits;
   const std::vector<CardDemand> cards =

@@ -9,7 +9,7 @@
 namespace berth {
 
 // What the webhook does with a new pod. `request` must have a scheduler name, and `pod` be read
-// from it. Quotas are checked only if `ledger` `is_whole`.
+// from it. Quotas are checked only if `is_whole` says that `ledger` has a complete snapshot.
 v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Pod& pod, const Ledger& ledger,
                         bool is_whole, Catalog& catalog);
 

@@ -1,7 +1,6 @@
 #include "core/kube/allocation_record.h"
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 #include <string>
 #include <utility>
@@ -14,17 +13,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "core/kube/annotations.h"
-#include "core/kube/instance_record.h"
 #include "core/kube/pod_sizes.h"
+#include "core/kube/vendors/codecs.h"
 
 namespace berth {
 namespace {
 
 constexpr int32_t kMaxRecordedCores = 10'000;
-
-absl::Status Broken(const auto&... problem) {
-  return absl::InvalidArgumentError(absl::StrCat(problem...));
-}
 
 absl::Status ParseEntry(std::string_view entry, int32_t container, VendorId vendor,
                         std::vector<DeviceShare>& device_shares) {
@@ -32,18 +27,18 @@ absl::Status ParseEntry(std::string_view entry, int32_t container, VendorId vend
     const std::vector<std::string_view> fields = absl::StrSplit(device, ',');
     Share share{.slots = 1};
     if (fields.size() < 4 || fields[0].empty()) {
-      return Broken(Quoted(device), " is not of the form id,vendor,memory,cores");
+      return Malformed(Quoted(device), " is not of the form id,vendor,memory,cores");
     }
     if (!absl::SimpleAtoi(fields[2], &share.memory_mib) || share.memory_mib < 0 ||
         share.memory_mib > kMaxDeviceMemoryMib) {
-      return Broken("the memory ", Quoted(fields[2]), " is not an amount of MiB");
+      return Malformed("the memory ", Quoted(fields[2]), " is not an amount of MiB");
     }
     if (!absl::SimpleAtoi(fields[3], &share.cores) || share.cores < 0 ||
         share.cores > kMaxRecordedCores) {
-      return Broken("the cores ", Quoted(fields[3]), " are not a percentage");
+      return Malformed("the cores ", Quoted(fields[3]), " are not a percentage");
     }
     if (device_shares.size() == kMaxDeviceShares)
-      return Broken("it lists over ", kMaxDeviceShares, " cards");
+      return Malformed("it lists over ", kMaxDeviceShares, " cards");
     device_shares.push_back(
         {container, vendor, std::string(absl::StripAsciiWhitespace(fields[0])), share});
   }
@@ -52,7 +47,7 @@ absl::Status ParseEntry(std::string_view entry, int32_t container, VendorId vend
 
 absl::StatusOr<std::vector<DeviceShare>> ParseRecord(std::string_view text, const Pod& pod,
                                                      VendorId vendor) {
-  if (!text.ends_with(';') && !text.ends_with(':')) return Broken(Quoted(text), " is cut short");
+  if (!text.ends_with(';') && !text.ends_with(':')) return Malformed(Quoted(text), " is cut short");
   std::vector<std::string_view> entries = absl::StrSplit(text, ';');
   if (entries.back().empty()) entries.pop_back();
 
@@ -71,7 +66,8 @@ absl::StatusOr<std::vector<DeviceShare>> ParseRecord(std::string_view text, cons
   std::vector<DeviceShare> device_shares;
   for (size_t i = 0; i < entries.size(); ++i) {
     if (entries[i].empty()) continue;
-    if (i >= containers.size()) return Broken("it has cards for more containers than ask for them");
+    if (i >= containers.size())
+      return Malformed("it has cards for more containers than ask for them");
     if (absl::Status read = ParseEntry(entries[i], containers[i], vendor, device_shares);
         !read.ok()) {
       return read;
@@ -81,13 +77,14 @@ absl::StatusOr<std::vector<DeviceShare>> ParseRecord(std::string_view text, cons
     const int64_t listed =
         std::ranges::count(device_shares, demand.container, &DeviceShare::container);
     if (demand.vendor != vendor || listed >= demand.count) continue;
-    return Broken("it lists ", listed, " cards for container ",
-                  pod.containers[demand.container].name, ", which asks for ", demand.count);
+    return Malformed("it lists ", listed, " cards for container ",
+                     pod.containers[demand.container].name, ", which asks for ", demand.count);
   }
   return device_shares;
 }
 
-// The kubelet gives no card to a pod that asks for none, so its stray record must block no node.
+// The kubelet gives no card to a pod that asks for none, so a record on such a pod is ignored. It
+// could otherwise block a node's cards.
 bool MayHoldCards(const Pod& pod, VendorId vendor) {
   return pod.cards_unknown ||
          std::ranges::count(pod.request->cards, vendor, &CardDemand::vendor) > 0;
@@ -99,17 +96,14 @@ absl::StatusOr<std::vector<DeviceShare>> ReadDeviceShares(std::string_view text,
                                                           const v1::Vendor& vendor) {
   const std::string_view assigned =
       FindNonBlank(annotations, absl::StrCat(vendor.bind_prefix(), kAssignedNode)).value_or(node);
-  if (assigned != node) return Broken("it was made for node ", Quoted(assigned));
+  if (assigned != node) return Malformed("it was made for node ", Quoted(assigned));
   absl::StatusOr<std::vector<DeviceShare>> device_shares = ParseRecord(text, pod, id);
   if (!device_shares.ok()) return device_shares;
   if (vendor.sliced_by() == v1::Vendor::SLICED_BY_CORES) {
-    for (DeviceShare& device_share : *device_shares) {
-      device_share.share.slices = device_share.share.cores;
-      device_share.share.cores = std::popcount(device_share.share.slices);
-    }
+    ReadNeuronRecord(absl::MakeSpan(*device_shares));
   }
   if (const auto instances = FindNonBlank(annotations, vendor.instances_annotation())) {
-    const absl::Status read = ReadInstanceRecord(*instances, absl::MakeSpan(*device_shares));
+    const absl::Status read = ReadMigRecord(*instances, absl::MakeSpan(*device_shares));
     if (!read.ok()) return Within(vendor.instances_annotation(), read);
   }
   return device_shares;
@@ -192,7 +186,7 @@ StringMap RecordsOf(const Allocation& allocation, const Node& node, const Settin
   for (const VendorId id : RecordedVendors(allocation)) {
     const v1::Vendor& vendor = settings.vendors[id];
     records[vendor.allocated_annotation()] = RecordOf(allocation, node, id, vendor);
-    if (std::string instances = InstanceRecordOf(allocation, id); !instances.empty()) {
+    if (std::string instances = WriteMigRecord(allocation, id); !instances.empty()) {
       records[vendor.instances_annotation()] = std::move(instances);
     }
   }

@@ -20,8 +20,8 @@ namespace berth {
 // After a vendor's `bind_prefix`, the annotation that names the node of its record.
 inline constexpr std::string_view kAssignedNode = "vgpu-node";
 
-// What the records in `annotations` say that `pod` holds on `node`. A record that cannot be trusted
-// is a fault, and is listed in the booking.
+// What the records in `annotations` say that `pod` has on `node`. A record that cannot be trusted
+// is a fault, and is listed in `Allocation::broken_records`.
 Allocation ReadRecords(std::shared_ptr<const Pod> pod, const Labels& annotations,
                        std::string_view node, const Settings& settings, Faults& faults);
 

@@ -16,10 +16,10 @@ namespace berth {
 using StringMap = google::protobuf::Map<std::string, std::string>;
 
 // A file reader sets this on an object that it could not wholly read. The value says why.
-// Kubernetes refuses such a key, so no tenant can block a node's cards with it.
+// Kubernetes rejects a key with parentheses, so no user can set it to block a node's cards.
 inline constexpr std::string_view kUnreadableAnnotation = "berth.dev/(unreadable)";
 
-// A grant writes on a gang member the queue that let it in.
+// A grant writes this on a gang member, to record the queue that admitted it.
 inline constexpr std::string_view kAdmittedQueueAnnotation = "berth.dev/admitted-queue";
 
 // kubectl's copy of the whole manifest. It is dropped on arrival, as it holds environment values.

@@ -38,7 +38,7 @@ QueueAmounts ReadAmounts(const ResourceList& list, std::string_view field, Names
       faults.Add(
           absl::StrCat(field, "[", name, "]"),
           Quoted(text) + " is not a quantity of zero or more; write one such as 2, 500m or 4Gi");
-      // The root queue stays in force with a fault, and such a limit of it allows none.
+      // A faulty root queue stays in force, and its unreadable limit counts as zero.
       amounts.emplace_back(std::move(resource), 0);
     }
   }

@@ -87,12 +87,13 @@ BatchSpec ReadBatchSpec(const v1::Pod& object, const Pod& pod, const PriorityCla
   BatchSpec batch{.priority = pod.meta.priority, .permanent = IsPermanent(object, pod)};
   ReadGang(pod, faults, batch);
   ReadMaxRuntime(object, pod, faults, batch);
-  // Any tenant can name a system class or a DaemonSet as owner, so its cards count all the same.
+  // Any user can give a pod a system priority class or a DaemonSet as owner, so such a pod's cards
+  // still count in its queue.
   const bool is_free =
       batch.permanent && (pod.request->cards.empty() || pod.namespace_name() == kSystemNamespace);
   batch.queue = NamedQueue(pod).value_or(is_free ? "" : kDefaultQueue);
 
-  // As in Volcano, a value that cannot be read protects.
+  // As in Volcano, a value that cannot be read protects the pod from eviction.
   if (const auto text = AnnotationOrLabel(pod.meta, "volcano.sh/preemptable")) {
     if (!absl::SimpleAtob(*text, &batch.evictable)) batch.evictable = false;
   }

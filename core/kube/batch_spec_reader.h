@@ -11,14 +11,15 @@
 
 namespace berth {
 
-// What a pod, whose key, traits and request are set, says of its own gang, queue and eviction.
+// Reads what a pod says of its gang, its queue and its eviction. The key, `meta` and request of
+// `pod` must be set.
 BatchSpec ReadBatchSpec(const v1::Pod& object, const Pod& pod, const PriorityClasses& classes,
                         Faults& faults);
 
-// Whether the pod, whose batch traits are set, names a queue or a gang.
+// Whether the pod names a queue or a gang. `pod.batch` must be set.
 bool NamesQueueOrGang(const Pod& pod);
 
-// Lets the pod's PodGroup, which is sound, have its say.
+// Applies the settings of the pod's PodGroup, which must have no fault.
 void ApplyGroup(const PodGroup& group, BatchSpec& batch);
 
 }  // namespace berth

@@ -6,7 +6,7 @@
 
 #include "core/kube/annotations.h"
 
-// The keys in the domain berth.dev. The commands tell of any other as misspelt.
+// The keys in the domain berth.dev. The commands warn that any other key in it is misspelt.
 namespace berth {
 
 inline constexpr std::string_view kAvoidSharingWith = "berth.dev/avoid-sharing-with";

@@ -12,7 +12,7 @@
 #include "core/kube/annotations.h"
 #include "core/kube/berth_annotations.h"
 #include "core/kube/selector_syntax.h"
-#include "core/kube/soft_split.h"
+#include "core/kube/vendors/codecs.h"
 
 namespace berth {
 namespace {
@@ -71,7 +71,8 @@ SharingRule ReadSharingRule(const Labels& annotations, Faults& faults) {
       faults.Add(AnnotationField(key),
                  absl::StrCat(parsed.status().message(),
                               "; write a selector such as \"team=ml,tier in (a, b)\""));
-      // If the pod is running already, nobody it meant to keep away may join it.
+      // The pod may be running already. An empty selector matches all pods, which keeps away those
+      // that it meant to avoid.
       return {.avoid = Selector()};
     }
     *selector = *std::move(parsed);

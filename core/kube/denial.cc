@@ -11,7 +11,8 @@
 namespace berth {
 namespace {
 
-// A pod that holds such cards without a grant could be on any of them.
+// Whether the node's cards need an allocation record. A pod that runs there without one could be on
+// any of them.
 bool NeedsGrant(const Node& node, const CardDemand& demand) {
   return absl::c_linear_search(node.unregistered_vendors, demand.vendor) ||
          std::ranges::any_of(node.vendor_faults,

@@ -5,9 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
-#include "core/kube/soft_split.h"
 #include "core/kube/vendors.h"
+#include "core/kube/vendors/codecs.h"
 
 namespace berth {
 namespace {
@@ -21,16 +20,13 @@ const Wiring* WiringOf(const v1::Vendor& vendor, const Labels& labels) {
     case v1::Vendor::WIRING_PREFERRED_WINGS:
       return &PreferredWingWiring();
     case v1::Vendor::WIRING_NEURON:
-      return absl::StrContainsIgnoreCase(
-                 labels.Find("node.kubernetes.io/instance-type").value_or(""), "inf")
-                 ? &LineWiring()
-                 : &BlockWiring();
+      return &NeuronWiring(labels);
     default:
       return nullptr;
   }
 }
 
-Profiles ProfilesOf(const RegisteredDevice& device) {
+Profiles ProfilesOf(const RegisteredDevice& device, const v1::Vendor& vendor) {
   std::vector<Profile> profiles;
   profiles.reserve(device.profiles.size());
   for (const RegisteredProfile& given : device.profiles) {
@@ -41,10 +37,10 @@ Profiles ProfilesOf(const RegisteredDevice& device) {
     for (const auto& [start, size] : given.placements) {
       profile.placements.push_back(SliceRange(start, size));
     }
-    // Of equally good placements, HAMi's choice.
-    std::ranges::sort(profile.placements);
-    if (given.name.starts_with("1g.") || given.name.starts_with("3g.")) {
-      std::ranges::reverse(profile.placements);
+    OrderMigPlacements(profile);
+    profile.served_memory = {{0, given.memory_mib}};
+    if (vendor.sliced_by() == v1::Vendor::SLICED_BY_COUNT) {
+      ServeEnflameGib(vendor.slots_only() ? 0 : device.devmem, profile);
     }
   }
   return Profiles(std::move(profiles));
@@ -61,14 +57,14 @@ DeviceKind KindOf(const RegisteredDevice& device, VendorId id, absl::Span<const 
                   .capacity = {device.devmem, static_cast<int32_t>(device.devcore),
                                static_cast<int32_t>(device.count)},
                   .hardware = HardwareOf(id, vendors),
-                  .scales_cores = vendor.scales_cores(),
+                  .counts_compute_units = vendor.scales_cores(),
                   .one_card_per_pod = vendor.one_device_per_pod(),
                   .instanced = device.mode == "mig" && !device.profiles.empty() &&
                                !vendor.instances_annotation().empty(),
-                  .counts_slices = vendor.sliced_by() == v1::Vendor::SLICED_BY_COUNT,
+                  .counts_slots = vendor.sliced_by() == v1::Vendor::SLICED_BY_COUNT,
                   .wiring = WiringOf(vendor, labels)};
   if (kind.instanced || vendor.sliced_by() != v1::Vendor::SLICED_BY_UNSPECIFIED) {
-    kind.profiles = ProfilesOf(device);
+    kind.profiles = ProfilesOf(device, vendor);
     kind.capacity.slices = kind.profiles.slices();
   }
   if (vendor.has_device_cores()) kind.capacity.cores = vendor.device_cores();
@@ -80,13 +76,9 @@ DeviceKind KindOf(const RegisteredDevice& device, VendorId id, absl::Span<const 
   const v1::MemorySizes& sizes = vendor.memory_sizes();
   if (sizes.equal_parts() || !vendor.class_annotation().empty() ||
       !vendor.qos_annotation().empty()) {
-    kind.capacity.tenants = kAllTenants;
+    kind.capacity.classes = kAllClasses;
   }
-  if (!sizes.soft_pod_annotation().empty()) {
-    const std::optional<std::string_view> said = annotations.Find(sizes.soft_node_annotation());
-    const bool is_soft = said ? *said == "true" : sizes.soft_by_default();
-    kind.mode = is_soft ? kSoftMode : "templates";
-  }
+  if (!sizes.soft_pod_annotation().empty()) kind.mode = ReadAscendMode(annotations, vendor);
   return kind;
 }
 

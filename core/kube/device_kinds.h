@@ -9,7 +9,8 @@
 
 namespace berth {
 
-// What a checked `device` of the vendor `id` is, on a node with these labels and annotations.
+// The kind of `device`, which belongs to the vendor `id` and has passed the checks of
+// device_lists.h. The labels and annotations are the node's.
 DeviceKind KindOf(const RegisteredDevice& device, VendorId id, absl::Span<const v1::Vendor> vendors,
                   const Labels& labels, const Labels& annotations);
 

@@ -11,7 +11,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "core/kube/faults.h"
-#include "core/kube/json_annotations.h"
+#include "core/kube/json_reader.h"
+#include "core/kube/vendors/codecs.h"
 #include "core/model/device.h"
 
 namespace berth {
@@ -19,11 +20,6 @@ namespace {
 
 constexpr int64_t kMaxSlots = 1'000'000;
 constexpr int64_t kMaxCores = 1'000'000;
-constexpr int64_t kMaxProfiles = 64;
-
-absl::Status Malformed(const auto&... problem) {
-  return absl::InvalidArgumentError(absl::StrCat(problem...));
-}
 
 struct Range {
   std::string_view name;
@@ -41,103 +37,32 @@ absl::Status CheckRanges(std::initializer_list<Range> ranges) {
   return absl::OkStatus();
 }
 
-// HAMi's fields, in its order.
-absl::Status ReadFields(const std::vector<std::string_view>& fields, RegisteredDevice& device) {
-  device = {.id = std::string(absl::StripAsciiWhitespace(fields[0])),
-            .type = std::string(fields[4]),
-            .mode = std::string(fields[8])};
-  const std::tuple<std::string_view, std::string_view, int64_t*> numbers[] = {
-      {"count", fields[1], &device.count},
-      {"devmem", fields[2], &device.devmem},
-      {"devcore", fields[3], &device.devcore},
-      {"numa", fields[5], &device.numa},
-      {"index", fields[7], &device.index}};
-  for (const auto& [name, value, number] : numbers) {
-    if (absl::SimpleAtoi(value, number)) continue;
-    return Malformed(Quoted(name), ": ", Quoted(value), " is not a whole number");
-  }
-  if (absl::SimpleAtob(fields[6], &device.health)) return absl::OkStatus();
-  return Malformed("\"health\": ", Quoted(fields[6]), " is not true or false");
+absl::Status ReadProfile(JsonValue value, RegisteredProfile& out) {
+  return ForEachMember(value, [&](std::string_view key, JsonValue member) {
+    if (key == "placements") return ReadJsonArray(member, "placement", ReadJson, out.placements);
+    return ReadJsonField(key, member, "name", out.name, "memoryMB", out.memory_mib, "core",
+                         out.cores, "sliceCount", out.size);
+  });
 }
 
-absl::Status ReadEntry(std::string_view entry, bool is_volcano, size_t position,
-                       RegisteredDevice& device) {
-  std::vector<std::string_view> fields = absl::StrSplit(entry, ',');
-  if (is_volcano) {
-    if (fields.size() < 6) {
-      return Malformed("has ", fields.size(), " fields, not the 6 of ",
-                       "id,count,devmem,type,health,mode");
+absl::Status ReadDevice(JsonValue value, RegisteredDevice& out) {
+  return ForEachMember(value, [&](std::string_view key, JsonValue member) {
+    if (key == "migProfiles") return ReadJsonArray(member, "profile", ReadProfile, out.profiles);
+    if (key == "custominfo" && !member.is_null()) {
+      return ReadTexts(member,
+                       [&](auto name, auto text) { out.custominfo[name] = std::move(text); });
     }
-    return ReadFields({fields[0], fields[1], fields[2], "100", fields[3], "0", fields[4],
-                       absl::StrCat(position), fields[5] == "mig" ? "mig" : "hami-core"},
-                      device);
-  }
+    return ReadJsonField(key, member, "id", out.id, "index", out.index, "count", out.count,
+                         "devmem", out.devmem, "devcore", out.devcore, "type", out.type, "numa",
+                         out.numa, "mode", out.mode, "health", out.health);
+  });
+}
+
+absl::Status ReadHamiEntry(CommaFields fields, size_t /*position*/, RegisteredDevice& device) {
   if (fields.size() == 7) fields.insert(fields.end(), {"0", "hami-core"});
-  if (fields.size() == 9) return ReadFields(fields, device);
+  if (fields.size() == 9) return ReadCommaFields(fields, device);
   return Malformed("has ", fields.size(), " fields, not the 7 or 9 of ",
                    "id,count,devmem,devcore,type,numa,health[,index,mode]");
-}
-
-DeviceList ParseCommaForm(std::string_view text, bool is_volcano) {
-  std::vector<RegisteredDevice> devices;
-  for (const std::string_view entry : absl::StrSplit(text, ':', absl::SkipWhitespace())) {
-    const size_t position = devices.size();
-    if (absl::Status read = ReadEntry(entry, is_volcano, position, devices.emplace_back());
-        !read.ok()) {
-      return Within(absl::StrCat("device ", position), read);
-    }
-  }
-  return devices;
-}
-
-// A profile's name gives its slices and its GiB, as in 3g.20gb.
-absl::StatusOr<std::vector<RegisteredProfile>> ReadEnflameProfiles(const EnflameCapacity& drs) {
-  std::vector<RegisteredProfile> profiles;
-  int64_t largest = 1;
-  for (const auto& [name, id] : drs.profiles) {
-    const std::string lower = absl::AsciiStrToLower(name);
-    const std::vector<std::string_view> parts = absl::StrSplit(lower, '.');
-    int32_t size = 0;
-    int32_t gib = 0;
-    if (parts.size() < 2 || !absl::SimpleAtoi(absl::StripSuffix(parts[0], "g"), &size) ||
-        !absl::SimpleAtoi(absl::StripSuffix(parts[1], "gb"), &gib) || size < 1) {
-      return Malformed("\"profiles\": ", Quoted(name), " is not a name such as 3g.20gb");
-    }
-    profiles.push_back({name, id, int64_t{gib} * 1024, 0, size, size});
-    largest = std::max<int64_t>(largest, size);
-  }
-  if (profiles.empty()) return Malformed("\"profiles\" is missing or empty");
-  for (RegisteredProfile& profile : profiles) {
-    profile.cores = (kWholePercent * profile.size + largest - 1) / largest;
-  }
-  return profiles;
-}
-
-DeviceList ParseEnflameForm(std::string_view text, std::string_view node) {
-  const absl::StatusOr<EnflameCapacity> drs = ParseEnflameCapacity(text);
-  if (!drs.ok()) return drs.status();
-  const auto profiles = ReadEnflameProfiles(*drs);
-  if (!profiles.ok()) return profiles.status();
-  if (drs->devices.size() > kMaxDevicesPerNode || profiles->size() > kMaxProfiles) {
-    return Malformed("has over ", kMaxDevicesPerNode, " devices or ", kMaxProfiles, " profiles");
-  }
-  std::vector<RegisteredDevice> devices;
-  for (const auto& [index, minor, capacity] : drs->devices) {
-    RegisteredDevice device{
-        .devmem = std::ranges::max(*profiles, {}, &RegisteredProfile::memory_mib).memory_mib,
-        .devcore = kWholePercent,
-        .health = true,
-        .profiles = *profiles};
-    if (!absl::SimpleAtoi(capacity, &device.count) || device.count < 1) {
-      return Malformed("device ", devices.size(), ": \"capacity\": ", Quoted(capacity),
-                       " is not a whole number above 0");
-    }
-    if (!absl::SimpleAtoi(index, &device.index)) device.index = std::ssize(devices);
-    device.id = absl::StrCat(node, "-enflame-drs-", device.index);
-    device.custominfo["minor"] = absl::StripAsciiWhitespace(minor);
-    devices.push_back(std::move(device));
-  }
-  return devices;
 }
 
 absl::Status Check(const RegisteredProfile& profile, bool needs_placements) {
@@ -195,33 +120,52 @@ DeviceList Checked(DeviceList devices, const v1::Vendor& vendor) {
   return devices;
 }
 
-// One core, two neighbours, or all of them.
-std::vector<RegisteredProfile> CoreProfiles(int64_t cores) {
-  std::vector<RegisteredProfile> profiles;
-  for (const int64_t size : {int64_t{1}, int64_t{2}, cores}) {
-    if (size > cores || (!profiles.empty() && size <= profiles.back().size)) continue;
-    RegisteredProfile& profile = profiles.emplace_back();
-    profile = {.name = absl::StrCat(size, "-core"), .cores = size, .size = size};
-    for (int64_t start = 0; start + size <= cores; start += size) {
-      profile.placements.push_back({start, size});
-    }
+}  // namespace
+
+absl::Status ReadCommaFields(const CommaFields& fields, RegisteredDevice& device) {
+  device = {.id = std::string(absl::StripAsciiWhitespace(fields[0])),
+            .type = std::string(fields[4]),
+            .mode = std::string(fields[8])};
+  const std::tuple<std::string_view, std::string_view, int64_t*> numbers[] = {
+      {"count", fields[1], &device.count},
+      {"devmem", fields[2], &device.devmem},
+      {"devcore", fields[3], &device.devcore},
+      {"numa", fields[5], &device.numa},
+      {"index", fields[7], &device.index}};
+  for (const auto& [name, value, number] : numbers) {
+    if (absl::SimpleAtoi(value, number)) continue;
+    return Malformed(Quoted(name), ": ", Quoted(value), " is not a whole number");
   }
-  return profiles;
+  if (absl::SimpleAtob(fields[6], &device.health)) return absl::OkStatus();
+  return Malformed("\"health\": ", Quoted(fields[6]), " is not true or false");
 }
 
-}  // namespace
+DeviceList ParseCommaForm(std::string_view text, EntryReader read_entry) {
+  std::vector<RegisteredDevice> devices;
+  for (const std::string_view entry : absl::StrSplit(text, ':', absl::SkipWhitespace())) {
+    const size_t position = devices.size();
+    if (absl::Status read =
+            read_entry(absl::StrSplit(entry, ','), position, devices.emplace_back());
+        !read.ok()) {
+      return Within(absl::StrCat("device ", position), read);
+    }
+  }
+  return devices;
+}
 
 DeviceList ParseDeviceList(std::string_view text, const v1::Vendor& vendor, std::string_view node) {
   switch (vendor.inventory_form()) {
     case v1::Vendor::INVENTORY_FORM_METAX:
-      return Checked(ParseMetaxArray(text), vendor);
+      return Checked(ReadMetaxInventory(text), vendor);
     case v1::Vendor::INVENTORY_FORM_ENFLAME:
-      return Checked(ParseEnflameForm(text, node), vendor);
+      return Checked(ReadEnflameInventory(text, node), vendor);
     case v1::Vendor::INVENTORY_FORM_VOLCANO:
-      return Checked(ParseCommaForm(text, true), vendor);
+      return Checked(ReadVolcanoInventory(text), vendor);
     default:
       const bool is_json = text.starts_with('[') || text.starts_with('{') || text == "null";
-      return Checked(is_json ? ParseDeviceArray(text) : ParseCommaForm(text, false), vendor);
+      return Checked(is_json ? ParseJsonArray(text, "device", ReadDevice)
+                             : ParseCommaForm(text, ReadHamiEntry),
+                     vendor);
   }
 }
 
@@ -247,12 +191,7 @@ DeviceList CountDevices(const Capacity& capacity, const v1::Vendor& vendor, std:
     }
   }
   if (vendor.sliced_by() == v1::Vendor::SLICED_BY_CORES) {
-    // A node that advertises no cores still has whole devices.
-    device.count = device.devcore = std::max<int64_t>(device.devcore, 1);
-    if (device.devcore > kMaxSlices) {
-      return Malformed("makes ", device.devcore, " cores a device, over the limit of ", kMaxSlices);
-    }
-    device.profiles = CoreProfiles(device.devcore);
+    if (absl::Status cut = AddNeuronProfiles(device); !cut.ok()) return cut;
   }
   std::vector<RegisteredDevice> devices(count, device);
   for (int64_t index = 0; index < count; ++index) {

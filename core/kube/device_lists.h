@@ -14,6 +14,16 @@ namespace berth {
 
 using DeviceList = absl::StatusOr<std::vector<RegisteredDevice>>;
 
+inline constexpr int64_t kMaxProfiles = 64;
+
+// The comma form has one entry for each device, with colons between entries and commas between
+// fields.
+using CommaFields = std::vector<std::string_view>;
+using EntryReader = absl::Status (*)(CommaFields fields, size_t position, RegisteredDevice& device);
+DeviceList ParseCommaForm(std::string_view text, EntryReader read_entry);
+// Reads HAMi's nine fields, in its order.
+absl::Status ReadCommaFields(const CommaFields& fields, RegisteredDevice& device);
+
 // From the value of the vendor's inventory annotation.
 DeviceList ParseDeviceList(std::string_view text, const v1::Vendor& vendor, std::string_view node);
 

@@ -5,13 +5,14 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
 
 namespace berth {
 
 // Keeps the first fault found in one object.
 //
-// Readers report a fault here and go on with a safe value, because a running pod holds its room
-// however malformed it is.
+// Readers report a fault here and go on with a safe value, because a running pod uses its node's
+// resources even if it is malformed.
 class Faults {
  public:
   // `problem` says what is wrong and what to write.
@@ -28,6 +29,11 @@ class Faults {
 
 // A user's text, fit for a message: quoted, escaped and cut short.
 std::string Quoted(std::string_view text);
+
+// An InvalidArgument status whose message is the parts joined.
+absl::Status Malformed(const auto&... parts) {
+  return absl::InvalidArgumentError(absl::StrCat(parts...));
+}
 
 // `status`, with the part in which it arose before its message.
 absl::Status Within(std::string_view part, const absl::Status& status);

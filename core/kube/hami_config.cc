@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "core/kube/built_in_vendors.h"
+#include "core/kube/vendors/built_in.h"
 
 namespace berth {
 namespace {

@@ -15,8 +15,8 @@ namespace berth {
 // HAMi's handshake: the scheduler asks a device plugin for a sign of life through a node
 // annotation.
 //
-// The time in it has no zone, and NVIDIA's plugin never answers, so no decision rests on its age.
-// What counts is whether the node still advertises the devices.
+// The time in the annotation has no zone, and NVIDIA's plugin never answers, so no decision depends
+// on its age. Berth goes by whether the node still advertises the devices.
 
 // Whether the scheduler has asked, and the plugin has not answered.
 bool HandshakeIsOpen(const Labels& annotations, const v1::Vendor& vendor);

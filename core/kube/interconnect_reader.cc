@@ -7,7 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "core/kube/faults.h"
-#include "core/kube/json_annotations.h"
+#include "core/kube/json_reader.h"
 
 namespace berth {
 namespace {
@@ -15,6 +15,16 @@ namespace {
 constexpr int64_t kMaxLinkScore = 1'000'000;
 // A vendor's own interconnect counts as ten NVLinks.
 constexpr int32_t kGroupLink = 1000;
+
+// The score of each link of one device.
+struct DeviceLinks {
+  std::string uuid;
+  IntegerMap scores;
+};
+
+absl::Status ReadLinks(JsonValue value, DeviceLinks& out) {
+  return ReadJsonObject(value, "uuid", out.uuid, "score", out.scores);
+}
 
 bool IsWired(const Device& device) { return device.kind->wiring != nullptr; }
 
@@ -41,7 +51,7 @@ void FindTwins(const Node& node, Interconnect& interconnect) {
 absl::Status InterconnectReader::AddScores(std::string_view json,
                                            const std::vector<RegisteredDevice>& devices,
                                            int first) {
-  const auto links = ParseLinkArray(json);
+  const auto links = ParseJsonArray(json, "device", ReadLinks);
   if (!links.ok()) return links.status();
   absl::flat_hash_map<std::string_view, int> positions;
   for (const RegisteredDevice& device : devices) positions[device.id] = first++;
@@ -55,22 +65,22 @@ absl::Status InterconnectReader::AddScores(std::string_view json,
   return absl::OkStatus();
 }
 
-absl::Status InterconnectReader::AddOffers(std::string_view json, VendorId vendor,
-                                           int32_t Interconnect::Offer::* amount) {
+absl::Status InterconnectReader::AddRatings(std::string_view json, VendorId vendor,
+                                            int32_t Interconnect::SetRating::* amount) {
   const absl::StatusOr<IntegerMap> amounts = ParseIntegerMap(json);
   if (!amounts.ok()) return amounts.status();
-  std::vector<Interconnect::Offer> offers = offers_;
+  std::vector<Interconnect::SetRating> ratings = ratings_;
   for (const auto& [key, value] : *amounts) {
     int32_t count = 0;
     if (!absl::SimpleAtoi(key, &count) || count < 0 || count > kMaxDevicesPerNode) {
-      return absl::InvalidArgumentError(absl::StrCat(Quoted(key), " is not a number of devices"));
+      return Malformed(Quoted(key), " is not a number of devices");
     }
-    const auto known = std::ranges::find(offers, count, &Interconnect::Offer::count);
-    (known == offers.end() ? offers.emplace_back(count) : *known).*amount =
+    const auto known = std::ranges::find(ratings, count, &Interconnect::SetRating::count);
+    (known == ratings.end() ? ratings.emplace_back(count) : *known).*amount =
         std::clamp(value, -kMaxLinkScore, kMaxLinkScore);
   }
-  offers_ = std::move(offers);
-  offering_ = vendor;
+  ratings_ = std::move(ratings);
+  rated_vendor_ = vendor;
   return absl::OkStatus();
 }
 
@@ -100,15 +110,15 @@ void InterconnectReader::Link(const Node& node, Interconnect& interconnect) cons
 }
 
 std::optional<Interconnect> InterconnectReader::Finish(const Node& node) && {
-  // Those of a vendor that was then set aside.
+  // Drops the scores of a vendor whose devices were not added, because of a later fault.
   std::erase_if(scores_, [&](const auto& score) {
     return std::max(std::get<0>(score), std::get<1>(score)) >= std::ssize(node.devices);
   });
-  if (scores_.empty() && members_.empty() && offers_.empty() &&
+  if (scores_.empty() && members_.empty() && ratings_.empty() &&
       std::ranges::none_of(node.devices, IsWired)) {
     return std::nullopt;
   }
-  Interconnect interconnect{.offers = std::move(offers_), .offering = offering_};
+  Interconnect interconnect{.ratings = std::move(ratings_), .rated_vendor = rated_vendor_};
   interconnect.places.reserve(node.devices.size());
   for (const Device& device : node.devices) interconnect.places.push_back({device.index});
   for (const Member& member : members_) {

@@ -19,9 +19,9 @@ class InterconnectReader {
   // HAMi's scores for pairs of `devices`, the first of which will be at position `first`.
   absl::Status AddScores(std::string_view json, const std::vector<RegisteredDevice>& devices,
                          int first);
-  // Metax's losses or scores, by number of devices.
-  absl::Status AddOffers(std::string_view json, VendorId vendor,
-                         int32_t Interconnect::Offer::* amount);
+  // A node's own losses or scores, as a JSON object by number of devices.
+  absl::Status AddRatings(std::string_view json, VendorId vendor,
+                          int32_t Interconnect::SetRating::* amount);
   // Devices in a group of the same name are well linked.
   void AddToGroup(int position, std::string group, bool is_die);
 
@@ -39,8 +39,8 @@ class InterconnectReader {
 
   std::vector<std::tuple<int, int, int32_t>> scores_;
   std::vector<Member> members_;
-  std::vector<Interconnect::Offer> offers_;
-  VendorId offering_ = 0;
+  std::vector<Interconnect::SetRating> ratings_;
+  VendorId rated_vendor_ = 0;
 };
 
 }  // namespace berth

@@ -15,6 +15,7 @@
 #include "core/kube/device_lists.h"
 #include "core/kube/handshake.h"
 #include "core/kube/interconnect_reader.h"
+#include "core/kube/resource_list.h"
 #include "core/kube/vendors.h"
 
 namespace berth {
@@ -33,9 +34,10 @@ absl::flat_hash_set<std::string> DisabledIds(const v1::Vendor& vendor, const Lab
   return ids;
 }
 
-// On such a node a card may be shared, or chosen by id, whatever the allocatable count suggests.
-bool BearsHamiKey(const v1::Vendor& vendor, int64_t advertised, const Labels& annotations,
-                  const Labels& labels) {
+// Whether the node shows signs of HAMi. Its cards may then be shared or chosen by id, so the
+// allocatable count cannot be read as plain cards.
+bool HasHamiKey(const v1::Vendor& vendor, int64_t advertised, const Labels& annotations,
+                const Labels& labels) {
   // Some releases of HAMi's scheduler left a handshake on every node, even one without its plugin.
   const bool count_is_confirmed =
       labels.Find(vendor.count_resource() + ".count") == absl::StrCat(advertised);
@@ -55,7 +57,7 @@ class InventoryReader {
                   Node& node)
       : annotations_(annotations), capacity_(capacity), catalog_(catalog), node_(node) {}
 
-  // Fails with the field first, and adds no device then.
+  // On failure it adds no device, and the message starts with the field at fault.
   absl::Status Add(VendorId id) {
     const v1::Vendor& vendor = catalog_.settings.vendors[id];
     if (vendor.has_counted()) return AddCounted(id);
@@ -63,9 +65,9 @@ class InventoryReader {
       return AddListed(ParseDeviceList(*text, vendor, node_.name), id,
                        AnnotationField(vendor.inventory_annotation()));
     }
-    const int64_t advertised = Amount(node_.allocatable, vendor.count_resource()).value_or(0);
+    const int64_t advertised = AmountOf(node_.allocatable, vendor.count_resource()).value_or(0);
     if (advertised == 0) return absl::OkStatus();
-    if (vendor.plain_cards() && !BearsHamiKey(vendor, advertised, annotations_, node_.labels)) {
+    if (vendor.plain_cards() && !HasHamiKey(vendor, advertised, annotations_, node_.labels)) {
       return AddPlain(advertised, id);
     }
     node_.unregistered_vendors.push_back(id);
@@ -79,32 +81,24 @@ class InventoryReader {
   }
 
  private:
-  static std::optional<int64_t> Amount(const Resources& amounts, std::string_view name) {
-    for (const auto& [resource, amount] : amounts.others()) {
-      if (resource->name == name) return amount;
-    }
-    return std::nullopt;
-  }
-
   // The resource that a node has for as long as the vendor's device plugin runs.
-  static const std::string& SignOfLife(const v1::Vendor& vendor) {
+  static const std::string& LivenessResource(const v1::Vendor& vendor) {
     return vendor.counted().by_cores() ? vendor.cores_resource() : vendor.count_resource();
   }
 
   absl::Status CheckRoomFor(int64_t count) const {
     if (count + std::ssize(node_.devices) <= kMaxDevicesPerNode) return absl::OkStatus();
-    return absl::InvalidArgumentError(
-        absl::StrCat(count, " is over the limit of ", kMaxDevicesPerNode, " cards a node"));
+    return Malformed(count, " is over the limit of ", kMaxDevicesPerNode, " cards a node");
   }
 
   absl::Status AddCounted(VendorId id) {
     const v1::Vendor& vendor = catalog_.settings.vendors[id];
-    const auto total = [&](std::string_view name) { return Amount(capacity_, name).value_or(0); };
-    if (total(SignOfLife(vendor)) == 0) return absl::OkStatus();
+    const auto total = [&](std::string_view name) { return AmountOf(capacity_, name).value_or(0); };
+    if (total(LivenessResource(vendor)) == 0) return absl::OkStatus();
     const Capacity capacity{total(vendor.count_resource()), total(vendor.memory_resource()),
                             total(vendor.cores_resource())};
     return AddListed(CountDevices(capacity, vendor, node_.name), id,
-                     absl::StrCat("status.capacity[", SignOfLife(vendor), "]"));
+                     absl::StrCat("status.capacity[", LivenessResource(vendor), "]"));
   }
 
   absl::Status AddPlain(int64_t count, VendorId id) {
@@ -112,7 +106,7 @@ class InventoryReader {
     if (const absl::Status room = CheckRoomFor(count); !room.ok()) {
       return Within(absl::StrCat("status.allocatable[", vendor.count_resource(), "]"), room);
     }
-    // The size is only shown, so a label that is not one does no harm.
+    // A plain card's memory is only displayed, so a malformed label is ignored.
     int32_t memory_mib = 0;
     if (!absl::SimpleAtoi(node_.labels.Find(vendor.plain_memory_label()).value_or(""),
                           &memory_mib) ||
@@ -140,10 +134,10 @@ class InventoryReader {
       return text ? Within(AnnotationField(key), add(*text)) : absl::OkStatus();
     };
     absl::Status status = read(vendor.link_losses_annotation(), [&](std::string_view json) {
-      return interconnect_.AddOffers(json, id, &Interconnect::Offer::loss);
+      return interconnect_.AddRatings(json, id, &Interconnect::SetRating::loss);
     });
     status.Update(read(vendor.link_scores_annotation(), [&](std::string_view json) {
-      return interconnect_.AddOffers(json, id, &Interconnect::Offer::score);
+      return interconnect_.AddRatings(json, id, &Interconnect::SetRating::score);
     }));
     if (!status.ok()) return status;
     return read(vendor.links_annotation(), [&](std::string_view json) {
@@ -168,9 +162,9 @@ class InventoryReader {
     if (absl::Status linked = AddLinks(*devices, id); !linked.ok()) return linked;
 
     const auto disabled = DisabledIds(vendor, annotations_);
-    // A manifest that someone wrote for `plan` may leave the count out, but a live node that has
-    // been asked for a sign of life does not.
-    const std::optional<int64_t> advertised = Amount(node_.allocatable, SignOfLife(vendor));
+    // A manifest written for `plan` may leave the resource out. On a live node, which has an open
+    // handshake, a missing resource means that the plugin is down.
+    const std::optional<int64_t> advertised = AmountOf(node_.allocatable, LivenessResource(vendor));
     const bool plugin_is_down =
         advertised ? *advertised == 0 : HandshakeIsOpen(annotations_, vendor);
     for (RegisteredDevice& device : *devices) {

@@ -33,7 +33,7 @@ class Names {
   void Define(Resource resource);
 
   Interner<Resource> resources_;
-  // Holding these keeps their roles from being forgotten.
+  // Keeps these resources interned, as the interner would otherwise forget their roles.
   absl::flat_hash_map<std::string, Interned<Resource>> defined_;
 };
 

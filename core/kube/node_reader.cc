@@ -24,7 +24,8 @@ Node ReadNode(const v1::Node& object, Catalog& catalog, Faults& faults) {
       [&] { return std::string(has_allocatable ? "status.allocatable" : "status.capacity"); },
       Excess::kIsCapped, catalog.names, faults, node.allocatable);
 
-  // Devices that are counted include those that are down, so that their indexes hold.
+  // Devices are counted from the capacity, which includes those that are down, so that their
+  // indexes stay the same.
   Resources capacity = node.allocatable;
   if (has_allocatable) {
     ReadResourceList(

@@ -8,7 +8,8 @@
 namespace berth {
 namespace {
 
-// A manifest, or the successor of an evicted pod, has yet to pass the API server.
+// False for a manifest or the replacement of an evicted pod, which the API server has not created
+// yet.
 bool Exists(const Pod& pod) { return pod.bound || !pod.uid.empty(); }
 
 }  // namespace
@@ -28,7 +29,7 @@ void MakeForeign(const v1::Pod& object, const Settings& settings, Pod& pod) {
   pod.batch.evictable = evictable;
   pod.batch.may_evict = false;
   if (!pod.bound && Exists(pod)) {
-    // Its own scheduler is the judge of what it asks for.
+    // Its own scheduler decides whether its requests are valid.
     pod.fault.clear();
     pod.gated_because =
         absl::StrCat("it names the scheduler ", Quoted(object.spec().scheduler_name()),

@@ -17,7 +17,7 @@ inline constexpr std::string_view kDefaultScheduler = "default-scheduler";
 // that Berth answers to, and are empty where nobody has said, as for files.
 bool IsForeign(const v1::Pod& object, const Pod& pod, absl::Span<const std::string> own_names);
 
-// Leaves a pod of another scheduler to it.
+// Marks the pod as another scheduler's.
 void MakeForeign(const v1::Pod& object, const Settings& settings, Pod& pod);
 
 // For a pod that runs outside the node pool. It still counts towards its gang's minimum.

@@ -14,7 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "core/kube/annotations.h"
-#include "core/kube/json_annotations.h"
+#include "core/kube/json_reader.h"
 #include "core/kube/policy_names.h"
 
 namespace berth {

@@ -22,7 +22,7 @@ std::string PodKey(std::string_view namespace_name, std::string_view name);
 // Fails unless the two make a key that tells the pod from every other.
 absl::Status CheckPodName(std::string_view namespace_name, std::string_view name);
 
-// Whether the pod has ended, and so holds nothing.
+// Whether the pod has ended, and so uses nothing.
 bool IsFinished(const v1::Pod& object);
 
 // Never fails: a malformed pod comes back with its `fault` set. It applies the defaults of the API

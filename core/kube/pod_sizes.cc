@@ -14,7 +14,7 @@
 namespace berth {
 namespace {
 
-// Sums and refusals take time by the square of this.
+// Bounds the time for sums and refusals, which grows with the square of this.
 constexpr size_t kMaxResourceKinds = 128;
 
 using Statuses = google::protobuf::RepeatedPtrField<v1::ContainerStatus>;
@@ -170,8 +170,8 @@ class SizeReader {
     }
   }
 
-  void AddDemands(const ContainerAsk& ask) {
-    // So many take up any node.
+  void AddDemands(const ContainerLimits& ask) {
+    // This many demands would fill any node already, so further ones are not read.
     if (sizes_.cards.size() > kMaxDeviceShares) return;
     absl::InlinedVector<VendorId, 4> named;
     for (const auto& [resource, amount] : ask.amounts.others()) {
@@ -206,7 +206,8 @@ class SizeReader {
          &container.resources().requests());
     const Resources limits = amounts;
     Read(container.resources().requests(), path("resources.requests"), amounts);
-    // The API server holds an extended resource's request to its limit, and HAMi reads the limit.
+    // The API server requires an extended resource's request to equal its limit, and HAMi reads the
+    // limit.
     for (const auto& [resource, limit] : limits.others()) {
       if (resource->BelongsToVendor()) amounts.Set(resource, limit);
     }
@@ -229,7 +230,8 @@ class SizeReader {
     sizes_.containers.push_back({container.name(), role});
   }
 
-  // What the kubelet has not reported yet is taken to be as the step before it.
+  // An amount that the kubelet has not reported falls back on the one before it: actuated on
+  // allocated, and allocated on the spec.
   void AddStatus(const v1::ContainerStatus* status, ContainerRole role, Resources amounts) {
     const auto replace_by = [&](const ResourceList& list) {
       if (list.empty()) return;
@@ -279,10 +281,10 @@ class SizeReader {
     for (const ResourceList* list :
          {&status.allocated_resources(), &status.resources().requests()}) {
       if (list->empty()) continue;
-      Resources held;
-      Read(*list, [] { return std::string("status"); }, held);
-      sizes_.host.launch.RaiseTo(held);
-      if (is_pod_level) sizes_.host.steady.RaiseTo(held);
+      Resources reported;
+      Read(*list, [] { return std::string("status"); }, reported);
+      sizes_.host.launch.RaiseTo(reported);
+      if (is_pod_level) sizes_.host.steady.RaiseTo(reported);
     }
   }
 

@@ -14,7 +14,8 @@ namespace berth {
 
 // More than any real pod has. A pending pod past it is refused, and a running one is still counted.
 inline constexpr int kMaxContainers = 1024;
-// Cards, summed over a pod's containers. The search for them recurses once for each.
+// The most cards that a pod may ask for, summed over its containers. The search recurses once for
+// each.
 inline constexpr int kMaxDeviceShares = 2048;
 
 struct PodSizes {
@@ -25,8 +26,8 @@ struct PodSizes {
   bool init_finished = false;
 };
 
-// A fault in `size_faults` means that the host sizes may be too low. One in `card_faults` leaves
-// them sound. `edits` gains what admission must change, unless it is null.
+// A fault in `size_faults` means that the host sizes may be too low. One in `card_faults` does not
+// affect them. What admission must change is appended to `edits`, unless it is null.
 PodSizes ReadPodSizes(const v1::Pod& object, const Labels& annotations, Catalog& catalog,
                       Faults& size_faults, Faults& card_faults,
                       std::vector<LimitEdit>* edits = nullptr);

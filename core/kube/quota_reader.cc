@@ -40,7 +40,7 @@ Selector ReadScope(const v1::ResourceQuotaSpec& spec, Faults& faults) {
   }
   if (!own_faults.any()) return scope;
   faults.Add("", own_faults.Describe("spec.scopeSelector"));
-  // A limit is never lifted by a fault.
+  // An empty selector matches every pod, so a malformed scope never lifts a limit.
   return {};
 }
 

@@ -37,7 +37,7 @@ struct RegisteredDevice {
   std::string mode;
   bool health = false;
   std::vector<RegisteredProfile> profiles;
-  // Numbers too are text here.
+  // Numbers are kept as text.
   absl::flat_hash_map<std::string, std::string> custominfo;
 };
 

@@ -2,6 +2,7 @@
 #define BERTH_CORE_KUBE_RESOURCE_LIST_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -26,6 +27,14 @@ enum class Excess : uint8_t { kIsFault, kIsCapped };
 // `requests`, the list holds limits, and one that a request replaces is not read.
 void ReadResourceList(const ResourceList& list, FieldPath path, Excess excess, Names& names,
                       Faults& faults, Resources& amounts, const ResourceList* requests = nullptr);
+
+// The amount of an extended resource, if `amounts` has an entry for it.
+inline std::optional<int64_t> AmountOf(const Resources& amounts, std::string_view name) {
+  for (const auto& [resource, amount] : amounts.others()) {
+    if (resource->name == name) return amount;
+  }
+  return std::nullopt;
+}
 
 }  // namespace berth
 

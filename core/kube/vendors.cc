@@ -6,12 +6,12 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
-#include "core/kube/built_in_vendors.h"
 #include "core/kube/hami_config.h"
 #include "core/kube/placeholders.h"
+#include "core/kube/vendors/built_in.h"
+#include "core/kube/vendors/codecs.h"
 #include "core/model/device.h"
 #include "core/model/resources.h"
-#include "core/model/service_class.h"
 
 namespace berth {
 namespace {
@@ -71,7 +71,7 @@ class VendorChecker {
     Fault(key, absl::StrCat(value, " is out of range; write ", least, " to ", most));
   }
 
-  void Claim(std::string_view key, std::string_view name, bool required) {
+  void CheckUnique(std::string_view key, std::string_view name, bool required) {
     if (name.empty()) {
       if (required) Fault(key, "is missing; every vendor needs one");
       return;
@@ -84,16 +84,17 @@ class VendorChecker {
 
   void CheckNames() {
     const v1::Vendor& vendor = *vendor_;
-    Claim("countResource", vendor.count_resource(), true);
-    Claim("memoryResource", vendor.memory_resource(), vendor.has_memory_sizes());
-    Claim("memoryPercentageResource", vendor.memory_percentage_resource(), false);
-    Claim("coresResource", vendor.cores_resource(), vendor.counted().by_cores());
-    Claim("priorityResource", vendor.priority_resource(), false);
-    for (const std::string& name : vendor.other_resources()) Claim("otherResources", name, false);
-    Claim("inventoryAnnotation", vendor.inventory_annotation(), !vendor.has_counted());
-    Claim("allocatedAnnotation", vendor.allocated_annotation(), true);
-    Claim("toAllocateAnnotation", vendor.to_allocate_annotation(), false);
-    Claim("instancesAnnotation", vendor.instances_annotation(), false);
+    CheckUnique("countResource", vendor.count_resource(), true);
+    CheckUnique("memoryResource", vendor.memory_resource(), vendor.has_memory_sizes());
+    CheckUnique("memoryPercentageResource", vendor.memory_percentage_resource(), false);
+    CheckUnique("coresResource", vendor.cores_resource(), vendor.counted().by_cores());
+    CheckUnique("priorityResource", vendor.priority_resource(), false);
+    for (const std::string& name : vendor.other_resources())
+      CheckUnique("otherResources", name, false);
+    CheckUnique("inventoryAnnotation", vendor.inventory_annotation(), !vendor.has_counted());
+    CheckUnique("allocatedAnnotation", vendor.allocated_annotation(), true);
+    CheckUnique("toAllocateAnnotation", vendor.to_allocate_annotation(), false);
+    CheckUnique("instancesAnnotation", vendor.instances_annotation(), false);
   }
 
   void CheckCounted(const v1::CountedDevices& counted) {
@@ -114,7 +115,7 @@ class VendorChecker {
   const std::vector<v1::Vendor>& vendors_;
   Faults& faults_;
   const v1::Vendor* vendor_ = nullptr;
-  // Who has each resource and annotation.
+  // The vendor that uses each resource name and annotation key.
   absl::flat_hash_map<std::string_view, std::string_view> owners_ = {
       {kCpu, "Kubernetes"}, {kMemory, "Kubernetes"}, {kPods, "Kubernetes"}};
 };

@@ -38,7 +38,8 @@ Share UnpaidPart(const NodeInfo& info, int device, IsOwn is_own);
 
 // All of a card, in a quota's units.
 inline Share BilledCapacity(const DeviceKind& kind) {
-  return {kind.capacity.memory_mib, kind.scales_cores ? kWholePercent : kind.capacity.cores};
+  return {kind.capacity.memory_mib,
+          kind.counts_compute_units ? kWholePercent : kind.capacity.cores};
 }
 
 // Calls `visit` with one pod of each owner that has closed cards on the node.

@@ -29,7 +29,7 @@ void Footprint::Cards::RaiseTo(const Cards& other) {
 }
 
 Footprint::Cards Footprint::CardsOf(const DeviceKind& kind, const Share& share) {
-  const double cards = kind.counts_slices ? share.slots : kind.FractionTaken(share);
+  const double cards = kind.counts_slots ? share.slots : kind.FractionTaken(share);
   // Down, so that shares which fit one card never cost more than one.
   const auto millis = static_cast<int64_t>(kMillisPerCard * cards + 1e-6);
   return {std::max<int64_t>(millis, 1), share.memory_mib, share.cores};

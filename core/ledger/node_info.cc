@@ -21,14 +21,13 @@ Share ChargeFor(const DeviceShare& device_share, const Pod& pod, const DeviceKin
     share.memory_mib = capacity.memory_mib;
   }
   if (is_cut_otherwise) share.slices = capacity.slices;
-  if (kind.profiles.empty() && capacity.tenants == 0) return share;
+  if (kind.profiles.empty() && capacity.classes == 0) return share;
 
   if (const Profile* profile = kind.profiles.Of(share)) share.slots = profile->share.slots;
   const CardDemand* demand = pod.request->DemandOf(device_share.container, device_share.vendor);
   if (demand == nullptr) return share;
-  share.tenants = demand->tenants;
-  // HAMi records at most two of the cores of a whole Neuron device.
-  if (demand->IsWholeCard() && capacity.memory_mib == 0) share.slices = capacity.slices;
+  share.classes = demand->classes;
+  if (demand->takes_all_slices) share.slices = capacity.slices;
   return share;
 }
 

@@ -21,25 +21,28 @@ struct CardDemand {
   int32_t memory_mib = 0;
   int32_t memory_percent = kWholePercent;
   int32_t cores = 0;
-  // If not zero, the size of the profile that it names.
+  // If not zero, the container names a profile by this size.
   int32_t size = 0;
-  // If not zero, the cores that each card costs its quota and queue, where cards count otherwise.
-  int32_t billed_cores = 0;
-  // What it is to the others on a card, and whom it will not join.
-  Tenants tenants = 0;
-  Tenants refuses = 0;
+  // If not zero, the cores that a quota or queue is charged for each card. It is set where the
+  // container and the card count cores in different units.
+  int32_t quota_cores = 0;
+  // The classes that the container belongs to, and those that it will not share a card with.
+  SharingClasses classes = 0;
+  SharingClasses refused_classes = 0;
   // As `DeviceKind::hardware`.
   VendorId hardware = 0;
-  // It runs ahead of the others on a card, whatever cores they hold.
-  bool online = false;
-  // It asks for no part of a card, so a plain one would do.
+  // It occupies every slice of its cards, even if its allocation record lists fewer.
+  bool takes_all_slices = false;
+  // It asks for whole cards, so plain cards can serve it.
   bool undivided = false;
   // Some container of the pod is privileged, and so sees every card of its node.
   bool privileged = false;
 
+  // A foreground container needs no free cores, as it runs ahead of those that were given them.
+  bool IsForeground() const { return (classes & kForeground) != 0; }
   bool WantsAllMemory() const { return memory_mib == 0 && memory_percent == kWholePercent; }
   bool IsWholeCard() const { return WantsAllMemory() && cores == kWholePercent; }
-  // Also where the vendor has no percentages, and a whole device is one of its sizes.
+  // Unlike `IsWholeCard`, this is also true of the largest of a vendor's fixed sizes.
   bool TakesWholeCards() const { return undivided || IsWholeCard(); }
 
   bool Accepts(const Profile& profile, const DeviceKind& kind) const {
@@ -47,13 +50,13 @@ struct CardDemand {
     if (WantsAllMemory()) {
       return profile.share.cores >= std::min(kind.capacity.cores, kWholePercent);
     }
-    int64_t memory = AmountsOn(kind).memory_mib;
-    if (kind.counts_slices && memory * 1024 <= 2 * kind.capacity.memory_mib) memory *= 1024;
     // A MIG instance comes with its cores, whatever was asked.
-    return profile.share.memory_mib >= memory && (kind.instanced || profile.share.cores >= cores);
+    return profile.Serves(AmountsOn(kind).memory_mib) &&
+           (kind.instanced || profile.share.cores >= cores);
   }
 
-  // On a kind with profiles, the smallest that serves, if any does.
+  // What the container would take of one card of this kind. If the kind has profiles, that is the
+  // smallest profile that serves it, if any does.
   Share ShareOf(const DeviceKind& kind) const {
     for (const Profile& profile : kind.profiles.list()) {
       if (Accepts(profile, kind)) return profile.share;
@@ -61,9 +64,9 @@ struct CardDemand {
     return kind.plain && undivided ? kind.capacity : AmountsOn(kind);
   }
 
-  // `share`, in the units in which limits are written.
+  // `share`, in the units in which quotas and queues are written.
   Share Billed(Share share) const {
-    if (billed_cores > 0) share.cores = billed_cores;
+    if (quota_cores > 0) share.cores = quota_cores;
     return share;
   }
 
@@ -72,7 +75,7 @@ struct CardDemand {
   template <typename H>
   friend H AbslHashValue(H state, const CardDemand& d) {
     return H::combine(std::move(state), d.container, d.role, d.vendor, d.count, d.memory_mib,
-                      d.memory_percent, d.cores, d.size, d.tenants);
+                      d.memory_percent, d.cores, d.size, d.classes);
   }
 
  private:
@@ -82,10 +85,11 @@ struct CardDemand {
     const int64_t part =
         std::max(total * memory_percent / kWholePercent, std::min<int64_t>(total, 1));
     return {.memory_mib = memory_mib > 0 ? memory_mib : part,
-            .cores = kind.scales_cores ? std::max(kind.capacity.cores * cores / kWholePercent, 1)
-                                       : cores,
+            .cores = kind.counts_compute_units
+                         ? std::max(kind.capacity.cores * cores / kWholePercent, 1)
+                         : cores,
             .slots = 1,
-            .tenants = tenants};
+            .classes = classes};
   }
 };
 

@@ -30,28 +30,30 @@ struct DeviceKind {
   // The kubelet hands the card out whole and picks it itself, so its id and NUMA node are unknown.
   bool plain = false;
   Share capacity;
-  // The vendor whose cards these really are. It differs for a second name of the same cards.
+  // The vendor of the hardware. It differs from `vendor` where a second device plugin offers the
+  // same cards under other resource names.
   VendorId hardware = 0;
   // Pods can ask for parts of it.
   bool shared = false;
-  // Cores are asked for in percent, and counted in compute units.
-  bool scales_cores = false;
-  // All of a pod's containers go on the cards of the first that is placed.
+  // The capacity counts compute units, so a container's percentage of cores is converted to them.
+  bool counts_compute_units = false;
+  // All of a pod's containers must use the cards of the first one that is placed.
   bool one_card_per_pod = false;
-  // MIG: a container may have several instances of one card, and each lasts as long as its pod.
+  // The card is cut into instances, as with MIG. A container may have several of one card, and each
+  // lasts as long as its pod.
   bool instanced = false;
-  // The count resource counts slices, which are its slots. An amount of memory that could be GiB,
-  // being at most twice the card's, is read so.
-  bool counts_slices = false;
+  // The count resource counts slots and not cards, so a queue is charged one unit for each slot.
+  bool counts_slots = false;
   // Null where any set of cards works together.
   const Wiring* wiring = nullptr;
-  // If not empty, a container gets one of these and no other share.
+  // If not empty, a container must take exactly one of these fixed sizes.
   Profiles profiles;
 
   // Whether a container is charged just the memory and cores that it names.
-  bool ChargesAsAsked() const { return !scales_cores && !plain && profiles.empty(); }
+  bool ChargesAsAsked() const { return !counts_compute_units && !plain && profiles.empty(); }
 
-  // The role by which a container's share adds to those of the rest of its pod.
+  // The role under which a container's share is added up. An init container's instance outlives it,
+  // so it counts as an app container's.
   ContainerRole RoleOf(ContainerRole role) const { return instanced ? ContainerRole::kApp : role; }
 
   // The part of a card that `share` takes, by whichever of memory and compute it takes more of. On
@@ -61,7 +63,8 @@ struct DeviceKind {
     if (capacity.memory_mib == 0 && capacity.cores == 0) {
       return std::min(1.0, part(share.slots, capacity.slots));
     }
-    // The cores of an instance are rounded up, and those of one card must not come to more than it.
+    // An instance's cores are rounded up. Taking one off keeps the instances of a full card from
+    // adding up to more than one card.
     const int32_t cores = share.cores - (instanced && share.cores < capacity.cores ? 1 : 0);
     return std::min(
         1.0, std::max(part(share.memory_mib, capacity.memory_mib), part(cores, capacity.cores)));
@@ -83,9 +86,9 @@ enum class DeviceState : uint8_t {
   kDisabled,
   // In MIG mode, with no profiles to cut.
   kPartitioned,
-  // The node advertises none of its vendor's devices, so their plugin is down.
+  // The node advertises none of its vendor's devices, which means that their device plugin is down.
   kUnadvertised,
-  // A pod on the node may hold it, and no record says so.
+  // A pod on the node has no usable allocation record, so it may be using this device.
   kUnaccounted,
 };
 
@@ -96,7 +99,7 @@ struct Device {
   int32_t index = 0;
   int32_t numa = 0;
   DeviceState state = DeviceState::kInService;
-  // The number of its device file, where the node says. Otherwise the index.
+  // The minor number of its device file, or the index if the node reports none.
   int32_t minor = 0;
 
   bool operator==(const Device&) const = default;

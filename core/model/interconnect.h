@@ -9,18 +9,20 @@
 
 namespace berth {
 
-// How the devices of one node stand to each other, by their positions. Nodes that are built alike
-// share one.
+// How the devices of one node are connected, by their positions in `Node::devices`. Nodes with the
+// same connections share one.
 struct Interconnect {
   static constexpr int32_t kNoCard = -1;
 
   struct Place {
     int32_t index = 0;
-    // For a die, the position of the first on its card.
+    // If the device is one die of a card, the position of that card's first die.
     int32_t card = kNoCard;
-    // The first position whose device could stand in for this one in every set.
+    // The first device that has the same links to all others as this one, so that the two are
+    // interchangeable.
     int32_t twin = 0;
-    // Its links are measured scores, which a pod that names a card policy has not asked to follow.
+    // Its links come from measured scores. Those apply only under the card policies lookahead and
+    // topology-aware.
     bool scored = false;
 
     bool operator==(const Place&) const = default;
@@ -31,26 +33,28 @@ struct Interconnect {
     }
   };
 
-  // What a node says of the best set of some number of devices that it has left.
-  struct Offer {
+  // A node's own rating of the best set of `count` devices that it has free: what taking the set
+  // would cost the node in links, and how well the set is linked.
+  struct SetRating {
     int32_t count = 0;
     int32_t loss = 0;
     int32_t score = 0;
 
-    bool operator==(const Offer&) const = default;
+    bool operator==(const SetRating&) const = default;
 
     template <typename H>
-    friend H AbslHashValue(H state, const Offer& offer) {
-      return H::combine(std::move(state), offer.count, offer.loss, offer.score);
+    friend H AbslHashValue(H state, const SetRating& rating) {
+      return H::combine(std::move(state), rating.count, rating.loss, rating.score);
     }
   };
 
   std::vector<Place> places;
-  // Row by row, on the scale of HAMi's NVIDIA scores. Empty on a node of over `kMaxCardsInSet`.
+  // A matrix of link scores, row by row, on the scale of HAMi's NVIDIA scores. Empty on a node with
+  // more than `kMaxCardsInSet` devices.
   std::vector<int32_t> links;
-  std::vector<Offer> offers;
-  // The vendor that the offers are of.
-  VendorId offering = 0;
+  std::vector<SetRating> ratings;
+  // The vendor whose devices `ratings` describes.
+  VendorId rated_vendor = 0;
 
   int32_t Link(int from, int to) const { return links[from * places.size() + to]; }
 
@@ -59,7 +63,7 @@ struct Interconnect {
   template <typename H>
   friend H AbslHashValue(H state, const Interconnect& interconnect) {
     return H::combine(std::move(state), interconnect.places, interconnect.links,
-                      interconnect.offers);
+                      interconnect.ratings);
   }
 };
 

@@ -25,7 +25,7 @@ struct Taint {
 // A node as the cluster reports it.
 struct Node {
   std::string name;
-  // If not empty, why the node is set aside.
+  // If not empty, what is malformed. The node then takes no pods.
   std::string fault;
   Labels labels;
   std::vector<Taint> taints;
@@ -33,11 +33,12 @@ struct Node {
   Resources allocatable;
   // By vendor, then by index.
   std::vector<Device> devices;
-  // Vendors whose cards the node advertises without listing them, though it is not plain.
+  // Vendors whose cards the node advertises, but has not registered although it shows signs of
+  // HAMi.
   std::vector<VendorId> unregistered_vendors;
-  // Vendors whose devices are set aside, and why.
+  // Vendors whose list of devices is malformed, with the fault. Their devices take no pods.
   std::vector<std::pair<VendorId, std::string>> vendor_faults;
-  // Null unless some devices are linked, wired or on one card.
+  // Null unless some devices are linked, work only in certain sets, or are dies of one card.
   Interned<Interconnect> interconnect;
 
   bool operator==(const Node&) const = default;

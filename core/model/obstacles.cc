@@ -9,7 +9,7 @@
 namespace berth {
 namespace {
 
-// Shortages of different resources do not compare, so each is an obstacle of its own.
+// Amounts of different resources cannot be compared, so each resource gets its own obstacle.
 bool CountsBySubject(v1::Obstacle::Code code) {
   return code == v1::Obstacle::CODE_QUOTA_SHORT || code == v1::Obstacle::CODE_RESOURCE_SHORT ||
          code == v1::Obstacle::CODE_RESOURCE_KEPT;

@@ -20,12 +20,12 @@ struct FitFailure {
   bool departures_help = false;
 };
 
-// Sums misses by rule, and keeps the nearest of each.
+// Counts the failures of each rule, and keeps the details of the one that came closest to fitting.
 class Obstacles {
  public:
   void Add(const FitFailure& failure);
 
-  // The obstacles, nearest first, with the sentence that explains them.
+  // The obstacles, starting with the closest to fitting, and the sentence that explains them.
   v1::Refusal ToRefusal() &&;
 
  private:

@@ -44,12 +44,12 @@ struct NodePolicyChoice {
 struct CardPolicyChoice {
   // kNuma orders by NUMA node alone.
   enum class Order : uint8_t { kLookahead, kBestFit, kBinpack, kSpread, kNuma };
-  // Where the NUMA node, highest first, stands among the sort keys of kBinpack and kSpread.
+  // Which sort key the NUMA node is under kBinpack and kSpread. Higher NUMA nodes come first.
   enum class NumaKey : uint8_t { kTieBreak, kFirst, kUnused };
 
   Order order = Order::kLookahead;
   NumaKey numa_key = NumaKey::kTieBreak;
-  // Links between the cards count before the order does.
+  // The links between cards decide first, and `order` breaks ties.
   bool by_links = false;
   // The pod shares its cards with nobody.
   bool exclusive = false;

@@ -37,10 +37,10 @@ struct CardTotal {
 
 inline constexpr CardTotal kNoQuota = {kUnlimited, kUnlimited};
 
-// By vendor, the most that a namespace may hold, or may still take. Empty means no limit.
+// By vendor, the most that a namespace may use, or may still take. Empty means no limit.
 using Quota = std::vector<CardTotal>;
 
-// A ResourceQuota's limits, which hold for the pods whose `QuotaScopes` match.
+// A ResourceQuota's limits, which apply to the pods whose `QuotaScopes` match.
 struct ScopedQuota {
   Selector scope;
   Quota limit;

@@ -20,7 +20,7 @@ struct QuotaScopes {
   bool best_effort = false;
   bool cross_namespace = false;
 
-  // Shows the scopes to a selector, as labels.
+  // Lets a `Selector` read the scopes as if they were labels.
   std::optional<std::string_view> Find(std::string_view scope) const {
     if (scope == kPriorityClass && !priority_class.empty()) return priority_class;
     const bool is_within = (scope == kTerminating && terminating) ||

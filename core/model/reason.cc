@@ -42,26 +42,28 @@ std::string Describe(const Obstacle& o, bool need_is_told) {
                          nodes_have, o.wanted(), where);
     case Obstacle::CODE_SEARCH_LIMIT:
       return std::format(
-          "{} cards for each container, but {} tries found none for all at once ({})", nodes_have,
-          o.wanted(), where);
+          "{} cards for each container, but the search for a way to place them all gave "
+          "up after {} tries ({})",
+          nodes_have, o.wanted(), where);
     case Obstacle::CODE_WIRING:
-      return std::format("needs {} devices, and they can be used as {}; {} no such set free ({})",
-                         o.wanted(), subject, nodes_have, where);
+      return std::format(
+          "needs {} devices, which work together only as {}; {} no such set free ({})", o.wanted(),
+          subject, nodes_have, where);
     case Obstacle::CODE_CARD_LAYOUT:
       return std::format(
           "needs a {} instance; {} the room, but the layout of other instances leaves no place "
           "for it ({}, with {} MiB unused)",
           subject, cards_have, where, o.free());
     case Obstacle::CODE_CARD_TENANCY:
-      return absl::StrCat(cards_have, " a resident of another class, QoS policy or size (", such_as,
+      return absl::StrCat(cards_have, " a pod of another class, QoS policy or size (", such_as,
                           subject, " on ", where, ")");
     case Obstacle::CODE_CARD_NO_PROFILE:
       return absl::StrCat(cards_have, " no profile for it (", where, " offers ", subject, ")");
     case Obstacle::CODE_NUMA_SPLIT:
-      return std::format("needs {} cards on one NUMA node; the most that suit is {} ({})",
+      return std::format("needs {} cards on one NUMA node; none has more than {} suitable ({})",
                          o.wanted(), o.free(), where);
     case Obstacle::CODE_TOO_FEW_SUITABLE_CARDS:
-      return std::format("needs {} {} on one node; the most that suit is {} ({})", o.wanted(),
+      return std::format("needs {} {} on one node; none has more than {} suitable ({})", o.wanted(),
                          subject == kInstances ? kInstances : "distinct cards", o.free(), where);
     case Obstacle::CODE_CARD_MEMORY_SHORT:
       return std::format("needs {} MiB on one card; the most free is {} ({}); {} short of memory",
@@ -74,15 +76,15 @@ std::string Describe(const Obstacle& o, bool need_is_told) {
     case Obstacle::CODE_CARD_IN_USE:
       return absl::StrCat(need_is_told ? "" : "needs a card to itself; ", cards_are, " in use");
     case Obstacle::CODE_CARD_SLOTS_FULL:
-      return absl::StrCat(cards_have, " no free slot (", where, ")");
+      return absl::StrCat(cards_have, " no free slot for another container (", where, ")");
     case Obstacle::CODE_CARD_EXCLUSIVE:
       return absl::StrCat(cards_are, " held exclusively (", such_as, "by ", subject, ")");
     case Obstacle::CODE_CARD_SHARING_REFUSED:
-      return absl::StrCat(cards_have, " a resident that it may not share with (", such_as, subject,
+      return absl::StrCat(cards_have, " a pod that it may not share with (", such_as, subject,
                           " on ", where, ")");
     case Obstacle::CODE_CARD_UNACCOUNTED:
       return absl::StrCat(Count(o.count(), "card", "cards"),
-                          " may be held by a pod with no usable allocation record (", such_as,
+                          " may be in use by a pod with no usable allocation record (", such_as,
                           subject, " on ", o.node(), ")");
     case Obstacle::CODE_CARD_DISABLED:
       return absl::StrCat(cards_are, " disabled");
@@ -91,10 +93,13 @@ std::string Describe(const Obstacle& o, bool need_is_told) {
     case Obstacle::CODE_CARD_PARTITIONED:
       return absl::StrCat(cards_are, " in MIG mode with no profiles");
     case Obstacle::CODE_CARD_PRIVILEGED:
-      return absl::StrCat(cards_are, " for sharing, which rules out a privileged container (",
-                          o.node(), ")");
+      return absl::StrCat(cards_are,
+                          " set up for sharing, which rules out a privileged container (", o.node(),
+                          ")");
     case Obstacle::CODE_CARD_PLAIN:
-      return absl::StrCat(cards_are, " plain, for whole-card pods with no id or NUMA constraint");
+      return absl::StrCat(cards_are,
+                          " handed out whole by the kubelet, and cannot be shared or chosen "
+                          "by UUID or NUMA node");
     case Obstacle::CODE_CARD_ID_MISMATCH:
       return absl::StrCat(cards_are, " ruled out by UUID");
     case Obstacle::CODE_CARD_TYPE_MISMATCH:

@@ -9,7 +9,7 @@
 
 namespace berth {
 
-// The subject of a shortage of suitable cards, where one card can give several.
+// The `subject` of CODE_TOO_FEW_SUITABLE_CARDS on a node where one card can give several instances.
 inline constexpr std::string_view kInstances = "MIG instances";
 
 // One sentence, with numbers, that tells a person why a pod waits.

@@ -47,7 +47,7 @@ struct CardFilter {
 struct SharingRule {
   std::optional<Selector> avoid;
   std::optional<Selector> only;
-  // The other members of its group, which it avoids too.
+  // Selects the other members of the pod's group, if it must not share with them either.
   std::optional<Selector> peers;
 
   bool operator==(const SharingRule&) const = default;
@@ -86,9 +86,10 @@ struct AffinityTerm {
   }
 };
 
-// All that a pod asks of a place, and nothing of who the pod is.
+// Everything that a pod requires of a node. It leaves out the pod's identity, so replicas have
+// equal requests.
 struct Request {
-  // What the kubelet counts.
+  // The effective request that the kubelet admits the pod with, including its init containers.
   Resources launch;
   // In container order.
   std::vector<CardDemand> cards;
@@ -102,7 +103,7 @@ struct Request {
   NodePolicyChoice node_policy;
   CardPolicyChoice card_policy;
 
-  // Keeping away from its own group does not count, as that leaves the card open to everyone else.
+  // `peers` does not count, as it leaves the card open to all pods outside the group.
   bool HasSharingSelector() const {
     return sharing.get() != nullptr && (sharing->avoid || sharing->only);
   }
@@ -134,7 +135,8 @@ struct Request {
   }
 };
 
-// Pods with the same request have the same shape.
+// A shape is an interned request. Pods of one shape fit the same nodes, so they share cached
+// results.
 using Shape = Interned<Request>;
 
 }  // namespace berth

@@ -87,8 +87,8 @@ class Resources {
       case Resource::Role::kPods:
         return pods;
       default:
-        for (const auto& [held, amount] : others_) {
-          if (held.get() == &resource) return amount;
+        for (const auto& [known, amount] : others_) {
+          if (known.get() == &resource) return amount;
         }
         return std::nullopt;
     }

@@ -10,30 +10,36 @@ namespace berth {
 // All of a device's compute, or all of its memory.
 inline constexpr int32_t kWholePercent = 100;
 
-// One bit for each slice of a device that is cut at fixed places.
+// One bit for each slice. A slice is the smallest part of a device that is cut at fixed places,
+// such as a MIG card.
 using Slices = uint16_t;
 inline constexpr int kMaxSlices = 12;
 
-// One bit for each sort of tenant that another may refuse to join. A vendor gives them meaning.
-using Tenants = uint16_t;
-inline constexpr Tenants kAllTenants = 0xffff;
+// One bit for each class of container that another container may refuse to share a device with.
+using SharingClasses = uint16_t;
+inline constexpr SharingClasses kAllClasses = 0xffff;
+// A foreground container gets a device's compute before the background ones on it. The bits from
+// `kFirstVendorClass` up mean nothing to the engine but that they differ.
+inline constexpr SharingClasses kForeground = 1 << 0;
+inline constexpr SharingClasses kBackground = 1 << 1;
+inline constexpr SharingClasses kFirstVendorClass = 1 << 2;
 
-// A part of one device, or all of it. Its bits add and subtract as sets, so what is free of a
-// device has the slices that nobody holds, and the tenants that are not there.
+// A part of one device, or all of it. `slices` and `classes` add and subtract as sets. So in what
+// is free of a device, they are the unused slices and the classes that no resident belongs to.
 struct Share {
   int64_t memory_mib = 0;
   int32_t cores = 0;
-  // Containers that run at once.
+  // A slot lets one container run on the device.
   int32_t slots = 0;
   Slices slices = 0;
-  Tenants tenants = 0;
+  SharingClasses classes = 0;
 
   Share& operator+=(const Share& other) {
     memory_mib += other.memory_mib;
     cores += other.cores;
     slots += other.slots;
     slices |= other.slices;
-    tenants |= other.tenants;
+    classes |= other.classes;
     return *this;
   }
   Share& operator-=(const Share& other) {
@@ -41,7 +47,7 @@ struct Share {
     cores -= other.cores;
     slots -= other.slots;
     slices &= ~other.slices;
-    tenants &= ~other.tenants;
+    classes &= ~other.classes;
     return *this;
   }
   friend Share operator+(Share a, const Share& b) { return a += b; }
@@ -52,14 +58,14 @@ struct Share {
     cores = std::max(cores, other.cores);
     slots = std::max(slots, other.slots);
     slices |= other.slices;
-    tenants |= other.tenants;
+    classes |= other.classes;
   }
 
   bool operator==(const Share&) const = default;
 
   template <typename H>
   friend H AbslHashValue(H state, const Share& s) {
-    return H::combine(std::move(state), s.memory_mib, s.cores, s.slots, s.slices, s.tenants);
+    return H::combine(std::move(state), s.memory_mib, s.cores, s.slots, s.slices, s.classes);
   }
 };
 

@@ -12,7 +12,8 @@
 
 namespace berth {
 
-// One object, as a serialised `v1::Changes`. Far smaller than the message, and free to share.
+// One object, as a serialised `v1::Changes`. That is far smaller than the message, and cheap to
+// share.
 using StoredObject = std::shared_ptr<const std::string>;
 
 // The engine's objects at one instant.

@@ -49,7 +49,7 @@ class Wings : public Wiring {
     };
     if (count == 8) return completes(kLeft | kRight);
     if (count != 2 && count != 4) return false;
-    // Across the wings, a set has the same places in each.
+    // A set that spans both wings must use the same positions in each.
     const CardSet begun = (chosen | chosen >> 4) & kLeft;
     const CardSet across = Across(chosen | spare);
     return in_wing(kLeft) || in_wing(kRight) ||
@@ -57,7 +57,8 @@ class Wings : public Wiring {
             2 * std::popcount(begun) <= count && 2 * std::popcount(across) >= count);
   }
 
-  // A wing is worth its pairs and its four. Sets across the wings only break ties.
+  // A wing counts for the pairs and the set of four that it still has. Sets that span the wings
+  // only break ties.
   int Worth(CardSet idle) const override {
     constexpr std::array<int, 5> kOfWing = {0, 0, 4, 4, 12};
     return kOfWing[std::popcount(idle & kLeft)] + kOfWing[std::popcount(idle & kRight)] +

@@ -12,8 +12,8 @@ inline constexpr int kMaxCardsInSet = 64;
 
 inline CardSet Only(int card) { return CardSet{1} << card; }
 
-// The geometry of devices that work together only in some sets. Its sets are of device indexes, and
-// any one device works alone.
+// A wiring says which sets of a node's devices one container can use together. Its sets are of
+// device indexes. A single device is always allowed.
 class Wiring {
  public:
   virtual ~Wiring() = default;
@@ -21,13 +21,14 @@ class Wiring {
   // Whether some of `spare` make `chosen` into a legal set of `count` devices, which is 2 or more.
   virtual bool CanComplete(int count, CardSet chosen, CardSet spare) const = 0;
 
-  // How good `idle` is for the sets to come. It never falls as devices are added.
+  // Rates the idle devices by the legal sets that later pods could form of them. Adding a device
+  // never lowers it.
   virtual int Worth(CardSet idle) const = 0;
 
   // How well two devices are linked, as a part of the best link, in percent.
   virtual int Link(int /*a*/, int /*b*/) const { return 0; }
 
-  // The legal sets, to follow "can be used as".
+  // The legal sets in words, for a refusal: "which work together only as ...".
   virtual std::string_view Describe() const = 0;
 };
 

@@ -10,20 +10,21 @@
 namespace berth {
 namespace {
 
-// Enough to try every set of up to 16 cards. Past it, the best set so far stands.
+// Enough to try every set of up to 16 cards. After that many steps, the best set found so far is
+// used.
 constexpr int kMaxSteps = 1 << 16;
 constexpr size_t kMaxTies = 8;
-constexpr size_t kMaxAnswers = 1 << 14;
+constexpr size_t kMaxResults = 1 << 14;
 
 CardSet WithoutFirst(CardSet cards) { return cards & (cards - 1); }
 
 class Search {
  public:
-  Search(const Interconnect& interconnect, const BestSets::Question& question)
-      : interconnect_(interconnect), question_(question) {
-    for (CardSet rest = question.among; rest != 0; rest = WithoutFirst(rest)) {
+  Search(const Interconnect& interconnect, const BestSets::Query& query)
+      : interconnect_(interconnect), query_(query) {
+    for (CardSet rest = query.among; rest != 0; rest = WithoutFirst(rest)) {
       const int card = std::countr_zero(rest);
-      for (CardSet others = question.among; others != 0; others = WithoutFirst(others)) {
+      for (CardSet others = query.among; others != 0; others = WithoutFirst(others)) {
         const int other = std::countr_zero(others);
         best_link_ = std::max<int64_t>(best_link_, interconnect.Link(card, other));
         if (interconnect.places[other].twin == interconnect.places[card].twin &&
@@ -34,13 +35,13 @@ class Search {
     }
   }
 
-  BestSets::Answer Run() && {
-    Extend(0, question_.among, 0);
+  BestSets::Result Run() && {
+    Extend(0, query_.among, 0);
     return std::move(best_);
   }
 
  private:
-  bool IsIdle(int card) const { return Includes(question_.idle, Only(card)); }
+  bool IsIdle(int card) const { return Includes(query_.idle, Only(card)); }
 
   int64_t LinksTo(int card, CardSet others) const {
     int64_t sum = 0;
@@ -51,10 +52,10 @@ class Search {
   }
 
   void Weigh(CardSet set, int64_t within) {
-    const CardSet left = question_.idle & ~set;
+    const CardSet left = query_.idle & ~set;
     BestSets::Merit merit{within, 0, 0};
-    if (question_.wiring != nullptr) {
-      std::get<1>(merit) = question_.wiring->Worth(IndexesAt(interconnect_, left));
+    if (query_.wiring != nullptr) {
+      std::get<1>(merit) = query_.wiring->Worth(IndexesAt(interconnect_, left));
     }
     for (CardSet rest = left; rest != 0; rest = WithoutFirst(rest)) {
       std::get<2>(merit) += LinksTo(std::countr_zero(rest), rest);
@@ -67,13 +68,13 @@ class Search {
   }
 
   void Extend(CardSet set, CardSet spare, int64_t within) {
-    const int count = question_.count;
+    const int count = query_.count;
     const int size = std::popcount(set);
     const int links_to_come = (count * (count - 1) - size * (size - 1)) / 2;
     if (within + links_to_come * best_link_ < std::get<0>(best_.merit)) return;
-    if (question_.wiring != nullptr && count > 1 &&
-        !question_.wiring->CanComplete(count, IndexesAt(interconnect_, set),
-                                       IndexesAt(interconnect_, spare))) {
+    if (query_.wiring != nullptr && count > 1 &&
+        !query_.wiring->CanComplete(count, IndexesAt(interconnect_, set),
+                                    IndexesAt(interconnect_, spare))) {
       return;
     }
     if (size == count) {
@@ -83,16 +84,17 @@ class Search {
     while (size + std::popcount(spare) >= count && ++steps_ <= kMaxSteps) {
       const int card = std::countr_zero(spare);
       Extend(set | Only(card), WithoutFirst(spare), within + LinksTo(card, set));
-      // A set that passes over this card gains nothing from its twins.
+      // Sets that skip this card skip its twins too, as they would be equivalent to sets already
+      // tried.
       spare &= ~twins_[card];
     }
   }
 
   const Interconnect& interconnect_;
-  const BestSets::Question& question_;
+  const BestSets::Query& query_;
   std::array<CardSet, kMaxCardsInSet> twins_{};
   int64_t best_link_ = 0;
-  BestSets::Answer best_;
+  BestSets::Result best_;
   int steps_ = 0;
 };
 
@@ -106,17 +108,17 @@ CardSet IndexesAt(const Interconnect& interconnect, CardSet positions) {
   return indexes;
 }
 
-const BestSets::Answer& BestSets::Find(const Interned<Interconnect>& interconnect,
-                                       const Question& question) {
-  if (answers_.size() >= kMaxAnswers) {
-    answers_.clear();
+const BestSets::Result& BestSets::Find(const Interned<Interconnect>& interconnect,
+                                       const Query& query) {
+  if (results_.size() >= kMaxResults) {
+    results_.clear();
     interconnects_.clear();
   }
-  const auto [entry, is_new] = answers_.try_emplace(
-      {interconnect.get(), question.among, question.idle, question.count, question.wiring});
+  const auto [entry, is_new] = results_.try_emplace(
+      {interconnect.get(), query.among, query.idle, query.count, query.wiring});
   if (is_new) {
     interconnects_.try_emplace(interconnect.get(), interconnect);
-    entry->second = Search(*interconnect, question).Run();
+    entry->second = Search(*interconnect, query).Run();
   }
   return entry->second;
 }

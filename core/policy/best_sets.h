@@ -12,11 +12,12 @@
 
 namespace berth {
 
-// Finds the best-connected set of cards on a node, and remembers it for all nodes built alike.
+// Finds the best-connected set of cards on a node, and remembers it for all nodes with the same
+// interconnect.
 class BestSets {
  public:
-  // The sets are of positions.
-  struct Question {
+  // Asks for `count` of the cards in `among`. The sets are of positions on the node.
+  struct Query {
     CardSet among = 0;
     // The cards that later pods could take whole.
     CardSet idle = 0;
@@ -25,22 +26,24 @@ class BestSets {
     const Wiring* wiring = nullptr;
   };
 
-  // The links within the set, and then the wiring's worth and the links of the idle cards left.
+  // Compared in order: the links within the set, the wiring's rating of the idle cards that are
+  // left, and the links among those.
   using Merit = std::tuple<int64_t, int, int64_t>;
 
-  struct Answer {
+  struct Result {
     Merit merit = {-1, 0, 0};
-    // Some sets of that merit. A twin that is as idle may stand in for any member.
+    // Some of the sets that have that merit. Any member can be swapped for a twin, if both are idle
+    // or both in use.
     absl::InlinedVector<CardSet, 4> sets;
   };
 
   // Valid until the next call. `interconnect` must have links.
-  const Answer& Find(const Interned<Interconnect>& interconnect, const Question& question);
+  const Result& Find(const Interned<Interconnect>& interconnect, const Query& query);
 
  private:
-  absl::flat_hash_map<std::tuple<const Interconnect*, CardSet, CardSet, int, const Wiring*>, Answer>
-      answers_;
-  // Keeps those addresses from being used again.
+  absl::flat_hash_map<std::tuple<const Interconnect*, CardSet, CardSet, int, const Wiring*>, Result>
+      results_;
+  // Keeps the interconnects alive, so that no other can get an address that is used as a key above.
   absl::flat_hash_map<const Interconnect*, Interned<Interconnect>> interconnects_;
 };
 

@@ -12,17 +12,18 @@ using Kind = NodePolicyChoice::Kind;
 using Pick = Assignment::Pick;
 
 constexpr int64_t kChosen = 4 * kMaxCardRank;
-// In cards of packing: what perfect links are worth for each card of a set, and what it costs to
-// take an idle card from a perfect link or to lose one unit of a wiring's worth.
+// Weights, in cards: the gain from perfect links for each card of a set, the cost of taking an idle
+// card that has a perfect link, and the cost of one unit of `Wiring::Worth`.
 constexpr double kLinkWeight = 0.8;
 constexpr double kBrokenLinkWeight = 0.01;
 constexpr double kBrokenWiringWeight = 0.003;
-// The same for one point of the losses and scores that a node offers.
-constexpr double kOfferWeight = 0.01;
-// Two cards under one CPU, which is what a node that publishes nothing is taken to give.
+// The weight of one point of a node's own ratings.
+constexpr double kRatingWeight = 0.01;
+// The link score of two cards under one CPU. It is assumed for a node that publishes no links.
 constexpr double kUnknownLink = 20;
 
-// From 0 to 1. One NVLink makes half, so that the newest cards do not draw every pod.
+// From 0 to 1. One NVLink gives 0.5, and more links add less and less, so that the newest cards do
+// not attract every pod.
 double Quality(double link) { return link / (link + 100); }
 
 bool FollowsLinks(const Request& request, const Interconnect& interconnect, int device) {
@@ -48,17 +49,18 @@ CardSet SetOf(absl::Span<const Candidate> candidates, auto is_member) {
   return set;
 }
 
-// The best of the sets offered, each with its members replaced by their highest-ranked twins.
+// Picks the best of the sets that it is given, with each member replaced by its highest-ranked
+// twin.
 class SetChoice {
  public:
   // `candidates` are in order of rank.
   SetChoice(const Interconnect& interconnect, absl::Span<const Candidate> candidates)
       : interconnect_(interconnect), candidates_(candidates) {}
 
-  void Offer(const BestSets::Question& question, const BestSets::Answer& answer) {
-    for (const CardSet set : answer.sets) {
+  void Consider(const BestSets::Query& query, const BestSets::Result& result) {
+    for (const CardSet set : result.sets) {
       const auto sort_of = [&](int card) {
-        return CardSet{2} * interconnect_.places[card].twin + (question.idle >> card & 1);
+        return CardSet{2} * interconnect_.places[card].twin + (query.idle >> card & 1);
       };
       std::array<int8_t, size_t{2} * kMaxCardsInSet> wanted{};
       for (CardSet rest = set; rest != 0; rest &= rest - 1) {
@@ -67,14 +69,14 @@ class SetChoice {
       CardSet members = 0;
       int64_t rank = 0;
       for (const Candidate& candidate : candidates_) {
-        if (!Includes(question.among, Only(candidate.device))) continue;
+        if (!Includes(query.among, Only(candidate.device))) continue;
         if (wanted[sort_of(candidate.device)]-- <= 0) continue;
         members |= Only(candidate.device);
         rank += candidate.rank;
       }
-      if (best_ != 0 && std::pair(answer.merit, rank) <= merit_) continue;
+      if (best_ != 0 && std::pair(result.merit, rank) <= merit_) continue;
       best_ = members;
-      merit_ = {answer.merit, rank};
+      merit_ = {result.merit, rank};
     }
   }
 
@@ -97,7 +99,7 @@ double WorthOfLinks(const Interconnect& interconnect, absl::Span<const Pick> pic
   return kLinkWeight * cards * (Quality(2 * sum / (cards * (cards - 1))) - Quality(kUnknownLink));
 }
 
-double HarmToGoodSets(const NodeLoad& load, absl::Span<const Pick> picks) {
+double CostOfBrokenSets(const NodeLoad& load, absl::Span<const Pick> picks) {
   const Interconnect& interconnect = *load.interconnect;
   const DeviceKind& kind = *load.devices[picks.front().device].kind;
   CardSet taken = 0;
@@ -117,16 +119,18 @@ double HarmToGoodSets(const NodeLoad& load, absl::Span<const Pick> picks) {
   return kBrokenLinkWeight * Quality(best_link);
 }
 
-// As in HAMi, a node that says what it offers goes before one that does not.
-double WorthOfOffer(const Interconnect& interconnect, const Assignment& assignment, Kind policy) {
-  constexpr int kForSaying = 2000;
-  if (interconnect.offers.empty()) return 0;
-  const int64_t count = std::ranges::count(assignment.picks, interconnect.offering,
+// As in HAMi, a node that publishes ratings goes before one that does not.
+double WorthOfRating(const Interconnect& interconnect, const Assignment& assignment, Kind policy) {
+  constexpr int kForPublishing = 2000;
+  if (interconnect.ratings.empty()) return 0;
+  const int64_t count = std::ranges::count(assignment.picks, interconnect.rated_vendor,
                                            [](const Pick& pick) { return pick.demand->vendor; });
   if (count == 0) return 0;
-  const auto offer = std::ranges::find(interconnect.offers, count, &Interconnect::Offer::count);
-  if (offer == interconnect.offers.end()) return kOfferWeight * kForSaying;
-  return kOfferWeight * (kForSaying + (policy == Kind::kSpread ? offer->score : -offer->loss));
+  const auto rating =
+      std::ranges::find(interconnect.ratings, count, &Interconnect::SetRating::count);
+  if (rating == interconnect.ratings.end()) return kRatingWeight * kForPublishing;
+  return kRatingWeight *
+         (kForPublishing + (policy == Kind::kSpread ? rating->score : -rating->loss));
 }
 
 }  // namespace
@@ -135,7 +139,7 @@ void LinkedCards::Rank(const NodeInfo& info, const CardDemand& demand,
                        absl::Span<Candidate> candidates) const {
   then_->Rank(info, demand, candidates);
   const NodeLoad& load = info.load();
-  if (load.interconnect.get() == nullptr || demand.online ||
+  if (load.interconnect.get() == nullptr || demand.IsForeground() ||
       !FollowsLinks(request_, *load.interconnect, candidates.front().device)) {
     return;
   }
@@ -146,26 +150,26 @@ void LinkedCards::Rank(const NodeInfo& info, const CardDemand& demand,
     return !load.devices[card.device].kind->instanced;
   };
   const CardSet all = SetOf(candidates, is_uncut);
-  BestSets::Question question{all, IdleCards(load, demand.vendor), demand.count, kind->wiring};
+  BestSets::Query query{all, IdleCards(load, demand.vendor), demand.count, kind->wiring};
   if (demand.count == 1 && request_.card_policy.by_links) {
-    question.idle = all;
+    query.idle = all;
   } else if (demand.count == 1) {
     const auto is_untouched = [&](const Candidate& card) { return card.free == kind->capacity; };
     if (!is_untouched(candidates.front())) return;
-    question.among = SetOf(candidates, is_untouched);
+    query.among = SetOf(candidates, is_untouched);
   }
 
   const CardFilter* filter = request_.FilterFor(demand.vendor);
   const bool one_numa_node = filter != nullptr && filter->numa_bind && demand.count > 1;
   SetChoice choice(*load.interconnect, candidates);
-  for (CardSet rest = question.among; rest != 0; rest &= ~question.among) {
+  for (CardSet rest = query.among; rest != 0; rest &= ~query.among) {
     if (one_numa_node) {
       const int32_t numa = load.devices[std::countr_zero(rest)].numa;
-      question.among = SetOf(candidates, [&](const Candidate& card) {
+      query.among = SetOf(candidates, [&](const Candidate& card) {
         return is_uncut(card) && load.devices[card.device].numa == numa;
       });
     }
-    choice.Offer(question, sets_.Find(load.interconnect, question));
+    choice.Consider(query, sets_.Find(load.interconnect, query));
   }
   for (Candidate& candidate : candidates) {
     if (Includes(choice.best(), Only(candidate.device))) candidate.rank += kChosen;
@@ -178,7 +182,7 @@ int64_t LinkedNodes::Score(const NodeInfo& info, const Assignment& assignment) c
   if (load.interconnect.get() == nullptr) return base;
   const Interconnect& interconnect = *load.interconnect;
   const Kind policy = request_.node_policy.kind;
-  double worth = WorthOfOffer(interconnect, assignment, policy);
+  double worth = WorthOfRating(interconnect, assignment, policy);
   for (absl::Span<const Pick> rest = assignment.picks; !rest.empty();) {
     const absl::Span<const Pick> picks = rest.first(rest.front().demand->count);
     rest.remove_prefix(picks.size());
@@ -186,7 +190,7 @@ int64_t LinkedNodes::Score(const NodeInfo& info, const Assignment& assignment) c
     if (!FollowsLinks(request_, interconnect, first) || load.devices[first].kind->instanced)
       continue;
     if (picks.size() > 1) worth += WorthOfLinks(interconnect, picks);
-    if (policy == Kind::kLookahead) worth -= HarmToGoodSets(load, picks);
+    if (policy == Kind::kLookahead) worth -= CostOfBrokenSets(load, picks);
   }
   return base + ToScore(kUnitsPerCard * worth);
 }

@@ -10,10 +10,12 @@
 
 namespace berth {
 
-// Several cards are the set with the best links among them. One card is the idle one whose loss
-// harms the good sets least, unless `then` prefers a card in use. `then` also breaks ties.
+// Ranks cards by their links. A container of several cards gets the best-linked set. A container of
+// one gets the idle card that matters least to well-linked sets, unless the policy `then` prefers a
+// card in use. `then` also breaks ties.
 //
-// Under HAMi's `topology-aware`, one card is the least linked of all that suit.
+// Under HAMi's `topology-aware`, a container of one card gets the least linked of all suitable
+// cards.
 class LinkedCards final : public CardPolicy {
  public:
   LinkedCards(const Request& request, BestSets& sets, std::unique_ptr<CardPolicy> then)
@@ -30,7 +32,7 @@ class LinkedCards final : public CardPolicy {
 };
 
 // Adds to the score of `base` for the links that the pod would get. Under lookahead, it also takes
-// a little off for the good sets that the pod would break.
+// a little off for the well-linked sets that the pod would break.
 class LinkedNodes final : public NodePolicy {
  public:
   LinkedNodes(const Request& request, std::unique_ptr<NodePolicy> base)

@@ -10,10 +10,11 @@
 
 namespace berth {
 
-// Scores count as no further from zero than this.
+// Scores are clamped to plus and minus this.
 inline constexpr int64_t kMaxScore = int64_t{1} << 42;
 
-// The scale of the policies that score in cards, to which links add their worth.
+// The score of one card, for the policies that measure in cards. Links add to a score on this
+// scale.
 inline constexpr double kUnitsPerCard = 1e9;
 
 // Rounds to the nearest score.
@@ -27,8 +28,8 @@ class NodePolicy {
  public:
   virtual ~NodePolicy() = default;
 
-  // Higher is better. `info` does not hold the pod yet. The score may depend on nothing that
-  // changes but `info`, as it is kept until the node changes.
+  // Higher is better. `info` does not include the pod yet. A score is cached until the node
+  // changes, so it must not depend on anything else that changes.
   virtual int64_t Score(const NodeInfo& info, const Assignment& assignment) const = 0;
 
   // A node with more CPU free than this scores `score` at most, so the index need not try it.

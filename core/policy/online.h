@@ -9,8 +9,8 @@
 
 namespace berth {
 
-// An online container runs ahead of the others on its card, so it goes where it disturbs the
-// fewest: beside few online pods, then few offline ones, and last to a card with only offline pods.
+// Puts a foreground container where it interferes with the fewest others: beside few foreground
+// pods, then few background ones, and last on a card that has only background pods.
 class QuietCards final : public CardPolicy {
  public:
   explicit QuietCards(std::unique_ptr<CardPolicy> for_others)
@@ -24,7 +24,7 @@ class QuietCards final : public CardPolicy {
   std::unique_ptr<CardPolicy> for_others_;
 };
 
-// The same between nodes, with `tie_break` after it.
+// Applies the same order to nodes. `tie_break` decides between nodes that are equal by it.
 class QuietNodes final : public NodePolicy {
  public:
   explicit QuietNodes(std::unique_ptr<NodePolicy> tie_break) : tie_break_(std::move(tie_break)) {}

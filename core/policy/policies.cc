@@ -54,7 +54,7 @@ Policies PoliciesFor(const Request& request, const Settings& settings, Outlook& 
   if (request.cards.empty()) return policies;
   policies = {std::make_unique<LinkedNodes>(request, std::move(policies.node)),
               std::make_unique<LinkedCards>(request, best_sets, std::move(policies.card))};
-  if (std::ranges::any_of(request.cards, &CardDemand::online)) {
+  if (std::ranges::any_of(request.cards, &CardDemand::IsForeground)) {
     policies = {std::make_unique<QuietNodes>(std::move(policies.node)),
                 std::make_unique<QuietCards>(std::move(policies.card))};
   }

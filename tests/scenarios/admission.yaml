@@ -33,7 +33,7 @@ A privileged pod gets whole cards, and only where none are shared:
   - {admit: &rdma {gpu: 8, privileged: true}, scheduler: berth}
   - {admit: &tuner {init: [{privileged: true}], gpu: 8}, scheduler: berth}
   - {admit: {apps: [{gpu: 8}, {privileged: true}]}, scheduler: berth}
-  - {filter: *rdma, pending: CARD_PRIVILEGED, reason: 8 cards are for sharing...privileged}
+  - {filter: *rdma, pending: CARD_PRIVILEGED, reason: 8 cards are set up for sharing...privileged}
   - nodes: {plain: {plain: 8}}
   - {filter: *rdma, fits: plain}
   - {filter: *tuner, fits: plain}

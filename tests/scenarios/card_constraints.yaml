@@ -37,7 +37,7 @@ A card in MIG mode takes no pods:
 
 NUMA binding keeps each container's cards together:
   - nodes: {n1: {cards: [{numa: 0}, {numa: 1}, {numa: 0}]}}
-  - {filter: {gpu: 3, nvidia.com/numa-bind: "True"}, pending: NUMA_SPLIT, reason: needs 3...is 2}
+  - {filter: {gpu: 3, nvidia.com/numa-bind: "True"}, pending: NUMA_SPLIT, reason: needs 3...more than 2 suitable}
   - {filter: {gpu: 3, nvidia.com/numa-bind: "false"}, fits: n1}
   - {filter: {apps: [{gpu: 2}, {gpu: 1}], nvidia.com/numa-bind: "1"}, fits: n1}
   - allocate: {gpu: 2, nvidia.com/numa-bind: t}

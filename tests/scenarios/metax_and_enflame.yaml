@@ -104,6 +104,10 @@ Enflame's slices:
            "profiles":{"1g.6gb":"0","3g.20gb":"1","6g.40gb":"2"}}
   - {try: {limits: {enflame.com/gcu-memory: 7}}, cuts: 3g.20gb}
   - {try: {limits: {enflame.com/gcu-memory: 6000}}, cuts: 1g.6gb}
+  # Up to twice the card's 40 GiB an amount counts GiB, and above that MiB.
+  - {try: {limits: {enflame.com/gcu-memory: 40}}, cuts: 6g.40gb}
+  - {filter: {limits: {enflame.com/gcu-memory: 80}}, pending: CARD_NO_PROFILE}
+  - {try: {limits: {enflame.com/gcu-memory: 81}}, cuts: 1g.6gb}
   - {try: {limits: {enflame.com/gcu-core: 51}}, cuts: 6g.40gb}
   - filter: {limits: {enflame.com/drs-gcu: 2}}
     pending: CARD_NO_PROFILE

@@ -126,7 +126,7 @@ The instances of one card cost a queue at most one card, and their own cores:
 
 Too few instances are counted as instances:
   - nodes: *one
-  - {filter: {gpu: 4, gpumem: 9000}, pending: TOO_FEW_SUITABLE_CARDS, reason: needs 4 MIG instances...is 3}
+  - {filter: {gpu: 4, gpumem: 9000}, pending: TOO_FEW_SUITABLE_CARDS, reason: needs 4 MIG instances...more than 3 suitable}
 
 Small containers that come first do not use up the search:
   - nodes: {n1: {cards: [&mig {mode: mig, migProfiles: a100}, *mig, *mig, *mig, *mig, *mig, *mig, *mig]}}

@@ -6,8 +6,8 @@
 namespace berth {
 namespace {
 
-// A gap that is large enough but lies wrongly counts in full. One that is too small counts for
-// less, as every instance leaves one.
+// Free slices that are enough for a profile but in the wrong places count in full. Too few slices
+// count for less, since every instance leaves such a remainder.
 constexpr double kSmallGapWeight = 0.25;
 
 // Of `free`, the slices that instances of `profile` alone could not use.

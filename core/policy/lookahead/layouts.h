@@ -8,8 +8,9 @@
 
 namespace berth {
 
-// For a card that is cut at fixed places, and for each set of free slices: the part of a card that
-// the instances expected could not use, as too little is left or it lies wrongly.
+// The fragmentation of a card that is cut at fixed places. For each set of free slices, it gives
+// the part of the card that the expected instances could not use, because the slices are too few or
+// in the wrong places.
 //
 // `demand` has the share of each instance expected, and how often it comes.
 std::vector<float> WasteByLayout(const DeviceKind& kind,

@@ -10,7 +10,7 @@
 
 namespace berth {
 
-// The node whose cost in the outlook rises least. The score is in billionths of a card saved.
+// Prefers the node whose cost rises least. The score is in billionths of a card saved.
 class LookaheadNode final : public NodePolicy {
  public:
   LookaheadNode(Outlook& outlook, const Request& request) : outlook_(outlook), request_(request) {}
@@ -23,7 +23,7 @@ class LookaheadNode final : public NodePolicy {
   const Request& request_;
 };
 
-// The card whose cost in the outlook rises least.
+// Prefers the card whose cost rises least.
 class LookaheadCard final : public CardPolicy {
  public:
   explicit LookaheadCard(Outlook& outlook) : outlook_(outlook) {}

@@ -8,10 +8,11 @@ namespace {
 
 constexpr size_t kMaxShapes = 1024;
 
-// All weights halve here, so the mix follows the last few tens of thousands of pods.
+// All weights halve when their sum reaches this, so the histogram follows the last few tens of
+// thousands of pods.
 constexpr double kMaxWeight = 32'768;
 
-// Churn follows about this many arrivals.
+// Churn is averaged over about this many arrivals.
 constexpr double kChurnWindow = 256;
 
 }  // namespace
@@ -41,7 +42,8 @@ void Mix::Observe(const Shape& shape) {
 void Mix::ObserveDeparture() { churn_ = std::min(churn_ + 1 / kChurnWindow, 2.0); }
 
 void Mix::DropRareShapes() {
-  // Of equally rare shapes the newest stay, or the first ones seen would never leave.
+  // Of equally rare shapes the newest are kept. Otherwise the first ones seen would never be
+  // dropped.
   std::ranges::reverse(entries_);
   std::ranges::stable_sort(entries_, std::greater(), &Entry::weight);
   entries_.resize(kMaxShapes / 2);

@@ -12,8 +12,8 @@
 
 namespace berth {
 
-// How often each shape has arrived lately. Old arrivals fade, and rare shapes make way for new
-// ones, so its size is bounded.
+// A histogram of the shapes of recent pods. Old arrivals lose weight, and rare shapes are dropped
+// to make way for new ones, so its size is bounded.
 class Mix {
  public:
   struct Entry {
@@ -22,7 +22,7 @@ class Mix {
   };
 
   Mix() = default;
-  // Resumes an earlier mix. Entries of one shape are added up.
+  // Restores a saved histogram. Entries of one shape are added up.
   Mix(absl::Span<const Entry> entries, double total_weight, double churn);
 
   void Observe(const Shape& shape);
@@ -33,13 +33,13 @@ class Mix {
   double total_weight() const { return total_weight_; }
   // Departures for each arrival lately, from 0 in a cluster that only fills to 1 in a steady one.
   double churn() const { return std::min(churn_, 1.0); }
-  // Which may pass 1 for a while.
+  // `churn` without its cap of 1, for saving the histogram.
   double raw_churn() const { return churn_; }
   // Counts every call to Observe.
   uint64_t arrivals() const { return arrivals_; }
 
-  // The part of all arrivals, from 0 to 1, that would have to change shape to turn one mix into the
-  // other.
+  // The part of all arrivals, from 0 to 1, that would have to change shape to turn one histogram
+  // into the other.
   double DistanceTo(const Mix& other) const;
 
  private:

@@ -8,21 +8,23 @@
 namespace berth {
 namespace {
 
-// A stranded card counts for more than a sliver, as a pod that fits it leaves less for the next.
+// A stranded card counts for more than fragmentation, since a pod that still fits on its node
+// leaves even less CPU and memory for the next.
 constexpr double kStrandingWeight = 2;
 
-// Where pods leave, keeping them off the emptier nodes lets those drain for large pods.
+// In a cluster where pods finish, keeping new pods off the emptier nodes lets those nodes empty out
+// for large pods.
 constexpr double kDrainWeight = 0.3;
 
-// These only break ties: towards the fullest card and node, and away from the CPU beside free
-// cards.
+// These only break ties. They favour the fullest card and node, and keep pods without cards from
+// using the CPU of nodes with free cards.
 constexpr double kTightNodeWeight = 0.002;
 constexpr double kTightCardWeight = 1e-4;
 constexpr double kTightHostWeight = 1e-7;
 constexpr double kCpuBesideCardsWeight = 1e-5;
 
-// The waste on an idle card that is not held against `share`, since some card must bear it. That
-// holds only as far as pods stay.
+// The part of the fragmentation that `share` is not charged for when it is first on an idle card,
+// since any card would end up with that much. It shrinks as churn grows.
 double Excused(const Forecast& forecast, SliverTable& slivers, const DeviceKind& kind,
                const Share& free, const Share& share) {
   if (free.slots != kind.capacity.slots) return 0;

@@ -16,8 +16,9 @@
 
 namespace berth {
 
-// Gives each state of a node a cost: the cards that will still be idle once the node has filled up
-// with the forecast mix, less the price of what it keeps free for pods with few other places.
+// The cost model of the lookahead policy. A node's cost is the amount of GPU that is expected to
+// stay unused once the node has filled up with the forecast pods, less the value of what it keeps
+// free for pods that fit on few other nodes.
 //
 // Its prices are fixed when it is made. Its methods only fill caches, so their results depend on
 // their arguments alone.
@@ -25,9 +26,9 @@ class Outlook {
  public:
   using PriceList = std::vector<std::pair<Interned<DeviceKind>, Prices>>;
 
-  // Visits every node. `ledger` must outlive the outlook.
+  // Visits every node. `ledger` must outlive the model.
   Outlook(const Ledger& ledger, std::shared_ptr<Forecast> forecast);
-  // Takes the `prices` of an earlier outlook.
+  // Takes the `prices` of an earlier model.
   Outlook(const Ledger& ledger, std::shared_ptr<Forecast> forecast, const PriceList& prices);
 
   // In no particular order.

@@ -8,8 +8,8 @@
 namespace berth {
 namespace {
 
-// The price of a card whose confined demand would just use up its kind, and the most that this
-// pressure counts for.
+// The price of a card when the pods that need its kind would use up exactly all that are free, and
+// the most times that this price is multiplied when they would use more.
 constexpr double kScarceCardPrice = 0.4;
 constexpr double kMaxScarcity = 2;
 
@@ -18,14 +18,16 @@ constexpr double kRoomPrice = 0.3;
 // Standard deviations of arrivals that are allowed for beyond their mean.
 constexpr double kSafetyMargin = 5;
 
-// Before any has been seen, a pod that needs a whole node counts as this many arrivals among
-// `kPriorSample` more than there have been. It takes nearly all of the node's CPU and memory.
+// The prior for pods that need a whole node, which applies even if none has been seen:
+// `kPriorArrivals` such pods in a sample of all arrivals so far plus `kPriorSample`. Such a pod
+// takes `kPriorHostPart` of the node's CPU and memory.
 constexpr double kPriorArrivals = 0.7;
 constexpr double kPriorSample = 100;
 constexpr double kPriorHostPart = 0.98;
 
-// Where hosts run out before cards do, stranding draws pods to the largest nodes. To keep those for
-// the pods that fit nowhere else, this much is added to the prior and to the highest pressure.
+// If CPU or memory will run out before cards do, the cost of stranding draws pods to the largest
+// nodes. To keep those for pods that fit nowhere else, these are added to the prior and to the cap
+// on pressure.
 constexpr double kPriorArrivalsInShortage = 30;
 constexpr double kPressureInShortage = 9;
 
@@ -34,13 +36,13 @@ constexpr size_t kMaxLargeShapes = 32;
 constexpr size_t kMaxPriors = 16;
 constexpr int32_t kMaxPlacesPerNode = 8;
 
-// A shape of the mix, and where it can go.
+// A shape of the histogram, and the kinds of card that it can use.
 struct Demand {
   const Request* request = nullptr;
   double frequency = 0;
-  // On the mean card that it can use.
+  // The cards that it takes, averaged over the cards that it can use.
   double cards = 0;
-  // The most that it takes whole, of any one kind.
+  // The most whole cards that it takes, on any one kind.
   int32_t whole_cards = 0;
   // Positions in the supply.
   std::vector<size_t> kinds;

@@ -21,7 +21,8 @@ struct Prices {
     double price = 0;
   };
 
-  // For each free card: the demand that is confined to this kind, over what is left for it.
+  // The price of each free card. It grows with the demand that cannot use every kind, relative to
+  // the free cards that this demand can use.
   double per_card = 0;
   // Room for pods of several whole cards, by rising number of cards.
   std::vector<Threshold> thresholds;

@@ -70,7 +70,8 @@ double SliverTable::WorthOf(Cell cell) const {
 
 double SliverTable::Waste(const Share& free) {
   if (worth_per_piece_ > 0) return by_layout_.empty() ? 0 : by_layout_[free.slices];
-  // An idle card can still take anything. Counting waste on it would reward opening it.
+  // An idle card can still take anything. If it counted as waste, putting a pod on it would look
+  // like a gain.
   if (Worth(free) > 1 - kRoundingSlack) return 0;
   return std::max(WasteAt(CellOf(free)), Worth(free) - free.slots * largest_worth_);
 }

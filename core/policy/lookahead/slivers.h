@@ -12,20 +12,23 @@
 
 namespace berth {
 
-// For one kind of card: how much of any amount left on it will never be used.
+// The expected fragmentation of one kind of card: how much of a given free amount will never be
+// used.
 //
-// A gap takes the next share that arrives only if that beats waiting for a better one, and may
-// never see another. That is an optimal stopping problem, solved here on a grid of memory and
-// cores, and only for the cells that are asked about.
+// The free part of a card can take the next share that arrives or wait for one that fits it better,
+// but no better one may come. That is an optimal stopping problem. It is solved on a grid of memory
+// and cores, and only for the cells that are asked about.
 class SliverTable {
  public:
-  // A share, and its part of all arrivals.
+  // A share, and the fraction of all arrivals that ask for it.
   using Size = std::pair<Share, double>;
 
-  // `impatience` is the odds that a gap sees no further pod, against the frequencies of the sizes.
+  // `discount` is the weight of the outcome that no further pod arrives, on the same scale as the
+  // frequencies in `sizes`. The higher it is, the less it pays to wait for a close fit.
   SliverTable(const DeviceKind& kind, absl::Span<const Size> sizes, double impatience);
 
-  // `free`, in cards. Memory and cores each count as much as the shares seen compete for them.
+  // `free`, measured in cards. Memory and cores are weighted by how much of each the recent shares
+  // ask for.
   double Worth(const Share& free) const {
     if (worth_per_piece_ > 0) {
       return worth_per_piece_ * (by_layout_.empty() ? free.slots : std::popcount(free.slices));
@@ -36,8 +39,8 @@ class SliverTable {
   // The part of `Worth(free)` that is expected to stay idle.
   double Waste(const Share& free);
 
-  // How much of the waste in `left` an idle card would have come to anyway. Opening a card is
-  // charged only the rest, which is never below zero, so an exact fit elsewhere still wins.
+  // How much of the waste in `left` an idle card would end up with anyway. The first pod on a card
+  // is charged only the rest. That is never below zero, so an exact fit on another card still wins.
   double Unavoidable(const Share& capacity, const Share& left);
 
  private:

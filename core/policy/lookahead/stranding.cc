@@ -5,7 +5,8 @@
 namespace berth {
 namespace {
 
-// With this many cards left, a node's pods are halfway between one pod's appetite and the mean.
+// With this many cards left on a node, the host ratio of its next pods is taken to be halfway
+// between that of a single pod and the mean.
 constexpr double kCardsAtHalfPooling = 4;
 
 }  // namespace

@@ -8,10 +8,10 @@
 
 namespace berth {
 
-// For one kind of card: how much GPU a node's remaining CPU or memory could not feed.
+// For one kind of card: how much GPU will stay unused because its node runs out of CPU or memory.
 class Stranding {
  public:
-  // What one shape needs of the host for each card that it takes.
+  // The CPU and memory that one shape needs for each card that it takes.
   struct Appetite {
     double cpu_millis = 0;
     double memory_bytes = 0;
@@ -21,14 +21,14 @@ class Stranding {
 
   explicit Stranding(std::vector<Appetite> appetites);
 
-  // The expected part of `cards` that is stranded. The last card may meet any pod's appetite, while
-  // many cards together meet about the mean.
+  // The expected part of `cards` that is stranded. A last card goes to a single pod, which may have
+  // any ratio. Many cards go to many pods, whose ratios average out.
   double Stranded(double cards, int64_t cpu_millis, int64_t memory_bytes) const;
 
  private:
   static constexpr size_t kQuantiles = 8;
 
-  // The means of slices of equal demand, from the least hungry to the most.
+  // The mean ratio of each quantile of the demand, from the lowest to the highest.
   struct Distribution {
     std::array<double, kQuantiles> quantiles{};
     double mean = 0;

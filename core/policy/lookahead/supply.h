@@ -26,7 +26,7 @@ struct Supply {
     // Of the nodes with several idle cards.
     std::vector<Room> rooms;
     // One for each size of node with several cards: the most that is free on those whose cards are
-    // all idle. Daemons hold some of every node, so that is less than its allocatable.
+    // all idle. DaemonSets use some of every node, so that is less than its allocatable.
     std::vector<Room> whole_nodes;
     // The most cards, CPU and memory that any one node has.
     Room largest;
