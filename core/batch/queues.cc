@@ -212,7 +212,7 @@ std::optional<Queues::Excess> Queues::FindExcessAt(QueueId id, QueueId leaf, con
     std::string reason = absl::StrCat(
         "needs ", Format(r, wanted[r]), " ", resources_[r]->name, ", which would take ",
         id == kRoot ? "the cluster" : "queue " + queue.spec.name, " to ",
-        Format(r, used[r] + extra[r]), " of its ", Format(r, limit));
+        Format(r, used[r] + extra[r]), "; its limit is ", Format(r, limit));
     if (guaranteed_to_others > 0)
       absl::StrAppend(&reason, ", of which ", Format(r, guaranteed_to_others),
                       " is guaranteed to other queues");

@@ -20,17 +20,17 @@
 #include "core/model/device.h"
 #include "core/model/pod.h"
 #include "core/model/request.h"
+#include "core/policy/lookahead/cost_model.h"
 #include "core/policy/lookahead/learner.h"
-#include "core/policy/lookahead/mix.h"
-#include "core/policy/lookahead/outlook.h"
 #include "core/policy/lookahead/prices.h"
+#include "core/policy/lookahead/workload_histogram.h"
 
 namespace berth {
 namespace {
 
 // Far above anything that a learner reaches, and far below overflow.
 constexpr double kLargest = 1e12;
-constexpr double kLeastImpatience = 1e-4;
+constexpr double kLeastDiscount = 1e-4;
 constexpr int kMaxEntries = 2048;
 
 void SavePrices(const Prices& prices, v1::LearntPrices& out) {
@@ -45,12 +45,12 @@ void SavePrices(const Prices& prices, v1::LearntPrices& out) {
 }
 
 // Names each kind by its first card. A kind with no card left needs no price.
-void SavePrices(Outlook::PriceList unsaved, const Ledger& ledger, v1::Learnt& out) {
+void SavePrices(CostModel::PriceList unsaved, const Ledger& ledger, v1::Learnt& out) {
   for (NodeId id = 0; id < ledger.id_limit() && !unsaved.empty(); ++id) {
     const NodeInfo& info = ledger.info(id);
     for (const Device& device : info.node().devices) {
       const auto found =
-          std::ranges::find(unsaved, device.kind, &Outlook::PriceList::value_type::first);
+          std::ranges::find(unsaved, device.kind, &CostModel::PriceList::value_type::first);
       if (found == unsaved.end()) continue;
       v1::LearntPrices& saved = *out.add_prices();
       saved.set_node(info.name());
@@ -69,14 +69,14 @@ class LearntReader {
   absl::Status Load() && {
     for (const v1::Pod& object : learnt_.shapes()) pods_.push_back(ParsePod(object, cluster_));
     LearnerState loaded;
-    loaded.mix = ReadMix("mix", learnt_.mix());
+    loaded.histogram = ReadHistogram("mix", learnt_.mix());
     loaded.pricing = std::make_shared<const Pricing>(
-        Pricing{ReadMix("forecast", learnt_.forecast()),
-                InRange("impatience", learnt_.impatience(), kLeastImpatience, 1), ReadPrices(),
+        Pricing{ReadHistogram("forecast", learnt_.forecast()),
+                InRange("impatience", learnt_.impatience(), kLeastDiscount, 1), ReadPrices(),
                 InRange("pricedFree", learnt_.priced_free()),
                 InRange("pricedClustered", learnt_.priced_clustered())});
-    loaded.next_mix_check =
-        loaded.mix.arrivals() +
+    loaded.next_histogram_check =
+        loaded.histogram.arrivals() +
         static_cast<uint64_t>(InRange("arrivalsToCheck", learnt_.arrivals_to_check()));
     loaded.next_room_check =
         cluster_.ledger.changes() +
@@ -97,10 +97,10 @@ class LearntReader {
     return least;
   }
 
-  Mix ReadMix(std::string_view field, const v1::LearntMix& saved) {
+  WorkloadHistogram ReadHistogram(std::string_view field, const v1::LearntMix& saved) {
     const auto part = [&](std::string_view name) { return absl::StrCat(field, ".", name); };
     InRange(part("entries (their number)"), saved.entries_size(), 0, kMaxEntries);
-    std::vector<Mix::Entry> entries;
+    std::vector<WorkloadHistogram::Entry> entries;
     double heaviest = 0;
     for (const v1::LearntMix::Entry& entry : saved.entries()) {
       InRange(part("entries.shape"), entry.shape(), 0, std::ssize(pods_) - 1);
@@ -110,12 +110,12 @@ class LearntReader {
       const Pod& pod = pods_[entry.shape()];
       if (pod.fault.empty() && entry.weight() > 0) entries.push_back({pod.request, entry.weight()});
     }
-    return Mix(entries, InRange(part("totalWeight"), saved.total_weight(), heaviest),
-               InRange(part("churn"), saved.churn()));
+    return WorkloadHistogram(entries, InRange(part("totalWeight"), saved.total_weight(), heaviest),
+                             InRange(part("churn"), saved.churn()));
   }
 
-  Outlook::PriceList ReadPrices() {
-    Outlook::PriceList list;
+  CostModel::PriceList ReadPrices() {
+    CostModel::PriceList list;
     for (const v1::LearntPrices& saved : learnt_.prices()) {
       const std::optional<NodeId> node = cluster_.ledger.FindPresent(saved.node());
       if (!node) continue;
@@ -142,10 +142,10 @@ class LearntReader {
 }  // namespace
 
 v1::Learnt SaveLearnt(const ClusterState& state) {
-  const auto& [mix, pricing, next_mix_check, next_room_check] = state.learnt;
+  const auto& [histogram, pricing, next_histogram_check, next_room_check] = state.learnt;
   v1::Learnt learnt;
   absl::flat_hash_map<Shape, size_t> positions;
-  const auto save = [&](const Mix& saved, v1::LearntMix& out) {
+  const auto save = [&](const WorkloadHistogram& saved, v1::LearntMix& out) {
     out.set_total_weight(saved.total_weight());
     out.set_churn(saved.raw_churn());
     for (const auto& [shape, weight] : saved.entries()) {
@@ -158,13 +158,14 @@ v1::Learnt SaveLearnt(const ClusterState& state) {
       entry.set_weight(weight);
     }
   };
-  save(mix, *learnt.mutable_mix());
-  save(pricing->mix, *learnt.mutable_forecast());
+  save(histogram, *learnt.mutable_mix());
+  save(pricing->histogram, *learnt.mutable_forecast());
   SavePrices(pricing->prices, state.ledger, learnt);
-  learnt.set_impatience(pricing->impatience);
+  learnt.set_impatience(pricing->discount);
   learnt.set_priced_free(pricing->free);
   learnt.set_priced_clustered(pricing->clustered);
-  learnt.set_arrivals_to_check(next_mix_check - std::min(next_mix_check, mix.arrivals()));
+  learnt.set_arrivals_to_check(next_histogram_check -
+                               std::min(next_histogram_check, histogram.arrivals()));
   learnt.set_changes_to_check(next_room_check - std::min(next_room_check, state.ledger.changes()));
   return learnt;
 }

@@ -24,7 +24,7 @@
 #include "core/model/node.h"
 #include "core/model/selector.h"
 #include "core/model/settings.h"
-#include "core/policy/lookahead/mix.h"
+#include "core/policy/lookahead/workload_histogram.h"
 
 namespace berth {
 namespace {
@@ -94,7 +94,7 @@ void Assign(CachedPod& draft, std::string_view node, Allocation allocation,
 
 void Erase(const CachedPod& cached, ClusterState& state) {
   if (cached.assigned) {
-    state.learnt.mix.ObserveDeparture();
+    state.learnt.histogram.ObserveDeparture();
     Deallocate(*cached.assigned, state);
   }
   state.pods.Erase(cached);
@@ -107,7 +107,7 @@ CachedPod DraftFor(const std::shared_ptr<const Pod>& pod, ClusterState& state) {
     // A name is used again only after its pod is gone.
     Erase(*cached, state);
   }
-  if (pod->fault.empty()) state.learnt.mix.Observe(pod->request);
+  if (pod->fault.empty()) state.learnt.histogram.Observe(pod->request);
   return {pod};
 }
 
@@ -268,8 +268,10 @@ void NoteShape(const Pod& pod, const StoredObject& stored, ClusterState& state) 
   auto& examples = state.shape_examples.Edit();
   if (examples.size() >= kMaxShapeExamples) {
     auto earlier = std::exchange(examples, {});
-    for (const Mix* mix : {&std::as_const(state.learnt.mix), &state.learnt.pricing->mix}) {
-      for (const Mix::Entry& entry : mix->entries()) examples.insert(earlier.extract(entry.shape));
+    for (const WorkloadHistogram* histogram :
+         {&std::as_const(state.learnt.histogram), &state.learnt.pricing->histogram}) {
+      for (const WorkloadHistogram::Entry& entry : histogram->entries())
+        examples.insert(earlier.extract(entry.shape));
     }
   }
   examples.emplace(pod.request, stored);

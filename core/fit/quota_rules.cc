@@ -20,7 +20,7 @@ Share MostOnAnyCard(const CardDemand& demand, bool closes_cards, const Ledger& l
 
 }  // namespace
 
-Quota BindingQuota(const Pod& pod, const Ledger& ledger) {
+Quota LimitingQuota(const Pod& pod, const Ledger& ledger) {
   if (pod.request->cards.empty()) return {};
   Quota left = ledger.quotas().Left(pod);
   if (left.empty()) return left;

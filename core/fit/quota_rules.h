@@ -16,7 +16,7 @@ namespace berth {
 
 // What the pod's namespace may still take. Empty if the quota could not refuse the pod on any node,
 // so that pods far from their quotas share cached results with all others.
-Quota BindingQuota(const Pod& pod, const Ledger& ledger);
+Quota LimitingQuota(const Pod& pod, const Ledger& ledger);
 
 // All that a quota's effect on a pod depends on. Pods with the same shape and the same view are
 // treated alike on every node.

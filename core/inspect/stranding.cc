@@ -70,12 +70,14 @@ bool WouldSuit(const DeviceKind& kind, const CardDemand& demand, const Request& 
   return sizing.code == kPasses && sizing.share.memory_mib <= kind.capacity.memory_mib;
 }
 
-std::vector<Shape> ProbesFor(const Mix& mix) {
-  std::vector<Mix::Entry> entries(mix.entries().begin(), mix.entries().end());
-  std::erase_if(entries, [](const Mix::Entry& entry) { return entry.shape->cards.empty(); });
-  std::ranges::stable_sort(entries, std::greater(), &Mix::Entry::weight);
+std::vector<Shape> ProbesFor(const WorkloadHistogram& histogram) {
+  std::vector<WorkloadHistogram::Entry> entries(histogram.entries().begin(),
+                                                histogram.entries().end());
+  std::erase_if(entries,
+                [](const WorkloadHistogram::Entry& entry) { return entry.shape->cards.empty(); });
+  std::ranges::stable_sort(entries, std::greater(), &WorkloadHistogram::Entry::weight);
   std::vector<Shape> probes;
-  for (const Mix::Entry& entry : entries) {
+  for (const WorkloadHistogram::Entry& entry : entries) {
     if (probes.size() == kMaxProbes) break;
     const auto is_alike = [&](const Shape& probe) {
       return GoesToSamePlaces(*probe, *entry.shape);

@@ -17,7 +17,7 @@
 #include "core/model/request.h"
 #include "core/model/settings.h"
 #include "core/placement/node_filter.h"
-#include "core/policy/lookahead/mix.h"
+#include "core/policy/lookahead/workload_histogram.h"
 #include "google/protobuf/repeated_ptr_field.h"
 
 namespace berth {
@@ -36,7 +36,7 @@ bool WouldSuit(const DeviceKind& kind, const CardDemand& demand, const Request& 
                const Settings& settings);
 
 // The commonest shapes with cards, and some rarer ones that can go where those cannot.
-std::vector<Shape> ProbesFor(const Mix& mix);
+std::vector<Shape> ProbesFor(const WorkloadHistogram& histogram);
 
 // Says why none of the probes can use a free card. No node may change while it exists.
 class StrandingCheck {

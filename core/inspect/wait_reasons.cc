@@ -52,7 +52,7 @@ WaitReason WaitReasons::Find(const Pod& pod, const Cluster& cluster, absl::Time 
     return WaitReason::Of(*cause);
 
   const Ledger& ledger = cluster.ledger;
-  const Quota quota_left = BindingQuota(pod, ledger);
+  const Quota quota_left = LimitingQuota(pod, ledger);
   Entry& entry =
       entries_[{pod.request, ledger.sharing_terms().ViewOf(pod.meta), QuotaView(pod, quota_left)}];
   entry.used = now;

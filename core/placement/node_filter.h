@@ -47,7 +47,7 @@ class NodeFilter {
   // that fit. The pod, the settings and the policy must outlive the filter.
   NodeFilter(const Settings& settings, const Ledger& ledger, const Pod& pod,
              const CardPolicy& cards = AnyCard())
-      : NodeFilter(settings, BindingQuota(pod, ledger), pod, cards) {}
+      : NodeFilter(settings, LimitingQuota(pod, ledger), pod, cards) {}
   // An empty `quota_left` is no limit.
   NodeFilter(const Settings& settings, Quota quota_left, const Pod& pod,
              const CardPolicy& cards = AnyCard())

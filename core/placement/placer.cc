@@ -13,19 +13,19 @@
 namespace berth {
 
 void Placer::UpdatePricesFor(const Pod& pod) {
-  if (UsesOutlook(*pod.request)) learner_.UpdatePrices();
+  if (UsesCostModel(*pod.request)) learner_.UpdatePrices();
 }
 
 Evaluator Placer::EvaluatorFor(const Pod& pod) {
   if (!ledger_.has_uncommitted_changes()) UpdatePricesFor(pod);
   return {settings_, ledger_, pod,
-          PoliciesFor(*pod.request, settings_, learner_.outlook(), best_sets_)};
+          PoliciesFor(*pod.request, settings_, learner_.cost_model(), best_sets_)};
 }
 
 std::vector<ScoredNode> Placer::Best(const Evaluator& evaluator, Among among, size_t limit) {
   const Pod& pod = evaluator.pod();
   if (among.empty()) {
-    return index_.Best(evaluator, UsesOutlook(*pod.request) ? learner_.generation() : 0, limit);
+    return index_.Best(evaluator, UsesCostModel(*pod.request) ? learner_.generation() : 0, limit);
   }
   std::vector<ScoredNode> scored_nodes;
   for (const std::string* name : among) {

@@ -5,9 +5,9 @@
 
 #include "core/policy/best_fit.h"
 #include "core/policy/fullness.h"
+#include "core/policy/interference.h"
 #include "core/policy/links.h"
 #include "core/policy/lookahead/lookahead.h"
-#include "core/policy/online.h"
 #include "core/policy/resource_strategy.h"
 
 namespace berth {
@@ -17,7 +17,7 @@ using Kind = NodePolicyChoice::Kind;
 using Order = CardPolicyChoice::Order;
 
 std::unique_ptr<NodePolicy> NodePolicyFor(const Request& request, const Settings& settings,
-                                          Outlook& outlook) {
+                                          CostModel& cost_model) {
   switch (request.node_policy.kind) {
     case Kind::kLookahead:
       break;
@@ -29,10 +29,10 @@ std::unique_ptr<NodePolicy> NodePolicyFor(const Request& request, const Settings
     case Kind::kResourceStrategy:
       return std::make_unique<ResourceStrategy>(settings.strategy, request);
   }
-  return std::make_unique<LookaheadNode>(outlook, request);
+  return std::make_unique<LookaheadNode>(cost_model, request);
 }
 
-std::unique_ptr<CardPolicy> CardOrderFor(const Request& request, Outlook& outlook) {
+std::unique_ptr<CardPolicy> CardOrderFor(const Request& request, CostModel& cost_model) {
   switch (request.card_policy.order) {
     case Order::kLookahead:
       break;
@@ -43,25 +43,26 @@ std::unique_ptr<CardPolicy> CardOrderFor(const Request& request, Outlook& outloo
     case Order::kNuma:
       return std::make_unique<CardFullness>(request);
   }
-  return std::make_unique<LookaheadCard>(outlook);
+  return std::make_unique<LookaheadCard>(cost_model);
 }
 
 }  // namespace
 
-Policies PoliciesFor(const Request& request, const Settings& settings, Outlook& outlook,
+Policies PoliciesFor(const Request& request, const Settings& settings, CostModel& cost_model,
                      BestSets& best_sets) {
-  Policies policies{NodePolicyFor(request, settings, outlook), CardOrderFor(request, outlook)};
+  Policies policies{NodePolicyFor(request, settings, cost_model),
+                    CardOrderFor(request, cost_model)};
   if (request.cards.empty()) return policies;
   policies = {std::make_unique<LinkedNodes>(request, std::move(policies.node)),
               std::make_unique<LinkedCards>(request, best_sets, std::move(policies.card))};
   if (std::ranges::any_of(request.cards, &CardDemand::IsForeground)) {
-    policies = {std::make_unique<QuietNodes>(std::move(policies.node)),
-                std::make_unique<QuietCards>(std::move(policies.card))};
+    policies = {std::make_unique<LeastInterferenceNodes>(std::move(policies.node)),
+                std::make_unique<LeastInterferenceCards>(std::move(policies.card))};
   }
   return policies;
 }
 
-bool UsesOutlook(const Request& request) {
+bool UsesCostModel(const Request& request) {
   return request.node_policy.kind == Kind::kLookahead ||
          request.card_policy.order == Order::kLookahead;
 }

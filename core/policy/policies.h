@@ -7,7 +7,7 @@
 #include "core/model/request.h"
 #include "core/model/settings.h"
 #include "core/policy/best_sets.h"
-#include "core/policy/lookahead/outlook.h"
+#include "core/policy/lookahead/cost_model.h"
 #include "core/policy/node_policy.h"
 
 namespace berth {
@@ -19,11 +19,11 @@ struct Policies {
 };
 
 // The arguments must outlive the result.
-Policies PoliciesFor(const Request& request, const Settings& settings, Outlook& outlook,
+Policies PoliciesFor(const Request& request, const Settings& settings, CostModel& cost_model,
                      BestSets& best_sets);
 
-// Whether the request's results change with the outlook.
-bool UsesOutlook(const Request& request);
+// Whether the request's results change with the cost model.
+bool UsesCostModel(const Request& request);
 
 }  // namespace berth
 

@@ -50,8 +50,8 @@ NominatedPlace ClearPlace(const std::shared_ptr<const Pod>& pod, const Cluster& 
   transaction.Unreserve(planned.node, is_on_top);
   NominatedPlace place{fit()};
   if (job.nomination.is_pinned) place.only_node = planned.node;
-  if (place.placement ||
-      (!cluster.queues().IsLimited(pod->batch.queue) && BindingQuota(*pod, cluster.ledger).empty()))
+  if (place.placement || (!cluster.queues().IsLimited(pod->batch.queue) &&
+                          LimitingQuota(*pod, cluster.ledger).empty()))
     return place;
 
   // A queue or a quota counts such reservations on every node.

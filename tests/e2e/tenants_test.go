@@ -75,5 +75,5 @@ func TestARunningPodStaysInItsQueueWhenItsGroupMoves(t *testing.T) {
 	// That this one starts shows that the engine has seen the move.
 	assert.Equal(t, "default", s.run(members[1]).Annotations["berth.dev/admitted-queue"])
 	s.create(s.queuedPods("late", 1, s.name)...)
-	assert.Contains(t, s.awaitReason("late0", plugin.ReasonHeld).Message, "2 of its 1")
+	assert.Contains(t, s.awaitReason("late0", plugin.ReasonHeld).Message, "2; its limit is 1")
 }

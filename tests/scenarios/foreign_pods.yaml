@@ -99,7 +99,7 @@ Its pods join and leave their queue with a node:
   - queues: {default: {capability: {nvidia.com/gpu: 1}}}
   - pods: {away: {gpu: 1, runs: n2}, mine: {gpu: 1}}
   - nodes: {n2: {plain: 1}}
-  - plan: {mine: PENDING, mine reason: queue default to 2 of its 1}
+  - plan: {mine: PENDING, mine reason: queue default to 2; its limit is 1}
   - apply: {deletedNodes: [n2]}
   - plan: {placed: mine}
 

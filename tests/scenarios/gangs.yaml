@@ -152,7 +152,7 @@ A group with no pods is admitted while its queue has room:
   - announce:
       first phase: Inqueue
       second phase: Pending
-      second reason: queue q to 5 of its 4
+      second reason: queue q to 5; its limit is 4
       unsized phase: Inqueue
       lost phase: Pending
 

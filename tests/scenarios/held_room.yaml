@@ -166,3 +166,11 @@ A gang that its quota can never admit holds nothing:
   - announce: {proposed: ""}
   - {filter: {gpu: 4, namespace: other}, fits: n1}
   - plan: {a0 reason: can never fit}
+
+Containers that conflict only beside a reservation are tried again when it ends:
+  - nodes: {n1: 1}
+  - pods: {first: 6000, second: {apps: [6000, 6000]}}
+  - await: first second
+  - announce: {retry: first}
+  - delete: first
+  - announce: {retry: second}

@@ -2,7 +2,7 @@ A mutex pod costs its queue the whole card:
   - nodes: {n1: 4}
   - queues: {default: {capability: {nvidia.com/gpu: 2}}}
   - pods: {a*4: &mutex {gpumem: 1, hami.io/gpu-scheduler-policy: mutex}}
-  - plan: {placed: a*2, a3 reason: needs 1 nvidia.com/gpu...to 3 of its 2}
+  - plan: {placed: a*2, a3 reason: needs 1 nvidia.com/gpu...to 3; its limit is 2}
   - start: a0 a1
   - {allocate: 1000, pending: QUEUE_FULL}
   - restart:
@@ -35,7 +35,7 @@ Pods that share a closed card pay for it once, under any policy:
         berth.dev/share-only-with: team=red
         hami.io/node-scheduler-policy: spread
         hami.io/gpu-scheduler-policy: spread
-  - plan: {placed: a*4, a nodes: n1, a4 reason: to 2 of its 1}
+  - plan: {placed: a*4, a nodes: n1, a4 reason: to 2; its limit is 1}
   - start: a0 a1 a2 a3
   - inventory: {n1 gpu1: 16000/0/4}
   - {allocate: a4, pending: QUEUE_FULL}
@@ -44,7 +44,7 @@ A gang of such pods keeps to its queue as well:
   - nodes: {n1: 2}
   - queues: {default: {capability: {nvidia.com/gpucores: 100}}}
   - pods: {a*5: {<<: *team, gang: a, size: 5}}
-  - plan: {placed: "", a0 reason: nvidia.com/gpucores...to 200 of its 100}
+  - plan: {placed: "", a0 reason: nvidia.com/gpucores...to 200; its limit is 100}
   - delete: a*5
   - pods: {b*4: {<<: *team, gang: b, size: 4}}
   - plan: {placed: b*4}
@@ -194,20 +194,20 @@ A faulty root queue keeps its limits:
   - pods: {a*2: {gpu: 1}, b: {cpu: 1}}
   - plan: {placed: a*1 b, problems: spec.weight}
   - {queues: {root: {capability: {nvidia.com/gpu: few}}}, problem: spec.capability}
-  - plan: {placed: b, a0 reason: the cluster to 1 of its 0}
+  - plan: {placed: b, a0 reason: the cluster to 1; its limit is 0}
 
 The pods of a faulty or deleted queue still count above it:
   - nodes: {n1: {plain: 4}}
   - queues: {team: &two {capability: {nvidia.com/gpu: 2}}, a: {parent: team}, b: {parent: team}}
   - pods: {a: {gpu: 2, queue: a, runs: n1}, b: {gpu: 1, queue: b}}
   - {queues: {a: {parent: team, weight: -1}}, problem: spec.weight}
-  - plan: {b reason: queue team to 3 of its 2}
+  - plan: {b reason: queue team to 3; its limit is 2}
   - queues: {middle: {parent: team}, a: {parent: middle}}
   - {queues: {middle: {parent: team, weight: -1}}, problem: spec.weight}
-  - plan: {b reason: queue team to 3 of its 2}
+  - plan: {b reason: queue team to 3; its limit is 2}
   - queues: {root: *two, team: {}}
   - apply: {deletedQueues: [a]}
-  - plan: {b reason: the cluster to 3 of its 2}
+  - plan: {b reason: the cluster to 3; its limit is 2}
 
 A root queue that could not be read lets nobody in:
   - nodes: {n1: {plain: 4}}

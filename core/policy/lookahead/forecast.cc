@@ -13,10 +13,10 @@ Forecast::ForKind& Forecast::For(const Interned<DeviceKind>& kind) {
   const Share& capacity = kind->capacity;
   std::vector<double> cards_taken;
   std::vector<int32_t> whole_cards;
-  std::vector<SliverTable::Size> sizes;
-  std::vector<Stranding::Appetite> appetites;
-  for (const auto& [shape, weight] : mix_.entries()) {
-    const double frequency = weight / mix_.total_weight();
+  std::vector<FragmentationTable::Size> sizes;
+  std::vector<HostStranding::HostRatio> ratios;
+  for (const auto& [shape, weight] : histogram_.entries()) {
+    const double frequency = weight / histogram_.total_weight();
     double& cards = cards_taken.emplace_back();
     int32_t& whole = whole_cards.emplace_back();
     for (const CardDemand& demand : shape->cards) {
@@ -33,12 +33,12 @@ Forecast::ForKind& Forecast::For(const Interned<DeviceKind>& kind) {
       cards += demand.count * kind->FractionTaken(share);
     }
     if (cards == 0) continue;
-    appetites.push_back(
+    ratios.push_back(
         {shape->launch.cpu_millis / cards, shape->launch.memory_bytes / cards, frequency * cards});
   }
   known = std::make_unique<ForKind>(kind, std::move(cards_taken), std::move(whole_cards),
-                                    SliverTable(*kind, sizes, impatience_),
-                                    Stranding(std::move(appetites)));
+                                    FragmentationTable(*kind, sizes, discount_),
+                                    HostStranding(std::move(ratios)));
   return *known;
 }
 

@@ -9,20 +9,20 @@
 namespace berth {
 namespace {
 
-// The drift past which the outlook is replaced, as a part of all arrivals and of the room left.
-constexpr double kMixDrift = 0.05;
+// The drift past which the cost model is replaced, as a part of all arrivals and of the room left.
+constexpr double kHistogramDrift = 0.05;
 constexpr double kRoomDrift = 0.1;
 
-// The same for impatience, as a ratio.
-constexpr double kImpatienceDrift = 1.5;
+// The same for the discount, as a ratio.
+constexpr double kDiscountDrift = 1.5;
 
-// The mix is checked after each sixteenth more arrivals, and the room after as many changes as a
-// sixteenth of the nodes.
+// The histogram is checked after each sixteenth more arrivals, and the room after as many changes
+// as a sixteenth of the nodes.
 constexpr uint64_t kCheckDivisor = 16;
 
 // Waiting for the ideal pod to fill a gap pays only while there are idle cards for the other pods,
-// and while the gap lasts. So impatience grows as idle cards run out, and as pods leave.
-double Impatience(double idle_cards, double churn) {
+// and while the gap lasts. So the discount grows as idle cards run out, and as pods leave.
+double Discount(double idle_cards, double churn) {
   constexpr double kLeast = 0.008;
   constexpr double kIdleCardsAtEvenOdds = 20;
   constexpr double kAtFullChurn = 0.15;
@@ -61,60 +61,61 @@ Room MeasureRoom(const Ledger& ledger) {
 
 }  // namespace
 
-LearnerState::LearnerState() : pricing(std::make_shared<Pricing>(Mix(), Impatience(0, 0))) {}
+LearnerState::LearnerState()
+    : pricing(std::make_shared<Pricing>(WorkloadHistogram(), Discount(0, 0))) {}
 
 const Learner::Cache& Learner::Tables() {
   if (cache_.pricing == state_.pricing) return cache_;
   const Pricing& pricing = *state_.pricing;
-  auto forecast = std::make_shared<Forecast>(settings_, pricing.mix, pricing.impatience);
-  cache_ = {state_.pricing, forecast, std::make_shared<Outlook>(ledger_, forecast, pricing.prices),
-            ++last_generation_};
+  auto forecast = std::make_shared<Forecast>(settings_, pricing.histogram, pricing.discount);
+  cache_ = {state_.pricing, forecast,
+            std::make_shared<CostModel>(ledger_, forecast, pricing.prices), ++last_generation_};
   return cache_;
 }
 
-bool Learner::MixHasDrifted() {
-  const Mix& mix = state_.mix;
-  if (mix.arrivals() < state_.next_mix_check) return false;
-  state_.next_mix_check =
-      mix.arrivals() + 1 + static_cast<uint64_t>(mix.total_weight()) / kCheckDivisor;
-  return mix.DistanceTo(state_.pricing->mix) > kMixDrift;
+bool Learner::HistogramHasDrifted() {
+  const WorkloadHistogram& histogram = state_.histogram;
+  if (histogram.arrivals() < state_.next_histogram_check) return false;
+  state_.next_histogram_check =
+      histogram.arrivals() + 1 + static_cast<uint64_t>(histogram.total_weight()) / kCheckDivisor;
+  return histogram.DistanceTo(state_.pricing->histogram) > kHistogramDrift;
 }
 
 void Learner::UpdatePrices() {
-  const bool mix_has_drifted = MixHasDrifted();
-  if (!mix_has_drifted && ledger_.changes() < state_.next_room_check) return;
+  const bool histogram_has_drifted = HistogramHasDrifted();
+  if (!histogram_has_drifted && ledger_.changes() < state_.next_room_check) return;
   // Unlike the highest id, this is the same in a ledger that was rebuilt from a snapshot.
   const auto nodes = static_cast<NodeId>(ledger_.ids_by_name().size());
   state_.next_room_check = ledger_.changes() + 1 + nodes / kCheckDivisor;
 
   const Room room = MeasureRoom(ledger_);
   const Pricing& last = *state_.pricing;
-  const double impatience = Impatience(room.idle, state_.mix.churn());
+  const double discount = Discount(room.idle, state_.histogram.churn());
   std::shared_ptr<Forecast> forecast;
-  if (mix_has_drifted ||
-      std::max(impatience / last.impatience, last.impatience / impatience) > kImpatienceDrift) {
-    forecast = std::make_shared<Forecast>(settings_, state_.mix, impatience);
+  if (histogram_has_drifted ||
+      std::max(discount / last.discount, last.discount / discount) > kDiscountDrift) {
+    forecast = std::make_shared<Forecast>(settings_, state_.histogram, discount);
   } else if (Drifted(room.free, last.free, nodes) ||
              Drifted(room.clustered, last.clustered, nodes)) {
     forecast = Tables().forecast;
   } else {
     return;
   }
-  auto outlook = std::make_shared<Outlook>(ledger_, forecast);
-  state_.pricing = std::make_shared<Pricing>(forecast->mix(), forecast->impatience(),
-                                             outlook->prices(), room.free, room.clustered);
-  cache_ = {state_.pricing, std::move(forecast), std::move(outlook), ++last_generation_};
+  auto cost_model = std::make_shared<CostModel>(ledger_, forecast);
+  state_.pricing = std::make_shared<Pricing>(forecast->histogram(), forecast->discount(),
+                                             cost_model->prices(), room.free, room.clustered);
+  cache_ = {state_.pricing, std::move(forecast), std::move(cost_model), ++last_generation_};
 }
 
 Learner::Checkpoint::Checkpoint(Learner& learner)
     : learner_(learner),
       cache_(learner.Tables()),
-      next_mix_check_(learner.state_.next_mix_check),
+      next_histogram_check_(learner.state_.next_histogram_check),
       next_room_check_(learner.state_.next_room_check) {}
 
 Learner::Checkpoint::~Checkpoint() {
   learner_.state_.pricing = cache_.pricing;
-  learner_.state_.next_mix_check = next_mix_check_;
+  learner_.state_.next_histogram_check = next_histogram_check_;
   learner_.state_.next_room_check = next_room_check_;
   learner_.cache_ = std::move(cache_);
 }

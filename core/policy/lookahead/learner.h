@@ -6,17 +6,17 @@
 
 #include "core/ledger/ledger.h"
 #include "core/model/settings.h"
+#include "core/policy/lookahead/cost_model.h"
 #include "core/policy/lookahead/forecast.h"
-#include "core/policy/lookahead/mix.h"
-#include "core/policy/lookahead/outlook.h"
+#include "core/policy/lookahead/workload_histogram.h"
 
 namespace berth {
 
 // The costs that lookahead scores by, as they were last set.
 struct Pricing {
-  Mix mix;
-  double impatience = 0;
-  Outlook::PriceList prices;
+  WorkloadHistogram histogram;
+  double discount = 0;
+  CostModel::PriceList prices;
   // The free cards at the time, in all and on nodes that could take a large pod.
   double free = 0;
   double clustered = 0;
@@ -27,10 +27,10 @@ struct LearnerState {
   LearnerState();
 
   // The pods that have arrived and left lately.
-  Mix mix;
+  WorkloadHistogram histogram;
   std::shared_ptr<const Pricing> pricing;
-  // When to look for drift again, in `mix.arrivals()` and in `Ledger::changes()`.
-  uint64_t next_mix_check = 0;
+  // When to look for drift again, in `histogram.arrivals()` and in `Ledger::changes()`.
+  uint64_t next_histogram_check = 0;
   uint64_t next_room_check = 0;
 };
 
@@ -51,7 +51,7 @@ class Learner {
   // Sets new prices if it is time to. On average its cost does not grow with the cluster.
   void UpdatePrices();
 
-  Outlook& outlook() { return *Tables().outlook; }
+  CostModel& cost_model() { return *Tables().cost_model; }
   // Differs for each set of prices.
   uint64_t generation() { return Tables().generation; }
 
@@ -60,12 +60,12 @@ class Learner {
   struct Cache {
     std::shared_ptr<const Pricing> pricing;
     std::shared_ptr<Forecast> forecast;
-    std::shared_ptr<Outlook> outlook;
+    std::shared_ptr<CostModel> cost_model;
     uint64_t generation = 0;
   };
 
   const Cache& Tables();
-  bool MixHasDrifted();
+  bool HistogramHasDrifted();
 
   const Settings& settings_;
   const Ledger& ledger_;
@@ -84,7 +84,7 @@ class Learner::Checkpoint {
  private:
   Learner& learner_;
   Cache cache_;
-  uint64_t next_mix_check_;
+  uint64_t next_histogram_check_;
   uint64_t next_room_check_;
 };
 

@@ -5,13 +5,13 @@
 namespace berth {
 
 int64_t LookaheadNode::Score(const NodeInfo& info, const Assignment& assignment) const {
-  return ToScore(-kUnitsPerCard * outlook_.NodeCostRise(info, request_.launch, assignment));
+  return ToScore(-kUnitsPerCard * cost_model_.NodeCostRise(info, request_.launch, assignment));
 }
 
 int64_t LookaheadNode::MostFreeCpuToBeat(int64_t score) const {
   if (!request_.cards.empty()) return kUnlimited;
   // One unit more allows for rounding.
-  const double left = Outlook::MostCpuLeftWithin((1.0 - score) / kUnitsPerCard);
+  const double left = CostModel::MostCpuLeftWithin((1.0 - score) / kUnitsPerCard);
   return request_.launch.cpu_millis + static_cast<int64_t>(std::min<double>(left + 1, kUnlimited));
 }
 
@@ -24,9 +24,10 @@ void LookaheadCard::Rank(const NodeInfo& info, const CardDemand& /*demand*/,
     const bool repeats = previous != nullptr && previous->free == candidate.free &&
                          devices[previous->device].kind == devices[candidate.device].kind;
     candidate.rank =
-        repeats ? previous->rank
-                : ToScore(-kUnitsPerCard * outlook_.CardCostRise(info, candidate.device,
-                                                                 candidate.free, candidate.share));
+        repeats
+            ? previous->rank
+            : ToScore(-kUnitsPerCard * cost_model_.CardCostRise(info, candidate.device,
+                                                                candidate.free, candidate.share));
     previous = &candidate;
   }
 }

@@ -5,7 +5,7 @@
 
 #include "core/fit/card_policy.h"
 #include "core/model/request.h"
-#include "core/policy/lookahead/outlook.h"
+#include "core/policy/lookahead/cost_model.h"
 #include "core/policy/node_policy.h"
 
 namespace berth {
@@ -13,26 +13,27 @@ namespace berth {
 // Prefers the node whose cost rises least. The score is in billionths of a card saved.
 class LookaheadNode final : public NodePolicy {
  public:
-  LookaheadNode(Outlook& outlook, const Request& request) : outlook_(outlook), request_(request) {}
+  LookaheadNode(CostModel& cost_model, const Request& request)
+      : cost_model_(cost_model), request_(request) {}
 
   int64_t Score(const NodeInfo& info, const Assignment& assignment) const override;
   int64_t MostFreeCpuToBeat(int64_t score) const override;
 
  private:
-  Outlook& outlook_;
+  CostModel& cost_model_;
   const Request& request_;
 };
 
 // Prefers the card whose cost rises least.
 class LookaheadCard final : public CardPolicy {
  public:
-  explicit LookaheadCard(Outlook& outlook) : outlook_(outlook) {}
+  explicit LookaheadCard(CostModel& cost_model) : cost_model_(cost_model) {}
 
   void Rank(const NodeInfo& info, const CardDemand& demand,
             absl::Span<Candidate> candidates) const override;
 
  private:
-  Outlook& outlook_;
+  CostModel& cost_model_;
 };
 
 }  // namespace berth

@@ -61,11 +61,11 @@ std::vector<Demand> ListDemands(Forecast& forecast, const Supply& supply) {
   forecasts.reserve(supply.kinds.size());
   for (const Supply::Kind& kind : supply.kinds) forecasts.push_back(&forecast.For(kind.kind));
 
-  const Mix& mix = forecast.mix();
+  const WorkloadHistogram& histogram = forecast.histogram();
   std::vector<Demand> demands;
-  for (size_t entry = 0; entry < mix.entries().size(); ++entry) {
-    Demand demand{mix.entries()[entry].shape.get(),
-                  mix.entries()[entry].weight / mix.total_weight()};
+  for (size_t entry = 0; entry < histogram.entries().size(); ++entry) {
+    Demand demand{histogram.entries()[entry].shape.get(),
+                  histogram.entries()[entry].weight / histogram.total_weight()};
     double usable_cards = 0;
     for (size_t kind = 0; kind < forecasts.size(); ++kind) {
       const double taken = forecasts[kind]->cards_taken[entry];
@@ -98,13 +98,14 @@ std::vector<LargeShape> ListLargeShapes(const std::vector<Demand>& demands) {
 
 // From 0, where the CPU and memory left would outlast the cards, to 1 where they surely run out
 // first.
-double HostShortage(const Mix& mix, double arrivals_to_fill, const Supply& supply) {
+double HostShortage(const WorkloadHistogram& histogram, double arrivals_to_fill,
+                    const Supply& supply) {
   constexpr double kBegins = 0.95;
   constexpr double kIsSure = 1.15;
   double cpu_millis = 0;
   double memory_bytes = 0;
-  for (const auto& [shape, weight] : mix.entries()) {
-    const double arrivals = weight / mix.total_weight() * arrivals_to_fill;
+  for (const auto& [shape, weight] : histogram.entries()) {
+    const double arrivals = weight / histogram.total_weight() * arrivals_to_fill;
     cpu_millis += arrivals * shape->launch.cpu_millis;
     memory_bytes += arrivals * shape->launch.memory_bytes;
   }
@@ -179,9 +180,9 @@ absl::flat_hash_map<const DeviceKind*, Prices> SetPrices(Forecast& forecast, con
   }
 
   std::vector<LargeShape> shapes = ListLargeShapes(demands);
-  const double shortage = HostShortage(forecast.mix(), arrivals_to_fill, supply);
+  const double shortage = HostShortage(forecast.histogram(), arrivals_to_fill, supply);
   const double unseen = kPriorArrivals + kPriorArrivalsInShortage * shortage;
-  AddPriors(supply, unseen / (forecast.mix().total_weight() + kPriorSample), shapes);
+  AddPriors(supply, unseen / (forecast.histogram().total_weight() + kPriorSample), shapes);
   for (const LargeShape& shape : shapes)
     PriceRoom(shape, arrivals_to_fill, 1 + kPressureInShortage * shortage, supply, prices);
 

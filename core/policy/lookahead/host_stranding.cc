@@ -1,4 +1,4 @@
-#include "core/policy/lookahead/stranding.h"
+#include "core/policy/lookahead/host_stranding.h"
 
 #include <algorithm>
 
@@ -11,30 +11,30 @@ constexpr double kCardsAtHalfPooling = 4;
 
 }  // namespace
 
-Stranding::Stranding(std::vector<Appetite> appetites)
-    : cpu_(Summarise(appetites, &Appetite::cpu_millis)),
-      memory_(Summarise(appetites, &Appetite::memory_bytes)) {}
+HostStranding::HostStranding(std::vector<HostRatio> ratios)
+    : cpu_(Summarise(ratios, &HostRatio::cpu_millis)),
+      memory_(Summarise(ratios, &HostRatio::memory_bytes)) {}
 
-Stranding::Distribution Stranding::Summarise(std::vector<Appetite>& appetites,
-                                             double Appetite::* amount) {
-  std::ranges::stable_sort(appetites, {}, amount);
+HostStranding::Distribution HostStranding::Summarise(std::vector<HostRatio>& ratios,
+                                                     double HostRatio::* amount) {
+  std::ranges::stable_sort(ratios, {}, amount);
   double total = 0;
-  for (const Appetite& appetite : appetites) total += appetite.weight;
+  for (const HostRatio& ratio : ratios) total += ratio.weight;
   Distribution distribution;
   double start = 0;
-  for (const Appetite& appetite : appetites) {
-    const double end = start + kQuantiles * appetite.weight / total;
+  for (const HostRatio& ratio : ratios) {
+    const double end = start + kQuantiles * ratio.weight / total;
     for (size_t slice = start; slice < kQuantiles && slice < end; ++slice) {
       const double overlap = std::min(end, slice + 1.0) - std::max<double>(start, slice);
-      distribution.quantiles[slice] += overlap * appetite.*amount;
+      distribution.quantiles[slice] += overlap * ratio.*amount;
     }
-    distribution.mean += appetite.weight / total * appetite.*amount;
+    distribution.mean += ratio.weight / total * ratio.*amount;
     start = end;
   }
   return distribution;
 }
 
-double Stranding::Stranded(double cards, int64_t cpu_millis, int64_t memory_bytes) const {
+double HostStranding::Stranded(double cards, int64_t cpu_millis, int64_t memory_bytes) const {
   if (cards <= 0) return 0;
   const double own = 1 / (1 + cards / kCardsAtHalfPooling);
   // The tiny term keeps a division finite when pods ask for none of a resource.

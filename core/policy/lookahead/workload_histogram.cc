@@ -1,4 +1,4 @@
-#include "core/policy/lookahead/mix.h"
+#include "core/policy/lookahead/workload_histogram.h"
 
 #include <algorithm>
 #include <functional>
@@ -17,7 +17,8 @@ constexpr double kChurnWindow = 256;
 
 }  // namespace
 
-Mix::Mix(absl::Span<const Entry> entries, double total_weight, double churn)
+WorkloadHistogram::WorkloadHistogram(absl::Span<const Entry> entries, double total_weight,
+                                     double churn)
     : total_weight_(total_weight), churn_(churn) {
   for (const Entry& entry : entries) {
     const auto [position, is_new] = positions_.try_emplace(entry.shape.get(), entries_.size());
@@ -26,7 +27,7 @@ Mix::Mix(absl::Span<const Entry> entries, double total_weight, double churn)
   }
 }
 
-void Mix::Observe(const Shape& shape) {
+void WorkloadHistogram::Observe(const Shape& shape) {
   if (entries_.size() >= kMaxShapes) DropRareShapes();
   const auto [position, is_new] = positions_.try_emplace(shape.get(), entries_.size());
   if (is_new) entries_.push_back({shape});
@@ -39,9 +40,9 @@ void Mix::Observe(const Shape& shape) {
   total_weight_ /= 2;
 }
 
-void Mix::ObserveDeparture() { churn_ = std::min(churn_ + 1 / kChurnWindow, 2.0); }
+void WorkloadHistogram::ObserveDeparture() { churn_ = std::min(churn_ + 1 / kChurnWindow, 2.0); }
 
-void Mix::DropRareShapes() {
+void WorkloadHistogram::DropRareShapes() {
   // Of equally rare shapes the newest are kept. Otherwise the first ones seen would never be
   // dropped.
   std::ranges::reverse(entries_);
@@ -56,7 +57,7 @@ void Mix::DropRareShapes() {
   }
 }
 
-double Mix::DistanceTo(const Mix& other) const {
+double WorkloadHistogram::DistanceTo(const WorkloadHistogram& other) const {
   if (entries_.empty() && other.entries_.empty()) return 0;
   double in_common = 0;
   for (const Entry& entry : entries_) {

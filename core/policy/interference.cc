@@ -1,4 +1,4 @@
-#include "core/policy/online.h"
+#include "core/policy/interference.h"
 
 namespace berth {
 namespace {
@@ -18,8 +18,8 @@ int64_t Interference(const NodeInfo& info, int device) {
 
 }  // namespace
 
-void QuietCards::Rank(const NodeInfo& info, const CardDemand& demand,
-                      absl::Span<Candidate> candidates) const {
+void LeastInterferenceCards::Rank(const NodeInfo& info, const CardDemand& demand,
+                                  absl::Span<Candidate> candidates) const {
   if (!demand.IsForeground()) {
     for_others_->Rank(info, demand, candidates);
     return;
@@ -27,7 +27,7 @@ void QuietCards::Rank(const NodeInfo& info, const CardDemand& demand,
   for (Candidate& candidate : candidates) candidate.rank = -Interference(info, candidate.device);
 }
 
-int64_t QuietNodes::Score(const NodeInfo& info, const Assignment& assignment) const {
+int64_t LeastInterferenceNodes::Score(const NodeInfo& info, const Assignment& assignment) const {
   int64_t score = tie_break_->Score(info, assignment);
   for (const Assignment::Pick& pick : assignment.picks) {
     if (pick.demand->IsForeground())

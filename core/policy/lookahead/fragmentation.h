@@ -1,5 +1,5 @@
-#ifndef BERTH_CORE_POLICY_LOOKAHEAD_SLIVERS_H_
-#define BERTH_CORE_POLICY_LOOKAHEAD_SLIVERS_H_
+#ifndef BERTH_CORE_POLICY_LOOKAHEAD_FRAGMENTATION_H_
+#define BERTH_CORE_POLICY_LOOKAHEAD_FRAGMENTATION_H_
 
 #include <bit>
 #include <cstdint>
@@ -18,14 +18,14 @@ namespace berth {
 // The free part of a card can take the next share that arrives or wait for one that fits it better,
 // but no better one may come. That is an optimal stopping problem. It is solved on a grid of memory
 // and cores, and only for the cells that are asked about.
-class SliverTable {
+class FragmentationTable {
  public:
   // A share, and the fraction of all arrivals that ask for it.
   using Size = std::pair<Share, double>;
 
   // `discount` is the weight of the outcome that no further pod arrives, on the same scale as the
   // frequencies in `sizes`. The higher it is, the less it pays to wait for a close fit.
-  SliverTable(const DeviceKind& kind, absl::Span<const Size> sizes, double impatience);
+  FragmentationTable(const DeviceKind& kind, absl::Span<const Size> sizes, double discount);
 
   // `free`, measured in cards. Memory and cores are weighted by how much of each the recent shares
   // ask for.
@@ -61,7 +61,7 @@ class SliverTable {
   double WasteAt(Cell cell);
   double Solve(Cell cell);
 
-  double impatience_;
+  double discount_;
   double steps_per_mib_ = 0;
   double steps_per_core_ = 0;
   double memory_weight_ = 1;
@@ -78,4 +78,4 @@ class SliverTable {
 
 }  // namespace berth
 
-#endif  // BERTH_CORE_POLICY_LOOKAHEAD_SLIVERS_H_
+#endif  // BERTH_CORE_POLICY_LOOKAHEAD_FRAGMENTATION_H_

@@ -1,5 +1,5 @@
-#ifndef BERTH_CORE_POLICY_ONLINE_H_
-#define BERTH_CORE_POLICY_ONLINE_H_
+#ifndef BERTH_CORE_POLICY_INTERFERENCE_H_
+#define BERTH_CORE_POLICY_INTERFERENCE_H_
 
 #include <memory>
 #include <utility>
@@ -11,9 +11,9 @@ namespace berth {
 
 // Puts a foreground container where it interferes with the fewest others: beside few foreground
 // pods, then few background ones, and last on a card that has only background pods.
-class QuietCards final : public CardPolicy {
+class LeastInterferenceCards final : public CardPolicy {
  public:
-  explicit QuietCards(std::unique_ptr<CardPolicy> for_others)
+  explicit LeastInterferenceCards(std::unique_ptr<CardPolicy> for_others)
       : for_others_(std::move(for_others)) {}
 
   void Rank(const NodeInfo& info, const CardDemand& demand,
@@ -25,9 +25,10 @@ class QuietCards final : public CardPolicy {
 };
 
 // Applies the same order to nodes. `tie_break` decides between nodes that are equal by it.
-class QuietNodes final : public NodePolicy {
+class LeastInterferenceNodes final : public NodePolicy {
  public:
-  explicit QuietNodes(std::unique_ptr<NodePolicy> tie_break) : tie_break_(std::move(tie_break)) {}
+  explicit LeastInterferenceNodes(std::unique_ptr<NodePolicy> tie_break)
+      : tie_break_(std::move(tie_break)) {}
 
   int64_t Score(const NodeInfo& info, const Assignment& assignment) const override;
   bool ReadsBeyondLoad() const override { return true; }
@@ -38,4 +39,4 @@ class QuietNodes final : public NodePolicy {
 
 }  // namespace berth
 
-#endif  // BERTH_CORE_POLICY_ONLINE_H_
+#endif  // BERTH_CORE_POLICY_INTERFERENCE_H_

@@ -1,5 +1,5 @@
-#ifndef BERTH_CORE_POLICY_LOOKAHEAD_OUTLOOK_H_
-#define BERTH_CORE_POLICY_LOOKAHEAD_OUTLOOK_H_
+#ifndef BERTH_CORE_POLICY_LOOKAHEAD_COST_MODEL_H_
+#define BERTH_CORE_POLICY_LOOKAHEAD_COST_MODEL_H_
 
 #include <cstdint>
 #include <memory>
@@ -22,14 +22,14 @@ namespace berth {
 //
 // Its prices are fixed when it is made. Its methods only fill caches, so their results depend on
 // their arguments alone.
-class Outlook {
+class CostModel {
  public:
   using PriceList = std::vector<std::pair<Interned<DeviceKind>, Prices>>;
 
   // Visits every node. `ledger` must outlive the model.
-  Outlook(const Ledger& ledger, std::shared_ptr<Forecast> forecast);
+  CostModel(const Ledger& ledger, std::shared_ptr<Forecast> forecast);
   // Takes the `prices` of an earlier model.
-  Outlook(const Ledger& ledger, std::shared_ptr<Forecast> forecast, const PriceList& prices);
+  CostModel(const Ledger& ledger, std::shared_ptr<Forecast> forecast, const PriceList& prices);
 
   // In no particular order.
   PriceList prices() const;
@@ -80,4 +80,4 @@ class Outlook {
 
 }  // namespace berth
 
-#endif  // BERTH_CORE_POLICY_LOOKAHEAD_OUTLOOK_H_
+#endif  // BERTH_CORE_POLICY_LOOKAHEAD_COST_MODEL_H_

@@ -1,4 +1,4 @@
-#include "core/policy/lookahead/outlook.h"
+#include "core/policy/lookahead/cost_model.h"
 
 #include <algorithm>
 #include <cmath>
@@ -25,25 +25,27 @@ constexpr double kCpuBesideCardsWeight = 1e-5;
 
 // The part of the fragmentation that `share` is not charged for when it is first on an idle card,
 // since any card would end up with that much. It shrinks as churn grows.
-double Excused(const Forecast& forecast, SliverTable& slivers, const DeviceKind& kind,
-               const Share& free, const Share& share) {
+double UnavoidableWaste(const Forecast& forecast, FragmentationTable& fragmentation,
+                        const DeviceKind& kind, const Share& free, const Share& share) {
   if (free.slots != kind.capacity.slots) return 0;
-  return std::max(1 - forecast.mix().churn(), 0.0) * slivers.Unavoidable(free, free - share);
+  return std::max(1 - forecast.histogram().churn(), 0.0) *
+         fragmentation.Unavoidable(free, free - share);
 }
 
 }  // namespace
 
-Outlook::Outlook(const Ledger& ledger, std::shared_ptr<Forecast> forecast, const PriceList& prices)
+CostModel::CostModel(const Ledger& ledger, std::shared_ptr<Forecast> forecast,
+                     const PriceList& prices)
     : ledger_(ledger),
       forecast_(std::move(forecast)),
-      tight_node_weight_(kTightNodeWeight + kDrainWeight * forecast_->mix().churn()) {
+      tight_node_weight_(kTightNodeWeight + kDrainWeight * forecast_->histogram().churn()) {
   for (const auto& [kind, of_kind] : prices) {
     kinds_[kind.get()] = std::make_unique<KindCosts>(&forecast_->For(kind), of_kind);
   }
 }
 
-Outlook::Outlook(const Ledger& ledger, std::shared_ptr<Forecast> forecast)
-    : Outlook(ledger, std::move(forecast), {}) {
+CostModel::CostModel(const Ledger& ledger, std::shared_ptr<Forecast> forecast)
+    : CostModel(ledger, std::move(forecast), {}) {
   const Supply supply = Supply::Of(ledger);
   auto prices = SetPrices(*forecast_, supply);
   for (const Supply::Kind& offered : supply.kinds) {
@@ -52,21 +54,21 @@ Outlook::Outlook(const Ledger& ledger, std::shared_ptr<Forecast> forecast)
   }
 }
 
-Outlook::PriceList Outlook::prices() const {
+CostModel::PriceList CostModel::prices() const {
   PriceList prices;
   for (const auto& [kind, costs] : kinds_)
     prices.emplace_back(costs->forecast->kind, costs->prices);
   return prices;
 }
 
-void Outlook::Count(Cards& cards, const Share& free, int sign) {
-  SliverTable& slivers = cards.costs->forecast->slivers;
-  cards.worth += sign * slivers.Worth(free);
-  cards.waste += sign * slivers.Waste(free);
+void CostModel::Count(Cards& cards, const Share& free, int sign) {
+  FragmentationTable& fragmentation = cards.costs->forecast->fragmentation;
+  cards.worth += sign * fragmentation.Worth(free);
+  cards.waste += sign * fragmentation.Waste(free);
   if (free.slots == cards.kind->capacity.slots) cards.idle += sign;
 }
 
-double Outlook::CostOf(const Cards& cards, int64_t cpu_millis, int64_t memory_bytes) const {
+double CostModel::CostOf(const Cards& cards, int64_t cpu_millis, int64_t memory_bytes) const {
   const auto& [forecast, prices] = *cards.costs;
   const double stranded =
       forecast->stranding.Stranded(cards.worth - cards.waste, cpu_millis, memory_bytes);
@@ -75,14 +77,14 @@ double Outlook::CostOf(const Cards& cards, int64_t cpu_millis, int64_t memory_by
          tight_node_weight_ * std::sqrt(std::max(cards.worth, 0.0));
 }
 
-const Outlook::NodeSummary& Outlook::SummaryOf(const NodeInfo& info) {
+const CostModel::NodeSummary& CostModel::SummaryOf(const NodeInfo& info) {
   if (std::cmp_greater_equal(info.id(), summaries_.size())) summaries_.resize(ledger_.id_limit());
   NodeSummary& summary = summaries_[info.id()];
   if (summary.revision != ledger_.revision(info.id())) Summarise(info, summary);
   return summary;
 }
 
-void Outlook::Summarise(const NodeInfo& info, NodeSummary& summary) {
+void CostModel::Summarise(const NodeInfo& info, NodeSummary& summary) {
   summary.revision = ledger_.revision(info.id());
   summary.cards.clear();
   summary.cost = 0;
@@ -105,8 +107,8 @@ void Outlook::Summarise(const NodeInfo& info, NodeSummary& summary) {
   }
 }
 
-double Outlook::NodeCostRise(const NodeInfo& info, const Resources& host,
-                             const Assignment& assignment) {
+double CostModel::NodeCostRise(const NodeInfo& info, const Resources& host,
+                               const Assignment& assignment) {
   const NodeSummary& before = SummaryOf(info);
   const NodeLoad& load = info.load();
   const int64_t cpu_millis = load.free_cpu_millis() - host.cpu_millis;
@@ -119,7 +121,8 @@ double Outlook::NodeCostRise(const NodeInfo& info, const Resources& host,
       if (device.kind != cards.kind) continue;
       Count(cards, device.free, -1);
       Count(cards, device.free - share, 1);
-      cost -= Excused(*forecast_, cards.costs->forecast->slivers, *device.kind, device.free, share);
+      cost -= UnavoidableWaste(*forecast_, cards.costs->forecast->fragmentation, *device.kind,
+                               device.free, share);
     }
     cost += CostOf(cards, cpu_millis, memory_bytes);
     has_usable_cards |= cards.worth - cards.waste > 0.01;
@@ -133,20 +136,21 @@ double Outlook::NodeCostRise(const NodeInfo& info, const Resources& host,
 }
 
 // No other term falls when a node only loses CPU and memory.
-double Outlook::MostCpuLeftWithin(double rise) {
+double CostModel::MostCpuLeftWithin(double rise) {
   return 1000 * std::pow(rise / kTightHostWeight, 2);
 }
 
-double Outlook::CardCostRise(const NodeInfo& info, int device, const Share& free,
-                             const Share& share) {
+double CostModel::CardCostRise(const NodeInfo& info, int device, const Share& free,
+                               const Share& share) {
   const NodeLoad& load = info.load();
   const DeviceKind* kind = load.devices[device].kind;
   const Cards& cards = *std::ranges::find(SummaryOf(info).cards, kind, &Cards::kind);
   const auto& [forecast, prices] = *cards.costs;
-  SliverTable& slivers = forecast->slivers;
-  const double unavoidable = Excused(*forecast_, slivers, *kind, free, share);
-  return slivers.Waste(free - share) - slivers.Waste(free) - unavoidable +
-         prices.per_card * slivers.Worth(share) + kTightCardWeight * slivers.Worth(free);
+  FragmentationTable& fragmentation = forecast->fragmentation;
+  const double unavoidable = UnavoidableWaste(*forecast_, fragmentation, *kind, free, share);
+  return fragmentation.Waste(free - share) - fragmentation.Waste(free) - unavoidable +
+         prices.per_card * fragmentation.Worth(share) +
+         kTightCardWeight * fragmentation.Worth(free);
 }
 
 }  // namespace berth

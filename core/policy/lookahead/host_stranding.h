@@ -1,5 +1,5 @@
-#ifndef BERTH_CORE_POLICY_LOOKAHEAD_STRANDING_H_
-#define BERTH_CORE_POLICY_LOOKAHEAD_STRANDING_H_
+#ifndef BERTH_CORE_POLICY_LOOKAHEAD_HOST_STRANDING_H_
+#define BERTH_CORE_POLICY_LOOKAHEAD_HOST_STRANDING_H_
 
 #include <array>
 #include <cstddef>
@@ -9,17 +9,17 @@
 namespace berth {
 
 // For one kind of card: how much GPU will stay unused because its node runs out of CPU or memory.
-class Stranding {
+class HostStranding {
  public:
   // The CPU and memory that one shape needs for each card that it takes.
-  struct Appetite {
+  struct HostRatio {
     double cpu_millis = 0;
     double memory_bytes = 0;
     // The shape's part in the demand for cards.
     double weight = 0;
   };
 
-  explicit Stranding(std::vector<Appetite> appetites);
+  explicit HostStranding(std::vector<HostRatio> ratios);
 
   // The expected part of `cards` that is stranded. A last card goes to a single pod, which may have
   // any ratio. Many cards go to many pods, whose ratios average out.
@@ -34,7 +34,7 @@ class Stranding {
     double mean = 0;
   };
 
-  static Distribution Summarise(std::vector<Appetite>& appetites, double Appetite::* amount);
+  static Distribution Summarise(std::vector<HostRatio>& ratios, double HostRatio::* amount);
 
   Distribution cpu_;
   Distribution memory_;
@@ -42,4 +42,4 @@ class Stranding {
 
 }  // namespace berth
 
-#endif  // BERTH_CORE_POLICY_LOOKAHEAD_STRANDING_H_
+#endif  // BERTH_CORE_POLICY_LOOKAHEAD_HOST_STRANDING_H_

@@ -1,4 +1,4 @@
-#include "core/policy/lookahead/slivers.h"
+#include "core/policy/lookahead/fragmentation.h"
 
 #include <algorithm>
 #include <functional>
@@ -20,8 +20,9 @@ constexpr double kRoundingSlack = 1e-9;
 
 }  // namespace
 
-SliverTable::SliverTable(const DeviceKind& kind, absl::Span<const Size> sizes, double impatience)
-    : impatience_(impatience), waste_(kCoreSteps + 1) {
+FragmentationTable::FragmentationTable(const DeviceKind& kind, absl::Span<const Size> sizes,
+                                       double discount)
+    : discount_(discount), waste_(kCoreSteps + 1) {
   const Share& capacity = kind.capacity;
   if (capacity.slices != 0) {
     worth_per_piece_ = 1.0 / std::popcount(capacity.slices);
@@ -58,17 +59,17 @@ SliverTable::SliverTable(const DeviceKind& kind, absl::Span<const Size> sizes, d
   for (const Step& step : steps_) largest_worth_ = std::max(largest_worth_, WorthOf(step.size));
 }
 
-SliverTable::Cell SliverTable::CellOf(const Share& share) const {
+FragmentationTable::Cell FragmentationTable::CellOf(const Share& share) const {
   const auto steps = [](double amount) { return static_cast<int32_t>(amount + kRoundingSlack); };
   return {steps(share.memory_mib * steps_per_mib_), steps(share.cores * steps_per_core_)};
 }
 
-double SliverTable::WorthOf(Cell cell) const {
+double FragmentationTable::WorthOf(Cell cell) const {
   return memory_weight_ * cell.memory / kMemorySteps +
          (1 - memory_weight_) * cell.cores / kCoreSteps;
 }
 
-double SliverTable::Waste(const Share& free) {
+double FragmentationTable::Waste(const Share& free) {
   if (worth_per_piece_ > 0) return by_layout_.empty() ? 0 : by_layout_[free.slices];
   // An idle card can still take anything. If it counted as waste, putting a pod on it would look
   // like a gain.
@@ -76,18 +77,18 @@ double SliverTable::Waste(const Share& free) {
   return std::max(WasteAt(CellOf(free)), Worth(free) - free.slots * largest_worth_);
 }
 
-double SliverTable::Unavoidable(const Share& capacity, const Share& left) {
+double FragmentationTable::Unavoidable(const Share& capacity, const Share& left) {
   return worth_per_piece_ > 0 ? 0 : std::min(Waste(left), WasteAt(CellOf(capacity)));
 }
 
-double SliverTable::WasteAt(Cell cell) {
+double FragmentationTable::WasteAt(Cell cell) {
   std::vector<float>& row = waste_[cell.cores];
   if (row.empty()) row.assign(kMemorySteps + 1, -1);
   if (row[cell.memory] < 0) row[cell.memory] = Solve(cell);
   return row[cell.memory];
 }
 
-double SliverTable::Solve(Cell cell) {
+double FragmentationTable::Solve(Cell cell) {
   // A card whose cores are all taken refuses even a share that asks for none.
   if (cell.cores == 0 && steps_per_core_ > 0) return WorthOf(cell);
   absl::InlinedVector<std::pair<double, double>, kMaxSizes> outcomes;
@@ -96,7 +97,7 @@ double SliverTable::Solve(Cell cell) {
     outcomes.emplace_back(WasteAt({cell.memory - size.memory, cell.cores - size.cores}), frequency);
   }
   std::ranges::sort(outcomes);
-  double odds = impatience_;
+  double odds = discount_;
   double weighted_waste = odds * WorthOf(cell);
   for (const auto& [waste, frequency] : outcomes) {
     if (waste * odds >= weighted_waste) break;

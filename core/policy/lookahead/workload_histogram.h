@@ -1,5 +1,5 @@
-#ifndef BERTH_CORE_POLICY_LOOKAHEAD_MIX_H_
-#define BERTH_CORE_POLICY_LOOKAHEAD_MIX_H_
+#ifndef BERTH_CORE_POLICY_LOOKAHEAD_WORKLOAD_HISTOGRAM_H_
+#define BERTH_CORE_POLICY_LOOKAHEAD_WORKLOAD_HISTOGRAM_H_
 
 #include <algorithm>
 #include <cstddef>
@@ -14,16 +14,16 @@ namespace berth {
 
 // A histogram of the shapes of recent pods. Old arrivals lose weight, and rare shapes are dropped
 // to make way for new ones, so its size is bounded.
-class Mix {
+class WorkloadHistogram {
  public:
   struct Entry {
     Shape shape;
     double weight = 0;
   };
 
-  Mix() = default;
+  WorkloadHistogram() = default;
   // Restores a saved histogram. Entries of one shape are added up.
-  Mix(absl::Span<const Entry> entries, double total_weight, double churn);
+  WorkloadHistogram(absl::Span<const Entry> entries, double total_weight, double churn);
 
   void Observe(const Shape& shape);
   void ObserveDeparture();
@@ -40,7 +40,7 @@ class Mix {
 
   // The part of all arrivals, from 0 to 1, that would have to change shape to turn one histogram
   // into the other.
-  double DistanceTo(const Mix& other) const;
+  double DistanceTo(const WorkloadHistogram& other) const;
 
  private:
   void DropRareShapes();
@@ -54,4 +54,4 @@ class Mix {
 
 }  // namespace berth
 
-#endif  // BERTH_CORE_POLICY_LOOKAHEAD_MIX_H_
+#endif  // BERTH_CORE_POLICY_LOOKAHEAD_WORKLOAD_HISTOGRAM_H_
