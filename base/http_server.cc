@@ -30,7 +30,7 @@ void Answer(const HttpServer::Handler& handler, const httplib::Request& request,
 // Returns the port, or a negative number.
 int Bind(httplib::Server& server, std::string_view host, int port) {
   if (host.empty()) {
-    // The first takes both families, where the machine has IPv6.
+    // [::] accepts both IPv4 and IPv6, but fails on a machine without IPv6.
     const int bound = Bind(server, "[::]", port);
     return bound >= 0 ? bound : Bind(server, "0.0.0.0", port);
   }
@@ -54,7 +54,8 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const Options& opt
     const int on = 1;
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   });
-  // An idle connection would hold a thread, and a refused request's body could pass for another.
+  // No keep-alive: an idle connection would occupy a thread, and the unread body of a rejected
+  // request could be parsed as the next request.
   server->set_keep_alive_max_count(1);
   server->set_default_headers({options.headers.begin(), options.headers.end()});
   server->set_pre_routing_handler(
@@ -75,7 +76,7 @@ HttpServer::HttpServer(std::unique_ptr<httplib::Server> server, std::string addr
     : server_(std::move(server)),
       address_(std::move(address)),
       listener_([this] { server_->listen_after_bind(); }) {
-  // Until then, `stop` would do nothing.
+  // Before the server is ready, `stop` does nothing.
   server_->wait_until_ready();
 }
 

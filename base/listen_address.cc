@@ -26,7 +26,7 @@ constexpr int kMaxPort = 65535;
 
 using Reach = ListenAddress::Reach;
 
-// Nothing unless the host is numeric.
+// Whether an IP address is loopback. Nothing if `host` is not an IP address.
 std::optional<Reach> ReachOf(std::string_view host) {
   if (absl::ConsumePrefix(&host, "[")) {
     in6_addr address{};

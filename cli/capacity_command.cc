@@ -10,9 +10,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "cli/inspection_commands.h"
+#include "cli/commands.h"
 #include "cli/inspection_text.h"
-#include "cli/question_command.h"
+#include "cli/query_command.h"
 #include "cli/text.h"
 #include "core/kube/berth_annotations.h"
 #include "google/protobuf/util/message_differencer.h"
@@ -21,7 +21,7 @@
 namespace berth {
 namespace {
 
-// The text shows so many findings of each kind, and the JSON all.
+// The text output shows at most this many findings of each kind. The JSON has them all.
 constexpr int kFindingsShown = 20;
 
 using Pairs = absl::btree_map<std::string, std::string>;
@@ -89,7 +89,7 @@ std::string Fits(const v1::CapacityResponse& answer) {
            answer.fits_by_model().begin(), answer.fits_by_model().end())) {
     rows.push_back({"", absl::StrCat(pods, " on ", model.empty() ? "an unknown model" : model)});
   }
-  if (answer.has_refusal()) rows.push_back({"The next one:", answer.refusal().reason()});
+  if (answer.has_refusal()) rows.push_back({"Why no more:", answer.refusal().reason()});
   return FormatTable(rows) + "\n";
 }
 
@@ -108,12 +108,12 @@ std::string FormatCapacity(const v1::CapacityResponse& answer) {
   return text + Findings(answer);
 }
 
-class CapacityCommand final : public QuestionCommand {
+class CapacityCommand final : public QueryCommand {
  public:
   Help Describe() const override {
     return {
         "capacity",
-        "Count how many more pods of a shape fit, what is stranded, and what is amiss in the books",
+        "Count how many more copies of a pod fit, and list unusable free cards and other problems",
         {"berth capacity -f examples/",
          "berth capacity --resources nvidia.com/gpu=1,nvidia.com/gpumem=8000,cpu=2 -f examples/",
          "berth capacity serving/chat-0 -f examples/",
@@ -130,10 +130,16 @@ class CapacityCommand final : public QuestionCommand {
                                     "Count pods of one container with these limits")
                                .Excludes(like)
                                .Excludes(file);
-    flags.Add("--model", "NAME,...", &models_, "They need one of these models").Needs(resources);
-    flags.Add("--node-selector", "KEY=VALUE,...", &selector_, "They need these node labels")
+    flags
+        .Add("--model", "NAME,...", &models_,
+             "With --resources: the pods need one of these card models")
         .Needs(resources);
-    flags.Add("--queue", "NAME", &queue_, "They are in this queue").Needs(resources);
+    flags
+        .Add("--node-selector", "KEY=VALUE,...", &selector_,
+             "With --resources: the pods need these node labels")
+        .Needs(resources);
+    flags.Add("--queue", "NAME", &queue_, "With --resources: the pods are in this queue")
+        .Needs(resources);
   }
 
   absl::StatusOr<v1::Pod> BuildPod() const {

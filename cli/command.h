@@ -33,7 +33,7 @@ class Command {
 
   virtual Help Describe() const = 0;
   virtual void Declare(Flags& flags) = 0;
-  // A failure is told on standard error, and the exit code is 1.
+  // A failure is printed on standard error, and the exit code is 1.
   virtual absl::Status Run(const CommonFlags& common) = 0;
 };
 

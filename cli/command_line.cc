@@ -24,12 +24,12 @@ void DeclareCommon(Flags& flags, CommonFlags& common, std::string& format) {
   flags.Add("--config", "FILE", &common.config_file, "The engine's settings, as YAML or JSON");
   flags.Add("--hami-device-config", "FILE", &common.hami_device_config_file,
             "HAMi's device-config.yaml, for its resource names and defaults");
-  flags.Add("-o,--output", "FORMAT", &format, "text, the default, or json").OneOf({"text", "json"});
+  flags.Add("-o,--output", "FORMAT", &format, "text (the default) or json").OneOf({"text", "json"});
 }
 
 int ExitCode(const absl::Status& status) {
   if (status.ok()) return 0;
-  Tell(status.message());
+  PrintDiagnostic(status.message());
   return kExitFailure;
 }
 
@@ -43,20 +43,21 @@ std::vector<std::string> WordsOf(const CLI::App& app) {
   return words;
 }
 
-int RefuseUsage(const CLI::App& app, const CLI::ParseError& error) {
+int ReportUsageError(const CLI::App& app, const CLI::ParseError& error) {
   const std::vector<CLI::App*> chosen = app.get_subcommands();
   // CLI11 reports what is missing first, though a mistyped word is the likelier cause.
   const std::vector<std::string> unknown = app.remaining(/*recurse=*/true);
   if (unknown.empty()) {
-    Tell(error.what());
+    PrintDiagnostic(error.what());
   } else {
     const std::vector<std::string> words = WordsOf(chosen.empty() ? app : *chosen[0]);
     const std::string word = unknown.front().substr(0, unknown.front().find('='));
-    Tell(absl::StrCat("unknown argument ", word,
-                      DidYouMean(word, std::vector<std::string_view>(words.begin(), words.end()))));
+    PrintDiagnostic(
+        absl::StrCat("unknown argument ", word,
+                     DidYouMean(word, std::vector<std::string_view>(words.begin(), words.end()))));
   }
-  Tell(absl::StrCat("see ", app.get_name(), " ", chosen.empty() ? "" : chosen[0]->get_name() + " ",
-                    "--help"));
+  PrintDiagnostic(absl::StrCat("see ", app.get_name(), " ",
+                               chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help"));
   return kExitUsage;
 }
 
@@ -144,7 +145,7 @@ int RunCommandLine(const Commands& commands, int argc, char** argv) {
   } catch (const CLI::CallForVersion&) {
     return ExitCode(Print(app.version() + "\n"));
   } catch (const CLI::ParseError& error) {
-    return RefuseUsage(app, error);
+    return ReportUsageError(app, error);
   }
   common.json = format == "json";
   const auto chosen = std::ranges::find_if(commands, [&](const std::unique_ptr<Command>& command) {

@@ -7,11 +7,18 @@
 
 namespace berth {
 
-// Each is in the file of its name.
+// Each command is in a file of its name, such as plan_command.cc. main.cc lists them.
+std::unique_ptr<Command> MakeCapacityCommand();
 std::unique_ptr<Command> MakeDashboardCommand();
+std::unique_ptr<Command> MakeDefragCommand();
+std::unique_ptr<Command> MakeDrainCommand();
+std::unique_ptr<Command> MakeExplainCommand();
 std::unique_ptr<Command> MakePingCommand();
+std::unique_ptr<Command> MakePlanCommand();
 std::unique_ptr<Command> MakeServeCommand();
 std::unique_ptr<Command> MakeSimulateCommand();
+std::unique_ptr<Command> MakeSnapshotCommand();
+std::unique_ptr<Command> MakeTopCommand();
 
 }  // namespace berth
 

@@ -14,7 +14,7 @@
 namespace berth {
 namespace {
 
-// A large cluster's rehearsals take longer than the client's default allows.
+// A what-if on a large cluster takes longer than the client's default timeout.
 constexpr absl::Duration kTimeout = absl::Minutes(5);
 
 Client::Options OptionsFor(std::optional<Client::Tls> tls = {}) {
@@ -40,9 +40,10 @@ LeaderTunnel::Options TunnelOptions(const ClusterFlags& cluster) {
 
 void ClusterFlags::Declare(Flags& flags) {
   const Flag from_files = DeclareFiles(flags, files);
-  const Flag from_server =
-      flags.Add("--server", "ADDRESS", &server_address, "Ask a running server instead")
-          .Excludes(from_files);
+  const Flag from_server = flags
+                               .Add("--server", "ADDRESS", &server_address,
+                                    "Ask a running server instead of reading files")
+                               .Excludes(from_files);
   tls.Declare(flags, "the server's").Needs(from_server);
   if (!IsKubectlPlugin()) {
     flags.RequireAny({from_files, from_server});
@@ -92,11 +93,11 @@ absl::Status Connection::FollowLeader() {
 absl::Status Connection::Load(const CommonFlags& common, const std::vector<std::string>& files) {
   absl::StatusOr<LoadedEngine> loaded = LoadEngine(common, files);
   if (!loaded.ok()) return loaded.status();
-  for (const std::string& note : loaded->notes) Tell(note);
-  if (loaded->nodes == 0) Tell("the input has no Nodes, so no pod can be placed");
+  for (const std::string& note : loaded->notes) PrintDiagnostic(note);
+  if (loaded->nodes == 0) PrintDiagnostic("the input has no Nodes, so no pod can be placed");
   for (const v1::Problem& problem : loaded->problems) {
     // The answers themselves report on nodes and pods.
-    if (problem.kind() != "Node" && problem.kind() != "Pod") Tell(problem.message());
+    if (problem.kind() != "Node" && problem.kind() != "Pod") PrintDiagnostic(problem.message());
   }
   name_ = absl::StrJoin(files, ", ");
   local_ = std::make_unique<PrivateInspector>(std::move(loaded->engine), loaded->time);

@@ -29,10 +29,11 @@ struct ClusterFlags {
   std::optional<std::string> kubeconfig;
 };
 
-// Something to ask, whether a running server, a cluster's leader or an engine loaded from files.
+// The engine that a command queries: a running server, a cluster's leader, or one loaded from
+// files.
 class Connection {
  public:
-  // Tells of what is amiss in the files on standard error.
+  // Prints any problems in the files on standard error.
   static absl::StatusOr<Connection> Open(const CommonFlags& common, const ClusterFlags& cluster);
 
   Connection(Connection&&) noexcept;
@@ -57,7 +58,8 @@ class Connection {
   std::string name_;
   std::unique_ptr<PrivateInspector> local_;
   std::shared_ptr<const Client> client_;
-  // It ends before the client, or kubectl would complain of the lost connection.
+  // Declared last, so that it is destroyed before the client. Otherwise kubectl would complain of
+  // the lost connection.
   std::unique_ptr<LeaderTunnel> tunnel_;
 };
 

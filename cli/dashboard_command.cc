@@ -22,7 +22,8 @@ absl::Status PrintUrl(const std::string& url, bool json) {
   return PrintJson(result);
 }
 
-// There is nothing to save, and a tidy end would have to wait for a server that may not answer.
+// Exits at once. There is nothing to save, and a clean shutdown could hang on a server that does
+// not answer.
 void ExitOnSignal() {
   for (const int number : {SIGINT, SIGTERM}) std::signal(number, [](int) { _exit(0); });
 }
@@ -59,7 +60,7 @@ class DashboardCommand final : public Command {
     absl::Status printed =
         PrintUrl(absl::StrCat("http://", (*server)->address(), "/"), common.json);
     if (!printed.ok()) return printed;
-    Tell("open that address in a browser, and press Ctrl-C here to stop");
+    PrintDiagnostic("open that address in a browser, and press Ctrl-C here to stop");
     while (true) pause();
   }
 

@@ -6,10 +6,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "cli/commands.h"
 #include "cli/eviction_script.h"
-#include "cli/inspection_commands.h"
 #include "cli/inspection_text.h"
-#include "cli/question_command.h"
+#include "cli/query_command.h"
 #include "cli/text.h"
 
 namespace berth {
@@ -30,11 +30,11 @@ std::string FormatDefrag(const v1::DefragResponse& plan) {
       plan.moves().empty() ? ".\n" : ". Nothing was changed.\n");
 }
 
-class DefragCommand final : public QuestionCommand {
+class DefragCommand final : public QueryCommand {
  public:
   Help Describe() const override {
     return {"defrag",
-            "Find the fewest pods to move so that a pod or gang starts, or whole nodes come free",
+            "Find the fewest pods to move so that a pod or gang starts, or whole nodes become free",
             {"berth defrag research/train -f examples/fragmented/",
              "berth defrag --free-nodes 1 --model L4 -f examples/fragmented/",
              "berth defrag research/train-0 --server 127.0.0.1:50051 --script moves.sh && sh "
@@ -43,12 +43,12 @@ class DefragCommand final : public QuestionCommand {
 
  private:
   void DeclareOwn(Flags& flags) override {
-    const Flag pod = pod_.Declare(flags, "A pending pod. A member stands for its gang");
-    const Flag nodes =
-        flags
-            .Add("--free-nodes", "N", &free_nodes_, "Instead, have this many nodes with cards free")
-            .AtLeast(1)
-            .Excludes(pod);
+    const Flag pod = pod_.Declare(flags, "A pending pod. For a gang, name any member");
+    const Flag nodes = flags
+                           .Add("--free-nodes", "N", &free_nodes_,
+                                "Instead of starting a pod, free all the cards of this many nodes")
+                           .AtLeast(1)
+                           .Excludes(pod);
     flags.RequireAny({pod, nodes});
     flags.Add("--model", "NAME", &model_, "Only nodes with cards of this model count").Needs(nodes);
     flags.Add(
@@ -69,7 +69,7 @@ class DefragCommand final : public QuestionCommand {
     if (absl::Status shown = Show(plan, FormatDefrag); !shown.ok() || !script_file_) return shown;
     const absl::StatusOr<std::string> script = EvictionScript(*plan);
     absl::Status written = script.ok() ? WriteFile(*script_file_, *script) : script.status();
-    if (written.ok()) Tell(absl::StrCat("to evict these pods, run: sh ", *script_file_));
+    if (written.ok()) PrintDiagnostic(absl::StrCat("to evict these pods, run: sh ", *script_file_));
     return written;
   }
 

@@ -4,17 +4,17 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "cli/inspection_commands.h"
+#include "cli/commands.h"
 #include "cli/inspection_text.h"
 #include "cli/plan_table.h"
-#include "cli/question_command.h"
+#include "cli/query_command.h"
 #include "cli/text.h"
 
 namespace berth {
 namespace {
 
 std::string FormatDrain(const v1::DrainResponse& answer) {
-  if (answer.moves().empty()) return "No pod is hit.\n";
+  if (answer.moves().empty()) return "No pod is affected.\n";
   const auto count = [&](v1::Move::Outcome outcome) {
     return std::ranges::count(answer.moves(), outcome, &v1::Move::outcome);
   };
@@ -28,15 +28,15 @@ std::string FormatDrain(const v1::DrainResponse& answer) {
   mention(v1::Move::OUTCOME_STAYS, "would stay");
   mention(v1::Move::OUTCOME_LEAVING, "leaving already");
   return absl::StrCat(FormatMoves(answer.moves()),
-                      Section("They would evict", ListEvictions(answer.evictions())), summary,
-                      ". Nothing was changed.\n");
+                      Section("The moved pods would preempt", ListEvictions(answer.evictions())),
+                      summary, ". Nothing was changed.\n");
 }
 
-class DrainCommand final : public QuestionCommand {
+class DrainCommand final : public QueryCommand {
  public:
   Help Describe() const override {
     return {"drain",
-            "Show who would be hit if nodes or cards were taken out, and where they would go",
+            "Show which pods would have to move if nodes or cards were removed, and where to",
             {"berth drain a10-1 -f examples/", "berth drain --device GPU-a100-0 -f examples/",
              "berth drain node-1 node-2 --server 127.0.0.1:50051 -o json"}};
   }
@@ -44,8 +44,8 @@ class DrainCommand final : public QuestionCommand {
  private:
   void DeclareOwn(Flags& flags) override {
     flags.RequireAny(
-        {flags.Add("NODE", "...", &nodes_, "Nodes to take out"),
-         flags.Add("--device", "UUID", &devices_, "A card to take out. May be repeated")});
+        {flags.Add("NODE", "...", &nodes_, "Nodes to remove"),
+         flags.Add("--device", "UUID", &devices_, "A card to remove. May be repeated")});
   }
 
   absl::Status Ask(const Client& client) override {

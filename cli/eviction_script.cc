@@ -56,7 +56,8 @@ echo "These nodes are free, and stay cordoned until you uncordon them: $nodes"
 cordoned=
 )sh";
 
-// Such a word means nothing to a shell, to JSON or in a URL, and every real name is one.
+// Whether the word needs no quoting in a shell, in JSON or in a URL. Every real Kubernetes name and
+// uid passes.
 bool IsPlainWord(std::string_view word) {
   return !word.empty() && absl::ascii_isalnum(word.front()) &&
          std::ranges::all_of(word,

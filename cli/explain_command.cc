@@ -5,9 +5,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "cli/inspection_commands.h"
+#include "cli/commands.h"
 #include "cli/inspection_text.h"
-#include "cli/question_command.h"
+#include "cli/query_command.h"
 #include "cli/text.h"
 #include "google/protobuf/util/time_util.h"
 
@@ -42,7 +42,7 @@ std::string Amount(const Obstacle& obstacle, int64_t amount) {
 std::string Obstacles(const ExplainResponse& answer) {
   std::vector<TableRow> rows = {{"RULE", "RULES OUT", "WANTED", "FREE", "NEAREST", "ABOUT"}};
   for (const Obstacle& obstacle : answer.obstacles()) {
-    // Those of a gang or a queue have only the sentence, which has been shown.
+    // A reason about a gang or a queue has no node, and is already on the line "Why".
     if (obstacle.node().empty()) continue;
     const bool is_quota = obstacle.code() == Obstacle::CODE_QUOTA_SHORT;
     rows.push_back(
@@ -57,7 +57,7 @@ std::string Obstacles(const ExplainResponse& answer) {
 std::string Neighbours(const google::protobuf::RepeatedPtrField<v1::Neighbour>& neighbours) {
   std::vector<TableRow> rows;
   for (const v1::Neighbour& other : neighbours) {
-    rows.push_back({FullName(other.pod()) + (other.reserved() ? " (room kept)" : ""),
+    rows.push_back({FullName(other.pod()) + (other.reserved() ? " (reserved)" : ""),
                     absl::StrCat("priority ", other.priority()),
                     other.queue().empty() ? "" : "queue " + other.queue(), other.request()});
   }
@@ -112,29 +112,29 @@ std::string FormatExplanation(const ExplainResponse& answer) {
   const bool has_room = answer.has_position() || answer.fitting_nodes() > 0;
   std::string text = absl::StrCat(
       Facts(answer), PastEviction(answer), Section("Cards", Cards(position)),
-      Section("Shares them with", Neighbours(position.neighbours())),
+      Section("Other pods on these cards", Neighbours(position.neighbours())),
       Section("Best other nodes", position.alternatives().empty()
                                       ? ""
                                       : Line(1, absl::StrJoin(position.alternatives(), ", "))),
       Section(has_room ? "What rules out other nodes" : "What rules it out", Obstacles(answer)),
-      Section("Nearest misses, and who is in the way", NearMisses(answer)),
+      Section("Nodes that come nearest, and the pods in the way", NearMisses(answer)),
       Section("Any one of these would give it room", Remedies(answer)));
   text.pop_back();
   return text;
 }
 
-class ExplainCommand final : public QuestionCommand {
+class ExplainCommand final : public QueryCommand {
  public:
   Help Describe() const override {
     return {"explain",
-            "Say why a pod waits, why it is where it is, or who took its place",
+            "Say why a pod is pending, why it is on its node, or why it was evicted",
             {"berth explain data/ocr-backlog -f examples/",
              "berth explain chat-0 -n serving --server 127.0.0.1:50051 -o json"}};
   }
 
  private:
   void DeclareOwn(Flags& flags) override {
-    pod_.Declare(flags, "A pending, running or lately evicted pod").Required();
+    pod_.Declare(flags, "A pending, running or recently evicted pod").Required();
   }
 
   absl::Status Ask(const Client& client) override {

@@ -29,7 +29,7 @@ std::string_view Meaning(v1::Stranded::Cause cause) {
     case v1::Stranded::CAUSE_MISMATCH:
       return "its model or size, a selector or a taint rules the card out";
     case v1::Stranded::CAUSE_NODE_CLOSED:
-      return "the node is cordoned or set aside";
+      return "the node is cordoned, or is set aside for an error";
     case v1::Stranded::CAUSE_OUT_OF_SERVICE:
       return "the card takes no pods";
     case v1::Stranded::CAUSE_QUOTA:

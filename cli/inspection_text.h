@@ -20,7 +20,7 @@ std::string Age(const google::protobuf::Timestamp& time, const google::protobuf:
 // "card memory short" for CODE_CARD_MEMORY_SHORT.
 std::string WordsOf(std::string_view enum_name);
 
-// Each line one step further in.
+// Indents each line by two spaces.
 std::string Indented(std::string_view lines);
 
 // A line for each cause.

@@ -12,7 +12,7 @@ namespace {
 // The chart's --inspector-listen.
 constexpr int kInspectorPort = 50052;
 // Long enough for a person to log in.
-constexpr absl::Duration kPatience = absl::Minutes(2);
+constexpr absl::Duration kKubectlTimeout = absl::Minutes(2);
 
 }  // namespace
 
@@ -35,7 +35,7 @@ absl::StatusOr<std::string> LeaderTunnel::ReadHolder(const std::string& namespac
   const std::unique_ptr<Subprocess> kubectl =
       Kubectl(namespace_name, {"get", "leases.coordination.k8s.io/" + lease_name,
                                "--output=jsonpath={.spec.holderIdentity}"});
-  const std::optional<int> exit_code = kubectl->AwaitExit(kPatience);
+  const std::optional<int> exit_code = kubectl->AwaitExit(kKubectlTimeout);
   if (exit_code == Subprocess::kNotStarted) {
     return absl::FailedPreconditionError(
         "cannot run kubectl; put it on the PATH, or give --server or -f");
@@ -58,7 +58,7 @@ absl::Status LeaderTunnel::Open(const std::string& namespace_name, const std::st
   forwarder_ = Kubectl(namespace_name, {"port-forward", "--address=127.0.0.1", "pod/" + pod,
                                         absl::StrCat(":", kInspectorPort)});
   const std::string leader = absl::StrCat(namespace_name, "/", pod);
-  if (!RE2::PartialMatch(forwarder_->AwaitFirstLine(kPatience), R"((127\.0\.0\.1:\d+))",
+  if (!RE2::PartialMatch(forwarder_->AwaitFirstLine(kKubectlTimeout), R"((127\.0\.0\.1:\d+))",
                          &address_)) {
     forwarder_.reset();
     return absl::UnavailableError(

@@ -17,10 +17,10 @@ namespace berth {
 // Declares -f.
 Flag DeclareFiles(Flags& flags, std::vector<std::string>& files);
 
-// An engine that has taken files as its snapshot.
+// An engine whose cluster was loaded from files.
 struct LoadedEngine {
   std::unique_ptr<Engine> engine;
-  // When a snapshot among the files was taken.
+  // The time of the snapshot, if one of the files is a snapshot.
   std::optional<absl::Time> time;
   int nodes = 0;
   int pods = 0;

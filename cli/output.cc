@@ -86,6 +86,8 @@ absl::Status WriteFile(const std::string& path, std::string_view text) {
   return status;
 }
 
-void Tell(std::string_view message) { absl::FPrintF(stderr, "berth: %s\n", Printable(message)); }
+void PrintDiagnostic(std::string_view message) {
+  absl::FPrintF(stderr, "berth: %s\n", Printable(message));
+}
 
 }  // namespace berth

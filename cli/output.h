@@ -25,7 +25,7 @@ absl::StatusOr<std::string> ToJson(const google::protobuf::Message& message, Def
 absl::Status WriteFile(const std::string& path, std::string_view text);
 
 // Writes one line to standard error, with control characters escaped.
-void Tell(std::string_view message);
+void PrintDiagnostic(std::string_view message);
 
 }  // namespace berth
 

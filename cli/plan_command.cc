@@ -6,9 +6,9 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "cli/commands.h"
 #include "cli/configuration.h"
 #include "cli/connection.h"
-#include "cli/inspection_commands.h"
 #include "cli/output.h"
 #include "cli/plan_table.h"
 #include "manifest/manifests.h"
@@ -32,9 +32,9 @@ absl::Status ReadChanges(const std::vector<std::string>& files, const Client& cl
         absl::StrCat("--compare: ", manifests->snapshot_name,
                      " is a snapshot; give it to -f, and only the changes here"));
   }
-  for (const std::string& note : manifests->notes) Tell(note);
+  for (const std::string& note : manifests->notes) PrintDiagnostic(note);
   if (manifests->objects.ByteSizeLong() == 0)
-    Tell("--compare has no new object that scheduling reads");
+    PrintDiagnostic("--compare has no new object that scheduling reads");
   changes = std::move(manifests->objects);
   return absl::OkStatus();
 }

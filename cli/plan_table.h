@@ -13,10 +13,10 @@ std::string FormatPlan(const v1::Plan& plan);
 // How two plans differ, and then the totals of each.
 std::string FormatComparison(const v1::Comparison& comparison);
 
-// Two lines for each.
+// Two lines for each eviction: the pod, then the reason.
 std::string ListEvictions(const google::protobuf::RepeatedPtrField<v1::Eviction>& evictions);
 
-// Split by commas, or only their number if they are many.
+// The cards' ids, split by commas, or only their number if there are many.
 std::string CardIds(const google::protobuf::RepeatedPtrField<v1::DeviceShare>& devices);
 
 }  // namespace berth

@@ -33,7 +33,7 @@ class ServeCommand final : public Command {
  public:
   Help Describe() const override {
     return {"serve",
-            "Answer gRPC calls until SIGINT or SIGTERM",
+            "Run the scheduling engine as a gRPC server, until SIGINT or SIGTERM",
             {"berth serve -f examples/",
              "berth serve --listen unix:/run/berth.sock --config berth.yaml"}};
   }
@@ -42,13 +42,13 @@ class ServeCommand final : public Command {
     flags.Add("--listen", "ADDRESS", &options_.listen_address,
               "IP:PORT or unix:PATH. Beyond loopback it needs TLS. The default is 127.0.0.1:50051");
     flags.Add("--inspector-listen", "ADDRESS", &options_.inspector_address,
-              "Also serve the calls that only read, and no others, on this address");
+              "Also serve the read-only Inspector service, and nothing else, on this address");
     flags.Add("--metrics-listen", "ADDRESS", &options_.metrics_address,
               "Serve Prometheus metrics on IP:PORT, or with :PORT on every interface");
     const Flag with_tls = tls_.Declare(flags, "a caller's");
     flags
         .Add("--writer", "NAME", &writers_,
-             "Let the certificate of this name schedule, where others only read. May be repeated")
+             "A certificate name that may schedule. Other callers may only read. May be repeated")
         .Needs(with_tls);
     DeclareFiles(flags, files_);
   }

@@ -60,7 +60,7 @@ class SimulateCommand final : public Command {
  public:
   Help Describe() const override {
     return {"simulate",
-            "Replay a trace through the engine, and measure the packing",
+            "Replay a trace of pods, and measure how much of the GPUs gets allocated",
             {"berth simulate --nodes nodes.csv --pods pods.csv --placements out.csv",
              "berth simulate --nodes nodes.csv --pods pods.csv --load 1.3 --seeds 10",
              "berth simulate --nodes nodes.csv --pods pods.csv --load 0.95 --departures",
@@ -108,7 +108,7 @@ class SimulateCommand final : public Command {
       return absl::InvalidArgumentError("--arrivals and --max-hours need --departures or --report");
     }
     if (absl::Status status = ReadInput(common); !status.ok()) return status;
-    TellOfAbsentModels();
+    WarnOfAbsentModels();
     for (const std::optional<std::string>& path : {placements_file_, report_file_}) {
       if (absl::Status status = CheckOutput(path); !status.ok()) return status;
     }
@@ -151,7 +151,7 @@ class SimulateCommand final : public Command {
     absl::StatusOr<std::vector<TracePod>> pods = ReadTracePods(pods_file_);
     if (!pods.ok()) return pods.status();
     pods_ = *std::move(pods);
-    if (report_file_) Tell(why_no_times_);
+    if (report_file_) PrintDiagnostic(why_no_times_);
     return absl::OkStatus();
   }
 
@@ -160,7 +160,7 @@ class SimulateCommand final : public Command {
     if (pods.ok()) {
       timed_pods_ = *std::move(pods);
     } else if (departures_) {
-      Tell(std::format("--departures takes {}", kDeparturesNeed));
+      PrintDiagnostic(std::format("--departures takes {}", kDeparturesNeed));
       return pods.status();
     } else {
       why_no_times_ = std::format("No waiting times were measured, as they take {}: {}",
@@ -169,21 +169,21 @@ class SimulateCommand final : public Command {
     return absl::OkStatus();
   }
 
-  // An empty cell that a tool has written as "nan" reads as a model.
-  void TellOfAbsentModels() const {
+  // Catches, for example, an empty cell that a tool has written as "nan", which reads as a model.
+  void WarnOfAbsentModels() const {
     absl::flat_hash_set<std::string_view> present;
     for (const TraceNode& node : nodes_) present.insert(node.model);
-    const auto is_stranded = [&](const TracePod& pod) {
+    const auto has_no_model = [&](const TracePod& pod) {
       return pod.cards > 0 && !pod.models.empty() &&
              std::ranges::none_of(present,
                                   [&](std::string_view model) { return AllowsModel(pod, model); });
     };
-    const auto first = std::ranges::find_if(pods_, is_stranded);
+    const auto first = std::ranges::find_if(pods_, has_no_model);
     if (first == pods_.end()) return;
-    Tell(
+    PrintDiagnostic(
         std::format("gpu_spec names only models that no node has, such as {}, in {} of the pods; "
                     "leave it empty for any model",
-                    first->models.front(), std::ranges::count_if(pods_, is_stranded)));
+                    first->models.front(), std::ranges::count_if(pods_, has_no_model)));
   }
 
   // Finds a bad path before the long run, and leaves an earlier result until there is a new one.

@@ -8,8 +8,8 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
-#include "cli/inspection_commands.h"
-#include "cli/question_command.h"
+#include "cli/commands.h"
+#include "cli/query_command.h"
 
 namespace berth {
 namespace {
@@ -31,12 +31,11 @@ std::string ReadableAsYaml(std::string_view json) {
   return absl::StrReplaceAll(json, spellings);
 }
 
-class SnapshotCommand final : public QuestionCommand {
+class SnapshotCommand final : public QueryCommand {
  public:
   Help Describe() const override {
     return {"snapshot",
-            "Write the cluster as one JSON file, without secrets, that -f replays to the same "
-            "decisions",
+            "Save the cluster, without secrets, as one JSON file that other commands read with -f",
             {"berth snapshot --server 127.0.0.1:50051 > snapshot.json",
              "berth plan -f snapshot.json --compare-config new.yaml"}};
   }

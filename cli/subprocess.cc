@@ -14,7 +14,7 @@ namespace {
 
 constexpr int kSignalled = 128;
 
-// Unlike posix_spawn, this can have the child killed along with a parent that gets no last word.
+// Unlike posix_spawn, fork lets the child ask to be killed when its parent dies, even by SIGKILL.
 pid_t Spawn(std::vector<std::string>& arguments, int output) {
   std::vector<char*> argv;
   argv.reserve(arguments.size() + 1);

@@ -14,8 +14,9 @@
 
 namespace berth {
 
-// A program from the PATH that outlives neither this object nor this process. It shares our
-// standard input and error, so that it can ask for a login and explain its own failures.
+// A child process, which is killed when this object is destroyed or this process dies. The program
+// is found on the PATH. It shares our standard input and error, so that it can ask for a login and
+// explain its own failures.
 class Subprocess {
  public:
   // The exit code of a program that could not be started, as in a shell.
@@ -37,7 +38,7 @@ class Subprocess {
   void Drain(int output);
 
   absl::Mutex mutex_;
-  // Both are valid only while the id is the program's.
+  // The process id and our end of its output. Both are valid only until the child is reaped.
   std::optional<pid_t> id_ ABSL_GUARDED_BY(mutex_);
   int output_ ABSL_GUARDED_BY(mutex_) = -1;
   std::optional<int> exit_code_ ABSL_GUARDED_BY(mutex_);

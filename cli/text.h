@@ -14,10 +14,10 @@ std::string Printable(std::string_view text);
 // "1 pod", "2 pods".
 std::string Counted(int64_t count, std::string_view noun);
 
-// Nothing if there are no lines.
+// A title with its lines, or nothing if there are no lines.
 std::string Section(std::string_view title, std::string_view lines);
 
-// The printable form of the text as a line of its own, `depth` steps in.
+// The printable form of the text as one line, indented by `depth` levels.
 std::string Line(int depth, std::string_view text);
 
 // "namespace/name".

@@ -16,7 +16,7 @@ struct TlsFlags {
                                           "Use mutual TLS, with this certificate in PEM");
     for (const Flag other : {flags.Add("--tls-key", "FILE", &key, "The key of --tls-cert"),
                              flags.Add("--tls-ca", "FILE", &authority,
-                                       "The authority behind " + peer + " certificate")}) {
+                                       "The CA that signed " + peer + " certificate")}) {
       of_certificate.Needs(other.Needs(of_certificate));
     }
     return of_certificate;

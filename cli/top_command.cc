@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "cli/inspection_commands.h"
-#include "cli/question_command.h"
+#include "cli/commands.h"
+#include "cli/query_command.h"
 #include "cli/top_tables.h"
 #include "core/inspector.h"
 
@@ -17,7 +17,8 @@ namespace {
 
 absl::Status NotReady() {
   return absl::FailedPreconditionError(
-      "the server has no whole snapshot; ask the leader, or wait until it has caught up");
+      "the server has not received the whole cluster yet; ask the leader, or wait until it has "
+      "caught up");
 }
 
 absl::Status UnknownNode(const std::string& name, const Client& client) {
@@ -30,12 +31,12 @@ absl::Status UnknownNode(const std::string& name, const Client& client) {
   return absl::NotFoundError(absl::StrCat("node ", name, " is unknown", DidYouMean(name, names)));
 }
 
-class TopCommand final : public QuestionCommand {
+class TopCommand final : public QueryCommand {
  public:
   Help Describe() const override {
     return {
         "top",
-        "Show nodes, cards and who is on them, or the use by queue, namespace or model",
+        "Show each node and card with its pods, or the usage by queue, namespace or model",
         {"berth top -f examples/", "berth top a100-1 -f examples/",
          "berth top --by queue --server 127.0.0.1:50051", "berth top --pending -f snapshot.json"}};
   }
@@ -44,7 +45,7 @@ class TopCommand final : public QuestionCommand {
   void DeclareOwn(Flags& flags) override {
     const Flag nodes = flags.Add("NODE", "...", &nodes_, "Show only these nodes");
     const Flag by =
-        flags.Add("--by", "VIEW", &view_, "card, the default, node, queue, namespace or model")
+        flags.Add("--by", "VIEW", &view_, "card (the default), node, queue, namespace or model")
             .OneOf({"card", "node", "queue", "namespace", "model"});
     flags.AddSwitch("--pending", pending_, "List the pending pods and their reasons instead")
         .Excludes(by)

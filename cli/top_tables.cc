@@ -21,7 +21,7 @@ constexpr std::string_view kEmpty = "░";
 constexpr int kBarLength = 10;
 constexpr double kBytesPerGib = 1 << 30;
 
-// Only nothing looks empty, and only everything looks full.
+// A usage bar. It looks empty only at zero, and full only when all is used.
 std::string Bar(double used, double total) {
   int cells = used > 0 ? kBarLength : 0;
   if (used > 0 && used < total)
@@ -35,7 +35,7 @@ std::string Gauge(double used, double total, std::string_view unit = "") {
   return absl::StrCat(Bar(used, total), " ", Decimal(used), "/", Decimal(total), unit);
 }
 
-// Of cpu in cores, or of memory in GiB.
+// The usage of cpu in cores, or of memory in GiB.
 std::string HostGauge(const v1::NodeInventory& node, std::string_view resource) {
   const auto use = std::ranges::find(node.resources(), resource, &v1::ResourceUse::name);
   if (use == node.resources().end()) return "";
@@ -54,7 +54,7 @@ std::string NotesOn(const v1::DeviceInventory& card) {
                       serves ? "" : WordsOf(v1::DeviceInventory::State_Name(card.state())));
 }
 
-// Some vendors count compute units instead.
+// Percent, unless the vendor counts compute in units of its own.
 std::string_view CoreUnit(const v1::DeviceInventory& card) {
   return card.capacity().cores() == 100 ? "%" : "";
 }
@@ -66,7 +66,7 @@ TableRow ResidentRow(const v1::Resident& resident, const v1::DeviceInventory& ca
                                  : resident.container(),
           resident.memory_mib() > 0 ? absl::StrCat(resident.memory_mib(), " MiB") : "all",
           resident.cores() > 0 ? absl::StrCat(resident.cores(), CoreUnit(card)) : "-",
-          std::string(resident.reserved() ? "room kept" : state)};
+          std::string(resident.reserved() ? "reserved" : state)};
 }
 
 std::string ListProblems(const v1::InventoryResponse& inventory) {
@@ -81,7 +81,7 @@ bool IsIdle(const v1::DeviceInventory& card) {
   return card.residents().empty() && card.state() == v1::DeviceInventory::STATE_IN_SERVICE;
 }
 
-std::string SumUp(const v1::InventoryResponse& inventory) {
+std::string Summary(const v1::InventoryResponse& inventory) {
   int64_t cards = 0;
   int64_t idle = 0;
   for (const v1::NodeInventory& node : inventory.nodes()) {
@@ -100,9 +100,9 @@ double CountCards(const v1::OverviewResponse& overview) {
 
 std::string FormatTeams(const std::string& title, const Teams& teams,
                         const v1::OverviewResponse& overview) {
-  if (teams.empty()) return "No pod holds or wants a card.\n";
+  if (teams.empty()) return "No pod uses or requests a card.\n";
   std::vector<TableRow> rows = {
-      {title, "PODS", "CARDS HELD", "CARD MEMORY", "PENDING", "CARDS WANTED", "LONGEST WAIT"}};
+      {title, "PODS", "CARDS USED", "CARD MEMORY", "PENDING", "CARDS WANTED", "LONGEST WAIT"}};
   const double cards = CountCards(overview);
   for (const v1::TeamUse& team : teams) {
     rows.push_back(
@@ -124,7 +124,7 @@ void AddQueueRows(const v1::QueueUse& queue, std::vector<TableRow>& rows) {
       queue.parent().empty() ? queue.name() : absl::StrCat(queue.parent(), "/", queue.name()),
       absl::StrCat(
           Bar(queue.share(), 1), " ",
-          queue.share() < 1000 ? Decimal(std::round(100 * queue.share())) + "%" : "all on loan")};
+          queue.share() < 1000 ? Decimal(std::round(100 * queue.share())) + "%" : "all borrowed")};
   const size_t before = rows.size();
   for (const v1::QueueResource& resource : queue.resources()) {
     if (!resource.counts_cards() && !resource.has_capability() && resource.guarantee() == 0)
@@ -143,7 +143,7 @@ void AddQueueRows(const v1::QueueUse& queue, std::vector<TableRow>& rows) {
 std::string CauseOf(const auto& pending) {
   if (pending.invalid()) return "invalid";
   return pending.code() == v1::Obstacle::CODE_UNSPECIFIED
-             ? "has room"
+             ? "would start"
              : WordsOf(v1::Obstacle::Code_Name(pending.code()));
 }
 
@@ -165,7 +165,7 @@ std::string FormatCards(const v1::InventoryResponse& inventory) {
         rows.push_back(ResidentRow(resident, card));
     }
   }
-  return absl::StrCat(FormatTable(rows), "\n", ListProblems(inventory), SumUp(inventory));
+  return absl::StrCat(FormatTable(rows), "\n", ListProblems(inventory), Summary(inventory));
 }
 
 std::string FormatNodes(const v1::InventoryResponse& inventory) {
@@ -185,12 +185,12 @@ std::string FormatNodes(const v1::InventoryResponse& inventory) {
                     HostGauge(node, "cpu"), HostGauge(node, "memory"),
                     node.cordoned() ? "cordoned" : ""});
   }
-  return absl::StrCat(FormatTable(rows), "\n", ListProblems(inventory), SumUp(inventory));
+  return absl::StrCat(FormatTable(rows), "\n", ListProblems(inventory), Summary(inventory));
 }
 
 std::string FormatModels(const v1::OverviewResponse& overview) {
   if (overview.models().empty()) return "No node has cards.\n";
-  std::vector<TableRow> rows = {{"VENDOR", "MODEL", "CARDS USED", "IDLE", "KEPT", "STRANDED",
+  std::vector<TableRow> rows = {{"VENDOR", "MODEL", "CARDS USED", "IDLE", "RESERVED", "STRANDED",
                                  "OUT OF SERVICE", "OVERBOOKED"}};
   for (const v1::ModelUse& use : overview.models()) {
     rows.push_back({use.vendor(), use.model().empty() ? "(unknown)" : use.model(),
@@ -230,7 +230,7 @@ std::string FormatPending(const v1::OverviewResponse& overview) {
   std::vector<TableRow> counts;
   for (const v1::PendingCount& count : overview.pending_counts())
     counts.push_back({absl::StrCat(count.pods()), CauseOf(count)});
-  return absl::StrCat(FormatTable(rows), "\nPods by their nearest obstacle:\n",
+  return absl::StrCat(FormatTable(rows), "\nPods by their main reason:\n",
                       Indented(FormatTable(counts)));
 }
 

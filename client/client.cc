@@ -30,8 +30,8 @@ constexpr char kServiceConfig[] = R"({"methodConfig": [
 
 std::shared_ptr<grpc::ChannelCredentials> CredentialsOf(const std::optional<Client::Tls>& tls) {
   if (!tls) return grpc::InsecureChannelCredentials();
-  // gRPC ends the process for a key without a certificate, and trusts every public authority for
-  // want of one.
+  // gRPC aborts the process for a key without a certificate, and trusts every public CA if it is
+  // given none.
   if (tls->certificate.empty() || tls->key.empty() || tls->authority.empty()) return nullptr;
   return grpc::SslCredentials({tls->authority, tls->key, tls->certificate});
 }

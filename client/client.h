@@ -28,7 +28,7 @@ class Client {
   struct Tls {
     std::string certificate;
     std::string key;
-    // Of the server's certificate.
+    // The CA that signed the server's certificate.
     std::string authority;
   };
 

@@ -1,30 +1,61 @@
 #include "client/mirror.h"
 
+#include <array>
 #include <cstddef>
 #include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
+#include "google/protobuf/descriptor.h"
+
 namespace berth {
 namespace {
 
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+
 constexpr size_t kPartBytes = 1 << 20;
+
+// A kind of object that is only stored, replaced and deleted. Pods have more rules than that.
+struct Kind {
+  enum class Scope { kCluster, kNamespace };
+
+  const FieldDescriptor* objects() const {
+    return v1::Changes::descriptor()->FindFieldByNumber(field_number);
+  }
+  const FieldDescriptor* deletions() const {
+    return v1::Changes::descriptor()->FindFieldByName(absl::StrCat("deleted_", objects()->name()));
+  }
+
+  int field_number;
+  Scope scope;
+};
+
+// A snapshot sends them in this order.
+constexpr auto kKinds = std::to_array<Kind>({
+    {v1::Changes::kPriorityClassesFieldNumber, Kind::Scope::kCluster},
+    {v1::Changes::kNodesFieldNumber, Kind::Scope::kCluster},
+    {v1::Changes::kResourceQuotasFieldNumber, Kind::Scope::kNamespace},
+    {v1::Changes::kQueuesFieldNumber, Kind::Scope::kCluster},
+    {v1::Changes::kPodGroupsFieldNumber, Kind::Scope::kNamespace},
+    {v1::Changes::kHyperNodesFieldNumber, Kind::Scope::kCluster},
+    {v1::Changes::kDisruptionBudgetsFieldNumber, Kind::Scope::kNamespace},
+});
 
 std::string OrDefault(const std::string& namespace_name) {
   return namespace_name.empty() ? "default" : namespace_name;
 }
 
-std::string Name(const v1::ObjectMeta& metadata) { return metadata.name(); }
-
-std::string FullName(const v1::ObjectMeta& metadata) {
-  return OrDefault(metadata.namespace_()) + "/" + metadata.name();
-}
-
-void Update(auto& kept, const auto& deleted_keys, const auto& objects,
-            std::string (*key_of)(const v1::ObjectMeta&)) {
-  for (const std::string& key : deleted_keys) kept.erase(key);
-  for (const auto& object : objects) kept[key_of(object.metadata())] = object;
+// The key by which a deletion names the object: "name" or "namespace/name".
+std::string ObjectKey(const Kind& kind, const Message& object) {
+  const auto& metadata =
+      google::protobuf::DownCastMessage<v1::ObjectMeta>(object.GetReflection()->GetMessage(
+          object, object.GetDescriptor()->FindFieldByName("metadata")));
+  return kind.scope == Kind::Scope::kCluster
+             ? metadata.name()
+             : absl::StrCat(OrDefault(metadata.namespace_()), "/", metadata.name());
 }
 
 bool MayBeSamePod(const std::string& uid, const std::string& other_uid) {
@@ -60,21 +91,31 @@ Mirror::PodKey Mirror::KeyOf(const v1::PodRef& ref) {
 void Mirror::Apply(const v1::Changes& changes) {
   if (!changes.scheduler_names().empty())
     scheduler_names_.assign(changes.scheduler_names().begin(), changes.scheduler_names().end());
-  Update(priority_classes_, changes.deleted_priority_classes(), changes.priority_classes(), Name);
-  Update(nodes_, changes.deleted_nodes(), changes.nodes(), Name);
-  Update(queues_, changes.deleted_queues(), changes.queues(), Name);
-  Update(hyper_nodes_, changes.deleted_hyper_nodes(), changes.hyper_nodes(), Name);
-  Update(quotas_, changes.deleted_resource_quotas(), changes.resource_quotas(), FullName);
-  Update(pod_groups_, changes.deleted_pod_groups(), changes.pod_groups(), FullName);
-  Update(disruption_budgets_, changes.deleted_disruption_budgets(), changes.disruption_budgets(),
-         FullName);
+  ApplyPlainObjects(changes);
   for (const v1::PodRef& ref : changes.deleted_pods()) DeletePod(ref);
   for (const v1::Pod& pod : changes.pods()) PutPod(pod);
-  // Only now, as one batch may delete a pod and send it again.
+  // This comes last, because one batch may delete a pod and send it again.
   for (const v1::PodRef& ref : changes.deleted_pods()) RememberIfGone(ref);
   for (const v1::Grant& grant : changes.grants()) {
     const v1::Pod* pod = FindAppliedPod(grant.pod());
     if (pod != nullptr && !IsBound(*pod)) RecordGrant(grant, nullptr);
+  }
+}
+
+void Mirror::ApplyPlainObjects(const v1::Changes& changes) {
+  const google::protobuf::Reflection& reflection = *v1::Changes::GetReflection();
+  for (size_t row = 0; row < kKinds.size(); ++row) {
+    const FieldDescriptor* deletions = kKinds[row].deletions();
+    for (int i = 0; i < reflection.FieldSize(changes, deletions); ++i) {
+      objects_.erase({row, reflection.GetRepeatedString(changes, deletions, i)});
+    }
+    const FieldDescriptor* objects = kKinds[row].objects();
+    for (int i = 0; i < reflection.FieldSize(changes, objects); ++i) {
+      const Message& object = reflection.GetRepeatedMessage(changes, objects, i);
+      std::unique_ptr<Message>& stored = objects_[{row, ObjectKey(kKinds[row], object)}];
+      stored.reset(object.New());
+      stored->CopyFrom(object);
+    }
   }
 }
 
@@ -129,9 +170,9 @@ void Mirror::RememberIfGone(const v1::PodRef& ref) {
 }
 
 void Mirror::RecordGrant(const v1::Grant& grant, const v1::Pod* pod) {
-  Held& held = grants_[KeyOf(grant.pod())];
-  held.grant = grant;
-  if (pod != nullptr) held.pod = *pod;
+  GrantInFlight& entry = grants_[KeyOf(grant.pod())];
+  entry.grant = grant;
+  if (pod != nullptr) entry.pod = *pod;
 }
 
 void Mirror::DropGrant(const v1::PodRef& ref) {
@@ -159,7 +200,7 @@ const v1::Grant* Mirror::FindGrant(const v1::PodRef& ref) const {
 std::vector<v1::Grant> Mirror::Grants() const {
   std::vector<v1::Grant> grants;
   grants.reserve(grants_.size());
-  for (const Held& held : grants_ | std::views::values) grants.push_back(held.grant);
+  for (const GrantInFlight& entry : grants_ | std::views::values) grants.push_back(entry.grant);
   return grants;
 }
 
@@ -168,38 +209,31 @@ absl::Status Mirror::SendSnapshot(
   absl::Status status;
   v1::Changes part;
   size_t part_bytes = 0;
-  const auto add = [&]<typename Object>(const Object& object, Object* (v1::Changes::*slot)()) {
+  const auto add = [&](const Message& object, int field_number) {
     if (!status.ok()) return;
-    *(part.*slot)() = object;
+    v1::Changes::GetReflection()
+        ->AddMessage(&part, v1::Changes::descriptor()->FindFieldByNumber(field_number))
+        ->CopyFrom(object);
     part_bytes += object.ByteSizeLong();
     if (part_bytes < kPartBytes) return;
     part_bytes = 0;
     status = send(std::exchange(part, {}), /*last=*/false);
   };
 
-  const auto add_all = [&]<typename Object>(const std::map<std::string, Object>& objects,
-                                            Object* (v1::Changes::*slot)()) {
-    for (const Object& object : objects | std::views::values) add(object, slot);
-  };
-
   part.mutable_scheduler_names()->Assign(scheduler_names_.begin(), scheduler_names_.end());
-  // A snapshot makes the server forget these, and it would then take their late versions.
-  for (const v1::PodRef& ref : gone_pods_) add(ref, &v1::Changes::add_deleted_pods);
-  add_all(priority_classes_, &v1::Changes::add_priority_classes);
-  add_all(nodes_, &v1::Changes::add_nodes);
-  add_all(quotas_, &v1::Changes::add_resource_quotas);
-  add_all(queues_, &v1::Changes::add_queues);
-  add_all(pod_groups_, &v1::Changes::add_pod_groups);
-  add_all(hyper_nodes_, &v1::Changes::add_hyper_nodes);
-  add_all(disruption_budgets_, &v1::Changes::add_disruption_budgets);
-  for (const v1::Pod& pod : finished_ | std::views::values) add(pod, &v1::Changes::add_pods);
+  // A snapshot clears the server's record of deleted pods. Without these it would accept late
+  // updates of them.
+  for (const v1::PodRef& ref : gone_pods_) add(ref, v1::Changes::kDeletedPodsFieldNumber);
+  for (const auto& [key, object] : objects_) add(*object, kKinds[key.first].field_number);
+  for (const v1::Pod& pod : finished_ | std::views::values) add(pod, v1::Changes::kPodsFieldNumber);
   for (const auto& [key, pod] : pods_) {
-    const auto held = grants_.find(key);
-    if (held == grants_.end() || !held->second.pod.has_value()) add(pod, &v1::Changes::add_pods);
+    const auto entry = grants_.find(key);
+    if (entry == grants_.end() || !entry->second.pod.has_value())
+      add(pod, v1::Changes::kPodsFieldNumber);
   }
-  for (const Held& held : grants_ | std::views::values) {
-    if (held.pod.has_value()) add(*held.pod, &v1::Changes::add_pods);
-    add(held.grant, &v1::Changes::add_grants);
+  for (const GrantInFlight& entry : grants_ | std::views::values) {
+    if (entry.pod.has_value()) add(*entry.pod, v1::Changes::kPodsFieldNumber);
+    add(entry.grant, v1::Changes::kGrantsFieldNumber);
   }
   return status.ok() ? send(std::move(part), /*last=*/true) : status;
 }

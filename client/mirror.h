@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -14,6 +15,7 @@
 #include "absl/status/status.h"
 #include "berth/v1/kubernetes.pb.h"
 #include "berth/v1/state.pb.h"
+#include "google/protobuf/message.h"
 
 namespace berth {
 
@@ -23,7 +25,7 @@ v1::PodRef RefTo(const v1::Pod& pod);
 // No two calls may overlap.
 class Mirror {
  public:
-  // As many as the server is sure to remember.
+  // How many finished or deleted pods are remembered. The server remembers at least as many.
   static constexpr size_t kGonePodsRemembered = 20'000;
 
   // Follows the rules of `v1::Changes`. A grant ends when its pod is bound, finished, deleted or
@@ -31,7 +33,8 @@ class Mirror {
   // ignored.
   void Apply(const v1::Changes& changes);
 
-  // Adds or renews a grant. `pod` is the one that came whole with the request, if any.
+  // Adds or renews a grant. `pod` is the full pod from the request, or null if it had only a
+  // reference.
   void RecordGrant(const v1::Grant& grant, const v1::Pod* pod);
   void DropGrant(const v1::PodRef& ref);
 
@@ -48,7 +51,7 @@ class Mirror {
   // Namespace and name.
   using PodKey = std::pair<std::string, std::string>;
 
-  struct Held {
+  struct GrantInFlight {
     v1::Grant grant;
     // The version for which the grant was made, if that is newer than the one in `pods_`.
     std::optional<v1::Pod> pod;
@@ -56,24 +59,19 @@ class Mirror {
 
   static PodKey KeyOf(const v1::PodRef& ref);
 
+  void ApplyPlainObjects(const v1::Changes& changes);
   void PutPod(const v1::Pod& pod);
   void DeletePod(const v1::PodRef& ref);
   void RememberIfGone(const v1::PodRef& ref);
   const v1::Pod* FindAppliedPod(const v1::PodRef& ref) const;
 
   std::vector<std::string> scheduler_names_;
-  std::map<std::string, v1::PriorityClass> priority_classes_;
-  std::map<std::string, v1::Node> nodes_;
-  std::map<std::string, v1::Queue> queues_;
-  std::map<std::string, v1::HyperNode> hyper_nodes_;
-  // These three by "namespace/name".
-  std::map<std::string, v1::ResourceQuota> quotas_;
-  std::map<std::string, v1::PodGroup> pod_groups_;
-  std::map<std::string, v1::PodDisruptionBudget> disruption_budgets_;
+  // Every object but the pods, by its row in the table of kinds and then by its key.
+  std::map<std::pair<size_t, std::string>, std::unique_ptr<google::protobuf::Message>> objects_;
   std::map<PodKey, v1::Pod> pods_;
-  // Gang members, which count towards their gang's minimum until they are deleted.
+  // Finished gang members. They count towards their gang's minimum until they are deleted.
   std::map<PodKey, v1::Pod> finished_;
-  std::map<PodKey, Held> grants_;
+  std::map<PodKey, GrantInFlight> grants_;
   // The grants under which pods were bound. A pod may be applied without their annotations, and a
   // restarted server has nothing else from which to read its devices.
   std::map<PodKey, v1::Grant> bound_grants_;

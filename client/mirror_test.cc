@@ -1,10 +1,13 @@
 #include "client/mirror.h"
 
 #include <cstddef>
+#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "gmock/gmock.h"
+#include "google/protobuf/text_format.h"
 #include "gtest/gtest.h"
 #include "tests/support/objects.h"
 
@@ -65,6 +68,36 @@ TEST_F(MirrorTest, AGrantEndsWhenItsPodIsBoundFinishedOrReplaced) {
     mirror.Apply(Objects({}, {next}));
     EXPECT_THAT(mirror.Grants(), IsEmpty()) << next.DebugString();
   }
+}
+
+// Fails for a kind that is added to the API and not to the mirror's table.
+TEST_F(MirrorTest, KeepsAndDeletesEveryKindOfTheApi) {
+  const auto& type = *v1::Changes::descriptor();
+  const auto& reflection = *v1::Changes::GetReflection();
+  const std::set<std::string_view> cluster_scoped = {"HyperNode", "Node", "PriorityClass", "Queue"};
+  int kinds = 0;
+  for (int i = 0; i < type.field_count(); ++i) {
+    const auto* field = type.field(i);
+    const auto* deletions = type.FindFieldByName("deleted_" + std::string(field->name()));
+    if (deletions == nullptr || field->number() == v1::Changes::kPodsFieldNumber) continue;
+    SCOPED_TRACE(field->name());
+    ++kinds;
+    mirror = Mirror();
+    v1::Changes changes;
+    ASSERT_TRUE(google::protobuf::TextFormat::ParseFromString(
+        R"(metadata { namespace: "ml" name: "a" })", reflection.AddMessage(&changes, field)));
+    mirror.Apply(changes);
+    mirror.Apply(changes);
+    EXPECT_EQ(Snapshot().SerializeAsString(), changes.SerializeAsString());
+
+    changes.Clear();
+    reflection.AddString(
+        &changes, deletions,
+        std::string(cluster_scoped.contains(field->message_type()->name()) ? "a" : "ml/a"));
+    mirror.Apply(changes);
+    EXPECT_EQ(Snapshot().ByteSizeLong(), 0);
+  }
+  EXPECT_GE(kinds, 7);
 }
 
 TEST_F(MirrorTest, ADeletionAppliesOnlyToItsOwnUid) {

@@ -41,10 +41,10 @@ void RecordNothing() {}
 }  // namespace
 
 template <typename Record, typename Attempt>
-auto Owner::InTurn(absl::Time deadline, Record record, Attempt attempt) {
+auto Owner::RunLocked(absl::Time deadline, Record record, Attempt attempt) {
   using Result = std::invoke_result_t<Attempt>;
-  const std::unique_lock turn(turn_, absl::ToChronoTime(deadline));
-  if (!turn.owns_lock()) {
+  const std::unique_lock lock(mutex_, absl::ToChronoTime(deadline));
+  if (!lock.owns_lock()) {
     return Result(absl::DeadlineExceededError(
         "the owner's earlier calls are still waiting for the server; repeat the call"));
   }
@@ -67,9 +67,9 @@ absl::StatusOr<Response> Owner::Read(absl::StatusOr<Response> (Client::*method)(
     request.set_epoch(session_->epoch());
     return (client_.*method)(request, deadline - absl::Now());
   };
-  // A read needs a turn only to bring the server back in step.
+  // A read needs the lock only if the server must be sent a new snapshot.
   absl::StatusOr<Response> response = attempt();
-  return NeedsSnapshot(response.status()) ? InTurn(deadline, RecordNothing, attempt) : response;
+  return NeedsSnapshot(response.status()) ? RunLocked(deadline, RecordNothing, attempt) : response;
 }
 
 absl::StatusOr<std::unique_ptr<Owner>> Owner::Start(const std::string& address,
@@ -77,9 +77,9 @@ absl::StatusOr<std::unique_ptr<Owner>> Owner::Start(const std::string& address,
                                                     const Options& options) {
   auto owner = absl::WrapUnique(new Owner(address, options));
   absl::Status status =
-      owner->InTurn(owner->Deadline(), [&] { owner->session_->Record(state); }, absl::OkStatus);
+      owner->RunLocked(owner->Deadline(), [&] { owner->session_->Record(state); }, absl::OkStatus);
   if (!status.ok()) return status;
-  owner->background_ = std::thread(&Owner::KeepInStep, owner.get());
+  owner->background_ = std::thread(&Owner::RunRenewalLoop, owner.get());
   return owner;
 }
 
@@ -97,7 +97,7 @@ absl::StatusOr<std::vector<v1::Problem>> Owner::Apply(const v1::Changes& changes
   const absl::Time deadline = Deadline();
   v1::SyncRequest request;
   *request.mutable_changes() = changes;
-  const absl::StatusOr<v1::SyncResponse> response = InTurn(
+  const absl::StatusOr<v1::SyncResponse> response = RunLocked(
       deadline, [&] { session_->Record(changes); },
       [&] { return session_->Send(request, deadline); });
   if (!response.ok()) return response.status();
@@ -114,25 +114,25 @@ absl::StatusOr<v1::ScoreResponse> Owner::Score(v1::ScoreRequest request) {
 
 absl::StatusOr<v1::AllocateResponse> Owner::Allocate(const v1::AllocateRequest& request) {
   const absl::Time deadline = Deadline();
-  return InTurn(deadline, RecordNothing, [&] { return session_->Allocate(request, deadline); });
+  return RunLocked(deadline, RecordNothing, [&] { return session_->Allocate(request, deadline); });
 }
 
 absl::Status Owner::Release(const v1::PodRef& pod) {
-  return InTurn(Deadline(), [&] { session_->GiveUpGrant(pod); }, absl::OkStatus);
+  return RunLocked(Deadline(), [&] { session_->GiveUpGrant(pod); }, absl::OkStatus);
 }
 
 std::vector<v1::Problem> Owner::SnapshotProblems() {
-  const std::scoped_lock turn(turn_);
+  const std::scoped_lock lock(mutex_);
   return session_->snapshot_problems();
 }
 
 absl::Time Owner::Deadline() const { return absl::Now() + options_.timeout; }
 
-void Owner::KeepInStep() {
+void Owner::RunRenewalLoop() {
   while (!stopping_.WaitForNotificationWithTimeout(kBackgroundInterval)) {
-    const std::scoped_lock turn(turn_);
+    const std::scoped_lock lock(mutex_);
     const absl::Time deadline = Deadline();
-    // The next round tries again, and a lasting fault shows in the next call.
+    // The next pass tries again, and a lasting error is returned by the next call.
     TryOnce(*session_, deadline, [&] { return session_->RenewIfDue(deadline); }).IgnoreError();
   }
 }

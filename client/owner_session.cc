@@ -10,14 +10,14 @@
 namespace berth {
 namespace {
 
-// A lease is read by the wall clock, so these bound the harm of setting that clock.
+// A lease's end is wall-clock time, so these limit the harm if that clock jumps.
 constexpr absl::Duration kMinRenewalInterval = absl::Milliseconds(50);
 constexpr absl::Duration kMaxRenewalInterval = absl::Seconds(30);
 
 absl::Duration Until(absl::Time deadline) { return deadline - absl::Now(); }
 
-// Whether the server took the call and said yes or no. A repeat would change nothing.
-bool IsVerdict(const absl::Status& status) {
+// Whether the server processed the call and accepted or rejected it, so that a retry is pointless.
+bool IsFinalAnswer(const absl::Status& status) {
   return status.ok() || absl::IsInvalidArgument(status) || absl::IsNotFound(status) ||
          absl::IsAlreadyExists(status) || absl::IsResourceExhausted(status);
 }
@@ -29,7 +29,7 @@ bool HasGrantInFlight(const absl::StatusOr<v1::AllocateResponse>& response) {
 
 struct Granted {
   const v1::Grant* grant;
-  // Null unless the pod came whole with the request.
+  // Null unless the request had the full pod.
   const v1::Pod* pod;
 };
 
@@ -49,7 +49,7 @@ std::vector<Granted> GrantsInFlight(const v1::AllocateRequest& request,
 }
 
 // Whether the answer to a repeated Allocate shows that `grant` has expired.
-bool ShowsLost(const v1::Grant& grant, const absl::StatusOr<v1::AllocateResponse>& response) {
+bool ShowsExpired(const v1::Grant& grant, const absl::StatusOr<v1::AllocateResponse>& response) {
   if (HasGrantInFlight(response)) return response->grant().id() != grant.id();
   return response.ok() ? response->has_refusal() : !absl::IsAlreadyExists(response.status());
 }
@@ -64,7 +64,7 @@ void OwnerSession::Record(const v1::Changes& changes) {
 void OwnerSession::GiveUpGrant(const v1::PodRef& pod) {
   const v1::Grant* grant = mirror_.FindGrant(pod);
   if (grant == nullptr) return;
-  unwanted_.push_back(*grant);
+  to_release_.push_back(*grant);
   mirror_.DropGrant(pod);
 }
 
@@ -72,8 +72,8 @@ absl::Status OwnerSession::CatchUp(absl::Time deadline) {
   if (stream_ == nullptr || !stream_->IsOpen()) {
     if (absl::Status status = SendSnapshot(deadline); !status.ok()) return status;
   }
-  if (absl::Status status = SettleUnanswered(deadline); !status.ok()) return status;
-  return ReleaseUnwanted(deadline);
+  if (absl::Status status = ResolveUnanswered(deadline); !status.ok()) return status;
+  return SendReleases(deadline);
 }
 
 absl::Status OwnerSession::SendSnapshot(absl::Time deadline) {
@@ -91,7 +91,7 @@ absl::Status OwnerSession::SendSnapshot(absl::Time deadline) {
     }
     return response.status();
   });
-  // The stream in the way may be this owner's last one, which the server has not yet seen end.
+  // The other open stream may be this owner's previous one, whose end the server has not seen yet.
   if (absl::IsAlreadyExists(status)) return absl::UnavailableError(status.message());
   if (!status.ok()) return status;
   stream_ = std::move(stream);
@@ -101,26 +101,26 @@ absl::Status OwnerSession::SendSnapshot(absl::Time deadline) {
   return absl::OkStatus();
 }
 
-absl::Status OwnerSession::SettleUnanswered(absl::Time deadline) {
+absl::Status OwnerSession::ResolveUnanswered(absl::Time deadline) {
   if (!unanswered_.has_value()) return absl::OkStatus();
   // Only a repeat tells the grant's id, without which a Release could free a later grant.
   const absl::StatusOr<v1::AllocateResponse> response = CallAllocate(*unanswered_, deadline);
-  if (!IsVerdict(response.status())) return response.status();
+  if (!IsFinalAnswer(response.status())) return response.status();
   for (const auto& [grant, pod] : GrantsInFlight(*unanswered_, response)) {
-    if (mirror_.FindGrant(grant->pod()) == nullptr) unwanted_.push_back(*grant);
+    if (mirror_.FindGrant(grant->pod()) == nullptr) to_release_.push_back(*grant);
   }
   unanswered_.reset();
   return absl::OkStatus();
 }
 
-absl::Status OwnerSession::ReleaseUnwanted(absl::Time deadline) {
-  for (; !unwanted_.empty(); unwanted_.pop_back()) {
+absl::Status OwnerSession::SendReleases(absl::Time deadline) {
+  for (; !to_release_.empty(); to_release_.pop_back()) {
     v1::ReleaseRequest request;
-    *request.mutable_pod_ref() = unwanted_.back().pod();
-    request.set_grant_id(unwanted_.back().id());
+    *request.mutable_pod_ref() = to_release_.back().pod();
+    request.set_grant_id(to_release_.back().id());
     request.set_epoch(epoch_);
     absl::Status status = client_.Release(request, Until(deadline)).status();
-    if (!IsVerdict(status)) return status;
+    if (!IsFinalAnswer(status)) return status;
   }
   return absl::OkStatus();
 }
@@ -148,15 +148,15 @@ absl::StatusOr<v1::AllocateResponse> OwnerSession::Allocate(v1::AllocateRequest 
   absl::StatusOr<v1::AllocateResponse> response = CallAllocate(request, deadline);
   const std::vector<Granted> granted = GrantsInFlight(request, response);
   if (granted.empty()) {
-    if (!IsVerdict(response.status())) unanswered_ = std::move(request);
+    if (!IsFinalAnswer(response.status())) unanswered_ = std::move(request);
     return response;
   }
   for (const auto& [grant, pod] : granted) {
-    const v1::Grant* held = mirror_.FindGrant(grant->pod());
-    if (held != nullptr && held->id() != grant->id()) mirror_.DropGrant(grant->pod());
+    const v1::Grant* recorded = mirror_.FindGrant(grant->pod());
+    if (recorded != nullptr && recorded->id() != grant->id()) mirror_.DropGrant(grant->pod());
   }
   // If this process stalled, an older grant may have expired and left its room to the new one. The
-  // mirror must never hold both, or the next snapshot would book the same room twice.
+  // mirror must never have both, or the next snapshot would allocate the same room twice.
   if (absl::Status renewed = RenewIfDue(deadline); !renewed.ok()) {
     unanswered_ = std::move(request);
     return renewed;
@@ -178,14 +178,14 @@ absl::Status OwnerSession::RenewIfDue(absl::Time deadline) {
     request.set_skip_reason(true);
     const Clock::time_point asked = Clock::now();
     const absl::StatusOr<v1::AllocateResponse> response = CallAllocate(request, deadline);
-    if (!IsVerdict(response.status())) return response.status();
-    if (ShowsLost(grant, response)) {
+    if (!IsFinalAnswer(response.status())) return response.status();
+    if (ShowsExpired(grant, response)) {
       mirror_.DropGrant(grant.pod());
-      // The renewal booked anew, and no caller knows where.
-      if (HasGrantInFlight(response)) unwanted_.push_back(response->grant());
+      // The renewal made a new grant, which no caller knows of.
+      if (HasGrantInFlight(response)) to_release_.push_back(response->grant());
       continue;
     }
-    // A grant that could not be renewed still holds its room, so it is watched until it expires.
+    // A grant that could not be renewed keeps its room, so it is tracked until it expires.
     const v1::Grant& latest = HasGrantInFlight(response) ? response->grant() : grant;
     mirror_.RecordGrant(latest, nullptr);
     next_due = std::min(next_due, RenewalTime(latest, asked));

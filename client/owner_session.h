@@ -17,7 +17,7 @@
 
 namespace berth {
 
-// Keeps one server in step with a mirror, one attempt at a time. `Owner` adds locks and retries.
+// Keeps one server in sync with a mirror, without retries. `Owner` adds locks and retries.
 //
 // No two calls may overlap, `epoch` aside. That is what makes it safe: no snapshot can be sent
 // between a grant and its record in the mirror, and the server sees changes in the mirror's order.
@@ -36,7 +36,7 @@ class OwnerSession {
   void Record(const v1::Changes& changes);
   void GiveUpGrant(const v1::PodRef& pod);
 
-  // Sends a snapshot if the stream is down, and frees the grants that nobody holds.
+  // Sends a snapshot if the stream is down, and releases the grants that no caller has any more.
   absl::Status CatchUp(absl::Time deadline);
 
   // Makes the next `CatchUp` send a snapshot.
@@ -51,8 +51,8 @@ class OwnerSession {
   using Clock = std::chrono::steady_clock;
 
   absl::Status SendSnapshot(absl::Time deadline);
-  absl::Status SettleUnanswered(absl::Time deadline);
-  absl::Status ReleaseUnwanted(absl::Time deadline);
+  absl::Status ResolveUnanswered(absl::Time deadline);
+  absl::Status SendReleases(absl::Time deadline);
   absl::StatusOr<v1::AllocateResponse> CallAllocate(v1::AllocateRequest& request,
                                                     absl::Time deadline) const;
   // `asked` is when the request for `grant` left, which is before its lease began.
@@ -64,11 +64,11 @@ class OwnerSession {
   std::atomic<uint64_t> epoch_ = 0;
   std::vector<v1::Problem> snapshot_problems_;
   Clock::time_point renewal_due_ = Clock::time_point::max();
-  // An Allocate whose caller got an error, though the server may have booked it.
+  // An Allocate whose caller got an error, though the server may have granted it.
   std::optional<v1::AllocateRequest> unanswered_;
   // Grants that the server has yet to confirm as freed. Until it has, nothing is allocated: the
   // same pod would get the same grant back, and a delayed Release could then free it.
-  std::vector<v1::Grant> unwanted_;
+  std::vector<v1::Grant> to_release_;
 };
 
 }  // namespace berth

@@ -1,7 +1,7 @@
 #include "manifest/csv_table.h"
 
 #include <algorithm>
-#include <boost/tokenizer.hpp>
+#include <boost/spirit/home/x3.hpp>
 #include <cstddef>
 #include <optional>
 
@@ -20,62 +20,41 @@ namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr int kLastHeaderLine = 50;
-// Boost takes an escape character where CSV doubles the quote. No text file holds this one.
-constexpr char kEscape = '\0';
 
-// Cuts text into records, at the line ends that are outside quotes.
-class Records {
- public:
-  explicit Records(std::string_view text) : rest_(absl::StripPrefix(text, kByteOrderMark)) {}
-
-  // False at the end of the text.
-  bool Advance() {
-    line_ = next_line_;
-    record_.clear();
-    if (rest_.empty()) return false;
-    while (!rest_.empty()) {
-      if (ConsumeLineEnd()) {
-        if (!in_quotes_) break;
-        record_ += '\n';
-      } else if (in_quotes_ && absl::ConsumePrefix(&rest_, "\"\"")) {
-        record_ += {kEscape, '"'};
-      } else {
-        if (rest_.front() == '"') in_quotes_ = !in_quotes_;
-        record_ += rest_.front();
-        rest_.remove_prefix(1);
-      }
-    }
-    return true;
-  }
-
-  // Trimmed, and without the empty cells at the end.
-  std::vector<std::string> Cells(char separator) const {
-    const boost::escaped_list_separator<char> format(kEscape, separator, '"');
-    std::vector<std::string> cells;
-    for (const std::string& cell : boost::tokenizer(record_, format)) {
-      cells.emplace_back(absl::StripAsciiWhitespace(cell));
-    }
-    while (!cells.empty() && cells.back().empty()) cells.pop_back();
-    return cells;
-  }
-
-  int line() const { return line_; }
-  bool has_open_quote() const { return in_quotes_; }
-
- private:
-  bool ConsumeLineEnd() {
-    const bool had_return = absl::ConsumePrefix(&rest_, "\r");
-    if (!absl::ConsumePrefix(&rest_, "\n") && !had_return) return false;
-    ++next_line_;
-    return true;
-  }
-
-  std::string_view rest_;
-  std::string record_;
-  bool in_quotes_ = false;
-  int line_ = 0;
-  int next_line_ = 1;
+// The part of a file that is still to be read.
+struct Cursor {
+  std::string_view text;
+  int line = 1;
 };
+
+// Consumes one record and returns its cells, trimmed and without the empty ones at the end.
+absl::StatusOr<std::vector<std::string>> ReadRecord(std::string_view file, char separator,
+                                                    Cursor& cursor) {
+  namespace x3 = boost::spirit::x3;
+  const int first_line = cursor.line++;
+  std::vector<std::string> cells(1);
+  const auto keep = [&](auto& match) { cells.back() += x3::_attr(match); };
+  const auto keep_line_end = [&] {
+    cells.back() += '\n';
+    ++cursor.line;
+  };
+  const auto start_cell = [&] { cells.emplace_back(); };
+
+  const auto quote = x3::char_('"');
+  const auto quoted =
+      quote >> *(quote >> quote[keep] | x3::eol[keep_line_end] | (~quote)[keep]) >> quote;
+  const auto record =
+      *(quoted | x3::lit(separator)[start_cell] | (~quote - x3::eol)[keep]) >> (x3::eol | x3::eoi);
+
+  const char* next = cursor.text.data();
+  if (!x3::parse(next, next + cursor.text.size(), record)) {
+    return ErrorAtLine(file, first_line, "a quote is not closed");
+  }
+  cursor.text.remove_prefix(next - cursor.text.data());
+  for (std::string& cell : cells) absl::StripAsciiWhitespace(&cell);
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
 
 struct Header {
   int line = 1;
@@ -94,10 +73,10 @@ std::string ColumnKey(std::string_view name) {
   return key;
 }
 
-Header ReadAsHeader(const Records& records, char separator,
-                    const std::vector<std::string_view>& required) {
-  Header header{.line = records.line(), .separator = separator};
-  for (const std::string& cell : records.Cells(separator)) {
+Header AsHeader(const std::vector<std::string>& cells, int line, char separator,
+                const std::vector<std::string_view>& required) {
+  Header header{.line = line, .separator = separator};
+  for (const std::string& cell : cells) {
     const std::string name = ColumnKey(cell);
     const bool is_new = header.positions.try_emplace(name, header.width++).second;
     if (!is_new && !name.empty()) header.repeated = cell;
@@ -108,12 +87,17 @@ Header ReadAsHeader(const Records& records, char separator,
   return header;
 }
 
-absl::StatusOr<Header> FindHeader(std::string_view file, Records& records,
+// Consumes records up to the first that has every required column under some separator.
+absl::StatusOr<Header> FindHeader(std::string_view file, Cursor& cursor,
                                   const std::vector<std::string_view>& required) {
   Header nearest{.missing = required};
-  while (!nearest.missing.empty() && records.Advance() && records.line() <= kLastHeaderLine) {
+  while (!nearest.missing.empty() && !cursor.text.empty() && cursor.line <= kLastHeaderLine) {
+    const Cursor start = cursor;
     for (const char separator : {',', ';', '\t'}) {
-      Header header = ReadAsHeader(records, separator, required);
+      cursor = start;
+      const absl::StatusOr<std::vector<std::string>> cells = ReadRecord(file, separator, cursor);
+      if (!cells.ok()) return cells.status();
+      Header header = AsHeader(*cells, start.line, separator, required);
       if (header.missing.size() < nearest.missing.size()) nearest = std::move(header);
     }
   }
@@ -131,7 +115,7 @@ absl::StatusOr<Header> FindHeader(std::string_view file, Records& records,
 }
 
 absl::Status CheckIsText(std::string_view file, std::string_view text) {
-  const size_t valid = std::min(utf8_range::SpanStructurallyValid(text), text.find(kEscape));
+  const size_t valid = std::min(utf8_range::SpanStructurallyValid(text), text.find('\0'));
   if (valid == text.size()) return absl::OkStatus();
   return ErrorAtLine(file, 1 + std::ranges::count(text.substr(0, valid), '\n'),
                      "this is not UTF-8 text; save the file as CSV in UTF-8");
@@ -148,7 +132,7 @@ std::string_view CsvRow::Cell(std::string_view column) const {
 std::string CsvRow::Text(std::string_view column) {
   // Two stray quotes would otherwise swallow the rows between them.
   if (absl::StrContains(Cell(column), '\n'))
-    Refuse(column, "it must be one line; check the quotes");
+    Reject(column, "it must be one line; check the quotes");
   return std::string(Cell(column));
 }
 
@@ -157,12 +141,12 @@ int64_t CsvRow::Integer(std::string_view column, int64_t least, int64_t most) {
   const std::optional<int64_t> value = ParseWholeNumber<int64_t>(text);
   // 8.000 may mean 8 or 8000.
   if (value && !text.ends_with(".000") && *value >= least && *value <= most) return *value;
-  Refuse(column,
+  Reject(column,
          absl::StrCat("it must be a whole number from ", least, " to ", most, ", in digits alone"));
   return least;
 }
 
-void CsvRow::Refuse(std::string_view column, std::string_view remedy) {
+void CsvRow::Reject(std::string_view column, std::string_view remedy) {
   status_.Update(ErrorAtLine(
       file_, line_, absl::StrCat("column ", column, " is ", Quoted(Cell(column)), "; ", remedy)));
 }
@@ -178,8 +162,8 @@ absl::Status ReadCsvTable(const std::string& path,
   const std::string& name = file->name();
   if (absl::Status status = CheckIsText(name, *text); !status.ok()) return status;
 
-  Records records(*text);
-  const absl::StatusOr<Header> header = FindHeader(name, records, required_columns);
+  Cursor cursor{absl::StripPrefix(*text, kByteOrderMark)};
+  const absl::StatusOr<Header> header = FindHeader(name, cursor, required_columns);
   if (!header.ok()) return header.status();
   CsvRow::Positions positions;
   for (const auto* columns : {&required_columns, &optional_columns}) {
@@ -189,16 +173,17 @@ absl::Status ReadCsvTable(const std::string& path,
     }
   }
   bool has_rows = false;
-  while (records.Advance()) {
-    if (records.has_open_quote()) return ErrorAtLine(name, records.line(), "a quote is not closed");
-    std::vector<std::string> cells = records.Cells(header->separator);
-    if (cells.empty()) continue;
-    if (cells.size() > header->width) {
-      return ErrorAtLine(name, records.line(),
-                         absl::StrCat("the row has ", cells.size(), " cells and the header ",
+  while (!cursor.text.empty()) {
+    const int line = cursor.line;
+    absl::StatusOr<std::vector<std::string>> cells = ReadRecord(name, header->separator, cursor);
+    if (!cells.ok()) return cells.status();
+    if (cells->empty()) continue;
+    if (cells->size() > header->width) {
+      return ErrorAtLine(name, line,
+                         absl::StrCat("the row has ", cells->size(), " cells and the header ",
                                       header->width, "; quote any cell that holds the separator"));
     }
-    CsvRow row(name, records.line(), positions, std::move(cells));
+    CsvRow row(name, line, positions, *std::move(cells));
     visit(row);
     if (!row.status().ok()) return row.status();
     has_rows = true;

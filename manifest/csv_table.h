@@ -13,11 +13,11 @@
 
 namespace berth {
 
-// The cells of one row, by column name. It keeps its first fault, which ends the reading.
+// The cells of one row, by column name. It keeps its first error, which ends the reading.
 class CsvRow {
  public:
-  // Of the columns that were asked for, by the caller's spelling. One that is absent is past the
-  // end.
+  // The index of each requested column, by the caller's spelling. An absent column's index is past
+  // the end.
   using Positions = absl::flat_hash_map<std::string_view, size_t>;
 
   CsvRow(std::string_view file, int line, const Positions& positions,
@@ -29,7 +29,7 @@ class CsvRow {
   std::string Text(std::string_view column);
   int64_t Integer(std::string_view column, int64_t least, int64_t most);
 
-  void Refuse(std::string_view column, std::string_view remedy);
+  void Reject(std::string_view column, std::string_view remedy);
 
   int line() const { return line_; }
   const absl::Status& status() const { return status_; }

@@ -15,7 +15,7 @@ namespace berth {
 absl::Status FillKubernetesObject(std::string_view file, const YamlNode& node,
                                   google::protobuf::Message& message);
 
-// What to tell of an annotation that looks like one of Berth's and is not. Otherwise empty.
+// A warning if the annotation looks like one of Berth's but is not. Otherwise empty.
 std::string NoteOnAnnotation(std::string_view key);
 
 }  // namespace berth

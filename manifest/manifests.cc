@@ -84,7 +84,7 @@ absl::Status ReadFile(const std::string& path, ObjectCollector& collector,
     return absl::OkStatus();
   };
   absl::Status status = ParseYaml(*file, {.on_document = on_document, .on_item = on_item});
-  // A failed export leaves an empty file, and so a cluster that looks emptier than it is.
+  // A failed export leaves an empty file, which would make the cluster look emptier than it is.
   if (is_empty) collector.Note(file->name() + " holds no objects");
   return status;
 }
@@ -106,9 +106,9 @@ absl::StatusOr<Manifests> ReadManifests(
   const absl::StatusOr<v1::Changes> cluster =
       fetch_cluster && collector.WorkloadsWantPods() ? fetch_cluster() : v1::Changes();
   if (!cluster.ok()) return cluster.status();
-  std::vector<const v1::Changes*> beneath = {&*cluster};
-  for (const v1::Changes& part : snapshot.snapshot().items()) beneath.push_back(&part);
-  Manifests manifests = std::move(collector).Finish(beneath);
+  std::vector<const v1::Changes*> base = {&*cluster};
+  for (const v1::Changes& part : snapshot.snapshot().items()) base.push_back(&part);
+  Manifests manifests = std::move(collector).Finish(base);
   std::move(snapshot).MoveTo(manifests);
   return manifests;
 }

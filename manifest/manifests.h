@@ -13,11 +13,10 @@
 namespace berth {
 
 struct Manifests {
-  // Nodes, Pods, PriorityClasses and ResourceQuotas, each in input order. A node or pod with a
-  // faulty field keeps what could be read, and carries the fault in the annotation
-  // berth.dev/(unreadable).
+  // The objects of each kind, in input order. One with an invalid field keeps what could be read,
+  // and carries the error in the annotation berth.dev/(unreadable).
   v1::Changes objects;
-  // What `berth snapshot` wrote, if one of the files is such. `objects` go on top of it.
+  // The snapshot, if one of the files is from `berth snapshot`. `objects` go on top of it.
   std::optional<v1::SnapshotFile> snapshot;
   std::string snapshot_name;
   // What was skipped, ignored or replaced that the user may not expect.

@@ -359,6 +359,22 @@ items: [{metadata: {name: a, ownerReferences: [{kind: Deployment}]}, spec: {temp
               IsEmpty());
 }
 
+// Fails for a kind that is added to the API and not to the table of kinds.
+TEST(Manifests, KnowsEveryKindOfTheApi) {
+  const auto& type = *v1::Changes::descriptor();
+  int kinds = 0;
+  for (int i = 0; i < type.field_count(); ++i) {
+    const auto* kind = type.field(i)->message_type();
+    if (kind == nullptr || kind->FindFieldByName("metadata") == nullptr) continue;
+    ++kinds;
+    const Manifests manifests =
+        Read("{metadata: {name: a}, kind: " + std::string(kind->name()) + "}");
+    EXPECT_EQ(v1::Changes::GetReflection()->FieldSize(manifests.objects, type.field(i)), 1)
+        << kind->name();
+  }
+  EXPECT_GE(kinds, 8);
+}
+
 TEST(Manifests, AnEmptyFileGetsANote) {
   EXPECT_THAT(Read("").notes, ElementsAre(HasSubstr("in.yaml holds no objects")));
 }

@@ -19,7 +19,8 @@ using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 using Type = YamlNode::Type;
 
-// The way to a value. It lives on the stack, and is spelled out only for a fault.
+// The path of a field, such as spec.containers[0]. It lives on the stack, and becomes a string only
+// for an error.
 struct Path {
   enum class Step { kRoot, kField, kMapKey, kIndex };
 
@@ -66,9 +67,9 @@ class MessageFiller {
 
   absl::Status Fill(const YamlNode& node, Message& message) && {
     FillObject(node, {.line = node.line}, message);
-    if (fault_count_ == 0) return absl::OkStatus();
-    if (fault_count_ > 1) absl::StrAppend(&first_fault_, " (and ", fault_count_ - 1, " more)");
-    return absl::InvalidArgumentError(first_fault_);
+    if (error_count_ == 0) return absl::OkStatus();
+    if (error_count_ > 1) absl::StrAppend(&first_error_, " (and ", error_count_ - 1, " more)");
+    return absl::InvalidArgumentError(first_error_);
   }
 
  private:
@@ -93,10 +94,10 @@ class MessageFiller {
   void FillField(const YamlNode& node, const Path& path, const FieldDescriptor& field,
                  Message& message) {
     const auto* choice = field.real_containing_oneof();
-    const FieldDescriptor* rival =
+    const FieldDescriptor* other =
         choice ? message.GetReflection()->GetOneofFieldDescriptor(message, choice) : nullptr;
-    if (rival != nullptr && rival != &field) {
-      Fault(path, absl::StrCat("cannot be given with ", rival->json_name(), "; remove one"));
+    if (other != nullptr && other != &field) {
+      AddError(path, absl::StrCat("cannot be given with ", other->json_name(), "; remove one"));
     } else if (field.is_map()) {
       FillMap(node, path, field, message);
     } else if (field.is_repeated()) {
@@ -133,7 +134,7 @@ class MessageFiller {
       if (is_null && !is_zero && !HasEmptyForm(value_field)) continue;
       Message& pair = *message.GetReflection()->AddMessage(&message, &field);
       if (!StoreScalar(entry.key, key_field, pair)) {
-        Fault(entry_path, "must have a key that is " + DescribeScalar(key_field));
+        AddError(entry_path, "must have a key that is " + DescribeScalar(key_field));
       }
       if (is_zero) {
         StoreScalar("0", value_field, pair);
@@ -156,11 +157,11 @@ class MessageFiller {
     }
   }
 
-  // A repeat that differs is a fault, and is read as well.
+  // A key given twice with different values is an error. The later value is still read.
   bool IsHarmlessRepeat(const YamlEntry& earlier, const YamlEntry& later, const Path& path) {
-    const std::string complaint = ComplaintOfRepeat(earlier, later);
-    if (!complaint.empty()) Fault(path, complaint);
-    return complaint.empty();
+    const std::string problem = DescribeRepeatedKey(earlier, later);
+    if (!problem.empty()) AddError(path, problem);
+    return problem.empty();
   }
 
   void NoteUnknownKey(const YamlEntry& entry, const Path& path, const Descriptor& type) {
@@ -168,7 +169,7 @@ class MessageFiller {
     if (remedy.empty()) return;
     Path at_key = path;
     at_key.line = entry.line;
-    Fault(at_key, absl::StrCat("has the unknown key ", Quoted(entry.key), "; ", remedy));
+    AddError(at_key, absl::StrCat("has the unknown key ", Quoted(entry.key), "; ", remedy));
   }
 
   bool Expect(Type type, const YamlNode& node, const Path& path) {
@@ -178,18 +179,18 @@ class MessageFiller {
   }
 
   void WrongType(const YamlNode& node, const Path& path, std::string_view wanted) {
-    Fault(path, absl::StrCat("is ", node.Describe(), "; it must be ", wanted));
+    AddError(path, absl::StrCat("is ", node.Describe(), "; it must be ", wanted));
   }
 
-  void Fault(const Path& path, std::string_view complaint) {
-    if (++fault_count_ > 1) return;
-    first_fault_ = AtLine(file_, path.line, absl::StrCat(path.ToString(), " ", complaint));
+  void AddError(const Path& path, std::string_view problem) {
+    if (++error_count_ > 1) return;
+    first_error_ = AtLine(file_, path.line, absl::StrCat(path.ToString(), " ", problem));
   }
 
   std::string_view file_;
   Dialect dialect_;
-  int fault_count_ = 0;
-  std::string first_fault_;
+  int error_count_ = 0;
+  std::string first_error_;
 };
 
 }  // namespace
@@ -222,7 +223,7 @@ absl::Status ReadMessageFile(const std::string& path, UnknownKeys unknown_keys, 
   return ParseYaml(*file, {.on_document = fill});
 }
 
-std::string ComplaintOfRepeat(const YamlEntry& earlier, const YamlEntry& later) {
+std::string DescribeRepeatedKey(const YamlEntry& earlier, const YamlEntry& later) {
   const bool agree = earlier.value->entries.empty() && later.value->entries.empty() &&
                      earlier.value->text == later.value->text;
   return agree ? "" : absl::StrCat("is also given on line ", earlier.line, "; remove one");

@@ -13,7 +13,7 @@ namespace berth {
 
 enum class UnknownKeys { kDrop, kRefuse };
 
-// The ways in which kinds of document differ.
+// The rules that differ between Kubernetes objects and Berth's own files.
 struct Dialect {
   // What to do about a key that `type` lacks, such as "write limits". If empty, the key is dropped.
   std::string (*remedy_for_unknown_key)(std::string_view key,
@@ -23,8 +23,8 @@ struct Dialect {
 };
 
 // Fills `message` from `node`. A key is a field's JSON or proto name, an enum is given by name, and
-// null leaves a field unset. The error names the file, the line and the field of the first fault.
-// Everything else has been read even then.
+// null leaves a field unset. An error names the file, the line and the first invalid field. All
+// other fields have been read even then.
 absl::Status FillMessage(std::string_view file, const YamlNode& node, UnknownKeys unknown_keys,
                          google::protobuf::Message& message);
 absl::Status FillMessage(std::string_view file, const YamlNode& node, Dialect dialect,
@@ -38,7 +38,7 @@ absl::Status ReadMessageFile(const std::string& path, UnknownKeys unknown_keys,
 
 // What is wrong with a key that is given twice, as the end of "KEY ...". Empty if the two agree, as
 // templates often write a label twice.
-std::string ComplaintOfRepeat(const YamlEntry& earlier, const YamlEntry& later);
+std::string DescribeRepeatedKey(const YamlEntry& earlier, const YamlEntry& later);
 
 }  // namespace berth
 

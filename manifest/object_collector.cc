@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <optional>
-#include <type_traits>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -35,51 +34,10 @@ bool CreatesPods(std::string_view kind, const YamlNode& object) {
          object["spec"]["template"]["spec"]["containers"].type != Type::kNull;
 }
 
-// Other API groups reuse the names of built-in kinds: Longhorn has a Node, for one.
-bool IsBuiltIn(const YamlNode& object) {
-  const std::string& version = object["apiVersion"].text;
-  return !absl::StrContains(version, '.') || version.starts_with("scheduling.k8s.io/");
-}
-
-// The items of a typed list may have no version.
-bool IsOfGroup(const YamlNode& object, std::string_view group) {
-  const std::string& version = object["apiVersion"].text;
-  return version.empty() || version.starts_with(group);
-}
-
 }  // namespace
 
 std::string_view KindOfItems(const YamlNode& list) {
   return absl::StripSuffix(list["kind"].text, "List");
-}
-
-// Returns whether the object is of a kind that scheduling reads.
-bool ObjectCollector::CollectIfScheduling(std::string_view file, const YamlNode& object,
-                                          std::string_view kind) {
-  const auto is = [&](std::string_view name) { return absl::EqualsIgnoreCase(kind, name); };
-  v1::Changes& objects = manifests_.objects;
-
-  if (is("Pod") && IsBuiltIn(object)) {
-    Collect(file, object, absl::OkStatus(), *objects.mutable_pods());
-  } else if (is("Node") && IsBuiltIn(object)) {
-    Collect(file, object, absl::OkStatus(), *objects.mutable_nodes());
-  } else if (is("PriorityClass") && IsBuiltIn(object)) {
-    Collect(file, object, absl::OkStatus(), *objects.mutable_priority_classes());
-  } else if (is("ResourceQuota") && IsBuiltIn(object)) {
-    Collect(file, object, absl::OkStatus(), *objects.mutable_resource_quotas());
-  } else if (is("PodDisruptionBudget") && IsBuiltIn(object)) {
-    Collect(file, object, absl::OkStatus(), *objects.mutable_disruption_budgets());
-  } else if (is("Queue") && IsOfGroup(object, "scheduling.volcano.sh/")) {
-    Collect(file, object, absl::OkStatus(), *objects.mutable_queues());
-  } else if (is("PodGroup") && (IsOfGroup(object, "scheduling.volcano.sh/") ||
-                                IsOfGroup(object, "scheduling.x-k8s.io/"))) {
-    Collect(file, object, absl::OkStatus(), *objects.mutable_pod_groups());
-  } else if (is("HyperNode") && IsOfGroup(object, "topology.volcano.sh/")) {
-    Collect(file, object, absl::OkStatus(), *objects.mutable_hyper_nodes());
-  } else {
-    return false;
-  }
-  return true;
 }
 
 void ObjectCollector::Add(std::string_view file, const YamlNode& object,
@@ -88,14 +46,16 @@ void ObjectCollector::Add(std::string_view file, const YamlNode& object,
   const YamlNode& items = object.type == Type::kList ? object : object["items"];
   std::string_view kind = object["kind"].text;
   if (kind.empty()) kind = implied_kind;
-  if (CollectIfScheduling(file, object, kind)) return;
+  if (const ObjectKind* known = FindKind(kind, object)) {
+    Collect(file, object, *known, absl::OkStatus());
+    return;
+  }
   if (items.type == Type::kList) {
     for (const YamlEntry& item : items.entries) Add(file, *item.value, KindOfItems(object));
   } else if (IsBuiltIn(object) && object["spec"]["containers"].type != Type::kNull) {
-    // To skip what is plainly a pod could make its node look emptier.
-    Collect(file, object,
-            ErrorAtLine(file, object.line, "kind is " + Quoted(kind) + "; write kind: Pod"),
-            *manifests_.objects.mutable_pods());
+    // It looks like a pod, and skipping it could make its node look emptier than it is.
+    Collect(file, object, *FindKind("Pod", object),
+            ErrorAtLine(file, object.line, "kind is " + Quoted(kind) + "; write kind: Pod"));
   } else if (IsBuiltIn(object) && object["status"]["allocatable"].type != Type::kNull) {
     Note(AtLine(file, object.line,
                 "skipped an object whose kind is " + Quoted(kind) + "; write kind: Node"));
@@ -108,71 +68,68 @@ void ObjectCollector::Add(std::string_view file, const YamlNode& object,
     const std::string& name = metadata["name"].text;
     std::string identity =
         absl::StrCat(kind, workload->group ? " of Volcano " : " ",
-                     PodKey(metadata["namespace"].text, name.empty() ? workload->place : name));
+                     PodKey(metadata["namespace"].text, name.empty() ? workload->location : name));
     for (const Workload::Replicas& replicas : workload->replicas)
-      NoteUnknownAnnotations(workload->place, replicas.pattern.metadata());
+      NoteUnknownAnnotations(workload->location, replicas.pattern.metadata());
     workloads_.Add(identity, manifests_.objects.pods_size(), *std::move(workload));
   } else if (CreatesPods(kind, object)) {
     ++skipped_workloads_[kind];
   }
 }
 
-template <typename Object>
-void ObjectCollector::Collect(std::string_view file, const YamlNode& node, absl::Status fault,
-                              google::protobuf::RepeatedPtrField<Object>& objects) {
-  constexpr bool kIsPod = std::is_same_v<Object, v1::Pod>;
-  const std::string kind(Object::descriptor()->name());
-  const std::string place = absl::StrCat(file, ":", node.line);
+void ObjectCollector::Collect(std::string_view file, const YamlNode& node, const ObjectKind& kind,
+                              absl::Status error) {
+  const google::protobuf::Reflection& reflection = *v1::Changes::GetReflection();
+  v1::Changes& objects = manifests_.objects;
+  const int count = reflection.FieldSize(objects, kind.field());
+  const std::string location = absl::StrCat(file, ":", node.line);
+
   // Reflection leaves every map in two forms, so the object is built here and only a copy is kept.
   google::protobuf::Arena arena;
-  Object& object = *google::protobuf::Arena::Create<Object>(&arena);
-  fault.Update(FillKubernetesObject(file, node, object));
-  NoteUnknownAnnotations(place, object.metadata());
+  google::protobuf::Message& object = *kind.New(arena);
+  error.Update(FillKubernetesObject(file, node, object));
+  v1::ObjectMeta& metadata = MetadataOf(object);
+  NoteUnknownAnnotations(location, metadata);
 
-  v1::ObjectMeta& metadata = *object.mutable_metadata();
   const std::string& prefix = node["metadata"]["generateName"].text;
-  if (metadata.name().empty() && (!kIsPod || prefix.empty())) {
-    fault.Update(ErrorAtLine(file, node.line, "metadata.name is missing; give the object a name"));
-    metadata.set_name(absl::StrCat("unnamed-", objects.size() + 1, "@", place));
+  if (metadata.name().empty() && (kind.name() != "Pod" || prefix.empty())) {
+    error.Update(ErrorAtLine(file, node.line, "metadata.name is missing; give the object a name"));
+    metadata.set_name(absl::StrCat("unnamed-", count + 1, "@", location));
   }
-  if (!fault.ok()) {
-    if (std::is_same_v<Object, v1::PriorityClass>) {
-      Note(absl::StrCat(fault.message(), "; skipped PriorityClass ", Quoted(metadata.name())));
+  if (!error.ok()) {
+    if (kind.skip_if_invalid) {
+      Note(absl::StrCat(error.message(), "; skipped ", kind.name(), " ", Quoted(metadata.name())));
       return;
     }
-    (*metadata.mutable_annotations())[kUnreadableAnnotation] = fault.message();
+    (*metadata.mutable_annotations())[kUnreadableAnnotation] = error.message();
   }
-
   if (metadata.name().empty()) {
-    unnamed_pods_.emplace_back(objects.size(), prefix);
-    *objects.Add() = object;
+    unnamed_pods_.emplace_back(count, prefix);
+    reflection.AddMessage(&objects, kind.field())->CopyFrom(object);
     return;
   }
-  Identity identity{kind, "", metadata.name()};
-  if constexpr (kIsPod || std::is_same_v<Object, v1::ResourceQuota> ||
-                std::is_same_v<Object, v1::PodGroup> ||
-                std::is_same_v<Object, v1::PodDisruptionBudget>) {
-    std::get<1>(identity) = NamespaceOrDefault(metadata.namespace_());
-  }
-  const auto [entry, is_new] = origins_.try_emplace(std::move(identity), objects.size(), place);
+
+  Identity identity{kind.name(), "", metadata.name()};
+  if (kind.namespaced) std::get<1>(identity) = NamespaceOrDefault(metadata.namespace_());
+  const auto [entry, is_new] = origins_.try_emplace(std::move(identity), count, location);
   Origin& origin = entry->second;
   if (is_new) {
-    objects.Add();
+    reflection.AddMessage(&objects, kind.field());
   } else {
-    Note(absl::StrCat(place, ": ", kind, " ", Quoted(metadata.name()), " replaces the one at ",
-                      std::exchange(origin.place, place)));
+    Note(absl::StrCat(location, ": ", kind.name(), " ", Quoted(metadata.name()),
+                      " replaces the one at ", std::exchange(origin.location, location)));
   }
-  objects[origin.position] = object;
+  reflection.MutableRepeatedMessage(&objects, kind.field(), origin.position)->CopyFrom(object);
 }
 
 // Each key gets one note, however many objects have it.
-void ObjectCollector::NoteUnknownAnnotations(std::string_view place,
+void ObjectCollector::NoteUnknownAnnotations(std::string_view location,
                                              const v1::ObjectMeta& metadata) {
   std::vector<std::string> notes;
   for (const auto& [key, value] : metadata.annotations()) {
     const std::string note = NoteOnAnnotation(key);
     if (!note.empty() && noted_annotations_.insert(key).second)
-      notes.push_back(absl::StrCat(place, ": ", note));
+      notes.push_back(absl::StrCat(location, ": ", note));
   }
   // A map has no order.
   std::ranges::sort(notes);
@@ -201,9 +158,9 @@ void ObjectCollector::Note(std::string note) {
   }
 }
 
-Manifests ObjectCollector::Finish(absl::Span<const v1::Changes* const> beneath) && {
+Manifests ObjectCollector::Finish(absl::Span<const v1::Changes* const> base) && {
   GenerateNames();
-  std::move(workloads_).Expand(beneath, manifests_.objects);
+  std::move(workloads_).Expand(base, manifests_.objects);
   if (dropped_notes_ > 0) {
     manifests_.notes.push_back(absl::StrCat(dropped_notes_, " more notes are left out"));
   }

@@ -11,6 +11,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "manifest/manifests.h"
+#include "manifest/object_kinds.h"
 #include "manifest/workloads.h"
 #include "manifest/yaml_tree.h"
 
@@ -27,8 +28,8 @@ class ObjectCollector {
 
   bool WorkloadsWantPods() const { return workloads_.WantPods(); }
 
-  // Workloads count the pods `beneath` as theirs too.
-  Manifests Finish(absl::Span<const v1::Changes* const> beneath) &&;
+  // `base` is the cluster that the files go on top of. Workloads count its pods as theirs too.
+  Manifests Finish(absl::Span<const v1::Changes* const> base) &&;
 
  private:
   // Kind, namespace and name.
@@ -36,14 +37,12 @@ class ObjectCollector {
 
   struct Origin {
     int position = 0;
-    std::string place;
+    std::string location;
   };
 
-  bool CollectIfScheduling(std::string_view file, const YamlNode& object, std::string_view kind);
-  template <typename Object>
-  void Collect(std::string_view file, const YamlNode& node, absl::Status fault,
-               google::protobuf::RepeatedPtrField<Object>& objects);
-  void NoteUnknownAnnotations(std::string_view place, const v1::ObjectMeta& metadata);
+  void Collect(std::string_view file, const YamlNode& node, const ObjectKind& kind,
+               absl::Status error);
+  void NoteUnknownAnnotations(std::string_view location, const v1::ObjectMeta& metadata);
   void GenerateNames();
 
   Manifests manifests_;

@@ -25,7 +25,7 @@ absl::Status SnapshotReader::Finish(const std::string& file, const YamlNode& doc
                        absl::StrCat("a second snapshot, after the one in ", *file_, "; give one"));
   }
   const absl::Status filled = FillMessage(file, document, UnknownKeys::kRefuse, snapshot_);
-  // Another format explains every other fault.
+  // A different format version would explain any other error, so it is reported first.
   if (const int format = snapshot_.header().format_version();
       format != kReadableSnapshotFormat && (format != 0 || filled.ok())) {
     return ErrorAtLine(

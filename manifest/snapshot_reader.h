@@ -18,12 +18,12 @@ inline constexpr int kReadableSnapshotFormat = 1;
 // Whether the document, of which the keys before `items` are enough, is from `berth snapshot`.
 bool IsSnapshot(const YamlNode& document);
 
-// Reads the one snapshot that may be among some files. Unlike a manifest it is read strictly, since
-// a replay that has dropped anything is no replay.
+// Reads the one snapshot that may be among some files. Unlike a manifest it is read strictly,
+// because a dropped field could change the decisions that it replays.
 class SnapshotReader {
  public:
   void AddItem(std::string_view file, const YamlNode& item);
-  // Takes the rest of the document whose items those were, and reports the first fault of either.
+  // Reads the rest of the document after its items, and returns the first error in either.
   absl::Status Finish(const std::string& file, const YamlNode& document);
 
   const v1::SnapshotFile& snapshot() const { return snapshot_; }

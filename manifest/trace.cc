@@ -29,11 +29,11 @@ absl::StatusOr<std::vector<Item>> ReadItems(const std::string& path,
   absl::Status status = ReadCsvTable(path, columns, optional_columns, [&](CsvRow& row) {
     Item& item = items.emplace_back();
     item.name = row.Text(name_column);
-    if (item.name.empty()) row.Refuse(name_column, "every row needs a name");
+    if (item.name.empty()) row.Reject(name_column, "every row needs a name");
     if (absl::EqualsIgnoreCase(item.name, "total"))
-      row.Refuse(name_column, "remove the row of totals");
+      row.Reject(name_column, "remove the row of totals");
     if (const auto [first, is_new] = lines_by_name.try_emplace(item.name, row.line()); !is_new) {
-      row.Refuse(name_column, absl::StrCat("so is that of line ", first->second, "; rename one"));
+      row.Reject(name_column, absl::StrCat("so is that of line ", first->second, "; rename one"));
     }
     item.cpu_milli = row.Integer("cpu_milli", 0, kMaxAmount);
     item.memory_mib = row.Integer("memory_mib", 0, kMaxAmount);

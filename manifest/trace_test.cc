@@ -51,6 +51,14 @@ TEST(Trace, ReadsPodsWithQuotesAndModels) {
                   FieldsAre("cpu", 1, 2, 0, 0, IsEmpty())));
 }
 
+TEST(Trace, CountsLinesInsideQuotesAndKeepsAccents) {
+  const std::string text =
+      "name,cpu_milli,memory_mib,num_gpu,gpu_milli,note\r\ncafé,1,2,0,0,\"é\r\n\"\r\n";
+  EXPECT_THAT(ReadPods(text).value(), ElementsAre(FieldsAre("café", 1, 2, 0, 0, IsEmpty())));
+  EXPECT_THAT(ReadPods(text + "b,lots,1,0,0").status().message(),
+              HasSubstr(":4: column cpu_milli"));
+}
+
 TEST(Trace, ABadValueNamesFileLineAndColumn) {
   EXPECT_THAT(ErrorOfRows("a,1,1,1,1\n\nb,lots,1,1,1\n"),
               HasSubstr("pods.csv:4: column cpu_milli is \"lots\"; it must be a whole number"));

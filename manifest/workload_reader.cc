@@ -31,19 +31,19 @@ class WorkloadReader {
         object_(object),
         spec_(object["spec"]),
         name_(object["metadata"]["name"].text) {
-    workload_.place = absl::StrCat(file, ":", object.line);
-    // Its line tells it from others of that prefix.
+    workload_.location = absl::StrCat(file, ":", object.line);
+    // The line number keeps apart objects with the same generateName.
     const std::string& prefix = object["metadata"]["generateName"].text;
     if (name_.empty()) name_ = absl::StrCat(prefix.empty() ? "unnamed-" : prefix, object.line);
     if (prefix.empty() && object["metadata"]["name"].text.empty()) {
-      Refuse(object, "metadata.name is missing; give the object a name");
+      Reject(object, "metadata.name is missing; give the object a name");
     }
   }
 
   Workload ReadReplicated() && {
     Workload::Replicas& replicas = Add(spec_, name_, Count(spec_, "replicas", 1));
     v1::LabelSelector selector;
-    fault_.Update(FillKubernetesObject(file_, spec_["selector"], selector));
+    error_.Update(FillKubernetesObject(file_, spec_["selector"], selector));
     const StringMap& labels =
         selector.match_labels().empty() && selector.match_expressions().empty()
             ? replicas.pattern.metadata().labels()
@@ -56,7 +56,7 @@ class WorkloadReader {
       };
       replicas.requirements.push_back(ReadRequirement(expression, path, faults));
     }
-    if (faults.any()) Refuse(spec_["selector"], faults.Describe("selector"));
+    if (faults.any()) Reject(spec_["selector"], faults.Describe("selector"));
     return Finish();
   }
 
@@ -86,8 +86,8 @@ class WorkloadReader {
     group.mutable_metadata()->set_name(uid.empty() ? name_ : absl::StrCat(name_, "-", uid));
     group.mutable_metadata()->set_namespace_(object_["metadata"]["namespace"].text);
     // A job has the queue, priority class and network topology under a PodGroup's own keys.
-    fault_.Update(FillKubernetesObject(file_, spec_, *group.mutable_spec()));
-    if (spec_["tasks"].entries.empty()) Refuse(object_, "spec.tasks is empty; give at least one");
+    error_.Update(FillKubernetesObject(file_, spec_, *group.mutable_spec()));
+    if (spec_["tasks"].entries.empty()) Reject(object_, "spec.tasks is empty; give at least one");
     int64_t least = 0;
     for (const YamlEntry& task : spec_["tasks"].entries) least += AddTask(*task.value, group);
     const int32_t given = Count(spec_, "minAvailable", 0);
@@ -97,16 +97,16 @@ class WorkloadReader {
   }
 
  private:
-  void Refuse(const YamlNode& node, std::string_view complaint) {
-    fault_.Update(ErrorAtLine(file_, node.line, complaint));
+  void Reject(const YamlNode& node, std::string_view problem) {
+    error_.Update(ErrorAtLine(file_, node.line, problem));
   }
 
   const YamlNode& OnlyValue(const YamlNode& parent, std::string_view key) {
     const YamlEntry* earlier = nullptr;
     for (const YamlEntry& entry : parent.entries) {
       if (entry.key != key) continue;
-      const std::string complaint = earlier == nullptr ? "" : ComplaintOfRepeat(*earlier, entry);
-      if (!complaint.empty()) Refuse(*entry.value, absl::StrCat(key, " ", complaint));
+      const std::string problem = earlier == nullptr ? "" : DescribeRepeatedKey(*earlier, entry);
+      if (!problem.empty()) Reject(*entry.value, absl::StrCat(key, " ", problem));
       earlier = &entry;
     }
     return parent[key];
@@ -116,8 +116,8 @@ class WorkloadReader {
     const YamlNode& node = OnlyValue(spec_, "suspend");
     const std::optional<bool> value = node.type == Type::kNull ? false : ParseBool(node.text);
     if (!value)
-      Refuse(node, absl::StrCat("suspend is ", node.Describe(), "; it must be true or false"));
-    return fault_.ok() && *value;
+      Reject(node, absl::StrCat("suspend is ", node.Describe(), "; it must be true or false"));
+    return error_.ok() && *value;
   }
 
   int32_t Count(const YamlNode& parent, std::string_view key, int32_t by_default) {
@@ -125,18 +125,18 @@ class WorkloadReader {
     if (node.type == Type::kNull) return by_default;
     const int32_t count = ParseWholeNumber<int32_t>(node.NumberText()).value_or(-1);
     if (count < 0)
-      Refuse(node, absl::StrCat(key, " is ", node.Describe(),
+      Reject(node, absl::StrCat(key, " is ", node.Describe(),
                                 "; it must be a whole number of 0 or more"));
     return std::max(count, 0);
   }
 
-  // `owner` has the template.
+  // Adds `count` replicas of the pod template in `owner`.
   Workload::Replicas& Add(const YamlNode& owner, const std::string& stem, int32_t count) {
     Workload::Replicas& replicas = workload_.replicas.emplace_back();
     replicas.count = count;
     if (owner["template"].type == Type::kNull)
-      Refuse(object_, "template is missing; describe the pods there");
-    fault_.Update(FillKubernetesObject(file_, owner["template"], replicas.pattern));
+      Reject(object_, "template is missing; describe the pods there");
+    error_.Update(FillKubernetesObject(file_, owner["template"], replicas.pattern));
     v1::ObjectMeta& metadata = *replicas.pattern.mutable_metadata();
     metadata.set_name(stem);
     metadata.set_namespace_(object_["metadata"]["namespace"].text);
@@ -175,7 +175,7 @@ class WorkloadReader {
   Workload Finish() {
     workload_.name = name_;
     workload_.namespace_name = object_["metadata"]["namespace"].text;
-    if (!fault_.ok()) workload_.Invalidate(fault_.message());
+    if (!error_.ok()) workload_.Invalidate(error_.message());
     return std::move(workload_);
   }
 
@@ -184,18 +184,18 @@ class WorkloadReader {
   const YamlNode& spec_;
   std::string name_;
   Workload workload_;
-  absl::Status fault_;
+  absl::Status error_;
 };
 
 }  // namespace
 
-void Workload::Invalidate(std::string_view fault) {
+void Workload::Invalidate(std::string_view error) {
   group.reset();
   replicas = {{.count = 1}};
   v1::ObjectMeta& metadata = *replicas.front().pattern.mutable_metadata();
   metadata.set_name(name);
   metadata.set_namespace_(namespace_name);
-  (*metadata.mutable_annotations())[kUnreadableAnnotation] = fault;
+  (*metadata.mutable_annotations())[kUnreadableAnnotation] = error;
 }
 
 std::optional<Workload> ReadWorkload(std::string_view file, const YamlNode& object,
@@ -208,7 +208,7 @@ std::optional<Workload> ReadWorkload(std::string_view file, const YamlNode& obje
   }
   if (absl::StrContains(version, '.')) return std::nullopt;
   if (is("Job")) return WorkloadReader(file, object).ReadJob();
-  // Its Deployment speaks for it.
+  // Its Deployment makes the pods.
   if (is("ReplicaSet") && !object["metadata"]["ownerReferences"].entries.empty()) return Workload{};
   if (is("Deployment") || is("StatefulSet") || is("ReplicaSet"))
     return WorkloadReader(file, object).ReadReplicated();

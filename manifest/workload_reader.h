@@ -15,30 +15,31 @@
 
 namespace berth {
 
-// What a controller keeps running for one object.
+// The pods, and maybe the PodGroup, that a controller would create for a Deployment, a Job or the
+// like.
 struct Workload {
   struct Replicas {
-    // Its name is the stem of theirs.
+    // The pod template. Its name is the prefix of the pods' names.
     v1::Pod pattern;
     int64_t count = 0;
-    // Those that exist already have these labels, and meet these requirements on their labels.
+    // An existing pod counts as a replica if it has these labels and meets these requirements.
     std::map<std::string, std::string> labels;
     Selector requirements;
   };
 
-  // Leaves it a single pod, which carries the fault.
-  void Invalidate(std::string_view fault);
+  // Replaces the pods with a single one that carries the error.
+  void Invalidate(std::string_view error);
 
   // The file and the line.
-  std::string place;
+  std::string location;
   std::string name;
   std::string namespace_name;
   std::vector<Replicas> replicas;
   std::optional<v1::PodGroup> group;
 };
 
-// Nothing unless the object is a Deployment, StatefulSet, ReplicaSet, Job or Volcano Job. One that
-// is faulty comes back invalidated.
+// Nothing unless the object is a Deployment, StatefulSet, ReplicaSet, Job or Volcano Job. An
+// invalid one comes back after `Invalidate`.
 std::optional<Workload> ReadWorkload(std::string_view file, const YamlNode& object,
                                      std::string_view kind);
 

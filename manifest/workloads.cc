@@ -49,13 +49,13 @@ class PodIndex {
 
   int64_t CountMissing(const Workload::Replicas& replicas) const {
     if (replicas.labels.empty() && replicas.requirements.empty()) return replicas.count;
-    const auto neighbours =
+    const auto in_namespace =
         by_namespace_.find(NamespaceOrDefault(replicas.pattern.metadata().namespace_()));
-    if (neighbours == by_namespace_.end()) return replicas.count;
-    const std::vector<const v1::Pod*>* fewest = &neighbours->second;
+    if (in_namespace == by_namespace_.end()) return replicas.count;
+    const std::vector<const v1::Pod*>* fewest = &in_namespace->second;
     Selector selector = replicas.requirements;
     for (const auto& [key, value] : replicas.labels) {
-      const auto found = by_label_.find(Label(neighbours->first, key, value));
+      const auto found = by_label_.find(Label(in_namespace->first, key, value));
       if (found == by_label_.end()) return replicas.count;
       if (found->second.size() < fewest->size()) fewest = &found->second;
       selector.push_back({key, Requirement::Operator::kIn, {value}});
@@ -74,9 +74,9 @@ class PodIndex {
 };
 
 // What is left of the limits on the pods that are made.
-struct Allowance {
+struct PodLimits {
   bool Take(const Workload& workload) {
-    Allowance left = *this;
+    PodLimits left = *this;
     for (const Workload::Replicas& replicas : workload.replicas) {
       left.pods -= replicas.count;
       left.bytes -= replicas.count * static_cast<int64_t>(replicas.pattern.SpaceUsedLong());
@@ -113,7 +113,7 @@ bool Workloads::WantPods() const {
                              [](const Entry& entry) { return !entry.workload.replicas.empty(); });
 }
 
-void Workloads::Expand(absl::Span<const v1::Changes* const> beneath, v1::Changes& objects) && {
+void Workloads::Expand(absl::Span<const v1::Changes* const> base, v1::Changes& objects) && {
   if (!WantPods()) return;
   PodIndex index;
   absl::flat_hash_set<std::string> pod_keys;
@@ -126,13 +126,13 @@ void Workloads::Expand(absl::Span<const v1::Changes* const> beneath, v1::Changes
       group_keys.insert(KeyOf(group.metadata()));
   };
   learn(objects);
-  for (const v1::Changes* part : beneath) learn(*part);
+  for (const v1::Changes* part : base) learn(*part);
   for (Entry& entry : entries_) {
     for (Workload::Replicas& replicas : entry.workload.replicas)
       replicas.count = index.CountMissing(replicas);
   }
 
-  Allowance allowance;
+  PodLimits limits;
   Pods given = std::exchange(*objects.mutable_pods(), {});
   int next = 0;
   const auto keep_up_to = [&](int position) {
@@ -140,10 +140,11 @@ void Workloads::Expand(absl::Span<const v1::Changes* const> beneath, v1::Changes
   };
   for (auto& [position, workload] : entries_) {
     keep_up_to(position);
-    if (!allowance.Take(workload)) {
-      workload.Invalidate(absl::StrCat(
-          workload.place, ": with this workload, the pods made from files would pass the limit of ",
-          kMaxPods, " pods or ", kMaxMib, " MiB; lower its replicas"));
+    if (!limits.Take(workload)) {
+      workload.Invalidate(
+          absl::StrCat(workload.location,
+                       ": with this workload, the pods made from files would pass the limit of ",
+                       kMaxPods, " pods or ", kMaxMib, " MiB; lower its replicas"));
     }
     for (const Workload::Replicas& replicas : workload.replicas)
       MakePods(replicas, pod_keys, *objects.mutable_pods());

@@ -11,7 +11,7 @@
 
 namespace berth {
 
-// Plays the controllers of some workloads, once.
+// Turns workloads into the pods that their controllers would create.
 class Workloads {
  public:
   // Its pods go before the pod at `position`. It replaces any earlier workload with this
@@ -21,9 +21,9 @@ class Workloads {
   // Whether `Expand` could make any pod.
   bool WantPods() const;
 
-  // Adds to `objects` the pods and PodGroups that both they and the objects `beneath` them lack.
-  // A workload that would pass the limit on pods is invalidated.
-  void Expand(absl::Span<const v1::Changes* const> beneath, v1::Changes& objects) &&;
+  // Adds to `objects` the pods and PodGroups that are neither there nor in `base`. A workload that
+  // would pass the limit on pods is invalidated.
+  void Expand(absl::Span<const v1::Changes* const> base, v1::Changes& objects) &&;
 
  private:
   struct Entry {

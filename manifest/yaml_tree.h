@@ -45,7 +45,7 @@ struct YamlNode {
   std::vector<YamlEntry> entries;
   bool is_plain = false;
 
-  // Both count aliases as if they were written out.
+  // For the limits on depth and size. Both count aliases as if they were written out.
   int height = 1;
   size_t expanded_bytes = 0;
 };

@@ -16,11 +16,11 @@
 namespace berth {
 namespace {
 
-// Follows the files, and keeps the last good ones while they are half written. gRPC's own
-// FileWatcherCertificateProvider ends the process when it meets an empty key.
-class Rotation {
+// Reloads the certificate files, and keeps the last good ones while they are half written. gRPC's
+// own FileWatcherCertificateProvider aborts the process when it reads an empty key.
+class CertificateReloader {
  public:
-  explicit Rotation(Access access) : access_(std::move(access)) {}
+  explicit CertificateReloader(Access access) : access_(std::move(access)) {}
 
   grpc_server_credentials* NewCredentials() {
     return grpc_ssl_server_credentials_create_with_options(
@@ -31,31 +31,31 @@ class Rotation {
  private:
   // gRPC calls this at the start, and before each handshake.
   static grpc_ssl_certificate_config_reload_status Fetch(
-      void* rotation, grpc_ssl_server_certificate_config** config) {
-    Rotation& self = *static_cast<Rotation*>(rotation);
+      void* reloader, grpc_ssl_server_certificate_config** config) {
+    CertificateReloader& self = *static_cast<CertificateReloader*>(reloader);
     const absl::MutexLock lock(self.mutex_);
     absl::StatusOr<Pems> read =
         ReadPems(self.access_.certificate, self.access_.key, self.access_.authority);
-    if (!read.ok() || *read == self.offered_) return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
-    self.offered_ = *std::move(read);
-    const grpc_ssl_pem_key_cert_pair pair{self.offered_.key.c_str(),
-                                          self.offered_.certificate.c_str()};
-    *config = grpc_ssl_server_certificate_config_create(self.offered_.authority.c_str(), &pair, 1);
+    if (!read.ok() || *read == self.current_) return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
+    self.current_ = *std::move(read);
+    const grpc_ssl_pem_key_cert_pair pair{self.current_.key.c_str(),
+                                          self.current_.certificate.c_str()};
+    *config = grpc_ssl_server_certificate_config_create(self.current_.authority.c_str(), &pair, 1);
     return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
   }
 
   const Access access_;
   absl::Mutex mutex_;
-  Pems offered_;
+  Pems current_;
 };
 
-class RotatingCredentials final : public grpc::ServerCredentials {
+class ReloadingCredentials final : public grpc::ServerCredentials {
  public:
-  explicit RotatingCredentials(std::unique_ptr<Rotation> rotation)
-      : ServerCredentials(rotation->NewCredentials()), rotation_(std::move(rotation)) {}
+  explicit ReloadingCredentials(std::unique_ptr<CertificateReloader> reloader)
+      : ServerCredentials(reloader->NewCredentials()), reloader_(std::move(reloader)) {}
 
  private:
-  std::unique_ptr<Rotation> rotation_;
+  std::unique_ptr<CertificateReloader> reloader_;
 };
 
 }  // namespace
@@ -63,7 +63,7 @@ class RotatingCredentials final : public grpc::ServerCredentials {
 absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> Access::Credentials() const {
   if (absl::Status status = ReadPems(certificate, key, authority).status(); !status.ok())
     return status;
-  return std::make_shared<RotatingCredentials>(std::make_unique<Rotation>(*this));
+  return std::make_shared<ReloadingCredentials>(std::make_unique<CertificateReloader>(*this));
 }
 
 absl::Status Access::CheckWriter(const grpc::AuthContext& caller) const {

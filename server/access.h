@@ -15,7 +15,8 @@ class ServerCredentials;
 
 namespace berth {
 
-// Who may call over TCP: those with a certificate from the authority. Only writers may schedule.
+// Authentication and authorization over TCP. A caller needs a certificate signed by the CA, and
+// only those named in `writers` may schedule.
 struct Access {
   // Mutual TLS from the three files, which are read again for each new connection. The result must
   // outlive the server.

@@ -13,8 +13,8 @@ class Channel;
 
 namespace berth {
 
-// Serves `Inspector` to this process alone, with no socket. So a command asks an engine that it has
-// loaded from files just as it asks a server.
+// An `Inspector` service inside this process, with no socket. It lets a command query an engine
+// loaded from files with the same code that queries a server.
 class PrivateInspector {
  public:
   // With `fixed_time`, the engine's clock stands still at that time.

@@ -24,7 +24,7 @@
 #include "server/metrics/metrics_server.h"
 #include "server/services.h"
 #include "server/shared_engine.h"
-#include "server/socket_claim.h"
+#include "server/socket_lock.h"
 
 namespace berth {
 namespace {
@@ -32,7 +32,7 @@ namespace {
 constexpr int kMaxRequestBytes = 64 << 20;
 constexpr int kMaxConnections = 1024;
 constexpr int kMaxCallsPerConnection = 256;
-// Each Inspector call takes one.
+// Each running Inspector call occupies one thread.
 constexpr int kMaxThreads = 128;
 constexpr int kMinCallerPingIntervalMs = 5000;
 // Streams such as Sync never end by themselves, so a shutdown may wait all of this.
@@ -65,7 +65,7 @@ void Configure(grpc::ServerBuilder& builder, const Server::Options& options) {
                              kMinCallerPingIntervalMs);
 }
 
-// Some services on one address.
+// A gRPC server on one address, with all services or only `Inspector`.
 class Endpoint {
  public:
   enum class Calls { kAll, kInspector };
@@ -81,10 +81,10 @@ class Endpoint {
     if (!credentials.ok()) return credentials.status();
     credentials_ = *credentials;
     if (address->is_socket()) {
-      absl::StatusOr<std::unique_ptr<SocketClaim>> claim =
-          SocketClaim::Acquire(address->socket_path);
-      if (!claim.ok()) return claim.status();
-      socket_claim_ = *std::move(claim);
+      absl::StatusOr<std::unique_ptr<SocketLock>> socket_lock =
+          SocketLock::Acquire(address->socket_path);
+      if (!socket_lock.ok()) return socket_lock.status();
+      socket_lock_ = *std::move(socket_lock);
     }
 
     EnableStandardServices();
@@ -115,12 +115,12 @@ class Endpoint {
     health()->Shutdown();
     server_->Shutdown(absl::ToChronoTime(absl::Now() + kShutdownGrace));
     server_.reset();
-    socket_claim_.reset();
+    socket_lock_.reset();
   }
 
  private:
   std::vector<std::unique_ptr<grpc::Service>> services_;
-  std::unique_ptr<SocketClaim> socket_claim_;
+  std::unique_ptr<SocketLock> socket_lock_;
   std::shared_ptr<grpc::ServerCredentials> credentials_;
   std::unique_ptr<grpc::Server> server_;
   std::string address_;
@@ -143,7 +143,7 @@ class Server::Parts {
       health->SetServingStatus("berth.v1.Scheduler", ready);
     });
     expiry_thread_ =
-        std::thread([this, interval = options.expiry_interval] { KeepExpiring(interval); });
+        std::thread([this, interval = options.expiry_interval] { RunExpiryLoop(interval); });
     announce_thread_ = std::thread([this] { engine_.Announce(); });
     return absl::OkStatus();
   }
@@ -166,9 +166,9 @@ class Server::Parts {
   }
 
  private:
-  // Renewals and news of binds queue up while the process is frozen, and must be read before any
-  // grant is taken for abandoned.
-  void KeepExpiring(absl::Duration interval) {
+  // Frees expired grants periodically. After the process was frozen it skips a pass, because
+  // renewals and binds that queued up meanwhile must be read before any grant counts as expired.
+  void RunExpiryLoop(absl::Duration interval) {
     constexpr absl::Duration kLongestCatchUp = absl::Minutes(1);
     absl::Duration pause = interval;
     for (auto last = std::chrono::steady_clock::now();

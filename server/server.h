@@ -43,7 +43,7 @@ class Server {
 
   // What a client should dial, with the real port.
   const std::string& address() const;
-  // Likewise. Each is empty unless it was asked for.
+  // The same for the optional addresses. Each is empty unless `Options` set it.
   const std::string& inspector_address() const;
   const std::string& metrics_address() const;
 

@@ -9,7 +9,7 @@
 #include "absl/status/statusor.h"
 #include "berth/v1/inspector.grpc.pb.h"
 #include "berth/v1/scheduler.grpc.pb.h"
-#include "server/turnstile.h"
+#include "server/call_semaphore.h"
 
 namespace berth {
 namespace {
@@ -58,7 +58,7 @@ class SyncReactor final : public grpc::ServerBidiReactor<v1::SyncRequest, v1::Sy
   // After a failed write the read fails too, which ends the stream.
   void OnWriteDone(bool) override { StartRead(&request_); }
 
-  // Only here is IsCancelled final. When a read fails, the news may still be on its way.
+  // IsCancelled is final only here. When a read fails, the cancellation may not have arrived yet.
   void OnDone() override {
     if (session_.ok()) (*session_)->End(/*broken=*/context_.IsCancelled());
     delete this;
@@ -193,23 +193,24 @@ class SchedulerService final : public v1::Scheduler::CallbackService {
   const std::optional<Access> access_;
 };
 
-// Synchronous, as its calls are long and must not keep the threads that answer decisions.
+// Synchronous, because its calls are long and must not occupy the threads that answer the
+// scheduler.
 class InspectorService final : public v1::Inspector::Service {
  public:
   explicit InspectorService(SharedEngine& engine) : engine_(engine) {}
 
  private:
   template <typename Request, typename Response>
-  grpc::Status Ask(Turnstile& turnstile,
+  grpc::Status Ask(CallSemaphore& semaphore,
                    absl::StatusOr<Response> (Inspector::*question)(const Request&, absl::Time),
                    grpc::ServerContext& context, const Request& request, Response& response) {
-    return ToGrpc(turnstile.Pass([&] { return context.IsCancelled(); },
-                                 [&] {
-                                   absl::StatusOr<Response> answer =
-                                       (engine_.inspector().*question)(request, engine_.Now());
-                                   if (answer.ok()) response = std::move(*answer);
-                                   return answer.status();
-                                 }));
+    return ToGrpc(semaphore.Run([&] { return context.IsCancelled(); },
+                                [&] {
+                                  absl::StatusOr<Response> answer =
+                                      (engine_.inspector().*question)(request, engine_.Now());
+                                  if (answer.ok()) response = std::move(*answer);
+                                  return answer.status();
+                                }));
   }
 
   grpc::Status Inventory(grpc::ServerContext*, const v1::InventoryRequest* request,
@@ -221,34 +222,34 @@ class InspectorService final : public v1::Inspector::Service {
 
   grpc::Status Overview(grpc::ServerContext* context, const v1::OverviewRequest* request,
                         v1::OverviewResponse* response) override {
-    grpc::Status status = Ask(glances_, &Inspector::Overview, *context, *request, *response);
+    grpc::Status status = Ask(quick_calls_, &Inspector::Overview, *context, *request, *response);
     response->set_epoch(engine_.epoch());
     return status;
   }
 
   grpc::Status Explain(grpc::ServerContext* context, const v1::ExplainRequest* request,
                        v1::ExplainResponse* response) override {
-    return Ask(glances_, &Inspector::Explain, *context, *request, *response);
+    return Ask(quick_calls_, &Inspector::Explain, *context, *request, *response);
   }
 
   grpc::Status Capacity(grpc::ServerContext* context, const v1::CapacityRequest* request,
                         v1::CapacityResponse* response) override {
-    return Ask(rehearsals_, &Inspector::Capacity, *context, *request, *response);
+    return Ask(what_if_calls_, &Inspector::Capacity, *context, *request, *response);
   }
 
   grpc::Status Drain(grpc::ServerContext* context, const v1::DrainRequest* request,
                      v1::DrainResponse* response) override {
-    return Ask(rehearsals_, &Inspector::Drain, *context, *request, *response);
+    return Ask(what_if_calls_, &Inspector::Drain, *context, *request, *response);
   }
 
   grpc::Status Defrag(grpc::ServerContext* context, const v1::DefragRequest* request,
                       v1::DefragResponse* response) override {
-    return Ask(rehearsals_, &Inspector::Defrag, *context, *request, *response);
+    return Ask(what_if_calls_, &Inspector::Defrag, *context, *request, *response);
   }
 
   grpc::Status Plan(grpc::ServerContext* context, const v1::PlanRequest* request,
                     v1::PlanResponse* response) override {
-    return Ask(rehearsals_, &Inspector::Plan, *context, *request, *response);
+    return Ask(what_if_calls_, &Inspector::Plan, *context, *request, *response);
   }
 
   grpc::Status Snapshot(grpc::ServerContext*, const v1::SnapshotRequest*,
@@ -260,9 +261,9 @@ class InspectorService final : public v1::Inspector::Service {
   }
 
   SharedEngine& engine_;
-  // Apart, so that a quick question does not wait behind a slow one.
-  Turnstile glances_;
-  Turnstile rehearsals_;
+  // Two semaphores, so that a quick call does not wait behind a slow what-if.
+  CallSemaphore quick_calls_;
+  CallSemaphore what_if_calls_;
 };
 
 }  // namespace

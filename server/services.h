@@ -10,7 +10,8 @@
 
 namespace berth {
 
-// The gRPC faces of `engine`, which must outlive them. With `access`, only writers may schedule.
+// The gRPC services over `engine`, which must outlive them. With `access`, only writers may
+// schedule.
 std::unique_ptr<grpc::Service> MakeSchedulerService(SharedEngine& engine,
                                                     std::optional<Access> access);
 std::unique_ptr<grpc::Service> MakeInspectorService(SharedEngine& engine);

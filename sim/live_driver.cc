@@ -8,7 +8,7 @@
 namespace berth {
 namespace {
 
-// Half the life of a wait.
+// Half the time after which the engine drops a `Wait` that was not renewed.
 constexpr absl::Duration kRenewEvery = absl::Minutes(5);
 
 std::string NameOf(int number) { return absl::StrCat("pod-", number); }

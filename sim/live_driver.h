@@ -20,10 +20,10 @@ class LiveDriver {
  public:
   explicit LiveDriver(Engine& engine);
 
-  // Starts the pod or puts it in line.
+  // Starts the pod, or adds it to the scheduling queue.
   absl::Status Arrive(int number, const TracePod& pod, absl::Time now);
   void Depart(int number, absl::Time now);
-  // Lets the engine give the waiting pods their turns.
+  // Runs scheduling cycles, and starts the waiting pods that they find room for.
   absl::Status Settle(absl::Time now);
 
   // The pods that have started since the last call.

@@ -25,8 +25,8 @@ struct ReplayResult {
 
 int64_t CapacityGpuMilli(const std::vector<TraceNode>& nodes);
 
-// Offers each arrival once to a new engine, which hears of it only then. Now and then it passes
-// `on_progress` the fraction done. `nodes` must have a card, and `arrivals` distinct names.
+// Submits each pod once to a new engine, which knows nothing of later pods. `on_progress` is called
+// now and then with the fraction done. `nodes` must have a card, and `arrivals` distinct names.
 absl::StatusOr<ReplayResult> Replay(const v1::Config& config, const std::vector<TraceNode>& nodes,
                                     const std::vector<TracePod>& arrivals, int samples,
                                     absl::FunctionRef<void(double)> on_progress);

@@ -17,10 +17,11 @@ class Sampler {
   // Takes `count` samples, which is 0 or at least 2, from position 0 to `length`.
   Sampler(int count, double length) : count_(count), length_(length) {}
 
-  // The state is about to change at `position`, so it is that of all positions before.
+  // Call before the state changes at `position`. It records the current state for all samples due
+  // before then.
   void Reach(double position, Engine& engine, absl::Time now);
 
-  // The state is final.
+  // Call at the end of the run. It records the final state for the remaining samples.
   Samples Finish(Engine& engine, absl::Time now);
 
  private:

@@ -51,7 +51,8 @@ absl::StatusOr<std::vector<Arrival>> DrawTimeline(const std::vector<TimedPod>& p
       return absl::InvalidArgumentError(absl::StrCat("this load needs more than the limit of ",
                                                      kMaxPodsAtStart, " pods at once; lower it"));
     }
-    // One of all the seconds that the pods run, so a long pod is likelier to be caught running.
+    // Draws one second from all that the pods run, so a long pod is likelier to be running at time
+    // 0.
     const auto second = static_cast<int64_t>(random() % seconds);
     const auto end = std::ranges::upper_bound(seconds_so_far, second);
     const TimedPod& pod = pods[end - seconds_so_far.begin()];

@@ -16,10 +16,10 @@ namespace berth {
 absl::StatusOr<std::unique_ptr<Engine>> StartEngine(const v1::Config& config,
                                                     const std::vector<TraceNode>& nodes);
 
-// Fails if the engine finds a fault in the pod.
+// Fails if the engine finds the pod invalid.
 absl::Status ApplyPod(v1::Pod pod, absl::Time now, Engine& engine);
 
-// Which policy a configuration selects is the engine's rule, so an engine is asked.
+// The name of the node policy that `config` selects. It asks an engine, which owns that rule.
 absl::StatusOr<std::string> NodePolicy(const v1::Config& config);
 
 }  // namespace berth

@@ -38,7 +38,8 @@ std::string JsonString(const std::string& text) {
 }
 
 std::string RegisterAnnotation(const TraceNode& row) {
-  // Allocation records give punctuation a meaning, so an id takes none from the node's name.
+  // HAMi's annotations use punctuation as separators, so a card's id leaves out any in the node's
+  // name.
   std::string id_stem = row.name;
   std::ranges::replace_if(id_stem, [](char c) { return !absl::ascii_isalnum(c); }, '-');
   const std::string model = JsonString(row.model);

@@ -16,7 +16,7 @@ std::string SizeName(int cards, bool is_whole) {
   return absl::StrCat(cards, " GPUs");
 }
 
-// By nearest rank.
+// A percentile, by the nearest-rank method.
 int64_t Percentile(const std::vector<int64_t>& sorted, size_t percent) {
   return sorted[(sorted.size() * percent + 99) / 100 - 1];
 }

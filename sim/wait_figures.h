@@ -21,7 +21,7 @@ class WaitsBySize {
   std::vector<v1::WaitFigures> Figures() const;
 
  private:
-  // The cards, and whether the pod is more than a part of one.
+  // The number of cards, and whether the pod asks for more than a fraction of one card.
   using Size = std::pair<int, bool>;
 
   struct Waits {

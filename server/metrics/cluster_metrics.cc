@@ -16,7 +16,7 @@
 namespace berth {
 namespace {
 
-// Amounts with equal labels add up.
+// A registry of gauges, in which amounts with equal labels add up.
 class Gauges {
  public:
   void Add(const std::string& name, const std::string& help, const prometheus::Labels& labels,
@@ -31,7 +31,8 @@ class Gauges {
   prometheus::Registry registry_;
 };
 
-// A cut in mid-character would make Prometheus refuse the whole scrape.
+// Truncates a label at a character boundary. Invalid UTF-8 would make Prometheus reject the whole
+// scrape.
 std::string Bounded(std::string_view name) {
   name = name.substr(0, kMaxLabelBytes);
   return std::string(name.substr(0, utf8_range::SpanStructurallyValid(name)));
@@ -65,12 +66,12 @@ void AddCards(const v1::OverviewResponse& overview, Gauges& gauges) {
         {"vendor", Bounded(use.vendor())},
         {"model", i < kMaxModelLabels ? Bounded(use.model()) : "(other)"}};
     gauges.Add("berth_cards", "Cards in any state.", labels, use.cards());
-    gauges.Add("berth_used_cards", "Cards that pods hold, counting shares as fractions.", labels,
+    gauges.Add("berth_used_cards", "Cards allocated to pods, counting shares as fractions.", labels,
                use.used_cards());
-    gauges.Add("berth_idle_cards", "Cards in service with nobody on them.", labels, use.idle());
+    gauges.Add("berth_idle_cards", "Cards in service with no pod on them.", labels, use.idle());
     gauges.Add("berth_out_of_service_cards", "Cards that take no pods.", labels,
                use.out_of_service());
-    gauges.Add("berth_overbooked_cards", "Cards whose residents hold more than they have.", labels,
+    gauges.Add("berth_overbooked_cards", "Cards with more allocated than they have.", labels,
                use.overbooked());
   }
 }
@@ -118,9 +119,9 @@ void AddQueues(const v1::OverviewResponse& overview, Gauges& gauges) {
       deserved += resource.deserved();
     }
     gauges.Add("berth_queue_share_ratio",
-               "What a queue holds over what it deserves, for the resource where that is highest.",
+               "What a queue uses over what it deserves, for the resource where that is highest.",
                labels, queue.share());
-    gauges.Add("berth_queue_used_cards", "Cards that a queue holds.", labels, used);
+    gauges.Add("berth_queue_used_cards", "Cards that a queue uses.", labels, used);
     gauges.Add("berth_queue_deserved_cards", "Cards that a queue deserves.", labels, deserved);
     gauges.Add("berth_queue_pending_pods", "Pending pods of a queue and of those under it.", labels,
                queue.pending_pods());

@@ -10,13 +10,13 @@
 
 namespace berth {
 
-// Whatever the cluster holds, the series stay within these. No label names a pod, node or
-// namespace.
+// Limits on the cardinality of the metrics. No label names a pod, node or namespace.
 inline constexpr size_t kMaxModelLabels = 50;
 inline constexpr int kMaxQueueLabels = 200;
 inline constexpr size_t kMaxLabelBytes = 253;
 
-// Only `berth_ready` and `berth_leader`, until the engine has a whole snapshot.
+// The metrics of the cluster. Until the engine has a whole snapshot there are only `berth_ready`
+// and `berth_leader`.
 std::vector<prometheus::MetricFamily> ClusterMetrics(const v1::OverviewResponse& overview,
                                                      bool is_watched);
 

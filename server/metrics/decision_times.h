@@ -19,7 +19,7 @@ class DecisionTimes {
 
   void Record(Kind kind, std::chrono::duration<double> time);
 
-  // Returns what `decide` does.
+  // Runs `decide`, records how long it took, and returns its result.
   auto Time(Kind kind, auto decide) {
     const auto start = std::chrono::steady_clock::now();
     auto result = decide();

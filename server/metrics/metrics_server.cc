@@ -19,9 +19,9 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 // Anyone may scrape, so reading the cluster gets at most a hundredth of the engine's time.
-constexpr int kRestPerWork = 100;
-// A read that only waited long for the engine must not freeze the figures.
-constexpr Clock::duration kLongestRest = std::chrono::seconds(10);
+constexpr int kPausePerReadTime = 100;
+// Caps that pause, so that one read that waited long for the lock does not leave the metrics stale.
+constexpr Clock::duration kLongestPause = std::chrono::seconds(10);
 
 class Scraper {
  public:
@@ -41,7 +41,7 @@ class Scraper {
     if (const Clock::time_point start = Clock::now(); start >= next_read_) {
       const v1::OverviewResponse overview = engine_.inspector().Overview({}, engine_.Now()).value();
       const Clock::duration work = Clock::now() - start;
-      next_read_ = start + work + std::min(kRestPerWork * work, kLongestRest);
+      next_read_ = start + work + std::min(kPausePerReadTime * work, kLongestPause);
       cluster_text_ = serializer_.Serialize(ClusterMetrics(overview, engine_.IsWatched()));
     }
     return cluster_text_;

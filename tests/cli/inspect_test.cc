@@ -148,7 +148,7 @@ TEST(Explain, TellsOfGangsPlacedPodsAndInvalidOnes) {
   EXPECT_THAT(Berth("explain a", Node("n1", 1) + Node("n2", 1) + Pod({"a", 4000, "n1-0"}) +
                                      Pod({"b", 4000, "n1-0"})),
               Prints(HasSubstr("bound to node n1; lookahead rates none higher of the 2 nodes"),
-                     HasSubstr("Shares them with:\n  default/b")));
+                     HasSubstr("Other pods on these cards:\n  default/b")));
   EXPECT_THAT(Shell("berth explain typo -n data -f $EXAMPLES"),
               Prints(ContainsRegex("State: +invalid"), HasSubstr("MostAlocated")));
 }
@@ -227,7 +227,7 @@ TEST(Drain, SaysWhoMovesWhoHasNoRoomAndWhatHoldsItUp) {
           HasSubstr("default/a: its disruption budget allows 0 evictions"),
           HasSubstr("4 pods: 1 would move, 1 would find no room, 1 would be lost, 1 would stay.")));
   EXPECT_THAT(Berth("drain --device n1-0", cluster), Prints(HasSubstr("1 pod: 1 would move")));
-  EXPECT_THAT(Berth("drain n2", cluster), Prints(HasSubstr("No pod is hit.")));
+  EXPECT_THAT(Berth("drain n2", cluster), Prints(HasSubstr("No pod is affected.")));
   const std::string in_gang = "berth.dev/gang: g, berth.dev/gang-size: '2'";
   EXPECT_THAT(
       Berth("drain n1", Node("n1", 1) + Node("n2", 1) + Pod({"a", 4000, "n1-0", "", in_gang}) +

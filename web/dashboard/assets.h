@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-// The files of the folder `web`.
+// The files of the folder `assets`.
 
 namespace berth {
 

@@ -9,10 +9,10 @@
 namespace berth {
 namespace {
 
-constexpr int kRestPerWork = 25;
-constexpr absl::Duration kShortestRest = absl::Seconds(2);
-// A read that takes seconds has spent them on the network, which costs the engine nothing.
-constexpr absl::Duration kLongestRest = absl::Seconds(30);
+constexpr int kPausePerReadTime = 25;
+constexpr absl::Duration kShortestPause = absl::Seconds(2);
+// Caps the pause. A read that takes seconds has spent them on the network, not in the engine.
+constexpr absl::Duration kLongestPause = absl::Seconds(30);
 constexpr absl::Duration kTimeout = absl::Minutes(1);
 constexpr int kSearchedPendingPods = 5000;
 
@@ -20,11 +20,11 @@ constexpr int kSearchedPendingPods = 5000;
 
 absl::StatusOr<std::unique_ptr<ClusterReader>> ClusterReader::Start(FindSource find_source) {
   auto reader = absl::WrapUnique(new ClusterReader(std::move(find_source)));
-  const absl::Duration rest = reader->Refresh();
+  const absl::Duration pause = reader->Refresh();
   const Reading first = reader->Latest();
   if (!first.status.ok()) return first.status;
   if (first.copy->source.can_change) {
-    reader->refresher_ = std::jthread(&ClusterReader::KeepFresh, reader.get(), rest);
+    reader->refresher_ = std::jthread(&ClusterReader::RunRefreshLoop, reader.get(), pause);
   }
   return reader;
 }
@@ -77,10 +77,10 @@ absl::Duration ClusterReader::Refresh() {
   latest_.status = status;
   if (copy) latest_.copy.swap(copy);
   was_asked_for_ = false;
-  return std::clamp(kRestPerWork * work, kShortestRest, kLongestRest);
+  return std::clamp(kPausePerReadTime * work, kShortestPause, kLongestPause);
 }
 
-void ClusterReader::KeepFresh(absl::Duration rest) {
+void ClusterReader::RunRefreshLoop(absl::Duration pause) {
   const auto is_called_on = [this] {
     mutex_.AssertHeld();
     return was_asked_for_ || stopping_;
@@ -88,11 +88,11 @@ void ClusterReader::KeepFresh(absl::Duration rest) {
   while (true) {
     {
       const absl::MutexLock lock(mutex_);
-      mutex_.AwaitWithTimeout(absl::Condition(&stopping_), rest);
+      mutex_.AwaitWithTimeout(absl::Condition(&stopping_), pause);
       mutex_.Await(absl::Condition(&is_called_on));
       if (stopping_) return;
     }
-    rest = Refresh();
+    pause = Refresh();
   }
 }
 

@@ -18,14 +18,14 @@ namespace berth {
 
 // Keeps a recent copy of the cluster, so that pages and searches cost the engine nothing.
 //
-// It reads again only when the copy has been asked for, and rests far longer than a read takes. All
-// methods are thread-safe.
+// It reads again only after the copy has been asked for, and pauses far longer than a read takes.
+// All methods are thread-safe.
 class ClusterReader {
  public:
   struct Source {
     std::string name;
     std::shared_ptr<const Client> client;
-    // Files are read once.
+    // False for files, which are read only once.
     bool can_change = true;
   };
 
@@ -63,9 +63,9 @@ class ClusterReader {
   explicit ClusterReader(FindSource find_source) : find_source_(std::move(find_source)) {}
 
   absl::StatusOr<Copy> ReadCopy() const;
-  // Returns how long to rest.
+  // Returns how long to pause before the next read.
   absl::Duration Refresh();
-  void KeepFresh(absl::Duration rest);
+  void RunRefreshLoop(absl::Duration pause);
 
   const FindSource find_source_;
   absl::Mutex mutex_;

@@ -16,14 +16,15 @@
 namespace berth {
 namespace {
 
-// The browser then loads nothing from elsewhere, and refuses to turn any string into markup.
+// The content security policy: the browser loads nothing from elsewhere, and turns no string into
+// markup.
 constexpr char kContentSecurityPolicy[] =
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'";
 
-// Another site can point its own name at 127.0.0.1, but the Host header then has that name. Any
-// port will do, as a tunnel may change it.
+// Guards against DNS rebinding: another site can point its name at 127.0.0.1, but the Host header
+// then has that name. Any port is accepted, as a tunnel may change it.
 bool NamesLoopback(const std::string& host) {
   const auto is_loopback = [](const std::string& text) {
     const absl::StatusOr<ListenAddress> address = ListenAddress::Parse(text);

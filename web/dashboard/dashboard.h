@@ -10,10 +10,10 @@
 
 namespace berth {
 
-// The page, its files and its data.
+// Answers a request for the page, its files or its data.
 HttpResponse AnswerDashboard(const HttpRequest& request, ClusterReader& reader);
 
-// Serves that on a loopback HOST:PORT. `reader` must outlive the result.
+// Serves the dashboard on a loopback HOST:PORT. `reader` must outlive the result.
 absl::StatusOr<std::unique_ptr<HttpServer>> ServeDashboard(const std::string& address,
                                                            ClusterReader& reader);
 

@@ -21,7 +21,7 @@ constexpr double kTop = 10;
 constexpr double kBottom = kHeight - 24;
 
 constexpr double kMostSteps = 7;
-// Of a group's width.
+// The part of a group's width that its bars fill.
 constexpr double kBarsFill = 0.75;
 
 // Maps values from `low` to `high` onto coordinates.

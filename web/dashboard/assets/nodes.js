@@ -1,4 +1,4 @@
-// Shows who sits on each card: as tiles for a page of nodes, and as tables for one.
+// Shows the pods on each card: as tiles for a page of nodes, and as tables for one node.
 
 import { byId, element, part, show } from "./dom.js";
 import { enumWords, joined, modelName, number, percent, podName, quantity } from "./words.js";
@@ -28,7 +28,7 @@ function residentSegment(card, resident) {
     memoryOf(card, resident),
     resident.cores > 0 && `${computeOf(card, resident)} of compute`,
     resident.profile,
-    resident.reserved && "room kept while it waits",
+    resident.reserved && "reserved while it waits",
   );
   return segment;
 }
@@ -75,7 +75,7 @@ function residentRow(card, resident) {
   const notes = joined(
     `container ${resident.container}`,
     resident.profile && `profile ${resident.profile}`,
-    resident.reserved ? "room kept while it waits" : !resident.bound && "not yet bound",
+    resident.reserved ? "reserved while it waits" : !resident.bound && "not yet bound",
   );
   return element(
     "tr",

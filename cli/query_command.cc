@@ -1,20 +1,20 @@
-#include "cli/question_command.h"
+#include "cli/query_command.h"
 
 #include "absl/strings/str_cat.h"
 
 namespace berth {
 
-void QuestionCommand::Declare(Flags& flags) {
+void QueryCommand::Declare(Flags& flags) {
   DeclareOwn(flags);
   cluster_.Declare(flags);
 }
 
-absl::Status QuestionCommand::Run(const CommonFlags& common) {
+absl::Status QueryCommand::Run(const CommonFlags& common) {
   json_ = common.json;
   const absl::StatusOr<Connection> connection = Connection::Open(common, cluster_);
   if (!connection.ok()) return connection.status();
   if (!connection->is_local() && common.has_config()) {
-    Tell(
+    PrintDiagnostic(
         "a server answers under its own settings; to try others, take a snapshot and give it to "
         "-f");
   }

@@ -1,4 +1,4 @@
-#include "server/socket_claim.h"
+#include "server/socket_lock.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -31,7 +31,7 @@ absl::Status SystemError(const std::string& path) {
       error, absl::StrCat("cannot listen on ", path, "; choose a path in a folder of your own"));
 }
 
-absl::Status CheckVacant(const std::string& path) {
+absl::Status CheckUnused(const std::string& path) {
   struct stat file{};
   if (lstat(path.c_str(), &file) != 0) {
     return errno == ENOENT ? absl::OkStatus() : SystemError(path);
@@ -55,23 +55,23 @@ absl::Status CheckVacant(const std::string& path) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<SocketClaim>> SocketClaim::Acquire(const std::string& path) {
-  if (absl::Status vacant = CheckVacant(path); !vacant.ok()) return vacant;
+absl::StatusOr<std::unique_ptr<SocketLock>> SocketLock::Acquire(const std::string& path) {
+  if (absl::Status unused = CheckUnused(path); !unused.ok()) return unused;
 
-  // The lock settles a race between two servers that both found the path vacant. Its file is never
+  // The lock decides between two servers that both found the path unused. Its file is never
   // removed, or they could each lock a different one.
   const std::string lock_path = path + ".lock";
   const int descriptor =
       open(lock_path.c_str(), O_CREAT | O_RDWR | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR);
   if (descriptor < 0) return SystemError(path);
-  auto claim = absl::WrapUnique(new SocketClaim(descriptor));
+  auto socket_lock = absl::WrapUnique(new SocketLock(descriptor));
   if (flock(descriptor, LOCK_EX | LOCK_NB) != 0) {
     return errno == EWOULDBLOCK ? InUse(path) : SystemError(path);
   }
-  return claim;
+  return socket_lock;
 }
 
-SocketClaim::~SocketClaim() { close(lock_descriptor_); }
+SocketLock::~SocketLock() { close(lock_descriptor_); }
 
 void WithPrivateUmask(absl::FunctionRef<void()> create) {
   // The mask belongs to the whole process.

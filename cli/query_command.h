@@ -1,5 +1,5 @@
-#ifndef BERTH_CLI_QUESTION_COMMAND_H_
-#define BERTH_CLI_QUESTION_COMMAND_H_
+#ifndef BERTH_CLI_QUERY_COMMAND_H_
+#define BERTH_CLI_QUERY_COMMAND_H_
 
 #include <optional>
 #include <string>
@@ -14,8 +14,9 @@
 
 namespace berth {
 
-// A command that asks a server or files, under the settings that those have.
-class QuestionCommand : public Command {
+// A command that sends a query to a server, or to an engine loaded from files, and prints the
+// answer.
+class QueryCommand : public Command {
  public:
   void Declare(Flags& flags) final;
   absl::Status Run(const CommonFlags& common) final;
@@ -48,4 +49,4 @@ struct PodArgument {
 
 }  // namespace berth
 
-#endif  // BERTH_CLI_QUESTION_COMMAND_H_
+#endif  // BERTH_CLI_QUERY_COMMAND_H_
