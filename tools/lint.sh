@@ -42,6 +42,8 @@ lint_engine() {
   buf lint || failures+=(buf-lint)
   buf breaking --against proto/released.binpb || failures+=(buf-breaking)
   buf format --diff --exit-code || failures+=(buf-format)
+  run_bazel build --aspects=//bazel/precompiled:check.bzl%check_headers \
+    --output_groups=checked_headers --keep_going --show_result=0 "$@" || failures+=(headers)
   run_bazel build --config=clang-tidy "$@" || failures+=(clang-tidy)
 }
 
