@@ -15,8 +15,17 @@ def _with_header(rule, header, copts = [], deps = [], **kwargs):
 def cc_binary(**kwargs):
     _with_header(plain_binary, "libraries", **kwargs)
 
-def cc_library(**kwargs):
-    _with_header(plain_library, "libraries", **kwargs)
+def cc_library(copts = [], implementation_deps = [], **kwargs):
+    if native.package_name().partition("/")[0] == "core":
+        copts = copts + ["-Ibazel/no_grpc"]
+        implementation_deps = implementation_deps + ["//bazel/no_grpc"]
+    _with_header(
+        plain_library,
+        "libraries",
+        copts = copts,
+        implementation_deps = implementation_deps,
+        **kwargs
+    )
 
 def cc_test(**kwargs):
     _with_header(plain_test, "everything", copts = TEST_COPTS, **kwargs)
