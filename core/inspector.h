@@ -11,7 +11,6 @@
 #include "berth/v1/config.pb.h"
 #include "berth/v1/inspector.pb.h"
 #include "core/engine.h"
-#include "core/kube/device_lists.h"
 #include "core/model/request.h"
 #include "core/model/snapshot.h"
 
