@@ -4,11 +4,9 @@
 #include <functional>
 #include <iterator>
 #include <numeric>
-#include <string_view>
 #include <tuple>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "core/batch/queue_rules.h"
 #include "core/batch/victim_search.h"
 #include "core/ledger/allocation.h"
@@ -151,18 +149,17 @@ GangAllocator::Attempt GangAllocator::PlaceAsReserved(const Unit& unit,
                                                       const Reservation* reservation) {
   Attempt attempt;
   if (reservation == nullptr) return attempt;
-  absl::flat_hash_map<std::string_view, const Member*> members;
-  for (const Member* member : unit.candidates) members[member->pod->key] = member;
   const Mark start = Here();
   MissingMembers missing = unit.missing;
-  for (const Placement& planned : reservation->placements()) {
-    const Member* member = members[planned.allocation.pod->key];
-    if (member == nullptr || member->RulesOut(context_.ledger.info(planned.node))) break;
+  for (const Member* member : unit.candidates) {
+    const Placement* planned = reservation->Find(member->pod->key);
+    if (planned == nullptr) continue;
+    if (member->RulesOut(context_.ledger.info(planned->node))) break;
     std::optional<Placement> place =
-        FitAsPlanned(member->pod, planned, context_.settings, context_.ledger);
+        FitAsPlanned(member->pod, *planned, context_.settings, context_.ledger);
     if (!place) break;
     transaction_.Add(place->node, std::move(place->allocation));
-    attempt.placed.push_back({member, planned.node});
+    attempt.placed.push_back({member, planned->node});
     missing.Count(*member->pod, 1);
   }
   attempt.succeeded = missing.count() <= 0 && !FindExcess(unit, attempt);

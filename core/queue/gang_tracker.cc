@@ -56,10 +56,10 @@ void GangTracker::NoteBindFailure(Placement placement, std::string_view failure,
       JobEvent::kScheduled, queue.last_cycle, cluster.ledger);
 }
 
-void GangTracker::Update(absl::Time now, Cluster& cluster, v1::WatchResponse& response) {
+void GangTracker::Update(PodLister& lister, absl::Time now, Cluster& cluster,
+                         v1::WatchResponse& response) {
   if (now < next_update_) return;
   next_update_ = now + kGangUpkeepPeriod;
-  CacheLister lister(cluster, cluster.queue.victims());
   const PodTable& pods = cluster.pods;
   absl::erase_if(histories_,
                  [&](const auto& entry) { return pods.MembersOf(entry.first).unfinished.empty(); });

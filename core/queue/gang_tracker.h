@@ -35,7 +35,7 @@ class GangTracker {
 
   // If it is time to, proposes to evict the gangs that are stuck below their minimum, and adds the
   // statuses that differ from the PodGroups' own.
-  void Update(absl::Time now, Cluster& cluster, v1::WatchResponse& response);
+  void Update(PodLister& lister, absl::Time now, Cluster& cluster, v1::WatchResponse& response);
 
  private:
   struct History {

@@ -188,15 +188,18 @@ void ProposeRelease(const Gang& gang, std::string_view reason, PodLister& lister
   for (const CachedPod* member : cluster.pods.MembersOf(gang.key).unfinished)
     cluster.queue.Withdraw(member->pod->key, cluster.ledger);
   Nomination nomination;
-  v1::Proposal& proposal = *response.add_proposals();
+  v1::Proposal proposal;
   for (const auto& [pod, node] : lister.Staying(gang)) {
-    if (!pod->bound) continue;
+    // The cycle that has just run may have made it a victim too.
+    if (!pod->bound || cluster.queue.victims()->contains(pod->key)) continue;
     AddVictim({node, cluster.ledger.info(node).allocations().at(pod)},
               DescribeEviction(*pod, v1::Eviction::RULE_GANG_TIMEOUT, reason), cluster.ledger,
               nomination, proposal);
   }
+  if (nomination.victims.empty()) return;
   proposal.set_id(cluster.queue.Nominate(gang.key, std::move(nomination),
                                          JobEvent::kScheduledForReview, now, cluster.ledger));
+  *response.add_proposals() = std::move(proposal);
 }
 
 bool Review(const v1::ReviewRequest& request, absl::Time now, Cluster& cluster) {

@@ -85,7 +85,7 @@ class LiveCycle {
     queue_.contention = {has_resolvable, false, cluster_.departures,
                          cluster_.ledger.node_revision()};
 
-    gangs_.Update(now_, cluster_, response_);
+    gangs_.Update(lister_, now_, cluster_, response_);
     for (v1::PodRef& ref : queue_.TakeRetries()) *response_.add_retry() = std::move(ref);
     return std::move(response_);
   }
