@@ -21,7 +21,7 @@ void Apply(const v1::Changes& objects, absl::Time now, LoadedEngine& loaded) {
 // Each file of settings on the command line replaces its part of the snapshot's own.
 v1::Config SettingsFor(const v1::SnapshotHeader& header, const CommonFlags& common,
                        v1::Config given) {
-  if (common.config_file) return InPlaceOf(header.config(), std::move(given));
+  if (common.config_file) return MergeConfig(header.config(), std::move(given));
   v1::Config config = header.config();
   if (given.has_hami_device_config())
     *config.mutable_hami_device_config() = given.hami_device_config();

@@ -59,7 +59,7 @@ std::optional<ScheduleResult> FindNominated(const Job& job, Cluster& cluster) {
   ScheduleResult result;
   for (const Member& member : job.members) {
     std::optional<Placement> placement =
-        ClearNominatedPlace(member.pod, cluster, transaction).placement;
+        FindNominatedPlace(member.pod, cluster, transaction).placement;
     if (!placement) return std::nullopt;
     transaction.Add(placement->node, placement->allocation);
     result.places.push_back(*std::move(placement));
@@ -99,7 +99,7 @@ absl::StatusOr<v1::AllocateResponse> AllocateGang(const v1::Gang& objects, Clust
       gang.assigned_pods.push_back({cached->assigned->pod.get(), cached->assigned->node});
     } else if (!pod->gated_because.empty()) {
       *response.mutable_refusal() =
-          RefusalOfGatedPod(absl::StrCat("pod ", pod->key, ": ", pod->gated_because));
+          RefusalOfHeldPod(absl::StrCat("pod ", pod->key, ": ", pod->gated_because));
       return response;
     } else {
       job.members.push_back({pod});

@@ -71,12 +71,12 @@ Found Search(const std::shared_ptr<const Pod>& pod, Placer::Among among, size_t 
   if (std::optional<v1::Refusal> why = PreEnqueue(pod, cluster)) return refuse(*std::move(why));
 
   Transaction transaction(cluster.ledger);
-  NominatedPlace nominated = ClearNominatedPlace(pod, cluster, transaction);
+  NominatedPlace nominated = FindNominatedPlace(pod, cluster, transaction);
   const std::string* own_node = nullptr;
   if (nominated.only_node) {
     own_node = &cluster.ledger.info(*nominated.only_node).name();
     if (!IsAmong(among, *own_node))
-      return refuse(RefusalOfGatedPod(absl::StrCat("its room is kept on node ", *own_node)));
+      return refuse(RefusalOfHeldPod(absl::StrCat("its room is kept on node ", *own_node)));
     among = {&own_node, 1};
   }
 
@@ -109,7 +109,7 @@ std::vector<ScoredNode> FindNodes(const RequestedPod& requested, Placer::Among a
   const NodeId node = requested.assigned->assigned->node;
   if (IsAmong(among, cluster.ledger.info(node).name())) return {{node, 0}};
   if (refusal != nullptr)
-    *refusal = RefusalOfGatedPod("it " + DescribeAssignment(*requested.assigned, cluster.ledger));
+    *refusal = RefusalOfHeldPod("it " + DescribeAssignment(*requested.assigned, cluster.ledger));
   return {};
 }
 

@@ -264,8 +264,6 @@ absl::StatusOr<Snapshot> Engine::TakeSnapshot() const {
   return ListObjects(*cluster_);
 }
 
-std::unique_ptr<Cluster> Engine::Copy() const { return std::make_unique<Cluster>(*cluster_); }
-
 absl::Status Engine::CheckInvariants() const {
   return cluster_->queue.CheckInvariants(cluster_->ledger);
 }

@@ -81,9 +81,9 @@ class Engine {
   // Every object and grant. The result may be read on another thread.
   absl::StatusOr<Snapshot> TakeSnapshot() const;
 
-  // The cluster as it is now, for questions. Making it takes microseconds, whatever the cluster's
-  // size, and it may be read and changed on another thread while the engine goes on.
-  std::unique_ptr<Cluster> Copy() const;
+  // For questions, which copy it. That takes microseconds, whatever the cluster's size, and the
+  // copy may be read and changed on another thread while the engine goes on.
+  const Cluster& cluster() const { return *cluster_; }
 
   // Checks the scheduling queue's invariants, and names a broken one. It visits every job and node.
   absl::Status CheckInvariants() const;

@@ -53,7 +53,7 @@ absl::StatusOr<std::unique_ptr<Cluster>> CopyToPlan(const Cluster& cluster,
 
 }  // namespace
 
-v1::Config InPlaceOf(const v1::Config& before, v1::Config after) {
+v1::Config MergeConfig(const v1::Config& before, v1::Config after) {
   if (before.has_hami_device_config() && !after.has_hami_device_config()) {
     *after.mutable_hami_device_config() = before.hami_device_config();
   }
@@ -66,18 +66,19 @@ Inspector::Inspector(const Engine& engine)
 Inspector::Inspector(const Engine& engine, Guard guard)
     : engine_(engine), guard_(std::move(guard)), reasons_(std::make_shared<WaitReasons>()) {}
 
-std::unique_ptr<Cluster> Inspector::Copy() const {
-  std::unique_ptr<Cluster> copy;
-  guard_([&] { copy = engine_.Copy(); });
-  return copy;
+template <typename Ask>
+auto Inspector::OnCopy(Ask ask) const {
+  std::optional<Cluster> copy;
+  guard_([&] { copy.emplace(engine_.cluster()); });
+  return ask(*copy);
 }
 
 template <typename Ask>
 auto Inspector::OnReadyCopy(Ask ask) const {
-  using Result = std::invoke_result_t<Ask, Cluster&>;
-  const std::unique_ptr<Cluster> copy = Copy();
-  if (absl::Status ready = copy->CheckReady(); !ready.ok()) return Result(ready);
-  return ask(*copy);
+  return OnCopy([&](Cluster& copy) -> std::invoke_result_t<Ask, Cluster&> {
+    if (absl::Status ready = copy.CheckReady(); !ready.ok()) return ready;
+    return ask(copy);
+  });
 }
 
 template <typename Request, typename Response>
@@ -92,15 +93,15 @@ Response Inspector::Rehearse(Response (*rehearse)(const Request&, Cluster&, absl
 }
 
 v1::InventoryResponse Inspector::Inventory(const v1::InventoryRequest& request) {
-  return ListInventory(request, *Copy());
+  return OnCopy([&](const Cluster& copy) { return ListInventory(request, copy); });
 }
 
 absl::StatusOr<v1::OverviewResponse> Inspector::Overview(const v1::OverviewRequest& request,
                                                          absl::Time now) {
-  std::unique_ptr<Cluster> copy;
+  std::optional<Cluster> copy;
   std::shared_ptr<const WaitReasons> earlier;
   guard_([&] {
-    copy = engine_.Copy();
+    copy.emplace(engine_.cluster());
     earlier = reasons_;
   });
   auto reasons = std::make_shared<WaitReasons>(*earlier);
@@ -132,7 +133,7 @@ absl::StatusOr<v1::DefragResponse> Inspector::Defrag(const v1::DefragRequest& re
 absl::StatusOr<v1::PlanResponse> Inspector::Plan(const v1::PlanRequest& request, absl::Time now) {
   return OnReadyCopy([&](const Cluster& cluster) -> absl::StatusOr<v1::PlanResponse> {
     std::optional<v1::Config> config;
-    if (request.has_config()) config = InPlaceOf(*cluster.config, request.config());
+    if (request.has_config()) config = MergeConfig(*cluster.config, request.config());
     // Both sides of a comparison are read in the same way.
     if (!config && request.alternative().has_config()) config = *cluster.config;
     absl::StatusOr<std::unique_ptr<Cluster>> copy = CopyToPlan(cluster, config, now);
@@ -143,7 +144,7 @@ absl::StatusOr<v1::PlanResponse> Inspector::Plan(const v1::PlanRequest& request,
 
     const v1::Alternative& alternative = request.alternative();
     if (alternative.has_config()) {
-      config = InPlaceOf(*(*copy)->config, alternative.config());
+      config = MergeConfig(*(*copy)->config, alternative.config());
       copy->reset();
       copy = CopyToPlan(cluster, config, now);
       if (!copy.ok()) return AtField("alternative.config", copy.status());
@@ -156,7 +157,8 @@ absl::StatusOr<v1::PlanResponse> Inspector::Plan(const v1::PlanRequest& request,
 
 absl::Status Inspector::Snapshot(absl::Time now,
                                  absl::FunctionRef<bool(v1::SnapshotResponse&)> send) {
-  std::unique_ptr<Cluster> copy = Copy();
+  std::optional<Cluster> copy;
+  guard_([&] { copy.emplace(engine_.cluster()); });
   if (absl::Status ready = copy->CheckReady(); !ready.ok()) return ready;
   const Redactor redactor(*copy);
   v1::SnapshotResponse part;

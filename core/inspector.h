@@ -22,7 +22,7 @@ class WaitReasons;
 inline constexpr int kSnapshotFormatVersion = 1;
 
 // HAMi's device configuration comes from a file of its own, so it stays unless `after` has one too.
-v1::Config InPlaceOf(const v1::Config& before, v1::Config after);
+v1::Config MergeConfig(const v1::Config& before, v1::Config after);
 
 // Answers questions about an engine, each on a copy of its cluster, so it changes no decision.
 //
@@ -49,7 +49,8 @@ class Inspector {
   absl::Status Snapshot(absl::Time now, absl::FunctionRef<bool(v1::SnapshotResponse&)> send);
 
  private:
-  std::unique_ptr<Cluster> Copy() const;
+  template <typename Ask>
+  auto OnCopy(Ask ask) const;
   template <typename Ask>
   auto OnReadyCopy(Ask ask) const;
   template <typename Request, typename Response>

@@ -116,7 +116,7 @@ v1::Plan PlanPods(absl::Span<const CachedPod* const> pods, Cluster& cluster, abs
       outcome.set_outcome(v1::PlannedPod::INVALID);
       outcome.set_reason(pod.fault);
     } else if (!pod.gated_because.empty()) {
-      SetPending(RefusalOfGatedPod(pod.gated_because), outcome);
+      SetPending(RefusalOfHeldPod(pod.gated_because), outcome);
     } else {
       outcome.set_backfill(IsEmptyRequest(pod));
       outcomes[&pod] = &outcome;
@@ -143,7 +143,7 @@ v1::Plan MakePlan(Cluster& cluster, absl::Time now) {
     for (v1::Problem& problem : ProblemsOn(cluster.ledger.info(id), cluster))
       *plan.add_problems() = std::move(problem);
   }
-  for (v1::Problem& problem : BatchProblems(cluster)) *plan.add_problems() = std::move(problem);
+  for (v1::Problem& problem : StandingProblems(cluster)) *plan.add_problems() = std::move(problem);
   return plan;
 }
 

@@ -86,7 +86,7 @@ class Churn {
     for (used_milli_ += row.total_gpu_milli(); used_milli_ > target_milli_; running_.pop_back()) {
       std::swap(running_[random_() % running_.size()], running_.back());
       transaction.Remove(running_.back().node, *running_.back().pod);
-      cluster_.learnt.histogram.ObserveDeparture();
+      cluster_.learnt.histogram.Edit().ObserveDeparture();
       used_milli_ -= running_.back().milli;
     }
     std::move(transaction).Commit();
@@ -96,7 +96,7 @@ class Churn {
   std::optional<NodeId> Decide(const std::shared_ptr<const Pod>& pod, Search search) {
     Placer& placer = cluster_.placer;
     Ledger& ledger = cluster_.ledger;
-    cluster_.learnt.histogram.Observe(pod->request);
+    cluster_.learnt.histogram.Edit().Observe(pod->request);
     const Evaluator evaluator = placer.EvaluatorFor(*pod);
     const std::vector<ScoredNode> scored_nodes =
         search == Search::kIndex ? placer.Best(evaluator, {}, 1) : PlainScan(ledger, evaluator, 1);

@@ -18,7 +18,7 @@
 #include "core/batch/queues.h"
 #include "core/batch/shares.h"
 #include "core/batch/starvation.h"
-#include "core/fit/node_rules.h"
+#include "core/fit/host_rules.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/footprint.h"
 #include "core/ledger/ledger.h"

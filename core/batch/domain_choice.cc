@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/batch/preemption_state.h"
-#include "core/fit/node_rules.h"
+#include "core/fit/host_rules.h"
 #include "core/ledger/node_info.h"
 #include "core/model/device.h"
 #include "core/model/obstacles.h"

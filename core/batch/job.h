@@ -78,10 +78,14 @@ struct Starvation {
   // The state of the cluster when its nodes were chosen.
   absl::Time planned_at;
   Revision node_revision = 0;
+  // How many nodes had more free cards than the fullest of its own.
   int32_t emptier_nodes = 0;
 };
 
 // What a cycle is asked to place: the pending pods of one gang, or a lone pod.
+//
+// It lasts for one cycle. Between cycles a live engine stores a `QueuedJob`. Each of its turns
+// places one `Unit`: the gang's minimum, or one more member.
 struct Job {
   // In the order of arrival. Never empty.
   std::vector<Member> members;

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "core/fit/card_policy.h"
-#include "core/fit/node_rules.h"
+#include "core/fit/host_rules.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/closed_cards.h"
 #include "core/ledger/footprint.h"

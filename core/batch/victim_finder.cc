@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/fit/node_rules.h"
+#include "core/fit/host_rules.h"
 #include "core/model/device.h"
+#include "core/model/node_rules.h"
 
 namespace berth {
 namespace {

@@ -25,8 +25,8 @@ absl::Status ClusterState::CheckReady() const {
 
 const SharedMap<std::string, SentObject>& ClusterState::SentOf(std::string_view kind) const {
   static const auto& none = *new SharedMap<std::string, SentObject>();
-  const auto found = sent.find(kind);
-  return found == sent.end() ? none : found->second;
+  const auto found = sent->find(kind);
+  return found == sent->end() ? none : found->second;
 }
 
 const PodGroup* ClusterState::FindPodGroup(std::string_view key) const {

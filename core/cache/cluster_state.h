@@ -51,9 +51,10 @@ struct CachedPodGroup {
 
 // The objects that callers have sent, and all that the engine has derived from them.
 //
-// It is a value. A copy takes microseconds, shares all that neither side changes afterwards, and
-// may be used on another thread. So a new member must be small, or a `CopyOnWrite` or `SharedMap`.
-// Maps are by name, or by "namespace/name".
+// It is a value. A copy shares all that neither side changes afterwards, and may be used on another
+// thread. Copies are made under the engine's lock, and must allocate nothing, as the allocator can
+// take milliseconds after a large question. So a member is a scalar, a `CopyOnWrite` or a
+// `SharedMap`. Maps are by name, or by "namespace/name".
 struct ClusterState {
   // Fails, naming the key, if `config` is malformed.
   static absl::StatusOr<ClusterState> Create(const v1::Config& config);
@@ -81,7 +82,7 @@ struct ClusterState {
   PodTable pods;
 
   // By kind, as in "Node". See objects.cc for the kinds, and for what each writes below.
-  absl::flat_hash_map<std::string_view, SharedMap<std::string, SentObject>> sent;
+  CopyOnWrite<absl::flat_hash_map<std::string_view, SharedMap<std::string, SentObject>>> sent;
   CopyOnWrite<PriorityClasses> priority_classes;
   CopyOnWrite<absl::btree_map<std::string, ScopedQuota>> quotas;
   CopyOnWrite<absl::btree_map<std::string, QueueSpec>> queue_specs;
@@ -92,7 +93,7 @@ struct ClusterState {
   CopyOnWrite<absl::btree_map<std::string, DisruptionBudget>> budgets;
 
   // The names that Berth answers to. Empty where nobody has said.
-  std::vector<std::string> scheduler_names;
+  CopyOnWrite<std::vector<std::string>> scheduler_names;
   uint64_t scheduler_names_sent_in = 0;
 
   LearnerState learnt;

@@ -69,14 +69,14 @@ class LearntReader {
   absl::Status Load() && {
     for (const v1::Pod& object : learnt_.shapes()) pods_.push_back(ParsePod(object, cluster_));
     LearnerState loaded;
-    loaded.histogram = ReadHistogram("mix", learnt_.mix());
+    loaded.histogram.Edit() = ReadHistogram("mix", learnt_.mix());
     loaded.pricing = std::make_shared<const Pricing>(
         Pricing{ReadHistogram("forecast", learnt_.forecast()),
                 InRange("impatience", learnt_.impatience(), kLeastDiscount, 1), ReadPrices(),
                 InRange("pricedFree", learnt_.priced_free()),
                 InRange("pricedClustered", learnt_.priced_clustered())});
     loaded.next_histogram_check =
-        loaded.histogram.arrivals() +
+        loaded.histogram->arrivals() +
         static_cast<uint64_t>(InRange("arrivalsToCheck", learnt_.arrivals_to_check()));
     loaded.next_room_check =
         cluster_.ledger.changes() +
@@ -158,14 +158,14 @@ v1::Learnt SaveLearnt(const ClusterState& state) {
       entry.set_weight(weight);
     }
   };
-  save(histogram, *learnt.mutable_mix());
+  save(*histogram, *learnt.mutable_mix());
   save(pricing->histogram, *learnt.mutable_forecast());
   SavePrices(pricing->prices, state.ledger, learnt);
   learnt.set_impatience(pricing->discount);
   learnt.set_priced_free(pricing->free);
   learnt.set_priced_clustered(pricing->clustered);
   learnt.set_arrivals_to_check(next_histogram_check -
-                               std::min(next_histogram_check, histogram.arrivals()));
+                               std::min(next_histogram_check, histogram->arrivals()));
   learnt.set_changes_to_check(next_room_check - std::min(next_room_check, state.ledger.changes()));
   return learnt;
 }

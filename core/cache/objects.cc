@@ -202,13 +202,14 @@ void Set(const Kind& kind, const Message& object, ClusterState& state,
   const std::string fault = faults.Describe(
       metadata.name().empty() ? absl::StrCat("a ", kind.noun) : absl::StrCat(kind.noun, " ", key));
   if (is_kept)
-    state.sent[kind.name()].Edit(key) = {Store(object, kind.objects_field), state.snapshot, fault};
+    state.sent.Edit()[kind.name()].Edit(key) = {Store(object, kind.objects_field), state.snapshot,
+                                                fault};
   if (faults.any()) problems.push_back(ProblemOf(kind, key, fault));
 }
 
 void Remove(const Kind& kind, const std::string& key, ClusterState& state) {
   Faults none;
-  if (state.sent[kind.name()].Erase(key)) kind.update(key, nullptr, none, state);
+  if (state.sent.Edit()[kind.name()].Erase(key)) kind.update(key, nullptr, none, state);
 }
 
 // A queue's parent may be in the same batch, so this waits until all of them are set.
@@ -226,8 +227,8 @@ void ReportStrayQueues(const Changes& changes, const ClusterState& state,
 
 void SetSchedulerNames(std::vector<std::string> names, ClusterState& state) {
   state.scheduler_names_sent_in = state.snapshot;
-  if (names == state.scheduler_names) return;
-  state.scheduler_names = std::move(names);
+  if (names == *state.scheduler_names) return;
+  state.scheduler_names.Edit() = std::move(names);
   ReparsePods(state.pods.List(), state);
 }
 
@@ -298,7 +299,8 @@ void EndSnapshot(ClusterState& state) {
 
 Snapshot ListObjects(const ClusterState& state) {
   std::vector<StoredObject> objects;
-  if (!state.scheduler_names.empty()) objects.push_back(StoreSchedulerNames(state.scheduler_names));
+  if (!state.scheduler_names->empty())
+    objects.push_back(StoreSchedulerNames(*state.scheduler_names));
   const auto add_by_key = [&](const auto& map) {
     for (const std::string& key : map.SortedKeys([](const auto&) { return true; }))
       objects.push_back(map.Find(key)->stored);
@@ -320,7 +322,7 @@ Snapshot ListObjects(const ClusterState& state) {
   return Snapshot(std::move(objects));
 }
 
-std::vector<v1::Problem> BatchProblems(const ClusterState& state) {
+std::vector<v1::Problem> StandingProblems(const ClusterState& state) {
   std::vector<v1::Problem> problems;
   const Queues& queues = state.queues();
   for (const auto& [name, fault] : queues.faults())

@@ -23,7 +23,7 @@ void EndSnapshot(ClusterState& state);
 Snapshot ListObjects(const ClusterState& state);
 
 // The faults that stand in queues, PodGroups, HyperNodes and disruption budgets.
-std::vector<v1::Problem> BatchProblems(const ClusterState& state);
+std::vector<v1::Problem> StandingProblems(const ClusterState& state);
 
 }  // namespace berth
 

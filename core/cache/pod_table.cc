@@ -66,11 +66,11 @@ void PodTable::Index(const CachedPod& cached, int sign) {
            [&](GangMembers& members) { Include(cached, sign, members.unfinished); });
   if (!cached.bound()) Include(cached, sign, (cached.assigned ? granted_ : pending_).Edit());
   if (!cached.assigned || !cached.assigned->pod->batch.max_runtime) return;
-  absl::btree_multiset<absl::Time>& dues = dues_.Edit();
+  absl::btree_multiset<absl::Time>& deadlines = deadlines_.Edit();
   if (sign > 0) {
-    dues.insert(cached.assigned->pod->batch.due);
+    deadlines.insert(cached.assigned->pod->batch.due);
   } else {
-    dues.erase(dues.find(cached.assigned->pod->batch.due));
+    deadlines.erase(deadlines.find(cached.assigned->pod->batch.due));
   }
 }
 

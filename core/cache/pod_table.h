@@ -94,7 +94,7 @@ class PodTable {
   const SharedMap<std::string, FinishedPod>& finished() const { return finished_; }
   // When the first berth.dev/max-runtime of an assigned pod is up.
   absl::Time earliest_due() const {
-    return dues_->empty() ? absl::InfiniteFuture() : *dues_->begin();
+    return deadlines_->empty() ? absl::InfiniteFuture() : *deadlines_->begin();
   }
 
   // Replaces any entry of the same name. It numbers an entry that has no `arrival` yet.
@@ -122,7 +122,7 @@ class PodTable {
   SharedMap<std::string, CopyOnWrite<GangMembers>> gangs_;
   CopyOnWrite<PodSet> pending_;
   CopyOnWrite<PodSet> granted_;
-  CopyOnWrite<absl::btree_multiset<absl::Time>> dues_;
+  CopyOnWrite<absl::btree_multiset<absl::Time>> deadlines_;
   // The newer generation, then the older.
   std::array<SharedMap<std::string, bool>, 2> tombstones_;
   uint64_t arrivals_ = 0;

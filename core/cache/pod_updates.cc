@@ -94,7 +94,7 @@ void Assign(CachedPod& draft, std::string_view node, Allocation allocation,
 
 void Erase(const CachedPod& cached, ClusterState& state) {
   if (cached.assigned) {
-    state.learnt.histogram.ObserveDeparture();
+    state.learnt.histogram.Edit().ObserveDeparture();
     Deallocate(*cached.assigned, state);
   }
   state.pods.Erase(cached);
@@ -107,7 +107,7 @@ CachedPod DraftFor(const std::shared_ptr<const Pod>& pod, ClusterState& state) {
     // A name is used again only after its pod is gone.
     Erase(*cached, state);
   }
-  if (pod->fault.empty()) state.learnt.histogram.Observe(pod->request);
+  if (pod->fault.empty()) state.learnt.histogram.Edit().Observe(pod->request);
   return {pod};
 }
 
@@ -172,7 +172,7 @@ void Finish(const v1::Pod& object, ClusterState& state) {
 
 Pod ParsePod(const v1::Pod& object, ClusterState& state) {
   Pod pod = ReadPod(object, *state.priority_classes, state.catalog);
-  if (IsForeign(object, pod, state.scheduler_names)) {
+  if (IsForeign(object, pod, *state.scheduler_names)) {
     MakeForeign(object, state.settings(), pod);
   } else if (!pod.batch.gang.empty()) {
     const PodGroup* group = state.FindPodGroup(pod.batch.gang);
@@ -269,7 +269,7 @@ void NoteShape(const Pod& pod, const StoredObject& stored, ClusterState& state) 
   if (examples.size() >= kMaxShapeExamples) {
     auto earlier = std::exchange(examples, {});
     for (const WorkloadHistogram* histogram :
-         {&std::as_const(state.learnt.histogram), &state.learnt.pricing->histogram}) {
+         {&*state.learnt.histogram, &state.learnt.pricing->histogram}) {
       for (const WorkloadHistogram::Entry& entry : histogram->entries())
         examples.insert(earlier.extract(entry.shape));
     }

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "core/fit/container_bound.h"
-#include "core/fit/node_rules.h"
+#include "core/fit/host_rules.h"
 #include "core/fit/quota_rules.h"
 
 namespace berth {

@@ -106,7 +106,7 @@ double SumFreeCards(const Pod* shape, const Ledger& ledger) {
 
 void SumStranded(const Pod* shape, const ClusterState& copy, v1::CapacityResponse& out) {
   const std::vector<Shape> probes =
-      shape != nullptr ? std::vector{shape->request} : ProbesFor(copy.learnt.histogram);
+      shape != nullptr ? std::vector{shape->request} : ProbesFor(*copy.learnt.histogram);
   // If a card still has room after the last pod was refused, a limit is what keeps the pod off it.
   const v1::Stranded::Cause if_usable =
       out.has_refusal() ? v1::Stranded::CAUSE_QUOTA : v1::Stranded::CAUSE_UNSPECIFIED;

@@ -12,7 +12,7 @@
 #include "core/cache/pod_table.h"
 #include "core/cache/pod_updates.h"
 #include "core/cache/stored_object.h"
-#include "core/fit/node_rules.h"
+#include "core/fit/host_rules.h"
 #include "core/kube/successor.h"
 #include "core/ledger/ledger.h"
 #include "core/model/interned.h"

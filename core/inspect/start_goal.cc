@@ -10,8 +10,9 @@
 
 #include "core/batch/cycle.h"
 #include "core/batch/domain_choice.h"
-#include "core/fit/node_rules.h"
+#include "core/fit/host_rules.h"
 #include "core/ledger/reservation.h"
+#include "core/model/node_rules.h"
 #include "core/placement/node_filter.h"
 
 namespace berth {

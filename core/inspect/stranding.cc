@@ -6,9 +6,10 @@
 
 #include "core/fit/assignment.h"
 #include "core/fit/card_rules.h"
-#include "core/fit/node_rules.h"
+#include "core/fit/host_rules.h"
 #include "core/fit/sizing.h"
 #include "core/model/interned.h"
+#include "core/model/node_rules.h"
 #include "core/model/quota.h"
 #include "core/model/resources.h"
 

@@ -29,7 +29,7 @@ v1::Obstacle::Code FirstCode(const auto& refusal) {
 }  // namespace
 
 std::optional<v1::Refusal> FindWaitCause(const Pod& pod, const Cluster& cluster) {
-  if (!pod.gated_because.empty()) return RefusalOfGatedPod(pod.gated_because);
+  if (!pod.gated_because.empty()) return RefusalOfHeldPod(pod.gated_because);
   if (std::optional<v1::Refusal> status = LastStatus(pod, cluster)) return status;
   return CheckQueue(pod, nullptr, cluster.queues(), cluster.ledger);
 }

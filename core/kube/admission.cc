@@ -8,7 +8,6 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
-#include "core/fit/node_rules.h"
 #include "core/kube/annotations.h"
 #include "core/kube/denial.h"
 #include "core/kube/faults.h"
@@ -16,6 +15,7 @@
 #include "core/kube/pod_sizes.h"
 #include "core/kube/quantity.h"
 #include "core/kube/vendors/codecs.h"
+#include "core/model/node_rules.h"
 
 namespace berth {
 namespace {

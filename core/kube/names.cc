@@ -29,11 +29,11 @@ Names::Names(absl::Span<const v1::Vendor> vendors) {
 void Names::Define(Resource resource) {
   if (resource.name.empty()) return;
   const Interned<Resource> interned = resources_.Intern(std::move(resource));
-  defined_.emplace(interned->name, interned);
+  defined_.Edit().emplace(interned->name, interned);
 }
 
 Interned<Resource> Names::ResourceNamed(std::string_view name) {
-  if (const auto found = defined_.find(name); found != defined_.end()) return found->second;
+  if (const auto found = defined_->find(name); found != defined_->end()) return found->second;
   return resources_.Intern({std::string(name)});
 }
 

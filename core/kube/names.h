@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
 #include "berth/v1/config.pb.h"
+#include "core/model/copy_on_write.h"
 #include "core/model/device.h"
 #include "core/model/interconnect.h"
 #include "core/model/interned.h"
@@ -34,7 +35,7 @@ class Names {
 
   Interner<Resource> resources_;
   // Keeps these resources interned, as the interner would otherwise forget their roles.
-  absl::flat_hash_map<std::string, Interned<Resource>> defined_;
+  CopyOnWrite<absl::flat_hash_map<std::string, Interned<Resource>>> defined_;
 };
 
 }  // namespace berth

@@ -16,7 +16,7 @@
 namespace berth {
 namespace {
 
-std::string WhyHeld(const v1::Pod& object) {
+std::string WhyGated(const v1::Pod& object) {
   if (object.metadata().has_deletion_timestamp()) return "it is being deleted";
   const auto& gates = object.spec().scheduling_gates();
   if (gates.empty()) return "";
@@ -53,7 +53,7 @@ Pod ReadPod(const v1::Pod& object, const PriorityClasses& classes, Catalog& cata
           .running = object.status().phase() == "Running",
           .terminating = metadata.has_deletion_timestamp(),
           .has_resource_claims = !object.spec().resource_claims().empty(),
-          .gated_because = WhyHeld(object)};
+          .gated_because = WhyGated(object)};
   if (metadata.has_creation_timestamp()) pod.created = ToTime(metadata.creation_timestamp());
   const Labels& annotations = pod.meta.annotations;
 

@@ -13,8 +13,7 @@ namespace {
 Headroom HeadroomOf(const NodeInfo& info) {
   Headroom room{.has_reservations = !info.reservations().empty()};
   if (!info.present()) return room;
-  room.unrestricted =
-      info.node().fault.empty() && !info.node().cordoned && info.node().taints.empty();
+  room.unrestricted = info.unrestricted();
   // A pod that asks for none of a resource fits even where that is overcommitted.
   room.cpu_millis = std::max<int64_t>(info.load().free_cpu_millis(), 0);
   room.memory_bytes = std::max<int64_t>(info.load().free_memory_bytes(), 0);
@@ -61,10 +60,10 @@ void Ledger::SetNode(Node node) {
   const NodeId id = IdFor(node.name);
   // Most updates are heartbeats, which must not make the index score the node again.
   if (info(id).present() && info(id).node() == node) return;
-  if (kinds_.size() >= forget_kinds_at_) {
-    kinds_.clear();
+  if (kinds_->size() >= forget_kinds_at_) {
+    kinds_.Edit().clear();
     for (const CopyOnWrite<NodeInfo>& other : nodes_->infos) NoteKinds(other->node());
-    forget_kinds_at_ = std::max(forget_kinds_at_, 2 * kinds_.size());
+    forget_kinds_at_ = std::max(forget_kinds_at_, 2 * kinds_->size());
   }
   NoteKinds(node);
   Replace(id, std::move(node));
@@ -78,7 +77,7 @@ void Ledger::NoteKinds(const Node& node) {
              (known->vendor == kind.vendor && known->plain == kind.plain &&
               known->capacity == kind.capacity && known->profiles == kind.profiles);
     };
-    if (std::ranges::none_of(kinds_, is_same_size)) kinds_.push_back(device.kind);
+    if (std::ranges::none_of(*kinds_, is_same_size)) kinds_.Edit().push_back(device.kind);
   }
 }
 

@@ -45,7 +45,7 @@ struct Headroom {
   int32_t free_card_millis = 0;
   // A bit for each vendor that has an open card. Several vendors may share a bit.
   uint16_t vendors = 0;
-  // The node is present, with no fault, cordon or taint.
+  // As for `NodeInfo`.
   bool unrestricted = false;
   bool has_reservations = false;
 
@@ -79,7 +79,7 @@ class Ledger {
   const QueueUsage& queues() const { return queues_; }
   const QuotaUsage& quotas() const { return quotas_; }
   // The kinds of card that nodes have had, each size once. It may keep some that have gone.
-  const std::vector<Interned<DeviceKind>>& kinds() const { return kinds_; }
+  const std::vector<Interned<DeviceKind>>& kinds() const { return *kinds_; }
 
   // For caches: it rises with every change, and again when a change is undone.
   Revision revision() const { return nodes_->forgotten + nodes_->log.size(); }
@@ -137,7 +137,7 @@ class Ledger {
   SharingTerms sharing_terms_;
   QueueUsage queues_;
   QuotaUsage quotas_;
-  std::vector<Interned<DeviceKind>> kinds_;
+  CopyOnWrite<std::vector<Interned<DeviceKind>>> kinds_;
   size_t forget_kinds_at_ = 64;
   Revision node_revision_ = 0;
   uint64_t committed_ = 0;

@@ -42,6 +42,7 @@ NodeInfo::NodeInfo(NodeId id, std::string name)
 void NodeInfo::SetNode(std::optional<Node> node) {
   present_ = node.has_value();
   node_ = std::make_shared<Node>(node ? *std::move(node) : Node{.name = name()});
+  unrestricted_ = NodeAdmits(Request(), *this, nullptr);
   load_.allocatable = node_->allocatable;
   load_.interconnect = node_->interconnect;
   has_instances_ = has_geometry_ = false;

@@ -19,7 +19,9 @@
 #include "core/model/interconnect.h"
 #include "core/model/interned.h"
 #include "core/model/node.h"
+#include "core/model/obstacles.h"
 #include "core/model/pod.h"
+#include "core/model/request.h"
 #include "core/model/resources.h"
 #include "core/model/share.h"
 
@@ -117,6 +119,8 @@ class NodeInfo {
   const Node& node() const { return *node_; }
   // False while pods are assigned to a node that has not arrived, or has been deleted.
   bool present() const { return present_; }
+  // Whether it admits a pod with no selector and no toleration.
+  bool unrestricted() const { return unrestricted_; }
 
   // What a new pod must fit beside: the assigned pods and the reservations.
   const NodeLoad& load() const { return load_; }
@@ -174,6 +178,7 @@ class NodeInfo {
   NodeId id_;
   int32_t sharing_rules_ = 0;
   bool present_ = false;
+  bool unrestricted_ = false;
   bool has_geometry_ = false;
   bool has_instances_ = false;
   // A pod found too few idle plain cards, so it takes the next that come free.
@@ -186,6 +191,10 @@ class NodeInfo {
   absl::flat_hash_map<const Pod*, Allocation> allocations_;
   std::vector<Allocation> reservations_;
 };
+
+inline bool NodeAdmits(const Request& request, const NodeInfo& info, Obstacles* obstacles) {
+  return info.present() && NodeAdmits(request, info.node(), obstacles);
+}
 
 }  // namespace berth
 

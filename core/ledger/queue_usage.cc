@@ -6,18 +6,18 @@
 namespace berth {
 
 const Footprint* QueueUsage::Used(std::string_view queue) const {
-  const auto found = used_.find(queue);
-  return found == used_.end() ? nullptr : &found->second.footprint;
+  const auto found = used_->find(queue);
+  return found == used_->end() ? nullptr : &found->second.footprint;
 }
 
 bool QueueUsage::HasSharingSelectors(std::string_view queue) const {
-  const auto found = used_.find(queue);
-  return found != used_.end() && found->second.pods_with_selectors > 0;
+  const auto found = used_->find(queue);
+  return found != used_->end() && found->second.pods_with_selectors > 0;
 }
 
 std::optional<int32_t> QueueUsage::lowest_priority() const {
-  if (evictable_by_priority_.empty()) return std::nullopt;
-  return evictable_by_priority_.begin()->first;
+  if (evictable_by_priority_->empty()) return std::nullopt;
+  return evictable_by_priority_->begin()->first;
 }
 
 void QueueUsage::StartCounting() {
@@ -28,19 +28,19 @@ void QueueUsage::StartCounting() {
 void QueueUsage::Count(const Allocation& allocation, const NodeInfo& info, int sign) {
   const BatchSpec& batch = allocation.pod->batch;
   if (allocation.pod->bound && batch.evictable) {
-    const auto count = evictable_by_priority_.try_emplace(batch.priority).first;
+    const auto count = evictable_by_priority_.Edit().try_emplace(batch.priority).first;
     count->second += sign;
-    if (count->second == 0) evictable_by_priority_.erase(count);
+    if (count->second == 0) evictable_by_priority_.Edit().erase(count);
   }
   const std::string_view queue = allocation.occupant().queue();
   if (!counting_ || queue.empty()) return;
-  const auto use = used_.try_emplace(queue).first;
+  const auto use = used_.Edit().try_emplace(queue).first;
   const Footprint cost = Footprint::Of(allocation, info);
   use->second.footprint.Add(cost, sign);
-  total_.Add(cost, sign);
+  total_.Edit().Add(cost, sign);
   if (allocation.pod->request->HasSharingSelector()) use->second.pods_with_selectors += sign;
   use->second.pods += sign;
-  if (use->second.pods == 0) used_.erase(use);
+  if (use->second.pods == 0) used_.Edit().erase(use);
 }
 
 void QueueUsage::CountClosedCards(const NodeInfo& info, int sign) {
@@ -50,13 +50,13 @@ void QueueUsage::CountClosedCards(const NodeInfo& info, int sign) {
       [&](const Occupant& occupant, IsOwn is_own) {
         if (occupant.queue().empty()) return;
         const Footprint cost = Footprint::OfClosedCards(info, is_own);
-        used_.at(occupant.queue()).footprint.Add(cost, sign);
-        total_.Add(cost, sign);
+        used_.Edit().at(occupant.queue()).footprint.Add(cost, sign);
+        total_.Edit().Add(cost, sign);
       });
 }
 
 void QueueUsage::CountNode(const NodeInfo& info, int sign) {
-  capacity_.Add(Footprint::OfNode(info), sign);
+  capacity_.Edit().Add(Footprint::OfNode(info), sign);
   // A queue's entry lasts only while its pods are counted.
   if (sign < 0) CountClosedCards(info, sign);
   info.ForEachOccupant([&](const Allocation& allocation) { Count(allocation, info, sign); });

@@ -11,6 +11,7 @@
 #include "core/ledger/allocation.h"
 #include "core/ledger/footprint.h"
 #include "core/ledger/node_info.h"
+#include "core/model/copy_on_write.h"
 
 namespace berth {
 
@@ -20,10 +21,10 @@ class QueueUsage {
   // Null for a queue with no pods, and for all until `StartCounting`.
   const Footprint* Used(std::string_view queue) const;
   // The total of all queues, even those that are unknown or malformed.
-  const Footprint& total() const { return total_; }
+  const Footprint& total() const { return *total_; }
   // Whether a pod of the queue has closed a card that others may still join.
   bool HasSharingSelectors(std::string_view queue) const;
-  const Footprint& capacity() const { return capacity_; }
+  const Footprint& capacity() const { return *capacity_; }
   // Of the bound pods that may be evicted at all.
   std::optional<int32_t> lowest_priority() const;
 
@@ -46,10 +47,10 @@ class QueueUsage {
   };
 
   bool counting_ = false;
-  Footprint capacity_;
-  Footprint total_;
-  absl::flat_hash_map<std::string, Use> used_;
-  absl::btree_map<int32_t, int64_t> evictable_by_priority_;
+  CopyOnWrite<Footprint> capacity_;
+  CopyOnWrite<Footprint> total_;
+  CopyOnWrite<absl::flat_hash_map<std::string, Use>> used_;
+  CopyOnWrite<absl::btree_map<int32_t, int64_t>> evictable_by_priority_;
 };
 
 }  // namespace berth

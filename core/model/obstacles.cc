@@ -63,7 +63,7 @@ void Prepend(v1::Obstacle::Code code, std::string_view why, v1::Refusal& refusal
   refusal.set_reason(absl::StrCat(why, refusal.reason().empty() ? "" : "; ", refusal.reason()));
 }
 
-v1::Refusal RefusalOfGatedPod(std::string_view why) {
+v1::Refusal RefusalOfHeldPod(std::string_view why) {
   return HeldRefusal(v1::Obstacle::CODE_POD_HELD, why);
 }
 

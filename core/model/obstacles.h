@@ -39,7 +39,7 @@ v1::Refusal HeldRefusal(v1::Obstacle::Code code, std::string_view why);
 void Prepend(v1::Obstacle::Code code, std::string_view why, v1::Refusal& refusal);
 
 // The refusal of a pod that is not to be placed anywhere, for the reason `why`.
-v1::Refusal RefusalOfGatedPod(std::string_view why);
+v1::Refusal RefusalOfHeldPod(std::string_view why);
 
 }  // namespace berth
 

@@ -4,9 +4,10 @@
 #include <cstdint>
 #include <optional>
 
-#include "core/fit/node_rules.h"
+#include "core/fit/host_rules.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/node_info.h"
+#include "core/model/node_rules.h"
 #include "core/model/pod.h"
 #include "core/model/settings.h"
 #include "core/placement/node_filter.h"

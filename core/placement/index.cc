@@ -5,7 +5,7 @@
 #include <queue>
 #include <utility>
 
-#include "core/fit/node_rules.h"
+#include "core/fit/host_rules.h"
 #include "core/model/pod.h"
 #include "core/model/resources.h"
 

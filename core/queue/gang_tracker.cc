@@ -49,8 +49,8 @@ void GangTracker::NoteBindFailure(Placement placement, std::string_view failure,
   queue.Remove(pod->key, cluster.ledger);
   queue.Add(
       {.pod = pod, .first_wait = queue.last_cycle, .last_wait = queue.last_cycle, .was_sent = true},
-      JobState::kActive);
-  queue.Nominate(
+      JobState::kActive, cluster.ledger);
+  queue.AddNomination(
       gang.key,
       {Reservation(AllocationKind::kNominated, {std::move(placement)}), /*is_pinned=*/true},
       JobEvent::kScheduled, queue.last_cycle, cluster.ledger);
@@ -71,12 +71,12 @@ void GangTracker::Update(PodLister& lister, absl::Time now, Cluster& cluster,
     const Gang& gang = lister.GangOf(*(*pods.MembersOf(key).unfinished.begin())->pod);
     if (!IsStuck(gang, lister, now, cluster, history)) continue;
     const std::string failure = history.DescribeFailure();
-    ProposeRelease(gang,
-                   absl::StrCat("released: gang ", key, " has not had its ", gang.min_members,
-                                " members bound after ",
-                                absl::FormatDuration(cluster.settings().gang_start_timeout),
-                                failure.empty() ? "" : "; ", failure),
-                   lister, now, cluster, response);
+    ProposeGangEviction(gang,
+                        absl::StrCat("released: gang ", key, " has not had its ", gang.min_members,
+                                     " members bound after ",
+                                     absl::FormatDuration(cluster.settings().gang_start_timeout),
+                                     failure.empty() ? "" : "; ", failure),
+                        lister, now, cluster, response);
   }
   UpdateStatuses(now, cluster, response);
 }

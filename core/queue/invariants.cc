@@ -42,8 +42,7 @@ std::string SchedulingQueue::FindFault(JobId id, const Ledger& ledger) const {
        "has no pods"},
       {pods.size() <= 1 || (!gang.empty() && IsQueued(state)),
        "has several pods, and is no queued gang"},
-      {(waiting != nullptr && *waiting == id) ==
-           (!gang.empty() && IsQueued(state) && !is_nominated),
+      {(waiting != nullptr && *waiting == id) == (!gang.empty() && TraitsOf(state).takes_members),
        "is not its gang's one waiting job"},
       {nomination.reservation.size() == (is_nominated ? pods.size() : 0) &&
            (!is_nominated || std::ranges::all_of(pods, is_placed)),

@@ -1,5 +1,9 @@
 #include "core/queue/job_state.h"
 
+#include <algorithm>
+
+#include "core/queue/timers.h"
+
 namespace berth {
 namespace {
 
@@ -13,6 +17,20 @@ struct Transition {
 };
 
 // clang-format off
+constexpr StateTraits kStates[] = {
+    // state           queued members nominated starts timeout
+    {kRefused,         false, false,  false,    false, kRefusedTimeout},
+    {kExpected,        false, false,  false,    false, kExpectedTimeout},
+    {kActive,          true,  true,   false,    false},
+    {kUnresolvable,    true,  true,   false,    false},
+    {kDeferred,        true,  false,  true,     false},
+    {kProposed,        true,  false,  true,     false, kNominationTimeout},
+    {kAwaitingVictims, true,  false,  true,     false, kNominationTimeout},
+    {kNominated,       true,  false,  true,     true,  kNominationTimeout},
+    {kStarting,        true,  false,  true,     true,  kNominationTimeout},
+    {kDone},
+};
+
 constexpr Transition kTransitions[] = {
     {kRefused,         kRequeue,            kActive},
     {kRefused,         kTimedOut,           kDone},
@@ -20,7 +38,7 @@ constexpr Transition kTransitions[] = {
     {kExpected,        kTimedOut,           kDone},
 
     {kActive,          kFoundUnresolvable,  kUnresolvable},
-    {kActive,          kScheduledAfterGang, kDeferred},
+    {kActive,          kDeferredForGang,    kDeferred},
     {kActive,          kScheduledForReview, kProposed},
     {kActive,          kScheduled,          kNominated},
     {kUnresolvable,    kRequeue,            kActive},
@@ -41,7 +59,13 @@ constexpr Transition kTransitions[] = {
 };
 // clang-format on
 
+static_assert(std::size(kStates) == static_cast<size_t>(kDone) + 1 &&
+                  std::ranges::is_sorted(kStates, {}, &StateTraits::state),
+              "kStates needs one row for each state, in their order");
+
 }  // namespace
+
+const StateTraits& TraitsOf(JobState state) { return kStates[static_cast<size_t>(state)]; }
 
 std::optional<JobState> NextState(JobState state, JobEvent event) {
   for (const Transition& transition : kTransitions) {

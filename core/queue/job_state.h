@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "absl/time/time.h"
+
 namespace berth {
 
 // Where a job stands. docs/concepts.md has the diagram.
@@ -19,7 +21,7 @@ enum class JobState : uint8_t {
   // No departure could help it, so it takes no turns until a node changes.
   kUnresolvable,
 
-  // From here on it has a nomination.
+  // In the next five it has a nomination.
 
   // It is beyond its gang's minimum, and the minimum has not started. This lasts one cycle.
   kDeferred,
@@ -29,11 +31,10 @@ enum class JobState : uint8_t {
   kAwaitingVictims,
   // Its room is free, and its pods have been told to come for it.
   kNominated,
-  // One of its pods has been granted, so the others keep their places whatever becomes of each
-  // other.
+  // One of its pods has been granted. From now on, losing one pod does not cancel the others.
   kStarting,
 
-  // It is forgotten. No stored job is in this state.
+  // It is forgotten. No stored job is in this state, which must be the last.
   kDone,
 };
 
@@ -43,7 +44,7 @@ enum class JobEvent : uint8_t {
   // A cycle has found that no departure could help.
   kFoundUnresolvable,
   // A cycle has found it nodes, and these say what is needed before it starts.
-  kScheduledAfterGang,
+  kDeferredForGang,
   kScheduledForReview,
   kScheduled,
   kAccepted,
@@ -57,11 +58,26 @@ enum class JobEvent : uint8_t {
 // Nothing if the event does not concern a job in this state.
 std::optional<JobState> NextState(JobState state, JobEvent event);
 
-// Whether the job's pods have called Wait.
-inline bool IsQueued(JobState state) { return state >= JobState::kActive; }
-inline bool HasNomination(JobState state) { return state >= JobState::kDeferred; }
-// Whether the job's pods may take their places now.
-inline bool MayStart(JobState state) { return state >= JobState::kNominated; }
+// What being in a state means. job_state.cc has a row for each.
+struct StateTraits {
+  JobState state = JobState::kDone;
+  // Its pods have called Wait.
+  bool is_queued = false;
+  // It is the one job that the waiting members of its gang join.
+  bool takes_members = false;
+  bool has_nomination = false;
+  // Its pods may take their nominated places now.
+  bool may_start = false;
+  // After this it gets `kTimedOut`: from `RefreshQueue`, or with a nomination from
+  // `AdvanceNominations`.
+  absl::Duration timeout = absl::InfiniteDuration();
+};
+
+const StateTraits& TraitsOf(JobState state);
+
+inline bool IsQueued(JobState state) { return TraitsOf(state).is_queued; }
+inline bool HasNomination(JobState state) { return TraitsOf(state).has_nomination; }
+inline bool MayStart(JobState state) { return TraitsOf(state).may_start; }
 
 }  // namespace berth
 

@@ -11,11 +11,11 @@
 #include "core/cache/cache_lister.h"
 #include "core/cache/describe.h"
 #include "core/cache/pod_table.h"
-#include "core/fit/node_rules.h"
 #include "core/fit/quota_rules.h"
 #include "core/kube/timestamp.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/ledger.h"
+#include "core/model/node_rules.h"
 #include "core/placement/as_planned.h"
 #include "core/queue/job_state.h"
 #include "core/queue/queued_pods.h"
@@ -27,9 +27,9 @@ namespace {
 
 using Keys = absl::flat_hash_set<std::string_view>;
 
-// As `ClearNominatedPlace`, whatever the state of the pod's job.
-NominatedPlace ClearPlace(const std::shared_ptr<const Pod>& pod, const Cluster& cluster,
-                          Transaction& transaction) {
+// As `FindNominatedPlace`, whatever the state of the pod's job.
+NominatedPlace FindPlace(const std::shared_ptr<const Pod>& pod, const Cluster& cluster,
+                         Transaction& transaction) {
   const SchedulingQueue& queue = cluster.queue;
   const QueuedJob& job = *queue.FindJobOf(pod->key);
   const Placement& planned = *job.nomination.reservation.Find(pod->key);
@@ -68,7 +68,7 @@ NominatedPlace ClearPlace(const std::shared_ptr<const Pod>& pod, const Cluster& 
 bool Fits(const QueuedJob& job, bool only_as_planned, Cluster& cluster) {
   Transaction transaction(cluster.ledger);
   for (const auto& [key, queued] : job.pods) {
-    std::optional<Placement> placement = ClearPlace(queued.pod, cluster, transaction).placement;
+    std::optional<Placement> placement = FindPlace(queued.pod, cluster, transaction).placement;
     if (!placement ||
         (only_as_planned &&
          !KeepsToPlan(placement->allocation, job.nomination.reservation.Find(key)->allocation)))
@@ -113,7 +113,7 @@ absl::Duration TimeoutOf(const QueuedJob& job, const PodTable& pods) {
   return job.state == JobState::kAwaitingVictims &&
                  std::ranges::all_of(job.nomination.awaited, is_terminating)
              ? kTerminationTimeout
-             : kNominationTimeout;
+             : TraitsOf(job.state).timeout;
 }
 
 std::optional<JobEvent> FindEvent(JobId id, const Keys& awaited_by_earlier, absl::Time now,
@@ -176,15 +176,15 @@ JobId Nominate(ScheduleResult result, absl::Time now, Cluster& cluster,
   }
   std::string gang = result.places.front().allocation.pod->batch.gang;
   nomination.reservation = Reservation(AllocationKind::kNominated, std::move(result.places));
-  proposal.set_id(cluster.queue.Nominate(
+  proposal.set_id(cluster.queue.AddNomination(
       std::move(gang), std::move(nomination),
       is_pinned ? JobEvent::kScheduledForReview : JobEvent::kScheduled, now, cluster.ledger));
   if (is_pinned) *response.add_proposals() = proposal;
   return proposal.id();
 }
 
-void ProposeRelease(const Gang& gang, std::string_view reason, PodLister& lister, absl::Time now,
-                    Cluster& cluster, v1::WatchResponse& response) {
+void ProposeGangEviction(const Gang& gang, std::string_view reason, PodLister& lister,
+                         absl::Time now, Cluster& cluster, v1::WatchResponse& response) {
   for (const CachedPod* member : cluster.pods.MembersOf(gang.key).unfinished)
     cluster.queue.Withdraw(member->pod->key, cluster.ledger);
   Nomination nomination;
@@ -197,16 +197,17 @@ void ProposeRelease(const Gang& gang, std::string_view reason, PodLister& lister
               nomination, proposal);
   }
   if (nomination.victims.empty()) return;
-  proposal.set_id(cluster.queue.Nominate(gang.key, std::move(nomination),
-                                         JobEvent::kScheduledForReview, now, cluster.ledger));
+  proposal.set_id(cluster.queue.AddNomination(gang.key, std::move(nomination),
+                                              JobEvent::kScheduledForReview, now, cluster.ledger));
   *response.add_proposals() = std::move(proposal);
 }
 
 bool Review(const v1::ReviewRequest& request, absl::Time now, Cluster& cluster) {
   SchedulingQueue& queue = cluster.queue;
   const JobId id = request.proposal_id();
-  const JobState state = queue.Contains(id) ? queue.job(id).state : JobState::kActive;
-  if (state > JobState::kProposed) return true;
+  const JobState state = queue.HasJob(id) ? queue.job(id).state : JobState::kActive;
+  // A repeat of an accepted review is accepted again.
+  if (state == JobState::kAwaitingVictims || MayStart(state)) return true;
   if (state == JobState::kProposed) {
     QueuedJob& job = queue.job(id);
     // Evictions follow at once, so what has changed since the cycle must not wait for the next.
@@ -251,12 +252,12 @@ void RepeatNomination(const std::string& key, absl::Time now, Cluster& cluster) 
   if (!id || !MayStart(cluster.queue.job(*id).state)) return;
   const Nomination& nomination = cluster.queue.job(*id).nomination;
   QueuedPod& queued = cluster.queue.pod(key);
-  // Its call may only have crossed the announcement on its way.
+  // The caller may have sent this Wait before it was told to retry the pod.
   bool may_come =
       !queued.AsMember().RulesOut(cluster.ledger.info(nomination.reservation.Find(key)->node));
   if (may_come) {
     Transaction transaction(cluster.ledger);
-    may_come = ClearPlace(queued.pod, cluster, transaction).placement.has_value();
+    may_come = FindPlace(queued.pod, cluster, transaction).placement.has_value();
   }
   cluster.queue.SetRetry(key, may_come);
   if (may_come) return;
@@ -292,10 +293,10 @@ void CancelIfGangIsShort(const Pod& pod, Cluster& cluster) {
   queue.contention.AwaitCycle();
 }
 
-NominatedPlace ClearNominatedPlace(const std::shared_ptr<const Pod>& pod, const Cluster& cluster,
-                                   Transaction& transaction) {
+NominatedPlace FindNominatedPlace(const std::shared_ptr<const Pod>& pod, const Cluster& cluster,
+                                  Transaction& transaction) {
   const QueuedJob* job = cluster.queue.FindJobOf(pod->key);
-  if (job != nullptr && MayStart(job->state)) return ClearPlace(pod, cluster, transaction);
+  if (job != nullptr && MayStart(job->state)) return FindPlace(pod, cluster, transaction);
   cluster.queue.IgnoreOwnReservations(*pod, transaction);
   return {};
 }

@@ -27,8 +27,8 @@ JobId Nominate(ScheduleResult result, absl::Time now, Cluster& cluster,
                v1::WatchResponse& response);
 
 // Proposes that the gang's bound members be evicted.
-void ProposeRelease(const Gang& gang, std::string_view reason, PodLister& lister, absl::Time now,
-                    Cluster& cluster, v1::WatchResponse& response);
+void ProposeGangEviction(const Gang& gang, std::string_view reason, PodLister& lister,
+                         absl::Time now, Cluster& cluster, v1::WatchResponse& response);
 
 // Takes the caller's answer to a proposal. Returns whether the proposal stands.
 bool Review(const v1::ReviewRequest& request, absl::Time now, Cluster& cluster);
@@ -54,8 +54,8 @@ struct NominatedPlace {
 };
 
 // Takes the reservations that the pod may ignore out of the ledger, while `transaction` is open.
-NominatedPlace ClearNominatedPlace(const std::shared_ptr<const Pod>& pod, const Cluster& cluster,
-                                   Transaction& transaction);
+NominatedPlace FindNominatedPlace(const std::shared_ptr<const Pod>& pod, const Cluster& cluster,
+                                  Transaction& transaction);
 
 }  // namespace berth
 

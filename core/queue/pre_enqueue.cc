@@ -37,17 +37,18 @@ bool IsContended(const Cluster& cluster) {
 }
 
 v1::Refusal Record(const std::shared_ptr<const Pod>& pod,
-                   std::shared_ptr<const v1::Refusal> refusal, SchedulingQueue& queue) {
+                   std::shared_ptr<const v1::Refusal> refusal, Cluster& cluster) {
+  SchedulingQueue& queue = cluster.queue;
   if (!queue.is_watched) return *refusal;
   if (!queue.JobIdOf(pod->key)) {
     if (queue.Count(JobState::kRefused) >= kMaxRefused) return *refusal;
-    queue.Add({pod}, JobState::kRefused);
+    queue.Add({pod}, JobState::kRefused, cluster.ledger);
   }
   return *(queue.pod(pod->key).last_status = std::move(refusal));
 }
 
-v1::Refusal NotItsTurn(const std::shared_ptr<const Pod>& pod, SchedulingQueue& queue) {
-  if (queue.is_watched) return Record(pod, WaitsForItsTurn(), queue);
+v1::Refusal NotItsTurn(const std::shared_ptr<const Pod>& pod, Cluster& cluster) {
+  if (cluster.queue.is_watched) return Record(pod, WaitsForItsTurn(), cluster);
   return HeldRefusal(Obstacle::CODE_NOT_ITS_TURN,
                      absl::StrCat("starts only with gang ", pod->batch.gang,
                                   "; allocate the whole gang, or use Watch and Wait"));
@@ -77,7 +78,7 @@ const std::shared_ptr<const v1::Refusal>& WaitsForItsTurn() {
   return refusal;
 }
 
-bool IsRecovering(Cluster& cluster) {
+bool RecoverPartialGangs(Cluster& cluster) {
   SchedulingQueue& queue = cluster.queue;
   Recovery& recovery = queue.contention.recovery;
   if (recovery != Recovery::kNotListed) return recovery == Recovery::kWaiting;
@@ -98,7 +99,7 @@ bool IsRecovering(Cluster& cluster) {
     if (!begun->second) continue;
     QueuedPod expected = queue.JobIdOf(pod.key) ? queue.pod(pod.key) : QueuedPod{cached->pod};
     queue.Remove(pod.key, cluster.ledger);
-    queue.Add(std::move(expected), JobState::kExpected);
+    queue.Add(std::move(expected), JobState::kExpected, cluster.ledger);
   }
   recovery = queue.Count(JobState::kExpected) > 0 ? Recovery::kWaiting : Recovery::kOver;
   return recovery == Recovery::kWaiting;
@@ -106,22 +107,23 @@ bool IsRecovering(Cluster& cluster) {
 
 std::optional<v1::Refusal> PreEnqueue(const std::shared_ptr<const Pod>& pod, Cluster& cluster) {
   SchedulingQueue& queue = cluster.queue;
-  if (!pod->gated_because.empty()) return RefusalOfGatedPod(pod->gated_because);
+  if (!pod->gated_because.empty()) return RefusalOfHeldPod(pod->gated_because);
   if (const QueuedJob* job = queue.FindJobOf(pod->key);
       job != nullptr && HasNomination(job->state)) {
     if (MayStart(job->state)) return std::nullopt;
-    return job->nomination.awaited.empty() ? NotItsTurn(pod, queue)
+    return job->nomination.awaited.empty() ? NotItsTurn(pod, cluster)
                                            : DescribeNomination(*job, *pod, cluster.ledger);
   }
   const QueuedPod* queued = FindQueued(*pod, queue);
   if (cluster.NeedsCycle(*pod))
-    return queued != nullptr && queued->last_status ? *queued->last_status : NotItsTurn(pod, queue);
+    return queued != nullptr && queued->last_status ? *queued->last_status
+                                                    : NotItsTurn(pod, cluster);
   if (std::optional<v1::Refusal> refusal =
           CheckQueue(*pod, nullptr, cluster.queues(), cluster.ledger)) {
-    return Record(pod, std::make_shared<v1::Refusal>(*std::move(refusal)), queue);
+    return Record(pod, std::make_shared<v1::Refusal>(*std::move(refusal)), cluster);
   }
-  if ((queued == nullptr && IsContended(cluster)) || IsRecovering(cluster))
-    return NotItsTurn(pod, queue);
+  if ((queued == nullptr && IsContended(cluster)) || RecoverPartialGangs(cluster))
+    return NotItsTurn(pod, cluster);
   return std::nullopt;
 }
 
@@ -129,7 +131,7 @@ v1::Refusal Diagnose(const std::shared_ptr<const Pod>& pod, Cluster& cluster) {
   const QueuedPod* queued = FindQueued(*pod, cluster.queue);
   if (cluster.queue.is_watched && cluster.queues().IsLimited(pod->batch.queue)) {
     // Whether its queue would let it in depends on the pods ahead of it, which only a cycle knows.
-    if (queued == nullptr) return NotItsTurn(pod, cluster.queue);
+    if (queued == nullptr) return NotItsTurn(pod, cluster);
     if (queued->last_status && queued->last_status->held()) return *queued->last_status;
   }
   v1::Refusal refusal = cluster.placer.Explain(*pod, {});
@@ -144,7 +146,7 @@ std::optional<v1::Refusal> LastStatus(const Pod& pod, const Cluster& cluster) {
   if (HasNomination(job.state)) return DescribeNomination(job, pod, cluster.ledger);
   if (queued->last_status) return *queued->last_status;
   if (queued->veto_reason.empty()) return std::nullopt;
-  return RefusalOfGatedPod(queued->veto_reason);
+  return RefusalOfHeldPod(queued->veto_reason);
 }
 
 void MentionVeto(std::string_view veto_reason, v1::Refusal& refusal) {

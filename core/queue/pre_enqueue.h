@@ -18,13 +18,13 @@ const std::shared_ptr<const v1::Refusal>& WaitsForItsTurn();
 
 // Whether nothing may start yet, as some jobs are `kExpected`. It adds those at the first call
 // after a watch begins, since a watcher may come before the snapshot does.
-bool IsRecovering(Cluster& cluster);
+bool RecoverPartialGangs(Cluster& cluster);
 
 // Why the pod may not look for a node now. A lone pod that nothing contends with passes at once.
 // The queue remembers the refusal, so that the pod is told when that changes.
 std::optional<v1::Refusal> PreEnqueue(const std::shared_ptr<const Pod>& pod, Cluster& cluster);
 
-// The refusal of a pod that passed `PreEnqueue` and fits on no node. It is remembered likewise.
+// The refusal of a pod that passed `PreEnqueue` and fits on no node.
 v1::Refusal Diagnose(const std::shared_ptr<const Pod>& pod, Cluster& cluster);
 
 // What the pod's nomination or its last cycle says of it, unless it only lacks room.

@@ -36,7 +36,7 @@ void Regroup(const std::string& key, Cluster& cluster) {
     return;
   QueuedPod queued = job->pods.at(key);
   cluster.queue.Remove(key, cluster.ledger);
-  cluster.queue.Add(std::move(queued), JobState::kActive);
+  cluster.queue.Add(std::move(queued), JobState::kActive, cluster.ledger);
 }
 
 // Adds the keys of the pods that wait no longer to `gone`, and of those in another gang to `moved`.
@@ -95,7 +95,7 @@ void AddWait(std::shared_ptr<const Pod> pod, absl::flat_hash_set<std::string> ex
   const bool was_queued = earlier != nullptr && IsQueued(earlier->state);
   const bool is_new = !was_queued || !SameUid(earlier->pods.at(key).pod->uid, pod->uid);
   if (was_queued && is_new) queue.Remove(key, cluster.ledger);
-  if (!queue.JobIdOf(key)) queue.Add({pod}, JobState::kActive);
+  if (!queue.JobIdOf(key)) queue.Add({pod}, JobState::kActive, cluster.ledger);
 
   QueuedPod& queued = queue.pod(key);
   SetVersion(queued, std::move(pod));
@@ -132,17 +132,25 @@ bool Refresh(QueuedPod& queued, absl::Time now, const PodTable& pods) {
   return !cached->assigned;
 }
 
+void TimeOutJobs(absl::Time now, Cluster& cluster) {
+  const auto is_timed = [](JobState state) {
+    return !HasNomination(state) && TraitsOf(state).timeout != absl::InfiniteDuration();
+  };
+  for (const JobId id : cluster.queue.JobsIn(is_timed)) {
+    QueuedJob& job = cluster.queue.job(id);
+    job.since = std::min(job.since, now);
+    if (now >= job.since + TraitsOf(job.state).timeout)
+      cluster.queue.Step(id, JobEvent::kTimedOut, now, cluster.ledger);
+  }
+}
+
 void RefreshQueue(absl::Time now, Cluster& cluster) {
   SchedulingQueue& queue = cluster.queue;
   const Revision nodes = cluster.ledger.node_revision();
   const bool sweeps = std::exchange(queue.swept_at, nodes) != nodes || now >= queue.next_sweep;
   if (sweeps) {
     queue.next_sweep = now + kSweepPeriod;
-    for (const JobId id : queue.JobsIn(JobState::kRefused)) {
-      absl::Time& since = queue.job(id).since;
-      since = std::min(since, now);
-      if (now > since + kRefusedTimeout) queue.Step(id, JobEvent::kTimedOut, now, cluster.ledger);
-    }
+    TimeOutJobs(now, cluster);
   }
 
   std::vector<std::string> gone;

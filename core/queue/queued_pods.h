@@ -32,6 +32,9 @@ bool Refresh(QueuedPod& queued, absl::Time now, const PodTable& pods);
 // pods that wait no longer, and moves jobs between active and unresolvable.
 void RefreshQueue(absl::Time now, Cluster& cluster);
 
+// Gives `kTimedOut` to the jobs without a nomination whose state's timeout has passed.
+void TimeOutJobs(absl::Time now, Cluster& cluster);
+
 // Whether the pod may sit out cycles, as no departure could help it.
 bool IsUnresolvable(const QueuedPod& queued, const ClusterState& state);
 

@@ -41,16 +41,14 @@ Obstacle::Code CodeOf(const Status& status) {
 
 bool IsSchedulable(const Pod& pod) { return pod.fault.empty() && pod.gated_because.empty(); }
 
-// Ends the jobs that are `kExpected` for nothing. Returns whether any is left.
+// Forgets the `kExpected` pods that will not call Wait after all. Returns whether any is left.
 bool AwaitsExpectedPods(absl::Time now, Cluster& cluster) {
-  if (!IsRecovering(cluster)) return false;
+  if (!RecoverPartialGangs(cluster)) return false;
   SchedulingQueue& queue = cluster.queue;
+  TimeOutJobs(now, cluster);
   for (const JobId id : queue.JobsIn(JobState::kExpected)) {
-    QueuedJob& job = queue.job(id);
-    job.since = std::min(job.since, now);
-    const CachedPod* cached = cluster.pods.Find(job.pods.begin()->first);
-    if (now >= job.since + kExpectedTimeout || cached == nullptr || cached->assigned ||
-        !IsSchedulable(*cached->pod)) {
+    const CachedPod* cached = cluster.pods.Find(queue.job(id).pods.begin()->first);
+    if (cached == nullptr || cached->assigned || !IsSchedulable(*cached->pod)) {
       queue.Step(id, JobEvent::kTimedOut, now, cluster.ledger);
     }
   }
@@ -148,10 +146,10 @@ class LiveCycle {
   void NotePinned(JobId id) {
     const QueuedJob& job = queue_.job(id);
     if (!job.nomination.is_pinned || job.gang.empty() || job.pods.empty() ||
-        is_unsure_.contains(job.gang))
+        minimum_is_pending_.contains(job.gang))
       return;
     const Pod& member = *job.nomination.reservation.placements().front().allocation.pod;
-    is_unsure_[job.gang] = lister_.MissingFrom(lister_.GangOf(member)).count() > 0;
+    minimum_is_pending_[job.gang] = lister_.MissingFrom(lister_.GangOf(member)).count() > 0;
   }
 
   void Commit(ScheduleResult scheduled) {
@@ -159,10 +157,11 @@ class LiveCycle {
     if (!gang.empty()) gangs_.SetObstacle(gang, "");
     for (const Placement& place : scheduled.places)
       queue_.pod(place.allocation.pod->key).last_status = WaitsForItsTurn();
-    if (const auto unsure = is_unsure_.find(gang);
-        scheduled.is_elastic && unsure != is_unsure_.end() && unsure->second) {
-      queue_.Nominate(gang, {Reservation(AllocationKind::kNominated, std::move(scheduled.places))},
-                      JobEvent::kScheduledAfterGang, now_, cluster_.ledger);
+    if (const auto pending = minimum_is_pending_.find(gang);
+        scheduled.is_elastic && pending != minimum_is_pending_.end() && pending->second) {
+      queue_.AddNomination(gang,
+                           {Reservation(AllocationKind::kNominated, std::move(scheduled.places))},
+                           JobEvent::kDeferredForGang, now_, cluster_.ledger);
     } else {
       NotePinned(Nominate(std::move(scheduled), now_, cluster_, response_));
     }
@@ -228,7 +227,7 @@ class LiveCycle {
   CacheLister lister_;
   // For gangs with a pinned nomination, whether their minimum depends on it. It may yet be vetoed,
   // or wait for victims, so their elastic members do not start ahead of it.
-  absl::flat_hash_map<std::string, bool> is_unsure_;
+  absl::flat_hash_map<std::string, bool> minimum_is_pending_;
   v1::WatchResponse response_;
 };
 

@@ -8,11 +8,6 @@
 #include "core/ledger/reservation.h"
 
 namespace berth {
-namespace {
-
-bool IsWaiting(JobState state) { return IsQueued(state) && !HasNomination(state); }
-
-}  // namespace
 
 size_t SchedulingQueue::Count(absl::FunctionRef<bool(JobState)> is_wanted) const {
   size_t count = 0;
@@ -61,11 +56,11 @@ void SchedulingQueue::Step(JobId id, JobEvent event, absl::Time now, Ledger& led
   if (!to) return;
 
   // A gang has one waiting job, so pods that come to wait join that one.
-  if (*to == JobState::kDone || (*to == JobState::kActive && !IsWaiting(from))) {
+  if (*to == JobState::kDone || (*to == JobState::kActive && !TraitsOf(from).takes_members)) {
     QueuedJob ended = EraseJob(id, ledger);
     for (auto& [key, pod] : ended.pods) {
       if (*to == JobState::kActive) {
-        Add(std::move(pod), JobState::kActive);
+        Add(std::move(pod), JobState::kActive, ledger);
       } else {
         SetRetry(key, false);
       }
@@ -73,7 +68,8 @@ void SchedulingQueue::Step(JobId id, JobEvent event, absl::Time now, Ledger& led
     return;
   }
 
-  SetState(id, *to);
+  EditIds(std::exchange(job(id).state, *to)).erase(id);
+  EditIds(*to).insert(id);
   if (*to != JobState::kStarting) job(id).since = now;
   if (*to != JobState::kActive) SetStarvation(id, nullptr, ledger);
   if (*to == JobState::kNominated) StopAwaiting(id, [](const Pod&) { return true; });
@@ -85,17 +81,12 @@ JobId SchedulingQueue::AddJob(JobState state, std::string gang) {
   return last_id_;
 }
 
-void SchedulingQueue::SetState(JobId id, JobState state) {
-  EditIds(std::exchange(job(id).state, state)).erase(id);
-  EditIds(state).insert(id);
-}
-
 QueuedJob SchedulingQueue::EraseJob(JobId id, Ledger& ledger) {
   SetStarvation(id, nullptr, ledger);
   QueuedJob erased = std::move(job(id));
   jobs_.Erase(id);
   EditIds(erased.state).erase(id);
-  if (IsWaiting(erased.state)) waiting_by_gang_.Erase(erased.gang);
+  if (TraitsOf(erased.state).takes_members) waiting_by_gang_.Erase(erased.gang);
   for (const auto& [key, pod] : erased.pods) by_pod_.Erase(key);
   for (const std::string& victim : erased.nomination.victims) victims_.Edit().erase(victim);
   Transaction transaction(ledger);
@@ -119,21 +110,21 @@ QueuedPod SchedulingQueue::TakePod(const std::string& key, Ledger& ledger) {
   return taken;
 }
 
-void SchedulingQueue::Add(QueuedPod pod, JobState state) {
+void SchedulingQueue::Add(QueuedPod pod, JobState state, Ledger& ledger) {
   const std::string& gang = pod.pod->batch.gang;
   const std::string& key = pod.pod->key;
-  const bool joins_gang = state == JobState::kActive && !gang.empty();
+  const bool joins_gang = TraitsOf(state).takes_members && !gang.empty();
   const JobId* waiting = joins_gang ? waiting_by_gang_.Find(gang) : nullptr;
   const JobId id = waiting != nullptr ? *waiting : AddJob(state, gang);
-  if (waiting != nullptr) SetState(id, state);
+  if (joins_gang) Step(id, JobEvent::kRequeue, last_cycle, ledger);
   if (joins_gang) waiting_by_gang_.Edit(gang) = id;
   if (state == JobState::kActive && pod.sequence == 0) pod.sequence = ++last_sequence_;
   by_pod_.Edit(key) = id;
   job(id).pods.emplace(key, std::move(pod));
 }
 
-JobId SchedulingQueue::Nominate(std::string gang, Nomination nomination, JobEvent event,
-                                absl::Time now, Ledger& ledger) {
+JobId SchedulingQueue::AddNomination(std::string gang, Nomination nomination, JobEvent event,
+                                     absl::Time now, Ledger& ledger) {
   const JobId id = AddJob(JobState::kActive, std::move(gang));
   for (const Placement& placement : nomination.reservation.placements()) {
     const std::string& key = placement.allocation.pod->key;
@@ -154,7 +145,7 @@ void SchedulingQueue::Withdraw(const std::string& key, Ledger& ledger) {
   const std::optional<JobId> id = JobIdOf(key);
   if (!id) return;
   if (job(*id).state == JobState::kStarting) {
-    Add(TakePod(key, ledger), JobState::kActive);
+    Add(TakePod(key, ledger), JobState::kActive, ledger);
   } else {
     Step(*id, JobEvent::kCancelled, last_cycle, ledger);
   }

@@ -61,7 +61,7 @@ class SchedulingQueue {
   // In the order of their ids.
   std::vector<JobId> JobsIn(absl::FunctionRef<bool(JobState)> is_wanted) const;
   std::vector<JobId> JobsIn(JobState state) const;
-  bool Contains(JobId id) const { return jobs_.Find(id) != nullptr; }
+  bool HasJob(JobId id) const { return jobs_.Find(id) != nullptr; }
   const QueuedJob& job(JobId id) const { return **jobs_.Find(id); }
   // Leave its state, its set of pods, its reservations and its victims to the calls below.
   QueuedJob& job(JobId id) { return jobs_.Edit(id).Edit(); }
@@ -82,11 +82,11 @@ class SchedulingQueue {
   // Moves the job as job_state.cc says, or does nothing if the event does not concern it.
   void Step(JobId id, JobEvent event, absl::Time now, Ledger& ledger);
 
-  // For a pod that is not here. `state` is kRefused, kExpected or kActive.
-  void Add(QueuedPod pod, JobState state);
+  // For a pod that is not here. `state` is one without a nomination.
+  void Add(QueuedPod pod, JobState state, Ledger& ledger);
   // Makes a job of the nomination's pods, which must be active, and gives it `event`.
-  JobId Nominate(std::string gang, Nomination nomination, JobEvent event, absl::Time now,
-                 Ledger& ledger);
+  JobId AddNomination(std::string gang, Nomination nomination, JobEvent event, absl::Time now,
+                      Ledger& ledger);
   // Ends the pod's nomination, if any. Until one of a job's pods is granted, that ends all of
   // theirs.
   void Withdraw(const std::string& key, Ledger& ledger);
@@ -117,7 +117,7 @@ class SchedulingQueue {
     return by_state_[static_cast<size_t>(state)].Edit();
   }
   JobId AddJob(JobState state, std::string gang);
-  void SetState(JobId id, JobState state);
+
   QueuedJob EraseJob(JobId id, Ledger& ledger);
   QueuedPod TakePod(const std::string& key, Ledger& ledger);
   std::string FindFault(JobId id, const Ledger& ledger) const;

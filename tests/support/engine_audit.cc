@@ -38,7 +38,7 @@ absl::Status EngineAudit::Check(const Engine& engine) {
   if (copy_ != nullptr && ContentsOf(*copy_) != contents_) {
     return absl::InternalError("a call to the engine has changed a copy of its cluster");
   }
-  copy_ = engine.Copy();
+  copy_ = std::make_shared<Cluster>(engine.cluster());
   contents_ = ContentsOf(*copy_);
   return engine.CheckInvariants();
 }

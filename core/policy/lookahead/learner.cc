@@ -74,7 +74,7 @@ const Learner::Cache& Learner::Tables() {
 }
 
 bool Learner::HistogramHasDrifted() {
-  const WorkloadHistogram& histogram = state_.histogram;
+  const WorkloadHistogram& histogram = *state_.histogram;
   if (histogram.arrivals() < state_.next_histogram_check) return false;
   state_.next_histogram_check =
       histogram.arrivals() + 1 + static_cast<uint64_t>(histogram.total_weight()) / kCheckDivisor;
@@ -90,11 +90,11 @@ void Learner::UpdatePrices() {
 
   const Room room = MeasureRoom(ledger_);
   const Pricing& last = *state_.pricing;
-  const double discount = Discount(room.idle, state_.histogram.churn());
+  const double discount = Discount(room.idle, state_.histogram->churn());
   std::shared_ptr<Forecast> forecast;
   if (histogram_has_drifted ||
       std::max(discount / last.discount, last.discount / discount) > kDiscountDrift) {
-    forecast = std::make_shared<Forecast>(settings_, state_.histogram, discount);
+    forecast = std::make_shared<Forecast>(settings_, *state_.histogram, discount);
   } else if (Drifted(room.free, last.free, nodes) ||
              Drifted(room.clustered, last.clustered, nodes)) {
     forecast = Tables().forecast;

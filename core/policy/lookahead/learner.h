@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "core/ledger/ledger.h"
+#include "core/model/copy_on_write.h"
 #include "core/model/settings.h"
 #include "core/policy/lookahead/cost_model.h"
 #include "core/policy/lookahead/forecast.h"
@@ -27,7 +28,7 @@ struct LearnerState {
   LearnerState();
 
   // The pods that have arrived and left lately.
-  WorkloadHistogram histogram;
+  CopyOnWrite<WorkloadHistogram> histogram;
   std::shared_ptr<const Pricing> pricing;
   // When to look for drift again, in `histogram.arrivals()` and in `Ledger::changes()`.
   uint64_t next_histogram_check = 0;

@@ -1,5 +1,5 @@
-#ifndef BERTH_CORE_FIT_NODE_RULES_H_
-#define BERTH_CORE_FIT_NODE_RULES_H_
+#ifndef BERTH_CORE_FIT_HOST_RULES_H_
+#define BERTH_CORE_FIT_HOST_RULES_H_
 
 #include "absl/types/span.h"
 #include "core/ledger/ledger.h"
@@ -10,18 +10,8 @@
 
 namespace berth {
 
-// Where a function takes `obstacles` and that is not null, a refusal adds its reason there.
-
-// Whether the node's labels and lasting taints let the pod on, whatever state the node is in now.
-bool CouldEverAdmit(const Request& request, const Node& node);
-
-// Whether the node takes the pod at all, even when it is empty: faults, cordons, taints, selectors.
-bool NodeAdmits(const Request& request, const NodeInfo& info, Obstacles* obstacles);
-
-// Whether every node that is `Headroom::unrestricted` admits the pod.
-inline bool TakesAnyNode(const Request& request) {
-  return request.node_selector.empty() && !request.affinity;
-}
+// The rules that depend on the pods that a node has, apart from those on cards. Evictions can help
+// a pod past them. A refusal adds its reason to `obstacles`, unless that is null.
 
 // Whether the kubelet would admit the pod, and the pod leaves the CPU and memory that are kept for
 // idle accelerators. The answer depends only on the node's load.
@@ -41,4 +31,4 @@ inline bool Covers(const Headroom& room, const Headroom& least) {
 
 }  // namespace berth
 
-#endif  // BERTH_CORE_FIT_NODE_RULES_H_
+#endif  // BERTH_CORE_FIT_HOST_RULES_H_

@@ -1,0 +1,60 @@
+#include "core/model/node_rules.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "absl/strings/str_cat.h"
+#include "berth/v1/refusal.pb.h"
+#include "core/model/selector.h"
+
+namespace berth {
+namespace {
+
+using v1::Obstacle;
+
+bool Tolerates(const Request& request, const Taint& taint) {
+  return std::ranges::any_of(request.tolerations, [&](const Toleration& toleration) {
+    return (toleration.key.empty() || toleration.key == taint.key) &&
+           (toleration.effect.empty() || toleration.effect == taint.effect) &&
+           (!toleration.value || *toleration.value == taint.value);
+  });
+}
+
+bool Selects(const Request& request, const Node& node) {
+  if (!Matches(request.node_selector, node.labels)) return false;
+  return !request.affinity || std::ranges::any_of(*request.affinity, [&](const AffinityTerm& term) {
+    return Matches(term.on_labels, node.labels) &&
+           std::ranges::all_of(term.on_name,
+                               [&](const Requirement& test) { return test.Accepts(node.name); });
+  });
+}
+
+}  // namespace
+
+bool CouldEverAdmit(const Request& request, const Node& node) {
+  return Selects(request, node) && std::ranges::all_of(node.taints, [&](const Taint& taint) {
+           // Kubernetes sets these for as long as a node is cordoned, not ready or under pressure.
+           return taint.key.starts_with("node.kubernetes.io/") || Tolerates(request, taint);
+         });
+}
+
+bool NodeAdmits(const Request& request, const Node& node, Obstacles* obstacles) {
+  static const auto& cordon = *new Taint{"node.kubernetes.io/unschedulable", "", "NoSchedule"};
+  const auto refuse = [&](Obstacle::Code code, std::string_view subject = "") {
+    if (obstacles != nullptr) obstacles->Add({code, node.name, "", subject});
+    return false;
+  };
+  if (!node.fault.empty()) return refuse(Obstacle::CODE_NODE_SET_ASIDE, node.fault);
+  if (!Selects(request, node)) return refuse(Obstacle::CODE_NODE_NOT_SELECTED);
+  if (node.cordoned && !Tolerates(request, cordon)) return refuse(Obstacle::CODE_NODE_CORDONED);
+  for (const Taint& taint : node.taints) {
+    if (Tolerates(request, taint)) continue;
+    if (obstacles == nullptr) return false;
+    return refuse(
+        Obstacle::CODE_NODE_TAINTED,
+        absl::StrCat(taint.key, taint.value.empty() ? "" : "=", taint.value, ":", taint.effect));
+  }
+  return true;
+}
+
+}  // namespace berth
