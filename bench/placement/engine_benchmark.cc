@@ -1,5 +1,6 @@
 // The engine's memory, and the time that it takes to load, at 5,000 nodes and 100,000 pods.
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -23,15 +24,25 @@ double ResidentMegabytes() {
   return resident * sysconf(_SC_PAGESIZE) / 1e6;
 }
 
+// What is allocated, without the gaps that the allocator keeps.
+double HeapMegabytes() {
+  const struct mallinfo2 heap = mallinfo2();
+  return (heap.uordblks + heap.hblkhd) / 1e6;
+}
+
 // First and once, while the process holds nothing else.
 void BM_Memory(benchmark::State& state) {
   FullCluster cluster;
-  state.counters["filled_MB"] = ResidentMegabytes();
+  const auto measure = [&](const std::string& when) {
+    state.counters[when + "_MB"] = ResidentMegabytes();
+    state.counters[when + "_heap_MB"] = HeapMegabytes();
+  };
+  measure("filled");
   for (int64_t turn = 1; state.KeepRunning(); ++turn) {
     cluster.Turn();
-    if (turn == state.max_iterations / 2) state.counters["halfway_MB"] = ResidentMegabytes();
+    if (turn == state.max_iterations / 2) measure("halfway");
   }
-  state.counters["end_MB"] = ResidentMegabytes();
+  measure("end");
   state.counters["pods"] = cluster.traffic().running();
 }
 BENCHMARK(BM_Memory)->Iterations(1'000'000)->Repetitions(1)->Unit(benchmark::kMicrosecond);
