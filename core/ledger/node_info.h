@@ -19,6 +19,7 @@
 #include "core/model/interconnect.h"
 #include "core/model/interned.h"
 #include "core/model/node.h"
+#include "core/model/node_rules.h"
 #include "core/model/obstacles.h"
 #include "core/model/pod.h"
 #include "core/model/request.h"
