@@ -14,7 +14,7 @@ namespace berth {
 template <typename T>
 class CopyOnWrite {
  public:
-  CopyOnWrite() : CopyOnWrite(T()) {}
+  CopyOnWrite() : box_(new Box()) {}
   explicit CopyOnWrite(T value) : box_(new Box{std::move(value)}) {}
   CopyOnWrite(const CopyOnWrite& other) noexcept : box_(other.box_) {
     box_->owners.fetch_add(1, std::memory_order_relaxed);
