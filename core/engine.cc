@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/base/prefetch.h"
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "berth/v1/kubernetes.pb.h"
@@ -116,6 +117,10 @@ absl::StatusOr<v1::FilterResponse> Engine::Filter(const v1::FilterRequest& reque
   const size_t limit = request.limit() == 0 ? kDefaultFilterLimit : request.limit();
   const std::vector<ScoredNode> scored_nodes =
       FindNodes(*requested, AmongNames(request.nodes()), limit, *cluster_, &refusal);
+  // With thousands of nodes, loading their names first lets the cache misses overlap.
+  for (const ScoredNode& scored : scored_nodes)
+    absl::PrefetchToLocalCache(&cluster_->ledger.info(scored.node).name());
+  response.mutable_nodes()->Reserve(scored_nodes.size());
   for (const ScoredNode& scored : scored_nodes) {
     v1::NodeScore& score = *response.add_nodes();
     score.set_node(cluster_->ledger.info(scored.node).name());

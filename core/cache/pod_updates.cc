@@ -195,7 +195,7 @@ absl::Status SetPod(const v1::Pod& object, ClusterState& state) {
   }
 
   const auto pod = std::make_shared<const Pod>(ParsePod(object, state));
-  if (state.pods.HasTombstone(pod->uid)) {
+  if (!pod->gated_because.empty() && state.pods.HasTombstone(pod->uid)) {
     return PodFault(pod->key,
                     "metadata.uid: is of a pod that has finished or been deleted, so this "
                     "version is ignored; give a new pod a new uid");

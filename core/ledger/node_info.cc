@@ -92,8 +92,7 @@ void NodeInfo::Add(Allocation allocation) {
   }
 
   // Shrink, or each node would keep memory for the most pods that it ever had.
-  if (allocations_.capacity() > 4 * allocations_.size() + 16)
-    allocations_.rehash(2 * allocations_.size());
+  if (allocations_.capacity() > 2 * allocations_.size() + 16) allocations_.rehash(0);
   const auto [entry, added] = allocations_.try_emplace(pod, std::move(allocation));
   ABSL_CHECK(added) << pod->key;
   if (pod->size_unknown) {
