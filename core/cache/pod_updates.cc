@@ -323,6 +323,7 @@ absl::Status RestoreGrant(const v1::Grant& grant, absl::Time now, ClusterState& 
 
 const CachedPod& RenewGrant(const CachedPod& cached, absl::Time now, ClusterState& state) {
   const absl::Time end = now + state.settings().grant_lease;
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is an entry of the pod table.
   if (cached.bound() || cached.assigned->grant->end >= end) return cached;
   CachedPod draft = cached;
   draft.assigned->grant->end = end;
