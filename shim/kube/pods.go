@@ -1,8 +1,6 @@
 package kube
 
 import (
-	"slices"
-
 	v1 "k8s.io/api/core/v1"
 	corelisters "k8s.io/client-go/listers/core/v1"
 
@@ -16,16 +14,6 @@ func FindPod(pods corelisters.PodLister, ref *berthv1.PodRef) *v1.Pod {
 		return nil
 	}
 	return pod
-}
-
-// HasClaims says whether the pod needs persistent volumes or DRA devices.
-func HasClaims(pod *v1.Pod) bool {
-	return len(pod.Spec.ResourceClaims) > 0 || slices.ContainsFunc(pod.Spec.Volumes, IsClaim)
-}
-
-// IsClaim says whether a PersistentVolumeClaim backs the volume.
-func IsClaim(volume v1.Volume) bool {
-	return volume.PersistentVolumeClaim != nil || volume.Ephemeral != nil
 }
 
 // VictimOf names the pod that an eviction removes.

@@ -8,7 +8,6 @@ import (
 	"google.golang.org/protobuf/proto"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
 	"berth.dev/berth/shim/gen/berthv1"
@@ -26,10 +25,10 @@ type feed struct {
 	kind string
 	// If several sources have an object with the same key, the first wins.
 	sources []source
-	// convert returns nil for an object that the engine should not know.
+	// convert returns a nil pointer for an object that the engine should not know.
 	convert func(metav1.Object) (message, error)
 	put     func(*berthv1.Changes, message)
-	remove  func(*berthv1.Changes, *berthv1.ObjectMeta)
+	remove  func(changes *berthv1.Changes, key, uid string)
 
 	// What the engine has, by key. Only the running session uses it.
 	sent map[string]sentObject
@@ -97,8 +96,7 @@ func (f *feed) add(logger klog.Logger, key string, changes *berthv1.Changes) int
 			return 0
 		}
 		delete(f.sent, key)
-		name, _ := cache.ParseObjectName(key)
-		f.remove(changes, &berthv1.ObjectMeta{Namespace: name.Namespace, Name: name.Name, Uid: previous.uid})
+		f.remove(changes, key, previous.uid)
 		return len(key) + len(previous.uid)
 	}
 	latest := sentObject{current.GetMetadata().GetUid(), maphash.Bytes(fingerprintSeed, encoded)}
@@ -116,7 +114,7 @@ func (f *feed) encode(key string) (message, []byte, error) {
 		return nil, nil, nil
 	}
 	current, err := f.convert(object)
-	if current == nil || err != nil {
+	if err != nil || !current.ProtoReflect().IsValid() {
 		return nil, nil, err
 	}
 	encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(current)

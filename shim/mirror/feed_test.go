@@ -5,16 +5,27 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/proto"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/informers"
 	"k8s.io/klog/v2"
 
 	"berth.dev/berth/shim/gen/berthv1"
 	"berth.dev/berth/shim/nodelock"
 )
+
+// newMirror returns a mirror of the pool "a", whose informers never start.
+func newMirror() *Mirror {
+	config := Config{
+		Informers: informers.NewSharedInformerFactory(nil, 0), Dynamic: &dynamic.DynamicClient{},
+		NodePool: labels.SelectorFromSet(labels.Set{"pool": "a"}), SchedulerNames: []string{"berth"},
+	}
+	return &Mirror{kinds: newKinds(config), config: config, next: newBatch()}
+}
 
 func changesFor(f *feed, key string) *berthv1.Changes {
 	changes := &berthv1.Changes{}
@@ -23,7 +34,7 @@ func changesFor(f *feed, key string) *berthv1.Changes {
 }
 
 func TestANodeIsSentOnlyWhenSomethingThatTheEngineReadsChanges(t *testing.T) {
-	f := nodeFeed(informers.NewSharedInformerFactory(nil, 0), labels.SelectorFromSet(labels.Set{"pool": "a"}))
+	f := newMirror().nodes
 	f.startOver()
 	node := &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: "n", Labels: map[string]string{"pool": "a"}}}
 	require.NoError(t, f.sources[0].informer.GetStore().Add(node))
@@ -46,12 +57,81 @@ func TestANodeIsSentOnlyWhenSomethingThatTheEngineReadsChanges(t *testing.T) {
 	assert.Equal(t, "32", sent[0].GetStatus().GetCapacity()["mthreads.com/sgpu-core"].GetValue())
 
 	node.Labels["pool"] = "b"
+	node.Spec.Taints = []v1.Taint{{Key: "spot"}}
+	sent = changesFor(f, "n").GetNodes()
+	require.Len(t, sent, 1)
+	assert.True(t, proto.Equal(sent[0], &berthv1.Node{
+		OutsidePool: true, Metadata: &berthv1.ObjectMeta{Name: "n", Labels: node.Labels, CreationTimestamp: sent[0].GetMetadata().GetCreationTimestamp()},
+		Spec: &berthv1.NodeSpec{Taints: []*berthv1.Taint{{Key: "spot"}}}, Status: &berthv1.NodeStatus{},
+	}), sent[0])
+	node.Annotations, node.Status.Capacity = nil, nil
+	assert.Empty(t, changesFor(f, "n").GetNodes())
+
+	require.NoError(t, f.sources[0].informer.GetStore().Delete(node))
 	assert.Equal(t, []string{"n"}, changesFor(f, "n").GetDeletedNodes())
 	assert.Empty(t, changesFor(f, "n").GetDeletedNodes())
 }
 
+func TestEveryListOfChangesHasAFeed(t *testing.T) {
+	changes := &berthv1.Changes{}
+	var fed, all []string
+	for _, f := range newMirror().feeds {
+		fed = append(fed, f.kind)
+		f.remove(changes, "ml/a", "u")
+	}
+	fields := changes.ProtoReflect().Descriptor().Fields()
+	for i := range fields.Len() {
+		field := fields.Get(i)
+		if deleted := fields.ByName("deleted_" + field.Name()); deleted != nil {
+			all = append(all, string(field.Message().Name()))
+			assert.Equal(t, 1, changes.ProtoReflect().Get(deleted).List().Len(), deleted.Name())
+		}
+	}
+	assert.ElementsMatch(t, all, fed)
+}
+
+func TestAPodWaitsOnlyForItsOwnStorage(t *testing.T) {
+	m := newMirror()
+	claim := &v1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: "ml", Name: "data"}, Spec: v1.PersistentVolumeClaimSpec{VolumeName: "disk"}}
+	require.NoError(t, m.claims.sources[0].informer.GetStore().Add(claim))
+	storage := m.storageOf(&v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "ml", Name: "a"}, Spec: v1.PodSpec{Volumes: []v1.Volume{
+		{VolumeSource: v1.VolumeSource{PersistentVolumeClaim: &v1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}},
+		{Name: "scratch", VolumeSource: v1.VolumeSource{Ephemeral: &v1.EphemeralVolumeSource{}}},
+	}}})
+	for _, change := range []struct {
+		feed            *feed
+		namespace, name string
+		isAwaited       bool
+	}{
+		{m.claims, "ml", "data", true}, {m.claims, "ml", "a-scratch", true}, {m.volumes, "", "disk", true}, {m.nodes, "", "n", true},
+		{m.claims, "ml", "other", false}, {m.volumes, "", "other", false}, {m.capacities, "ml", "data", false},
+	} {
+		m.observe(change.feed, nil, &metav1.ObjectMeta{Namespace: change.namespace, Name: change.name})
+		awaited := m.lastBatchFor(storage)
+		assert.Equal(t, change.isAwaited, awaited != nil, change.name)
+		finish := m.startBatch()
+		assert.Same(t, awaited, m.lastBatchFor(storage), "the batch is still being sent")
+		finish()
+		m.startBatch()()
+	}
+}
+
+func TestAPodWaitsForPodsThatTheEngineDidNotPlace(t *testing.T) {
+	m := newMirror()
+	pod := func(scheduler, node, app string) *v1.Pod {
+		return &v1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": app}}, Spec: v1.PodSpec{SchedulerName: scheduler, NodeName: node}}
+	}
+	assert.False(t, m.isUrgent(m.pods, nil, pod("berth", "", "a")))
+	assert.False(t, m.isUrgent(m.pods, pod("berth", "", "a"), pod("berth", "n", "a")))
+	assert.False(t, m.isUrgent(m.pods, pod("other", "n", "a"), pod("other", "n", "a")))
+	assert.False(t, m.isUrgent(m.pods, pod("other", "n", "a"), nil))
+	assert.True(t, m.isUrgent(m.pods, nil, pod("berth", "n", "a")))
+	assert.True(t, m.isUrgent(m.pods, pod("other", "", "a"), pod("other", "n", "a")))
+	assert.True(t, m.isUrgent(m.pods, pod("berth", "n", "a"), pod("berth", "n", "b")))
+}
+
 func TestAPodIsDeletedByTheUIDThatWasSent(t *testing.T) {
-	f := podFeed(informers.NewSharedInformerFactory(nil, 0), nil)
+	f := newMirror().pods
 	pod := &v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "ml", Name: "a", UID: "u"}}
 	require.NoError(t, f.sources[0].informer.GetStore().Add(pod))
 	require.Equal(t, []string{"ml/a"}, f.startOver())
@@ -63,7 +143,7 @@ func TestAPodIsDeletedByTheUIDThatWasSent(t *testing.T) {
 }
 
 func TestAPodThatFinishesIsSentAsFinishedAndNotAsDeleted(t *testing.T) {
-	f := podFeed(informers.NewSharedInformerFactory(nil, 0), nil)
+	f := newMirror().pods
 	unfinished, finished := f.sources[0].informer.GetStore(), f.sources[1].informer.GetStore()
 	pod := &v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "ml", Name: "a", UID: "u"}}
 	require.NoError(t, unfinished.Add(pod))

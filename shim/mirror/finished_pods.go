@@ -17,7 +17,7 @@ const finishPatience = time.Second
 // them because they count towards their gangs.
 func finishedPodSource(client kubernetes.Interface) source {
 	const selector = "status.phase!=Pending,status.phase!=Running,status.phase!=Unknown"
-	return privateSource(coreResource("pods"), selector, coreinformers.NewFilteredPodInformer(client, metav1.NamespaceAll, 0, cache.Indexers{},
+	return privateSource(v1.SchemeGroupVersion.WithResource("pods"), selector, coreinformers.NewFilteredPodInformer(client, metav1.NamespaceAll, 0, cache.Indexers{},
 		func(options *metav1.ListOptions) { options.FieldSelector = selector }))
 }
 

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/informers"
 	"k8s.io/client-go/rest"
 
 	"berth.dev/berth/shim/gen/berthv1"
@@ -27,7 +28,7 @@ func firstWrite(t *testing.T, schedulerName, groupSelector string) string {
 	selector, err := labels.Parse(groupSelector)
 	require.NoError(t, err)
 	client := dynamic.NewForConfigOrDie(&rest.Config{Host: apiServer.URL})
-	groups := groupFeed(client, selector)
+	groups := newKinds(Config{Informers: informers.NewSharedInformerFactory(nil, 0), Dynamic: client, PodGroups: selector}).groups
 	for i, name := range []string{"a", "b"} {
 		group := &unstructured.Unstructured{}
 		group.SetNamespace("ml")

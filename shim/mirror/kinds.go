@@ -1,77 +1,125 @@
 package mirror
 
 import (
+	"google.golang.org/protobuf/reflect/protoreflect"
 	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/informers"
-	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
 
 	"berth.dev/berth/shim/gen/berthv1"
 	"berth.dev/berth/shim/wire"
 )
 
-func coreResource(name string) schema.GroupVersionResource {
-	return v1.SchemeGroupVersion.WithResource(name)
+var (
+	volcanoQueues      = schema.GroupVersionResource{Group: "scheduling.volcano.sh", Version: "v1beta1", Resource: "queues"}
+	volcanoGroups      = volcanoQueues.GroupVersion().WithResource("podgroups")
+	volcanoHyperNodes  = schema.GroupVersionResource{Group: "topology.volcano.sh", Version: "v1alpha1", Resource: "hypernodes"}
+	coschedulingGroups = schema.GroupVersionResource{Group: "scheduling.x-k8s.io", Version: "v1alpha1", Resource: "podgroups"}
+)
+
+// kinds has a feed for each kind of object that the engine reads.
+type kinds struct {
+	// In the order of sending: a kind comes before the kinds that refer to it.
+	feeds []*feed
+	// Some of those.
+	nodes, groups, capacities, volumes, claims, pods *feed
 }
 
-func qualifiedName(object *berthv1.ObjectMeta) string {
-	return object.GetNamespace() + "/" + object.GetName()
+func newKinds(config Config) kinds {
+	core, storage := builtIn(config.Informers, v1.SchemeGroupVersion), builtIn(config.Informers, storagev1.SchemeGroupVersion)
+	scheduling, policy := builtIn(config.Informers, schedulingv1.SchemeGroupVersion), builtIn(config.Informers, policyv1.SchemeGroupVersion)
+	custom := func(resource schema.GroupVersionResource) source { return customSource(config.Dynamic, resource) }
+
+	// kube-scheduler's informer sees a pod that finishes as deleted.
+	unfinished := core("pods")
+	unfinished.selector = "status.phase!=Succeeded,status.phase!=Failed"
+
+	k := kinds{
+		nodes:      newFeed("nodes", nodeOfPool(config.NodePool), core("nodes")),
+		groups:     newFeed("pod_groups", groupAmong(config.PodGroups), custom(volcanoGroups), custom(coschedulingGroups)),
+		capacities: newFeed("csi_storage_capacities", wire.StorageCapacity, storage("csistoragecapacities")),
+		volumes:    newFeed("persistent_volumes", wire.Volume, core("persistentvolumes")),
+		claims:     newFeed("persistent_volume_claims", wire.Claim, core("persistentvolumeclaims")),
+		pods:       newFeed("pods", wire.Pod, unfinished, finishedPodSource(config.Client)),
+	}
+	// A pod is the only object that is deleted by its uid.
+	k.pods.remove = func(changes *berthv1.Changes, key, uid string) {
+		name, _ := cache.ParseObjectName(key)
+		changes.DeletedPods = append(changes.DeletedPods, &berthv1.PodRef{Namespace: name.Namespace, Name: name.Name, Uid: uid})
+	}
+	k.feeds = []*feed{
+		newFeed("priority_classes", wire.PriorityClass, scheduling("priorityclasses")),
+		newFeed("namespaces", wire.Namespace, core("namespaces")),
+		k.nodes,
+		newFeed("resource_quotas", wire.Quota, core("resourcequotas")),
+		newFeed("queues", fromJSON[berthv1.Queue], custom(volcanoQueues)),
+		k.groups,
+		newFeed("hyper_nodes", fromJSON[berthv1.HyperNode], custom(volcanoHyperNodes)),
+		newFeed("disruption_budgets", wire.Budget, policy("poddisruptionbudgets")),
+		newFeed("storage_classes", wire.StorageClass, storage("storageclasses")),
+		newFeed("csi_drivers", wire.CSIDriver, storage("csidrivers")),
+		newFeed("csi_nodes", wire.CSINode, storage("csinodes")),
+		k.capacities, k.volumes, k.claims, k.pods,
+	}
+	return k
 }
 
-func nodeFeed(factory informers.SharedInformerFactory, pool labels.Selector) *feed {
+// newFeed returns a feed into a field of Changes, and into the field of that name after "deleted_".
+// convert returns nil for an object that the engine should not know.
+func newFeed[O metav1.Object, M message](field protoreflect.Name, convert func(O) (M, error), sources ...source) *feed {
+	fields := (&berthv1.Changes{}).ProtoReflect().Descriptor().Fields()
+	objects, deleted := fields.ByName(field), fields.ByName("deleted_"+field)
 	return &feed{
-		kind:    "Node",
-		sources: []source{{resource: coreResource("nodes"), informer: factory.Core().V1().Nodes().Informer()}},
-		convert: func(object metav1.Object) (message, error) {
-			if !pool.Matches(labels.Set(object.GetLabels())) {
-				return nil, nil
-			}
-			return wire.Node(object.(*v1.Node))
+		kind:    string(objects.Message().Name()),
+		sources: sources,
+		convert: func(object metav1.Object) (message, error) { return convert(object.(O)) },
+		put: func(changes *berthv1.Changes, object message) {
+			changes.ProtoReflect().Mutable(objects).List().Append(protoreflect.ValueOfMessage(object.ProtoReflect()))
 		},
-		put: func(changes *berthv1.Changes, node message) {
-			changes.Nodes = append(changes.Nodes, node.(*berthv1.Node))
-		},
-		remove: func(changes *berthv1.Changes, node *berthv1.ObjectMeta) {
-			changes.DeletedNodes = append(changes.DeletedNodes, node.GetName())
+		remove: func(changes *berthv1.Changes, key, _ string) {
+			changes.ProtoReflect().Mutable(deleted).List().Append(protoreflect.ValueOfString(key))
 		},
 	}
 }
 
-func quotaFeed(factory informers.SharedInformerFactory) *feed {
-	return &feed{
-		kind:    "ResourceQuota",
-		sources: []source{{resource: coreResource("resourcequotas"), informer: factory.Core().V1().ResourceQuotas().Informer()}},
-		convert: func(object metav1.Object) (message, error) {
-			return wire.Quota(object.(*v1.ResourceQuota))
-		},
-		put: func(changes *berthv1.Changes, quota message) {
-			changes.ResourceQuotas = append(changes.ResourceQuotas, quota.(*berthv1.ResourceQuota))
-		},
-		remove: func(changes *berthv1.Changes, quota *berthv1.ObjectMeta) {
-			changes.DeletedResourceQuotas = append(changes.DeletedResourceQuotas, qualifiedName(quota))
-		},
+// builtIn returns a maker of the sources of one API group, whose informers kube-scheduler shares.
+func builtIn(factory informers.SharedInformerFactory, group schema.GroupVersion) func(string) source {
+	return func(name string) source {
+		generic, err := factory.ForResource(group.WithResource(name))
+		runtime.Must(err) // The only error is a misspelt name.
+		return source{resource: group.WithResource(name), informer: generic.Informer()}
 	}
 }
 
-func podFeed(factory informers.SharedInformerFactory, client kubernetes.Interface) *feed {
-	return &feed{
-		kind: "Pod",
-		sources: []source{{
-			resource: coreResource("pods"),
-			// kube-scheduler's informer sees a pod that finishes as deleted.
-			selector: "status.phase!=Succeeded,status.phase!=Failed",
-			informer: factory.Core().V1().Pods().Informer(),
-		}, finishedPodSource(client)},
-		convert: func(object metav1.Object) (message, error) {
-			return wire.Pod(object.(*v1.Pod))
-		},
-		put: func(changes *berthv1.Changes, pod message) {
-			changes.Pods = append(changes.Pods, pod.(*berthv1.Pod))
-		},
-		remove: func(changes *berthv1.Changes, pod *berthv1.ObjectMeta) {
-			changes.DeletedPods = append(changes.DeletedPods, wire.Ref(pod))
-		},
+func fromJSON[T any, M interface {
+	*T
+	message
+}](object *unstructured.Unstructured) (M, error) {
+	return wire.Custom(object, M(new(T)))
+}
+
+func nodeOfPool(pool labels.Selector) func(*v1.Node) (*berthv1.Node, error) {
+	return func(node *v1.Node) (*berthv1.Node, error) {
+		if !pool.Matches(labels.Set(node.Labels)) {
+			return wire.OutsideNode(node)
+		}
+		return wire.Node(node)
+	}
+}
+
+func groupAmong(own labels.Selector) func(*unstructured.Unstructured) (*berthv1.PodGroup, error) {
+	return func(group *unstructured.Unstructured) (*berthv1.PodGroup, error) {
+		if !own.Matches(labels.Set(group.GetLabels())) {
+			return nil, nil
+		}
+		return fromJSON[berthv1.PodGroup](group)
 	}
 }

@@ -57,10 +57,8 @@ type Config struct {
 // Mirror owns the engine's Sync and Watch streams. A standby runs one too, so that its webhook can
 // check quotas, but writes nothing to the cluster.
 type Mirror struct {
+	kinds
 	config      Config
-	nodes, pods *feed
-	// Every feed, in the order of sending: a kind comes before the kinds that refer to it.
-	feeds       []*feed
 	nodeEditor  *kube.Writer[berthv1.NodeEdit]
 	groupEditor *groupEditor
 	throttle    *kube.Throttle
@@ -73,29 +71,23 @@ type Mirror struct {
 	ready      atomic.Bool
 
 	mu sync.Mutex
-	// The next batch of changes, and the last one with a change to anything but a pod. Each is closed
-	// once its batch has been applied, or has failed.
-	nextBatch, lastUrgentBatch chan struct{}
+	// The batch that is gathering, and the last one that was started.
+	next, latest *batch
 }
 
 // New returns a Mirror. Call it before the informers start.
 func New(config Config) (*Mirror, error) {
-	groups := groupFeed(config.Dynamic, config.PodGroups)
+	k := newKinds(config)
 	m := &Mirror{
 		config:      config,
-		nodes:       nodeFeed(config.Informers, config.NodePool),
-		pods:        podFeed(config.Informers, config.Client),
+		kinds:       k,
 		nodeEditor:  newNodeEditor(config.Client.CoreV1().Nodes()),
-		groupEditor: newGroupEditor(config, groups),
+		groupEditor: newGroupEditor(config, k.groups),
 		throttle:    kube.NewThrottle(),
 		changed:     make(chan struct{}, 1),
-		nextBatch:   make(chan struct{}),
+		next:        newBatch(),
 	}
 	m.standby, m.endStandby = context.WithCancel(context.Background())
-	m.feeds = []*feed{
-		priorityClassFeed(config.Informers), m.nodes, quotaFeed(config.Informers), queueFeed(config.Dynamic),
-		groups, hyperNodeFeed(config.Dynamic), budgetFeed(config.Informers), m.pods,
-	}
 	for f, s := range m.sources {
 		if _, err := s.informer.AddEventHandler(kube.OnChange(func(before, after metav1.Object) { m.observe(f, before, after) })); err != nil {
 			return nil, err
@@ -118,47 +110,10 @@ func (m *Mirror) sources(yield func(*feed, source) bool) {
 func (m *Mirror) observe(f *feed, before, after metav1.Object) {
 	key := cache.MetaObjectToName(cmp.Or(after, before)).String()
 	if after == nil && mayHaveFinished(before) && f.cached(key) == nil {
-		time.AfterFunc(finishPatience, func() { m.markChanged(f, key) })
+		time.AfterFunc(finishPatience, func() { m.markChanged(f, key, false) })
 		return
 	}
-	m.markChanged(f, key)
-}
-
-func (m *Mirror) markChanged(f *feed, key string) {
-	f.markChanged(key)
-	if f != m.pods {
-		m.mu.Lock()
-		m.lastUrgentBatch = m.nextBatch
-		m.mu.Unlock()
-	}
-	select {
-	case m.changed <- struct{}{}:
-	default:
-	}
-}
-
-// startBatch returns a function to call once the changes marked so far have been dealt with.
-func (m *Mirror) startBatch() (finish func()) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	batch := m.nextBatch
-	m.nextBatch = make(chan struct{})
-	return func() { close(batch) }
-}
-
-// Flush returns once the engine has applied every change seen so far. It does not wait for changes to
-// pods: those never stop, and the engine already knows the pods that it has granted.
-func (m *Mirror) Flush(ctx context.Context) {
-	m.mu.Lock()
-	batch := m.lastUrgentBatch
-	m.mu.Unlock()
-	if batch == nil {
-		return
-	}
-	select {
-	case <-batch:
-	case <-ctx.Done():
-	}
+	m.markChanged(f, key, m.isUrgent(f, before, after))
 }
 
 // Ready says whether the engine has the cluster's state. It stays true while a standby becomes the

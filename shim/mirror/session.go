@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -43,10 +44,12 @@ func (s *session) run(ctx context.Context) error {
 	s.responses = make(chan *berthv1.SyncResponse, 1)
 	go func() { fail(s.receive(ctx)) }()
 
+	lists, listsCtx := errgroup.WithContext(ctx)
 	for _, source := range s.sources {
-		if err := source.catchUp(ctx, s.config.Metadata); err != nil {
-			return cmp.Or(context.Cause(ctx), err)
-		}
+		lists.Go(func() error { return source.catchUp(listsCtx, s.config.Metadata) })
+	}
+	if err := lists.Wait(); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
 	}
 	if err := s.sendSnapshot(ctx); err != nil {
 		return err

@@ -9,28 +9,14 @@ import (
 	"berth.dev/berth/shim/gen/berthv1"
 )
 
-const (
-	cycleKey   fwk.StateKey = Name
-	notOffered              = "node(s) were refused by Berth"
-)
+const cycleKey fwk.StateKey = Name
 
 // A cycle is what the plugin knows during one attempt to schedule a pod.
 type cycle struct {
-	pod *berthv1.Pod
-	// Whether the pod is on the wide path, where the in-tree plugins choose among all the nodes on which
-	// it fits.
-	wide bool
-	// By node.
-	offers  map[string]offer
+	pod     *berthv1.Pod
 	refusal *engine.Refusal
 	assumed *engine.AssumedPod
 	bindErr error
-}
-
-type offer struct {
-	// Zero is best.
-	rank  int
-	score int64
 }
 
 // Clone shares the cycle, because copies of the state only read it.
@@ -40,13 +26,6 @@ func (c *cycle) Clone() fwk.StateData { return c }
 func cycleOf(state fwk.CycleState) *cycle {
 	data, _ := state.Read(cycleKey)
 	return data.(*cycle)
-}
-
-func (c *cycle) setOffers(bestFirst []*berthv1.NodeScore) {
-	c.offers = make(map[string]offer, len(bestFirst))
-	for rank, node := range bestFirst {
-		c.offers[node.GetNode()] = offer{rank, node.GetScore()}
-	}
 }
 
 // fail turns an error of the engine into a status, and remembers a refusal.

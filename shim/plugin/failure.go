@@ -52,7 +52,7 @@ func handleFailure(upstream scheduler.FailureHandlerFn, pending queue.Scheduling
 	}
 }
 
-// pluginError returns the error with which PreFilter refused every node, or Reserve the chosen one.
+// pluginError returns the error with which the engine refused every node, or in Reserve the chosen one.
 func pluginError(misfit *framework.FitError) error {
 	nodes := misfit.Diagnosis.NodeToStatus
 	status := nodes.AbsentNodesStatus()
@@ -70,7 +70,7 @@ func requeue(ctx context.Context, profile framework.Framework, pending queue.Sch
 		pending.Done(queued.Pod.UID)
 		return nil
 	}
-	// The only error is a malformed affinity term, which the in-tree plugins report.
+	// The only error is a malformed affinity term, which the engine reports.
 	queued.PodInfo, _ = framework.NewPodInfo(current.DeepCopy())
 	if err := pending.AddUnschedulablePodIfNotPresent(logger, queued, pending.SchedulingCycle()); err != nil {
 		logger.Error(err, "Could not requeue the pod")
@@ -104,12 +104,21 @@ func explain(ctx context.Context, profile framework.Framework, pod *v1.Pod, refu
 }
 
 func withRecorder(profile framework.Framework, recorder events.EventRecorderLogger) framework.Framework {
-	return recordingProfile{profile, recorder}
+	return wrappedProfile{profile, recorder}
 }
 
-type recordingProfile struct {
+type wrappedProfile struct {
 	framework.Framework
 	recorder events.EventRecorderLogger
 }
 
-func (p recordingProfile) EventRecorder() events.EventRecorderLogger { return p.recorder }
+func (p wrappedProfile) EventRecorder() events.EventRecorderLogger { return p.recorder }
+
+// RunPostFilterPlugins skips a pod that the engine refused. No PreFilter plugin has run for it, which the
+// DRA plugin would log as an error.
+func (p wrappedProfile) RunPostFilterPlugins(ctx context.Context, state fwk.CycleState, pod *v1.Pod, nodes fwk.NodeToStatusReader) (*fwk.PostFilterResult, *fwk.Status) {
+	if cycleOf(state).refusal != nil {
+		return nil, fwk.NewStatus(fwk.Unschedulable)
+	}
+	return p.Framework.RunPostFilterPlugins(ctx, state, pod, nodes)
+}

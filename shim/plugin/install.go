@@ -13,15 +13,30 @@ import (
 	"k8s.io/client-go/tools/events"
 	"k8s.io/component-base/featuregate"
 	"k8s.io/klog/v2"
+	configv1 "k8s.io/kube-scheduler/config/v1"
 	"k8s.io/kubernetes/pkg/features"
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+	configscheme "k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
+	configdefaults "k8s.io/kubernetes/pkg/scheduler/apis/config/v1"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 )
 
+// TrimProfiles makes kube-scheduler leave out of every profile the plugins that the engine replaces. Call
+// it before the configuration is loaded.
+func TrimProfiles() {
+	configscheme.Scheme.AddTypeDefaultingFunc(&configv1.KubeSchedulerConfiguration{}, func(object any) {
+		configuration := object.(*configv1.KubeSchedulerConfiguration)
+		configdefaults.SetObjectDefaults_KubeSchedulerConfiguration(configuration)
+		for i := range configuration.Profiles {
+			trimProfile(&configuration.Profiles[i])
+		}
+	})
+}
+
 // Install adds what the plugin interfaces cannot express to a scheduler whose profiles use the plugin.
-// Nothing else overwrites kube-scheduler's internals, so start here when moving to another Kubernetes.
+// No other file overwrites kube-scheduler's internals, so start here when moving to another Kubernetes.
 //
 // Call it before the informers start. The profiles' events go to the broadcaster. onLead is called
 // when the scheduler has gained the lead, before the first pod is tried.
@@ -38,7 +53,8 @@ func (p *Plugin) Install(ctx context.Context, sched *scheduler.Scheduler, factor
 		// kube-scheduler has no setting for its events' sink.
 		sched.Profiles[name] = withRecorder(profile, broadcaster.NewRecorder(scheme.Scheme, name))
 	}
-	sched.SchedulePod = p.schedulePod(sched.SchedulePod)
+	sched.Cache = cacheWithoutAffinity{sched.Cache}
+	sched.SchedulePod, p.extenders = p.schedulePod, sched.Extenders
 	sched.FailureHandler = handleFailure(sched.FailureHandler, sched.SchedulingQueue)
 
 	// kube-scheduler pops its queue only as the leader, so the first call means that this replica leads.
@@ -81,7 +97,7 @@ func checkProfile(plugins *config.Plugins) error {
 	has := func(set config.PluginSet, name string) bool {
 		return slices.ContainsFunc(set.Enabled, func(plugin config.Plugin) bool { return plugin.Name == name })
 	}
-	for _, set := range []config.PluginSet{plugins.PreFilter, plugins.Filter, plugins.Reserve, plugins.Bind} {
+	for _, set := range []config.PluginSet{plugins.PreFilter, plugins.Reserve, plugins.Bind} {
 		if !has(set, Name) {
 			return fmt.Errorf("enable %s under multiPoint", Name)
 		}

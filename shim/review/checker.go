@@ -6,32 +6,34 @@ import (
 
 	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/klog/v2"
+	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
 	"berth.dev/berth/shim/gen/berthv1"
 	"berth.dev/berth/shim/kube"
 )
 
+// The filters whose rules the engine applies too.
+var sharedRules = []string{names.NodeResourcesFit, names.VolumeBinding, names.NodeVolumeLimits}
+
 // A checker runs kube-scheduler's filters on proposals. Only one goroutine uses it.
 type checker struct {
-	pods         corelisters.PodLister
-	volumeClaims corelisters.PersistentVolumeClaimLister
-	view         *view
+	pods corelisters.PodLister
+	view *view
 	// By scheduler name.
-	filters  map[string]*filters
-	promises promises
+	filters map[string]framework.Framework
 	// The DRA claims that the members checked so far would have allocated.
 	deviceClaims map[types.UID]*resourcev1.ResourceClaim
 }
 
 // A verdict is the result of running the filters on a proposal.
 type verdict struct {
-	vetoes  []*berthv1.Veto
-	spreads []*berthv1.Spread
+	vetoes []*berthv1.Veto
 	// Whether a veto is for a rule that the engine has checked too, so that kube-scheduler's cache may
 	// just be behind.
 	doubtful bool
@@ -39,12 +41,11 @@ type verdict struct {
 
 func newChecker(ctx context.Context, sched *scheduler.Scheduler, profiles []config.KubeSchedulerProfile, pods corelisters.PodLister) (*checker, error) {
 	c := &checker{
-		pods: pods, view: newView(sched.Cache), filters: map[string]*filters{}, promises: promises{},
+		pods: pods, view: newView(sched.Cache), filters: map[string]framework.Framework{},
 		deviceClaims: map[types.UID]*resourcev1.ResourceClaim{},
 	}
 	for _, profile := range profiles {
 		original := sched.Profiles[profile.SchedulerName]
-		c.volumeClaims = original.SharedInformerFactory().Core().V1().PersistentVolumeClaims().Lister()
 		copied, err := copyFilters(ctx, original, profile.PluginConfig, c.view, privateDevices{original.SharedDRAManager(), c.deviceClaims})
 		if err != nil {
 			return nil, err
@@ -54,18 +55,64 @@ func newChecker(ctx context.Context, sched *scheduler.Scheduler, profiles []conf
 	return c, nil
 }
 
-func (c *checker) check(ctx context.Context, proposal *berthv1.Proposal) (verdict, error) {
+// check runs the filters for each member, on top of the members before it. The engine will move the
+// members after a veto, so those take nothing from later ones.
+func (c *checker) check(ctx context.Context, proposal *berthv1.Proposal) (result verdict, _ error) {
 	if err := c.prepareView(klog.FromContext(ctx), proposal); err != nil {
 		return verdict{}, err
 	}
-	walk := &walk{checker: c, evicts: len(proposal.GetEvictions()) > 0, unboundClaims: sets.New[string]()}
-	for _, placement := range proposal.GetPlacements() {
-		walk.checkPlacement(ctx, placement)
+	// Where else a refused member is tried. After the first, that is only where the first failed, so that a
+	// review visits all nodes at most once.
+	suspects, err := c.view.List()
+	if err != nil {
+		return verdict{}, err
 	}
-	return walk.finish(ctx), nil
+	for _, placement := range proposal.GetPlacements() {
+		run, status := c.checkMember(ctx, placement, len(result.vetoes) == 0)
+		if status.IsSuccess() {
+			continue
+		}
+		veto := &berthv1.Veto{Pod: placement.GetPod(), Nodes: []string{placement.GetNode()}, Reason: status.Message()}
+		if run != nil {
+			failing := run.failingAmong(ctx, suspects, len(proposal.GetEvictions()) > 0)
+			for _, node := range failing {
+				if name := node.Node().Name; name != placement.GetNode() {
+					veto.Nodes = append(veto.Nodes, name)
+				}
+			}
+			if len(result.vetoes) == 0 {
+				suspects = failing
+			}
+		}
+		result.vetoes = append(result.vetoes, veto)
+		result.doubtful = result.doubtful || run == nil || slices.Contains(sharedRules, status.Plugin())
+	}
+	return result, nil
+}
+
+// checkMember returns no run if the pod or its node is unknown. If `takesRoom`, a member that passes is
+// added to the view, with its DRA devices.
+func (c *checker) checkMember(ctx context.Context, placement *berthv1.Placement, takesRoom bool) (*filterRun, *fwk.Status) {
+	pod := kube.FindPod(c.pods, placement.GetPod())
+	if pod == nil || c.filters[pod.Spec.SchedulerName] == nil {
+		return nil, fwk.NewStatus(fwk.Unschedulable, "the pod is gone, or belongs to another scheduler")
+	}
+	node, err := c.view.Get(placement.GetNode())
+	if err != nil {
+		return nil, fwk.NewStatus(fwk.Unschedulable, "the node is gone")
+	}
+	run := newFilterRun(ctx, c.filters[pod.Spec.SchedulerName], pod)
+	status := run.on(ctx, node)
+	if status.IsSuccess() && takesRoom {
+		if status = run.reserveDevices(ctx, placement.GetNode()); status.IsSuccess() {
+			c.view.add(pod, placement.GetNode())
+		}
+	}
+	return run, status
 }
 
 func (c *checker) prepareView(logger klog.Logger, proposal *berthv1.Proposal) error {
+	clear(c.deviceClaims)
 	if err := c.view.refresh(logger); err != nil {
 		return err
 	}
@@ -78,7 +125,5 @@ func (c *checker) prepareView(logger klog.Logger, proposal *berthv1.Proposal) er
 			c.view.remove(logger, pod)
 		}
 	}
-	c.promises.forget(proposal)
-	c.promises.addTo(c.view, c.pods)
 	return nil
 }

@@ -2,7 +2,6 @@ package review
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"testing"
 
@@ -70,21 +69,15 @@ func fillsItsNode(spec *v1.PodSpec) {
 	spec.Containers[0].Resources.Requests = v1.ResourceList{v1.ResourceCPU: resource.MustParse("1")}
 }
 
-func usesThePort(spec *v1.PodSpec) {
-	spec.Containers[0].Ports = []v1.ContainerPort{{HostPort: 80, Protocol: v1.ProtocolTCP}}
+// usesTheDisk keeps a pod off the nodes of the others that do.
+func usesTheDisk(spec *v1.PodSpec) {
+	spec.Volumes = []v1.Volume{{Name: "data", VolumeSource: v1.VolumeSource{ISCSI: &v1.ISCSIVolumeSource{IQN: "disk"}}}}
 }
 
-var anyPodOnTheNode = []v1.PodAffinityTerm{{TopologyKey: v1.LabelHostname, LabelSelector: &metav1.LabelSelector{}}}
-
-func avoidsOthers(spec *v1.PodSpec) {
-	spec.Affinity = &v1.Affinity{PodAntiAffinity: &v1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: anyPodOnTheNode}}
+// needsAFeature asks for one that no node declares.
+func needsAFeature(spec *v1.PodSpec) {
+	spec.Containers[0].RestartPolicyRules = []v1.ContainerRestartRule{{Action: v1.ContainerRestartRuleActionRestartAllContainers}}
 }
-
-func needsCompany(spec *v1.PodSpec) {
-	spec.Affinity = &v1.Affinity{PodAffinity: &v1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: anyPodOnTheNode}}
-}
-
-func needsN3(spec *v1.PodSpec) { spec.NodeSelector = map[string]string{v1.LabelHostname: "n3"} }
 
 func ref(name string) *berthv1.PodRef { return &berthv1.PodRef{Namespace: "ml", Name: name, Uid: name} }
 
@@ -119,8 +112,8 @@ func (b bench) vetoes(proposal *berthv1.Proposal) nodesByPod {
 
 func TestVictimsAndLeavingPodsAreGoneForOneReviewOnly(t *testing.T) {
 	b := newBench(t)
-	b.addPod("resident", "n1", fillsItsNode, avoidsOthers)
-	b.addPod("a", "", fillsItsNode)
+	b.addPod("resident", "n1", fillsItsNode, usesTheDisk)
+	b.addPod("a", "", fillsItsNode, usesTheDisk)
 	assert.Empty(t, b.vetoes(evicting("resident", placing("a", "n1"))))
 
 	proposal := placing("a", "n1")
@@ -131,111 +124,46 @@ func TestVictimsAndLeavingPodsAreGoneForOneReviewOnly(t *testing.T) {
 
 func TestAVetoListsTheNodesOfEarlierMembersButNoMerelyFullOne(t *testing.T) {
 	b := newBench(t)
-	b.addPod("a", "", avoidsOthers)
-	b.addPod("b", "", avoidsOthers)
-	b.addPod("c", "", fillsItsNode)
+	b.addPod("a", "", usesTheDisk)
+	b.addPod("b", "", usesTheDisk)
+	b.addPod("c", "", usesTheDisk, fillsItsNode)
 	b.addPod("resident", "n3", fillsItsNode)
 	assert.Equal(t, nodesByPod{"c": {"n1", "n2"}}, b.vetoes(placing("a", "n1", "b", "n2", "c", "n1")))
+	assert.Empty(t, b.vetoes(placing("c", "n1")), "the members of the last review stayed")
 }
 
 func TestAPlanThatEvictsKeepsTheNodesWhereOtherVictimsMayHelp(t *testing.T) {
 	b := newBench(t)
 	b.addPod("victim", "n1")
-	b.addPod("bystander", "n1", usesThePort)
-	b.addPod("other", "n2", usesThePort)
-	b.addPod("a", "", usesThePort)
+	b.addPod("bystander", "n1", usesTheDisk)
+	b.addPod("other", "n2", usesTheDisk)
+	b.addPod("a", "", usesTheDisk)
 	assert.Equal(t, nodesByPod{"a": {"n1", "n2"}}, b.vetoes(placing("a", "n1")))
 	assert.Equal(t, nodesByPod{"a": {"n1"}}, b.vetoes(evicting("victim", placing("a", "n1"))))
 }
 
-func TestAfterAVetoOnlyFailuresThatNoMemberCausesAreReported(t *testing.T) {
+func TestMembersAfterAVetoTakeNothingFromLaterOnes(t *testing.T) {
 	b := newBench(t)
-	b.addPod("a", "", usesThePort)
-	b.addPod("b", "", usesThePort)
-	b.addPod("c", "", usesThePort)
-	b.addPod("follower", "", needsCompany)
-	b.addPod("picky", "", needsN3)
-	assert.Equal(t, nodesByPod{"b": {"n1"}, "picky": {"n1", "n2"}},
-		b.vetoes(placing("a", "n1", "b", "n1", "c", "n1", "follower", "n2", "picky", "n2")))
+	for _, name := range []string{"a", "b", "c", "d", "e"} {
+		b.addPod(name, "", usesTheDisk)
+	}
+	assert.Equal(t, nodesByPod{"b": {"n1"}, "e": {"n1"}}, b.vetoes(placing("a", "n1", "b", "n1", "c", "n2", "d", "n2", "e", "n1")))
 }
 
-func TestAVetoStandsForLaterMembersThatFailTheSameWay(t *testing.T) {
+func TestOneReviewVetoesEveryMemberThatFailsAsTheFirstDoes(t *testing.T) {
 	b := newBench(t)
-	b.addPod("resident", "n1", usesThePort)
-	b.addPod("a", "", usesThePort)
-	b.addPod("twin", "", usesThePort)
+	b.addPod("a", "", needsAFeature)
 	b.addPod("other", "")
-	result, err := b.check(t.Context(), placing("a", "n1", "other", "n1", "twin", "n2"))
-	require.NoError(t, err)
-	require.Len(t, result.vetoes, 1)
-	assert.Equal(t, []string{"twin"}, namesOf(result.vetoes[0].GetAlike()))
-}
-
-func TestAVetoDoesNotStandForAMemberThatNeedsOtherNodeFeatures(t *testing.T) {
-	b := newBench(t)
-	b.addPod("resident", "n1", usesThePort)
-	b.addPod("a", "", usesThePort)
-	b.addPod("restarting", "", usesThePort, func(spec *v1.PodSpec) {
-		spec.Containers[0].RestartPolicyRules = []v1.ContainerRestartRule{{Action: v1.ContainerRestartRuleActionRestartAllContainers}}
-	})
-	assert.Equal(t, nodesByPod{"a": {"n1"}, "restarting": {"n2", "n3"}}, b.vetoes(placing("a", "n1", "restarting", "n2")))
-}
-
-func namesOf(refs []*berthv1.PodRef) (names []string) {
-	for _, ref := range refs {
-		names = append(names, ref.GetName())
-	}
-	return names
-}
-
-func TestAVetoComesWithTheRulesThatKeepMembersApart(t *testing.T) {
-	spreadsOverNodes := func(spec *v1.PodSpec) {
-		spec.TopologySpreadConstraints = []v1.TopologySpreadConstraint{{
-			MaxSkew: 1, TopologyKey: v1.LabelHostname, WhenUnsatisfiable: v1.DoNotSchedule, LabelSelector: &metav1.LabelSelector{},
-		}}
-	}
-	avoidsElsewhere := func(spec *v1.PodSpec) {
-		spec.Affinity = &v1.Affinity{PodAntiAffinity: &v1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []v1.PodAffinityTerm{
-			{TopologyKey: v1.LabelHostname, LabelSelector: &metav1.LabelSelector{}, Namespaces: []string{"elsewhere"}},
-			{TopologyKey: v1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "other"}}},
-		}}}
-	}
-	b := newBench(t)
-	b.addPod("a", "", usesThePort, avoidsOthers)
-	b.addPod("b", "", usesThePort, spreadsOverNodes, avoidsElsewhere)
-	b.addPod("c", "", avoidsOthers)
-	b.addPod("d", "", spreadsOverNodes, avoidsElsewhere)
-	result, err := b.check(t.Context(), placing("a", "n1", "b", "n1", "c", "n1", "d", "n1"))
-	require.NoError(t, err)
-	var rules []string
-	for _, spread := range result.spreads {
-		rules = append(rules, fmt.Sprintf("%s: %v %q %t", spread.GetName(), namesOf(spread.GetPods()), spread.GetNodeLabel(), spread.GetStrict()))
-	}
-	assert.Equal(t, []string{
-		`host port 80/TCP: [a b] "" true`,
-		`anti-affinity to {} by kubernetes.io/hostname: [a c] "kubernetes.io/hostname" true`,
-		`spread of {} by kubernetes.io/hostname: [b d] "kubernetes.io/hostname" false`,
-	}, rules)
-}
-
-func TestAnAcceptedPlanKeepsItsPortButNotItsResources(t *testing.T) {
-	b := newBench(t)
-	b.addPod("first", "", usesThePort, fillsItsNode)
-	b.addPod("rival", "", usesThePort)
-	b.addPod("neighbour", "", fillsItsNode)
-	b.promises.remember(placing("first", "n1"), b.pods)
-	assert.Equal(t, nodesByPod{"rival": {"n1"}}, b.vetoes(placing("rival", "n1")))
-	assert.Empty(t, b.vetoes(placing("neighbour", "n1")))
-
-	assert.Empty(t, b.vetoes(placing("first", "n1")), "it got in its own way")
-	assert.Empty(t, b.vetoes(placing("rival", "n1")), "the first plan was replaced")
+	b.addPod("twin", "", needsAFeature)
+	everywhere := []string{"n1", "n2", "n3"}
+	assert.Equal(t, nodesByPod{"a": everywhere, "twin": everywhere}, b.vetoes(placing("a", "n1", "other", "n1", "twin", "n2")))
 }
 
 func TestAVetoThatAStaleCacheCouldCauseIsDoubtful(t *testing.T) {
 	b := newBench(t)
 	b.addPod("full", "n1", fillsItsNode)
-	b.addPod("port", "n2", usesThePort)
-	b.addPod("a", "", fillsItsNode, usesThePort)
+	b.addPod("disk", "n2", usesTheDisk)
+	b.addPod("a", "", fillsItsNode, usesTheDisk)
 	for node, doubtful := range map[string]bool{"n1": true, "n2": false, "unknown": true} {
 		result, err := b.check(t.Context(), placing("a", node))
 		require.NoError(t, err)

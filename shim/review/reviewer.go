@@ -1,4 +1,5 @@
-// Package review checks the engine's proposals for gangs and evictions against kube-scheduler's filters.
+// Package review checks the engine's proposals for gangs and evictions against the filters that
+// kube-scheduler still runs, such as DRA's.
 package review
 
 import (
@@ -77,7 +78,6 @@ func (r *Reviewer) Run(ctx context.Context) {
 			klog.FromContext(ctx).Error(err, "Could not review a proposal; it will lapse", "proposal", next.proposal.GetId())
 		}
 		if accepted {
-			r.checker.promises.remember(next.proposal, r.config.Pods)
 			// Do not use the stream's context: stopping halfway would leave a victim gang partly
 			// evicted.
 			go r.clearRoom(ctx, next.proposal)
@@ -104,7 +104,7 @@ func (r *Reviewer) review(s *submission) (accepted bool, _ error) {
 		result.vetoes = vetoesFor(s.proposal, r.config.Evictor.Rehearse(ctx, s.proposal.GetEvictions()))
 	}
 	response, err := r.config.Engine.Review(ctx, &berthv1.ReviewRequest{
-		ProposalId: s.proposal.GetId(), Vetoes: result.vetoes, Spreads: result.spreads, Epoch: s.epoch,
+		ProposalId: s.proposal.GetId(), Vetoes: result.vetoes, Epoch: s.epoch,
 	})
 	klog.FromContext(ctx).V(3).Info("Reviewed a proposal", "proposal", s.proposal.GetId(), "vetoes", len(result.vetoes), "accepted", response.GetAccepted())
 	return response.GetAccepted(), err

@@ -1,6 +1,7 @@
 // Package wire turns Kubernetes objects into the engine's messages.
 //
-// The messages keep Kubernetes' field numbers, so decoding an object's protobuf is the whole mapping.
+// The messages keep Kubernetes' field numbers, so decoding an object's protobuf is the mapping. Only the
+// sources of volumes, which Kubernetes' protobuf nests and its JSON does not, are copied in.
 package wire
 
 import (
@@ -10,18 +11,71 @@ import (
 	v1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"berth.dev/berth/shim/gen/berthv1"
 )
 
 // Pod returns what the engine reads of a pod.
 func Pod(pod *v1.Pod) (*berthv1.Pod, error) {
-	return transcode(pod, &berthv1.Pod{})
+	message, err := transcode(pod, &berthv1.Pod{})
+	for i := 0; i < len(pod.Spec.Volumes) && err == nil; i++ {
+		source := pod.Spec.Volumes[i].VolumeSource
+		source.HostPath = nil // It has the field number of the volume's name.
+		_, err = transcode(&source, message.GetSpec().GetVolumes()[i])
+	}
+	return message, err
 }
 
 // Node returns what the engine reads of a node.
 func Node(node *v1.Node) (*berthv1.Node, error) {
 	return transcode(node, &berthv1.Node{})
+}
+
+// OutsideNode returns what the engine reads of a node outside its pool.
+func OutsideNode(node *v1.Node) (*berthv1.Node, error) {
+	brief := &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.Labels}, Spec: v1.NodeSpec{Taints: node.Spec.Taints}}
+	return transcode(brief, &berthv1.Node{OutsidePool: true})
+}
+
+// Namespace returns what the engine reads of a namespace.
+func Namespace(namespace *v1.Namespace) (*berthv1.Namespace, error) {
+	return transcode(namespace, &berthv1.Namespace{})
+}
+
+// Claim returns what the engine reads of a PersistentVolumeClaim.
+func Claim(claim *v1.PersistentVolumeClaim) (*berthv1.PersistentVolumeClaim, error) {
+	return transcode(claim, &berthv1.PersistentVolumeClaim{})
+}
+
+// Volume returns what the engine reads of a PersistentVolume.
+func Volume(volume *v1.PersistentVolume) (*berthv1.PersistentVolume, error) {
+	message, err := transcode(volume, &berthv1.PersistentVolume{})
+	if source := volume.Spec.CSI; source != nil && err == nil {
+		message.Spec.Csi, err = transcode(source, &berthv1.CSIPersistentVolumeSource{})
+	}
+	return message, err
+}
+
+// StorageClass returns what the engine reads of a storage class.
+func StorageClass(class *storagev1.StorageClass) (*berthv1.StorageClass, error) {
+	return transcode(class, &berthv1.StorageClass{})
+}
+
+// CSIDriver returns what the engine reads of a CSI driver.
+func CSIDriver(driver *storagev1.CSIDriver) (*berthv1.CSIDriver, error) {
+	return transcode(driver, &berthv1.CSIDriver{})
+}
+
+// CSINode returns what the engine reads of a CSINode.
+func CSINode(node *storagev1.CSINode) (*berthv1.CSINode, error) {
+	return transcode(node, &berthv1.CSINode{})
+}
+
+// StorageCapacity returns what the engine reads of a CSIStorageCapacity.
+func StorageCapacity(capacity *storagev1.CSIStorageCapacity) (*berthv1.CSIStorageCapacity, error) {
+	return transcode(capacity, &berthv1.CSIStorageCapacity{})
 }
 
 // Quota returns what the engine reads of a quota.
@@ -39,11 +93,6 @@ func Budget(budget *policyv1.PodDisruptionBudget) (*berthv1.PodDisruptionBudget,
 	return transcode(budget, &berthv1.PodDisruptionBudget{})
 }
 
-// Ref names a pod.
-func Ref(metadata *berthv1.ObjectMeta) *berthv1.PodRef {
-	return &berthv1.PodRef{Namespace: metadata.GetNamespace(), Name: metadata.GetName(), Uid: metadata.GetUid()}
-}
-
 type apiObject interface {
 	Marshal() ([]byte, error)
 }
@@ -51,7 +100,7 @@ type apiObject interface {
 func transcode[M proto.Message](object apiObject, message M) (M, error) {
 	encoded, err := object.Marshal()
 	if err == nil {
-		err = proto.UnmarshalOptions{DiscardUnknown: true}.Unmarshal(encoded, message)
+		err = proto.UnmarshalOptions{DiscardUnknown: true, Merge: true}.Unmarshal(encoded, message)
 	}
 	if err != nil {
 		return message, fmt.Errorf("converting a %T for the engine: %w", object, err)

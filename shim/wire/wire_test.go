@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -56,8 +57,13 @@ func checkRoundTrip[T any, M proto.Message](t *testing.T, convert func(*T) (M, e
 	assert.Empty(t, cmp.Diff(byName, byNumber, protocmp.Transform()))
 }
 
-// Kubernetes 1.38 added this, so only files carry it until the shim is built on that version.
-const newerField = "berth.v1.PodStatus.extra_node_allocatable_resources"
+var unsetFields = []protoreflect.FullName{
+	// Kubernetes 1.38 added this, so only files carry it until the shim is built on that version.
+	"berth.v1.PodStatus.extra_node_allocatable_resources",
+	// These are not Kubernetes' own.
+	"berth.v1.Node.outside_pool",
+	"berth.v1.PersistentVolumeClaimVolumeSource.volume_claim_template",
+}
 
 func requireAllSet(t *testing.T, message protoreflect.Message) {
 	if message.Descriptor().ParentFile().Package() != "berth.v1" {
@@ -66,7 +72,7 @@ func requireAllSet(t *testing.T, message protoreflect.Message) {
 	fields := message.Descriptor().Fields()
 	for i := range fields.Len() {
 		field := fields.Get(i)
-		require.Equal(t, field.FullName() != newerField, message.Has(field), "whether %s is set", field.FullName())
+		require.Equal(t, !slices.Contains(unsetFields, field.FullName()), message.Has(field), "whether %s is set", field.FullName())
 		switch {
 		case !message.Has(field) || field.IsMap() || field.Message() == nil:
 		case field.IsList():
@@ -82,3 +88,10 @@ func TestEveryFieldOfANodeArrives(t *testing.T)          { checkRoundTrip(t, Nod
 func TestEveryFieldOfAQuotaArrives(t *testing.T)         { checkRoundTrip(t, Quota) }
 func TestEveryFieldOfABudgetArrives(t *testing.T)        { checkRoundTrip(t, Budget) }
 func TestEveryFieldOfAPriorityClassArrives(t *testing.T) { checkRoundTrip(t, PriorityClass) }
+func TestEveryFieldOfANamespaceArrives(t *testing.T)     { checkRoundTrip(t, Namespace) }
+func TestEveryFieldOfAClaimArrives(t *testing.T)         { checkRoundTrip(t, Claim) }
+func TestEveryFieldOfAVolumeArrives(t *testing.T)        { checkRoundTrip(t, Volume) }
+func TestEveryFieldOfAStorageClassArrives(t *testing.T)  { checkRoundTrip(t, StorageClass) }
+func TestEveryFieldOfACSIDriverArrives(t *testing.T)     { checkRoundTrip(t, CSIDriver) }
+func TestEveryFieldOfACSINodeArrives(t *testing.T)       { checkRoundTrip(t, CSINode) }
+func TestEveryFieldOfACapacityArrives(t *testing.T)      { checkRoundTrip(t, StorageCapacity) }

@@ -15,24 +15,14 @@ data:
       resourceNamespace: {{ .Release.Namespace | quote }}
       resourceName: {{ include "berth.name" . }}
       {{- toYaml .Values.scheduler.leaderElection | nindent 6 }}
-    percentageOfNodesToScore: 100
     profiles:
       {{- range prepend .Values.extraSchedulerNames .Values.schedulerName | uniq }}
       - schedulerName: {{ quote . }}
         plugins:
           multiPoint:
-            enabled: [{name: Berth, weight: 1}]
-            disabled:
-              - name: DefaultBinder
-              - name: DefaultPreemption
-              - name: ImageLocality
-              - name: NodeResourcesBalancedAllocation
-          preScore: {disabled: [{name: NodeResourcesFit}]}
-          score: {disabled: [{name: NodeResourcesFit}]}
+            enabled: [{name: Berth}]
+            disabled: [{name: DefaultBinder}, {name: DefaultPreemption}]
         pluginConfig:
           - name: NodeResourcesFit
             args: {ignoredResourceGroups: {{ toJson $.Values.scheduler.deviceResourceGroups }}}
-          # The built-in default would spread every Deployment over the nodes.
-          - name: PodTopologySpread
-            args: {defaultingType: List}
       {{- end }}

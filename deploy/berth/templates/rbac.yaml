@@ -25,7 +25,7 @@ rules:
   - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [list, watch]}
   - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
   - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups/status], verbs: [patch]}
-  # kube-scheduler's volume plugins.
+  # Volumes. The engine reads them, and kube-scheduler's plugin binds them.
   - apiGroups: [""]
     resources: [persistentvolumes, persistentvolumeclaims]
     verbs: [get, list, watch, update]

@@ -58,6 +58,7 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 		Engine:    engine.NewClient(rpc),
 		OnDeposed: func(err error) { exitUnlessStopping(ctx, err, "Lost the lead") },
 	}
+	plugin.TrimProfiles()
 	config, sched, err := app.Setup(ctx, upstream, app.WithPlugin(plugin.Name,
 		func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error) { return berth, nil }))
 	if err != nil {

@@ -1,0 +1,115 @@
+package mirror
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/component-helpers/storage/ephemeral"
+)
+
+// A batch is the changes that are sent to the engine together.
+type batch struct {
+	// Closed once the batch has been applied, or has failed.
+	done chan struct{}
+	// Whether it has a change that could bear on any pod.
+	isUrgent bool
+	// Its claims and volumes, which bear only on the pods that use them.
+	storage sets.Set[objectID]
+}
+
+type objectID struct {
+	feed *feed
+	key  string
+}
+
+func newBatch() *batch {
+	return &batch{done: make(chan struct{}), storage: sets.New[objectID]()}
+}
+
+// isUrgent says whether every pod should wait for the engine to have a change. Storage and pods change
+// with each pod that is placed, so waiting for all of those would double the calls to the engine. Of
+// pods, only news counts: the engine knows where it has granted its own.
+func (m *Mirror) isUrgent(f *feed, before, after metav1.Object) bool {
+	if f != m.pods {
+		return f != m.claims && f != m.volumes && f != m.capacities
+	}
+	earlier, _ := before.(*v1.Pod)
+	pod, _ := after.(*v1.Pod)
+	switch {
+	case pod == nil || pod.Spec.NodeName == "":
+		return false
+	case earlier == nil || !maps.Equal(earlier.Labels, pod.Labels):
+		return true
+	default:
+		return earlier.Spec.NodeName == "" && !slices.Contains(m.config.SchedulerNames, pod.Spec.SchedulerName)
+	}
+}
+
+func (m *Mirror) markChanged(f *feed, key string, isUrgent bool) {
+	f.markChanged(key)
+	m.mu.Lock()
+	m.next.isUrgent = m.next.isUrgent || isUrgent
+	if f == m.claims || f == m.volumes {
+		m.next.storage.Insert(objectID{f, key})
+	}
+	m.mu.Unlock()
+	select {
+	case m.changed <- struct{}{}:
+	default:
+	}
+}
+
+// startBatch returns a function to call once the changes marked so far have been dealt with.
+func (m *Mirror) startBatch() (finish func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	started := m.next
+	m.latest, m.next = started, newBatch()
+	return func() { close(started.done) }
+}
+
+// Flush returns once the engine has applied the urgent changes seen so far, and those to the pod's claims
+// and their volumes. If a change is seen only later, the engine announces the pod when it has it.
+func (m *Mirror) Flush(ctx context.Context, pod *v1.Pod) {
+	if awaited := m.lastBatchFor(m.storageOf(pod)); awaited != nil {
+		select {
+		case <-awaited.done:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (m *Mirror) lastBatchFor(storage []objectID) *batch {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, b := range []*batch{m.next, m.latest} {
+		if b != nil && (b.isUrgent || b.storage.HasAny(storage...)) {
+			return b
+		}
+	}
+	return nil
+}
+
+func (m *Mirror) storageOf(pod *v1.Pod) (objects []objectID) {
+	for i := range pod.Spec.Volumes {
+		name := cache.ObjectName{Namespace: pod.Namespace}
+		switch volume := &pod.Spec.Volumes[i]; {
+		case volume.PersistentVolumeClaim != nil:
+			name.Name = volume.PersistentVolumeClaim.ClaimName
+		case volume.Ephemeral != nil:
+			name.Name = ephemeral.VolumeClaimName(pod, volume)
+		default:
+			continue
+		}
+		objects = append(objects, objectID{m.claims, name.String()})
+		if claim, isCached := m.claims.cached(name.String()).(*v1.PersistentVolumeClaim); isCached {
+			objects = append(objects, objectID{m.volumes, claim.Spec.VolumeName})
+		}
+	}
+	return objects
+}
