@@ -17,6 +17,7 @@
 #include "core/ledger/transaction.h"
 #include "core/model/obstacles.h"
 #include "core/model/pod.h"
+#include "core/placement/scored_node.h"
 #include "core/queue/nominations.h"
 #include "core/queue/pre_enqueue.h"
 
@@ -80,11 +81,12 @@ Found Search(const std::shared_ptr<const Pod>& pod, Placer::Among among, size_t 
     among = {&own_node, 1};
   }
 
-  const Evaluator evaluator = cluster.placer.EvaluatorFor(*pod);
+  const Evaluator evaluator = cluster.placer.EvaluatorFor(*pod, nominated.scope);
   Found found{cluster.placer.Best(evaluator, among, limit), std::move(nominated.placement)};
   if (found.nodes.empty()) {
     if (refusal == nullptr) return {};
-    return refuse(among.empty() ? Diagnose(pod, cluster) : cluster.placer.Explain(*pod, among));
+    return refuse(among.empty() ? Diagnose(pod, cluster)
+                                : cluster.placer.Explain(*pod, among, nominated.scope));
   }
   if (CostDependsOnResidents(*pod, cluster.queues(), cluster.ledger)) {
     if (auto full = KeepAffordable(pod, among, cluster, evaluator, found))

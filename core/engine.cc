@@ -28,8 +28,8 @@
 #include "core/ledger/ledger.h"
 #include "core/ledger/reservation.h"
 #include "core/model/pod.h"
-#include "core/placement/evaluator.h"
 #include "core/placement/placer.h"
+#include "core/placement/scored_node.h"
 #include "core/plan.h"
 #include "core/queue/cluster.h"
 #include "core/queue/gang_tracker.h"
@@ -67,6 +67,7 @@ void SetScore(const ScoredNode& scored, const std::vector<ScoredNode>& scored_no
   const int64_t range = scored_nodes.front().score - worst;
   out.set_fits(true);
   out.set_score(scored.score);
+  out.set_preference(PreferenceIn(scored.score));
   out.set_normalized_score(range == 0 ? 100 : 1 + 99 * (scored.score - worst) / range);
 }
 

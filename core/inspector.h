@@ -19,7 +19,7 @@ namespace berth {
 struct Cluster;
 class WaitReasons;
 
-inline constexpr int kSnapshotFormatVersion = 1;
+inline constexpr int kSnapshotFormatVersion = 2;
 
 // HAMi's device configuration comes from a file of its own, so it stays unless `after` has one too.
 v1::Config MergeConfig(const v1::Config& before, v1::Config after);

@@ -107,6 +107,7 @@ v1::Plan PlanPods(absl::Span<const CachedPod* const> pods, Cluster& cluster, abs
     v1::PlannedPod& outcome = *plan.add_pods();
     outcome.set_namespace_(pod.namespace_name());
     outcome.set_name(pod.name());
+    outcome.set_unchecked(pod.unchecked);
     if (cached->bound()) {
       outcome.set_outcome(v1::PlannedPod::INVALID);
       outcome.set_reason(DenialOfBound(*cached, cluster));

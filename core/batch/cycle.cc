@@ -231,6 +231,7 @@ class Cycle {
         return std::tuple(least.idle_cards, least.card_memory_mib, least.cpu_millis);
       });
     }
+    if (unit.candidates.size() > 1) PutAfterThoseTheyNeed(unit.candidates, context_.ledger);
     if (!is_full_ || !pod.batch.may_evict ||
         (IsEmptyRequest(pod) && !context_.settings.evict_empty_requests)) {
       return unit;
@@ -367,10 +368,11 @@ class Cycle {
       absl::StrAppend(unschedulable.refusal.mutable_reason(), "; room is being held for it");
       return;
     }
-    // The caller's vetoes are temporary.
+    // The caller's vetoes are temporary, and a volume or a pod that a member needs may yet come.
     const bool may_say_never =
         unit.missing.count() > 1 && std::ranges::none_of(job.members, [](const Member& member) {
-          return member.except_nodes != nullptr;
+          return member.except_nodes != nullptr || !member.pod->volumes.empty() ||
+                 !member.pod->constraints().affinity.empty();
         });
     if (!may_say_never || FindEventualFit(context_, unit, choice.Fallbacks())) return;
     Prepend(Obstacle::CODE_GANG_NEVER_FITS,

@@ -1,31 +1,34 @@
 #include "core/batch/domain_choice.h"
 
 #include <algorithm>
+#include <functional>
+#include <memory>
 #include <string>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "core/batch/preemption_state.h"
 #include "core/fit/host_rules.h"
+#include "core/ledger/ledger.h"
+#include "core/ledger/node_columns.h"
 #include "core/ledger/node_info.h"
 #include "core/model/device.h"
+#include "core/model/node_rules.h"
 #include "core/model/obstacles.h"
+#include "core/model/pod.h"
 #include "core/placement/node_filter.h"
 
 namespace berth {
 namespace {
 
-// Preemption is tried in at most this many domains.
+// Preemption, and a gang with pod affinity, are tried in at most this many domains.
 constexpr size_t kMaxDomainsPriced = 16;
 
-std::string DescribeRuledOut(int nodes, const Member& member) {
-  std::string text = absl::StrCat(nodes, nodes == 1 ? " node has" : " nodes have", " room, but ",
-                                  nodes == 1 ? "is" : "are",
-                                  " ruled out by another filter, such as for volumes or affinity");
-  for (const Spread& spread : member.spreads) {
-    if (spread.is_strict) absl::StrAppend(&text, ", or by another member's ", spread.name);
-  }
-  return text;
+std::string DescribeRuledOut(int nodes) {
+  return absl::StrCat(nodes, nodes == 1 ? " node has" : " nodes have", " room, but ",
+                      nodes == 1 ? "is" : "are",
+                      " ruled out by another filter, such as for DRA devices");
 }
 
 }  // namespace
@@ -79,11 +82,59 @@ std::optional<GangAllocator::Attempt> DomainChoice::PlaceInFreeDomain(
   return std::nullopt;
 }
 
+// The domains of the first required pod affinity among the members, the freest first.
+std::vector<Domain> DomainChoice::AffinityDomains(const Unit& unit) const {
+  const auto member = std::ranges::find_if(
+      unit.candidates, [](const Member* m) { return !m->pod->constraints().affinity.empty(); });
+  if (unit.missing.count() < 2 || member == unit.candidates.end()) return {};
+  const Ledger& ledger = context_.ledger;
+  const Pod& pod = *(*member)->pod;
+  const std::shared_ptr<const NodeColumn> column =
+      ledger.DomainsOf(pod.constraints().affinity.front().topology_key);
+  // The free cards and CPU of each, and its nodes.
+  std::vector<std::pair<std::pair<int64_t, int64_t>, Domain>> by_room(column->limit);
+  for (NodeId node = 0; node < ledger.id_limit(); ++node) {
+    if ((*column)[node] == NodeColumn::kNone || !ledger.info(node).present()) continue;
+    auto& [room, domain] = by_room[(*column)[node]];
+    domain.push_back(node);
+    if (!NodeAdmits(*pod.request, ledger.info(node), nullptr)) continue;
+    room.first += pod.request->cards.empty() ? 0 : ledger.headroom(node).free_card_millis;
+    room.second += ledger.headroom(node).cpu_millis;
+  }
+  std::ranges::stable_sort(by_room, std::greater(), [](const auto& entry) { return entry.first; });
+  std::vector<Domain> domains;
+  for (auto& [room, domain] : by_room) {
+    if (!domain.empty() && domains.size() < kMaxDomainsPriced) domains.push_back(std::move(domain));
+  }
+  return domains;
+}
+
+// Members with pod affinity must follow the first, whose best node may be in a domain that is too
+// small for them all. So other domains are tried too, on free room first.
+GangAllocator::Attempt DomainChoice::PlaceAnywhere(const Unit& unit,
+                                                   GangAllocator& allocator) const {
+  const bool may_evict = unit.preemptor.any();
+  const std::vector<Domain> domains = AffinityDomains(unit);
+  if (domains.empty()) return allocator.Place(unit, nullptr, may_evict);
+
+  const absl::Cleanup forget = [&] { allocator.ForgetDomains(); };
+  const GangAllocator::Mark start = allocator.Here();
+  for (int evicts = 0; evicts <= (may_evict ? 1 : 0); ++evicts) {
+    for (size_t i = 0; i <= domains.size(); ++i) {
+      GangAllocator::Attempt attempt =
+          allocator.Place(unit, i == 0 ? nullptr : &domains[i - 1], evicts > 0);
+      if (attempt.succeeded) return attempt;
+      allocator.RollBackTo(start);
+    }
+  }
+  return allocator.Place(unit, nullptr, may_evict);
+}
+
 GangAllocator::Attempt DomainChoice::Place(const Unit& unit, GangAllocator& allocator) const {
   if (std::optional<GangAllocator::Attempt> attempt = PlaceInFreeDomain(unit, allocator))
     return *std::move(attempt);
   const bool may_evict = unit.preemptor.any();
-  if (!is_required()) return allocator.Place(unit, nullptr, may_evict);
+  if (!is_required()) return PlaceAnywhere(unit, allocator);
   const std::vector<const Domain*> domains = Fallbacks();
   if (domains.empty()) return {.unfit = unit.candidates.front()};
 
@@ -107,7 +158,7 @@ v1::Refusal DomainChoice::Explain(const Job& job, const Unit& unit,
   v1::Refusal refusal;
   if (domains.empty()) {
     refusal.set_reason("0 such domains can take it");
-  } else if (domains.front() == nullptr && unfit.except_nodes == nullptr && unfit.spreads.empty()) {
+  } else if (domains.front() == nullptr && unfit.except_nodes == nullptr) {
     refusal = context_.placer.Explain(*unfit.pod, {});
   } else {
     // The attempt has changed no level's order, which was fixed before it.
@@ -117,7 +168,7 @@ v1::Refusal DomainChoice::Explain(const Job& job, const Unit& unit,
     const int ruled_out = scan.feasible.size();
     if (ruled_out > 0) {
       refusal.set_reason(absl::StrCat(refusal.obstacles().empty() ? "" : refusal.reason() + "; ",
-                                      DescribeRuledOut(ruled_out, unfit)));
+                                      DescribeRuledOut(ruled_out)));
     }
   }
   if (unit.missing.count() == 1 && !is_required()) return refusal;

@@ -37,6 +37,8 @@ class DomainChoice {
                       const GangAllocator::Attempt& attempt) const;
 
  private:
+  std::vector<Domain> AffinityDomains(const Unit& unit) const;
+  GangAllocator::Attempt PlaceAnywhere(const Unit& unit, GangAllocator& allocator) const;
   bool is_required() const { return constraint_ && constraint_->required; }
   int64_t FreeCardMillis(const Domain* domain) const;
   std::optional<GangAllocator::Attempt> PlaceInFreeDomain(const Unit& unit,

@@ -5,18 +5,19 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "core/batch/job.h"
-#include "core/batch/spread_counts.h"
 #include "core/fit/card_policy.h"
+#include "core/fit/cluster_rules.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/ledger.h"
+#include "core/ledger/pod_index.h"
 #include "core/ledger/quota_usage.h"
 #include "core/model/batch.h"
 #include "core/model/card_demand.h"
 #include "core/model/node_rules.h"
 #include "core/model/pod.h"
-#include "core/model/request.h"
 #include "core/placement/node_filter.h"
 
 namespace berth {
@@ -47,54 +48,111 @@ QuotaUsage QuotaWithOnlyItsGang(const CycleContext& context, const Pod& pod) {
   return quota;
 }
 
-// Fills each node in turn, as it would be with only the pods that stay.
-std::optional<std::vector<Placement>> PlaceOnCopies(const CycleContext& context, const Unit& unit,
-                                                    const std::vector<NodeId>& nodes,
-                                                    absl::FunctionRef<bool(const Pod&)> stays) {
-  QuotaUsage quota = QuotaWithOnlyItsGang(context, *unit.preemptor.pod);
-  MissingMembers missing = unit.missing;
-  std::vector<const Member*> left = unit.candidates;
-  std::vector<Placement> places;
-  SpreadCounts spread_counts(context.ledger);
-  for (const NodeId node : nodes) {
-    const NodeInfo& real = context.ledger.info(node);
+// Places a unit on copies of nodes, as they would be with only the pods that stay.
+class FutureNodes {
+ public:
+  FutureNodes(const CycleContext& context, const Unit& unit,
+              absl::FunctionRef<bool(const Pod&)> stays)
+      : context_(context),
+        stays_(stays),
+        quota_(QuotaWithOnlyItsGang(context, *unit.preemptor.pod)),
+        missing_(unit.missing),
+        left_(unit.candidates) {
+    const Pod& first = *unit.preemptor.pod;
+    if (first.batch.gang.empty()) return;
+    for (const auto& [member, node] : context.lister.GangOf(first).assigned_pods)
+      CountThoseThatStay(node);
+  }
+
+  // Fills each node in turn.
+  std::optional<std::vector<Placement>> Place(const std::vector<NodeId>& nodes) && {
+    // A node that spread or affinity has ruled out may do once other members have their places.
+    const bool order_matters = std::ranges::any_of(left_, [](const Member* member) {
+      return !member->pod->constraints().spread.empty() ||
+             !member->pod->constraints().affinity.empty();
+    });
+    for (bool goes_on = true; goes_on;) {
+      const size_t before = places_.size();
+      for (const NodeId node : nodes) {
+        Fill(context_.ledger.info(node));
+        if (missing_.count() <= 0) return std::move(places_);
+      }
+      goes_on = order_matters && places_.size() > before;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  void CountThoseThatStay(NodeId node) {
+    if (!counted_.insert(node).second) return;
+    context_.ledger.info(node).ForEachOccupant([&](const Allocation& allocation) {
+      if (stays_(*allocation.pod)) pods_.Count(allocation, node, 1);
+    });
+  }
+
+  NodeInfo& CopyOf(const NodeInfo& real) {
+    CountThoseThatStay(real.id());
+    const auto found = copies_.find(real.id());
+    return found != copies_.end()
+               ? found->second
+               : copies_.emplace(real.id(), CopyWithOnly(real, stays_)).first->second;
+  }
+
+  bool PlaceOn(const Member& member, const NodeInfo& real) {
+    const Pod& pod = *member.pod;
+    // Copying the node is slow, so do it only once the node admits a pod.
+    if (!NodeAdmits(*pod.request, real, nullptr)) return false;
+    NodeInfo& copy = CopyOf(real);
     // On the emptied copy, it prefers the cards that are really the freest.
     const RankCardsBy policy([&](const NodeInfo&, const CardDemand&, const Candidate& card) {
       const DeviceLoad& device = real.load().devices[card.device];
       return -static_cast<int64_t>(kMillisPerCard * device.kind->FractionTaken(device.used()));
     });
-    std::optional<NodeInfo> copy;
-    const Request* unfit = nullptr;
-    std::erase_if(left, [&](const Member* member) {
-      const Pod& pod = *member->pod;
-      if (pod.request.get() == unfit || missing.count() <= 0 || !missing.Needs(pod) ||
-          member->RulesOut(real) || !spread_counts.At(*member, node)) {
-        return false;
-      }
-      std::optional<Placement> place;
-      // Copying the node is slow, so do it only once the node admits a pod.
-      if (NodeAdmits(*pod.request, real, nullptr)) {
-        if (!copy) copy = CopyWithOnly(real, stays);
-        place =
-            NodeFilter(context.settings, quota.Left(pod), pod, policy).Place(member->pod, *copy);
-      }
-      if (!place) {
-        unfit = pod.request.get();
-        return false;
-      }
-      places.emplace_back(*std::move(place)).allocation.kind = AllocationKind::kStarving;
-      quota.CountClosedCards(*copy, -1);
-      copy->Add(places.back().allocation);
-      quota.CountClosedCards(*copy, 1);
-      quota.Count(places.back().allocation, 1);
-      spread_counts.Add(*member, node);
-      missing.Count(pod, 1);
-      return true;
-    });
-    if (missing.count() <= 0) return places;
+    std::optional<Placement> place =
+        NodeFilter(context_.settings, quota_.Left(pod),
+                   ClusterRules(pod, context_.ledger, ClusterRules::Scope::kAll, &pods_), pod,
+                   policy)
+            .Place(member.pod, copy);
+    if (!place) return false;
+
+    pods_.Count(place->allocation, real.id(), 1);
+    place->allocation.kind = AllocationKind::kStarving;
+    quota_.CountClosedCards(copy, -1);
+    copy.Add(place->allocation);
+    quota_.CountClosedCards(copy, 1);
+    quota_.Count(place->allocation, 1);
+    missing_.Count(pod, 1);
+    places_.push_back(*std::move(place));
+    used_.insert(real.id());
+    return true;
   }
-  return std::nullopt;
-}
+
+  void Fill(const NodeInfo& real) {
+    const Pod* unfit = nullptr;
+    std::erase_if(left_, [&](const Member* member) {
+      const Pod& pod = *member->pod;
+      if ((unfit != nullptr && AreAlike(pod, *unfit)) || missing_.count() <= 0 ||
+          !missing_.Needs(pod) || member->RulesOut(real))
+        return false;
+      if (PlaceOn(*member, real)) return true;
+      unfit = &pod;
+      return false;
+    });
+    if (!used_.contains(real.id())) copies_.erase(real.id());
+  }
+
+  const CycleContext& context_;
+  absl::FunctionRef<bool(const Pod&)> stays_;
+  QuotaUsage quota_;
+  MissingMembers missing_;
+  std::vector<const Member*> left_;
+  std::vector<Placement> places_;
+  // The members so far, and the pods that stay on the nodes of `counted_`.
+  PodIndex pods_;
+  absl::flat_hash_set<NodeId> counted_;
+  absl::flat_hash_set<NodeId> used_;
+  absl::flat_hash_map<NodeId, NodeInfo> copies_;
+};
 
 std::vector<NodeId> EmptiestFirst(const Ledger& ledger, const Domain* domain,
                                   const absl::flat_hash_set<NodeId>& taken) {
@@ -118,16 +176,17 @@ std::vector<NodeId> EmptiestFirst(const Ledger& ledger, const Domain* domain,
 absl::Time FreeBy(const CycleContext& context, const Unit& unit,
                   const std::vector<Placement>& places) {
   std::vector<NodeId> nodes;
+  absl::flat_hash_set<NodeId> seen;
   absl::Time last_due = context.now;
   for (const Placement& place : places) {
-    if (!nodes.empty() && nodes.back() == place.node) continue;
+    if (!seen.insert(place.node).second) continue;
     nodes.push_back(place.node);
     for (const auto& [pod, allocation] : context.ledger.info(place.node).allocations()) {
       if (pod->batch.due != absl::InfiniteFuture()) last_due = std::max(last_due, pod->batch.due);
     }
   }
   const auto has_no_limit = [](const Pod& pod) { return !pod.batch.max_runtime; };
-  return PlaceOnCopies(context, unit, nodes, has_no_limit) ? last_due : absl::InfiniteFuture();
+  return FutureNodes(context, unit, has_no_limit).Place(nodes) ? last_due : absl::InfiniteFuture();
 }
 
 }  // namespace
@@ -141,7 +200,7 @@ std::optional<EventualFit> FindEventualFit(const CycleContext& context, const Un
   };
   for (const Domain* domain : domains) {
     const std::vector<NodeId> nodes = EmptiestFirst(context.ledger, domain, taken);
-    std::optional<std::vector<Placement>> places = PlaceOnCopies(context, unit, nodes, stays);
+    std::optional<std::vector<Placement>> places = FutureNodes(context, unit, stays).Place(nodes);
     if (!places) continue;
     const absl::Time free_by = FreeBy(context, unit, *places);
     return EventualFit{*std::move(places), free_by};

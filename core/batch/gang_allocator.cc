@@ -2,17 +2,17 @@
 
 #include <algorithm>
 #include <functional>
-#include <iterator>
-#include <numeric>
 #include <tuple>
 #include <utility>
 
 #include "core/batch/queue_rules.h"
 #include "core/batch/victim_search.h"
+#include "core/fit/cluster_rules.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/footprint.h"
 #include "core/placement/as_planned.h"
 #include "core/placement/placer.h"
+#include "core/placement/scored_node.h"
 
 namespace berth {
 namespace {
@@ -28,15 +28,6 @@ void GangAllocator::RollBackTo(Mark mark) {
   transaction_.RollBackTo(mark.steps);
 }
 
-const Domain& GangAllocator::NodesOf(const Domain* domain) {
-  if (domain != nullptr) return *domain;
-  if (every_node_.empty()) {
-    every_node_.resize(context_.ledger.id_limit());
-    std::iota(every_node_.begin(), every_node_.end(), 0);
-  }
-  return every_node_;
-}
-
 std::optional<NodeId> GangAllocator::BestInDomain(const Member& member, const Evaluator& evaluator,
                                                   const Domain& domain,
                                                   DomainScores& scores_seen) const {
@@ -45,23 +36,17 @@ std::optional<NodeId> GangAllocator::BestInDomain(const Member& member, const Ev
   const bool is_alike = scores_seen.like != nullptr && scores_seen.like->request == pod.request &&
                         ledger.sharing_terms().empty() && evaluator.filter().quota_left().empty();
   scores_seen.scores.resize(domain.size());
-  std::optional<NodeId> best;
-  std::pair<int64_t, int64_t> best_merit;
+  std::vector<ScoredNode> candidates;
   for (size_t i = 0; i < domain.size(); ++i) {
     const NodeId node = domain[i];
     std::optional<int64_t>& score = scores_seen.scores[i];
     if (!is_alike || ledger.revision(node) > scores_seen.revision) score = evaluator.Evaluate(node);
-    if (!score) continue;
-    const std::optional<int64_t> crowd = scores_seen.spread_counts.At(member, node);
-    if (!crowd) continue;
-    const std::pair merit(-*crowd, *score);
-    if ((best && merit <= best_merit) || member.RulesOut(ledger.info(node))) continue;
-    best = node;
-    best_merit = merit;
+    if (score && !member.RulesOut(ledger.info(node))) candidates.push_back({node, *score});
   }
   scores_seen.like = &pod;
   scores_seen.revision = ledger.revision();
-  return best;
+  const std::vector<ScoredNode> best = evaluator.Choose(std::move(candidates), 1);
+  return best.empty() ? std::nullopt : std::optional(best.front().node);
 }
 
 std::optional<NodeId> GangAllocator::PlaceInFreeRoom(const Member& member, const Domain* domain,
@@ -69,8 +54,8 @@ std::optional<NodeId> GangAllocator::PlaceInFreeRoom(const Member& member, const
   Placer& placer = context_.placer;
   const Evaluator evaluator = placer.EvaluatorFor(*member.pod);
   std::optional<NodeId> node;
-  if (domain != nullptr || !member.spreads.empty()) {
-    node = BestInDomain(member, evaluator, NodesOf(domain), scores_seen);
+  if (domain != nullptr) {
+    node = BestInDomain(member, evaluator, *domain, scores_seen);
   } else {
     const size_t limit = 1 + (member.except_nodes != nullptr ? member.except_nodes->size() : 0);
     for (const ScoredNode& scored : placer.Best(evaluator, {}, limit)) {
@@ -82,8 +67,7 @@ std::optional<NodeId> GangAllocator::PlaceInFreeRoom(const Member& member, const
   if (!node) return std::nullopt;
   return Allocate(member, evaluator, *node, [&](NodeId other) {
     return (domain == nullptr || std::ranges::binary_search(*domain, other)) &&
-           !member.RulesOut(context_.ledger.info(other)) &&
-           scores_seen.spread_counts.At(member, other);
+           !member.RulesOut(context_.ledger.info(other));
   });
 }
 
@@ -104,20 +88,13 @@ NodeId GangAllocator::Allocate(const Member& member, const Evaluator& evaluator,
 
 bool GangAllocator::PlaceOn(const Member& member, NodeId node) {
   const Evaluator evaluator = context_.placer.EvaluatorFor(*member.pod);
-  if (!evaluator.Evaluate(node)) return false;
+  if (evaluator.filter().Check(context_.ledger.info(node)) == nullptr) return false;
   Allocate(member, evaluator, node, [](NodeId) { return false; });
   return true;
 }
 
 std::optional<NodeId> GangAllocator::PlaceByEviction(const Unit& unit, const Member& member,
-                                                     const Domain* domain,
-                                                     SpreadCounts& spread_counts) {
-  Domain open;
-  if (!member.spreads.empty()) {
-    std::ranges::copy_if(NodesOf(domain), std::back_inserter(open),
-                         [&](NodeId node) { return spread_counts.At(member, node).has_value(); });
-    domain = &open;
-  }
+                                                     const Domain* domain) {
   const std::optional<VictimSet> found = finder_.Find(unit.preemptor, member, domain);
   if (!found) return std::nullopt;
   const Mark before = Here();
@@ -155,8 +132,8 @@ GangAllocator::Attempt GangAllocator::PlaceAsReserved(const Unit& unit,
     const Placement* planned = reservation->Find(member->pod->key);
     if (planned == nullptr) continue;
     if (member->RulesOut(context_.ledger.info(planned->node))) break;
-    std::optional<Placement> place =
-        FitAsPlanned(member->pod, *planned, context_.settings, context_.ledger);
+    std::optional<Placement> place = FitAsPlanned(member->pod, *planned, context_.settings,
+                                                  context_.ledger, ClusterRules::Scope::kAll);
     if (!place) break;
     transaction_.Add(place->node, std::move(place->allocation));
     attempt.placed.push_back({member, planned->node});
@@ -217,19 +194,14 @@ bool GangAllocator::Replay(const Unit& unit, const Domain* domain,
     preemption_.Evict(unit.preemptor, beneficiary, {victim});
   }
   std::vector<PlacedMember*> displaced;
-  DomainScores scores_seen{SpreadCounts(context_.ledger)};
+  DomainScores scores_seen;
   for (PlacedMember& placed : attempt.placed) {
-    if (PlaceOn(*placed.member, placed.node)) {
-      scores_seen.spread_counts.Add(*placed.member, placed.node);
-    } else {
-      displaced.push_back(&placed);
-    }
+    if (!PlaceOn(*placed.member, placed.node)) displaced.push_back(&placed);
   }
   for (PlacedMember* placed : displaced) {
     const std::optional<NodeId> node = PlaceInFreeRoom(*placed->member, domain, scores_seen);
     if (!node) return false;
     placed->node = *node;
-    scores_seen.spread_counts.Add(*placed->member, *node);
   }
   return !FindExcess(unit, attempt);
 }
@@ -280,16 +252,13 @@ std::vector<const Member*> GangAllocator::PlaceMembers(const Unit& unit,
                                                        const Domain* domain, Pass pass,
                                                        MissingMembers& missing, Attempt& attempt) {
   std::vector<const Member*> left;
-  DomainScores scores_seen{SpreadCounts(context_.ledger)};
-  for (const auto& [member, node] : attempt.placed) scores_seen.spread_counts.Add(*member, node);
+  DomainScores scores_seen;
   for (size_t i = 0; i < members.size() && missing.count() > 0; ++i) {
     const Member& member = *members[i];
     if (!missing.Needs(*member.pod)) continue;
     std::optional<NodeId> node = PlaceInFreeRoom(member, domain, scores_seen);
-    if (!node && pass == Pass::kEvicting)
-      node = PlaceByEviction(unit, member, domain, scores_seen.spread_counts);
+    if (!node && pass == Pass::kEvicting) node = PlaceByEviction(unit, member, domain);
     if (node) {
-      scores_seen.spread_counts.Add(member, *node);
       attempt.placed.push_back({&member, *node});
       missing.Count(*member.pod, 1);
       continue;

@@ -11,7 +11,6 @@
 #include "core/batch/job.h"
 #include "core/batch/preemption_state.h"
 #include "core/batch/queues.h"
-#include "core/batch/spread_counts.h"
 #include "core/batch/topology.h"
 #include "core/batch/victim_finder.h"
 #include "core/ledger/ledger.h"
@@ -73,11 +72,12 @@ class GangAllocator {
 
   Mark Here() const { return {transaction_.size(), preemption_.victims().size()}; }
   void RollBackTo(Mark mark);
+  // Call before a domain that `Place` was given is destroyed.
+  void ForgetDomains() { finder_.Forget(); }
 
  private:
   // What is cached during one pass over a unit's members.
   struct DomainScores {
-    SpreadCounts spread_counts;
     // The scores of one shape on the nodes of the domain.
     const Pod* like = nullptr;
     Revision revision = 0;
@@ -90,13 +90,12 @@ class GangAllocator {
                                           const std::vector<const Member*>& members,
                                           const Domain* domain, Pass pass, MissingMembers& missing,
                                           Attempt& attempt);
-  const Domain& NodesOf(const Domain* domain);
   std::optional<NodeId> BestInDomain(const Member& member, const Evaluator& evaluator,
                                      const Domain& domain, DomainScores& scores_seen) const;
   std::optional<NodeId> PlaceInFreeRoom(const Member& member, const Domain* domain,
                                         DomainScores& scores_seen);
   std::optional<NodeId> PlaceByEviction(const Unit& unit, const Member& member,
-                                        const Domain* domain, SpreadCounts& spread_counts);
+                                        const Domain* domain);
   NodeId Allocate(const Member& member, const Evaluator& evaluator, NodeId chosen,
                   absl::FunctionRef<bool(NodeId)> allowed);
   bool PlaceOn(const Member& member, NodeId node);
@@ -110,8 +109,6 @@ class GangAllocator {
   PreemptionState& preemption_;
   Transaction& transaction_;
   VictimFinder finder_;
-  // Listed on first use.
-  Domain every_node_;
   // Every pod that may be evicted at all, cheapest first. Listed on first use.
   std::optional<std::vector<AssignedPod>> by_cost_;
 };

@@ -10,7 +10,6 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/time/time.h"
-#include "absl/types/span.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/node_info.h"
 #include "core/ledger/reservation.h"
@@ -37,23 +36,11 @@ struct Gang {
   std::string fault;
 };
 
-// A rule of the caller's, such as anti-affinity, that keeps apart the members that have it.
-struct Spread {
-  std::string name;
-  // The node label whose values are the domains. If empty, each node is one.
-  std::string node_label;
-  // At most one member in each domain, rather than as few as possible.
-  bool is_strict = false;
-
-  bool operator==(const Spread&) const = default;
-};
-
 // A pod that is to be placed.
 struct Member {
   std::shared_ptr<const Pod> pod;
   // Null, or nodes that the caller has ruled out.
   const absl::flat_hash_set<std::string>* except_nodes = nullptr;
-  absl::Span<const Spread> spreads;
 
   bool RulesOut(const NodeInfo& info) const {
     return except_nodes != nullptr && except_nodes->contains(info.name());
@@ -139,6 +126,12 @@ bool GoesBefore(const Pod& a, const Pod& b);
 
 // Names the pod, and its gang if it has one, for messages.
 std::string NameWithGang(const Pod& pod);
+
+// Moves each member whose pod affinity needs another member to after that one.
+void PutAfterThoseTheyNeed(std::vector<const Member*>& members, const Ledger& ledger);
+
+// Whether two members of one gang have the same shape and constraints, and mount the same claims.
+bool AreAlike(const Pod& a, const Pod& b);
 
 }  // namespace berth
 

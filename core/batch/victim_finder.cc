@@ -5,7 +5,6 @@
 
 #include "core/fit/host_rules.h"
 #include "core/model/device.h"
-#include "core/model/node_rules.h"
 
 namespace berth {
 namespace {
@@ -68,13 +67,13 @@ std::optional<EvictionCost> VictimFinder::LeastCost(const Preemptor& preemptor, 
   return least;
 }
 
-void VictimFinder::CatchUp(const Preemptor& preemptor, const Member& member, const Domain* domain,
-                           Heap& heap) {
+void VictimFinder::CatchUp(const Preemptor& preemptor, const Member& member,
+                           const NodeFilter& filter, const Domain* domain, Heap& heap) {
   const Ledger& ledger = context_.ledger;
   const auto add = [&](NodeId node) {
     if (domain != nullptr && !std::ranges::binary_search(*domain, node)) return;
     const std::optional<EvictionCost> least = LeastCost(preemptor, *member.pod, node);
-    if (!least || !NodeAdmits(*member.pod->request, ledger.info(node), nullptr)) return;
+    if (!least || !filter.Admits(ledger.info(node))) return;
     if (member.RulesOut(ledger.info(node))) return;
     heap.entries.push({*least, node, ledger.revision(node)});
   };
@@ -93,9 +92,12 @@ void VictimFinder::CatchUp(const Preemptor& preemptor, const Member& member, con
 std::optional<VictimSet> VictimFinder::Find(const Preemptor& preemptor, const Member& member,
                                             const Domain* domain) {
   const Pod& pod = *member.pod;
-  // Pods can share a heap unless their labels, vetoed nodes or running gang members matter.
+  const NodeFilter filter(context_.settings, context_.ledger, pod);
+  if (!filter.rules().why_not_ready().empty()) return std::nullopt;
+  // Pods can share a heap unless their labels, cluster rules, vetoed nodes or running gang members
+  // matter.
   const bool is_unique =
-      member.except_nodes != nullptr || !member.spreads.empty() ||
+      member.except_nodes != nullptr || !filter.rules().empty() ||
       !context_.ledger.sharing_terms().empty() ||
       (!pod.batch.gang.empty() && !context_.lister.GangOf(pod).assigned_pods.empty());
   if (heaps_.size() >= kMaxHeaps) heaps_.clear();
@@ -104,7 +106,7 @@ std::optional<VictimSet> VictimFinder::Find(const Preemptor& preemptor, const Me
                          : heaps_[{pod.request.get(), std::string(pod.namespace_name()),
                                    pod.batch.queue, preemptor.priority, preemptor.by_priority,
                                    preemptor.by_reclaim, preemptor.by_overrun, domain}];
-  CatchUp(preemptor, member, domain, heap);
+  CatchUp(preemptor, member, filter, domain, heap);
 
   while (!heap.entries.empty()) {
     Entry top = heap.entries.top();
@@ -117,7 +119,7 @@ std::optional<VictimSet> VictimFinder::Find(const Preemptor& preemptor, const Me
     heap.entries.pop();
     if (!is_current) continue;
     std::optional<VictimSet> found =
-        CheapestVictims(context_, preemption_, preemptor, pod, top.node, top.cost);
+        CheapestVictims(context_, preemption_, preemptor, filter, top.node, top.cost);
     if (!found || found->chosen.empty()) continue;
     heap.entries.push({found->cost, top.node, top.revision, std::move(found->chosen)});
   }

@@ -18,6 +18,7 @@
 #include "core/ledger/node_info.h"
 #include "core/model/pod.h"
 #include "core/model/request.h"
+#include "core/placement/node_filter.h"
 
 namespace berth {
 
@@ -73,7 +74,8 @@ class VictimFinder {
 
   const Summary& SummaryOf(NodeId node);
   std::optional<EvictionCost> LeastCost(const Preemptor& preemptor, const Pod& pod, NodeId node);
-  void CatchUp(const Preemptor& preemptor, const Member& member, const Domain* domain, Heap& heap);
+  void CatchUp(const Preemptor& preemptor, const Member& member, const NodeFilter& filter,
+               const Domain* domain, Heap& heap);
 
   const CycleContext& context_;
   PreemptionState& preemption_;

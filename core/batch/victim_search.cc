@@ -6,12 +6,37 @@
 #include <tuple>
 #include <utility>
 
+#include "core/model/pod.h"
+
 namespace berth {
 namespace {
 
 // One run of a `RemovalSearch`.
 struct Backtracker {
-  bool Fits() const { return search.filter.CheckRoom(copy) != nullptr; }
+  bool Fits() const { return search.filter.CheckRoom(copy, nullptr, gone) != nullptr; }
+
+  void TakeOff(const Allocation& candidate) {
+    copy.Remove(candidate.occupant());
+    gone.push_back(candidate.occupant());
+  }
+  void PutBack(const Allocation& candidate) {
+    copy.Add(candidate);
+    std::erase(gone, candidate.occupant());
+  }
+
+  // Takes off every candidate but one that the pod cannot do without, for its affinity.
+  bool Start() {
+    for (const Allocation* candidate : search.candidates) TakeOff(*candidate);
+    if (Fits()) return true;
+    return std::ranges::any_of(search.candidates, [&](const Allocation* candidate) {
+      if (!search.filter.rules().MayNeed(*candidate->pod)) return false;
+      PutBack(*candidate);
+      needed = candidate;
+      if (Fits()) return true;
+      TakeOff(*candidate);
+      return false;
+    });
+  }
 
   // Requires that the pod fits with `removed` and the candidates from `next` on taken off the copy.
   // Returns whether to stop.
@@ -21,9 +46,10 @@ struct Backtracker {
     if (result.ran_out_of_steps) return true;
 
     const Allocation& candidate = *search.candidates[next];
-    copy.Add(candidate);
+    if (&candidate == needed) return Decide(next + 1);
+    PutBack(candidate);
     if (Fits() && Decide(next + 1)) return true;
-    copy.Remove(candidate.occupant());
+    TakeOff(candidate);
     removed.push_back(next);
     if (search.may_remove(removed) && Decide(next + 1)) return true;
     removed.pop_back();
@@ -32,6 +58,8 @@ struct Backtracker {
 
   const RemovalSearch& search;
   NodeInfo copy;
+  std::vector<Occupant> gone;
+  const Allocation* needed = nullptr;
   std::vector<size_t> removed;
   RemovalSearch::Result result;
 };
@@ -62,14 +90,13 @@ std::vector<const Allocation*> ListCandidates(const NodeInfo& info, PreemptionSt
 RemovalSearch::Result RemovalSearch::Run(const NodeInfo& info) const {
   if (candidates.empty()) return {};
   Backtracker backtracker{*this, info};
-  for (const Allocation* candidate : candidates) backtracker.copy.Remove(candidate->occupant());
-  if (backtracker.Fits()) backtracker.Decide(0);
+  if (backtracker.Start()) backtracker.Decide(0);
   return backtracker.result;
 }
 
 std::optional<VictimSet> CheapestVictims(const CycleContext& context, PreemptionState& preemption,
-                                         const Preemptor& preemptor, const Pod& pod, NodeId node,
-                                         EvictionCost least) {
+                                         const Preemptor& preemptor, const NodeFilter& filter,
+                                         NodeId node, EvictionCost least) {
   const NodeInfo& info = context.ledger.info(node);
   const std::vector<const Allocation*> candidates = ListCandidates(info, preemption, preemptor);
   std::optional<VictimSet> best;
@@ -87,7 +114,6 @@ std::optional<VictimSet> CheapestVictims(const CycleContext& context, Preemption
     best = latest;
     return best->cost <= least;
   };
-  const NodeFilter filter(context.settings, context.ledger, pod);
   RemovalSearch{filter, candidates, kMaxVictimSteps, may_remove, found}.Run(info);
   return best;
 }

@@ -11,7 +11,6 @@
 #include "core/batch/preemption_state.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/node_info.h"
-#include "core/model/pod.h"
 #include "core/placement/node_filter.h"
 
 namespace berth {
@@ -52,11 +51,11 @@ struct VictimSet {
   EvictionCost cost;
 };
 
-// The cheapest pods whose eviction lets `pod` fit on `node`, which must admit it. The search ends
-// early at a set that costs `least`. It changes nothing.
+// The cheapest pods whose eviction lets the filter's pod fit on `node`, which must admit it. The
+// search ends early at a set that costs `least`. It changes nothing.
 std::optional<VictimSet> CheapestVictims(const CycleContext& context, PreemptionState& preemption,
-                                         const Preemptor& preemptor, const Pod& pod, NodeId node,
-                                         EvictionCost least);
+                                         const Preemptor& preemptor, const NodeFilter& filter,
+                                         NodeId node, EvictionCost least);
 
 }  // namespace berth
 

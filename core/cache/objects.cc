@@ -1,6 +1,7 @@
 #include "core/cache/objects.h"
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -9,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "berth/v1/batch.pb.h"
 #include "berth/v1/kubernetes.pb.h"
+#include "berth/v1/storage.pb.h"
 #include "core/batch/queues.h"
 #include "core/batch/topology.h"
 #include "core/cache/describe.h"
@@ -21,8 +23,10 @@
 #include "core/kube/node_reader.h"
 #include "core/kube/pod_reader.h"
 #include "core/kube/quota_reader.h"
+#include "core/kube/storage_reader.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/node_info.h"
+#include "core/ledger/volume_ledger.h"
 #include "core/model/batch.h"
 #include "core/model/object_key.h"
 #include "core/model/quota.h"
@@ -94,7 +98,8 @@ void UpdateNode(const std::string& name, const v1::Node* object, Faults& faults,
 
   // A bound pod counts in its queue only while its node is in the pool.
   const auto id = ledger.ids_by_name().find(name);
-  if ((was_present && object != nullptr) || id == ledger.ids_by_name().end()) return;
+  if (was_present == ledger.FindPresent(name).has_value() || id == ledger.ids_by_name().end())
+    return;
   std::vector<const CachedPod*> bound;
   for (const auto& [pod, allocation] : ledger.info(id->second).allocations()) {
     if (pod->bound) bound.push_back(state.pods.Find(pod->key));
@@ -154,6 +159,22 @@ void UpdateBudget(const std::string& key, const v1::PodDisruptionBudget* object,
              [&](const auto& budget) { return ReadBudget(budget, faults); });
 }
 
+void UpdateNamespace(const std::string& name, const v1::Namespace* object, Faults& /*faults*/,
+                     ClusterState& state) {
+  state.ledger.SetNamespace(name, object == nullptr
+                                      ? std::nullopt
+                                      : std::optional(ToLabels(object->metadata().labels())));
+}
+
+// For a storage object, which `kRead` reads and `kSet` keeps.
+template <typename Object, auto kRead, auto kSet>
+void UpdateStorage(const std::string& key, const Message* object, Faults& faults,
+                   ClusterState& state) {
+  const auto* typed = google::protobuf::DownCastMessage<Object>(object);
+  (state.ledger.EditVolumes().*kSet)(
+      key, typed == nullptr ? std::nullopt : std::optional(kRead(*typed, faults)));
+}
+
 using Changes = v1::Changes;
 
 // In the order in which they are applied, all before the pods.
@@ -173,6 +194,24 @@ constexpr Kind kKinds[] = {
     {"disruption budget", true, Changes::kDisruptionBudgetsFieldNumber,
      Changes::kDeletedDisruptionBudgetsFieldNumber, As<v1::PodDisruptionBudget, UpdateBudget>,
      true},
+    {"namespace", false, Changes::kNamespacesFieldNumber, Changes::kDeletedNamespacesFieldNumber,
+     As<v1::Namespace, UpdateNamespace>},
+    {"storage class", false, Changes::kStorageClassesFieldNumber,
+     Changes::kDeletedStorageClassesFieldNumber,
+     UpdateStorage<v1::StorageClass, ReadStorageClass, &VolumeLedger::SetClass>, true},
+    {"CSI driver", false, Changes::kCsiDriversFieldNumber, Changes::kDeletedCsiDriversFieldNumber,
+     UpdateStorage<v1::CSIDriver, ReadCsiDriver, &VolumeLedger::SetDriver>},
+    {"CSI node", false, Changes::kCsiNodesFieldNumber, Changes::kDeletedCsiNodesFieldNumber,
+     UpdateStorage<v1::CSINode, ReadAttachLimits, &VolumeLedger::SetAttachLimits>, true},
+    {"storage capacity", true, Changes::kCsiStorageCapacitiesFieldNumber,
+     Changes::kDeletedCsiStorageCapacitiesFieldNumber,
+     UpdateStorage<v1::CSIStorageCapacity, ReadStorageCapacity, &VolumeLedger::SetCapacity>, true},
+    {"volume", false, Changes::kPersistentVolumesFieldNumber,
+     Changes::kDeletedPersistentVolumesFieldNumber,
+     UpdateStorage<v1::PersistentVolume, ReadVolume, &VolumeLedger::SetVolume>, true},
+    {"volume claim", true, Changes::kPersistentVolumeClaimsFieldNumber,
+     Changes::kDeletedPersistentVolumeClaimsFieldNumber,
+     UpdateStorage<v1::PersistentVolumeClaim, ReadClaim, &VolumeLedger::SetClaim>, true},
 };
 
 bool IsNode(const Kind& kind) { return kind.objects_field == Changes::kNodesFieldNumber; }
@@ -311,7 +350,7 @@ Snapshot ListObjects(const ClusterState& state) {
   // By id, which breaks ties between nodes.
   for (NodeId id = 0; id < state.ledger.id_limit(); ++id) {
     const NodeInfo& info = state.ledger.info(id);
-    if (info.present()) objects.push_back(state.SentOf("Node").Find(info.name())->stored);
+    if (info.known()) objects.push_back(state.SentOf("Node").Find(info.name())->stored);
   }
   add_by_key(state.pods.finished());
   for (const CachedPod* cached : state.pods.List()) {

@@ -22,7 +22,7 @@ void EndSnapshot(ClusterState& state);
 // Every object and grant, in an order that rebuilds the same ledger.
 Snapshot ListObjects(const ClusterState& state);
 
-// The faults that stand in queues, PodGroups, HyperNodes and disruption budgets.
+// The faults that stand in queues, PodGroups, HyperNodes, disruption budgets and storage objects.
 std::vector<v1::Problem> StandingProblems(const ClusterState& state);
 
 }  // namespace berth

@@ -29,6 +29,7 @@
 #include "core/model/device.h"
 #include "core/model/pod.h"
 #include "core/model/request.h"
+#include "core/model/storage.h"
 #include "core/model/suggestion.h"
 
 namespace berth {
@@ -54,12 +55,23 @@ absl::StatusOr<Pod> ReadShape(const v1::CapacityRequest& request, Cluster& copy)
   if (object.metadata().name().empty()) object.mutable_metadata()->set_name("(shape)");
   absl::Status named = CheckPodName(object.metadata().namespace_(), object.metadata().name());
   if (!named.ok()) return named;
+  const bool is_of_stateful_set = std::ranges::count(object.metadata().owner_references(),
+                                                     "StatefulSet", &v1::OwnerReference::kind) > 0;
   Pod pod = ParsePod(SuccessorOf(std::move(object)), copy);
   if (!pod.fault.empty()) return absl::InvalidArgumentError(pod.fault);
   if (absl::Status queue = CheckQueueExists(pod.batch.queue, copy.queues()); !queue.ok())
     return queue;
   pod.batch.gang.clear();
   pod.batch.topology.reset();
+  // A StatefulSet names each pod's claim after the pod. Its next pod would get one like it.
+  for (PodVolume& mount : pod.volumes) {
+    const VolumeClaim* claim = copy.ledger.volumes().FindClaim(mount);
+    if (mount.claim_template != nullptr || claim == nullptr || !is_of_stateful_set ||
+        !mount.claim.ends_with(absl::StrCat("-", pod.name())))
+      continue;
+    mount.claim_template = std::make_shared<const VolumeClaim>(
+        VolumeClaim{.wants = claim->wants, .selector = claim->selector, .is_template = true});
+  }
   return pod;
 }
 
@@ -78,6 +90,10 @@ void Fill(const Pod& shape, Cluster& copy, absl::Time now, v1::CapacityResponse&
     auto pod = std::make_shared<Pod>(shape);
     // No real pod has such a name.
     pod->key = absl::StrCat(shape.namespace_name(), "/(copy ", out.fits() + 1, ")");
+    for (PodVolume& mount : pod->volumes) {
+      if (mount.claim_template != nullptr)
+        absl::StrAppend(&mount.claim, " (copy ", out.fits() + 1, ")");
+    }
     v1::AllocateResponse response = AllocatePod({std::move(pod)}, {}, copy, now);
     if (!response.has_grant()) {
       *out.mutable_refusal() = std::move(*response.mutable_refusal());
@@ -140,6 +156,7 @@ absl::StatusOr<v1::CapacityResponse> MeasureCapacity(const v1::CapacityRequest& 
   out.set_free_cards(SumFreeCards(shape ? &*shape : nullptr, copy.ledger));
   if (shape) {
     out.set_request(DescribeRequest(*shape->request, copy.settings()));
+    out.set_unchecked(shape->unchecked);
     Fill(*shape, copy, now, out);
   }
   SumStranded(shape ? &*shape : nullptr, copy, out);

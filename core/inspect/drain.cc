@@ -116,6 +116,10 @@ class Drain {
         move.set_outcome(Move::OUTCOME_LOST);
         continue;
       }
+      if (const std::string& unchecked = cached->pod->unchecked; !unchecked.empty()) {
+        move.add_warnings(absl::StrCat("only kube-scheduler checks ", unchecked,
+                                       ", so it may go elsewhere, or nowhere"));
+      }
       *changes.add_pods() = SuccessorOf(std::move(object));
       to_place_[cached->pod->key] = &move;
       if (!cached->pod->batch.gang.empty()) gangs_.insert(cached->pod->batch.gang);

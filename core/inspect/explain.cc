@@ -121,6 +121,7 @@ absl::StatusOr<ExplainResponse> ExplainPod(const v1::PodRef& ref, Cluster& copy,
   find_eviction(pod.key, ref.uid());
   *out.mutable_pod() = RefTo(pod);
   out.set_request(DescribeRequest(*pod.request, copy.settings()));
+  out.set_unchecked(pod.unchecked);
   out.set_queue(pod.batch.queue);
   out.set_gang(pod.batch.gang);
   out.set_priority(pod.batch.priority);

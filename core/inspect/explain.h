@@ -8,6 +8,7 @@
 #include "berth/v1/inspector.pb.h"
 #include "berth/v1/refusal.pb.h"
 #include "core/cache/pod_table.h"
+#include "core/ledger/ledger.h"
 #include "core/ledger/node_info.h"
 #include "core/model/pod.h"
 #include "core/model/quota.h"
@@ -38,7 +39,7 @@ struct Relaxation {
 // Removes one obstacle after another, and checks the fit after each. Returns nothing if three
 // changes are not enough, or none is needed.
 std::optional<Relaxation> Relax(const Pod& pod, const Quota& quota_left, const NodeInfo& info,
-                                const Settings& settings);
+                                const Ledger& ledger, const Settings& settings);
 
 }  // namespace berth
 

@@ -76,7 +76,8 @@ const std::shared_ptr<const Pod>& MovePlanner::SuccessorTo(const Pod& pod) {
   const auto [entry, is_new] = successors_.try_emplace(&pod);
   if (!is_new) return entry->second;
   v1::Pod object = StoredPod(copy_.pods.Find(pod.key)->stored);
-  if (pod.fault.empty() && !pod.batch.foreign && SuccessionOf(object) == Succession::kMadeAgain) {
+  if (pod.fault.empty() && pod.unchecked.empty() && !pod.batch.foreign &&
+      SuccessionOf(object) == Succession::kMadeAgain) {
     entry->second = std::make_shared<const Pod>(ParsePod(SuccessorOf(std::move(object)), copy_));
   }
   return entry->second;

@@ -66,7 +66,7 @@ class MovePlanner {
   void CountWork(int64_t amount) { work_ += amount; }
 
  private:
-  // Null if no controller would recreate the pod.
+  // Null if no controller would recreate the pod, or if the engine cannot tell where it would fit.
   const std::shared_ptr<const Pod>& SuccessorTo(const Pod& pod);
 
   Cluster& copy_;

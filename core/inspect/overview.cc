@@ -200,7 +200,7 @@ class OverviewBuilder {
   }
 
   void CountWants(const Pod& pod, Backlog& backlog) {
-    const bool takes_turns = pod.fault.empty() && pod.gated_because.empty();
+    const bool takes_turns = pod.IsSchedulable();
     const Footprint wanted =
         takes_turns ? Footprint::Estimate(pod, cluster_.ledger.kinds()) : Footprint();
     ++backlog.pods;

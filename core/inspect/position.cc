@@ -12,10 +12,10 @@
 #include "core/inspect/wording.h"
 #include "core/kube/policy_names.h"
 #include "core/ledger/allocation.h"
-#include "core/ledger/ledger.h"
 #include "core/ledger/transaction.h"
 #include "core/placement/evaluator.h"
 #include "core/placement/node_filter.h"
+#include "core/placement/scored_node.h"
 
 namespace berth {
 namespace {
@@ -62,8 +62,10 @@ void ExplainPosition(const CachedPod& cached, Cluster& copy, v1::ExplainResponse
 
   out.set_reason(absl::StrCat("it ", DescribeAssignment(cached, ledger), "; "));
   if (!pod.fault.empty() || !ledger.info(own).present()) {
-    absl::StrAppend(out.mutable_reason(),
-                    ledger.info(own).present() ? pod.fault : "the engine does not know that node");
+    absl::StrAppend(out.mutable_reason(), ledger.info(own).present() ? pod.fault
+                                          : ledger.info(own).known()
+                                              ? "that node is outside the node pool"
+                                              : "the engine does not know that node");
     return;
   }
 
@@ -78,22 +80,20 @@ void ExplainPosition(const CachedPod& cached, Cluster& copy, v1::ExplainResponse
   out.set_fitting_nodes(scan.feasible.size());
   *out.mutable_obstacles() = scan.refusal.obstacles();
 
-  std::vector<ScoredNode> scored;
-  scored.reserve(scan.feasible.size());
-  for (const NodeId node : scan.feasible) scored.push_back({node, *evaluator.Score(node)});
-  std::vector<ScoredNode> best(std::min(scored.size(), kAlternatives));
-  std::ranges::partial_sort_copy(scored, best, IsBetter);
-  for (const ScoredNode& other : best) position.add_alternatives(ledger.info(other.node).name());
-
-  if (const std::optional<int64_t> score = evaluator.Evaluate(own)) {
-    position.set_rank(1 + std::ranges::count_if(scored, [&](const ScoredNode& other) {
-                        return other.score > *score;
+  const std::vector<ScoredNode> ranked = copy.placer.Best(evaluator, {}, kMaxNodes);
+  for (const ScoredNode& other : ranked) {
+    if (other.node != own && std::cmp_less(position.alternatives_size(), kAlternatives))
+      position.add_alternatives(ledger.info(other.node).name());
+  }
+  if (const auto here = std::ranges::find(ranked, own, &ScoredNode::node); here != ranked.end()) {
+    position.set_rank(1 + std::ranges::count_if(ranked, [&](const ScoredNode& other) {
+                        return other.score > here->score;
                       }));
     absl::StrAppend(out.mutable_reason(), DescribeRank(out));
   } else {
-    const std::vector<NodeId> here = {own};
+    const std::vector<NodeId> only_own = {own};
     absl::StrAppend(out.mutable_reason(), "it would not be put there now: ",
-                    evaluator.filter().Scan(ledger, &here).refusal.reason());
+                    evaluator.filter().Scan(ledger, &only_own).refusal.reason());
   }
 }
 

@@ -27,10 +27,18 @@ std::string_view DomainOf(std::string_view key) { return key.substr(0, key.find(
 }  // namespace
 
 Redactor::Redactor(const ClusterState& cluster)
-    : kept_{"berth.dev",         "hami.io",
-            "volcano.sh",        "scheduling.volcano.sh",
-            "scheduling.k8s.io", "scheduling.x-k8s.io",
-            "kueue.x-k8s.io"},
+    : kept_{"berth.dev",
+            "hami.io",
+            "volcano.sh",
+            "scheduling.volcano.sh",
+            "scheduling.k8s.io",
+            "scheduling.x-k8s.io",
+            "kueue.x-k8s.io",
+            "pv.kubernetes.io",
+            "volume.kubernetes.io",
+            "volume.beta.kubernetes.io",
+            "storageclass.kubernetes.io",
+            "storageclass.beta.kubernetes.io"},
       sharing_terms_(cluster.ledger.sharing_terms()) {
   for (const v1::Vendor& vendor : cluster.settings().vendors) KeepNamesIn(vendor);
   for (const CachedPod* cached : cluster.pods.pending()) {

@@ -3,9 +3,11 @@
 
 #include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
+#include "core/fit/cluster_rules.h"
 #include "core/inspect/explain.h"
 #include "core/inspect/wording.h"
 #include "core/model/card_demand.h"
+#include "core/model/constraints.h"
 #include "core/model/interned.h"
 #include "core/model/obstacles.h"
 #include "core/model/request.h"
@@ -33,10 +35,11 @@ class RelaxedRequest {
       : pod_(pod), request_(*pod.request), quota_left_(std::move(quota_left)), info_(info) {}
 
   // Nothing if the pod fits.
-  std::optional<v1::Refusal> Try(const Settings& settings) {
+  std::optional<v1::Refusal> Try(const Ledger& ledger, const Settings& settings) {
     pod_.request = Interner<Request>().Intern(request_);
     Obstacles obstacles;
-    if (NodeFilter(settings, quota_left_, pod_).Check(info_, &obstacles) != nullptr)
+    if (NodeFilter(settings, quota_left_, ClusterRules(pod_, ledger), pod_)
+            .Check(info_, &obstacles) != nullptr)
       return std::nullopt;
     return std::move(obstacles).ToRefusal();
   }
@@ -94,6 +97,13 @@ class RelaxedRequest {
     }
   }
 
+  RelaxStep Drop(auto PodConstraints::* rule, std::string text) {
+    PodConstraints constraints = pod_.constraints();
+    (constraints.*rule).clear();
+    pod_.shared_constraints = Interner<PodConstraints>().Intern(std::move(constraints));
+    return {std::move(text)};
+  }
+
   std::optional<RelaxStep> DropConstraint(const Obstacle& obstacle) {
     const std::string& subject = obstacle.subject();
     switch (obstacle.code()) {
@@ -129,6 +139,14 @@ class RelaxedRequest {
       case Obstacle::CODE_CARD_PRIVILEGED:
         for (CardDemand& demand : request_.cards) demand.privileged = false;
         return RelaxStep{"run no container as privileged"};
+      case Obstacle::CODE_HOST_PORT_IN_USE:
+        return Drop(&PodConstraints::ports, "use another host port, or none");
+      case Obstacle::CODE_POD_AFFINITY:
+        return Drop(&PodConstraints::affinity, "make its pod affinity a preferred one");
+      case Obstacle::CODE_POD_ANTI_AFFINITY:
+        return Drop(&PodConstraints::anti_affinity, "make its anti-affinity a preferred one");
+      case Obstacle::CODE_SPREAD_SKEW:
+        return Drop(&PodConstraints::spread, "spread it with ScheduleAnyway");
       case Obstacle::CODE_CARD_SHARING_REFUSED:
         if (std::exchange(request_.sharing, {}).get() == nullptr) return std::nullopt;
         return RelaxStep{"let it share a card with " + subject};
@@ -146,11 +164,11 @@ class RelaxedRequest {
 }  // namespace
 
 std::optional<Relaxation> Relax(const Pod& pod, const Quota& quota_left, const NodeInfo& info,
-                                const Settings& settings) {
+                                const Ledger& ledger, const Settings& settings) {
   RelaxedRequest relaxed(pod, quota_left, info);
   Relaxation relaxation;
   for (int changes = 0;; ++changes) {
-    const std::optional<v1::Refusal> refusal = relaxed.Try(settings);
+    const std::optional<v1::Refusal> refusal = relaxed.Try(ledger, settings);
     if (!refusal) return changes == 0 ? std::nullopt : std::optional(relaxation);
     if (changes == kMaxChanges) return std::nullopt;
     std::optional<RelaxStep> step;

@@ -13,11 +13,9 @@
 #include "core/inspect/stranding.h"
 #include "core/inspect/wording.h"
 #include "core/ledger/allocation.h"
-#include "core/ledger/ledger.h"
 #include "core/ledger/transaction.h"
 #include "core/model/card_demand.h"
 #include "core/model/device.h"
-#include "core/model/node_rules.h"
 #include "core/model/obstacles.h"
 #include "core/model/request.h"
 #include "core/placement/node_filter.h"
@@ -70,12 +68,11 @@ class Shortage {
  private:
   void SortNodes() {
     const Headroom least = LeastHeadroom(request_);
-    const bool takes_any_node = TakesAnyNode(request_);
+
     by_distance_.reserve(ledger_.id_limit());
     for (NodeId node = 0; node < ledger_.id_limit(); ++node) {
       const Headroom& room = ledger_.headroom(node);
-      if ((takes_any_node && room.unrestricted) ||
-          NodeAdmits(request_, ledger_.info(node), nullptr)) {
+      if (filter_.Admits(ledger_.info(node))) {
         by_distance_.emplace_back(ledger_.revision(node) > before_ ? 0 : Distance(room, least),
                                   node);
       } else if (closed_with_room_.size() < kClosedNodesTried && Covers(room, least) &&
@@ -158,7 +155,7 @@ class Shortage {
     for (const NodeId node : nodes) {
       if (!tried.insert(node).second) continue;
       const NodeInfo& info = ledger_.info(node);
-      if (auto relaxation = Relax(filter_.pod(), filter_.quota_left(), info, settings_))
+      if (auto relaxation = Relax(filter_.pod(), filter_.quota_left(), info, ledger_, settings_))
         found.emplace_back(*std::move(relaxation), info.name());
     }
     std::ranges::stable_sort(found, {}, [](const auto& entry) { return entry.first.size; });

@@ -12,8 +12,7 @@
 #include "core/batch/domain_choice.h"
 #include "core/fit/host_rules.h"
 #include "core/ledger/reservation.h"
-#include "core/model/node_rules.h"
-#include "core/placement/node_filter.h"
+#include "core/model/pod.h"
 
 namespace berth {
 namespace {
@@ -46,7 +45,7 @@ StartGoal::StartGoal(const CachedPod& cached, const PodTable& pods, MovePlanner&
   const auto joins = [&](const CachedPod& other) {
     const Pod& pod = *other.pod;
     return &other != &cached && !other.assigned && pod.batch.gang == cached.pod->batch.gang &&
-           pod.fault.empty() && pod.gated_because.empty();
+           pod.IsSchedulable();
   };
   for (const CachedPod* other : pods.List(joins)) planner.lister().AddToJobs({other->pod}, jobs_);
 }
@@ -73,17 +72,19 @@ std::optional<Relocation> StartGoal::Try(absl::Span<const AssignedPod> moved) {
   return relocation;
 }
 
-const StartGoal::Ways& StartGoal::WaysOn(NodeId node, const Pod& pod) {
+const StartGoal::Ways& StartGoal::WaysOn(NodeId node, const NodeFilter& filter) {
+  const Pod& pod = filter.pod();
   Ways& ways = ways_[node];
-  if (ways.shape == pod.request.get() && ways.revision == context_.ledger.revision(node))
+  // Cluster rules depend on other nodes too.
+  const Request* shape = filter.rules().empty() ? pod.request.get() : nullptr;
+  if (shape != nullptr && ways.shape == shape && ways.revision == context_.ledger.revision(node))
     return ways;
-  ways = {pod.request.get(), context_.ledger.revision(node)};
+  ways = {shape, context_.ledger.revision(node)};
   const NodeInfo& info = context_.ledger.info(node);
-  if (!NodeAdmits(*pod.request, info, nullptr)) return ways;
-  // The pods that move come back, so they give the pod none of its quota.
+  if (!filter.Admits(info)) return ways;
+
   ways.clearings = FindClearings(
-      NodeFilter(context_.settings, context_.ledger, pod), info,
-      [&](const Pod& other) { return planner_.MayMove({&other, node}); }, kLimits);
+      filter, info, [&](const Pod& other) { return planner_.MayMove({&other, node}); }, kLimits);
   planner_.CountWork(ways.clearings.search.steps / kStepsPerWork);
   for (const std::vector<Occupant>& set : ways.clearings.sets) {
     const std::optional<std::vector<AssignedPod>> all =
@@ -105,14 +106,20 @@ bool StartGoal::NoNodeTakesTwo() const {
 std::optional<size_t> StartGoal::LeastMoves() {
   const Job& job = jobs_.front();
   const auto is_alike = [&](const Member& member) {
-    return member.pod->request == job.first().request &&
+    return AreAlike(*member.pod, job.first()) &&
            (job.members.size() == 1 || context_.ledger.sharing_terms().empty());
   };
   const size_t needed = missing_.count();
-  if (!std::ranges::all_of(job.members, is_alike) || (needed > 1 && !NoNodeTakesTwo())) return 1;
+  // The pods that move come back, so they give the pod none of its quota.
+  const NodeFilter filter(context_.settings, context_.ledger, job.first());
+  if (!filter.rules().why_not_ready().empty()) return std::nullopt;
+  // Under cluster rules, pods on other nodes may be in the way too.
+  if (!filter.rules().empty() || !std::ranges::all_of(job.members, is_alike) ||
+      (needed > 1 && !NoNodeTakesTwo()))
+    return 1;
   std::vector<size_t> costs;
   for (NodeId node = 0; node < context_.ledger.id_limit(); ++node) {
-    const Clearings& clearings = WaysOn(node, job.first()).clearings;
+    const Clearings& clearings = WaysOn(node, filter).clearings;
     if (!clearings.sets.empty())
       costs.push_back(clearings.search.ran_out_of_steps ? 1 : clearings.sets.front().size());
   }
@@ -125,8 +132,9 @@ std::optional<size_t> StartGoal::LeastMoves() {
 bool StartGoal::PlaceByMoving(const Member& member, const Domain& nodes, Transaction& transaction,
                               std::vector<AssignedPod>& moved) {
   std::vector<std::tuple<size_t, NodeId, size_t>> options;
+  const NodeFilter filter(context_.settings, context_.ledger, *member.pod);
   for (const NodeId node : nodes) {
-    const Ways& ways = WaysOn(node, *member.pod);
+    const Ways& ways = WaysOn(node, filter);
     for (size_t i = 0; i < ways.moves.size(); ++i) {
       if (ways.moves[i] > 0) options.emplace_back(ways.moves[i], node, i);
     }
@@ -172,15 +180,16 @@ std::optional<std::vector<AssignedPod>> StartGoal::ClearFor(const Domain& nodes)
   Transaction transaction(context_.ledger);
   MissingMembers missing = missing_;
   std::vector<AssignedPod> moved;
-  const Request* unfit = nullptr;
+  const Pod* unfit = nullptr;
   for (const Member& member : members) {
     const Pod& pod = *member.pod;
-    if (missing.count() <= 0 || !missing.Needs(pod) || pod.request.get() == unfit) continue;
+    if (missing.count() <= 0 || !missing.Needs(pod) || (unfit != nullptr && AreAlike(pod, *unfit)))
+      continue;
     if (context_.placer.Place(member.pod, names, transaction) ||
         PlaceByMoving(member, nodes, transaction, moved)) {
       missing.Count(pod, 1);
     } else {
-      unfit = pod.request.get();
+      unfit = &pod;
     }
   }
   return missing.count() <= 0 ? std::optional(std::move(moved)) : std::nullopt;

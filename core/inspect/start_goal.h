@@ -18,8 +18,8 @@
 #include "core/ledger/ledger.h"
 #include "core/ledger/node_info.h"
 #include "core/ledger/transaction.h"
-#include "core/model/pod.h"
 #include "core/model/request.h"
+#include "core/placement/node_filter.h"
 
 namespace berth {
 
@@ -45,7 +45,7 @@ class StartGoal final : public Goal {
     std::vector<size_t> moves;
   };
 
-  const Ways& WaysOn(NodeId node, const Pod& pod);
+  const Ways& WaysOn(NodeId node, const NodeFilter& filter);
   bool NoNodeTakesTwo() const;
   std::optional<size_t> LeastMoves();
   bool PlaceByMoving(const Member& member, const Domain& nodes, Transaction& transaction,

@@ -6,6 +6,7 @@
 
 #include "core/fit/assignment.h"
 #include "core/fit/card_rules.h"
+#include "core/fit/cluster_rules.h"
 #include "core/fit/host_rules.h"
 #include "core/fit/sizing.h"
 #include "core/model/interned.h"
@@ -98,8 +99,8 @@ void StrandingCheck::CandidateRecorder::Rank(const NodeInfo& /*info*/, const Car
 StrandingCheck::Probe::Probe(const Settings& settings, const Shape& shape, const CardPolicy& policy)
     : pod{.request = shape},
       one_card_pod{.request = OneCardOf(shape)},
-      whole(settings, Quota(), pod, policy),
-      one_card(settings, Quota(), one_card_pod, policy) {}
+      whole(settings, Quota(), ClusterRules(), pod, policy),
+      one_card(settings, Quota(), ClusterRules(), one_card_pod, policy) {}
 
 StrandingCheck::StrandingCheck(const Settings& settings, const std::vector<Shape>& probes)
     : settings_(settings) {

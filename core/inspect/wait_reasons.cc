@@ -1,9 +1,16 @@
 #include "core/inspect/wait_reasons.h"
 
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
 #include "absl/strings/str_cat.h"
 #include "core/batch/queue_rules.h"
+#include "core/fit/volume_rules.h"
+#include "core/ledger/ledger.h"
 #include "core/model/obstacles.h"
 #include "core/model/quota.h"
+#include "core/model/storage.h"
 #include "core/placement/node_filter.h"
 #include "core/queue/pre_enqueue.h"
 
@@ -20,10 +27,6 @@ WaitReason Scan(const NodeFilter& filter, const Ledger& ledger) {
   if (scan.feasible.empty()) return WaitReason::Of(scan.refusal);
   return {.text = absl::StrCat("has room, as on node ", ledger.info(scan.feasible.front()).name(),
                                ", and waits for its scheduler")};
-}
-
-v1::Obstacle::Code FirstCode(const auto& refusal) {
-  return refusal.obstacles().empty() ? v1::Obstacle::CODE_UNSPECIFIED : refusal.obstacles(0).code();
 }
 
 }  // namespace
@@ -46,25 +49,42 @@ WaitReason WaitReason::Of(const v1::PlannedPod& planned) {
           planned.reason()};
 }
 
-WaitReason WaitReasons::Find(const Pod& pod, const Cluster& cluster, absl::Time now) {
-  if (!pod.fault.empty()) return {.invalid = true, .text = pod.fault};
-  if (const std::optional<v1::Refusal> cause = FindWaitCause(pod, cluster))
-    return WaitReason::Of(*cause);
-
+const WaitReason& WaitReasons::FindCached(const Pod& pod, ClusterRules rules,
+                                          const Cluster& cluster, absl::Time now) {
   const Ledger& ledger = cluster.ledger;
   const Quota quota_left = LimitingQuota(pod, ledger);
-  Entry& entry =
-      entries_[{pod.request, ledger.sharing_terms().ViewOf(pod.meta), QuotaView(pod, quota_left)}];
+  Signature signature{
+      pod.request, ledger.sharing_terms().ViewOf(pod.meta), QuotaView(pod, quota_left), {}};
+  if (!rules.empty()) {
+    std::vector<std::string> claims;
+    std::ranges::transform(pod.volumes, std::back_inserter(claims), &PodVolume::claim);
+    std::get<std::optional<RulesView>>(signature).emplace(pod.shared_constraints, pod.label_hash,
+                                                          std::move(claims));
+  }
+  Entry& entry = entries_[signature];
   entry.used = now;
   const absl::Duration lifetime = entries_.size() <= kKindsKeptCurrent
                                       ? absl::ZeroDuration()
                                       : kLifetimePerKind * entries_.size();
   const bool is_new = entry.found == absl::InfinitePast();
-  if (is_new || (entry.revision != ledger.revision() && now > entry.found + lifetime)) {
-    entry = {Scan(NodeFilter(cluster.settings(), quota_left, pod), ledger), ledger.revision(), now,
-             now};
+  const uint64_t changes = ledger.revision() + ledger.object_changes();
+  if (is_new || (entry.changes != changes && now > entry.found + lifetime)) {
+    entry = {Scan(NodeFilter(cluster.settings(), quota_left, std::move(rules), pod), ledger),
+             changes, now, now};
   }
   return entry.reason;
+}
+
+WaitReason WaitReasons::Find(const Pod& pod, const Cluster& cluster, absl::Time now) {
+  if (!pod.fault.empty()) return {.invalid = true, .text = pod.fault};
+  if (const std::optional<v1::Refusal> cause = FindWaitCause(pod, cluster))
+    return WaitReason::Of(*cause);
+  if (const std::optional<v1::Refusal> claim = CheckClaims(pod, cluster.ledger))
+    return WaitReason::Of(*claim);
+  // Far more pods share a shape than share their rules, so a lack of room is looked for first.
+  WaitReason by_shape = FindCached(pod, ClusterRules(), cluster, now);
+  if (by_shape.code != v1::Obstacle::CODE_UNSPECIFIED) return by_shape;
+  return FindCached(pod, ClusterRules(pod, cluster.ledger), cluster, now);
 }
 
 void WaitReasons::ForgetUnusedSince(absl::Time time) {

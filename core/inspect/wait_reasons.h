@@ -1,17 +1,21 @@
 #ifndef BERTH_CORE_INSPECT_WAIT_REASONS_H_
 #define BERTH_CORE_INSPECT_WAIT_REASONS_H_
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <tuple>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/time/time.h"
 #include "berth/v1/plan.pb.h"
 #include "berth/v1/refusal.pb.h"
+#include "core/fit/cluster_rules.h"
 #include "core/fit/quota_rules.h"
-#include "core/ledger/ledger.h"
 #include "core/ledger/sharing_terms.h"
+#include "core/model/constraints.h"
+#include "core/model/interned.h"
 #include "core/model/pod.h"
 #include "core/model/request.h"
 #include "core/queue/cluster.h"
@@ -42,14 +46,19 @@ class WaitReasons {
   void ForgetUnusedSince(absl::Time time);
 
  private:
-  using Signature = std::tuple<Shape, SharingTerms::View, QuotaView>;
+  // A pod's constraints, the hash of its labels, and its claims.
+  using RulesView = std::tuple<Interned<PodConstraints>, size_t, std::vector<std::string>>;
+  using Signature = std::tuple<Shape, SharingTerms::View, QuotaView, std::optional<RulesView>>;
 
   struct Entry {
     WaitReason reason;
-    Revision revision = 0;
+    uint64_t changes = 0;
     absl::Time found = absl::InfinitePast();
     absl::Time used;
   };
+
+  const WaitReason& FindCached(const Pod& pod, ClusterRules rules, const Cluster& cluster,
+                               absl::Time now);
 
   absl::flat_hash_map<Signature, Entry> entries_;
 };

@@ -51,20 +51,6 @@ void CheckRange(int32_t value, int32_t least, int32_t most, std::string_view fie
   faults.Add(field, absl::StrCat(value, " is out of range; write ", least, " to ", most));
 }
 
-Selector ReadLabelSelector(const v1::LabelSelector& object, std::string_view field,
-                           Faults& faults) {
-  Selector selector;
-  for (const auto& [key, value] : object.match_labels()) {
-    selector.push_back({key, Requirement::Operator::kIn, {value}});
-  }
-  for (int i = 0; i < object.match_expressions_size(); ++i) {
-    selector.push_back(ReadRequirement(
-        object.match_expressions(i),
-        [&] { return absl::StrCat(field, ".matchExpressions[", i, "]"); }, faults));
-  }
-  return selector;
-}
-
 TopologyConstraint ReadTopologyConstraint(const v1::NetworkTopology& object, Faults& faults) {
   TopologyConstraint constraint{.required = object.mode() != "soft",
                                 .highest_tier_name = object.highest_tier_name()};
@@ -82,8 +68,8 @@ std::optional<HyperNode::Member> ReadMember(const v1::HyperNodeMember& object,
   HyperNode::Member member{object.type() == "Node", selector.exact_match().name(),
                            selector.regex_match().pattern()};
   if (selector.has_label_match()) {
-    member.labels =
-        ReadLabelSelector(selector.label_match(), field + ".selector.labelMatch", faults);
+    member.labels = ReadLabelSelector(
+        selector.label_match(), [&] { return field + ".selector.labelMatch"; }, faults);
   }
   const int ways =
       (member.name.empty() ? 0 : 1) + (member.pattern.empty() ? 0 : 1) + (member.labels ? 1 : 0);
@@ -172,7 +158,8 @@ HyperNode ReadHyperNode(const v1::HyperNode& object, Faults& faults) {
 DisruptionBudget ReadBudget(const v1::PodDisruptionBudget& object, Faults& faults) {
   DisruptionBudget budget{.disruptions_allowed = object.status().disruptions_allowed()};
   if (object.spec().has_selector())
-    budget.selector = ReadLabelSelector(object.spec().selector(), "spec.selector", faults);
+    budget.selector = ReadLabelSelector(
+        object.spec().selector(), [] { return std::string("spec.selector"); }, faults);
   for (const auto& [name, time] : object.status().disrupted_pods()) budget.disrupted.insert(name);
   return faults.any() ? DisruptionBudget{.selector = Selector()} : budget;
 }

@@ -7,6 +7,7 @@
 namespace berth {
 
 void Faults::Add(std::string_view field, std::string_view problem) {
+  ++count_;
   if (first_.empty()) first_ = absl::StrCat(field, field.empty() ? "" : ": ", problem);
 }
 

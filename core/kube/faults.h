@@ -19,12 +19,14 @@ class Faults {
   void Add(std::string_view field, std::string_view problem);
 
   bool any() const { return !first_.empty(); }
+  int count() const { return count_; }
 
   // Empty if there is no fault. `object` is such as "pod ml/a".
   std::string Describe(std::string_view object) const;
 
  private:
   std::string first_;
+  int count_ = 0;
 };
 
 // A user's text, fit for a message: quoted, escaped and cut short.

@@ -21,6 +21,7 @@ bool HandshakeIsOpen(const Labels& annotations, const v1::Vendor& vendor) {
 std::optional<v1::NodeEdit> HandshakesFor(const v1::Node& node, const Settings& settings,
                                           absl::Time now) {
   const Labels annotations = ToLabels(node.metadata().annotations());
+  if (node.outside_pool()) return std::nullopt;
   v1::NodeEdit edit;
   for (const v1::Vendor& vendor : settings.vendors) {
     if (vendor.handshake_annotation().empty() || HandshakeIsOpen(annotations, vendor) ||

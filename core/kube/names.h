@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
 #include "berth/v1/config.pb.h"
+#include "core/model/constraints.h"
 #include "core/model/copy_on_write.h"
 #include "core/model/device.h"
 #include "core/model/interconnect.h"
@@ -29,6 +30,7 @@ class Names {
   Interner<Interconnect> interconnects;
   Interner<SharingRule> sharing_rules;
   Interner<Request> shapes;
+  Interner<PodConstraints> constraints;
 
  private:
   void Define(Resource resource);

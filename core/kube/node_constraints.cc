@@ -15,30 +15,17 @@ namespace {
 
 using Operator = Requirement::Operator;
 
+Selector RequireAll(const google::protobuf::Map<std::string, std::string>& labels) {
+  Selector selector;
+  for (const auto& [key, value] : labels) selector.push_back({key, Operator::kIn, {value}});
+  std::ranges::sort(selector, {}, &Requirement::key);
+  return selector;
+}
+
 void CheckEffect(std::string_view effect, FieldPath path, Faults& faults) {
   if (effect == "NoSchedule" || effect == "NoExecute" || effect == "PreferNoSchedule") return;
   faults.Add(path() + ".effect",
              Quoted(effect) + " is unknown; write NoSchedule, NoExecute or PreferNoSchedule");
-}
-
-AffinityTerm ReadTerm(const v1::NodeSelectorTerm& object, FieldPath path, Faults& faults) {
-  AffinityTerm term;
-  for (const v1::NodeSelectorRequirement& expression : object.match_expressions()) {
-    const auto field = [&] {
-      return absl::StrCat(path(), ".matchExpressions[", term.on_labels.size(), "]");
-    };
-    term.on_labels.push_back(ReadRequirement(expression, field, faults));
-  }
-  for (const v1::NodeSelectorRequirement& expression : object.match_fields()) {
-    const auto field = [&] {
-      return absl::StrCat(path(), ".matchFields[", term.on_name.size(), "]");
-    };
-    if (expression.key() != "metadata.name") {
-      faults.Add(field() + ".key", Quoted(expression.key()) + " is unknown; write metadata.name");
-    }
-    term.on_name.push_back(ReadRequirement(expression, field, faults));
-  }
-  return term;
 }
 
 // The API server takes a comparison with any text, and kube-scheduler then skips that term.
@@ -48,24 +35,6 @@ bool ComparesWithNoNumber(const v1::NodeSelectorTerm& term) {
     return (test.operator_() == "Gt" || test.operator_() == "Lt") && test.values_size() == 1 &&
            !absl::SimpleAtoi(test.values(0), &bound);
   });
-}
-
-std::vector<AffinityTerm> ReadAffinity(const v1::NodeSelector& selector, Faults& faults) {
-  constexpr std::string_view kField =
-      "spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms";
-  if (selector.node_selector_terms().empty())
-    faults.Add(kField, "is empty; give at least one term");
-  std::vector<AffinityTerm> terms;
-  const bool has_sound_term =
-      !std::ranges::all_of(selector.node_selector_terms(), ComparesWithNoNumber);
-  for (int i = 0; i < selector.node_selector_terms_size(); ++i) {
-    if (has_sound_term && ComparesWithNoNumber(selector.node_selector_terms(i))) continue;
-    AffinityTerm term = ReadTerm(
-        selector.node_selector_terms(i), [&] { return absl::StrCat(kField, "[", i, "]"); }, faults);
-    // An empty term matches no node.
-    if (term != AffinityTerm{}) terms.push_back(std::move(term));
-  }
-  return terms;
 }
 
 Toleration ReadToleration(const v1::Toleration& object, FieldPath path, Faults& faults) {
@@ -116,28 +85,78 @@ Requirement ReadRequirement(const v1::NodeSelectorRequirement& object, FieldPath
   return requirement;
 }
 
-std::vector<Taint> ReadTaints(const v1::NodeSpec& spec, Faults& faults) {
-  std::vector<Taint> taints;
+AffinityTerm ReadNodeTerm(const v1::NodeSelectorTerm& object, FieldPath path, Faults& faults) {
+  AffinityTerm term;
+  for (const v1::NodeSelectorRequirement& expression : object.match_expressions()) {
+    const auto field = [&] {
+      return absl::StrCat(path(), ".matchExpressions[", term.on_labels.size(), "]");
+    };
+    term.on_labels.push_back(ReadRequirement(expression, field, faults));
+  }
+  for (const v1::NodeSelectorRequirement& expression : object.match_fields()) {
+    const auto field = [&] {
+      return absl::StrCat(path(), ".matchFields[", term.on_name.size(), "]");
+    };
+    if (expression.key() != "metadata.name") {
+      faults.Add(field() + ".key", Quoted(expression.key()) + " is unknown; write metadata.name");
+    }
+    term.on_name.push_back(ReadRequirement(expression, field, faults));
+  }
+  return term;
+}
+
+std::vector<AffinityTerm> ReadNodeSelector(const v1::NodeSelector& selector, std::string_view field,
+                                           Faults& faults) {
+  if (selector.node_selector_terms().empty()) faults.Add(field, "is empty; give at least one term");
+  std::vector<AffinityTerm> terms;
+  const bool has_sound_term =
+      !std::ranges::all_of(selector.node_selector_terms(), ComparesWithNoNumber);
+  for (int i = 0; i < selector.node_selector_terms_size(); ++i) {
+    if (has_sound_term && ComparesWithNoNumber(selector.node_selector_terms(i))) continue;
+    AffinityTerm term = ReadNodeTerm(
+        selector.node_selector_terms(i), [&] { return absl::StrCat(field, "[", i, "]"); }, faults);
+    // An empty term matches no node.
+    if (term != AffinityTerm{}) terms.push_back(std::move(term));
+  }
+  return terms;
+}
+
+template <typename Object>
+Selector ReadLabelSelector(const Object& object, FieldPath path, Faults& faults) {
+  Selector selector = RequireAll(object.match_labels());
+  for (int i = 0; i < object.match_expressions_size(); ++i) {
+    const auto field = [&] { return absl::StrCat(path(), ".matchExpressions[", i, "]"); };
+    const std::string& op = object.match_expressions(i).operator_();
+    if (op != "In" && op != "NotIn" && op != "Exists" && op != "DoesNotExist") {
+      faults.Add(field() + ".operator",
+                 Quoted(op) + " is unknown; write In, NotIn, Exists or DoesNotExist");
+    }
+    selector.push_back(ReadRequirement(object.match_expressions(i), field, faults));
+  }
+  return selector;
+}
+template Selector ReadLabelSelector(const v1::LabelSelector&, FieldPath, Faults&);
+template Selector ReadLabelSelector(const v1::NamespaceSelector&, FieldPath, Faults&);
+
+void ReadTaints(const v1::NodeSpec& spec, Faults& faults, Node& node) {
   for (int i = 0; i < spec.taints_size(); ++i) {
     const v1::Taint& taint = spec.taints(i);
     CheckEffect(taint.effect(), [&] { return absl::StrCat("spec.taints[", i, "]"); }, faults);
-    if (taint.effect() != "PreferNoSchedule") {
-      taints.push_back({taint.key(), taint.value(), taint.effect()});
-    }
+    (taint.effect() == "PreferNoSchedule" ? node.soft_taints : node.taints)
+        .push_back({taint.key(), taint.value(), taint.effect()});
   }
-  return taints;
 }
 
 void ReadNodeConstraints(const v1::PodSpec& spec, Faults& faults, Request& request) {
-  for (const auto& [key, value] : spec.node_selector()) {
-    request.node_selector.push_back({key, Operator::kIn, {value}});
-  }
-  std::ranges::sort(request.node_selector, {}, &Requirement::key);
+  request.node_selector = RequireAll(spec.node_selector());
 
   const v1::NodeAffinity& affinity = spec.affinity().node_affinity();
   if (affinity.has_required_during_scheduling_ignored_during_execution()) {
     request.affinity =
-        ReadAffinity(affinity.required_during_scheduling_ignored_during_execution(), faults);
+        ReadNodeSelector(affinity.required_during_scheduling_ignored_during_execution(),
+                         "spec.affinity.nodeAffinity."
+                         "requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms",
+                         faults);
   }
   for (int i = 0; i < spec.tolerations_size(); ++i) {
     // These need a feature gate that kube-scheduler has off, so there they match no taint.

@@ -14,8 +14,16 @@ namespace berth {
 Requirement ReadRequirement(const v1::NodeSelectorRequirement& object, FieldPath path,
                             Faults& faults);
 
-// The taints that refuse pods.
-std::vector<Taint> ReadTaints(const v1::NodeSpec& spec, Faults& faults);
+// `Object` is a LabelSelector or a NamespaceSelector. Equal objects give equal selectors.
+template <typename Object>
+Selector ReadLabelSelector(const Object& object, FieldPath path, Faults& faults);
+
+AffinityTerm ReadNodeTerm(const v1::NodeSelectorTerm& object, FieldPath path, Faults& faults);
+// A node must meet one of the terms. `field` is that of the list of terms.
+std::vector<AffinityTerm> ReadNodeSelector(const v1::NodeSelector& selector, std::string_view field,
+                                           Faults& faults);
+
+void ReadTaints(const v1::NodeSpec& spec, Faults& faults, Node& node);
 
 // Sets the node selector, the required node affinity and the tolerations of `request`.
 void ReadNodeConstraints(const v1::PodSpec& spec, Faults& faults, Request& request);

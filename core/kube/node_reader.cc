@@ -12,9 +12,14 @@ namespace berth {
 Node ReadNode(const v1::Node& object, Catalog& catalog, Faults& faults) {
   Node node{.name = object.metadata().name(),
             .labels = ToLabels(object.metadata().labels()),
-            .cordoned = object.spec().unschedulable()};
+            .cordoned = object.spec().unschedulable(),
+            .outside_pool = object.outside_pool()};
+  ReadTaints(object.spec(), faults, node);
+  if (node.outside_pool) {
+    node.soft_taints.clear();
+    return node;
+  }
   const Labels annotations = ToLabels(object.metadata().annotations());
-  node.taints = ReadTaints(object.spec(), faults);
 
   const v1::NodeStatus& status = object.status();
   const bool has_allocatable = !status.allocatable().empty();

@@ -2,15 +2,18 @@
 
 #include <utility>
 
+#include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
 #include "core/kube/annotations.h"
 #include "core/kube/batch_spec_reader.h"
 #include "core/kube/card_constraints.h"
 #include "core/kube/faults.h"
 #include "core/kube/node_constraints.h"
+#include "core/kube/pod_constraints.h"
 #include "core/kube/pod_policies.h"
 #include "core/kube/pod_sizes.h"
 #include "core/kube/quota_reader.h"
+#include "core/kube/storage_reader.h"
 #include "core/kube/timestamp.h"
 
 namespace berth {
@@ -53,6 +56,7 @@ Pod ReadPod(const v1::Pod& object, const PriorityClasses& classes, Catalog& cata
           .running = object.status().phase() == "Running",
           .terminating = metadata.has_deletion_timestamp(),
           .has_resource_claims = !object.spec().resource_claims().empty(),
+          .unchecked = DescribeUnchecked(object.spec()),
           .gated_because = WhyGated(object)};
   if (metadata.has_creation_timestamp()) pod.created = ToTime(metadata.creation_timestamp());
   const Labels& annotations = pod.meta.annotations;
@@ -71,6 +75,12 @@ Pod ReadPod(const v1::Pod& object, const PriorityClasses& classes, Catalog& cata
   ReadCardConstraints(annotations, catalog, faults, request);
   ReadPolicies(annotations, catalog, faults, request);
   pod.request = catalog.names.shapes.Intern(std::move(request));
+  pod.label_hash = absl::HashOf(pod.namespace_name(), pod.meta.labels);
+  if (PodConstraints constraints = ReadPodConstraints(object.spec(), pod, faults);
+      constraints != PodConstraints()) {
+    pod.shared_constraints = catalog.names.constraints.Intern(std::move(constraints));
+  }
+  pod.volumes = ReadPodVolumes(object.spec(), pod, faults);
   classes.Resolve(object.spec(), faults, pod.meta);
   pod.batch = ReadBatchSpec(object, pod, classes, faults);
   pod.scopes = ReadQuotaScopes(object.spec(), pod.meta.priority_class);

@@ -89,6 +89,11 @@ struct Allocation {
   Occupant occupant() const { return {pod.get(), kind}; }
 };
 
+// Names the pod, for messages.
+inline std::string DescribeOccupant(const Occupant& occupant) {
+  return (occupant.is_reservation() ? "the reservation of pod " : "pod ") + occupant.pod->key;
+}
+
 }  // namespace berth
 
 #endif  // BERTH_CORE_LEDGER_ALLOCATION_H_

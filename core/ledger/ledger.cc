@@ -1,14 +1,27 @@
 #include "core/ledger/ledger.h"
 
 #include <algorithm>
+#include <iterator>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/log/absl_check.h"
 #include "core/model/batch.h"
-#include "core/model/request.h"
+#include "core/model/node_rules.h"
 #include "core/model/share.h"
 
 namespace berth {
 namespace {
+
+// A namespace's labels, with the one that the API server gives to all.
+struct NamespaceLabels {
+  std::optional<std::string_view> Find(std::string_view key) const {
+    if (key == "kubernetes.io/metadata.name") return name;
+    return sent == nullptr ? std::nullopt : sent->Find(key);
+  }
+
+  std::string_view name;
+  const Labels* sent;
+};
 
 Headroom HeadroomOf(const NodeInfo& info) {
   Headroom room{.has_reservations = !info.reservations().empty()};
@@ -59,7 +72,7 @@ bool Ledger::HasRoomForNode(std::string_view name) const {
 void Ledger::SetNode(Node node) {
   const NodeId id = IdFor(node.name);
   // Most updates are heartbeats, which must not make the index score the node again.
-  if (info(id).present() && info(id).node() == node) return;
+  if (info(id).known() && info(id).node() == node) return;
   if (kinds_->size() >= forget_kinds_at_) {
     kinds_.Edit().clear();
     for (const CopyOnWrite<NodeInfo>& other : nodes_->infos) NoteKinds(other->node());
@@ -82,6 +95,12 @@ void Ledger::NoteKinds(const Node& node) {
 }
 
 void Ledger::Replace(NodeId id, std::optional<Node> node) {
+  const Node& before = info(id).node();
+  if (!node || !info(id).known() || node->labels != before.labels ||
+      node->taints != before.taints || node->soft_taints != before.soft_taints) {
+    columns_ = std::make_shared<NodeColumns>();
+  }
+  soft_taints_ += (node ? std::ssize(node->soft_taints) : 0) - std::ssize(before.soft_taints);
   queues_.CountNode(info(id), -1);
   quotas_.CountClosedCards(info(id), -1);
   Edit(id).SetNode(std::move(node));
@@ -99,10 +118,64 @@ void Ledger::CountQueues() {
 }
 
 void Ledger::RemoveNode(std::string_view name) {
-  const std::optional<NodeId> id = FindPresent(name);
-  if (!id) return;
-  Replace(*id, std::nullopt);
-  FreeIfUnused(*id);
+  const auto found = ids_by_name_->find(name);
+  if (found == ids_by_name_->end() || !info(found->second).known()) return;
+  const NodeId id = found->second;
+  Replace(id, std::nullopt);
+  FreeIfUnused(id);
+}
+
+void Ledger::SetNamespace(const std::string& name, std::optional<Labels> labels) {
+  ++object_changes_;
+  if (labels) {
+    namespaces_.Edit(name) = *std::move(labels);
+  } else {
+    namespaces_.Erase(name);
+  }
+}
+
+bool Ledger::Selects(const PodSelector& selector, const Pod& pod) const {
+  const std::string_view name = pod.namespace_name();
+  const bool is_in_namespaces =
+      std::ranges::binary_search(selector.namespaces, name) ||
+      (selector.namespace_labels &&
+       Matches(*selector.namespace_labels, NamespaceLabels{name, namespaces_.Find(name)}));
+  return is_in_namespaces && Matches(selector.labels, pod.meta.labels);
+}
+
+std::shared_ptr<const NodeColumn> Ledger::Column(
+    const NodeColumns::Key& key, absl::FunctionRef<int32_t(const Node&)> value_of) const {
+  return columns_->Get(key, [&] {
+    NodeColumn column;
+    column.values.reserve(id_limit());
+    for (NodeId id = 0; id < id_limit(); ++id) {
+      column.values.push_back(info(id).known() ? value_of(info(id).node()) : NodeColumn::kNone);
+      column.limit = std::max(column.limit, column.values.back() + 1);
+    }
+    return column;
+  });
+}
+
+std::shared_ptr<const NodeColumn> Ledger::DomainsOf(const std::string& key) const {
+  absl::flat_hash_map<std::string_view, int32_t> numbers;
+  return Column(key, [&](const Node& node) {
+    const std::optional<std::string_view> value = node.labels.Find(key);
+    return value ? numbers.try_emplace(*value, numbers.size()).first->second : NodeColumn::kNone;
+  });
+}
+
+std::shared_ptr<const NodeColumn> Ledger::TraitsFor(const Shape& shape) const {
+  return Column(shape, [&](const Node& node) { return NodeTraits::Of(*shape, node).Pack(); });
+}
+
+std::shared_ptr<const NodeColumn> Ledger::PreferredNodeWeights(
+    const Interned<PodConstraints>& constraints) const {
+  return Column(constraints, [&](const Node& node) {
+    int32_t sum = 0;
+    for (const auto& [term, weight] : constraints->preferred_nodes)
+      sum += Meets(node, term) ? weight : 0;
+    return sum;
+  });
 }
 
 NodeId Ledger::IdFor(std::string_view name) {
@@ -134,6 +207,8 @@ void Ledger::Add(NodeId id, Allocation allocation) {
     sharing_terms_.Count(*rule, 1);
   quotas_.Count(allocation, 1);
   queues_.Count(allocation, info(id), 1);
+  pods_.Count(allocation, id, 1);
+  volumes_.Count(allocation, info(id), 1);
   Edit(id).Add(std::move(allocation));
   CountClosedCards(id, 1);
   RecordChange(id);
@@ -146,13 +221,15 @@ Allocation Ledger::Remove(NodeId id, Occupant occupant) {
   Allocation allocation = Edit(id).Remove(occupant);
   quotas_.Count(allocation, -1);
   queues_.Count(allocation, info(id), -1);
+  pods_.Count(allocation, id, -1);
+  volumes_.Count(allocation, info(id), -1);
   CountClosedCards(id, 1);
   RecordChange(id);
   return allocation;
 }
 
 void Ledger::FreeIfUnused(NodeId id) {
-  if (info(id).present() || !info(id).allocations().empty() || !info(id).reservations().empty())
+  if (info(id).known() || !info(id).allocations().empty() || !info(id).reservations().empty())
     return;
   if (nodes_.Edit().free_ids.insert(id).second) ids_by_name_.Edit().erase(info(id).name());
 }

@@ -2,6 +2,7 @@
 #define BERTH_CORE_LEDGER_LEDGER_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,18 +11,27 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/btree_set.h"
+#include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "core/ledger/allocation.h"
+#include "core/ledger/node_columns.h"
 #include "core/ledger/node_info.h"
+#include "core/ledger/pod_index.h"
 #include "core/ledger/queue_usage.h"
 #include "core/ledger/quota_usage.h"
 #include "core/ledger/sharing_terms.h"
+#include "core/ledger/volume_ledger.h"
+#include "core/model/constraints.h"
 #include "core/model/copy_on_write.h"
 #include "core/model/device.h"
 #include "core/model/interned.h"
 #include "core/model/node.h"
+#include "core/model/pod.h"
 #include "core/model/quota.h"
+#include "core/model/request.h"
 #include "core/model/resources.h"
+#include "core/model/selector.h"
+#include "core/model/shared_map.h"
 
 namespace berth {
 
@@ -71,13 +81,28 @@ class Ledger {
   NodeId id_limit() const { return static_cast<NodeId>(nodes_->infos.size()); }
   const NodeInfo& info(NodeId id) const { return *nodes_->infos[id]; }
   const Headroom& headroom(NodeId id) const { return nodes_->headroom[id]; }
-  // Present nodes, and absent ones that have allocations or reservations.
+  // Known nodes, and others that have allocations or reservations.
   const absl::btree_map<std::string, NodeId>& ids_by_name() const { return *ids_by_name_; }
   std::optional<NodeId> FindPresent(std::string_view name) const;
 
   const SharingTerms& sharing_terms() const { return sharing_terms_; }
   const QueueUsage& queues() const { return queues_; }
   const QuotaUsage& quotas() const { return quotas_; }
+  const PodIndex& pods() const { return pods_; }
+  const VolumeLedger& volumes() const { return volumes_; }
+  // Whether any node has a PreferNoSchedule taint.
+  bool has_soft_taints() const { return soft_taints_ > 0; }
+
+  bool Selects(const PodSelector& selector, const Pod& pod) const;
+
+  // For each node, a number for its value of the label, from 0 up. `kNone` if it has no such label.
+  std::shared_ptr<const NodeColumn> DomainsOf(const std::string& key) const;
+  // Each node's `NodeTraits`, packed.
+  std::shared_ptr<const NodeColumn> TraitsFor(const Shape& shape) const;
+  // The sum of the weights of the preferred node affinities that each node meets.
+  std::shared_ptr<const NodeColumn> PreferredNodeWeights(
+      const Interned<PodConstraints>& constraints) const;
+
   // The kinds of card that nodes have had, each size once. It may keep some that have gone.
   const std::vector<Interned<DeviceKind>>& kinds() const { return *kinds_; }
 
@@ -85,6 +110,8 @@ class Ledger {
   Revision revision() const { return nodes_->forgotten + nodes_->log.size(); }
   // The revision that the last change to a Node object made.
   Revision node_revision() const { return node_revision_; }
+  // Counts the changes to namespaces and storage objects, which are not part of `revision`.
+  uint64_t object_changes() const { return object_changes_; }
   // The revision that the node's last change made. No two changes make the same one.
   Revision revision(NodeId id) const { return nodes_->revisions[id]; }
   // Each change after `revision`, oldest first. Nothing if that is too long ago, in
@@ -102,6 +129,13 @@ class Ledger {
   void SetNode(Node node);
   void RemoveNode(std::string_view name);
 
+  // Nothing means that the namespace has been deleted.
+  void SetNamespace(const std::string& name, std::optional<Labels> labels);
+  // For setting storage objects.
+  VolumeLedger& EditVolumes() {
+    ++object_changes_;
+    return volumes_;
+  }
   // Starts counting each queue's usage. A second call does nothing.
   void CountQueues();
   void SetQuotas(std::string_view namespace_name, std::vector<ScopedQuota> quotas) {
@@ -123,6 +157,8 @@ class Ledger {
   };
 
   NodeInfo& Edit(NodeId id) { return nodes_.Edit().infos[id].Edit(); }
+  std::shared_ptr<const NodeColumn> Column(const NodeColumns::Key& key,
+                                           absl::FunctionRef<int32_t(const Node&)> value_of) const;
   NodeId IdFor(std::string_view name);
   void Add(NodeId id, Allocation allocation);
   Allocation Remove(NodeId id, Occupant occupant);
@@ -137,6 +173,12 @@ class Ledger {
   SharingTerms sharing_terms_;
   QueueUsage queues_;
   QuotaUsage quotas_;
+  PodIndex pods_;
+  VolumeLedger volumes_;
+  SharedMap<std::string, Labels> namespaces_;
+  std::shared_ptr<NodeColumns> columns_ = std::make_shared<NodeColumns>();
+  int64_t soft_taints_ = 0;
+  uint64_t object_changes_ = 0;
   CopyOnWrite<std::vector<Interned<DeviceKind>>> kinds_;
   size_t forget_kinds_at_ = 64;
   Revision node_revision_ = 0;

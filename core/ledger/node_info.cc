@@ -40,7 +40,8 @@ NodeInfo::NodeInfo(NodeId id, std::string name)
     : id_(id), node_(std::make_shared<Node>(Node{.name = std::move(name)})) {}
 
 void NodeInfo::SetNode(std::optional<Node> node) {
-  present_ = node.has_value();
+  known_ = node.has_value();
+  present_ = node && !node->outside_pool;
   node_ = std::make_shared<Node>(node ? *std::move(node) : Node{.name = name()});
   unrestricted_ = NodeAdmits(Request(), *this, nullptr);
   load_.allocatable = node_->allocatable;
@@ -86,6 +87,12 @@ void NodeInfo::Add(Allocation allocation) {
   load_.used += pod->request->launch;
   if (pod->request->sharing.get() != nullptr) ++sharing_rules_;
   if (pod->request->ClosesCards()) closing_.push_back(occupant);
+  mounts_ += std::ssize(pod->volumes);
+  if (!pod->constraints().ports.empty()) {
+    const auto key_of = [](const Occupant& other) { return std::tie(other.pod->key, other.kind); };
+    with_ports_.insert(std::ranges::upper_bound(with_ports_, key_of(occupant), {}, key_of),
+                       occupant);
+  }
   if (occupant.is_reservation()) {
     AddResidents(reservations_.emplace_back(std::move(allocation)));
     return;
@@ -119,6 +126,8 @@ Allocation NodeInfo::Remove(Occupant occupant) {
   load_.used -= pod.request->launch;
   if (pod.request->sharing.get() != nullptr) --sharing_rules_;
   std::erase(closing_, occupant);
+  std::erase(with_ports_, occupant);
+  mounts_ -= std::ssize(pod.volumes);
   const auto is_its = [&](const Resident& resident) { return resident.occupant() == occupant; };
   for (const DeviceShare& device_share : removed.device_shares) {
     const std::optional<int> device = FindDevice(device_share);

@@ -119,6 +119,8 @@ class NodeInfo {
   const std::string& name() const { return node_->name; }
   const Node& node() const { return *node_; }
   // False while pods are assigned to a node that has not arrived, or has been deleted.
+  bool known() const { return known_; }
+  // Whether it is known, and in the node pool.
   bool present() const { return present_; }
   // Whether it admits a pod with no selector and no toleration.
   bool unrestricted() const { return unrestricted_; }
@@ -134,6 +136,10 @@ class NodeInfo {
   bool has_instances() const { return has_instances_; }
   // Those that keep others off their cards.
   absl::Span<const Occupant> closing_pods() const { return closing_; }
+  // Those with host ports, by name.
+  absl::Span<const Occupant> pods_with_ports() const { return with_ports_; }
+  // The claims that its pods mount, each as often as it is mounted.
+  int32_t mounts() const { return mounts_; }
   // The first by name of those that keep the vendor's cards unaccounted for. There must be one.
   const Pod& FirstUnaccounted(VendorId vendor) const;
   void ForEachOccupant(absl::FunctionRef<void(const Allocation&)> visit) const;
@@ -178,6 +184,8 @@ class NodeInfo {
   NodeLoad load_;
   NodeId id_;
   int32_t sharing_rules_ = 0;
+  int32_t mounts_ = 0;
+  bool known_ = false;
   bool present_ = false;
   bool unrestricted_ = false;
   bool has_geometry_ = false;
@@ -187,6 +195,7 @@ class NodeInfo {
   std::shared_ptr<const Node> node_;
   std::vector<const Pod*> unsized_;
   std::vector<Occupant> closing_;
+  std::vector<Occupant> with_ports_;
   std::vector<std::vector<Resident>> residents_;
   std::vector<Unaccounted> unaccounted_;
   absl::flat_hash_map<const Pod*, Allocation> allocations_;

@@ -13,7 +13,6 @@
 
 namespace berth {
 
-// A taint that refuses pods.
 struct Taint {
   std::string key;
   std::string value;
@@ -28,8 +27,12 @@ struct Node {
   // If not empty, what is malformed. The node then takes no pods.
   std::string fault;
   Labels labels;
+  // Those that refuse pods, and those with PreferNoSchedule.
   std::vector<Taint> taints;
+  std::vector<Taint> soft_taints;
   bool cordoned = false;
+  // It takes no pods, and has only a name, labels and taints.
+  bool outside_pool = false;
   Resources allocatable;
   // By vendor, then by index.
   std::vector<Device> devices;

@@ -23,9 +23,7 @@ bool Tolerates(const Request& request, const Taint& taint) {
 bool Selects(const Request& request, const Node& node) {
   if (!Matches(request.node_selector, node.labels)) return false;
   return !request.affinity || std::ranges::any_of(*request.affinity, [&](const AffinityTerm& term) {
-    return Matches(term.on_labels, node.labels) &&
-           std::ranges::all_of(term.on_name,
-                               [&](const Requirement& test) { return test.Accepts(node.name); });
+    return Meets(node, term);
   });
 }
 
@@ -41,8 +39,7 @@ bool CouldEverAdmit(const Request& request, const Node& node) {
 bool NodeAdmits(const Request& request, const Node& node, Obstacles* obstacles) {
   static const auto& cordon = *new Taint{"node.kubernetes.io/unschedulable", "", "NoSchedule"};
   const auto refuse = [&](Obstacle::Code code, std::string_view subject = "") {
-    if (obstacles != nullptr) obstacles->Add({code, node.name, "", subject});
-    return false;
+    return Refuse({code, node.name, "", subject}, obstacles);
   };
   if (!node.fault.empty()) return refuse(Obstacle::CODE_NODE_SET_ASIDE, node.fault);
   if (!Selects(request, node)) return refuse(Obstacle::CODE_NODE_NOT_SELECTED);
@@ -55,6 +52,24 @@ bool NodeAdmits(const Request& request, const Node& node, Obstacles* obstacles) 
         absl::StrCat(taint.key, taint.value.empty() ? "" : "=", taint.value, ":", taint.effect));
   }
   return true;
+}
+
+bool Meets(const Node& node, const AffinityTerm& term) {
+  return Matches(term.on_labels, node.labels) &&
+         std::ranges::all_of(term.on_name,
+                             [&](const Requirement& test) { return test.Accepts(node.name); });
+}
+
+int32_t CountSoftTaints(const Request& request, const Node& node) {
+  return std::ranges::count_if(node.soft_taints,
+                               [&](const Taint& taint) { return !Tolerates(request, taint); });
+}
+
+NodeTraits NodeTraits::Of(const Request& request, const Node& node) {
+  return {Selects(request, node),
+          std::ranges::all_of(node.taints,
+                              [&](const Taint& taint) { return Tolerates(request, taint); }),
+          CountSoftTaints(request, node)};
 }
 
 }  // namespace berth

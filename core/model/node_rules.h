@@ -24,6 +24,23 @@ inline bool TakesAnyNode(const Request& request) {
 // node is in now.
 bool CouldEverAdmit(const Request& request, const Node& node);
 
+bool Meets(const Node& node, const AffinityTerm& term);
+
+// The node's PreferNoSchedule taints that the pod does not tolerate.
+int32_t CountSoftTaints(const Request& request, const Node& node);
+
+// What spread constraints and preferences ask about one node and one request.
+struct NodeTraits {
+  static NodeTraits Of(const Request& request, const Node& node);
+  // To and from one number that is not negative.
+  int32_t Pack() const { return soft_taints << 2 | (is_tolerated ? 2 : 0) | (is_selected ? 1 : 0); }
+  static NodeTraits Unpack(int32_t bits) { return {(bits & 1) != 0, (bits & 2) != 0, bits >> 2}; }
+
+  bool is_selected = false;
+  bool is_tolerated = false;
+  int32_t soft_taints = 0;
+};
+
 }  // namespace berth
 
 #endif  // BERTH_CORE_MODEL_NODE_RULES_H_

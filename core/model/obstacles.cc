@@ -36,6 +36,10 @@ void Obstacles::Add(const FitFailure& failure) {
   if (failure.departures_help) obstacle.set_departures_help(true);
 }
 
+bool Obstacles::Has(v1::Obstacle::Code code) const {
+  return std::ranges::count(obstacles_, code, &v1::Obstacle::code) > 0;
+}
+
 v1::Refusal Obstacles::ToRefusal() && {
   std::ranges::stable_sort(obstacles_, {}, [](const v1::Obstacle& obstacle) {
     return v1::Obstacle::Code_descriptor()->FindValueByNumber(obstacle.code())->index();

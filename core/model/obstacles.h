@@ -24,6 +24,8 @@ struct FitFailure {
 class Obstacles {
  public:
   void Add(const FitFailure& failure);
+  // Of failures without amounts only the first keeps its details, so the others need not find them.
+  bool Has(v1::Obstacle::Code code) const;
 
   // The obstacles, starting with the closest to fitting, and the sentence that explains them.
   v1::Refusal ToRefusal() &&;
@@ -31,6 +33,17 @@ class Obstacles {
  private:
   std::vector<v1::Obstacle> obstacles_;
 };
+
+// Adds the failure to `obstacles` unless that is null, and returns false.
+inline bool Refuse(const FitFailure& failure, Obstacles* obstacles) {
+  if (obstacles != nullptr) obstacles->Add(failure);
+  return false;
+}
+
+// CODE_UNSPECIFIED if there is no obstacle. `refusal` may also be a `v1::PlannedPod`.
+v1::Obstacle::Code FirstCode(const auto& refusal) {
+  return refusal.obstacles().empty() ? v1::Obstacle::CODE_UNSPECIFIED : refusal.obstacles(0).code();
+}
 
 // The refusal of a pod that waits for something other than nodes.
 v1::Refusal HeldRefusal(v1::Obstacle::Code code, std::string_view why);

@@ -9,11 +9,13 @@
 
 #include "absl/time/time.h"
 #include "core/model/batch.h"
+#include "core/model/constraints.h"
 #include "core/model/object_key.h"
 #include "core/model/quota_scopes.h"
 #include "core/model/request.h"
 #include "core/model/resources.h"
 #include "core/model/selector.h"
+#include "core/model/storage.h"
 
 namespace berth {
 
@@ -57,6 +59,11 @@ struct Pod {
   // Init containers, then app containers.
   std::vector<Container> containers;
   Shape request;
+  // Null for a pod that has none.
+  Interned<PodConstraints> shared_constraints;
+  std::vector<PodVolume> volumes;
+  // Of its namespace and labels.
+  size_t label_hash = 0;
   // What runs once the init containers have finished.
   Resources steady;
   absl::Time created = absl::InfiniteFuture();
@@ -68,6 +75,8 @@ struct Pod {
 
   bool init_finished = false;
   bool has_resource_claims = false;
+  // If not empty, what it asks for that only kube-scheduler can check.
+  std::string unchecked;
   // If not empty, why the pod is not to be placed yet.
   std::string gated_because;
   // If not empty, what is malformed. The other fields then hold as much as could be read.
@@ -79,6 +88,11 @@ struct Pod {
 
   std::string_view namespace_name() const { return NamespaceOfKey(key); }
   std::string_view name() const { return NameOfKey(key); }
+  const PodConstraints& constraints() const {
+    static const auto& none = *new PodConstraints();
+    return shared_constraints.get() != nullptr ? *shared_constraints : none;
+  }
+  bool IsSchedulable() const { return fault.empty() && gated_because.empty(); }
   bool CountsInSameQuotas(const Pod& other) const {
     return namespace_name() == other.namespace_name() && scopes == other.scopes;
   }

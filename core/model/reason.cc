@@ -130,6 +130,40 @@ std::string Describe(const Obstacle& o, bool need_is_told) {
     case Obstacle::CODE_CARD_UNADVERTISED:
       return absl::StrCat(cards_are, " not advertised, as when the device plugin is down (",
                           o.node(), ")");
+    case Obstacle::CODE_HOST_PORT_IN_USE:
+      return absl::StrCat(nodes_have, " its host port in use (", such_as, subject, " on ", where,
+                          ")");
+    case Obstacle::CODE_POD_ANTI_AFFINITY:
+      return absl::StrCat(nodes_are, " ruled out by its anti-affinity (", where, " has ", subject,
+                          ")");
+    case Obstacle::CODE_OTHER_POD_ANTI_AFFINITY:
+      return absl::StrCat(nodes_are, " ruled out by another pod's anti-affinity (", where, " has ",
+                          subject, ")");
+    case Obstacle::CODE_POD_AFFINITY:
+      return absl::StrCat(nodes_are, " not near a pod that its affinity requires (", subject, ")");
+    case Obstacle::CODE_SPREAD_SKEW:
+      return std::format(
+          "{} ruled out by its spread over {} (on {} the skew would be {}, and maxSkew is {})",
+          nodes_are, subject, where, o.wanted(), o.free());
+    case Obstacle::CODE_TOPOLOGY_LABEL_MISSING:
+      return absl::StrCat(nodes_have, " no label ", subject,
+                          ", which its spread or affinity needs (", such_as, where, ")");
+    case Obstacle::CODE_VOLUME_UNREACHABLE:
+      return absl::StrCat(Count(o.count(), "node", "nodes"), " cannot reach the volume ", subject);
+    case Obstacle::CODE_NO_VOLUME:
+      return absl::StrCat(nodes_have, " no free volume for claim ", subject,
+                          ", and its storage class cannot make one there");
+    case Obstacle::CODE_STORAGE_SHORT:
+      return std::format(
+          "needs {} of storage for claim {}; the most free is {} ({}); {} short of storage",
+          FormatAmount(kMemory, o.wanted()), subject, FormatAmount(kMemory, o.free()), where,
+          nodes_are);
+    case Obstacle::CODE_ATTACH_LIMIT:
+      return std::format(
+          "needs to attach {} of {}; {} at that driver's limit ({} can attach {} more)",
+          Count(o.wanted(), "volume", "volumes"), subject, nodes_are, where, o.free());
+    case Obstacle::CODE_CSI_DRIVER_MISSING:
+      return absl::StrCat(nodes_have, " no CSI driver ", subject, " (", such_as, where, ")");
     default:
       return subject;
   }

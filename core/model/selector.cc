@@ -4,6 +4,8 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 
 namespace berth {
 
@@ -34,6 +36,22 @@ bool Requirement::Accepts(std::optional<std::string_view> value) const {
       return value && absl::SimpleAtoi(*value, &number) && number < bound;
   }
   return false;
+}
+
+std::string DescribeSelector(const Selector& selector) {
+  if (selector.empty()) return "any labels";
+  return absl::StrJoin(selector, ",", [](std::string* text, const Requirement& test) {
+    using Operator = Requirement::Operator;
+    absl::StrAppend(text, test.op == Operator::kDoesNotExist ? "!" : "", test.key);
+    if (test.op == Operator::kGreaterThan || test.op == Operator::kLessThan) {
+      absl::StrAppend(text, test.op == Operator::kLessThan ? "<" : ">", test.bound);
+    } else if (test.values.size() == 1) {
+      absl::StrAppend(text, test.op == Operator::kIn ? "=" : "!=", test.values.front());
+    } else if (!test.values.empty()) {
+      absl::StrAppend(text, test.op == Operator::kIn ? " in (" : " notin (",
+                      absl::StrJoin(test.values, ","), ")");
+    }
+  });
 }
 
 }  // namespace berth

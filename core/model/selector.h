@@ -25,6 +25,10 @@ class Labels {
   auto end() const { return entries_.end(); }
 
   bool operator==(const Labels&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H state, const Labels& labels) {
+    return H::combine(std::move(state), labels.entries_);
+  }
 
  private:
   std::vector<Entry> entries_;
@@ -61,6 +65,9 @@ bool Matches(const Selector& selector, const auto& subject) {
   }
   return true;
 }
+
+// As kubectl writes it, as in "app=web,tier in (a,b)".
+std::string DescribeSelector(const Selector& selector);
 
 }  // namespace berth
 

@@ -28,14 +28,14 @@ bool KeepsToPlan(const Allocation& allocation, const Allocation& planned) {
 
 std::optional<Placement> FitAsPlanned(const std::shared_ptr<const Pod>& pod,
                                       const Placement& planned, const Settings& settings,
-                                      const Ledger& ledger) {
+                                      const Ledger& ledger, ClusterRules::Scope scope) {
   // Prefer the planned cards: another may look better only because it is draining for another job.
   const RankCardsBy policy([&](const NodeInfo& info, const CardDemand& demand,
                                const Candidate& card) {
     return HasDevice(planned.allocation, demand.container, info.node().devices[card.device].id) ? 1
                                                                                                 : 0;
   });
-  return NodeFilter(settings, ledger, *pod, policy).Place(pod, ledger.info(planned.node));
+  return NodeFilter(settings, ledger, *pod, policy, scope).Place(pod, ledger.info(planned.node));
 }
 
 }  // namespace berth

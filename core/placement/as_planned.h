@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "core/fit/cluster_rules.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/reservation.h"
@@ -16,7 +17,7 @@ namespace berth {
 // allocates nothing, and does not check the pod's queue.
 std::optional<Placement> FitAsPlanned(const std::shared_ptr<const Pod>& pod,
                                       const Placement& planned, const Settings& settings,
-                                      const Ledger& ledger);
+                                      const Ledger& ledger, ClusterRules::Scope scope);
 
 // Whether `allocation` has only the cards that were planned.
 bool KeepsToPlan(const Allocation& allocation, const Allocation& planned);

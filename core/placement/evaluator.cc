@@ -9,19 +9,44 @@
 namespace berth {
 
 Evaluator::Evaluator(const Settings& settings, const Ledger& ledger, const Pod& pod,
-                     Policies policies)
+                     Policies policies, ClusterRules::Scope scope)
     : ledger_(ledger),
       least_(LeastHeadroom(*pod.request)),
       takes_any_node_(TakesAnyNode(*pod.request)),
       policies_(std::move(policies)),
       node_policy_reads_beyond_load_(policies_.node->ReadsBeyondLoad()),
-      filter_(settings, ledger, pod, *policies_.card) {}
+      filter_(settings, ledger, pod, *policies_.card, scope) {}
 
 std::optional<int64_t> Evaluator::Score(NodeId node) const {
   const NodeInfo& info = ledger_.info(node);
-  const Assignment* assignment = filter_.CheckRoom(info);
+  const Assignment* assignment = filter_.CheckShape(info);
   if (assignment == nullptr) return std::nullopt;
   return std::clamp(policies_.node->Score(info, *assignment), -kMaxScore, kMaxScore);
+}
+
+const Preferences& Evaluator::preferences() const {
+  return preferences_ ? *preferences_ : preferences_.emplace(pod(), ledger_);
+}
+
+std::vector<ScoredNode> Evaluator::Choose(std::vector<ScoredNode> nodes, size_t limit) const {
+  const bool has_preferences = nodes.size() > 1 && !preferences().empty();
+  if (limit == 1 && !has_preferences) {
+    // Only a node that could win need be checked.
+    const ScoredNode* best = nullptr;
+    for (const ScoredNode& scored : nodes) {
+      if ((best == nullptr || IsBetter(scored, *best)) && PassesRules(scored.node)) best = &scored;
+    }
+    return best != nullptr ? std::vector{*best} : std::vector<ScoredNode>();
+  }
+  std::erase_if(nodes, [&](const ScoredNode& scored) { return !PassesRules(scored.node); });
+  if (has_preferences) preferences().Apply(absl::MakeSpan(nodes));
+  if (limit < nodes.size()) {
+    std::ranges::partial_sort(nodes, nodes.begin() + limit, IsBetter);
+    nodes.resize(limit);
+  } else {
+    std::ranges::sort(nodes, IsBetter);
+  }
+  return nodes;
 }
 
 }  // namespace berth

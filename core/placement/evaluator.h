@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
+#include "core/fit/cluster_rules.h"
 #include "core/fit/host_rules.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/node_info.h"
@@ -11,28 +13,21 @@
 #include "core/model/pod.h"
 #include "core/model/settings.h"
 #include "core/placement/node_filter.h"
+#include "core/placement/preferences.h"
+#include "core/placement/scored_node.h"
 #include "core/policy/policies.h"
 
 namespace berth {
 
-// A node on which a pod fits.
-struct ScoredNode {
-  NodeId node = 0;
-  int64_t score = 0;
-
-  bool operator==(const ScoredNode&) const = default;
-};
-
-inline bool IsBetter(const ScoredNode& a, const ScoredNode& b) {
-  return a.score != b.score ? a.score > b.score : a.node < b.node;
-}
-
-// Filters and scores single nodes for one pod, for one decision. The steps are apart so that the
-// index can skip some; `Evaluate` is all of them.
+// Filters and scores nodes for one pod, for one decision.
+//
+// `Evaluate` judges one node by the pod's shape alone, in steps that the index can skip or cache.
+// `Choose` then applies the cluster rules and the preferences.
 class Evaluator {
  public:
   // The references must outlive the evaluator, and the ledger must not change while it is in use.
-  Evaluator(const Settings& settings, const Ledger& ledger, const Pod& pod, Policies policies);
+  Evaluator(const Settings& settings, const Ledger& ledger, const Pod& pod, Policies policies,
+            ClusterRules::Scope scope = ClusterRules::Scope::kAll);
 
   const Pod& pod() const { return filter_.pod(); }
   // It chooses cards by the pod's card policy.
@@ -63,6 +58,17 @@ class Evaluator {
     return MayFit(node) ? Score(node) : std::nullopt;
   }
 
+  // For a node that `Evaluate` has scored.
+  bool PassesRules(NodeId node) const {
+    const ClusterRules& rules = filter_.rules();
+    return rules.empty() ||
+           (rules.why_not_ready().empty() && rules.Allow(ledger_.info(node), {}, nullptr) &&
+            rules.Admit(ledger_.info(node), nullptr));
+  }
+  const Preferences& preferences() const;
+  // The best `limit` of all the nodes that `Evaluate` has scored and the pod may take, best first.
+  std::vector<ScoredNode> Choose(std::vector<ScoredNode> nodes, size_t limit) const;
+
  private:
   const Ledger& ledger_;
   Headroom least_;
@@ -70,6 +76,8 @@ class Evaluator {
   Policies policies_;
   bool node_policy_reads_beyond_load_;
   NodeFilter filter_;
+  // Made on first use.
+  mutable std::optional<Preferences> preferences_;
 };
 
 }  // namespace berth

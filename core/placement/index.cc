@@ -49,7 +49,7 @@ void Index::Fill(Entry& entry, size_t limit, const Evaluator& evaluator) {
   ++pass_;
   entry.floor = kNoFloor;
   // A floor helps only if the policy can rule out the nodes below it without scoring them.
-  const bool has_floor = evaluator.MostFreeCpuToBeat(0) < kUnlimited;
+  const bool has_floor = !entry.keeps_all && evaluator.MostFreeCpuToBeat(0) < kUnlimited;
   const size_t depth = std::max<size_t>(limit, ledger_.id_limit() / kNodesPerRanked);
   std::priority_queue<int64_t, std::vector<int64_t>, std::greater<>> best;
   int64_t most_cpu = kUnlimited;
@@ -94,12 +94,20 @@ void Index::Update(Entry& entry, absl::Span<const Change> changes, const Evaluat
   }
 }
 
+// Returns false if the ranking must be filled afresh.
+bool Index::CatchUp(Entry& entry, uint64_t generation, const Evaluator& evaluator) {
+  const auto changes = ledger_.ChangesSince(std::exchange(entry.revision, ledger_.revision()));
+  if (std::exchange(entry.generation, generation) != generation || !changes ||
+      std::cmp_less_equal(entry.ranking.capacity(), ledger_.id_limit())) {
+    return false;
+  }
+  Update(entry, *changes, evaluator);
+  return true;
+}
+
 std::vector<ScoredNode> Index::Best(const Evaluator& evaluator, uint64_t generation, size_t limit) {
   Entry& entry = EntryFor(evaluator);
-  const auto changes = ledger_.ChangesSince(std::exchange(entry.revision, ledger_.revision()));
-  if (std::exchange(entry.generation, generation) == generation && changes &&
-      std::cmp_greater(entry.ranking.capacity(), ledger_.id_limit())) {
-    Update(entry, *changes, evaluator);
+  if (CatchUp(entry, generation, evaluator)) {
     std::vector<ScoredNode> scored_nodes = entry.ranking.Best(limit);
     if (entry.floor == kNoFloor ||
         (scored_nodes.size() == limit && scored_nodes.back().score > entry.floor))
@@ -107,6 +115,13 @@ std::vector<ScoredNode> Index::Best(const Evaluator& evaluator, uint64_t generat
   }
   Fill(entry, limit, evaluator);
   return entry.ranking.Best(limit);
+}
+
+std::vector<ScoredNode> Index::All(const Evaluator& evaluator, uint64_t generation) {
+  Entry& entry = EntryFor(evaluator);
+  entry.keeps_all = true;
+  if (!CatchUp(entry, generation, evaluator) || entry.floor != kNoFloor) Fill(entry, 1, evaluator);
+  return entry.ranking.All();
 }
 
 const v1::Refusal& Index::Explain(const Evaluator& evaluator) {

@@ -17,6 +17,7 @@
 #include "core/model/request.h"
 #include "core/placement/evaluator.h"
 #include "core/placement/ranking.h"
+#include "core/placement/scored_node.h"
 #include "core/placement/state_table.h"
 #include "core/policy/node_policy.h"
 
@@ -25,7 +26,8 @@ namespace berth {
 // Finds the best nodes for a pod without visiting them all.
 //
 // It keeps a ranking of the nodes for each recent shape, and scores again only the nodes that have
-// changed since that shape was last seen. Its answers are exactly those of a scan of every node.
+// changed since that shape was last seen. Its answers are exactly those of a scan of every node
+// with `Evaluator::Evaluate`.
 class Index {
  public:
   // The rankings together hold at most about this many scores, of 9 bytes each.
@@ -39,8 +41,11 @@ class Index {
   // under another `generation` are not reused.
   std::vector<ScoredNode> Best(const Evaluator& evaluator, uint64_t generation, size_t limit);
 
-  // Why the pod fits on no node. It visits them all, unless nothing has changed since it last did
-  // for this shape.
+  // Every node that has a score, by id.
+  std::vector<ScoredNode> All(const Evaluator& evaluator, uint64_t generation);
+
+  // Why a pod without cluster rules fits on no node. It visits them all, unless nothing has changed
+  // since it last did for this shape.
   const v1::Refusal& Explain(const Evaluator& evaluator);
 
  private:
@@ -57,11 +62,14 @@ class Index {
     uint64_t generation = 0;
     // Nodes that score this or less may be left out of the ranking.
     int64_t floor = kNoFloor;
+    // It has been asked for all nodes, so it takes no floor.
+    bool keeps_all = false;
     std::optional<Revision> explained_at;
     v1::Refusal refusal;
   };
 
   Entry& EntryFor(const Evaluator& evaluator);
+  bool CatchUp(Entry& entry, uint64_t generation, const Evaluator& evaluator);
   void Fill(Entry& entry, size_t limit, const Evaluator& evaluator);
   void Update(Entry& entry, absl::Span<const Change> changes, const Evaluator& evaluator);
   std::optional<int64_t> ScoreOncePerState(const Evaluator& evaluator, NodeId node);

@@ -1,6 +1,6 @@
 #include "core/placement/node_filter.h"
 
-#include <algorithm>
+#include <string_view>
 
 #include "core/policy/best_fit.h"
 
@@ -18,19 +18,26 @@ std::optional<Placement> NodeFilter::Place(std::shared_ptr<const Pod> pod,
   return Placement{info.id(), MakeAllocation(std::move(pod), info, *assignment)};
 }
 
+bool NodeFilter::AdmitsSlowly(const NodeInfo& info, Obstacles* obstacles) const {
+  if (!info.present()) return false;
+  if (const std::string_view why = rules_.why_not_ready(); !why.empty()) {
+    return Refuse({v1::Obstacle::CODE_VOLUME_CLAIM_NOT_READY, "", "", why}, obstacles);
+  }
+  return ((takes_any_node_ && info.unrestricted()) || NodeAdmits(*pod_.request, info, obstacles)) &&
+         rules_.Admit(info, obstacles);
+}
+
 NodeFilter::ScanResult NodeFilter::Scan(const Ledger& ledger, const std::vector<NodeId>* among,
                                         size_t enough) const {
   ScanResult result;
   Obstacles obstacles;
-  const bool takes_any_node = TakesAnyNode(*pod_.request);
-  for (NodeId node = 0; node < ledger.id_limit() && result.feasible.size() < enough; ++node) {
-    if (among != nullptr && !std::ranges::binary_search(*among, node)) continue;
-    if (node + 1 < ledger.id_limit()) ledger.info(node + 1).Prefetch();
-    const NodeInfo& info = ledger.info(node);
-    const bool admits = takes_any_node && ledger.headroom(node).unrestricted;
-    if ((admits ? CheckRoom(info, &obstacles) : Check(info, &obstacles)) != nullptr) {
-      result.feasible.push_back(node);
-    }
+  const size_t count = among != nullptr ? among->size() : ledger.id_limit();
+  const auto info_at = [&](size_t i) -> const NodeInfo& {
+    return ledger.info(among != nullptr ? (*among)[i] : i);
+  };
+  for (size_t i = 0; i < count && result.feasible.size() < enough; ++i) {
+    if (i + 1 < count) info_at(i + 1).Prefetch();
+    if (Check(info_at(i), &obstacles) != nullptr) result.feasible.push_back(info_at(i).id());
   }
   result.refusal = std::move(obstacles).ToRefusal();
   return result;

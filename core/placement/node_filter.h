@@ -10,6 +10,8 @@
 #include "berth/v1/refusal.pb.h"
 #include "core/fit/assignment.h"
 #include "core/fit/card_policy.h"
+#include "core/fit/cluster_rules.h"
+#include "core/fit/domain_counts.h"
 #include "core/fit/fitter.h"
 #include "core/fit/quota_rules.h"
 #include "core/ledger/ledger.h"
@@ -43,15 +45,21 @@ class RankCardsBy final : public CardPolicy {
 // use it, so a rule in core/fit applies to all of them.
 class NodeFilter {
  public:
-  // Checks the pod against its quotas as they are in `ledger` now. `cards` chooses among the cards
-  // that fit. The pod, the settings and the policy must outlive the filter.
+  // Checks the pod against its quotas and the other pods as they are in `ledger` now. `cards`
+  // chooses among the cards that fit. The arguments must outlive the filter.
   NodeFilter(const Settings& settings, const Ledger& ledger, const Pod& pod,
-             const CardPolicy& cards = AnyCard())
-      : NodeFilter(settings, LimitingQuota(pod, ledger), pod, cards) {}
+             const CardPolicy& cards = AnyCard(),
+             ClusterRules::Scope scope = ClusterRules::Scope::kAll)
+      : NodeFilter(settings, LimitingQuota(pod, ledger), ClusterRules(pod, ledger, scope), pod,
+                   cards) {}
   // An empty `quota_left` is no limit.
-  NodeFilter(const Settings& settings, Quota quota_left, const Pod& pod,
+  NodeFilter(const Settings& settings, Quota quota_left, ClusterRules rules, const Pod& pod,
              const CardPolicy& cards = AnyCard())
-      : pod_(pod), quota_left_(std::move(quota_left)), fitter_(settings, pod, quota_left_, cards) {}
+      : pod_(pod),
+        quota_left_(std::move(quota_left)),
+        rules_(std::move(rules)),
+        fitter_(settings, pod, quota_left_, cards) {}
+
   NodeFilter(const NodeFilter&) = delete;
   NodeFilter& operator=(const NodeFilter&) = delete;
 
@@ -59,18 +67,30 @@ class NodeFilter {
   // Empty unless a quota could refuse the pod.
   const Quota& quota_left() const { return quota_left_; }
 
+  const ClusterRules& rules() const { return rules_; }
+
   // The pod's cards on the node, valid until the next call. Null if it does not fit, with the
   // reasons added to `obstacles` unless that is null.
   const Assignment* Check(const NodeInfo& info, Obstacles* obstacles = nullptr) const {
-    return NodeAdmits(*pod_.request, info, obstacles) ? CheckRoom(info, obstacles) : nullptr;
+    return Admits(info, obstacles) ? CheckRoom(info, obstacles) : nullptr;
   }
-  // The second half of `Check`, for a node that has passed `NodeAdmits`.
-  const Assignment* CheckRoom(const NodeInfo& info, Obstacles* obstacles = nullptr) const {
+  // The first half of `Check`: the rules that no eviction can get the pod past.
+  bool Admits(const NodeInfo& info, Obstacles* obstacles = nullptr) const {
+    return ((takes_any_node_ && info.unrestricted() && rules_.empty()) ||
+            AdmitsSlowly(info, obstacles));
+  }
+  // The second half. `info` may be a copy of a node, with `gone` taken off it.
+  const Assignment* CheckRoom(const NodeInfo& info, Obstacles* obstacles = nullptr,
+                              Departures gone = {}) const {
+    const Assignment* assignment = CheckShape(info, obstacles);
+    return assignment != nullptr && rules_.Allow(info, gone, obstacles) ? assignment : nullptr;
+  }
+  // The part of `CheckRoom` that is the same for all pods of a shape, which the index caches.
+  const Assignment* CheckShape(const NodeInfo& info, Obstacles* obstacles = nullptr) const {
     return fitter_.Fit(info, obstacles);
   }
-  // Whether `CheckRoom` would be the same on every node with this one's load.
+  // Whether `CheckShape` would be the same on every node with this one's load.
   bool DependsOnLoadAlone(const NodeInfo& info) const { return fitter_.DependsOnLoadAlone(info); }
-
   // `Check`, as something to add to the ledger. `pod` must be the filter's own.
   std::optional<Placement> Place(std::shared_ptr<const Pod> pod, const NodeInfo& info) const;
 
@@ -86,9 +106,12 @@ class NodeFilter {
  private:
   // It caches nothing about nodes, so it also works on a changed copy of one.
   static const CardPolicy& AnyCard();
+  bool AdmitsSlowly(const NodeInfo& info, Obstacles* obstacles) const;
 
   const Pod& pod_;
+  const bool takes_any_node_ = TakesAnyNode(*pod_.request);
   const Quota quota_left_;
+  const ClusterRules rules_;
   // It keeps only scratch space between calls.
   mutable Fitter fitter_;
 };

@@ -1,6 +1,7 @@
 #include "core/placement/placer.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <string_view>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include "absl/log/absl_check.h"
 #include "core/fit/assignment.h"
 #include "core/model/obstacles.h"
+#include "core/placement/preferences.h"
 #include "core/policy/policies.h"
 
 namespace berth {
@@ -16,27 +18,39 @@ void Placer::UpdatePricesFor(const Pod& pod) {
   if (UsesCostModel(*pod.request)) learner_.UpdatePrices();
 }
 
-Evaluator Placer::EvaluatorFor(const Pod& pod) {
+Evaluator Placer::EvaluatorFor(const Pod& pod, ClusterRules::Scope scope) {
   if (!ledger_.has_uncommitted_changes()) UpdatePricesFor(pod);
   return {settings_, ledger_, pod,
-          PoliciesFor(*pod.request, settings_, learner_.cost_model(), best_sets_)};
+          PoliciesFor(*pod.request, settings_, learner_.cost_model(), best_sets_), scope};
 }
 
 std::vector<ScoredNode> Placer::Best(const Evaluator& evaluator, Among among, size_t limit) {
-  const Pod& pod = evaluator.pod();
+  if (!evaluator.filter().rules().why_not_ready().empty()) return {};
   if (among.empty()) {
-    return index_.Best(evaluator, UsesCostModel(*pod.request) ? learner_.generation() : 0, limit);
+    const uint64_t generation = UsesCostModel(*evaluator.pod().request) ? learner_.generation() : 0;
+    const Preferences& preferences = evaluator.preferences();
+    if (!preferences.has_terms()) {
+      // Most often nothing speaks against the nodes that the policy likes best.
+      std::vector<ScoredNode> best = index_.Best(evaluator, generation, limit);
+      if (std::ranges::all_of(best, [&](const ScoredNode& scored) {
+            return evaluator.PassesRules(scored.node) &&
+                   (preferences.empty() || !preferences.AvoidsTaintsOf(scored.node));
+          })) {
+        return best;
+      }
+    }
+    return evaluator.Choose(index_.All(evaluator, generation), limit);
   }
+
   std::vector<ScoredNode> scored_nodes;
   for (const std::string* name : among) {
     const std::optional<NodeId> node = ledger_.FindPresent(*name);
     if (!node) continue;
     if (const auto score = evaluator.Evaluate(*node)) scored_nodes.push_back({*node, *score});
   }
-  std::ranges::sort(scored_nodes, IsBetter);
+  std::ranges::sort(scored_nodes, {}, &ScoredNode::node);
   scored_nodes.erase(std::ranges::unique(scored_nodes).begin(), scored_nodes.end());
-  if (scored_nodes.size() > limit) scored_nodes.resize(limit);
-  return scored_nodes;
+  return evaluator.Choose(std::move(scored_nodes), limit);
 }
 
 std::optional<NodeId> Placer::Place(const std::shared_ptr<const Pod>& pod, Among among,
@@ -57,9 +71,11 @@ Allocation Placer::AllocationOn(const std::shared_ptr<const Pod>& pod, const Eva
   return MakeAllocation(pod, ledger_.info(node), *assignment);
 }
 
-v1::Refusal Placer::Explain(const Pod& pod, Among among) {
-  Evaluator evaluator = EvaluatorFor(pod);
-  if (among.empty()) return index_.Explain(evaluator);
+v1::Refusal Placer::Explain(const Pod& pod, Among among, ClusterRules::Scope scope) {
+  Evaluator evaluator = EvaluatorFor(pod, scope);
+  if (among.empty())
+    return evaluator.filter().rules().empty() ? index_.Explain(evaluator)
+                                              : evaluator.filter().Scan(ledger_).refusal;
   Obstacles obstacles;
   absl::btree_set<std::string_view> seen;
   for (const std::string* name : among) {

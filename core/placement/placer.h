@@ -8,6 +8,7 @@
 
 #include "absl/types/span.h"
 #include "berth/v1/refusal.pb.h"
+#include "core/fit/cluster_rules.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/node_info.h"
@@ -16,6 +17,7 @@
 #include "core/model/settings.h"
 #include "core/placement/evaluator.h"
 #include "core/placement/index.h"
+#include "core/placement/scored_node.h"
 #include "core/policy/best_sets.h"
 #include "core/policy/lookahead/learner.h"
 
@@ -37,7 +39,7 @@ class Placer {
 
   // Starts a decision. The result must not outlive `pod`, or last until the next such call. It
   // updates the prices first, unless the ledger has changes that may yet be undone.
-  Evaluator EvaluatorFor(const Pod& pod);
+  Evaluator EvaluatorFor(const Pod& pod, ClusterRules::Scope scope = ClusterRules::Scope::kAll);
 
   // Up to `limit` nodes on which the pod fits, best first; `limit` is at least 1.
   std::vector<ScoredNode> Best(const Evaluator& evaluator, Among among, size_t limit);
@@ -51,7 +53,8 @@ class Placer {
                               Transaction& transaction);
 
   // Why the pod fits on none of the nodes.
-  v1::Refusal Explain(const Pod& pod, Among among);
+  v1::Refusal Explain(const Pod& pod, Among among,
+                      ClusterRules::Scope scope = ClusterRules::Scope::kAll);
 
  private:
   const Settings& settings_;

@@ -76,4 +76,16 @@ std::vector<ScoredNode> Ranking::Best(size_t limit) const {
   return scored_nodes;
 }
 
+std::vector<ScoredNode> Ranking::All() const {
+  if (keys_.back() == kNoScore) return {};
+  std::vector<ScoredNode> scored_nodes(capacity());
+  size_t count = 0;
+  for (size_t node = 0; node < scored_nodes.size(); ++node) {
+    scored_nodes[count] = Unpack(keys_[node]);
+    count += keys_[node] != kNoScore ? 1 : 0;
+  }
+  scored_nodes.resize(count);
+  return scored_nodes;
+}
+
 }  // namespace berth

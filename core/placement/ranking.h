@@ -10,7 +10,7 @@
 #include "absl/container/inlined_vector.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/node_info.h"
-#include "core/placement/evaluator.h"
+#include "core/placement/scored_node.h"
 
 namespace berth {
 
@@ -50,6 +50,8 @@ class Ranking {
 
   // Up to `limit` nodes, best first.
   std::vector<ScoredNode> Best(size_t limit) const;
+  // Every node with a score, by id.
+  std::vector<ScoredNode> All() const;
 
  private:
   // Packs a node and its score into a key that is larger for the better node.

@@ -41,25 +41,27 @@ NominatedPlace FindPlace(const std::shared_ptr<const Pod>& pod, const Cluster& c
   };
   const auto fit = [&] {
     const std::optional<Placement> placement =
-        FitAsPlanned(pod, planned, cluster.settings(), cluster.ledger);
+        FitAsPlanned(pod, planned, cluster.settings(), cluster.ledger, job.nomination.scope);
     return placement && CheckQueue(*pod, &*placement, cluster.queues(), cluster.ledger)
                ? std::nullopt
                : placement;
   };
   queue.IgnoreOwnReservations(*pod, transaction);
   transaction.Unreserve(planned.node, is_on_top);
-  NominatedPlace place{fit()};
+  NominatedPlace place{.placement = fit(), .scope = job.nomination.scope};
   if (job.nomination.is_pinned) place.only_node = planned.node;
-  if (place.placement || (!cluster.queues().IsLimited(pod->batch.queue) &&
-                          LimitingQuota(*pod, cluster.ledger).empty()))
+  if (place.placement ||
+      (!cluster.queues().IsLimited(pod->batch.queue) &&
+       LimitingQuota(*pod, cluster.ledger).empty() && ClusterRules(*pod, cluster.ledger).empty()))
     return place;
 
-  // A queue or a quota counts such reservations on every node.
+  // A queue, a quota or a cluster rule counts such reservations on every node.
   const size_t before = transaction.size();
   for (NodeId node = 0; node < cluster.ledger.id_limit(); ++node) {
     if (cluster.ledger.headroom(node).has_reservations) transaction.Unreserve(node, is_on_top);
   }
-  if (std::optional<Placement> placement = fit()) return {std::move(placement), planned.node};
+  if (std::optional<Placement> placement = fit())
+    return {std::move(placement), planned.node, place.scope};
   transaction.RollBackTo(before);
   return place;
 }
@@ -174,6 +176,7 @@ JobId Nominate(ScheduleResult result, absl::Time now, Cluster& cluster,
     *placement.mutable_pod() = RefTo(*place.allocation.pod);
     placement.set_node(cluster.ledger.info(place.node).name());
   }
+  if (result.places.size() > 1) nomination.scope = ClusterRules::Scope::kAnyOrder;
   std::string gang = result.places.front().allocation.pod->batch.gang;
   nomination.reservation = Reservation(AllocationKind::kNominated, std::move(result.places));
   proposal.set_id(cluster.queue.AddNomination(

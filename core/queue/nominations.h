@@ -11,6 +11,7 @@
 #include "core/batch/cycle.h"
 #include "core/batch/cycle_context.h"
 #include "core/batch/job.h"
+#include "core/fit/cluster_rules.h"
 #include "core/ledger/node_info.h"
 #include "core/ledger/reservation.h"
 #include "core/ledger/transaction.h"
@@ -51,6 +52,7 @@ struct NominatedPlace {
   std::optional<Placement> placement;
   // Set if the pod may take no other node.
   std::optional<NodeId> only_node;
+  ClusterRules::Scope scope = ClusterRules::Scope::kAll;
 };
 
 // Takes the reservations that the pod may ignore out of the ledger, while `transaction` is open.

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/batch/queue_rules.h"
 #include "core/cache/pod_table.h"
+#include "core/fit/volume_rules.h"
 #include "core/ledger/ledger.h"
 #include "core/model/obstacles.h"
 #include "core/queue/job_state.h"
@@ -89,8 +90,7 @@ bool RecoverPartialGangs(Cluster& cluster) {
   };
   for (const CachedPod* cached : cluster.pods.pending()) {
     const Pod& pod = *cached->pod;
-    if (pod.batch.gang.empty() || !pod.gated_because.empty() || !pod.fault.empty() ||
-        FindQueued(pod, queue) != nullptr)
+    if (pod.batch.gang.empty() || !pod.IsSchedulable() || FindQueued(pod, queue) != nullptr)
       continue;
     const auto [begun, is_new] = has_begun.try_emplace(pod.batch.gang);
     if (is_new)
@@ -128,6 +128,8 @@ std::optional<v1::Refusal> PreEnqueue(const std::shared_ptr<const Pod>& pod, Clu
 }
 
 v1::Refusal Diagnose(const std::shared_ptr<const Pod>& pod, Cluster& cluster) {
+  if (std::optional<v1::Refusal> refusal = CheckClaims(*pod, cluster.ledger))
+    return Record(pod, std::make_shared<v1::Refusal>(*std::move(refusal)), cluster);
   const QueuedPod* queued = FindQueued(*pod, cluster.queue);
   if (cluster.queue.is_watched && cluster.queues().IsLimited(pod->batch.queue)) {
     // Whether its queue would let it in depends on the pods ahead of it, which only a cycle knows.
@@ -144,7 +146,10 @@ std::optional<v1::Refusal> LastStatus(const Pod& pod, const Cluster& cluster) {
   if (queued == nullptr) return std::nullopt;
   const QueuedJob& job = *cluster.queue.FindJobOf(pod.key);
   if (HasNomination(job.state)) return DescribeNomination(job, pod, cluster.ledger);
-  if (queued->last_status) return *queued->last_status;
+  // A claim may have come since the last cycle.
+  if (queued->last_status &&
+      FirstCode(*queued->last_status) != Obstacle::CODE_VOLUME_CLAIM_NOT_READY)
+    return *queued->last_status;
   if (queued->veto_reason.empty()) return std::nullopt;
   return RefusalOfHeldPod(queued->veto_reason);
 }

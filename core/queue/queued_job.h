@@ -13,6 +13,7 @@
 #include "berth/v1/refusal.pb.h"
 #include "berth/v1/snapshot.pb.h"
 #include "core/batch/job.h"
+#include "core/fit/cluster_rules.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/reservation.h"
 #include "core/model/pod.h"
@@ -20,7 +21,7 @@
 
 namespace berth {
 
-// Node names. Null for none. Members that one veto names share the set.
+// Node names. Null for none.
 using NodeSet = std::shared_ptr<const absl::flat_hash_set<std::string>>;
 
 // What the scheduling queue knows of one pending pod.
@@ -39,7 +40,6 @@ struct QueuedPod {
   NodeSet except_nodes;
   absl::Time vetoes_lapse = absl::InfiniteFuture();
   std::string veto_reason;
-  std::vector<Spread> spreads;
 
   // Why it waits, as its caller has been told. Null for a lone pod that only lacks room.
   std::shared_ptr<const v1::Refusal> last_status;
@@ -49,7 +49,7 @@ struct QueuedPod {
   bool is_unresolvable = false;
   std::optional<Revision> classified_at;
 
-  Member AsMember() const { return {pod, except_nodes.get(), spreads}; }
+  Member AsMember() const { return {pod, except_nodes.get()}; }
 };
 
 // The nodes that a cycle has chosen for a job, and who must leave them first.
@@ -57,6 +57,8 @@ struct Nomination {
   Reservation reservation;
   // The pods may take no other nodes.
   bool is_pinned = false;
+  // What is checked again when one of the pods comes for its node.
+  ClusterRules::Scope scope = ClusterRules::Scope::kAll;
   // The pods that must be gone first: the job's own victims, and others that are leaving.
   std::vector<std::shared_ptr<const Pod>> awaited;
   // The keys of its own victims among those.

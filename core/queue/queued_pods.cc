@@ -4,9 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "berth/v1/state.pb.h"
-#include "core/batch/job.h"
 #include "core/kube/pod_reader.h"
 #include "core/queue/job_state.h"
 #include "core/queue/scheduling_queue.h"
@@ -14,8 +12,6 @@
 
 namespace berth {
 namespace {
-
-constexpr size_t kMaxSpreadsPerPod = 16;
 
 NodeSet Union(const NodeSet& a, const NodeSet& b) {
   if (a == nullptr || b == nullptr) return a != nullptr ? a : b;
@@ -57,23 +53,6 @@ void RefreshJob(JobId id, absl::Time now, Cluster& cluster, std::vector<std::str
 QueuedPod* Find(const v1::PodRef& ref, QueuedJob& job) {
   const auto found = job.pods.find(PodKey(ref.namespace_(), ref.name()));
   return found == job.pods.end() ? nullptr : &found->second;
-}
-
-// Returns whether any is new.
-bool LearnSpreads(const v1::ReviewRequest& request, QueuedJob& job) {
-  bool any_is_new = false;
-  for (const v1::Spread& sent : request.spreads()) {
-    const Spread spread{sent.name(), sent.node_label(), sent.strict()};
-    for (const v1::PodRef& ref : sent.pods()) {
-      QueuedPod* queued = Find(ref, job);
-      if (queued == nullptr || queued->spreads.size() >= kMaxSpreadsPerPod ||
-          std::ranges::count(queued->spreads, spread) > 0)
-        continue;
-      queued->spreads.push_back(spread);
-      any_is_new = true;
-    }
-  }
-  return any_is_new;
 }
 
 }  // namespace
@@ -171,7 +150,6 @@ bool IsUnresolvable(const QueuedPod& queued, const ClusterState& state) {
 
 void ApplyVetoes(const v1::ReviewRequest& request, QueuedJob& job, const Ledger& ledger,
                  absl::Time now) {
-  if (request.vetoes().empty() || LearnSpreads(request, job)) return;
   for (const v1::Veto& veto : request.vetoes()) {
     QueuedPod* vetoed = Find(veto.pod(), job);
     if (vetoed == nullptr) continue;
@@ -179,19 +157,9 @@ void ApplyVetoes(const v1::ReviewRequest& request, QueuedJob& job, const Ledger&
                                                                     veto.nodes().end());
     nodes->insert(ledger.info(job.nomination.reservation.Find(vetoed->pod->key)->node).name());
 
-    // Members that shared a set go on sharing, or each would have a copy of every node's name.
-    absl::flat_hash_map<NodeSet, NodeSet> widened;
-    const auto rule_out = [&](QueuedPod& queued) {
-      NodeSet& after = widened[queued.except_nodes];
-      if (after == nullptr) after = Union(queued.except_nodes, nodes);
-      queued.except_nodes = after;
-      queued.veto_reason = veto.reason();
-      queued.vetoes_lapse = now + kVetoLifetime;
-    };
-    rule_out(*vetoed);
-    for (const v1::PodRef& ref : veto.alike()) {
-      if (QueuedPod* queued = Find(ref, job)) rule_out(*queued);
-    }
+    vetoed->except_nodes = Union(vetoed->except_nodes, nodes);
+    vetoed->veto_reason = veto.reason();
+    vetoed->vetoes_lapse = now + kVetoLifetime;
   }
 }
 

@@ -16,9 +16,12 @@
 #include "core/batch/job.h"
 #include "core/cache/cache_lister.h"
 #include "core/cache/pod_table.h"
+#include "core/fit/cluster_rules.h"
+#include "core/fit/volume_rules.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/reservation.h"
+#include "core/model/obstacles.h"
 #include "core/model/pod.h"
 #include "core/queue/job_state.h"
 #include "core/queue/nominations.h"
@@ -35,11 +38,8 @@ using v1::Obstacle;
 using Status = std::shared_ptr<const v1::Refusal>;
 
 Obstacle::Code CodeOf(const Status& status) {
-  return status && !status->obstacles().empty() ? status->obstacles(0).code()
-                                                : Obstacle::CODE_UNSPECIFIED;
+  return status ? FirstCode(*status) : Obstacle::CODE_UNSPECIFIED;
 }
-
-bool IsSchedulable(const Pod& pod) { return pod.fault.empty() && pod.gated_because.empty(); }
 
 // Forgets the `kExpected` pods that will not call Wait after all. Returns whether any is left.
 bool AwaitsExpectedPods(absl::Time now, Cluster& cluster) {
@@ -48,7 +48,7 @@ bool AwaitsExpectedPods(absl::Time now, Cluster& cluster) {
   TimeOutJobs(now, cluster);
   for (const JobId id : queue.JobsIn(JobState::kExpected)) {
     const CachedPod* cached = cluster.pods.Find(queue.job(id).pods.begin()->first);
-    if (cached == nullptr || cached->assigned || !IsSchedulable(*cached->pod)) {
+    if (cached == nullptr || cached->assigned || !cached->pod->IsSchedulable()) {
       queue.Step(id, JobEvent::kTimedOut, now, cluster.ledger);
     }
   }
@@ -95,7 +95,7 @@ class LiveCycle {
     for (const JobId id : queue_.JobsIn(JobState::kActive)) {
       const std::shared_ptr<const Starvation> starvation = TakeStarvation(id);
       for (const auto& [key, queued] : queue_.job(id).pods) {
-        if (IsSchedulable(*queued.pod) && !IsUnresolvable(queued, cluster_))
+        if (queued.pod->IsSchedulable() && !IsUnresolvable(queued, cluster_))
           waiting.emplace_back(queued.sequence, &queued, starvation);
       }
     }
@@ -167,14 +167,16 @@ class LiveCycle {
     }
   }
 
-  // Works out once whether a departure could help a lone pod that lacks room.
+  // Works out once whether a departure could help a lone pod that lacks room. It goes by the shape
+  // alone, since a change to any pod or volume can get a pod past its cluster rules.
   void Classify(QueuedPod& queued) {
     const Revision nodes = cluster_.ledger.node_revision();
     if (std::exchange(queued.classified_at, nodes) == nodes) return;
     queued.is_unresolvable =
         queued.except_nodes == nullptr &&
-        std::ranges::none_of(cluster_.placer.Explain(*queued.pod, {}).obstacles(),
-                             &Obstacle::departures_help);
+        std::ranges::none_of(
+            cluster_.placer.Explain(*queued.pod, {}, ClusterRules::Scope::kNone).obstacles(),
+            &Obstacle::departures_help);
   }
 
   // The pod hears of a new kind of reason at once, and of new numbers now and then.
@@ -193,6 +195,11 @@ class LiveCycle {
   // Returns whether a departure could help any of the pods.
   bool Record(Unschedulable unschedulable) {
     const std::vector<const Pod*>& pods = unschedulable.pods;
+    // A lone pod hears when it starts or stops waiting for a claim, although it has no room either
+    // way.
+    if (unschedulable.refusal.reason().empty() && !cluster_.NeedsCycle(*pods.front())) {
+      unschedulable.refusal = CheckClaims(*pods.front(), cluster_.ledger).value_or(v1::Refusal());
+    }
     Status status;
     if (!unschedulable.refusal.reason().empty()) {
       const auto vetoed = std::ranges::find_if(
@@ -217,7 +224,8 @@ class LiveCycle {
       is_resolvable |= !IsUnresolvable(queued, cluster_);
     }
     return is_resolvable && CodeOf(status) != Obstacle::CODE_GANG_INCOMPLETE &&
-           CodeOf(status) != Obstacle::CODE_QUEUE_CLOSED;
+           CodeOf(status) != Obstacle::CODE_QUEUE_CLOSED &&
+           CodeOf(status) != Obstacle::CODE_VOLUME_CLAIM_NOT_READY;
   }
 
   const absl::Time now_;

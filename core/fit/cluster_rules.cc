@@ -1,0 +1,65 @@
+#include "core/fit/cluster_rules.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "berth/v1/refusal.pb.h"
+#include "core/ledger/allocation.h"
+
+namespace berth {
+namespace {
+
+bool IsFree(const HostPort& port, const NodeInfo& info, Obstacles* obstacles) {
+  for (const Occupant& other : info.pods_with_ports()) {
+    const auto conflicts = [&](const HostPort& taken) { return taken.ConflictsWith(port); };
+    if (std::ranges::none_of(other.pod->constraints().ports, conflicts)) continue;
+    return obstacles != nullptr &&
+           Refuse({v1::Obstacle::CODE_HOST_PORT_IN_USE, info.name(), "",
+                   absl::StrCat(port.number, "/", port.protocol, ", by ", DescribeOccupant(other)),
+                   0, 0, true},
+                  obstacles);
+  }
+  return true;
+}
+
+}  // namespace
+
+ClusterRules::ClusterRules(const Pod& pod, const Ledger& ledger, Scope scope,
+                           const PodIndex* future) {
+  if (scope == Scope::kNone) return;
+  const PodConstraints& constraints = pod.constraints();
+  const PodIndex& pods = future != nullptr ? *future : ledger.pods();
+  const bool has_affinity = scope == Scope::kAll && !constraints.affinity.empty();
+  const bool has_spread = scope == Scope::kAll && !constraints.spread.empty();
+  AntiAffinityRule anti_affinity(pod, ledger, pods);
+  if (anti_affinity.empty() && !has_affinity && !has_spread && constraints.ports.empty() &&
+      pod.volumes.empty())
+    return;
+
+  rules_ = std::make_unique<Rules>(Rules{constraints.ports, std::move(anti_affinity)});
+  if (has_affinity) rules_->affinity.emplace(pod, ledger, future);
+  if (has_spread) rules_->spread.emplace(pod, ledger, pods);
+  if (!pod.volumes.empty()) rules_->volumes.emplace(pod, ledger);
+}
+
+std::string_view ClusterRules::why_not_ready() const {
+  return empty() || !rules_->volumes ? std::string_view() : rules_->volumes->why_not_ready();
+}
+
+bool ClusterRules::Rules::Admit(const NodeInfo& info, Obstacles* obstacles) const {
+  return (!spread || spread->HasLabels(info, obstacles)) &&
+         (!affinity || affinity->Check(info, {}, obstacles)) &&
+         (!volumes || volumes->Reach(info, obstacles));
+}
+
+bool ClusterRules::Rules::Allow(const NodeInfo& info, Departures gone, Obstacles* obstacles) const {
+  return anti_affinity.Check(info, gone, obstacles) &&
+         (!spread || spread->Check(info, gone, obstacles)) &&
+         (!affinity || gone.empty() || affinity->Check(info, gone, obstacles)) &&
+         std::ranges::all_of(ports,
+                             [&](const HostPort& port) { return IsFree(port, info, obstacles); }) &&
+         (!volumes || volumes->Check(info, gone, obstacles));
+}
+
+}  // namespace berth

@@ -1,0 +1,27 @@
+#include "core/ledger/node_columns.h"
+
+namespace berth {
+namespace {
+
+// 32 MB in all.
+constexpr size_t kMaxValues = size_t{8} << 20;
+constexpr size_t kMaxColumns = 4096;
+
+}  // namespace
+
+std::shared_ptr<const NodeColumn> NodeColumns::Get(const Key& key,
+                                                   absl::FunctionRef<NodeColumn()> make) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto found = columns_.find(key); found != columns_.end()) return found->second;
+  }
+  // Without the lock, so that a question never makes a decision wait.
+  auto column = std::make_shared<const NodeColumn>(make());
+  const std::lock_guard lock(mutex_);
+  if (columns_.size() >= kMaxColumns || columns_.size() * column->values.size() > kMaxValues)
+    columns_.clear();
+  columns_.emplace(key, column);
+  return column;
+}
+
+}  // namespace berth
