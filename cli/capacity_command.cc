@@ -17,6 +17,7 @@
 #include "core/kube/berth_annotations.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "manifest/manifests.h"
+#include "manifest/workloads.h"
 
 namespace berth {
 namespace {
@@ -42,16 +43,31 @@ absl::StatusOr<Pairs> ParsePairs(std::string_view flag, std::string_view text) {
   return pairs;
 }
 
+// A claim in the pod's file stands in for one that the cluster lacks.
+void AttachClaims(const v1::Changes& objects, v1::Pod& pod) {
+  for (v1::Volume& volume : *pod.mutable_spec()->mutable_volumes()) {
+    for (const v1::PersistentVolumeClaim& claim : objects.persistent_volume_claims()) {
+      if (claim.metadata().name() != volume.persistent_volume_claim().claim_name()) continue;
+      auto& stand_in = *volume.mutable_persistent_volume_claim()->mutable_volume_claim_template();
+      *stand_in.mutable_metadata() = claim.metadata();
+      *stand_in.mutable_spec() = claim.spec();
+    }
+  }
+}
+
 absl::StatusOr<v1::Pod> ReadOnePod(const std::string& file) {
   absl::StatusOr<Manifests> manifests = ReadManifests({file});
   if (!manifests.ok()) return manifests.status();
   auto& pods = *manifests->objects.mutable_pods();
-  // The replicas of a workload differ only in name.
+  for (v1::Pod& pod : pods) RemoveReplicaIdentity(pod);
   const auto is_like_first = [&](v1::Pod pod) {
     pod.mutable_metadata()->set_name(pods[0].metadata().name());
     return google::protobuf::util::MessageDifferencer::Equals(pod, pods[0]);
   };
-  if (!pods.empty() && std::ranges::all_of(pods, is_like_first)) return pods[0];
+  if (!pods.empty() && std::ranges::all_of(pods, is_like_first)) {
+    AttachClaims(manifests->objects, pods[0]);
+    return pods[0];
+  }
   return absl::InvalidArgumentError(
       absl::StrCat("--pod: ", file, " holds ", Counted(manifests->objects.pods_size(), "Pod"),
                    "; give a file with one, or with replicas of one"));
@@ -90,6 +106,7 @@ std::string Fits(const v1::CapacityResponse& answer) {
     rows.push_back({"", absl::StrCat(pods, " on ", model.empty() ? "an unknown model" : model)});
   }
   if (answer.has_refusal()) rows.push_back({"Why no more:", answer.refusal().reason()});
+  AddUnchecked(answer.unchecked(), rows);
   return FormatTable(rows) + "\n";
 }
 

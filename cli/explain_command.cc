@@ -27,6 +27,7 @@ std::string Facts(const ExplainResponse& answer) {
   if (!answer.queue().empty()) rows.push_back({"Queue:", answer.queue()});
   if (!answer.gang().empty()) rows.push_back({"Gang:", answer.gang()});
   rows.push_back({"Why:", answer.reason()});
+  AddUnchecked(answer.unchecked(), rows);
   return FormatTable(rows) + "\n";
 }
 
@@ -34,9 +35,11 @@ std::string Amount(const Obstacle& obstacle, int64_t amount) {
   if (obstacle.wanted() == 0) return "";
   if (obstacle.code() == Obstacle::CODE_CARD_MEMORY_SHORT) return absl::StrCat(amount, " MiB");
   if (obstacle.code() == Obstacle::CODE_CARD_CORES_SHORT) return absl::StrCat(amount, "%");
+  if (obstacle.code() == Obstacle::CODE_SPREAD_SKEW) return absl::StrCat("skew ", amount);
   if (obstacle.subject() == "cpu") return Decimal(amount / 1000.0);
-  return obstacle.subject() == "memory" ? Decimal(amount / static_cast<double>(1 << 30)) + "Gi"
-                                        : absl::StrCat(amount);
+  const bool is_bytes =
+      obstacle.code() == Obstacle::CODE_STORAGE_SHORT || obstacle.subject() == "memory";
+  return is_bytes ? Decimal(amount / static_cast<double>(1 << 30)) + "Gi" : absl::StrCat(amount);
 }
 
 std::string Obstacles(const ExplainResponse& answer) {

@@ -68,6 +68,12 @@ std::string Indented(std::string_view lines) {
   return indented;
 }
 
+void AddUnchecked(std::string_view unchecked, std::vector<TableRow>& rows) {
+  if (unchecked.empty()) return;
+  rows.push_back(
+      {"Unchecked:", absl::StrCat(unchecked, ", for which kube-scheduler may refuse a node")});
+}
+
 std::string ListStranded(const google::protobuf::RepeatedPtrField<v1::Stranded>& stranded) {
   std::vector<TableRow> rows;
   for (const v1::Stranded& entry : stranded) {

@@ -3,8 +3,10 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "berth/v1/inspector.pb.h"
+#include "cli/text.h"
 #include "google/protobuf/timestamp.pb.h"
 
 namespace berth {
@@ -22,6 +24,9 @@ std::string WordsOf(std::string_view enum_name);
 
 // Indents each line by two spaces.
 std::string Indented(std::string_view lines);
+
+// Adds a row that names what the engine cannot check about a pod, unless that is nothing.
+void AddUnchecked(std::string_view unchecked, std::vector<TableRow>& rows);
 
 // A line for each cause.
 std::string ListStranded(const google::protobuf::RepeatedPtrField<v1::Stranded>& stranded);

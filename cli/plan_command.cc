@@ -12,6 +12,7 @@
 #include "cli/output.h"
 #include "cli/plan_table.h"
 #include "manifest/manifests.h"
+#include "manifest/object_kinds.h"
 
 namespace berth {
 namespace {
@@ -42,14 +43,12 @@ absl::Status ReadChanges(const std::vector<std::string>& files, const Client& cl
 class PlanCommand final : public Command {
  public:
   Help Describe() const override {
-    return {
-        "plan",
-        "Show where every pending pod would go, or how a change would alter that",
-        {"berth plan -f examples/",
-         "kubectl get nodes,pods,priorityclasses,quota -A -o yaml | berth plan -f - -f new.yaml",
-         "berth plan --server 127.0.0.1:50051 -o json",
-         "berth plan -f examples/ --compare-config examples/config/resource-strategy.yaml",
-         "berth plan -f snapshot.json --compare new-quota.yaml"}};
+    return {"plan",
+            "Show where every pending pod would go, or how a change would alter that",
+            {"berth plan -f examples/", DumpCommand() + " | berth plan -f - -f new.yaml",
+             "berth plan --server 127.0.0.1:50051 -o json",
+             "berth plan -f examples/ --compare-config examples/config/resource-strategy.yaml",
+             "berth plan -f snapshot.json --compare new-quota.yaml"}};
   }
 
   void Declare(Flags& flags) override {

@@ -46,6 +46,13 @@ std::string Reasons(const v1::Plan& plan, v1::PlannedPod::Outcome outcome) {
   return lines;
 }
 
+constexpr std::string_view kUncheckedTitle = "Unchecked, so kube-scheduler may refuse the node";
+
+std::string Unchecked(const v1::PlannedPod& pod) {
+  if (pod.unchecked().empty()) return "";
+  return Line(1, absl::StrCat(FullName(pod), ": ", pod.unchecked()));
+}
+
 std::string Problems(const google::protobuf::RepeatedPtrField<v1::Problem>& problems) {
   std::string lines;
   for (const v1::Problem& problem : problems) lines += Line(1, problem.message());
@@ -64,13 +71,16 @@ std::string ChangedPods(const v1::Comparison& comparison) {
   if (comparison.pods().empty()) return "No pending pod's decision changes.\n\n";
   std::vector<TableRow> rows = {{"POD", "BEFORE", "AFTER"}};
   std::string reasons;
+  std::string unchecked;
   for (const v1::ChangedPod& pod : comparison.pods()) {
     rows.push_back({FullName(pod.has_after() ? pod.after() : pod.before()),
                     Decision(pod.has_before(), pod.before()),
                     Decision(pod.has_after(), pod.after())});
     if (pod.after().has_reason()) reasons += NameAndReason(pod.after());
+    unchecked += Unchecked(pod.after());
   }
-  return absl::StrCat(FormatTable(rows), "\n", Section("Not placed after the change", reasons));
+  return absl::StrCat(FormatTable(rows), "\n", Section("Not placed after the change", reasons),
+                      Section(kUncheckedTitle, unchecked));
 }
 
 std::string Totals(const v1::PlanTotals& totals) {
@@ -124,9 +134,12 @@ std::string FormatComparison(const v1::Comparison& comparison) {
 }
 
 std::string FormatPlan(const v1::Plan& plan) {
+  std::string unchecked;
+  for (const v1::PlannedPod& pod : plan.pods()) unchecked += Unchecked(pod);
   return absl::StrCat(Placements(plan), Section("Evictions", ListEvictions(plan.evictions())),
                       Section("Pending", Reasons(plan, v1::PlannedPod::PENDING)),
                       Section("Invalid", Reasons(plan, v1::PlannedPod::INVALID)),
+                      Section(kUncheckedTitle, unchecked),
                       Section("Problems", Problems(plan.problems())), Summary(plan));
 }
 

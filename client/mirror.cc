@@ -42,6 +42,13 @@ constexpr auto kKinds = std::to_array<Kind>({
     {v1::Changes::kPodGroupsFieldNumber, Kind::Scope::kNamespace},
     {v1::Changes::kHyperNodesFieldNumber, Kind::Scope::kCluster},
     {v1::Changes::kDisruptionBudgetsFieldNumber, Kind::Scope::kNamespace},
+    {v1::Changes::kNamespacesFieldNumber, Kind::Scope::kCluster},
+    {v1::Changes::kStorageClassesFieldNumber, Kind::Scope::kCluster},
+    {v1::Changes::kCsiDriversFieldNumber, Kind::Scope::kCluster},
+    {v1::Changes::kCsiNodesFieldNumber, Kind::Scope::kCluster},
+    {v1::Changes::kCsiStorageCapacitiesFieldNumber, Kind::Scope::kNamespace},
+    {v1::Changes::kPersistentVolumesFieldNumber, Kind::Scope::kCluster},
+    {v1::Changes::kPersistentVolumeClaimsFieldNumber, Kind::Scope::kNamespace},
 });
 
 std::string OrDefault(const std::string& namespace_name) {

@@ -74,7 +74,9 @@ TEST_F(MirrorTest, AGrantEndsWhenItsPodIsBoundFinishedOrReplaced) {
 TEST_F(MirrorTest, KeepsAndDeletesEveryKindOfTheApi) {
   const auto& type = *v1::Changes::descriptor();
   const auto& reflection = *v1::Changes::GetReflection();
-  const std::set<std::string_view> cluster_scoped = {"HyperNode", "Node", "PriorityClass", "Queue"};
+  const std::set<std::string_view> cluster_scoped = {"CSIDriver",     "CSINode", "HyperNode",
+                                                     "Namespace",     "Node",    "PersistentVolume",
+                                                     "PriorityClass", "Queue",   "StorageClass"};
   int kinds = 0;
   for (int i = 0; i < type.field_count(); ++i) {
     const auto* field = type.field(i);
@@ -97,7 +99,7 @@ TEST_F(MirrorTest, KeepsAndDeletesEveryKindOfTheApi) {
     mirror.Apply(changes);
     EXPECT_EQ(Snapshot().ByteSizeLong(), 0);
   }
-  EXPECT_GE(kinds, 7);
+  EXPECT_GE(kinds, 14);
 }
 
 TEST_F(MirrorTest, ADeletionAppliesOnlyToItsOwnUid) {
@@ -176,28 +178,6 @@ TEST_F(MirrorTest, AQuotaIsKeptUntilDeleted) {
   deleted.add_deleted_resource_quotas("default/gpus");
   mirror.Apply(deleted);
   EXPECT_THAT(Snapshot().resource_quotas(), IsEmpty());
-}
-
-TEST_F(MirrorTest, BatchObjectsAreKeptUntilDeleted) {
-  const auto counts = [&] {
-    const v1::Changes snapshot = Snapshot();
-    return std::vector{snapshot.queues_size(), snapshot.pod_groups_size(),
-                       snapshot.hyper_nodes_size(), snapshot.disruption_budgets_size()};
-  };
-  v1::Changes added;
-  added.add_queues()->mutable_metadata()->set_name("team");
-  added.add_pod_groups()->mutable_metadata()->set_name("job");
-  added.add_hyper_nodes()->mutable_metadata()->set_name("rack");
-  added.add_disruption_budgets()->mutable_metadata()->set_name("web");
-  mirror.Apply(added);
-  EXPECT_THAT(counts(), ::testing::Each(1));
-  v1::Changes deleted;
-  deleted.add_deleted_queues("team");
-  deleted.add_deleted_pod_groups("default/job");
-  deleted.add_deleted_hyper_nodes("rack");
-  deleted.add_deleted_disruption_budgets("default/web");
-  mirror.Apply(deleted);
-  EXPECT_THAT(counts(), ::testing::Each(0));
 }
 
 TEST_F(MirrorTest, DeletionsComeBeforeAdditions) {

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "berth/v1/batch.pb.h"
 #include "berth/v1/kubernetes.pb.h"
 #include "core/kube/berth_annotations.h"
 #include "core/kube/faults.h"
@@ -30,7 +31,7 @@ std::string RemedyIfMistyped(std::string_view key, const Descriptor& type) {
 
 // The API server takes a null quantity for zero, but prunes it from a custom resource.
 bool IsQuantityOfBuiltInKind(const FieldDescriptor& field) {
-  return field.file() == v1::Pod::descriptor()->file() && field.message_type() != nullptr &&
+  return field.file() != v1::Queue::descriptor()->file() && field.message_type() != nullptr &&
          field.message_type()->well_known_type() == Descriptor::WELLKNOWNTYPE_STRINGVALUE;
 }
 

@@ -8,7 +8,9 @@
 #include "absl/strings/str_cat.h"
 #include "manifest/input_file.h"
 #include "manifest/object_collector.h"
+#include "manifest/object_kinds.h"
 #include "manifest/snapshot_reader.h"
+#include "manifest/storage_objects.h"
 #include "manifest/yaml_tree.h"
 
 namespace berth {
@@ -104,11 +106,17 @@ absl::StatusOr<Manifests> ReadManifests(
     }
   }
   const absl::StatusOr<v1::Changes> cluster =
-      fetch_cluster && collector.WorkloadsWantPods() ? fetch_cluster() : v1::Changes();
+      fetch_cluster && collector.NeedsBase() ? fetch_cluster() : v1::Changes();
   if (!cluster.ok()) return cluster.status();
   std::vector<const v1::Changes*> base = {&*cluster};
   for (const v1::Changes& part : snapshot.snapshot().items()) base.push_back(&part);
   Manifests manifests = std::move(collector).Finish(base);
+  if (!fetch_cluster && LacksStorage(base, manifests.objects)) {
+    manifests.notes.push_back(
+        "some pods use PersistentVolumeClaims, but the input has no claims or no volumes; to save "
+        "all that Berth reads, run: " +
+        DumpCommand());
+  }
   std::move(snapshot).MoveTo(manifests);
   return manifests;
 }

@@ -26,7 +26,7 @@ struct Manifests {
 // Reads YAML or JSON manifests. A path is a file, "-" for standard input, or a folder, which stands
 // for the .yaml, .yml and .json files directly in it. Fails only if a file is unreadable.
 // Workloads make no pod that is in the files already, or in the cluster that they go on top of.
-// `fetch_cluster` gives that, and is called only if there is a workload.
+// `fetch_cluster` gives that, and is called only if there is a workload, a claim or a volume.
 absl::StatusOr<Manifests> ReadManifests(
     const std::vector<std::string>& paths,
     const std::function<absl::StatusOr<v1::Changes>()>& fetch_cluster = nullptr);

@@ -14,6 +14,8 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
+using testing::Pair;
+using testing::UnorderedElementsAre;
 
 Manifests Read(std::string_view text) {
   return ReadManifests({WriteTestFile("in.yaml", text)}).value();
@@ -37,7 +39,7 @@ std::string FaultOf(const auto& object) {
 TEST(Manifests, ReadsDocumentsAndListsInOrder) {
   const Manifests manifests = Read(R"(---
 ---
-{kind: Pod, metadata: {name: a}, spec: {volumes: [{name: dropped}]}}
+{kind: Pod, metadata: {name: a}, spec: {hostname: dropped}}
 ---
 items:
 - {kind: Pod, metadata: {name: b}}
@@ -278,6 +280,136 @@ spec:
   EXPECT_EQ(gang.queue(), "research");
 }
 
+TEST(Manifests, AStatefulSetGetsItsMissingOrdinalsWithTheirClaims) {
+  const v1::Changes objects = Read(R"(
+- {kind: Pod, metadata: {name: db-5, labels: {app: db, controller-revision-hash: db-7f9}}}
+- {kind: Pod, metadata: {name: db-6, labels: {app: db}, deletionTimestamp: "2026-01-01T00:00:00Z"}}
+- kind: StatefulSet
+  metadata: {name: db}
+  spec:
+    replicas: 3
+    ordinals: {start: 5}
+    selector: {matchLabels: {app: db}}
+    template: {metadata: {labels: {app: db}}, spec: {volumes: [{name: data, iscsi: {}}, {name: other}]}}
+    volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: fast}}]
+)")
+                                  .objects;
+  ASSERT_THAT(Names(objects.pods()), ElementsAre("db-5", "db-6", "db-7"));
+  const v1::Pod& pod = objects.pods(2);
+  EXPECT_THAT(pod.metadata().labels(),
+              UnorderedElementsAre(Pair("app", "db"), Pair("controller-revision-hash", "db-7f9"),
+                                   Pair("apps.kubernetes.io/pod-index", "7"),
+                                   Pair("statefulset.kubernetes.io/pod-name", "db-7")));
+  ASSERT_EQ(pod.spec().volumes_size(), 2);
+  EXPECT_FALSE(pod.spec().volumes(0).has_iscsi());
+  const auto& source = pod.spec().volumes(0).persistent_volume_claim();
+  EXPECT_EQ(source.claim_name(), "data-db-7");
+  EXPECT_EQ(source.volume_claim_template().spec().storage_class_name(), "fast");
+}
+
+TEST(Manifests, MalformedClaimTemplatesMakeTheirWorkloadFaulty) {
+  const v1::Changes objects = Read(R"(
+- {kind: StatefulSet, metadata: {name: a}, spec: {template: {}, volumeClaimTemplates: {metadata: {name: x}}}}
+- {kind: StatefulSet, metadata: {name: b}, spec: {template: {}, volumeClaimTemplates: [spec: {}]}}
+- {kind: Job, metadata: {name: c}, spec: {volumes: [mountPath: /x], tasks: [{replicas: 1, template: {}}]}}
+)")
+                                  .objects;
+  EXPECT_THAT(FaultOf(objects.pods(0)), HasSubstr(":2: volumeClaimTemplates is a mapping"));
+  EXPECT_THAT(FaultOf(objects.pods(1)), HasSubstr(":3: volumeClaimTemplates: metadata.name"));
+  EXPECT_THAT(FaultOf(objects.pods(2)), HasSubstr(":4: volumes: give a volumeClaimName"));
+}
+
+TEST(Manifests, NewReplicasAreOfTheNewestRevisionOrOfOneOfTheirOwn) {
+  const v1::Changes objects = Read(R"(
+- {kind: Pod, metadata: {name: new, labels: {app: a, pod-template-hash: v2}, creationTimestamp: "2026-02-01T00:00:00Z"}}
+- {kind: Pod, metadata: {name: old, labels: {app: a, pod-template-hash: v1}, creationTimestamp: "2026-01-01T00:00:00Z"}}
+- {kind: Deployment, metadata: {name: a}, spec: {replicas: 3, template: {metadata: {labels: {app: a}}}}}
+- {kind: Deployment, metadata: {name: b}, spec: {replicas: 2, template: {}}}
+- {kind: Deployment, metadata: {name: c}, spec: {template: {}}}
+)")
+                                  .objects;
+  ASSERT_THAT(Names(objects.pods()), ElementsAre("new", "old", "a-0", "b-0", "b-1", "c-0"));
+  const auto hash = [&](int i) {
+    return objects.pods(i).metadata().labels().at("pod-template-hash");
+  };
+  EXPECT_EQ(hash(2), "v2");
+  EXPECT_EQ(hash(3), hash(4));
+  EXPECT_NE(hash(3), hash(5));
+}
+
+TEST(Manifests, AnIndexedJobGetsTheIndexesThatNoPodHas) {
+  const v1::Changes objects = Read(R"(
+- {kind: Pod, metadata: {name: j-0-x, labels: {job-name: j, controller-uid: u, batch.kubernetes.io/job-completion-index: "0"}}}
+- {kind: Job, metadata: {name: j}, spec: {completionMode: Indexed, completions: 2, parallelism: 2, template: {}}}
+)")
+                                  .objects;
+  ASSERT_THAT(Names(objects.pods()), ElementsAre("j-0-x", "j-1"));
+  EXPECT_THAT(objects.pods(1).metadata().labels(),
+              UnorderedElementsAre(Pair("job-name", "j"), Pair("batch.kubernetes.io/job-name", "j"),
+                                   Pair("controller-uid", "u"),
+                                   Pair("batch.kubernetes.io/job-completion-index", "1")));
+}
+
+TEST(Manifests, ThePodsOfAVolcanoJobShareItsVolumes) {
+  const v1::Changes objects = Read(R"(
+apiVersion: batch.volcano.sh/v1alpha1
+kind: Job
+metadata: {name: j}
+spec:
+  volumes: [{mountPath: /in, volumeClaimName: input}, {mountPath: /out, volumeClaim: {storageClassName: fast}}]
+  tasks: [{name: a, replicas: 1, template: {}}, {name: b, replicas: 2, template: {}}]
+)")
+                                  .objects;
+  const auto source = [&](int pod, int volume) {
+    return objects.pods(pod).spec().volumes(volume).persistent_volume_claim();
+  };
+  EXPECT_EQ(source(2, 0).claim_name(), "input");
+  EXPECT_EQ(source(2, 1).claim_name(), source(0, 1).claim_name());
+  EXPECT_EQ(source(2, 1).volume_claim_template().spec().storage_class_name(), "fast");
+  EXPECT_THAT(objects.pods(2).metadata().labels(),
+              testing::IsSupersetOf({Pair("volcano.sh/task-index", "1"),
+                                     Pair("volcano.sh/job-namespace", "default")}));
+}
+
+TEST(Manifests, ReadsStorageAsKubectlPrintsIt) {
+  const Manifests manifests = Read(R"(
+- {apiVersion: storage.k8s.io/v1, kind: CSINode, metadata: {name: n1}, spec: {drivers: null}}
+- {apiVersion: storage.k8s.io/v1, kind: CSIStorageCapacityList, items: [{metadata: {name: c}, capacity: 0x10, nodeTopology: {}}]}
+- {apiVersion: example.com/v1, kind: StorageClass, metadata: {name: other}}
+- {apiVersion: v1, kind: PersistentVolume, metadata: {name: v}, spec: {capacity: {storage: }, claimRef: {kind: PersistentVolumeClaim, name: a}}}
+- {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: a}, spec: {storageClassName: ""}}
+- {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: a, namespace: ml}, spec: {storageClassName: null}}
+- {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: b}, spec: {accessMode: [ReadWriteOnce]}}
+- {kind: Pod, metadata: {name: p}, spec: {containers: [ports: [{hostIP: 10.0.0.1, hostPort: 80}]]}}
+)");
+  const v1::Changes& objects = manifests.objects;
+  EXPECT_THAT(manifests.notes, IsEmpty());
+  EXPECT_EQ(FaultOf(objects.csi_nodes(0)), "");
+  EXPECT_EQ(objects.csi_storage_capacities(0).capacity().value(), "16");
+  EXPECT_TRUE(objects.csi_storage_capacities(0).has_node_topology());
+  EXPECT_THAT(objects.storage_classes(), IsEmpty());
+  EXPECT_EQ(objects.persistent_volumes(0).spec().capacity().at("storage").value(), "0");
+  EXPECT_TRUE(objects.persistent_volume_claims(0).spec().has_storage_class_name());
+  EXPECT_FALSE(objects.persistent_volume_claims(1).spec().has_storage_class_name());
+  EXPECT_THAT(FaultOf(objects.persistent_volume_claims(2)), HasSubstr("write accessModes"));
+  EXPECT_EQ(objects.pods(0).spec().containers(0).ports(0).host_ip(), "10.0.0.1");
+}
+
+TEST(Manifests, NotesADumpThatLeavesOutItsClaimsOrItsVolumes) {
+  const std::string pod =
+      "- {kind: Pod, metadata: {name: p}, spec: {volumes: [persistentVolumeClaim: {claimName: "
+      "a}]}}\n";
+  const std::string claim =
+      "- {kind: PersistentVolumeClaim, metadata: {name: a}, spec: {volumeName: v}}\n";
+  EXPECT_THAT(Read(pod).notes, ElementsAre(HasSubstr("kubectl get")));
+  EXPECT_THAT(Read(pod + claim).notes, ElementsAre(HasSubstr("kubectl get")));
+  EXPECT_THAT(Read(pod + claim + "- {kind: PersistentVolume, metadata: {name: v}}").notes,
+              IsEmpty());
+  EXPECT_THAT(Read(pod + "- {kind: PersistentVolumeClaim, metadata: {name: a}}").notes, IsEmpty());
+  EXPECT_THAT(Read("{kind: Pod, metadata: {name: p}, spec: {volumes: [ephemeral: {}]}}").notes,
+              IsEmpty());
+}
+
 TEST(Manifests, AFaultyOrHugeWorkloadStopsNoOther) {
   const Manifests manifests = Read(R"(
 - {kind: Deployment, metadata: {name: typo}, spec: {replicas: many, template: {}}}
@@ -372,7 +504,7 @@ TEST(Manifests, KnowsEveryKindOfTheApi) {
     EXPECT_EQ(v1::Changes::GetReflection()->FieldSize(manifests.objects, type.field(i)), 1)
         << kind->name();
   }
-  EXPECT_GE(kinds, 8);
+  EXPECT_GE(kinds, 15);
 }
 
 TEST(Manifests, AnEmptyFileGetsANote) {

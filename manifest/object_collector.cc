@@ -15,6 +15,7 @@
 #include "google/protobuf/arena.h"
 #include "manifest/input_file.h"
 #include "manifest/kubernetes_object.h"
+#include "manifest/storage_objects.h"
 
 namespace berth {
 namespace {
@@ -115,6 +116,12 @@ void ObjectCollector::Collect(std::string_view file, const YamlNode& node, const
   Origin& origin = entry->second;
   if (is_new) {
     reflection.AddMessage(&objects, kind.field());
+  } else if (kind.has_binding && metadata.uid().empty() && error.ok() &&
+             !MetadataOf(
+                  *reflection.MutableRepeatedMessage(&objects, kind.field(), origin.position))
+                  .uid()
+                  .empty()) {
+    return;
   } else {
     Note(absl::StrCat(location, ": ", kind.name(), " ", Quoted(metadata.name()),
                       " replaces the one at ", std::exchange(origin.location, location)));
@@ -161,6 +168,7 @@ void ObjectCollector::Note(std::string note) {
 Manifests ObjectCollector::Finish(absl::Span<const v1::Changes* const> base) && {
   GenerateNames();
   std::move(workloads_).Expand(base, manifests_.objects);
+  DropReappliedStorage(base, manifests_.objects);
   if (dropped_notes_ > 0) {
     manifests_.notes.push_back(absl::StrCat(dropped_notes_, " more notes are left out"));
   }

@@ -26,7 +26,11 @@ class ObjectCollector {
   // Past the first few, notes are only counted.
   void Note(std::string note);
 
-  bool WorkloadsWantPods() const { return workloads_.WantPods(); }
+  // Whether `Finish` would read its `base`.
+  bool NeedsBase() const {
+    return workloads_.WantPods() || !manifests_.objects.persistent_volume_claims().empty() ||
+           !manifests_.objects.persistent_volumes().empty();
+  }
 
   // `base` is the cluster that the files go on top of. Workloads count its pods as theirs too.
   Manifests Finish(absl::Span<const v1::Changes* const> base) &&;

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <string>
+#include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "berth/v1/state.pb.h"
 
 namespace berth {
@@ -11,17 +14,48 @@ namespace {
 
 using v1::Changes;
 
+constexpr std::string_view kStorageGroup = "storage.k8s.io/";
+
 constexpr auto kKinds = std::to_array<ObjectKind>({
-    {.field_number = Changes::kPodsFieldNumber, .namespaced = true},
-    {.field_number = Changes::kNodesFieldNumber},
-    {.field_number = Changes::kPriorityClassesFieldNumber, .skip_if_invalid = true},
-    {.field_number = Changes::kResourceQuotasFieldNumber, .namespaced = true},
-    {.field_number = Changes::kDisruptionBudgetsFieldNumber, .namespaced = true},
-    {.field_number = Changes::kQueuesFieldNumber, .groups = {"scheduling.volcano.sh/"}},
-    {.field_number = Changes::kPodGroupsFieldNumber,
+    {.field_number = Changes::kNodesFieldNumber, .resource = "nodes"},
+    {.field_number = Changes::kPodsFieldNumber, .resource = "pods", .namespaced = true},
+    {.field_number = Changes::kNamespacesFieldNumber, .resource = "namespaces"},
+    {.field_number = Changes::kPriorityClassesFieldNumber,
+     .resource = "priorityclasses",
+     .skip_if_invalid = true},
+    {.field_number = Changes::kResourceQuotasFieldNumber, .resource = "quota", .namespaced = true},
+    {.field_number = Changes::kDisruptionBudgetsFieldNumber, .resource = "pdb", .namespaced = true},
+    {.field_number = Changes::kPersistentVolumeClaimsFieldNumber,
+     .resource = "pvc",
      .namespaced = true,
-     .groups = {"scheduling.volcano.sh/", "scheduling.x-k8s.io/"}},
-    {.field_number = Changes::kHyperNodesFieldNumber, .groups = {"topology.volcano.sh/"}},
+     .has_binding = true},
+    {.field_number = Changes::kPersistentVolumesFieldNumber, .resource = "pv", .has_binding = true},
+    {.field_number = Changes::kStorageClassesFieldNumber,
+     .resource = "storageclasses",
+     .groups = {kStorageGroup}},
+    {.field_number = Changes::kCsiNodesFieldNumber,
+     .resource = "csinodes",
+     .groups = {kStorageGroup}},
+    {.field_number = Changes::kCsiDriversFieldNumber,
+     .resource = "csidrivers",
+     .groups = {kStorageGroup}},
+    {.field_number = Changes::kCsiStorageCapacitiesFieldNumber,
+     .resource = "csistoragecapacities",
+     .namespaced = true,
+     .groups = {kStorageGroup}},
+    {.field_number = Changes::kQueuesFieldNumber,
+     .resource = "queues",
+     .groups = {"scheduling.volcano.sh/"},
+     .is_custom = true},
+    {.field_number = Changes::kPodGroupsFieldNumber,
+     .resource = "podgroups",
+     .namespaced = true,
+     .groups = {"scheduling.volcano.sh/", "scheduling.x-k8s.io/"},
+     .is_custom = true},
+    {.field_number = Changes::kHyperNodesFieldNumber,
+     .resource = "hypernodes",
+     .groups = {"topology.volcano.sh/"},
+     .is_custom = true},
 });
 
 bool IsInGroupOf(const ObjectKind& kind, const YamlNode& object) {
@@ -50,6 +84,18 @@ const ObjectKind* FindKind(std::string_view name, const YamlNode& object) {
     if (absl::EqualsIgnoreCase(name, kind.name()) && IsInGroupOf(kind, object)) return &kind;
   }
   return nullptr;
+}
+
+std::string DumpCommand() {
+  std::vector<std::string_view> built_in;
+  std::vector<std::string_view> custom;
+  for (const ObjectKind& kind : kKinds)
+    (kind.is_custom ? custom : built_in).push_back(kind.resource);
+  // kubectl prints nothing if one kind is unknown, so the cluster is asked which custom ones it
+  // has.
+  return absl::StrCat("kubectl get ", absl::StrJoin(built_in, ","),
+                      "$(kubectl api-resources -o name | awk '/^(", absl::StrJoin(custom, "|"),
+                      R"()[.]/ {printf ",%s", $1}') -A -o yaml)");
 }
 
 bool IsBuiltIn(const YamlNode& object) {

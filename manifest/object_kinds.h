@@ -2,6 +2,7 @@
 #define BERTH_MANIFEST_OBJECT_KINDS_H_
 
 #include <array>
+#include <string>
 #include <string_view>
 
 #include "berth/v1/kubernetes.pb.h"
@@ -21,9 +22,16 @@ struct ObjectKind {
   google::protobuf::Message* New(google::protobuf::Arena& arena) const;
 
   int field_number = 0;
+  // Its name for kubectl.
+  std::string_view resource;
   bool namespaced = false;
-  // The API groups of a custom resource, each with its slash. A built-in kind has none.
+  // Its API groups, each with its slash. With none, it is in those that `IsBuiltIn` takes.
   std::array<std::string_view, 2> groups;
+  // A custom resource, which a cluster may lack.
+  bool is_custom = false;
+  // A claim or a volume. The cluster records in it what it is bound to, and applying its manifest
+  // again does not undo that.
+  bool has_binding = false;
   // By default an invalid object is kept, with its error in an annotation.
   bool skip_if_invalid = false;
 };
@@ -31,8 +39,11 @@ struct ObjectKind {
 // The kind called `name`, in any letter case, if the `apiVersion` of `object` suits it. Else null.
 const ObjectKind* FindKind(std::string_view name, const YamlNode& object);
 
-// Whether the object is in one of Kubernetes' own API groups. Other groups reuse the names of
-// built-in kinds: Longhorn has a Node, for example.
+// The shell command that prints every object of these kinds in a cluster.
+std::string DumpCommand();
+
+// Whether the object is in one of the API groups of pods, nodes and their like. Other groups reuse
+// the names of built-in kinds: Longhorn has a Node, for example.
 bool IsBuiltIn(const YamlNode& object);
 
 // `object` must be of one of these kinds.

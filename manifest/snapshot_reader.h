@@ -12,9 +12,6 @@
 
 namespace berth {
 
-// The `formatVersion` that this reader knows.
-inline constexpr int kReadableSnapshotFormat = 1;
-
 // Whether the document, of which the keys before `items` are enough, is from `berth snapshot`.
 bool IsSnapshot(const YamlNode& document);
 

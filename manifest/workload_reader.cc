@@ -6,9 +6,11 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/types/span.h"
 #include "core/kube/annotations.h"
 #include "core/kube/faults.h"
 #include "core/kube/node_constraints.h"
+#include "core/kube/pod_reader.h"
 #include "manifest/input_file.h"
 #include "manifest/kubernetes_object.h"
 #include "manifest/message_reader.h"
@@ -40,23 +42,28 @@ class WorkloadReader {
     }
   }
 
-  Workload ReadReplicated() && {
-    Workload::Replicas& replicas = Add(spec_, name_, Count(spec_, "replicas", 1));
-    v1::LabelSelector selector;
-    error_.Update(FillKubernetesObject(file_, spec_["selector"], selector));
-    const StringMap& labels =
-        selector.match_labels().empty() && selector.match_expressions().empty()
-            ? replicas.pattern.metadata().labels()
-            : selector.match_labels();
-    replicas.labels.insert(labels.begin(), labels.end());
-    Faults faults;
-    for (const v1::NodeSelectorRequirement& expression : selector.match_expressions()) {
-      const auto path = [&] {
-        return absl::StrCat("matchExpressions[", replicas.requirements.size(), "]");
-      };
-      replicas.requirements.push_back(ReadRequirement(expression, path, faults));
+  Workload ReadReplicaSet() && {
+    AddSelected();
+    return Finish();
+  }
+
+  Workload ReadDeployment() && {
+    AddSelected().generated_labels = {"pod-template-hash"};
+    return Finish();
+  }
+
+  Workload ReadStatefulSet() && {
+    Workload::Replicas& replicas = AddSelected();
+    replicas.generated_labels = {"controller-revision-hash"};
+    replicas.index_label = kPodIndexLabel;
+    replicas.first_ordinal = Count(spec_["ordinals"], "start", 0);
+    for (const YamlEntry& entry : List(spec_, "volumeClaimTemplates")) {
+      v1::PersistentVolumeClaimTemplate& claim = replicas.claim_templates.emplace_back();
+      error_.Update(FillKubernetesObject(file_, *entry.value, claim));
+      if (claim.metadata().name().empty())
+        Reject(*entry.value,
+               "volumeClaimTemplates: metadata.name is missing; give the claim a name");
     }
-    if (faults.any()) Reject(spec_["selector"], faults.Describe("selector"));
     return Finish();
   }
 
@@ -72,8 +79,12 @@ class WorkloadReader {
     const int32_t succeeded = Count(status, "succeeded", 0);
     // With no number of completions, the first success ends the job.
     const int32_t left = Count(spec_, "completions", succeeded > 0 ? 0 : kMaxCount) - succeeded;
-    Label(Add(spec_, name_, std::clamp(left, 0, Count(spec_, "parallelism", 1))), "job-name",
-          name_);
+    Workload::Replicas& replicas =
+        Add(spec_, name_, std::clamp(left, 0, Count(spec_, "parallelism", 1)));
+    Label(replicas, "job-name", name_);
+    LabelsOf(replicas)["batch.kubernetes.io/job-name"] = name_;
+    replicas.generated_labels = {"controller-uid", "batch.kubernetes.io/controller-uid"};
+    if (spec_["completionMode"].text == "Indexed") replicas.index_label = kCompletionIndexLabel;
     return Finish();
   }
 
@@ -112,6 +123,14 @@ class WorkloadReader {
     return parent[key];
   }
 
+  absl::Span<const YamlEntry> List(const YamlNode& parent, std::string_view key) {
+    const YamlNode& node = OnlyValue(parent, key);
+    if (node.type == Type::kList) return node.entries;
+    if (node.type != Type::kNull)
+      Reject(node, absl::StrCat(key, " is ", node.Describe(), "; it must be a list"));
+    return {};
+  }
+
   bool IsSuspended() {
     const YamlNode& node = OnlyValue(spec_, "suspend");
     const std::optional<bool> value = node.type == Type::kNull ? false : ParseBool(node.text);
@@ -144,9 +163,53 @@ class WorkloadReader {
     return replicas;
   }
 
+  // Adds the replicas of an object that finds its pods by `spec.selector`.
+  Workload::Replicas& AddSelected() {
+    Workload::Replicas& replicas = Add(spec_, name_, Count(spec_, "replicas", 1));
+    v1::LabelSelector selector;
+    error_.Update(FillKubernetesObject(file_, spec_["selector"], selector));
+    const StringMap& labels =
+        selector.match_labels().empty() && selector.match_expressions().empty()
+            ? replicas.pattern.metadata().labels()
+            : selector.match_labels();
+    replicas.labels.insert(labels.begin(), labels.end());
+    Faults faults;
+    for (const v1::NodeSelectorRequirement& expression : selector.match_expressions()) {
+      const auto path = [&] {
+        return absl::StrCat("matchExpressions[", replicas.requirements.size(), "]");
+      };
+      replicas.requirements.push_back(ReadRequirement(expression, path, faults));
+    }
+    if (faults.any()) Reject(spec_["selector"], faults.Describe("selector"));
+    return replicas;
+  }
+
+  static StringMap& LabelsOf(Workload::Replicas& replicas) {
+    return *replicas.pattern.mutable_metadata()->mutable_labels();
+  }
+
+  // Sets a label by which the existing pods are found too.
   static void Label(Workload::Replicas& replicas, const std::string& key,
                     const std::string& value) {
-    replicas.labels[key] = (*replicas.pattern.mutable_metadata()->mutable_labels())[key] = value;
+    replicas.labels[key] = LabelsOf(replicas)[key] = value;
+  }
+
+  // All pods of a Volcano Job share each of its `volumes`, which names a claim or describes one.
+  void AddJobVolumes(v1::PodSpec& pod) {
+    int number = 0;
+    for (const YamlEntry& entry : List(spec_, "volumes")) {
+      v1::Volume& volume = *pod.add_volumes();
+      volume.set_name(absl::StrCat(name_, "-pvc-", number++));
+      v1::PersistentVolumeClaimVolumeSource& source = *volume.mutable_persistent_volume_claim();
+      source.set_claim_name((*entry.value)["volumeClaimName"].text);
+      if (!source.claim_name().empty()) continue;
+      source.set_claim_name(volume.name());
+      const YamlNode& claim = (*entry.value)["volumeClaim"];
+      if (claim.type == Type::kNull)
+        Reject(*entry.value, "volumes: give a volumeClaimName or a volumeClaim");
+      error_.Update(FillKubernetesObject(file_, claim,
+                                         *source.mutable_volume_claim_template()->mutable_spec()));
+    }
   }
 
   // Returns how many of its pods the gang needs.
@@ -158,6 +221,12 @@ class WorkloadReader {
         Add(task, absl::StrCat(name_, "-", role), Count(task, "replicas", 0));
     Label(replicas, "volcano.sh/job-name", name_);
     Label(replicas, kTask, role);
+    LabelsOf(replicas)["volcano.sh/job-namespace"] =
+        NamespaceOrDefault(group.metadata().namespace_());
+    LabelsOf(replicas)["volcano.sh/queue-name"] =
+        group.spec().queue().empty() ? "default" : group.spec().queue();
+    replicas.index_label = kTaskIndexLabel;
+    AddJobVolumes(*replicas.pattern.mutable_spec());
     StringMap& annotations = *replicas.pattern.mutable_metadata()->mutable_annotations();
     annotations["scheduling.k8s.io/group-name"] = group.metadata().name();
     annotations[kTask] = role;
@@ -210,8 +279,9 @@ std::optional<Workload> ReadWorkload(std::string_view file, const YamlNode& obje
   if (is("Job")) return WorkloadReader(file, object).ReadJob();
   // Its Deployment makes the pods.
   if (is("ReplicaSet") && !object["metadata"]["ownerReferences"].entries.empty()) return Workload{};
-  if (is("Deployment") || is("StatefulSet") || is("ReplicaSet"))
-    return WorkloadReader(file, object).ReadReplicated();
+  if (is("ReplicaSet")) return WorkloadReader(file, object).ReadReplicaSet();
+  if (is("Deployment")) return WorkloadReader(file, object).ReadDeployment();
+  if (is("StatefulSet")) return WorkloadReader(file, object).ReadStatefulSet();
   return std::nullopt;
 }
 

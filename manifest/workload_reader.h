@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,13 @@
 
 namespace berth {
 
+// The labels in which the replicas of one workload differ.
+inline constexpr std::string_view kPodNameLabel = "statefulset.kubernetes.io/pod-name";
+inline constexpr std::string_view kPodIndexLabel = "apps.kubernetes.io/pod-index";
+inline constexpr std::string_view kCompletionIndexLabel =
+    "batch.kubernetes.io/job-completion-index";
+inline constexpr std::string_view kTaskIndexLabel = "volcano.sh/task-index";
+
 // The pods, and maybe the PodGroup, that a controller would create for a Deployment, a Job or the
 // like.
 struct Workload {
@@ -25,6 +33,16 @@ struct Workload {
     // An existing pod counts as a replica if it has these labels and meets these requirements.
     std::map<std::string, std::string> labels;
     Selector requirements;
+    // Set for a StatefulSet, whose pods are known by their names, and are numbered from this.
+    std::optional<int64_t> first_ordinal;
+    // Each becomes a claim of each pod.
+    std::vector<v1::PersistentVolumeClaimTemplate> claim_templates;
+    // The label that holds each pod's number, if any.
+    std::string_view index_label;
+    // Its values on the pods that exist.
+    std::set<std::string> taken_indexes;
+    // Labels such as pod-template-hash, whose values the cluster makes up.
+    std::vector<std::string_view> generated_labels;
   };
 
   // Replaces the pods with a single one that carries the error.

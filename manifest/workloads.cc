@@ -1,6 +1,7 @@
 #include "manifest/workloads.h"
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <tuple>
@@ -8,6 +9,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "core/kube/annotations.h"
 #include "core/kube/pod_reader.h"
 
 namespace berth {
@@ -47,22 +49,24 @@ class PodIndex {
     }
   }
 
-  int64_t CountMissing(const Workload::Replicas& replicas) const {
-    if (replicas.labels.empty() && replicas.requirements.empty()) return replicas.count;
+  std::vector<const v1::Pod*> Find(const Workload::Replicas& replicas) const {
+    if (replicas.labels.empty() && replicas.requirements.empty()) return {};
     const auto in_namespace =
         by_namespace_.find(NamespaceOrDefault(replicas.pattern.metadata().namespace_()));
-    if (in_namespace == by_namespace_.end()) return replicas.count;
+    if (in_namespace == by_namespace_.end()) return {};
     const std::vector<const v1::Pod*>* fewest = &in_namespace->second;
     Selector selector = replicas.requirements;
     for (const auto& [key, value] : replicas.labels) {
       const auto found = by_label_.find(Label(in_namespace->first, key, value));
-      if (found == by_label_.end()) return replicas.count;
+      if (found == by_label_.end()) return {};
       if (found->second.size() < fewest->size()) fewest = &found->second;
       selector.push_back({key, Requirement::Operator::kIn, {value}});
     }
-    const int64_t present = std::ranges::count_if(
-        *fewest, [&](const v1::Pod* pod) { return Matches(selector, LabelsOf{*pod}); });
-    return std::max<int64_t>(replicas.count - present, 0);
+    std::vector<const v1::Pod*> matching;
+    for (const v1::Pod* pod : *fewest) {
+      if (Matches(selector, LabelsOf{*pod})) matching.push_back(pod);
+    }
+    return matching;
   }
 
  private:
@@ -79,7 +83,9 @@ struct PodLimits {
     PodLimits left = *this;
     for (const Workload::Replicas& replicas : workload.replicas) {
       left.pods -= replicas.count;
-      left.bytes -= replicas.count * static_cast<int64_t>(replicas.pattern.SpaceUsedLong());
+      size_t pod_bytes = replicas.pattern.SpaceUsedLong();
+      for (const auto& claim : replicas.claim_templates) pod_bytes += claim.SpaceUsedLong();
+      left.bytes -= replicas.count * static_cast<int64_t>(pod_bytes);
       if (left.pods < 0 || left.bytes < 0) return false;
     }
     *this = left;
@@ -90,13 +96,61 @@ struct PodLimits {
   int64_t bytes = kMaxMib << 20;
 };
 
+// Takes the pods that exist off the count, and gives the new ones the same generated labels.
+void AllowFor(const std::vector<const v1::Pod*>& existing, Workload::Replicas& replicas) {
+  if (!replicas.first_ordinal)
+    replicas.count = std::max<int64_t>(replicas.count - std::ssize(existing), 0);
+  // During a rollout, the newest pod is of the revision that is being made.
+  const auto newest = std::ranges::max_element(existing, {}, [](const v1::Pod* pod) {
+    return pod->metadata().creation_timestamp().seconds();
+  });
+  v1::ObjectMeta& metadata = *replicas.pattern.mutable_metadata();
+  const std::string made_up = absl::StrCat(absl::Hex(std::hash<std::string>()(metadata.name())));
+  for (const std::string_view key : replicas.generated_labels) {
+    const std::optional<std::string_view> value =
+        existing.empty() ? std::string_view(made_up) : LabelsOf{**newest}.Find(key);
+    if (value) metadata.mutable_labels()->try_emplace(key, *value);
+  }
+  for (const v1::Pod* pod : existing) {
+    if (const auto index = LabelsOf{*pod}.Find(replicas.index_label))
+      replicas.taken_indexes.emplace(*index);
+  }
+}
+
+std::string ClaimName(const v1::Volume& volume, const v1::Pod& pod) {
+  return absl::StrCat(volume.name(), "-", pod.metadata().name());
+}
+
+// The claim takes the place of any volume of the same name.
+void AddClaim(const v1::PersistentVolumeClaimTemplate& claim, v1::Pod& pod) {
+  auto& volumes = *pod.mutable_spec()->mutable_volumes();
+  const auto namesake = std::ranges::find(volumes, claim.metadata().name(), &v1::Volume::name);
+  v1::Volume& volume = namesake == volumes.end() ? *volumes.Add() : *namesake;
+  volume.Clear();
+  volume.set_name(claim.metadata().name());
+  volume.mutable_persistent_volume_claim()->set_claim_name(ClaimName(volume, pod));
+  *volume.mutable_persistent_volume_claim()->mutable_volume_claim_template() = claim;
+}
+
 void MakePods(const Workload::Replicas& replicas, absl::flat_hash_set<std::string>& taken,
               Pods& pods) {
-  for (int64_t made = 0, number = 0; made < replicas.count; ++made) {
-    v1::ObjectMeta& metadata = *(*pods.Add() = replicas.pattern).mutable_metadata();
-    do {
-      metadata.set_name(absl::StrCat(replicas.pattern.metadata().name(), "-", number++));
-    } while (!taken.insert(KeyOf(metadata)).second);
+  const v1::ObjectMeta& pattern = replicas.pattern.metadata();
+  for (int64_t left = replicas.count, number = replicas.first_ordinal.value_or(0); left > 0;
+       ++number) {
+    const std::string index = absl::StrCat(number);
+    const std::string name = absl::StrCat(pattern.name(), "-", index);
+    const bool is_free = !replicas.taken_indexes.contains(index) &&
+                         taken.insert(PodKey(pattern.namespace_(), name)).second;
+    // A StatefulSet never uses another ordinal in place of one that is taken.
+    if (is_free || replicas.first_ordinal) --left;
+    if (!is_free) continue;
+    v1::Pod& pod = *pods.Add() = replicas.pattern;
+    pod.mutable_metadata()->set_name(name);
+    StringMap& labels = *pod.mutable_metadata()->mutable_labels();
+    if (!replicas.index_label.empty()) labels[replicas.index_label] = index;
+    if (replicas.first_ordinal) labels[kPodNameLabel] = name;
+    for (const v1::PersistentVolumeClaimTemplate& claim : replicas.claim_templates)
+      AddClaim(claim, pod);
   }
 }
 
@@ -129,7 +183,7 @@ void Workloads::Expand(absl::Span<const v1::Changes* const> base, v1::Changes& o
   for (const v1::Changes* part : base) learn(*part);
   for (Entry& entry : entries_) {
     for (Workload::Replicas& replicas : entry.workload.replicas)
-      replicas.count = index.CountMissing(replicas);
+      AllowFor(index.Find(replicas), replicas);
   }
 
   PodLimits limits;
@@ -153,6 +207,19 @@ void Workloads::Expand(absl::Span<const v1::Changes* const> base, v1::Changes& o
     }
   }
   keep_up_to(given.size());
+}
+
+void RemoveReplicaIdentity(v1::Pod& pod) {
+  for (const std::string_view key :
+       {kPodNameLabel, kPodIndexLabel, kCompletionIndexLabel, kTaskIndexLabel})
+    pod.mutable_metadata()->mutable_labels()->erase(key);
+  for (v1::Volume& volume : *pod.mutable_spec()->mutable_volumes()) {
+    const v1::PersistentVolumeClaimVolumeSource& source = volume.persistent_volume_claim();
+    if (!source.has_volume_claim_template() || source.claim_name() != ClaimName(volume, pod))
+      continue;
+    *volume.mutable_ephemeral()->mutable_volume_claim_template() = source.volume_claim_template();
+    volume.clear_persistent_volume_claim();
+  }
 }
 
 }  // namespace berth

@@ -35,6 +35,11 @@ class Workloads {
   absl::flat_hash_map<std::string, size_t> by_identity_;
 };
 
+// Makes one pod of a workload stand for any further replica. It loses the labels with its name and
+// number, and its claims from a StatefulSet's templates become ephemeral, so each copy gets its
+// own.
+void RemoveReplicaIdentity(v1::Pod& pod);
+
 }  // namespace berth
 
 #endif  // BERTH_MANIFEST_WORKLOADS_H_

@@ -18,11 +18,6 @@ using testing::FieldsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-template <typename... Matchers>
-auto Prints(const Matchers&... matchers) {
-  return FieldsAre(0, AllOf(matchers...), "");
-}
-
 // A HAMi node with cards of 8000 MiB, named NAME-0 and so on.
 std::string Node(std::string_view name, int cards, std::string_view annotations = "",
                  std::string_view spec = "") {
@@ -61,11 +56,6 @@ std::string Pod(const PodText& pod) {
       "{}}}}}}}]}}}}\n",
       pod.name, record, pod.annotations, pod.metadata, pod.card.substr(0, pod.card.find('-')),
       pod.cpu, pod.memory_mib);
-}
-
-ShellResult Berth(std::string_view command, std::string_view manifests) {
-  WriteTestFile("cluster.yaml", manifests);
-  return Shell(absl::StrCat("berth ", command, " -f cluster.yaml"));
 }
 
 TEST(Top, ShowsCardsWithTheirResidents) {
@@ -291,7 +281,7 @@ spec:
 )");
   EXPECT_THAT(
       Shell("berth snapshot -f $EXAMPLES secrets.yaml --config settings.yaml | tee snapshot.json"),
-      Prints(HasSubstr(R"("formatVersion": 1)"), HasSubstr(R"("preemption": false)"),
+      Prints(HasSubstr(R"("formatVersion": 2)"), HasSubstr(R"("preemption": false)"),
              HasSubstr("leaky"), Not(HasSubstr("secret-"))));
   const std::string plan = Shell("berth plan -f $EXAMPLES secrets.yaml --config settings.yaml").out;
   EXPECT_THAT(Shell("berth plan -f snapshot.json"), FieldsAre(0, plan, ""));
@@ -352,8 +342,8 @@ TEST(Snapshot, ADamagedOneIsRefusedWithItsField) {
   const auto edited = [](std::string_view edit) {
     return Shell(absl::StrCat(edit, " snapshot.json | berth plan -f -"));
   };
-  EXPECT_THAT(edited(R"(sed 's/"formatVersion": 1/"formatVersion": 2, "novelty": 1/')"),
-              Fails(1, "formatVersion is 2, and this berth reads 1"));
+  EXPECT_THAT(edited(R"(sed 's/"formatVersion": 2/"formatVersion": 3, "novelty": 1/')"),
+              Fails(1, "formatVersion is 3, and this berth reads 1 to 2"));
   EXPECT_THAT(edited(R"(sed 's/"shape": 1,/"shape": 999,/')"), Fails(1, "mix.entries.shape: 999"));
   EXPECT_THAT(edited(R"(sed 's/"impatience": [0-9.]*/"impatience": -1/')"),
               Fails(1, "impatience: -1"));

@@ -42,6 +42,11 @@ ShellResult Shell(std::string_view script) {
           ReadTestFile("shell.err")};
 }
 
+ShellResult Berth(std::string_view command, std::string_view manifests) {
+  WriteTestFile("cluster.yaml", manifests);
+  return Shell(absl::StrCat("berth ", command, " -f cluster.yaml"));
+}
+
 testing::Matcher<ShellResult> Fails(int exit_code, std::string_view explanation) {
   return testing::FieldsAre(exit_code, "", testing::HasSubstr(std::string(explanation)));
 }

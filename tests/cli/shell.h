@@ -21,6 +21,15 @@ void PrintTo(const ShellResult& result, std::ostream* stream);
 // Runs bash in the folder of `WriteTestFile`, with berth and grpcurl on the PATH and $EXAMPLES set.
 ShellResult Shell(std::string_view script);
 
+// Runs a berth command on these manifests, which it writes to cluster.yaml.
+ShellResult Berth(std::string_view command, std::string_view manifests);
+
+// Matches a command that succeeded with such a result, and printed nothing on standard error.
+template <typename... Matchers>
+auto Prints(const Matchers&... matchers) {
+  return testing::FieldsAre(0, testing::AllOf(matchers...), "");
+}
+
 // Matches a command that printed no result, and explained why on standard error.
 testing::Matcher<ShellResult> Fails(int exit_code, std::string_view explanation);
 

@@ -64,16 +64,16 @@ void FuzzFile(const std::vector<std::string>& samples, auto read) {
 
 TEST(Fuzz, Manifests) {
   const std::string cluster = Contents("examples/1-cluster.yaml") + "\n---\n";
-  FuzzFile(
-      {cluster + Contents("examples/2-running.yaml"),
-       cluster + Contents("examples/3-to-place.yaml"),
-       cluster + Contents("examples/workloads/jobs.yaml"), Contents("examples/batch/reclaim.yaml")},
-      [](const std::string& path) {
-        const absl::StatusOr<Manifests> manifests = ReadManifests({path});
-        if (manifests.ok() && manifests->objects.pods_size() < 1000)
-          ExpectAPlan(manifests->objects);
-        return manifests.status();
-      });
+  FuzzFile({cluster + Contents("examples/2-running.yaml"),
+            cluster + Contents("examples/3-to-place.yaml"),
+            cluster + Contents("examples/workloads/jobs.yaml"),
+            Contents("examples/batch/reclaim.yaml"), Contents("examples/volumes/cluster.yaml")},
+           [](const std::string& path) {
+             const absl::StatusOr<Manifests> manifests = ReadManifests({path});
+             if (manifests.ok() && manifests->objects.pods_size() < 1000)
+               ExpectAPlan(manifests->objects);
+             return manifests.status();
+           });
 }
 
 TEST(Fuzz, Configuration) {

@@ -11,6 +11,7 @@
 #include "gtest/gtest.h"
 #include "manifest/message_reader.h"
 #include "tests/scenarios/objects.h"
+#include "tests/scenarios/rule_forms.h"
 
 namespace berth::test {
 namespace {
@@ -49,6 +50,8 @@ Facts Actions::Do(const YamlNode& step) {
                                                  {"plan", &Actions::Plan},
                                                  {"inventory", &Actions::Inventory},
                                                  {"quotas", &Actions::SendQuotas},
+                                                 {"claims", &Actions::SendStorage},
+                                                 {"volumes", &Actions::SendStorage},
                                                  {"admit", &Actions::Admit},
                                                  {"await", &Actions::Await},
                                                  {"announce", &Actions::Announce},
@@ -151,6 +154,20 @@ Facts Actions::SendQuotas(const YamlNode& step) {
   v1::Changes changes;
   for (const YamlEntry& entry : ObjectOf(step).entries) {
     *changes.add_resource_quotas() = ReadQuotaForm(entry);
+  }
+  return Send(changes);
+}
+
+Facts Actions::SendStorage(const YamlNode& step) {
+  v1::Changes changes;
+  for (const YamlEntry& entry : ObjectOf(step).entries) {
+    for (const std::string& name : ExpandNames(entry.key)) {
+      if (VerbOf(step) == "claims") {
+        *changes.add_persistent_volume_claims() = ReadClaimForm(name, *entry.value);
+      } else {
+        *changes.add_persistent_volumes() = ReadVolumeForm(name, *entry.value);
+      }
+    }
   }
   return Send(changes);
 }

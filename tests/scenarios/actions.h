@@ -33,6 +33,7 @@ class Actions {
   Facts SendNodes(const YamlNode& step);
   Facts SendPods(const YamlNode& step);
   Facts SendQuotas(const YamlNode& step);
+  Facts SendStorage(const YamlNode& step);
   Facts Bind(const YamlNode& step);
   Facts Delete(const YamlNode& step);
   Facts Apply(const YamlNode& step);

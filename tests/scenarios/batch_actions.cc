@@ -55,17 +55,6 @@ Facts Actions::Review(const YamlNode& step) {
     veto.mutable_pod()->set_name(entry.key);
     veto.add_nodes(entry.value->text);
     veto.set_reason("vetoed");
-    for (const std::string& name : ExpandNames(step["alike"].text))
-      veto.add_alike()->set_name(name);
-  }
-  for (const std::string key : {"apart", "even"}) {
-    for (const YamlEntry& entry : step[key].entries) {
-      v1::Spread& spread = *request.add_spreads();
-      spread.set_name(key);
-      spread.set_strict(key == "apart");
-      spread.set_node_label(entry.value->text);
-      for (const std::string& name : ExpandNames(entry.key)) spread.add_pods()->set_name(name);
-    }
   }
   return FactsOf(engine_->Review(request, now_));
 }

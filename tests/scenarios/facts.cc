@@ -82,7 +82,10 @@ Facts FactsOfRefusal(const v1::Refusal& refusal) {
   Facts facts = {{"reason", refusal.reason()}, {"pending", ""}, {"departuresHelp", ""}};
   facts["held"] = YesOrNo(refusal.held());
   for (const v1::Obstacle& obstacle : refusal.obstacles()) {
-    AddWord(facts["pending"], absl::StripPrefix(v1::Obstacle::Code_Name(obstacle.code()), "CODE_"));
+    const std::string code(absl::StripPrefix(v1::Obstacle::Code_Name(obstacle.code()), "CODE_"));
+    AddWord(facts["pending"], code);
+    facts[code + " count"] = absl::StrCat(obstacle.count());
+    facts[code + " amounts"] = absl::StrCat(obstacle.wanted(), "/", obstacle.free());
     AddWord(facts["departuresHelp"], YesOrNo(obstacle.departures_help()));
   }
   return facts;
@@ -168,6 +171,7 @@ Facts FactsOf(const v1::ScoreResponse& response) {
   for (const v1::NodeScore& score : response.nodes()) {
     facts[score.node()] = score.fits() ? absl::StrCat(score.score()) : "unfit";
     facts[score.node() + " normalized"] = absl::StrCat(score.normalized_score());
+    facts[score.node() + " preference"] = absl::StrCat(score.preference());
   }
   return facts;
 }

@@ -326,7 +326,7 @@ Allocate gives a gang the places that were reviewed:
   - pods: {a*2: *pair}
   - await: a*2
   - announce: {a0: n1}
-  - {review: {a0: n1}, alike: a1, accepted: no}
+  - {review: {a0: n1, a1: n1}, accepted: no}
   - announce: {a0: n2, a1: n2}
   - review: {}
   - announce: {retry: a0 a1}
@@ -435,48 +435,12 @@ That pause lasts five seconds, from a snapshot that comes after the watcher:
   - wait: 1s
   - announce: {retry: lone}
 
-One review gives members that repel each other a node each:
-  - nodes: {n1: 4, n2: 4, n3: 4}
-  - pods: {a*3: &trio {gpu: 1, gang: a, size: 3}}
-  - await: a*3
-  - announce: {a0: n1, a1: n1}
-  - {review: {a1: n1}, apart: {a*3: ""}, accepted: no}
-  - announce: {a0: n1, a1: n2, a2: n3}
-
-Members that must keep apart say so when there are too few domains:
-  - nodes: *racks
-  - pods: {a*3: {gpu: 1, gang: a, size: 3, spec: {nodeSelector: {rack: right}}}}
-  - await: a*3
-  - announce: {proposed: a*3}
-  - {review: {a1: n2}, apart: {a*3: rack}, accepted: no}
-  - announce: {proposed: ""}
-  - {filter: a0, pending: GANG_NEVER_FITS GANG_SHORT CARD_IN_USE NODE_NOT_SELECTED, reason: there is room for 1...another member's apart}
-
-An even spread shares a domain only once each has a member:
-  - nodes: {n1: {cards: 4, labels: {zone: x}}, n2: {cards: 4, labels: {zone: x}}, n3: {cards: 4, labels: {zone: y}}}
-  - pods: {a*4: {gpu: 1, gang: a, size: 4}}
-  - await: a*4
-  - announce: {a0: n1, a1: n1}
-  - {review: {a1: n1}, even: {a*4: zone}, accepted: no}
-  - announce: {a0: n1, a1: n3, a2: n1, a3: n3}
-
-Members that must keep apart evict on a node each:
-  - nodes: {n1: {plain: 2}, n2: {plain: 2}}
-  - pods:
-      cheap*2: {gpu: 1, runs: n1}
-      dear*2: {gpu: 1, runs: n2, priority: 1}
-      a*2: {gpu: 1, gang: a, size: 2, priority: 9}
-  - await: a*2
-  - announce: {evicted: cheap*2}
-  - {review: {a1: n1}, apart: {a*2: ""}, accepted: no}
-  - announce: {a0: n1, a1: n2, evicted: cheap*1 dear*1}
-
-A veto holds for the members that are alike:
+One review can veto a node for several members:
   - nodes: {n1: 3, n2: 4}
-  - pods: {a*3: *trio}
+  - pods: {a*3: {gpu: 1, gang: a, size: 3}}
   - await: a*3
   - announce: {a0: n1, a1: n1, a2: n1}
-  - {review: {a0: n1}, alike: a1 a2, accepted: no}
+  - {review: {a0: n1, a1: n1, a2: n1}, accepted: no}
   - announce: {a0: n2, a1: n2, a2: n2}
 
 A gang does not begin once another member's node has gone:

@@ -11,6 +11,7 @@
 #include "gtest/gtest.h"
 #include "manifest/message_reader.h"
 #include "tests/fleets/fleets.h"
+#include "tests/scenarios/rule_forms.h"
 
 namespace berth::test {
 namespace {
@@ -184,6 +185,7 @@ v1::Node ReadNodeForm(const YamlEntry& named_form) {
   const YamlNode& form = *named_form.value;
   v1::Node node;
   node.mutable_metadata()->set_name(named_form.key);
+  (*node.mutable_metadata()->mutable_labels())[kHostnameLabel] = named_form.key;
   Quantities& allocatable = *node.mutable_status()->mutable_allocatable();
   allocatable["cpu"].set_value("64");
   allocatable["memory"].set_value("256Gi");
@@ -196,6 +198,8 @@ v1::Node ReadNodeForm(const YamlEntry& named_form) {
       RegisterCards(*entry.value, node);
     } else if (entry.key == "plain") {
       allocatable[kGpu].set_value(entry.value->text);
+    } else if (entry.key == "zone") {
+      (*node.mutable_metadata()->mutable_labels())["zone"] = entry.value->text;
     } else if (entry.key == "has") {
       ReadQuantities(*entry.value, allocatable);
     } else {
@@ -226,7 +230,7 @@ void ReadPodForm(const YamlNode& form, v1::Pod& pod) {
   if (spec.containers().empty()) spec.add_containers()->set_name("app0");
   if (form.type == YamlNode::Type::kScalar) ReadContainer(form, *spec.mutable_containers(0));
   for (const YamlEntry& entry : form.entries) {
-    if (ReadBatchKey(entry, pod)) continue;
+    if (ReadBatchKey(entry, pod) || ReadRuleKey(entry, pod)) continue;
     if (entry.key == "init") {
       ReadContainers(*entry.value, "init", *spec.mutable_init_containers());
     } else if (entry.key == "apps") {
