@@ -39,12 +39,6 @@ func (s *scene) occupy(nodes []string, affinity *v1.Affinity) {
 	s.awaitCount(v1.PodRunning, len(nodes))
 }
 
-func avoiding(role string) *v1.Affinity {
-	return &v1.Affinity{PodAntiAffinity: &v1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []v1.PodAffinityTerm{{
-		TopologyKey: v1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"role": role}},
-	}}}}
-}
-
 func (s *scene) podWithVolumeOn(name, node string) *v1.Pod {
 	s.t.Helper()
 	s.apply(volumeClass)
@@ -68,7 +62,7 @@ func TestAPodWhoseVolumeIsOnAFullNodeWaitsForThatNode(t *testing.T) {
 	full := s.run(s.sharingPod("filler", cardMiB)).Spec.NodeName
 	require.Contains(t, nodes, full)
 	s.create(s.podWithVolumeOn("a", full))
-	s.awaitPending("a", `1 node\(s\) didn't find available persistent volumes.*needs 1000 MiB on one card; the most free is 0`)
+	s.awaitPending("a", `needs 1000 MiB on one card; the most free is 0.*volume`)
 
 	s.delete("filler")
 	assert.Equal(t, full, s.awaitRunning("a").Spec.NodeName)
@@ -101,7 +95,7 @@ func TestAPodWaitsForAHostPortAlthoughTheCardHasRoom(t *testing.T) {
 	}
 	s.run(pods[0])
 	s.create(pods[1])
-	s.awaitPending("p1", "free ports")
+	s.awaitPending("p1", "host port.*8080")
 	s.delete("p0")
 	s.awaitRunning("p1")
 }
@@ -122,7 +116,7 @@ func TestTopologySpreadOverridesPacking(t *testing.T) {
 	assert.ElementsMatch(t, nodes, used)
 }
 
-func TestTheEnginesRankingWinsOnBothPaths(t *testing.T) {
+func TestTheEnginesRankingWinsWithOrWithoutAffinity(t *testing.T) {
 	s := calmScene(t)
 	nodes := s.addHAMiNodes(4, 1)
 	s.occupy(nodes[2:3], nil)
@@ -145,11 +139,7 @@ func TestPreferencesOutweighPacking(t *testing.T) {
 	assert.NotEqual(t, names[0], s.run(s.packingPod("ordinary")).Spec.NodeName)
 	for _, liked := range names[1:] {
 		pod := s.packingPod("likes-" + liked)
-		pod.Spec.Affinity = &v1.Affinity{NodeAffinity: &v1.NodeAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []v1.PreferredSchedulingTerm{{
-			Weight: 1, Preference: v1.NodeSelectorTerm{MatchExpressions: []v1.NodeSelectorRequirement{
-				{Key: v1.LabelHostname, Operator: v1.NodeSelectorOpIn, Values: []string{liked}},
-			}},
-		}}}}
+		pod.Spec.Affinity = preferringNodes(v1.LabelHostname, liked)
 		assert.Equal(t, liked, s.run(pod).Spec.NodeName)
 	}
 }
@@ -179,6 +169,32 @@ func TestAResourceClaimSendsAPodToItsDevice(t *testing.T) {
 	pod := s.packingPod("a")
 	claimDevice(pod, "nic")
 	assert.Equal(t, nodes[2], s.run(pod).Spec.NodeName)
+}
+
+func TestAPodTakesTheEnginesBestNodeAmongThoseThatAFilterAllows(t *testing.T) {
+	s := calmScene(t)
+	// The engine ranks the nodes as they are numbered, and only the last four have a device. That is past
+	// the second list that the engine is asked for.
+	const count, withDevice = 38, 4
+	var nodes []*v1.Node
+	for i := range count {
+		nodes = append(nodes, s.plainNode(fmt.Sprint("n", i), 1))
+		for j := range i {
+			nodes[i].Spec.Taints = append(nodes[i].Spec.Taints, v1.Taint{Key: fmt.Sprint("t", j), Effect: v1.TaintEffectPreferNoSchedule})
+		}
+	}
+	supplied := s.addNodes(nodes...)[count-withDevice:]
+	s.apply(deviceClass)
+	// The best gets its device first, as a pod may be tried before the later ones are known.
+	for _, node := range supplied {
+		s.apply(fmt.Sprintf(localDevice, node))
+	}
+	for _, node := range supplied {
+		s.apply(fmt.Sprintf(deviceClaim, node))
+		pod := s.pod(node, nil)
+		claimDevice(pod, node)
+		assert.Equal(t, node, s.run(pod).Spec.NodeName)
+	}
 }
 
 func TestAnUrgentPodEvictsNobodyWhoIsProtected(t *testing.T) {

@@ -35,14 +35,16 @@ func claimDevice(pod *v1.Pod, claim string) {
 	pod.Spec.ResourceClaims = []v1.PodResourceClaim{{Name: "nic", ResourceClaimName: ptr.To(claim)}}
 }
 
+var claimKinds = map[string]struct {
+	class, supply, claim, reason string
+	use                          func(*v1.Pod, string)
+}{
+	"volume": {volumeClass, localVolume, volumeClaim, "volume", claimVolume},
+	"device": {deviceClass, localDevice, deviceClaim, "cannot allocate", claimDevice},
+}
+
 func TestTwoMembersDoNotCountOnOneVolumeOrDevice(t *testing.T) {
-	for name, kind := range map[string]struct {
-		class, supply, claim, reason string
-		use                          func(*v1.Pod, string)
-	}{
-		"volume": {volumeClass, localVolume, volumeClaim, "persistent volumes", claimVolume},
-		"device": {deviceClass, localDevice, deviceClaim, "cannot allocate", claimDevice},
-	} {
+	for name, kind := range claimKinds {
 		t.Run(name, func(t *testing.T) {
 			s := calmScene(t)
 			nodes := s.addNodes(s.plainNode("first", 2))

@@ -11,6 +11,7 @@ import (
 
 	"berth.dev/berth/shim/plugin"
 	"berth.dev/berth/tests/cluster"
+	"berth.dev/berth/tests/cluster/fixture"
 )
 
 func TestAnUrgentPodTakesOneShareAndItsRoomIsKept(t *testing.T) {
@@ -85,16 +86,71 @@ func TestNobodyIsEvictedIfTheAPIServerWouldRefuseOneVictim(t *testing.T) {
 	assert.ElementsMatch(t, []string{"guarded0", "unguarded"}, s.survivors())
 }
 
-func TestNobodyIsEvictedForAPodThatAFilterWouldRefuse(t *testing.T) {
+func TestNobodyIsEvictedForAPodWhosePortWouldStayTaken(t *testing.T) {
 	s := calmScene(t)
 	s.addNodes(s.plainNode("n", 1))
-	port := []v1.ContainerPort{{ContainerPort: 80, HostPort: 80}}
-	server, urgent := s.pod("server", nil), s.urgent(s.wholeCardPod("urgent", 1))
-	server.Spec.Containers[0].Ports, urgent.Spec.Containers[0].Ports = port, port
+	server, urgent := protected(s.pod("server", nil)), s.urgent(s.wholeCardPod("urgent", 1))
+	useHostPort(server, 80)
+	useHostPort(urgent, 80)
 	s.run(server)
 	s.run(s.wholeCardPod("resident", 1))
 
 	s.create(urgent)
-	s.awaitPending("urgent", "free ports")
+	s.awaitReason("urgent", v1.PodReasonUnschedulable)
+	s.requireStaysUnbound("urgent", quietTime)
 	assert.ElementsMatch(t, []string{"server", "resident"}, s.survivors())
+}
+
+// conflicts each keep an urgent pod and a rival off the same node.
+var conflicts = map[string]func(urgent, rival *v1.Pod){
+	"port": func(urgent, rival *v1.Pod) {
+		useHostPort(urgent, 8080)
+		useHostPort(rival, 8080)
+	},
+	"its anti-affinity": func(urgent, rival *v1.Pod) {
+		urgent.Spec.Affinity, rival.Labels["role"] = avoiding("rival"), "rival"
+	},
+	"the rival's anti-affinity": func(urgent, rival *v1.Pod) {
+		urgent.Labels["role"], rival.Spec.Affinity = "urgent", avoiding("urgent")
+	},
+}
+
+func TestAPodPreemptsToClearAPortOrAnAntiAffinity(t *testing.T) {
+	for name, conflict := range conflicts {
+		t.Run(name, func(t *testing.T) {
+			s := calmScene(t)
+			s.addNodes(s.plainNode("n", 4))
+			urgent, rival := s.urgent(s.wholeCardPod("urgent", 1)), s.wholeCardPod("rival", 1)
+			conflict(urgent, rival)
+			s.run(rival)
+			s.run(s.wholeCardPod("bystander", 1))
+			s.run(urgent)
+			assert.ElementsMatch(t, []string{"urgent", "bystander"}, s.survivors())
+		})
+	}
+}
+
+func TestWhatIsKeptForAPreemptorIncludesItsPortAndAntiAffinity(t *testing.T) {
+	for name, conflict := range conflicts {
+		t.Run(name, func(t *testing.T) {
+			s := calmScene(t)
+			node := s.addNodes(s.plainNode("n", 4))[0]
+			gang := s.gang("victim", 2)
+			s.create(gang...)
+			s.awaitAllRunning(gang)
+			urgent, rival := s.urgent(s.wholeCardPod("urgent", 3)), s.pod("rival", fixture.Amounts{"cpu": "1"})
+			conflict(urgent, rival)
+
+			// The victims are slow to leave, and meanwhile the node has room for the rival.
+			s.StandIn.Pause(node)
+			s.create(urgent)
+			s.awaitPreempted("victim0")
+			s.create(rival)
+			s.awaitPending("rival", ".")
+			s.StandIn.Resume(node)
+			s.awaitRunning("urgent")
+			s.requireStaysUnbound("rival", quietTime)
+			assert.Equal(t, []string{"urgent"}, s.survivors())
+		})
+	}
 }
