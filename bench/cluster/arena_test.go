@@ -28,7 +28,7 @@ const (
 )
 
 var (
-	window      = flag.Duration("window", 20*time.Second, "end a run this long after its first pod, if not all are done")
+	window      = flag.Duration("window", 30*time.Second, "end a run this long after its first pod, if not all are done")
 	definitions = flag.String("definitions", "../../tests/e2e/testdata/definitions.yaml", "the file or folder of Volcano's CRDs")
 )
 
@@ -40,13 +40,24 @@ type arena struct {
 }
 
 func newArena(b *testing.B, runsPods bool) *arena {
-	a := &arena{b: b, Cluster: cluster.ForTest(b, cluster.Options{
-		Berth: cluster.BerthOptions{Values: berthValues}, StandIn: standin.Options{LeavePodsAlone: !runsPods},
+	return &arena{b: b, Cluster: cluster.ForTest(b, cluster.Options{
+		WithoutBerth: true, StandIn: standin.Options{LeavePodsAlone: !runsPods},
+		// Otherwise the events and old revisions of many runs would fill etcd.
+		APIServerFlags: []string{"--event-ttl=1m", "--etcd-compaction-interval=1m"},
 	})}
-	a.stop([]*cluster.Process{a.Replicas[0].Shim, a.Replicas[0].Engine})
-	_, err := a.Kubectl(b.Context(), "apply", "--server-side", "--filename", *definitions)
-	require.NoError(b, err)
-	return a
+}
+
+// installBerth leaves Berth stopped until its turn.
+func (a *arena) installBerth(options cluster.BerthOptions) {
+	require.NoError(a.b, a.InstallBerth(a.b.Context(), options))
+	a.stop(a.berthProcesses())
+}
+
+func (a *arena) berthProcesses() (processes []*cluster.Process) {
+	for _, replica := range a.Replicas {
+		processes = append(processes, replica.Shim, replica.Engine)
+	}
+	return processes
 }
 
 func (a *arena) run(name string, body func()) {
@@ -91,7 +102,7 @@ func (a *arena) create(pods []*v1.Pod) {
 
 // A gentle stop gives up the Lease, so that the next start need not wait for it.
 func (a *arena) stop(processes []*cluster.Process) {
-	ctx, cancel := context.WithTimeout(a.b.Context(), 2*time.Second)
+	ctx, cancel := context.WithTimeout(a.b.Context(), 10*time.Second)
 	defer cancel()
 	for _, process := range processes {
 		if process.Terminate(ctx) != nil {
@@ -107,13 +118,31 @@ type moment struct {
 	cpuSeconds float64
 }
 
-// race creates the pods, starts the contender, and removes both again. A pod is done once it matches
-// the field selector.
-func (a *arena) race(c contender, pods []*v1.Pod, doneSelector string) (start time.Time, first, last moment) {
-	for _, pod := range pods {
-		pod.Spec.SchedulerName = c.name
+// A result has the moments of one run. If the run ended within half the window, halfway is zero.
+type result struct {
+	start                time.Time
+	first, halfway, last moment
+}
+
+// report gives the rates of the whole run, and of what followed the first half of the window. By then
+// a scheduler that puts off writes has to make them as fast as it puts off new ones.
+func (a *arena) report(r result) {
+	rates := func(prefix string, from moment) {
+		done := float64(r.last.pods - from.pods)
+		a.b.ReportMetric(done/r.last.time.Sub(from.time).Seconds(), prefix+"pods/s")
+		a.b.ReportMetric(1000*(r.last.cpuSeconds-from.cpuSeconds)/done, prefix+"cpu-ms/pod")
 	}
-	a.create(pods)
+	rates("", r.first)
+	if !r.halfway.time.IsZero() {
+		rates("steady-", r.halfway)
+	}
+	a.b.ReportMetric(r.last.time.Sub(r.first.time).Seconds(), "s/run")
+	a.b.ReportMetric(float64(r.last.pods), "pods/run")
+}
+
+// race runs the contender until the pods are done or the window ends. A pod is done once it matches
+// the field selector.
+func (a *arena) race(c contender, pods []*v1.Pod, doneSelector string) (r result) {
 	ctx, cancel := context.WithTimeout(a.b.Context(), patience)
 	defer cancel()
 	var done atomic.Int32
@@ -131,33 +160,36 @@ func (a *arena) race(c contender, pods []*v1.Pod, doneSelector string) (start ti
 	go informer.RunWithContext(ctx)
 	require.True(a.b, cache.WaitForCacheSync(ctx.Done(), informer.HasSynced))
 
-	start = time.Now()
+	r.start = time.Now()
 	processes := c.start(a, pods)
+	defer a.stop(processes)
 	select {
-	case first = <-moments:
+	case r.first = <-moments:
 	case <-ctx.Done():
 		a.b.Fatalf("%s finished no pod", c.name)
 	}
-	if last = first; len(pods) > 1 {
+	if r.last = r.first; len(pods) == 1 {
+		return r
+	}
+	halfway, end := time.After(time.Until(r.first.time.Add(*window/2))), time.After(time.Until(r.first.time.Add(*window)))
+	for {
 		select {
-		case last = <-moments:
+		case <-halfway:
+			r.halfway = now()
+		case <-end:
+			r.last = now()
+			return r
+		case r.last = <-moments:
 			// Events may be written after the last bind, and their CPU time counts.
 			for busy := true; busy; {
 				time.Sleep(250 * time.Millisecond)
-				before := last.cpuSeconds
-				last.cpuSeconds = now().cpuSeconds
-				busy = last.cpuSeconds-before > 0.02 && time.Since(last.time) < *window
+				before := r.last.cpuSeconds
+				r.last.cpuSeconds = now().cpuSeconds
+				busy = r.last.cpuSeconds-before > 0.02 && time.Since(r.last.time) < *window
 			}
-		case <-time.After(time.Until(first.time.Add(*window))):
-			last = now()
+			return r
 		}
 	}
-	cancel()
-	a.stop(processes)
-	a.inParallel(len(pods), func(i int) error {
-		return a.pods().Delete(a.b.Context(), pods[i].Name, *metav1.NewDeleteOptions(0))
-	})
-	return start, first, last
 }
 
 // The first processes of a cluster are etcd, the API server and the controller manager.

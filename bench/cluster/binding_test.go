@@ -7,15 +7,17 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"berth.dev/berth/tests/cluster/fixture"
+	"berth.dev/berth/tests/cluster"
 )
 
 var (
-	fewNodes      = flag.Int("nodes", 1000, "the size of the smaller cluster")
-	podCount      = flag.Int("pods", 2400, "how many pods wait in each run; a multiple of 8")
-	residentCount = flag.Int("residents", 50000, "how many pods run during a restart")
+	fewNodes  = flag.Int("nodes", 1000, "the size of the smaller cluster")
+	manyNodes = flag.Int("many-nodes", 5000, "the size of the larger cluster")
+	podCount  = flag.Int("pods", 2400, "how many pods wait in each run of Plain, Shared and MIG; a multiple of 8")
 )
 
 const (
@@ -25,9 +27,12 @@ const (
 
 // compare gives each contender pods that all wait already. It measures from the first pod to the last,
 // so that starting up counts for none.
-func compare(b *testing.B, newNode func(int) *v1.Node, doneSelector string, workloads []workload) *arena {
+func compare(b *testing.B, newNode func(int) *v1.Node, doneSelector string, workloads []workload) {
 	a := newArena(b, doneSelector == isRunning)
-	for _, nodes := range []int{*fewNodes, 5000} {
+	a.installBerth(cluster.BerthOptions{Values: berthValues})
+	_, err := a.Kubectl(b.Context(), "apply", "--server-side", "--filename", *definitions)
+	require.NoError(b, err)
+	for _, nodes := range []int{*fewNodes, *manyNodes} {
 		for _, w := range workloads {
 			for _, c := range slices.Concat([]contender{berth}, w.others, peersFor(w.name)) {
 				a.run(fmt.Sprintf("nodes=%d/%s/%s", nodes, w.name, c.name), func() {
@@ -35,35 +40,19 @@ func compare(b *testing.B, newNode func(int) *v1.Node, doneSelector string, work
 					if w.prepare != nil {
 						defer w.prepare(a, *podCount)()
 					}
-					pods := make([]*v1.Pod, *podCount)
-					for i := range pods {
-						pods[i] = w.pod(i)
-					}
-					_, first, last := a.race(c, pods, doneSelector)
-					done := float64(last.pods - first.pods)
-					a.b.ReportMetric(done/last.time.Sub(first.time).Seconds(), "pods/s")
-					a.b.ReportMetric(1000*(last.cpuSeconds-first.cpuSeconds)/done, "cpu-ms/pod")
+					pods := c.podsOf(*podCount, w.pod)
+					a.create(pods)
+					a.report(a.race(c, pods, doneSelector))
+					a.inParallel(len(pods), func(i int) error {
+						return a.pods().Delete(a.b.Context(), pods[i].Name, *metav1.NewDeleteOptions(0))
+					})
 				})
 			}
 		}
 	}
-	return a
 }
 
-func BenchmarkPlain(b *testing.B) {
-	a := compare(b, plainNode, isBound, plainWorkloads)
-	hasResidents := false
-	for _, c := range []contender{berth, stock} {
-		a.run("nodes=5000/restart/"+c.name, func() {
-			if a.growTo(5000, plainNode); !hasResidents {
-				a.create(a.residents(*residentCount, fixture.Amounts{"cpu": "1", "memory": "1Gi"}))
-				hasResidents = true
-			}
-			start, first, _ := a.race(c, []*v1.Pod{wholePod(0)}, isBound)
-			a.b.ReportMetric(first.time.Sub(start).Seconds(), "s/start")
-		})
-	}
-}
+func BenchmarkPlain(b *testing.B) { compare(b, plainNode, isBound, plainWorkloads) }
 
 func BenchmarkShared(b *testing.B) { compare(b, sharedNode, isRunning, sharingWorkloads) }
 

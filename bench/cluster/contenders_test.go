@@ -28,14 +28,32 @@ type contender struct {
 	start func(a *arena, pods []*v1.Pod) []*cluster.Process
 }
 
+func (c contender) podsOf(count int, newPod func(number int) *v1.Pod) []*v1.Pod {
+	pods := make([]*v1.Pod, count)
+	for i := range pods {
+		pods[i] = newPod(i)
+		pods[i].Spec.SchedulerName = c.name
+	}
+	return pods
+}
+
 var berth = contender{"berth", func(a *arena, _ []*v1.Pod) []*cluster.Process {
-	replica := a.Replicas[0]
-	require.NoError(a.b, replica.Start(a.b.Context()))
-	return []*cluster.Process{replica.Shim, replica.Engine}
+	for _, replica := range a.Replicas {
+		require.NoError(a.b, replica.Start(a.b.Context()))
+	}
+	return a.berthProcesses()
 }}
 
 var stock = contender{"stock", func(a *arena, _ []*v1.Pod) []*cluster.Process {
 	process, err := a.StartStockScheduler(a.b.Context(), "stock")
+	require.NoError(a.b, err)
+	return []*cluster.Process{process}
+}}
+
+// stockWithDefaults has kube-scheduler's own limit on requests.
+var stockWithDefaults = contender{v1.DefaultSchedulerName, func(a *arena, _ []*v1.Pod) []*cluster.Process {
+	process, err := a.StartCommand(a.b.Context(), v1.DefaultSchedulerName,
+		`berth-control-plane kube-scheduler --kubeconfig="$KUBECONFIG" --leader-elect=false --secure-port=0`)
 	require.NoError(a.b, err)
 	return []*cluster.Process{process}
 }}

@@ -94,36 +94,10 @@ func fillEveryNode(a *arena, _ int) (cleanUp func()) {
 	}
 }
 
-// createClaim makes one bound claim that any number of pods may mount.
-func createClaim(a *arena, _ int) (cleanUp func()) {
-	require.NoError(a.b, a.Apply(a.b.Context(), `---
-{apiVersion: v1, kind: PersistentVolume, metadata: {name: data}, spec: {accessModes: [ReadOnlyMany], capacity: {storage: 1Ti},
-  csi: {driver: example.com, volumeHandle: data}, claimRef: {namespace: default, name: data}}}
----
-{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data},
-  spec: {accessModes: [ReadOnlyMany], volumeName: data, resources: {requests: {storage: 1Ti}}}}`))
-	_, err := a.Kubectl(a.b.Context(), "wait", "pvc/data", "--for=jsonpath={.status.phase}=Bound", "--timeout=1m")
-	require.NoError(a.b, err)
-	return func() {}
-}
-
 var plainWorkloads = []workload{
 	{name: "whole", others: []contender{stock, limit}, pod: wholePod},
 	{name: "gangs", prepare: createPodGroups, pod: edited(wholePod, func(pod *v1.Pod, number int) {
 		pod.Annotations["scheduling.k8s.io/group-name"] = gangOf(number)
-	})},
-	{name: "wide", others: []contender{stock}, pod: edited(wholePod, func(pod *v1.Pod, number int) {
-		rack := v1.NodeSelectorRequirement{Key: "rack", Operator: v1.NodeSelectorOpIn, Values: []string{fmt.Sprint(number % 50)}}
-		pod.Spec.Affinity = &v1.Affinity{NodeAffinity: &v1.NodeAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []v1.PreferredSchedulingTerm{
-			{Weight: 1, Preference: v1.NodeSelectorTerm{MatchExpressions: []v1.NodeSelectorRequirement{rack}}},
-		}}}
-	})},
-	{name: "ports", others: []contender{stock}, pod: edited(wholePod, func(pod *v1.Pod, number int) {
-		pod.Spec.Containers[0].Ports = []v1.ContainerPort{{ContainerPort: 80, HostPort: int32(8000 + number%cardsPerNode)}}
-	})},
-	{name: "volumes", others: []contender{stock}, prepare: createClaim, pod: edited(wholePod, func(pod *v1.Pod, _ int) {
-		claim := &v1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}
-		pod.Spec.Volumes = []v1.Volume{{Name: "data", VolumeSource: v1.VolumeSource{PersistentVolumeClaim: claim}}}
 	})},
 	{name: "strategies", pod: edited(wholePod, func(pod *v1.Pod, number int) {
 		pod.Annotations["volcano.sh/resource-strategy-scoring-type"] = []string{"MostAllocated", "LeastAllocated"}[number%2]
