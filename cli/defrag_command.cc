@@ -24,10 +24,12 @@ std::string FormatDefrag(const v1::DefragResponse& plan) {
   }
   std::string summary = Printable(plan.reason());
   summary[0] = absl::ascii_toupper(summary[0]);
+  std::vector<TableRow> notes;
+  AddUnchecked(plan.unchecked(), notes);
   return absl::StrCat(
       FormatMoves(plan.moves()),
       Section(plan.placements().empty() ? "Free" : "Starts", Indented(FormatTable(rows))), summary,
-      plan.moves().empty() ? ".\n" : ". Nothing was changed.\n");
+      plan.moves().empty() ? ".\n" : ". Nothing was changed.\n", FormatTable(notes));
 }
 
 class DefragCommand final : public QueryCommand {

@@ -34,6 +34,8 @@ std::string_view Meaning(v1::Stranded::Cause cause) {
       return "the card takes no pods";
     case v1::Stranded::CAUSE_QUOTA:
       return "a quota or a queue's limit is reached first";
+    case v1::Stranded::CAUSE_POD_RULES:
+      return "its ports, affinity, spread or volumes keep the pod off the node";
     default:
       return "";
   }

@@ -225,7 +225,8 @@ std::string FormatPending(const v1::OverviewResponse& overview) {
   for (const v1::PendingPod& pod : overview.pending_pods()) {
     rows.push_back({FullName(pod.pod()), pod.queue(), absl::StrCat(pod.priority()),
                     pod.has_creation_time() ? Age(pod.creation_time(), overview.time()) : "-",
-                    pod.reason()});
+                    absl::StrCat(pod.reason(),
+                                 pod.unchecked().empty() ? "" : "; unchecked: ", pod.unchecked())});
   }
   std::vector<TableRow> counts;
   for (const v1::PendingCount& count : overview.pending_counts())

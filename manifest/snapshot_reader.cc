@@ -80,6 +80,12 @@ absl::Status SnapshotReader::Finish(const std::string& file, const YamlNode& doc
 
 void SnapshotReader::MoveTo(Manifests& manifests) && {
   if (!file_) return;
+  if (snapshot_.header().format_version() == 1) {
+    manifests.notes.push_back(
+        absl::StrCat(*file_,
+                     " is a snapshot of format 1, which has no volumes, host ports, pod affinity "
+                     "or spread; take a new one to have them checked"));
+  }
   manifests.snapshot = std::move(snapshot_);
   manifests.snapshot_name = *std::move(file_);
 }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <iterator>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <tuple>
 
@@ -19,6 +20,8 @@
 #include "core/batch/shares.h"
 #include "core/batch/starvation.h"
 #include "core/fit/host_rules.h"
+#include "core/fit/pod_affinity.h"
+#include "core/fit/volume_rules.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/footprint.h"
 #include "core/ledger/ledger.h"
@@ -47,6 +50,16 @@ struct Progress {
   Footprint used;
 };
 
+// A refused unit whose affinity or spread a later turn could satisfy.
+struct Dependent {
+  Progress* progress;
+  std::vector<const Member*> members;
+  const Pod* unfit;
+  // Its position among the refusals, and how many of the placements it has seen.
+  size_t refusal;
+  size_t scheduled;
+};
+
 class Cycle {
  public:
   Cycle(const CycleContext& context, absl::Span<const Job> jobs, CycleMode mode)
@@ -69,7 +82,11 @@ class Cycle {
       if (progress.job->starvation != nullptr && IsStarving(progress))
         starving_.Resume(*progress.job);
     }
-    while (const std::optional<size_t> next = order_.Next()) TakeTurn(progress_[*next]);
+    do {
+      while (const std::optional<size_t> next = order_.Next()) TakeTurn(progress_[*next]);
+    } while (RequeueDependents());
+    std::erase_if(result_.unschedulable,
+                  [](const Unschedulable& refused) { return refused.pods.empty(); });
     result_.starving = std::move(starving_).Take();
     return std::move(result_);
   }
@@ -178,6 +195,30 @@ class Cycle {
     order_.Add(progress.queue.value_or(kRoot), key);
   }
 
+  // Gives another turn to each job that was refused before a pod that it counts on was placed.
+  // Returns whether there was any.
+  bool RequeueDependents() {
+    const size_t before = dependents_.size();
+    std::erase_if(dependents_, [&](Dependent& dependent) {
+      Unschedulable& refused = result_.unschedulable[dependent.refusal];
+      const auto helps = [&](const ScheduleResult& scheduled) {
+        return std::ranges::any_of(scheduled.places, [&](const Placement& place) {
+          return CountsOn(*dependent.unfit, *place.allocation.pod, context_.ledger);
+        });
+      };
+      const size_t seen = std::exchange(dependent.scheduled, result_.scheduled.size());
+      if (std::ranges::none_of(std::views::drop(result_.scheduled, seen), helps)) return false;
+      refused.pods.clear();
+      Progress& progress = *dependent.progress;
+      const bool is_queued = !progress.left.empty();
+      progress.left.insert(progress.left.begin(), dependent.members.rbegin(),
+                           dependent.members.rend());
+      if (!is_queued) Enqueue(progress);
+      return true;
+    });
+    return dependents_.size() < before;
+  }
+
   // Whether the unit is starving: it is large enough for small pods to block, and has waited long.
   bool IsStarving(const Progress& progress) const {
     const Job& job = *progress.job;
@@ -231,7 +272,7 @@ class Cycle {
         return std::tuple(least.idle_cards, least.card_memory_mib, least.cpu_millis);
       });
     }
-    if (unit.candidates.size() > 1) PutAfterThoseTheyNeed(unit.candidates, context_.ledger);
+
     if (!is_full_ || !pod.batch.may_evict ||
         (IsEmptyRequest(pod) && !context_.settings.evict_empty_requests)) {
       return unit;
@@ -343,16 +384,32 @@ class Cycle {
       unschedulable.refusal = choice.Explain(job, unit, attempt);
     allocator_.RollBackTo(start);
 
-    // Only pods that their queue would let in may ask for more nodes.
-    if (const auto excess = attempt.excess ? attempt.excess : FindExcess(unit, true)) {
+    std::optional<v1::Refusal> claims;
+    if (unit.candidates.size() == 1) claims = CheckClaims(*unit.preemptor.pod, context_.ledger);
+    if (claims) {
+      unschedulable.refusal = *std::move(claims);
+      starving_.End(job);
+    } else if (const auto excess = attempt.excess ? attempt.excess : FindExcess(unit, true)) {
+      // Only pods that their queue would let in may ask for more nodes.
       unschedulable.refusal = HeldRefusal(Obstacle::CODE_QUEUE_FULL, excess->reason);
       starving_.End(job);
     } else {
+      if (attempt.unfit != nullptr && attempt.unfit->pod->constraints().DependsOnOrder()) {
+        dependents_.push_back({&progress, unit.candidates, attempt.unfit->pod.get(),
+                               result_.unschedulable.size() - 1, result_.scheduled.size()});
+      }
       if (unit.queue && queues_.IsLimited(*unit.queue))
         queues_.Promise(*unit.queue, Wanted(unit, false), refused_for_room_);
       ConsiderReserving(progress, unit, choice, unschedulable);
     }
     progress.left.resize(unschedulable.is_elastic ? progress.left.size() - 1 : 0);
+  }
+
+  // The caller's vetoes are temporary, and a volume or a pod that the member needs may yet come.
+  bool MayGetMoreNodes(const Member& member) const {
+    const Pod& pod = *member.pod;
+    return member.except_nodes != nullptr || !pod.constraints().affinity.empty() ||
+           !VolumeRules(pod, context_.ledger, context_.ledger.volumes()).is_settled();
   }
 
   void ConsiderReserving(const Progress& progress, const Unit& unit, const DomainChoice& choice,
@@ -368,13 +425,11 @@ class Cycle {
       absl::StrAppend(unschedulable.refusal.mutable_reason(), "; room is being held for it");
       return;
     }
-    // The caller's vetoes are temporary, and a volume or a pod that a member needs may yet come.
-    const bool may_say_never =
-        unit.missing.count() > 1 && std::ranges::none_of(job.members, [](const Member& member) {
-          return member.except_nodes != nullptr || !member.pod->volumes.empty() ||
-                 !member.pod->constraints().affinity.empty();
-        });
-    if (!may_say_never || FindEventualFit(context_, unit, choice.Fallbacks())) return;
+    if (unit.missing.count() < 2 ||
+        std::ranges::any_of(job.members,
+                            [&](const Member& member) { return MayGetMoreNodes(member); }) ||
+        CouldEverFit(context_, unit, choice.Fallbacks()))
+      return;
     Prepend(Obstacle::CODE_GANG_NEVER_FITS,
             absl::StrCat("gang ", job.key(),
                          " can never fit these nodes or its quota, even if all other pods left, so "
@@ -394,6 +449,7 @@ class Cycle {
   GangAllocator allocator_;
   StarvingJobs starving_;
   std::vector<Progress> progress_;
+  std::vector<Dependent> dependents_;
   // In the form that `Queues::Promise` writes.
   std::vector<Amounts> refused_for_room_;
   absl::flat_hash_map<NodeId, std::vector<std::shared_ptr<const Pod>>> victims_by_node_;

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <string>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "core/batch/preemption_state.h"
 #include "core/fit/host_rules.h"
@@ -61,6 +63,17 @@ std::vector<const Domain*> DomainChoice::Fallbacks() const {
   return {levels_.back().rbegin(), levels_.back().rend()};
 }
 
+// By node, the points that the pod's preferences give it, and the lowest where it has no room.
+// Empty if it has none.
+std::vector<int64_t> DomainChoice::PreferencesOf(const Pod& pod) const {
+  const Evaluator evaluator = context_.placer.EvaluatorFor(pod);
+  if (evaluator.preferences().empty()) return {};
+  std::vector<int64_t> points(context_.ledger.id_limit(), std::numeric_limits<int64_t>::min());
+  for (const auto& [node, score] : context_.placer.Best(evaluator, {}, kMaxNodes))
+    points[node] = PreferenceIn(score);
+  return points;
+}
+
 std::optional<GangAllocator::Attempt> DomainChoice::PlaceInFreeDomain(
     const Unit& unit, GangAllocator& allocator) const {
   if (levels_.empty()) return std::nullopt;
@@ -70,7 +83,17 @@ std::optional<GangAllocator::Attempt> DomainChoice::PlaceInFreeDomain(
         std::min<int64_t>(fewest_whole_cards, LeastHeadroom(*member->pod->request).idle_cards);
   }
   const GangAllocator::Mark start = allocator.Here();
-  for (const std::vector<const Domain*>& level : levels_) {
+  const std::vector<int64_t> points = PreferencesOf(*unit.candidates.front()->pod);
+  for (std::vector<const Domain*> level : levels_) {
+    if (!points.empty()) {
+      absl::flat_hash_map<const Domain*, int64_t> best;
+      for (const Domain* domain : level) {
+        int64_t& most = best[domain] = std::numeric_limits<int64_t>::min();
+        for (const NodeId node : *domain) most = std::max(most, points[node]);
+      }
+      std::ranges::stable_sort(level, std::greater(),
+                               [&](const Domain* domain) { return best.at(domain); });
+    }
     for (const Domain* domain : level) {
       if (FreeCardMillis(domain) < kMillisPerCard * fewest_whole_cards * unit.missing.count())
         continue;
@@ -128,6 +151,15 @@ GangAllocator::Attempt DomainChoice::PlaceAnywhere(const Unit& unit,
     }
   }
   return allocator.Place(unit, nullptr, may_evict);
+}
+
+std::optional<EventualFit> DomainChoice::FindEventualFit(
+    const Unit& unit, const absl::flat_hash_set<NodeId>& taken) const {
+  std::vector<const Domain*> domains = Fallbacks();
+  const std::vector<Domain> by_affinity =
+      is_required() ? std::vector<Domain>() : AffinityDomains(unit);
+  for (const Domain& domain : by_affinity) domains.push_back(&domain);
+  return berth::FindEventualFit(context_, unit, domains, taken);
 }
 
 GangAllocator::Attempt DomainChoice::Place(const Unit& unit, GangAllocator& allocator) const {

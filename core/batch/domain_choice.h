@@ -8,6 +8,7 @@
 #include "absl/types/span.h"
 #include "berth/v1/refusal.pb.h"
 #include "core/batch/cycle_context.h"
+#include "core/batch/eventual_fit.h"
 #include "core/batch/gang_allocator.h"
 #include "core/batch/job.h"
 #include "core/batch/topology.h"
@@ -32,6 +33,10 @@ class DomainChoice {
   // The widest domains, roomiest first, or just a null for all nodes.
   std::vector<const Domain*> Fallbacks() const;
 
+  // As the function of that name, in the domains that the unit may use.
+  std::optional<EventualFit> FindEventualFit(const Unit& unit,
+                                             const absl::flat_hash_set<NodeId>& taken) const;
+
   // Explains a failed attempt, which must still be in the ledger.
   v1::Refusal Explain(const Job& job, const Unit& unit,
                       const GangAllocator::Attempt& attempt) const;
@@ -41,6 +46,7 @@ class DomainChoice {
   GangAllocator::Attempt PlaceAnywhere(const Unit& unit, GangAllocator& allocator) const;
   bool is_required() const { return constraint_ && constraint_->required; }
   int64_t FreeCardMillis(const Domain* domain) const;
+  std::vector<int64_t> PreferencesOf(const Pod& pod) const;
   std::optional<GangAllocator::Attempt> PlaceInFreeDomain(const Unit& unit,
                                                           GangAllocator& allocator) const;
 

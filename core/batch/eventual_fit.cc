@@ -51,57 +51,63 @@ QuotaUsage QuotaWithOnlyItsGang(const CycleContext& context, const Pod& pod) {
 // Places a unit on copies of nodes, as they would be with only the pods that stay.
 class FutureNodes {
  public:
+  // What becomes of the pods on the nodes that the unit does not take.
+  enum class Others : uint8_t { kStay, kLeave };
+
   FutureNodes(const CycleContext& context, const Unit& unit,
-              absl::FunctionRef<bool(const Pod&)> stays)
+              absl::FunctionRef<bool(const Pod&)> stays, Others others)
       : context_(context),
         stays_(stays),
+        others_(others),
         quota_(QuotaWithOnlyItsGang(context, *unit.preemptor.pod)),
         missing_(unit.missing),
-        left_(unit.candidates) {
+        left_(unit.candidates),
+        future_{others == Others::kStay ? context.ledger.pods() : PodIndex(),
+                context.ledger.volumes()} {
     const Pod& first = *unit.preemptor.pod;
-    if (first.batch.gang.empty()) return;
-    for (const auto& [member, node] : context.lister.GangOf(first).assigned_pods)
-      CountThoseThatStay(node);
+    if (first.batch.gang.empty() || others == Others::kStay) return;
+    for (const auto& [member, node] : context.lister.GangOf(first).assigned_pods) {
+      const NodeInfo& real = context.ledger.info(node);
+      CopyOf(real);
+      used_.insert(node);
+    }
   }
 
   // Fills each node in turn.
   std::optional<std::vector<Placement>> Place(const std::vector<NodeId>& nodes) && {
-    // A node that spread or affinity has ruled out may do once other members have their places.
-    const bool order_matters = std::ranges::any_of(left_, [](const Member* member) {
-      return !member->pod->constraints().spread.empty() ||
-             !member->pod->constraints().affinity.empty();
-    });
     for (bool goes_on = true; goes_on;) {
       const size_t before = places_.size();
       for (const NodeId node : nodes) {
         Fill(context_.ledger.info(node));
         if (missing_.count() <= 0) return std::move(places_);
       }
-      goes_on = order_matters && places_.size() > before;
+      goes_on = places_.size() > before && OrderMatters(left_);
     }
     return std::nullopt;
   }
 
  private:
-  void CountThoseThatStay(NodeId node) {
-    if (!counted_.insert(node).second) return;
-    context_.ledger.info(node).ForEachOccupant([&](const Allocation& allocation) {
-      if (stays_(*allocation.pod)) pods_.Count(allocation, node, 1);
+  // Why a member does not fit a node, by which other members that rules out too.
+  enum class Misfit : uint8_t { kNone, kShape, kConstraints, kClaims };
+
+  // `sign` is 1 when the node is taken for the unit, and -1 when it is given up.
+  void CountAsDrained(const NodeInfo& real, int sign) {
+    real.ForEachOccupant([&](const Allocation& allocation) {
+      if (stays_(*allocation.pod) == (others_ == Others::kLeave))
+        future_.pods.Count(allocation, real.id(), others_ == Others::kLeave ? sign : -sign);
     });
   }
 
   NodeInfo& CopyOf(const NodeInfo& real) {
-    CountThoseThatStay(real.id());
-    const auto found = copies_.find(real.id());
-    return found != copies_.end()
-               ? found->second
-               : copies_.emplace(real.id(), CopyWithOnly(real, stays_)).first->second;
+    if (const auto found = copies_.find(real.id()); found != copies_.end()) return found->second;
+    CountAsDrained(real, 1);
+    return copies_.emplace(real.id(), CopyWithOnly(real, stays_)).first->second;
   }
 
-  bool PlaceOn(const Member& member, const NodeInfo& real) {
+  Misfit PlaceOn(const Member& member, const NodeInfo& real) {
     const Pod& pod = *member.pod;
     // Copying the node is slow, so do it only once the node admits a pod.
-    if (!NodeAdmits(*pod.request, real, nullptr)) return false;
+    if (!NodeAdmits(*pod.request, real, nullptr)) return Misfit::kShape;
     NodeInfo& copy = CopyOf(real);
     // On the emptied copy, it prefers the cards that are really the freest.
     const RankCardsBy policy([&](const NodeInfo&, const CardDemand&, const Candidate& card) {
@@ -109,13 +115,14 @@ class FutureNodes {
       return -static_cast<int64_t>(kMillisPerCard * device.kind->FractionTaken(device.used()));
     });
     std::optional<Placement> place =
-        NodeFilter(context_.settings, quota_.Left(pod),
-                   ClusterRules(pod, context_.ledger, ClusterRules::Scope::kAll, &pods_), pod,
-                   policy)
+        NodeFilter(context_.settings, quota_.Left(pod), ClusterRules(), pod, policy)
             .Place(member.pod, copy);
-    if (!place) return false;
-
-    pods_.Count(place->allocation, real.id(), 1);
+    if (!place) return context_.ledger.sharing_terms().empty() ? Misfit::kShape : Misfit::kClaims;
+    const ClusterRules rules(pod, context_.ledger, ClusterRules::Scope::kAll, &future_);
+    if (!rules.why_not_ready().empty() || !rules.Admit(copy, nullptr)) return Misfit::kClaims;
+    if (!rules.Allow(copy, {}, nullptr)) return Misfit::kConstraints;
+    future_.pods.Count(place->allocation, real.id(), 1);
+    future_.volumes.Count(place->allocation, real, 1);
     place->allocation.kind = AllocationKind::kStarving;
     quota_.CountClosedCards(copy, -1);
     copy.Add(place->allocation);
@@ -124,32 +131,38 @@ class FutureNodes {
     missing_.Count(pod, 1);
     places_.push_back(*std::move(place));
     used_.insert(real.id());
-    return true;
+    return Misfit::kNone;
+  }
+
+  static bool FailsToo(const Pod& pod, const Pod& unfit, Misfit misfit) {
+    if (misfit == Misfit::kClaims) return AreAlike(pod, unfit);
+    return pod.request == unfit.request &&
+           (misfit == Misfit::kShape || pod.shared_constraints == unfit.shared_constraints);
   }
 
   void Fill(const NodeInfo& real) {
     const Pod* unfit = nullptr;
+    Misfit misfit = Misfit::kNone;
     std::erase_if(left_, [&](const Member* member) {
       const Pod& pod = *member->pod;
-      if ((unfit != nullptr && AreAlike(pod, *unfit)) || missing_.count() <= 0 ||
+      if ((unfit != nullptr && FailsToo(pod, *unfit, misfit)) || missing_.count() <= 0 ||
           !missing_.Needs(pod) || member->RulesOut(real))
         return false;
-      if (PlaceOn(*member, real)) return true;
-      unfit = &pod;
-      return false;
+      misfit = PlaceOn(*member, real);
+      unfit = misfit == Misfit::kNone ? nullptr : &pod;
+      return unfit == nullptr;
     });
-    if (!used_.contains(real.id())) copies_.erase(real.id());
+    if (!used_.contains(real.id()) && copies_.erase(real.id()) > 0) CountAsDrained(real, -1);
   }
 
   const CycleContext& context_;
   absl::FunctionRef<bool(const Pod&)> stays_;
+  Others others_;
   QuotaUsage quota_;
   MissingMembers missing_;
   std::vector<const Member*> left_;
   std::vector<Placement> places_;
-  // The members so far, and the pods that stay on the nodes of `counted_`.
-  PodIndex pods_;
-  absl::flat_hash_set<NodeId> counted_;
+  ClusterRules::Future future_;
   absl::flat_hash_set<NodeId> used_;
   absl::flat_hash_map<NodeId, NodeInfo> copies_;
 };
@@ -186,7 +199,24 @@ absl::Time FreeBy(const CycleContext& context, const Unit& unit,
     }
   }
   const auto has_no_limit = [](const Pod& pod) { return !pod.batch.max_runtime; };
-  return FutureNodes(context, unit, has_no_limit).Place(nodes) ? last_due : absl::InfiniteFuture();
+  return FutureNodes(context, unit, has_no_limit, FutureNodes::Others::kStay).Place(nodes)
+             ? last_due
+             : absl::InfiniteFuture();
+}
+
+std::optional<std::vector<Placement>> PlaceInFuture(const CycleContext& context, const Unit& unit,
+                                                    const std::vector<const Domain*>& domains,
+                                                    const absl::flat_hash_set<NodeId>& taken,
+                                                    FutureNodes::Others others) {
+  const Pod& first = *unit.preemptor.pod;
+  const auto stays = [&](const Pod& pod) {
+    return pod.batch.permanent || (!first.batch.gang.empty() && pod.batch.gang == first.batch.gang);
+  };
+  for (const Domain* domain : domains) {
+    const std::vector<NodeId> nodes = EmptiestFirst(context.ledger, domain, taken);
+    if (auto places = FutureNodes(context, unit, stays, others).Place(nodes)) return places;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -194,18 +224,16 @@ absl::Time FreeBy(const CycleContext& context, const Unit& unit,
 std::optional<EventualFit> FindEventualFit(const CycleContext& context, const Unit& unit,
                                            const std::vector<const Domain*>& domains,
                                            const absl::flat_hash_set<NodeId>& taken) {
-  const Pod& first = *unit.preemptor.pod;
-  const auto stays = [&](const Pod& pod) {
-    return pod.batch.permanent || (!first.batch.gang.empty() && pod.batch.gang == first.batch.gang);
-  };
-  for (const Domain* domain : domains) {
-    const std::vector<NodeId> nodes = EmptiestFirst(context.ledger, domain, taken);
-    std::optional<std::vector<Placement>> places = FutureNodes(context, unit, stays).Place(nodes);
-    if (!places) continue;
-    const absl::Time free_by = FreeBy(context, unit, *places);
-    return EventualFit{*std::move(places), free_by};
-  }
-  return std::nullopt;
+  std::optional<std::vector<Placement>> places =
+      PlaceInFuture(context, unit, domains, taken, FutureNodes::Others::kStay);
+  if (!places) return std::nullopt;
+  const absl::Time free_by = FreeBy(context, unit, *places);
+  return EventualFit{*std::move(places), free_by};
+}
+
+bool CouldEverFit(const CycleContext& context, const Unit& unit,
+                  const std::vector<const Domain*>& domains) {
+  return PlaceInFuture(context, unit, domains, {}, FutureNodes::Others::kLeave).has_value();
 }
 
 }  // namespace berth

@@ -14,7 +14,7 @@
 
 namespace berth {
 
-// Where a unit would fit once every pod that can end has ended.
+// Where a unit would fit once every pod there that can end has ended.
 struct EventualFit {
   std::vector<Placement> placements;
   // When the pods in the way will all have reached their berth.dev/max-runtime. Infinite if one has
@@ -22,11 +22,15 @@ struct EventualFit {
   absl::Time free_by = absl::InfiniteFuture();
 };
 
-// Takes the emptiest nodes that are not `taken`, and gives nothing if the unit would never fit. A
+// Takes the emptiest nodes that are not `taken`, and gives nothing if draining them would not do. A
 // null among `domains` stands for all nodes. It changes nothing.
 std::optional<EventualFit> FindEventualFit(const CycleContext& context, const Unit& unit,
                                            const std::vector<const Domain*>& domains,
-                                           const absl::flat_hash_set<NodeId>& taken = {});
+                                           const absl::flat_hash_set<NodeId>& taken);
+
+// Whether the unit would fit if the pods of all other nodes ended too.
+bool CouldEverFit(const CycleContext& context, const Unit& unit,
+                  const std::vector<const Domain*>& domains);
 
 }  // namespace berth
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <functional>
+#include <string>
 #include <tuple>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "core/batch/queue_rules.h"
 #include "core/batch/victim_search.h"
 #include "core/fit/cluster_rules.h"
@@ -16,6 +18,8 @@
 
 namespace berth {
 namespace {
+
+constexpr int kMaxNodesTried = 16;
 
 // Each reprieve places the whole unit again, so this limits members times victims squared.
 constexpr size_t kMaxReprieveWork = 1'000'000;
@@ -95,13 +99,21 @@ bool GangAllocator::PlaceOn(const Member& member, NodeId node) {
 
 std::optional<NodeId> GangAllocator::PlaceByEviction(const Unit& unit, const Member& member,
                                                      const Domain* domain) {
-  const std::optional<VictimSet> found = finder_.Find(unit.preemptor, member, domain);
-  if (!found) return std::nullopt;
   const Mark before = Here();
-  const NodeId node = found->chosen.front().node;
-  preemption_.Evict(unit.preemptor, *member.pod, found->chosen);
-  if (PlaceOn(member, node)) return node;
-  RollBackTo(before);
+  Member rest = member;
+  absl::flat_hash_set<std::string> tried;
+  for (int i = 0; i < kMaxNodesTried; ++i) {
+    const std::optional<VictimSet> found = finder_.Find(unit.preemptor, rest, domain);
+    if (!found) break;
+    const NodeId node = found->chosen.front().node;
+    preemption_.Evict(unit.preemptor, *member.pod, found->chosen);
+    if (PlaceOn(member, node)) return node;
+    // The rest of a victim's gang has gone too, and the member needed one of those.
+    RollBackTo(before);
+    if (i == 0 && member.except_nodes != nullptr) tried = *member.except_nodes;
+    tried.insert(context_.ledger.info(node).name());
+    rest.except_nodes = &tried;
+  }
   return std::nullopt;
 }
 
@@ -128,17 +140,18 @@ GangAllocator::Attempt GangAllocator::PlaceAsReserved(const Unit& unit,
   if (reservation == nullptr) return attempt;
   const Mark start = Here();
   MissingMembers missing = unit.missing;
-  for (const Member* member : unit.candidates) {
+  std::vector<const Member*> left = unit.candidates;
+  PlaceInPasses(left, [&](const Member* member) {
     const Placement* planned = reservation->Find(member->pod->key);
-    if (planned == nullptr) continue;
-    if (member->RulesOut(context_.ledger.info(planned->node))) break;
+    if (planned == nullptr || member->RulesOut(context_.ledger.info(planned->node))) return false;
     std::optional<Placement> place = FitAsPlanned(member->pod, *planned, context_.settings,
                                                   context_.ledger, ClusterRules::Scope::kAll);
-    if (!place) break;
+    if (!place) return false;
     transaction_.Add(place->node, std::move(place->allocation));
     attempt.placed.push_back({member, planned->node});
     missing.Count(*member->pod, 1);
-  }
+    return true;
+  });
   attempt.succeeded = missing.count() <= 0 && !FindExcess(unit, attempt);
   if (attempt.succeeded) return attempt;
   RollBackTo(start);
@@ -193,25 +206,39 @@ bool GangAllocator::Replay(const Unit& unit, const Domain* domain,
         neighbour == attempt.placed.end() ? *unit.preemptor.pod : *neighbour->member->pod;
     preemption_.Evict(unit.preemptor, beneficiary, {victim});
   }
-  std::vector<PlacedMember*> displaced;
+  std::vector<const Member*> displaced;
+  for (const PlacedMember& placed : std::exchange(attempt.placed, {})) {
+    if (PlaceOn(*placed.member, placed.node)) {
+      attempt.placed.push_back(placed);
+    } else {
+      displaced.push_back(placed.member);
+    }
+  }
   DomainScores scores_seen;
-  for (PlacedMember& placed : attempt.placed) {
-    if (!PlaceOn(*placed.member, placed.node)) displaced.push_back(&placed);
-  }
-  for (PlacedMember* placed : displaced) {
-    const std::optional<NodeId> node = PlaceInFreeRoom(*placed->member, domain, scores_seen);
-    if (!node) return false;
-    placed->node = *node;
-  }
+  const bool order_matters = OrderMatters(displaced);
+  bool has_failed = false;
+  PlaceInPasses(displaced, [&](const Member* member) {
+    if (has_failed && !order_matters) return false;
+    const std::optional<NodeId> node = PlaceInFreeRoom(*member, domain, scores_seen);
+    if (node) attempt.placed.push_back({member, *node});
+    has_failed |= !node;
+    return node.has_value();
+  });
+  if (!displaced.empty()) return false;
   return !FindExcess(unit, attempt);
+}
+
+std::vector<AssignedPod> GangAllocator::ChosenSince(Mark start) const {
+  std::vector<AssignedPod> chosen;
+  for (const Victim& victim : preemption_.victims().subspan(start.victims)) {
+    if (victim.was_chosen) chosen.push_back({victim.place.allocation.pod.get(), victim.place.node});
+  }
+  return chosen;
 }
 
 // Spares each victim that a later eviction has made unnecessary.
 void GangAllocator::Reprieve(const Unit& unit, const Domain* domain, Mark start, Attempt& attempt) {
-  std::vector<AssignedPod> needed;
-  for (const Victim& victim : preemption_.victims().subspan(start.victims)) {
-    if (victim.was_chosen) needed.push_back({victim.place.allocation.pod.get(), victim.place.node});
-  }
+  std::vector<AssignedPod> needed = ChosenSince(start);
   if (needed.size() < 2 ||
       needed.size() * (needed.size() + attempt.placed.size()) > kMaxReprieveWork)
     return;
@@ -251,22 +278,26 @@ std::vector<const Member*> GangAllocator::PlaceMembers(const Unit& unit,
                                                        const std::vector<const Member*>& members,
                                                        const Domain* domain, Pass pass,
                                                        MissingMembers& missing, Attempt& attempt) {
-  std::vector<const Member*> left;
+  std::vector<const Member*> left = members;
   DomainScores scores_seen;
-  for (size_t i = 0; i < members.size() && missing.count() > 0; ++i) {
-    const Member& member = *members[i];
-    if (!missing.Needs(*member.pod)) continue;
-    std::optional<NodeId> node = PlaceInFreeRoom(member, domain, scores_seen);
-    if (!node && pass == Pass::kEvicting) node = PlaceByEviction(unit, member, domain);
-    if (node) {
-      attempt.placed.push_back({&member, *node});
-      missing.Count(*member.pod, 1);
-      continue;
+  const bool may_give_up = pass != Pass::kBeforeEvicting && !OrderMatters(members);
+  // How many may find no node before the gang is sure to be short.
+  int64_t spare = std::ssize(members) - missing.count();
+  bool has_given_up = false;
+  PlaceInPasses(left, [&](const Member* member) {
+    const Pod& pod = *member->pod;
+    if (has_given_up || missing.count() <= 0 || !missing.Needs(pod)) return false;
+    std::optional<NodeId> node = PlaceInFreeRoom(*member, domain, scores_seen);
+    if (!node && pass == Pass::kEvicting) node = PlaceByEviction(unit, *member, domain);
+    if (!node) {
+      has_given_up = may_give_up && --spare < 0;
+      return false;
     }
-    left.push_back(&member);
-    if (pass != Pass::kBeforeEvicting && std::cmp_less(members.size() - i - 1, missing.count()))
-      break;
-  }
+    attempt.placed.push_back({member, *node});
+    missing.Count(pod, 1);
+    return true;
+  });
+  std::erase_if(left, [&](const Member* member) { return !missing.Needs(*member->pod); });
   return left;
 }
 
@@ -289,6 +320,16 @@ GangAllocator::Attempt GangAllocator::Place(const Unit& unit, const Domain* doma
   size_t next = 0;
   while ((attempt.excess = FindExcess(unit, attempt))) {
     if (!may_evict || !EvictForLimit(unit, *attempt.excess, next)) return attempt;
+  }
+  if (preemption_.victims().size() > start.victims && OrderMatters(unit.candidates) &&
+      attempt.placed.size() > 1) {
+    // A member may have counted on a pod that was evicted later, but all victims leave first.
+    const std::vector<AssignedPod> victims = ChosenSince(start);
+    RollBackTo(start);
+    if (!Replay(unit, domain, victims, attempt)) {
+      RollBackTo(start);
+      return Place(unit, domain, false);
+    }
   }
   if (attempt.placed.size() > 1 || preemption_.victims().size() > evicted_for_room) {
     Reprieve(unit, domain, start, attempt);

@@ -103,6 +103,7 @@ class GangAllocator {
   bool EvictForLimit(const Unit& unit, const Queues::Excess& excess, size_t& next);
   bool Replay(const Unit& unit, const Domain* domain, absl::Span<const AssignedPod> victims,
               Attempt& attempt);
+  std::vector<AssignedPod> ChosenSince(Mark start) const;
   void Reprieve(const Unit& unit, const Domain* domain, Mark start, Attempt& attempt);
 
   const CycleContext& context_;

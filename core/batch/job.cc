@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
-#include "core/fit/pod_affinity.h"
 #include "core/model/constraints.h"
 #include "core/model/resources.h"
 #include "core/model/storage.h"
@@ -61,34 +59,14 @@ bool GoesBefore(const Pod& a, const Pod& b) {
   return turn(a) < turn(b);
 }
 
-void PutAfterThoseTheyNeed(std::vector<const Member*>& members, const Ledger& ledger) {
-  const auto needs_nobody = [&](const Member* member) {
-    return member->pod->constraints().affinity.empty();
-  };
-  if (std::ranges::all_of(members, needs_nobody)) return;
-  const auto meets = [&](const Member* member, const Member* other) {
-    return MeetsAffinity(*member->pod, *other->pod, ledger);
-  };
-  const std::vector<const Member*> members_before = members;
-  absl::flat_hash_map<const PodConstraints*, bool> needs_others;
-  // First go those that can start with no other member, and then those that an earlier one lets
-  // start.
-  auto waiting = std::ranges::stable_partition(members, [&](const Member* member) {
-                   const auto [entry, is_new] =
-                       needs_others.try_emplace(&member->pod->constraints());
-                   if (is_new && !needs_nobody(member)) {
-                     entry->second = std::ranges::any_of(members_before, [&](const Member* other) {
-                       return other->pod->shared_constraints != member->pod->shared_constraints &&
-                              meets(member, other);
-                     });
-                   }
-                   return !entry->second;
-                 }).begin();
-  for (auto next = members.begin(); next != members.end() && waiting != members.end(); ++next) {
-    if (next == waiting) ++waiting;
-    waiting = std::stable_partition(waiting, members.end(),
-                                    [&](const Member* member) { return meets(member, *next); });
-  }
+bool OrderMatters(absl::Span<const Member* const> members) {
+  return std::ranges::any_of(
+      members, [](const Member* member) { return member->pod->constraints().DependsOnOrder(); });
+}
+
+void PlaceInPasses(std::vector<const Member*>& left, absl::FunctionRef<bool(const Member*)> place) {
+  for (bool goes_on = true; goes_on;)
+    goes_on = std::erase_if(left, place) > 0 && OrderMatters(left);
 }
 
 bool AreAlike(const Pod& a, const Pod& b) {

@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/functional/function_ref.h"
 #include "absl/time/time.h"
+#include "absl/types/span.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/node_info.h"
 #include "core/ledger/reservation.h"
@@ -127,8 +129,12 @@ bool GoesBefore(const Pod& a, const Pod& b);
 // Names the pod, and its gang if it has one, for messages.
 std::string NameWithGang(const Pod& pod);
 
-// Moves each member whose pod affinity needs another member to after that one.
-void PutAfterThoseTheyNeed(std::vector<const Member*>& members, const Ledger& ledger);
+// Whether one of them may find a node only after another has found one.
+bool OrderMatters(absl::Span<const Member* const> members);
+
+// Removes the members for which `place` is true. If order matters it passes over the rest again,
+// for as long as that places any.
+void PlaceInPasses(std::vector<const Member*>& left, absl::FunctionRef<bool(const Member*)> place);
 
 // Whether two members of one gang have the same shape and constraints, and mount the same claims.
 bool AreAlike(const Pod& a, const Pod& b);

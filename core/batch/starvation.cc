@@ -110,7 +110,7 @@ StarvingJobs::Outcome StarvingJobs::ReserveFor(const Job& job, const Unit& unit,
   const absl::flat_hash_set<NodeId> taken = NodesAheadOf(*own);
   if (!job.must_replan && IsFresh(starvation, unit, taken)) return Outcome::kReserved;
 
-  std::optional<EventualFit> fit = FindEventualFit(context_, unit, choice.Fallbacks(), taken);
+  std::optional<EventualFit> fit = choice.FindEventualFit(unit, taken);
   if (!fit) {
     entries_.erase(own);
     return Outcome::kNoneFound;

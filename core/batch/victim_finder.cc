@@ -94,6 +94,20 @@ std::optional<VictimSet> VictimFinder::Find(const Preemptor& preemptor, const Me
   const Pod& pod = *member.pod;
   const NodeFilter filter(context_.settings, context_.ledger, pod);
   if (!filter.rules().why_not_ready().empty()) return std::nullopt;
+  if (!filter.rules().empty() && pod.shared_constraints.get() == nullptr) {
+    // Most pods have volumes that rule out few nodes, so the cheapest room for the shape will do.
+    const NodeFilter by_shape(context_.settings, filter.quota_left(), ClusterRules(), pod);
+    if (std::optional<VictimSet> found = Search(preemptor, member, by_shape, domain)) {
+      const NodeInfo& info = context_.ledger.info(found->chosen.front().node);
+      if (filter.Admits(info) && filter.rules().Allow(info, {}, nullptr)) return found;
+    }
+  }
+  return Search(preemptor, member, filter, domain);
+}
+
+std::optional<VictimSet> VictimFinder::Search(const Preemptor& preemptor, const Member& member,
+                                              const NodeFilter& filter, const Domain* domain) {
+  const Pod& pod = *member.pod;
   // Pods can share a heap unless their labels, cluster rules, vetoed nodes or running gang members
   // matter.
   const bool is_unique =

@@ -72,6 +72,8 @@ class VictimFinder {
   using Likeness = std::tuple<const Request*, std::string, std::string, int32_t, bool, bool, bool,
                               const Domain*>;
 
+  std::optional<VictimSet> Search(const Preemptor& preemptor, const Member& member,
+                                  const NodeFilter& filter, const Domain* domain);
   const Summary& SummaryOf(NodeId node);
   std::optional<EvictionCost> LeastCost(const Preemptor& preemptor, const Pod& pod, NodeId node);
   void CatchUp(const Preemptor& preemptor, const Member& member, const NodeFilter& filter,

@@ -15,6 +15,7 @@
 #include "core/cache/pod_updates.h"
 #include "core/cache/stored_object.h"
 #include "core/kube/faults.h"
+#include "core/kube/node_constraints.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/node_info.h"
 #include "core/model/device.h"
@@ -23,6 +24,7 @@
 #include "core/policy/lookahead/cost_model.h"
 #include "core/policy/lookahead/learner.h"
 #include "core/policy/lookahead/prices.h"
+#include "core/policy/lookahead/scarce_nodes.h"
 #include "core/policy/lookahead/workload_histogram.h"
 
 namespace berth {
@@ -61,6 +63,11 @@ void SavePrices(CostModel::PriceList unsaved, const Ledger& ledger, v1::Learnt& 
   }
 }
 
+void SaveReach(const Shape& reach, double amount, v1::LearntReach& out) {
+  WriteNodeConstraints(*reach, *out.mutable_nodes());
+  out.set_amount(amount);
+}
+
 class LearntReader {
  public:
   LearntReader(const v1::Learnt& learnt, ClusterState& cluster)
@@ -74,7 +81,12 @@ class LearntReader {
         Pricing{ReadHistogram("forecast", learnt_.forecast()),
                 InRange("impatience", learnt_.impatience(), kLeastDiscount, 1), ReadPrices(),
                 InRange("pricedFree", learnt_.priced_free()),
-                InRange("pricedClustered", learnt_.priced_clustered())});
+                InRange("pricedClustered", learnt_.priced_clustered()),
+                ReadReaches<ReachPrice>("reachPrices", learnt_.reach_prices())});
+    for (const auto& [reach, cards] :
+         ReadReaches<WorkloadHistogram::Entry>("reaches", learnt_.reaches())) {
+      if (cards > 0) loaded.reaches.Edit().Observe(reach, cards);
+    }
     loaded.next_histogram_check =
         loaded.histogram->arrivals() +
         static_cast<uint64_t>(InRange("arrivalsToCheck", learnt_.arrivals_to_check()));
@@ -114,6 +126,20 @@ class LearntReader {
                              InRange(part("churn"), saved.churn()));
   }
 
+  template <typename Entry>
+  std::vector<Entry> ReadReaches(std::string_view field,
+                                 const google::protobuf::RepeatedPtrField<v1::LearntReach>& saved) {
+    InRange(absl::StrCat(field, " (their number)"), saved.size(), 0, kMaxEntries);
+    std::vector<Entry> entries;
+    for (const v1::LearntReach& entry : saved) {
+      Request reach;
+      ReadNodeConstraints(entry.nodes(), faults_, reach);
+      entries.push_back({cluster_.catalog.names.shapes.Intern(std::move(reach)),
+                         InRange(absl::StrCat(field, ".amount"), entry.amount())});
+    }
+    return entries;
+  }
+
   CostModel::PriceList ReadPrices() {
     CostModel::PriceList list;
     for (const v1::LearntPrices& saved : learnt_.prices()) {
@@ -142,7 +168,7 @@ class LearntReader {
 }  // namespace
 
 v1::Learnt SaveLearnt(const ClusterState& state) {
-  const auto& [histogram, pricing, next_histogram_check, next_room_check] = state.learnt;
+  const auto& [histogram, reaches, pricing, next_histogram_check, next_room_check] = state.learnt;
   v1::Learnt learnt;
   absl::flat_hash_map<Shape, size_t> positions;
   const auto save = [&](const WorkloadHistogram& saved, v1::LearntMix& out) {
@@ -161,6 +187,10 @@ v1::Learnt SaveLearnt(const ClusterState& state) {
   save(*histogram, *learnt.mutable_mix());
   save(pricing->histogram, *learnt.mutable_forecast());
   SavePrices(pricing->prices, state.ledger, learnt);
+  for (const auto& [reach, cards] : reaches->entries())
+    SaveReach(reach, cards, *learnt.add_reaches());
+  for (const auto& [reach, per_card] : pricing->reach_prices)
+    SaveReach(reach, per_card, *learnt.add_reach_prices());
   learnt.set_impatience(pricing->discount);
   learnt.set_priced_free(pricing->free);
   learnt.set_priced_clustered(pricing->clustered);

@@ -24,6 +24,7 @@
 #include "core/model/node.h"
 #include "core/model/selector.h"
 #include "core/model/settings.h"
+#include "core/policy/lookahead/scarce_nodes.h"
 #include "core/policy/lookahead/workload_histogram.h"
 
 namespace berth {
@@ -100,6 +101,14 @@ void Erase(const CachedPod& cached, ClusterState& state) {
   state.pods.Erase(cached);
 }
 
+void ObserveArrival(const Pod& pod, ClusterState& state) {
+  state.learnt.histogram.Edit().Observe(pod.request);
+  if (const double cards = CardsTaken(*pod.request, state.ledger.kinds()); cards > 0) {
+    state.learnt.reaches.Edit().Observe(
+        state.catalog.names.shapes.Intern(ReachOf(pod, state.ledger.volumes())), cards);
+  }
+}
+
 // A copy of the pod's entry to edit and put back, or a new one.
 CachedPod DraftFor(const std::shared_ptr<const Pod>& pod, ClusterState& state) {
   if (const CachedPod* cached = state.pods.Find(pod->key)) {
@@ -107,7 +116,7 @@ CachedPod DraftFor(const std::shared_ptr<const Pod>& pod, ClusterState& state) {
     // A name is used again only after its pod is gone.
     Erase(*cached, state);
   }
-  if (pod->fault.empty()) state.learnt.histogram.Edit().Observe(pod->request);
+  if (pod->fault.empty()) ObserveArrival(*pod, state);
   return {pod};
 }
 

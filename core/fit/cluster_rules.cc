@@ -26,10 +26,10 @@ bool IsFree(const HostPort& port, const NodeInfo& info, Obstacles* obstacles) {
 }  // namespace
 
 ClusterRules::ClusterRules(const Pod& pod, const Ledger& ledger, Scope scope,
-                           const PodIndex* future) {
+                           const Future* future) {
   if (scope == Scope::kNone) return;
   const PodConstraints& constraints = pod.constraints();
-  const PodIndex& pods = future != nullptr ? *future : ledger.pods();
+  const PodIndex& pods = future != nullptr ? future->pods : ledger.pods();
   const bool has_affinity = scope == Scope::kAll && !constraints.affinity.empty();
   const bool has_spread = scope == Scope::kAll && !constraints.spread.empty();
   AntiAffinityRule anti_affinity(pod, ledger, pods);
@@ -38,9 +38,10 @@ ClusterRules::ClusterRules(const Pod& pod, const Ledger& ledger, Scope scope,
     return;
 
   rules_ = std::make_unique<Rules>(Rules{constraints.ports, std::move(anti_affinity)});
-  if (has_affinity) rules_->affinity.emplace(pod, ledger, future);
+  if (has_affinity) rules_->affinity.emplace(pod, ledger, future != nullptr ? &pods : nullptr);
   if (has_spread) rules_->spread.emplace(pod, ledger, pods);
-  if (!pod.volumes.empty()) rules_->volumes.emplace(pod, ledger);
+  if (!pod.volumes.empty())
+    rules_->volumes.emplace(pod, ledger, future != nullptr ? future->volumes : ledger.volumes());
 }
 
 std::string_view ClusterRules::why_not_ready() const {

@@ -33,12 +33,18 @@ class ClusterRules {
     kNone,
   };
 
+  // The pods and volumes of a cluster that has drained for a job, in place of the ledger's.
+  struct Future {
+    PodIndex pods;
+    VolumeLedger volumes;
+  };
+
   // No rules.
   ClusterRules() = default;
   // The arguments must outlive this. With `future`, only its pods count against the pod for
   // anti-affinity and spread, and they count beside the ledger's for affinity.
   ClusterRules(const Pod& pod, const Ledger& ledger, Scope scope = Scope::kAll,
-               const PodIndex* future = nullptr);
+               const Future* future = nullptr);
 
   // Whether it can refuse no node.
   bool empty() const { return rules_ == nullptr; }

@@ -50,6 +50,13 @@ bool MeetsAffinity(const Pod& pod, const Pod& other, const Ledger& ledger) {
   });
 }
 
+bool CountsOn(const Pod& pod, const Pod& other, const Ledger& ledger) {
+  return (!pod.constraints().affinity.empty() && MeetsAffinity(pod, other, ledger)) ||
+         std::ranges::any_of(pod.constraints().spread, [&](const SpreadConstraint& constraint) {
+           return ledger.Selects(constraint.pods, other);
+         });
+}
+
 bool PodAffinityRule::Check(const NodeInfo& info, Departures gone, Obstacles* obstacles) const {
   PodCount lost;
   for (const Occupant& other : gone) {

@@ -18,6 +18,9 @@ namespace berth {
 // Whether `other` matches all the terms of the pod's required affinity, as one pod must.
 bool MeetsAffinity(const Pod& pod, const Pod& other, const Ledger& ledger);
 
+// Whether `other`, by starting, could get the pod past its required affinity or spread.
+bool CountsOn(const Pod& pod, const Pod& other, const Ledger& ledger);
+
 // One pod's required affinity, as in kube-scheduler's InterPodAffinity.
 class PodAffinityRule {
  public:

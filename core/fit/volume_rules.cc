@@ -1,7 +1,6 @@
 #include "core/fit/volume_rules.h"
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <iterator>
 
@@ -15,12 +14,6 @@ namespace berth {
 namespace {
 
 using v1::Obstacle;
-
-// Each deprecated label, and the one that has replaced it.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 2> kZoneLabels = {{
-    {"failure-domain.beta.kubernetes.io/zone", "topology.kubernetes.io/zone"},
-    {"failure-domain.beta.kubernetes.io/region", "topology.kubernetes.io/region"},
-}};
 
 bool IsInZones(const Selector& zones, const Labels& node) {
   const auto is_met = [&](const Requirement& zone) {
@@ -39,8 +32,8 @@ bool IsInZones(const Selector& zones, const Labels& node) {
 
 }  // namespace
 
-VolumeRules::VolumeRules(const Pod& pod, const Ledger& ledger)
-    : ledger_(ledger), volumes_(ledger.volumes()) {
+VolumeRules::VolumeRules(const Pod& pod, const Ledger& ledger, const VolumeLedger& volumes)
+    : ledger_(ledger), volumes_(volumes) {
   for (const PodVolume& mount : pod.volumes) {
     const std::string problem = AddClaim(pod, mount);
     if (problem.empty()) continue;
@@ -138,7 +131,7 @@ bool VolumeRules::CanMake(const Unbound& unbound, const NodeInfo& info,
   }
   if (!unbound.checks_capacity) return true;
   const int64_t wanted = unbound.claim->wants.bytes;
-  const int64_t free = volumes_.CapacityOn(unbound.class_name, info.node()).value_or(0);
+  const int64_t free = volumes_.CapacityOn(unbound.class_name, info.node()).first;
   return wanted <= free ||
          Refuse({Obstacle::CODE_STORAGE_SHORT, info.name(), "", claim, wanted, free}, obstacles);
 }
@@ -216,7 +209,7 @@ bool VolumeRules::Check(const NodeInfo& info, Departures gone, Obstacles* obstac
 }
 
 std::optional<v1::Refusal> CheckClaims(const Pod& pod, const Ledger& ledger) {
-  const VolumeRules rules(pod, ledger);
+  const VolumeRules rules(pod, ledger, ledger.volumes());
   if (rules.why_not_ready().empty()) return std::nullopt;
   v1::Refusal refusal;
   Prepend(Obstacle::CODE_VOLUME_CLAIM_NOT_READY, rules.why_not_ready(), refusal);

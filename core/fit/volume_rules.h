@@ -24,10 +24,13 @@ namespace berth {
 class VolumeRules {
  public:
   // The arguments must outlive this.
-  VolumeRules(const Pod& pod, const Ledger& ledger);
+  VolumeRules(const Pod& pod, const Ledger& ledger, const VolumeLedger& volumes);
 
   // If not empty, why the pod can go to no node until a claim or a volume changes.
   const std::string& why_not_ready() const { return why_not_ready_; }
+
+  // Whether each claim is bound and free to use, so that waiting opens no more nodes.
+  bool is_settled() const { return why_not_ready_.empty() && unbound_.empty() && rivals_.empty(); }
 
   // Whether each claim has a volume that reaches the node, or can get one there.
   bool Reach(const NodeInfo& info, Obstacles* obstacles) const;

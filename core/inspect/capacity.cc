@@ -16,6 +16,7 @@
 #include "core/cache/pod_table.h"
 #include "core/cache/pod_updates.h"
 #include "core/cache/stored_object.h"
+#include "core/fit/cluster_rules.h"
 #include "core/inspect/findings.h"
 #include "core/inspect/lookup.h"
 #include "core/inspect/questions.h"
@@ -66,9 +67,9 @@ absl::StatusOr<Pod> ReadShape(const v1::CapacityRequest& request, Cluster& copy)
   // A StatefulSet names each pod's claim after the pod. Its next pod would get one like it.
   for (PodVolume& mount : pod.volumes) {
     const VolumeClaim* claim = copy.ledger.volumes().FindClaim(mount);
-    if (mount.claim_template != nullptr || claim == nullptr || !is_of_stateful_set ||
-        !mount.claim.ends_with(absl::StrCat("-", pod.name())))
-      continue;
+    if (!is_of_stateful_set || !mount.claim.ends_with(absl::StrCat("-", pod.name()))) continue;
+    mount.is_ephemeral = true;
+    if (mount.claim_template != nullptr || claim == nullptr) continue;
     mount.claim_template = std::make_shared<const VolumeClaim>(
         VolumeClaim{.wants = claim->wants, .selector = claim->selector, .is_template = true});
   }
@@ -85,23 +86,25 @@ void CountGrant(const v1::Grant& grant, const Ledger& ledger, v1::CapacityRespon
   if (card != devices.end()) ++(*out.mutable_fits_by_model())[card->kind->model];
 }
 
-void Fill(const Pod& shape, Cluster& copy, absl::Time now, v1::CapacityResponse& out) {
-  while (out.fits() < kMostCounted) {
+// Returns the last pod that it tried.
+std::shared_ptr<const Pod> Fill(const Pod& shape, Cluster& copy, absl::Time now,
+                                v1::CapacityResponse& out) {
+  while (true) {
     auto pod = std::make_shared<Pod>(shape);
     // No real pod has such a name.
     pod->key = absl::StrCat(shape.namespace_name(), "/(copy ", out.fits() + 1, ")");
     for (PodVolume& mount : pod->volumes) {
-      if (mount.claim_template != nullptr)
-        absl::StrAppend(&mount.claim, " (copy ", out.fits() + 1, ")");
+      if (mount.is_ephemeral) absl::StrAppend(&mount.claim, " (copy ", out.fits() + 1, ")");
     }
-    v1::AllocateResponse response = AllocatePod({std::move(pod)}, {}, copy, now);
+    v1::AllocateResponse response = AllocatePod({pod}, {}, copy, now);
     if (!response.has_grant()) {
       *out.mutable_refusal() = std::move(*response.mutable_refusal());
-      return;
+      return pod;
     }
     CountGrant(response.grant(), copy.ledger, out);
+    out.set_more_fit(out.fits() == kMostCounted);
+    if (out.more_fit()) return pod;
   }
-  out.set_more_fit(true);
 }
 
 // `shape` may be null, for the cards of every vendor.
@@ -123,9 +126,15 @@ double SumFreeCards(const Pod* shape, const Ledger& ledger) {
 void SumStranded(const Pod* shape, const ClusterState& copy, v1::CapacityResponse& out) {
   const std::vector<Shape> probes =
       shape != nullptr ? std::vector{shape->request} : ProbesFor(*copy.learnt.histogram);
-  // If a card still has room after the last pod was refused, a limit is what keeps the pod off it.
-  const v1::Stranded::Cause if_usable =
-      out.has_refusal() ? v1::Stranded::CAUSE_QUOTA : v1::Stranded::CAUSE_UNSPECIFIED;
+  // What keeps the pod off a card that still has room for it.
+  const auto cause_on = [&, rules = shape != nullptr ? ClusterRules(*shape, copy.ledger)
+                                                     : ClusterRules()](const NodeInfo& info) {
+    if (!out.has_refusal()) return v1::Stranded::CAUSE_UNSPECIFIED;
+    return rules.why_not_ready().empty() && rules.Admit(info, nullptr) &&
+                   rules.Allow(info, {}, nullptr)
+               ? v1::Stranded::CAUSE_QUOTA
+               : v1::Stranded::CAUSE_POD_RULES;
+  };
   StrandingCheck check(copy.settings(), probes);
   StrandedCards stranded;
   for (NodeId node = 0; node < copy.ledger.id_limit(); ++node) {
@@ -134,7 +143,7 @@ void SumStranded(const Pod* shape, const ClusterState& copy, v1::CapacityRespons
     for (size_t i = 0; i < causes.size(); ++i) {
       const DeviceLoad& card = info.load().devices[i];
       if (!Concerns(shape, card)) continue;
-      stranded.Add(causes[i] == v1::Stranded::CAUSE_UNSPECIFIED ? if_usable : causes[i],
+      stranded.Add(causes[i] == v1::Stranded::CAUSE_UNSPECIFIED ? cause_on(info) : causes[i],
                    FreePartOf(card));
     }
   }
@@ -154,12 +163,13 @@ absl::StatusOr<v1::CapacityResponse> MeasureCapacity(const v1::CapacityRequest& 
   v1::CapacityResponse out;
   *out.mutable_findings() = Audit(copy, now);
   out.set_free_cards(SumFreeCards(shape ? &*shape : nullptr, copy.ledger));
+  std::shared_ptr<const Pod> last;
   if (shape) {
     out.set_request(DescribeRequest(*shape->request, copy.settings()));
     out.set_unchecked(shape->unchecked);
-    Fill(*shape, copy, now, out);
+    last = Fill(*shape, copy, now, out);
   }
-  SumStranded(shape ? &*shape : nullptr, copy, out);
+  SumStranded(last.get(), copy, out);
   return out;
 }
 

@@ -47,9 +47,9 @@ std::string MentionProtected(const ClusterState& copy, MovePlanner& planner) {
   };
   const size_t count = copy.pods.List(is_protected).size();
   if (count == 0) return "";
-  return absl::StrCat(
-      "; ", CountOf(count, "pod"),
-      " with cards may not move, for a protection, a higher priority or the lack of an owner");
+  return absl::StrCat("; ", CountOf(count, "pod"),
+                      " with cards may not move, for a protection, a higher priority, a local "
+                      "volume, an unchecked rule or the lack of an owner");
 }
 
 void DescribeRelocation(const Relocation& relocation, const ClusterState& copy,
@@ -137,7 +137,9 @@ absl::StatusOr<v1::DefragResponse> PlanStart(const v1::PodRef& ref, Cluster& cop
   if (refusal && IsBeyondMoves(*refusal)) {
     return Impossible(absl::StrCat("no moves can ", aim, ": ", refusal->reason()));
   }
-  return Search(goal, aim, copy, planner);
+  v1::DefragResponse out = Search(goal, aim, copy, planner);
+  out.set_unchecked(goal.Unchecked());
+  return out;
 }
 
 absl::Status CheckModel(const std::string& model, const ClusterState& copy) {

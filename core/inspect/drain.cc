@@ -26,6 +26,7 @@
 #include "core/model/batch.h"
 #include "core/model/device.h"
 #include "core/model/node.h"
+#include "core/model/node_rules.h"
 #include "core/model/pod.h"
 #include "core/plan.h"
 
@@ -44,6 +45,8 @@ class Drain {
     for (const auto& [pod, allocation] : ledger_.info(*id).allocations()) Hit(*pod, *id);
     Node node = ledger_.info(*id).node();
     node.cordoned = true;
+    // Kubernetes adds this, and a spread constraint may honour it.
+    if (std::ranges::count(node.taints, CordonTaint()) == 0) node.taints.push_back(CordonTaint());
     ledger_.SetNode(std::move(node));
     return absl::OkStatus();
   }

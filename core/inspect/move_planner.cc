@@ -13,6 +13,7 @@
 #include "core/cache/pod_updates.h"
 #include "core/cache/stored_object.h"
 #include "core/fit/host_rules.h"
+#include "core/fit/volume_rules.h"
 #include "core/kube/successor.h"
 #include "core/ledger/ledger.h"
 #include "core/model/interned.h"
@@ -31,6 +32,17 @@ Pod MoverFor(const Pod* beneficiary) {
       beneficiary != nullptr ? *beneficiary : Pod{.request = Interner<Request>().Intern(anything)};
   mover.batch.queue.clear();
   return mover;
+}
+
+// Whether its volumes let the pod start anywhere but on this node.
+bool CanLeave(const Pod& pod, NodeId own, const Ledger& ledger) {
+  if (pod.volumes.empty()) return true;
+  const VolumeRules volumes(pod, ledger, ledger.volumes());
+  for (NodeId node = 0; node < ledger.id_limit(); ++node) {
+    if (node != own && ledger.info(node).present() && volumes.Reach(ledger.info(node), nullptr))
+      return true;
+  }
+  return false;
 }
 
 int32_t PriorityAbove(const Pod* beneficiary) {
@@ -79,6 +91,8 @@ const std::shared_ptr<const Pod>& MovePlanner::SuccessorTo(const Pod& pod) {
   if (pod.fault.empty() && pod.unchecked.empty() && !pod.batch.foreign &&
       SuccessionOf(object) == Succession::kMadeAgain) {
     entry->second = std::make_shared<const Pod>(ParsePod(SuccessorOf(std::move(object)), copy_));
+    if (!CanLeave(*entry->second, copy_.pods.Find(pod.key)->assigned->node, copy_.ledger))
+      entry->second = nullptr;
   }
   return entry->second;
 }

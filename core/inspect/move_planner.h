@@ -66,7 +66,8 @@ class MovePlanner {
   void CountWork(int64_t amount) { work_ += amount; }
 
  private:
-  // Null if no controller would recreate the pod, or if the engine cannot tell where it would fit.
+  // Null if no controller would recreate the pod, if a volume ties it to its node, or if the engine
+  // cannot tell where it would fit.
   const std::shared_ptr<const Pod>& SuccessorTo(const Pod& pod);
 
   Cluster& copy_;

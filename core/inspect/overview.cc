@@ -196,6 +196,7 @@ class OverviewBuilder {
     entry.set_code(reason.code);
     entry.set_invalid(reason.invalid);
     entry.set_held(reason.held);
+    entry.set_unchecked(pod.unchecked);
     entry.set_reason(std::move(reason.text));
   }
 

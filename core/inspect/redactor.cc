@@ -96,6 +96,17 @@ void Redactor::Redact(v1::Changes& changes) const {
     for (int i = 0; i < reflection.FieldSize(changes, field); ++i)
       Redact(MutableMetadataOf(*reflection.MutableRepeatedMessage(&changes, field, i)));
   }
+  for (v1::Pod& pod : *changes.mutable_pods()) {
+    if (pod.spec().volumes().empty()) continue;
+    for (v1::Volume& volume : *pod.mutable_spec()->mutable_volumes()) {
+      if (volume.ephemeral().volume_claim_template().has_metadata())
+        Redact(*volume.mutable_ephemeral()->mutable_volume_claim_template()->mutable_metadata());
+      if (volume.persistent_volume_claim().volume_claim_template().has_metadata())
+        Redact(*volume.mutable_persistent_volume_claim()
+                    ->mutable_volume_claim_template()
+                    ->mutable_metadata());
+    }
+  }
 }
 
 void Redactor::Redact(v1::SnapshotHeader& header) const {
@@ -110,6 +121,7 @@ void Redactor::Redact(v1::SnapshotHeader& header) const {
     metadata.mutable_annotations()->swap(*shape.mutable_metadata()->mutable_annotations());
     Redact(metadata);
     *shape.mutable_metadata() = std::move(metadata);
+    shape.mutable_spec()->clear_volumes();
   }
 }
 

@@ -57,6 +57,13 @@ std::optional<v1::Refusal> StartGoal::FindRefusal() {
   return std::move(cycle.unschedulable.front().refusal);
 }
 
+std::string_view StartGoal::Unchecked() const {
+  for (const Member& member : jobs_.front().members) {
+    if (!member.pod->unchecked.empty()) return member.pod->unchecked;
+  }
+  return "";
+}
+
 std::optional<Relocation> StartGoal::Try(absl::Span<const AssignedPod> moved) {
   Transaction transaction(context_.ledger);
   RemoveFromLedger(moved, transaction);
@@ -173,25 +180,25 @@ std::optional<std::vector<AssignedPod>> StartGoal::ClearFor(const Domain& nodes)
   if (std::ssize(nodes) < context_.ledger.id_limit()) {
     for (const NodeId node : nodes) names.push_back(&context_.ledger.info(node).name());
   }
-  std::vector<Member> members = jobs_.front().members;
+  std::vector<const Member*> members;
+  for (const Member& member : jobs_.front().members) members.push_back(&member);
   std::ranges::sort(members, IsLarger,
-                    [](const Member& member) -> const Pod& { return *member.pod; });
+                    [](const Member* member) -> const Pod& { return *member->pod; });
   dead_ends_.clear();
   Transaction transaction(context_.ledger);
   MissingMembers missing = missing_;
   std::vector<AssignedPod> moved;
   const Pod* unfit = nullptr;
-  for (const Member& member : members) {
-    const Pod& pod = *member.pod;
+  PlaceInPasses(members, [&](const Member* member) {
+    const Pod& pod = *member->pod;
     if (missing.count() <= 0 || !missing.Needs(pod) || (unfit != nullptr && AreAlike(pod, *unfit)))
-      continue;
-    if (context_.placer.Place(member.pod, names, transaction) ||
-        PlaceByMoving(member, nodes, transaction, moved)) {
-      missing.Count(pod, 1);
-    } else {
-      unfit = &pod;
-    }
-  }
+      return false;
+    const bool is_placed = context_.placer.Place(member->pod, names, transaction) ||
+                           PlaceByMoving(*member, nodes, transaction, moved);
+    unfit = is_placed ? nullptr : &pod;
+    if (is_placed) missing.Count(pod, 1);
+    return is_placed;
+  });
   return missing.count() <= 0 ? std::optional(std::move(moved)) : std::nullopt;
 }
 

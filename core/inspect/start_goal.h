@@ -2,6 +2,7 @@
 #define BERTH_CORE_INSPECT_START_GOAL_H_
 
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
@@ -31,6 +32,9 @@ class StartGoal final : public Goal {
 
   // Why it does not start as things are. Nothing if it does.
   std::optional<v1::Refusal> FindRefusal();
+
+  // What the engine cannot check of the pods to start. Empty if nothing.
+  std::string_view Unchecked() const;
 
   Guess MakeGuess() override;
   std::optional<Relocation> Try(absl::Span<const AssignedPod> moved) override;

@@ -15,6 +15,26 @@ namespace {
 
 using Operator = Requirement::Operator;
 
+using Word = std::pair<std::string_view, Operator>;
+constexpr std::array<Word, 6> kOperators = {{{"In", Operator::kIn},
+                                             {"NotIn", Operator::kNotIn},
+                                             {"Exists", Operator::kExists},
+                                             {"DoesNotExist", Operator::kDoesNotExist},
+                                             {"Gt", Operator::kGreaterThan},
+                                             {"Lt", Operator::kLessThan}}};
+
+void WriteSelector(const Selector& selector,
+                   google::protobuf::RepeatedPtrField<v1::NodeSelectorRequirement>& objects) {
+  for (const Requirement& requirement : selector) {
+    v1::NodeSelectorRequirement& object = *objects.Add();
+    object.set_key(requirement.key);
+    object.set_operator_(std::ranges::find(kOperators, requirement.op, &Word::second)->first);
+    object.mutable_values()->Assign(requirement.values.begin(), requirement.values.end());
+    if (requirement.op == Operator::kGreaterThan || requirement.op == Operator::kLessThan)
+      object.add_values(absl::StrCat(requirement.bound));
+  }
+}
+
 Selector RequireAll(const google::protobuf::Map<std::string, std::string>& labels) {
   Selector selector;
   for (const auto& [key, value] : labels) selector.push_back({key, Operator::kIn, {value}});
@@ -55,13 +75,6 @@ Toleration ReadToleration(const v1::Toleration& object, FieldPath path, Faults& 
 
 Requirement ReadRequirement(const v1::NodeSelectorRequirement& object, FieldPath path,
                             Faults& faults) {
-  using Word = std::pair<std::string_view, Operator>;
-  static constexpr std::array<Word, 6> kOperators = {{{"In", Operator::kIn},
-                                                      {"NotIn", Operator::kNotIn},
-                                                      {"Exists", Operator::kExists},
-                                                      {"DoesNotExist", Operator::kDoesNotExist},
-                                                      {"Gt", Operator::kGreaterThan},
-                                                      {"Lt", Operator::kLessThan}}};
   Requirement requirement{.key = object.key()};
   const auto* found = std::ranges::find(kOperators, object.operator_(), &Word::first);
   if (found == kOperators.end()) {
@@ -164,6 +177,25 @@ void ReadNodeConstraints(const v1::PodSpec& spec, Faults& faults, Request& reque
     if (op == "Gt" || op == "Lt") continue;
     request.tolerations.push_back(ReadToleration(
         spec.tolerations(i), [&] { return absl::StrCat("spec.tolerations[", i, "]"); }, faults));
+  }
+}
+
+void WriteNodeConstraints(const Request& request, v1::PodSpec& spec) {
+  for (const AffinityTerm& term : request.affinity.value_or(std::vector<AffinityTerm>())) {
+    v1::NodeSelectorTerm& object =
+        *spec.mutable_affinity()
+             ->mutable_node_affinity()
+             ->mutable_required_during_scheduling_ignored_during_execution()
+             ->add_node_selector_terms();
+    WriteSelector(term.on_labels, *object.mutable_match_expressions());
+    WriteSelector(term.on_name, *object.mutable_match_fields());
+  }
+  for (const Toleration& toleration : request.tolerations) {
+    v1::Toleration& object = *spec.add_tolerations();
+    object.set_key(toleration.key);
+    object.set_effect(toleration.effect);
+    object.set_operator_(toleration.value ? "Equal" : "Exists");
+    object.set_value(toleration.value.value_or(""));
   }
 }
 

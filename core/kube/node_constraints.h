@@ -27,6 +27,8 @@ void ReadTaints(const v1::NodeSpec& spec, Faults& faults, Node& node);
 
 // Sets the node selector, the required node affinity and the tolerations of `request`.
 void ReadNodeConstraints(const v1::PodSpec& spec, Faults& faults, Request& request);
+// The reverse, for the affinity and the tolerations.
+void WriteNodeConstraints(const Request& request, v1::PodSpec& spec);
 
 }  // namespace berth
 

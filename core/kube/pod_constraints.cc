@@ -141,16 +141,10 @@ class TermReader {
       selector.push_back({key, op, {std::string(*value)}});
   }
 
-  // The API server adds these when it creates a pod, and they stand even if the pod's labels
-  // change.
-  void MergeKeys(const Keys& keys, Operator op, const v1::LabelSelector& written,
-                 Selector& selector) const {
-    for (const std::string& key : keys) {
-      const bool is_merged =
-          !pod_.uid.empty() && std::ranges::count(written.match_expressions(), key,
-                                                  &v1::NodeSelectorRequirement::key) > 0;
-      if (!is_merged) AddOwnLabel(key, op, selector);
-    }
+  // The API server merges these when it creates a pod, and never again.
+  void MergeKeys(const Keys& keys, Operator op, Selector& selector) const {
+    if (!pod_.uid.empty()) return;
+    for (const std::string& key : keys) AddOwnLabel(key, op, selector);
   }
 
   PodAffinityTerm ReadTerm(const v1::PodAffinityTerm& object, FieldPath path) {
@@ -159,8 +153,8 @@ class TermReader {
     PodSelector& pods = term.pods;
     pods.labels = ReadLabelSelector(
         object.label_selector(), [&] { return path() + ".labelSelector"; }, faults_);
-    MergeKeys(object.match_label_keys(), Operator::kIn, object.label_selector(), pods.labels);
-    MergeKeys(object.mismatch_label_keys(), Operator::kNotIn, object.label_selector(), pods.labels);
+    MergeKeys(object.match_label_keys(), Operator::kIn, pods.labels);
+    MergeKeys(object.mismatch_label_keys(), Operator::kNotIn, pods.labels);
     pods.namespaces.assign(object.namespaces().begin(), object.namespaces().end());
     std::ranges::sort(pods.namespaces);
     if (object.has_namespace_selector()) {

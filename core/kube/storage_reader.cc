@@ -92,15 +92,62 @@ std::shared_ptr<const VolumeClaim> ReadTemplate(const v1::PersistentVolumeClaimT
 
 Selector ReadZones(const Labels& labels) {
   Selector zones;
-  for (const char* key :
-       {"failure-domain.beta.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/region",
-        "topology.kubernetes.io/zone", "topology.kubernetes.io/region"}) {
-    // kube-scheduler skips a list with an empty item.
-    std::vector<std::string> values = absl::StrSplit(labels.Find(key).value_or(""), "__");
-    if (std::ranges::count(values, "") == 0)
-      zones.push_back({key, Requirement::Operator::kIn, std::move(values)});
+  for (const auto& [old_label, label] : kZoneLabels) {
+    for (const std::string_view key : {old_label, label}) {
+      // kube-scheduler skips a list with an empty item.
+      std::vector<std::string> values = absl::StrSplit(labels.Find(key).value_or(""), "__");
+      if (std::ranges::count(values, "") == 0)
+        zones.push_back({std::string(key), Requirement::Operator::kIn, std::move(values)});
+    }
   }
   return zones;
+}
+
+// A kind of disk that Kubernetes once attached itself, and the CSI driver that has taken it over.
+struct Migration {
+  bool (v1::PersistentVolumeSpec::*is_of_kind)() const;
+  std::string_view provisioner;
+  std::string_view driver;
+};
+
+constexpr std::array<Migration, 6> kMigrations = {{
+    {&v1::PersistentVolumeSpec::has_aws_elastic_block_store, "kubernetes.io/aws-ebs",
+     "ebs.csi.aws.com"},
+    {&v1::PersistentVolumeSpec::has_gce_persistent_disk, "kubernetes.io/gce-pd",
+     "pd.csi.storage.gke.io"},
+    {&v1::PersistentVolumeSpec::has_azure_disk, "kubernetes.io/azure-disk", "disk.csi.azure.com"},
+    {&v1::PersistentVolumeSpec::has_cinder, "kubernetes.io/cinder", "cinder.csi.openstack.org"},
+    {&v1::PersistentVolumeSpec::has_vsphere_volume, "kubernetes.io/vsphere-volume",
+     "csi.vsphere.vmware.com"},
+    {&v1::PersistentVolumeSpec::has_portworx_volume, "kubernetes.io/portworx-volume",
+     "pxd.portworx.com"},
+}};
+
+std::string DriverOf(const v1::PersistentVolumeSpec& spec) {
+  for (const Migration& migration : kMigrations) {
+    if ((spec.*migration.is_of_kind)()) return std::string(migration.driver);
+  }
+  return spec.csi().driver();
+}
+
+std::string DriverOf(const v1::StorageClass& object) {
+  const auto* migration =
+      std::ranges::find(kMigrations, object.provisioner(), &Migration::provisioner);
+  if (migration != kMigrations.end()) return std::string(migration->driver);
+  return object.provisioner() == "kubernetes.io/no-provisioner" ? "" : object.provisioner();
+}
+
+// An old volume may name labels that nodes no longer have. kube-scheduler translates those.
+void AddCurrentLabels(std::vector<Selector>& terms) {
+  for (const Selector& term : std::vector(terms)) {
+    Selector current = term;
+    for (Requirement& requirement : current) {
+      for (const auto& [old_label, label] : kZoneLabels) {
+        if (requirement.key == old_label) requirement.key = label;
+      }
+    }
+    if (current != term) terms.push_back(std::move(current));
+  }
 }
 
 }  // namespace
@@ -133,9 +180,7 @@ PersistentVolume ReadVolume(const v1::PersistentVolume& object, Faults& faults) 
       .offers = ReadTraits(
           metadata, spec, spec.capacity(), ".capacity", [] { return std::string("spec"); }, faults),
       .labels = ToLabels(metadata.labels()),
-      // An in-tree volume is attached by the CSI driver that has taken over its kind.
-      .driver = spec.has_csi() ? spec.csi().driver()
-                               : AnnotationOf(metadata, "pv.kubernetes.io/migrated-to"),
+      .driver = DriverOf(spec),
       .handle = spec.has_csi() ? spec.csi().volume_handle() : metadata.name(),
       .claim_uid = spec.claim_ref().uid()};
   volume.zones = ReadZones(volume.labels);
@@ -149,6 +194,7 @@ PersistentVolume ReadVolume(const v1::PersistentVolume& object, Faults& faults) 
                           "spec.nodeAffinity.required.nodeSelectorTerms", faults)) {
       terms.push_back(std::move(term.on_labels));
     }
+    if (!spec.has_csi() && !volume.driver.empty()) AddCurrentLabels(terms);
   }
   volume.fault = faults.Describe(absl::StrCat("volume ", volume.name));
   const bool is_available = object.status().phase() == "Available" ||
@@ -162,8 +208,7 @@ StorageClass ReadStorageClass(const v1::StorageClass& object, Faults& faults) {
   const v1::ObjectMeta& metadata = object.metadata();
   const std::string& mode = object.volume_binding_mode();
   StorageClass storage_class{
-      .provisioner =
-          object.provisioner() == "kubernetes.io/no-provisioner" ? "" : object.provisioner(),
+      .provisioner = DriverOf(object),
       .binds_late = mode == "WaitForFirstConsumer",
       .is_default =
           AnnotationOf(metadata, "storageclass.kubernetes.io/is-default-class") == "true" ||
@@ -190,13 +235,14 @@ StorageClass ReadStorageClass(const v1::StorageClass& object, Faults& faults) {
 
 StorageCapacity ReadStorageCapacity(const v1::CSIStorageCapacity& object, Faults& faults) {
   StorageCapacity capacity{.storage_class = object.storage_class_name()};
+  if (object.has_capacity()) {
+    capacity.bytes = capacity.total_bytes =
+        ReadBytes(object.capacity().value(), [] { return std::string("capacity"); }, faults);
+  }
   if (object.has_maximum_volume_size()) {
     capacity.bytes = ReadBytes(
         object.maximum_volume_size().value(), [] { return std::string("maximumVolumeSize"); },
         faults);
-  } else if (object.has_capacity()) {
-    capacity.bytes =
-        ReadBytes(object.capacity().value(), [] { return std::string("capacity"); }, faults);
   }
   Selector nodes =
       ReadLabelSelector(object.node_topology(), [] { return std::string("nodeTopology"); }, faults);

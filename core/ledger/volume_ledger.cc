@@ -40,9 +40,13 @@ void VolumeLedger::SetClaim(const std::string& key, std::optional<VolumeClaim> c
 }
 
 void VolumeLedger::DropAssumption(const std::string& claim) {
-  const Use* use = FindUse(claim);
-  if (use == nullptr || use->assumed_volume.empty()) return;
-  assumed_.Erase(std::exchange(uses_.Edit(claim).Edit().assumed_volume, ""));
+  const Use* found = FindUse(claim);
+  if (found == nullptr || (found->assumed_volume.empty() && found->capacity.empty())) return;
+  Use& use = uses_.Edit(claim).Edit();
+  assumed_.Erase(std::exchange(use.assumed_volume, ""));
+  const std::string capacity = std::exchange(use.capacity, "");
+  if ((bytes_drawn_.Edit(capacity) -= std::exchange(use.bytes_drawn, 0)) == 0)
+    bytes_drawn_.Erase(capacity);
 }
 
 void VolumeLedger::Index(const PersistentVolume& volume, int sign) {
@@ -108,6 +112,10 @@ void VolumeLedger::Count(const Allocation& allocation, const NodeInfo& info, int
     if (const PersistentVolume* volume = Match(unbound, info.node(), {})) {
       use.assumed_volume = volume->name;
       assumed_.Edit(volume->name) = true;
+    } else if (unbound.claim->is_template) {
+      use.capacity = CapacityOn(unbound.class_name, info.node()).second;
+      if (!use.capacity.empty())
+        bytes_drawn_.Edit(use.capacity) += use.bytes_drawn = unbound.claim->wants.bytes;
     }
   }
 }
@@ -202,12 +210,19 @@ const PersistentVolume* VolumeLedger::Match(
   return smallest;
 }
 
-std::optional<int64_t> VolumeLedger::CapacityOn(std::string_view class_name,
-                                                const Node& node) const {
-  std::optional<int64_t> largest;
+std::pair<int64_t, std::string_view> VolumeLedger::CapacityOn(std::string_view class_name,
+                                                              const Node& node) const {
+  std::pair<int64_t, std::string_view> largest;
   capacity_index_.ForEachBucket(class_name, node.labels, [&](const StorageIndex::Bucket& bucket) {
-    for (auto next = bucket.rbegin(); next != bucket.rend() && next->first > largest; ++next) {
-      if (Reaches(Find(capacities_, next->second)->nodes, node.labels)) largest = next->first;
+    for (auto next = bucket.rbegin(); next != bucket.rend() && next->first > largest.first;
+         ++next) {
+      const StorageCapacity& capacity = *Find(capacities_, next->second);
+      const int64_t* drawn = bytes_drawn_.Find(next->second);
+      const int64_t bytes = drawn == nullptr
+                                ? capacity.bytes
+                                : std::min(capacity.bytes, capacity.total_bytes - *drawn);
+      if (bytes > largest.first && Reaches(capacity.nodes, node.labels))
+        largest = {bytes, next->second};
     }
   });
   return largest;

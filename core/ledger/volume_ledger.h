@@ -35,6 +35,10 @@ class VolumeLedger {
     NodeId node = 0;
     // Empty unless the claim is unbound, and a free volume suited it there.
     std::string assumed_volume;
+    // For a template, the capacity that its volume would come from. A real claim draws on none, as
+    // its driver reports what is left.
+    std::string capacity;
+    int64_t bytes_drawn = 0;
   };
 
   // A claim of one pod that has no volume yet.
@@ -79,9 +83,9 @@ class VolumeLedger {
   // does.
   const PersistentVolume* Match(const Unbound& unbound, const Node& node,
                                 absl::Span<const PersistentVolume* const> chosen) const;
-  // The largest volume that the class says it can make for the node. Nothing if it reports none
-  // there.
-  std::optional<int64_t> CapacityOn(std::string_view class_name, const Node& node) const;
+  // The largest volume that the class says it can make for the node, and the key of that capacity.
+  std::pair<int64_t, std::string_view> CapacityOn(std::string_view class_name,
+                                                  const Node& node) const;
 
  private:
   void Index(const PersistentVolume& volume, int sign);
@@ -101,6 +105,8 @@ class VolumeLedger {
   SharedMap<std::string, CopyOnWrite<Use>> uses_;
   // The names of the volumes that some `Use` assumes.
   SharedMap<std::string, bool> assumed_;
+  // By capacity.
+  SharedMap<std::string, int64_t> bytes_drawn_;
 };
 
 }  // namespace berth

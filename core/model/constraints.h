@@ -97,6 +97,9 @@ struct PodConstraints {
     return !affinity.empty() || !anti_affinity.empty() || !preferred_pods.empty();
   }
 
+  // Whether a node that refuses the pod may take it once other pods have started.
+  bool DependsOnOrder() const { return !affinity.empty() || !spread.empty(); }
+
   bool operator==(const PodConstraints&) const = default;
   template <typename H>
   friend H AbslHashValue(H state, const PodConstraints& c) {

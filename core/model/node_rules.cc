@@ -29,6 +29,11 @@ bool Selects(const Request& request, const Node& node) {
 
 }  // namespace
 
+const Taint& CordonTaint() {
+  static const auto& taint = *new Taint{"node.kubernetes.io/unschedulable", "", "NoSchedule"};
+  return taint;
+}
+
 bool CouldEverAdmit(const Request& request, const Node& node) {
   return Selects(request, node) && std::ranges::all_of(node.taints, [&](const Taint& taint) {
            // Kubernetes sets these for as long as a node is cordoned, not ready or under pressure.
@@ -37,13 +42,13 @@ bool CouldEverAdmit(const Request& request, const Node& node) {
 }
 
 bool NodeAdmits(const Request& request, const Node& node, Obstacles* obstacles) {
-  static const auto& cordon = *new Taint{"node.kubernetes.io/unschedulable", "", "NoSchedule"};
   const auto refuse = [&](Obstacle::Code code, std::string_view subject = "") {
     return Refuse({code, node.name, "", subject}, obstacles);
   };
   if (!node.fault.empty()) return refuse(Obstacle::CODE_NODE_SET_ASIDE, node.fault);
   if (!Selects(request, node)) return refuse(Obstacle::CODE_NODE_NOT_SELECTED);
-  if (node.cordoned && !Tolerates(request, cordon)) return refuse(Obstacle::CODE_NODE_CORDONED);
+  if (node.cordoned && !Tolerates(request, CordonTaint()))
+    return refuse(Obstacle::CODE_NODE_CORDONED);
   for (const Taint& taint : node.taints) {
     if (Tolerates(request, taint)) continue;
     if (obstacles == nullptr) return false;

@@ -24,6 +24,8 @@ inline bool TakesAnyNode(const Request& request) {
 // node is in now.
 bool CouldEverAdmit(const Request& request, const Node& node);
 
+const Taint& CordonTaint();
+
 bool Meets(const Node& node, const AffinityTerm& term);
 
 // The node's PreferNoSchedule taints that the pod does not tolerate.
@@ -35,6 +37,8 @@ struct NodeTraits {
   // To and from one number that is not negative.
   int32_t Pack() const { return soft_taints << 2 | (is_tolerated ? 2 : 0) | (is_selected ? 1 : 0); }
   static NodeTraits Unpack(int32_t bits) { return {(bits & 1) != 0, (bits & 2) != 0, bits >> 2}; }
+
+  bool is_usable() const { return is_selected && is_tolerated; }
 
   bool is_selected = false;
   bool is_tolerated = false;

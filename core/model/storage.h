@@ -2,14 +2,17 @@
 #define BERTH_CORE_MODEL_STORAGE_H_
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "absl/time/time.h"
+#include "core/model/resources.h"
 #include "core/model/selector.h"
 
 namespace berth {
@@ -21,6 +24,12 @@ inline bool Reaches(const StorageTopology& topology, const Labels& node) {
   return !topology ||
          std::ranges::any_of(*topology, [&](const Selector& term) { return Matches(term, node); });
 }
+
+// Each deprecated label, and the one that has replaced it.
+inline constexpr std::array<std::pair<std::string_view, std::string_view>, 2> kZoneLabels = {{
+    {"failure-domain.beta.kubernetes.io/zone", "topology.kubernetes.io/zone"},
+    {"failure-domain.beta.kubernetes.io/region", "topology.kubernetes.io/region"},
+}};
 
 // What a claim asks of a volume, or what a volume offers.
 struct VolumeTraits {
@@ -93,6 +102,8 @@ struct StorageCapacity {
   std::string storage_class;
   StorageTopology nodes;
   int64_t bytes = 0;
+  // Of all that it can still make there.
+  int64_t total_bytes = kUnlimited;
 };
 
 struct CsiDriver {

@@ -1,6 +1,7 @@
 #ifndef BERTH_CORE_PLACEMENT_EVALUATOR_H_
 #define BERTH_CORE_PLACEMENT_EVALUATOR_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -44,6 +45,12 @@ class Evaluator {
   // For a node that may fit. Nothing if it does not.
   std::optional<int64_t> Score(NodeId node) const;
 
+  // What `Score` leaves out, as it differs between nodes with the same load.
+  std::optional<int64_t> LessSurcharge(std::optional<int64_t> score, NodeId node) const {
+    if (!score || !policies_.surcharge) return score;
+    return std::max(*score - policies_.surcharge(node), -kMaxScore);
+  }
+
   // As for `NodePolicy`.
   int64_t MostFreeCpuToBeat(int64_t score) const {
     return policies_.node->MostFreeCpuToBeat(score);
@@ -55,7 +62,7 @@ class Evaluator {
   }
 
   std::optional<int64_t> Evaluate(NodeId node) const {
-    return MayFit(node) ? Score(node) : std::nullopt;
+    return MayFit(node) ? LessSurcharge(Score(node), node) : std::nullopt;
   }
 
   // For a node that `Evaluate` has scored.

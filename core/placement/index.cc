@@ -18,11 +18,20 @@ constexpr size_t kNodesPerRanked = 32;
 
 }  // namespace
 
-Index::Entry& Index::EntryFor(const Evaluator& evaluator) {
+Index::Key Index::KeyFor(const Evaluator& evaluator) const {
   const Pod& pod = evaluator.pod();
   SharingTerms::View view;
   if (!pod.request->cards.empty()) view = ledger_.sharing_terms().ViewOf(pod.meta);
-  Key key(pod.request, std::move(view), QuotaView(pod, evaluator.filter().quota_left()));
+  return {pod.request, std::move(view), QuotaView(pod, evaluator.filter().quota_left())};
+}
+
+bool Index::HasRanking(const Evaluator& evaluator, uint64_t generation) const {
+  const auto found = entries_by_key_.find(KeyFor(evaluator));
+  return found != entries_by_key_.end() && CanCatchUp(*found->second, generation);
+}
+
+Index::Entry& Index::EntryFor(const Evaluator& evaluator) {
+  Key key = KeyFor(evaluator);
   if (const auto found = entries_by_key_.find(key); found != entries_by_key_.end()) {
     entries_.splice(entries_.begin(), entries_, found->second);
     return entries_.front();
@@ -39,10 +48,11 @@ Index::Entry& Index::EntryFor(const Evaluator& evaluator) {
 
 std::optional<int64_t> Index::ScoreOncePerState(const Evaluator& evaluator, NodeId node) {
   if (!evaluator.MayFit(node)) return std::nullopt;
-  if (!evaluator.DependsOnLoadAlone(node)) return evaluator.Score(node);
+  if (!evaluator.DependsOnLoadAlone(node))
+    return evaluator.LessSurcharge(evaluator.Score(node), node);
   StateTable::Memo& memo = states_.MemoFor(node);
   if (memo.pass != pass_) memo = {pass_, evaluator.Score(node)};
-  return memo.score;
+  return evaluator.LessSurcharge(memo.score, node);
 }
 
 void Index::Fill(Entry& entry, size_t limit, const Evaluator& evaluator) {
@@ -94,15 +104,18 @@ void Index::Update(Entry& entry, absl::Span<const Change> changes, const Evaluat
   }
 }
 
+bool Index::CanCatchUp(const Entry& entry, uint64_t generation) const {
+  return entry.generation == generation && ledger_.ChangesSince(entry.revision) &&
+         std::cmp_greater(entry.ranking.capacity(), ledger_.id_limit());
+}
+
 // Returns false if the ranking must be filled afresh.
 bool Index::CatchUp(Entry& entry, uint64_t generation, const Evaluator& evaluator) {
-  const auto changes = ledger_.ChangesSince(std::exchange(entry.revision, ledger_.revision()));
-  if (std::exchange(entry.generation, generation) != generation || !changes ||
-      std::cmp_less_equal(entry.ranking.capacity(), ledger_.id_limit())) {
-    return false;
-  }
-  Update(entry, *changes, evaluator);
-  return true;
+  const bool can = CanCatchUp(entry, generation);
+  if (can) Update(entry, *ledger_.ChangesSince(entry.revision), evaluator);
+  entry.revision = ledger_.revision();
+  entry.generation = generation;
+  return can;
 }
 
 std::vector<ScoredNode> Index::Best(const Evaluator& evaluator, uint64_t generation, size_t limit) {

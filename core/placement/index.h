@@ -41,6 +41,9 @@ class Index {
   // under another `generation` are not reused.
   std::vector<ScoredNode> Best(const Evaluator& evaluator, uint64_t generation, size_t limit);
 
+  // Whether `Best` would need to score only the nodes that have changed.
+  bool HasRanking(const Evaluator& evaluator, uint64_t generation) const;
+
   // Every node that has a score, by id.
   std::vector<ScoredNode> All(const Evaluator& evaluator, uint64_t generation);
 
@@ -68,7 +71,9 @@ class Index {
     v1::Refusal refusal;
   };
 
+  Key KeyFor(const Evaluator& evaluator) const;
   Entry& EntryFor(const Evaluator& evaluator);
+  bool CanCatchUp(const Entry& entry, uint64_t generation) const;
   bool CatchUp(Entry& entry, uint64_t generation, const Evaluator& evaluator);
   void Fill(Entry& entry, size_t limit, const Evaluator& evaluator);
   void Update(Entry& entry, absl::Span<const Change> changes, const Evaluator& evaluator);

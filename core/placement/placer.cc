@@ -10,6 +10,7 @@
 #include "core/fit/assignment.h"
 #include "core/model/obstacles.h"
 #include "core/placement/preferences.h"
+#include "core/placement/rounded_search.h"
 #include "core/policy/policies.h"
 
 namespace berth {
@@ -24,6 +25,30 @@ Evaluator Placer::EvaluatorFor(const Pod& pod, ClusterRules::Scope scope) {
           PoliciesFor(*pod.request, settings_, learner_.cost_model(), best_sets_), scope};
 }
 
+std::vector<ScoredNode> Placer::BestByShape(const Evaluator& evaluator, uint64_t generation,
+                                            size_t limit) {
+  // A longer search would cost about as much as a ranking of the pod's own.
+  const size_t depth = 8 + ledger_.id_limit() / 32;
+  if (limit < depth && evaluator.filter().quota_left().empty() &&
+      !index_.HasRanking(evaluator, generation)) {
+    const Pod& pod = evaluator.pod();
+    Request request = Rounded(*pod.request);
+    if (const std::optional<int64_t> most_gain = MostGainOver(request, *pod.request);
+        most_gain && request != *pod.request) {
+      Pod smaller = pod;
+      smaller.request = rounded_shapes_.Intern(std::move(request));
+      const Evaluator rounded(
+          settings_, ledger_, smaller,
+          PoliciesFor(*smaller.request, settings_, learner_.cost_model(), best_sets_),
+          ClusterRules::Scope::kNone);
+      if (auto best =
+              BestByRounded(evaluator, rounded, *most_gain, index_, generation, limit, depth))
+        return *std::move(best);
+    }
+  }
+  return index_.Best(evaluator, generation, limit);
+}
+
 std::vector<ScoredNode> Placer::Best(const Evaluator& evaluator, Among among, size_t limit) {
   if (!evaluator.filter().rules().why_not_ready().empty()) return {};
   if (among.empty()) {
@@ -31,7 +56,7 @@ std::vector<ScoredNode> Placer::Best(const Evaluator& evaluator, Among among, si
     const Preferences& preferences = evaluator.preferences();
     if (!preferences.has_terms()) {
       // Most often nothing speaks against the nodes that the policy likes best.
-      std::vector<ScoredNode> best = index_.Best(evaluator, generation, limit);
+      std::vector<ScoredNode> best = BestByShape(evaluator, generation, limit);
       if (std::ranges::all_of(best, [&](const ScoredNode& scored) {
             return evaluator.PassesRules(scored.node) &&
                    (preferences.empty() || !preferences.AvoidsTaintsOf(scored.node));

@@ -1,6 +1,7 @@
 #ifndef BERTH_CORE_PLACEMENT_PLACER_H_
 #define BERTH_CORE_PLACEMENT_PLACER_H_
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,7 +14,9 @@
 #include "core/ledger/ledger.h"
 #include "core/ledger/node_info.h"
 #include "core/ledger/transaction.h"
+#include "core/model/interned.h"
 #include "core/model/pod.h"
+#include "core/model/request.h"
 #include "core/model/settings.h"
 #include "core/placement/evaluator.h"
 #include "core/placement/index.h"
@@ -57,6 +60,11 @@ class Placer {
                       ClusterRules::Scope scope = ClusterRules::Scope::kAll);
 
  private:
+  std::vector<ScoredNode> BestByShape(const Evaluator& evaluator, uint64_t generation,
+                                      size_t limit);
+
+  // Only the index sees these.
+  Interner<Request> rounded_shapes_;
   const Settings& settings_;
   const Ledger& ledger_;
   Learner learner_;

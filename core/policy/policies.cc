@@ -59,7 +59,22 @@ Policies PoliciesFor(const Request& request, const Settings& settings, CostModel
     policies = {std::make_unique<LeastInterferenceNodes>(std::move(policies.node)),
                 std::make_unique<LeastInterferenceCards>(std::move(policies.card))};
   }
+  if (const double cards = cost_model.CardsCharged(request);
+      cards > 0 && request.node_policy.kind == Kind::kLookahead) {
+    policies.surcharge = [&cost_model, cards](NodeId node) {
+      return ToScore(kUnitsPerCard * cards * cost_model.NodePrice(node));
+    };
+  }
   return policies;
+}
+
+std::optional<int64_t> MostGainOver(const Request& smaller, const Request& request) {
+  if (request.node_policy.kind != Kind::kLookahead) return std::nullopt;
+  const int64_t more = request.launch.cpu_millis - smaller.launch.cpu_millis;
+  const bool keeps_cards = std::ranges::any_of(
+      request.cards, [](const CardDemand& demand) { return demand.role != ContainerRole::kInit; });
+  // One unit more allows for rounding.
+  return keeps_cards || more == 0 ? 0 : 1 + ToScore(kUnitsPerCard * CostModel::MostFallWith(more));
 }
 
 bool UsesCostModel(const Request& request) {

@@ -27,8 +27,15 @@ namespace {
 
 using Keys = absl::flat_hash_set<std::string_view>;
 
+using Scope = ClusterRules::Scope;
+
+// What is checked when one of the job's pods comes for its node.
+Scope ScopeOf(const QueuedJob& job) {
+  return job.nomination.order.empty() ? Scope::kAll : Scope::kAnyOrder;
+}
+
 // As `FindNominatedPlace`, whatever the state of the pod's job.
-NominatedPlace FindPlace(const std::shared_ptr<const Pod>& pod, const Cluster& cluster,
+NominatedPlace FindPlace(const std::shared_ptr<const Pod>& pod, Scope scope, const Cluster& cluster,
                          Transaction& transaction) {
   const SchedulingQueue& queue = cluster.queue;
   const QueuedJob& job = *queue.FindJobOf(pod->key);
@@ -41,14 +48,14 @@ NominatedPlace FindPlace(const std::shared_ptr<const Pod>& pod, const Cluster& c
   };
   const auto fit = [&] {
     const std::optional<Placement> placement =
-        FitAsPlanned(pod, planned, cluster.settings(), cluster.ledger, job.nomination.scope);
+        FitAsPlanned(pod, planned, cluster.settings(), cluster.ledger, scope);
     return placement && CheckQueue(*pod, &*placement, cluster.queues(), cluster.ledger)
                ? std::nullopt
                : placement;
   };
   queue.IgnoreOwnReservations(*pod, transaction);
   transaction.Unreserve(planned.node, is_on_top);
-  NominatedPlace place{.placement = fit(), .scope = job.nomination.scope};
+  NominatedPlace place{.placement = fit(), .scope = scope};
   if (job.nomination.is_pinned) place.only_node = planned.node;
   if (place.placement ||
       (!cluster.queues().IsLimited(pod->batch.queue) &&
@@ -66,11 +73,20 @@ NominatedPlace FindPlace(const std::shared_ptr<const Pod>& pod, const Cluster& c
   return place;
 }
 
-// Each pod is tried beside the others' reservations, as it will be when it comes.
-bool Fits(const QueuedJob& job, bool only_as_planned, Cluster& cluster) {
+// Each pod is tried beside the others' reservations, as it will be when it comes. Affinity and
+// spread must not see those.
+bool Fits(const QueuedJob& job, bool only_as_planned, Cluster& cluster, Scope scope = Scope::kAll) {
   Transaction transaction(cluster.ledger);
-  for (const auto& [key, queued] : job.pods) {
-    std::optional<Placement> placement = FindPlace(queued.pod, cluster, transaction).placement;
+  std::vector<std::string> keys = job.nomination.order;
+  std::erase_if(keys, [&](const std::string& key) { return !job.pods.contains(key); });
+  if (keys.empty() && !job.pods.empty()) keys.push_back(job.pods.begin()->first);
+  if (std::ranges::any_of(job.pods, [](const auto& entry) {
+        return entry.second.pod->constraints().DependsOnOrder();
+      }))
+    transaction.Unreserve(job.nomination.reservation);
+  for (const std::string& key : keys) {
+    std::optional<Placement> placement =
+        FindPlace(job.pods.at(key).pod, scope, cluster, transaction).placement;
     if (!placement ||
         (only_as_planned &&
          !KeepsToPlan(placement->allocation, job.nomination.reservation.Find(key)->allocation)))
@@ -118,8 +134,8 @@ absl::Duration TimeoutOf(const QueuedJob& job, const PodTable& pods) {
              : TraitsOf(job.state).timeout;
 }
 
-std::optional<JobEvent> FindEvent(JobId id, const Keys& awaited_by_earlier, absl::Time now,
-                                  Cluster& cluster) {
+std::optional<JobEvent> FindEvent(JobId id, const Keys& awaited_by_earlier, bool is_first,
+                                  absl::Time now, Cluster& cluster) {
   const QueuedJob& job = cluster.queue.job(id);
   if (job.state == JobState::kDeferred || (!MayStart(job.state) && !StillHolds(id, cluster)))
     return JobEvent::kCancelled;
@@ -131,7 +147,10 @@ std::optional<JobEvent> FindEvent(JobId id, const Keys& awaited_by_earlier, absl
         awaited, [&](const auto& pod) { return awaited_by_earlier.contains(pod->key); });
     if (own_have_gone && !job.pods.empty() && Fits(job, !awaited.empty(), cluster))
       return JobEvent::kVictimsGone;
-    if (awaited.empty()) return JobEvent::kCancelled;
+    // Its cluster rules may count on an earlier job, on any node, that has yet to start.
+    if (awaited.empty() &&
+        (is_first || job.pods.empty() || !Fits(job, false, cluster, Scope::kNone)))
+      return JobEvent::kCancelled;
   }
   return now - job.since > TimeoutOf(job, cluster.pods) ? std::optional(JobEvent::kTimedOut)
                                                         : std::nullopt;
@@ -171,12 +190,13 @@ JobId Nominate(ScheduleResult result, absl::Time now, Cluster& cluster,
   for (const Placement& place : result.places) {
     // A pod that must wait for victims hears so now, and the rest when they may start.
     cluster.queue.SetRetry(place.allocation.pod->key, !is_pinned || !nomination.awaited.empty());
+    if (result.places.size() > 1) nomination.order.push_back(place.allocation.pod->key);
     if (!is_pinned) continue;
     v1::Placement& placement = *proposal.add_placements();
     *placement.mutable_pod() = RefTo(*place.allocation.pod);
     placement.set_node(cluster.ledger.info(place.node).name());
   }
-  if (result.places.size() > 1) nomination.scope = ClusterRules::Scope::kAnyOrder;
+
   std::string gang = result.places.front().allocation.pod->batch.gang;
   nomination.reservation = Reservation(AllocationKind::kNominated, std::move(result.places));
   proposal.set_id(cluster.queue.AddNomination(
@@ -235,8 +255,10 @@ void AdvanceNominations(absl::Time now, Cluster& cluster) {
   // Nominations end only after the loop, as each later one was planned on top of them.
   std::vector<std::pair<JobId, JobEvent>> ends;
   Keys awaited;
+  bool is_first = true;
   for (const JobId id : queue.JobsIn(HasNomination)) {
-    const std::optional<JobEvent> event = FindEvent(id, awaited, now, cluster);
+    const std::optional<JobEvent> event = FindEvent(id, awaited, is_first, now, cluster);
+    is_first &= event && *event != JobEvent::kVictimsGone;
     if (!event) {
       for (const std::shared_ptr<const Pod>& pod : queue.job(id).nomination.awaited)
         awaited.insert(pod->key);
@@ -260,7 +282,8 @@ void RepeatNomination(const std::string& key, absl::Time now, Cluster& cluster) 
       !queued.AsMember().RulesOut(cluster.ledger.info(nomination.reservation.Find(key)->node));
   if (may_come) {
     Transaction transaction(cluster.ledger);
-    may_come = FindPlace(queued.pod, cluster, transaction).placement.has_value();
+    may_come = FindPlace(queued.pod, ScopeOf(cluster.queue.job(*id)), cluster, transaction)
+                   .placement.has_value();
   }
   cluster.queue.SetRetry(key, may_come);
   if (may_come) return;
@@ -299,7 +322,8 @@ void CancelIfGangIsShort(const Pod& pod, Cluster& cluster) {
 NominatedPlace FindNominatedPlace(const std::shared_ptr<const Pod>& pod, const Cluster& cluster,
                                   Transaction& transaction) {
   const QueuedJob* job = cluster.queue.FindJobOf(pod->key);
-  if (job != nullptr && MayStart(job->state)) return FindPlace(pod, cluster, transaction);
+  if (job != nullptr && MayStart(job->state))
+    return FindPlace(pod, ScopeOf(*job), cluster, transaction);
   cluster.queue.IgnoreOwnReservations(*pod, transaction);
   return {};
 }

@@ -120,7 +120,10 @@ std::optional<v1::Refusal> PreEnqueue(const std::shared_ptr<const Pod>& pod, Clu
                                                     : NotItsTurn(pod, cluster);
   if (std::optional<v1::Refusal> refusal =
           CheckQueue(*pod, nullptr, cluster.queues(), cluster.ledger)) {
-    return Record(pod, std::make_shared<v1::Refusal>(*std::move(refusal)), cluster);
+    // A cycle names a missing claim first, and the two must agree.
+    return Record(
+        pod, std::make_shared<v1::Refusal>(CheckClaims(*pod, cluster.ledger).value_or(*refusal)),
+        cluster);
   }
   if ((queued == nullptr && IsContended(cluster)) || RecoverPartialGangs(cluster))
     return NotItsTurn(pod, cluster);

@@ -13,7 +13,6 @@
 #include "berth/v1/refusal.pb.h"
 #include "berth/v1/snapshot.pb.h"
 #include "core/batch/job.h"
-#include "core/fit/cluster_rules.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/reservation.h"
 #include "core/model/pod.h"
@@ -57,8 +56,9 @@ struct Nomination {
   Reservation reservation;
   // The pods may take no other nodes.
   bool is_pinned = false;
-  // What is checked again when one of the pods comes for its node.
-  ClusterRules::Scope scope = ClusterRules::Scope::kAll;
+  // The keys of its pods as they were planned, if there are several. Affinity and spread hold in
+  // this order, so they are checked for all the pods together, and not as each comes.
+  std::vector<std::string> order;
   // The pods that must be gone first: the job's own victims, and others that are leaving.
   std::vector<std::shared_ptr<const Pod>> awaited;
   // The keys of its own victims among those.

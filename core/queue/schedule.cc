@@ -17,7 +17,7 @@
 #include "core/cache/cache_lister.h"
 #include "core/cache/pod_table.h"
 #include "core/fit/cluster_rules.h"
-#include "core/fit/volume_rules.h"
+#include "core/fit/pod_affinity.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/reservation.h"
@@ -152,13 +152,28 @@ class LiveCycle {
     minimum_is_pending_[job.gang] = lister_.MissingFrom(lister_.GangOf(member)).count() > 0;
   }
 
+  // A deferred pod is planned anew in each cycle, so a pod that counts on it would be retried in
+  // vain each time.
+  bool DependsOnDeferred(const ScheduleResult& scheduled) const {
+    return std::ranges::any_of(scheduled.places, [&](const Placement& place) {
+      const Pod& pod = *place.allocation.pod;
+      return pod.constraints().DependsOnOrder() &&
+             std::ranges::any_of(deferred_, [&](const auto& other) {
+               return (pod.batch.gang != other->batch.gang || !scheduled.is_elastic) &&
+                      CountsOn(pod, *other, cluster_.ledger);
+             });
+    });
+  }
+
   void Commit(ScheduleResult scheduled) {
     const std::string gang = scheduled.places.front().allocation.pod->batch.gang;
+    if (DependsOnDeferred(scheduled)) return;
     if (!gang.empty()) gangs_.SetObstacle(gang, "");
     for (const Placement& place : scheduled.places)
       queue_.pod(place.allocation.pod->key).last_status = WaitsForItsTurn();
     if (const auto pending = minimum_is_pending_.find(gang);
         scheduled.is_elastic && pending != minimum_is_pending_.end() && pending->second) {
+      deferred_.push_back(scheduled.places.front().allocation.pod);
       queue_.AddNomination(gang,
                            {Reservation(AllocationKind::kNominated, std::move(scheduled.places))},
                            JobEvent::kDeferredForGang, now_, cluster_.ledger);
@@ -172,11 +187,13 @@ class LiveCycle {
   void Classify(QueuedPod& queued) {
     const Revision nodes = cluster_.ledger.node_revision();
     if (std::exchange(queued.classified_at, nodes) == nodes) return;
+    Placer& placer = cluster_.placer;
+    constexpr ClusterRules::Scope kScope = ClusterRules::Scope::kNone;
     queued.is_unresolvable =
         queued.except_nodes == nullptr &&
-        std::ranges::none_of(
-            cluster_.placer.Explain(*queued.pod, {}, ClusterRules::Scope::kNone).obstacles(),
-            &Obstacle::departures_help);
+        placer.Best(placer.EvaluatorFor(*queued.pod, kScope), {}, 1).empty() &&
+        std::ranges::none_of(placer.Explain(*queued.pod, {}, kScope).obstacles(),
+                             &Obstacle::departures_help);
   }
 
   // The pod hears of a new kind of reason at once, and of new numbers now and then.
@@ -195,11 +212,6 @@ class LiveCycle {
   // Returns whether a departure could help any of the pods.
   bool Record(Unschedulable unschedulable) {
     const std::vector<const Pod*>& pods = unschedulable.pods;
-    // A lone pod hears when it starts or stops waiting for a claim, although it has no room either
-    // way.
-    if (unschedulable.refusal.reason().empty() && !cluster_.NeedsCycle(*pods.front())) {
-      unschedulable.refusal = CheckClaims(*pods.front(), cluster_.ledger).value_or(v1::Refusal());
-    }
     Status status;
     if (!unschedulable.refusal.reason().empty()) {
       const auto vetoed = std::ranges::find_if(
@@ -236,6 +248,7 @@ class LiveCycle {
   // For gangs with a pinned nomination, whether their minimum depends on it. It may yet be vetoed,
   // or wait for victims, so their elastic members do not start ahead of it.
   absl::flat_hash_map<std::string, bool> minimum_is_pending_;
+  std::vector<std::shared_ptr<const Pod>> deferred_;
   v1::WatchResponse response_;
 };
 

@@ -82,7 +82,7 @@ void AddStranded(const v1::OverviewResponse& overview, Gauges& gauges) {
                {{"cause", LabelOf(cause)}}, cards);
   };
   for (const auto cause : ValuesOf<v1::Stranded::Cause>()) {
-    if (cause != v1::Stranded::CAUSE_QUOTA) add(cause, 0);
+    if (cause != v1::Stranded::CAUSE_QUOTA && cause != v1::Stranded::CAUSE_POD_RULES) add(cause, 0);
   }
   for (const v1::Stranded& stranded : overview.stranded()) add(stranded.cause(), stranded.cards());
 }

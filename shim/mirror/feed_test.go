@@ -121,13 +121,15 @@ func TestAPodWaitsForPodsThatTheEngineDidNotPlace(t *testing.T) {
 	pod := func(scheduler, node, app string) *v1.Pod {
 		return &v1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": app}}, Spec: v1.PodSpec{SchedulerName: scheduler, NodeName: node}}
 	}
-	assert.False(t, m.isUrgent(m.pods, nil, pod("berth", "", "a")))
-	assert.False(t, m.isUrgent(m.pods, pod("berth", "", "a"), pod("berth", "n", "a")))
-	assert.False(t, m.isUrgent(m.pods, pod("other", "n", "a"), pod("other", "n", "a")))
-	assert.False(t, m.isUrgent(m.pods, pod("other", "n", "a"), nil))
-	assert.True(t, m.isUrgent(m.pods, nil, pod("berth", "n", "a")))
-	assert.True(t, m.isUrgent(m.pods, pod("other", "", "a"), pod("other", "n", "a")))
-	assert.True(t, m.isUrgent(m.pods, pod("berth", "n", "a"), pod("berth", "n", "b")))
+	assert.Equal(t, forNone, m.urgencyOf(m.pods, nil, pod("berth", "", "a")))
+	assert.Equal(t, forNone, m.urgencyOf(m.pods, pod("berth", "", "a"), pod("berth", "n", "a")))
+	assert.Equal(t, forNone, m.urgencyOf(m.pods, pod("other", "n", "a"), pod("other", "n", "a")))
+	assert.Equal(t, forDependentPods, m.urgencyOf(m.pods, pod("other", "n", "a"), nil))
+	// The API server copies the zone of the node to a pod that it binds.
+	assert.Equal(t, forNone, m.urgencyOf(m.pods, pod("berth", "", "a"), pod("berth", "n", "b")))
+	assert.Equal(t, forAll, m.urgencyOf(m.pods, nil, pod("berth", "n", "a")))
+	assert.Equal(t, forAll, m.urgencyOf(m.pods, pod("other", "", "a"), pod("other", "n", "a")))
+	assert.Equal(t, forAll, m.urgencyOf(m.pods, pod("berth", "n", "a"), pod("berth", "n", "b")))
 }
 
 func TestAPodIsDeletedByTheUIDThatWasSent(t *testing.T) {

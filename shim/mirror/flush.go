@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -16,8 +17,8 @@ import (
 type batch struct {
 	// Closed once the batch has been applied, or has failed.
 	done chan struct{}
-	// Whether it has a change that could bear on any pod.
-	isUrgent bool
+	// That of its most urgent change.
+	urgency urgency
 	// Its claims and volumes, which bear only on the pods that use them.
 	storage sets.Set[objectID]
 }
@@ -31,29 +32,56 @@ func newBatch() *batch {
 	return &batch{done: make(chan struct{}), storage: sets.New[objectID]()}
 }
 
-// isUrgent says whether every pod should wait for the engine to have a change. Storage and pods change
-// with each pod that is placed, so waiting for all of those would double the calls to the engine. Of
-// pods, only news counts: the engine knows where it has granted its own.
-func (m *Mirror) isUrgent(f *feed, before, after metav1.Object) bool {
-	if f != m.pods {
-		return f != m.claims && f != m.volumes && f != m.capacities
+// An urgency says which pods wait for the engine to have a change.
+type urgency int
+
+const (
+	forNone urgency = iota
+	// Those with a required affinity or spread, which may hold only thanks to a pod that has gone.
+	forDependentPods
+	forAll
+)
+
+// Storage and pods change with each pod that is placed, so waiting for all of those would double the calls
+// to the engine. Of pods, only news counts: the engine knows where it has granted its own.
+func (m *Mirror) urgencyOf(f *feed, before, after metav1.Object) urgency {
+	if f == m.claims || f == m.volumes || f == m.capacities {
+		return forNone
 	}
 	earlier, _ := before.(*v1.Pod)
 	pod, _ := after.(*v1.Pod)
 	switch {
-	case pod == nil || pod.Spec.NodeName == "":
-		return false
-	case earlier == nil || !maps.Equal(earlier.Labels, pod.Labels):
-		return true
-	default:
-		return earlier.Spec.NodeName == "" && !slices.Contains(m.config.SchedulerNames, pod.Spec.SchedulerName)
+	case f != m.pods:
+		return forAll
+	case cmp.Or(pod, earlier).Spec.NodeName == "":
+		return forNone
+	case pod == nil:
+		return forDependentPods
+	case earlier != nil && earlier.Spec.NodeName == "" && slices.Contains(m.config.SchedulerNames, pod.Spec.SchedulerName):
+		return forNone
+	case earlier == nil || earlier.Spec.NodeName == "" || !maps.Equal(earlier.Labels, pod.Labels):
+		return forAll
+	case earlier.DeletionTimestamp == nil && pod.DeletionTimestamp != nil:
+		return forDependentPods
 	}
+	return forNone
 }
 
-func (m *Mirror) markChanged(f *feed, key string, isUrgent bool) {
+// leastAwaitedBy returns the least urgency that the pod waits for.
+func leastAwaitedBy(pod *v1.Pod) urgency {
+	isRequired := func(c v1.TopologySpreadConstraint) bool { return c.WhenUnsatisfiable == v1.DoNotSchedule }
+	affinity := pod.Spec.Affinity
+	if slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, isRequired) ||
+		affinity != nil && affinity.PodAffinity != nil && len(affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0 {
+		return forDependentPods
+	}
+	return forAll
+}
+
+func (m *Mirror) markChanged(f *feed, key string, u urgency) {
 	f.markChanged(key)
 	m.mu.Lock()
-	m.next.isUrgent = m.next.isUrgent || isUrgent
+	m.next.urgency = max(m.next.urgency, u)
 	if f == m.claims || f == m.volumes {
 		m.next.storage.Insert(objectID{f, key})
 	}
@@ -76,7 +104,7 @@ func (m *Mirror) startBatch() (finish func()) {
 // Flush returns once the engine has applied the urgent changes seen so far, and those to the pod's claims
 // and their volumes. If a change is seen only later, the engine announces the pod when it has it.
 func (m *Mirror) Flush(ctx context.Context, pod *v1.Pod) {
-	if awaited := m.lastBatchFor(m.storageOf(pod)); awaited != nil {
+	if awaited := m.lastBatchFor(leastAwaitedBy(pod), m.storageOf(pod)); awaited != nil {
 		select {
 		case <-awaited.done:
 		case <-ctx.Done():
@@ -84,11 +112,11 @@ func (m *Mirror) Flush(ctx context.Context, pod *v1.Pod) {
 	}
 }
 
-func (m *Mirror) lastBatchFor(storage []objectID) *batch {
+func (m *Mirror) lastBatchFor(least urgency, storage []objectID) *batch {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, b := range []*batch{m.next, m.latest} {
-		if b != nil && (b.isUrgent || b.storage.HasAny(storage...)) {
+		if b != nil && (b.urgency >= least || b.storage.HasAny(storage...)) {
 			return b
 		}
 	}

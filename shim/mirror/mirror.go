@@ -110,10 +110,10 @@ func (m *Mirror) sources(yield func(*feed, source) bool) {
 func (m *Mirror) observe(f *feed, before, after metav1.Object) {
 	key := cache.MetaObjectToName(cmp.Or(after, before)).String()
 	if after == nil && mayHaveFinished(before) && f.cached(key) == nil {
-		time.AfterFunc(finishPatience, func() { m.markChanged(f, key, false) })
+		time.AfterFunc(finishPatience, func() { m.markChanged(f, key, forDependentPods) })
 		return
 	}
-	m.markChanged(f, key, m.isUrgent(f, before, after))
+	m.markChanged(f, key, m.urgencyOf(f, before, after))
 }
 
 // Ready says whether the engine has the cluster's state. It stays true while a standby becomes the

@@ -27,6 +27,8 @@ type checker struct {
 	view *view
 	// By scheduler name.
 	filters map[string]framework.Framework
+	// Whether a filter counts the pods of other nodes.
+	readsAllNodes bool
 	// The DRA claims that the members checked so far would have allocated.
 	deviceClaims map[types.UID]*resourcev1.ResourceClaim
 }
@@ -51,22 +53,18 @@ func newChecker(ctx context.Context, sched *scheduler.Scheduler, profiles []conf
 			return nil, err
 		}
 		c.filters[profile.SchedulerName] = copied
+		c.readsAllNodes = c.readsAllNodes || slices.ContainsFunc(copied.ListPlugins().Filter.Enabled, func(p config.Plugin) bool { return p.Name == names.PodTopologySpread })
 	}
 	return c, nil
 }
 
 // check runs the filters for each member, on top of the members before it. The engine will move the
 // members after a veto, so those take nothing from later ones.
-func (c *checker) check(ctx context.Context, proposal *berthv1.Proposal) (result verdict, _ error) {
-	if err := c.prepareView(klog.FromContext(ctx), proposal); err != nil {
-		return verdict{}, err
-	}
+func (c *checker) check(ctx context.Context, proposal *berthv1.Proposal) (result verdict) {
+	c.prepareView(klog.FromContext(ctx), proposal)
 	// Where else a refused member is tried. After the first, that is only where the first failed, so that a
 	// review visits all nodes at most once.
-	suspects, err := c.view.List()
-	if err != nil {
-		return verdict{}, err
-	}
+	var suspects []fwk.NodeInfo
 	for _, placement := range proposal.GetPlacements() {
 		run, status := c.checkMember(ctx, placement, len(result.vetoes) == 0)
 		if status.IsSuccess() {
@@ -74,6 +72,9 @@ func (c *checker) check(ctx context.Context, proposal *berthv1.Proposal) (result
 		}
 		veto := &berthv1.Veto{Pod: placement.GetPod(), Nodes: []string{placement.GetNode()}, Reason: status.Message()}
 		if run != nil {
+			if len(result.vetoes) == 0 {
+				suspects = c.view.loadAll()
+			}
 			failing := run.failingAmong(ctx, suspects, len(proposal.GetEvictions()) > 0)
 			for _, node := range failing {
 				if name := node.Node().Name; name != placement.GetNode() {
@@ -87,7 +88,7 @@ func (c *checker) check(ctx context.Context, proposal *berthv1.Proposal) (result
 		result.vetoes = append(result.vetoes, veto)
 		result.doubtful = result.doubtful || run == nil || slices.Contains(sharedRules, status.Plugin())
 	}
-	return result, nil
+	return result
 }
 
 // checkMember returns no run if the pod or its node is unknown. If `takesRoom`, a member that passes is
@@ -105,16 +106,17 @@ func (c *checker) checkMember(ctx context.Context, placement *berthv1.Placement,
 	status := run.on(ctx, node)
 	if status.IsSuccess() && takesRoom {
 		if status = run.reserveDevices(ctx, placement.GetNode()); status.IsSuccess() {
-			c.view.add(pod, placement.GetNode())
+			addTo(pod, node)
 		}
 	}
 	return run, status
 }
 
-func (c *checker) prepareView(logger klog.Logger, proposal *berthv1.Proposal) error {
+func (c *checker) prepareView(logger klog.Logger, proposal *berthv1.Proposal) {
 	clear(c.deviceClaims)
-	if err := c.view.refresh(logger); err != nil {
-		return err
+	c.view.reset()
+	if c.readsAllNodes {
+		c.view.loadAll()
 	}
 	departures := slices.Clone(proposal.GetLeaving())
 	for _, eviction := range proposal.GetEvictions() {
@@ -125,5 +127,4 @@ func (c *checker) prepareView(logger klog.Logger, proposal *berthv1.Proposal) er
 			c.view.remove(logger, pod)
 		}
 	}
-	return nil
 }

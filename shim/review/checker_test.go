@@ -105,9 +105,7 @@ func summarize(vetoes []*berthv1.Veto) nodesByPod {
 }
 
 func (b bench) vetoes(proposal *berthv1.Proposal) nodesByPod {
-	result, err := b.check(b.t.Context(), proposal)
-	require.NoError(b.t, err)
-	return summarize(result.vetoes)
+	return summarize(b.check(b.t.Context(), proposal).vetoes)
 }
 
 func TestVictimsAndLeavingPodsAreGoneForOneReviewOnly(t *testing.T) {
@@ -165,8 +163,7 @@ func TestAVetoThatAStaleCacheCouldCauseIsDoubtful(t *testing.T) {
 	b.addPod("disk", "n2", usesTheDisk)
 	b.addPod("a", "", fillsItsNode, usesTheDisk)
 	for node, doubtful := range map[string]bool{"n1": true, "n2": false, "unknown": true} {
-		result, err := b.check(t.Context(), placing("a", node))
-		require.NoError(t, err)
+		result := b.check(t.Context(), placing("a", node))
 		assert.Len(t, result.vetoes, 1, node)
 		assert.Equal(t, doubtful, result.doubtful, node)
 	}

@@ -92,13 +92,10 @@ func (r *Reviewer) review(s *submission) (accepted bool, _ error) {
 	if ctx.Err() != nil {
 		return false, ctx.Err()
 	}
-	result, err := r.checker.check(ctx, s.proposal)
+	result := r.checker.check(ctx, s.proposal)
 	if result.doubtful {
 		time.Sleep(time.Until(s.arrival.Add(cacheLag)))
-		result, err = r.checker.check(ctx, s.proposal)
-	}
-	if err != nil {
-		return false, err
+		result = r.checker.check(ctx, s.proposal)
 	}
 	if len(result.vetoes) == 0 {
 		result.vetoes = vetoesFor(s.proposal, r.config.Evictor.Rehearse(ctx, s.proposal.GetEvictions()))

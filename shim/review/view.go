@@ -1,6 +1,10 @@
 package review
 
 import (
+	"fmt"
+	"maps"
+	"slices"
+
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
@@ -8,56 +12,67 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 )
 
-// A view is the cluster as it would be after a proposal. It has its own snapshot, so reviews share
-// nothing with kube-scheduler's scheduling cycles but the lock of its cache.
+// A view is the cluster as it would be after a proposal. It copies nodes from kube-scheduler's cache as
+// they are asked for. It cannot be a second snapshot, because the cache reports each change in the use of
+// a claim to only one.
 type view struct {
+	// Always empty. So no claim is in use, which leaves ReadWriteOncePod to the engine.
 	*schedulercache.Snapshot
 	cache schedulercache.Cache
-	// The snapshot's edited nodes, each with a copy from before its first edit.
-	originals map[*framework.NodeInfo]*framework.NodeInfo
+	nodes map[string]fwk.NodeInfo
+	// Nil until loadAll is called.
+	all []fwk.NodeInfo
 }
 
 func newView(cache schedulercache.Cache) *view {
-	return &view{schedulercache.NewEmptySnapshot(), cache, map[*framework.NodeInfo]*framework.NodeInfo{}}
+	return &view{Snapshot: schedulercache.NewEmptySnapshot(), cache: cache, nodes: map[string]fwk.NodeInfo{}}
 }
 
-// refresh undoes the edits and catches up with the cache.
-func (v *view) refresh(logger klog.Logger) error {
-	for node, original := range v.originals {
-		*node = *original
-	}
-	clear(v.originals)
-	return v.cache.UpdateSnapshot(logger, v.Snapshot)
+func (v *view) reset() {
+	clear(v.nodes)
+	v.all = nil
 }
 
-// edit returns a node that may be changed until the next refresh, or nil if it is unknown.
-func (v *view) edit(name string) *framework.NodeInfo {
-	found, err := v.Get(name)
-	if err != nil {
-		return nil
+// loadAll returns every node, by name.
+func (v *view) loadAll() []fwk.NodeInfo {
+	if v.all != nil {
+		return v.all
 	}
-	node := found.(*framework.NodeInfo)
-	if v.originals[node] == nil {
-		v.originals[node] = node.SnapshotConcrete()
+	for name, node := range v.cache.Dump().Nodes {
+		if v.nodes[name] == nil && node.Node() != nil {
+			v.nodes[name] = node
+		}
 	}
-	return node
+	for _, name := range slices.Sorted(maps.Keys(v.nodes)) {
+		v.all = append(v.all, v.nodes[name])
+	}
+	return v.all
 }
 
-func (v *view) add(pod *v1.Pod, nodeName string) {
-	if node := v.edit(nodeName); node != nil {
-		placed := *pod
-		placed.Spec.NodeName = nodeName
-		node.AddPod(&placed)
+func (v *view) NodeInfos() fwk.NodeInfoLister { return v }
+
+// List is empty until loadAll is called. The framework asks for it with every pod, but few filters read it.
+func (v *view) List() ([]fwk.NodeInfo, error) { return v.all, nil }
+
+func (v *view) Get(name string) (fwk.NodeInfo, error) {
+	if v.nodes[name] == nil {
+		node, err := v.cache.GetNode(name)
+		if err != nil || node.Node() == nil {
+			return nil, fmt.Errorf("node %q is unknown", name)
+		}
+		v.nodes[name] = node
 	}
+	return v.nodes[name], nil
+}
+
+func addTo(pod *v1.Pod, node fwk.NodeInfo) {
+	placed := *pod
+	placed.Spec.NodeName = node.Node().Name
+	node.(*framework.NodeInfo).AddPod(&placed)
 }
 
 func (v *view) remove(logger klog.Logger, pod *v1.Pod) {
-	if node := v.edit(pod.Spec.NodeName); node != nil {
+	if node, err := v.Get(pod.Spec.NodeName); err == nil {
 		_ = node.RemovePod(logger, pod) // It has left already.
 	}
 }
-
-func (v *view) StorageInfos() fwk.StorageInfoLister { return v }
-
-// IsPVCUsedByPods leaves ReadWriteOncePod claims to the engine. The snapshot would count a victim's.
-func (*view) IsPVCUsedByPods(string) bool { return false }

@@ -22,7 +22,9 @@ func Pod(pod *v1.Pod) (*berthv1.Pod, error) {
 	message, err := transcode(pod, &berthv1.Pod{})
 	for i := 0; i < len(pod.Spec.Volumes) && err == nil; i++ {
 		source := pod.Spec.Volumes[i].VolumeSource
-		source.HostPath = nil // It has the field number of the volume's name.
+		if source.Projected != nil || source.HostPath != nil {
+			continue // Every pod has the first, and the second has the field number of the volume's name.
+		}
 		_, err = transcode(&source, message.GetSpec().GetVolumes()[i])
 	}
 	return message, err
@@ -52,10 +54,23 @@ func Claim(claim *v1.PersistentVolumeClaim) (*berthv1.PersistentVolumeClaim, err
 // Volume returns what the engine reads of a PersistentVolume.
 func Volume(volume *v1.PersistentVolume) (*berthv1.PersistentVolume, error) {
 	message, err := transcode(volume, &berthv1.PersistentVolume{})
-	if source := volume.Spec.CSI; source != nil && err == nil {
-		message.Spec.Csi, err = transcode(source, &berthv1.CSIPersistentVolumeSource{})
+	if err != nil {
+		return nil, err
+	}
+	from, spec := &volume.Spec, message.GetSpec()
+	spec.GcePersistentDisk, spec.AwsElasticBlockStore, spec.Cinder = disk(from.GCEPersistentDisk), disk(from.AWSElasticBlockStore), disk(from.Cinder)
+	spec.VsphereVolume, spec.AzureDisk, spec.PortworxVolume = disk(from.VsphereVolume), disk(from.AzureDisk), disk(from.PortworxVolume)
+	if from.CSI != nil {
+		spec.Csi, err = transcode(from.CSI, &berthv1.CSIPersistentVolumeSource{})
 	}
 	return message, err
+}
+
+func disk[T any](source *T) *berthv1.InlineDisk {
+	if source == nil {
+		return nil
+	}
+	return &berthv1.InlineDisk{}
 }
 
 // StorageClass returns what the engine reads of a storage class.

@@ -81,9 +81,41 @@ TEST(PodRules, CapacityCountsOneReplicaForEachNodeOfTheVolumesZone) {
   const std::string cluster =
       Node("a0", 8) + Node("a1", 8) + Node("a2", 8) + Node("b0", 8) + BoundClaim("zone", "a") +
       Pod("llm-0", 1, absl::StrCat("nodeName: a0, ", kMountsData, ", ", kOwnNode));
-  EXPECT_THAT(Berth("capacity llm-0", cluster),
-              Prints(HasSubstr("More that fit:  2, on 2 nodes"),
-                     ContainsRegex("Why no more: [^\n]*anti-affinity")));
+  EXPECT_THAT(
+      Berth("capacity llm-0", cluster),
+      Prints(HasSubstr("More that fit:  2, on 2 nodes"),
+             ContainsRegex("Why no more: [^\n]*anti-affinity"),
+             HasSubstr("affinity, spread or volumes keep the pod off"), Not(HasSubstr("quota"))));
+  WriteTestFile("app.yaml", Pod("web", 8, kMountsData) +
+                                "\n- {kind: PersistentVolumeClaim, metadata: {name: data}}");
+  EXPECT_THAT(Berth("capacity --pod app.yaml", cluster), Prints(HasSubstr("More that fit:  2,")));
+}
+
+TEST(PodRules, CapacityUsesUpTheStorageThatANodeReports) {
+  const std::string cluster = Node("a0", 8) + R"(
+- {kind: StorageClass, metadata: {name: lvm}, provisioner: lvm.example.com, volumeBindingMode: WaitForFirstConsumer}
+- {kind: CSIDriver, metadata: {name: lvm.example.com}, spec: {storageCapacity: true}}
+- {kind: CSIStorageCapacity, metadata: {name: a0}, storageClassName: lvm, capacity: 100Gi, nodeTopology: {matchLabels: {zone: a}}})";
+  WriteTestFile("pod.yaml", Pod("job", 1, R"(volumes: [{name: v, ephemeral: {volumeClaimTemplate:
+    {spec: {storageClassName: lvm, resources: {requests: {storage: 40Gi}}}}}}])"));
+  EXPECT_THAT(Berth("capacity --pod pod.yaml", cluster), Prints(HasSubstr("More that fit:  2,")));
+}
+
+TEST(PodRules, DrainLeavesItsNodeOutOfASpreadThatHonoursTaints) {
+  constexpr std::string_view kSpread =
+      R"(topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone,
+    whenUnsatisfiable: DoNotSchedule, nodeTaintsPolicy: Honor, labelSelector: {matchLabels: {app: web}}}])";
+  const std::string cluster = Node("a0", 8) + Node("b0", 8) +
+                              Pod("web-0", 1, absl::StrCat("nodeName: a0, ", kSpread)) +
+                              Pod("web-1", 1, absl::StrCat("nodeName: b0, ", kSpread));
+  EXPECT_THAT(Berth("drain a0", cluster), Prints(ContainsRegex("web-0 +moves +a0 +b0")));
+}
+
+TEST(PodRules, ASnapshotHidesTheAnnotationsOfAClaimTemplate) {
+  const std::string cluster = Node("a0", 8) + Pod("job", 1, R"(volumes: [{name: v, ephemeral:
+    {volumeClaimTemplate: {metadata: {annotations: {example.com/token: s3cret}}}}}])");
+  EXPECT_THAT(Berth("snapshot", cluster),
+              Prints(HasSubstr("example.com/token"), Not(HasSubstr("s3cret"))));
 }
 
 TEST(PodRules, DefragDoesNotMoveAPodOffItsLocalVolume) {
@@ -167,7 +199,8 @@ TEST(PodRules, ASnapshotAndAnotherConfigurationPlanAsTheFilesDo) {
 // That format kept only the namespaces of a term.
 TEST(PodRules, PodAffinityInASnapshotOfFormat1DoesNothing) {
   EXPECT_THAT(Shell("berth plan -f $EXAMPLES/../tests/cli/snapshot-v1-affinity.json"),
-              Prints(HasSubstr("1 pod: 1 placed, 0 pending, 0 invalid.\n")));
+              FieldsAre(0, HasSubstr("1 pod: 1 placed, 0 pending, 0 invalid.\n"),
+                        HasSubstr("format 1, which has no volumes")));
 }
 
 TEST(PodRules, WhatTheEngineCannotCheckIsNamedForItsPodAlone) {
@@ -175,7 +208,7 @@ TEST(PodRules, WhatTheEngineCannotCheckIsNamedForItsPodAlone) {
                               Pod("dra", 1, "resourceClaims: [name: nic]");
   EXPECT_THAT(Berth("plan", cluster),
               Prints(ContainsRegex("Unchecked[^\n]*\n  default/dra: [^\n]*ResourceClaims\n\n")));
-  for (const std::string command : {"explain", "capacity"}) {
+  for (const std::string command : {"explain", "capacity", "defrag"}) {
     EXPECT_THAT(Berth(command + " dra", cluster),
                 Prints(ContainsRegex("Unchecked: [^\n]*ResourceClaims")));
     EXPECT_THAT(Berth(command + " plain", cluster), Prints(Not(HasSubstr("Unchecked"))));

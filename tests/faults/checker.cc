@@ -66,6 +66,17 @@ void ForEachReserved(const v1::InventoryResponse& inventory, auto visit) {
   }
 }
 
+bool NeedsOwnNode(const Work& pod) {
+  return pod.rule == Rule::kHostPort || pod.rule == Rule::kOwnNode;
+}
+
+bool HasRivalOn(const std::string& node, const Work& pod, const Allocations& others) {
+  return NeedsOwnNode(pod) && std::ranges::any_of(others, [&](const Allocation& other) {
+           return other.pod->rule == pod.rule && other.grant->node() == node &&
+                  (pod.rule == Rule::kHostPort || other.pod->namespace_name == pod.namespace_name);
+         });
+}
+
 // How many more such pods the card takes.
 int RoomOn(const Card& card, const CardUse& use, const Work& pod) {
   if (card.mig || !card.healthy || card.disabled || use.cores >= 100) return 0;
@@ -86,6 +97,7 @@ std::string CheckGrant(const Allocation& added, const Allocations& others, const
   const auto machine = told.machines.find(grant->node());
   if (machine == told.machines.end()) return fault("the node is gone");
   if (grant->devices_size() != pod->containers * pod->cards) return fault("has too few cards");
+  if (HasRivalOn(grant->node(), *pod, others)) return fault("breaks its port or anti-affinity");
   Use use(others);
   use.Add(added);
   if (use.cpus[grant->node()] > kCpusPerNode) return fault("the node is short of CPU");
@@ -169,6 +181,7 @@ bool HasReservations(const v1::InventoryResponse& inventory) {
 }
 
 bool SurelyFit(const Work& pod, int count, const Allocations& assigned, const Objects& told) {
+  if (pod.rule == Rule::kSameZone || pod.rule == Rule::kZoneSpread) return false;
   Use use(assigned);
   constexpr int kLargestCardMib = kMigCardMib;
   // A MIG card may round any share up.
@@ -182,6 +195,7 @@ bool SurelyFit(const Work& pod, int count, const Allocations& assigned, const Ob
   for (const auto& [name, machine] : told.machines) {
     int on_cards = 0;
     for (const Card& card : machine.cards) on_cards += RoomOn(card, use.cards[card.id], pod);
+    if (NeedsOwnNode(pod)) on_cards = HasRivalOn(name, pod, assigned) ? 0 : std::min(on_cards, 1);
     count -= std::clamp((kCpusPerNode - use.cpus[name]) / pod.cpus, 0, on_cards);
   }
   return count <= 0;

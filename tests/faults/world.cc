@@ -7,6 +7,38 @@
 
 namespace berth::faults {
 
+namespace {
+
+void AddRule(Rule rule, v1::Pod& pod) {
+  const std::string app = absl::StrCat("rule-", static_cast<int>(rule));
+  (*pod.mutable_metadata()->mutable_labels())["app"] = app;
+  const auto select = [&](auto& term, const char* key) {
+    (*term.mutable_label_selector()->mutable_match_labels())["app"] = app;
+    term.set_topology_key(key);
+  };
+  v1::PodSpec& spec = *pod.mutable_spec();
+  if (rule == Rule::kHostPort) {
+    spec.mutable_containers(0)->add_ports()->set_host_port(80);
+  } else if (rule == Rule::kOwnNode) {
+    select(*spec.mutable_affinity()
+                ->mutable_pod_anti_affinity()
+                ->add_required_during_scheduling_ignored_during_execution(),
+           "host");
+  } else if (rule == Rule::kSameZone) {
+    select(*spec.mutable_affinity()
+                ->mutable_pod_affinity()
+                ->add_required_during_scheduling_ignored_during_execution(),
+           "zone");
+  } else if (rule == Rule::kZoneSpread) {
+    v1::TopologySpreadConstraint& spread = *spec.add_topology_spread_constraints();
+    spread.set_max_skew(1);
+    spread.set_when_unsatisfiable("DoNotSchedule");
+    select(spread, "zone");
+  }
+}
+
+}  // namespace
+
 v1::Node Machine::Object() const {
   std::string list;
   std::string disabled;
@@ -18,10 +50,13 @@ v1::Node Machine::Object() const {
     list += '}';
     if (card.disabled) absl::StrAppend(&disabled, card.id, ",");
   }
-  return test::Fleet{.annotations = {{"hami.io/node-nvidia-register", list + "]"},
-                                     {"nvidia.com/nouse-gpuuuid", disabled}},
-                     .allocatable = {{"cpu", absl::StrCat(kCpusPerNode)}}}
-      .Node(name);
+  v1::Node node = test::Fleet{.annotations = {{"hami.io/node-nvidia-register", list + "]"},
+                                              {"nvidia.com/nouse-gpuuuid", disabled}},
+                              .allocatable = {{"cpu", absl::StrCat(kCpusPerNode)}}}
+                      .Node(name);
+  node.mutable_metadata()->mutable_labels()->insert(
+      {{"host", name}, {"zone", name.back() % 2 == 0 ? "a" : "b"}});
+  return node;
 }
 
 v1::PodRef Work::Ref() const {
@@ -55,6 +90,7 @@ v1::Pod Work::Object() const {
   for (int i = 1; i < containers; ++i) {
     (*spec.add_containers() = spec.containers(0)).set_name(absl::StrCat("extra", i));
   }
+  AddRule(rule, pod);
   return pod;
 }
 
@@ -102,6 +138,8 @@ std::vector<Work> World::DrawJob() {
            .cores = dice_.OneOf({0, 0, 30, 60}),
            .priority = dice_.OneOf({0, 0, 0, 5, 10}),
            .is_protected = dice_.OneIn(6)};
+  if (dice_.OneIn(3))
+    pod.rule = static_cast<Rule>(1 + dice_.Below(static_cast<int>(Rule::kZoneSpread)));
   if (dice_.OneIn(5)) {
     pod.gang = absl::StrCat("g", pods_made_);
     pod.gang_size = 2 + dice_.Below(2);

@@ -51,6 +51,9 @@ struct Machine {
   bool deleted = false;
 };
 
+// A pod's rule on the pods that have the same one.
+enum class Rule : uint8_t { kNone, kHostPort, kOwnNode, kSameZone, kZoneSpread };
+
 // A pod, in the terms that the checker needs.
 struct Work {
   std::string key() const { return namespace_name + "/" + name; }
@@ -68,6 +71,7 @@ struct Work {
   int cores = 0;
   int priority = 0;
   bool is_protected = false;
+  Rule rule = Rule::kNone;
   std::string gang;
   int gang_size = 0;
 

@@ -36,7 +36,7 @@ constexpr absl::Time kNow = absl::UnixEpoch();
 TEST(ClusterCopy, AllocatesNothing) {
   Generator generator(1);
   const std::unique_ptr<Engine> engine = *Engine::Create(generator.Config());
-  v1::Changes objects;
+  v1::Changes objects = Generator::Storage();
   objects.add_scheduler_names("default-scheduler");
   objects.add_queues()->mutable_metadata()->set_name("default");
   *objects.add_resource_quotas() = generator.Quota();
@@ -46,7 +46,9 @@ TEST(ClusterCopy, AllocatesNothing) {
   for (int i = 0; i < 400; ++i) {
     v1::AllocateRequest allocate;
     v1::WaitRequest wait;
-    *wait.mutable_pod() = *allocate.mutable_pod() = generator.Pod(absl::StrCat("p", i));
+    *allocate.mutable_pod() = generator.Pod(absl::StrCat("p", i));
+    if (generator.OneIn(3)) generator.AddClusterRule(*allocate.mutable_pod());
+    *wait.mutable_pod() = allocate.pod();
     if (!engine->Allocate(allocate, kNow)->has_grant()) engine->Wait(wait, kNow).IgnoreError();
   }
   engine->Announce(kNow);

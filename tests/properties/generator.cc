@@ -54,6 +54,7 @@ v1::Node Generator::Node(const std::string& name) {
   v1::Node node;
   node.mutable_metadata()->set_name(name);
   (*node.mutable_metadata()->mutable_labels())["zone"] = OneOf({"a", "b"});
+  (*node.mutable_metadata()->mutable_labels())["host"] = name;
   auto& allocatable = *node.mutable_status()->mutable_allocatable();
   allocatable["cpu"].set_value(OneOf({"16", "32"}));
   allocatable["memory"].set_value("64Gi");
@@ -144,6 +145,55 @@ v1::Pod Generator::Pod(const std::string& name) {
   } while (OneIn(8));
   if (OneIn(2)) Annotate(pod);
   return pod;
+}
+
+void Generator::AddClusterRule(v1::Pod& pod) {
+  v1::PodSpec& spec = *pod.mutable_spec();
+  const auto select = [&](auto& term) {
+    (*term.mutable_label_selector()->mutable_match_labels())["team"] = OneOf({"red", "blue"});
+    term.set_topology_key(OneOf({"zone", "host"}));
+  };
+  switch (Below(4)) {
+    case 0:
+      spec.mutable_containers(0)->add_ports()->set_host_port(80);
+      break;
+    case 1: {
+      v1::PodAffinityTerm& term = *spec.mutable_affinity()
+                                       ->mutable_pod_anti_affinity()
+                                       ->add_required_during_scheduling_ignored_during_execution();
+      select(term);
+      term.set_topology_key("host");
+      break;
+    }
+    case 2: {
+      v1::TopologySpreadConstraint& spread = *spec.add_topology_spread_constraints();
+      spread.set_max_skew(2);
+      spread.set_when_unsatisfiable(OneOf({"DoNotSchedule", "ScheduleAnyway"}));
+      select(spread);
+      break;
+    }
+    default:
+      spec.add_volumes()->mutable_persistent_volume_claim()->set_claim_name("in-zone-b");
+  }
+}
+
+v1::Changes Generator::Storage() {
+  v1::Changes objects;
+  v1::PersistentVolume& volume = *objects.add_persistent_volumes();
+  volume.mutable_metadata()->set_name("in-zone-b");
+  v1::NodeSelectorRequirement& zone = *volume.mutable_spec()
+                                           ->mutable_node_affinity()
+                                           ->mutable_required()
+                                           ->add_node_selector_terms()
+                                           ->add_match_expressions();
+  zone.set_key("zone");
+  zone.set_operator_("In");
+  zone.add_values("b");
+  v1::PersistentVolumeClaim& claim = *objects.add_persistent_volume_claims();
+  claim.mutable_metadata()->set_namespace_("free");
+  claim.mutable_metadata()->set_name("in-zone-b");
+  claim.mutable_spec()->set_volume_name("in-zone-b");
+  return objects;
 }
 
 v1::ResourceQuota Generator::Quota() {

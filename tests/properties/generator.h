@@ -8,6 +8,7 @@
 
 #include "berth/v1/config.pb.h"
 #include "berth/v1/kubernetes.pb.h"
+#include "berth/v1/state.pb.h"
 #include "tests/fleets/fleets.h"
 
 namespace berth {
@@ -28,6 +29,9 @@ class Generator {
   v1::Node Node(const std::string& name);
   v1::Pod Pod(const std::string& name);
   v1::ResourceQuota Quota();
+  // Gives the pod a host port, an anti-affinity, a spread, a preference or a claim of `Storage`.
+  void AddClusterRule(v1::Pod& pod);
+  static v1::Changes Storage();
 
  private:
   const test::Fleet& FleetWithGeometry();

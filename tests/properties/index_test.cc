@@ -50,7 +50,7 @@ TEST_P(IndexTest, AgreesWithThePlainScan) {
   Generator generator(GetParam());
   Cluster cluster(*ClusterState::Create(generator.Config()));
   const int nodes = generator.OneOf({6, 30, 100});
-  v1::Changes fleet;
+  v1::Changes fleet = Generator::Storage();
   for (int i = 0; i < nodes; ++i) *fleet.add_nodes() = generator.Node(absl::StrCat("n", i));
   ASSERT_THAT(ApplyChanges(fleet, kNow, cluster), testing::IsEmpty());
   std::vector<v1::Pod> templates(40);
@@ -62,16 +62,25 @@ TEST_P(IndexTest, AgreesWithThePlainScan) {
     v1::Pod object = templates[generator.Below(templates.size())];
     object.mutable_metadata()->set_name(absl::StrCat("p", step));
     (*object.mutable_metadata()->mutable_labels())["team"] = generator.OneOf({"red", "blue"});
+    if (generator.OneIn(6)) generator.AddClusterRule(object);
+    if (generator.OneIn(3)) {
+      // Nearly a new shape each time, which the ranking of a rounded one must serve.
+      auto& requests =
+          *object.mutable_spec()->mutable_containers(0)->mutable_resources()->mutable_requests();
+      requests["cpu"].set_value(absl::StrCat(900 + generator.Below(100), "m"));
+      requests["memory"].set_value(absl::StrCat(9000 + generator.Below(9000), "Mi"));
+    }
     const auto pod = std::make_shared<const Pod>(ParsePod(object, cluster));
     ASSERT_EQ(pod->fault, "");
 
     const Evaluator evaluator = cluster.placer.EvaluatorFor(*pod);
     const size_t limit = generator.OneOf({1, 3, 1000});
-    const std::vector<ScoredNode> scanned = PlainScan(cluster.ledger, evaluator, limit);
+    const std::vector<ScoredNode> scanned =
+        evaluator.Choose(PlainScan(cluster.ledger, evaluator, kMaxNodes), limit);
     ASSERT_EQ(cluster.placer.Best(evaluator, {}, limit), scanned) << "at step " << step;
     // The scan shares the quick test for full nodes, so that needs a check of its own.
     for (NodeId node = 0; node < cluster.ledger.id_limit(); ++node) {
-      ASSERT_EQ(evaluator.Evaluate(node).has_value(),
+      ASSERT_EQ(evaluator.Evaluate(node) && evaluator.PassesRules(node),
                 evaluator.filter().Check(cluster.ledger.info(node)) != nullptr)
           << "at step " << step << " on node " << node;
     }

@@ -285,3 +285,48 @@ A malformed term makes its pod invalid, with the field:
     problem: "preferredDuringSchedulingIgnoredDuringExecution[0].weight"
   - pods: {sound: {gpu: 1}}
   - plan: {a: INVALID, b: INVALID, c: INVALID, a reason: topologyKey, placed: sound}
+
+A pod listed before the one that it needs is planned beside it:
+  - nodes: *zones
+  - pods: {a: {gpu: 1, near: db host}, db: {gpu: 1, app: db, spec: {nodeSelector: {zone: b}}}}
+  - plan: {a nodes: b1, db nodes: b1}
+
+Workers follow a smaller leader that has their affinity too:
+  - nodes: *zones
+  - pods:
+      w*2: {gpu: 4, gang: g, size: 3, near: chief zone}
+      chief: {cpu: 1, gang: g, size: 3, app: chief, near: chief zone}
+  - plan: {placed: chief w*2}
+
+A gang does not evict the pod that one of its members needs:
+  - nodes: {n1: {plain: 4}}
+  - pods:
+      db: {gpu: 1, app: db, runs: n1}
+      a: {gpu: 3, gang: g, size: 2, priority: 9, near: db host}
+      b: {gpu: 1, gang: g, size: 2, priority: 9}
+  - plan: {placed: "", evicted: ""}
+
+A gang does not start once the pod that it needs has gone:
+  - nodes: {n1: {plain: 4}}
+  - pods:
+      db: {cpu: 1, app: db, runs: n1, priority: 9}
+      low: {gpu: 4, runs: n1}
+      a*2: {gpu: 1, gang: g, size: 2, priority: 9, near: db host}
+  - await: a*2
+  - announce: {evicted: low}
+  - review: {}
+  - delete: db low
+  - announce: {proposed: ""}
+  - {allocate: a0, pending: GANG_SHORT POD_AFFINITY}
+
+A starving pod drains a node that it could take:
+  - config: {holdRoomAfter: 1s}
+  - nodes: {a1: {plain: 2, zone: a}, a2: {plain: 2, zone: a}, b1: {plain: 2, zone: b}}
+  - pods:
+      first: {gpu: 2, app: llm, runs: a1}
+      old: {gpu: 1, runs: b1}
+      second: {gpu: 2, app: llm, apart: llm zone}
+  - await: second
+  - wait: 2s
+  - announce: {proposed: ""}
+  - {filter: {gpu: 1}, fits: a2}

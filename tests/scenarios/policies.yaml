@@ -106,3 +106,8 @@ Lookahead fills a gap exactly before it opens an idle card, whatever the mix:
   - nodes: {n1: 2}
   - pods: {old: {gpumem: 12000, runs: n1 gpu0}, small*20: 6000, large*20: 12000}
   - {allocate: 4000, gets: n1 gpu0}
+
+Lookahead leaves nodes to the pods that select them:
+  - nodes: {a1: {plain: 4, zone: a}, b1: {plain: 4, zone: b}}
+  - pods: {any*4: {gpu: 1}, tied*4: {gpu: 1, spec: {nodeSelector: {zone: a}}}}
+  - plan: {placed: any*4 tied*4, any nodes: b1}

@@ -62,3 +62,8 @@ A gang starts even if its preference would leave a member no room:
       small: {gpu: 1, gang: g, size: 2, prefers: zone a}
       large: {gpu: 4, gang: g, size: 2}
   - plan: {small nodes: n2, large nodes: n1}
+
+A gang in one domain takes the one that it prefers:
+  - nodes: {a1: {plain: 2, zone: a}, b1: {plain: 4, zone: b}}
+  - pods: {w*2: {gpu: 1, gang: g, size: 2, prefers: zone b, kueue.x-k8s.io/podset-required-topology: zone}}
+  - plan: {w nodes: b1}

@@ -129,3 +129,37 @@ A malformed constraint makes its pod invalid, with the field:
     problem: "spec.topologySpreadConstraints[0].nodeTaintsPolicy"
   - {pods: {e: {spread: web}}, problem: "spec.topologySpreadConstraints[0].topologyKey"}
   - plan: {a: INVALID, b: INVALID, c: INVALID, d: INVALID, e: INVALID, a reason: maxSkew}
+
+A gang finds the order in which its spread holds:
+  - nodes: {a1: {plain: 4, zone: a}, b1: {plain: 4, zone: b}}
+  - pods:
+      a*2: {gpu: 1, gang: g, size: 4, app: g, spread: g zone, claims: left}
+      b*2: {gpu: 1, gang: g, size: 4, app: g, spread: g zone, claims: right}
+  - volumes: {left: {bound: yes, in: zone a}, right: {bound: yes, in: zone b}}
+  - claims: {left right: {bound: yes}}
+  - await: a*2 b*2
+  - announce: {proposed: a*2 b*2}
+  - review: {}
+  - announce: {retry: a0 b0 b1 a1}
+  - start: a0 a1 b0 b1
+  - plan: {placed: ""}
+
+A preemptor keeps its room while the replica that balances it awaits a victim:
+  - nodes: {a1: {plain: 2, zone: a}, b1: {plain: 1, zone: b}}
+  - pods:
+      running: {gpu: 1, app: web, priority: 9, runs: a1}
+      quick: {gpu: 1, runs: a1}
+      slow: {gpu: 1, runs: b1}
+      w*2: {gpu: 1, app: web, priority: 9, spread: web zone}
+  - await: w*2
+  - announce: {w0: b1, w1: a1}
+  - {review: {}, proposal: 1}
+  - {review: {}, proposal: 2}
+  - delete: quick
+  - announce: {proposed: ""}
+  - {allocate: {gpu: 1}, pending: CARD_IN_USE}
+  - delete: slow
+  - announce: {retry: w0}
+  - start: w0
+  - announce: {retry: w1}
+  - {allocate: w1, node: a1}

@@ -287,3 +287,56 @@ A malformed volume or claim stops only its own pod:
   - {claims: {data: {class: local, size: plenty}}, problem: data...storage}
   - pods: {b: {claims: data}, sound: {gpu: 1}}
   - plan: {a: INVALID, b: PENDING, b reason: plenty, placed: sound}
+
+Pods that wait for claims take none of their queue, and are told once:
+  - nodes: *one
+  - queues: {default: {capability: {nvidia.com/gpu: 1}}}
+  - pods: {a*2: {gpu: 1, claims: data}}
+  - await: a*2
+  - announce: {retry: a0 a1}
+  - {filter: a1, pending: VOLUME_CLAIM_NOT_READY}
+  - announce: {retry: ""}
+
+A gang with a bound volume is told when it can never fit:
+  - nodes: *one
+  - volumes: {data: {bound: yes}}
+  - claims: {data: {bound: yes}}
+  - pods: {a*9: {gpu: 1, gang: a, size: 9, claims: data}}
+  - plan: {a0 reason: can never fit}
+
+A starving gang holds no room without enough volumes:
+  - config: {holdRoomAfter: 1s}
+  - nodes: *one
+  - apply: *local
+  - volumes: {x: {class: local, in: host n1}}
+  - claims: {c*3: {class: local}}
+  - pods: *members
+  - await: a*3
+  - wait: 2s
+  - announce: {proposed: ""}
+  - {allocate: {gpu: 4}, node: n1}
+
+An old in-tree volume reaches nodes that have only the current zone label:
+  - nodes:
+      n1: {plain: 1, labels: {topology.kubernetes.io/zone: a}}
+      n2: {plain: 1, labels: {topology.kubernetes.io/zone: b}}
+  - apply:
+      persistentVolumes:
+        - metadata: {name: data}
+          spec:
+            awsElasticBlockStore: {}
+            nodeAffinity:
+              required:
+                nodeSelectorTerms:
+                  - matchExpressions: [{key: failure-domain.beta.kubernetes.io/zone, operator: In, values: [b]}]
+  - claims: {data: {bound: yes}}
+  - {filter: {gpu: 1, claims: data}, fits: n2}
+
+Lookahead leaves a zone to the pods whose volumes are there:
+  - nodes: {a1: {plain: 4, zone: a}, b1: {plain: 4, zone: b}}
+  - volumes: {data: {bound: yes, in: zone a}}
+  - claims: {data: {bound: yes}}
+  - pods: {any*4: {gpu: 1}, tied*4: {gpu: 1, claims: data}}
+  - plan: {placed: any*4 tied*4, any nodes: b1}
+  - restart:
+  - plan: {placed: any*4 tied*4}

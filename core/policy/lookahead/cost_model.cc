@@ -35,20 +35,24 @@ double UnavoidableWaste(const Forecast& forecast, FragmentationTable& fragmentat
 }  // namespace
 
 CostModel::CostModel(const Ledger& ledger, std::shared_ptr<Forecast> forecast,
-                     const PriceList& prices)
+                     const PriceList& prices, std::vector<ReachPrice> reach_prices)
     : ledger_(ledger),
       forecast_(std::move(forecast)),
-      tight_node_weight_(kTightNodeWeight + kDrainWeight * forecast_->histogram().churn()) {
+      tight_node_weight_(kTightNodeWeight + kDrainWeight * forecast_->histogram().churn()),
+      reach_prices_(std::move(reach_prices)) {
   for (const auto& [kind, of_kind] : prices) {
+    priced_kinds_.push_back(kind);
     kinds_[kind.get()] = std::make_unique<KindCosts>(&forecast_->For(kind), of_kind);
   }
 }
 
-CostModel::CostModel(const Ledger& ledger, std::shared_ptr<Forecast> forecast)
-    : CostModel(ledger, std::move(forecast), {}) {
+CostModel::CostModel(const Ledger& ledger, std::shared_ptr<Forecast> forecast,
+                     std::vector<ReachPrice> reach_prices)
+    : CostModel(ledger, std::move(forecast), {}, std::move(reach_prices)) {
   const Supply supply = Supply::Of(ledger);
   auto prices = SetPrices(*forecast_, supply);
   for (const Supply::Kind& offered : supply.kinds) {
+    priced_kinds_.push_back(offered.kind);
     kinds_[offered.kind.get()] = std::make_unique<KindCosts>(&forecast_->For(offered.kind),
                                                              std::move(prices[offered.kind.get()]));
   }
@@ -138,6 +142,18 @@ double CostModel::NodeCostRise(const NodeInfo& info, const Resources& host,
 // No other term falls when a node only loses CPU and memory.
 double CostModel::MostCpuLeftWithin(double rise) {
   return 1000 * std::pow(rise / kTightHostWeight, 2);
+}
+
+double CostModel::MostFallWith(int64_t cpu_millis) {
+  return kTightHostWeight * std::sqrt(cpu_millis / 1000.0);
+}
+
+double CostModel::NodePrice(NodeId node) {
+  if (std::cmp_greater_equal(node, node_prices_.size())) node_prices_.resize(ledger_.id_limit());
+  auto& [revision, price] = node_prices_[node];
+  if (std::exchange(revision, ledger_.node_revision()) != ledger_.node_revision())
+    price = PriceOn(ledger_.info(node).node(), reach_prices_);
+  return price;
 }
 
 double CostModel::CardCostRise(const NodeInfo& info, int device, const Share& free,

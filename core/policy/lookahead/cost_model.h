@@ -13,6 +13,7 @@
 #include "core/model/resources.h"
 #include "core/policy/lookahead/forecast.h"
 #include "core/policy/lookahead/prices.h"
+#include "core/policy/lookahead/scarce_nodes.h"
 
 namespace berth {
 
@@ -27,9 +28,11 @@ class CostModel {
   using PriceList = std::vector<std::pair<Interned<DeviceKind>, Prices>>;
 
   // Visits every node. `ledger` must outlive the model.
-  CostModel(const Ledger& ledger, std::shared_ptr<Forecast> forecast);
+  CostModel(const Ledger& ledger, std::shared_ptr<Forecast> forecast,
+            std::vector<ReachPrice> reach_prices);
   // Takes the `prices` of an earlier model.
-  CostModel(const Ledger& ledger, std::shared_ptr<Forecast> forecast, const PriceList& prices);
+  CostModel(const Ledger& ledger, std::shared_ptr<Forecast> forecast, const PriceList& prices,
+            std::vector<ReachPrice> reach_prices);
 
   // In no particular order.
   PriceList prices() const;
@@ -39,6 +42,16 @@ class CostModel {
 
   // A pod without cards that leaves more millicores than this raises the cost by more than `rise`.
   static double MostCpuLeftWithin(double rise);
+
+  // The most by which that rise falls for a pod that takes `cpu_millis` more.
+  static double MostFallWith(int64_t cpu_millis);
+
+  // The cards for which the request pays a node's price. Zero if no node has one.
+  double CardsCharged(const Request& request) const {
+    return reach_prices_.empty() ? 0 : CardsTaken(request, priced_kinds_);
+  }
+  // What each of those adds to the rise. It goes by the node's labels and taints, not by its load.
+  double NodePrice(NodeId node);
 
   // The part of a node's rise which depends on the choice of one card, with `free` left on it.
   double CardCostRise(const NodeInfo& info, int device, const Share& free, const Share& share);
@@ -74,8 +87,11 @@ class CostModel {
   std::shared_ptr<Forecast> forecast_;
   double tight_node_weight_;
   absl::flat_hash_map<const DeviceKind*, std::unique_ptr<KindCosts>> kinds_;
-  // By node.
+  std::vector<Interned<DeviceKind>> priced_kinds_;
+  std::vector<ReachPrice> reach_prices_;
+  // These two are by node. A price is as of a `Ledger::node_revision`.
   std::vector<NodeSummary> summaries_;
+  std::vector<std::pair<Revision, double>> node_prices_;
 };
 
 }  // namespace berth

@@ -69,7 +69,8 @@ const Learner::Cache& Learner::Tables() {
   const Pricing& pricing = *state_.pricing;
   auto forecast = std::make_shared<Forecast>(settings_, pricing.histogram, pricing.discount);
   cache_ = {state_.pricing, forecast,
-            std::make_shared<CostModel>(ledger_, forecast, pricing.prices), ++last_generation_};
+            std::make_shared<CostModel>(ledger_, forecast, pricing.prices, pricing.reach_prices),
+            ++last_generation_};
   return cache_;
 }
 
@@ -101,9 +102,11 @@ void Learner::UpdatePrices() {
   } else {
     return;
   }
-  auto cost_model = std::make_shared<CostModel>(ledger_, forecast);
-  state_.pricing = std::make_shared<Pricing>(forecast->histogram(), forecast->discount(),
-                                             cost_model->prices(), room.free, room.clustered);
+  std::vector<ReachPrice> reach_prices = PriceReaches(*state_.reaches, ledger_);
+  auto cost_model = std::make_shared<CostModel>(ledger_, forecast, reach_prices);
+  state_.pricing =
+      std::make_shared<Pricing>(forecast->histogram(), forecast->discount(), cost_model->prices(),
+                                room.free, room.clustered, std::move(reach_prices));
   cache_ = {state_.pricing, std::move(forecast), std::move(cost_model), ++last_generation_};
 }
 

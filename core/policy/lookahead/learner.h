@@ -3,12 +3,14 @@
 
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "core/ledger/ledger.h"
 #include "core/model/copy_on_write.h"
 #include "core/model/settings.h"
 #include "core/policy/lookahead/cost_model.h"
 #include "core/policy/lookahead/forecast.h"
+#include "core/policy/lookahead/scarce_nodes.h"
 #include "core/policy/lookahead/workload_histogram.h"
 
 namespace berth {
@@ -21,6 +23,7 @@ struct Pricing {
   // The free cards at the time, in all and on nodes that could take a large pod.
   double free = 0;
   double clustered = 0;
+  std::vector<ReachPrice> reach_prices;
 };
 
 // All that lookahead has learnt, as a value.
@@ -29,6 +32,8 @@ struct LearnerState {
 
   // The pods that have arrived and left lately.
   CopyOnWrite<WorkloadHistogram> histogram;
+  // The reaches of those with cards, each weighted by its cards.
+  CopyOnWrite<WorkloadHistogram> reaches;
   std::shared_ptr<const Pricing> pricing;
   // When to look for drift again, in `histogram.arrivals()` and in `Ledger::changes()`.
   uint64_t next_histogram_check = 0;

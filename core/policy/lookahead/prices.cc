@@ -8,11 +8,6 @@
 namespace berth {
 namespace {
 
-// The price of a card when the pods that need its kind would use up exactly all that are free, and
-// the most times that this price is multiplied when they would use more.
-constexpr double kScarceCardPrice = 0.4;
-constexpr double kMaxScarcity = 2;
-
 // The price, per card, of a place for a large pod once the pods expected would fill all the places.
 constexpr double kRoomPrice = 0.3;
 // Standard deviations of arrivals that are allowed for beyond their mean.
@@ -188,7 +183,7 @@ absl::flat_hash_map<const DeviceKind*, Prices> SetPrices(Forecast& forecast, con
 
   absl::flat_hash_map<const DeviceKind*, Prices> by_kind;
   for (size_t kind = 0; kind < prices.size(); ++kind) {
-    prices[kind].per_card = kScarceCardPrice * std::min(prices[kind].per_card, kMaxScarcity);
+    prices[kind].per_card = PriceOfScarcity(prices[kind].per_card);
     std::ranges::stable_sort(prices[kind].thresholds, {}, &Prices::Threshold::idle_cards);
     by_kind[supply.kinds[kind].kind.get()] = std::move(prices[kind]);
   }

@@ -1,6 +1,7 @@
 #ifndef BERTH_CORE_POLICY_LOOKAHEAD_PRICES_H_
 #define BERTH_CORE_POLICY_LOOKAHEAD_PRICES_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -10,6 +11,12 @@
 #include "core/policy/lookahead/supply.h"
 
 namespace berth {
+
+// Scarcity is 1 for cards that the pods which depend on them would use up exactly. Past this it
+// adds nothing to their price.
+inline constexpr double kMaxScarcity = 2;
+
+inline double PriceOfScarcity(double scarcity) { return 0.4 * std::min(scarcity, kMaxScarcity); }
 
 // What it is worth, in cards, to keep cards of one kind free for pods that have few other places.
 struct Prices {

@@ -27,12 +27,12 @@ WorkloadHistogram::WorkloadHistogram(absl::Span<const Entry> entries, double tot
   }
 }
 
-void WorkloadHistogram::Observe(const Shape& shape) {
+void WorkloadHistogram::Observe(const Shape& shape, double weight) {
   if (entries_.size() >= kMaxShapes) DropRareShapes();
   const auto [position, is_new] = positions_.try_emplace(shape.get(), entries_.size());
   if (is_new) entries_.push_back({shape});
-  ++entries_[position->second].weight;
-  ++total_weight_;
+  entries_[position->second].weight += weight;
+  total_weight_ += weight;
   ++arrivals_;
   churn_ -= churn_ / kChurnWindow;
   if (total_weight_ < kMaxWeight) return;

@@ -25,7 +25,7 @@ class WorkloadHistogram {
   // Restores a saved histogram. Entries of one shape are added up.
   WorkloadHistogram(absl::Span<const Entry> entries, double total_weight, double churn);
 
-  void Observe(const Shape& shape);
+  void Observe(const Shape& shape, double weight = 1);
   void ObserveDeparture();
 
   // In the order first seen.

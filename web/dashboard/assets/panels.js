@@ -106,6 +106,7 @@ export function showPending({ pendingPods, time }) {
       pending.queue,
       pending.gang && `gang ${pending.gang}`,
       pending.creationTime && age(pending.creationTime, time),
+      pending.unchecked && `unchecked: ${pending.unchecked}`,
     );
     return element(
       "li",
