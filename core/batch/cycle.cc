@@ -267,9 +267,11 @@ class Cycle {
     unit.missing = progress.missing;
     if (unit.candidates.size() > 1 && std::ssize(unit.candidates) == unit.missing.count()) {
       // Largest first, as all must fit and large pods have the fewest places.
-      std::ranges::stable_sort(unit.candidates, std::greater(), [](const Member* member) {
+      std::ranges::stable_sort(unit.candidates, std::greater(), [&](const Member* member) {
         const Headroom least = LeastHeadroom(*member->pod->request);
-        return std::tuple(least.idle_cards, least.card_memory_mib, least.cpu_millis);
+        const auto claims = context_.ledger.volumes().UnboundClaimsOf(*member->pod);
+        return std::tuple(least.idle_cards, least.card_memory_mib, least.cpu_millis,
+                          claims.empty() ? 0 : claims.back().claim->wants.bytes);
       });
     }
 

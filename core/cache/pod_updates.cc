@@ -103,7 +103,7 @@ void Erase(const CachedPod& cached, ClusterState& state) {
 
 void ObserveArrival(const Pod& pod, ClusterState& state) {
   state.learnt.histogram.Edit().Observe(pod.request);
-  if (const double cards = CardsTaken(*pod.request, state.ledger.kinds()); cards > 0) {
+  if (const double cards = CardsTaken(*pod.request); cards > 0) {
     state.learnt.reaches.Edit().Observe(
         state.catalog.names.shapes.Intern(ReachOf(pod, state.ledger.volumes())), cards);
   }

@@ -111,7 +111,7 @@ void VolumeRules::AddUnbound(const VolumeLedger::Unbound& claim) {
   unbound.only_node = claim.claim->selected_node;
   // Another pod is about to have the volume made. One for many nodes will then reach this pod too.
   constexpr uint8_t kManyNodes = VolumeTraits::kReadOnlyMany | VolumeTraits::kReadWriteMany;
-  if (use != nullptr && unbound.only_node.empty() &&
+  if (use != nullptr && use->binders > 0 && unbound.only_node.empty() &&
       (claim.claim->wants.access_modes & kManyNodes) == 0) {
     unbound.only_node = ledger_.info(use->node).name();
   }

@@ -92,23 +92,25 @@ void VolumeLedger::SetAttachLimits(const std::string& node, std::optional<Attach
 
 void VolumeLedger::Count(const Allocation& allocation, const NodeInfo& info, int sign) {
   const Pod& pod = *allocation.pod;
+  const bool binds = !pod.bound || pod.uid.empty();
   for (const PodVolume& mount : pod.volumes) {
     Use& use = uses_.Edit(mount.claim).Edit();
     if (sign > 0) {
-      if (use.pods.empty()) use.node = info.id();
-      use.pods[allocation.occupant()] = info.id();
+      if (use.binders == 0) use.node = info.id();
+      if (use.pods.emplace(allocation.occupant(), info.id()).second && binds) ++use.binders;
       continue;
     }
-    use.pods.erase(allocation.occupant());
-    if (!use.pods.empty()) continue;
-    DropAssumption(mount.claim);
-    uses_.Erase(mount.claim);
+    if (use.pods.erase(allocation.occupant()) > 0 && binds) --use.binders;
+    const bool is_unused = use.pods.empty();
+    if (use.binders == 0) DropAssumption(mount.claim);
+    if (is_unused) uses_.Erase(mount.claim);
   }
-  if (sign < 0) return;
-
+  if (sign < 0 || !binds) return;
   for (const Unbound& unbound : UnboundClaimsOf(pod)) {
     Use& use = uses_.Edit(unbound.mount->claim).Edit();
-    if (use.pods.size() > 1 || !unbound.claim->selected_node.empty()) continue;
+    if (use.binders > 1 || !use.assumed_volume.empty() || !use.capacity.empty() ||
+        !unbound.claim->selected_node.empty())
+      continue;
     if (const PersistentVolume* volume = Match(unbound, info.node(), {})) {
       use.assumed_volume = volume->name;
       assumed_.Edit(volume->name) = true;

@@ -31,7 +31,9 @@ class VolumeLedger {
   // A claim that some pod of the ledger mounts.
   struct Use {
     absl::flat_hash_map<Occupant, NodeId> pods;
-    // The node of the first of them.
+    // How many of them would have the claim bound, and the node of the first of those. A pod that
+    // got its node from no scheduler would not.
+    int32_t binders = 0;
     NodeId node = 0;
     // Empty unless the claim is unbound, and a free volume suited it there.
     std::string assumed_volume;

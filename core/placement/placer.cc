@@ -36,7 +36,8 @@ std::vector<ScoredNode> Placer::BestByShape(const Evaluator& evaluator, uint64_t
     if (const std::optional<int64_t> most_gain = MostGainOver(request, *pod.request);
         most_gain && request != *pod.request) {
       Pod smaller = pod;
-      smaller.request = rounded_shapes_.Intern(std::move(request));
+      if (!rounded_shapes_) rounded_shapes_.emplace();
+      smaller.request = rounded_shapes_->Intern(std::move(request));
       const Evaluator rounded(
           settings_, ledger_, smaller,
           PoliciesFor(*smaller.request, settings_, learner_.cost_model(), best_sets_),

@@ -63,13 +63,13 @@ class Placer {
   std::vector<ScoredNode> BestByShape(const Evaluator& evaluator, uint64_t generation,
                                       size_t limit);
 
-  // Only the index sees these.
-  Interner<Request> rounded_shapes_;
   const Settings& settings_;
   const Ledger& ledger_;
   Learner learner_;
   BestSets best_sets_;
   Index index_;
+  // Only the index sees these. Made on first use, as copying a cluster must not allocate.
+  std::optional<Interner<Request>> rounded_shapes_;
 };
 
 }  // namespace berth

@@ -39,6 +39,17 @@ void Convert(std::vector<int64_t>& values, auto convert) {
   }
 }
 
+std::vector<int32_t> CountByNode(const SpreadCounts& spread, size_t constraint,
+                                 const Ledger& ledger) {
+  std::vector<int32_t> pods(ledger.id_limit());
+  ledger.pods().ForEachGroup(spread.constraints()[constraint].pods,
+                             [&](const Pod& example, const CountsByNode& counts) {
+                               if (!spread.Counts(constraint, example)) return;
+                               for (const auto& [node, count] : counts) pods[node] += count.all();
+                             });
+  return pods;
+}
+
 std::vector<int64_t> AsPartsOfHighest(std::vector<int64_t> values) {
   const int64_t highest = std::ranges::max(values);
   if (highest > 0) Convert(values, [&](int64_t value) { return kMaxPoints * value / highest; });
@@ -110,15 +121,20 @@ Preferences::Points Preferences::RateSpread(Nodes nodes) const {
   std::vector<double> crowds(rated.size());
   for (size_t i = 0; i < spread.constraints().size(); ++i) {
     const DomainCounts& counts = spread[i];
+    // Each node is a domain of its own here, even if two have the same hostname.
+    const bool is_by_node = counts.key() == kHostnameLabel;
+    const std::vector<int32_t> on_node =
+        is_by_node ? CountByNode(spread, i, ledger_) : std::vector<int32_t>();
     std::vector<char> is_seen(counts.domains().limit);
     for (const size_t n : rated) is_seen[counts.domains()[nodes[n].node]] = 1;
     // A pod weighs more where there are more domains, each of which has fewer pods.
-    const size_t domains =
-        counts.key() == kHostnameLabel ? rated.size() : std::ranges::count(is_seen, 1);
-    const double weight = std::log(domains + 2.0);
+    const double weight =
+        std::log(2.0 + (is_by_node ? std::ssize(rated) : std::ranges::count(is_seen, 1)));
     const int32_t allowance = spread.constraints()[i].max_skew - 1;
-    for (size_t r = 0; r < rated.size(); ++r)
-      crowds[r] += counts.Near(nodes[rated[r]].node).all() * weight + allowance;
+    for (size_t r = 0; r < rated.size(); ++r) {
+      const NodeId node = nodes[rated[r]].node;
+      crowds[r] += (is_by_node ? on_node[node] : counts.Near(node).all()) * weight + allowance;
+    }
   }
   std::vector<int64_t> rounded(rated.size());
   std::ranges::transform(crowds, rounded.begin(), [](double crowd) { return std::llround(crowd); });

@@ -8,6 +8,7 @@
 #include "core/policy/interference.h"
 #include "core/policy/links.h"
 #include "core/policy/lookahead/lookahead.h"
+#include "core/policy/lookahead/scarce_nodes.h"
 #include "core/policy/resource_strategy.h"
 
 namespace berth {
@@ -59,9 +60,8 @@ Policies PoliciesFor(const Request& request, const Settings& settings, CostModel
     policies = {std::make_unique<LeastInterferenceNodes>(std::move(policies.node)),
                 std::make_unique<LeastInterferenceCards>(std::move(policies.card))};
   }
-  if (const double cards = cost_model.CardsCharged(request);
-      cards > 0 && request.node_policy.kind == Kind::kLookahead) {
-    policies.surcharge = [&cost_model, cards](NodeId node) {
+  if (cost_model.has_node_prices() && request.node_policy.kind == Kind::kLookahead) {
+    policies.surcharge = [&cost_model, cards = CardsTaken(request)](NodeId node) {
       return ToScore(kUnitsPerCard * cards * cost_model.NodePrice(node));
     };
   }

@@ -29,9 +29,10 @@ using Keys = absl::flat_hash_set<std::string_view>;
 
 using Scope = ClusterRules::Scope;
 
-// What is checked when one of the job's pods comes for its node.
+// What is checked when one of the job's pods comes for its node. For a pinned job, affinity and
+// spread held when it was let start, and later pods must not undo that.
 Scope ScopeOf(const QueuedJob& job) {
-  return job.nomination.order.empty() ? Scope::kAll : Scope::kAnyOrder;
+  return job.nomination.is_pinned ? Scope::kAnyOrder : Scope::kAll;
 }
 
 // As `FindNominatedPlace`, whatever the state of the pod's job.
@@ -75,12 +76,12 @@ NominatedPlace FindPlace(const std::shared_ptr<const Pod>& pod, Scope scope, con
 
 // Each pod is tried beside the others' reservations, as it will be when it comes. Affinity and
 // spread must not see those.
-bool Fits(const QueuedJob& job, bool only_as_planned, Cluster& cluster, Scope scope = Scope::kAll) {
+bool Fits(const QueuedJob& job, bool only_as_planned, Scope scope, Cluster& cluster) {
   Transaction transaction(cluster.ledger);
   std::vector<std::string> keys = job.nomination.order;
   std::erase_if(keys, [&](const std::string& key) { return !job.pods.contains(key); });
   if (keys.empty() && !job.pods.empty()) keys.push_back(job.pods.begin()->first);
-  if (std::ranges::any_of(job.pods, [](const auto& entry) {
+  if (scope == Scope::kAll && std::ranges::any_of(job.pods, [](const auto& entry) {
         return entry.second.pod->constraints().DependsOnOrder();
       }))
     transaction.Unreserve(job.nomination.reservation);
@@ -145,11 +146,11 @@ std::optional<JobEvent> FindEvent(JobId id, const Keys& awaited_by_earlier, bool
     const auto& awaited = job.nomination.awaited;
     const bool own_have_gone = std::ranges::all_of(
         awaited, [&](const auto& pod) { return awaited_by_earlier.contains(pod->key); });
-    if (own_have_gone && !job.pods.empty() && Fits(job, !awaited.empty(), cluster))
+    if (own_have_gone && !job.pods.empty() && Fits(job, !awaited.empty(), Scope::kAll, cluster))
       return JobEvent::kVictimsGone;
     // Its cluster rules may count on an earlier job, on any node, that has yet to start.
     if (awaited.empty() &&
-        (is_first || job.pods.empty() || !Fits(job, false, cluster, Scope::kNone)))
+        (is_first || job.pods.empty() || !Fits(job, false, Scope::kNone, cluster)))
       return JobEvent::kCancelled;
   }
   return now - job.since > TimeoutOf(job, cluster.pods) ? std::optional(JobEvent::kTimedOut)
@@ -307,7 +308,7 @@ void CancelIfGangIsShort(const Pod& pod, Cluster& cluster) {
   for (const Placement& placement : job.nomination.reservation.placements())
     missing.Count(*placement.allocation.pod, 1);
   if (AllStillWait(job, queue.last_cycle, cluster.pods) && missing.count() <= 0 &&
-      Fits(job, false, cluster))
+      Fits(job, false, ScopeOf(job), cluster))
     return;
 
   // A cycle would count the gang's other nominations, and make this one again at once.

@@ -107,10 +107,10 @@ func TestAPodWaitsOnlyForItsOwnStorage(t *testing.T) {
 		{m.claims, "ml", "other", false}, {m.volumes, "", "other", false}, {m.capacities, "ml", "data", false},
 	} {
 		m.observe(change.feed, nil, &metav1.ObjectMeta{Namespace: change.namespace, Name: change.name})
-		awaited := m.lastBatchFor(storage)
+		awaited := m.lastBatchFor(forAll, storage)
 		assert.Equal(t, change.isAwaited, awaited != nil, change.name)
 		finish := m.startBatch()
-		assert.Same(t, awaited, m.lastBatchFor(storage), "the batch is still being sent")
+		assert.Same(t, awaited, m.lastBatchFor(forAll, storage), "the batch is still being sent")
 		finish()
 		m.startBatch()()
 	}

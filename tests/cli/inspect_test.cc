@@ -296,8 +296,10 @@ TEST(Snapshot, HidesAValueThatCouldNotBeRead) {
 }
 
 TEST(Snapshot, OneOfFormatVersion1StillReplays) {
-  EXPECT_THAT(Shell("berth plan -f $EXAMPLES/../tests/cli/snapshot-v1.json"),
-              Prints(HasSubstr("14 pods: 10 placed, 3 pending, 1 invalid. 1 eviction.")));
+  EXPECT_THAT(
+      Shell("berth plan -f $EXAMPLES/../tests/cli/snapshot-v1.json"),
+      testing::FieldsAre(0, HasSubstr("14 pods: 10 placed, 3 pending, 1 invalid. 1 eviction."),
+                         HasSubstr("a snapshot of format 1")));
 }
 
 TEST(Workloads, CountThePodsOfASnapshotAndOfTheClusterThatIsCompared) {

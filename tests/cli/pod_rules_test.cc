@@ -68,11 +68,11 @@ TEST(PodRules, DrainTellsOfTheGangThatAZonalVolumeWouldCost) {
                               BoundClaim("zone", "a") + Pod("train-0", 4, "nodeName: a1", kGang) +
                               Pod("train-1", 4, "nodeName: a1", kGang);
   EXPECT_THAT(Berth("drain a0", cluster + Pod("llm", 1, "nodeName: a0, priority: 9")),
-              Prints(ContainsRegex("default/llm +moves +a0 +b0"), Not(HasSubstr("preempt"))));
+              Prints(ContainsRegex("default/llm +moves +a0 [^ ]+ +b0"), Not(HasSubstr("preempt"))));
   EXPECT_THAT(
       Berth("drain a0",
             cluster + Pod("llm", 1, absl::StrCat("nodeName: a0, priority: 9, ", kMountsData))),
-      Prints(ContainsRegex("default/llm +moves +a0 +a1"),
+      Prints(ContainsRegex("default/llm +moves +a0 [^ ]+ +a1"),
              ContainsRegex("would preempt:.*default/train-0"),
              ContainsRegex("would preempt:.*default/train-1")));
 }
@@ -108,7 +108,7 @@ TEST(PodRules, DrainLeavesItsNodeOutOfASpreadThatHonoursTaints) {
   const std::string cluster = Node("a0", 8) + Node("b0", 8) +
                               Pod("web-0", 1, absl::StrCat("nodeName: a0, ", kSpread)) +
                               Pod("web-1", 1, absl::StrCat("nodeName: b0, ", kSpread));
-  EXPECT_THAT(Berth("drain a0", cluster), Prints(ContainsRegex("web-0 +moves +a0 +b0")));
+  EXPECT_THAT(Berth("drain a0", cluster), Prints(ContainsRegex("web-0 +moves +a0 [^ ]+ +b0")));
 }
 
 TEST(PodRules, ASnapshotHidesTheAnnotationsOfAClaimTemplate) {
@@ -124,8 +124,8 @@ TEST(PodRules, DefragDoesNotMoveAPodOffItsLocalVolume) {
                               Pod("notebook", 1, absl::StrCat("nodeName: a0, ", kMountsData)) +
                               Pod("train", 4) + Pod("web-0", 1, "nodeName: a1");
   EXPECT_THAT(Berth("defrag train", cluster + Pod("web-1", 1, "nodeName: a1")),
-              Prints(ContainsRegex("web-0 +moves +a1 +a0"), ContainsRegex("web-1 +moves +a1 +a0"),
-                     Not(HasSubstr("notebook"))));
+              Prints(ContainsRegex("web-0 +moves +a1 [^ ]+ +a0"),
+                     ContainsRegex("web-1 +moves +a1 [^ ]+ +a0"), Not(HasSubstr("notebook"))));
   EXPECT_EQ(
       Berth("defrag train --script moves.sh", cluster + Pod("web-1", 3, "nodeName: a1")).exit_code,
       1);

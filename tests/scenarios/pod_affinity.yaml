@@ -242,7 +242,7 @@ A gang in one call obeys its members' rules:
   - nodes: *zones
   - {gang: {a*2: {gpu: 1, app: a, apart: a zone}}, nodes: a1 b1}
   - {gang: {b*3: {gpu: 1, app: b, apart: b zone}}, pending: GANG_NEVER_FITS GANG_SHORT POD_ANTI_AFFINITY}
-  - {filter: {apart: b zone}, fits: a1 b1 a2}
+  - {filter: {apart: b zone}, fits: a1 a2 b1}
 
 A replacement member keeps away from those that run:
   - nodes: {n1: {plain: 4}, n2: {plain: 4}}

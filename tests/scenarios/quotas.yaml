@@ -113,7 +113,7 @@ Each scope has Kubernetes' meaning:
       spec:
         affinity:
           podAntiAffinity:
-            preferredDuringSchedulingIgnoredDuringExecution: [podAffinityTerm: {namespaceSelector: {}}]
+            preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1, podAffinityTerm: {namespaceSelector: {}, topologyKey: zone}}]
     pending: QUOTA_SHORT
   - quotas: {q: {gpumem: 0, scopes: [VolumeAttributesClass]}}
   - {filter: 1, fits: n1}

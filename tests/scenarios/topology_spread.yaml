@@ -140,7 +140,7 @@ A gang finds the order in which its spread holds:
   - await: a*2 b*2
   - announce: {proposed: a*2 b*2}
   - review: {}
-  - announce: {retry: a0 b0 b1 a1}
+  - announce: {retry: a0 a1 b0 b1}
   - start: a0 a1 b0 b1
   - plan: {placed: ""}
 
@@ -152,7 +152,7 @@ A preemptor keeps its room while the replica that balances it awaits a victim:
       slow: {gpu: 1, runs: b1}
       w*2: {gpu: 1, app: web, priority: 9, spread: web zone}
   - await: w*2
-  - announce: {w0: b1, w1: a1}
+  - announce: {w0: b1, w1: a1, evicted: quick slow}
   - {review: {}, proposal: 1}
   - {review: {}, proposal: 2}
   - delete: quick

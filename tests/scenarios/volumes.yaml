@@ -3,6 +3,8 @@ A pod waits for its claim, then for the binding, and is woken by it:
   - pods: {p: {gpu: 1, claims: data}}
   - {filter: p, pending: VOLUME_CLAIM_NOT_READY, departuresHelp: no, reason: data...does not exist}
   - await: p
+  - announce: {retry: p}
+  - await: p
   - announce: {retry: ""}
   - claims: {data: {}}
   - {filter: p, pending: VOLUME_CLAIM_NOT_READY, reason: data...bound}
@@ -28,8 +30,9 @@ A volume that no node reaches is named, and a new node wakes its pod:
   - announce: {retry: ""}
   - nodes: {c1: {plain: 1, zone: c}}
   - announce: {retry: p}
+  - start: p
   - restart:
-  - {filter: p, fits: c1}
+  - {filter: {claims: data}, fits: c1}
 
 A pod preempts where its volume is, though other nodes are free:
   - nodes: *zones
@@ -147,6 +150,8 @@ A pod is woken when its class comes, and when it has the capacity:
   - claims: {data: {class: fast, size: 100Gi}}
   - pods: {p: {gpu: 1, claims: data}}
   - {filter: p, pending: VOLUME_CLAIM_NOT_READY, reason: fast}
+  - await: p
+  - announce: {retry: p}
   - await: p
   - announce: {retry: ""}
   - apply:

@@ -41,7 +41,6 @@ CostModel::CostModel(const Ledger& ledger, std::shared_ptr<Forecast> forecast,
       tight_node_weight_(kTightNodeWeight + kDrainWeight * forecast_->histogram().churn()),
       reach_prices_(std::move(reach_prices)) {
   for (const auto& [kind, of_kind] : prices) {
-    priced_kinds_.push_back(kind);
     kinds_[kind.get()] = std::make_unique<KindCosts>(&forecast_->For(kind), of_kind);
   }
 }
@@ -52,7 +51,6 @@ CostModel::CostModel(const Ledger& ledger, std::shared_ptr<Forecast> forecast,
   const Supply supply = Supply::Of(ledger);
   auto prices = SetPrices(*forecast_, supply);
   for (const Supply::Kind& offered : supply.kinds) {
-    priced_kinds_.push_back(offered.kind);
     kinds_[offered.kind.get()] = std::make_unique<KindCosts>(&forecast_->For(offered.kind),
                                                              std::move(prices[offered.kind.get()]));
   }

@@ -46,12 +46,10 @@ class CostModel {
   // The most by which that rise falls for a pod that takes `cpu_millis` more.
   static double MostFallWith(int64_t cpu_millis);
 
-  // The cards for which the request pays a node's price. Zero if no node has one.
-  double CardsCharged(const Request& request) const {
-    return reach_prices_.empty() ? 0 : CardsTaken(request, priced_kinds_);
-  }
-  // What each of those adds to the rise. It goes by the node's labels and taints, not by its load.
+  // What each card that a pod takes adds to the rise. It goes by the node's labels and taints, and
+  // not by its load.
   double NodePrice(NodeId node);
+  bool has_node_prices() const { return !reach_prices_.empty(); }
 
   // The part of a node's rise which depends on the choice of one card, with `free` left on it.
   double CardCostRise(const NodeInfo& info, int device, const Share& free, const Share& share);
@@ -87,7 +85,7 @@ class CostModel {
   std::shared_ptr<Forecast> forecast_;
   double tight_node_weight_;
   absl::flat_hash_map<const DeviceKind*, std::unique_ptr<KindCosts>> kinds_;
-  std::vector<Interned<DeviceKind>> priced_kinds_;
+
   std::vector<ReachPrice> reach_prices_;
   // These two are by node. A price is as of a `Ledger::node_revision`.
   std::vector<NodeSummary> summaries_;

@@ -51,16 +51,14 @@ Request ReachOf(const Pod& pod, const VolumeLedger& volumes) {
   return reach;
 }
 
-double CardsTaken(const Request& request, absl::Span<const Interned<DeviceKind>> kinds) {
+double CardsTaken(const Request& request) {
+  constexpr double kTypicalCardMib = 32'768;
   double cards = 0;
   for (const CardDemand& demand : request.cards) {
     if (demand.role == ContainerRole::kInit) continue;
-    double part = 1;
-    for (const Interned<DeviceKind>& kind : kinds) {
-      if (kind->vendor == demand.vendor && !request.card_policy.exclusive)
-        part = std::min(part, kind->FractionTaken(demand.ShareOf(*kind)));
-    }
-    cards += demand.count * part;
+    const double part =
+        demand.memory_mib > 0 ? demand.memory_mib / kTypicalCardMib : demand.memory_percent / 100.0;
+    cards += demand.count * (part > 0 && !request.card_policy.exclusive ? std::min(part, 1.0) : 1);
   }
   return cards;
 }

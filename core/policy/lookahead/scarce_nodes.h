@@ -6,7 +6,7 @@
 #include "absl/types/span.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/volume_ledger.h"
-#include "core/model/device.h"
+#include "core/model/node.h"
 #include "core/model/pod.h"
 #include "core/model/request.h"
 #include "core/policy/lookahead/workload_histogram.h"
@@ -17,8 +17,8 @@ namespace berth {
 // only a node affinity and tolerations, from the pod's own and from the nodes of its volumes.
 Request ReachOf(const Pod& pod, const VolumeLedger& volumes);
 
-// How many cards the request takes, on the largest of these kinds.
-double CardsTaken(const Request& request, absl::Span<const Interned<DeviceKind>> kinds);
+// About how many cards the request takes, whatever their kind.
+double CardsTaken(const Request& request);
 
 // What it is worth, in cards, to keep one card free on the nodes of a reach.
 struct ReachPrice {
