@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <functional>
+#include <iterator>
 #include <limits>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -105,22 +107,38 @@ std::optional<GangAllocator::Attempt> DomainChoice::PlaceInFreeDomain(
   return std::nullopt;
 }
 
-// The domains of the first required pod affinity among the members, the freest first.
+// The domains in which members may have to follow the first, the freest first: those of a required
+// pod affinity, or those that the volume of a shared claim may be bound in.
 std::vector<Domain> DomainChoice::AffinityDomains(const Unit& unit) const {
-  const auto member = std::ranges::find_if(
-      unit.candidates, [](const Member* m) { return !m->pod->constraints().affinity.empty(); });
-  if (unit.missing.count() < 2 || member == unit.candidates.end()) return {};
+  if (unit.missing.count() < 2) return {};
+  absl::flat_hash_set<std::string_view> claims;
+  for (const Member* member : unit.candidates) {
+    const Pod& pod = *member->pod;
+    if (!pod.constraints().affinity.empty())
+      return FreestDomains(pod.constraints().affinity.front().topology_key, pod);
+    for (const VolumeLedger::Unbound& unbound : context_.ledger.volumes().UnboundClaimsOf(pod)) {
+      if (claims.insert(unbound.mount->claim).second) continue;
+      std::vector<Domain> domains = FreestDomains(std::string(kHostnameLabel), pod);
+      std::ranges::move(FreestDomains(std::string(kZoneLabels.front().second), pod),
+                        std::back_inserter(domains));
+      return domains;
+    }
+  }
+  return {};
+}
+
+std::vector<Domain> DomainChoice::FreestDomains(const std::string& label, const Pod& pod) const {
   const Ledger& ledger = context_.ledger;
-  const Pod& pod = *(*member)->pod;
-  const std::shared_ptr<const NodeColumn> column =
-      ledger.DomainsOf(pod.constraints().affinity.front().topology_key);
+  const std::shared_ptr<const NodeColumn> column = ledger.DomainsOf(label);
+  const NodeFilter filter(context_.settings, Quota(),
+                          ClusterRules(pod, ledger, ClusterRules::Scope::kAnyOrder), pod);
   // The free cards and CPU of each, and its nodes.
   std::vector<std::pair<std::pair<int64_t, int64_t>, Domain>> by_room(column->limit);
   for (NodeId node = 0; node < ledger.id_limit(); ++node) {
     if ((*column)[node] == NodeColumn::kNone || !ledger.info(node).present()) continue;
     auto& [room, domain] = by_room[(*column)[node]];
     domain.push_back(node);
-    if (!NodeAdmits(*pod.request, ledger.info(node), nullptr)) continue;
+    if (!filter.Admits(ledger.info(node))) continue;
     room.first += pod.request->cards.empty() ? 0 : ledger.headroom(node).free_card_millis;
     room.second += ledger.headroom(node).cpu_millis;
   }

@@ -43,6 +43,7 @@ class DomainChoice {
 
  private:
   std::vector<Domain> AffinityDomains(const Unit& unit) const;
+  std::vector<Domain> FreestDomains(const std::string& label, const Pod& pod) const;
   GangAllocator::Attempt PlaceAnywhere(const Unit& unit, GangAllocator& allocator) const;
   bool is_required() const { return constraint_ && constraint_->required; }
   int64_t FreeCardMillis(const Domain* domain) const;

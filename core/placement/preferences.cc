@@ -4,7 +4,6 @@
 #include <cmath>
 #include <memory>
 #include <optional>
-#include <string_view>
 #include <utility>
 
 #include "core/fit/topology_spread.h"
@@ -20,8 +19,6 @@ constexpr int kTaintWeight = 3;
 constexpr int kOtherWeight = 2;
 // What another pod's required affinity to this one counts as.
 constexpr int kRequiredTermWeight = 1;
-
-constexpr std::string_view kHostnameLabel = "kubernetes.io/hostname";
 
 std::vector<int64_t> Map(absl::Span<const ScoredNode> nodes, auto value_of) {
   std::vector<int64_t> values(nodes.size());

@@ -2,6 +2,7 @@
 #define BERTH_CORE_PLACEMENT_PREFERENCES_H_
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "absl/types/span.h"
@@ -13,6 +14,8 @@
 #include "core/placement/scored_node.h"
 
 namespace berth {
+
+inline constexpr std::string_view kHostnameLabel = "kubernetes.io/hostname";
 
 // What one pod prefers, and what other pods prefer of it: node affinity, pod affinity, spread and
 // PreferNoSchedule taints. The points are exactly those of kube-scheduler's four plugins, with

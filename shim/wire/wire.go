@@ -22,9 +22,8 @@ func Pod(pod *v1.Pod) (*berthv1.Pod, error) {
 	message, err := transcode(pod, &berthv1.Pod{})
 	for i := 0; i < len(pod.Spec.Volumes) && err == nil; i++ {
 		source := pod.Spec.Volumes[i].VolumeSource
-		if source.Projected != nil || source.HostPath != nil {
-			continue // Every pod has the first, and the second has the field number of the volume's name.
-		}
+		source.HostPath = nil  // It has the field number of the volume's name.
+		source.Projected = nil // It is large, and nearly every pod has one.
 		_, err = transcode(&source, message.GetSpec().GetVolumes()[i])
 	}
 	return message, err

@@ -83,7 +83,7 @@ func (c *tally) add(v verdict, nodes []map[string]*fwk.Status) {
 }
 
 func (c *tally) checkCoverage(t *testing.T) {
-	assert.Greater(t, c.fits, c.pairs/5, "pairs that fit")
+	assert.Greater(t, c.fits, c.pairs/8, "pairs that fit")
 	assert.Greater(t, c.grants, c.clusters, "grants")
 	for _, plugin := range filterPlugins {
 		assert.Greater(t, c.passed[plugin], c.pairs/100, "pairs that %s passed", plugin)

@@ -185,7 +185,7 @@ v1::Node ReadNodeForm(const YamlEntry& named_form) {
   const YamlNode& form = *named_form.value;
   v1::Node node;
   node.mutable_metadata()->set_name(named_form.key);
-  (*node.mutable_metadata()->mutable_labels())[kHostnameLabel] = named_form.key;
+  (*node.mutable_metadata()->mutable_labels())[kHostLabel] = named_form.key;
   Quantities& allocatable = *node.mutable_status()->mutable_allocatable();
   allocatable["cpu"].set_value("64");
   allocatable["memory"].set_value("256Gi");

@@ -16,7 +16,7 @@ std::pair<std::string, std::string> TwoWords(const std::string& text) {
   return absl::StrSplit(text, ' ');
 }
 
-std::string NodeLabel(const std::string& word) { return word == "host" ? kHostnameLabel : word; }
+std::string NodeLabel(const std::string& word) { return word == "host" ? kHostLabel : word; }
 
 // `text` is an app, and then a node label.
 void ReadTerm(const std::string& text, auto& term) {

@@ -10,7 +10,7 @@
 // The short forms for host ports, pod affinity, spread and volumes, which README.md describes.
 namespace berth::test {
 
-inline constexpr char kHostnameLabel[] = "kubernetes.io/hostname";
+inline constexpr char kHostLabel[] = "kubernetes.io/hostname";
 
 // False if the key is none of these forms. The pod must have a container.
 bool ReadRuleKey(const YamlEntry& entry, v1::Pod& pod);

@@ -345,3 +345,11 @@ Lookahead leaves a zone to the pods whose volumes are there:
   - plan: {placed: any*4 tied*4, any nodes: b1}
   - restart:
   - plan: {placed: any*4 tied*4}
+
+Members that share an unbound claim go to a volume with room for all:
+  - nodes: {small: {plain: 1}, large: {plain: 4}, diskless: {plain: 3}}
+  - apply: *local
+  - volumes: {x: {class: local, in: host small}, y: {class: local, in: host large}}
+  - claims: {shared: {class: local}}
+  - pods: {a*3: {gpu: 1, gang: a, size: 3, claims: shared}}
+  - plan: {placed: a*3, a nodes: large}
