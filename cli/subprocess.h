@@ -16,7 +16,7 @@ namespace berth {
 
 // A child process, which is killed when this object is destroyed or this process dies. The program
 // is found on the PATH. It shares our standard input and error, so that it can ask for a login and
-// explain its own failures.
+// explain its own failures. Libraries such as reproc cannot kill a child when its parent dies.
 class Subprocess {
  public:
   // The exit code of a program that could not be started, as in a shell.

@@ -65,6 +65,7 @@ std::string ObjectKey(const Kind& kind, const Message& object) {
              : absl::StrCat(OrDefault(metadata.namespace_()), "/", metadata.name());
 }
 
+// The library cannot use core, so keep what follows in step with core/model/pod.h and core/kube.
 bool MayBeSamePod(const std::string& uid, const std::string& other_uid) {
   return uid.empty() || other_uid.empty() || uid == other_uid;
 }

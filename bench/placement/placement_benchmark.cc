@@ -24,7 +24,8 @@ namespace berth {
 namespace {
 
 enum class Search : uint8_t { kIndex, kScan };
-enum class Shapes : uint8_t { kOfTheMix, kEachNew };
+// A new shape has up to 30% less CPU and memory than a pod of the mix, or else a new toleration.
+enum class Shapes : uint8_t { kOfTheMix, kNewSize, kNewToleration };
 
 class Churn {
  public:
@@ -62,11 +63,19 @@ class Churn {
     int64_t milli;
   };
 
-  Pod WithNewShape(const TracePod& row) {
+  Pod WithNewShape(TracePod row, Shapes shapes) {
+    if (shapes == Shapes::kNewSize) {
+      row.cpu_milli -= random_() % (1 + row.cpu_milli * 3 / 10);
+      row.memory_mib -= random_() % (1 + row.memory_mib * 3 / 10);
+    }
     v1::Pod object = MakePod(row);
-    auto& requests =
-        *object.mutable_spec()->mutable_containers(0)->mutable_resources()->mutable_requests();
-    requests["memory"].set_value(std::to_string((row.memory_mib << 20) + ++new_shapes_));
+    if (shapes == Shapes::kNewSize) {
+      auto& requests =
+          *object.mutable_spec()->mutable_containers(0)->mutable_resources()->mutable_requests();
+      requests["memory"].set_value(std::to_string((row.memory_mib << 20) + ++new_shapes_));
+    } else {
+      object.mutable_spec()->add_tolerations()->set_key(std::to_string(++new_shapes_));
+    }
     return ParsePod(object, cluster_);
   }
 
@@ -74,8 +83,8 @@ class Churn {
   double Step(Search search, Shapes shapes) {
     const size_t drawn = random_() % patterns_.size();
     const TracePod& row = BenchmarkMix()[drawn];
-    const auto pod = std::make_shared<const Pod>(shapes == Shapes::kEachNew ? WithNewShape(row)
-                                                                            : patterns_[drawn]);
+    const auto pod = std::make_shared<const Pod>(
+        shapes == Shapes::kOfTheMix ? patterns_[drawn] : WithNewShape(row, shapes));
     arrived_milli_ += row.total_gpu_milli();
     std::optional<NodeId> node;
     const double seconds = SecondsFor([&] { node = Decide(pod, search); });
@@ -149,16 +158,24 @@ void BM_TenTimesTheNodes(benchmark::State& state) {
 BENCHMARK(BM_TenTimesTheNodes)->Iterations(1);
 
 // Last, as it changes the clusters' workload histogram.
-void BM_EachPodANewShape(benchmark::State& state) {
+void BM_EachPodANewShape(benchmark::State& state, Shapes shapes) {
   Churn& churn = Churn::Of(5000, state.range(0));
-  churn.Microseconds(2 * kScanDecisions, Search::kIndex, Shapes::kEachNew);
+  churn.Microseconds(2 * kScanDecisions, Search::kIndex, shapes);
   while (state.KeepRunning()) {
-    const double index = churn.Microseconds(kScanDecisions, Search::kIndex, Shapes::kEachNew);
-    Compare(state, "scan_us", churn.Microseconds(kScanDecisions, Search::kScan, Shapes::kEachNew),
-            "index_us", index);
+    const double index = churn.Microseconds(kScanDecisions, Search::kIndex, shapes);
+    Compare(state, "scan_us", churn.Microseconds(kScanDecisions, Search::kScan, shapes), "index_us",
+            index);
   }
 }
-BENCHMARK(BM_EachPodANewShape)->ArgName("full")->Arg(90)->Arg(10)->Iterations(1);
+BENCHMARK_CAPTURE(BM_EachPodANewShape, size, Shapes::kNewSize)
+    ->ArgName("full")
+    ->Arg(90)
+    ->Arg(10)
+    ->Iterations(1);
+BENCHMARK_CAPTURE(BM_EachPodANewShape, toleration, Shapes::kNewToleration)
+    ->ArgName("full")
+    ->Arg(90)
+    ->Iterations(1);
 
 }  // namespace
 }  // namespace berth

@@ -1,10 +1,10 @@
 #include "core/batch/cycle.h"
 
 #include <algorithm>
+#include <deque>
 #include <functional>
 #include <iterator>
 #include <optional>
-#include <ranges>
 #include <string>
 #include <tuple>
 
@@ -32,6 +32,7 @@
 #include "core/model/obstacles.h"
 #include "core/model/resources.h"
 #include "core/policy/lookahead/learner.h"
+#include "core/policy/lookahead/scarce_nodes.h"
 
 namespace berth {
 namespace {
@@ -54,10 +55,16 @@ struct Progress {
 struct Dependent {
   Progress* progress;
   std::vector<const Member*> members;
-  const Pod* unfit;
-  // Its position among the refusals, and how many of the placements it has seen.
+  // Its position among the refusals.
   size_t refusal;
-  size_t scheduled;
+  // What it counts for against its queue's limit while it is refused. It may be empty.
+  Amounts promised;
+};
+
+// Those whose refused pods have the same constraints, the oldest first.
+struct Dependents {
+  const Pod* example;
+  std::deque<Dependent> units;
 };
 
 class Cycle {
@@ -82,9 +89,7 @@ class Cycle {
       if (progress.job->starvation != nullptr && IsStarving(progress))
         starving_.Resume(*progress.job);
     }
-    do {
-      while (const std::optional<size_t> next = order_.Next()) TakeTurn(progress_[*next]);
-    } while (RequeueDependents());
+    while (const std::optional<size_t> next = order_.Next()) TakeTurn(progress_[*next]);
     std::erase_if(result_.unschedulable,
                   [](const Unschedulable& refused) { return refused.pods.empty(); });
     result_.starving = std::move(starving_).Take();
@@ -195,28 +200,34 @@ class Cycle {
     order_.Add(progress.queue.value_or(kRoot), key);
   }
 
-  // Gives another turn to each job that was refused before a pod that it counts on was placed.
-  // Returns whether there was any.
-  bool RequeueDependents() {
-    const size_t before = dependents_.size();
-    std::erase_if(dependents_, [&](Dependent& dependent) {
-      Unschedulable& refused = result_.unschedulable[dependent.refusal];
-      const auto helps = [&](const ScheduleResult& scheduled) {
-        return std::ranges::any_of(scheduled.places, [&](const Placement& place) {
-          return CountsOn(*dependent.unfit, *place.allocation.pod, context_.ledger);
-        });
+  void Requeue(Dependent dependent) {
+    result_.unschedulable[dependent.refusal].pods.clear();
+    Progress& progress = *dependent.progress;
+    for (double& amount : dependent.promised) amount = -amount;
+    if (!dependent.promised.empty())
+      queues_.Promise(*progress.queue, dependent.promised, refused_for_room_);
+    const bool is_queued = !progress.left.empty();
+    progress.left.insert(progress.left.begin(), dependent.members.rbegin(),
+                         dependent.members.rend());
+    if (!is_queued) Enqueue(progress);
+  }
+
+  // Gives another turn to units that were refused before these pods were placed, and count on them.
+  // Only a few get one at a time, and each that is placed brings back a few more.
+  void RequeueDependents(const std::vector<Placement>& places) {
+    constexpr int kUnitsAtATime = 2;
+    for (Dependents& alike : dependents_) {
+      const auto helps = [&](const Placement& place) {
+        const Pod& pod = *place.allocation.pod;
+        return pod.shared_constraints == alike.example->shared_constraints ||
+               CountsOn(*alike.example, pod, context_.ledger);
       };
-      const size_t seen = std::exchange(dependent.scheduled, result_.scheduled.size());
-      if (std::ranges::none_of(std::views::drop(result_.scheduled, seen), helps)) return false;
-      refused.pods.clear();
-      Progress& progress = *dependent.progress;
-      const bool is_queued = !progress.left.empty();
-      progress.left.insert(progress.left.begin(), dependent.members.rbegin(),
-                           dependent.members.rend());
-      if (!is_queued) Enqueue(progress);
-      return true;
-    });
-    return dependents_.size() < before;
+      if (alike.units.empty() || std::ranges::none_of(places, helps)) continue;
+      for (int i = 0; i < kUnitsAtATime && !alike.units.empty(); ++i) {
+        Requeue(std::move(alike.units.front()));
+        alike.units.pop_front();
+      }
+    }
   }
 
   // Whether the unit is starving: it is large enough for small pods to block, and has waited long.
@@ -266,15 +277,8 @@ class Cycle {
     unit.candidates.assign(progress.left.rbegin(), progress.left.rend());
     unit.missing = progress.missing;
     if (unit.candidates.size() > 1 && std::ssize(unit.candidates) == unit.missing.count()) {
-      // Largest first, as all must fit and large pods have the fewest places.
-      std::ranges::stable_sort(unit.candidates, std::greater(), [&](const Member* member) {
-        const Headroom least = LeastHeadroom(*member->pod->request);
-        const auto claims = context_.ledger.volumes().UnboundClaimsOf(*member->pod);
-        return std::tuple(least.idle_cards, least.card_memory_mib, least.cpu_millis,
-                          claims.empty() ? 0 : claims.back().claim->wants.bytes);
-      });
+      SortHardestFirst(unit.candidates, context_.ledger.volumes());
     }
-
     if (!is_full_ || !pod.batch.may_evict ||
         (IsEmptyRequest(pod) && !context_.settings.evict_empty_requests)) {
       return unit;
@@ -342,6 +346,7 @@ class Cycle {
       RecordUnschedulable(progress, unit, choice, attempt, start);
     }
     Enqueue(progress);
+    if (attempt.succeeded) RequeueDependents(result_.scheduled.back().places);
   }
 
   void RecordScheduled(Progress& progress, const GangAllocator::Attempt& attempt,
@@ -373,6 +378,10 @@ class Cycle {
       if (const auto queue = queues_.Find(victim.place.allocation.pod->batch.queue))
         order_.Refresh(*queue);
     }
+    if (!scheduled.victims.empty() || !scheduled.also_awaits.empty()) {
+      for (const Placement& place : scheduled.places)
+        preemption_.SpareThoseNeededBy(*place.allocation.pod);
+    }
     if (progress.queue) order_.Refresh(*progress.queue);
   }
 
@@ -396,22 +405,38 @@ class Cycle {
       unschedulable.refusal = HeldRefusal(Obstacle::CODE_QUEUE_FULL, excess->reason);
       starving_.End(job);
     } else {
-      if (attempt.unfit != nullptr && attempt.unfit->pod->constraints().DependsOnOrder()) {
-        dependents_.push_back({&progress, unit.candidates, attempt.unfit->pod.get(),
-                               result_.unschedulable.size() - 1, result_.scheduled.size()});
+      Amounts promised;
+      if (unit.queue && queues_.IsLimited(*unit.queue)) {
+        promised = Wanted(unit, false);
+        queues_.Promise(*unit.queue, promised, refused_for_room_);
       }
-      if (unit.queue && queues_.IsLimited(*unit.queue))
-        queues_.Promise(*unit.queue, Wanted(unit, false), refused_for_room_);
+      if (attempt.unfit != nullptr && attempt.unfit->pod->constraints().DependsOnOrder()) {
+        const Pod& unfit = *attempt.unfit->pod;
+        const auto [entry, is_new] =
+            dependents_by_rules_.try_emplace(&unfit.constraints(), dependents_.size());
+        if (is_new) dependents_.push_back({&unfit});
+        dependents_[entry->second].units.push_back(
+            {&progress, unit.candidates, result_.unschedulable.size() - 1, std::move(promised)});
+      }
       ConsiderReserving(progress, unit, choice, unschedulable);
     }
     progress.left.resize(unschedulable.is_elastic ? progress.left.size() - 1 : 0);
   }
 
-  // The caller's vetoes are temporary, and a volume or a pod that the member needs may yet come.
-  bool MayGetMoreNodes(const Member& member) const {
-    const Pod& pod = *member.pod;
-    return member.except_nodes != nullptr || !pod.constraints().affinity.empty() ||
-           !VolumeRules(pod, context_.ledger, context_.ledger.volumes()).is_settled();
+  // Whether a failure to place the members one by one, on emptied nodes, shows that they never fit.
+  // The caller's vetoes are temporary, a volume or a pod that a member needs may yet come, and a
+  // member may take the only node that another's volume reaches.
+  bool IsFailureFinal(const Job& job) const {
+    const VolumeLedger& volumes = context_.ledger.volumes();
+    const bool has_volumes = std::ranges::any_of(
+        job.members, [](const Member& member) { return !member.pod->volumes.empty(); });
+    const Request reach = ReachOf(job.first(), volumes);
+    return std::ranges::all_of(job.members, [&](const Member& member) {
+      const Pod& pod = *member.pod;
+      return member.except_nodes == nullptr && pod.constraints().affinity.empty() &&
+             (!has_volumes || (VolumeRules(pod, context_.ledger, volumes).is_settled() &&
+                               ReachOf(pod, volumes) == reach));
+    });
   }
 
   void ConsiderReserving(const Progress& progress, const Unit& unit, const DomainChoice& choice,
@@ -427,15 +452,13 @@ class Cycle {
       absl::StrAppend(unschedulable.refusal.mutable_reason(), "; room is being held for it");
       return;
     }
-    if (unit.missing.count() < 2 ||
-        std::ranges::any_of(job.members,
-                            [&](const Member& member) { return MayGetMoreNodes(member); }) ||
+    if (unit.missing.count() < 2 || !IsFailureFinal(job) ||
         CouldEverFit(context_, unit, choice.Fallbacks()))
       return;
     Prepend(Obstacle::CODE_GANG_NEVER_FITS,
             absl::StrCat("gang ", job.key(),
                          " can never fit these nodes or its quota, even if all other pods left, so "
-                         "it holds nothing"),
+                         "no room is reserved for it"),
             unschedulable.refusal);
   }
 
@@ -451,7 +474,8 @@ class Cycle {
   GangAllocator allocator_;
   StarvingJobs starving_;
   std::vector<Progress> progress_;
-  std::vector<Dependent> dependents_;
+  std::vector<Dependents> dependents_;
+  absl::flat_hash_map<const PodConstraints*, size_t> dependents_by_rules_;
   // In the form that `Queues::Promise` writes.
   std::vector<Amounts> refused_for_room_;
   absl::flat_hash_map<NodeId, std::vector<std::shared_ptr<const Pod>>> victims_by_node_;

@@ -18,7 +18,6 @@
 #include "core/ledger/node_columns.h"
 #include "core/ledger/node_info.h"
 #include "core/model/device.h"
-#include "core/model/node_rules.h"
 #include "core/model/obstacles.h"
 #include "core/model/pod.h"
 #include "core/placement/node_filter.h"

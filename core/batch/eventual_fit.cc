@@ -87,8 +87,9 @@ class FutureNodes {
   }
 
  private:
-  // Why a member does not fit a node, by which other members that rules out too.
-  enum class Misfit : uint8_t { kNone, kShape, kConstraints, kClaims };
+  // What a node refuses: the shape of a member, its constraints, or something of its own such as a
+  // claim.
+  enum class Misfit : uint8_t { kNone, kShape, kConstraints, kThisPod };
 
   // `sign` is 1 when the node is taken for the unit, and -1 when it is given up.
   void CountAsDrained(const NodeInfo& real, int sign) {
@@ -117,9 +118,9 @@ class FutureNodes {
     std::optional<Placement> place =
         NodeFilter(context_.settings, quota_.Left(pod), ClusterRules(), pod, policy)
             .Place(member.pod, copy);
-    if (!place) return context_.ledger.sharing_terms().empty() ? Misfit::kShape : Misfit::kClaims;
+    if (!place) return context_.ledger.sharing_terms().empty() ? Misfit::kShape : Misfit::kThisPod;
     const ClusterRules rules(pod, context_.ledger, ClusterRules::Scope::kAll, &future_);
-    if (!rules.why_not_ready().empty() || !rules.Admit(copy, nullptr)) return Misfit::kClaims;
+    if (!rules.why_not_ready().empty() || !rules.Admit(copy, nullptr)) return Misfit::kThisPod;
     if (!rules.Allow(copy, {}, nullptr)) return Misfit::kConstraints;
     future_.pods.Count(place->allocation, real.id(), 1);
     future_.volumes.Count(place->allocation, real, 1);
@@ -135,7 +136,7 @@ class FutureNodes {
   }
 
   static bool FailsToo(const Pod& pod, const Pod& unfit, Misfit misfit) {
-    if (misfit == Misfit::kClaims) return AreAlike(pod, unfit);
+    if (misfit == Misfit::kThisPod) return AreAlike(pod, unfit);
     return pod.request == unfit.request &&
            (misfit == Misfit::kShape || pod.shared_constraints == unfit.shared_constraints);
   }

@@ -1,12 +1,18 @@
 #include "core/batch/job.h"
 
 #include <algorithm>
+#include <functional>
+#include <ranges>
 #include <tuple>
+#include <type_traits>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/fit/host_rules.h"
 #include "core/model/constraints.h"
 #include "core/model/resources.h"
 #include "core/model/storage.h"
+#include "core/policy/lookahead/scarce_nodes.h"
 
 namespace berth {
 
@@ -57,6 +63,23 @@ bool GoesBefore(const Pod& a, const Pod& b) {
     return std::tuple(IsEmptyRequest(pod), -int64_t{pod.batch.priority}, pod.created);
   };
   return turn(a) < turn(b);
+}
+
+void SortHardestFirst(std::vector<const Member*>& members, const VolumeLedger& volumes) {
+  const auto hardness = [&](const Pod& pod) {
+    const Headroom least = LeastHeadroom(*pod.request);
+    const auto reach = ReachOf(pod, volumes).affinity;
+    const auto claims = volumes.UnboundClaimsOf(pod);
+    return std::tuple(least.idle_cards, least.card_memory_mib, least.cpu_millis,
+                      reach ? reach->front().on_labels.size() : 0,
+                      claims.empty() ? 0 : claims.back().claim->wants.bytes);
+  };
+  std::vector<std::pair<std::invoke_result_t<decltype(hardness), const Pod&>, const Member*>>
+      ranked;
+  ranked.reserve(members.size());
+  for (const Member* member : members) ranked.emplace_back(hardness(*member->pod), member);
+  std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.first; });
+  std::ranges::copy(std::views::values(ranked), members.begin());
 }
 
 bool OrderMatters(absl::Span<const Member* const> members) {

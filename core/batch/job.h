@@ -15,6 +15,7 @@
 #include "core/ledger/ledger.h"
 #include "core/ledger/node_info.h"
 #include "core/ledger/reservation.h"
+#include "core/ledger/volume_ledger.h"
 #include "core/model/batch.h"
 #include "core/model/pod.h"
 
@@ -128,6 +129,9 @@ bool GoesBefore(const Pod& a, const Pod& b);
 
 // Names the pod, and its gang if it has one, for messages.
 std::string NameWithGang(const Pod& pod);
+
+// For members that must all fit: those with the fewest places go first.
+void SortHardestFirst(std::vector<const Member*>& members, const VolumeLedger& volumes);
 
 // Whether one of them may find a node only after another has found one.
 bool OrderMatters(absl::Span<const Member* const> members);

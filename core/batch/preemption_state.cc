@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/fit/pod_affinity.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/footprint.h"
 
@@ -30,6 +31,26 @@ v1::Eviction::Rule PreemptionState::RuleFor(const Preemptor& preemptor, const Po
 
 bool PreemptionState::MayEvict(const Preemptor& preemptor, const Pod& pod) const {
   return RuleFor(preemptor, pod) != v1::Eviction::RULE_UNSPECIFIED;
+}
+
+void PreemptionState::SpareThoseNeededBy(const Pod& waiting) {
+  if (waiting.constraints().DependsOnOrder()) waiting_.emplace(&waiting.constraints(), &waiting);
+}
+
+bool PreemptionState::IsNeeded(const Preemptor& preemptor, const Pod& pod) {
+  const Ledger& ledger = context_.ledger;
+  for (NodeId node = 0; !has_nominated_ && node < ledger.id_limit(); ++node) {
+    if (!ledger.headroom(node).has_reservations) continue;
+    for (const Allocation& reserved : ledger.info(node).reservations()) {
+      if (reserved.kind == AllocationKind::kNominated) SpareThoseNeededBy(*reserved.pod);
+    }
+  }
+  has_nominated_ = true;
+  // A preemptor with the same rules keeps them true by its own check.
+  return std::ranges::any_of(waiting_, [&](const auto& entry) {
+    return entry.first != &preemptor.pod->constraints() && CountsOn(*entry.second, pod, ledger) &&
+           !context_.lister.IsLeaving(pod);
+  });
 }
 
 EvictionCost PreemptionState::LeastCostOf(const Pod& pod) const {
@@ -156,7 +177,7 @@ std::optional<EvictionCost> PreemptionState::CostOf(const Preemptor& preemptor,
   const std::vector<AssignedPod> victims = WithGangs(chosen);
   EvictionCost cost;
   for (const AssignedPod& victim : victims) {
-    if (!MayEvict(preemptor, *victim.pod)) return std::nullopt;
+    if (!MayEvict(preemptor, *victim.pod) || IsNeeded(preemptor, *victim.pod)) return std::nullopt;
     cost += LeastCostOf(*victim.pod);
   }
   if (!BudgetsAllow(victims)) return std::nullopt;
@@ -171,7 +192,7 @@ std::string PreemptionState::Reason(const Preemptor& preemptor, const Pod& benef
   switch (RuleFor(preemptor, victim)) {
     case v1::Eviction::RULE_RECLAIM:
       return absl::StrCat("reclaimed for ", who, ": queue ", victim.batch.queue,
-                          " holds more than it deserves, and queue ", beneficiary.batch.queue,
+                          " uses more than it deserves, and queue ", beneficiary.batch.queue,
                           " less");
     case v1::Eviction::RULE_OVERRUN:
       return absl::StrCat("evicted for ", who, ": it has run past its berth.dev/max-runtime of ",

@@ -81,6 +81,9 @@ class PreemptionState {
   // Takes `WithGangs(chosen)` out of the ledger, for the sake of `beneficiary`.
   void Evict(const Preemptor& preemptor, const Pod& beneficiary,
              absl::Span<const AssignedPod> chosen);
+  // Spares the pods that this one counts on for its affinity or spread, as it cannot start yet.
+  void SpareThoseNeededBy(const Pod& waiting);
+
   // Repeats an eviction that was rolled back.
   void Redo(Victim victim);
 
@@ -93,6 +96,7 @@ class PreemptionState {
  private:
   // RULE_UNSPECIFIED if there is none.
   v1::Eviction::Rule RuleFor(const Preemptor& preemptor, const Pod& pod) const;
+  bool IsNeeded(const Preemptor& preemptor, const Pod& pod);
   MissingMembers& MissingFromGangOf(const Pod& member);
   Amounts CostToQueue(const AssignedPod& assigned_pod) const;
   bool IsLeavingNode(const Pod& pod) const { return pod.bound && context_.lister.IsLeaving(pod); }
@@ -113,6 +117,10 @@ class PreemptionState {
   absl::flat_hash_map<const DisruptionBudget*, int32_t> disruptions_;
   // By queue, what leaving pods still use in the ledger. Empty until it is first needed.
   std::vector<Amounts> leaving_;
+  // One pod for each set of rules that counts on other pods. The nominated ones are added on first
+  // use.
+  absl::flat_hash_map<const PodConstraints*, const Pod*> waiting_;
+  bool has_nominated_ = false;
 };
 
 }  // namespace berth

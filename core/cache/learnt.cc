@@ -133,7 +133,10 @@ class LearntReader {
     std::vector<Entry> entries;
     for (const v1::LearntReach& entry : saved) {
       Request reach;
-      ReadNodeConstraints(entry.nodes(), faults_, reach);
+      // It may have come from a malformed volume or class, which has its own report.
+      Faults faults;
+      ReadNodeConstraints(entry.nodes(), faults, reach);
+      if (faults.any()) continue;
       entries.push_back({cluster_.catalog.names.shapes.Intern(std::move(reach)),
                          InRange(absl::StrCat(field, ".amount"), entry.amount())});
     }

@@ -20,7 +20,6 @@
 #include "core/model/pod.h"
 #include "core/model/shared_map.h"
 #include "core/model/snapshot.h"
-#include "core/placement/index.h"
 
 namespace berth {
 

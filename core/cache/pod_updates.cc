@@ -309,7 +309,7 @@ absl::Status RestoreGrant(const v1::Grant& grant, absl::Time now, ClusterState& 
   }
   if (cached->assigned) {
     if (cached->assigned->grant->id != grant.id()) {
-      return PodFault(key, "already holds grant ", cached->assigned->grant->id, ", not grant ",
+      return PodFault(key, "already has grant ", cached->assigned->grant->id, ", not grant ",
                       grant.id(), "; release that one first");
     }
     RenewGrant(*cached, now, state);

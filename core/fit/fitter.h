@@ -36,10 +36,8 @@ class Fitter {
   // The node must admit the pod. A refusal adds its reasons to `obstacles`, unless that is null.
   const Assignment* Fit(const NodeInfo& info, Obstacles* obstacles);
 
-  // Whether every node with this load would give the same answer as this one.
-  bool DependsOnLoadAlone(const NodeInfo& info) const {
-    return !reads_beyond_load_ && (demands_.empty() || !info.has_sharing_rules());
-  }
+  // Whether the answer is the same on all nodes that have one load and no sharing rules.
+  bool DependsOnLoadAlone() const { return !reads_beyond_load_; }
 
  private:
   using Candidates = absl::InlinedVector<Candidate, 16>;

@@ -120,7 +120,13 @@ void VolumeRules::AddUnbound(const VolumeLedger::Unbound& claim) {
   unbound.maker = storage_class;
   const CsiDriver* driver = volumes_.FindDriver(storage_class->provisioner);
   unbound.checks_capacity = driver != nullptr && driver->reports_capacity &&
-                            storage_class->binds_late && claim.claim->wants.bytes > 0;
+                            (storage_class->binds_late || claim.claim->is_template) &&
+                            claim.claim->wants.bytes > 0;
+  for (const Unbound& earlier : unbound_) {
+    if (&earlier != &unbound && earlier.class_name == claim.class_name &&
+        earlier.claim->is_template)
+      unbound.bytes_before += earlier.claim->wants.bytes;
+  }
 }
 
 bool VolumeRules::CanMake(const Unbound& unbound, const NodeInfo& info,
@@ -131,7 +137,8 @@ bool VolumeRules::CanMake(const Unbound& unbound, const NodeInfo& info,
   }
   if (!unbound.checks_capacity) return true;
   const int64_t wanted = unbound.claim->wants.bytes;
-  const int64_t free = volumes_.CapacityOn(unbound.class_name, info.node()).first;
+  const int64_t free =
+      volumes_.CapacityOn(unbound.class_name, info.node(), unbound.bytes_before).first;
   return wanted <= free ||
          Refuse({Obstacle::CODE_STORAGE_SHORT, info.name(), "", claim, wanted, free}, obstacles);
 }

@@ -47,6 +47,8 @@ class VolumeRules {
     // Null if it has no class that makes volumes.
     const StorageClass* maker = nullptr;
     bool checks_capacity = false;
+    // For a template, what the pod's earlier templates of the class take.
+    int64_t bytes_before = 0;
     // If not empty, the node for which its volume is being made.
     std::string_view only_node;
   };

@@ -102,7 +102,7 @@ class Drain {
     for (const auto& [place, cached] : hit_) {
       Move& move = *out_.add_moves() = StartMove(*cached, copy_);
       if (unsure_.contains(cached->pod->key))
-        move.add_warnings("no record says which card it holds, so it may be this one");
+        move.add_warnings("no record says which card it uses, so it may be this one");
       v1::Pod object = StoredPod(cached->stored);
       const Succession succession = cached->bound() ? SuccessionOf(object) : Succession::kMadeAgain;
       if (succession == Succession::kTiedToNode) {

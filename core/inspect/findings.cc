@@ -74,7 +74,7 @@ class Auditor {
       // Another scheduler's pod is where it belongs outside the pool.
       if (!info.present() && !assigned.pod->request->cards.empty() &&
           !assigned.pod->batch.foreign) {
-        Add(Finding::KIND_LEAKED_BOOKING, info, "pod ", key, ": holds cards on node ", info.name(),
+        Add(Finding::KIND_LEAKED_BOOKING, info, "pod ", key, ": uses cards on node ", info.name(),
             ", which is outside the node pool or gone; only if it is gone, delete the pod")
             .add_pods(key);
       } else if (grant && grant->granted + kSlowestBind < now_) {

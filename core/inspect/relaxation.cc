@@ -9,6 +9,7 @@
 #include "core/model/card_demand.h"
 #include "core/model/constraints.h"
 #include "core/model/interned.h"
+#include "core/model/node_rules.h"
 #include "core/model/obstacles.h"
 #include "core/model/request.h"
 #include "core/model/resources.h"
@@ -112,7 +113,7 @@ class RelaxedRequest {
         return RelaxStep{absl::StrCat("raise its namespace's quota for ", subject, " by at least ",
                                       obstacle.wanted() - obstacle.free())};
       case Obstacle::CODE_NODE_CORDONED:
-        request_.tolerations.push_back({.key = "node.kubernetes.io/unschedulable"});
+        request_.tolerations.push_back({.key = CordonTaint().key});
         return RelaxStep{"uncordon the node"};
       case Obstacle::CODE_NODE_TAINTED:
         request_.tolerations.push_back({.key = subject.substr(0, subject.find_first_of("=:"))});

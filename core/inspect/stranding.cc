@@ -147,14 +147,14 @@ void StrandingCheck::Try(const Probe& probe, const NodeInfo& info, Causes& cause
 }
 
 StrandingCheck::Causes StrandingCheck::Classify(const NodeInfo& info) {
-  const bool is_closed = info.node().cordoned || !info.node().fault.empty();
+  const bool takes_no_pods = info.node().cordoned || !info.node().fault.empty();
   Causes causes;
   for (const DeviceLoad& card : info.load().devices) {
     Cause& cause = causes.emplace_back(kUsable);
     if (FreePartOf(card) <= 0) continue;
     if (card.state != DeviceState::kInService) {
       cause = Stranded::CAUSE_OUT_OF_SERVICE;
-    } else if (is_closed) {
+    } else if (takes_no_pods) {
       cause = Stranded::CAUSE_NODE_CLOSED;
     } else if (!probes_.empty()) {
       cause = Stranded::CAUSE_MISMATCH;
@@ -164,7 +164,7 @@ StrandingCheck::Causes StrandingCheck::Classify(const NodeInfo& info) {
     return cause == kUsable || cause == Stranded::CAUSE_OUT_OF_SERVICE;
   };
   for (const Probe& probe : probes_) {
-    if (is_closed || std::ranges::all_of(causes, is_settled)) break;
+    if (takes_no_pods || std::ranges::all_of(causes, is_settled)) break;
     Try(probe, info, causes);
   }
   return causes;

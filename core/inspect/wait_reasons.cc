@@ -17,10 +17,10 @@
 namespace berth {
 namespace {
 
-// With this few kinds of pod, every reason is computed again after any change.
-constexpr size_t kKindsKeptCurrent = 8;
+// With this few cached reasons, each is computed again after any change.
+constexpr size_t kEntriesKeptCurrent = 8;
 // A scan of 5,000 nodes takes a few percent of this.
-constexpr absl::Duration kLifetimePerKind = absl::Milliseconds(100);
+constexpr absl::Duration kLifetimePerEntry = absl::Milliseconds(100);
 
 WaitReason Scan(const NodeFilter& filter, const Ledger& ledger) {
   const NodeFilter::ScanResult scan = filter.Scan(ledger, nullptr, 1);
@@ -63,9 +63,9 @@ const WaitReason& WaitReasons::FindCached(const Pod& pod, ClusterRules rules,
   }
   Entry& entry = entries_[signature];
   entry.used = now;
-  const absl::Duration lifetime = entries_.size() <= kKindsKeptCurrent
+  const absl::Duration lifetime = entries_.size() <= kEntriesKeptCurrent
                                       ? absl::ZeroDuration()
-                                      : kLifetimePerKind * entries_.size();
+                                      : kLifetimePerEntry * entries_.size();
   const bool is_new = entry.found == absl::InfinitePast();
   const uint64_t changes = ledger.revision() + ledger.object_changes();
   if (is_new || (entry.changes != changes && now > entry.found + lifetime)) {

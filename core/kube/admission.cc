@@ -147,9 +147,9 @@ v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Pod& pod, const L
   }
   const std::string& scheduler = spec.scheduler_name();
   const bool is_ours = absl::c_linear_search(request.scheduler_names(), scheduler);
-  const bool is_unclaimed =
+  const bool may_take_over =
       scheduler.empty() || (scheduler == kDefaultScheduler && !request.keep_default_scheduler());
-  if (!is_ours && (!is_unclaimed || OnlyDraCouldServe(request, *pod.request, ledger, settings)))
+  if (!is_ours && (!may_take_over || OnlyDraCouldServe(request, *pod.request, ledger, settings)))
     return response;
 
   // A pod's amounts cannot be edited later, so a fault in them denies the pod. An annotation can be

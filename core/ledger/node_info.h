@@ -156,6 +156,12 @@ class NodeInfo {
   // Those that may use more than they are charged.
   absl::Span<const Pod* const> unsized_pods() const { return unsized_; }
 
+  // Starts loading what the cluster rules will read.
+  void PrefetchId() const {
+    absl::PrefetchToLocalCache(&id_);
+    absl::PrefetchToLocalCache(&node_);
+  }
+
   // Starts loading what a fit will read.
   void Prefetch() const {
     absl::PrefetchToLocalCache(&load_.allocatable);

@@ -213,16 +213,17 @@ const PersistentVolume* VolumeLedger::Match(
 }
 
 std::pair<int64_t, std::string_view> VolumeLedger::CapacityOn(std::string_view class_name,
-                                                              const Node& node) const {
+                                                              const Node& node,
+                                                              int64_t also_drawn) const {
   std::pair<int64_t, std::string_view> largest;
   capacity_index_.ForEachBucket(class_name, node.labels, [&](const StorageIndex::Bucket& bucket) {
     for (auto next = bucket.rbegin(); next != bucket.rend() && next->first > largest.first;
          ++next) {
       const StorageCapacity& capacity = *Find(capacities_, next->second);
-      const int64_t* drawn = bytes_drawn_.Find(next->second);
-      const int64_t bytes = drawn == nullptr
-                                ? capacity.bytes
-                                : std::min(capacity.bytes, capacity.total_bytes - *drawn);
+      const int64_t* found = bytes_drawn_.Find(next->second);
+      const int64_t drawn = also_drawn + (found == nullptr ? 0 : *found);
+      const int64_t bytes =
+          drawn == 0 ? capacity.bytes : std::min(capacity.bytes, capacity.total_bytes - drawn);
       if (bytes > largest.first && Reaches(capacity.nodes, node.labels))
         largest = {bytes, next->second};
     }

@@ -86,8 +86,8 @@ class VolumeLedger {
   const PersistentVolume* Match(const Unbound& unbound, const Node& node,
                                 absl::Span<const PersistentVolume* const> chosen) const;
   // The largest volume that the class says it can make for the node, and the key of that capacity.
-  std::pair<int64_t, std::string_view> CapacityOn(std::string_view class_name,
-                                                  const Node& node) const;
+  std::pair<int64_t, std::string_view> CapacityOn(std::string_view class_name, const Node& node,
+                                                  int64_t also_drawn = 0) const;
 
  private:
   void Index(const PersistentVolume& volume, int sign);

@@ -38,7 +38,13 @@ std::vector<ScoredNode> Evaluator::Choose(std::vector<ScoredNode> nodes, size_t 
     }
     return best != nullptr ? std::vector{*best} : std::vector<ScoredNode>();
   }
-  std::erase_if(nodes, [&](const ScoredNode& scored) { return !PassesRules(scored.node); });
+  size_t kept = 0;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    constexpr size_t kLead = 8;
+    if (i + kLead < nodes.size()) ledger_.info(nodes[i + kLead].node).PrefetchId();
+    if (PassesRules(nodes[i].node)) nodes[kept++] = nodes[i];
+  }
+  nodes.resize(kept);
   if (has_preferences) preferences().Apply(absl::MakeSpan(nodes));
   if (limit < nodes.size()) {
     std::ranges::partial_sort(nodes, nodes.begin() + limit, IsBetter);

@@ -56,9 +56,9 @@ class Evaluator {
     return policies_.node->MostFreeCpuToBeat(score);
   }
 
-  // Whether `Score` would be the same on every node with this one's load.
-  bool DependsOnLoadAlone(NodeId node) const {
-    return !node_policy_reads_beyond_load_ && filter_.DependsOnLoadAlone(ledger_.info(node));
+  // Whether `Score` is the same on all nodes that have one load and no sharing rules.
+  bool DependsOnLoadAlone() const {
+    return !node_policy_reads_beyond_load_ && filter_.DependsOnLoadAlone();
   }
 
   std::optional<int64_t> Evaluate(NodeId node) const {

@@ -48,11 +48,10 @@ Index::Entry& Index::EntryFor(const Evaluator& evaluator) {
 
 std::optional<int64_t> Index::ScoreOncePerState(const Evaluator& evaluator, NodeId node) {
   if (!evaluator.MayFit(node)) return std::nullopt;
-  if (!evaluator.DependsOnLoadAlone(node))
-    return evaluator.LessSurcharge(evaluator.Score(node), node);
-  StateTable::Memo& memo = states_.MemoFor(node);
-  if (memo.pass != pass_) memo = {pass_, evaluator.Score(node)};
-  return evaluator.LessSurcharge(memo.score, node);
+  StateTable::Memo* memo = evaluator.DependsOnLoadAlone() ? states_.MemoFor(node) : nullptr;
+  if (memo == nullptr) return evaluator.LessSurcharge(evaluator.Score(node), node);
+  if (memo->pass != pass_) *memo = {pass_, evaluator.Score(node)};
+  return evaluator.LessSurcharge(memo->score, node);
 }
 
 void Index::Fill(Entry& entry, size_t limit, const Evaluator& evaluator) {

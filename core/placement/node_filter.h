@@ -89,8 +89,8 @@ class NodeFilter {
   const Assignment* CheckShape(const NodeInfo& info, Obstacles* obstacles = nullptr) const {
     return fitter_.Fit(info, obstacles);
   }
-  // Whether `CheckShape` would be the same on every node with this one's load.
-  bool DependsOnLoadAlone(const NodeInfo& info) const { return fitter_.DependsOnLoadAlone(info); }
+  // Whether `CheckShape` is the same on all nodes that have one load and no sharing rules.
+  bool DependsOnLoadAlone() const { return fitter_.DependsOnLoadAlone(); }
   // `Check`, as something to add to the ledger. `pod` must be the filter's own.
   std::optional<Placement> Place(std::shared_ptr<const Pod> pod, const NodeInfo& info) const;
 

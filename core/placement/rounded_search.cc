@@ -26,16 +26,17 @@ std::optional<std::vector<ScoredNode>> BestByRounded(const Evaluator& exact,
                                                      size_t limit, size_t depth) {
   std::vector<ScoredNode> best;
   size_t next = 0;
-  for (size_t count = limit + 1; count <= depth; count *= 4) {
+  for (size_t count = limit + (most_gain > 0 ? 1 : 0); count <= depth; count *= 4) {
     const std::vector<ScoredNode> bounds = index.Best(rounded, generation, count);
     for (; next < bounds.size(); ++next) {
       const auto [node, bound] = bounds[next];
-      if (best.size() == limit && IsBetter(best.back(), {node, bound + most_gain})) return best;
-      const std::optional<int64_t> score = exact.Evaluate(node);
-      if (!score) continue;
-      const ScoredNode scored{node, *score};
-      best.insert(std::ranges::upper_bound(best, scored, IsBetter), scored);
-      if (best.size() > limit) best.pop_back();
+      if (const std::optional<int64_t> score = exact.Evaluate(node)) {
+        const ScoredNode scored{node, *score};
+        best.insert(std::ranges::upper_bound(best, scored, IsBetter), scored);
+        if (best.size() > limit) best.pop_back();
+      }
+      // Each later node ranks below this one's limit.
+      if (best.size() == limit && !IsBetter({node, bound + most_gain}, best.back())) return best;
     }
     if (bounds.size() < count) return best;
   }

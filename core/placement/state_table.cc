@@ -7,7 +7,7 @@
 
 namespace berth {
 
-StateTable::Memo& StateTable::MemoFor(NodeId node) {
+StateTable::Memo* StateTable::MemoFor(NodeId node) {
   if (std::cmp_greater_equal(node, links_.size())) {
     links_.resize(ledger_.id_limit());
     memos_.resize(ledger_.id_limit());
@@ -19,9 +19,10 @@ StateTable::Memo& StateTable::MemoFor(NodeId node) {
     const NodeLoad& load = ledger_.info(node).load();
     NodeId& leader = leaders_[absl::HashOf(load) & (leaders_.size() - 1)];
     if (ledger_.info(leader).load() != load) leader = node;
-    link = {ledger_.revision(node), ledger_.revision(leader), leader};
+    link = {ledger_.revision(node), ledger_.revision(leader), leader,
+            ledger_.info(node).has_sharing_rules()};
   }
-  return memos_[link.leader];
+  return link.has_sharing_rules ? nullptr : &memos_[link.leader];
 }
 
 }  // namespace berth

@@ -25,8 +25,9 @@ class StateTable {
   // `ledger` must outlive the table.
   explicit StateTable(const Ledger& ledger) : ledger_(ledger) {}
 
-  // A memo that only nodes in this one's state share, until the ledger changes.
-  Memo& MemoFor(NodeId node);
+  // A memo that only nodes in this one's state share, until the ledger changes. Null for a node
+  // with sharing rules, as its load does not tell its state.
+  Memo* MemoFor(NodeId node);
 
  private:
   // Records that two nodes were in the same state. It is valid until either changes.
@@ -34,6 +35,8 @@ class StateTable {
     Revision revision = 0;
     Revision leader_revision = 0;
     NodeId leader = 0;
+    // A copy, as loading each node for it would take most of a pass.
+    bool has_sharing_rules = false;
   };
 
   const Ledger& ledger_;

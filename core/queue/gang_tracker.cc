@@ -45,7 +45,8 @@ void GangTracker::NoteBindFailure(Placement placement, std::string_view failure,
       (job != nullptr && HasNomination(job->state)))
     return;
 
-  // The pod is not announced, or a bind that keeps failing would skip its caller's backoff.
+  // The caller is not told to retry the pod, or a bind that keeps failing would skip its caller's
+  // backoff.
   queue.Remove(pod->key, cluster.ledger);
   queue.Add(
       {.pod = pod, .first_wait = queue.last_cycle, .last_wait = queue.last_cycle, .was_sent = true},

@@ -12,8 +12,8 @@ namespace berth {
 enum class JobState : uint8_t {
   // Its pod has been refused, and has not called Wait yet.
   kRefused,
-  // Its pod is of a gang that was partly assigned when the watcher came, and has not called Wait
-  // yet. Nothing starts meanwhile, or the gang's room would go to whoever is asked about first.
+  // A new leader found its gang partly assigned, and its pod has not called Wait yet. Nothing
+  // starts meanwhile, so that no other pod takes the gang's room.
   kExpected,
 
   // It takes a turn in every scheduling cycle.
@@ -39,7 +39,7 @@ enum class JobState : uint8_t {
 };
 
 enum class JobEvent : uint8_t {
-  // One of its pods has called Wait, or a node has changed.
+  // One of its pods has called Wait, or a cycle has not found it unresolvable.
   kRequeue,
   // A cycle has found that no departure could help.
   kFoundUnresolvable,

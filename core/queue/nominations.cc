@@ -29,8 +29,8 @@ using Keys = absl::flat_hash_set<std::string_view>;
 
 using Scope = ClusterRules::Scope;
 
-// What is checked when one of the job's pods comes for its node. For a pinned job, affinity and
-// spread held when it was let start, and later pods must not undo that.
+// Which cluster rules to check when a nominated pod asks for its node. A pinned job's affinity and
+// spread were checked for all its pods together, so they are not checked again.
 Scope ScopeOf(const QueuedJob& job) {
   return job.nomination.is_pinned ? Scope::kAnyOrder : Scope::kAll;
 }
@@ -41,7 +41,8 @@ NominatedPlace FindPlace(const std::shared_ptr<const Pod>& pod, Scope scope, con
   const SchedulingQueue& queue = cluster.queue;
   const QueuedJob& job = *queue.FindJobOf(pod->key);
   const Placement& planned = *job.nomination.reservation.Find(pod->key);
-  // These lie on top of pods that still run, so they are not what the pod must fit beside.
+  // These reservations are for room that running pods still use. Counting both would count that
+  // room twice.
   const auto is_on_top = [&](const Occupant& other) {
     if (other.kind == AllocationKind::kStarving) return true;
     const QueuedJob* owner = queue.FindJobOf(other.pod->key);
@@ -108,7 +109,7 @@ bool IsTerminating(const Pod& awaited, const PodTable& pods) {
 
 // Stops awaiting the pods that have gone. Returns whether the rest will go, and the nodes still
 // admit the job's pods.
-bool StillHolds(JobId id, Cluster& cluster) {
+bool IsStillValid(JobId id, Cluster& cluster) {
   cluster.queue.StopAwaiting(id, [&](const Pod& pod) {
     const CachedPod* cached = cluster.pods.Find(pod.key);
     return cached == nullptr || !cached->bound() || !SameUid(cached->pod->uid, pod.uid);
@@ -129,7 +130,7 @@ bool StillHolds(JobId id, Cluster& cluster) {
 absl::Duration TimeoutOf(const QueuedJob& job, const PodTable& pods) {
   if (MayStart(job.state) && !job.nomination.is_pinned) return kUnpinnedTimeout;
   const auto is_terminating = [&](const auto& pod) { return IsTerminating(*pod, pods); };
-  return job.state == JobState::kAwaitingVictims &&
+  return job.state == JobState::kAwaitingVictims && !job.nomination.awaited.empty() &&
                  std::ranges::all_of(job.nomination.awaited, is_terminating)
              ? kTerminationTimeout
              : TraitsOf(job.state).timeout;
@@ -138,7 +139,7 @@ absl::Duration TimeoutOf(const QueuedJob& job, const PodTable& pods) {
 std::optional<JobEvent> FindEvent(JobId id, const Keys& awaited_by_earlier, bool is_first,
                                   absl::Time now, Cluster& cluster) {
   const QueuedJob& job = cluster.queue.job(id);
-  if (job.state == JobState::kDeferred || (!MayStart(job.state) && !StillHolds(id, cluster)))
+  if (job.state == JobState::kDeferred || (!MayStart(job.state) && !IsStillValid(id, cluster)))
     return JobEvent::kCancelled;
   if (job.state == JobState::kAwaitingVictims) {
     // A job is planned on top of the earlier ones, so it awaits their victims too, often
@@ -236,7 +237,7 @@ bool Review(const v1::ReviewRequest& request, absl::Time now, Cluster& cluster) 
     QueuedJob& job = queue.job(id);
     // Evictions follow at once, so what has changed since the cycle must not wait for the next.
     if (AllStillWait(job, now, cluster.pods) && request.vetoes().empty() &&
-        StillHolds(id, cluster)) {
+        IsStillValid(id, cluster)) {
       for (v1::PastEviction& past : std::exchange(job.nomination.evictions, {})) {
         SetTimestamp(now, *past.mutable_time());
         cluster.evictions.Edit().Add(std::move(past));

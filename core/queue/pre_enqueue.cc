@@ -4,7 +4,6 @@
 #include <string>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "core/batch/queue_rules.h"
 #include "core/cache/pod_table.h"
@@ -13,22 +12,16 @@
 #include "core/model/obstacles.h"
 #include "core/queue/job_state.h"
 #include "core/queue/queued_job.h"
+#include "core/queue/recovery.h"
 #include "core/queue/scheduling_queue.h"
 
 namespace berth {
 namespace {
 
 using v1::Obstacle;
-using Recovery = SchedulingQueue::Contention::Recovery;
 
 // Only cycles time these jobs out, and none runs while the watcher does not read.
 constexpr size_t kMaxRefused = 100'000;
-
-// Null unless the pod has called Wait.
-const QueuedPod* FindQueued(const Pod& pod, const SchedulingQueue& queue) {
-  const QueuedJob* job = queue.FindJobOf(pod.key);
-  return job != nullptr && IsQueued(job->state) ? &job->pods.at(pod.key) : nullptr;
-}
 
 // Room that has just appeared is first for the pods that waited.
 bool IsContended(const Cluster& cluster) {
@@ -79,32 +72,6 @@ const std::shared_ptr<const v1::Refusal>& WaitsForItsTurn() {
   return refusal;
 }
 
-bool RecoverPartialGangs(Cluster& cluster) {
-  SchedulingQueue& queue = cluster.queue;
-  Recovery& recovery = queue.contention.recovery;
-  if (recovery != Recovery::kNotListed) return recovery == Recovery::kWaiting;
-
-  absl::flat_hash_map<std::string_view, bool> has_begun;
-  const auto counts = [&](const CachedPod* member) {
-    return member->assigned && cluster.NeedsCycle(*member->pod);
-  };
-  for (const CachedPod* cached : cluster.pods.pending()) {
-    const Pod& pod = *cached->pod;
-    if (pod.batch.gang.empty() || !pod.IsSchedulable() || FindQueued(pod, queue) != nullptr)
-      continue;
-    const auto [begun, is_new] = has_begun.try_emplace(pod.batch.gang);
-    if (is_new)
-      begun->second =
-          std::ranges::any_of(cluster.pods.MembersOf(pod.batch.gang).unfinished, counts);
-    if (!begun->second) continue;
-    QueuedPod expected = queue.JobIdOf(pod.key) ? queue.pod(pod.key) : QueuedPod{cached->pod};
-    queue.Remove(pod.key, cluster.ledger);
-    queue.Add(std::move(expected), JobState::kExpected, cluster.ledger);
-  }
-  recovery = queue.Count(JobState::kExpected) > 0 ? Recovery::kWaiting : Recovery::kOver;
-  return recovery == Recovery::kWaiting;
-}
-
 std::optional<v1::Refusal> PreEnqueue(const std::shared_ptr<const Pod>& pod, Cluster& cluster) {
   SchedulingQueue& queue = cluster.queue;
   if (!pod->gated_because.empty()) return RefusalOfHeldPod(pod->gated_because);
@@ -114,7 +81,7 @@ std::optional<v1::Refusal> PreEnqueue(const std::shared_ptr<const Pod>& pod, Clu
     return job->nomination.awaited.empty() ? NotItsTurn(pod, cluster)
                                            : DescribeNomination(*job, *pod, cluster.ledger);
   }
-  const QueuedPod* queued = FindQueued(*pod, queue);
+  const QueuedPod* queued = queue.FindQueued(pod->key);
   if (cluster.NeedsCycle(*pod))
     return queued != nullptr && queued->last_status ? *queued->last_status
                                                     : NotItsTurn(pod, cluster);
@@ -133,7 +100,7 @@ std::optional<v1::Refusal> PreEnqueue(const std::shared_ptr<const Pod>& pod, Clu
 v1::Refusal Diagnose(const std::shared_ptr<const Pod>& pod, Cluster& cluster) {
   if (std::optional<v1::Refusal> refusal = CheckClaims(*pod, cluster.ledger))
     return Record(pod, std::make_shared<v1::Refusal>(*std::move(refusal)), cluster);
-  const QueuedPod* queued = FindQueued(*pod, cluster.queue);
+  const QueuedPod* queued = cluster.queue.FindQueued(pod->key);
   if (cluster.queue.is_watched && cluster.queues().IsLimited(pod->batch.queue)) {
     // Whether its queue would let it in depends on the pods ahead of it, which only a cycle knows.
     if (queued == nullptr) return NotItsTurn(pod, cluster);
@@ -145,7 +112,7 @@ v1::Refusal Diagnose(const std::shared_ptr<const Pod>& pod, Cluster& cluster) {
 }
 
 std::optional<v1::Refusal> LastStatus(const Pod& pod, const Cluster& cluster) {
-  const QueuedPod* queued = FindQueued(pod, cluster.queue);
+  const QueuedPod* queued = cluster.queue.FindQueued(pod.key);
   if (queued == nullptr) return std::nullopt;
   const QueuedJob& job = *cluster.queue.FindJobOf(pod.key);
   if (HasNomination(job.state)) return DescribeNomination(job, pod, cluster.ledger);

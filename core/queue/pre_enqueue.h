@@ -16,10 +16,6 @@ namespace berth {
 // The refusal of a pod whose fate the next cycle decides.
 const std::shared_ptr<const v1::Refusal>& WaitsForItsTurn();
 
-// Whether nothing may start yet, as some jobs are `kExpected`. It adds those at the first call
-// after a watch begins, since a watcher may come before the snapshot does.
-bool RecoverPartialGangs(Cluster& cluster);
-
 // Why the pod may not look for a node now. A lone pod that nothing contends with passes at once.
 // The queue remembers the refusal, so that the pod is told when that changes.
 std::optional<v1::Refusal> PreEnqueue(const std::shared_ptr<const Pod>& pod, Cluster& cluster);

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "berth/v1/refusal.pb.h"
 #include "berth/v1/state.pb.h"
 #include "core/batch/cycle.h"
@@ -28,6 +29,7 @@
 #include "core/queue/pre_enqueue.h"
 #include "core/queue/queued_job.h"
 #include "core/queue/queued_pods.h"
+#include "core/queue/recovery.h"
 #include "core/queue/scheduling_queue.h"
 #include "core/queue/timers.h"
 
@@ -39,22 +41,6 @@ using Status = std::shared_ptr<const v1::Refusal>;
 
 Obstacle::Code CodeOf(const Status& status) {
   return status ? FirstCode(*status) : Obstacle::CODE_UNSPECIFIED;
-}
-
-// Forgets the `kExpected` pods that will not call Wait after all. Returns whether any is left.
-bool AwaitsExpectedPods(absl::Time now, Cluster& cluster) {
-  if (!RecoverPartialGangs(cluster)) return false;
-  SchedulingQueue& queue = cluster.queue;
-  TimeOutJobs(now, cluster);
-  for (const JobId id : queue.JobsIn(JobState::kExpected)) {
-    const CachedPod* cached = cluster.pods.Find(queue.job(id).pods.begin()->first);
-    if (cached == nullptr || cached->assigned || !cached->pod->IsSchedulable()) {
-      queue.Step(id, JobEvent::kTimedOut, now, cluster.ledger);
-    }
-  }
-  if (queue.Count(JobState::kExpected) > 0) return true;
-  queue.contention.recovery = SchedulingQueue::Contention::Recovery::kOver;
-  return false;
 }
 
 // One cycle of a live engine.
@@ -155,6 +141,9 @@ class LiveCycle {
   // A deferred pod is planned anew in each cycle, so a pod that counts on it would be retried in
   // vain each time.
   bool DependsOnDeferred(const ScheduleResult& scheduled) const {
+    if (std::ranges::any_of(scheduled.also_awaits,
+                            [&](const auto& pod) { return spared_.contains(pod.get()); }))
+      return true;
     return std::ranges::any_of(scheduled.places, [&](const Placement& place) {
       const Pod& pod = *place.allocation.pod;
       return pod.constraints().DependsOnOrder() &&
@@ -167,10 +156,16 @@ class LiveCycle {
 
   void Commit(ScheduleResult scheduled) {
     const std::string gang = scheduled.places.front().allocation.pod->batch.gang;
-    if (DependsOnDeferred(scheduled)) return;
     if (!gang.empty()) gangs_.SetObstacle(gang, "");
     for (const Placement& place : scheduled.places)
       queue_.pod(place.allocation.pod->key).last_status = WaitsForItsTurn();
+    if (DependsOnDeferred(scheduled)) {
+      for (const Placement& place : scheduled.places) deferred_.push_back(place.allocation.pod);
+      for (const Victim& victim : scheduled.victims)
+        spared_.insert(victim.place.allocation.pod.get());
+      if (!gang.empty() && !scheduled.is_elastic) minimum_is_pending_[gang] = true;
+      return;
+    }
     if (const auto pending = minimum_is_pending_.find(gang);
         scheduled.is_elastic && pending != minimum_is_pending_.end() && pending->second) {
       deferred_.push_back(scheduled.places.front().allocation.pod);
@@ -248,7 +243,10 @@ class LiveCycle {
   // For gangs with a pinned nomination, whether their minimum depends on it. It may yet be vetoed,
   // or wait for victims, so their elastic members do not start ahead of it.
   absl::flat_hash_map<std::string, bool> minimum_is_pending_;
+  // Pods that the cycle placed and that cannot start yet, and the victims that stay because of
+  // that.
   std::vector<std::shared_ptr<const Pod>> deferred_;
+  absl::flat_hash_set<const Pod*> spared_;
   v1::WatchResponse response_;
 };
 

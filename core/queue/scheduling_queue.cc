@@ -41,6 +41,11 @@ const QueuedJob* SchedulingQueue::FindJobOf(std::string_view key) const {
   return id == nullptr ? nullptr : &job(*id);
 }
 
+const QueuedPod* SchedulingQueue::FindQueued(const std::string& key) const {
+  const QueuedJob* job = FindJobOf(key);
+  return job != nullptr && IsQueued(job->state) ? &job->pods.at(key) : nullptr;
+}
+
 void SchedulingQueue::IgnoreOwnReservations(const Pod& pod, Transaction& transaction) const {
   const QueuedJob* own = FindJobOf(pod.key);
   if (own != nullptr && HasNomination(own->state))

@@ -69,6 +69,8 @@ class SchedulingQueue {
   // These take a pod's key. The last two need the pod to be here.
   std::optional<JobId> JobIdOf(std::string_view key) const;
   const QueuedJob* FindJobOf(std::string_view key) const;
+  // Null unless the pod has called Wait.
+  const QueuedPod* FindQueued(const std::string& key) const;
   const QueuedPod& pod(std::string_view key) const {
     return job(*JobIdOf(key)).pods.find(key)->second;
   }

@@ -189,7 +189,7 @@ TEST(Capacity, AuditsTheLedger) {
              HasSubstr("Foreign pod (1):\n  pod default/foreign"), HasSubstr("Stuck lock (3)"),
              ContainsRegex("n1: has been locked for [0-9]+h[^\n]* by pod default/a;"),
              HasSubstr("by pod ml/gone, which is gone"), HasSubstr("malformed lock \"soon\""),
-             HasSubstr("holds cards on node n9")));
+             HasSubstr("uses cards on node n9")));
 }
 
 TEST(Capacity, APodWithoutCardsOutsideThePoolIsNoLeak) {

@@ -99,6 +99,11 @@ TEST(PodRules, CapacityUsesUpTheStorageThatANodeReports) {
   WriteTestFile("pod.yaml", Pod("job", 1, R"(volumes: [{name: v, ephemeral: {volumeClaimTemplate:
     {spec: {storageClassName: lvm, resources: {requests: {storage: 40Gi}}}}}}])"));
   EXPECT_THAT(Berth("capacity --pod pod.yaml", cluster), Prints(HasSubstr("More that fit:  2,")));
+  EXPECT_THAT(
+      Berth("plan",
+            cluster + Pod("job", 1, R"(volumes: [{name: v, ephemeral: &large {volumeClaimTemplate:
+    {spec: {storageClassName: lvm, resources: {requests: {storage: 60Gi}}}}}}, {name: w, ephemeral: *large}])")),
+      Prints(HasSubstr("0 placed, 1 pending")));
 }
 
 TEST(PodRules, DrainLeavesItsNodeOutOfASpreadThatHonoursTaints) {

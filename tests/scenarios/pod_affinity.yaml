@@ -330,3 +330,33 @@ A starving pod drains a node that it could take:
   - wait: 2s
   - announce: {proposed: ""}
   - {filter: {gpu: 1}, fits: a2}
+
+A later preemptor spares the pod that an earlier one needs:
+  - nodes: {n1: {plain: 2}}
+  - pods:
+      db: {gpu: 1, app: db, priority: 1, runs: n1}
+      x: {gpu: 1, runs: n1}
+      web: {gpu: 1, priority: 9, near: db host}
+      other: {gpu: 1, priority: 5}
+  - plan: {placed: web, evicted: x}
+  - await: web
+  - announce: {evicted: x}
+  - review: {}
+  - await: other
+  - announce: {proposed: ""}
+
+A pod that waited for another goes before pods of lower priority:
+  - nodes: {n1: {plain: 4}}
+  - pods:
+      a*3: {gpu: 1, priority: 9, near: db host}
+      db: {gpu: 1, priority: 9, app: db}
+      low: {gpu: 2}
+  - plan: {placed: a*3 db}
+
+A pod with a second turn counts once against its queue:
+  - nodes: {n1: {plain: 2}}
+  - queues: {small: {capability: {nvidia.com/gpu: 4}}}
+  - pods:
+      a: {gpu: 3, priority: 9, queue: small, near: db host}
+      db: {cpu: 1, app: db}
+  - plan: {placed: db, held: ""}

@@ -353,3 +353,24 @@ Members that share an unbound claim go to a volume with room for all:
   - claims: {shared: {class: local}}
   - pods: {a*3: {gpu: 1, gang: a, size: 3, claims: shared}}
   - plan: {placed: a*3, a nodes: large}
+
+The member whose volume ties it to a node chooses first:
+  - nodes: *zones
+  - volumes: {data: {bound: yes, in: host a1}}
+  - claims: {data: {bound: yes}}
+  - pods:
+      a: {gpu: 4, gang: g, size: 2, hami.io/node-scheduler-policy: best-fit}
+      b: {gpu: 4, gang: g, size: 2, claims: data}
+  - plan: {a nodes: b1, b nodes: a1}
+
+A snapshot opens after a pod has named a malformed volume:
+  - nodes: *one
+  - apply:
+      persistentVolumes:
+        - metadata: {name: data}
+          spec: {nodeAffinity: {required: {nodeSelectorTerms: [matchExpressions: [{key: zone, operator: In}]]}}}
+    problem: needs at least one value
+  - claims: {data: {bound: yes}}
+  - pods: {p: {gpu: 1, claims: data}}
+  - restart:
+  - plan: {p: PENDING}
