@@ -46,9 +46,8 @@ class Evaluator {
   std::optional<int64_t> Score(NodeId node) const;
 
   // What `Score` leaves out, as it differs between nodes with the same load.
-  std::optional<int64_t> LessSurcharge(std::optional<int64_t> score, NodeId node) const {
-    if (!score || !policies_.surcharge) return score;
-    return std::max(*score - policies_.surcharge(node), -kMaxScore);
+  int64_t LessSurcharge(int64_t score, NodeId node) const {
+    return policies_.surcharge ? std::max(score - policies_.surcharge(node), -kMaxScore) : score;
   }
 
   // As for `NodePolicy`.
@@ -62,7 +61,10 @@ class Evaluator {
   }
 
   std::optional<int64_t> Evaluate(NodeId node) const {
-    return MayFit(node) ? LessSurcharge(Score(node), node) : std::nullopt;
+    if (!MayFit(node)) return std::nullopt;
+    const std::optional<int64_t> score = Score(node);
+    if (!score) return std::nullopt;
+    return LessSurcharge(*score, node);
   }
 
   // For a node that `Evaluate` has scored.

@@ -46,12 +46,17 @@ Index::Entry& Index::EntryFor(const Evaluator& evaluator) {
   return entries_.front();
 }
 
-std::optional<int64_t> Index::ScoreOncePerState(const Evaluator& evaluator, NodeId node) {
-  if (!evaluator.MayFit(node)) return std::nullopt;
+// Inline, and with no copy of an optional: each copy stalls the processor for longer than the rest
+// takes.
+inline bool Index::ScoreOncePerState(const Evaluator& evaluator, NodeId node, int64_t& score) {
+  if (!evaluator.MayFit(node)) return false;
+  StateTable::Memo own;
   StateTable::Memo* memo = evaluator.DependsOnLoadAlone() ? states_.MemoFor(node) : nullptr;
-  if (memo == nullptr) return evaluator.LessSurcharge(evaluator.Score(node), node);
+  if (memo == nullptr) memo = &own;
   if (memo->pass != pass_) *memo = {pass_, evaluator.Score(node)};
-  return evaluator.LessSurcharge(memo->score, node);
+  if (!memo->score) return false;
+  score = evaluator.LessSurcharge(*memo->score, node);
+  return true;
 }
 
 void Index::Fill(Entry& entry, size_t limit, const Evaluator& evaluator) {
@@ -62,18 +67,18 @@ void Index::Fill(Entry& entry, size_t limit, const Evaluator& evaluator) {
   const size_t depth = std::max<size_t>(limit, ledger_.id_limit() / kNodesPerRanked);
   std::priority_queue<int64_t, std::vector<int64_t>, std::greater<>> best;
   int64_t most_cpu = kUnlimited;
-  entry.ranking.Fill(ledger_.id_limit(), [&](NodeId node) -> std::optional<int64_t> {
-    if (ledger_.headroom(node).cpu_millis > most_cpu) return std::nullopt;
-    const std::optional<int64_t> score = ScoreOncePerState(evaluator, node);
-    if (!has_floor || !score) return score;
-    if (*score <= entry.floor) return std::nullopt;
-    best.push(*score);
+  entry.ranking.Fill(ledger_.id_limit(), [&](NodeId node, int64_t& score) {
+    if (ledger_.headroom(node).cpu_millis > most_cpu || !ScoreOncePerState(evaluator, node, score))
+      return false;
+    if (!has_floor) return true;
+    if (score <= entry.floor) return false;
+    best.push(score);
     if (best.size() > depth) {
       best.pop();
       entry.floor = best.top() - 1;
       most_cpu = evaluator.MostFreeCpuToBeat(entry.floor);
     }
-    return score;
+    return true;
   });
 }
 

@@ -77,7 +77,7 @@ class Index {
   bool CatchUp(Entry& entry, uint64_t generation, const Evaluator& evaluator);
   void Fill(Entry& entry, size_t limit, const Evaluator& evaluator);
   void Update(Entry& entry, absl::Span<const Change> changes, const Evaluator& evaluator);
-  std::optional<int64_t> ScoreOncePerState(const Evaluator& evaluator, NodeId node);
+  bool ScoreOncePerState(const Evaluator& evaluator, NodeId node, int64_t& score);
 
   const Ledger& ledger_;
   size_t budget_;

@@ -27,8 +27,8 @@ Evaluator Placer::EvaluatorFor(const Pod& pod, ClusterRules::Scope scope) {
 
 std::vector<ScoredNode> Placer::BestByShape(const Evaluator& evaluator, uint64_t generation,
                                             size_t limit) {
-  // A longer search would cost about as much as a ranking of the pod's own.
-  const size_t depth = 8 + ledger_.id_limit() / 32;
+  // A shape that needs a longer search is better off with a ranking of its own.
+  const size_t depth = std::min(8 + ledger_.id_limit() / 32, 128);
   if (limit < depth && evaluator.filter().quota_left().empty() &&
       !index_.HasRanking(evaluator, generation)) {
     const Pod& pod = evaluator.pod();

@@ -21,13 +21,13 @@ class Ranking {
   // How many nodes it has room for.
   size_t capacity() const { return level_starts_.size() > 1 ? level_starts_[1] : 0; }
 
-  // Replaces every score with `score_of(node)`, which is nothing where the pod does not fit.
+  // Replaces every score. `score_of(node, score)` returns whether the pod fits.
   void Fill(NodeId nodes, auto score_of) {
     Resize(nodes);
     // Last first, so that the nodes that lead their states are the last to be given pods.
     for (NodeId node = nodes - 1; node >= 0; --node) {
-      const std::optional<int64_t> score = score_of(node);
-      if (!score) continue;
+      int64_t score = 0;
+      if (!score_of(node, score)) continue;
       keys_[node] = KeyOf(node, score);
       SetHasScore(node, true);
     }

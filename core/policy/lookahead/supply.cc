@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/base/prefetch.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 
@@ -67,6 +68,15 @@ Supply Supply::Of(const Ledger& ledger) {
   std::vector<KindMergers> mergers;
   absl::flat_hash_map<const DeviceKind*, size_t> positions;
   for (NodeId id = 0; id < ledger.id_limit(); ++id) {
+    // The nodes are scattered in memory, and each points to its devices.
+    constexpr NodeId kLead = 4;
+    if (id + 2 * kLead < ledger.id_limit()) {
+      absl::PrefetchToLocalCache(&ledger.info(id + 2 * kLead).load().devices);
+      ledger.info(id + 2 * kLead).PrefetchId();
+      ledger.info(id + kLead).Prefetch();
+      absl::PrefetchToLocalCache(&ledger.info(id + kLead).node().fault);
+      absl::PrefetchToLocalCache(&ledger.info(id + kLead).node().cordoned);
+    }
     const NodeInfo& info = ledger.info(id);
     if (info.node().cordoned || !info.node().fault.empty()) continue;
     const NodeLoad& load = info.load();
