@@ -30,6 +30,19 @@ bool IsInZones(const Selector& zones, const Labels& node) {
          });
 }
 
+// For an unbound claim. Empty if it can be bound once its pod has a node.
+std::string WhyItMustBeBoundFirst(const VolumeClaim& claim, const VolumeLedger& volumes) {
+  if (!claim.volume.empty()) return absl::StrCat("is not bound to volume ", claim.volume, " yet");
+  if (claim.is_template) return "";
+  const std::string_view name = volumes.ClassOf(claim);
+  if (name.empty()) return "is not bound yet, and has no storage class";
+  const StorageClass* storage_class = volumes.FindClass(name);
+  if (storage_class != nullptr && storage_class->binds_late) return "";
+  return absl::StrCat(
+      "is not bound yet, and its storage class ", name,
+      storage_class == nullptr ? " does not exist" : " binds claims before their pods start");
+}
+
 }  // namespace
 
 VolumeRules::VolumeRules(const Pod& pod, const Ledger& ledger, const VolumeLedger& volumes)
@@ -60,17 +73,8 @@ std::string VolumeRules::AddClaim(const Pod& pod, const PodVolume& mount) {
       return absl::StrCat("is bound to volume ", claim->volume, ", which does not exist");
     if (!volume->fault.empty()) return absl::StrCat("cannot be used: ", volume->fault);
     AddBound(mount, *volume, !mount.is_ephemeral);
-  } else if (!claim->volume.empty()) {
-    return absl::StrCat("is not bound to volume ", claim->volume, " yet");
-  } else if (!claim->is_template) {
-    const std::string_view name = volumes_.ClassOf(*claim);
-    const StorageClass* storage_class = volumes_.FindClass(name);
-    if (name.empty()) return "is not bound yet, and has no storage class";
-    if (storage_class == nullptr)
-      return absl::StrCat("is not bound yet, and its storage class ", name, " does not exist");
-    if (!storage_class->binds_late)
-      return absl::StrCat("is not bound yet, and its storage class ", name,
-                          " binds claims before their pods start");
+  } else if (std::string why = WhyItMustBeBoundFirst(*claim, volumes_); !why.empty()) {
+    return why;
   }
 
   const VolumeLedger::Use* use = volumes_.FindUse(mount.claim);

@@ -62,10 +62,9 @@ void ExplainPosition(const CachedPod& cached, Cluster& copy, v1::ExplainResponse
 
   out.set_reason(absl::StrCat("it ", DescribeAssignment(cached, ledger), "; "));
   if (!pod.fault.empty() || !ledger.info(own).present()) {
-    absl::StrAppend(out.mutable_reason(), ledger.info(own).present() ? pod.fault
-                                          : ledger.info(own).known()
-                                              ? "that node is outside the node pool"
-                                              : "the engine does not know that node");
+    const char* absence = ledger.info(own).known() ? "that node is outside the node pool"
+                                                   : "the engine does not know that node";
+    absl::StrAppend(out.mutable_reason(), ledger.info(own).present() ? pod.fault : absence);
     return;
   }
 

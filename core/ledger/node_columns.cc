@@ -12,12 +12,12 @@ constexpr size_t kMaxColumns = 4096;
 std::shared_ptr<const NodeColumn> NodeColumns::Get(const Key& key,
                                                    absl::FunctionRef<NodeColumn()> make) {
   {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (const auto found = columns_.find(key); found != columns_.end()) return found->second;
   }
   // Without the lock, so that a question never makes a decision wait.
   auto column = std::make_shared<const NodeColumn>(make());
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (columns_.size() >= kMaxColumns || columns_.size() * column->values.size() > kMaxValues)
     columns_.clear();
   columns_.emplace(key, column);

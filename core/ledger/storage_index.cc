@@ -31,7 +31,8 @@ void StorageIndex::Count(const std::string& storage_class, const StorageTopology
   auto& keys = keys_.Edit(storage_class);
   for (const Selector& term : nodes.value_or(std::vector<Selector>(1))) {
     const Requirement& label = NarrowestOf(term);
-    if ((keys[label.key] += sign) == 0) keys.erase(label.key);
+    keys[label.key] += sign;
+    if (keys[label.key] == 0) keys.erase(label.key);
     for (const std::string& value : label.values) {
       const uint64_t slot = BucketOf(storage_class, label.key, value);
       Bucket& bucket = buckets_.Edit(slot).Edit();

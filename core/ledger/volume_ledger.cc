@@ -32,6 +32,19 @@ bool CouldServe(const VolumeTraits& offers, const VolumeTraits& wants) {
          offers.attributes_class == wants.attributes_class;
 }
 
+void CountUser(const Occupant& pod, NodeId node, bool binds, int sign, VolumeLedger::Use& use) {
+  if (sign > 0 && use.binders == 0) use.node = node;
+  // A pod may mount one claim twice.
+  const bool has_changed = sign > 0 ? use.pods.emplace(pod, node).second : use.pods.erase(pod) > 0;
+  if (has_changed && binds) use.binders += sign;
+}
+
+// Whether an earlier pod has settled where an unbound claim's volume comes from.
+bool IsDecided(const VolumeLedger::Use& use, const VolumeClaim& claim) {
+  return use.binders > 1 || !use.assumed_volume.empty() || !use.capacity.empty() ||
+         !claim.selected_node.empty();
+}
+
 }  // namespace
 
 void VolumeLedger::SetClaim(const std::string& key, std::optional<VolumeClaim> claim) {
@@ -45,8 +58,8 @@ void VolumeLedger::DropAssumption(const std::string& claim) {
   Use& use = uses_.Edit(claim).Edit();
   assumed_.Erase(std::exchange(use.assumed_volume, ""));
   const std::string capacity = std::exchange(use.capacity, "");
-  if ((bytes_drawn_.Edit(capacity) -= std::exchange(use.bytes_drawn, 0)) == 0)
-    bytes_drawn_.Erase(capacity);
+  const int64_t drawn = bytes_drawn_.Edit(capacity) -= std::exchange(use.bytes_drawn, 0);
+  if (drawn == 0) bytes_drawn_.Erase(capacity);
 }
 
 void VolumeLedger::Index(const PersistentVolume& volume, int sign) {
@@ -95,12 +108,7 @@ void VolumeLedger::Count(const Allocation& allocation, const NodeInfo& info, int
   const bool binds = !pod.bound || pod.uid.empty();
   for (const PodVolume& mount : pod.volumes) {
     Use& use = uses_.Edit(mount.claim).Edit();
-    if (sign > 0) {
-      if (use.binders == 0) use.node = info.id();
-      if (use.pods.emplace(allocation.occupant(), info.id()).second && binds) ++use.binders;
-      continue;
-    }
-    if (use.pods.erase(allocation.occupant()) > 0 && binds) --use.binders;
+    CountUser(allocation.occupant(), info.id(), binds, sign, use);
     const bool is_unused = use.pods.empty();
     if (use.binders == 0) DropAssumption(mount.claim);
     if (is_unused) uses_.Erase(mount.claim);
@@ -108,9 +116,7 @@ void VolumeLedger::Count(const Allocation& allocation, const NodeInfo& info, int
   if (sign < 0 || !binds) return;
   for (const Unbound& unbound : UnboundClaimsOf(pod)) {
     Use& use = uses_.Edit(unbound.mount->claim).Edit();
-    if (use.binders > 1 || !use.assumed_volume.empty() || !use.capacity.empty() ||
-        !unbound.claim->selected_node.empty())
-      continue;
+    if (IsDecided(use, *unbound.claim)) continue;
     if (const PersistentVolume* volume = Match(unbound, info.node(), {})) {
       use.assumed_volume = volume->name;
       assumed_.Edit(volume->name) = true;

@@ -268,7 +268,9 @@ func (g *generator) selectNode(claim *v1.PersistentVolumeClaim) {
 // bindClaim binds the claim to a free volume of its class, or to a new one.
 func (g *generator) bindClaim(claim *v1.PersistentVolumeClaim) {
 	class := volume.GetPersistentVolumeClaimClass(claim)
-	free := where(g.store, func(pv *v1.PersistentVolume) bool { return pv.Spec.ClaimRef == nil && pv.Spec.StorageClassName == class })
+	free := where(g.store, func(pv *v1.PersistentVolume) bool {
+		return pv.Spec.ClaimRef == nil && pv.Spec.StorageClassName == class
+	})
 	pv := g.newVolume(class)
 	if len(free) > 0 && g.chance(0.2) {
 		pv = pick(g, free...)

@@ -61,6 +61,19 @@ void AddNode(const NodeLoad& load, const Tally& tally, Supply::Kind& kind, KindM
   }
 }
 
+// The nodes are scattered in memory, and each points to its devices.
+void PrefetchAfter(NodeId id, const Ledger& ledger) {
+  constexpr NodeId kLead = 4;
+  if (id + 2 * kLead >= ledger.id_limit()) return;
+  const NodeInfo& far = ledger.info(id + 2 * kLead);
+  absl::PrefetchToLocalCache(&far.load().devices);
+  far.PrefetchId();
+  const NodeInfo& near = ledger.info(id + kLead);
+  near.Prefetch();
+  absl::PrefetchToLocalCache(&near.node().fault);
+  absl::PrefetchToLocalCache(&near.node().cordoned);
+}
+
 }  // namespace
 
 Supply Supply::Of(const Ledger& ledger) {
@@ -68,15 +81,7 @@ Supply Supply::Of(const Ledger& ledger) {
   std::vector<KindMergers> mergers;
   absl::flat_hash_map<const DeviceKind*, size_t> positions;
   for (NodeId id = 0; id < ledger.id_limit(); ++id) {
-    // The nodes are scattered in memory, and each points to its devices.
-    constexpr NodeId kLead = 4;
-    if (id + 2 * kLead < ledger.id_limit()) {
-      absl::PrefetchToLocalCache(&ledger.info(id + 2 * kLead).load().devices);
-      ledger.info(id + 2 * kLead).PrefetchId();
-      ledger.info(id + kLead).Prefetch();
-      absl::PrefetchToLocalCache(&ledger.info(id + kLead).node().fault);
-      absl::PrefetchToLocalCache(&ledger.info(id + kLead).node().cordoned);
-    }
+    PrefetchAfter(id, ledger);
     const NodeInfo& info = ledger.info(id);
     if (info.node().cordoned || !info.node().fault.empty()) continue;
     const NodeLoad& load = info.load();
