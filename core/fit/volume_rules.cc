@@ -81,6 +81,7 @@ std::string VolumeRules::AddClaim(const Pod& pod, const PodVolume& mount) {
   if (use != nullptr && !mount.is_ephemeral &&
       (claim->wants.access_modes & VolumeTraits::kReadWriteOncePod) != 0) {
     for (const auto& [other, node] : use->pods) {
+      if (!ledger_.info(node).known()) continue;
       rivals_.emplace_back(
           absl::StrCat("its volume claim ", mount.claim, " is ReadWriteOncePod, and ",
                        DescribeOccupant(other), " has it on ", ledger_.info(node).name()),

@@ -196,7 +196,7 @@ std::vector<VolumeLedger::Unbound> VolumeLedger::UnboundClaimsOf(const Pod& pod)
 const PersistentVolume* VolumeLedger::Match(
     const Unbound& unbound, const Node& node,
     absl::Span<const PersistentVolume* const> chosen) const {
-  if (unbound.kept != nullptr)
+  if (unbound.kept != nullptr && std::ranges::count(chosen, unbound.kept) == 0)
     return Reaches(unbound.kept->node_affinity, node.labels) ? unbound.kept : nullptr;
   const VolumeTraits& wants = unbound.claim->wants;
   const auto suits = [&](const PersistentVolume& volume) {

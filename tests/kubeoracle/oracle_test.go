@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"berth.dev/berth/shim/gen/berthv1"
@@ -61,16 +62,18 @@ type comparison struct {
 	upstream *upstream
 	engine   *engine
 	counts   *tally
+	granted  sets.Set[types.UID]
 }
 
 func checkCluster(t *testing.T, seed uint64, counts *tally) {
 	counts.clusters++
 	g := newGenerator(t, seed)
-	c := &comparison{t: t, seed: seed, cluster: g, upstream: newUpstream(t, g.store), engine: newEngine(t), counts: counts}
+	c := &comparison{t: t, seed: seed, cluster: g, upstream: newUpstream(t, g.store), engine: newEngine(t), counts: counts, granted: sets.New[types.UID]()}
 	for c.step = range stepsPerCluster {
 		changes := g.takeChanges()
 		c.upstream.apply(changes)
-		if c.step == 0 || g.chance(0.1) {
+		// A grant outlives a snapshot that lacks its pod, since the bind may still be under way.
+		if c.step == 0 || g.chance(0.1) && !slices.ContainsFunc(changes, c.deletesGrantedPod) {
 			c.engine.snapshot(g.objects)
 		} else {
 			pick(g, c.engine.sync, c.engine.apply)(changes)
@@ -83,6 +86,10 @@ func checkCluster(t *testing.T, seed uint64, counts *tally) {
 		}
 		g.mutate()
 	}
+}
+
+func (c *comparison) deletesGrantedPod(change change) bool {
+	return change.deleted && c.granted.Has(change.object.GetUID())
 }
 
 func (c *comparison) backlog() []*v1.Pod {
@@ -150,6 +157,7 @@ func (c *comparison) grantSome() {
 			c.fail(pod, node, "Allocate with the node %q should grant %s, but gives %v", asked, node, response)
 		}
 		c.upstream.assume(pod, node, want)
+		c.granted.Insert(pod.UID)
 		c.counts.grants++
 	}
 }

@@ -374,3 +374,10 @@ A snapshot opens after a pod has named a malformed volume:
   - pods: {p: {gpu: 1, claims: data}}
   - restart:
   - plan: {p: PENDING}
+
+A pod on a node that has gone keeps no ReadWriteOncePod claim:
+  - nodes: *one
+  - volumes: {data: {bound: yes}}
+  - claims: {data: {bound: yes, mode: ReadWriteOncePod}}
+  - pods: {old: {cpu: 1, claims: data, runs: gone}}
+  - {filter: {gpu: 1, claims: data}, fits: n1}
