@@ -128,7 +128,7 @@ void VolumeRules::AddUnbound(const VolumeLedger::Unbound& claim) {
                             (storage_class->binds_late || claim.claim->is_template) &&
                             claim.claim->wants.bytes > 0;
   for (const Unbound& earlier : unbound_) {
-    if (&earlier != &unbound && earlier.class_name == claim.class_name &&
+    if (earlier.mount->claim != claim.mount->claim && earlier.class_name == claim.class_name &&
         earlier.claim->is_template)
       unbound.bytes_before += earlier.claim->wants.bytes;
   }

@@ -9,7 +9,6 @@
 #include <string_view>
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -270,7 +269,7 @@ AttachLimits ReadAttachLimits(const v1::CSINode& object, Faults& faults) {
 
 std::vector<PodVolume> ReadPodVolumes(const v1::PodSpec& spec, const Pod& pod, Faults& faults) {
   std::vector<PodVolume> mounts;
-  absl::flat_hash_set<std::string> seen;
+
   for (int i = 0; i < spec.volumes_size(); ++i) {
     const v1::Volume& volume = spec.volumes(i);
     const auto path = [&] {
@@ -296,7 +295,8 @@ std::vector<PodVolume> ReadPodVolumes(const v1::PodSpec& spec, const Pod& pod, F
       if (source.has_volume_claim_template())
         mount.claim_template = ReadTemplate(source.volume_claim_template(), path, faults);
     }
-    if (!mount.claim.empty() && seen.insert(mount.claim).second) mounts.push_back(std::move(mount));
+    // A claim that is named twice stays twice, as kube-scheduler then looks for two free volumes.
+    if (!mount.claim.empty()) mounts.push_back(std::move(mount));
   }
   return mounts;
 }
