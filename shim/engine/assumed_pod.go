@@ -111,14 +111,26 @@ func (c *Client) forget(assumed *AssumedPod, cause error) {
 // Release frees a grant. Call it only when no bind for the grant can still succeed. If the pod will be
 // tried again, failure says why it could not be bound.
 func (c *Client) Release(ctx context.Context, assumed *AssumedPod, failure string) {
-	c.forget(assumed, errReleased)
+	assumed.end(errReleased)
+	// Snapshots list the grant until an engine has released it. A new engine that lacked it would not learn
+	// of the failure, and would give the room of a gang's member to another pod.
+	defer c.forget(assumed, errReleased)
 	<-assumed.quiet
 	grant := assumed.Grant()
 	err := c.call(ctx, func(ctx context.Context, current *session) error {
 		_, err := c.scheduler.Release(ctx, &berthv1.ReleaseRequest{
 			PodRef: grant.GetPod(), GrantId: grant.GetId(), Failure: strings.ToValidUTF8(failure, ""), Epoch: current.epoch,
 		})
-		return err
+		if err != nil {
+			return err
+		}
+		c.forget(assumed, errReleased)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.session != current {
+			return status.Error(codes.Aborted, "the next snapshot may have restored the grant")
+		}
+		return nil
 	})
 	if err != nil && ctx.Err() == nil {
 		klog.FromContext(ctx).Error(err, "Could not release a grant; it will expire", "node", grant.GetNode())

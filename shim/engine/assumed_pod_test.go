@@ -94,6 +94,26 @@ func TestASlowRenewalCannotUndoARelease(t *testing.T) {
 	})
 }
 
+func TestAGrantWhoseBindFailsDuringAnOutageIsRestoredAndThenReleased(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		engine := &fakeEngine{}
+		client := NewClient(engine)
+		suspend := client.Resume(1)
+		assumed, err := client.Allocate(t.Context(), podMessage, "n")
+		require.NoError(t, err)
+
+		suspend()
+		go client.Release(t.Context(), assumed, "forbidden")
+		synctest.Wait()
+		assert.Len(t, client.Grants(), 1)
+
+		client.Resume(2)
+		synctest.Wait()
+		assert.Equal(t, []string{"Allocate", "Release"}, engine.calls)
+		assert.Empty(t, client.Grants())
+	})
+}
+
 func TestAGrantThatMissedTheSnapshotIsAskedForAgain(t *testing.T) {
 	engine := &fakeEngine{}
 	client := NewClient(engine)
