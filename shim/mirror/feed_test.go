@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -70,6 +71,26 @@ func TestANodeIsSentOnlyWhenSomethingThatTheEngineReadsChanges(t *testing.T) {
 	require.NoError(t, f.sources[0].informer.GetStore().Delete(node))
 	assert.Equal(t, []string{"n"}, changesFor(f, "n").GetDeletedNodes())
 	assert.Empty(t, changesFor(f, "n").GetDeletedNodes())
+}
+
+func TestAPodIsSentAgainWhenItsStandingAsAVictimChanges(t *testing.T) {
+	f := newMirror().pods
+	f.startOver()
+	pod := &v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "ml", Name: "a", UID: "u"}}
+	require.NoError(t, f.sources[0].informer.GetStore().Add(pod))
+	require.Len(t, changesFor(f, "ml/a").GetPods(), 1)
+	for i, edit := range []func(){
+		func() { pod.Status.Phase = v1.PodRunning },
+		func() { pod.Status.Conditions = []v1.PodCondition{{Type: v1.PodReady, Status: v1.ConditionFalse}} },
+		func() { pod.Status.Conditions[0].Status = v1.ConditionTrue },
+		func() { pod.OwnerReferences = []metav1.OwnerReference{{Kind: "Pod", UID: "driver"}} },
+		func() { pod.Annotations = map[string]string{"volcano.sh/task-index": "1"} },
+		func() { pod.Labels = map[string]string{"volcano.sh/task-index": "1"} },
+		func() { pod.DeletionTimestamp = &metav1.Time{Time: time.Now()} },
+	} {
+		edit()
+		assert.Len(t, changesFor(f, "ml/a").GetPods(), 1, "edit %d", i)
+	}
 }
 
 func TestEveryListOfChangesHasAFeed(t *testing.T) {

@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/json"
 	"reflect"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -33,9 +34,12 @@ var fillers = map[reflect.Type]roundtrip.FillFunc{
 	},
 	reflect.TypeFor[*metav1.FieldsV1](): func(_ string, _ int, field any) { field.(*metav1.FieldsV1).SetRawString("{}") },
 	reflect.TypeFor[*intstr.IntOrString](): func(_ string, seed int, field any) {
-		*field.(*intstr.IntOrString) = intstr.FromInt(seed)
+		*field.(*intstr.IntOrString) = intstr.IntOrString{IntVal: int32(seed), StrVal: "50%"}
 	},
 }
+
+// In JSON, Kubernetes writes a budget's IntOrString as a bare value, and the engine as a message.
+var bareLimit = regexp.MustCompile(`("minAvailable"|"maxUnavailable"):(\d+)`)
 
 // checkRoundTrip fills every field of a kind. JSON goes by names and protobuf by numbers, so if both
 // give the same message, with no field unset, then every name, number and type agrees with Kubernetes.
@@ -52,6 +56,7 @@ func checkRoundTrip[T any, M proto.Message](t *testing.T, convert func(*T) (M, e
 
 	manifest, err := json.Marshal(object)
 	require.NoError(t, err)
+	manifest = bareLimit.ReplaceAll(manifest, []byte(`$1:{"intVal":$2,"strVal":"50%"}`))
 	byName := byNumber.ProtoReflect().New().Interface()
 	require.NoError(t, protojson.UnmarshalOptions{DiscardUnknown: true}.Unmarshal(manifest, byName))
 	assert.Empty(t, cmp.Diff(byName, byNumber, protocmp.Transform()))
