@@ -59,10 +59,15 @@ func (r throttledRecorder) Eventf(regarding, related runtime.Object, eventType, 
 	}
 }
 
-// Warn records a warning, cut to the length that the API server accepts.
+// Warn records a warning.
 func Warn(recorder events.EventRecorder, regarding runtime.Object, reason, message string) {
+	Record(recorder, regarding, v1.EventTypeWarning, reason, message)
+}
+
+// Record records an event, cut to the length that the API server accepts.
+func Record(recorder events.EventRecorder, regarding runtime.Object, eventType, reason, message string) {
 	if len(message) > validation.NoteLengthLimit {
 		message = strings.ToValidUTF8(message[:validation.NoteLengthLimit], "")
 	}
-	recorder.Eventf(regarding, nil, v1.EventTypeWarning, reason, "Scheduling", "%s", message)
+	recorder.Eventf(regarding, nil, eventType, reason, "Scheduling", "%s", message)
 }

@@ -7,6 +7,9 @@ import (
 	"berth.dev/berth/shim/gen/berthv1"
 )
 
+// VolcanoSchedulerName is the name that Volcano's scheduler and controllers answer to by default.
+const VolcanoSchedulerName = "volcano"
+
 // FindPod returns the cached pod that the engine means, or nil if it is gone or has been replaced.
 func FindPod(pods corelisters.PodLister, ref *berthv1.PodRef) *v1.Pod {
 	pod, err := pods.Pods(ref.GetNamespace()).Get(ref.GetName())

@@ -8,11 +8,13 @@ import (
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
+	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/flowcontrol"
 	"k8s.io/utils/lru"
 
@@ -26,15 +28,17 @@ const (
 	rememberedGroups     = 1 << 16
 )
 
-// A groupEditor writes the status that the engine gives each PodGroup.
+// A groupEditor writes the status that the engine gives each PodGroup, and records its conditions as events.
 //
 // It writes each status once, and does not restore it if another writer changes it. Volcano's scheduler
 // cannot be told to skip a group, and rewrites its status every second, so the two would never stop.
 type groupEditor struct {
 	*kube.Writer[berthv1.GroupUpdate]
-	client  dynamic.Interface
-	limiter flowcontrol.RateLimiter
-	groups  *feed
+	client   dynamic.Interface
+	limiter  flowcontrol.RateLimiter
+	groups   *feed
+	recorder events.EventRecorder
+	throttle *kube.Throttle
 	// Whether to write the status of Volcano's PodGroups. If false, they may belong to Volcano's
 	// scheduler.
 	ownsVolcanoGroups bool
@@ -47,7 +51,9 @@ func newGroupEditor(config Config, groups *feed) *groupEditor {
 		client:            config.Dynamic,
 		limiter:           flowcontrol.NewTokenBucketRateLimiter(groupWritesPerSecond, groupWriteBurst),
 		groups:            groups,
-		ownsVolcanoGroups: slices.Contains(config.SchedulerNames, "volcano") || !config.PodGroups.Empty(),
+		ownsVolcanoGroups: config.ownsVolcanoGroups(),
+		recorder:          config.Recorder,
+		throttle:          kube.NewThrottle(),
 		written:           lru.New(rememberedGroups),
 	}
 	e.Writer = kube.NewWriter("PodGroup", e.writeOnce)
@@ -88,7 +94,27 @@ func (e *groupEditor) writeOnce(ctx context.Context, update *berthv1.GroupUpdate
 		return err
 	}
 	e.written.Add(group.GetUID(), fingerprint)
+	e.recordNews(group, update.GetStatus())
 	return nil
+}
+
+// recordNews records an event for each condition that the group did not have, with the condition's type as
+// its reason.
+func (e *groupEditor) recordNews(group *unstructured.Unstructured, status *berthv1.PodGroupStatus) {
+	earlier, _ := fromJSON[berthv1.PodGroup](group) // An unreadable group has no conditions.
+	for _, condition := range status.GetConditions() {
+		isOld := slices.ContainsFunc(earlier.GetStatus().GetConditions(), func(old *berthv1.PodGroupCondition) bool {
+			return old.GetType() == condition.GetType() && old.GetStatus() == condition.GetStatus() && old.GetMessage() == condition.GetMessage()
+		})
+		if isOld || condition.GetStatus() != string(v1.ConditionTrue) || !e.throttle.Allow([2]string{string(group.GetUID()), condition.GetType()}) {
+			continue
+		}
+		if condition.GetType() == "Scheduled" {
+			kube.Record(e.recorder, group, v1.EventTypeNormal, condition.GetType(), "the group's minimum is bound")
+		} else {
+			kube.Warn(e.recorder, group, condition.GetType(), condition.GetMessage())
+		}
+	}
 }
 
 // statusFingerprint leaves out the times, which the engine copies from whoever wrote last.

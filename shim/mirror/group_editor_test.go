@@ -5,6 +5,8 @@ import (
 	"net/http/httptest"
 	"path"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -13,8 +15,10 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/events"
 
 	"berth.dev/berth/shim/gen/berthv1"
+	"berth.dev/berth/shim/kube"
 )
 
 // firstWrite submits a status for one of Volcano's groups, and then one for a group of scheduler-plugins.
@@ -42,6 +46,30 @@ func firstWrite(t *testing.T, schedulerName, groupSelector string) string {
 	})
 	go editor.Run(t.Context())
 	return <-paths
+}
+
+func TestANewConditionOfAGroupIsRecordedAtMostOnceAMinute(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		recorder := events.NewFakeRecorder(10)
+		editor := &groupEditor{recorder: recorder, throttle: kube.NewThrottle()}
+		group := &unstructured.Unstructured{Object: map[string]any{}}
+		eventAfter := func(kind, message string) string {
+			editor.recordNews(group, &berthv1.PodGroupStatus{Conditions: []*berthv1.PodGroupCondition{{Type: kind, Status: "True", Message: message}}})
+			group.Object["status"] = map[string]any{"conditions": []any{map[string]any{"type": kind, "status": "True", "message": message}}}
+			if len(recorder.Events) == 0 {
+				return ""
+			}
+			return <-recorder.Events
+		}
+		assert.Equal(t, "Warning Unschedulable needs 50% of a card", eventAfter("Unschedulable", "needs 50% of a card"))
+		assert.Empty(t, eventAfter("Unschedulable", "its queue is full"))
+		time.Sleep(time.Hour)
+		assert.Empty(t, eventAfter("Unschedulable", "its queue is full"))
+		assert.Equal(t, "Warning Unschedulable its queue is closed", eventAfter("Unschedulable", "its queue is closed"))
+		assert.Contains(t, eventAfter("Scheduled", ""), "Normal Scheduled ")
+		time.Sleep(time.Hour)
+		assert.Empty(t, eventAfter("Scheduled", ""))
+	})
 }
 
 func TestVolcanosGroupsAreWrittenOnlyIfTheyAreBerths(t *testing.T) {

@@ -30,7 +30,7 @@ type kinds struct {
 	// In the order of sending: a kind comes before the kinds that refer to it.
 	feeds []*feed
 	// Some of those.
-	nodes, groups, capacities, volumes, claims, pods *feed
+	nodes, queues, groups, capacities, volumes, claims, pods *feed
 }
 
 func newKinds(config Config) kinds {
@@ -44,6 +44,7 @@ func newKinds(config Config) kinds {
 
 	k := kinds{
 		nodes:      newFeed("nodes", nodeOfPool(config.NodePool), core("nodes")),
+		queues:     newFeed("queues", fromJSON[berthv1.Queue], custom(volcanoQueues)),
 		groups:     newFeed("pod_groups", groupAmong(config.PodGroups), custom(volcanoGroups), custom(coschedulingGroups)),
 		capacities: newFeed("csi_storage_capacities", wire.StorageCapacity, storage("csistoragecapacities")),
 		volumes:    newFeed("persistent_volumes", wire.Volume, core("persistentvolumes")),
@@ -60,7 +61,7 @@ func newKinds(config Config) kinds {
 		newFeed("namespaces", wire.Namespace, core("namespaces")),
 		k.nodes,
 		newFeed("resource_quotas", wire.Quota, core("resourcequotas")),
-		newFeed("queues", fromJSON[berthv1.Queue], custom(volcanoQueues)),
+		k.queues,
 		k.groups,
 		newFeed("hyper_nodes", fromJSON[berthv1.HyperNode], custom(volcanoHyperNodes)),
 		newFeed("disruption_budgets", wire.Budget, policy("poddisruptionbudgets")),

@@ -4,6 +4,7 @@ package mirror
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -54,6 +55,14 @@ type Config struct {
 	Review func(context.Context, *berthv1.WatchResponse)
 }
 
+// replacesVolcano says that Volcano's scheduler cannot be running, as this one has its name.
+func (c Config) replacesVolcano() bool {
+	return slices.Contains(c.SchedulerNames, kube.VolcanoSchedulerName)
+}
+
+// ownsVolcanoGroups says that the Volcano PodGroups that this scheduler reads are no other's.
+func (c Config) ownsVolcanoGroups() bool { return c.replacesVolcano() || !c.PodGroups.Empty() }
+
 // Mirror owns the engine's Sync and Watch streams. A standby runs one too, so that its webhook can
 // check quotas, but writes nothing to the cluster.
 type Mirror struct {
@@ -61,6 +70,8 @@ type Mirror struct {
 	config      Config
 	nodeEditor  *kube.Writer[berthv1.NodeEdit]
 	groupEditor *groupEditor
+	queueEditor *queueEditor
+	gateRemover *gateRemover
 	throttle    *kube.Throttle
 
 	// Signalled when a feed has changes.
@@ -83,6 +94,8 @@ func New(config Config) (*Mirror, error) {
 		kinds:       k,
 		nodeEditor:  newNodeEditor(config.Client.CoreV1().Nodes()),
 		groupEditor: newGroupEditor(config, k.groups),
+		queueEditor: newQueueEditor(config, k.queues),
+		gateRemover: newGateRemover(config, k.pods),
 		throttle:    kube.NewThrottle(),
 		changed:     make(chan struct{}, 1),
 		next:        newBatch(),
@@ -114,6 +127,14 @@ func (m *Mirror) observe(f *feed, before, after metav1.Object) {
 		return
 	}
 	m.markChanged(f, key, m.urgencyOf(f, before, after))
+	if f == m.pods && m.Leading() {
+		m.gateRemover.submit(after)
+	}
+}
+
+// HasVolcanoGroups says whether the CRD of Volcano's PodGroups is installed.
+func (m *Mirror) HasVolcanoGroups() bool {
+	return slices.ContainsFunc(m.groups.sources, func(s source) bool { return s.resource == volcanoGroups && !s.undefined.Load() })
 }
 
 // Ready says whether the engine has the cluster's state. It stays true while a standby becomes the
@@ -131,6 +152,8 @@ func (m *Mirror) Leading() bool { return m.standby.Err() != nil }
 func (m *Mirror) Run(ctx context.Context) {
 	go m.nodeEditor.Run(ctx)
 	go m.groupEditor.Run(ctx)
+	go m.queueEditor.Run(ctx)
+	go m.gateRemover.Run(ctx)
 	var synced []cache.InformerSynced
 	for _, s := range m.sources {
 		if s.private {
@@ -146,6 +169,9 @@ func (m *Mirror) Run(ctx context.Context) {
 	context.AfterFunc(m.standby, cancel)
 	defer m.ready.Store(false)
 	m.runSessions(standbyCtx, false)
+	if m.Leading() {
+		m.gateRemover.submitAll()
+	}
 	m.runSessions(ctx, true)
 }
 

@@ -227,5 +227,6 @@ func (s *session) relay(ctx context.Context, announcements grpc.ServerStreamingC
 		s.config.Retrier.Retry(klog.FromContext(ctx), response.GetRetry())
 		s.config.Review(ctx, response)
 		s.groupEditor.submit(response.GetGroupUpdates())
+		s.queueEditor.submit(response.GetQueueUpdates())
 	}
 }

@@ -28,6 +28,8 @@ type source struct {
 	informer cache.SharedIndexInformer
 	// Whether the mirror must start the informer, because no factory does.
 	private bool
+	// For a custom resource: whether its CRD was missing at the last list.
+	undefined *atomic.Bool
 }
 
 func (s source) cached(key string) metav1.Object {
@@ -51,8 +53,10 @@ func privateSource(resource schema.GroupVersionResource, selector string, inform
 func customSource(client dynamic.Interface, resource schema.GroupVersionResource) source {
 	objects := &optionalResource{client: client.Resource(resource)}
 	listWatch := &cache.ListWatch{ListWithContextFunc: objects.list, WatchFuncWithContext: objects.watch}
-	return privateSource(resource, "", cache.NewSharedIndexInformerWithOptions(cache.ToListWatcherWithWatchListSemantics(listWatch, objects),
+	s := privateSource(resource, "", cache.NewSharedIndexInformerWithOptions(cache.ToListWatcherWithWatchListSemantics(listWatch, objects),
 		&unstructured.Unstructured{}, cache.SharedIndexInformerOptions{ObjectDescription: resource.String()}))
+	s.undefined = &objects.undefined
+	return s
 }
 
 type optionalResource struct {
