@@ -135,6 +135,8 @@ type Refusal struct {
 	Held bool
 	// Brief means that the pod waits only for the engine's next scheduling cycle.
 	Brief bool
+	// NominatedNode is where room is kept for the pod while others leave, if anywhere.
+	NominatedNode string
 }
 
 func (r *Refusal) Error() string { return r.Reason }
@@ -147,7 +149,7 @@ func refusalOrError(refusal *berthv1.Refusal, err error) error {
 		brief := slices.ContainsFunc(refusal.GetObstacles(), func(obstacle *berthv1.Obstacle) bool {
 			return obstacle.GetCode() == berthv1.Obstacle_CODE_NOT_ITS_TURN
 		})
-		return &Refusal{Reason: refusal.GetReason(), Held: refusal.GetHeld(), Brief: brief}
+		return &Refusal{Reason: refusal.GetReason(), Held: refusal.GetHeld(), Brief: brief, NominatedNode: refusal.GetNominatedNode()}
 	default:
 		return err
 	}

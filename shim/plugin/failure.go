@@ -25,8 +25,8 @@ import (
 // cluster-autoscaler and Karpenter act only on Unschedulable.
 const ReasonHeld = "Held"
 
-// A failed pod loses its nominated node. The engine reserves nothing there, but any kube-scheduler
-// would.
+// Only the engine's refusal nominates a node. After any other failure the engine keeps no room for the
+// pod, but other schedulers would.
 var noNomination = &fwk.NominatingInfo{NominatingMode: fwk.ModeOverride}
 
 // handleFailure wraps kube-scheduler's failure handler to limit its events, and replaces it when the
@@ -46,7 +46,7 @@ func handleFailure(upstream scheduler.FailureHandlerFn, pending queue.Scheduling
 		// Copy it: an update that began before the pod left the queue may still read the original.
 		pod = ptr.To(*pod)
 		pod.UnschedulablePlugins, pod.PendingPlugins = misfit.Diagnosis.UnschedulablePlugins, nil
-		if current := requeue(ctx, profile, pending, pod); current != nil && !refusal.Brief {
+		if current := requeue(ctx, profile, pending, pod); current != nil {
 			explain(ctx, profile, current, refusal)
 		}
 	}
@@ -78,29 +78,35 @@ func requeue(ctx context.Context, profile framework.Framework, pending queue.Sch
 	return current
 }
 
+// explain writes the refusal on the pod. A brief one changes only the nominated node.
 func explain(ctx context.Context, profile framework.Framework, pod *v1.Pod, refusal *engine.Refusal) {
 	logger := klog.FromContext(ctx)
-	logger.V(2).Info("The engine refused the pod", "reason", refusal.Reason)
-	kube.Warn(profile.EventRecorder(), pod, "FailedScheduling", refusal.Reason)
+	if !refusal.Brief {
+		logger.V(2).Info("The engine refused the pod", "reason", refusal.Reason)
+		kube.Warn(profile.EventRecorder(), pod, "FailedScheduling", refusal.Reason)
+	}
+	if status, changed := statusAfter(refusal, pod); changed {
+		if err := schedutil.PatchPodStatus(ctx, profile.ClientSet(), pod.Name, pod.Namespace, &pod.Status, status); err != nil {
+			logger.Error(err, "Could not update the pod's status")
+		}
+	}
+}
+
+func statusAfter(refusal *engine.Refusal, pod *v1.Pod) (status *v1.PodStatus, changed bool) {
+	status = pod.Status.DeepCopy()
+	status.NominatedNodeName = refusal.NominatedNode
 	reason := v1.PodReasonUnschedulable
 	if refusal.Held {
 		reason = ReasonHeld
 	}
-	status := pod.Status.DeepCopy()
-	status.NominatedNodeName = ""
-	changed := podutil.UpdatePodCondition(status, &v1.PodCondition{
+	changed = !refusal.Brief && podutil.UpdatePodCondition(status, &v1.PodCondition{
 		Type:               v1.PodScheduled,
 		Status:             v1.ConditionFalse,
 		Reason:             reason,
 		Message:            refusal.Reason,
 		ObservedGeneration: podutil.CalculatePodConditionObservedGeneration(&pod.Status, pod.Generation, v1.PodScheduled),
 	})
-	if !changed && pod.Status.NominatedNodeName == "" {
-		return
-	}
-	if err := schedutil.PatchPodStatus(ctx, profile.ClientSet(), pod.Name, pod.Namespace, &pod.Status, status); err != nil {
-		logger.Error(err, "Could not update the pod's condition")
-	}
+	return status, changed || status.NominatedNodeName != pod.Status.NominatedNodeName
 }
 
 func withRecorder(profile framework.Framework, recorder events.EventRecorderLogger) framework.Framework {

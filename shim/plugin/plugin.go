@@ -28,6 +28,8 @@ type Plugin struct {
 	Binder *bind.Binder
 	// Flush returns once the engine has the changes that bear on a pod.
 	Flush func(context.Context, *v1.Pod)
+	// Groups holds back the pods that are about to get a PodGroup.
+	Groups *GroupWaiter
 	// OnDeposed is called when a refused Binding shows that this replica no longer leads.
 	OnDeposed func(error)
 
@@ -85,8 +87,8 @@ func (p *Plugin) Bind(_ context.Context, state fwk.CycleState, pod *v1.Pod, _ st
 	return fwk.AsStatus(c.bindErr)
 }
 
-// EventsToRegister asks only for edits of the waiting pod itself, which may mend a malformed one. The
-// engine announces every other change that lets a pod fit.
+// EventsToRegister asks only for edits of the waiting pod itself, which may mend a malformed one or give
+// it its PodGroup. The engine announces every other change that lets a pod fit.
 func (*Plugin) EventsToRegister(context.Context) ([]fwk.ClusterEventWithHint, error) {
 	return []fwk.ClusterEventWithHint{{
 		Event:          fwk.ClusterEvent{Resource: fwk.TargetPod, ActionType: fwk.Update},
@@ -101,6 +103,10 @@ func retryIfEdited(_ klog.Logger, _ *v1.Pod, oldObject, newObject any) (fwk.Queu
 	}
 	if before == nil || after == nil {
 		return fwk.QueueSkip, nil
+	}
+	// A nomination may be another writer's, or an outdated one that the last attempt did not see.
+	if before.Status.NominatedNodeName != after.Status.NominatedNodeName {
+		return fwk.Queue, nil
 	}
 	if before.Generation == after.Generation && maps.Equal(before.Labels, after.Labels) && maps.Equal(before.Annotations, after.Annotations) {
 		return fwk.QueueSkip, nil

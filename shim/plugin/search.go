@@ -35,6 +35,11 @@ func (p *Plugin) schedulePod(ctx context.Context, profile framework.Framework, s
 		diagnosis: framework.Diagnosis{NodeToStatus: framework.NewDefaultNodeToStatus(), UnschedulablePlugins: sets.New(Name)},
 	}
 	state.Write(cycleKey, s.cycle)
+	if refusal := p.Groups.hold(s.pod); refusal != nil {
+		// The engine is not asked, as it would plan for the pod as for one without a gang or a queue.
+		s.diagnosis.NodeToStatus.SetAbsentNodesStatus(s.cycle.fail(refusal).WithPlugin(Name))
+		return scheduler.ScheduleResult{}, &framework.FitError{Pod: s.pod, Diagnosis: s.diagnosis}
+	}
 	p.Flush(ctx, s.pod)
 
 	node, err := s.findNode(ctx)
@@ -135,7 +140,9 @@ func (s *search) filter(ctx context.Context, node fwk.NodeInfo) *fwk.Status {
 	if !s.allowed.AllNodes() && !s.allowed.NodeNames.Has(name) {
 		return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "node(s) were ruled out by a PreFilter plugin")
 	}
-	if status := s.profile.RunFilterPluginsWithNominatedPods(ctx, s.state, s.pod, node); !status.IsSuccess() {
+	// Leave out the nominated pods. The engine has allowed for them, and kube-scheduler would count their
+	// room twice while their victims are still there.
+	if status := s.profile.RunFilterPlugins(ctx, s.state, s.pod, node); !status.IsSuccess() {
 		return status
 	}
 	for _, extender := range s.extenders {

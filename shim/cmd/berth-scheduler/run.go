@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes/scheme"
 	eventsclient "k8s.io/client-go/kubernetes/typed/events/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/cache"
@@ -112,15 +113,16 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 	if err != nil {
 		return err
 	}
+	retrier := plugin.Retrier{Pods: pods.Lister(), Queue: sched.SchedulingQueue}
 	cluster, err := mirror.New(mirror.Config{
 		Scheduler: rpc,
 		Engine:    berth.Engine,
 		Client:    config.Client,
 		Metadata:  metadataClient,
 		Informers: config.InformerFactory,
-		Recorder:  recorder,
+		Recorder:  broadcaster.NewRecorder(scheme.Scheme, schedulerNames[0]),
 		NodePool:  nodePool,
-		Retrier:   plugin.Retrier{Pods: pods.Lister(), Queue: sched.SchedulingQueue},
+		Retrier:   retrier,
 		Dynamic:   dynamicClient,
 		PodGroups: podGroups,
 		Review:    reviewer.Submit,
@@ -131,6 +133,10 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 		return err
 	}
 	berth.Flush = cluster.Flush
+	berth.Groups = plugin.NewGroupWaiter(retrier, cluster.HasVolcanoGroups)
+	if _, err := pods.Informer().AddEventHandler(kube.OnChange(berth.Groups.ObservePod)); err != nil {
+		return err
+	}
 	err = berth.Install(ctx, sched, config.InformerFactory, broadcaster, func() {
 		// Fence out earlier leaders first, so that the snapshot has every pod that they bound.
 		if err := fenceEarlierLeaders(ctx, config, berth.Binder); err != nil {
