@@ -86,7 +86,10 @@ Engine::~Engine() = default;
 
 void Engine::BeginSnapshot() { berth::BeginSnapshot(*cluster_); }
 
-void Engine::EndSnapshot() { berth::EndSnapshot(*cluster_); }
+void Engine::EndSnapshot() {
+  berth::EndSnapshot(*cluster_);
+  WakeAll(*cluster_);
+}
 
 std::vector<v1::Problem> Engine::Load(const v1::Changes& objects, absl::Time now) {
   BeginSnapshot();
@@ -105,6 +108,7 @@ absl::Status Engine::CheckReady() const { return cluster_->CheckReady(); }
 std::vector<v1::Problem> Engine::Apply(const v1::Changes& changes, absl::Time now) {
   if (!changes.queues().empty() || !changes.resource_quotas().empty())
     cluster_->queue.contention.limits_changed = true;
+  WakeJobsOf(changes, *cluster_);
   return ApplyChanges(changes, now, *cluster_);
 }
 
@@ -223,6 +227,15 @@ absl::StatusOr<v1::WaitResponse> Engine::Wait(const v1::WaitRequest& request, ab
 }
 
 bool Engine::HasWaits() const { return cluster_->queue.Count(IsQueued) > 0; }
+
+bool Engine::AwaitsChanges() const {
+  return HasWaits() || gangs_->has_waiting_groups() || cluster_->pods.has_changed_gangs() ||
+         (!cluster_->queue_specs->empty() && NextAnnouncement() == absl::InfiniteFuture());
+}
+
+absl::Time Engine::NextAnnouncement() const {
+  return cluster_->ready ? NextCycleTime(*cluster_, *gangs_) : absl::InfiniteFuture();
+}
 
 void Engine::SetWatched(bool watched) {
   if (watched != cluster_->queue.is_watched) *gangs_ = {};

@@ -67,6 +67,9 @@ class Engine {
   // Runs a scheduling cycle. Call it soon after any change, and twice a second. Its cost grows with
   // the number of waiting pods and gangs.
   v1::WatchResponse Announce(absl::Time now);
+  // Call `Announce` after a change while the first is true, and in any case by the second.
+  bool AwaitsChanges() const;
+  absl::Time NextAnnouncement() const;
   absl::StatusOr<v1::ReviewResponse> Review(const v1::ReviewRequest& request, absl::Time now);
 
   // Frees the grants for which no bind can still land, and returns their pods. It frees none

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "berth/v1/batch.pb.h"
 #include "core/kube/faults.h"
 #include "manifest/input_file.h"
 #include "manifest/scalar_field.h"
@@ -146,7 +147,11 @@ class MessageFiller {
 
   void FillValue(const YamlNode& node, const Path& path, const FieldDescriptor& field,
                  Message& message) {
-    if (!TakesScalar(field)) {
+    if (field.message_type() == v1::IntOrString::descriptor()) {
+      const Descriptor& type = *field.message_type();
+      FillValue(node, path, *type.FindFieldByName(node.text.ends_with('%') ? "str_val" : "int_val"),
+                *message.GetReflection()->MutableMessage(&message, &field));
+    } else if (!TakesScalar(field)) {
       const google::protobuf::Reflection& reflection = *message.GetReflection();
       FillObject(node, path,
                  field.is_repeated() ? *reflection.AddMessage(&message, &field)

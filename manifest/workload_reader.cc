@@ -237,8 +237,31 @@ class WorkloadReader {
     if (replicas.pattern.spec().priority_class_name().empty()) {
       replicas.pattern.mutable_spec()->set_priority_class_name(group.spec().priority_class_name());
     }
+    const int32_t least =
+        AddPartitions(task["partitionPolicy"], role, replicas, *group.mutable_spec());
     return (*group.mutable_spec()->mutable_min_task_member())[role] =
-               Count(task, "minAvailable", replicas.count);
+               Count(task, "minAvailable", least);
+  }
+
+  // Returns the task's minimum, unless it states one.
+  int32_t AddPartitions(const YamlNode& partitions, const std::string& role,
+                        Workload::Replicas& replicas, v1::PodGroupSpec& spec) {
+    if (partitions.type == Type::kNull) return replicas.count;
+    v1::SubGroupPolicy& policy = *spec.add_sub_group_policy();
+    error_.Update(FillKubernetesObject(file_, partitions, policy));
+    policy.set_name(role);
+    policy.set_sub_group_size(Count(partitions, "partitionSize", 0));
+    policy.set_min_sub_groups(Count(partitions, "minPartitions", 0));
+    (*policy.mutable_label_selector()->mutable_match_labels())[kTask] = role;
+    policy.add_match_label_keys(kPartitionLabel);
+    replicas.partition_size = policy.sub_group_size();
+    if (replicas.partition_size == 0 ||
+        int64_t{replicas.partition_size} * Count(partitions, "totalPartitions", 0) !=
+            replicas.count) {
+      Reject(partitions, "partitionSize times totalPartitions must be the task's replicas");
+    }
+    const int64_t least = int64_t{policy.min_sub_groups()} * policy.sub_group_size();
+    return least > 0 ? std::min<int64_t>(least, replicas.count) : replicas.count;
   }
 
   Workload Finish() {

@@ -16,6 +16,8 @@
 
 namespace berth {
 
+inline constexpr std::string_view kPartitionLabel = "volcano.sh/partition-id";
+
 // The labels in which the replicas of one workload differ.
 inline constexpr std::string_view kPodNameLabel = "statefulset.kubernetes.io/pod-name";
 inline constexpr std::string_view kPodIndexLabel = "apps.kubernetes.io/pod-index";
@@ -39,7 +41,9 @@ struct Workload {
     std::vector<v1::PersistentVolumeClaimTemplate> claim_templates;
     // The label that holds each pod's number, if any.
     std::string_view index_label;
-    // Its values on the pods that exist.
+    // If not zero, each run of this many pods is one partition.
+    int32_t partition_size = 0;
+    // The indexes of the pods that exist.
     std::set<std::string> taken_indexes;
     // Labels such as pod-template-hash, whose values the cluster makes up.
     std::vector<std::string_view> generated_labels;

@@ -148,6 +148,8 @@ void MakePods(const Workload::Replicas& replicas, absl::flat_hash_set<std::strin
     pod.mutable_metadata()->set_name(name);
     StringMap& labels = *pod.mutable_metadata()->mutable_labels();
     if (!replicas.index_label.empty()) labels[replicas.index_label] = index;
+    if (replicas.partition_size > 0)
+      labels[kPartitionLabel] = absl::StrCat(number / replicas.partition_size);
     if (replicas.first_ordinal) labels[kPodNameLabel] = name;
     for (const v1::PersistentVolumeClaimTemplate& claim : replicas.claim_templates)
       AddClaim(claim, pod);

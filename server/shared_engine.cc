@@ -24,10 +24,6 @@ using Problems = google::protobuf::RepeatedPtrField<v1::Problem>;
 
 // A JSON reader that keeps numbers as doubles holds every integer below this exactly.
 constexpr uint64_t kEpochLimit = uint64_t{1} << 53;
-constexpr absl::Duration kAnnounceAtLeastEvery = absl::Milliseconds(500);
-// Resting between announcements leaves the lock to decisions, however many pods wait.
-constexpr absl::Duration kShortestRest = absl::Milliseconds(5);
-constexpr int kRestPerWork = 20;
 constexpr int kMaxLoggedProblems = 20;
 
 Problems ToField(std::vector<v1::Problem> problems) {
@@ -173,19 +169,26 @@ bool SharedEngine::IsWatched() {
 }
 
 void SharedEngine::Announce() {
-  const auto is_due = [this] {
+  absl::Time due = absl::InfiniteFuture();
+  const auto next = [this] {
     mutex_.AssertHeld();
-    return stop_announcing_ ||
-           (room_may_have_appeared_ && watcher_is_ready_ && engine_->HasWaits());
+    if (watcher_ == nullptr || !watcher_is_ready_) return absl::InfiniteFuture();
+    return room_may_have_appeared_ && engine_->AwaitsChanges() ? absl::InfinitePast()
+                                                               : engine_->NextAnnouncement();
+  };
+  const auto is_sooner = [&] {
+    mutex_.AssertHeld();
+    return stop_announcing_ || next() < due;
   };
   const absl::MutexLock lock(mutex_);
   while (!stop_announcing_) {
-    // The timeout is for what only time changes: lapsed nominations, expired grants and groups'
-    // status.
-    mutex_.AwaitWithTimeout(absl::Condition(&is_due), kAnnounceAtLeastEvery);
-    if (!watcher_ || !watcher_is_ready_) continue;
-    room_may_have_appeared_ = false;
     const absl::Time start = Now();
+    due = next();
+    if (due > start) {
+      mutex_.AwaitWithTimeout(absl::Condition(&is_sooner), due - start);
+      continue;
+    }
+    room_may_have_appeared_ = false;
     v1::WatchResponse response = engine_->Announce(start);
     times_.Record(Decision::kRound, absl::ToChronoNanoseconds(Now() - start));
     if (response.ByteSizeLong() > 0) {
@@ -193,8 +196,9 @@ void SharedEngine::Announce() {
       watcher_is_ready_ = false;
       watcher_->Send(std::move(response));
     }
-    mutex_.AwaitWithTimeout(absl::Condition(&stop_announcing_),
-                            std::max(kShortestRest, kRestPerWork * (Now() - start)));
+    // Other calls get the lock for as long as the cycle had it, so a stream of changes cannot
+    // starve them.
+    mutex_.AwaitWithTimeout(absl::Condition(&stop_announcing_), Now() - start);
   }
 }
 
@@ -222,6 +226,7 @@ void SharedEngine::ExpireGrants() {
   {
     const absl::MutexLock lock(mutex_);
     pods = engine_->ExpireGrants(Now());
+    room_may_have_appeared_ |= !pods.empty();
   }
   for (const v1::PodRef& pod : pods) {
     LOG(WARNING) << "freed the grant of pod "

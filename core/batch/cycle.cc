@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 #include <iterator>
+#include <limits>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -11,10 +12,11 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
-#include "core/batch/domain_choice.h"
 #include "core/batch/eventual_fit.h"
 #include "core/batch/gang_allocator.h"
+#include "core/batch/gang_placer.h"
 #include "core/batch/job_order.h"
+#include "core/batch/needless_victims.h"
 #include "core/batch/queue_rules.h"
 #include "core/batch/queues.h"
 #include "core/batch/shares.h"
@@ -49,6 +51,10 @@ struct Progress {
   std::vector<const Member*> left;
   std::vector<AssignedPod> assigned_pods;
   Footprint used;
+  // Its position in the cycle.
+  size_t index = 0;
+  // The jobs behind it in its line that have not joined the cycle.
+  int64_t followers = 0;
 };
 
 // A refused unit whose affinity or spread a later turn could satisfy.
@@ -69,10 +75,12 @@ struct Dependents {
 
 class Cycle {
  public:
-  Cycle(const CycleContext& context, absl::Span<const Job> jobs, CycleMode mode)
+  Cycle(const CycleContext& context, absl::Span<const Job> jobs, CycleMode mode,
+        std::optional<NextInLine> next_in_line)
       : context_(context),
         queues_(context.queues),
         jobs_(jobs),
+        next_in_line_(next_in_line),
         is_full_(mode == CycleMode::kFull),
         prices_(context.placer.learner()),
         transaction_(context.ledger),
@@ -83,8 +91,7 @@ class Cycle {
         starving_(context, transaction_) {}
 
   CycleResult Run() && {
-    progress_.reserve(jobs_.size());
-    for (const Job& job : jobs_) Admit(job);
+    for (const Job& job : jobs_) AdmitFrom(&job);
     for (const Progress& progress : progress_) {
       if (progress.job->starvation != nullptr && IsStarving(progress))
         starving_.Resume(*progress.job);
@@ -92,6 +99,8 @@ class Cycle {
     while (const std::optional<size_t> next = order_.Next()) TakeTurn(progress_[*next]);
     std::erase_if(result_.unschedulable,
                   [](const Unschedulable& refused) { return refused.pods.empty(); });
+    if (!preemption_.victims().empty())
+      SpareNeedlessVictims(context_, transaction_, result_.scheduled);
     result_.starving = std::move(starving_).Take();
     return std::move(result_);
   }
@@ -105,7 +114,8 @@ class Cycle {
       const std::optional<QueueId> queue = queues_.Find(first.batch.queue);
       if (!queue || !queues_.WhyClosed(first.batch.queue, first.namespace_name()).empty()) continue;
       for (const Member& member : job.members) {
-        AddTo(pending[*queue], EstimateCost(*member.pod, queues_, context_.ledger, true));
+        AddTo(pending[*queue], EstimateCost(*member.pod, queues_, context_.ledger, true),
+              1 + job.line.followers);
       }
     }
     return pending;
@@ -135,26 +145,54 @@ class Cycle {
         !why.empty()) {
       return HeldRefusal(Obstacle::CODE_QUEUE_CLOSED, why);
     }
-    MissingMembers with_all = progress.missing;
     for (const Member& member : job.members) {
-      with_all.Count(*member.pod, 1);
       if (member.pod->batch.queue == queue) continue;
       return HeldRefusal(
           Obstacle::CODE_GANG_INCOMPLETE,
           absl::StrCat("gang ", job.key(), " has members in the queues ", queue, " and ",
                        member.pod->batch.queue, "; name the same one on all"));
     }
+    if (job.gang == nullptr) return std::nullopt;
+    MissingMembers with_all = progress.missing;
+    with_all.TakeFrom(progress.left);
     if (with_all.count() <= 0) return std::nullopt;
     return HeldRefusal(
         Obstacle::CODE_GANG_INCOMPLETE,
         absl::StrCat("gang ", job.key(), " needs ", job.gang->min_members, " members",
-                     job.gang->min_by_role.empty() ? "" : ", with enough of each role", ", and ",
+                     job.gang->min_by_role.empty() ? "" : ", with enough of each role",
+                     with_all.has_sub_groups() ? ", in whole sub-groups" : "", ", and ",
                      with_all.count(), " more must arrive"));
   }
 
-  void Admit(const Job& job) {
+  // Goes on along the line for as long as its jobs are refused for a new kind of reason.
+  void AdmitFrom(const Job* job) {
+    while (job != nullptr && !Admit(*job) && job->line.followers > 0 &&
+           HeldFor(result_.unschedulable.back().refusal) != job->line.held_for) {
+      job = (*next_in_line_)(*job);
+    }
+  }
+
+  void AdmitNextInLine(Progress& progress) {
+    if (std::exchange(progress.followers, 0) > 0) AdmitFrom((*next_in_line_)(*progress.job));
+  }
+
+  // Whether the jobs behind this one, which differ only in their cluster rules and labels, would
+  // find no room either.
+  bool FailsForAll(const Unit& unit) const {
+    const Ledger& ledger = context_.ledger;
+    const auto is_plain = [&](const Member* member) {
+      return member->except_nodes == nullptr && ClusterRules(*member->pod, ledger).empty();
+    };
+    return (ledger.sharing_terms().empty() && std::ranges::all_of(unit.candidates, is_plain)) ||
+           (!unit.preemptor.any() &&
+            (FindExcess(unit, false) || !MayFitFreeRoom(ledger, unit, nullptr)));
+  }
+
+  // False if it is refused at once.
+  bool Admit(const Job& job) {
     Progress progress{&job, queues_.Find(job.first().batch.queue), job.first().batch.priority};
     if (job.gang != nullptr) {
+      progress.priority = job.gang->priority;
       progress.missing = MissingMembers(*job.gang);
       for (const AssignedPod& assigned_pod : context_.lister.Staying(*job.gang))
         CountMember(progress, assigned_pod.node,
@@ -162,30 +200,31 @@ class Cycle {
       for (const Placement* place : job.nominated)
         CountMember(progress, place->node, place->allocation);
     }
-    for (const Member& member : job.members) {
-      progress.left.push_back(&member);
-      progress.priority = std::max(progress.priority, member.pod->batch.priority);
-    }
+    for (const Member& member : job.members) progress.left.push_back(&member);
+    // The ledger knows only the running members' priorities.
+    if (!progress.assigned_pods.empty())
+      lowest_priority_ = std::min(lowest_priority_, progress.priority);
     if (std::optional<v1::Refusal> refusal = CheckAdmissible(progress)) {
       Refuse(progress.left, *std::move(refusal));
-      return;
+      return false;
     }
     if (progress.left.size() > 1) {
-      std::ranges::stable_sort(progress.left, GoesBefore,
+      std::ranges::stable_sort(progress.left, StartsBefore,
                                [](const Member* m) -> const Pod& { return *m->pod; });
       std::ranges::reverse(progress.left);
     }
-    progress_.push_back(std::move(progress));
-    Enqueue(progress_.back());
+    progress.index = progress_.size();
+    progress.followers = job.line.followers;
+    Enqueue(progress_.emplace_back(std::move(progress)));
+    return true;
   }
 
   void Enqueue(const Progress& progress) {
     if (progress.left.empty()) return;
     using Stage = OrderKey::Stage;
     const Pod& next = *progress.left.back()->pod;
-    OrderKey key{IsEmptyRequest(next), -int64_t{progress.priority},
-                 Stage::kNotStarted,   0,
-                 next.created,         static_cast<size_t>(&progress - progress_.data())};
+    OrderKey key{IsEmptyRequest(next), -int64_t{progress.priority}, Stage::kNotStarted, 0,
+                 next.created,         progress.job->sequence,      progress.index};
     if (progress.missing.count() <= 0) {
       key.stage = Stage::kElastic;
     } else if (!progress.assigned_pods.empty()) {
@@ -244,11 +283,8 @@ class Cycle {
   Amounts Wanted(const Unit& unit, bool typical) const {
     Amounts wanted = queues_.None();
     Amounts shared = queues_.None();
-    MissingMembers missing = unit.missing;
-    for (const Member* member : unit.candidates) {
+    for (const Member* member : MissingMembers(unit.missing).TakeFrom(unit.candidates)) {
       const Pod& pod = *member->pod;
-      if (missing.count() <= 0 || !missing.Needs(pod)) continue;
-      missing.Count(pod, 1);
       const Amounts cost = EstimateCost(pod, queues_, context_.ledger, typical);
       // At the least, members with a selector all share the same closed cards.
       const bool may_share = !typical && pod.request->HasSharingSelector();
@@ -265,41 +301,59 @@ class Cycle {
     return wanted;
   }
 
-  // The next pods to try: the gang's missing members, or one elastic member, which never evicts.
+  // The next pods to try: the gang's missing members, or else one more member with its sub-group.
   Unit NextUnit(const Progress& progress) const {
-    Unit unit{.queue = progress.queue};
     const Pod& pod = *progress.left.back()->pod;
-    unit.preemptor = {&pod, progress.priority};
-    if (progress.missing.count() <= 0) {
+    Unit unit{.preemptor = {&pod, progress.priority}};
+    if (progress.missing.count() > 0) {
+      unit.candidates.assign(progress.left.rbegin(), progress.left.rend());
+      unit.missing = progress.missing;
+    } else if (const int32_t lacking = progress.missing.MissingFromSubGroupOf(pod); lacking > 1) {
+      std::ranges::copy_if(std::views::reverse(progress.left), std::back_inserter(unit.candidates),
+                           [&](const Member* member) {
+                             const auto& other = member->pod->batch.sub_group;
+                             return other != nullptr && other->name == pod.batch.sub_group->name;
+                           });
+      unit.missing = MissingMembers(lacking);
+    } else {
       unit.candidates = {progress.left.back()};
-      return unit;
     }
-    unit.candidates.assign(progress.left.rbegin(), progress.left.rend());
-    unit.missing = progress.missing;
-    if (unit.candidates.size() > 1 && std::ssize(unit.candidates) == unit.missing.count()) {
+    if (unit.candidates.size() > 1 && std::ssize(unit.candidates) == unit.missing.count())
       SortHardestFirst(unit.candidates, context_.ledger.volumes());
-    }
-    if (!is_full_ || !pod.batch.may_evict ||
-        (IsEmptyRequest(pod) && !context_.settings.evict_empty_requests)) {
-      return unit;
-    }
-    const std::optional<int32_t> lowest = context_.ledger.queues().lowest_priority();
-    unit.preemptor.by_priority =
-        context_.settings.preemption && lowest && *lowest < progress.priority;
-    unit.preemptor.by_reclaim = progress.queue && shares_.AnyOtherHasBorrowed(*progress.queue) &&
-                                shares_.IsOwed(*progress.queue, Wanted(unit, true));
-    unit.preemptor.by_overrun =
-        context_.lister.EarliestDue() < context_.now && IsStarving(progress);
+    // One protected member keeps the whole gang from being reclaimed.
+    const Member* payer = *std::ranges::min_element(
+        unit.candidates, {}, [](const Member* member) { return member->pod->batch.may_borrow; });
+    unit.payer = queues_.PayerFor(*payer->pod, context_.ledger.queues());
     return unit;
   }
 
+  // Gives the unit its rights to evict, and returns the queues within which it may reclaim. Members
+  // beyond the minimum may only reclaim.
+  std::vector<QueueId> AllowEviction(const Progress& progress, Unit& unit) const {
+    Preemptor& preemptor = unit.preemptor;
+    if (!is_full_ || !preemptor.pod->batch.may_evict ||
+        (IsEmptyRequest(*preemptor.pod) && !context_.settings.evict_empty_requests)) {
+      return {};
+    }
+    preemptor.by_priority = context_.settings.preemption && progress.missing.count() > 0 &&
+                            lowest_priority_ < progress.priority;
+    preemptor.by_overrun = context_.lister.EarliestDue() < context_.now && IsStarving(progress);
+    if (!progress.queue || !shares_.has_borrowers()) return {};
+    preemptor.queue = *progress.queue;
+    preemptor.wanted = Wanted(unit, true);
+    std::vector<QueueId> scopes = shares_.ReclaimScopes(preemptor.queue, preemptor.wanted);
+    preemptor.by_reclaim = !scopes.empty();
+    return scopes;
+  }
+
   // With `counting_refused`, pods that were refused only for lack of room count as placed.
-  std::optional<Queues::Excess> FindExcess(const Unit& unit, bool counting_refused) const {
-    if (!unit.queue || !queues_.IsLimited(*unit.queue)) return std::nullopt;
-    const Amounts wanted = Wanted(unit, false);
+  std::optional<Queues::Excess> FindExcess(const Unit& unit, bool counting_refused,
+                                           bool typical = false) const {
+    if (!unit.payer) return std::nullopt;
     absl::Span<const Amounts> promised;
     if (counting_refused) promised = refused_for_room_;
-    return queues_.FindExcess(*unit.queue, wanted, wanted, context_.ledger.queues(), promised);
+    return queues_.FindExcess(*unit.payer, Wanted(unit, typical), Queues::Pods::kPending,
+                              context_.ledger.queues(), promised);
   }
 
   bool CostDependsOnResidents(const Unit& unit) const {
@@ -310,9 +364,27 @@ class Cycle {
 
   // Reservations take the freest cards, so each member that closes cards may block one.
   bool QueueCouldPayForReservation(const Unit& unit) const {
-    if (!CostDependsOnResidents(unit)) return true;
-    const Amounts wanted = Wanted(unit, true);
-    return !queues_.FindExcess(*unit.queue, wanted, wanted, context_.ledger.queues());
+    return !CostDependsOnResidents(unit) || !FindExcess(unit, false, true);
+  }
+
+  static void Forget(const Unit& unit, Progress& progress) {
+    if (unit.candidates.size() == 1) {
+      progress.left.pop_back();
+      return;
+    }
+    const absl::flat_hash_set<const Member*> decided(unit.candidates.begin(),
+                                                     unit.candidates.end());
+    std::erase_if(progress.left, [&](const Member* member) { return decided.contains(member); });
+  }
+
+  void RefuseIncomplete(Progress& progress, const Unit& unit) {
+    const std::string reason =
+        absl::StrCat("its sub-group of gang ", progress.job->key(), " needs ",
+                     unit.preemptor.pod->batch.sub_group->size, " members, and ",
+                     unit.missing.count() - unit.candidates.size(), " more must arrive");
+    Refuse(unit.candidates, HeldRefusal(Obstacle::CODE_GANG_INCOMPLETE, reason)).is_elastic = true;
+    Forget(unit, progress);
+    Enqueue(progress);
   }
 
   void TakeTurn(Progress& progress) {
@@ -326,24 +398,40 @@ class Cycle {
                  absl::StrCat("gang ", progress.job->key(), " is losing members to eviction")));
       return;
     }
-    const Unit unit = NextUnit(progress);
+    Unit unit = NextUnit(progress);
+    if (std::ssize(unit.candidates) < unit.missing.count()) {
+      RefuseIncomplete(progress, unit);
+      return;
+    }
+    const std::vector<QueueId> scopes = AllowEviction(progress, unit);
     if (is_full_) context_.placer.UpdatePricesFor(*unit.preemptor.pod);
     starving_.PrepareFor(*progress.job, unit, IsStarving(progress));
-
     const GangAllocator::Mark start = allocator_.Here();
-    const DomainChoice choice(context_, progress.job->topology(), progress.assigned_pods);
+    const UnitSets sets(unit, progress.job->gang, progress.assigned_pods, context_.ledger);
+    GangPlacer placer(context_, sets, allocator_);
     const bool is_over_limit =
         !unit.preemptor.any() && FindExcess(unit, false) && !CostDependsOnResidents(unit);
     // The policy's choices for the first members may leave the last no room, however much has
     // drained.
     GangAllocator::Attempt attempt =
         allocator_.PlaceAsReserved(unit, starving_.ReservationOf(*progress.job));
-    if (!attempt.succeeded && !is_over_limit) attempt = choice.Place(unit, allocator_);
+    // Siblings settle first.
+    for (size_t i = 0; !attempt.succeeded && !is_over_limit && (i == 0 || i < scopes.size()); ++i) {
+      allocator_.RollBackTo(start);
+      if (!scopes.empty()) unit.preemptor.scope = scopes[i];
+      attempt = placer.Place(unit);
+    }
     if (attempt.succeeded) {
       starving_.End(*progress.job);
-      RecordScheduled(progress, attempt, start, choice.is_constrained());
+      AdmitNextInLine(progress);
+      RecordScheduled(progress, attempt, start,
+                      sets.first_choice.topology != nullptr || !sets.first_choice.parts.empty());
     } else {
-      RecordUnschedulable(progress, unit, choice, attempt, start);
+      v1::Refusal refusal;
+      if (progress.job->explain && attempt.unfit != nullptr)
+        refusal = placer.Explain(*progress.job, unit, attempt);
+      allocator_.RollBackTo(start);
+      RecordUnschedulable(progress, unit, sets, attempt, std::move(refusal));
     }
     Enqueue(progress);
     if (attempt.succeeded) RequeueDependents(result_.scheduled.back().places);
@@ -385,16 +473,11 @@ class Cycle {
     if (progress.queue) order_.Refresh(*progress.queue);
   }
 
-  // Leaves the ledger as it was at `start`.
-  void RecordUnschedulable(Progress& progress, const Unit& unit, const DomainChoice& choice,
-                           const GangAllocator::Attempt& attempt, GangAllocator::Mark start) {
+  void RecordUnschedulable(Progress& progress, const Unit& unit, const UnitSets& sets,
+                           const GangAllocator::Attempt& attempt, v1::Refusal refusal) {
     const Job& job = *progress.job;
-    Unschedulable& unschedulable = Refuse(unit.candidates, {});
+    Unschedulable& unschedulable = Refuse(unit.candidates, std::move(refusal));
     unschedulable.is_elastic = progress.missing.count() <= 0;
-    if (job.explain && attempt.unfit != nullptr)
-      unschedulable.refusal = choice.Explain(job, unit, attempt);
-    allocator_.RollBackTo(start);
-
     std::optional<v1::Refusal> claims;
     if (unit.candidates.size() == 1) claims = CheckClaims(*unit.preemptor.pod, context_.ledger);
     if (claims) {
@@ -406,9 +489,9 @@ class Cycle {
       starving_.End(job);
     } else {
       Amounts promised;
-      if (unit.queue && queues_.IsLimited(*unit.queue)) {
+      if (unit.payer) {
         promised = Wanted(unit, false);
-        queues_.Promise(*unit.queue, promised, refused_for_room_);
+        queues_.Promise(unit.payer->leaf, promised, refused_for_room_);
       }
       if (attempt.unfit != nullptr && attempt.unfit->pod->constraints().DependsOnOrder()) {
         const Pod& unfit = *attempt.unfit->pod;
@@ -418,33 +501,31 @@ class Cycle {
         dependents_[entry->second].units.push_back(
             {&progress, unit.candidates, result_.unschedulable.size() - 1, std::move(promised)});
       }
-      ConsiderReserving(progress, unit, choice, unschedulable);
+      ConsiderReserving(progress, unit, sets, unschedulable);
     }
-    progress.left.resize(unschedulable.is_elastic ? progress.left.size() - 1 : 0);
+    if (unit.preemptor.any() && !claims) {
+      unschedulable.note = preemption_.DescribeBudgetInTheWay(unit.preemptor);
+      if (!unschedulable.refusal.reason().empty())
+        AddNote(unschedulable.note, unschedulable.refusal);
+    }
+    Forget(unit, progress);
+    if (progress.followers == 0) return;
+    const Obstacle::Code held_for = HeldFor(unschedulable.refusal);
+    if (claims || held_for != job.line.held_for || !FailsForAll(unit)) {
+      AdmitNextInLine(progress);
+    } else if (unit.payer && held_for == Obstacle::CODE_UNSPECIFIED) {
+      Amounts behind = queues_.None();
+      AddTo(behind, Wanted(unit, false), progress.followers);
+      queues_.Promise(unit.payer->leaf, behind, refused_for_room_);
+    }
   }
 
-  // Whether a failure to place the members one by one, on emptied nodes, shows that they never fit.
-  // The caller's vetoes are temporary, a volume or a pod that a member needs may yet come, and a
-  // member may take the only node that another's volume reaches.
-  bool IsFailureFinal(const Job& job) const {
-    const VolumeLedger& volumes = context_.ledger.volumes();
-    const bool has_volumes = std::ranges::any_of(
-        job.members, [](const Member& member) { return !member.pod->volumes.empty(); });
-    const Request reach = ReachOf(job.first(), volumes);
-    return std::ranges::all_of(job.members, [&](const Member& member) {
-      const Pod& pod = *member.pod;
-      return member.except_nodes == nullptr && pod.constraints().affinity.empty() &&
-             (!has_volumes || (VolumeRules(pod, context_.ledger, volumes).is_settled() &&
-                               ReachOf(pod, volumes) == reach));
-    });
-  }
-
-  void ConsiderReserving(const Progress& progress, const Unit& unit, const DomainChoice& choice,
+  void ConsiderReserving(const Progress& progress, const Unit& unit, const UnitSets& sets,
                          Unschedulable& unschedulable) {
     const Job& job = *progress.job;
     const StarvingJobs::Outcome outcome =
         is_full_ && IsStarving(progress) && QueueCouldPayForReservation(unit)
-            ? starving_.ReserveFor(job, unit, choice)
+            ? starving_.ReserveFor(job, unit, sets)
             : StarvingJobs::Outcome::kNotSought;
     unschedulable.found_none_to_reserve = outcome == StarvingJobs::Outcome::kNoneFound;
     if (!job.explain) return;
@@ -452,9 +533,7 @@ class Cycle {
       absl::StrAppend(unschedulable.refusal.mutable_reason(), "; room is being held for it");
       return;
     }
-    if (unit.missing.count() < 2 || !IsFailureFinal(job) ||
-        CouldEverFit(context_, unit, choice.Fallbacks()))
-      return;
+    if (progress.missing.count() < 2 || !NeverFits(context_, unit, sets)) return;
     Prepend(Obstacle::CODE_GANG_NEVER_FITS,
             absl::StrCat("gang ", job.key(),
                          " can never fit these nodes or its quota, even if all other pods left, so "
@@ -465,6 +544,7 @@ class Cycle {
   const CycleContext& context_;
   const Queues& queues_;
   absl::Span<const Job> jobs_;
+  std::optional<NextInLine> next_in_line_;
   bool is_full_;
   const Learner::Checkpoint prices_;
   Transaction transaction_;
@@ -473,7 +553,10 @@ class Cycle {
   PreemptionState preemption_;
   GangAllocator allocator_;
   StarvingJobs starving_;
-  std::vector<Progress> progress_;
+  // Of the jobs that may be evicted.
+  int32_t lowest_priority_ =
+      context_.ledger.queues().lowest_priority().value_or(std::numeric_limits<int32_t>::max());
+  std::deque<Progress> progress_;
   std::vector<Dependents> dependents_;
   absl::flat_hash_map<const PodConstraints*, size_t> dependents_by_rules_;
   // In the form that `Queues::Promise` writes.
@@ -484,8 +567,13 @@ class Cycle {
 
 }  // namespace
 
-CycleResult RunCycle(const CycleContext& context, absl::Span<const Job> jobs, CycleMode mode) {
-  return Cycle(context, jobs, mode).Run();
+CycleResult RunCycle(const CycleContext& context, absl::Span<const Job> jobs, CycleMode mode,
+                     std::optional<NextInLine> next_in_line) {
+  return jobs.empty() ? CycleResult() : Cycle(context, jobs, mode, next_in_line).Run();
+}
+
+Obstacle::Code HeldFor(const v1::Refusal& refusal) {
+  return refusal.held() ? FirstCode(refusal) : Obstacle::CODE_UNSPECIFIED;
 }
 
 }  // namespace berth

@@ -3,9 +3,11 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "berth/v1/refusal.pb.h"
 #include "core/batch/cycle_context.h"
@@ -24,7 +26,7 @@ struct ScheduleResult {
   std::vector<std::shared_ptr<const Pod>> also_awaits;
   // The nodes were chosen together, or within a domain, so none may be swapped for another.
   bool is_pinned = false;
-  // The pod is beyond its gang's minimum.
+  // Its pods are beyond their gang's minimum.
   bool is_elastic = false;
 };
 
@@ -33,6 +35,8 @@ struct Unschedulable {
   std::vector<const Pod*> pods;
   // Its `reason` is empty if room is short and the job did not ask to be explained.
   v1::Refusal refusal;
+  // If not empty, what kept it from a victim. Any reason ends with it.
+  std::string note;
   bool is_elastic = false;
   // The job is starving, and no nodes were found to reserve for it.
   bool found_none_to_reserve = false;
@@ -54,7 +58,15 @@ enum class CycleMode : uint8_t {
 
 // One scheduling cycle. It gives every job its turn, each seeing what the earlier ones took, and
 // then undoes all of it, lookahead's prices too. Every pod of `jobs` ends up in one result.
-CycleResult RunCycle(const CycleContext& context, absl::Span<const Job> jobs, CycleMode mode);
+//
+// `next_in_line` gives the job behind one that has followers, or null. It then takes part too, and
+// must outlive the result.
+using NextInLine = absl::FunctionRef<const Job*(const Job&)>;
+CycleResult RunCycle(const CycleContext& context, absl::Span<const Job> jobs, CycleMode mode,
+                     std::optional<NextInLine> next_in_line = std::nullopt);
+
+// The code of a held refusal, and otherwise none.
+v1::Obstacle::Code HeldFor(const v1::Refusal& refusal);
 
 }  // namespace berth
 

@@ -24,7 +24,8 @@ class PodLister {
 
   // The reference lasts as long as the lister.
   virtual const Gang& GangOf(const Pod& member) = 0;
-  // The budgets that an eviction of the pod would draw on.
+  // The budgets that an eviction of the pod would draw on. The Eviction API refuses it if there
+  // are several.
   virtual std::vector<const DisruptionBudget*> BudgetsOf(const Pod& pod) = 0;
   // The disruptions that the budget still allows, less the evictions that it has not counted yet.
   virtual int32_t DisruptionsLeft(const DisruptionBudget& budget) = 0;
@@ -32,6 +33,11 @@ class PodLister {
   virtual bool IsLeaving(const Pod& pod) = 0;
   // The earliest time at which a running pod reaches its berth.dev/max-runtime.
   virtual absl::Time EarliestDue() = 0;
+
+  // A job has one priority, as a preemptor and as a victim.
+  int32_t PriorityOf(const Pod& pod) {
+    return pod.batch.gang.empty() ? pod.batch.priority : GangOf(pod).priority;
+  }
 
   // The assigned pods that count towards the gang's minimum.
   auto Staying(const Gang& gang) {

@@ -25,111 +25,54 @@
 namespace berth {
 namespace {
 
-// Preemption, and a gang with pod affinity, are tried in at most this many domains.
-constexpr size_t kMaxDomainsPriced = 16;
+constexpr size_t kMaxAffinityDomains = 16;
 
-std::string DescribeRuledOut(int nodes) {
-  return absl::StrCat(nodes, nodes == 1 ? " node has" : " nodes have", " room, but ",
-                      nodes == 1 ? "is" : "are",
-                      " ruled out by another filter, such as for DRA devices");
-}
-
-}  // namespace
-
-DomainChoice::DomainChoice(const CycleContext& context,
-                           const std::optional<TopologyConstraint>& constraint,
-                           absl::Span<const AssignedPod> assigned_pods)
-    : context_(context), constraint_(constraint) {
-  if (!constraint) return;
-  for (const std::vector<const Domain*>& level :
-       context.topology.Levels(*constraint, assigned_pods)) {
-    std::vector<std::pair<int64_t, const Domain*>> by_room;
-    by_room.reserve(level.size());
-    for (const Domain* domain : level) by_room.emplace_back(FreeCardMillis(domain), domain);
-    std::ranges::stable_sort(by_room, {}, &std::pair<int64_t, const Domain*>::first);
-    std::vector<const Domain*>& sorted = levels_.emplace_back();
-    for (const auto& [room, domain] : by_room) sorted.push_back(domain);
-  }
-}
-
-int64_t DomainChoice::FreeCardMillis(const Domain* domain) const {
+int64_t SumOver(const Ledger& ledger, const Domain* domain, auto of_node) {
   int64_t sum = 0;
-  for (const NodeId node : *domain) sum += context_.ledger.headroom(node).free_card_millis;
+  const size_t count = domain != nullptr ? domain->size() : ledger.id_limit();
+  for (size_t i = 0; i < count; ++i)
+    sum += of_node(domain != nullptr ? (*domain)[i] : static_cast<NodeId>(i));
   return sum;
 }
 
-std::vector<const Domain*> DomainChoice::Fallbacks() const {
-  if (!is_required()) return {nullptr};
-  if (levels_.empty()) return {};
-  return {levels_.back().rbegin(), levels_.back().rend()};
+// At most so many pods of this size fit in the room.
+int64_t MostThatFit(const Headroom& room, const Headroom& least) {
+  if (!Covers(room, least)) return 0;
+  int64_t most = kMaxGangSize;
+  if (least.cpu_millis > 0) most = std::min(most, room.cpu_millis / least.cpu_millis);
+  if (least.memory_bytes > 0) most = std::min(most, room.memory_bytes / least.memory_bytes);
+  if (least.idle_cards > 0) most = std::min<int64_t>(most, room.idle_cards / least.idle_cards);
+  return most;
+}
+
+// About how many pods like this one have room in the domain.
+int64_t RoomFor(const Pod& pod, const Ledger& ledger, const Domain* domain) {
+  const Headroom least = LeastHeadroom(*pod.request);
+  return SumOver(ledger, domain, [&](NodeId node) -> int64_t {
+    const Headroom& room = ledger.headroom(node);
+    const int64_t most = MostThatFit(room, least);
+    if (most == 0 || !NodeAdmits(*pod.request, ledger.info(node), nullptr)) return 0;
+    return pod.request->cards.empty() ? most
+                                      : std::min(most, 1 + room.free_card_millis / kMillisPerCard);
+  });
 }
 
 // By node, the points that the pod's preferences give it, and the lowest where it has no room.
 // Empty if it has none.
-std::vector<int64_t> DomainChoice::PreferencesOf(const Pod& pod) const {
-  const Evaluator evaluator = context_.placer.EvaluatorFor(pod);
+std::vector<int64_t> PreferencesOf(const CycleContext& context, const Pod& pod) {
+  const Evaluator evaluator = context.placer.EvaluatorFor(pod);
   if (evaluator.preferences().empty()) return {};
-  std::vector<int64_t> points(context_.ledger.id_limit(), std::numeric_limits<int64_t>::min());
-  for (const auto& [node, score] : context_.placer.Best(evaluator, {}, kMaxNodes))
+  std::vector<int64_t> points(context.ledger.id_limit(), std::numeric_limits<int64_t>::min());
+  for (const auto& [node, score] : context.placer.Best(evaluator, {}, kMaxNodes))
     points[node] = PreferenceIn(score);
   return points;
 }
 
-std::optional<GangAllocator::Attempt> DomainChoice::PlaceInFreeDomain(
-    const Unit& unit, GangAllocator& allocator) const {
-  if (levels_.empty()) return std::nullopt;
-  int64_t fewest_whole_cards = kMaxDevicesPerNode;
-  for (const Member* member : unit.candidates) {
-    fewest_whole_cards =
-        std::min<int64_t>(fewest_whole_cards, LeastHeadroom(*member->pod->request).idle_cards);
-  }
-  const GangAllocator::Mark start = allocator.Here();
-  const std::vector<int64_t> points = PreferencesOf(*unit.candidates.front()->pod);
-  for (std::vector<const Domain*> level : levels_) {
-    if (!points.empty()) {
-      absl::flat_hash_map<const Domain*, int64_t> best;
-      for (const Domain* domain : level) {
-        int64_t& most = best[domain] = std::numeric_limits<int64_t>::min();
-        for (const NodeId node : *domain) most = std::max(most, points[node]);
-      }
-      std::ranges::stable_sort(level, std::greater(),
-                               [&](const Domain* domain) { return best.at(domain); });
-    }
-    for (const Domain* domain : level) {
-      if (FreeCardMillis(domain) < kMillisPerCard * fewest_whole_cards * unit.missing.count())
-        continue;
-      GangAllocator::Attempt attempt = allocator.Place(unit, domain, false);
-      if (attempt.succeeded) return attempt;
-      allocator.RollBackTo(start);
-    }
-  }
-  return std::nullopt;
-}
-
-// The domains in which members may have to follow the first, the freest first: those of a required
-// pod affinity, or those that the volume of a shared claim may be bound in.
-std::vector<Domain> DomainChoice::AffinityDomains(const Unit& unit) const {
-  if (unit.missing.count() < 2) return {};
-  absl::flat_hash_set<std::string_view> claims;
-  for (const Member* member : unit.candidates) {
-    const Pod& pod = *member->pod;
-    if (!pod.constraints().affinity.empty())
-      return FreestDomains(pod.constraints().affinity.front().topology_key, pod);
-    for (const VolumeLedger::Unbound& unbound : context_.ledger.volumes().UnboundClaimsOf(pod)) {
-      if (claims.insert(unbound.mount->claim).second) continue;
-      std::vector<Domain> domains = FreestDomains(std::string(kHostnameLabel), pod);
-      std::ranges::move(FreestDomains(std::string(kZoneLabels.front().second), pod),
-                        std::back_inserter(domains));
-      return domains;
-    }
-  }
-  return {};
-}
-
-std::vector<Domain> DomainChoice::FreestDomains(const std::string& label, const Pod& pod) const {
-  const Ledger& ledger = context_.ledger;
+std::vector<Domain> FreestDomains(const CycleContext& context, const std::string& label,
+                                  const Pod& pod) {
+  const Ledger& ledger = context.ledger;
   const std::shared_ptr<const NodeColumn> column = ledger.DomainsOf(label);
-  const NodeFilter filter(context_.settings, Quota(),
+  const NodeFilter filter(context.settings, Quota(),
                           ClusterRules(pod, ledger, ClusterRules::Scope::kAnyOrder), pod);
   // The free cards and CPU of each, and its nodes.
   std::vector<std::pair<std::pair<int64_t, int64_t>, Domain>> by_room(column->limit);
@@ -144,92 +87,137 @@ std::vector<Domain> DomainChoice::FreestDomains(const std::string& label, const 
   std::ranges::stable_sort(by_room, std::greater(), [](const auto& entry) { return entry.first; });
   std::vector<Domain> domains;
   for (auto& [room, domain] : by_room) {
-    if (!domain.empty() && domains.size() < kMaxDomainsPriced) domains.push_back(std::move(domain));
+    if (!domain.empty() && domains.size() < kMaxAffinityDomains)
+      domains.push_back(std::move(domain));
   }
   return domains;
 }
 
-// Members with pod affinity must follow the first, whose best node may be in a domain that is too
-// small for them all. So other domains are tried too, on free room first.
-GangAllocator::Attempt DomainChoice::PlaceAnywhere(const Unit& unit,
-                                                   GangAllocator& allocator) const {
-  const bool may_evict = unit.preemptor.any();
-  const std::vector<Domain> domains = AffinityDomains(unit);
-  if (domains.empty()) return allocator.Place(unit, nullptr, may_evict);
+}  // namespace
 
-  const absl::Cleanup forget = [&] { allocator.ForgetDomains(); };
-  const GangAllocator::Mark start = allocator.Here();
-  for (int evicts = 0; evicts <= (may_evict ? 1 : 0); ++evicts) {
-    for (size_t i = 0; i <= domains.size(); ++i) {
-      GangAllocator::Attempt attempt =
-          allocator.Place(unit, i == 0 ? nullptr : &domains[i - 1], evicts > 0);
-      if (attempt.succeeded) return attempt;
-      allocator.RollBackTo(start);
+DomainChoice::DomainChoice(const CycleContext& context, const PodSet& set, const Domain* within)
+    : context_(context), set_(set) {
+  const Ledger& ledger = context.ledger;
+  for (const std::vector<const Domain*>& level :
+       context.topology.LevelsFor(*set.topology, set.nodes)) {
+    std::vector<std::pair<int64_t, const Domain*>> by_room;
+    for (const Domain* domain : Within(level, within)) {
+      const auto free_cards = [&](NodeId node) { return ledger.headroom(node).free_card_millis; };
+      by_room.emplace_back(domain != nullptr ? SumOver(ledger, domain, free_cards) : 0, domain);
+    }
+    std::ranges::stable_sort(by_room, {}, &std::pair<int64_t, const Domain*>::first);
+    std::vector<const Domain*>& sorted = levels_.emplace_back();
+    for (const auto& [room, domain] : by_room) sorted.push_back(domain);
+  }
+}
+
+std::vector<const Domain*> DomainChoice::Within(const std::vector<const Domain*>& level,
+                                                const Domain* within) {
+  if (within == nullptr) return level;
+  std::vector<const Domain*> domains;
+  for (const Domain* domain : level) {
+    Domain both;
+    if (domain != nullptr) {
+      std::ranges::copy_if(*domain, std::back_inserter(both),
+                           [&](NodeId node) { return std::ranges::binary_search(*within, node); });
+    }
+    if (domain == nullptr || both.size() == within->size()) {
+      domains.push_back(within);
+    } else if (!both.empty()) {
+      domains.push_back(both.size() == domain->size() ? domain
+                                                      : &owned_.emplace_back(std::move(both)));
     }
   }
-  return allocator.Place(unit, nullptr, may_evict);
+  return domains;
 }
 
-std::optional<EventualFit> DomainChoice::FindEventualFit(
-    const Unit& unit, const absl::flat_hash_set<NodeId>& taken) const {
-  std::vector<const Domain*> domains = Fallbacks();
-  const std::vector<Domain> by_affinity =
-      is_required() ? std::vector<Domain>() : AffinityDomains(unit);
-  for (const Domain& domain : by_affinity) domains.push_back(&domain);
-  return berth::FindEventualFit(context_, unit, domains, taken);
-}
-
-GangAllocator::Attempt DomainChoice::Place(const Unit& unit, GangAllocator& allocator) const {
-  if (std::optional<GangAllocator::Attempt> attempt = PlaceInFreeDomain(unit, allocator))
-    return *std::move(attempt);
-  const bool may_evict = unit.preemptor.any();
-  if (!is_required()) return PlaceAnywhere(unit, allocator);
-  const std::vector<const Domain*> domains = Fallbacks();
-  if (domains.empty()) return {.unfit = unit.candidates.front()};
-
-  const GangAllocator::Mark start = allocator.Here();
-  const Domain* best = domains.front();
-  std::optional<EvictionCost> best_cost;
-  for (size_t i = 0; may_evict && i < std::min(domains.size(), kMaxDomainsPriced); ++i) {
-    const GangAllocator::Attempt attempt = allocator.Place(unit, domains[i], true);
-    allocator.RollBackTo(start);
-    if (!attempt.succeeded || (best_cost && *best_cost <= attempt.cost)) continue;
-    best = domains[i];
-    best_cost = attempt.cost;
+std::vector<const Domain*> DomainChoice::ForFreeRoom(const Unit& unit) const {
+  const std::vector<int64_t> points = PreferencesOf(context_, *unit.candidates.front()->pod);
+  std::vector<const Domain*> domains;
+  for (const std::vector<const Domain*>& level : levels_) {
+    std::vector<std::pair<int64_t, const Domain*>> by_points;
+    for (const Domain* domain : level) {
+      if (!MayFitFreeRoom(context_.ledger, unit, domain)) continue;
+      int64_t& most = by_points.emplace_back(std::numeric_limits<int64_t>::min(), domain).first;
+      if (points.empty() || domain == nullptr) continue;
+      for (const NodeId node : *domain) most = std::max(most, points[node]);
+    }
+    std::ranges::stable_sort(by_points, std::greater(), &std::pair<int64_t, const Domain*>::first);
+    std::ranges::copy(std::views::values(by_points), std::back_inserter(domains));
   }
-  return allocator.Place(unit, best, best_cost.has_value());
+  return domains;
 }
 
-v1::Refusal DomainChoice::Explain(const Job& job, const Unit& unit,
-                                  const GangAllocator::Attempt& attempt) const {
-  const Member& unfit = *attempt.unfit;
-  const std::vector<const Domain*> domains = Fallbacks();
-  v1::Refusal refusal;
-  if (domains.empty()) {
-    refusal.set_reason("0 such domains can take it");
-  } else if (domains.front() == nullptr && unfit.except_nodes == nullptr) {
-    refusal = context_.placer.Explain(*unfit.pod, {});
-  } else {
-    // The attempt has changed no level's order, which was fixed before it.
-    NodeFilter::ScanResult scan = NodeFilter(context_.settings, context_.ledger, *unfit.pod)
-                                      .Scan(context_.ledger, domains.front());
-    refusal = std::move(scan.refusal);
-    const int ruled_out = scan.feasible.size();
-    if (ruled_out > 0) {
-      refusal.set_reason(absl::StrCat(refusal.obstacles().empty() ? "" : refusal.reason() + "; ",
-                                      DescribeRuledOut(ruled_out)));
+const Domain* DomainChoice::Union(absl::Span<const std::pair<int64_t, const Domain*>> parts) {
+  Domain& all = owned_.emplace_back();
+  for (const auto& [room, part] : parts) all.insert(all.end(), part->begin(), part->end());
+  std::ranges::sort(all);
+  all.erase(std::ranges::unique(all).begin(), all.end());
+  return &all;
+}
+
+const Domain* DomainChoice::Narrow(const Domain* domain, const Unit& unit,
+                                   absl::FunctionRef<bool(const Domain*)> fits) {
+  const Pod& pod = *unit.candidates.front()->pod;
+  const int64_t needed = std::min<int64_t>(
+      unit.missing.count(), std::ranges::count(unit.candidates, pod.request,
+                                               [](const Member* m) { return m->pod->request; }));
+  const Topology::Levels all = context_.topology.LevelsFor({.label = set_.topology->label}, {});
+  // The last level is the whole cluster.
+  for (size_t tier = all.size() - 1; tier-- > 0;) {
+    std::vector<std::pair<int64_t, const Domain*>> parts;
+    for (const Domain* part : Within(all[tier], domain))
+      parts.emplace_back(RoomFor(pod, context_.ledger, part), part);
+    if (parts.size() < 2) continue;
+    std::ranges::stable_sort(parts, std::greater(), &std::pair<int64_t, const Domain*>::first);
+    size_t count = 1;
+    int64_t left = needed;
+    for (; count < parts.size() && parts[count - 1].first < left; ++count)
+      left -= parts[count - 1].first;
+    // The last is the smallest that takes the rest, which keeps larger ones whole.
+    const auto last = parts.begin() + count - 1;
+    const auto too_small =
+        std::find_if(last + 1, parts.end(), [&](const auto& part) { return part.first < left; });
+    std::rotate(last, too_small - 1, too_small);
+    for (size_t step = 1; count < parts.size(); count += std::exchange(step, 2 * step)) {
+      const Domain* narrower = Union(absl::MakeSpan(parts).first(count));
+      if (!fits(narrower)) continue;
+      domain = narrower;
+      break;
     }
   }
-  if (unit.missing.count() == 1 && !is_required()) return refusal;
-  const int32_t needed = unit.missing.count();
-  refusal.set_reason(absl::StrCat("for pod ", unfit.pod->key, ": ", refusal.reason()));
-  Prepend(v1::Obstacle::CODE_GANG_SHORT,
-          absl::StrCat("gang ", job.key(), " needs room for ", needed,
-                       needed == 1 ? " pod" : " pods at once",
-                       is_required() ? " within " + Describe(*constraint_) : "",
-                       ", but there is room for ", attempt.placed.size()),
-          refusal);
-  return refusal;
+  return domain;
+}
+
+bool MayFitFreeRoom(const Ledger& ledger, const Unit& unit, const Domain* domain) {
+  absl::flat_hash_map<const Request*, int64_t> counts;
+  for (const Member* member : unit.candidates) ++counts[member->pod->request.get()];
+  int64_t most = 0;
+  for (const auto& [shape, count] : counts) {
+    const Headroom least = LeastHeadroom(*shape);
+    most += std::min(count, SumOver(ledger, domain, [&](NodeId node) {
+                       return MostThatFit(ledger.headroom(node), least);
+                     }));
+  }
+  return most >= unit.missing.count();
+}
+
+std::vector<Domain> AffinityDomains(const CycleContext& context, const Unit& unit) {
+  if (unit.missing.count() < 2) return {};
+  absl::flat_hash_set<std::string_view> claims;
+  for (const Member* member : unit.candidates) {
+    const Pod& pod = *member->pod;
+    if (!pod.constraints().affinity.empty())
+      return FreestDomains(context, pod.constraints().affinity.front().topology_key, pod);
+    for (const VolumeLedger::Unbound& unbound : context.ledger.volumes().UnboundClaimsOf(pod)) {
+      if (claims.insert(unbound.mount->claim).second) continue;
+      std::vector<Domain> domains = FreestDomains(context, std::string(kHostnameLabel), pod);
+      std::ranges::move(FreestDomains(context, std::string(kZoneLabels.front().second), pod),
+                        std::back_inserter(domains));
+      return domains;
+    }
+  }
+  return {};
 }
 
 }  // namespace berth

@@ -1,61 +1,57 @@
 #ifndef BERTH_CORE_BATCH_DOMAIN_CHOICE_H_
 #define BERTH_CORE_BATCH_DOMAIN_CHOICE_H_
 
-#include <cstdint>
-#include <optional>
+#include <deque>
+#include <utility>
 #include <vector>
 
-#include "absl/types/span.h"
-#include "berth/v1/refusal.pb.h"
+#include "absl/functional/function_ref.h"
 #include "core/batch/cycle_context.h"
-#include "core/batch/eventual_fit.h"
-#include "core/batch/gang_allocator.h"
-#include "core/batch/job.h"
+#include "core/batch/pod_sets.h"
 #include "core/batch/topology.h"
-#include "core/model/batch.h"
+#include "core/batch/unit.h"
 
 namespace berth {
 
-// Tries a unit in the network domains that it may use, and then anywhere if it may.
-//
-// Free room anywhere beats a preferred domain, so no pod is evicted only to meet a preference.
+// The domains that one pod set may use, in the order in which to try them.
 class DomainChoice {
  public:
-  // The references must outlive this.
-  DomainChoice(const CycleContext& context, const std::optional<TopologyConstraint>& constraint,
-               absl::Span<const AssignedPod> assigned_pods);
+  // `set` must have a topology. `within` is the domain of the set above it, or null for all nodes.
+  // The arguments must outlive this.
+  DomainChoice(const CycleContext& context, const PodSet& set, const Domain* within);
 
-  bool is_constrained() const { return constraint_.has_value(); }
+  // The lowest tier first. In a tier, those that best suit the first member's preferences, and then
+  // the fullest. It leaves out those whose free room is surely too little for `unit`.
+  std::vector<const Domain*> ForFreeRoom(const Unit& unit) const;
+  // The widest, the roomiest first.
+  std::vector<const Domain*> Fallbacks() const { return Widest(levels_); }
 
-  // Like `GangAllocator::Place`. On failure, returns the attempt in the first of `Fallbacks`.
-  GangAllocator::Attempt Place(const Unit& unit, GangAllocator& allocator) const;
+  // Narrows `domain` to the fewest domains of each lower tier in which `fits` holds.
+  const Domain* Narrow(const Domain* domain, const Unit& unit,
+                       absl::FunctionRef<bool(const Domain*)> fits);
 
-  // The widest domains, roomiest first, or just a null for all nodes.
-  std::vector<const Domain*> Fallbacks() const;
-
-  // As the function of that name, in the domains that the unit may use.
-  std::optional<EventualFit> FindEventualFit(const Unit& unit,
-                                             const absl::flat_hash_set<NodeId>& taken) const;
-
-  // Explains a failed attempt, which must still be in the ledger.
-  v1::Refusal Explain(const Job& job, const Unit& unit,
-                      const GangAllocator::Attempt& attempt) const;
+  // Whether some of the domains that it gave end with it.
+  bool owns_domains() const { return !owned_.empty(); }
 
  private:
-  std::vector<Domain> AffinityDomains(const Unit& unit) const;
-  std::vector<Domain> FreestDomains(const std::string& label, const Pod& pod) const;
-  GangAllocator::Attempt PlaceAnywhere(const Unit& unit, GangAllocator& allocator) const;
-  bool is_required() const { return constraint_ && constraint_->required; }
-  int64_t FreeCardMillis(const Domain* domain) const;
-  std::vector<int64_t> PreferencesOf(const Pod& pod) const;
-  std::optional<GangAllocator::Attempt> PlaceInFreeDomain(const Unit& unit,
-                                                          GangAllocator& allocator) const;
+  // Those of `level` that meet `within`, cut down to it.
+  std::vector<const Domain*> Within(const std::vector<const Domain*>& level, const Domain* within);
+  const Domain* Union(absl::Span<const std::pair<int64_t, const Domain*>> parts);
 
   const CycleContext& context_;
-  const std::optional<TopologyConstraint>& constraint_;
+  const PodSet& set_;
+  std::deque<Domain> owned_;
   // Within each level, the fullest domain is first.
-  std::vector<std::vector<const Domain*>> levels_;
+  Topology::Levels levels_;
 };
+
+// False only if the unit cannot fit the free room of `domain`, or of all nodes for null. It reads
+// just the nodes' headroom.
+bool MayFitFreeRoom(const Ledger& ledger, const Unit& unit, const Domain* domain);
+
+// The domains in which members may have to follow the first, the freest first: those of a required
+// pod affinity, or those that the volume of a shared claim may be bound in.
+std::vector<Domain> AffinityDomains(const CycleContext& context, const Unit& unit);
 
 }  // namespace berth
 

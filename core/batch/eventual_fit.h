@@ -7,8 +7,8 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/time/time.h"
 #include "core/batch/cycle_context.h"
-#include "core/batch/gang_allocator.h"
 #include "core/batch/topology.h"
+#include "core/batch/unit.h"
 #include "core/ledger/node_info.h"
 #include "core/ledger/reservation.h"
 
@@ -22,15 +22,14 @@ struct EventualFit {
   absl::Time free_by = absl::InfiniteFuture();
 };
 
-// Takes the emptiest nodes that are not `taken`, and gives nothing if draining them would not do. A
-// null among `domains` stands for all nodes. It changes nothing.
+// Takes the emptiest nodes that are not `taken`, and gives nothing if draining them would not do.
+// It changes nothing.
 std::optional<EventualFit> FindEventualFit(const CycleContext& context, const Unit& unit,
-                                           const std::vector<const Domain*>& domains,
+                                           const UnitSets& sets,
                                            const absl::flat_hash_set<NodeId>& taken);
 
-// Whether the unit would fit if the pods of all other nodes ended too.
-bool CouldEverFit(const CycleContext& context, const Unit& unit,
-                  const std::vector<const Domain*>& domains);
+// Whether it is proved that the unit would not fit even if the pods of all nodes ended.
+bool NeverFits(const CycleContext& context, const Unit& unit, const UnitSets& sets);
 
 }  // namespace berth
 

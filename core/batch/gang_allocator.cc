@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <functional>
+#include <ranges>
 #include <string>
 #include <tuple>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "core/batch/queue_rules.h"
 #include "core/batch/victim_search.h"
@@ -120,7 +122,7 @@ std::optional<NodeId> GangAllocator::PlaceByEviction(const Unit& unit, const Mem
 std::optional<Queues::Excess> GangAllocator::FindExcess(const Unit& unit,
                                                         const Attempt& attempt) const {
   const Queues& queues = context_.queues;
-  if (!unit.queue || !queues.IsLimited(*unit.queue)) return std::nullopt;
+  if (!unit.payer) return std::nullopt;
   Footprint cost;
   for (const auto& [member, node] : attempt.placed) {
     const NodeInfo& info = context_.ledger.info(node);
@@ -130,7 +132,7 @@ std::optional<Queues::Excess> GangAllocator::FindExcess(const Unit& unit,
     cost.Add(
         Footprint::OfClosedCards(info, [&](const Occupant& other) { return other.pod == pod; }));
   }
-  return queues.FindExcess(*unit.queue, queues.Measure(cost), queues.None(),
+  return queues.FindExcess(*unit.payer, queues.Measure(cost), Queues::Pods::kAllocated,
                            context_.ledger.queues());
 }
 
@@ -171,10 +173,14 @@ bool GangAllocator::EvictForLimit(const Unit& unit, const Queues::Excess& excess
     for (const Victim& victim : preemption_.victims()) {
       by_cost_->push_back({victim.place.allocation.pod.get(), victim.place.node});
     }
-    std::ranges::sort(*by_cost_, [&](const AssignedPod& a, const AssignedPod& b) {
-      return std::forward_as_tuple(preemption_.LeastCostOf(*a.pod), b.pod->created, b.pod->key) <
-             std::forward_as_tuple(preemption_.LeastCostOf(*b.pod), a.pod->created, a.pod->key);
+    std::vector<std::pair<EvictionCost, AssignedPod>> priced;
+    for (const AssignedPod& pod : *by_cost_)
+      priced.emplace_back(preemption_.LeastCostOf(*pod.pod), pod);
+    std::ranges::sort(priced, [](const auto& a, const auto& b) {
+      return std::tie(a.first, b.second.pod->created, b.second.pod->key) <
+             std::tie(b.first, a.second.pod->created, a.second.pod->key);
     });
+    std::ranges::copy(std::views::values(priced), by_cost_->begin());
   }
   for (; next < by_cost_->size(); ++next) {
     const AssignedPod assigned_pod = (*by_cost_)[next];
@@ -316,29 +322,62 @@ GangAllocator::Attempt GangAllocator::Place(const Unit& unit, const Domain* doma
     return attempt;
   }
 
+  if (Finish(unit, domain, may_evict, start, attempt)) return attempt;
+  RollBackTo(start);
+  return Place(unit, domain, false);
+}
+
+GangAllocator::Attempt GangAllocator::PlaceOnNodes(const Unit& unit,
+                                                   absl::Span<const Placement> plan) {
+  const Mark start = Here();
+  absl::flat_hash_map<const Pod*, const Member*> members;
+  for (const Member* member : unit.candidates) members[member->pod.get()] = member;
+  Attempt attempt;
+  for (const Placement& planned : plan) {
+    const Member& member = *members.at(planned.allocation.pod.get());
+    const Domain node = {planned.node};
+    const bool is_placed = PlaceOn(member, planned.node) || PlaceByEviction(unit, member, &node);
+    ForgetDomains();
+    if (!is_placed) return {};
+    attempt.placed.push_back({&member, planned.node});
+  }
+  const Domain nowhere_else;
+  return Finish(unit, &nowhere_else, true, start, attempt) ? attempt : Attempt();
+}
+
+absl::flat_hash_set<const Pod*> GangAllocator::ListEvictable(const Preemptor& preemptor) {
+  absl::flat_hash_set<const Pod*> evictable;
+  for (NodeId node = 0; node < context_.ledger.id_limit(); ++node) {
+    for (const auto& [pod, allocation] : context_.ledger.info(node).allocations()) {
+      if (preemption_.MayEvict(preemptor, *pod) &&
+          preemption_.CostOf(preemptor, {AssignedPod{pod, node}}))
+        evictable.insert(pod);
+    }
+  }
+  return evictable;
+}
+
+// For an attempt whose members all have room: keeps it within its queue's limits, and spares
+// needless victims. False if a member needs one of the victims.
+bool GangAllocator::Finish(const Unit& unit, const Domain* domain, bool may_evict, Mark start,
+                           Attempt& attempt) {
   const size_t evicted_for_room = preemption_.victims().size();
   size_t next = 0;
   while ((attempt.excess = FindExcess(unit, attempt))) {
-    if (!may_evict || !EvictForLimit(unit, *attempt.excess, next)) return attempt;
+    if (!may_evict || !EvictForLimit(unit, *attempt.excess, next)) return true;
   }
   if (preemption_.victims().size() > start.victims && OrderMatters(unit.candidates) &&
       attempt.placed.size() > 1) {
     // A member may have counted on a pod that was evicted later, but all victims leave first.
     const std::vector<AssignedPod> victims = ChosenSince(start);
     RollBackTo(start);
-    if (!Replay(unit, domain, victims, attempt)) {
-      RollBackTo(start);
-      return Place(unit, domain, false);
-    }
+    if (!Replay(unit, domain, victims, attempt)) return false;
   }
-  if (attempt.placed.size() > 1 || preemption_.victims().size() > evicted_for_room) {
+  if (attempt.placed.size() > 1 || preemption_.victims().size() > evicted_for_room)
     Reprieve(unit, domain, start, attempt);
-  }
-  for (const Victim& victim : preemption_.victims().subspan(start.victims)) {
-    attempt.cost += preemption_.LeastCostOf(*victim.place.allocation.pod);
-  }
+  attempt.cost = preemption_.CostSince(start.victims);
   attempt.succeeded = true;
-  return attempt;
+  return true;
 }
 
 }  // namespace berth

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "core/batch/cycle_context.h"
@@ -12,6 +13,7 @@
 #include "core/batch/preemption_state.h"
 #include "core/batch/queues.h"
 #include "core/batch/topology.h"
+#include "core/batch/unit.h"
 #include "core/batch/victim_finder.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/node_info.h"
@@ -21,16 +23,6 @@
 #include "core/placement/evaluator.h"
 
 namespace berth {
-
-// The pods of a job that one turn places, all or none: a gang's minimum, or a single pod.
-struct Unit {
-  // Those that may be chosen, in the order to try them.
-  std::vector<const Member*> candidates;
-  MissingMembers missing;
-  std::optional<QueueId> queue;
-  // It may have no right to evict at all.
-  Preemptor preemptor;
-};
 
 // Allocates one unit in the ledger, and evicts the victims that it needs.
 class GangAllocator {
@@ -70,6 +62,14 @@ class GangAllocator {
   // Places the unit on its reservation, if all of that is free. A failure changes nothing.
   Attempt PlaceAsReserved(const Unit& unit, const Reservation* reservation);
 
+  // Places each member on its planned node, and evicts what is in its way there.
+  Attempt PlaceOnNodes(const Unit& unit, absl::Span<const Placement> plan);
+
+  // The first limit of its queue that an attempt in the ledger exceeds.
+  std::optional<Queues::Excess> FindExcess(const Unit& unit, const Attempt& attempt) const;
+  // The pods that the preemptor may evict, each on its own.
+  absl::flat_hash_set<const Pod*> ListEvictable(const Preemptor& preemptor);
+
   Mark Here() const { return {transaction_.size(), preemption_.victims().size()}; }
   void RollBackTo(Mark mark);
   // Call before a domain that `Place` was given is destroyed.
@@ -99,7 +99,7 @@ class GangAllocator {
   NodeId Allocate(const Member& member, const Evaluator& evaluator, NodeId chosen,
                   absl::FunctionRef<bool(NodeId)> allowed);
   bool PlaceOn(const Member& member, NodeId node);
-  std::optional<Queues::Excess> FindExcess(const Unit& unit, const Attempt& attempt) const;
+  bool Finish(const Unit& unit, const Domain* domain, bool may_evict, Mark start, Attempt& attempt);
   bool EvictForLimit(const Unit& unit, const Queues::Excess& excess, size_t& next);
   bool Replay(const Unit& unit, const Domain* domain, absl::Span<const AssignedPod> victims,
               Attempt& attempt);

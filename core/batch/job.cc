@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "core/fit/host_rules.h"
 #include "core/model/constraints.h"
@@ -22,30 +23,95 @@ MissingMembers::MissingMembers(const Gang& gang)
     members_ -= count;
     if (const auto found = by_role_.find(role); found != by_role_.end()) found->second -= count;
   }
+  for (const SubGroupPolicy& spec : gang.sub_group_policies) {
+    Policy& policy = policies_.emplace_back(
+        Policy{spec.sub_group.policy, spec.sub_group.size, spec.min_sub_groups});
+    const auto succeeded = gang.succeeded_by_sub_group.find(policy.name);
+    if (succeeded == gang.succeeded_by_sub_group.end()) continue;
+    for (const auto& [sub_group, count] : succeeded->second) policy.Count(sub_group, count);
+  }
+}
+
+void MissingMembers::Policy::Count(const std::string& sub_group, int32_t change) {
+  int32_t& members = members_by_sub_group[sub_group];
+  for (const int sign : {-1, 1}) {
+    if (sign > 0) members += change;
+    if (members >= size) {
+      missing_sub_groups -= sign;
+    } else {
+      partial += sign * members;
+    }
+  }
+}
+
+const MissingMembers::Policy* MissingMembers::PolicyOf(const Pod& pod) const {
+  if (pod.batch.sub_group == nullptr) return nullptr;
+  const auto found = std::ranges::find(policies_, pod.batch.sub_group->policy, &Policy::name);
+  return found == policies_.end() ? nullptr : &*found;
 }
 
 void MissingMembers::Count(const Pod& pod, int sign) {
   members_ -= sign;
   if (const auto found = by_role_.find(pod.batch.role); found != by_role_.end())
     found->second -= sign;
+  if (const Policy* policy = PolicyOf(pod))
+    policies_[policy - policies_.data()].Count(pod.batch.sub_group->name, sign);
 }
 
-int32_t MissingMembers::MissingFromRoles() const {
-  int32_t sum = 0;
-  for (const auto& [role, count] : by_role_) sum += std::max(count, 0);
-  return sum;
+// One member may serve both a role and a sub-group.
+int32_t MissingMembers::MissingFromParts() const {
+  int32_t from_roles = 0;
+  for (const auto& [role, count] : by_role_) from_roles += std::max(count, 0);
+  int64_t from_policies = 0;
+  for (const Policy& policy : policies_) {
+    const int64_t sub_groups = policy.missing_sub_groups;
+    if (sub_groups > 0)
+      from_policies += std::max(sub_groups, sub_groups * policy.size - policy.partial);
+  }
+  return std::max<int32_t>(from_roles, std::min<int64_t>(from_policies, kMaxGangSize));
 }
 
-int32_t MissingMembers::count() const { return std::max(members_, MissingFromRoles()); }
+int32_t MissingMembers::count() const { return std::max(members_, MissingFromParts()); }
+
+int32_t MissingMembers::MissingFromSubGroupOf(const Pod& pod) const {
+  const Policy* policy = PolicyOf(pod);
+  if (policy == nullptr) return 0;
+  const auto found = policy->members_by_sub_group.find(pod.batch.sub_group->name);
+  return std::max(policy->size - (found == policy->members_by_sub_group.end() ? 0 : found->second),
+                  0);
+}
 
 bool MissingMembers::Needs(const Pod& pod) const {
   const auto found = by_role_.find(pod.batch.role);
-  return (found != by_role_.end() && found->second > 0) || members_ > MissingFromRoles();
+  return (found != by_role_.end() && found->second > 0) || members_ > MissingFromParts() ||
+         (MissingFromSubGroupOf(pod) > 0 && PolicyOf(pod)->missing_sub_groups > 0);
 }
 
-const std::optional<TopologyConstraint>& Job::topology() const {
-  static const std::optional<TopologyConstraint> kAnywhere;
-  return gang != nullptr ? gang->topology : kAnywhere;
+std::vector<const Member*> MissingMembers::TakeFrom(absl::Span<const Member* const> candidates) {
+  // The candidates of each sub-group that is not whole yet.
+  absl::flat_hash_map<std::string_view, std::vector<const Member*>> by_sub_group;
+  for (const Member* member : candidates) {
+    if (MissingFromSubGroupOf(*member->pod) > 0)
+      by_sub_group[member->pod->batch.sub_group->name].push_back(member);
+  }
+  std::vector<const Member*> taken;
+  absl::flat_hash_set<const Member*> taken_early;
+  for (const Member* member : candidates) {
+    const Pod& pod = *member->pod;
+    if (taken_early.contains(member) || !Needs(pod)) continue;
+    const size_t lacking = MissingFromSubGroupOf(pod);
+    if (lacking > 0 && by_sub_group[pod.batch.sub_group->name].size() < lacking) continue;
+    Count(pod, 1);
+    taken.push_back(member);
+    if (lacking <= 1) continue;
+    for (const Member* other : by_sub_group[pod.batch.sub_group->name]) {
+      if (other == member || MissingFromSubGroupOf(pod) == 0) continue;
+      Count(*other->pod, 1);
+      taken.push_back(other);
+      taken_early.insert(other);
+    }
+  }
+  return taken;
 }
 
 std::string NameWithGang(const Pod& pod) {
@@ -61,6 +127,14 @@ bool IsEmptyRequest(const Pod& pod) {
 bool GoesBefore(const Pod& a, const Pod& b) {
   const auto turn = [](const Pod& pod) {
     return std::tuple(IsEmptyRequest(pod), -int64_t{pod.batch.priority}, pod.created);
+  };
+  return turn(a) < turn(b);
+}
+
+bool StartsBefore(const Pod& a, const Pod& b) {
+  const auto turn = [](const Pod& pod) {
+    return std::tuple(IsEmptyRequest(pod), -int64_t{pod.meta.priority}, !pod.batch.is_head,
+                      pod.batch.index, pod.created);
   };
   return turn(a) < turn(b);
 }

@@ -8,10 +8,12 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
 #include "absl/time/time.h"
 #include "absl/types/span.h"
+#include "berth/v1/refusal.pb.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/node_info.h"
 #include "core/ledger/reservation.h"
@@ -32,9 +34,16 @@ struct Gang {
   std::string key;
   int32_t min_members = 1;
   RoleCounts min_by_role;
+  std::vector<SubGroupPolicy> sub_group_policies;
+  // Its PodGroup's class, or else its lowest member's priority.
+  int32_t priority = 0;
+  // Its PodGroup's. Members may have their own as well.
   std::optional<TopologyConstraint> topology;
   std::vector<AssignedPod> assigned_pods;
+  // The uids of the pods that own its members.
+  absl::flat_hash_set<std::string> owners;
   RoleCounts succeeded_by_role;
+  absl::btree_map<std::string, RoleCounts> succeeded_by_sub_group;
   // If not empty, why none of its pods can be placed.
   std::string fault;
 };
@@ -72,6 +81,10 @@ struct Starvation {
   int32_t emptier_nodes = 0;
 };
 
+// Names a line of waiting jobs that are alike. Only the first takes a turn, unless its outcome may
+// not hold for the next.
+using LineId = uint64_t;
+
 // What a cycle is asked to place: the pending pods of one gang, or a lone pod.
 //
 // It lasts for one cycle. Between cycles a live engine stores a `QueuedJob`. Each of its turns
@@ -93,15 +106,27 @@ struct Job {
   bool must_replan = false;
   // Whether to look for a new reservation. A search that finds none copies every node.
   bool may_reserve = true;
+  // Breaks ties in the order. Among equals, the position in the cycle's list does.
+  uint64_t sequence = 0;
+
+  // For a job that stands for those behind it in a line.
+  struct Line {
+    LineId id = 0;
+    int64_t followers = 0;
+    // Why they are held, if they are.
+    v1::Obstacle::Code held_for = v1::Obstacle::CODE_UNSPECIFIED;
+  };
+  Line line;
 
   const Pod& first() const { return *members.front().pod; }
   const std::string& key() const { return gang != nullptr ? gang->key : first().key; }
-  const std::optional<TopologyConstraint>& topology() const;
 };
 
-// How many more members a gang needs, in all and by role.
+// How many more members a gang needs: in all, by role and by sub-group.
 class MissingMembers {
  public:
+  // Any `count` pods will do.
+  explicit MissingMembers(int32_t count) : members_(count) {}
   // For a lone pod.
   MissingMembers() = default;
   // Counts the members that have succeeded, and none of the assigned ones.
@@ -111,14 +136,34 @@ class MissingMembers {
   void Count(const Pod& pod, int sign);
   // At least this many must still join.
   int32_t count() const;
-  // Whether `count` would fall if the pod joined.
+  // Whether `count` would fall if the pod joined, with the rest of its sub-group.
   bool Needs(const Pod& pod) const;
+  // How many members the pod's sub-group lacks. Zero if it has none.
+  int32_t MissingFromSubGroupOf(const Pod& pod) const;
+  bool has_sub_groups() const { return !policies_.empty(); }
+
+  // Counts and returns the first candidates that are needed, in whole sub-groups only.
+  std::vector<const Member*> TakeFrom(absl::Span<const Member* const> candidates);
 
  private:
-  int32_t MissingFromRoles() const;
+  struct Policy {
+    std::string name;
+    int32_t size = 1;
+    int32_t missing_sub_groups = 0;
+    // The members of sub-groups that are not whole.
+    int32_t partial = 0;
+    RoleCounts members_by_sub_group;
+
+    void Count(const std::string& sub_group, int32_t change);
+  };
+
+  int32_t MissingFromParts() const;
+  // Null if the pod is in no sub-group that a policy makes.
+  const Policy* PolicyOf(const Pod& pod) const;
 
   int32_t members_ = 1;
   RoleCounts by_role_;
+  std::vector<Policy> policies_;
 };
 
 // Whether the pod requests no resources. Such a pod is placed by backfill.
@@ -126,6 +171,9 @@ bool IsEmptyRequest(const Pod& pod);
 
 // The order in which pending pods are tried: backfill last, then by priority, then by age.
 bool GoesBefore(const Pod& a, const Pod& b);
+
+// The order in which a gang's members start: by their own priority, then by index.
+bool StartsBefore(const Pod& a, const Pod& b);
 
 // Names the pod, and its gang if it has one, for messages.
 std::string NameWithGang(const Pod& pod);

@@ -23,6 +23,7 @@ struct OrderKey {
   // The job's largest part of any resource of the cluster.
   double dominant_share = 0;
   absl::Time created;
+  uint64_t sequence = 0;
   // The job's index in the cycle.
   size_t job = 0;
 

@@ -12,7 +12,8 @@ namespace berth {
 v1::Eviction::Rule PreemptionState::RuleFor(const Preemptor& preemptor, const Pod& pod) const {
   const BatchSpec& own = preemptor.pod->batch;
   const BatchSpec& other = pod.batch;
-  if (!pod.bound || !other.evictable || (!own.gang.empty() && own.gang == other.gang)) {
+  if (!pod.bound || !other.evictable || IsStuckTerminating(pod, context_.now) ||
+      (!own.gang.empty() && own.gang == other.gang)) {
     return v1::Eviction::RULE_UNSPECIFIED;
   }
   const bool spared_as_empty = IsEmptyRequest(pod) ? !context_.settings.evict_empty_requests
@@ -21,12 +22,15 @@ v1::Eviction::Rule PreemptionState::RuleFor(const Preemptor& preemptor, const Po
   if (preemptor.by_overrun && other.due < context_.now) return v1::Eviction::RULE_OVERRUN;
   // System pods are in no queue, and outrank the pods of every queue. Foreign pods are in none too.
   if (own.queue == other.queue || own.queue.empty() || other.foreign) {
-    return preemptor.by_priority && other.priority < preemptor.priority
+    return preemptor.by_priority && context_.lister.PriorityOf(pod) < preemptor.priority
                ? v1::Eviction::RULE_PRIORITY
                : v1::Eviction::RULE_UNSPECIFIED;
   }
-  return preemptor.by_reclaim && context_.queues.Find(other.queue) ? v1::Eviction::RULE_RECLAIM
-                                                                   : v1::Eviction::RULE_UNSPECIFIED;
+  const std::optional<QueueId> queue =
+      preemptor.by_reclaim ? context_.queues.Find(other.queue) : std::nullopt;
+  return queue && context_.queues.IsWithin(*queue, preemptor.scope)
+             ? v1::Eviction::RULE_RECLAIM
+             : v1::Eviction::RULE_UNSPECIFIED;
 }
 
 bool PreemptionState::MayEvict(const Preemptor& preemptor, const Pod& pod) const {
@@ -53,41 +57,104 @@ bool PreemptionState::IsNeeded(const Preemptor& preemptor, const Pod& pod) {
   });
 }
 
-EvictionCost PreemptionState::LeastCostOf(const Pod& pod) const {
+// Without the job that it may break.
+EvictionCost PreemptionState::CostOfPod(const Pod& pod) const {
   if (context_.lister.IsLeaving(pod)) return {};
-  if (pod.batch.due < context_.now) return {.pods = 1};
+  EvictionCost cost{.pods = 1, .age = absl::UnixEpoch() - pod.created};
+  if (pod.batch.due < context_.now) return cost;
   // Queues of higher priority are reclaimed from last.
   const std::optional<QueueId> queue = context_.queues.Find(pod.batch.queue);
   const int64_t queue_priority = queue ? context_.queues[*queue].spec.priority : 0;
-  return {(queue_priority << 32) + pod.batch.priority, 1};
+  cost.highest_rank = (queue_priority << 32) + context_.lister.PriorityOf(pod);
+  return cost;
 }
 
-MissingMembers& PreemptionState::MissingFromGangOf(const Pod& member) {
-  const Gang& gang = context_.lister.GangOf(member);
-  const auto [entry, is_new] = missing_by_gang_.try_emplace(&gang);
-  if (is_new) entry->second = context_.lister.MissingFrom(gang);
-  return entry->second;
+bool PreemptionState::EndsItsJob(const Pod& pod) const {
+  return pod.batch.gang.empty() || pod.batch.is_head ||
+         context_.lister.GangOf(pod).owners.contains(pod.uid);
+}
+
+PreemptionState::GangState& PreemptionState::StateOf(const Gang& gang) {
+  const auto [entry, is_new] = gangs_.try_emplace(&gang);
+  GangState& state = entry->second;
+  if (!is_new) return state;
+  state.at_first = state.missing = context_.lister.MissingFrom(gang);
+  state.whole.broken_jobs = 1;
+  for (const AssignedPod& member : gang.assigned_pods) state.whole += CostOfPod(*member.pod);
+  return state;
+}
+
+EvictionCost PreemptionState::LeastCostOf(const Pod& pod) {
+  EvictionCost cost = CostOfPod(pod);
+  if (cost.pods == 0) return cost;
+  cost.broken_jobs = EndsItsJob(pod) ? 1 : 0;
+  if (pod.batch.gang.empty()) return cost;
+  GangState& gang = StateOf(context_.lister.GangOf(pod));
+  gang.at_first.Count(pod, -1);
+  const bool goes_whole = gang.at_first.count() > 0;
+  gang.at_first.Count(pod, 1);
+  return goes_whole ? gang.whole : cost;
+}
+
+EvictionCost PreemptionState::CostSince(size_t first) {
+  EvictionCost cost;
+  for (const Victim& victim : victims().subspan(first)) {
+    cost += CostOfPod(*victim.place.allocation.pod);
+    cost.broken_jobs += victim.breaks_job ? 1 : 0;
+  }
+  return cost;
+}
+
+// Adds the gang's running members for which `goes` is true, unless they are victims already.
+void PreemptionState::AddMembers(const Gang& gang, absl::FunctionRef<bool(const Pod&)> goes,
+                                 std::vector<AssignedPod>& victims) const {
+  absl::flat_hash_set<const Pod*> listed;
+  for (const AssignedPod& victim : victims) listed.insert(victim.pod);
+  for (const AssignedPod& member : context_.lister.Staying(gang)) {
+    if (!IsEvicted(*member.pod) && !listed.contains(member.pod) && goes(*member.pod))
+      victims.push_back(member);
+  }
+}
+
+PreemptionState::Closure PreemptionState::Close(absl::Span<const AssignedPod> chosen) {
+  Closure closure{{chosen.begin(), chosen.end()}};
+  std::vector<const Gang*> gangs;
+  for (const auto& [pod, node] : chosen) {
+    if (context_.lister.IsLeaving(*pod)) continue;
+    if (pod->batch.gang.empty()) {
+      ++closure.broken_jobs;
+    } else if (const Gang* gang = &context_.lister.GangOf(*pod);
+               std::ranges::count(gangs, gang) == 0) {
+      gangs.push_back(gang);
+    }
+  }
+  for (const Gang* gang : gangs) {
+    MissingMembers missing = StateOf(*gang).missing;
+    bool loses_head = false;
+    const auto count_out = [&](absl::Span<const AssignedPod> victims) {
+      for (const auto& [pod, node] : victims) {
+        if (pod->batch.gang != gang->key || context_.lister.IsLeaving(*pod)) continue;
+        missing.Count(*pod, -1);
+        loses_head |= EndsItsJob(*pod);
+      }
+    };
+    count_out(chosen);
+    if (const size_t before = closure.victims.size(); !gang->sub_group_policies.empty()) {
+      const MissingMembers& earlier = StateOf(*gang).missing;
+      const auto breaks_up = [&](const Pod& pod) {
+        return missing.MissingFromSubGroupOf(pod) > earlier.MissingFromSubGroupOf(pod);
+      };
+      AddMembers(*gang, breaks_up, closure.victims);
+      count_out(absl::MakeSpan(closure.victims).subspan(before));
+    }
+    if (missing.count() > 0) AddMembers(*gang, [](const Pod&) { return true; }, closure.victims);
+    if (missing.count() > 0 || loses_head) ++closure.broken_jobs;
+  }
+  return closure;
 }
 
 std::vector<AssignedPod> PreemptionState::WithGangs(absl::Span<const AssignedPod> chosen) {
-  std::vector<AssignedPod> all(chosen.begin(), chosen.end());
-  std::vector<std::pair<const Gang*, MissingMembers>> gangs;
-  for (const AssignedPod& assigned_pod : chosen) {
-    const Pod& pod = *assigned_pod.pod;
-    if (pod.batch.gang.empty() || context_.lister.IsLeaving(pod)) continue;
-    const Gang* gang = &context_.lister.GangOf(pod);
-    auto entry = std::ranges::find(gangs, gang, &std::pair<const Gang*, MissingMembers>::first);
-    if (entry == gangs.end()) entry = gangs.emplace(entry, gang, MissingFromGangOf(pod));
-    entry->second.Count(pod, -1);
-  }
-  for (const auto& [gang, missing] : gangs) {
-    if (missing.count() <= 0) continue;
-    for (const AssignedPod& member : gang->assigned_pods) {
-      if (IsEvicted(*member.pod) || context_.lister.IsLeaving(*member.pod)) continue;
-      if (std::ranges::count(chosen, member.pod, &AssignedPod::pod) == 0) all.push_back(member);
-    }
-  }
-  return all;
+  return Close(chosen).victims;
 }
 
 Amounts PreemptionState::CostToQueue(const AssignedPod& assigned_pod) const {
@@ -121,9 +188,9 @@ const Amounts& PreemptionState::LeavingFrom(QueueId queue) {
     for (const auto& [pod, allocation] : info.allocations()) {
       const auto own = IsLeavingNode(*pod) ? queues.Find(pod->batch.queue) : std::nullopt;
       if (!own) continue;
-      AddTo(leaving_[*own], CostToQueue({pod, node}));
+      queues.Promise(*own, CostToQueue({pod, node}), leaving_);
       if (!info.closing_pods().empty() && seen.insert(*own).second)
-        AddTo(leaving_[*own], Reopened(pod->batch.queue, node, {}));
+        queues.Promise(*own, Reopened(pod->batch.queue, node, {}), leaving_);
     }
   }
   return leaving_[queue];
@@ -139,51 +206,75 @@ bool PreemptionState::QueuesCanGiveBack(const Preemptor& preemptor,
     const Pod& pod = *victims[i].pod;
     if (RuleFor(preemptor, pod) != v1::Eviction::RULE_RECLAIM || context_.lister.IsLeaving(pod))
       continue;
-    const QueueId queue = *queues.Find(pod.batch.queue);
-    Amounts cost = CostToQueue(victims[i]);
-    // Pods that are already leaving count as given back.
-    Amounts& so_far = taken.try_emplace(queue, LeavingFrom(queue)).first->second;
+    const Amounts cost = CostToQueue(victims[i]);
+    Amounts freed = cost;
+    if (const NodeId node = victims[i].node; !context_.ledger.info(node).closing_pods().empty()) {
+      // The rest of a closed card is given back with the last pod that closes it.
+      AddTo(freed, Reopened(pod.batch.queue, node, victims.first(i + 1)));
+      AddTo(freed, Reopened(pod.batch.queue, node, victims.first(i)), -1);
+    }
     const bool goes_with_gang =
         i >= chosen || (!pod.batch.gang.empty() && victims.size() > chosen &&
                         std::ranges::any_of(victims.first(i), [&](const AssignedPod& earlier) {
                           return earlier.pod->batch.gang == pod.batch.gang;
                         }));
-    if (!goes_with_gang && !shares_.HasBorrowed(queue, so_far, cost)) return false;
-    if (const NodeId node = victims[i].node; !context_.ledger.info(node).closing_pods().empty()) {
-      // The rest of a closed card is given back with the last pod that closes it.
-      AddTo(cost, Reopened(pod.batch.queue, node, victims.first(i + 1)));
-      AddTo(cost, Reopened(pod.batch.queue, node, victims.first(i)), -1);
+    Amounts borrowed = preemptor.wanted;
+    // Each queue on the way up to the one that it shares with the preemptor must have borrowed.
+    for (QueueId queue = *queues.Find(pod.batch.queue); !queues.IsWithin(preemptor.queue, queue);
+         queue = queues[queue].parent) {
+      // Pods that are already leaving count as given back.
+      Amounts& so_far = taken.try_emplace(queue, LeavingFrom(queue)).first->second;
+      if (!goes_with_gang && !shares_.HasBorrowed(queue, so_far, cost, borrowed)) return false;
+      if (!shares_.KeepsGuarantee(queue, so_far, freed)) return false;
+      AddTo(so_far, freed);
     }
-    if (!shares_.KeepsGuarantee(queue, so_far, cost)) return false;
-    AddTo(so_far, cost);
   }
   return true;
 }
 
-bool PreemptionState::BudgetsAllow(absl::Span<const AssignedPod> victims) {
+bool PreemptionState::BudgetsAllow(const Preemptor& preemptor,
+                                   absl::Span<const AssignedPod> victims) {
   absl::flat_hash_map<const DisruptionBudget*, int32_t> wanted;
-  for (const AssignedPod& victim : victims) {
-    if (context_.lister.IsLeaving(*victim.pod)) continue;
-    for (const DisruptionBudget* budget : context_.lister.BudgetsOf(*victim.pod)) {
-      if (++wanted[budget] + disruptions_[budget] > context_.lister.DisruptionsLeft(*budget))
-        return false;
+  return std::ranges::all_of(victims, [&](const AssignedPod& victim) {
+    if (context_.lister.IsLeaving(*victim.pod)) return true;
+    const std::vector<const DisruptionBudget*> budgets = context_.lister.BudgetsOf(*victim.pod);
+    if (budgets.empty()) return true;
+    const DisruptionBudget* budget = budgets.front();
+    if (budgets.size() == 1 &&
+        ++wanted[budget] + disruptions_[budget] <= context_.lister.DisruptionsLeft(*budget)) {
+      return true;
     }
-  }
-  return true;
+    const Pod*& kept = kept_by_budget_[{preemptor.pod->request.get(), preemptor.pod->batch.queue,
+                                        preemptor.priority}];
+    if (kept == nullptr || victim.pod->key < kept->key) kept = victim.pod;
+    return false;
+  });
+}
+
+std::string PreemptionState::DescribeBudgetInTheWay(const Preemptor& preemptor) const {
+  const auto kept = kept_by_budget_.find(
+      {preemptor.pod->request.get(), preemptor.pod->batch.queue, preemptor.priority});
+  if (kept == kept_by_budget_.end()) return "";
+  const Pod& pod = *kept->second;
+  const std::vector<const DisruptionBudget*> budgets = context_.lister.BudgetsOf(pod);
+  if (budgets.size() == 1)
+    return absl::StrCat("disruption budget ", budgets[0]->key, " protects pod ", pod.key,
+                        " from eviction");
+  return absl::StrCat("disruption budgets ", budgets[0]->key, " and ", budgets[1]->key,
+                      " both cover pod ", pod.key, ", so it cannot be evicted");
 }
 
 std::optional<EvictionCost> PreemptionState::CostOf(const Preemptor& preemptor,
                                                     absl::Span<const AssignedPod> chosen) {
-  const std::vector<AssignedPod> victims = WithGangs(chosen);
-  EvictionCost cost;
+  const auto [victims, broken_jobs] = Close(chosen);
+  EvictionCost cost{.broken_jobs = broken_jobs};
   for (const AssignedPod& victim : victims) {
     if (!MayEvict(preemptor, *victim.pod) || IsNeeded(preemptor, *victim.pod)) return std::nullopt;
-    cost += LeastCostOf(*victim.pod);
+    cost += CostOfPod(*victim.pod);
   }
-  if (!BudgetsAllow(victims)) return std::nullopt;
   if (preemptor.by_reclaim && !QueuesCanGiveBack(preemptor, victims, chosen.size()))
     return std::nullopt;
-  return cost;
+  return BudgetsAllow(preemptor, victims) ? std::optional(cost) : std::nullopt;
 }
 
 std::string PreemptionState::Reason(const Preemptor& preemptor, const Pod& beneficiary,
@@ -199,13 +290,13 @@ std::string PreemptionState::Reason(const Preemptor& preemptor, const Pod& benef
                           absl::FormatDuration(*victim.batch.max_runtime));
     default:
       return absl::StrCat("preempted by ", who, ", whose priority ", preemptor.priority,
-                          " is above its ", victim.batch.priority);
+                          " is above its ", context_.lister.PriorityOf(victim));
   }
 }
 
 void PreemptionState::Evict(const Preemptor& preemptor, const Pod& beneficiary,
                             absl::Span<const AssignedPod> chosen) {
-  const std::vector<AssignedPod> all = WithGangs(chosen);
+  auto [all, broken_jobs] = Close(chosen);
   for (size_t i = 0; i < all.size(); ++i) {
     const auto [pod, node] = all[i];
     Victim victim{{node, context_.ledger.info(node).allocations().at(pod)},
@@ -213,8 +304,11 @@ void PreemptionState::Evict(const Preemptor& preemptor, const Pod& beneficiary,
                   context_.lister.IsLeaving(*pod),
                   Reason(preemptor, beneficiary, *pod),
                   RuleFor(preemptor, *pod)};
-    if (!victim.was_chosen)
-      absl::StrAppend(&victim.reason, "; its gang would fall below its minimum, so it goes whole");
+    victim.breaks_job = !victim.was_leaving && broken_jobs-- > 0;
+    if (!victim.was_chosen) {
+      absl::StrAppend(&victim.reason, "; its ", pod->batch.sub_group ? "sub-group or " : "",
+                      "gang would fall below its minimum, so it goes whole");
+    }
     Redo(std::move(victim));
   }
 }
@@ -238,11 +332,12 @@ void PreemptionState::Count(const Victim& victim, int sign) {
     // The cost of a closed card depends on its other residents, so count it again.
     if (!info.closing_pods().empty() || pod.request->ClosesCards()) leaving_.clear();
     if (!queue || leaving_.empty()) return;
-    AddTo(leaving_[*queue], context_.queues.Measure(Footprint::Of(victim.place.allocation, info)),
-          -sign);
+    Amounts change = context_.queues.None();
+    AddTo(change, context_.queues.Measure(Footprint::Of(victim.place.allocation, info)), -sign);
+    context_.queues.Promise(*queue, change, leaving_);
     return;
   }
-  if (!pod.batch.gang.empty()) MissingFromGangOf(pod).Count(pod, -sign);
+  if (!pod.batch.gang.empty()) StateOf(context_.lister.GangOf(pod)).missing.Count(pod, -sign);
   for (const DisruptionBudget* budget : context_.lister.BudgetsOf(pod))
     disruptions_[budget] += sign;
 }

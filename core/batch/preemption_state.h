@@ -6,10 +6,13 @@
 #include <limits>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/container/node_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "berth/v1/scheduler.pb.h"
 #include "core/batch/cycle_context.h"
@@ -33,17 +36,36 @@ struct Preemptor {
   // It has waited long enough to evict pods that are past their berth.dev/max-runtime.
   bool by_overrun = false;
 
+  // With `by_reclaim`: its queue, the queue within which it reclaims, and what it is to use.
+  QueueId queue = kRoot;
+  QueueId scope = kRoot;
+  Amounts wanted;
+
   bool any() const { return by_priority || by_reclaim || by_overrun; }
 };
 
-// The cost of a set of victims. Sets compare by their most important pod, and then by their size.
+// A pod that is still terminating this long after its grace period is stuck, and nobody waits for
+// it.
+inline constexpr absl::Duration kStuckAfter = absl::Minutes(1);
+
+inline bool IsStuckTerminating(const Pod& pod, absl::Time now) {
+  return now > pod.grace_end + kStuckAfter;
+}
+
+// The cost of a set of victims. Sets compare by these, in this order.
 struct EvictionCost {
   int64_t highest_rank = std::numeric_limits<int64_t>::min();
+  // Lone pods, and gangs that lose their minimum or their head.
+  int64_t broken_jobs = 0;
   int64_t pods = 0;
+  // The age of the oldest, give or take a constant.
+  absl::Duration age = -absl::InfiniteDuration();
 
   EvictionCost& operator+=(const EvictionCost& other) {
     highest_rank = std::max(highest_rank, other.highest_rank);
+    broken_jobs += other.broken_jobs;
     pods += other.pods;
+    age = std::max(age, other.age);
     return *this;
   }
   auto operator<=>(const EvictionCost&) const = default;
@@ -57,6 +79,8 @@ struct Victim {
   bool was_leaving = false;
   std::string reason;
   v1::Eviction::Rule rule = v1::Eviction::RULE_UNSPECIFIED;
+  // Set on as many of the victims that go together as there are jobs that they break.
+  bool breaks_job = false;
 };
 
 // Decides which pods may be evicted and at what cost, and records this cycle's victims.
@@ -68,10 +92,14 @@ class PreemptionState {
 
   // Whether a rule allows evicting this pod, ignoring its gang, budgets and guarantees.
   bool MayEvict(const Preemptor& preemptor, const Pod& pod) const;
-  // The least that evicting the pod can add to a cost.
-  EvictionCost LeastCostOf(const Pod& pod) const;
+  // No set of victims with this pod costs less.
+  EvictionCost LeastCostOf(const Pod& pod);
+  // The cost of the victims so far, from the one at `first` on.
+  EvictionCost CostSince(size_t first);
+  // If a disruption budget has kept such a preemptor from a victim, says so. Otherwise empty.
+  std::string DescribeBudgetInTheWay(const Preemptor& preemptor) const;
 
-  // `chosen`, with the rest of each gang that it would take below its minimum.
+  // `chosen`, with the rest of each gang or sub-group that it would take below its minimum.
   std::vector<AssignedPod> WithGangs(absl::Span<const AssignedPod> chosen);
   // The cost of `WithGangs(chosen)`, or nothing if it may not be evicted. Adding pods never lowers
   // the cost, and never makes a forbidden set allowed.
@@ -94,17 +122,35 @@ class PreemptionState {
   void RollBackTo(size_t count);
 
  private:
+  struct GangState {
+    // When the cycle began, and now.
+    MissingMembers at_first;
+    MissingMembers missing;
+    EvictionCost whole;
+  };
+
+  // Chosen victims with those that must follow them.
+  struct Closure {
+    std::vector<AssignedPod> victims;
+    int64_t broken_jobs = 0;
+  };
+
   // RULE_UNSPECIFIED if there is none.
   v1::Eviction::Rule RuleFor(const Preemptor& preemptor, const Pod& pod) const;
   bool IsNeeded(const Preemptor& preemptor, const Pod& pod);
-  MissingMembers& MissingFromGangOf(const Pod& member);
+  GangState& StateOf(const Gang& gang);
+  EvictionCost CostOfPod(const Pod& pod) const;
+  bool EndsItsJob(const Pod& pod) const;
+  Closure Close(absl::Span<const AssignedPod> chosen);
+  void AddMembers(const Gang& gang, absl::FunctionRef<bool(const Pod&)> goes,
+                  std::vector<AssignedPod>& victims) const;
   Amounts CostToQueue(const AssignedPod& assigned_pod) const;
   bool IsLeavingNode(const Pod& pod) const { return pod.bound && context_.lister.IsLeaving(pod); }
   Amounts Reopened(const std::string& queue, NodeId node, absl::Span<const AssignedPod> gone) const;
   const Amounts& LeavingFrom(QueueId queue);
   bool QueuesCanGiveBack(const Preemptor& preemptor, absl::Span<const AssignedPod> victims,
                          size_t chosen);
-  bool BudgetsAllow(absl::Span<const AssignedPod> victims);
+  bool BudgetsAllow(const Preemptor& preemptor, absl::Span<const AssignedPod> victims);
   std::string Reason(const Preemptor& preemptor, const Pod& beneficiary, const Pod& victim) const;
   void Count(const Victim& victim, int sign);
 
@@ -113,9 +159,12 @@ class PreemptionState {
   Transaction& transaction_;
   std::vector<Victim> victims_;
   absl::flat_hash_set<const Pod*> evicted_;
-  absl::flat_hash_map<const Gang*, MissingMembers> missing_by_gang_;
+  absl::node_hash_map<const Gang*, GangState> gangs_;
+  // By the preemptor's shape, queue and priority, as such preemptors share their searches.
+  absl::flat_hash_map<std::tuple<const Request*, std::string_view, int32_t>, const Pod*>
+      kept_by_budget_;
   absl::flat_hash_map<const DisruptionBudget*, int32_t> disruptions_;
-  // By queue, what leaving pods still use in the ledger. Empty until it is first needed.
+  // By queue, what leaving pods under it still use in the ledger. Empty until it is first needed.
   std::vector<Amounts> leaving_;
   // One pod for each set of rules that counts on other pods. The nominated ones are added on first
   // use.

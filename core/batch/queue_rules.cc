@@ -22,7 +22,7 @@ Amounts EstimateCost(const Pod& pod, const Queues& queues, const Ledger& ledger,
 bool CostDependsOnResidents(const Pod& pod, const Queues& queues, const Ledger& ledger) {
   return queues.in_use() && !pod.request->cards.empty() &&
          (pod.request->ClosesCards() || ledger.queues().HasSharingSelectors(pod.batch.queue)) &&
-         queues.IsLimited(pod.batch.queue);
+         queues.IsLimited(pod, ledger.queues());
 }
 
 std::optional<v1::Refusal> CheckQueue(const Pod& pod, const Placement* place, const Queues& queues,
@@ -31,8 +31,8 @@ std::optional<v1::Refusal> CheckQueue(const Pod& pod, const Placement* place, co
       !why.empty()) {
     return HeldRefusal(Obstacle::CODE_QUEUE_CLOSED, why);
   }
-  const std::optional<QueueId> queue = queues.Find(pod.batch.queue);
-  if (!queue || !queues.IsLimited(*queue)) return std::nullopt;
+  const std::optional<Queues::Payer> payer = queues.PayerFor(pod, ledger.queues());
+  if (!payer) return std::nullopt;
   // It may join a card that the queue pays for already.
   if (place == nullptr && !pod.request->card_policy.exclusive &&
       CostDependsOnResidents(pod, queues, ledger)) {
@@ -42,7 +42,7 @@ std::optional<v1::Refusal> CheckQueue(const Pod& pod, const Placement* place, co
       place == nullptr
           ? EstimateCost(pod, queues, ledger, false)
           : queues.Measure(Footprint::OfAdding(place->allocation, ledger.info(place->node)));
-  const auto excess = queues.FindExcess(*queue, wanted, wanted, ledger.queues());
+  const auto excess = queues.FindExcess(*payer, wanted, Queues::Pods::kPending, ledger.queues());
   return excess ? std::optional(HeldRefusal(Obstacle::CODE_QUEUE_FULL, excess->reason))
                 : std::nullopt;
 }

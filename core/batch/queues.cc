@@ -16,8 +16,8 @@ bool IsPositive(double amount) { return amount > 0; }
 
 }  // namespace
 
-void AddTo(Amounts& sum, const Amounts& amounts, int sign) {
-  for (size_t i = 0; i < sum.size(); ++i) sum[i] += sign * amounts[i];
+void AddTo(Amounts& sum, const Amounts& amounts, double times) {
+  for (size_t i = 0; i < sum.size(); ++i) sum[i] += times * amounts[i];
 }
 
 Queues::Queues(std::vector<QueueSpec> specs, std::vector<Interned<Resource>> always_counted)
@@ -53,6 +53,31 @@ Queues::Queues(std::vector<QueueSpec> specs, std::vector<Interned<Resource>> alw
     }
   }
   AttachLeftOut(parents);
+  DeserveNoUnlistedCards();
+  for (QueueId id = std::ssize(queues_) - 1; id > kRoot; --id) {
+    const Queue& queue = queues_[id];
+    for (size_t r = 0; r < resources_.size(); ++r) {
+      queues_[queue.parent].deserved_below[r] +=
+          queue.deserved[r] >= 0 ? queue.deserved[r] : queue.deserved_below[r];
+    }
+  }
+}
+
+// Where queues divide a vendor's cards by `deserved`, one that lists only other things has none.
+void Queues::DeserveNoUnlistedCards() {
+  for (size_t r = 0; r < resources_.size(); ++r) {
+    if (resources_[r]->role != Resource::Role::kDeviceCount) continue;
+    const auto lists_cards = [&](const Queue& queue) {
+      return std::ranges::any_of(queue.spec.deserved, [&](const Resources::Entry& entry) {
+        return entry.first->BelongsToVendor() && entry.first->vendor == resources_[r]->vendor;
+      });
+    };
+    if (std::ranges::none_of(queues_, lists_cards)) continue;
+    for (Queue& queue : queues_) {
+      if (queue.children.empty() && !queue.spec.deserved.empty() && !lists_cards(queue))
+        queue.deserved[r] = 0;
+    }
+  }
 }
 
 void Queues::AttachLeftOut(const absl::flat_hash_map<std::string, std::string>& parents) {
@@ -74,6 +99,7 @@ void Queues::AddSubtree(QueueSpec spec, QueueId parent,
   added.capability = Measure(spec.capability, kInfinity);
   added.deserved = Measure(spec.deserved, -1);
   added.guarantee = Measure(spec.guarantee, 0);
+  added.deserved_below = None();
   added.spec = std::move(spec);
   has_guarantees_ |= id != kRoot && std::ranges::any_of(added.guarantee, IsPositive);
   int depth = 0;
@@ -129,14 +155,39 @@ bool Queues::IsWithin(QueueId queue, QueueId ancestor) const {
   return queue == ancestor;
 }
 
-bool Queues::IsLimited(QueueId leaf) const {
-  if (has_guarantees_ || !queues_[leaf].spec.capability.empty()) return true;
-  return leaf != kRoot && IsLimited(queues_[leaf].parent);
+bool Queues::HasLimits(QueueId leaf, bool may_borrow) const {
+  const QueueSpec& spec = queues_[leaf].spec;
+  if (has_guarantees_ || !spec.capability.empty() || (!may_borrow && !spec.deserved.empty()))
+    return true;
+  return leaf != kRoot && HasLimits(queues_[leaf].parent, may_borrow);
 }
 
-bool Queues::IsLimited(std::string_view name) const {
-  const std::optional<QueueId> id = Find(name);
-  return id && IsLimited(*id);
+bool Queues::IsLimited(const Pod& pod, const QueueUsage& usage) const {
+  if (!usage.counting()) return false;
+  const std::optional<QueueId> leaf = Find(pod.batch.queue);
+  return leaf && (HasLimits(*leaf, pod.batch.may_borrow) || !usage.promises().empty() ||
+                  usage.MinResourcesOf(pod.batch.gang) != nullptr);
+}
+
+std::optional<Queues::Payer> Queues::PayerFor(const Pod& pod, const QueueUsage& usage) const {
+  if (!IsLimited(pod, usage)) return std::nullopt;
+  Payer payer{*Find(pod.batch.queue), pod.batch.may_borrow};
+  const QueueAmounts* least = usage.MinResourcesOf(pod.batch.gang);
+  if (least == nullptr) return payer;
+  const Footprint* used = usage.UsedByGang(pod.batch.gang);
+  (used == nullptr ? payer.least : payer.unused) = Measure(*least, 0);
+  for (size_t r = 0; r < payer.unused.size(); ++r)
+    payer.unused[r] = std::max(payer.unused[r] - used->Get(*resources_[r]), 0.0);
+  return payer;
+}
+
+Amounts Queues::PromisedToGangs(QueueId queue, const QueueUsage& usage) const {
+  Amounts sum = None();
+  for (const auto& [name, amounts] : usage.promises()) {
+    const std::optional<QueueId> leaf = Find(name);
+    if (leaf && IsWithin(*leaf, queue)) AddTo(sum, Measure({amounts.begin(), amounts.end()}, 0));
+  }
+  return sum;
 }
 
 Amounts Queues::Measure(const Footprint& footprint) const {
@@ -188,47 +239,91 @@ std::string Queues::Format(size_t resource, double amount) const {
   return FormatAmount(named.name, static_cast<int64_t>(amount));
 }
 
-std::optional<Queues::Excess> Queues::FindExcessAt(QueueId id, QueueId leaf, const Amounts& wanted,
-                                                   const Amounts& extra, const QueueUsage& usage,
-                                                   absl::Span<const Amounts> promised) const {
+struct Queues::Check {
+  const Payer& payer;
+  const Amounts& cost;
+  const QueueUsage& usage;
+  absl::Span<const Amounts> promised;
+  // What the pods add to their queue's use and promises, and how much of that is not there yet.
+  Amounts due;
+  Amounts extra;
+};
+
+std::optional<Queues::Excess> Queues::FindExcessAt(QueueId id, const Check& check) const {
+  const auto& [payer, cost, usage, promised, due, extra] = check;
   const Queue& queue = queues_[id];
-  if (queue.spec.capability.empty() && id != kRoot) return std::nullopt;
-  const Amounts kept = KeptForOthers(id, leaf, usage);
-  if (queue.spec.capability.empty() && std::ranges::none_of(kept, IsPositive)) return std::nullopt;
-  Amounts own = Used(leaf, usage);
+  const bool keeps_to_share = !payer.may_borrow && !queue.spec.deserved.empty();
+  if (queue.spec.capability.empty() && !keeps_to_share && id != kRoot) return std::nullopt;
+  const Amounts kept = KeptForOthers(id, payer.leaf, usage);
+  const Amounts for_gangs = PromisedToGangs(id, usage);
+  Amounts own = Used(payer.leaf, usage);
   Amounts used = Used(id, usage);
   if (!promised.empty()) {
-    AddTo(own, promised[leaf]);
+    AddTo(own, promised[payer.leaf]);
     AddTo(used, promised[id]);
   }
   for (size_t r = 0; r < used.size(); ++r) {
-    double limit = queue.capability[r];
+    if (due[r] <= 0) continue;
     // A queue may always use its own guarantee.
-    const double guaranteed_to_others =
-        own[r] + extra[r] <= queues_[leaf].guarantee[r] ? 0 : kept[r];
-    if (id == kRoot && guaranteed_to_others > 0)
-      limit = std::min<double>(limit, usage.capacity().Get(*resources_[r]));
-    if (wanted[r] == 0 || used[r] + extra[r] + guaranteed_to_others <= limit) continue;
+    const double guaranteed = own[r] + extra[r] <= queues_[payer.leaf].guarantee[r] ? 0 : kept[r];
+    const double total = used[r] + extra[r] + for_gangs[r];
+    const double capacity = usage.capacity().Get(*resources_[r]);
+    // A pod that the cluster is too full for anyway must ask for more nodes, and not be held.
+    const bool keeps_room =
+        guaranteed > 0 || due[r] > cost[r] || (for_gangs[r] > 0 && used[r] + extra[r] <= capacity);
+    const double limit =
+        id == kRoot && keeps_room ? std::min(queue.capability[r], capacity) : queue.capability[r];
+    const bool borrows = keeps_to_share && queue.deserved[r] >= 0 &&
+                         total > std::max(queue.deserved[r], queue.guarantee[r]);
+    if (total + guaranteed <= limit && !borrows) continue;
     std::string reason = absl::StrCat(
-        "needs ", Format(r, wanted[r]), " ", resources_[r]->name, ", which would take ",
-        id == kRoot ? "the cluster" : "queue " + queue.spec.name, " to ",
-        Format(r, used[r] + extra[r]), "; its limit is ", Format(r, limit));
-    if (guaranteed_to_others > 0)
-      absl::StrAppend(&reason, ", of which ", Format(r, guaranteed_to_others),
-                      " is guaranteed to other queues");
+        "needs ", Format(r, due[r]), " ", resources_[r]->name,
+        due[r] > cost[r] ? " for its group's minResources" : "", ", which would take ",
+        id == kRoot ? "the cluster" : "queue " + queue.spec.name, " to ", Format(r, total));
+    if (for_gangs[r] > 0)
+      absl::StrAppend(&reason, " with the ", Format(r, for_gangs[r]), " promised to running jobs");
+    absl::StrAppend(&reason, DescribeLimit(id, r, borrows ? -1 : limit, guaranteed));
     return Excess{id, r, std::move(reason)};
   }
   return std::nullopt;
 }
 
-std::optional<Queues::Excess> Queues::FindExcess(QueueId leaf, const Amounts& wanted,
-                                                 const Amounts& extra, const QueueUsage& usage,
+// A negative `limit` stands for what the queue deserves.
+std::string Queues::DescribeLimit(QueueId id, size_t resource, double limit,
+                                  double guaranteed) const {
+  if (limit < 0) {
+    return absl::StrCat("; it deserves ", Format(resource, queues_[id].deserved[resource]),
+                        ", and a pod that is protected by volcano.sh/preemptable or by a "
+                        "disruption budget may not borrow");
+  }
+  std::string text = absl::StrCat("; its limit is ", Format(resource, limit));
+  if (guaranteed > 0)
+    absl::StrAppend(&text, ", of which ", Format(resource, guaranteed),
+                    " is guaranteed to other queues");
+  return text;
+}
+
+std::optional<Queues::Excess> Queues::FindExcess(const Payer& payer, const Amounts& cost, Pods pods,
+                                                 const QueueUsage& usage,
                                                  absl::Span<const Amounts> promised) const {
-  if (!IsLimited(leaf)) return std::nullopt;
-  for (QueueId id = leaf;; id = queues_[id].parent) {
-    std::optional<Excess> excess = FindExcessAt(id, leaf, wanted, extra, usage, promised);
+  Amounts due = cost;
+  for (size_t r = 0; r < payer.least.size(); ++r) due[r] = std::max(due[r], payer.least[r]);
+  for (size_t r = 0; r < payer.unused.size(); ++r) due[r] = std::max(due[r] - payer.unused[r], 0.0);
+  const Check check{payer, cost, usage, promised, due, pods == Pods::kPending ? due : None()};
+  for (QueueId id = payer.leaf;; id = queues_[id].parent) {
+    std::optional<Excess> excess = FindExcessAt(id, check);
     if (excess || id == kRoot) return excess;
   }
+}
+
+std::string Queues::WhyTooLarge(const Amounts& wanted, const QueueUsage& usage) const {
+  const Amounts capacity = Measure(usage.capacity());
+  for (size_t r = 0; r < wanted.size(); ++r) {
+    if (wanted[r] <= capacity[r]) continue;
+    return absl::StrCat("needs ", Format(r, wanted[r]), " ", resources_[r]->name,
+                        ", and the nodes that take pods have ", Format(r, capacity[r]), " in all");
+  }
+  return "";
 }
 
 void Queues::Promise(QueueId leaf, const Amounts& amounts, std::vector<Amounts>& promised) const {

@@ -15,6 +15,7 @@
 #include "core/ledger/queue_usage.h"
 #include "core/model/batch.h"
 #include "core/model/interned.h"
+#include "core/model/pod.h"
 #include "core/model/resources.h"
 
 namespace berth {
@@ -26,7 +27,7 @@ inline constexpr QueueId kRoot = 0;
 // By position in `Queues::resources`.
 using Amounts = absl::InlinedVector<double, 8>;
 
-void AddTo(Amounts& sum, const Amounts& amounts, int sign = 1);
+void AddTo(Amounts& sum, const Amounts& amounts, double times = 1);
 
 // The tree of queues and their limits. It is built anew when a queue changes.
 class Queues {
@@ -43,6 +44,8 @@ class Queues {
     Amounts deserved;
     // At least the sum of the children's.
     Amounts guarantee;
+    // The sum of what the queues under it state that they deserve.
+    Amounts deserved_below;
   };
 
   // A limit that is exceeded.
@@ -51,6 +54,16 @@ class Queues {
     QueueId queue = kRoot;
     size_t resource = 0;
     std::string reason;
+  };
+
+  // Who is charged for some pods.
+  struct Payer {
+    QueueId leaf = kRoot;
+    bool may_borrow = true;
+    // The minResources of their gang, if it has not started. Otherwise empty.
+    Amounts least;
+    // What was promised to their gang and is still unused, if it has started. Otherwise empty.
+    Amounts unused;
   };
 
   // `always_counted` lists the resources that count in shares even if no queue names them.
@@ -68,9 +81,10 @@ class Queues {
   // Why the queue takes no pods, or none of that namespace if one is given. Otherwise empty.
   std::string WhyClosed(std::string_view name, std::string_view namespace_name = "") const;
   bool IsWithin(QueueId queue, QueueId ancestor) const;
-  // Whether a capability or a guarantee could ever refuse a pod of the queue.
-  bool IsLimited(QueueId leaf) const;
-  bool IsLimited(std::string_view name) const;
+  // Whether any limit could refuse the pod.
+  bool IsLimited(const Pod& pod, const QueueUsage& usage) const;
+  // Unset unless `IsLimited`.
+  std::optional<Payer> PayerFor(const Pod& pod, const QueueUsage& usage) const;
 
   Amounts None() const { return Amounts(resources_.size()); }
   Amounts Measure(const Footprint& footprint) const;
@@ -78,22 +92,29 @@ class Queues {
   // Includes the queues under it.
   Amounts Used(QueueId queue, const QueueUsage& usage) const;
 
-  // The first limit that `leaf` would exceed with `extra` more, among the resources in `wanted`.
-  // `promised` counts as used. It is empty, or has an entry for each queue, written by `Promise`.
-  std::optional<Excess> FindExcess(QueueId leaf, const Amounts& wanted, const Amounts& extra,
+  // The first limit that pods of this `cost` exceed. `promised` counts as used. It is empty, or has
+  // an entry for each queue, written by `Promise`.
+  enum class Pods : uint8_t { kPending, kAllocated };
+  std::optional<Excess> FindExcess(const Payer& payer, const Amounts& cost, Pods pods,
                                    const QueueUsage& usage,
                                    absl::Span<const Amounts> promised = {}) const;
+  // If the cluster has less than `wanted` in all, says so. Otherwise empty.
+  std::string WhyTooLarge(const Amounts& wanted, const QueueUsage& usage) const;
   // Adds `amounts` for `leaf` and every queue above it.
   void Promise(QueueId leaf, const Amounts& amounts, std::vector<Amounts>& promised) const;
 
  private:
+  struct Check;
+
   void AddSubtree(QueueSpec spec, QueueId parent,
                   absl::btree_map<std::string, std::vector<QueueSpec>>& by_parent);
   void AttachLeftOut(const absl::flat_hash_map<std::string, std::string>& parents);
   Amounts KeptForOthers(QueueId parent, QueueId leaf, const QueueUsage& usage) const;
-  std::optional<Excess> FindExcessAt(QueueId id, QueueId leaf, const Amounts& wanted,
-                                     const Amounts& extra, const QueueUsage& usage,
-                                     absl::Span<const Amounts> promised) const;
+  void DeserveNoUnlistedCards();
+  bool HasLimits(QueueId leaf, bool may_borrow) const;
+  Amounts PromisedToGangs(QueueId queue, const QueueUsage& usage) const;
+  std::optional<Excess> FindExcessAt(QueueId id, const Check& check) const;
+  std::string DescribeLimit(QueueId id, size_t resource, double limit, double guaranteed) const;
   std::string Format(size_t resource, double amount) const;
 
   bool in_use_ = false;

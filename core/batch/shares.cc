@@ -67,8 +67,9 @@ void Shares::Divide(QueueId parent, size_t resource, const std::vector<Amounts>&
       // Other queues may borrow what such a queue leaves unused, but do not deserve it.
       left -= deserved_[id][resource];
     } else {
-      children.push_back(
-          {id, 1.0 * queue.spec.weight, queue.guarantee[resource], demand[id][resource]});
+      const double stated = std::min(queue.deserved_below[resource], demand[id][resource]);
+      children.push_back({id, 1.0 * queue.spec.weight, std::max(queue.guarantee[resource], stated),
+                          demand[id][resource]});
     }
   }
   const double level = WaterLevel(children, std::max(left, 0.0));
@@ -104,19 +105,41 @@ bool Shares::IsOwed(QueueId queue, const Amounts& wanted) const {
     if (used[r] + wanted[r] > deserved_[queue][r] * kWhole) return false;
     any = true;
   }
-  return any;
+  // A parent that states nothing about these resources leaves them to its children.
+  return any || !queues_[queue].children.empty();
 }
 
-bool Shares::HasBorrowed(QueueId queue, const Amounts& taken, const Amounts& more) const {
+std::vector<QueueId> Shares::ReclaimScopes(QueueId leaf, const Amounts& wanted) const {
+  std::vector<QueueId> scopes;
+  for (QueueId own = leaf; own != kRoot && IsOwed(own, wanted); own = queues_[own].parent) {
+    const auto is_new_borrower = [&](QueueId other) {
+      return queues_.IsWithin(other, queues_[own].parent) && !queues_.IsWithin(other, own) &&
+             queues_[other].spec.reclaimable && Share(other) > kWhole;
+    };
+    if (std::ranges::any_of(borrowers_, is_new_borrower)) scopes.push_back(queues_[own].parent);
+  }
+  return scopes;
+}
+
+bool Shares::HasBorrowed(QueueId queue, const Amounts& taken, const Amounts& more,
+                         Amounts& resources) const {
   for (QueueId above = queue; above != kRoot; above = queues_[above].parent) {
     if (!queues_[above].spec.reclaimable) return false;
   }
   const Amounts used = queues_.Used(queue, usage_);
+  bool has_cards = false;
+  bool borrows_cards = false;
   for (size_t r = 0; r < used.size(); ++r) {
-    if (more[r] > 0 && Counts(queue, r) && used[r] - taken[r] > deserved_[queue][r] * kWhole)
-      return true;
+    const bool counts = more[r] > 0 && Counts(queue, r);
+    const bool borrows = counts && used[r] - taken[r] > deserved_[queue][r] * kWhole;
+    if (!borrows && (counts || queues_[queue].children.empty())) resources[r] = 0;
+    if (!queues_.resources()[r]->BelongsToVendor()) continue;
+    has_cards |= counts;
+    borrows_cards |= borrows;
   }
-  return false;
+  // A queue within its share of cards loses none, whatever else it has borrowed.
+  return (borrows_cards || !has_cards) &&
+         std::ranges::any_of(resources, [](double amount) { return amount > 0; });
 }
 
 bool Shares::KeepsGuarantee(QueueId queue, const Amounts& taken, const Amounts& more) const {
@@ -126,12 +149,6 @@ bool Shares::KeepsGuarantee(QueueId queue, const Amounts& taken, const Amounts& 
     if (more[r] > 0 && used[r] - taken[r] - more[r] < queues_[queue].guarantee[r]) return false;
   }
   return true;
-}
-
-bool Shares::AnyOtherHasBorrowed(QueueId queue) const {
-  return std::ranges::any_of(borrowers_, [&](QueueId other) {
-    return other != queue && queues_[other].spec.reclaimable && Share(other) > kWhole;
-  });
 }
 
 }  // namespace berth

@@ -24,17 +24,21 @@ class Shares {
   // `deserved`, only those resources count.
   double Share(QueueId queue) const;
 
-  // Whether the queue deserves `wanted` more, so that it may reclaim that from others.
-  bool IsOwed(QueueId queue, const Amounts& wanted) const;
-  // Whether the queue, after giving back `taken`, still borrows some of what is in `more`.
-  bool HasBorrowed(QueueId queue, const Amounts& taken, const Amounts& more) const;
+  bool has_borrowers() const { return !borrowers_.empty(); }
+  // The queues within which `leaf` may reclaim `wanted`, the nearest first. It looks beyond a
+  // queue above it only if that one deserves so much more too.
+  std::vector<QueueId> ReclaimScopes(QueueId leaf, const Amounts& wanted) const;
+  // Whether the queue, after giving back `taken`, still borrows something in `resources`, so that
+  // it may lose a pod that costs `more`. It zeroes the resources that the queue does not borrow.
+  bool HasBorrowed(QueueId queue, const Amounts& taken, const Amounts& more,
+                   Amounts& resources) const;
   // Whether it would still have its guarantee after giving back both.
   bool KeepsGuarantee(QueueId queue, const Amounts& taken, const Amounts& more) const;
-  bool AnyOtherHasBorrowed(QueueId queue) const;
 
  private:
   void Divide(QueueId parent, size_t resource, const std::vector<Amounts>& demand);
   bool Counts(QueueId queue, size_t resource) const;
+  bool IsOwed(QueueId queue, const Amounts& wanted) const;
 
   const Queues& queues_;
   const QueueUsage& usage_;

@@ -91,15 +91,18 @@ int32_t StarvingJobs::CountEmptierNodes(const Reservation& reservation) const {
 bool StarvingJobs::IsFresh(const Starvation& starvation, const Unit& unit,
                            const absl::flat_hash_set<NodeId>& taken) const {
   const Reservation& reservation = starvation.reservation;
-  return std::cmp_equal(reservation.size(), unit.missing.count()) &&
-         starvation.node_revision == context_.ledger.node_revision() &&
+  // Whole sub-groups may come to more than the minimum.
+  const bool has_same_size = unit.missing.has_sub_groups()
+                                 ? std::cmp_greater_equal(reservation.size(), unit.missing.count())
+                                 : std::cmp_equal(reservation.size(), unit.missing.count());
+  return has_same_size && starvation.node_revision == context_.ledger.node_revision() &&
          std::ranges::none_of(reservation.placements(),
                               [&](const Placement& p) { return taken.contains(p.node); }) &&
          CountEmptierNodes(reservation) <= starvation.emptier_nodes;
 }
 
 StarvingJobs::Outcome StarvingJobs::ReserveFor(const Job& job, const Unit& unit,
-                                               const DomainChoice& choice) {
+                                               const UnitSets& sets) {
   auto own = std::ranges::find(entries_, &job, &Entry::job);
   if (own == entries_.end()) {
     if (!job.may_reserve || !MayBegin(RankOf(job, unit))) return Outcome::kNotSought;
@@ -110,7 +113,7 @@ StarvingJobs::Outcome StarvingJobs::ReserveFor(const Job& job, const Unit& unit,
   const absl::flat_hash_set<NodeId> taken = NodesAheadOf(*own);
   if (!job.must_replan && IsFresh(starvation, unit, taken)) return Outcome::kReserved;
 
-  std::optional<EventualFit> fit = choice.FindEventualFit(unit, taken);
+  std::optional<EventualFit> fit = FindEventualFit(context_, unit, sets, taken);
   if (!fit) {
     entries_.erase(own);
     return Outcome::kNoneFound;

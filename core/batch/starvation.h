@@ -7,9 +7,8 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "core/batch/cycle_context.h"
-#include "core/batch/domain_choice.h"
-#include "core/batch/gang_allocator.h"
 #include "core/batch/job.h"
+#include "core/batch/unit.h"
 #include "core/ledger/node_info.h"
 #include "core/ledger/reservation.h"
 #include "core/ledger/transaction.h"
@@ -36,7 +35,7 @@ class StarvingJobs {
   enum class Outcome : uint8_t { kReserved, kNotSought, kNoneFound };
 
   // For a starving job that has found no room.
-  Outcome ReserveFor(const Job& job, const Unit& unit, const DomainChoice& choice);
+  Outcome ReserveFor(const Job& job, const Unit& unit, const UnitSets& sets);
   // Null for a job that has none.
   const Reservation* ReservationOf(const Job& job) const;
   void End(const Job& job);

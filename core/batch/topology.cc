@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <optional>
+#include <ranges>
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
@@ -86,34 +87,56 @@ const absl::btree_map<std::string, Domain>& Topology::DomainsByLabel(const std::
   return entry->second;
 }
 
-std::vector<std::vector<const Domain*>> Topology::Levels(
-    const TopologyConstraint& constraint, absl::Span<const AssignedPod> assigned_pods) {
+int32_t Topology::HighestTierOf(const TopologyConstraint& constraint) const {
+  constexpr int32_t kAnyTier = std::numeric_limits<int32_t>::max();
+  if (!constraint.required) return kAnyTier;
+  if (constraint.highest_tier_name.empty()) return constraint.highest_tier.value_or(kAnyTier);
+  int32_t highest = constraint.highest_tier.value_or(-1);
+  for (const auto& [name, hyper_node] : hyper_nodes_->by_name) {
+    if (hyper_node.tier_name == constraint.highest_tier_name) highest = hyper_node.tier;
+  }
+  return highest;
+}
+
+Topology::Levels Topology::LevelsFor(const TopologyConstraint& constraint,
+                                     absl::Span<const NodeId> nodes) {
   Refresh();
   absl::btree_map<int32_t, std::vector<const Domain*>> by_tier;
   const auto add = [&](int32_t tier, const Domain& domain) {
-    const auto is_inside = [&](const AssignedPod& assigned_pod) {
-      return std::ranges::binary_search(domain, assigned_pod.node);
-    };
-    if (std::ranges::all_of(assigned_pods, is_inside)) by_tier[tier].push_back(&domain);
+    const auto is_inside = [&](NodeId node) { return std::ranges::binary_search(domain, node); };
+    if (!domain.empty() && std::ranges::all_of(nodes, is_inside)) by_tier[tier].push_back(&domain);
   };
+  bool allows_cluster = !constraint.required;
   if (!constraint.label.empty()) {
     for (const auto& [value, domain] : DomainsByLabel(constraint.label)) add(0, domain);
   } else {
-    int32_t highest = constraint.highest_tier.value_or(
-        constraint.highest_tier_name.empty() ? std::numeric_limits<int32_t>::max() : -1);
+    const int32_t highest = HighestTierOf(constraint);
+    // As in Volcano, the cluster is one tier above the highest HyperNode.
+    allows_cluster = highest > 0;
     for (const auto& [name, hyper_node] : hyper_nodes_->by_name) {
-      if (!constraint.highest_tier_name.empty() &&
-          hyper_node.tier_name == constraint.highest_tier_name) {
-        highest = hyper_node.tier;
-      }
-    }
-    for (const auto& [name, hyper_node] : hyper_nodes_->by_name) {
-      if (hyper_node.tier <= highest || !constraint.required) add(hyper_node.tier, DomainOf(name));
+      if (hyper_node.tier <= highest) add(hyper_node.tier, DomainOf(name));
+      allows_cluster &= highest > hyper_node.tier;
     }
   }
-  std::vector<std::vector<const Domain*>> levels;
+  Levels levels;
   for (auto& [tier, domains] : by_tier) levels.push_back(std::move(domains));
+  if (allows_cluster) levels.push_back({nullptr});
   return levels;
+}
+
+std::vector<const Domain*> Widest(const Topology::Levels& levels) {
+  std::vector<const Domain*> widest;
+  for (const std::vector<const Domain*>& level : std::views::reverse(levels)) {
+    const size_t wider = widest.size();
+    for (const Domain* domain : std::views::reverse(level)) {
+      const auto contains_it = [&](const Domain* other) {
+        return other == nullptr || std::ranges::includes(*other, *domain);
+      };
+      if (std::none_of(widest.begin(), widest.begin() + wider, contains_it))
+        widest.push_back(domain);
+    }
+  }
+  return widest;
 }
 
 std::string Describe(const TopologyConstraint& constraint) {

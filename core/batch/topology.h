@@ -33,13 +33,16 @@ class Topology {
   Topology(const Ledger& ledger, const CopyOnWrite<HyperNodes>& hyper_nodes)
       : ledger_(ledger), hyper_nodes_(hyper_nodes) {}
 
-  // The domains that meet `constraint` and contain all of `assigned_pods`, in levels from the
-  // closest to the widest. They last until a node or a HyperNode changes.
-  std::vector<std::vector<const Domain*>> Levels(const TopologyConstraint& constraint,
-                                                 absl::Span<const AssignedPod> assigned_pods);
+  // Domains in levels, from the closest to the widest. A null stands for the whole cluster.
+  using Levels = std::vector<std::vector<const Domain*>>;
+
+  // The domains that meet `constraint` and contain all of `nodes`. They last until a node or a
+  // HyperNode changes.
+  Levels LevelsFor(const TopologyConstraint& constraint, absl::Span<const NodeId> nodes);
 
  private:
   void Refresh();
+  int32_t HighestTierOf(const TopologyConstraint& constraint) const;
   const Domain& DomainOf(const std::string& name);
   void AddNodes(const HyperNode::Member& member, Domain& domain) const;
   const absl::btree_map<std::string, Domain>& DomainsByLabel(const std::string& label);
@@ -51,6 +54,9 @@ class Topology {
   absl::node_hash_map<std::string, Domain> by_hyper_node_;
   absl::node_hash_map<std::string, absl::btree_map<std::string, Domain>> by_label_;
 };
+
+// Those that lie within no other. What fits in none of them fits in no domain of `levels`.
+std::vector<const Domain*> Widest(const Topology::Levels& levels);
 
 // What `constraint` asks for, as in "one value of the label rack".
 std::string Describe(const TopologyConstraint& constraint);

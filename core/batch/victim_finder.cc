@@ -25,12 +25,15 @@ const VictimFinder::Summary& VictimFinder::SummaryOf(NodeId node) {
   Summary& summary = summaries_[node];
   if (summary.revision == ledger.revision(node)) return summary;
   summary = {ledger.revision(node)};
+  bool has_gangs = false;
   for (const auto& [pod, allocation] : ledger.info(node).allocations()) {
     if (!pod->bound || !pod->batch.evictable) continue;
     const EvictionCost cost = preemption_.LeastCostOf(*pod);
-    if (!summary.cheapest || pod->batch.priority < summary.lowest_priority) {
-      summary.lowest_priority = pod->batch.priority;
-    }
+    const int32_t priority = context_.lister.PriorityOf(*pod);
+    summary.lowest_priority =
+        summary.cheapest ? std::min(summary.lowest_priority, priority) : priority;
+    summary.ages.push_back(cost.age);
+    has_gangs |= !pod->batch.gang.empty();
     summary.cheapest = std::min(summary.cheapest.value_or(cost), cost);
     summary.most_cpu_millis = std::max(summary.most_cpu_millis, pod->request->launch.cpu_millis);
     // A pod with no record may be on every card.
@@ -40,6 +43,8 @@ const VictimFinder::Summary& VictimFinder::SummaryOf(NodeId node) {
                                                   ? kMaxDevicesPerNode
                                                   : allocation.device_shares.size());
   }
+  if (has_gangs) summary.ages.clear();
+  std::ranges::sort(summary.ages);
   return summary;
 }
 
@@ -61,10 +66,13 @@ std::optional<EvictionCost> VictimFinder::LeastCost(const Preemptor& preemptor, 
   EvictionCost least = *summary.cheapest;
   if (least.pods == 0) return least;
   const Headroom& room = context_.ledger.headroom(node);
-  least.pods = std::max({least.pods,
-                         PodsToFree(needed.cpu_millis - room.cpu_millis, summary.most_cpu_millis),
-                         PodsToFree(needed.idle_cards - room.idle_cards, summary.most_cards)});
-  return least;
+  const int64_t pods =
+      std::max(PodsToFree(needed.cpu_millis - room.cpu_millis, summary.most_cpu_millis),
+               PodsToFree(needed.idle_cards - room.idle_cards, summary.most_cards));
+  if (pods <= least.pods) return least;
+  if (summary.ages.empty()) return EvictionCost{least.highest_rank, least.broken_jobs, pods};
+  if (pods > std::ssize(summary.ages)) return std::nullopt;
+  return EvictionCost{least.highest_rank, pods, pods, summary.ages[pods - 1]};
 }
 
 void VictimFinder::CatchUp(const Preemptor& preemptor, const Member& member,
@@ -116,10 +124,11 @@ std::optional<VictimSet> VictimFinder::Search(const Preemptor& preemptor, const 
       (!pod.batch.gang.empty() && !context_.lister.GangOf(pod).assigned_pods.empty());
   if (heaps_.size() >= kMaxHeaps) heaps_.clear();
   Heap own;
-  Heap& heap = is_unique ? own
-                         : heaps_[{pod.request.get(), std::string(pod.namespace_name()),
-                                   pod.batch.queue, preemptor.priority, preemptor.by_priority,
-                                   preemptor.by_reclaim, preemptor.by_overrun, domain}];
+  Heap& heap = is_unique
+                   ? own
+                   : heaps_[{pod.request.get(), std::string(pod.namespace_name()), pod.batch.queue,
+                             preemptor.priority, preemptor.by_priority, preemptor.by_reclaim,
+                             preemptor.by_overrun, preemptor.scope, domain}];
   CatchUp(preemptor, member, filter, domain, heap);
 
   while (!heap.entries.empty()) {

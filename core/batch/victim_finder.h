@@ -47,6 +47,8 @@ class VictimFinder {
     int32_t lowest_priority = 0;
     int64_t most_cpu_millis = 0;
     int64_t most_cards = 0;
+    // In rising order. Empty if one of the pods is in a gang.
+    std::vector<absl::Duration> ages;
   };
 
   struct Entry {
@@ -70,7 +72,7 @@ class VictimFinder {
 
   // Shape, namespace, queue, priority, eviction rules and domain.
   using Likeness = std::tuple<const Request*, std::string, std::string, int32_t, bool, bool, bool,
-                              const Domain*>;
+                              QueueId, const Domain*>;
 
   std::optional<VictimSet> Search(const Preemptor& preemptor, const Member& member,
                                   const NodeFilter& filter, const Domain* domain);

@@ -112,6 +112,8 @@ std::optional<VictimSet> CheapestVictims(const CycleContext& context, Preemption
   };
   const auto found = [&](RemovalSearch::Set /*set*/) {
     best = latest;
+    // The first sets have the youngest pods, so a search for younger ones is not worth its time.
+    least.age = best->cost.age;
     return best->cost <= least;
   };
   RemovalSearch{filter, candidates, kMaxVictimSteps, may_remove, found}.Run(info);

@@ -17,11 +17,16 @@ const Gang& CacheLister::GangOf(const Pod& member) {
   if (!is_new) return gang;
 
   gang.key = key;
-  gang.succeeded_by_role = state_.pods.MembersOf(key).succeeded_by_role;
-  gang.topology = member.batch.topology;
+  const GangMembers& members = state_.pods.MembersOf(key);
+  gang.succeeded_by_role = members.succeeded_by_role;
+  gang.succeeded_by_sub_group = members.succeeded_by_sub_group;
+  gang.priority = member.batch.priority;
   int32_t size = member.batch.gang_size;
-  for (const CachedPod* cached : state_.pods.MembersOf(key).unfinished) {
-    size = std::max(size, cached->pod->batch.gang_size);
+  for (const CachedPod* cached : members.unfinished) {
+    const BatchSpec& batch = cached->pod->batch;
+    size = std::max(size, batch.gang_size);
+    gang.priority = std::min(gang.priority, batch.priority);
+    if (!batch.owner_uid.empty()) gang.owners.insert(batch.owner_uid);
     if (cached->assigned)
       gang.assigned_pods.push_back({cached->assigned->pod.get(), cached->assigned->node});
   }
@@ -33,7 +38,8 @@ const Gang& CacheLister::GangOf(const Pod& member) {
     gang.min_members = group->min_members;
     gang.min_by_role = group->min_by_role;
     gang.fault = group->fault;
-    if (group->topology) gang.topology = group->topology;
+    gang.topology = group->topology;
+    gang.sub_group_policies = group->sub_group_policies;
   } else if (size > 0) {
     gang.min_members = size;
   } else {
@@ -46,16 +52,12 @@ const Gang& CacheLister::GangOf(const Pod& member) {
 }
 
 std::vector<const DisruptionBudget*> CacheLister::BudgetsOf(const Pod& pod) {
-  std::vector<const DisruptionBudget*> budgets;
-  const std::string_view prefix = PrefixOfKey(pod.key);
-  for (auto next = state_.budgets->lower_bound(prefix);
-       next != state_.budgets->end() && next->first.starts_with(prefix); ++next) {
-    const DisruptionBudget& budget = next->second;
-    if (budget.selector && Matches(*budget.selector, pod.meta.labels) &&
-        !budget.disrupted.contains(pod.name())) {
-      budgets.push_back(&budget);
-    }
-  }
+  if (pod.health == Health::kPending) return {};
+  std::vector<const DisruptionBudget*> budgets = state_.BudgetsCovering(pod);
+  const bool is_free =
+      budgets.size() == 1 && (budgets[0]->disrupted.contains(pod.name()) ||
+                              (pod.health == Health::kUnready && !budgets[0]->protects_unready));
+  if (is_free) budgets.clear();
   return budgets;
 }
 

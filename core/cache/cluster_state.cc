@@ -1,9 +1,11 @@
 #include "core/cache/cluster_state.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/kube/names.h"
 #include "core/model/interned.h"
+#include "core/model/object_key.h"
 #include "core/model/resources.h"
 
 namespace berth {
@@ -36,11 +38,50 @@ const PodGroup* ClusterState::FindPodGroup(std::string_view key) const {
 
 bool ClusterState::NeedsCycle(const Pod& pod) const {
   if (pod.batch.gang.empty()) return false;
-  if (pod.batch.topology) return true;
+  if (pod.batch.topology || pod.batch.sub_group != nullptr) return true;
   // Volcano makes a group of one for every plain pod.
   const PodGroup* group = FindPodGroup(pod.batch.gang);
   if (group == nullptr) return pod.batch.gang_size != 1;
-  return group->min_members > 1 || group->topology || !group->fault.empty();
+  return group->min_members > 1 || group->topology || !group->sub_group_policies.empty() ||
+         !group->fault.empty();
+}
+
+std::vector<const DisruptionBudget*> ClusterState::BudgetsCovering(const Pod& pod) const {
+  std::vector<const DisruptionBudget*> covering;
+  const std::string_view prefix = PrefixOfKey(pod.key);
+  for (auto next = budgets->lower_bound(prefix);
+       next != budgets->end() && next->first.starts_with(prefix); ++next) {
+    const DisruptionBudget& budget = next->second;
+    if (budget.selector && Matches(*budget.selector, pod.meta.labels)) covering.push_back(&budget);
+  }
+  return covering;
+}
+
+void ClusterState::UpdateMinResources(const std::string& gang) {
+  const CachedPodGroup* cached = pod_groups.Find(gang);
+  // A job whose members have begun to finish will not grow.
+  if (cached == nullptr || cached->group.min_resources.empty() || cached->has_used_min_resources ||
+      pods.MembersOf(gang).succeeded > 0) {
+    if (ledger.queues().MinResourcesOf(gang) != nullptr) ledger.SetMinResources(gang, "", {});
+    return;
+  }
+  const PodGroup& group = cached->group;
+  // A group that names no queue leaves that to its pods.
+  const CachedPods& members = pods.MembersOf(gang).unfinished;
+  std::string queue = group.queue;
+  if (queue.empty()) queue = members.empty() ? kDefaultQueue : (*members.begin())->pod->batch.queue;
+  QueueAmounts least = LeastCostOf(group.min_resources, ledger.kinds());
+  const Footprint* used = ledger.queues().UsedByGang(gang);
+  const auto is_used = [&](const Resources::Entry& entry) {
+    return used->Get(*entry.first) >= entry.second;
+  };
+
+  if (used != nullptr && std::ranges::all_of(least, is_used) &&
+      std::ranges::any_of(members, &CachedPod::bound)) {
+    pod_groups.Edit(gang).has_used_min_resources = true;
+    least.clear();
+  }
+  ledger.SetMinResources(gang, std::move(queue), std::move(least));
 }
 
 void ClusterState::RefreshQueues() {

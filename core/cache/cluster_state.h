@@ -47,6 +47,8 @@ struct CachedPodGroup {
   v1::PodGroupStatus status;
   // Rises with each new PodGroup.
   uint64_t arrival = 0;
+  // Its pods have used all of its minResources, so no more is promised to it.
+  bool has_used_min_resources = false;
 };
 
 // The objects that callers have sent, and all that the engine has derived from them.
@@ -73,6 +75,12 @@ struct ClusterState {
   const Allocation& AllocationOf(const NodeAssignment& assigned) const {
     return ledger.info(assigned.node).allocations().at(assigned.pod.get());
   }
+  // The budgets that select the pod.
+  std::vector<const DisruptionBudget*> BudgetsCovering(const Pod& pod) const;
+
+  // Tells the ledger what is to be promised to the gang, after a change to its group or its pods.
+  void UpdateMinResources(const std::string& gang);
+
   // Builds `queue_tree`, unless it is up to date.
   void RefreshQueues();
 

@@ -1,6 +1,7 @@
 #include "core/cache/objects.h"
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -77,12 +78,26 @@ void SetOrErase(auto& map, const std::string& key, const auto* object, auto read
   }
 }
 
+void ReparseMembers(const std::string& gang, ClusterState& state) {
+  const CachedPods& members = state.pods.MembersOf(gang).unfinished;
+  ReparsePods({members.begin(), members.end()}, state);
+}
+
 void UpdateClass(const std::string& name, const v1::PriorityClass* object, Faults& /*faults*/,
                  ClusterState& state) {
   if (object == nullptr) {
     state.priority_classes.Edit().Remove(name);
   } else {
     state.priority_classes.Edit().Set(*object);
+  }
+  const std::optional<int32_t> value = state.priority_classes->ValueOf(name);
+  const auto is_outdated = [&](const CachedPodGroup& cached) {
+    return cached.group.priority_class == name && cached.group.priority != value;
+  };
+  for (const std::string& key : state.pod_groups.SortedKeys(is_outdated)) {
+    state.pod_groups.Edit(key).group.priority = value;
+    state.pods.NoteChange(key);
+    ReparseMembers(key, state);
   }
 }
 
@@ -129,6 +144,7 @@ void UpdateQueue(const std::string& name, const v1::Queue* object, Faults& fault
 
 void UpdatePodGroup(const std::string& key, const v1::PodGroup* object, Faults& faults,
                     ClusterState& state) {
+  bool changes_members = true;
   if (object == nullptr) {
     state.pod_groups.Erase(key);
   } else {
@@ -139,10 +155,14 @@ void UpdatePodGroup(const std::string& key, const v1::PodGroup* object, Faults& 
     cached.group.fault = faults.Describe("pod group " + key);
     cached.api_version = object->api_version();
     cached.status = object->status();
-    if (before.queue == cached.group.queue && before.priority == cached.group.priority) return;
+    cached.has_used_min_resources &= before.min_resources == cached.group.min_resources;
+    changes_members = before.queue != cached.group.queue ||
+                      before.priority != cached.group.priority ||
+                      before.sub_group_policies != cached.group.sub_group_policies;
   }
-  const PodSet& members = state.pods.MembersOf(key).unfinished;
-  ReparsePods({members.begin(), members.end()}, state);
+  if (changes_members) ReparseMembers(key, state);
+  state.UpdateMinResources(key);
+  state.pods.NoteChange(key);
 }
 
 void UpdateHyperNode(const std::string& name, const v1::HyperNode* object, Faults& faults,
@@ -155,8 +175,22 @@ void UpdateHyperNode(const std::string& name, const v1::HyperNode* object, Fault
 
 void UpdateBudget(const std::string& key, const v1::PodDisruptionBudget* object, Faults& faults,
                   ClusterState& state) {
+  // What decides whether a pod may borrow.
+  const auto gist = [&] {
+    const auto found = state.budgets->find(key);
+    return found == state.budgets->end()
+               ? std::pair(std::optional<Selector>(), false)
+               : std::pair(found->second.selector, found->second.never_allows);
+  };
+  const auto before = gist();
   SetOrErase(state.budgets.Edit(), key, object,
              [&](const auto& budget) { return ReadBudget(budget, faults); });
+  if (gist() == before) return;
+  std::vector<const CachedPod*> pending;
+  std::ranges::copy_if(state.pods.pending(), std::back_inserter(pending), [&](const CachedPod* c) {
+    return c->pod->namespace_name() == NamespaceOfKey(key);
+  });
+  ReparsePods(std::move(pending), state);
 }
 
 void UpdateNamespace(const std::string& name, const v1::Namespace* object, Faults& /*faults*/,
@@ -264,6 +298,29 @@ void ReportStrayQueues(const Changes& changes, const ClusterState& state,
   }
 }
 
+bool HasUnknownClass(const CachedPodGroup& cached) {
+  return !cached.group.priority_class.empty() && !cached.group.priority;
+}
+
+// It is no fault of the group, which runs meanwhile.
+v1::Problem UnknownClassOf(const std::string& key, const ClusterState& state) {
+  return MakeProblem(
+      "PodGroup", NamespaceOfKey(key), NameOfKey(key),
+      absl::StrCat("pod group ", key,
+                   ": spec.priorityClassName: ", Quoted(state.FindPodGroup(key)->priority_class),
+                   " is unknown, so its pods' own priorities count; add that PriorityClass"));
+}
+
+void ReportUnknownClasses(const Changes& changes, const ClusterState& state,
+                          std::vector<v1::Problem>& problems) {
+  for (const v1::PodGroup& object : changes.pod_groups()) {
+    const std::string key = PodKey(object.metadata().namespace_(), object.metadata().name());
+    const CachedPodGroup* cached = state.pod_groups.Find(key);
+    if (cached != nullptr && HasUnknownClass(*cached))
+      problems.push_back(UnknownClassOf(key, state));
+  }
+}
+
 void SetSchedulerNames(std::vector<std::string> names, ClusterState& state) {
   state.scheduler_names_sent_in = state.snapshot;
   if (names == *state.scheduler_names) return;
@@ -301,6 +358,7 @@ std::vector<v1::Problem> ApplyChanges(const Changes& changes, absl::Time now, Cl
   }
   state.RefreshQueues();
   ReportStrayQueues(changes, state, problems);
+  ReportUnknownClasses(changes, state, problems);
 
   const auto report = [&](std::string_view kind, const auto& identity, const absl::Status& status) {
     if (status.ok()) return;
@@ -382,6 +440,8 @@ std::vector<v1::Problem> StandingProblems(const ClusterState& state) {
                                    absl::StrCat("pod group ", key, ": spec.queue: ",
                                                 queues.WhyClosed(state.FindPodGroup(key)->queue))));
   }
+  for (const std::string& key : state.pod_groups.SortedKeys(HasUnknownClass))
+    problems.push_back(UnknownClassOf(key, state));
   return problems;
 }
 

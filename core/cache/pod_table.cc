@@ -12,7 +12,7 @@ namespace {
 // The table remembers at least this many, and at most twice as many.
 constexpr size_t kTombstones = 20'000;
 
-void Include(const CachedPod& cached, int sign, PodSet& set) {
+void Include(const CachedPod& cached, int sign, CachedPods& set) {
   if (sign > 0) {
     set.insert(&cached);
   } else {
@@ -54,7 +54,19 @@ const GangMembers& PodTable::MembersOf(std::string_view gang) const {
   return found == nullptr ? none : **found;
 }
 
+void PodTable::TrackGangs(bool is_tracking) {
+  is_tracking_ = is_tracking;
+  changed_gangs_ = {};
+}
+
+void PodTable::NoteChange(const std::string& gang) {
+  // Only a watcher that has stopped reading lets it grow so far.
+  constexpr size_t kMaxChangedGangs = 1'000'000;
+  if (is_tracking_ && changed_gangs_->size() < kMaxChangedGangs) changed_gangs_.Edit().insert(gang);
+}
+
 void PodTable::EditGang(const std::string& gang, absl::FunctionRef<void(GangMembers&)> edit) {
+  if (!gang.empty()) NoteChange(gang);
   if (gang.empty()) return;
   GangMembers& members = gangs_.Edit(gang).Edit();
   edit(members);
@@ -91,9 +103,12 @@ void PodTable::Erase(const CachedPod& cached) {
 }
 
 void PodTable::Index(const FinishedPod& finished, int sign) {
-  EditGang(finished.gang, [&](GangMembers& members) {
+  EditGang(finished.batch.gang, [&](GangMembers& members) {
     (finished.succeeded ? members.succeeded : members.failed) += sign;
-    if (finished.succeeded) members.succeeded_by_role[finished.role] += sign;
+    if (!finished.succeeded) return;
+    members.succeeded_by_role[finished.batch.role] += sign;
+    if (const auto& sub_group = finished.batch.sub_group)
+      members.succeeded_by_sub_group[sub_group->policy][sub_group->name] += sign;
   });
 }
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/container/btree_set.h"
@@ -59,18 +60,19 @@ struct CachedPod {
 // minimum, or a gang's last pods could never be replaced.
 struct FinishedPod {
   std::string uid;
-  std::string gang;
-  std::string role;
+  BatchSpec batch;
   bool succeeded = false;
   StoredObject stored;
   uint64_t sent_in = 0;
 };
 
-using PodSet = absl::flat_hash_set<const CachedPod*>;
+using CachedPods = absl::flat_hash_set<const CachedPod*>;
 
 struct GangMembers {
-  PodSet unfinished;
+  CachedPods unfinished;
   RoleCounts succeeded_by_role;
+  // By the sub-group's policy, then its name.
+  absl::btree_map<std::string, RoleCounts> succeeded_by_sub_group;
   int32_t succeeded = 0;
   int32_t failed = 0;
 };
@@ -87,8 +89,8 @@ class PodTable {
   std::vector<const CachedPod*> List(absl::FunctionRef<bool(const CachedPod&)> is_wanted) const;
   std::vector<const CachedPod*> List() const;
 
-  const PodSet& pending() const { return *pending_; }
-  const PodSet& granted() const { return *granted_; }
+  const CachedPods& pending() const { return *pending_; }
+  const CachedPods& granted() const { return *granted_; }
   const GangMembers& MembersOf(std::string_view gang) const;
   const SharedMap<std::string, FinishedPod>& finished() const { return finished_; }
   // When the first berth.dev/max-runtime of an assigned pod is up.
@@ -103,6 +105,15 @@ class PodTable {
   void PutFinished(const std::string& key, FinishedPod finished);
   // An empty `uid` matches any.
   void EraseFinished(std::string_view key, std::string_view uid = "");
+
+  // Starts or stops noting the gangs whose pods or PodGroup change.
+  void TrackGangs(bool is_tracking);
+  void NoteChange(const std::string& gang);
+  bool has_changed_gangs() const { return !changed_gangs_->empty(); }
+  // Those since the last call.
+  absl::flat_hash_set<std::string> TakeChangedGangs() {
+    return std::exchange(changed_gangs_.Edit(), {});
+  }
 
   // The uids of the latest pods to finish or be deleted. A call that timed out can land after a
   // later one, and would otherwise bring such a pod back for good.
@@ -119,12 +130,14 @@ class PodTable {
   SharedMap<std::string, std::shared_ptr<const CachedPod>> by_key_;
   SharedMap<std::string, FinishedPod> finished_;
   SharedMap<std::string, CopyOnWrite<GangMembers>> gangs_;
-  CopyOnWrite<PodSet> pending_;
-  CopyOnWrite<PodSet> granted_;
+  CopyOnWrite<CachedPods> pending_;
+  CopyOnWrite<CachedPods> granted_;
   CopyOnWrite<absl::btree_multiset<absl::Time>> deadlines_;
   // The newer generation, then the older.
   std::array<SharedMap<std::string, bool>, 2> tombstones_;
   uint64_t arrivals_ = 0;
+  bool is_tracking_ = false;
+  CopyOnWrite<absl::flat_hash_set<std::string>> changed_gangs_;
 };
 
 v1::PodRef RefTo(const Pod& pod);

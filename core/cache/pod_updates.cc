@@ -172,9 +172,9 @@ void Finish(const v1::Pod& object, ClusterState& state) {
     pods.EraseFinished(pod.key, pod.uid);
     return;
   }
-  pods.PutFinished(pod.key,
-                   {pod.uid, pod.batch.gang, pod.batch.role, object.status().phase() == "Succeeded",
-                    Store(object, pod), state.snapshot});
+  pods.PutFinished(pod.key, {pod.uid, pod.batch, object.status().phase() == "Succeeded",
+                             Store(object, pod), state.snapshot});
+  state.UpdateMinResources(pod.batch.gang);
 }
 
 }  // namespace
@@ -185,9 +185,14 @@ Pod ParsePod(const v1::Pod& object, ClusterState& state) {
     MakeForeign(object, state.settings(), pod);
   } else if (!pod.batch.gang.empty()) {
     const PodGroup* group = state.FindPodGroup(pod.batch.gang);
-    if (group != nullptr) ApplyGroup(*group, pod.batch);
+    if (group != nullptr) ApplyGroup(*group, pod);
     if (const auto queue = AdmittedQueueOf(pod, group != nullptr, state.pods))
       KeepInQueue(*queue, pod);
+  }
+  if (!pod.bound && !state.budgets->empty()) {
+    // The Eviction API refuses every pod that two budgets cover.
+    const std::vector<const DisruptionBudget*> budgets = state.BudgetsCovering(pod);
+    pod.batch.may_borrow &= budgets.empty() || (budgets.size() == 1 && !budgets[0]->never_allows);
   }
   if (pod.bound && !state.ledger.FindPresent(object.spec().node_name())) LeaveAlone(pod.batch);
   if (state.pods.HasTombstone(pod.uid)) pod.gated_because = "it has finished or been deleted";
@@ -235,7 +240,9 @@ absl::Status SetPod(const v1::Pod& object, ClusterState& state) {
   draft.stored = Store(object, *pod);
   NoteShape(*pod, draft.stored, state);
   Reassign(draft, node, state);
+
   const CachedPod& cached = state.pods.Put(std::move(draft));
+  if (!pod->batch.gang.empty()) state.UpdateMinResources(pod->batch.gang);
   const std::string& fault = pod->fault.empty() ? cached.record_fault : pod->fault;
   return fault.empty() ? absl::OkStatus() : absl::InvalidArgumentError(fault);
 }

@@ -64,6 +64,7 @@ absl::StatusOr<Pod> ReadShape(const v1::CapacityRequest& request, Cluster& copy)
     return queue;
   pod.batch.gang.clear();
   pod.batch.topology.reset();
+  pod.batch.sub_group = nullptr;
   // A StatefulSet names each pod's claim after the pod. Its next pod would get one like it.
   for (PodVolume& mount : pod.volumes) {
     const VolumeClaim* claim = copy.ledger.volumes().FindClaim(mount);

@@ -138,7 +138,7 @@ class Drain {
     for (const auto& [pod, move] : evicted) {
       for (const DisruptionBudget* budget : lister.BudgetsOf(*pod)) {
         if (++drawn[budget] <= lister.DisruptionsLeft(*budget)) continue;
-        move->add_warnings(absl::StrCat("its disruption budget allows ",
+        move->add_warnings(absl::StrCat("its disruption budget ", budget->key, " allows ",
                                         CountOf(lister.DisruptionsLeft(*budget), "eviction"),
                                         " now, so this one would have to wait"));
       }

@@ -209,8 +209,16 @@ Goal::Guess StartGoal::MakeGuess() {
 
   Domain everywhere(context_.ledger.id_limit());
   std::iota(everywhere.begin(), everywhere.end(), 0);
-  std::vector<const Domain*> domains =
-      DomainChoice(context_, jobs_.front().topology(), assigned_pods_).Fallbacks();
+  std::vector<const Member*> members;
+  for (const Member& member : jobs_.front().members) members.push_back(&member);
+  const PodSet root = BuildPodSets(jobs_.front().gang, std::move(members), assigned_pods_);
+  std::vector<const Domain*> domains = {nullptr};
+  // The domains of the innermost set that has all the members.
+  for (const PodSet* set = &root; set != nullptr;
+       set = set->parts.size() == 1 ? set->parts.data() : nullptr) {
+    if (set->topology != nullptr && set->topology->required)
+      domains = DomainChoice(context_, *set, nullptr).Fallbacks();
+  }
   domains.resize(std::min(domains.size(), kMaxDomains));
   for (const Domain* domain : domains) {
     const std::optional<std::vector<AssignedPod>> moved =

@@ -11,6 +11,7 @@
 #include "core/kube/annotations.h"
 #include "core/kube/berth_annotations.h"
 #include "core/kube/node_constraints.h"
+#include "core/kube/pod_reader.h"
 #include "core/kube/quantity.h"
 #include "core/kube/resource_list.h"
 #include "re2/re2.h"
@@ -51,15 +52,44 @@ void CheckRange(int32_t value, int32_t least, int32_t most, std::string_view fie
   faults.Add(field, absl::StrCat(value, " is out of range; write ", least, " to ", most));
 }
 
-TopologyConstraint ReadTopologyConstraint(const v1::NetworkTopology& object, Faults& faults) {
+TopologyConstraint ReadTopologyConstraint(const v1::NetworkTopology& object,
+                                          const std::string& parent, Faults& faults) {
   TopologyConstraint constraint{.required = object.mode() != "soft",
                                 .highest_tier_name = object.highest_tier_name()};
   if (constraint.required && !object.mode().empty() && object.mode() != "hard") {
-    faults.Add("spec.networkTopology.mode",
+    faults.Add(parent + ".networkTopology.mode",
                Quoted(object.mode()) + " is unknown; write hard or soft");
   }
   if (object.has_highest_tier_allowed()) constraint.highest_tier = object.highest_tier_allowed();
   return constraint;
+}
+
+SubGroupPolicy ReadSubGroupPolicy(const v1::SubGroupPolicy& object, int position, Faults& faults) {
+  const std::string field = absl::StrCat("spec.subGroupPolicy[", position, "]");
+  CheckRange(object.sub_group_size(), 0, kMaxGangSize, field + ".subGroupSize", faults);
+  const int32_t size = std::clamp(object.sub_group_size(), 1, kMaxGangSize);
+  CheckRange(object.min_sub_groups(), 0, kMaxGangSize / size, field + ".minSubGroups", faults);
+  SubGroupPolicy policy{
+      .selector = ReadLabelSelector(
+          object.label_selector(), [&] { return field + ".labelSelector"; }, faults),
+      .label_keys = {object.match_label_keys().begin(), object.match_label_keys().end()},
+      // Names may be missing or repeated.
+      .sub_group = {.policy = absl::StrCat(position, ":", object.name()), .size = size},
+      .min_sub_groups = std::clamp(object.min_sub_groups(), 0, kMaxGangSize / size)};
+  if (object.has_network_topology())
+    policy.sub_group.topology = ReadTopologyConstraint(object.network_topology(), field, faults);
+  return policy;
+}
+
+bool NeverAllows(const v1::PodDisruptionBudget& object) {
+  const v1::PodDisruptionBudgetSpec& spec = object.spec();
+  if (spec.has_max_unavailable()) {
+    const std::string& text = spec.max_unavailable().str_val();
+    return text.empty() ? spec.max_unavailable().int_val() == 0 : text == "0%";
+  }
+  const v1::PodDisruptionBudgetStatus& status = object.status();
+  return spec.min_available().str_val() == "100%" ||
+         (status.expected_pods() > 0 && status.desired_healthy() >= status.expected_pods());
 }
 
 std::optional<HyperNode::Member> ReadMember(const v1::HyperNodeMember& object,
@@ -112,6 +142,9 @@ QueueSpec ReadQueue(const v1::Queue& object, Names& names, Faults& faults) {
   const v1::ObjectMeta& metadata = object.metadata();
   QueueSpec queue =
       ReadQueue(metadata.name(), object.spec(), object.status().state(), names, faults);
+  // A bad status is written over, and must not close the queue.
+  Faults ignored;
+  queue.allocated = ReadAmounts(object.status().allocated(), "", names, ignored);
   queue.limits_unknown = metadata.annotations().contains(kUnreadableAnnotation);
   if (const auto listed = metadata.annotations().find(kQueueNamespaces);
       listed != metadata.annotations().end()) {
@@ -123,11 +156,12 @@ QueueSpec ReadQueue(const v1::Queue& object, Names& names, Faults& faults) {
 PodGroup ReadGroup(const v1::PodGroup& object, const PriorityClasses& classes, Names& names,
                    Faults& faults) {
   const v1::PodGroupSpec& spec = object.spec();
-  CheckRange(spec.min_member(), 1, kMaxGangSize, "spec.minMember", faults);
+  CheckRange(spec.min_member(), 0, kMaxGangSize, "spec.minMember", faults);
   PodGroup group{
       .min_members = std::clamp(spec.min_member(), 1, kMaxGangSize),
       .min_resources = ReadAmounts(spec.min_resources(), "spec.minResources", names, faults),
       .queue = spec.queue(),
+      .priority_class = spec.priority_class_name(),
       .priority = classes.ValueOf(spec.priority_class_name())};
   int64_t in_roles = 0;
   for (const auto& [role, count] : spec.min_task_member()) {
@@ -136,7 +170,9 @@ PodGroup ReadGroup(const v1::PodGroup& object, const PriorityClasses& classes, N
   }
   if (in_roles > group.min_members) group.min_by_role.clear();
   if (spec.has_network_topology())
-    group.topology = ReadTopologyConstraint(spec.network_topology(), faults);
+    group.topology = ReadTopologyConstraint(spec.network_topology(), "spec", faults);
+  for (int i = 0; i < spec.sub_group_policy_size(); ++i)
+    group.sub_group_policies.push_back(ReadSubGroupPolicy(spec.sub_group_policy(i), i, faults));
   return group;
 }
 
@@ -156,12 +192,20 @@ HyperNode ReadHyperNode(const v1::HyperNode& object, Faults& faults) {
 }
 
 DisruptionBudget ReadBudget(const v1::PodDisruptionBudget& object, Faults& faults) {
-  DisruptionBudget budget{.disruptions_allowed = object.status().disruptions_allowed()};
+  const v1::PodDisruptionBudgetStatus& status = object.status();
+  const bool is_met =
+      status.desired_healthy() > 0 && status.current_healthy() >= status.desired_healthy();
+  DisruptionBudget budget{
+      .key = PodKey(object.metadata().namespace_(), object.metadata().name()),
+      .disruptions_allowed = status.disruptions_allowed(),
+      .never_allows = NeverAllows(object),
+      .protects_unready =
+          !is_met && object.spec().unhealthy_pod_eviction_policy() != "AlwaysAllow"};
   if (object.spec().has_selector())
     budget.selector = ReadLabelSelector(
         object.spec().selector(), [] { return std::string("spec.selector"); }, faults);
-  for (const auto& [name, time] : object.status().disrupted_pods()) budget.disrupted.insert(name);
-  return faults.any() ? DisruptionBudget{.selector = Selector()} : budget;
+  for (const auto& [name, time] : status.disrupted_pods()) budget.disrupted.insert(name);
+  return faults.any() ? DisruptionBudget{budget.key, Selector()} : budget;
 }
 
 }  // namespace berth

@@ -20,7 +20,7 @@ BatchSpec ReadBatchSpec(const v1::Pod& object, const Pod& pod, const PriorityCla
 bool NamesQueueOrGang(const Pod& pod);
 
 // Applies the settings of the pod's PodGroup, which must have no fault.
-void ApplyGroup(const PodGroup& group, BatchSpec& batch);
+void ApplyGroup(const PodGroup& group, Pod& pod);
 
 }  // namespace berth
 

@@ -1,5 +1,6 @@
 #include "core/kube/pod_reader.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/hash/hash.h"
@@ -18,6 +19,14 @@
 
 namespace berth {
 namespace {
+
+Health HealthOf(const v1::PodStatus& status) {
+  if (status.phase() == "Pending") return Health::kPending;
+  const auto is_unready = [](const v1::PodCondition& condition) {
+    return condition.type() == "Ready" && condition.status() != "True";
+  };
+  return std::ranges::any_of(status.conditions(), is_unready) ? Health::kUnready : Health::kReady;
+}
 
 std::string WhyGated(const v1::Pod& object) {
   if (object.metadata().has_deletion_timestamp()) return "it is being deleted";
@@ -54,11 +63,13 @@ Pod ReadPod(const v1::Pod& object, const PriorityClasses& classes, Catalog& cata
           .meta = {ToLabels(metadata.labels()), ToLabels(metadata.annotations())},
           .bound = !object.spec().node_name().empty(),
           .running = object.status().phase() == "Running",
+          .health = HealthOf(object.status()),
           .terminating = metadata.has_deletion_timestamp(),
           .has_resource_claims = !object.spec().resource_claims().empty(),
           .unchecked = DescribeUnchecked(object.spec()),
           .gated_because = WhyGated(object)};
   if (metadata.has_creation_timestamp()) pod.created = ToTime(metadata.creation_timestamp());
+  if (pod.terminating) pod.grace_end = ToTime(metadata.deletion_timestamp());
   const Labels& annotations = pod.meta.annotations;
 
   Faults size_faults;

@@ -209,4 +209,39 @@ void Footprint::Add(const Footprint& other, int sign) {
   }
 }
 
+QueueAmounts LeastCostOf(const QueueAmounts& requests,
+                         absl::Span<const Interned<DeviceKind>> kinds) {
+  using enum Resource::Role;
+  // The thousandths of a card that the vendor's memory and cores come to, if any are requested.
+  const auto as_shares = [&](VendorId vendor) {
+    int64_t largest_mib = 0;
+    for (const Interned<DeviceKind>& kind : kinds) {
+      if (kind->vendor == vendor)
+        largest_mib = std::max<int64_t>(largest_mib, kind->capacity.memory_mib);
+    }
+    std::optional<double> cards;
+    for (const auto& [resource, amount] : requests) {
+      if (resource->role <= kDeviceCount || resource->vendor != vendor) continue;
+      const double each = resource->role == kDeviceMemory ? largest_mib : kWholePercent;
+      const bool is_measured = resource->role != kDeviceOther && each > 0;
+      cards = std::max(cards.value_or(0), is_measured ? amount / each : 0);
+    }
+    return cards;
+  };
+  QueueAmounts cost;
+  for (auto [resource, amount] : requests) {
+    const std::string& name = resource->name;
+    // Volcano's controller repeats each amount under its names in a ResourceQuota.
+    if (name.starts_with("requests.") || name.starts_with("limits.") ||
+        name.starts_with("count/") || resource->role == kDeviceOther) {
+      continue;
+    }
+    if (const auto cards =
+            resource->role == kDeviceCount ? as_shares(resource->vendor) : std::nullopt)
+      amount = static_cast<int64_t>(std::min<double>(amount, *cards * kMillisPerCard));
+    if (amount > 0) cost.emplace_back(resource, amount);
+  }
+  return cost;
+}
+
 }  // namespace berth

@@ -8,6 +8,7 @@
 #include "core/ledger/allocation.h"
 #include "core/ledger/closed_cards.h"
 #include "core/ledger/node_info.h"
+#include "core/model/batch.h"
 #include "core/model/card_demand.h"
 #include "core/model/device.h"
 #include "core/model/interned.h"
@@ -59,6 +60,11 @@ class Footprint {
   // By vendor.
   absl::InlinedVector<Cards, 2> cards_;
 };
+
+// The least that pods cost their queue if their requests add up to `requests`, as in a PodGroup's
+// minResources. It has only the resources that pods can be charged for.
+QueueAmounts LeastCostOf(const QueueAmounts& requests,
+                         absl::Span<const Interned<DeviceKind>> kinds);
 
 }  // namespace berth
 

@@ -138,6 +138,11 @@ class Ledger {
   }
   // Starts counting each queue's usage. A second call does nothing.
   void CountQueues();
+  // As in `QueueUsage`.
+  void SetMinResources(const std::string& gang, std::string queue, QueueAmounts min_resources) {
+    if (!min_resources.empty()) CountQueues();
+    queues_.SetMinResources(gang, std::move(queue), std::move(min_resources));
+  }
   void SetQuotas(std::string_view namespace_name, std::vector<ScopedQuota> quotas) {
     quotas_.SetLimits(namespace_name, std::move(quotas));
   }

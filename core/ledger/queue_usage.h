@@ -8,10 +8,13 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/footprint.h"
 #include "core/ledger/node_info.h"
+#include "core/model/batch.h"
 #include "core/model/copy_on_write.h"
+#include "core/model/shared_map.h"
 
 namespace berth {
 
@@ -24,7 +27,23 @@ class QueueUsage {
   const Footprint& total() const { return *total_; }
   // Whether a pod of the queue has closed a card that others may still join.
   bool HasSharingSelectors(std::string_view queue) const;
+  // A node that takes no pods counts only for what runs on it.
   const Footprint& capacity() const { return *capacity_; }
+  int64_t CountPods(std::string_view queue) const;
+  // What the queue's pods use that are bound, may be evicted, and are below this priority.
+  Footprint EvictableBelow(std::string_view queue, int32_t priority) const;
+
+  // From when a gang's first pod takes room, what it has yet to use of `min_resources` is promised
+  // to it. Empty amounts end that.
+  void SetMinResources(const std::string& gang, std::string queue, QueueAmounts min_resources);
+  // Null if the gang has none.
+  const QueueAmounts* MinResourcesOf(std::string_view gang) const;
+  // Null if no pod of the gang takes room.
+  const Footprint* UsedByGang(std::string_view gang) const;
+  // The sums of the promises by queue, without zeros.
+  using Promises =
+      absl::flat_hash_map<std::string, absl::flat_hash_map<Interned<Resource>, int64_t>>;
+  const Promises& promises() const { return *promises_; }
   // Of the bound pods that may be evicted at all.
   std::optional<int32_t> lowest_priority() const;
 
@@ -44,12 +63,25 @@ class QueueUsage {
     Footprint footprint;
     int64_t pods = 0;
     int64_t pods_with_selectors = 0;
+    absl::btree_map<int32_t, Footprint> evictable_by_priority;
   };
+
+  struct GangUse {
+    Footprint footprint;
+    int64_t pods = 0;
+    std::string queue;
+    QueueAmounts min_resources;
+  };
+
+  void EditGang(const std::string& gang, absl::FunctionRef<void(GangUse&)> edit);
+  void CountPromise(const GangUse& use, int sign);
 
   bool counting_ = false;
   CopyOnWrite<Footprint> capacity_;
   CopyOnWrite<Footprint> total_;
   CopyOnWrite<absl::flat_hash_map<std::string, Use>> used_;
+  SharedMap<std::string, GangUse> gangs_;
+  CopyOnWrite<Promises> promises_;
   CopyOnWrite<absl::btree_map<int32_t, int64_t>> evictable_by_priority_;
 };
 

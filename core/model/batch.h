@@ -2,6 +2,8 @@
 #define BERTH_CORE_MODEL_BATCH_H_
 
 #include <cstdint>
+#include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,7 +31,24 @@ struct TopologyConstraint {
   std::string label;
   std::optional<int32_t> highest_tier;
   std::string highest_tier_name;
+
+  bool operator==(const TopologyConstraint&) const = default;
 };
+
+// Members of a gang that start together, and may have a domain of their own.
+struct SubGroup {
+  // Empty for one of Kueue's slices.
+  std::string policy;
+  // Unique in the gang.
+  std::string name;
+  // How many members it needs.
+  int32_t size = 1;
+  std::optional<TopologyConstraint> topology;
+
+  bool operator==(const SubGroup&) const = default;
+};
+
+inline constexpr int32_t kNoIndex = std::numeric_limits<int32_t>::max();
 
 // How a pod takes its turn, and whether it may evict or be evicted.
 struct BatchSpec {
@@ -38,6 +57,12 @@ struct BatchSpec {
   // From the pod's own annotation. Zero if it leaves that to a PodGroup.
   int32_t gang_size = 0;
   std::string role;
+  // Its number within its role.
+  int32_t index = kNoIndex;
+  // A driver, master or launcher, whose job ends with it.
+  bool is_head = false;
+  // The uid of the pod that owns it, if any.
+  std::string owner_uid;
   // Empty for a pod that counts in no queue.
   std::string queue;
   // An assigned gang member keeps the queue that admitted it, even if its PodGroup changes.
@@ -50,10 +75,15 @@ struct BatchSpec {
   bool foreign = false;
   bool evictable = true;
   bool may_evict = true;
+  // False if it has put itself beyond reclaim, by an annotation or a disruption budget.
+  bool may_borrow = true;
   std::optional<absl::Duration> max_runtime;
   // When `max_runtime` is up, once the pod has started.
   absl::Time due = absl::InfiniteFuture();
+  // Shared by the members that name the same one.
   std::optional<TopologyConstraint> topology;
+  // Null for most pods.
+  std::shared_ptr<const SubGroup> sub_group;
 };
 
 // Amounts of only the resources listed, with cards in thousandths.
@@ -71,6 +101,8 @@ struct QueueSpec {
   QueueAmounts capability;
   QueueAmounts deserved;
   QueueAmounts guarantee;
+  // What its status says that it uses.
+  QueueAmounts allocated;
   std::string fault;
   // The fault may hide a limit.
   bool limits_unknown = false;
@@ -78,14 +110,28 @@ struct QueueSpec {
 
 using RoleCounts = absl::btree_map<std::string, int32_t>;
 
+// Divides the members that it selects into sub-groups, by their values for some labels.
+struct SubGroupPolicy {
+  Selector selector;
+  std::vector<std::string> label_keys;
+  // What its sub-groups have in common. It has no name.
+  SubGroup sub_group;
+  int32_t min_sub_groups = 0;
+
+  bool operator==(const SubGroupPolicy&) const = default;
+};
+
 // A PodGroup.
 struct PodGroup {
   int32_t min_members = 1;
   RoleCounts min_by_role;
   QueueAmounts min_resources;
   std::string queue;
+  std::string priority_class;
+  // Unset if it names no class, or one that is unknown.
   std::optional<int32_t> priority;
   std::optional<TopologyConstraint> topology;
+  std::vector<SubGroupPolicy> sub_group_policies;
   std::string fault;
 };
 
@@ -105,8 +151,13 @@ struct HyperNode {
 
 // A PodDisruptionBudget.
 struct DisruptionBudget {
+  // "namespace/name".
+  std::string key;
   std::optional<Selector> selector;
   int32_t disruptions_allowed = 0;
+  // It allows no disruption even with all its pods healthy.
+  bool never_allows = false;
+  bool protects_unready = true;
   // The pods whose eviction the budget has already counted, by name.
   absl::flat_hash_set<std::string> disrupted;
 };

@@ -57,6 +57,10 @@ v1::Refusal HeldRefusal(v1::Obstacle::Code code, std::string_view why) {
   return refusal;
 }
 
+void AddNote(std::string_view note, v1::Refusal& refusal) {
+  if (!note.empty()) absl::StrAppend(refusal.mutable_reason(), " (", note, ")");
+}
+
 void Prepend(v1::Obstacle::Code code, std::string_view why, v1::Refusal& refusal) {
   v1::Obstacle& obstacle = *refusal.add_obstacles();
   obstacle.set_code(code);

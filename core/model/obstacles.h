@@ -48,6 +48,9 @@ v1::Obstacle::Code FirstCode(const auto& refusal) {
 // The refusal of a pod that waits for something other than nodes.
 v1::Refusal HeldRefusal(v1::Obstacle::Code code, std::string_view why);
 
+// Ends the reason with `note` in brackets, unless that is empty.
+void AddNote(std::string_view note, v1::Refusal& refusal);
+
 // Puts an obstacle of the pod's gang before those of `refusal`.
 void Prepend(v1::Obstacle::Code code, std::string_view why, v1::Refusal& refusal);
 

@@ -50,6 +50,9 @@ inline bool SameUid(std::string_view a, std::string_view b) {
   return a.empty() || b.empty() || a == b;
 }
 
+// What decides whether a disruption budget protects a pod. A pod with no status counts as ready.
+enum class Health : uint8_t { kReady, kUnready, kPending };
+
 // One version of a pod. It never changes: an update makes a new one.
 struct Pod {
   // "namespace/name".
@@ -71,7 +74,10 @@ struct Pod {
   QuotaScopes scopes;
   bool bound = false;
   bool running = false;
+  Health health = Health::kReady;
   bool terminating = false;
+  // When a terminating pod's grace period ends.
+  absl::Time grace_end = absl::InfiniteFuture();
 
   bool init_finished = false;
   bool has_resource_claims = false;

@@ -28,6 +28,12 @@ std::string GangTracker::History::DescribeFailure() const {
   return absl::StrCat("pod ", member, " could not be bound: ", failure);
 }
 
+void GangTracker::SetObstacle(const std::string& gang, std::string obstacle) {
+  const auto [history, is_new] = histories_.try_emplace(gang);
+  if (is_new || history->second.obstacle != obstacle) due_.insert(gang);
+  history->second.obstacle = std::move(obstacle);
+}
+
 void GangTracker::NoteBindFailure(Placement placement, std::string_view failure, Cluster& cluster) {
   const std::shared_ptr<const Pod> pod = placement.allocation.pod;
   SchedulingQueue& queue = cluster.queue;
@@ -57,29 +63,62 @@ void GangTracker::NoteBindFailure(Placement placement, std::string_view failure,
       JobEvent::kScheduled, queue.last_cycle, cluster.ledger);
 }
 
+void GangTracker::ListAll(const ClusterState& state) {
+  if (std::exchange(has_listed_all_, true)) return;
+  state.pod_groups.ForEach(
+      [&](const std::string& key, const CachedPodGroup&) { changed_.insert(key); });
+}
+
 void GangTracker::Update(PodLister& lister, absl::Time now, Cluster& cluster,
                          v1::WatchResponse& response) {
-  if (now < next_update_) return;
-  next_update_ = now + kGangUpkeepPeriod;
-  const PodTable& pods = cluster.pods;
-  absl::erase_if(histories_,
-                 [&](const auto& entry) { return pods.MembersOf(entry.first).unfinished.empty(); });
-  for (auto& [key, history] : histories_) {
-    absl::erase_if(history.failures, [&](const auto& failure) {
-      const CachedPod* member = pods.Find(failure.first);
-      return member == nullptr || member->bound();
-    });
-    const Gang& gang = lister.GangOf(*(*pods.MembersOf(key).unfinished.begin())->pod);
-    if (!IsStuck(gang, lister, now, cluster, history)) continue;
-    const std::string failure = history.DescribeFailure();
-    ProposeGangEviction(gang,
-                        absl::StrCat("released: gang ", key, " has not had its ", gang.min_members,
-                                     " members bound after ",
-                                     absl::FormatDuration(cluster.settings().gang_start_timeout),
-                                     failure.empty() ? "" : "; ", failure),
-                        lister, now, cluster, response);
+  ListAll(cluster);
+  // Pods may follow from an admission, so it is reported at once.
+  absl::btree_set<std::string> urgent;
+  for (const std::string& key : std::exchange(changed_, {})) {
+    admission_.Refresh(key, cluster);
+    const CachedPodGroup* cached = cluster.pod_groups.Find(key);
+    (cached != nullptr && !WasAdmitted(cached->status) ? urgent : due_).insert(key);
   }
-  UpdateStatuses(now, cluster, response);
+  for (std::string& key : admission_.Decide(cluster)) urgent.insert(std::move(key));
+  has_upkeep_ = true;
+  const bool is_upkeep = now >= next_upkeep_;
+  if (is_upkeep) {
+    next_upkeep_ = now + kGangUpkeepPeriod;
+    for (; !resends_.empty() && resends_.front().first <= now; resends_.pop_front())
+      due_.insert(std::move(resends_.front().second));
+    urgent.merge(std::exchange(due_, {}));
+  }
+  for (const std::string& key : urgent) {
+    CheckStuck(key, lister, now, cluster, response);
+    Report(key, cluster, now, response);
+  }
+  if (is_upkeep)
+    has_upkeep_ =
+        queue_reporter_.Report(cluster, now, response) || !due_.empty() || !resends_.empty();
+}
+
+void GangTracker::CheckStuck(const std::string& key, PodLister& lister, absl::Time now,
+                             Cluster& cluster, v1::WatchResponse& response) {
+  const PodTable& pods = cluster.pods;
+  if (pods.MembersOf(key).unfinished.empty()) histories_.erase(key);
+  const auto found = histories_.find(key);
+  if (found == histories_.end()) return;
+  History& history = found->second;
+  absl::erase_if(history.failures, [&](const auto& failure) {
+    const CachedPod* member = pods.Find(failure.first);
+    return member == nullptr || member->bound();
+  });
+  const Gang& gang = lister.GangOf(*(*pods.MembersOf(key).unfinished.begin())->pod);
+  const bool is_stuck = IsStuck(gang, lister, now, cluster, history);
+  if (history.partial_since != absl::InfiniteFuture()) due_.insert(key);
+  if (!is_stuck) return;
+  const std::string failure = history.DescribeFailure();
+  ProposeGangEviction(gang,
+                      absl::StrCat("released: gang ", key, " has not had its ", gang.min_members,
+                                   " members bound after ",
+                                   absl::FormatDuration(cluster.settings().gang_start_timeout),
+                                   failure.empty() ? "" : "; ", failure),
+                      lister, now, cluster, response);
 }
 
 // Whether the gang has been below its minimum for too long, with some members running.
@@ -131,8 +170,18 @@ GroupFacts GangTracker::FactsOf(const std::string& key, const PodGroup& group,
   return facts;
 }
 
-void GangTracker::Report(const std::string& key, const CachedPodGroup& cached,
-                         const GroupFacts& facts, absl::Time now, v1::WatchResponse& response) {
+void GangTracker::Report(const std::string& key, const ClusterState& state, absl::Time now,
+                         v1::WatchResponse& response) {
+  if (state.pod_groups.Find(key) == nullptr) {
+    sent_.erase(key);
+    return;
+  }
+  const CachedPodGroup& cached = *state.pod_groups.Find(key);
+  GroupFacts facts = FactsOf(key, cached.group, state.pods);
+  const std::string& refusal = admission_.RefusalOf(key);
+  facts.admitted = refusal.empty();
+  if (!refusal.empty()) facts.obstacle = refusal;
+  if (!cached.group.fault.empty()) facts.obstacle = cached.group.fault;
   v1::PodGroupStatus status = StatusFor(cached.api_version, facts, cached.status, now);
   if (status.SerializeAsString() == cached.status.SerializeAsString()) {
     sent_.erase(key);
@@ -144,50 +193,13 @@ void GangTracker::Report(const std::string& key, const CachedPodGroup& cached,
   SentStatus& last = sent_[key];
   if (last.gist == latest.gist && now < last.at + kStatusResendPeriod) return;
   last = std::move(latest);
+  resends_.emplace_back(now + kStatusResendPeriod, key);
 
   v1::GroupUpdate& update = *response.add_group_updates();
   update.set_api_version(cached.api_version);
   update.set_namespace_(NamespaceOfKey(key));
   update.set_name(NameOfKey(key));
   *update.mutable_status() = std::move(status);
-}
-
-void GangTracker::UpdateStatuses(absl::Time now, const ClusterState& state,
-                                 v1::WatchResponse& response) {
-  absl::erase_if(sent_,
-                 [&](const auto& entry) { return state.FindPodGroup(entry.first) == nullptr; });
-  std::vector<std::tuple<bool, int64_t, uint64_t, const std::string*, const CachedPodGroup*>>
-      in_order;
-  state.pod_groups.ForEach([&](const std::string& key, const CachedPodGroup& cached) {
-    in_order.emplace_back(!WasAdmitted(cached.status), -int64_t{cached.group.priority.value_or(0)},
-                          cached.arrival, &key, &cached);
-  });
-  std::ranges::sort(in_order);
-
-  const Queues& queues = state.queues();
-  // By queue, what its admitted groups have yet to take.
-  std::vector<Amounts> promised;
-  for (const auto& [is_new, priority, arrival, key, cached] : in_order) {
-    const PodGroup& group = cached->group;
-    const std::string_view queue_name = group.queue.empty() ? kDefaultQueue : group.queue;
-    GroupFacts facts = FactsOf(*key, group, state.pods);
-    std::string refusal =
-        group.fault.empty() ? queues.WhyClosed(queue_name, NamespaceOfKey(*key)) : group.fault;
-    if (refusal.empty() && facts.bound + facts.succeeded + facts.failed == 0) {
-      const QueueId queue = *queues.Find(queue_name);
-      const Amounts wanted = queues.Measure(group.min_resources, 0);
-      if (const auto excess =
-              is_new ? queues.FindExcess(queue, wanted, wanted, state.ledger.queues(), promised)
-                     : std::nullopt) {
-        refusal = excess->reason;
-      } else {
-        queues.Promise(queue, wanted, promised);
-      }
-    }
-    facts.admitted = refusal.empty() || !is_new;
-    if (!refusal.empty()) facts.obstacle = std::move(refusal);
-    Report(*key, *cached, facts, now, response);
-  }
 }
 
 }  // namespace berth

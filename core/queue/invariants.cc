@@ -22,7 +22,7 @@ bool IsInLedger(const Reservation& reservation, AllocationKind kind, const Ledge
 
 // Empty if the job is sound.
 std::string SchedulingQueue::FindFault(JobId id, const Ledger& ledger) const {
-  const auto& [state, since, gang, pods, nomination, starvation] = job(id);
+  const auto& [state, since, gang, pods, nomination, starvation, position] = job(id);
   const bool is_nominated = HasNomination(state);
   const JobId* waiting = waiting_by_gang_.Find(gang);
   const auto is_indexed = [&](const auto& entry) {
@@ -40,6 +40,8 @@ std::string SchedulingQueue::FindFault(JobId id, const Ledger& ledger) const {
       {std::ranges::all_of(pods, is_indexed), "has a pod that is listed under another job"},
       {!pods.empty() || state == JobState::kProposed || state == JobState::kAwaitingVictims,
        "has no pods"},
+      {position.has_value() == (state == JobState::kInLine),
+       "is in a line and not in that state, or the reverse"},
       {pods.size() <= 1 || (!gang.empty() && IsQueued(state)),
        "has several pods, and is no queued gang"},
       {(waiting != nullptr && *waiting == id) == (!gang.empty() && TraitsOf(state).takes_members),
@@ -92,6 +94,8 @@ absl::Status SchedulingQueue::CheckInvariants(const Ledger& ledger) const {
   if (!is_watched && !ids.empty()) return absl::InternalError("jobs wait while nobody watches");
   if (pods != by_pod_.size()) return absl::InternalError("a pod is listed that is in no job");
   if (victims != victims_->size()) return absl::InternalError("a victim is not of exactly one job");
+  if (lines_->size() != Count(JobState::kInLine))
+    return absl::InternalError("a line has a job that is not in it");
   if (reserved != 0) return absl::InternalError("the ledger has a reservation that no job owns");
   if (!std::ranges::all_of(*retries_, is_queued))
     return absl::InternalError("a pod is to be retried that does not wait");

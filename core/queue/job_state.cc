@@ -23,6 +23,7 @@ constexpr StateTraits kStates[] = {
     {kExpected,        false, false,  false,    false, kExpectedTimeout},
     {kActive,          true,  true,   false,    false},
     {kUnresolvable,    true,  true,   false,    false},
+    {kInLine,          true,  true,   false,    false},
     {kDeferred,        true,  false,  true,     false},
     {kProposed,        true,  false,  true,     false, kNominationTimeout},
     {kAwaitingVictims, true,  false,  true,     false, kNominationTimeout},
@@ -38,11 +39,15 @@ constexpr Transition kTransitions[] = {
     {kExpected,        kTimedOut,           kDone},
 
     {kActive,          kFoundUnresolvable,  kUnresolvable},
+    {kActive,          kLinedUp,            kInLine},
     {kActive,          kDeferredForGang,    kDeferred},
     {kActive,          kScheduledForReview, kProposed},
     {kActive,          kScheduled,          kNominated},
     {kUnresolvable,    kRequeue,            kActive},
 
+    {kInLine,          kRequeue,            kActive},
+    {kInLine,          kCancelled,          kActive},
+    {kInLine,          kPodGranted,         kActive},
     {kDeferred,        kCancelled,          kActive},
     {kProposed,        kAccepted,           kAwaitingVictims},
     {kProposed,        kCancelled,          kActive},

@@ -20,7 +20,9 @@ enum class JobState : uint8_t {
   kActive,
   // No departure could help it, so it takes no turns until a node changes.
   kUnresolvable,
-
+  // It found no room, and stands in a line of jobs like it. It takes a turn when it is first, when
+  // one of its pods or its PodGroup changes, and now and then for a new reason.
+  kInLine,
   // In the next five it has a nomination.
 
   // It is beyond its gang's minimum, and the minimum has not started. This lasts one cycle.
@@ -43,6 +45,8 @@ enum class JobEvent : uint8_t {
   kRequeue,
   // A cycle has found that no departure could help.
   kFoundUnresolvable,
+  // A cycle has refused all its pods, and none of its gang is assigned.
+  kLinedUp,
   // A cycle has found it nodes, and these say what is needed before it starts.
   kDeferredForGang,
   kScheduledForReview,

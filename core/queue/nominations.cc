@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "berth/v1/snapshot.pb.h"
+#include "core/batch/domain_choice.h"
 #include "core/batch/preemption_state.h"
 #include "core/batch/queue_rules.h"
 #include "core/cache/cache_lister.h"
@@ -60,7 +61,7 @@ NominatedPlace FindPlace(const std::shared_ptr<const Pod>& pod, Scope scope, con
   NominatedPlace place{.placement = fit(), .scope = scope};
   if (job.nomination.is_pinned) place.only_node = planned.node;
   if (place.placement ||
-      (!cluster.queues().IsLimited(pod->batch.queue) &&
+      (!cluster.queues().IsLimited(*pod, cluster.ledger.queues()) &&
        LimitingQuota(*pod, cluster.ledger).empty() && ClusterRules(*pod, cluster.ledger).empty()))
     return place;
 
@@ -109,7 +110,7 @@ bool IsTerminating(const Pod& awaited, const PodTable& pods) {
 
 // Stops awaiting the pods that have gone. Returns whether the rest will go, and the nodes still
 // admit the job's pods.
-bool IsStillValid(JobId id, Cluster& cluster) {
+bool IsStillValid(JobId id, absl::Time now, Cluster& cluster) {
   cluster.queue.StopAwaiting(id, [&](const Pod& pod) {
     const CachedPod* cached = cluster.pods.Find(pod.key);
     return cached == nullptr || !cached->bound() || !SameUid(cached->pod->uid, pod.uid);
@@ -117,7 +118,9 @@ bool IsStillValid(JobId id, Cluster& cluster) {
   const Nomination& nomination = cluster.queue.job(id).nomination;
   // One may have been the victim of another nomination, which has ended since.
   const auto will_go = [&](const std::shared_ptr<const Pod>& pod) {
-    return cluster.queue.victims()->contains(pod->key) || IsTerminating(*pod, cluster.pods);
+    const Pod& latest = *cluster.pods.Find(pod->key)->pod;
+    return latest.terminating ? !IsStuckTerminating(latest, now)
+                              : cluster.queue.victims()->contains(pod->key);
   };
   const auto is_admitted = [&](const Placement& placement) {
     return NodeAdmits(*placement.allocation.pod->request, cluster.ledger.info(placement.node),
@@ -125,6 +128,27 @@ bool IsStillValid(JobId id, Cluster& cluster) {
   };
   return std::ranges::all_of(nomination.awaited, will_go) &&
          std::ranges::all_of(nomination.reservation.placements(), is_admitted);
+}
+
+// Whether room has come free in which the job could start now, without waiting for its victims.
+bool FitsElsewhere(JobId id, absl::Time now, Cluster& cluster) {
+  const std::pair room(cluster.departures, cluster.ledger.node_revision());
+  QueuedJob& job = cluster.queue.job(id);
+  if (std::exchange(job.nomination.room_seen, room) == room) return false;
+  CacheLister lister(cluster, cluster.queue.victims());
+  std::vector<Job> jobs;
+  for (const auto& [key, queued] : job.pods)
+    lister.AddToJobs(queued.AsMember(), jobs).explain = false;
+  Transaction transaction(cluster.ledger);
+  transaction.Unreserve(job.nomination.reservation);
+  const auto may_fit = [&](const Job& one) {
+    Unit unit{.missing = MissingMembers(one.members.size())};
+    for (const Member& member : one.members) unit.candidates.push_back(&member);
+    return MayFitFreeRoom(cluster.ledger, unit, nullptr);
+  };
+  return jobs.size() == 1 && may_fit(jobs.front()) &&
+         RunCycle(cluster.ContextFor(lister, now), jobs, CycleMode::kFreeRoomOnly)
+             .unschedulable.empty();
 }
 
 absl::Duration TimeoutOf(const QueuedJob& job, const PodTable& pods) {
@@ -139,7 +163,7 @@ absl::Duration TimeoutOf(const QueuedJob& job, const PodTable& pods) {
 std::optional<JobEvent> FindEvent(JobId id, const Keys& awaited_by_earlier, bool is_first,
                                   absl::Time now, Cluster& cluster) {
   const QueuedJob& job = cluster.queue.job(id);
-  if (job.state == JobState::kDeferred || (!MayStart(job.state) && !IsStillValid(id, cluster)))
+  if (job.state == JobState::kDeferred || (!MayStart(job.state) && !IsStillValid(id, now, cluster)))
     return JobEvent::kCancelled;
   if (job.state == JobState::kAwaitingVictims) {
     // A job is planned on top of the earlier ones, so it awaits their victims too, often
@@ -149,6 +173,7 @@ std::optional<JobEvent> FindEvent(JobId id, const Keys& awaited_by_earlier, bool
         awaited, [&](const auto& pod) { return awaited_by_earlier.contains(pod->key); });
     if (own_have_gone && !job.pods.empty() && Fits(job, !awaited.empty(), Scope::kAll, cluster))
       return JobEvent::kVictimsGone;
+    if (!awaited.empty() && FitsElsewhere(id, now, cluster)) return JobEvent::kCancelled;
     // Its cluster rules may count on an earlier job, on any node, that has yet to start.
     if (awaited.empty() &&
         (is_first || job.pods.empty() || !Fits(job, false, Scope::kNone, cluster)))
@@ -171,7 +196,7 @@ void AddVictim(const Placement& victim, v1::Eviction eviction, const Ledger& led
 
 JobId Nominate(ScheduleResult result, absl::Time now, Cluster& cluster,
                v1::WatchResponse& response) {
-  Nomination nomination;
+  Nomination nomination{.room_seen = {cluster.departures, cluster.ledger.node_revision()}};
   v1::Proposal proposal;
   const auto await = [&](const std::shared_ptr<const Pod>& pod) {
     nomination.awaited.push_back(pod);
@@ -237,7 +262,7 @@ bool Review(const v1::ReviewRequest& request, absl::Time now, Cluster& cluster) 
     QueuedJob& job = queue.job(id);
     // Evictions follow at once, so what has changed since the cycle must not wait for the next.
     if (AllStillWait(job, now, cluster.pods) && request.vetoes().empty() &&
-        IsStillValid(id, cluster)) {
+        IsStillValid(id, now, cluster)) {
       for (v1::PastEviction& past : std::exchange(job.nomination.evictions, {})) {
         SetTimestamp(now, *past.mutable_time());
         cluster.evictions.Edit().Add(std::move(past));

@@ -12,6 +12,7 @@
 #include "core/model/obstacles.h"
 #include "core/queue/job_state.h"
 #include "core/queue/queued_job.h"
+#include "core/queue/queued_pods.h"
 #include "core/queue/recovery.h"
 #include "core/queue/scheduling_queue.h"
 
@@ -50,8 +51,8 @@ v1::Refusal NotItsTurn(const std::shared_ptr<const Pod>& pod, Cluster& cluster) 
 
 v1::Refusal DescribeNomination(const QueuedJob& job, const Pod& pod, const Ledger& ledger) {
   const Nomination& nomination = job.nomination;
-  std::string reason = absl::StrCat("has room on node ",
-                                    ledger.info(nomination.reservation.Find(pod.key)->node).name());
+  const std::string& node = ledger.info(nomination.reservation.Find(pod.key)->node).name();
+  std::string reason = absl::StrCat("has room on node ", node);
   if (const size_t awaited = nomination.awaited.size(); awaited > 0) {
     absl::StrAppend(&reason, " once ", awaited, awaited == 1 ? " pod has" : " pods have", " left (",
                     nomination.awaited.front()->key, ")");
@@ -60,7 +61,9 @@ v1::Refusal DescribeNomination(const QueuedJob& job, const Pod& pod, const Ledge
   } else {
     absl::StrAppend(&reason, ", and is about to start");
   }
-  return HeldRefusal(Obstacle::CODE_ROOM_CLAIMED, reason);
+  v1::Refusal refusal = HeldRefusal(Obstacle::CODE_ROOM_CLAIMED, reason);
+  if (!nomination.awaited.empty()) refusal.set_nominated_node(node);
+  return refusal;
 }
 
 }  // namespace
@@ -92,7 +95,9 @@ std::optional<v1::Refusal> PreEnqueue(const std::shared_ptr<const Pod>& pod, Clu
         pod, std::make_shared<v1::Refusal>(CheckClaims(*pod, cluster.ledger).value_or(*refusal)),
         cluster);
   }
-  if ((queued == nullptr && IsContended(cluster)) || RecoverPartialGangs(cluster))
+  // A pod that no departure can help takes nobody's turn, and keeps its own reason.
+  const bool competes = queued == nullptr || !IsUnresolvable(*queued, cluster);
+  if ((competes && IsContended(cluster)) || RecoverPartialGangs(cluster))
     return NotItsTurn(pod, cluster);
   return std::nullopt;
 }
@@ -101,13 +106,15 @@ v1::Refusal Diagnose(const std::shared_ptr<const Pod>& pod, Cluster& cluster) {
   if (std::optional<v1::Refusal> refusal = CheckClaims(*pod, cluster.ledger))
     return Record(pod, std::make_shared<v1::Refusal>(*std::move(refusal)), cluster);
   const QueuedPod* queued = cluster.queue.FindQueued(pod->key);
-  if (cluster.queue.is_watched && cluster.queues().IsLimited(pod->batch.queue)) {
+  if (cluster.queue.is_watched && cluster.queues().IsLimited(*pod, cluster.ledger.queues())) {
     // Whether its queue would let it in depends on the pods ahead of it, which only a cycle knows.
     if (queued == nullptr) return NotItsTurn(pod, cluster);
     if (queued->last_status && queued->last_status->held()) return *queued->last_status;
   }
   v1::Refusal refusal = cluster.placer.Explain(*pod, {});
-  if (queued != nullptr) MentionVeto(queued->veto_reason, refusal);
+  if (queued == nullptr) return refusal;
+  AddNote(queued->note, refusal);
+  AddNote(queued->veto_reason, refusal);
   return refusal;
 }
 
@@ -122,10 +129,6 @@ std::optional<v1::Refusal> LastStatus(const Pod& pod, const Cluster& cluster) {
     return *queued->last_status;
   if (queued->veto_reason.empty()) return std::nullopt;
   return RefusalOfHeldPod(queued->veto_reason);
-}
-
-void MentionVeto(std::string_view veto_reason, v1::Refusal& refusal) {
-  if (!veto_reason.empty()) absl::StrAppend(refusal.mutable_reason(), " (", veto_reason, ")");
 }
 
 }  // namespace berth

@@ -26,9 +26,6 @@ v1::Refusal Diagnose(const std::shared_ptr<const Pod>& pod, Cluster& cluster);
 // What the pod's nomination or its last cycle says of it, unless it only lacks room.
 std::optional<v1::Refusal> LastStatus(const Pod& pod, const Cluster& cluster);
 
-// Adds the reason of a veto, if there is one.
-void MentionVeto(std::string_view veto_reason, v1::Refusal& refusal);
-
 }  // namespace berth
 
 #endif  // BERTH_CORE_QUEUE_PRE_ENQUEUE_H_

@@ -39,6 +39,8 @@ struct QueuedPod {
   NodeSet except_nodes;
   absl::Time vetoes_lapse = absl::InfiniteFuture();
   std::string veto_reason;
+  // What kept it from a victim in its last turn, if anything did.
+  std::string note;
 
   // Why it waits, as its caller has been told. Null for a lone pod that only lacks room.
   std::shared_ptr<const v1::Refusal> last_status;
@@ -65,10 +67,22 @@ struct Nomination {
   absl::flat_hash_set<std::string> victims;
   // For the log, if the caller accepts.
   std::vector<v1::PastEviction> evictions;
+  // The count of departures and the revision of the nodes when it last looked for free room.
+  std::pair<uint64_t, Revision> room_seen;
 };
 
 // Rises with each new job. A nominated job's id is also that of its proposal.
 using JobId = uint64_t;
+
+// Where a job stands in a line of jobs that are alike.
+struct LinePosition {
+  LineId line = 0;
+  // Its order in the line.
+  absl::Time created;
+  uint64_t sequence = 0;
+  // When it takes a turn anyway, so that its reason gets new numbers.
+  absl::Time due;
+};
 
 // Pending pods that are in one state together.
 //
@@ -87,6 +101,8 @@ struct QueuedJob {
   Nomination nomination;
   // Null unless it is active and starving.
   std::shared_ptr<const Starvation> starvation;
+  // Set only in the state `kInLine`.
+  std::optional<LinePosition> position;
 };
 
 }  // namespace berth

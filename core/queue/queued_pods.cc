@@ -62,7 +62,22 @@ void SetWatched(bool watched, Cluster& cluster) {
   if (std::exchange(queue.is_watched, watched) == watched) return;
   queue.Clear(cluster.ledger);
   queue.contention = {};
+  cluster.pods.TrackGangs(watched);
   if (watched) queue.contention.recovery = SchedulingQueue::Contention::Recovery::kNotListed;
+}
+
+void WakeJobsOf(const v1::Changes& changes, Cluster& cluster) {
+  SchedulingQueue& queue = cluster.queue;
+  if (queue.lines().size() == 0) return;
+  for (const v1::Pod& pod : changes.pods())
+    queue.WakePod(PodKey(pod.metadata().namespace_(), pod.metadata().name()), cluster.ledger);
+  for (const v1::PodRef& ref : changes.deleted_pods())
+    queue.WakePod(PodKey(ref.namespace_(), ref.name()), cluster.ledger);
+}
+
+void WakeAll(Cluster& cluster) {
+  for (const JobId id : cluster.queue.JobsIn(JobState::kInLine))
+    cluster.queue.Step(id, JobEvent::kRequeue, cluster.queue.last_cycle, cluster.ledger);
 }
 
 void AddWait(std::shared_ptr<const Pod> pod, absl::flat_hash_set<std::string> except_nodes,
@@ -135,7 +150,8 @@ void RefreshQueue(absl::Time now, Cluster& cluster) {
   std::vector<std::string> gone;
   std::vector<std::string> moved;
   const auto is_due = [&](JobState state) {
-    return IsQueued(state) && (sweeps || state != JobState::kUnresolvable);
+    return IsQueued(state) && state != JobState::kInLine &&
+           (sweeps || state != JobState::kUnresolvable);
   };
   for (const JobId id : queue.JobsIn(is_due)) RefreshJob(id, now, cluster, gone, moved);
   for (const std::string& key : gone) queue.Remove(key, cluster.ledger);
@@ -145,7 +161,7 @@ void RefreshQueue(absl::Time now, Cluster& cluster) {
 bool IsUnresolvable(const QueuedPod& queued, const ClusterState& state) {
   if (!queued.is_unresolvable || queued.classified_at != state.ledger.node_revision()) return false;
   // A new node may be on its way for the pod, so it must go on counting against its queue's limit.
-  return !state.queues().IsLimited(queued.pod->batch.queue);
+  return !state.queues().IsLimited(*queued.pod, state.ledger.queues());
 }
 
 void ApplyVetoes(const v1::ReviewRequest& request, QueuedJob& job, const Ledger& ledger,

@@ -21,6 +21,10 @@ namespace berth {
 // Starts or ends a watch. Either way the queue starts empty.
 void SetWatched(bool watched, Cluster& cluster);
 
+// These take jobs out of their lines: those with a pod that has changed, or all.
+void WakeJobsOf(const v1::Changes& changes, Cluster& cluster);
+void WakeAll(Cluster& cluster);
+
 // Starts or renews a pod's wait.
 void AddWait(std::shared_ptr<const Pod> pod, absl::flat_hash_set<std::string> except_nodes,
              absl::Time now, Cluster& cluster);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <deque>
+#include <iterator>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -46,8 +48,12 @@ Obstacle::Code CodeOf(const Status& status) {
 // One cycle of a live engine.
 class LiveCycle {
  public:
-  LiveCycle(absl::Time now, Cluster& cluster, GangTracker& gangs)
-      : now_(now),
+  // `due` are the jobs that have left their lines for a new reason.
+  LiveCycle(absl::Time now, Cluster& cluster, GangTracker& gangs, absl::flat_hash_set<JobId> due,
+            int rescans_left)
+      : due_(std::move(due)),
+        rescans_left_(rescans_left),
+        now_(now),
         cluster_(cluster),
         queue_(cluster.queue),
         gangs_(gangs),
@@ -56,7 +62,9 @@ class LiveCycle {
   v1::WatchResponse Run() && {
     const std::vector<Job> jobs = ListJobs();
     for (const Job& job : jobs) cluster_.placer.UpdatePricesFor(job.first());
-    CycleResult result = RunCycle(cluster_.ContextFor(lister_, now_), jobs, CycleMode::kFull);
+    const auto next_in_line = [&](const Job& job) { return WakeNext(job.line.id); };
+    CycleResult result =
+        RunCycle(cluster_.ContextFor(lister_, now_), jobs, CycleMode::kFull, next_in_line);
     for (const JobId id : queue_.JobsIn(HasNomination)) NotePinned(id);
     for (ScheduleResult& scheduled : result.scheduled) Commit(std::move(scheduled));
     for (auto& [job, starvation] : result.starving) {
@@ -66,6 +74,8 @@ class LiveCycle {
     bool has_resolvable = false;
     for (Unschedulable& unschedulable : result.unschedulable)
       has_resolvable |= Record(std::move(unschedulable));
+    for (const Job& job : jobs) LineUpIfRefused(job);
+    for (const Job& job : followers_) LineUpIfRefused(job);
     queue_.contention = {has_resolvable, false, cluster_.departures,
                          cluster_.ledger.node_revision()};
 
@@ -75,45 +85,101 @@ class LiveCycle {
   }
 
  private:
-  // The active jobs, in the order of arrival. Their reservations are taken out of the ledger.
-  std::vector<Job> ListJobs() {
-    std::vector<std::tuple<uint64_t, const QueuedPod*, std::shared_ptr<const Starvation>>> waiting;
-    for (const JobId id : queue_.JobsIn(JobState::kActive)) {
-      const std::shared_ptr<const Starvation> starvation = TakeStarvation(id);
-      for (const auto& [key, queued] : queue_.job(id).pods) {
-        if (queued.pod->IsSchedulable() && !IsUnresolvable(queued, cluster_))
-          waiting.emplace_back(queued.sequence, &queued, starvation);
-      }
+  // Nothing if none of its pods takes a turn. Its reservation is taken out of the ledger.
+  std::optional<Job> MakeJob(JobId id) {
+    std::shared_ptr<const Starvation> starvation = TakeStarvation(id);
+    const QueuedJob& stored = queue_.job(id);
+    std::vector<const QueuedPod*> waiting;
+    for (const auto& [key, queued] : stored.pods) {
+      if (queued.pod->IsSchedulable() && !IsUnresolvable(queued, cluster_))
+        waiting.push_back(&queued);
     }
-    std::ranges::sort(waiting);
-
-    std::vector<Job> jobs;
-    jobs.reserve(waiting.size());
-    for (auto& [sequence, queued, starvation] : waiting) {
-      Job& job = lister_.AddToJobs(queued->AsMember(), jobs);
-      if (job.members.size() == 1) {
-        job.explain = job.may_reserve = false;
-        job.must_replan = starvation != nullptr && now_ >= starvation->planned_at + kReplanPeriod;
-        job.starvation = std::move(starvation);
-      }
-      const Status& status = queued->last_status;
-      job.waiting_since = std::min(job.waiting_since, queued->first_wait);
+    if (waiting.empty()) return std::nullopt;
+    std::ranges::sort(waiting, {}, &QueuedPod::sequence);
+    Job job{.gang = stored.gang.empty() ? nullptr : &lister_.GangOf(*waiting.front()->pod),
+            .explain = false,
+            .must_replan = starvation != nullptr && now_ >= starvation->planned_at + kReplanPeriod,
+            .may_reserve = false,
+            .sequence = waiting.front()->sequence};
+    job.starvation = std::move(starvation);
+    bool is_stale = false;
+    for (const QueuedPod* queued : waiting) {
+      job.members.push_back(queued->AsMember());
+      job.waiting_since = std::min({job.waiting_since, queued->pod->created, queued->first_wait});
       job.may_reserve |= now_ >= queued->next_reservation_search;
-      job.explain |= cluster_.NeedsCycle(*queued->pod) &&
-                     (!status || status->held() || now_ >= queued->status_time + kRescanPeriod);
+      if (!cluster_.NeedsCycle(*queued->pod)) continue;
+      job.explain |= !queued->last_status || queued->last_status->held();
+      is_stale |= now_ >= queued->status_time + kRescanPeriod;
     }
+    job.explain = job.explain || (is_stale && (due_.contains(id) || rescans_left_-- > 0));
+    if (const auto found = nominated_by_gang_.find(stored.gang);
+        found != nominated_by_gang_.end()) {
+      for (const Placement& placement : found->second) job.nominated.push_back(&placement);
+    }
+    return job;
+  }
 
-    absl::flat_hash_map<std::string_view, std::vector<const Placement*>> nominated_by_gang;
+  // Makes the first job of a line active.
+  std::optional<Job> WakeFirst(LineId line) {
+    while (const auto first = queue_.lines().FirstOf(line)) {
+      const auto& [id, stands_for] = *first;
+      queue_.Step(id, JobEvent::kRequeue, now_, cluster_.ledger);
+      // The next cycle mends a job that has changed unnoticed, or whose wait has lapsed.
+      QueuedJob& stored = queue_.job(id);
+      const auto is_as_before = [&](auto& entry) {
+        return Refresh(entry.second, now_, cluster_.pods) &&
+               entry.second.pod->batch.gang == stored.gang;
+      };
+      std::optional<Job> job =
+          std::ranges::all_of(stored.pods, is_as_before) ? MakeJob(id) : std::nullopt;
+      if (!job) continue;
+      job->line = stands_for;
+      return job;
+    }
+    return std::nullopt;
+  }
+
+  const Job* WakeNext(LineId line) {
+    std::optional<Job> job = WakeFirst(line);
+    return job ? &followers_.emplace_back(*std::move(job)) : nullptr;
+  }
+
+  // The active jobs and the first of each line, in the order of arrival.
+  std::vector<Job> ListJobs() {
     for (const JobId id : queue_.JobsIn(HasNomination)) {
       const QueuedJob& job = queue_.job(id);
       if (job.gang.empty()) continue;
-      for (const Placement& placement : job.nomination.reservation.placements())
-        nominated_by_gang[job.gang].push_back(&placement);
+      std::ranges::copy(job.nomination.reservation.placements(),
+                        std::back_inserter(nominated_by_gang_[job.gang]));
     }
-    for (Job& job : jobs) {
-      if (job.gang != nullptr) job.nominated = std::move(nominated_by_gang[job.key()]);
+    std::vector<Job> jobs;
+    for (const JobId id : queue_.JobsIn(JobState::kActive)) {
+      if (std::optional<Job> job = MakeJob(id)) jobs.push_back(*std::move(job));
     }
+    for (const LineId line : queue_.lines().List()) {
+      if (std::optional<Job> job = WakeFirst(line)) jobs.push_back(*std::move(job));
+    }
+    std::ranges::sort(jobs, {}, &Job::sequence);
     return jobs;
+  }
+
+  void LineUpIfRefused(const Job& job) {
+    const JobId id = *queue_.JobIdOf(job.first().key);
+    const QueuedJob& stored = queue_.job(id);
+    if (stored.state != JobState::kActive || stored.starvation != nullptr ||
+        stored.pods.size() != job.members.size())
+      return;
+    const QueuedPod& queued = stored.pods.begin()->second;
+    const v1::Obstacle::Code held_for =
+        queued.last_status ? HeldFor(*queued.last_status) : Obstacle::CODE_UNSPECIFIED;
+    if (held_for == Obstacle::CODE_NOT_ITS_TURN || IsUnresolvable(queued, cluster_)) return;
+    std::optional<LinePosition> position = PositionFor(job, held_for, cluster_.ledger);
+    if (!position) return;
+    // It must also have a turn when it begins to starve.
+    const absl::Time starves = job.waiting_since + cluster_.settings().hold_room_after;
+    position->due = std::min(std::max(queued.status_time + kRescanPeriod, now_ + kTimeoutPeriod),
+                             starves > now_ ? starves : absl::InfiniteFuture());
+    queue_.LineUp(id, *position, held_for, cluster_.ledger);
   }
 
   // Null if one of its nodes has gone, as that node's id is then free for another.
@@ -212,7 +278,7 @@ class LiveCycle {
       const auto vetoed = std::ranges::find_if(
           pods, [&](const Pod* pod) { return !queue_.pod(pod->key).veto_reason.empty(); });
       if (vetoed != pods.end())
-        MentionVeto(queue_.pod((*vetoed)->key).veto_reason, unschedulable.refusal);
+        AddNote(queue_.pod((*vetoed)->key).veto_reason, unschedulable.refusal);
       status = std::make_shared<v1::Refusal>(std::move(unschedulable.refusal));
       // An elastic member that waits keeps no gang from starting.
       if (const std::string& gang = pods.front()->batch.gang; !gang.empty()) {
@@ -224,6 +290,8 @@ class LiveCycle {
     for (const Pod* pod : pods) {
       QueuedPod& queued = queue_.pod(pod->key);
       const bool needs_cycle = cluster_.NeedsCycle(*pod);
+      if (std::exchange(queued.note, unschedulable.note) != unschedulable.note && !status)
+        queue_.SetRetry(pod->key, true);
       if (unschedulable.found_none_to_reserve)
         queued.next_reservation_search = now_ + kRescanPeriod;
       if (!status && !needs_cycle) Classify(queued);
@@ -235,11 +303,16 @@ class LiveCycle {
            CodeOf(status) != Obstacle::CODE_VOLUME_CLAIM_NOT_READY;
   }
 
+  const absl::flat_hash_set<JobId> due_;
+  int rescans_left_;
   const absl::Time now_;
   Cluster& cluster_;
   SchedulingQueue& queue_;
   GangTracker& gangs_;
   CacheLister lister_;
+  absl::flat_hash_map<std::string, std::vector<Placement>> nominated_by_gang_;
+  // The jobs that joined the cycle from their lines.
+  std::deque<Job> followers_;
   // For gangs with a pinned nomination, whether their minimum depends on it. It may yet be vetoed,
   // or wait for victims, so their elastic members do not start ahead of it.
   absl::flat_hash_map<std::string, bool> minimum_is_pending_;
@@ -256,9 +329,32 @@ v1::WatchResponse ScheduleQueue(absl::Time now, Cluster& cluster, GangTracker& g
   if (!cluster.queue.is_watched) return {};
   cluster.queue.last_cycle = now;
   if (AwaitsExpectedPods(now, cluster)) return {};
+  SchedulingQueue& queue = cluster.queue;
+  for (const std::string& gang : cluster.pods.TakeChangedGangs()) {
+    queue.WakeGang(gang, cluster.ledger);
+    gangs.NoteChange(gang);
+  }
+  const int rescans = now >= queue.next_rescan ? kRescansAtATime : 0;
+  if (rescans > 0) queue.next_rescan = now + kRescanPause;
+  absl::flat_hash_set<JobId> due;
+  for (auto next = queue.lines().NextDue(); next && next->first <= now && std::ssize(due) < rescans;
+       next = queue.lines().NextDue()) {
+    queue.Step(next->second, JobEvent::kRequeue, now, cluster.ledger);
+    due.insert(next->second);
+  }
   RefreshQueue(now, cluster);
   AdvanceNominations(now, cluster);
-  return LiveCycle(now, cluster, gangs).Run();
+  return LiveCycle(now, cluster, gangs, std::move(due), rescans).Run();
+}
+
+absl::Time NextCycleTime(const Cluster& cluster, const GangTracker& gangs) {
+  const SchedulingQueue& queue = cluster.queue;
+  absl::Time next = gangs.NextUpdate();
+  if (queue.Count([](JobState) { return true; }) > 0)
+    next = std::min(next, queue.last_cycle + kTimeoutPeriod);
+  if (const auto due = queue.lines().NextDue()) next = std::min(next, due->first);
+  // Something may stay due, as while a new leader waits for its pods.
+  return std::max(next, queue.last_cycle + kRescanPause);
 }
 
 }  // namespace berth

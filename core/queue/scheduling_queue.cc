@@ -73,11 +73,37 @@ void SchedulingQueue::Step(JobId id, JobEvent event, absl::Time now, Ledger& led
     return;
   }
 
+  if (from == JobState::kInLine) LeaveLine(id);
   EditIds(std::exchange(job(id).state, *to)).erase(id);
   EditIds(*to).insert(id);
   if (*to != JobState::kStarting) job(id).since = now;
   if (*to != JobState::kActive) SetStarvation(id, nullptr, ledger);
   if (*to == JobState::kNominated) StopAwaiting(id, [](const Pod&) { return true; });
+}
+
+void SchedulingQueue::LineUp(JobId id, const LinePosition& position, v1::Obstacle::Code held_for,
+                             Ledger& ledger) {
+  Step(id, JobEvent::kLinedUp, last_cycle, ledger);
+  job(id).position = position;
+  lines_.Edit().Add(id, position, held_for);
+}
+
+void SchedulingQueue::LeaveLine(JobId id) {
+  if (const auto position = std::exchange(job(id).position, std::nullopt))
+    lines_.Edit().Remove(id, *position);
+}
+
+void SchedulingQueue::Wake(const JobId* id, Ledger& ledger) {
+  if (id != nullptr && std::as_const(*this).job(*id).state == JobState::kInLine)
+    Step(*id, JobEvent::kRequeue, last_cycle, ledger);
+}
+
+void SchedulingQueue::WakePod(std::string_view key, Ledger& ledger) {
+  Wake(by_pod_.Find(key), ledger);
+}
+
+void SchedulingQueue::WakeGang(std::string_view gang, Ledger& ledger) {
+  Wake(waiting_by_gang_.Find(gang), ledger);
 }
 
 JobId SchedulingQueue::AddJob(JobState state, std::string gang) {
@@ -88,6 +114,7 @@ JobId SchedulingQueue::AddJob(JobState state, std::string gang) {
 
 QueuedJob SchedulingQueue::EraseJob(JobId id, Ledger& ledger) {
   SetStarvation(id, nullptr, ledger);
+  LeaveLine(id);
   QueuedJob erased = std::move(job(id));
   jobs_.Erase(id);
   EditIds(erased.state).erase(id);

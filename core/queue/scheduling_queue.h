@@ -22,6 +22,7 @@
 #include "core/model/pod.h"
 #include "core/model/shared_map.h"
 #include "core/queue/job_state.h"
+#include "core/queue/lines.h"
 #include "core/queue/queued_job.h"
 
 namespace berth {
@@ -55,6 +56,8 @@ class SchedulingQueue {
   // When jobs that take no turns are next checked, and as of which nodes they last were.
   absl::Time next_sweep = absl::InfinitePast();
   Revision swept_at = 0;
+  // When reasons may next get new numbers.
+  absl::Time next_rescan = absl::InfinitePast();
 
   size_t Count(JobState state) const { return by_state_[static_cast<size_t>(state)]->size(); }
   size_t Count(absl::FunctionRef<bool(JobState)> is_wanted) const;
@@ -76,6 +79,7 @@ class SchedulingQueue {
   }
   QueuedPod& pod(std::string_view key) { return job(*JobIdOf(key)).pods.find(key)->second; }
 
+  const Lines& lines() const { return *lines_; }
   // The victims of all nominations.
   const CacheLister::Keys& victims() const { return victims_; }
   // Takes the reservations that are for the pod, or for its starving gang, out of the ledger.
@@ -83,6 +87,12 @@ class SchedulingQueue {
 
   // Moves the job as job_state.cc says, or does nothing if the event does not concern it.
   void Step(JobId id, JobEvent event, absl::Time now, Ledger& ledger);
+
+  // Gives an active job `kLinedUp`.
+  void LineUp(JobId id, const LinePosition& position, v1::Obstacle::Code held_for, Ledger& ledger);
+  // Makes the job of this pod, or the waiting job of this gang, active if it is in line.
+  void WakePod(std::string_view key, Ledger& ledger);
+  void WakeGang(std::string_view gang, Ledger& ledger);
 
   // For a pod that is not here. `state` is one without a nomination.
   void Add(QueuedPod pod, JobState state, Ledger& ledger);
@@ -118,6 +128,8 @@ class SchedulingQueue {
   absl::flat_hash_set<JobId>& EditIds(JobState state) {
     return by_state_[static_cast<size_t>(state)].Edit();
   }
+  void Wake(const JobId* id, Ledger& ledger);
+  void LeaveLine(JobId id);
   JobId AddJob(JobState state, std::string gang);
 
   QueuedJob EraseJob(JobId id, Ledger& ledger);
@@ -133,9 +145,10 @@ class SchedulingQueue {
   std::array<CopyOnWrite<absl::flat_hash_set<JobId>>, static_cast<size_t>(JobState::kDone)>
       by_state_;
   SharedMap<std::string, JobId> by_pod_;
-  // For each gang, its job that is active or unresolvable.
+  // For each gang, its job that is active, unresolvable or in line.
   SharedMap<std::string, JobId> waiting_by_gang_;
   CacheLister::Keys victims_;
+  CopyOnWrite<Lines> lines_;
 };
 
 }  // namespace berth

@@ -20,7 +20,7 @@ inline constexpr absl::Duration kExpectedTimeout = absl::Seconds(5);
 inline constexpr absl::Duration kNominationTimeout = absl::Minutes(1);
 // A nomination that is not pinned keeps only the pod's turn, so little is lost with it.
 inline constexpr absl::Duration kUnpinnedTimeout = absl::Seconds(10);
-// For victims that are terminating. The job is then planned again, as there may be room elsewhere.
+// For victims that are terminating, if their grace period is longer. The job is then planned again.
 inline constexpr absl::Duration kTerminationTimeout = absl::Minutes(5);
 
 // How long a fact about one pod stands.
@@ -41,7 +41,14 @@ inline constexpr absl::Duration kRescanPeriod = absl::Seconds(30);
 inline constexpr absl::Duration kReplanPeriod = absl::Seconds(10);
 // Jobs that take no part in cycles are checked for edits, deletion and timeouts.
 inline constexpr absl::Duration kSweepPeriod = absl::Seconds(2);
-// Every PodGroup's status is worked out, and gangs are checked for being stuck.
+// While jobs wait, a cycle runs this often at least, for the timeouts and the rules that go by
+// time.
+inline constexpr absl::Duration kTimeoutPeriod = absl::Milliseconds(500);
+// New numbers for the reasons of a few jobs at a time, so that no cycle takes long.
+inline constexpr absl::Duration kRescanPause = absl::Milliseconds(20);
+inline constexpr int kRescansAtATime = 4;
+// The statuses of Queues, and of PodGroups whose pods have changed, are worked out, and gangs are
+// checked for being stuck.
 inline constexpr absl::Duration kGangUpkeepPeriod = absl::Milliseconds(250);
 // A PodGroup's status is sent again if the caller has not written it by then.
 inline constexpr absl::Duration kStatusResendPeriod = absl::Seconds(5);

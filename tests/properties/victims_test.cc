@@ -4,6 +4,7 @@
 #include <bit>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -119,13 +120,21 @@ bool Works(const Case& drawn, unsigned victims) {
   return places >= drawn.members && (gang_left == 0 || gang_left >= drawn.gang_minimum);
 }
 
-// The highest priority among the victims, then their number.
-std::pair<int, int> CostOf(const Case& drawn, unsigned victims) {
+// The highest priority among the victims, then the jobs that they break, then their number.
+using Cost = std::tuple<int, int, int>;
+
+Cost CostOf(const Case& drawn, unsigned victims) {
   int highest = -1;
+  int lone = 0;
+  int members = 0;
   for (size_t i = 0; i < drawn.pods.size(); ++i) {
-    if ((victims >> i & 1) != 0) highest = std::max(highest, drawn.pods[i].priority);
+    if ((victims >> i & 1) == 0) continue;
+    highest = std::max(highest, drawn.pods[i].priority);
+    ++(drawn.pods[i].in_gang ? members : lone);
   }
-  return {highest, std::popcount(victims)};
+  const bool ends_gang =
+      members > 0 && members == std::ranges::count(drawn.pods, true, &Running::in_gang);
+  return {highest, lone + (ends_gang ? 1 : 0), std::popcount(victims)};
 }
 
 // Returns how many were evicted.
@@ -136,7 +145,7 @@ int Check(const Case& drawn) {
   unsigned evicted = 0;
   for (const v1::Eviction& eviction : plan.evictions()) evicted |= 1U << std::stoi(eviction.name());
 
-  std::optional<std::pair<int, int>> cheapest;
+  std::optional<Cost> cheapest;
   for (unsigned victims = 0; victims < 1U << drawn.pods.size(); ++victims) {
     if (!Works(drawn, victims)) continue;
     cheapest = std::min(cheapest.value_or(CostOf(drawn, victims)), CostOf(drawn, victims));

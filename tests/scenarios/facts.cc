@@ -81,6 +81,7 @@ void AddTotals(const v1::Plan& plan, Facts& facts) {
 Facts FactsOfRefusal(const v1::Refusal& refusal) {
   Facts facts = {{"reason", refusal.reason()}, {"pending", ""}, {"departuresHelp", ""}};
   facts["held"] = YesOrNo(refusal.held());
+  facts["nominated"] = refusal.nominated_node();
   for (const v1::Obstacle& obstacle : refusal.obstacles()) {
     const std::string code(absl::StripPrefix(v1::Obstacle::Code_Name(obstacle.code()), "CODE_"));
     AddWord(facts["pending"], code);
@@ -226,6 +227,14 @@ Facts FactsOf(const v1::WatchResponse& response) {
   }
   facts["proposed"] = Tally(proposed);
   AddEvictions(evictions, facts);
+  facts["queues"] = "";
+  for (const v1::QueueUpdate& update : response.queue_updates()) {
+    AddWord(facts["queues"], update.name());
+    std::string& uses = facts[update.name() + " uses"];
+    for (const auto& [resource, amount] :
+         Facts(update.allocated().begin(), update.allocated().end()))
+      AddWord(uses, absl::StrCat(resource, "=", amount));
+  }
   facts["updated"] = "";
   for (const v1::GroupUpdate& update : response.group_updates()) {
     AddWord(facts["updated"], update.name());

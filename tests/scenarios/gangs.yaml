@@ -99,7 +99,7 @@ A preferred label gives way when no domain has room:
 A late member joins the domain of its gang:
   - nodes: *racks
   - pods:
-      first: {gpu: 1, gang: a, size: 2, runs: n2 gpu0}
+      first: {gpu: 1, gang: a, size: 2, runs: n2 gpu0, kueue.x-k8s.io/podset-required-topology: rack}
       late: {gpu: 2, gang: a, size: 2, kueue.x-k8s.io/podset-required-topology: rack}
   - plan: {late nodes: n3}
 
@@ -134,9 +134,9 @@ Allocate refuses an empty gang and a member on its own:
   - {gang: {}, error: INVALID_ARGUMENT}
   - {allocate: {gpu: 1, gang: a, size: 2}, pending: NOT_ITS_TURN, held: yes}
 
-A gang of size 0 is reported and the rest run:
+A gang size out of range is reported and the rest run:
   - nodes: {n1: 4}
-  - {groups: {g: {minMember: 0}}, problem: spec.minMember}
+  - {groups: {g: {minMember: -1}}, problem: spec.minMember}
   - {pods: {a: {gpu: 1, gang: a, size: 0}}, problem: berth.dev/gang-size}
   - pods: {member: {gpu: 1, group: g}, orphan: {gpu: 1, group: missing}, lone: {gpu: 1}}
   - plan: {placed: lone, a: INVALID, problems: default/g, orphan reason: has no PodGroup}

@@ -121,9 +121,9 @@ Room is kept for the claimant, which evicts nobody else meanwhile:
   - announce: {high: n1, evicted: low}
   - {review: {}, accepted: yes}
   - update: {low: &leaving {metadata: {deletionTimestamp: "1970-01-01T00:00:00Z"}}}
-  - wait: 2m
+  - wait: 50s
   - announce: {proposed: "", evicted: ""}
-  - {filter: high, pending: ROOM_CLAIMED, held: yes}
+  - {filter: high, pending: ROOM_CLAIMED, held: yes, nominated: n1}
   - delete: low
   - pods: {small: 1000}
   - await: small

@@ -213,6 +213,7 @@ The limit of a parent holds for what its children ask for and are promised toget
   - queues: {team: {capability: {nvidia.com/gpu: 2}}, a: {parent: team}, b: {parent: team}}
   - pods: {a*2: {gpu: 1, queue: a}, b*2: {gpu: 1, queue: b}}
   - plan: {held: b*2}
+  - nodes: {n2: 4}
   - groups:
       first: {minMember: 2, queue: a, minResources: {nvidia.com/gpu: 2}}
       second: {minMember: 2, queue: b, minResources: {nvidia.com/gpu: 2}}

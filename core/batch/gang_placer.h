@@ -1,0 +1,52 @@
+#ifndef BERTH_CORE_BATCH_GANG_PLACER_H_
+#define BERTH_CORE_BATCH_GANG_PLACER_H_
+
+#include <optional>
+#include <vector>
+
+#include "berth/v1/refusal.pb.h"
+#include "core/batch/cycle_context.h"
+#include "core/batch/domain_choice.h"
+#include "core/batch/gang_allocator.h"
+#include "core/batch/unit.h"
+
+namespace berth {
+
+// Places one unit, each of its pod sets within a domain that it may use.
+//
+// Members go one by one where their policy prefers. Only if that fails does it search. Free room
+// anywhere beats a preferred domain, so no pod is evicted only to meet a preference.
+class GangPlacer {
+ public:
+  using Attempt = GangAllocator::Attempt;
+
+  // The arguments must outlive this.
+  GangPlacer(const CycleContext& context, const UnitSets& sets, GangAllocator& allocator)
+      : context_(context), sets_(sets), allocator_(allocator) {}
+
+  // As for `GangAllocator::Place`, a failed attempt stays in the ledger.
+  Attempt Place(const Unit& unit);
+
+  // Explains the failed attempt of `Place`, which must still be in the ledger.
+  v1::Refusal Explain(const Job& job, const Unit& unit, const Attempt& attempt) const;
+
+ private:
+  Attempt PlaceFirstChoice(const Unit& unit, bool may_evict);
+  Attempt PlaceSet(const PodSet& set, const Unit& unit, const Domain* within, bool may_evict);
+  std::optional<Attempt> PlaceInFreeDomain(const PodSet& set, const Unit& unit,
+                                           DomainChoice& choice);
+  Attempt PlaceParts(const PodSet& set, const Unit& unit, const Domain* domain, bool may_evict);
+  Attempt PlaceAnywhere(const Unit& unit, bool may_evict);
+  Attempt SearchFreeRoom(const Unit& unit);
+  Attempt SearchWithVictims(const Unit& unit, const Member& unfit);
+
+  const CycleContext& context_;
+  const UnitSets& sets_;
+  GangAllocator& allocator_;
+  // Where the last member that found no room had to go: unset for anywhere.
+  std::optional<Domain> unfit_domain_;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_BATCH_GANG_PLACER_H_

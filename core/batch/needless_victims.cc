@@ -1,0 +1,79 @@
+#include "core/batch/needless_victims.h"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "core/fit/cluster_rules.h"
+#include "core/fit/quota_rules.h"
+#include "core/placement/as_planned.h"
+
+namespace berth {
+namespace {
+
+// Whether only the room on their nodes can be why the pods need victims.
+bool NeedsOnlyRoom(const ScheduleResult& result, const CycleContext& context) {
+  return std::ranges::all_of(result.places, [&](const Placement& place) {
+    const Pod& pod = *place.allocation.pod;
+    return ClusterRules(pod, context.ledger).empty() &&
+           LimitingQuota(pod, context.ledger).empty() &&
+           !context.queues.IsLimited(pod, context.ledger.queues());
+  });
+}
+
+bool CanStay(const Victim& victim, const CycleContext& context) {
+  const Allocation& allocation = victim.place.allocation;
+  // A later job may have taken the rest of its gang.
+  if (victim.was_leaving || !allocation.pod->batch.gang.empty()) return false;
+  const std::optional<Placement> place =
+      FitAsPlanned(allocation.pod, victim.place, context.settings, context.ledger,
+                   ClusterRules::Scope::kAnyOrder);
+  return place && KeepsToPlan(place->allocation, allocation);
+}
+
+}  // namespace
+
+void SpareNeedlessVictims(const CycleContext& context, Transaction& transaction,
+                          std::vector<ScheduleResult>& results) {
+  // The nodes on which some pod may need a victim gone for more than its room.
+  absl::flat_hash_set<NodeId> entangled;
+  for (const ScheduleResult& result : results) {
+    if ((result.victims.empty() && result.also_awaits.empty()) || NeedsOnlyRoom(result, context))
+      continue;
+    for (const Placement& place : result.places) entangled.insert(place.node);
+    for (const Victim& victim : result.victims) entangled.insert(victim.place.node);
+  }
+  // The victims of the results after the one in hand.
+  absl::flat_hash_map<NodeId, std::vector<std::shared_ptr<const Pod>>> later;
+  absl::flat_hash_map<const Pod*, NodeId> spared;
+  for (ScheduleResult& result : std::views::reverse(results)) {
+    std::erase_if(result.victims, [&](const Victim& victim) {
+      const NodeId node = victim.place.node;
+      if (!later.contains(node) || entangled.contains(node) || !CanStay(victim, context))
+        return false;
+      transaction.Add(node, victim.place.allocation);
+      spared.emplace(victim.place.allocation.pod.get(), node);
+      // So that its preemptor is treated below as those that shared its room are.
+      result.also_awaits.push_back(victim.place.allocation.pod);
+      return true;
+    });
+    for (const Victim& victim : result.victims)
+      later[victim.place.node].push_back(victim.place.allocation.pod);
+  }
+  for (ScheduleResult& result : results) {
+    absl::flat_hash_set<const Pod*> awaited;
+    for (const Victim& victim : result.victims) awaited.insert(victim.place.allocation.pod.get());
+    for (const std::shared_ptr<const Pod>& pod : std::exchange(result.also_awaits, {})) {
+      const auto found = spared.find(pod.get());
+      for (const auto& other : found == spared.end() ? std::vector{pod} : later[found->second]) {
+        if (awaited.insert(other.get()).second) result.also_awaits.push_back(other);
+      }
+    }
+  }
+}
+
+}  // namespace berth

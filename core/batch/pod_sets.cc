@@ -1,0 +1,104 @@
+#include "core/batch/pod_sets.h"
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+
+namespace berth {
+namespace {
+
+// A pod's set at one level of the tree. The name is empty if it has no topology there.
+struct Membership {
+  std::pair<std::string_view, bool> name;
+  const TopologyConstraint* topology = nullptr;
+};
+
+enum Level : uint8_t { kByTopology, kBySubGroup, kLeaf };
+
+Membership MembershipOf(const Pod& pod, int level) {
+  const BatchSpec& batch = pod.batch;
+  if (level == kByTopology && batch.topology)
+    return {{batch.topology->label, batch.topology->required}, &*batch.topology};
+  if (level == kBySubGroup && batch.sub_group != nullptr && batch.sub_group->topology)
+    return {{batch.sub_group->name, true}, &*batch.sub_group->topology};
+  return {};
+}
+
+void Divide(PodSet& set, absl::Span<const AssignedPod> assigned_pods, int level) {
+  if (set.topology != nullptr) {
+    for (const AssignedPod& assigned_pod : assigned_pods) set.nodes.push_back(assigned_pod.node);
+  }
+  const auto is_free = [&](const Member* member) {
+    return MembershipOf(*member->pod, level).topology == nullptr;
+  };
+  while (level < kLeaf && std::ranges::all_of(set.members, is_free)) ++level;
+  if (level == kLeaf) return;
+
+  absl::flat_hash_map<std::pair<std::string_view, bool>, size_t> positions;
+  for (const Member* member : set.members) {
+    const auto [name, topology] = MembershipOf(*member->pod, level);
+    const size_t position = positions.try_emplace(name, set.parts.size()).first->second;
+    if (position == set.parts.size()) set.parts.push_back({topology});
+    set.parts[position].members.push_back(member);
+  }
+  std::vector<std::vector<AssignedPod>> assigned_by_part(set.parts.size());
+  for (const AssignedPod& assigned_pod : assigned_pods) {
+    const auto found = positions.find(MembershipOf(*assigned_pod.pod, level).name);
+    if (found != positions.end()) assigned_by_part[found->second].push_back(assigned_pod);
+  }
+  for (size_t i = 0; i < set.parts.size(); ++i)
+    Divide(set.parts[i], assigned_by_part[i], level + 1);
+  // Those with the least choice go first, unless they may need another member to be there.
+  std::ranges::stable_sort(set.parts, {}, [](const PodSet& part) {
+    return std::pair(OrderMatters(part.members),
+                     part.topology == nullptr || !part.topology->required);
+  });
+}
+
+// Whether any of its parts could take the domain of any other.
+bool HasEqualParts(const PodSet& set) {
+  if (set.parts.size() <= 1) return set.parts.empty() || HasEqualParts(set.parts[0]);
+  const PodSet& first = set.parts[0];
+  return std::ranges::all_of(set.parts, [&](const PodSet& part) {
+    return part.topology != nullptr && part.parts.empty() && part.nodes.empty() &&
+           *part.topology == *first.topology && part.members.size() == first.members.size();
+  });
+}
+
+}  // namespace
+
+PodSet BuildPodSets(const Gang* gang, std::vector<const Member*> members,
+                    absl::Span<const AssignedPod> assigned_pods) {
+  PodSet root{.members = std::move(members)};
+  if (gang == nullptr) return root;
+  if (gang->topology) root.topology = &*gang->topology;
+  Divide(root, assigned_pods, kByTopology);
+  return root;
+}
+
+bool AreInterchangeable(const Member& a, const Member& b, const Ledger& ledger) {
+  const bool same_vetoes =
+      a.except_nodes == b.except_nodes || (a.except_nodes != nullptr && b.except_nodes != nullptr &&
+                                           *a.except_nodes == *b.except_nodes);
+  return AreAlike(*a.pod, *b.pod) && same_vetoes &&
+         (ledger.sharing_terms().empty() || a.pod->label_hash == b.pod->label_hash);
+}
+
+bool TakesSeveralShares(const Pod& pod) {
+  const auto& cards = pod.request->cards;
+  return !std::ranges::all_of(cards, &CardDemand::TakesWholeCards) &&
+         (cards.size() > 1 || cards.front().count > 1);
+}
+
+bool IsGreedyExact(const PodSet& root, const Ledger& ledger) {
+  if (root.members.size() == 1) return true;
+  const Member& first = *root.members.front();
+  return !TakesSeveralShares(*first.pod) && HasEqualParts(root) &&
+         std::ranges::all_of(root.members, [&](const Member* member) {
+           return AreInterchangeable(*member, first, ledger);
+         });
+}
+
+}  // namespace berth

@@ -1,0 +1,53 @@
+#ifndef BERTH_CORE_BATCH_UNIT_H_
+#define BERTH_CORE_BATCH_UNIT_H_
+
+#include <optional>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "core/batch/job.h"
+#include "core/batch/pod_sets.h"
+#include "core/batch/preemption_state.h"
+#include "core/batch/queues.h"
+
+namespace berth {
+
+// The pods of a job that one turn places, all or none: a gang's minimum, one more of its
+// sub-groups, or a single pod.
+struct Unit {
+  // Those that may be chosen, in the order to try them.
+  std::vector<const Member*> candidates;
+  MissingMembers missing;
+  // Unset if no limit could refuse it.
+  std::optional<Queues::Payer> payer;
+  // It may have no right to evict at all.
+  Preemptor preemptor;
+
+  // All of `members`, which are some of the candidates.
+  Unit Part(std::vector<const Member*> members) const {
+    const MissingMembers all(members.size());
+    return {std::move(members), all, payer, preemptor};
+  }
+};
+
+// A unit as a tree of pod sets.
+struct UnitSets {
+  // `gang` is null for a lone pod.
+  UnitSets(const Unit& unit, const Gang* gang, absl::Span<const AssignedPod> assigned_pods,
+           const Ledger& ledger);
+
+  // Of every candidate.
+  const PodSet& all() const { return with_spares ? *with_spares : first_choice; }
+
+  // The members to try first, and how many of them must fit. That is all of them, unless they form
+  // one set, in which any can stand in for another.
+  PodSet first_choice;
+  MissingMembers missing;
+  std::optional<PodSet> with_spares;
+  // No search can do better than placing `first_choice` one by one.
+  bool is_greedy_exact = false;
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_BATCH_UNIT_H_

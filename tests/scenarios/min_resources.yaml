@@ -1,0 +1,87 @@
+# What a PodGroup's minResources holds back and keeps, and the statuses that Volcano reads.
+
+A second driver waits, so that the first one's executors have room:
+  - nodes: {n1: {}}
+  - queues: {q: {capability: {cpu: 3}}}
+  - groups: &jobs {one: {queue: q, minResources: {cpu: 3}}, two: {queue: q, minResources: {cpu: 3}}}
+  - pods: {first: {cpu: 1, group: one}, second: {cpu: 1, group: two}}
+  - plan: {placed: first, second reason: minResources...2 promised to running jobs}
+  - start: first
+  - {allocate: {cpu: 1, queue: q}, pending: QUEUE_FULL}
+  - pods: {executor*2: {cpu: 1, group: one}}
+  - start: executor*2
+  - delete: executor*2
+  - {allocate: {cpu: 2, queue: q}, node: n1}
+
+The cluster keeps minResources too, with no queues:
+  - nodes: {n1: {plain: 4}}
+  - groups:
+      one: {apiVersion: scheduling.x-k8s.io/v1alpha1, spec: {minMember: 1, minResources: {nvidia.com/gpu: 3}}}
+      huge: {minResources: {nvidia.com/gpu: 5}}
+  - pods: {driver: {cpu: 1, group: one, runs: n1}, other*2: {gpu: 1}, large: {cpu: 1, group: huge}}
+  - plan: {placed: other*1, held: large other*1}
+  - announce: {huge phase: Pending, huge reason: have 4 in all}
+
+A group waits for what is promised to a running driver:
+  - nodes: {n1: {}}
+  - queues: {q: {capability: {cpu: 4}}}
+  - groups: *jobs
+  - pods: {first: {cpu: 1, group: one, runs: n1}}
+  - announce: {two phase: Pending}
+  - delete: first
+  - apply: {deletedPodGroups: [default/one]}
+  - announce: {two phase: Inqueue}
+
+Shares count as shares at admission:
+  - nodes: {n1: 4}
+  - queues: {q: {capability: {nvidia.com/gpu: 1}}}
+  - groups:
+      fits: {minMember: 4, queue: q, minResources: {nvidia.com/gpu: 4, nvidia.com/gpumem: 16000, requests.nvidia.com/gpu: 4}}
+      more: {queue: q, minResources: {nvidia.com/gpu: 1, nvidia.com/gpumem: 4000}}
+  - announce: {fits phase: Inqueue, more phase: Pending}
+
+A group that could preempt is admitted to a full queue:
+  - nodes: {n1: {plain: 4}}
+  - classes: {high: {value: 9}}
+  - queues: {q: {capability: {nvidia.com/gpu: 2}}}
+  - pods: {low: {gpu: 2, queue: q, runs: n1}}
+  - groups:
+      urgent: {queue: q, priorityClassName: high, minResources: {nvidia.com/gpu: 2}}
+      second: {queue: q, priorityClassName: high, minResources: {nvidia.com/gpu: 2}}
+      plain: {queue: q, minResources: {nvidia.com/gpu: 2}}
+  - announce: {urgent phase: Inqueue, second phase: Pending, plain phase: Pending}
+
+A group that could reclaim is admitted under a full parent:
+  - nodes: {n1: {plain: 8}}
+  - queues:
+      team: {capability: {nvidia.com/gpu: 4}}
+      a: {parent: team, deserved: {nvidia.com/gpu: 2}}
+      b: {parent: team, deserved: {nvidia.com/gpu: 2}}
+  - pods: {a*4: {gpu: 1, queue: a, runs: n1}}
+  - groups:
+      owed: {queue: b, minResources: {nvidia.com/gpu: 2}}
+      beyond: {queue: b, minResources: {nvidia.com/gpu: 1}}
+  - announce: {owed phase: Inqueue, beyond phase: Pending}
+
+A class that comes late counts, and is reported until then:
+  - nodes: {n1: {plain: 1}}
+  - {groups: {g: {priorityClassName: late}}, problem: spec.priorityClassName...late}
+  - pods: {low: {gpu: 1, runs: n1}, member: {gpu: 1, group: g}}
+  - plan: {placed: "", problems: is unknown}
+  - classes: {late: {value: 9}}
+  - plan: {placed: member, evicted: low}
+
+A Queue's status says what it and its children use:
+  - nodes: {n1: 2}
+  - queues: {team: {}, a: {parent: team}}
+  - pods: {half: {cpu: 1500m, gpu: 1, gpumem: 8000, queue: a}}
+  - announce: {queues: ""}
+  - start: half
+  - wait: 1s
+  - announce: {queues: a team, team uses: cpu=1500m nvidia.com/gpu=500m nvidia.com/gpumem=8000 pods=1}
+  - queues: {a: {spec: {parent: team}, status: {allocated: {cpu: "1.5", nvidia.com/gpu: 500m, nvidia.com/gpumem: 8k, pods: 1}}}}
+  - wait: 10s
+  - announce: {queues: team}
+  - delete: half
+  - wait: 1s
+  - announce: {queues: a, a uses: ""}

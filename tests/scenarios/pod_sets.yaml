@@ -1,0 +1,141 @@
+# Roles, sub-groups and topologies within one gang, and the search that places them.
+
+Unlike members that fit only one way are placed:
+  - nodes: {n1: {plain: 8}, n2: {plain: 8}}
+  - pods:
+      four: {gpu: 4, gang: g, size: 6}
+      three*2: {gpu: 3, gang: g, size: 6}
+      two*3: {gpu: 2, gang: g, size: 6}
+  - plan: {placed: four three*2 two*3}
+
+A member that any node takes leaves the pinned one its node:
+  - nodes: {n1: {plain: 1, labels: {model: a100}}, n2: {plain: 1}}
+  - pods:
+      actor: {gpu: 1, cpu: 2, gang: g, size: 2}
+      learner: {gpu: 1, gang: g, size: 2, spec: {nodeSelector: {model: a100}}}
+  - plan: {actor nodes: n2, learner nodes: n1}
+
+Members that each take half of two cards share three:
+  - nodes: {n1: 3}
+  - pods: {a*3: {gpu: 2, gpumem: 8000, gang: g, size: 3}}
+  - plan: {placed: a*3}
+
+A gang that fits free room in one way evicts nobody:
+  - nodes: {n1: {plain: 8}, n2: {plain: 8}, n3: {plain: 2}}
+  - pods:
+      low: {gpu: 2, runs: n3}
+      four: {gpu: 4, gang: g, size: 6, priority: 9}
+      three*2: {gpu: 3, gang: g, size: 6, priority: 9}
+      two*3: {gpu: 2, gang: g, size: 6, priority: 9}
+  - plan: {placed: four three*2 two*3, evicted: ""}
+
+A gang that fits in one way once its victims leave evicts them:
+  - nodes: {n1: {plain: 8}, n2: {plain: 8}}
+  - pods:
+      low: {gpu: 1, runs: n2}
+      four: {gpu: 4, gang: g, size: 6, priority: 9}
+      three*2: {gpu: 3, gang: g, size: 6, priority: 9}
+      two*3: {gpu: 2, gang: g, size: 6, priority: 9}
+  - plan: {placed: four three*2 two*3, evicted: low}
+
+A gang is said never to fit only if no arrangement does:
+  - nodes: {n1: {plain: 8}, n2: {plain: 8}}
+  - pods:
+      busy: {gpu: 1, runs: n2}
+      four: {gpu: 4, gang: g, size: 6}
+      three*2: {gpu: 3, gang: g, size: 6}
+      two*3: {gpu: 2, gang: g, size: 6}
+  - await: four three*2 two*3
+  - announce: {proposed: ""}
+  - {filter: four, pending: GANG_SHORT TOO_FEW_SUITABLE_CARDS CARD_IN_USE}
+  - {gang: {five*3: {gpu: 5}, one: {gpu: 1}}, pending: GANG_NEVER_FITS GANG_SHORT TOO_FEW_SUITABLE_CARDS CARD_IN_USE}
+
+A head goes anywhere while its workers share a rack:
+  - nodes: &racks
+      head: {cards: 0, labels: {pool: cpu}}
+      l1: {plain: 1, labels: {rack: left}}
+      r1: {plain: 1, labels: {rack: right}}
+      r2: {plain: 1, labels: {rack: right}}
+  - pods:
+      launcher: {cpu: 1, gang: g, size: 3, spec: {nodeSelector: {pool: cpu}}}
+      worker*2: {gpu: 1, gang: g, size: 3, kueue.x-k8s.io/podset-required-topology: rack}
+  - plan: {launcher nodes: head, worker nodes: r1 r2}
+  - pods: {busy: {gpu: 1, runs: r2}}
+  - plan: {placed: "", launcher reason: some of them within one value of the node label rack}
+
+Each of Kueue's slices has a domain of its own:
+  - nodes:
+      a1: {plain: 3, labels: {rack: a}}
+      b1: {plain: 1, labels: {rack: b}}
+      c1: {plain: 2, labels: {rack: c}}
+  - pods:
+      x0: &slice {gpu: 1, gang: g, size: 4, volcano.sh/task-index: "0", kueue.x-k8s.io/podset-slice-required-topology: rack, kueue.x-k8s.io/podset-slice-size: "2"}
+      y0: {<<: *slice, volcano.sh/task-index: "2"}
+      x1: {<<: *slice, volcano.sh/task-index: "1"}
+      y1: {<<: *slice, volcano.sh/task-index: "3"}
+  - plan: {x nodes: c1, y nodes: a1}
+  - {pods: {z: {<<: *slice, volcano.sh/task-index: ""}}, problem: needs the pod's index}
+
+Sub-groups start whole, and each within its HyperNode:
+  - nodes: {n1: {plain: 3}, n2: {plain: 2}}
+  - hyperNodes:
+      s1: {tier: 1, members: [{type: Node, selector: {exactMatch: {name: n1}}}]}
+      s2: {tier: 1, members: [{type: Node, selector: {exactMatch: {name: n2}}}]}
+  - groups:
+      g:
+        minMember: 2
+        subGroupPolicy: [{name: w, subGroupSize: 2, minSubGroups: 1, matchLabelKeys: [part], networkTopology: {highestTierAllowed: 1}}]
+  - pods:
+      a*2: {gpu: 1, group: g, labels: {part: a}}
+      b*2: {gpu: 1, group: g, labels: {part: b}}
+      c*2: {gpu: 1, group: g, labels: {part: c}}
+  - plan: {placed: a*2 b*2, a nodes: n2, b nodes: n1}
+
+A sub-group waits for its members, and is evicted whole:
+  - nodes: {n1: {plain: 5}}
+  - groups: {g: {minMember: 2, subGroupPolicy: [{subGroupSize: 2, minSubGroups: 1, matchLabelKeys: [part]}]}}
+  - pods:
+      a*2: {gpu: 1, group: g, labels: {part: a}, runs: n1}
+      b*2: {gpu: 1, group: g, labels: {part: b}, runs: n1}
+      c: {gpu: 1, group: g, labels: {part: c}}
+  - plan: {placed: "", c reason: needs 2 members...1 more must arrive}
+  - pods: {high: {gpu: 2, priority: 9}}
+  - plan: {placed: high, evicted: b*2}
+
+A gang spans the fewest racks:
+  - nodes:
+      n1: {plain: 1, labels: {rack: a}}
+      n2: {plain: 1, labels: {rack: b}}
+      n3: {plain: 1, labels: {rack: c}}
+      n4: {plain: 1, labels: {rack: d}}
+      n5: {plain: 1, labels: {rack: c}}
+      n6: {plain: 1, labels: {rack: d}}
+  - pods: {a*4: {gpu: 1, gang: g, size: 4, kueue.x-k8s.io/podset-preferred-topology: rack}}
+  - plan: {a nodes: n3 n4 n5 n6}
+
+The cluster is one tier above the highest HyperNode:
+  - nodes: {n1: 1, n2: 1}
+  - groups: {g: {minMember: 2, networkTopology: {highestTierAllowed: 1}}}
+  - pods: {a*2: {gpu: 1, group: g}}
+  - plan: {placed: a*2}
+  - hyperNodes: {s1: {tier: 1, members: [{type: Node, selector: {exactMatch: {name: n1}}}]}}
+  - plan: {placed: ""}
+  - groups: {g: {minMember: 2, networkTopology: {highestTierAllowed: 2}}}
+  - plan: {placed: a*2}
+
+Members start by their own priority, then the head, then by index:
+  - nodes: {n1: {plain: 3}}
+  - classes: {job: {value: 5}}
+  - groups: {g: {minMember: 3, priorityClassName: job}}
+  - pods:
+      late: {gpu: 1, group: g, volcano.sh/task-index: "2"}
+      early: {gpu: 1, group: g, volcano.sh/task-index: "1"}
+      master: {gpu: 1, group: g, role: master}
+      urgent: {gpu: 1, group: g, priority: 7}
+  - plan: {placed: early master urgent}
+
+A PodGroup needs no minMember:
+  - nodes: {n1: 1}
+  - groups: {g: {queue: default}}
+  - pods: {a: {gpu: 1, group: g}}
+  - plan: {placed: a}

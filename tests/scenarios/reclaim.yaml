@@ -1,0 +1,168 @@
+# Which queue gives back, and which pods go.
+
+Reclaim goes by the resource that was borrowed:
+  - nodes: {n1: {plain: 4}}
+  - queues:
+      etl: {deserved: {cpu: 1, nvidia.com/gpu: 1}}
+      sweep: {deserved: {cpu: 30, nvidia.com/gpu: 1}, priority: 5}
+      train: {deserved: {cpu: 30, nvidia.com/gpu: 2}}
+  - pods:
+      etl: {cpu: 8, gpu: 1, queue: etl, runs: n1}
+      sweep*3: {cpu: 1, gpu: 1, queue: sweep, runs: n1}
+      train: {cpu: 1, gpu: 1, queue: train}
+  - plan: {placed: train, evicted: sweep*1}
+
+A queue that lists only CPU deserves none of the cards that others list:
+  - nodes: {n1: {plain: 2}}
+  - queues: {etl: {deserved: {cpu: 32}}, train: {deserved: {nvidia.com/gpu: 2}}}
+  - pods: {etl*2: {cpu: 1, gpu: 1, queue: etl, runs: n1}, train: {gpu: 1, queue: train}}
+  - plan: {placed: train, evicted: etl*1}
+
+A department at its share loses nothing, and its teams settle between themselves:
+  - nodes: {n1: {plain: 8}}
+  - queues:
+      a: {deserved: {nvidia.com/gpu: 4}}
+      a1: {parent: a, deserved: {nvidia.com/gpu: 2}}
+      a2: {parent: a, deserved: {nvidia.com/gpu: 2}}
+      b: {deserved: {nvidia.com/gpu: 2}}
+      c: {deserved: {nvidia.com/gpu: 2}}
+  - pods:
+      lent*4: {gpu: 1, queue: a1, runs: n1}
+      c*4: {gpu: 1, queue: c, runs: n1, priority: 9}
+      b: {gpu: 1, queue: b}
+  - plan: {placed: b, evicted: c*1}
+  - delete: b
+  - update: {lent*4: {priority: 20}}
+  - pods: {sibling: {gpu: 1, queue: a2}}
+  - plan: {placed: sibling, evicted: lent*1}
+
+A cordoned node adds nothing to the shares:
+  - nodes: {n1: {plain: 4}, n2: {plain: 4, spec: {unschedulable: true}}}
+  - queues: {a: {}, b: {}}
+  - pods: {b*4: {gpu: 1, queue: b, runs: n1}, a*4: {gpu: 1, queue: a}}
+  - plan: {placed: a*2, evicted: b*2}
+
+Elastic members reclaim what their queue is owed, and no more:
+  - nodes: {n1: {plain: 4}}
+  - queues: {prod: {deserved: {nvidia.com/gpu: 3}}, dev: {deserved: {nvidia.com/gpu: 0}}}
+  - groups: {web: {minMember: 1, queue: prod}}
+  - pods: {dev*4: {gpu: 1, queue: dev, runs: n1}, web*4: {gpu: 1, group: web}}
+  - plan: {placed: web*3, evicted: dev*3}
+
+A pod that cannot be reclaimed does not borrow:
+  - nodes: {n1: {plain: 8}}
+  - queues: {q: {deserved: {nvidia.com/gpu: 1}}, open: {}}
+  - {allocate: {gpu: 1, queue: q, volcano.sh/preemptable: "false"}, node: n1}
+  - {allocate: {gpu: 1, queue: q, volcano.sh/preemptable: "false"}, pending: QUEUE_FULL, reason: may not borrow}
+  - {allocate: {gpu: 2, queue: open, volcano.sh/preemptable: "false"}, node: n1}
+  - pods: {web: {gpu: 1, queue: q, app: web}}
+  - budgets: {web: {selector: {matchLabels: {app: web}}, maxUnavailable: 0}}
+  - plan: {held: web}
+  - budgets: {web: {selector: {matchLabels: {app: web}}, minAvailable: 100%}}
+  - plan: {held: web}
+  - budgets: {web: {selector: {matchLabels: {app: web}}, maxUnavailable: 10%}}
+  - plan: {web nodes: n1}
+
+A gang has its lowest member's priority, as a preemptor and as a victim:
+  - nodes: {n1: {plain: 1}}
+  - pods:
+      middle: {gpu: 1, priority: 50, runs: n1}
+      big: {gpu: 8, priority: 100, gang: g, size: 1}
+      small: {gpu: 1, priority: 1, gang: g, size: 1}
+  - plan: {placed: "", evicted: ""}
+  - delete: middle big
+  - pods: {top: {gpu: 1, priority: 100, gang: g, size: 1, runs: n1}, claimant: {gpu: 1, priority: 50}}
+  - plan: {placed: claimant, evicted: top}
+
+Elastic members go before a whole job:
+  - nodes: {n1: {plain: 6}}
+  - pods:
+      a*2: {gpu: 1, gang: a, size: 1, runs: n1}
+      b*2: {gpu: 1, gang: b, size: 1, runs: n1}
+      lone: {gpu: 2, runs: n1}
+      high: {gpu: 2, priority: 9}
+  - plan: {evicted: a*1 b*1}
+
+The young go before the old, on any node:
+  - nodes: {n1: {plain: 1}, n2: {plain: 1}}
+  - pods:
+      old: {gpu: 1, runs: n1, metadata: {creationTimestamp: "1969-01-01T00:00:00Z"}}
+      young: {gpu: 1, runs: n2, metadata: {creationTimestamp: "1969-12-01T00:00:00Z"}}
+      high: {gpu: 1, priority: 9}
+  - plan: {evicted: young}
+
+A worker goes before the pod that owns it, or its head:
+  - nodes: {n1: {plain: 1}, n2: {plain: 1}, n3: {plain: 1}}
+  - pods:
+      driver: {gpu: 1, gang: g, size: 1, runs: n1, uid: d}
+      head: {gpu: 1, gang: g, size: 1, runs: n2, labels: {ray.io/node-type: head}}
+      worker: {gpu: 1, gang: g, size: 1, runs: n3, metadata: {ownerReferences: [{kind: Pod, uid: d}]}}
+      high: {gpu: 1, priority: 9}
+  - plan: {evicted: worker}
+
+A victim stays if a later job's victim frees its room anyway:
+  - nodes: {n1: {plain: 5}}
+  - pods:
+      small: {gpu: 1, runs: n1}
+      large: {gpu: 4, runs: n1, priority: 1}
+      first: {gpu: 1, priority: 9}
+      second: {gpu: 2, priority: 8}
+  - plan: {placed: first second, evicted: large}
+  - await: first second
+  - announce: {proposed: first second, evicted: large}
+  - {review: {}, proposal: 1, accepted: yes}
+  - {review: {}, proposal: 2, accepted: yes}
+  - announce: {retry: ""}
+  - delete: large
+  - announce: {retry: first second}
+  - start: first second
+
+A budget protects only what the Eviction API would, and is named:
+  - nodes: {n1: {plain: 1}}
+  - budgets: {web: &none {spec: {selector: {matchLabels: {app: web}}}, status: {desiredHealthy: 2, currentHealthy: 1}}}
+  - pods: {web: {gpu: 1, runs: n1, app: web}, high: {gpu: 1, priority: 9}}
+  - plan: {placed: "", high reason: disruption budget default/web protects pod default/web}
+  - await: high
+  - announce: {retry: high}
+  - {filter: high, pending: CARD_IN_USE, reason: disruption budget default/web}
+  - update: {web: {phase: Pending}}
+  - plan: {evicted: web}
+  - update: {web: {phase: Running, status: {conditions: [{type: Ready, status: "False"}]}}}
+  - plan: {evicted: ""}
+  - budgets: {web: {spec: {selector: {matchLabels: {app: web}}, unhealthyPodEvictionPolicy: AlwaysAllow}}}
+  - plan: {evicted: web}
+  - budgets: {all: {spec: {selector: {}}, status: {disruptionsAllowed: 5}}}
+  - plan: {evicted: "", high reason: both cover pod default/web}
+
+A preemptor takes other room that comes free:
+  - nodes: {n1: {plain: 1}, n2: {plain: 1}}
+  - pods: &two {low: {gpu: 1, runs: n1}, other: {gpu: 1, runs: n2, priority: 1}, high: {gpu: 1, priority: 9}}
+  - await: high
+  - announce: {high: n1, evicted: low}
+  - review: {}
+  - update: {low: {metadata: {deletionTimestamp: "1970-01-01T01:00:00Z"}}}
+  - delete: other
+  - announce: {retry: high}
+  - {allocate: high, node: n2}
+
+A preemptor gives up on a victim that is stuck past its grace:
+  - nodes: {n1: {plain: 1}, n2: {plain: 1}}
+  - pods: *two
+  - await: high
+  - announce: {high: n1, evicted: low}
+  - review: {}
+  - update: {low: {metadata: {deletionTimestamp: "1970-01-01T00:00:30Z"}}}
+  - wait: 80s
+  - announce: {evicted: ""}
+  - wait: 20s
+  - announce: {high: n2, evicted: other}
+
+A pod that is tried again does not pass those ahead of it:
+  - nodes: {n1: {plain: 1}}
+  - pods: {running: {gpu: 1, runs: n1, priority: 9}, first: {gpu: 1, priority: 5}, second: {gpu: 1}}
+  - await: first second
+  - announce: {proposed: ""}
+  - delete: running
+  - {filter: second, pending: NOT_ITS_TURN}
+  - announce: {}
+  - {allocate: first, node: n1}
