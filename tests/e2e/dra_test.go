@@ -116,6 +116,5 @@ func TestARefusedPodLosesItsNominatedNode(t *testing.T) {
 	s.awaitPending("large", ".")
 	// As a leader leaves it that dies while it binds the pod's claims.
 	s.kubectl("patch", "pod", "large", "--subresource=status", "--patch", `{"status": {"nominatedNodeName": "`+node+`"}}`)
-	s.kubectl("label", "pod", "large", "edited=yes")
 	s.await("large", func(c *assert.CollectT, pod *v1.Pod) { assert.Empty(c, pod.Status.NominatedNodeName) })
 }

@@ -127,9 +127,9 @@ func TestAGroupStaysWithinOneHyperNode(t *testing.T) {
 func TestAMalformedGroupOrQueueGetsAnEvent(t *testing.T) {
 	s := calmScene(t)
 	s.applyCustom(`---
-{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: empty}, spec: {minMember: 0}}
+{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: negative}, spec: {minMember: -1}}
 ---
 {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: SCENE}, spec: {parent: SCENE}}`)
-	assert.Contains(t, s.awaitEvents("empty", "InvalidPodGroup")[0].Message, "minMember")
+	assert.Contains(t, s.awaitEvents("negative", "InvalidPodGroup")[0].Message, "minMember")
 	assert.Contains(t, s.awaitEvents(s.name, "InvalidQueue")[0].Message, "parent")
 }

@@ -37,6 +37,29 @@ func TestAnUrgentPodTakesOneShareAndItsRoomIsKept(t *testing.T) {
 	assert.ElementsMatch(t, []string{"protected", "urgent"}, s.survivors())
 }
 
+func TestAPreemptorIsNominatedWhileItsRoomIsKept(t *testing.T) {
+	s := calmScene(t)
+	node := s.addNodes(s.plainNode("n", 1))[0]
+	s.run(s.wholeCardPod("victim", 1))
+	s.StandIn.Pause(node)
+	defer s.StandIn.Resume(node)
+	s.create(s.urgent(s.wholeCardPod("urgent", 1)))
+	s.await("urgent", func(c *assert.CollectT, pod *v1.Pod) { assert.Equal(c, node, pod.Status.NominatedNodeName) })
+
+	s.kubectl("cordon", node)
+	s.await("urgent", func(c *assert.CollectT, pod *v1.Pod) { assert.Empty(c, pod.Status.NominatedNodeName) })
+}
+
+func TestOnlyTheEngineKeepsRoomForANominatedPod(t *testing.T) {
+	s := calmScene(t)
+	node := s.addNodes(fixture.Node(s.name+"-n", fixture.Amounts{"cpu": "4"}))[0]
+	gated := s.pod("gated", fixture.Amounts{"cpu": "3"})
+	gated.Spec.SchedulingGates = []v1.PodSchedulingGate{{Name: "example.com/hold"}}
+	s.create(gated)
+	s.kubectl("patch", "pod", "gated", "--subresource=status", "--patch", `{"status": {"nominatedNodeName": "`+node+`"}}`)
+	s.run(s.pod("other", fixture.Amounts{"cpu": "3"}))
+}
+
 // addBudget covers the pods with the label "guarded", and returns once its status says so.
 func (s *scene) addBudget(name string, minAvailable, allowed int32) {
 	s.t.Helper()
