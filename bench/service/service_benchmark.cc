@@ -28,11 +28,6 @@ namespace {
 // A relative path fits in a socket address, however deep the folder is.
 constexpr char kAddress[] = "unix:berth.sock";
 
-double Percentile(std::vector<double> values, size_t percent) {
-  std::ranges::sort(values);
-  return values[values.size() * percent / 100];
-}
-
 class Service {
  public:
   static Service& Shared() {

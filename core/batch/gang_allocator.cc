@@ -154,7 +154,11 @@ GangAllocator::Attempt GangAllocator::PlaceAsReserved(const Unit& unit,
     missing.Count(*member->pod, 1);
     return true;
   });
-  attempt.succeeded = missing.count() <= 0 && !FindExcess(unit, attempt);
+  const auto lacks_others = [&](const PlacedMember& placed) {
+    return missing.MissingFromSubGroupOf(*placed.member->pod) > 0;
+  };
+  attempt.succeeded = missing.count() <= 0 && std::ranges::none_of(attempt.placed, lacks_others) &&
+                      !FindExcess(unit, attempt);
   if (attempt.succeeded) return attempt;
   RollBackTo(start);
   return {};

@@ -53,7 +53,7 @@ GangPlacer::Attempt GangPlacer::Place(const Unit& unit) {
 }
 
 GangPlacer::Attempt GangPlacer::PlaceFirstChoice(const Unit& unit, bool may_evict) {
-  if (!sets_.with_spares) return PlaceSet(sets_.first_choice, unit, nullptr, may_evict);
+  if (sets_.is_one_set) return PlaceSet(sets_.first_choice, unit, nullptr, may_evict);
   return PlaceSet(sets_.first_choice, unit.Part(sets_.first_choice.members), nullptr, may_evict);
 }
 

@@ -9,7 +9,8 @@ UnitSets::UnitSets(const Unit& unit, const Gang* gang, absl::Span<const Assigned
     : first_choice(BuildPodSets(gang, unit.candidates, assigned_pods)),
       missing(unit.missing),
       is_greedy_exact(IsGreedyExact(first_choice, ledger)) {
-  if (first_choice.IsChain() && !missing.has_sub_groups()) return;
+  is_one_set = first_choice.IsChain() && !missing.has_sub_groups();
+  if (is_one_set) return;
   std::vector<const Member*> chosen = missing.TakeFrom(unit.candidates);
   missing = MissingMembers(chosen.size());
   if (chosen.size() == unit.candidates.size()) return;

@@ -43,6 +43,7 @@ struct UnitSets {
   // one set, in which any can stand in for another.
   PodSet first_choice;
   MissingMembers missing;
+  bool is_one_set = false;
   std::optional<PodSet> with_spares;
   // No search can do better than placing `first_choice` one by one.
   bool is_greedy_exact = false;
