@@ -109,7 +109,10 @@ std::vector<v1::Problem> Engine::Apply(const v1::Changes& changes, absl::Time no
   if (!changes.queues().empty() || !changes.resource_quotas().empty())
     cluster_->queue.contention.limits_changed = true;
   WakeJobsOf(changes, *cluster_);
-  return ApplyChanges(changes, now, *cluster_);
+  const uint64_t budgets = cluster_->budgets->version();
+  std::vector<v1::Problem> problems = ApplyChanges(changes, now, *cluster_);
+  if (cluster_->budgets->version() != budgets) WakeAll(*cluster_);
+  return problems;
 }
 
 absl::StatusOr<v1::FilterResponse> Engine::Filter(const v1::FilterRequest& request) {
@@ -177,7 +180,8 @@ absl::StatusOr<v1::AllocateResponse> Engine::Allocate(const v1::AllocateRequest&
   return AllocatePod(*requested, request, *cluster_, now);
 }
 
-absl::StatusOr<v1::ReleaseResponse> Engine::Release(const v1::ReleaseRequest& request) {
+absl::StatusOr<v1::ReleaseResponse> Engine::Release(const v1::ReleaseRequest& request,
+                                                    absl::Time now) {
   if (absl::Status ready = CheckReady(); !ready.ok()) return ready;
   if (request.pod_ref().name().empty()) {
     return absl::InvalidArgumentError("the request names no pod; set pod_ref.name");
@@ -194,7 +198,7 @@ absl::StatusOr<v1::ReleaseResponse> Engine::Release(const v1::ReleaseRequest& re
   const bool may_return = !request.failure().empty() && cached->sent_in &&
                           cluster_->ledger.info(placement.node).present();
   ReleaseGrant(*cached, *cluster_);
-  if (may_return) gangs_->NoteBindFailure(std::move(placement), request.failure(), *cluster_);
+  if (may_return) gangs_->NoteBindFailure(std::move(placement), request.failure(), now, *cluster_);
   response.set_released(true);
   return response;
 }

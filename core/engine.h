@@ -53,7 +53,7 @@ class Engine {
   absl::StatusOr<v1::FilterResponse> Filter(const v1::FilterRequest& request);
   absl::StatusOr<v1::ScoreResponse> Score(const v1::ScoreRequest& request);
   absl::StatusOr<v1::AllocateResponse> Allocate(const v1::AllocateRequest& request, absl::Time now);
-  absl::StatusOr<v1::ReleaseResponse> Release(const v1::ReleaseRequest& request);
+  absl::StatusOr<v1::ReleaseResponse> Release(const v1::ReleaseRequest& request, absl::Time now);
 
   absl::StatusOr<v1::AdmitResponse> Admit(const v1::AdmitRequest& request);
 

@@ -115,7 +115,7 @@ absl::StatusOr<v1::ReleaseResponse> SharedEngine::Release(const v1::ReleaseReque
   return InEpoch(request.epoch(), [&](Engine& engine) {
     mutex_.AssertHeld();
     room_may_have_appeared_ = true;
-    return engine.Release(request);
+    return engine.Release(request, Now());
   });
 }
 

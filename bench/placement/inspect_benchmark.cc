@@ -112,7 +112,7 @@ void BM_HundredPlacements(benchmark::State& state) {
     state.PauseTiming();
     for (v1::AllocateRequest& request : requests) {
       *release.mutable_pod_ref() = Ref(request.pod().metadata().name());
-      scene.engine().Release(release).IgnoreError();
+      scene.engine().Release(release, kNow).IgnoreError();
       *request.mutable_pod() = scene.NextPod();
       request.set_skip_reason(true);
     }
@@ -122,7 +122,7 @@ void BM_HundredPlacements(benchmark::State& state) {
   }
   for (const v1::AllocateRequest& request : requests) {
     *release.mutable_pod_ref() = Ref(request.pod().metadata().name());
-    ABSL_CHECK_OK(scene.engine().Release(release));
+    ABSL_CHECK_OK(scene.engine().Release(release, kNow));
   }
 }
 BENCHMARK(BM_HundredPlacements)->Unit(benchmark::kMillisecond);

@@ -124,7 +124,7 @@ class Berth final : public Scheduler {
   void Free(int pod) override {
     v1::ReleaseRequest request;
     request.mutable_pod_ref()->set_name(absl::StrCat(pod));
-    ABSL_CHECK_OK(engine_->Release(request));
+    ABSL_CHECK_OK(engine_->Release(request, absl::UnixEpoch()));
   }
 
  private:

@@ -17,6 +17,7 @@
 #include "core/batch/gang_placer.h"
 #include "core/batch/job_order.h"
 #include "core/batch/needless_victims.h"
+#include "core/batch/progress.h"
 #include "core/batch/queue_rules.h"
 #include "core/batch/queues.h"
 #include "core/batch/shares.h"
@@ -41,22 +42,6 @@ namespace {
 
 using v1::Obstacle;
 
-// A job's progress during the cycle.
-struct Progress {
-  const Job* job = nullptr;
-  std::optional<QueueId> queue;
-  int32_t priority = 0;
-  MissingMembers missing;
-  // The members not yet decided, the next one last.
-  std::vector<const Member*> left;
-  std::vector<AssignedPod> assigned_pods;
-  Footprint used;
-  // Its position in the cycle.
-  size_t index = 0;
-  // The jobs behind it in its line that have not joined the cycle.
-  int64_t followers = 0;
-};
-
 // A refused unit whose affinity or spread a later turn could satisfy.
 struct Dependent {
   Progress* progress;
@@ -72,6 +57,11 @@ struct Dependents {
   const Pod* example;
   std::deque<Dependent> units;
 };
+
+void RaiseToMinResources(const std::optional<Queues::Payer>& payer, Amounts& cost) {
+  for (size_t r = 0; payer && r < payer->least.size(); ++r)
+    cost[r] = std::max(cost[r], payer->least[r]);
+}
 
 class Cycle {
  public:
@@ -100,7 +90,7 @@ class Cycle {
     std::erase_if(result_.unschedulable,
                   [](const Unschedulable& refused) { return refused.pods.empty(); });
     if (!preemption_.victims().empty())
-      SpareNeedlessVictims(context_, transaction_, result_.scheduled);
+      SpareNeedlessVictims(context_, preemption_, transaction_, result_.scheduled);
     result_.starving = std::move(starving_).Take();
     return std::move(result_);
   }
@@ -113,10 +103,11 @@ class Cycle {
       const Pod& first = job.first();
       const std::optional<QueueId> queue = queues_.Find(first.batch.queue);
       if (!queue || !queues_.WhyClosed(first.batch.queue, first.namespace_name()).empty()) continue;
-      for (const Member& member : job.members) {
-        AddTo(pending[*queue], EstimateCost(*member.pod, queues_, context_.ledger, true),
-              1 + job.line.followers);
-      }
+      Amounts cost = queues_.None();
+      for (const Member& member : job.members)
+        AddTo(cost, EstimateCost(*member.pod, queues_, context_.ledger, true));
+      RaiseToMinResources(queues_.PayerFor(first, context_.ledger.queues()), cost);
+      AddTo(pending[*queue], cost, 1 + job.line.followers);
     }
     return pending;
   }
@@ -126,42 +117,6 @@ class Cycle {
     for (const Member* member : members) unschedulable.pods.push_back(member->pod.get());
     unschedulable.refusal = std::move(refusal);
     return unschedulable;
-  }
-
-  void CountMember(Progress& progress, NodeId node, const Allocation& allocation) const {
-    progress.missing.Count(*allocation.pod, 1);
-    progress.assigned_pods.push_back({allocation.pod.get(), node});
-    progress.used.Add(Footprint::Of(allocation, context_.ledger.info(node)));
-  }
-
-  // Why the job gets no turn at all.
-  std::optional<v1::Refusal> CheckAdmissible(const Progress& progress) const {
-    const Job& job = *progress.job;
-    const std::string& queue = job.first().batch.queue;
-    if (job.gang != nullptr && !job.gang->fault.empty()) {
-      return HeldRefusal(Obstacle::CODE_GANG_INCOMPLETE, job.gang->fault);
-    }
-    if (const std::string why = queues_.WhyClosed(queue, job.first().namespace_name());
-        !why.empty()) {
-      return HeldRefusal(Obstacle::CODE_QUEUE_CLOSED, why);
-    }
-    for (const Member& member : job.members) {
-      if (member.pod->batch.queue == queue) continue;
-      return HeldRefusal(
-          Obstacle::CODE_GANG_INCOMPLETE,
-          absl::StrCat("gang ", job.key(), " has members in the queues ", queue, " and ",
-                       member.pod->batch.queue, "; name the same one on all"));
-    }
-    if (job.gang == nullptr) return std::nullopt;
-    MissingMembers with_all = progress.missing;
-    with_all.TakeFrom(progress.left);
-    if (with_all.count() <= 0) return std::nullopt;
-    return HeldRefusal(
-        Obstacle::CODE_GANG_INCOMPLETE,
-        absl::StrCat("gang ", job.key(), " needs ", job.gang->min_members, " members",
-                     job.gang->min_by_role.empty() ? "" : ", with enough of each role",
-                     with_all.has_sub_groups() ? ", in whole sub-groups" : "", ", and ",
-                     with_all.count(), " more must arrive"));
   }
 
   // Goes on along the line for as long as its jobs are refused for a new kind of reason.
@@ -190,53 +145,22 @@ class Cycle {
 
   // False if it is refused at once.
   bool Admit(const Job& job) {
-    Progress progress{&job, queues_.Find(job.first().batch.queue), job.first().batch.priority};
-    if (job.gang != nullptr) {
-      progress.priority = job.gang->priority;
-      progress.missing = MissingMembers(*job.gang);
-      for (const AssignedPod& assigned_pod : context_.lister.Staying(*job.gang))
-        CountMember(progress, assigned_pod.node,
-                    context_.ledger.info(assigned_pod.node).allocations().at(assigned_pod.pod));
-      for (const Placement* place : job.nominated)
-        CountMember(progress, place->node, place->allocation);
-    }
-    for (const Member& member : job.members) progress.left.push_back(&member);
+    Progress progress = ProgressOf(job, context_);
     // The ledger knows only the running members' priorities.
     if (!progress.assigned_pods.empty())
       lowest_priority_ = std::min(lowest_priority_, progress.priority);
-    if (std::optional<v1::Refusal> refusal = CheckAdmissible(progress)) {
+    if (std::optional<v1::Refusal> refusal = CheckAdmissible(progress, queues_)) {
       Refuse(progress.left, *std::move(refusal));
       return false;
     }
-    if (progress.left.size() > 1) {
-      std::ranges::stable_sort(progress.left, StartsBefore,
-                               [](const Member* m) -> const Pod& { return *m->pod; });
-      std::ranges::reverse(progress.left);
-    }
     progress.index = progress_.size();
-    progress.followers = job.line.followers;
     Enqueue(progress_.emplace_back(std::move(progress)));
     return true;
   }
 
   void Enqueue(const Progress& progress) {
-    if (progress.left.empty()) return;
-    using Stage = OrderKey::Stage;
-    const Pod& next = *progress.left.back()->pod;
-    OrderKey key{IsEmptyRequest(next), -int64_t{progress.priority}, Stage::kNotStarted, 0,
-                 next.created,         progress.job->sequence,      progress.index};
-    if (progress.missing.count() <= 0) {
-      key.stage = Stage::kElastic;
-    } else if (!progress.assigned_pods.empty()) {
-      key.stage = Stage::kPartlyStarted;
-    }
-    for (const Interned<Resource>& resource : queues_.resources()) {
-      if (progress.assigned_pods.empty()) break;
-      const double total = context_.ledger.queues().capacity().Get(*resource);
-      if (total <= 0) continue;
-      key.dominant_share = std::max(key.dominant_share, progress.used.Get(*resource) / total);
-    }
-    order_.Add(progress.queue.value_or(kRoot), key);
+    if (!progress.left.empty())
+      order_.Add(progress.queue.value_or(kRoot), OrderKeyOf(progress, context_));
   }
 
   void Requeue(Dependent dependent) {
@@ -279,54 +203,6 @@ class Cycle {
            job.waiting_since + context_.settings.hold_room_after <= context_.now;
   }
 
-  // The queue cost of the first members that would complete the gang's minimum.
-  Amounts Wanted(const Unit& unit, bool typical) const {
-    Amounts wanted = queues_.None();
-    Amounts shared = queues_.None();
-    for (const Member* member : MissingMembers(unit.missing).TakeFrom(unit.candidates)) {
-      const Pod& pod = *member->pod;
-      const Amounts cost = EstimateCost(pod, queues_, context_.ledger, typical);
-      // At the least, members with a selector all share the same closed cards.
-      const bool may_share = !typical && pod.request->HasSharingSelector();
-      for (size_t r = 0; r < cost.size(); ++r) {
-        if (may_share && queues_.resources()[r]->BelongsToVendor()) {
-          shared[r] = std::max(shared[r], cost[r]);
-        } else {
-          wanted[r] += cost[r];
-        }
-      }
-    }
-    std::ranges::transform(wanted, shared, wanted.begin(),
-                           [](double a, double b) { return std::max(a, b); });
-    return wanted;
-  }
-
-  // The next pods to try: the gang's missing members, or else one more member with its sub-group.
-  Unit NextUnit(const Progress& progress) const {
-    const Pod& pod = *progress.left.back()->pod;
-    Unit unit{.preemptor = {&pod, progress.priority}};
-    if (progress.missing.count() > 0) {
-      unit.candidates.assign(progress.left.rbegin(), progress.left.rend());
-      unit.missing = progress.missing;
-    } else if (const int32_t lacking = progress.missing.MissingFromSubGroupOf(pod); lacking > 1) {
-      std::ranges::copy_if(std::views::reverse(progress.left), std::back_inserter(unit.candidates),
-                           [&](const Member* member) {
-                             const auto& other = member->pod->batch.sub_group;
-                             return other != nullptr && other->name == pod.batch.sub_group->name;
-                           });
-      unit.missing = MissingMembers(lacking);
-    } else {
-      unit.candidates = {progress.left.back()};
-    }
-    if (unit.candidates.size() > 1 && std::ssize(unit.candidates) == unit.missing.count())
-      SortHardestFirst(unit.candidates, context_.ledger.volumes());
-    // One protected member keeps the whole gang from being reclaimed.
-    const Member* payer = *std::ranges::min_element(
-        unit.candidates, {}, [](const Member* member) { return member->pod->batch.may_borrow; });
-    unit.payer = queues_.PayerFor(*payer->pod, context_.ledger.queues());
-    return unit;
-  }
-
   // Gives the unit its rights to evict, and returns the queues within which it may reclaim. Members
   // beyond the minimum may only reclaim.
   std::vector<QueueId> AllowEviction(const Progress& progress, Unit& unit) const {
@@ -340,7 +216,8 @@ class Cycle {
     preemptor.by_overrun = context_.lister.EarliestDue() < context_.now && IsStarving(progress);
     if (!progress.queue || !shares_.has_borrowers()) return {};
     preemptor.queue = *progress.queue;
-    preemptor.wanted = Wanted(unit, true);
+    preemptor.wanted = CostOf(unit, context_, true);
+    RaiseToMinResources(unit.payer, preemptor.wanted);
     std::vector<QueueId> scopes = shares_.ReclaimScopes(preemptor.queue, preemptor.wanted);
     preemptor.by_reclaim = !scopes.empty();
     return scopes;
@@ -352,7 +229,7 @@ class Cycle {
     if (!unit.payer) return std::nullopt;
     absl::Span<const Amounts> promised;
     if (counting_refused) promised = refused_for_room_;
-    return queues_.FindExcess(*unit.payer, Wanted(unit, typical), Queues::Pods::kPending,
+    return queues_.FindExcess(*unit.payer, CostOf(unit, context_, typical), Queues::Pods::kPending,
                               context_.ledger.queues(), promised);
   }
 
@@ -367,16 +244,6 @@ class Cycle {
     return !CostDependsOnResidents(unit) || !FindExcess(unit, false, true);
   }
 
-  static void Forget(const Unit& unit, Progress& progress) {
-    if (unit.candidates.size() == 1) {
-      progress.left.pop_back();
-      return;
-    }
-    const absl::flat_hash_set<const Member*> decided(unit.candidates.begin(),
-                                                     unit.candidates.end());
-    std::erase_if(progress.left, [&](const Member* member) { return decided.contains(member); });
-  }
-
   void RefuseIncomplete(Progress& progress, const Unit& unit) {
     const std::string reason =
         absl::StrCat("its sub-group of gang ", progress.job->key(), " needs ",
@@ -389,16 +256,16 @@ class Cycle {
 
   void TakeTurn(Progress& progress) {
     // An earlier turn may have evicted the gang's running members.
-    if (std::ranges::any_of(progress.assigned_pods, [&](const AssignedPod& h) {
-          return !preemption_.victims().empty() && preemption_.IsEvicted(*h.pod);
-        })) {
+    if (!preemption_.victims().empty() &&
+        std::ranges::any_of(progress.assigned_pods,
+                            [&](const AssignedPod& h) { return preemption_.IsEvicted(*h.pod); })) {
       Refuse(std::exchange(progress.left, {}),
              HeldRefusal(
                  Obstacle::CODE_GANG_INCOMPLETE,
                  absl::StrCat("gang ", progress.job->key(), " is losing members to eviction")));
       return;
     }
-    Unit unit = NextUnit(progress);
+    Unit unit = NextUnit(progress, context_);
     if (std::ssize(unit.candidates) < unit.missing.count()) {
       RefuseIncomplete(progress, unit);
       return;
@@ -406,35 +273,73 @@ class Cycle {
     const std::vector<QueueId> scopes = AllowEviction(progress, unit);
     if (is_full_) context_.placer.UpdatePricesFor(*unit.preemptor.pod);
     starving_.PrepareFor(*progress.job, unit, IsStarving(progress));
+    const size_t scheduled = result_.scheduled.size();
+    if (!RepeatLastTurn(progress, unit)) Place(progress, unit, scopes);
+    Enqueue(progress);
+    if (result_.scheduled.size() > scheduled) RequeueDependents(result_.scheduled.back().places);
+  }
+
+  // Saves an elastic member the work that grows with its gang. False if it must be tried in full.
+  bool RepeatLastTurn(Progress& progress, const Unit& unit) {
+    const auto& [last, refusal, changes, domain] = progress.last_turn;
+    const Member& member = *unit.candidates.front();
+    if (last == nullptr || member.pod->batch.sub_group != nullptr ||
+        member.pod->batch.topology != last->pod->batch.topology ||
+        !AreInterchangeable(member, *last, context_.ledger)) {
+      return false;
+    }
+    if (refusal) {
+      if (changes != context_.ledger.changes() || !FailsForAll(unit)) return false;
+      RecordUnschedulable(progress, unit, {.unfit = &member}, *refusal);
+      return true;
+    }
     const GangAllocator::Mark start = allocator_.Here();
-    const UnitSets sets(unit, progress.job->gang, progress.assigned_pods, context_.ledger);
+    const GangAllocator::Attempt attempt = allocator_.Place(unit, &domain, false);
+    if (attempt.succeeded) {
+      RecordScheduled(progress, attempt, start, true);
+    } else {
+      allocator_.RollBackTo(start);
+    }
+    return attempt.succeeded;
+  }
+
+  void Place(Progress& progress, Unit& unit, const std::vector<QueueId>& scopes) {
+    const Job& job = *progress.job;
+    const GangAllocator::Mark start = allocator_.Here();
+    const UnitSets sets(unit, job.gang, progress.assigned_pods, context_.ledger);
     GangPlacer placer(context_, sets, allocator_);
     const bool is_over_limit =
         !unit.preemptor.any() && FindExcess(unit, false) && !CostDependsOnResidents(unit);
     // The policy's choices for the first members may leave the last no room, however much has
     // drained.
-    GangAllocator::Attempt attempt =
-        allocator_.PlaceAsReserved(unit, starving_.ReservationOf(*progress.job));
+    GangAllocator::Attempt attempt = allocator_.PlaceAsReserved(unit, starving_.ReservationOf(job));
     // Siblings settle first.
     for (size_t i = 0; !attempt.succeeded && !is_over_limit && (i == 0 || i < scopes.size()); ++i) {
       allocator_.RollBackTo(start);
       if (!scopes.empty()) unit.preemptor.scope = scopes[i];
       attempt = placer.Place(unit);
     }
+    const Member* elastic =
+        progress.missing.count() <= 0 && unit.preemptor.pod->batch.sub_group == nullptr
+            ? unit.candidates.front()
+            : nullptr;
+    progress.last_turn = {};
     if (attempt.succeeded) {
-      starving_.End(*progress.job);
+      if (elastic != nullptr && placer.last_domain())
+        progress.last_turn = {.member = elastic, .domain = *placer.last_domain()};
+      starving_.End(job);
       AdmitNextInLine(progress);
       RecordScheduled(progress, attempt, start,
                       sets.first_choice.topology != nullptr || !sets.first_choice.parts.empty());
-    } else {
-      v1::Refusal refusal;
-      if (progress.job->explain && attempt.unfit != nullptr)
-        refusal = placer.Explain(*progress.job, unit, attempt);
-      allocator_.RollBackTo(start);
-      RecordUnschedulable(progress, unit, sets, attempt, std::move(refusal));
+      return;
     }
-    Enqueue(progress);
-    if (attempt.succeeded) RequeueDependents(result_.scheduled.back().places);
+    v1::Refusal refusal;
+    if (job.explain && attempt.unfit != nullptr) refusal = placer.Explain(job, unit, attempt);
+    allocator_.RollBackTo(start);
+    // A reason that names the pod does not serve for the next.
+    if (elastic != nullptr && attempt.unfit != nullptr && !placer.last_domain())
+      progress.last_turn = {elastic, refusal, context_.ledger.changes()};
+    RecordUnschedulable(progress, unit, attempt, std::move(refusal), &sets);
   }
 
   void RecordScheduled(Progress& progress, const GangAllocator::Attempt& attempt,
@@ -448,7 +353,7 @@ class Cycle {
       scheduled.places.push_back(
           {node, context_.ledger.info(node).allocations().at(member->pod.get())});
       if (progress.job->gang != nullptr)
-        CountMember(progress, node, scheduled.places.back().allocation);
+        CountMember(progress, node, scheduled.places.back().allocation, context_.ledger);
       if (attempt.placed.size() > 1 || member != progress.left.back()) placed.insert(member);
       const auto earlier = victims_by_node_.find(node);
       if (earlier == victims_by_node_.end() || !nodes.insert(node).second) continue;
@@ -473,8 +378,10 @@ class Cycle {
     if (progress.queue) order_.Refresh(*progress.queue);
   }
 
-  void RecordUnschedulable(Progress& progress, const Unit& unit, const UnitSets& sets,
-                           const GangAllocator::Attempt& attempt, v1::Refusal refusal) {
+  // Without `sets` it reserves nothing.
+  void RecordUnschedulable(Progress& progress, const Unit& unit,
+                           const GangAllocator::Attempt& attempt, v1::Refusal refusal,
+                           const UnitSets* sets = nullptr) {
     const Job& job = *progress.job;
     Unschedulable& unschedulable = Refuse(unit.candidates, std::move(refusal));
     unschedulable.is_elastic = progress.missing.count() <= 0;
@@ -490,7 +397,7 @@ class Cycle {
     } else {
       Amounts promised;
       if (unit.payer) {
-        promised = Wanted(unit, false);
+        promised = CostOf(unit, context_, false);
         queues_.Promise(unit.payer->leaf, promised, refused_for_room_);
       }
       if (attempt.unfit != nullptr && attempt.unfit->pod->constraints().DependsOnOrder()) {
@@ -501,7 +408,7 @@ class Cycle {
         dependents_[entry->second].units.push_back(
             {&progress, unit.candidates, result_.unschedulable.size() - 1, std::move(promised)});
       }
-      ConsiderReserving(progress, unit, sets, unschedulable);
+      if (sets != nullptr) ConsiderReserving(progress, unit, *sets, unschedulable);
     }
     if (unit.preemptor.any() && !claims) {
       unschedulable.note = preemption_.DescribeBudgetInTheWay(unit.preemptor);
@@ -515,7 +422,7 @@ class Cycle {
       AdmitNextInLine(progress);
     } else if (unit.payer && held_for == Obstacle::CODE_UNSPECIFIED) {
       Amounts behind = queues_.None();
-      AddTo(behind, Wanted(unit, false), progress.followers);
+      AddTo(behind, CostOf(unit, context_, false), progress.followers);
       queues_.Promise(unit.payer->leaf, behind, refused_for_room_);
     }
   }

@@ -79,7 +79,7 @@ std::optional<EventualFit> FindEventualFit(const CycleContext& context, const Un
 }
 
 bool NeverFits(const CycleContext& context, const Unit& unit, const UnitSets& sets) {
-  return IsFailureFinal(unit, context.ledger) &&
+  return !sets.all().is_stricter && IsFailureFinal(unit, context.ledger) &&
          SearchDrained(context, unit, sets, EmptiestFirst(context.ledger, nullptr),
                        Scope::kOthersLeave)
                  .verdict == Verdict::kDoesNotFit;

@@ -20,6 +20,11 @@ using Misfit = NodeCopies::Misfit;
 // Whole cards, CPU and memory.
 using Totals = std::array<int64_t, 3>;
 
+void AddTimes(Totals& sum, const Totals& amounts, int64_t times) {
+  for (size_t i = 0; i < sum.size(); ++i)
+    sum[i] = std::min(sum[i] + times * amounts[i], kUnlimited);
+}
+
 // How many cheap operations count as one step.
 constexpr int64_t kWorkPerStep = 128;
 
@@ -74,6 +79,8 @@ class Search {
     size_t end_group = 0;
     // By position in `nodes_`, for the domain being tried.
     std::vector<bool> allowed;
+    // That domain's position in `domains`.
+    size_t chosen = 0;
   };
 
   void AddSet(const PodSet& set, size_t parent) {
@@ -103,7 +110,8 @@ class Search {
         const Headroom least = LeastHeadroom(*pod.request);
         group = groups_.insert(
             group, {.set = set, .each = {least.idle_cards, least.cpu_millis, least.memory_bytes}});
-        is_coupled_ |= ReachesOtherNodes(pod);
+        is_coupled_ |=
+            ReachesOtherNodes(pod) || (has_spares_ && !context_.ledger.quotas().Left(pod).empty());
         has_shares_ |= !std::ranges::all_of(pod.request->cards, &CardDemand::TakesWholeCards);
         is_symmetric_ &=
             NodeFilter(context_.settings, Quota(), ClusterRules(), pod).DependsOnLoadAlone();
@@ -142,27 +150,64 @@ class Search {
     return sets_[group.set].allowed[position] ? group.room[position] : 0;
   }
 
-  bool MayHold(const Set& set) const {
-    return has_spares_ || std::all_of(groups_.begin() + set.first_group,
-                                      groups_.begin() + set.end_group, [&](const Group& group) {
-                                        int32_t room = 0;
-                                        for (size_t i = 0; i < nodes_.size(); ++i)
-                                          room += set.allowed[i] ? group.room[i] : 0;
-                                        return room >= group.left;
-                                      });
+  Totals FreeOn(size_t position) {
+    const NodeLoad& load = copies_.info(nodes_[position]).load();
+    return {std::ranges::count_if(load.devices, &DeviceLoad::idle),
+            std::clamp<int64_t>(load.free_cpu_millis(), 0, kMaxPodAmount),
+            std::clamp<int64_t>(load.free_memory_bytes(), 0, kMaxPodAmount)};
+  }
+
+  absl::Span<const Group> GroupsOf(const Set& set) const {
+    return absl::MakeSpan(groups_).subspan(set.first_group, set.end_group - set.first_group);
+  }
+
+  // False only if the set's domain cannot take it, beside the earlier sets that have the same one.
+  bool MayHold(size_t position) {
+    if (has_spares_) return true;
+    const Set& set = sets_[position];
+    Totals left{};
+    std::vector<int32_t> room(GroupsOf(set).size());
+    for (size_t i = 0; i < nodes_.size(); ++i) {
+      if (!set.allowed[i]) continue;
+      AddTimes(left, FreeOn(i), 1);
+      for (size_t g = 0; g < room.size(); ++g) room[g] += GroupsOf(set)[g].room[i];
+    }
+    for (size_t i = 1; i <= position; ++i) {
+      const Set& other = sets_[i];
+      if (other.parent != set.parent || other.domains[other.chosen] != set.domains[set.chosen])
+        continue;
+      for (const Group& group : GroupsOf(other)) AddTimes(left, group.each, -group.left);
+    }
+    work_ -= position;
+    return std::ranges::min(left) >= 0 &&
+           std::ranges::equal(room, GroupsOf(set), std::greater_equal(), {}, &Group::left);
+  }
+
+  // Whether the two could swap their domains.
+  bool AreEqual(const Set& a, const Set& b) const {
+    const auto is_equal = [&](const Group& x, const Group& y) {
+      return x.left == y.left && sets_[x.set].parent == a.parent &&
+             AreInterchangeable(*x.members[0], *y.members[0], context_.ledger);
+    };
+    return !has_spares_ && a.parent == b.parent && a.domains == b.domains &&
+           std::ranges::equal(GroupsOf(a), GroupsOf(b), is_equal);
   }
 
   bool ChooseDomains(size_t position) {
     if (position == sets_.size()) return Solve();
     Set& set = sets_[position];
-    return std::ranges::any_of(set.domains, [&](const Domain* domain) {
+    const Set& previous = sets_[position - 1];
+    const bool is_leaf = position + 1 == sets_.size() || sets_[position + 1].parent != position;
+    set.chosen = position > 1 && is_leaf && AreEqual(previous, set) ? previous.chosen : 0;
+    for (; set.chosen < set.domains.size() && work_ > 0; ++set.chosen) {
+      const Domain* domain = set.domains[set.chosen];
       work_ -= std::ssize(nodes_);
-      if (work_ <= 0) return false;
       set.allowed = sets_[set.parent].allowed;
       for (size_t i = 0; domain != nullptr && i < nodes_.size(); ++i)
         set.allowed[i] = set.allowed[i] && std::ranges::binary_search(*domain, nodes_[i]);
-      return MayHold(set) && ChooseDomains(position + 1);
-    });
+      if (MayHold(position) && ChooseDomains(position + 1)) return true;
+    }
+    return false;
   }
 
   bool Solve() {
@@ -176,13 +221,8 @@ class Search {
         group.room_from[i] = group.room_from[i + 1] + RoomAt(group, i);
         is_usable |= RoomAt(group, i) > 0;
       }
-      Totals& totals = totals_from_[i] = totals_from_[i + 1];
-      if (!is_usable) continue;
-      const NodeLoad& load = copies_.info(nodes_[i]).load();
-      totals[0] += std::ranges::count_if(load.devices, &DeviceLoad::idle);
-      totals[1] += std::clamp<int64_t>(load.free_cpu_millis(), 0, kMaxPodAmount);
-      totals[2] = std::min(
-          totals[2] + std::clamp<int64_t>(load.free_memory_bytes(), 0, kMaxPodAmount), kUnlimited);
+      totals_from_[i] = totals_from_[i + 1];
+      if (is_usable) AddTimes(totals_from_[i], FreeOn(i), 1);
     }
     dead_ends_.clear();
     return Visit(0);
@@ -195,7 +235,7 @@ class Search {
     Totals wanted{};
     for (const Group& group : groups_) {
       most += std::min(group.left, group.room_from[position]);
-      for (size_t i = 0; i < wanted.size(); ++i) wanted[i] += group.left * group.each[i];
+      AddTimes(wanted, group.each, group.left);
     }
     return most >= missing_.count() &&
            (has_spares_ || std::ranges::equal(wanted, totals_from_[position], std::less_equal()));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <limits>
 #include <ranges>
 #include <string>
 #include <tuple>
@@ -21,7 +22,9 @@
 namespace berth {
 namespace {
 
+constexpr size_t kLargeDomain = 64;
 constexpr int kMaxNodesTried = 16;
+constexpr int kMaxVictimTries = 8;
 
 // Each reprieve places the whole unit again, so this limits members times victims squared.
 constexpr size_t kMaxReprieveWork = 1'000'000;
@@ -60,9 +63,10 @@ std::optional<NodeId> GangAllocator::PlaceInFreeRoom(const Member& member, const
   Placer& placer = context_.placer;
   const Evaluator evaluator = placer.EvaluatorFor(*member.pod);
   std::optional<NodeId> node;
-  if (domain != nullptr) {
-    node = BestInDomain(member, evaluator, *domain, scores_seen);
-  } else {
+  // The index finds the best of all nodes at once, and in a large domain that is often inside.
+  const bool is_large = domain != nullptr && domain->size() > kLargeDomain &&
+                        std::ssize(*domain) * 2 > context_.ledger.id_limit();
+  if (domain == nullptr || is_large) {
     const size_t limit = 1 + (member.except_nodes != nullptr ? member.except_nodes->size() : 0);
     for (const ScoredNode& scored : placer.Best(evaluator, {}, limit)) {
       if (member.RulesOut(context_.ledger.info(scored.node))) continue;
@@ -70,6 +74,8 @@ std::optional<NodeId> GangAllocator::PlaceInFreeRoom(const Member& member, const
       break;
     }
   }
+  if (domain != nullptr && (!is_large || (node && !std::ranges::binary_search(*domain, *node))))
+    node = BestInDomain(member, evaluator, *domain, scores_seen);
   if (!node) return std::nullopt;
   return Allocate(member, evaluator, *node, [&](NodeId other) {
     return (domain == nullptr || std::ranges::binary_search(*domain, other)) &&
@@ -311,8 +317,41 @@ std::vector<const Member*> GangAllocator::PlaceMembers(const Unit& unit,
   return left;
 }
 
+void GangAllocator::Reprieve(const Unit& unit, Mark start, Attempt& attempt) {
+  const Domain nowhere_else;
+  Reprieve(unit, &nowhere_else, start, attempt);
+  attempt.cost = preemption_.CostSince(start.victims);
+}
+
+GangAllocator::Attempt GangAllocator::RetryWithOtherVictims(absl::FunctionRef<Attempt()> place) {
+  const Mark start = Here();
+  absl::flat_hash_set<const Pod*> set_aside;
+  for (int tries = 1;; ++tries) {
+    const int64_t shortfalls = preemption_.shortfalls();
+    Attempt attempt = place();
+    const std::vector<AssignedPod> chosen =
+        attempt.succeeded ? std::vector<AssignedPod>() : ChosenSince(start);
+    if (chosen.empty() || preemption_.shortfalls() == shortfalls || tries == kMaxVictimTries) {
+      if (tries > 1) {
+        preemption_.SetAside({});
+        finder_.Forget();
+      }
+      return attempt;
+    }
+    for (const AssignedPod& victim : chosen) set_aside.insert(victim.pod);
+    RollBackTo(start);
+    preemption_.SetAside(set_aside);
+  }
+}
+
 GangAllocator::Attempt GangAllocator::Place(const Unit& unit, const Domain* domain,
                                             bool may_evict) {
+  if (!may_evict || unit.missing.count() == 1) return PlaceOnce(unit, domain, may_evict);
+  return RetryWithOtherVictims([&] { return PlaceOnce(unit, domain, true); });
+}
+
+GangAllocator::Attempt GangAllocator::PlaceOnce(const Unit& unit, const Domain* domain,
+                                                bool may_evict) {
   const Mark start = Here();
   Attempt attempt;
   MissingMembers missing = unit.missing;
@@ -349,16 +388,25 @@ GangAllocator::Attempt GangAllocator::PlaceOnNodes(const Unit& unit,
   return Finish(unit, &nowhere_else, true, start, attempt) ? attempt : Attempt();
 }
 
-absl::flat_hash_set<const Pod*> GangAllocator::ListEvictable(const Preemptor& preemptor) {
-  absl::flat_hash_set<const Pod*> evictable;
+absl::flat_hash_map<const Pod*, int64_t> GangAllocator::ListEvictable(const Preemptor& preemptor) {
+  absl::flat_hash_map<const Pod*, int64_t> evictable;
   for (NodeId node = 0; node < context_.ledger.id_limit(); ++node) {
     for (const auto& [pod, allocation] : context_.ledger.info(node).allocations()) {
-      if (preemption_.MayEvict(preemptor, *pod) &&
-          preemption_.CostOf(preemptor, {AssignedPod{pod, node}}))
-        evictable.insert(pod);
+      if (!preemption_.MayEvict(preemptor, *pod)) continue;
+      if (const auto cost = preemption_.CostOf(preemptor, {AssignedPod{pod, node}}))
+        evictable[pod] = cost->highest_rank;
     }
   }
   return evictable;
+}
+
+int64_t GangAllocator::LowestRankIn(const Domain& domain) {
+  int64_t lowest = std::numeric_limits<int64_t>::max();
+  for (const NodeId node : domain) {
+    if (const auto cheapest = finder_.CheapestOn(node))
+      lowest = std::min(lowest, cheapest->highest_rank);
+  }
+  return lowest;
 }
 
 // For an attempt whose members all have room: keeps it within its queue's limits, and spares

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
@@ -67,8 +68,15 @@ class GangAllocator {
 
   // The first limit of its queue that an attempt in the ledger exceeds.
   std::optional<Queues::Excess> FindExcess(const Unit& unit, const Attempt& attempt) const;
-  // The pods that the preemptor may evict, each on its own.
-  absl::flat_hash_set<const Pod*> ListEvictable(const Preemptor& preemptor);
+  // The pods that the preemptor may evict, each on its own, with the rank of its cost.
+  absl::flat_hash_map<const Pod*, int64_t> ListEvictable(const Preemptor& preemptor);
+  // The lowest rank of a possible victim in the domain.
+  int64_t LowestRankIn(const Domain& domain);
+  // Spares the victims since `start` that a successful attempt can do without, on the same nodes.
+  void Reprieve(const Unit& unit, Mark start, Attempt& attempt);
+  // Calls `place`. If that fails as its first victims used up a budget or a queue's surplus, it
+  // tries again without those.
+  Attempt RetryWithOtherVictims(absl::FunctionRef<Attempt()> place);
 
   Mark Here() const { return {transaction_.size(), preemption_.victims().size()}; }
   void RollBackTo(Mark mark);
@@ -99,6 +107,7 @@ class GangAllocator {
   NodeId Allocate(const Member& member, const Evaluator& evaluator, NodeId chosen,
                   absl::FunctionRef<bool(NodeId)> allowed);
   bool PlaceOn(const Member& member, NodeId node);
+  Attempt PlaceOnce(const Unit& unit, const Domain* domain, bool may_evict);
   bool Finish(const Unit& unit, const Domain* domain, bool may_evict, Mark start, Attempt& attempt);
   bool EvictForLimit(const Unit& unit, const Queues::Excess& excess, size_t& next);
   bool Replay(const Unit& unit, const Domain* domain, absl::Span<const AssignedPod> victims,

@@ -1,10 +1,12 @@
 #include "core/batch/gang_placer.h"
 
 #include <algorithm>
+#include <iterator>
 #include <string>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/container/btree_set.h"
 #include "absl/strings/str_cat.h"
 #include "core/batch/gang_search.h"
 #include "core/model/obstacles.h"
@@ -12,6 +14,12 @@
 
 namespace berth {
 namespace {
+
+// Evictions are tried in every domain until they have worked in this many.
+constexpr int kDomainsCompared = 16;
+// A search with victims is tried with those of this many ranks, the lowest first, and then with
+// all.
+constexpr size_t kMaxRanksSearched = 4;
 
 std::string DescribeRuledOut(int nodes) {
   return absl::StrCat(nodes, nodes == 1 ? " node has" : " nodes have", " room, but ",
@@ -72,15 +80,31 @@ GangPlacer::Attempt GangPlacer::SearchFreeRoom(const Unit& unit) {
 GangPlacer::Attempt GangPlacer::SearchWithVictims(const Unit& unit, const Member& unfit) {
   // The search copies every node, so first see that the others are all that is in this one's way.
   const GangAllocator::Mark start = allocator_.Here();
-  const bool fits_alone = allocator_.Place(unit.Part({&unfit}), nullptr, true).succeeded;
-  allocator_.RollBackTo(start);
-  if (!fits_alone) return {};
-  const absl::flat_hash_set<const Pod*> evictable = allocator_.ListEvictable(unit.preemptor);
-  const auto stays = [&](const Pod& pod) { return !evictable.contains(&pod); };
-  const GangFit fit =
-      SearchGang(context_, unit, sets_, EmptiestFirst(context_.ledger, nullptr),
-                 NodeCopies(context_, *unit.preemptor.pod, stays, NodeCopies::Scope::kOthersStay));
-  return fit.verdict == Verdict::kFits ? allocator_.PlaceOnNodes(unit, fit.placements) : Attempt();
+  if (std::ssize(unit.candidates) == unit.missing.count()) {
+    const bool fits_alone = allocator_.Place(unit.Part({&unfit}), nullptr, true).succeeded;
+    allocator_.RollBackTo(start);
+    if (!fits_alone) return {};
+  }
+  return allocator_.RetryWithOtherVictims([&] {
+    const absl::flat_hash_map<const Pod*, int64_t> ranks = allocator_.ListEvictable(unit.preemptor);
+    absl::btree_set<int64_t> ceilings;
+    for (const auto& [pod, rank] : ranks) ceilings.insert(rank);
+    while (ceilings.size() > kMaxRanksSearched + 1) ceilings.erase(std::prev(ceilings.end(), 2));
+    for (const int64_t ceiling : ceilings) {
+      const auto stays = [&](const Pod& pod) {
+        const auto found = ranks.find(&pod);
+        return found == ranks.end() || found->second > ceiling;
+      };
+      const GangFit fit = SearchGang(
+          context_, unit, sets_, EmptiestFirst(context_.ledger, nullptr),
+          NodeCopies(context_, *unit.preemptor.pod, stays, NodeCopies::Scope::kOthersStay));
+      if (fit.verdict != Verdict::kFits) continue;
+      Attempt attempt = allocator_.PlaceOnNodes(unit, fit.placements);
+      if (attempt.succeeded || ceiling == *ceilings.rbegin()) return attempt;
+      allocator_.RollBackTo(start);
+    }
+    return Attempt();
+  });
 }
 
 GangPlacer::Attempt GangPlacer::PlaceSet(const PodSet& set, const Unit& unit, const Domain* within,
@@ -94,18 +118,25 @@ GangPlacer::Attempt GangPlacer::PlaceSet(const PodSet& set, const Unit& unit, co
     return *std::move(attempt);
   const std::vector<const Domain*> domains = choice.Fallbacks();
   if (domains.empty()) {
-    unfit_domain_.emplace();
+    last_domain_.emplace();
     return {.unfit = unit.candidates.front()};
   }
   if (domains.size() == 1) return PlaceParts(set, unit, domains.front(), may_evict);
   const GangAllocator::Mark start = allocator_.Here();
   const Domain* best = domains.front();
   std::optional<EvictionCost> best_cost;
-  for (size_t i = 0; may_evict && i < domains.size(); ++i) {
-    const Attempt attempt = PlaceParts(set, unit, domains[i], true);
+  std::vector<std::pair<int64_t, const Domain*>> by_rank;
+  for (size_t i = 0; may_evict && i < domains.size(); ++i)
+    by_rank.emplace_back(allocator_.LowestRankIn(*domains[i]), domains[i]);
+  std::ranges::stable_sort(by_rank, {}, &std::pair<int64_t, const Domain*>::first);
+  int compared = 0;
+  for (const auto& [rank, domain] : by_rank) {
+    if (compared == kDomainsCompared || (best_cost && rank > best_cost->highest_rank)) break;
+    const Attempt attempt = PlaceParts(set, unit, domain, true);
     allocator_.RollBackTo(start);
+    compared += attempt.succeeded ? 1 : 0;
     if (!attempt.succeeded || (best_cost && *best_cost <= attempt.cost)) continue;
-    best = domains[i];
+    best = domain;
     best_cost = attempt.cost;
   }
   return PlaceParts(set, unit, best, best_cost.has_value());
@@ -136,21 +167,22 @@ GangPlacer::Attempt GangPlacer::PlaceParts(const PodSet& set, const Unit& unit,
   if (set.parts.empty()) {
     Attempt attempt = domain != nullptr ? allocator_.Place(unit, domain, may_evict)
                                         : PlaceAnywhere(unit, may_evict);
-    if (attempt.unfit != nullptr)
-      unfit_domain_ = domain != nullptr ? std::optional(*domain) : std::nullopt;
+    last_domain_ = domain != nullptr ? std::optional(*domain) : std::nullopt;
     return attempt;
   }
+  const GangAllocator::Mark start = allocator_.Here();
   Attempt all;
   for (const PodSet& part : set.parts) {
     Attempt attempt = PlaceSet(part, unit.Part(part.members), domain, may_evict);
     all.placed.insert(all.placed.end(), attempt.placed.begin(), attempt.placed.end());
-    all.cost += attempt.cost;
+
     all.unfit = attempt.unfit;
     all.excess = std::move(attempt.excess);
     if (!attempt.succeeded) return all;
   }
   all.excess = allocator_.FindExcess(unit, all);
   all.succeeded = !all.excess;
+  if (all.succeeded) allocator_.Reprieve(unit, start, all);
   return all;
 }
 
@@ -174,14 +206,14 @@ GangPlacer::Attempt GangPlacer::PlaceAnywhere(const Unit& unit, bool may_evict) 
 v1::Refusal GangPlacer::Explain(const Job& job, const Unit& unit, const Attempt& attempt) const {
   const Member& unfit = *attempt.unfit;
   v1::Refusal refusal;
-  if (unfit_domain_ && unfit_domain_->empty()) {
+  if (last_domain_ && last_domain_->empty()) {
     refusal.set_reason("0 such domains can take it");
-  } else if (!unfit_domain_ && unfit.except_nodes == nullptr) {
+  } else if (!last_domain_ && unfit.except_nodes == nullptr) {
     refusal = context_.placer.Explain(*unfit.pod, {});
   } else {
     NodeFilter::ScanResult scan =
         NodeFilter(context_.settings, context_.ledger, *unfit.pod)
-            .Scan(context_.ledger, unfit_domain_ ? &*unfit_domain_ : nullptr);
+            .Scan(context_.ledger, last_domain_ ? &*last_domain_ : nullptr);
     refusal = std::move(scan.refusal);
     if (const int ruled_out = scan.feasible.size(); ruled_out > 0) {
       refusal.set_reason(absl::StrCat(refusal.obstacles().empty() ? "" : refusal.reason() + "; ",
@@ -189,7 +221,7 @@ v1::Refusal GangPlacer::Explain(const Job& job, const Unit& unit, const Attempt&
     }
   }
   const TopologyConstraint* required =
-      unfit_domain_ ? RequiredOf(sets_.first_choice, &unfit) : nullptr;
+      last_domain_ ? RequiredOf(sets_.first_choice, &unfit) : nullptr;
   const int32_t needed = std::max(unit.missing.count(), sets_.missing.count());
   if (needed == 1 && required == nullptr) return refusal;
   std::string where;

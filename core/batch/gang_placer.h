@@ -30,6 +30,9 @@ class GangPlacer {
   // Explains the failed attempt of `Place`, which must still be in the ledger.
   v1::Refusal Explain(const Job& job, const Unit& unit, const Attempt& attempt) const;
 
+  // Where `Place` last put a set, or tried to. Unset for anywhere.
+  const std::optional<Domain>& last_domain() const { return last_domain_; }
+
  private:
   Attempt PlaceFirstChoice(const Unit& unit, bool may_evict);
   Attempt PlaceSet(const PodSet& set, const Unit& unit, const Domain* within, bool may_evict);
@@ -43,8 +46,7 @@ class GangPlacer {
   const CycleContext& context_;
   const UnitSets& sets_;
   GangAllocator& allocator_;
-  // Where the last member that found no room had to go: unset for anywhere.
-  std::optional<Domain> unfit_domain_;
+  std::optional<Domain> last_domain_;
 };
 
 }  // namespace berth

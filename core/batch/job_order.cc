@@ -1,6 +1,7 @@
 #include "core/batch/job_order.h"
 
 #include <tuple>
+#include <utility>
 
 namespace berth {
 
@@ -9,7 +10,9 @@ JobOrder::JobOrder(const Queues& queues, const Shares& shares)
 
 void JobOrder::CountWaiting(QueueId queue, int change) {
   branches_[queue].waiting += change;
-  if (queue != kRoot) CountWaiting(queues_[queue].parent, change);
+  if (queue == kRoot) return;
+  if (branches_[queue].rank.has_value() != (branches_[queue].waiting > 0)) Rerank(queue);
+  CountWaiting(queues_[queue].parent, change);
 }
 
 void JobOrder::Add(QueueId queue, const OrderKey& key) {
@@ -24,26 +27,24 @@ void JobOrder::Add(QueueId queue, const OrderKey& key) {
 }
 
 void JobOrder::Refresh(QueueId queue) {
-  for (; queue != kRoot; queue = queues_[queue].parent) branches_[queue].share.reset();
+  for (; queue != kRoot; queue = queues_[queue].parent) Rerank(queue);
 }
 
-QueueId JobOrder::NextChild(QueueId parent) {
-  std::optional<std::tuple<int64_t, double, QueueId>> best;
-  for (const QueueId child : queues_[parent].children) {
-    Branch& branch = branches_[child];
-    if (branch.waiting == 0) continue;
-    if (!branch.share) branch.share = shares_.Share(child);
-    const std::tuple rank(-int64_t{queues_[child].spec.priority}, *branch.share, child);
-    if (!best || rank < *best) best = rank;
-  }
-  return std::get<2>(*best);
+void JobOrder::Rerank(QueueId queue) {
+  std::optional<Rank>& rank = branches_[queue].rank;
+  absl::btree_set<Rank>& siblings = branches_[queues_[queue].parent].children;
+  if (rank) siblings.erase(*std::exchange(rank, std::nullopt));
+  if (branches_[queue].waiting == 0) return;
+  rank = {-int64_t{queues_[queue].spec.priority}, shares_.Share(queue), queue};
+  siblings.insert(*rank);
 }
 
 std::optional<size_t> JobOrder::Next() {
   Line* line = &backfill_;
   if (branches_[kRoot].waiting > 0) {
     QueueId queue = kRoot;
-    while (branches_[queue].line.empty()) queue = NextChild(queue);
+    while (branches_[queue].line.empty())
+      queue = std::get<QueueId>(*branches_[queue].children.begin());
     CountWaiting(queue, -1);
     line = &branches_[queue].line;
   }

@@ -5,8 +5,10 @@
 #include <functional>
 #include <optional>
 #include <queue>
+#include <tuple>
 #include <vector>
 
+#include "absl/container/btree_set.h"
 #include "absl/time/time.h"
 #include "core/batch/queues.h"
 #include "core/batch/shares.h"
@@ -46,15 +48,20 @@ class JobOrder {
  private:
   using Line = std::priority_queue<OrderKey, std::vector<OrderKey>, std::greater<>>;
 
+  // The negated priority, the share and the queue.
+  using Rank = std::tuple<int64_t, double, QueueId>;
+
   struct Branch {
     Line line;
     // Counts this queue and those under it.
     size_t waiting = 0;
-    std::optional<double> share;
+    // Its entry among its parent's `children`, which it has while jobs wait under it.
+    std::optional<Rank> rank;
+    absl::btree_set<Rank> children;
   };
 
   void CountWaiting(QueueId queue, int change);
-  QueueId NextChild(QueueId parent);
+  void Rerank(QueueId queue);
 
   const Queues& queues_;
   const Shares& shares_;

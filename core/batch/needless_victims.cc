@@ -25,10 +25,9 @@ bool NeedsOnlyRoom(const ScheduleResult& result, const CycleContext& context) {
   });
 }
 
-bool CanStay(const Victim& victim, const CycleContext& context) {
+bool CanStay(const Victim& victim, const CycleContext& context, PreemptionState& preemption) {
   const Allocation& allocation = victim.place.allocation;
-  // A later job may have taken the rest of its gang.
-  if (victim.was_leaving || !allocation.pod->batch.gang.empty()) return false;
+  if (victim.was_leaving || !preemption.JobGoesOn(*allocation.pod)) return false;
   const std::optional<Placement> place =
       FitAsPlanned(allocation.pod, victim.place, context.settings, context.ledger,
                    ClusterRules::Scope::kAnyOrder);
@@ -37,8 +36,8 @@ bool CanStay(const Victim& victim, const CycleContext& context) {
 
 }  // namespace
 
-void SpareNeedlessVictims(const CycleContext& context, Transaction& transaction,
-                          std::vector<ScheduleResult>& results) {
+void SpareNeedlessVictims(const CycleContext& context, PreemptionState& preemption,
+                          Transaction& transaction, std::vector<ScheduleResult>& results) {
   // The nodes on which some pod may need a victim gone for more than its room.
   absl::flat_hash_set<NodeId> entangled;
   for (const ScheduleResult& result : results) {
@@ -53,7 +52,8 @@ void SpareNeedlessVictims(const CycleContext& context, Transaction& transaction,
   for (ScheduleResult& result : std::views::reverse(results)) {
     std::erase_if(result.victims, [&](const Victim& victim) {
       const NodeId node = victim.place.node;
-      if (!later.contains(node) || entangled.contains(node) || !CanStay(victim, context))
+      if (!later.contains(node) || entangled.contains(node) ||
+          !CanStay(victim, context, preemption))
         return false;
       transaction.Add(node, victim.place.allocation);
       spared.emplace(victim.place.allocation.pod.get(), node);

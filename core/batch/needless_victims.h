@@ -11,8 +11,8 @@ namespace berth {
 
 // Spares each victim whose room a later job's victims have freed anyway. Its preemptor then awaits
 // those. All the results must be in the ledger, and each victim that is spared is put back.
-void SpareNeedlessVictims(const CycleContext& context, Transaction& transaction,
-                          std::vector<ScheduleResult>& results);
+void SpareNeedlessVictims(const CycleContext& context, PreemptionState& preemption,
+                          Transaction& transaction, std::vector<ScheduleResult>& results);
 
 }  // namespace berth
 

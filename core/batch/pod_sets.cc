@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 
 namespace berth {
 namespace {
@@ -27,9 +29,6 @@ Membership MembershipOf(const Pod& pod, int level) {
 }
 
 void Divide(PodSet& set, absl::Span<const AssignedPod> assigned_pods, int level) {
-  if (set.topology != nullptr) {
-    for (const AssignedPod& assigned_pod : assigned_pods) set.nodes.push_back(assigned_pod.node);
-  }
   const auto is_free = [&](const Member* member) {
     return MembershipOf(*member->pod, level).topology == nullptr;
   };
@@ -43,18 +42,44 @@ void Divide(PodSet& set, absl::Span<const AssignedPod> assigned_pods, int level)
     if (position == set.parts.size()) set.parts.push_back({topology});
     set.parts[position].members.push_back(member);
   }
-  std::vector<std::vector<AssignedPod>> assigned_by_part(set.parts.size());
   for (const AssignedPod& assigned_pod : assigned_pods) {
     const auto found = positions.find(MembershipOf(*assigned_pod.pod, level).name);
-    if (found != positions.end()) assigned_by_part[found->second].push_back(assigned_pod);
+    if (found != positions.end()) set.parts[found->second].nodes.push_back(assigned_pod.node);
   }
-  for (size_t i = 0; i < set.parts.size(); ++i)
-    Divide(set.parts[i], assigned_by_part[i], level + 1);
+  for (PodSet& part : set.parts) Divide(part, assigned_pods, level + 1);
   // Those with the least choice go first, unless they may need another member to be there.
   std::ranges::stable_sort(set.parts, {}, [](const PodSet& part) {
-    return std::pair(OrderMatters(part.members),
-                     part.topology == nullptr || !part.topology->required);
+    return std::tuple(OrderMatters(part.members),
+                      part.topology == nullptr || !part.topology->required,
+                      -std::ssize(part.members));
   });
+}
+
+// Whether the members of some sub-group name different topologies, so that the sets form no tree.
+bool IsTangled(absl::Span<const Member* const> members) {
+  absl::flat_hash_map<std::string_view, std::pair<std::string_view, bool>> topologies;
+  return std::ranges::any_of(members, [&](const Member* member) {
+    const Membership sub_group = MembershipOf(*member->pod, kBySubGroup);
+    const auto own = MembershipOf(*member->pod, kByTopology).name;
+    return sub_group.topology != nullptr &&
+           topologies.try_emplace(sub_group.name.first, own).first->second != own;
+  });
+}
+
+// Makes each topology that a member names hold for all, with the sub-groups innermost.
+void Untangle(PodSet& root, absl::Span<const AssignedPod> assigned_pods) {
+  root.is_stricter = true;
+  PodSet* innermost = &root;
+  absl::flat_hash_set<std::pair<std::string_view, bool>> seen;
+  for (const Member* member : root.members) {
+    const auto [name, topology] = MembershipOf(*member->pod, kByTopology);
+    if (topology == nullptr || !seen.insert(name).second) continue;
+    innermost = &innermost->parts.emplace_back(PodSet{topology, root.members});
+    for (const auto& [pod, node] : assigned_pods) {
+      if (MembershipOf(*pod, kByTopology).name == name) innermost->nodes.push_back(node);
+    }
+  }
+  Divide(*innermost, assigned_pods, kBySubGroup);
 }
 
 // Whether any of its parts could take the domain of any other.
@@ -73,8 +98,15 @@ PodSet BuildPodSets(const Gang* gang, std::vector<const Member*> members,
                     absl::Span<const AssignedPod> assigned_pods) {
   PodSet root{.members = std::move(members)};
   if (gang == nullptr) return root;
-  if (gang->topology) root.topology = &*gang->topology;
-  Divide(root, assigned_pods, kByTopology);
+  if (gang->topology) {
+    root.topology = &*gang->topology;
+    for (const AssignedPod& assigned_pod : assigned_pods) root.nodes.push_back(assigned_pod.node);
+  }
+  if (IsTangled(root.members)) {
+    Untangle(root, assigned_pods);
+  } else {
+    Divide(root, assigned_pods, kByTopology);
+  }
   return root;
 }
 
@@ -95,9 +127,16 @@ bool TakesSeveralShares(const Pod& pod) {
 bool IsGreedyExact(const PodSet& root, const Ledger& ledger) {
   if (root.members.size() == 1) return true;
   const Member& first = *root.members.front();
-  return !TakesSeveralShares(*first.pod) && HasEqualParts(root) &&
-         std::ranges::all_of(root.members, [&](const Member* member) {
-           return AreInterchangeable(*member, first, ledger);
+  const PodConstraints& rules = first.pod->constraints();
+  const auto policy_of = [](const Member& member) {
+    const auto& sub_group = member.pod->batch.sub_group;
+    return sub_group == nullptr ? std::string_view() : sub_group->policy;
+  };
+  // Under two rules over different labels, one member's node may rule out two that suit each other.
+  return !TakesSeveralShares(*first.pod) && rules.anti_affinity.size() + rules.spread.size() <= 1 &&
+         HasEqualParts(root) && std::ranges::all_of(root.members, [&](const Member* member) {
+           return AreInterchangeable(*member, first, ledger) &&
+                  policy_of(*member) == policy_of(first);
          });
 }
 

@@ -21,6 +21,8 @@ struct PodSet {
   std::vector<NodeId> nodes;
   // Empty, or else each member is in one. They are in the order in which to place them.
   std::vector<PodSet> parts;
+  // On the root: the tree asks for more than the pods do, so a failure proves nothing.
+  bool is_stricter = false;
 
   // Whether it has one part at most, and so on down.
   bool IsChain() const { return parts.empty() || (parts.size() == 1 && parts[0].IsChain()); }

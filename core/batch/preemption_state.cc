@@ -12,8 +12,8 @@ namespace berth {
 v1::Eviction::Rule PreemptionState::RuleFor(const Preemptor& preemptor, const Pod& pod) const {
   const BatchSpec& own = preemptor.pod->batch;
   const BatchSpec& other = pod.batch;
-  if (!pod.bound || !other.evictable || IsStuckTerminating(pod, context_.now) ||
-      (!own.gang.empty() && own.gang == other.gang)) {
+  if (!pod.bound || !other.evictable || set_aside_.contains(&pod) ||
+      IsStuckTerminating(pod, context_.now) || (!own.gang.empty() && own.gang == other.gang)) {
     return v1::Eviction::RULE_UNSPECIFIED;
   }
   const bool spared_as_empty = IsEmptyRequest(pod) ? !context_.settings.evict_empty_requests
@@ -224,7 +224,10 @@ bool PreemptionState::QueuesCanGiveBack(const Preemptor& preemptor,
          queue = queues[queue].parent) {
       // Pods that are already leaving count as given back.
       Amounts& so_far = taken.try_emplace(queue, LeavingFrom(queue)).first->second;
-      if (!goes_with_gang && !shares_.HasBorrowed(queue, so_far, cost, borrowed)) return false;
+      if (goes_with_gang ? !shares_.MayLoseCards(queue, LeavingFrom(queue), cost)
+                         : !shares_.HasBorrowed(queue, so_far, cost, borrowed)) {
+        return false;
+      }
       if (!shares_.KeepsGuarantee(queue, so_far, freed)) return false;
       AddTo(so_far, freed);
     }
@@ -272,9 +275,18 @@ std::optional<EvictionCost> PreemptionState::CostOf(const Preemptor& preemptor,
     if (!MayEvict(preemptor, *victim.pod) || IsNeeded(preemptor, *victim.pod)) return std::nullopt;
     cost += CostOfPod(*victim.pod);
   }
-  if (preemptor.by_reclaim && !QueuesCanGiveBack(preemptor, victims, chosen.size()))
-    return std::nullopt;
-  return BudgetsAllow(preemptor, victims) ? std::optional(cost) : std::nullopt;
+  if ((!preemptor.by_reclaim || QueuesCanGiveBack(preemptor, victims, chosen.size())) &&
+      BudgetsAllow(preemptor, victims)) {
+    return cost;
+  }
+  if (!victims_.empty()) ++shortfalls_;
+  return std::nullopt;
+}
+
+bool PreemptionState::JobGoesOn(const Pod& victim) {
+  return victim.batch.gang.empty() ||
+         (victim.batch.sub_group == nullptr &&
+          StateOf(context_.lister.GangOf(victim)).missing.count() <= 0);
 }
 
 std::string PreemptionState::Reason(const Preemptor& preemptor, const Pod& beneficiary,

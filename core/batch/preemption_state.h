@@ -112,6 +112,13 @@ class PreemptionState {
   // Spares the pods that this one counts on for its affinity or spread, as it cannot start yet.
   void SpareThoseNeededBy(const Pod& waiting);
 
+  // Makes these pods no victims, until the next call.
+  void SetAside(absl::flat_hash_set<const Pod*> pods) { set_aside_ = std::move(pods); }
+  // Counts the sets that were refused after earlier victims may have used up a budget or a queue's
+  // surplus.
+  int64_t shortfalls() const { return shortfalls_; }
+  // Whether the victim's gang, if it has one, keeps its minimum after this cycle's evictions.
+  bool JobGoesOn(const Pod& victim);
   // Repeats an eviction that was rolled back.
   void Redo(Victim victim);
 
@@ -159,6 +166,8 @@ class PreemptionState {
   Transaction& transaction_;
   std::vector<Victim> victims_;
   absl::flat_hash_set<const Pod*> evicted_;
+  absl::flat_hash_set<const Pod*> set_aside_;
+  int64_t shortfalls_ = 0;
   absl::node_hash_map<const Gang*, GangState> gangs_;
   // By the preemptor's shape, queue and priority, as such preemptors share their searches.
   absl::flat_hash_map<std::tuple<const Request*, std::string_view, int32_t>, const Pod*>

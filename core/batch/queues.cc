@@ -16,10 +16,6 @@ bool IsPositive(double amount) { return amount > 0; }
 
 }  // namespace
 
-void AddTo(Amounts& sum, const Amounts& amounts, double times) {
-  for (size_t i = 0; i < sum.size(); ++i) sum[i] += times * amounts[i];
-}
-
 Queues::Queues(std::vector<QueueSpec> specs, std::vector<Interned<Resource>> always_counted)
     : in_use_(!specs.empty()), resources_(std::move(always_counted)) {
   if (std::ranges::count(specs, kDefaultQueue, &QueueSpec::name) == 0) {
@@ -52,7 +48,7 @@ Queues::Queues(std::vector<QueueSpec> specs, std::vector<Interned<Resource>> alw
           " steps, as it is unknown, malformed or part of a cycle; name a sound queue, or none");
     }
   }
-  AttachLeftOut(parents);
+  MakeTree(parents);
   DeserveNoUnlistedCards();
   for (QueueId id = std::ssize(queues_) - 1; id > kRoot; --id) {
     const Queue& queue = queues_[id];
@@ -80,14 +76,25 @@ void Queues::DeserveNoUnlistedCards() {
   }
 }
 
-void Queues::AttachLeftOut(const absl::flat_hash_map<std::string, std::string>& parents) {
+void Queues::MakeTree(const absl::flat_hash_map<std::string, std::string>& parents) {
+  QueueTreeUsage::Tree tree{resources_, ids_};
+  // The pods of a queue that a fault leaves out still count in the nearest queue above it.
   for (const auto& [name, fault] : faults_) {
     auto above = parents.find(name);
     for (int step = 0; step < kMaxDepth && above != parents.end() && !Find(above->first); ++step) {
-      if (const auto ancestor = Find(above->second)) queues_[*ancestor].left_out.push_back(name);
+      if (const auto ancestor = Find(above->second)) tree.ids[name] = *ancestor;
       above = parents.find(above->second);
     }
   }
+  for (const Queue& queue : queues_) {
+    tree.parents.push_back(queue.parent);
+    tree.guarantees.push_back(queue.guarantee);
+    double weights = 0;
+    for (const QueueId child : queue.children) weights += queues_[child].spec.weight;
+    for (const QueueId child : queue.children)
+      queues_[child].part = queue.part * queues_[child].spec.weight / weights;
+  }
+  tree_ = std::make_shared<const QueueTreeUsage::Tree>(std::move(tree));
 }
 
 void Queues::AddSubtree(QueueSpec spec, QueueId parent,
@@ -181,15 +188,6 @@ std::optional<Queues::Payer> Queues::PayerFor(const Pod& pod, const QueueUsage& 
   return payer;
 }
 
-Amounts Queues::PromisedToGangs(QueueId queue, const QueueUsage& usage) const {
-  Amounts sum = None();
-  for (const auto& [name, amounts] : usage.promises()) {
-    const std::optional<QueueId> leaf = Find(name);
-    if (leaf && IsWithin(*leaf, queue)) AddTo(sum, Measure({amounts.begin(), amounts.end()}, 0));
-  }
-  return sum;
-}
-
 Amounts Queues::Measure(const Footprint& footprint) const {
   Amounts amounts;
   for (const Interned<Resource>& resource : resources_) amounts.push_back(footprint.Get(*resource));
@@ -205,30 +203,12 @@ Amounts Queues::Measure(const QueueAmounts& listed, double unlisted) const {
   return amounts;
 }
 
-Amounts Queues::Used(QueueId queue, const QueueUsage& usage) const {
-  if (queue == kRoot) return Measure(usage.total());
-  const auto used_by = [&](const std::string& name) {
-    const Footprint* footprint = usage.Used(name);
-    return footprint != nullptr ? Measure(*footprint) : None();
-  };
-  Amounts used = used_by(queues_[queue].spec.name);
-  for (const std::string& child : queues_[queue].left_out) AddTo(used, used_by(child));
-  for (const QueueId child : queues_[queue].children) AddTo(used, Used(child, usage));
-  return used;
-}
-
 // The unused guarantees of the queues under `parent`, which `leaf` may not borrow.
 Amounts Queues::KeptForOthers(QueueId parent, QueueId leaf, const QueueUsage& usage) const {
   Amounts kept = None();
-  if (!has_guarantees_) return kept;
-  for (const QueueId child : queues_[parent].children) {
-    const Amounts& guarantee = queues_[child].guarantee;
-    if (IsWithin(leaf, child)) {
-      AddTo(kept, KeptForOthers(child, leaf, usage));
-    } else if (std::ranges::any_of(guarantee, IsPositive)) {
-      const Amounts used = Used(child, usage);
-      for (size_t r = 0; r < kept.size(); ++r) kept[r] += std::max(guarantee[r] - used[r], 0.0);
-    }
+  for (QueueId own = leaf; has_guarantees_ && own != parent; own = queues_[own].parent) {
+    AddTo(kept, usage.by_tree().UnusedGuaranteesUnder(queues_[own].parent));
+    AddTo(kept, usage.by_tree().UnusedGuarantee(own), -1);
   }
   return kept;
 }
@@ -244,18 +224,53 @@ struct Queues::Check {
   const Amounts& cost;
   const QueueUsage& usage;
   absl::Span<const Amounts> promised;
+  bool is_pending;
   // What the pods add to their queue's use and promises, and how much of that is not there yet.
   Amounts due;
   Amounts extra;
 };
 
+// What the queue deserves whatever the others want.
+double Queues::SureShareOf(QueueId queue, size_t resource, const QueueUsage& usage) const {
+  const Queue& own = queues_[queue];
+  const double share = own.deserved[resource] >= 0
+                           ? own.deserved[resource]
+                           : own.part * usage.capacity().Get(*resources_[resource]);
+  return std::max(share, own.guarantee[resource]);
+}
+
+// What the payer must leave for the started gangs under `queue`. A promise cannot be reclaimed, so
+// one beyond its queue's share does not hold against a queue that is within its own.
+double Queues::PromisedToGangs(QueueId queue, size_t resource, const Check& check) const {
+  const QueueUsage& usage = check.usage;
+  const QueueId own = check.payer.leaf;
+  const auto promised_in = [&](const std::string& name) -> double {
+    const auto amounts = usage.promises().find(name);
+    if (amounts == usage.promises().end()) return 0;
+    const auto found = amounts->second.find(resources_[resource]);
+    return found == amounts->second.end() ? 0 : found->second;
+  };
+  const double own_promises = promised_in(queues_[own].spec.name);
+  const double after = Used(own, usage)[resource] + own_promises + check.extra[resource];
+  if (after <= queues_[own].guarantee[resource]) return own_promises;
+  const bool is_within_share = after <= SureShareOf(own, resource, usage);
+  double sum = own_promises;
+  for (const auto& [name, amounts] : usage.promises()) {
+    const std::optional<QueueId> leaf = Find(name);
+    if (!leaf || *leaf == own || !IsWithin(*leaf, queue)) continue;
+    const double most = std::min(queues_[*leaf].capability[resource],
+                                 is_within_share ? SureShareOf(*leaf, resource, usage) : kInfinity);
+    sum += std::clamp(most - Used(*leaf, usage)[resource], 0.0, promised_in(name));
+  }
+  return sum;
+}
+
 std::optional<Queues::Excess> Queues::FindExcessAt(QueueId id, const Check& check) const {
-  const auto& [payer, cost, usage, promised, due, extra] = check;
+  const auto& [payer, cost, usage, promised, is_pending, due, extra] = check;
   const Queue& queue = queues_[id];
   const bool keeps_to_share = !payer.may_borrow && !queue.spec.deserved.empty();
   if (queue.spec.capability.empty() && !keeps_to_share && id != kRoot) return std::nullopt;
   const Amounts kept = KeptForOthers(id, payer.leaf, usage);
-  const Amounts for_gangs = PromisedToGangs(id, usage);
   Amounts own = Used(payer.leaf, usage);
   Amounts used = Used(id, usage);
   if (!promised.empty()) {
@@ -263,29 +278,46 @@ std::optional<Queues::Excess> Queues::FindExcessAt(QueueId id, const Check& chec
     AddTo(used, promised[id]);
   }
   for (size_t r = 0; r < used.size(); ++r) {
-    if (due[r] <= 0) continue;
+    // Pods within their gang's promise need not leave room for the promises to others.
+    const double wanted = std::max(cost[r], due[r]);
+    if (wanted <= 0) continue;
+    const double more = is_pending ? wanted : 0;
+    const double for_gangs =
+        due[r] > 0 && !usage.promises().empty()
+            ? PromisedToGangs(id, r, check) - (is_pending ? wanted - due[r] : 0)
+            : 0;
+    const double total = used[r] + more + for_gangs;
     // A queue may always use its own guarantee.
-    const double guaranteed = own[r] + extra[r] <= queues_[payer.leaf].guarantee[r] ? 0 : kept[r];
-    const double total = used[r] + extra[r] + for_gangs[r];
-    const double capacity = usage.capacity().Get(*resources_[r]);
-    // A pod that the cluster is too full for anyway must ask for more nodes, and not be held.
-    const bool keeps_room =
-        guaranteed > 0 || due[r] > cost[r] || (for_gangs[r] > 0 && used[r] + extra[r] <= capacity);
+    const double guaranteed = own[r] + more <= queues_[payer.leaf].guarantee[r] ? 0 : kept[r];
     const double limit =
-        id == kRoot && keeps_room ? std::min(queue.capability[r], capacity) : queue.capability[r];
-    const bool borrows = keeps_to_share && queue.deserved[r] >= 0 &&
-                         total > std::max(queue.deserved[r], queue.guarantee[r]);
+        id == kRoot ? LimitOfCluster(r, check, used[r] + more, guaranteed > 0, for_gangs > 0)
+                    : queue.capability[r];
+    const bool borrows =
+        keeps_to_share && queue.deserved[r] >= 0 && total > SureShareOf(id, r, usage);
     if (total + guaranteed <= limit && !borrows) continue;
     std::string reason = absl::StrCat(
-        "needs ", Format(r, due[r]), " ", resources_[r]->name,
+        "needs ", Format(r, wanted), " ", resources_[r]->name,
         due[r] > cost[r] ? " for its group's minResources" : "", ", which would take ",
         id == kRoot ? "the cluster" : "queue " + queue.spec.name, " to ", Format(r, total));
-    if (for_gangs[r] > 0)
-      absl::StrAppend(&reason, " with the ", Format(r, for_gangs[r]), " promised to running jobs");
+    if (for_gangs > 0)
+      absl::StrAppend(&reason, " with the ", Format(r, for_gangs), " promised to running jobs");
     absl::StrAppend(&reason, DescribeLimit(id, r, borrows ? -1 : limit, guaranteed));
     return Excess{id, r, std::move(reason)};
   }
   return std::nullopt;
+}
+
+// The nodes' capacity is a limit only while some of it must be kept. `used` includes the pods.
+double Queues::LimitOfCluster(size_t resource, const Check& check, double used, bool has_guarantees,
+                              bool has_promises) const {
+  double limit = queues_[kRoot].capability[resource];
+  const double capacity = check.usage.capacity().Get(*resources_[resource]);
+  if (has_guarantees) limit = std::min(limit, capacity);
+  const double left = capacity - check.usage.unqueued().Get(*resources_[resource]);
+  // A pod that the cluster is too full for anyway must ask for more nodes, and not be held.
+  const bool promises =
+      check.due[resource] > check.cost[resource] || (has_promises && used <= left);
+  return promises ? std::min(limit, left) : limit;
 }
 
 // A negative `limit` stands for what the queue deserves.
@@ -309,7 +341,13 @@ std::optional<Queues::Excess> Queues::FindExcess(const Payer& payer, const Amoun
   Amounts due = cost;
   for (size_t r = 0; r < payer.least.size(); ++r) due[r] = std::max(due[r], payer.least[r]);
   for (size_t r = 0; r < payer.unused.size(); ++r) due[r] = std::max(due[r] - payer.unused[r], 0.0);
-  const Check check{payer, cost, usage, promised, due, pods == Pods::kPending ? due : None()};
+  const Check check{payer,
+                    cost,
+                    usage,
+                    promised,
+                    pods == Pods::kPending,
+                    due,
+                    pods == Pods::kPending ? due : None()};
   for (QueueId id = payer.leaf;; id = queues_[id].parent) {
     std::optional<Excess> excess = FindExcessAt(id, check);
     if (excess || id == kRoot) return excess;

@@ -2,6 +2,7 @@
 #define BERTH_CORE_BATCH_QUEUES_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,15 +21,6 @@
 
 namespace berth {
 
-// A position in `Queues::all`. Parents come before their children.
-using QueueId = int32_t;
-inline constexpr QueueId kRoot = 0;
-
-// By position in `Queues::resources`.
-using Amounts = absl::InlinedVector<double, 8>;
-
-void AddTo(Amounts& sum, const Amounts& amounts, double times = 1);
-
 // The tree of queues and their limits. It is built anew when a queue changes.
 class Queues {
  public:
@@ -36,8 +28,7 @@ class Queues {
     QueueSpec spec;
     QueueId parent = kRoot;
     std::vector<QueueId> children;
-    // The queues under it that a fault leaves out of the tree. Their pods still count here.
-    std::vector<std::string> left_out;
+
     // Infinite where there is none.
     Amounts capability;
     // Negative where there is none.
@@ -46,6 +37,8 @@ class Queues {
     Amounts guarantee;
     // The sum of what the queues under it state that they deserve.
     Amounts deserved_below;
+    // Its part of the cluster by weights alone, if all queues want all.
+    double part = 1;
   };
 
   // A limit that is exceeded.
@@ -74,6 +67,8 @@ class Queues {
   absl::Span<const Queue> all() const { return queues_; }
   const Queue& operator[](QueueId id) const { return queues_[id]; }
   absl::Span<const Interned<Resource>> resources() const { return resources_; }
+  // For `Ledger::SetQueueTree`. Every `usage` below must count by it.
+  const std::shared_ptr<const QueueTreeUsage::Tree>& tree() const { return tree_; }
   // By name. All but the root are left out of the tree.
   const absl::btree_map<std::string, std::string>& faults() const { return faults_; }
 
@@ -90,7 +85,9 @@ class Queues {
   Amounts Measure(const Footprint& footprint) const;
   Amounts Measure(const QueueAmounts& listed, double unlisted) const;
   // Includes the queues under it.
-  Amounts Used(QueueId queue, const QueueUsage& usage) const;
+  static const Amounts& Used(QueueId queue, const QueueUsage& usage) {
+    return usage.by_tree().Used(queue);
+  }
 
   // The first limit that pods of this `cost` exceed. `promised` counts as used. It is empty, or has
   // an entry for each queue, written by `Promise`.
@@ -108,12 +105,15 @@ class Queues {
 
   void AddSubtree(QueueSpec spec, QueueId parent,
                   absl::btree_map<std::string, std::vector<QueueSpec>>& by_parent);
-  void AttachLeftOut(const absl::flat_hash_map<std::string, std::string>& parents);
+  void MakeTree(const absl::flat_hash_map<std::string, std::string>& parents);
   Amounts KeptForOthers(QueueId parent, QueueId leaf, const QueueUsage& usage) const;
   void DeserveNoUnlistedCards();
   bool HasLimits(QueueId leaf, bool may_borrow) const;
-  Amounts PromisedToGangs(QueueId queue, const QueueUsage& usage) const;
+  double SureShareOf(QueueId queue, size_t resource, const QueueUsage& usage) const;
+  double PromisedToGangs(QueueId queue, size_t resource, const Check& check) const;
   std::optional<Excess> FindExcessAt(QueueId id, const Check& check) const;
+  double LimitOfCluster(size_t resource, const Check& check, double used, bool has_guarantees,
+                        bool has_promises) const;
   std::string DescribeLimit(QueueId id, size_t resource, double limit, double guaranteed) const;
   std::string Format(size_t resource, double amount) const;
 
@@ -121,6 +121,7 @@ class Queues {
   bool has_guarantees_ = false;
   std::vector<Interned<Resource>> resources_;
   std::vector<Queue> queues_;
+  std::shared_ptr<const QueueTreeUsage::Tree> tree_;
   absl::flat_hash_map<std::string, QueueId> ids_;
   absl::btree_map<std::string, std::string> faults_;
 };

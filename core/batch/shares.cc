@@ -1,6 +1,7 @@
 #include "core/batch/shares.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/model/resources.h"
 
@@ -41,7 +42,14 @@ Shares::Shares(const Queues& queues, const QueueUsage& usage, const std::vector<
   const auto count = static_cast<QueueId>(queues.all().size());
   std::vector<Amounts> demand = pending;
   for (QueueId id = count - 1; id > kRoot; --id) {
-    if (queues[id].children.empty()) AddTo(demand[id], queues.Used(id, usage));
+    if (queues[id].children.empty()) AddTo(demand[id], Queues::Used(id, usage));
+    if (const auto found = usage.promises().find(queues[id].spec.name);
+        found != usage.promises().end()) {
+      // The pods that wait may be the ones that it was promised for.
+      const Amounts promised = queues.Measure({found->second.begin(), found->second.end()}, 0);
+      for (size_t r = 0; r < promised.size(); ++r)
+        demand[id][r] += std::max(promised[r] - pending[id][r], 0.0);
+    }
     for (size_t r = 0; r < demand[id].size(); ++r) {
       demand[id][r] = std::min(demand[id][r], queues[id].capability[r]);
     }
@@ -86,7 +94,7 @@ bool Shares::Counts(QueueId queue, size_t resource) const {
 }
 
 double Shares::Share(QueueId queue) const {
-  const Amounts used = queues_.Used(queue, usage_);
+  const Amounts& used = Queues::Used(queue, usage_);
   double share = 0;
   for (size_t r = 0; r < used.size(); ++r) {
     const double amount = used[r];
@@ -98,7 +106,7 @@ double Shares::Share(QueueId queue) const {
 }
 
 bool Shares::IsOwed(QueueId queue, const Amounts& wanted) const {
-  const Amounts used = queues_.Used(queue, usage_);
+  const Amounts& used = Queues::Used(queue, usage_);
   bool any = false;
   for (size_t r = 0; r < used.size(); ++r) {
     if (wanted[r] == 0 || !Counts(queue, r)) continue;
@@ -116,7 +124,9 @@ std::vector<QueueId> Shares::ReclaimScopes(QueueId leaf, const Amounts& wanted) 
       return queues_.IsWithin(other, queues_[own].parent) && !queues_.IsWithin(other, own) &&
              queues_[other].spec.reclaimable && Share(other) > kWhole;
     };
-    if (std::ranges::any_of(borrowers_, is_new_borrower)) scopes.push_back(queues_[own].parent);
+    while (!borrowers_.empty() && Share(borrowers_.back()) <= kWhole) borrowers_.pop_back();
+    if (std::ranges::any_of(std::views::reverse(borrowers_), is_new_borrower))
+      scopes.push_back(queues_[own].parent);
   }
   return scopes;
 }
@@ -126,25 +136,31 @@ bool Shares::HasBorrowed(QueueId queue, const Amounts& taken, const Amounts& mor
   for (QueueId above = queue; above != kRoot; above = queues_[above].parent) {
     if (!queues_[above].spec.reclaimable) return false;
   }
-  const Amounts used = queues_.Used(queue, usage_);
-  bool has_cards = false;
-  bool borrows_cards = false;
-  for (size_t r = 0; r < used.size(); ++r) {
+  for (size_t r = 0; r < more.size(); ++r) {
     const bool counts = more[r] > 0 && Counts(queue, r);
-    const bool borrows = counts && used[r] - taken[r] > deserved_[queue][r] * kWhole;
-    if (!borrows && (counts || queues_[queue].children.empty())) resources[r] = 0;
-    if (!queues_.resources()[r]->BelongsToVendor()) continue;
-    has_cards |= counts;
-    borrows_cards |= borrows;
+    if (counts ? !Borrows(queue, r, taken) : queues_[queue].children.empty()) resources[r] = 0;
   }
-  // A queue within its share of cards loses none, whatever else it has borrowed.
-  return (borrows_cards || !has_cards) &&
-         std::ranges::any_of(resources, [](double amount) { return amount > 0; });
+  return MayLoseCards(queue, taken, more) && std::ranges::max(resources) > 0;
+}
+
+bool Shares::Borrows(QueueId queue, size_t resource, const Amounts& taken) const {
+  return Queues::Used(queue, usage_)[resource] - taken[resource] >
+         deserved_[queue][resource] * kWhole;
+}
+
+bool Shares::MayLoseCards(QueueId queue, const Amounts& taken, const Amounts& more) const {
+  bool has_cards = false;
+  for (size_t r = 0; r < more.size(); ++r) {
+    if (more[r] == 0 || !queues_.resources()[r]->BelongsToVendor() || !Counts(queue, r)) continue;
+    if (Borrows(queue, r, taken)) return true;
+    has_cards = true;
+  }
+  return !has_cards;
 }
 
 bool Shares::KeepsGuarantee(QueueId queue, const Amounts& taken, const Amounts& more) const {
   if (queues_[queue].spec.guarantee.empty()) return true;
-  const Amounts used = queues_.Used(queue, usage_);
+  const Amounts& used = Queues::Used(queue, usage_);
   for (size_t r = 0; r < used.size(); ++r) {
     if (more[r] > 0 && used[r] - taken[r] - more[r] < queues_[queue].guarantee[r]) return false;
   }

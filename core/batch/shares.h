@@ -32,20 +32,24 @@ class Shares {
   // it may lose a pod that costs `more`. It zeroes the resources that the queue does not borrow.
   bool HasBorrowed(QueueId queue, const Amounts& taken, const Amounts& more,
                    Amounts& resources) const;
+  // A queue within its share of cards loses none, whatever else it has borrowed.
+  bool MayLoseCards(QueueId queue, const Amounts& taken, const Amounts& more) const;
   // Whether it would still have its guarantee after giving back both.
   bool KeepsGuarantee(QueueId queue, const Amounts& taken, const Amounts& more) const;
 
  private:
   void Divide(QueueId parent, size_t resource, const std::vector<Amounts>& demand);
   bool Counts(QueueId queue, size_t resource) const;
+  bool Borrows(QueueId queue, size_t resource, const Amounts& taken) const;
   bool IsOwed(QueueId queue, const Amounts& wanted) const;
 
   const Queues& queues_;
   const QueueUsage& usage_;
   // By queue.
   std::vector<Amounts> deserved_;
-  // Leaves that used more than they deserved when the cycle began.
-  std::vector<QueueId> borrowers_;
+  // Leaves that used more than they deserved when the cycle began. Some that no longer do
+  // are dropped on the way.
+  mutable std::vector<QueueId> borrowers_;
 };
 
 }  // namespace berth

@@ -1,8 +1,32 @@
 #include "core/batch/unit.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "core/batch/queue_rules.h"
+
 namespace berth {
+
+Amounts CostOf(const Unit& unit, const CycleContext& context, bool typical) {
+  Amounts wanted = context.queues.None();
+  Amounts shared = context.queues.None();
+  for (const Member* member : MissingMembers(unit.missing).TakeFrom(unit.candidates)) {
+    const Pod& pod = *member->pod;
+    const Amounts cost = EstimateCost(pod, context.queues, context.ledger, typical);
+    // At the least, members with a selector all share the same closed cards.
+    const bool may_share = !typical && pod.request->HasSharingSelector();
+    for (size_t r = 0; r < cost.size(); ++r) {
+      if (may_share && context.queues.resources()[r]->BelongsToVendor()) {
+        shared[r] = std::max(shared[r], cost[r]);
+      } else {
+        wanted[r] += cost[r];
+      }
+    }
+  }
+  std::ranges::transform(wanted, shared, wanted.begin(),
+                         [](double a, double b) { return std::max(a, b); });
+  return wanted;
+}
 
 UnitSets::UnitSets(const Unit& unit, const Gang* gang, absl::Span<const AssignedPod> assigned_pods,
                    const Ledger& ledger)

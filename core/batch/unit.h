@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
+#include "core/batch/cycle_context.h"
 #include "core/batch/job.h"
 #include "core/batch/pod_sets.h"
 #include "core/batch/preemption_state.h"
@@ -29,6 +30,10 @@ struct Unit {
     return {std::move(members), all, payer, preemptor};
   }
 };
+
+// What the first members that would complete the unit cost its queue: the least, or with `typical`
+// about what they will.
+Amounts CostOf(const Unit& unit, const CycleContext& context, bool typical);
 
 // A unit as a tree of pod sets.
 struct UnitSets {

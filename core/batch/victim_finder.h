@@ -36,6 +36,8 @@ class VictimFinder {
   std::optional<VictimSet> Find(const Preemptor& preemptor, const Member& member,
                                 const Domain* domain);
 
+  // No victim on the node has a lower rank. Nothing if it has no possible victim.
+  std::optional<EvictionCost> CheapestOn(NodeId node) { return SummaryOf(node).cheapest; }
   // Call after evictions are rolled back, which makes others possible again.
   void Forget() { heaps_.clear(); }
 

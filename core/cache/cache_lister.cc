@@ -53,7 +53,7 @@ const Gang& CacheLister::GangOf(const Pod& member) {
 
 std::vector<const DisruptionBudget*> CacheLister::BudgetsOf(const Pod& pod) {
   if (pod.health == Health::kPending) return {};
-  std::vector<const DisruptionBudget*> budgets = state_.BudgetsCovering(pod);
+  std::vector<const DisruptionBudget*> budgets = state_.budgets->Covering(pod);
   const bool is_free =
       budgets.size() == 1 && (budgets[0]->disrupted.contains(pod.name()) ||
                               (pod.health == Health::kUnready && !budgets[0]->protects_unready));

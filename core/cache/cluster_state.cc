@@ -46,17 +46,6 @@ bool ClusterState::NeedsCycle(const Pod& pod) const {
          !group->fault.empty();
 }
 
-std::vector<const DisruptionBudget*> ClusterState::BudgetsCovering(const Pod& pod) const {
-  std::vector<const DisruptionBudget*> covering;
-  const std::string_view prefix = PrefixOfKey(pod.key);
-  for (auto next = budgets->lower_bound(prefix);
-       next != budgets->end() && next->first.starts_with(prefix); ++next) {
-    const DisruptionBudget& budget = next->second;
-    if (budget.selector && Matches(*budget.selector, pod.meta.labels)) covering.push_back(&budget);
-  }
-  return covering;
-}
-
 void ClusterState::UpdateMinResources(const std::string& gang) {
   const CachedPodGroup* cached = pod_groups.Find(gang);
   // A job whose members have begun to finish will not grow.
@@ -85,24 +74,34 @@ void ClusterState::UpdateMinResources(const std::string& gang) {
 }
 
 void ClusterState::RefreshQueues() {
-  if (queue_tree != nullptr) return;
+  if (queue_tree != nullptr &&
+      std::exchange(queue_tree_nodes, ledger.node_revision()) == ledger.node_revision())
+    return;
+  // Each check of a queue goes through these, so they leave out vendors that have no cards here.
+  Names& names = catalog.names;
+  std::vector<VendorId> vendors = {0};
+  for (const Interned<DeviceKind>& kind : ledger.kinds()) vendors.push_back(kind->vendor);
+  std::ranges::sort(vendors);
+  vendors.erase(std::ranges::unique(vendors).begin(), vendors.end());
+  if (queue_tree != nullptr && vendors == *queue_vendors) return;
+  std::vector<Interned<Resource>> counted = {names.ResourceNamed(kCpu),
+                                             names.ResourceNamed(kMemory)};
+  for (const VendorId id : vendors) {
+    const v1::Vendor& vendor = settings().vendors[id];
+    for (const std::string* name :
+         {&vendor.count_resource(), &vendor.memory_resource(), &vendor.cores_resource()}) {
+      if (!name->empty()) counted.push_back(names.ResourceNamed(*name));
+    }
+  }
+  queue_vendors.Edit() = std::move(vendors);
   std::vector<QueueSpec> specs;
   for (const auto& [name, spec] : *queue_specs) specs.push_back(spec);
   for (const QueueSpec& spec : settings().queues) {
     if (!queue_specs->contains(spec.name)) specs.push_back(spec);
   }
   if (!specs.empty()) ledger.CountQueues();
-
-  Names& names = catalog.names;
-  std::vector<Interned<Resource>> counted = {names.ResourceNamed(kCpu),
-                                             names.ResourceNamed(kMemory)};
-  for (const v1::Vendor& vendor : settings().vendors) {
-    for (const std::string* name :
-         {&vendor.count_resource(), &vendor.memory_resource(), &vendor.cores_resource()}) {
-      if (!name->empty()) counted.push_back(names.ResourceNamed(*name));
-    }
-  }
   queue_tree = std::make_shared<const Queues>(std::move(specs), std::move(counted));
+  ledger.SetQueueTree(queue_tree->tree());
 }
 
 }  // namespace berth

@@ -15,6 +15,7 @@
 #include "berth/v1/config.pb.h"
 #include "core/batch/queues.h"
 #include "core/batch/topology.h"
+#include "core/cache/budgets.h"
 #include "core/cache/eviction_log.h"
 #include "core/cache/pod_table.h"
 #include "core/kube/catalog.h"
@@ -75,8 +76,6 @@ struct ClusterState {
   const Allocation& AllocationOf(const NodeAssignment& assigned) const {
     return ledger.info(assigned.node).allocations().at(assigned.pod.get());
   }
-  // The budgets that select the pod.
-  std::vector<const DisruptionBudget*> BudgetsCovering(const Pod& pod) const;
 
   // Tells the ledger what is to be promised to the gang, after a change to its group or its pods.
   void UpdateMinResources(const std::string& gang);
@@ -96,9 +95,12 @@ struct ClusterState {
   CopyOnWrite<absl::btree_map<std::string, QueueSpec>> queue_specs;
   // Null only in the middle of applying changes to queues.
   std::shared_ptr<const Queues> queue_tree;
+  // The vendors whose cards it counts, as of this revision of the nodes.
+  CopyOnWrite<std::vector<VendorId>> queue_vendors;
+  Revision queue_tree_nodes = 0;
   SharedMap<std::string, CachedPodGroup> pod_groups;
   CopyOnWrite<HyperNodes> hyper_nodes;
-  CopyOnWrite<absl::btree_map<std::string, DisruptionBudget>> budgets;
+  CopyOnWrite<Budgets> budgets;
 
   // The names that Berth answers to. Empty where nobody has said.
   CopyOnWrite<std::vector<std::string>> scheduler_names;

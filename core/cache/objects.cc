@@ -175,20 +175,15 @@ void UpdateHyperNode(const std::string& name, const v1::HyperNode* object, Fault
 
 void UpdateBudget(const std::string& key, const v1::PodDisruptionBudget* object, Faults& faults,
                   ClusterState& state) {
-  // What decides whether a pod may borrow.
-  const auto gist = [&] {
-    const auto found = state.budgets->find(key);
-    return found == state.budgets->end()
-               ? std::pair(std::optional<Selector>(), false)
-               : std::pair(found->second.selector, found->second.never_allows);
-  };
-  const auto before = gist();
-  SetOrErase(state.budgets.Edit(), key, object,
-             [&](const auto& budget) { return ReadBudget(budget, faults); });
-  if (gist() == before) return;
+  const uint64_t before = state.budgets->version();
+  state.budgets.Edit().Set(
+      key, object == nullptr ? std::nullopt : std::optional(ReadBudget(*object, faults)));
+  if (state.budgets->version() == before) return;
   std::vector<const CachedPod*> pending;
   std::ranges::copy_if(state.pods.pending(), std::back_inserter(pending), [&](const CachedPod* c) {
-    return c->pod->namespace_name() == NamespaceOfKey(key);
+    const Pod& pod = *c->pod;
+    return pod.namespace_name() == NamespaceOfKey(key) &&
+           (!pod.batch.may_borrow || !state.budgets->CouldEverEvict(pod));
   });
   ReparsePods(std::move(pending), state);
 }

@@ -189,11 +189,7 @@ Pod ParsePod(const v1::Pod& object, ClusterState& state) {
     if (const auto queue = AdmittedQueueOf(pod, group != nullptr, state.pods))
       KeepInQueue(*queue, pod);
   }
-  if (!pod.bound && !state.budgets->empty()) {
-    // The Eviction API refuses every pod that two budgets cover.
-    const std::vector<const DisruptionBudget*> budgets = state.BudgetsCovering(pod);
-    pod.batch.may_borrow &= budgets.empty() || (budgets.size() == 1 && !budgets[0]->never_allows);
-  }
+  if (!pod.bound) pod.batch.may_borrow &= state.budgets->CouldEverEvict(pod);
   if (pod.bound && !state.ledger.FindPresent(object.spec().node_name())) LeaveAlone(pod.batch);
   if (state.pods.HasTombstone(pod.uid)) pod.gated_because = "it has finished or been deleted";
   return pod;

@@ -60,7 +60,7 @@ google::protobuf::RepeatedPtrField<v1::QueueUse> DescribeQueues(
     use.set_share(shares.Share(id));
     use.set_pending_pods(pods[id]);
     if (queue.children.empty()) use.set_closed_because(queues.WhyClosed(queue.spec.name));
-    DescribeResources(queues, id, queues.Used(id, usage), pending[id], shares.Deserved(id), use);
+    DescribeResources(queues, id, Queues::Used(id, usage), pending[id], shares.Deserved(id), use);
   }
   return uses;
 }

@@ -40,7 +40,10 @@ v1::PodGroupStatus StatusFor(const std::string& api_version, const GroupFacts& f
     status.set_phase(SchedulerPluginsPhase(facts));
     return status;
   }
-  status.set_phase(VolcanoPhase(facts));
+  // A job that has ended stays so when its pods are deleted.
+  const bool stays_completed =
+      current.phase() == "Completed" && facts.bound == 0 && facts.obstacle.empty();
+  status.set_phase(stays_completed ? "Completed" : VolcanoPhase(facts));
   const bool is_scheduled = status.phase() == "Running" || status.phase() == "Completed";
   if (!is_scheduled && facts.obstacle.empty() && facts.failure.empty()) return status;
 

@@ -51,9 +51,9 @@ Footprint::Cards& Footprint::CardsOf(VendorId vendor) {
   return cards_[vendor];
 }
 
-Footprint Footprint::Sum(const Pod& pod, auto cards_of) {
+Footprint Footprint::Sum(const Pod& pod, bool is_steady, auto cards_of) {
   Footprint footprint;
-  footprint.host_ = pod.init_finished ? pod.steady : pod.request->launch;
+  footprint.host_ = is_steady ? pod.steady : pod.request->launch;
   absl::InlinedVector<TwoSizes<Cards>, 2> sizes;
   for (const CardDemand& demand : pod.request->cards) {
     if (demand.vendor >= sizes.size()) sizes.resize(demand.vendor + 1);
@@ -61,13 +61,13 @@ Footprint Footprint::Sum(const Pod& pod, auto cards_of) {
     sizes[demand.vendor].Add(kind->RoleOf(demand.role), cards);
   }
   for (const auto& [launch, steady] : sizes) {
-    footprint.cards_.push_back(pod.init_finished ? steady : launch);
+    footprint.cards_.push_back(is_steady ? steady : launch);
   }
   return footprint;
 }
 
-Footprint Footprint::Of(const Allocation& allocation, const NodeInfo& info) {
-  return Sum(*allocation.pod, [&](const CardDemand& demand) {
+Footprint Footprint::Of(const Allocation& allocation, const NodeInfo& info, bool is_steady) {
+  return Sum(*allocation.pod, is_steady, [&](const CardDemand& demand) {
     const auto device_share =
         std::ranges::find_if(allocation.device_shares, [&](const DeviceShare& s) {
           return s.container == demand.container && s.vendor == demand.vendor;
@@ -135,7 +135,7 @@ Footprint::Cards Footprint::WholeCardsFor(const CardDemand& demand,
 
 Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKind>> kinds,
                               bool least) {
-  Footprint footprint = Sum(pod, [&](const CardDemand& demand) {
+  Footprint footprint = Sum(pod, pod.init_finished, [&](const CardDemand& demand) {
     const DeviceKind* chosen = &UnknownKind();
     std::optional<Cards> cheapest;
     int64_t least_mib = kUnlimited;
@@ -237,8 +237,12 @@ QueueAmounts LeastCostOf(const QueueAmounts& requests,
       continue;
     }
     if (const auto cards =
-            resource->role == kDeviceCount ? as_shares(resource->vendor) : std::nullopt)
-      amount = static_cast<int64_t>(std::min<double>(amount, *cards * kMillisPerCard));
+            resource->role == kDeviceCount ? as_shares(resource->vendor) : std::nullopt) {
+      // Each share's cost is rounded down on its own.
+      const int64_t rounding = amount / kMillisPerCard - 1;
+      const auto millis = static_cast<int64_t>(std::min<double>(amount, *cards * kMillisPerCard));
+      amount = millis % kMillisPerCard == 0 ? millis : millis - rounding;
+    }
     if (amount > 0) cost.emplace_back(resource, amount);
   }
   return cost;

@@ -23,7 +23,12 @@ namespace berth {
 class Footprint {
  public:
   // An allocated pod, at its size once its init containers have finished.
-  static Footprint Of(const Allocation& allocation, const NodeInfo& info);
+  static Footprint Of(const Allocation& allocation, const NodeInfo& info) {
+    return Of(allocation, info, allocation.pod->init_finished);
+  }
+  static Footprint AtLaunch(const Allocation& allocation, const NodeInfo& info) {
+    return Of(allocation, info, false);
+  }
   // What pods pay for the cards that they have closed on the node, beyond their shares.
   static Footprint OfClosedCards(const NodeInfo& info, IsOwn is_own);
   // What an allocation that is not yet in `info` would cost its queue, closed cards included.
@@ -53,7 +58,8 @@ class Footprint {
   static Cards CardsOf(const DeviceKind& kind, const CardDemand& demand);
   static Cards WholeCardsFor(const CardDemand& demand,
                              absl::Span<const Interned<DeviceKind>> kinds);
-  static Footprint Sum(const Pod& pod, auto cards_of);
+  static Footprint Of(const Allocation& allocation, const NodeInfo& info, bool is_steady);
+  static Footprint Sum(const Pod& pod, bool is_steady, auto cards_of);
   Cards& CardsOf(VendorId vendor);
 
   Resources host_;

@@ -139,6 +139,9 @@ class Ledger {
   // Starts counting each queue's usage. A second call does nothing.
   void CountQueues();
   // As in `QueueUsage`.
+  void SetQueueTree(std::shared_ptr<const QueueTreeUsage::Tree> tree) {
+    queues_.SetTree(std::move(tree));
+  }
   void SetMinResources(const std::string& gang, std::string queue, QueueAmounts min_resources) {
     if (!min_resources.empty()) CountQueues();
     queues_.SetMinResources(gang, std::move(queue), std::move(min_resources));

@@ -20,9 +20,9 @@ bool TakesPods(const Node& node) {
 
 }  // namespace
 
-const Footprint* QueueUsage::Used(std::string_view queue) const {
-  const auto found = used_->find(queue);
-  return found == used_->end() ? nullptr : &found->second.footprint;
+void QueueUsage::SetTree(std::shared_ptr<const QueueTreeUsage::Tree> tree) {
+  by_tree_ = QueueTreeUsage(std::move(tree));
+  for (const auto& [queue, use] : *used_) by_tree_.Count(queue, use.footprint, 1);
 }
 
 bool QueueUsage::HasSharingSelectors(std::string_view queue) const {
@@ -89,7 +89,9 @@ void QueueUsage::CountPromise(const GangUse& use, int sign) {
 }
 
 void QueueUsage::StartCounting() {
+  QueueTreeUsage by_tree = std::move(by_tree_);
   *this = QueueUsage();
+  by_tree_ = std::move(by_tree);
   counting_ = true;
 }
 
@@ -101,11 +103,16 @@ void QueueUsage::Count(const Allocation& allocation, const NodeInfo& info, int s
     if (count->second == 0) evictable_by_priority_.Edit().erase(count);
   }
   const std::string_view queue = allocation.occupant().queue();
-  if (!counting_ || queue.empty()) return;
+  if (!counting_) return;
+  if (queue.empty()) {
+    if (allocation.kind != AllocationKind::kStarving && info.present() && TakesPods(info.node()))
+      unqueued_.Edit().Add(Footprint::Of(allocation, info), sign);
+    return;
+  }
   const auto use = used_.Edit().try_emplace(queue).first;
   const Footprint cost = Footprint::Of(allocation, info);
   use->second.footprint.Add(cost, sign);
-  total_.Edit().Add(cost, sign);
+  by_tree_.Count(queue, cost, sign);
   if (!TakesPods(info.node())) capacity_.Edit().Add(cost, sign);
   if (allocation.pod->bound && batch.evictable) {
     auto& by_priority = use->second.evictable_by_priority;
@@ -114,7 +121,8 @@ void QueueUsage::Count(const Allocation& allocation, const NodeInfo& info, int s
   }
   if (!batch.gang.empty()) {
     EditGang(batch.gang, [&](GangUse& gang) {
-      gang.footprint.Add(cost, sign);
+      gang.footprint.Add(
+          allocation.pod->init_finished ? Footprint::AtLaunch(allocation, info) : cost, sign);
       gang.pods += sign;
     });
   }
@@ -131,7 +139,7 @@ void QueueUsage::CountClosedCards(const NodeInfo& info, int sign) {
         if (occupant.queue().empty()) return;
         const Footprint cost = Footprint::OfClosedCards(info, is_own);
         used_.Edit().at(occupant.queue()).footprint.Add(cost, sign);
-        total_.Edit().Add(cost, sign);
+        by_tree_.Count(occupant.queue(), cost, sign);
       });
 }
 

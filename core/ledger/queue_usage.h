@@ -2,6 +2,7 @@
 #define BERTH_CORE_LEDGER_QUEUE_USAGE_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,7 @@
 #include "core/ledger/allocation.h"
 #include "core/ledger/footprint.h"
 #include "core/ledger/node_info.h"
+#include "core/ledger/queue_tree_usage.h"
 #include "core/model/batch.h"
 #include "core/model/copy_on_write.h"
 #include "core/model/shared_map.h"
@@ -21,10 +23,11 @@ namespace berth {
 // What each queue uses, and the capacity of the nodes.
 class QueueUsage {
  public:
-  // Null for a queue with no pods, and for all until `StartCounting`.
-  const Footprint* Used(std::string_view queue) const;
-  // The total of all queues, even those that are unknown or malformed.
-  const Footprint& total() const { return *total_; }
+  // All zero until `StartCounting`.
+  const QueueTreeUsage& by_tree() const { return by_tree_; }
+  void SetTree(std::shared_ptr<const QueueTreeUsage::Tree> tree);
+  // What pods that are in no queue use of `capacity`.
+  const Footprint& unqueued() const { return *unqueued_; }
   // Whether a pod of the queue has closed a card that others may still join.
   bool HasSharingSelectors(std::string_view queue) const;
   // A node that takes no pods counts only for what runs on it.
@@ -38,7 +41,7 @@ class QueueUsage {
   void SetMinResources(const std::string& gang, std::string queue, QueueAmounts min_resources);
   // Null if the gang has none.
   const QueueAmounts* MinResourcesOf(std::string_view gang) const;
-  // Null if no pod of the gang takes room.
+  // At their size at launch, as in `min_resources`. Null if no pod of the gang takes room.
   const Footprint* UsedByGang(std::string_view gang) const;
   // The sums of the promises by queue, without zeros.
   using Promises =
@@ -78,7 +81,8 @@ class QueueUsage {
 
   bool counting_ = false;
   CopyOnWrite<Footprint> capacity_;
-  CopyOnWrite<Footprint> total_;
+  CopyOnWrite<Footprint> unqueued_;
+  QueueTreeUsage by_tree_;
   CopyOnWrite<absl::flat_hash_map<std::string, Use>> used_;
   SharedMap<std::string, GangUse> gangs_;
   CopyOnWrite<Promises> promises_;

@@ -19,6 +19,10 @@ bool CouldEvict(QueueId queue, int32_t priority, const Amounts& wanted,
     std::vector<Amounts> after = promised;
     Amounts freed = queues.None();
     AddTo(freed, queues.Measure(usage.EvictableBelow(queues[queue].spec.name, priority)), -1);
+    // The victims' promises end with them. If too many groups get in, their pods still wait.
+    const auto promises = usage.promises().find(queues[queue].spec.name);
+    if (promises != usage.promises().end() && std::ranges::min(freed) < 0)
+      AddTo(freed, queues.Measure({promises->second.begin(), promises->second.end()}, 0), -1);
     queues.Promise(queue, freed, after);
     if (!queues.FindExcess({queue}, wanted, Queues::Pods::kPending, usage, after)) return true;
   }
@@ -41,11 +45,11 @@ std::string WhyNotAdmitted(QueueId queue, int32_t priority, const Amounts& wante
 }  // namespace
 
 void Admission::Refresh(const std::string& key, const ClusterState& state) {
+  decided_at_.reset();
   std::string refusal;
   if (const auto old = ranks_.extract(key)) {
     refusal = std::move(entries_.extract(old.mapped()).mapped().refusal);
     waiting_ -= std::get<0>(old.mapped()) ? 1 : 0;
-    decided_at_.reset();
   }
   const CachedPodGroup* cached = state.pod_groups.Find(key);
   if (cached == nullptr) return;
@@ -53,8 +57,9 @@ void Admission::Refresh(const std::string& key, const ClusterState& state) {
   const GangMembers& members = state.pods.MembersOf(key);
   const bool is_waiting = !WasAdmitted(cached->status);
   // From then on the ledger keeps the promise.
-  const bool has_started =
-      members.succeeded + members.failed > 0 || state.ledger.queues().UsedByGang(key) != nullptr;
+  const bool has_started = members.succeeded + members.failed > 0 ||
+                           cached->status.phase() == "Completed" ||
+                           state.ledger.queues().UsedByGang(key) != nullptr;
   QueueAmounts least =
       has_started ? QueueAmounts() : LeastCostOf(group.min_resources, state.ledger.kinds());
   if (!is_waiting && least.empty()) return;
@@ -63,11 +68,10 @@ void Admission::Refresh(const std::string& key, const ClusterState& state) {
   entries_[rank] = {key, group.queue.empty() ? std::string(kDefaultQueue) : group.queue,
                     std::move(least), is_waiting ? std::move(refusal) : ""};
   waiting_ += is_waiting ? 1 : 0;
-  decided_at_.reset();
 }
 
 std::vector<std::string> Admission::Decide(const ClusterState& state) {
-  const std::tuple now(state.departures, state.ledger.node_revision(), state.queue_tree);
+  const std::tuple now(state.ledger.changes(), state.ledger.node_revision(), state.queue_tree);
   if (waiting_ == 0 || std::exchange(decided_at_, now) == now) return {};
   const Queues& queues = state.queues();
   std::vector<std::string> changed;

@@ -45,7 +45,7 @@ class Admission {
   absl::btree_map<Rank, Entry> entries_;
   absl::flat_hash_map<std::string, Rank> ranks_;
   int64_t waiting_ = 0;
-  // What the last decision rested on. Unset if an entry has changed since.
+  // What the last decision rested on. Unset if a gang has changed since.
   std::optional<std::tuple<uint64_t, Revision, std::shared_ptr<const Queues>>> decided_at_;
 };
 

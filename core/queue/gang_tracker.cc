@@ -34,7 +34,8 @@ void GangTracker::SetObstacle(const std::string& gang, std::string obstacle) {
   history->second.obstacle = std::move(obstacle);
 }
 
-void GangTracker::NoteBindFailure(Placement placement, std::string_view failure, Cluster& cluster) {
+void GangTracker::NoteBindFailure(Placement placement, std::string_view failure, absl::Time now,
+                                  Cluster& cluster) {
   const std::shared_ptr<const Pod> pod = placement.allocation.pod;
   SchedulingQueue& queue = cluster.queue;
   if (!queue.is_watched || pod->batch.gang.empty()) return;
@@ -54,13 +55,12 @@ void GangTracker::NoteBindFailure(Placement placement, std::string_view failure,
   // The caller is not told to retry the pod, or a bind that keeps failing would skip its caller's
   // backoff.
   queue.Remove(pod->key, cluster.ledger);
-  queue.Add(
-      {.pod = pod, .first_wait = queue.last_cycle, .last_wait = queue.last_cycle, .was_sent = true},
-      JobState::kActive, cluster.ledger);
+  queue.Add({.pod = pod, .first_wait = now, .last_wait = now, .was_sent = true}, JobState::kActive,
+            cluster.ledger);
   queue.AddNomination(
       gang.key,
       {Reservation(AllocationKind::kNominated, {std::move(placement)}), /*is_pinned=*/true},
-      JobEvent::kScheduled, queue.last_cycle, cluster.ledger);
+      JobEvent::kScheduled, now, cluster.ledger);
 }
 
 void GangTracker::ListAll(const ClusterState& state) {

@@ -36,7 +36,8 @@ class GangTracker {
 
   // For a pod that could not be bound and has given back `placement`. If its gang has started
   // without it, it is nominated there again, so that the gang can still come to its minimum.
-  void NoteBindFailure(Placement placement, std::string_view failure, Cluster& cluster);
+  void NoteBindFailure(Placement placement, std::string_view failure, absl::Time now,
+                       Cluster& cluster);
 
   // Admits PodGroups, proposes to evict the gangs that are stuck below their minimum, and adds the
   // statuses that differ from the objects' own. It visits only the gangs that have changed.

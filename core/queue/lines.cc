@@ -51,7 +51,10 @@ void Lines::Remove(JobId id, const LinePosition& position) {
 }
 
 std::vector<LineId> Lines::List() const {
-  const auto ids = std::views::keys(lines_);
+  std::vector<std::pair<JobId, LineId>> by_first;
+  for (const auto& [id, line] : lines_) by_first.emplace_back(std::get<2>(*line.jobs.begin()), id);
+  std::ranges::sort(by_first);
+  const auto ids = std::views::values(by_first);
   return {ids.begin(), ids.end()};
 }
 

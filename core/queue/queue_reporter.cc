@@ -32,7 +32,7 @@ bool QueueReporter::Report(const ClusterState& state, absl::Time now, v1::WatchR
   for (const auto& [name, spec] : *state.queue_specs) {
     const std::optional<QueueId> id = queues.Find(name);
     if (!id) continue;
-    Amounts used = queues.Used(*id, usage);
+    Amounts used = Queues::Used(*id, usage);
     for (size_t r = 0; r < used.size(); ++r)
       used[r] -= static_cast<int64_t>(used[r]) % queues.resources()[r]->mib_per_unit;
     Amounts written = queues.Measure(spec.allocated, 0);
@@ -41,7 +41,11 @@ bool QueueReporter::Report(const ClusterState& state, absl::Time now, v1::WatchR
         spec.allocated, [](const auto& entry) { return entry.first->name == kPods; });
     used.push_back(pods);
     written.push_back(listed == spec.allocated.end() ? 0 : listed->second);
-    if (used == written) {
+    const auto is_stale = [&](const Resources::Entry& entry) {
+      return entry.second > 0 && entry.first->name != kPods &&
+             std::ranges::count(queues.resources(), entry.first) == 0;
+    };
+    if (used == written && std::ranges::none_of(spec.allocated, is_stale)) {
       sent_.erase(name);
       continue;
     }

@@ -26,7 +26,7 @@ import (
 const ReasonHeld = "Held"
 
 // Only the engine's refusal nominates a node. After any other failure the engine keeps no room for the
-// pod, but other schedulers would.
+// pod, but cluster-autoscaler would.
 var noNomination = &fwk.NominatingInfo{NominatingMode: fwk.ModeOverride}
 
 // handleFailure wraps kube-scheduler's failure handler to limit its events, and replaces it when the

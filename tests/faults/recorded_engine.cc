@@ -65,7 +65,7 @@ absl::StatusOr<v1::AllocateResponse> RecordedEngine::Allocate(const v1::Allocate
 }
 
 absl::StatusOr<v1::ReleaseResponse> RecordedEngine::Release(const v1::ReleaseRequest& request) {
-  return Noted("Release", request, engine_->Release(request));
+  return Noted("Release", request, engine_->Release(request, now_));
 }
 
 absl::StatusOr<v1::WaitResponse> RecordedEngine::Wait(const v1::WaitRequest& request) {

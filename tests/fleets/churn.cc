@@ -48,7 +48,7 @@ void Churn::Depart() {
   std::swap(running_[random_() % running_.size()], running_.back());
   v1::ReleaseRequest request;
   *request.mutable_pod_ref() = running_.back().second.pod();
-  ABSL_CHECK_OK(engine_->Release(request));
+  ABSL_CHECK_OK(engine_->Release(request, absl::UnixEpoch()));
   running_.pop_back();
 }
 

@@ -118,7 +118,7 @@ double CardsRefused(const std::vector<const Fleet*>& fleets, const std::string& 
     for (auto [leaver, end] = by_end.equal_range(now); leaver != end; ++leaver) {
       v1::ReleaseRequest release;
       release.mutable_pod_ref()->set_name(leaver->second);
-      EXPECT_TRUE(churn.engine().Release(release).ok());
+      EXPECT_TRUE(churn.engine().Release(release, absl::UnixEpoch()).ok());
     }
     const auto& [request, cards] = pods[now];
     // Every fleet is offered 90%, or the refusals of an overloaded one would drown the rest.

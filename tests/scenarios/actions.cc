@@ -240,7 +240,7 @@ Facts Actions::Allocate(const YamlNode& step) {
   if (VerbOf(step) == "try") {
     v1::ReleaseRequest release;
     *release.mutable_pod_ref() = grant.pod();
-    EXPECT_TRUE(engine_->Release(release).value().released());
+    EXPECT_TRUE(engine_->Release(release, now_).value().released());
   }
   return facts;
 }
@@ -252,7 +252,7 @@ Facts Actions::Release(const YamlNode& step) {
     request.set_grant_id(grant_ids_.at(std::stoul(number) - 1));
   }
   request.set_failure(step["failure"].text);
-  return FactsOf(engine_->Release(request));
+  return FactsOf(engine_->Release(request, now_));
 }
 
 Facts Actions::Admit(const YamlNode& step) {

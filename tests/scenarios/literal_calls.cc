@@ -33,7 +33,8 @@ Facts Actions::Call(const YamlNode& step) {
   const std::map<std::string, std::function<std::string()>> answering = {
       {"Allocate",
        [&] { return GistOf(engine_->Allocate(RequestIn<v1::AllocateRequest>(step), now_)); }},
-      {"Release", [&] { return GistOf(engine_->Release(RequestIn<v1::ReleaseRequest>(step))); }},
+      {"Release",
+       [&] { return GistOf(engine_->Release(RequestIn<v1::ReleaseRequest>(step), now_)); }},
       {"Review", [&] { return GistOf(engine_->Review(RequestIn<v1::ReviewRequest>(step), now_)); }},
       {"Announce", [&] { return GistOf(engine_->Announce(now_)); }}};
   const std::string& name = step["call"].text;
