@@ -66,11 +66,12 @@ void RaiseToMinResources(const std::optional<Queues::Payer>& payer, Amounts& cos
 class Cycle {
  public:
   Cycle(const CycleContext& context, absl::Span<const Job> jobs, CycleMode mode,
-        std::optional<NextInLine> next_in_line)
+        const WaitingLines* lines)
       : context_(context),
         queues_(context.queues),
         jobs_(jobs),
-        next_in_line_(next_in_line),
+        lines_(lines),
+        dormant_(lines != nullptr ? lines->dormant : absl::Span<const DormantLine>()),
         is_full_(mode == CycleMode::kFull),
         prices_(context.placer.learner()),
         transaction_(context.ledger),
@@ -86,7 +87,22 @@ class Cycle {
       if (progress.job->starvation != nullptr && IsStarving(progress))
         starving_.Resume(*progress.job);
     }
-    while (const std::optional<size_t> next = order_.Next()) TakeTurn(progress_[*next]);
+    for (size_t i = 0; i < dormant_.size(); ++i) {
+      const Preemptor& first = dormant_[i].example->unit.preemptor;
+      order_.Add(queues_.Find(first.pod->batch.queue).value_or(kRoot),
+                 {.backfill = IsEmptyRequest(*first.pod),
+                  .negated_priority = -int64_t{first.priority},
+                  .created = dormant_[i].created,
+                  .sequence = dormant_[i].sequence,
+                  .job = i});
+    }
+    while (const std::optional<size_t> next = order_.Next()) {
+      if (*next >= dormant_.size()) {
+        TakeTurn(progress_[*next - dormant_.size()]);
+      } else if (!StaysDormant(dormant_[*next])) {
+        AdmitFrom(lines_->wake(dormant_[*next].id));
+      }
+    }
     std::erase_if(result_.unschedulable,
                   [](const Unschedulable& refused) { return refused.pods.empty(); });
     if (!preemption_.victims().empty())
@@ -99,16 +115,21 @@ class Cycle {
   std::vector<Amounts> PendingByQueue() const {
     std::vector<Amounts> pending(queues_.all().size(), queues_.None());
     if (!queues_.in_use()) return pending;
-    for (const Job& job : jobs_) {
-      const Pod& first = job.first();
+    const auto add = [&](const Pod& first, const Footprint& each, int64_t jobs) {
       const std::optional<QueueId> queue = queues_.Find(first.batch.queue);
-      if (!queue || !queues_.WhyClosed(first.batch.queue, first.namespace_name()).empty()) continue;
-      Amounts cost = queues_.None();
-      for (const Member& member : job.members)
-        AddTo(cost, EstimateCost(*member.pod, queues_, context_.ledger, true));
+      if (!queue || !queues_.WhyClosed(first.batch.queue, first.namespace_name()).empty()) return;
+      Amounts cost = queues_.Measure(each);
       RaiseToMinResources(queues_.PayerFor(first, context_.ledger.queues()), cost);
-      AddTo(pending[*queue], cost, 1 + job.line.followers);
+      AddTo(pending[*queue], cost, jobs);
+    };
+    for (const Job& job : jobs_) {
+      Footprint cost;
+      for (const Member& member : job.members)
+        cost.Add(Footprint::Estimate(*member.pod, context_.ledger.kinds()));
+      add(job.first(), cost, 1 + job.line.followers);
     }
+    for (const DormantLine& line : dormant_)
+      add(*line.example->unit.preemptor.pod, line.example->cost, line.jobs);
     return pending;
   }
 
@@ -123,12 +144,46 @@ class Cycle {
   void AdmitFrom(const Job* job) {
     while (job != nullptr && !Admit(*job) && job->line.followers > 0 &&
            HeldFor(result_.unschedulable.back().refusal) != job->line.held_for) {
-      job = (*next_in_line_)(*job);
+      job = lines_->wake(job->line.id);
     }
   }
 
   void AdmitNextInLine(Progress& progress) {
-    if (std::exchange(progress.followers, 0) > 0) AdmitFrom((*next_in_line_)(*progress.job));
+    if (std::exchange(progress.followers, 0) > 0) AdmitFrom(lines_->wake(progress.job->line.id));
+  }
+
+  // Whether the line's jobs would all be refused as they were before.
+  bool StaysDormant(const DormantLine& line) {
+    const Ledger& ledger = context_.ledger;
+    Unit unit = line.example->unit;
+    const Pod& pod = *unit.preemptor.pod;
+    if (!queues_.WhyClosed(pod.batch.queue, pod.namespace_name()).empty()) return false;
+    unit.payer = PayerOf(unit, context_);
+    const Job first{.members = {line.example->members.front()},
+                    .waiting_since = line.waiting_since};
+    const Progress progress{&first, queues_.Find(pod.batch.queue), unit.preemptor.priority,
+                            unit.missing};
+    AllowEviction(progress, unit);
+    if (unit.preemptor.any() || CostDependsOnResidents(unit) ||
+        line.is_held != FindExcess(unit, true).has_value())
+      return false;
+    if (!line.is_held && IsStarving(progress) && starving_.MayBegin(first, unit)) return false;
+    if (line.is_held && FindExcess(unit, false)) return true;
+    starving_.PrepareFor(first, unit, IsStarving(progress));
+    auto& [revision, may_fit] = free_room_[line.example->shapes];
+    if (std::exchange(revision, ledger.revision()) != ledger.revision())
+      may_fit = MayFitFreeRoom(ledger, unit, nullptr);
+    if (may_fit) return false;
+    if (!line.is_held) CountAsRefused(unit, line.jobs);
+    return true;
+  }
+
+  // Jobs that lack only room count against their queue's limit for those after them.
+  void CountAsRefused(const Unit& unit, int64_t jobs) {
+    if (!unit.payer) return;
+    Amounts cost = queues_.None();
+    AddTo(cost, CostOf(unit, context_, false), jobs);
+    queues_.Promise(unit.payer->leaf, cost, refused_for_room_);
   }
 
   // Whether the jobs behind this one, which differ only in their cluster rules and labels, would
@@ -146,14 +201,14 @@ class Cycle {
   // False if it is refused at once.
   bool Admit(const Job& job) {
     Progress progress = ProgressOf(job, context_);
-    // The ledger knows only the running members' priorities.
+
     if (!progress.assigned_pods.empty())
       lowest_priority_ = std::min(lowest_priority_, progress.priority);
     if (std::optional<v1::Refusal> refusal = CheckAdmissible(progress, queues_)) {
       Refuse(progress.left, *std::move(refusal));
       return false;
     }
-    progress.index = progress_.size();
+    progress.index = dormant_.size() + progress_.size();
     Enqueue(progress_.emplace_back(std::move(progress)));
     return true;
   }
@@ -203,6 +258,17 @@ class Cycle {
            job.waiting_since + context_.settings.hold_room_after <= context_.now;
   }
 
+  // False only if no pod that the job could preempt has a lower priority.
+  bool MayOutrank(const Progress& progress) const {
+    const QueueUsage& usage = context_.ledger.queues();
+    if (lowest_priority_ < progress.priority) return true;
+    if (usage.lowest_priority().value_or(progress.priority) >= progress.priority) return false;
+    if (!usage.counting() || !progress.queue || context_.settings.preempt_foreign_pods) return true;
+    const Footprint lower =
+        usage.EvictableBelow(queues_[*progress.queue].spec.name, progress.priority);
+    return lower.Get({.role = Resource::Role::kPods}) > 0;
+  }
+
   // Gives the unit its rights to evict, and returns the queues within which it may reclaim. Members
   // beyond the minimum may only reclaim.
   std::vector<QueueId> AllowEviction(const Progress& progress, Unit& unit) const {
@@ -211,8 +277,8 @@ class Cycle {
         (IsEmptyRequest(*preemptor.pod) && !context_.settings.evict_empty_requests)) {
       return {};
     }
-    preemptor.by_priority = context_.settings.preemption && progress.missing.count() > 0 &&
-                            lowest_priority_ < progress.priority;
+    preemptor.by_priority =
+        context_.settings.preemption && progress.missing.count() > 0 && MayOutrank(progress);
     preemptor.by_overrun = context_.lister.EarliestDue() < context_.now && IsStarving(progress);
     if (!progress.queue || !shares_.has_borrowers()) return {};
     preemptor.queue = *progress.queue;
@@ -420,10 +486,8 @@ class Cycle {
     const Obstacle::Code held_for = HeldFor(unschedulable.refusal);
     if (claims || held_for != job.line.held_for || !FailsForAll(unit)) {
       AdmitNextInLine(progress);
-    } else if (unit.payer && held_for == Obstacle::CODE_UNSPECIFIED) {
-      Amounts behind = queues_.None();
-      AddTo(behind, CostOf(unit, context_, false), progress.followers);
-      queues_.Promise(unit.payer->leaf, behind, refused_for_room_);
+    } else if (held_for == Obstacle::CODE_UNSPECIFIED) {
+      CountAsRefused(unit, progress.followers);
     }
   }
 
@@ -451,7 +515,8 @@ class Cycle {
   const CycleContext& context_;
   const Queues& queues_;
   absl::Span<const Job> jobs_;
-  std::optional<NextInLine> next_in_line_;
+  const WaitingLines* lines_;
+  absl::Span<const DormantLine> dormant_;
   bool is_full_;
   const Learner::Checkpoint prices_;
   Transaction transaction_;
@@ -460,23 +525,25 @@ class Cycle {
   PreemptionState preemption_;
   GangAllocator allocator_;
   StarvingJobs starving_;
-  // Of the jobs that may be evicted.
-  int32_t lowest_priority_ =
-      context_.ledger.queues().lowest_priority().value_or(std::numeric_limits<int32_t>::max());
+  // Of the partly started gangs in this cycle, which may be below that of any running pod.
+  int32_t lowest_priority_ = std::numeric_limits<int32_t>::max();
   std::deque<Progress> progress_;
   std::vector<Dependents> dependents_;
   absl::flat_hash_map<const PodConstraints*, size_t> dependents_by_rules_;
   // In the form that `Queues::Promise` writes.
   std::vector<Amounts> refused_for_room_;
   absl::flat_hash_map<NodeId, std::vector<std::shared_ptr<const Pod>>> victims_by_node_;
+  // By `LineExample::shapes`, whether they might fit at that revision of the ledger.
+  absl::flat_hash_map<size_t, std::pair<std::optional<Revision>, bool>> free_room_;
   CycleResult result_;
 };
 
 }  // namespace
 
 CycleResult RunCycle(const CycleContext& context, absl::Span<const Job> jobs, CycleMode mode,
-                     std::optional<NextInLine> next_in_line) {
-  return jobs.empty() ? CycleResult() : Cycle(context, jobs, mode, next_in_line).Run();
+                     const WaitingLines* lines) {
+  if (jobs.empty() && (lines == nullptr || lines->dormant.empty())) return {};
+  return Cycle(context, jobs, mode, lines).Run();
 }
 
 Obstacle::Code HeldFor(const v1::Refusal& refusal) {

@@ -3,15 +3,14 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <utility>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "berth/v1/refusal.pb.h"
 #include "core/batch/cycle_context.h"
 #include "core/batch/job.h"
+#include "core/batch/line.h"
 #include "core/batch/preemption_state.h"
 #include "core/ledger/reservation.h"
 #include "core/model/pod.h"
@@ -58,12 +57,9 @@ enum class CycleMode : uint8_t {
 
 // One scheduling cycle. It gives every job its turn, each seeing what the earlier ones took, and
 // then undoes all of it, lookahead's prices too. Every pod of `jobs` ends up in one result.
-//
-// `next_in_line` gives the job behind one that has followers, or null. It then takes part too, and
-// must outlive the result.
-using NextInLine = absl::FunctionRef<const Job*(const Job&)>;
+// So do those that it wakes from `lines`, which may be null.
 CycleResult RunCycle(const CycleContext& context, absl::Span<const Job> jobs, CycleMode mode,
-                     std::optional<NextInLine> next_in_line = std::nullopt);
+                     const WaitingLines* lines = nullptr);
 
 // The code of a held refusal, and otherwise none.
 v1::Obstacle::Code HeldFor(const v1::Refusal& refusal);

@@ -119,10 +119,7 @@ Unit NextUnit(const Progress& progress, const CycleContext& context) {
   }
   if (unit.candidates.size() > 1 && std::ssize(unit.candidates) == unit.missing.count())
     SortHardestFirst(unit.candidates, context.ledger.volumes());
-  // One protected member keeps the whole gang from being reclaimed.
-  const Member* payer = *std::ranges::min_element(
-      unit.candidates, {}, [](const Member* member) { return member->pod->batch.may_borrow; });
-  unit.payer = context.queues.PayerFor(*payer->pod, context.ledger.queues());
+  unit.payer = PayerOf(unit, context);
   if (unit.payer && std::ssize(unit.candidates) > unit.missing.count())
     PreferAffordable(unit, context);
   return unit;

@@ -57,7 +57,8 @@ void StarvingJobs::PrepareFor(const Job& job, const Unit& unit, bool is_starving
 
 // A job that outranks one with a reservation gets its own at once. Otherwise later jobs could take
 // turns at reserving its nodes.
-bool StarvingJobs::MayBegin(const Starvation::Rank& rank) const {
+bool StarvingJobs::MayBegin(const Job& job, const Unit& unit) const {
+  const Starvation::Rank rank = RankOf(job, unit);
   return entries_.empty() ||
          entries_.back().starvation.since + context_.settings.hold_room_after <= context_.now ||
          std::ranges::any_of(
@@ -105,7 +106,7 @@ StarvingJobs::Outcome StarvingJobs::ReserveFor(const Job& job, const Unit& unit,
                                                const UnitSets& sets) {
   auto own = std::ranges::find(entries_, &job, &Entry::job);
   if (own == entries_.end()) {
-    if (!job.may_reserve || !MayBegin(RankOf(job, unit))) return Outcome::kNotSought;
+    if (!job.may_reserve || !MayBegin(job, unit)) return Outcome::kNotSought;
     own = entries_.insert(own, {&job, {.since = context_.now}});
   }
   Starvation& starvation = own->starvation;

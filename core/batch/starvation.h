@@ -32,6 +32,9 @@ class StarvingJobs {
   // as the calls below need the job's own reservation to be out of the ledger.
   void PrepareFor(const Job& job, const Unit& unit, bool is_starving);
 
+  // Whether a starving job with no reservation may get one now.
+  bool MayBegin(const Job& job, const Unit& unit) const;
+
   enum class Outcome : uint8_t { kReserved, kNotSought, kNoneFound };
 
   // For a starving job that has found no room.
@@ -51,7 +54,7 @@ class StarvingJobs {
 
   bool MayUse(const Entry& entry, const Job& job, const Unit& unit, bool is_starving,
               bool is_older) const;
-  bool MayBegin(const Starvation::Rank& rank) const;
+
   absl::flat_hash_set<NodeId> NodesAheadOf(const Entry& entry) const;
   int32_t CountEmptierNodes(const Reservation& reservation) const;
   bool IsFresh(const Starvation& starvation, const Unit& unit,

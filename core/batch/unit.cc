@@ -28,6 +28,13 @@ Amounts CostOf(const Unit& unit, const CycleContext& context, bool typical) {
   return wanted;
 }
 
+std::optional<Queues::Payer> PayerOf(const Unit& unit, const CycleContext& context) {
+  // One protected member keeps the whole gang from being reclaimed.
+  const Member* payer = *std::ranges::min_element(
+      unit.candidates, {}, [](const Member* member) { return member->pod->batch.may_borrow; });
+  return context.queues.PayerFor(*payer->pod, context.ledger.queues());
+}
+
 UnitSets::UnitSets(const Unit& unit, const Gang* gang, absl::Span<const AssignedPod> assigned_pods,
                    const Ledger& ledger)
     : first_choice(BuildPodSets(gang, unit.candidates, assigned_pods)),

@@ -35,6 +35,8 @@ struct Unit {
 // about what they will.
 Amounts CostOf(const Unit& unit, const CycleContext& context, bool typical);
 
+std::optional<Queues::Payer> PayerOf(const Unit& unit, const CycleContext& context);
+
 // A unit as a tree of pod sets.
 struct UnitSets {
   // `gang` is null for a lone pod.

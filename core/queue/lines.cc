@@ -1,7 +1,6 @@
 #include "core/queue/lines.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "absl/hash/hash.h"
 
@@ -36,33 +35,42 @@ size_t HashOf(const Gang& gang, const Ledger& ledger) {
 
 }  // namespace
 
-void Lines::Add(JobId id, const LinePosition& position, v1::Obstacle::Code held_for) {
+void Lines::Add(JobId id, const LinePosition& position,
+                std::shared_ptr<const LineExample> example) {
   Line& line = lines_[position.line];
-  line.jobs.emplace(position.created, position.sequence, id);
-  line.held_for = held_for;
+  line.jobs[{position.created, position.sequence, id}] = position.waiting_since;
+  line.held_for = position.held_for;
+  line.example = std::move(example);
+  line.example_of = id;
   by_due_.emplace(position.due, id);
 }
 
 void Lines::Remove(JobId id, const LinePosition& position) {
   const auto line = lines_.find(position.line);
   line->second.jobs.erase({position.created, position.sequence, id});
+  if (line->second.example_of == id) line->second.example = nullptr;
   if (line->second.jobs.empty()) lines_.erase(line);
   by_due_.erase({position.due, id});
 }
 
-std::vector<LineId> Lines::List() const {
-  std::vector<std::pair<JobId, LineId>> by_first;
-  for (const auto& [id, line] : lines_) by_first.emplace_back(std::get<2>(*line.jobs.begin()), id);
-  std::ranges::sort(by_first);
-  const auto ids = std::views::values(by_first);
-  return {ids.begin(), ids.end()};
+std::vector<DormantLine> Lines::List() const {
+  std::vector<DormantLine> all;
+  all.reserve(lines_.size());
+  for (const auto& [id, line] : lines_) {
+    const auto& [first, waiting_since] = *line.jobs.begin();
+    all.push_back({id, std::ssize(line.jobs), line.held_for != v1::Obstacle::CODE_UNSPECIFIED,
+                   std::get<0>(first), std::get<1>(first), waiting_since, line.example});
+  }
+  std::ranges::sort(all, {}, &DormantLine::sequence);
+  return all;
 }
 
 std::optional<std::pair<JobId, Job::Line>> Lines::FirstOf(LineId line) const {
   const auto found = lines_.find(line);
   if (found == lines_.end()) return std::nullopt;
-  const auto& [jobs, held_for] = found->second;
-  return std::pair(std::get<2>(*jobs.begin()), Job::Line{line, std::ssize(jobs) - 1, held_for});
+  const auto& jobs = found->second.jobs;
+  return std::pair(std::get<2>(jobs.begin()->first),
+                   Job::Line{line, std::ssize(jobs) - 1, found->second.held_for});
 }
 
 std::optional<std::pair<absl::Time, JobId>> Lines::NextDue() const {
@@ -84,7 +92,7 @@ std::optional<LinePosition> PositionFor(const Job& job, v1::Obstacle::Code held_
   }
   const size_t line = absl::HashOf(members, first->namespace_name(), held_for,
                                    gang != nullptr ? HashOf(*gang, ledger) : 0);
-  return LinePosition{line, first->created, job.sequence};
+  return LinePosition{line, first->created, job.sequence, job.waiting_since, held_for};
 }
 
 }  // namespace berth

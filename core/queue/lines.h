@@ -2,15 +2,18 @@
 #define BERTH_CORE_QUEUE_LINES_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <tuple>
 #include <utility>
 #include <vector>
 
+#include "absl/container/btree_map.h"
 #include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/time/time.h"
 #include "core/batch/job.h"
+#include "core/batch/line.h"
 #include "core/ledger/ledger.h"
 #include "core/queue/queued_job.h"
 
@@ -20,12 +23,13 @@ namespace berth {
 // not with their number.
 class Lines {
  public:
-  // `held_for` is the same for all the jobs of a line.
-  void Add(JobId id, const LinePosition& position, v1::Obstacle::Code held_for);
+  // `example` is of this job, or null if a cycle cannot judge the line without waking it.
+  void Add(JobId id, const LinePosition& position, std::shared_ptr<const LineExample> example);
   void Remove(JobId id, const LinePosition& position);
 
   size_t size() const { return by_due_.size(); }
-  std::vector<LineId> List() const;
+  // In the order of their first jobs. A line that has no example cannot stay dormant.
+  std::vector<DormantLine> List() const;
   // The first job of a line, and what that then stands for. Nothing if the line is empty.
   std::optional<std::pair<JobId, Job::Line>> FirstOf(LineId line) const;
   // The job that is due first, and when.
@@ -33,7 +37,11 @@ class Lines {
 
  private:
   struct Line {
-    absl::btree_set<std::tuple<absl::Time, uint64_t, JobId>> jobs;
+    // With when each began to wait.
+    absl::btree_map<std::tuple<absl::Time, uint64_t, JobId>, absl::Time> jobs;
+    // It lasts while that job is in the line.
+    std::shared_ptr<const LineExample> example;
+    JobId example_of = 0;
     v1::Obstacle::Code held_for = v1::Obstacle::CODE_UNSPECIFIED;
   };
 

@@ -80,6 +80,8 @@ struct LinePosition {
   // Its order in the line.
   absl::Time created;
   uint64_t sequence = 0;
+  absl::Time waiting_since;
+  v1::Obstacle::Code held_for = v1::Obstacle::CODE_UNSPECIFIED;
   // When it takes a turn anyway, so that its reason gets new numbers.
   absl::Time due;
 };

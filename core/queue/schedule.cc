@@ -60,18 +60,20 @@ class LiveCycle {
         lister_(cluster, queue_.victims()) {}
 
   v1::WatchResponse Run() && {
-    const std::vector<Job> jobs = ListJobs();
+    const auto wake = [&](LineId line) { return WakeNext(line); };
+    WaitingLines lines{.wake = wake};
+    const std::vector<Job> jobs = ListJobs(lines.dormant);
     for (const Job& job : jobs) cluster_.placer.UpdatePricesFor(job.first());
-    const auto next_in_line = [&](const Job& job) { return WakeNext(job.line.id); };
+
     CycleResult result =
-        RunCycle(cluster_.ContextFor(lister_, now_), jobs, CycleMode::kFull, next_in_line);
+        RunCycle(cluster_.ContextFor(lister_, now_), jobs, CycleMode::kFull, &lines);
     for (const JobId id : queue_.JobsIn(HasNomination)) NotePinned(id);
     for (ScheduleResult& scheduled : result.scheduled) Commit(std::move(scheduled));
     for (auto& [job, starvation] : result.starving) {
       queue_.SetStarvation(*queue_.JobIdOf(job->first().key),
                            std::make_shared<Starvation>(std::move(starvation)), cluster_.ledger);
     }
-    bool has_resolvable = false;
+    bool has_resolvable = !lines.dormant.empty();
     for (Unschedulable& unschedulable : result.unschedulable)
       has_resolvable |= Record(std::move(unschedulable));
     for (const Job& job : jobs) LineUpIfRefused(job);
@@ -144,8 +146,8 @@ class LiveCycle {
     return job ? &followers_.emplace_back(*std::move(job)) : nullptr;
   }
 
-  // The active jobs and the first of each line, in the order of arrival.
-  std::vector<Job> ListJobs() {
+  // The active jobs, and the first of each line that cannot stay dormant, in the order of arrival.
+  std::vector<Job> ListJobs(std::vector<DormantLine>& dormant) {
     for (const JobId id : queue_.JobsIn(HasNomination)) {
       const QueuedJob& job = queue_.job(id);
       if (job.gang.empty()) continue;
@@ -156,8 +158,12 @@ class LiveCycle {
     for (const JobId id : queue_.JobsIn(JobState::kActive)) {
       if (std::optional<Job> job = MakeJob(id)) jobs.push_back(*std::move(job));
     }
-    for (const LineId line : queue_.lines().List()) {
-      if (std::optional<Job> job = WakeFirst(line)) jobs.push_back(*std::move(job));
+    for (DormantLine& line : queue_.lines().List()) {
+      if (line.example != nullptr) {
+        dormant.push_back(std::move(line));
+      } else if (std::optional<Job> job = WakeFirst(line.id)) {
+        jobs.push_back(*std::move(job));
+      }
     }
     std::ranges::sort(jobs, {}, &Job::sequence);
     return jobs;
@@ -172,14 +178,24 @@ class LiveCycle {
     const QueuedPod& queued = stored.pods.begin()->second;
     const v1::Obstacle::Code held_for =
         queued.last_status ? HeldFor(*queued.last_status) : Obstacle::CODE_UNSPECIFIED;
-    if (held_for == Obstacle::CODE_NOT_ITS_TURN || IsUnresolvable(queued, cluster_)) return;
+    // A claim is the pod's own matter, and any change to storage may settle it.
+    if (held_for == Obstacle::CODE_NOT_ITS_TURN || IsUnresolvable(queued, cluster_) ||
+        CodeOf(queued.last_status) == Obstacle::CODE_VOLUME_CLAIM_NOT_READY) {
+      return;
+    }
     std::optional<LinePosition> position = PositionFor(job, held_for, cluster_.ledger);
     if (!position) return;
     // It must also have a turn when it begins to starve.
     const absl::Time starves = job.waiting_since + cluster_.settings().hold_room_after;
     position->due = std::min(std::max(queued.status_time + kRescanPeriod, now_ + kTimeoutPeriod),
                              starves > now_ ? starves : absl::InfiniteFuture());
-    queue_.LineUp(id, *position, held_for, cluster_.ledger);
+    const bool lacks_room =
+        held_for == Obstacle::CODE_UNSPECIFIED || held_for == Obstacle::CODE_QUEUE_FULL;
+    queue_.LineUp(id, *position,
+                  lacks_room
+                      ? std::make_shared<const LineExample>(job, cluster_.ContextFor(lister_, now_))
+                      : nullptr,
+                  cluster_.ledger);
   }
 
   // Null if one of its nodes has gone, as that node's id is then free for another.

@@ -81,11 +81,11 @@ void SchedulingQueue::Step(JobId id, JobEvent event, absl::Time now, Ledger& led
   if (*to == JobState::kNominated) StopAwaiting(id, [](const Pod&) { return true; });
 }
 
-void SchedulingQueue::LineUp(JobId id, const LinePosition& position, v1::Obstacle::Code held_for,
-                             Ledger& ledger) {
+void SchedulingQueue::LineUp(JobId id, const LinePosition& position,
+                             std::shared_ptr<const LineExample> example, Ledger& ledger) {
   Step(id, JobEvent::kLinedUp, last_cycle, ledger);
   job(id).position = position;
-  lines_.Edit().Add(id, position, held_for);
+  lines_.Edit().Add(id, position, std::move(example));
 }
 
 void SchedulingQueue::LeaveLine(JobId id) {

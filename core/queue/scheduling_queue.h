@@ -89,7 +89,8 @@ class SchedulingQueue {
   void Step(JobId id, JobEvent event, absl::Time now, Ledger& ledger);
 
   // Gives an active job `kLinedUp`.
-  void LineUp(JobId id, const LinePosition& position, v1::Obstacle::Code held_for, Ledger& ledger);
+  void LineUp(JobId id, const LinePosition& position, std::shared_ptr<const LineExample> example,
+              Ledger& ledger);
   // Makes the job of this pod, or the waiting job of this gang, active if it is in line.
   void WakePod(std::string_view key, Ledger& ledger);
   void WakeGang(std::string_view gang, Ledger& ledger);

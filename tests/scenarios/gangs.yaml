@@ -466,3 +466,14 @@ A protected gang that started in part is not released:
   - announce: {evicted: ""}
   - wait: 6m
   - announce: {evicted: ""}
+
+A bind that fails before a new engine's first cycle still keeps its room:
+  - nodes: {n1: 2}
+  - pods: {a0: {gpu: 1, gang: a, size: 2, runs: n1 gpu0}, rival: {gpu: 1}}
+  - wait: 1h
+  - {gang: {a1: {gpu: 1, gang: a, size: 2}}, nodes: n1}
+  - pods: {a1: {gpu: 1, gang: a, size: 2}}
+  - await: rival
+  - {release: a1, failure: the engine was away}
+  - announce: {retry: ""}
+  - {allocate: a1, node: n1}

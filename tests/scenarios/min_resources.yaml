@@ -85,3 +85,73 @@ A Queue's status says what it and its children use:
   - delete: half
   - wait: 1s
   - announce: {queues: a, a uses: ""}
+
+Raising minResources lifts no limit, and holds back no other queue:
+  - nodes: {n1: {plain: 8}}
+  - queues: {q: {capability: {nvidia.com/gpu: 2}}, other: {}}
+  - pods: {a*2: {gpu: 1, group: g, queue: q, runs: n1}, more*6: {gpu: 1, group: g}, other*6: {gpu: 1, queue: other}}
+  - groups: {g: {minMember: 2, queue: q, minResources: {nvidia.com/gpu: 20}}}
+  - plan: {placed: other*6}
+
+A promise beyond its queue's share leaves other queues theirs:
+  - nodes: {n1: {plain: 4}}
+  - queues: &halves {a: {deserved: {nvidia.com/gpu: 2}}, b: {deserved: {nvidia.com/gpu: 2}}}
+  - groups: {g: {queue: a, minResources: {nvidia.com/gpu: 4}}}
+  - pods: {driver: {cpu: 1, group: g, runs: n1}, b*3: {gpu: 1, queue: b}}
+  - plan: {placed: b*2}
+
+A promise lets no protected pod borrow:
+  - nodes: {n1: {plain: 4}}
+  - queues: *halves
+  - groups: {g: {queue: a, minResources: {nvidia.com/gpu: 4}}}
+  - pods: {driver: {cpu: 1, group: g, runs: n1}, executor*4: {gpu: 1, group: g, volcano.sh/preemptable: "false"}}
+  - plan: {placed: executor*2}
+
+A driver reclaims the cards that its group will need:
+  - nodes: {n1: {plain: 4}}
+  - queues: {a: {}, b: {}}
+  - groups: {g: {queue: b, minResources: {cpu: 3, nvidia.com/gpu: 2}}}
+  - pods: {a*4: {gpu: 1, queue: a, runs: n1}, driver: {cpu: 1, group: g}}
+  - plan: {placed: driver, evicted: a*2}
+
+What another scheduler's pods use cannot be promised:
+  - nodes: {n1: {}}
+  - groups: {one: {minResources: {cpu: 32}}, two: {minResources: {cpu: 32}}}
+  - pods:
+      foreign: {cpu: 32, runs: n1, spec: {schedulerName: default-scheduler}}
+      first: {cpu: 16, group: one}
+      second: {cpu: 16, group: two}
+  - plan: {placed: first}
+
+A group is admitted as soon as it has a pod to preempt:
+  - nodes: {n1: {plain: 4}}
+  - classes: {high: {value: 9}}
+  - queues: {q: {capability: {nvidia.com/gpu: 2}}}
+  - pods: {low: {gpu: 2, queue: q}}
+  - {allocate: low, node: n1}
+  - groups: {urgent: {queue: q, priorityClassName: high, minResources: {nvidia.com/gpu: 2}}}
+  - announce: {urgent phase: Pending}
+  - bind: low
+  - announce: {urgent phase: Inqueue}
+
+Nothing stays promised for an init container, a finished group or the rounding of shares:
+  - nodes: {n1: 1}
+  - queues: {q: {capability: {cpu: 4}}}
+  - groups:
+      one: {queue: q, minResources: {cpu: 4}}
+      done: {spec: {queue: q, minResources: {cpu: 3}}, status: {phase: Completed}}
+      next: {queue: q, minResources: {cpu: 2}}
+      shares: {minMember: 3, minResources: {nvidia.com/gpu: 3, nvidia.com/gpumem: 15000}}
+  - pods:
+      first: {init: [{cpu: 4}], apps: [{cpu: 1}], group: one, runs: n1, initExits: [0]}
+      whole: {gpu: 1, runs: n1 gpu0}
+      share*3: {gpu: 1, gpumem: 5000, group: shares}
+  - announce: {next phase: Inqueue}
+  - plan: {placed: "", held: ""}
+
+A count in minResources is a count of shares where the default memory makes it so:
+  - config: {vendors: [{name: NVIDIA, defaultMemoryMib: 4000, defaultCores: 10}]}
+  - nodes: {n1: 1}
+  - groups: {one: {minResources: {nvidia.com/gpu: 1}}, two: {minResources: {nvidia.com/gpu: 1}}}
+  - pods: {a: {gpu: 1, group: one}, b: {gpu: 1, group: two}}
+  - plan: {placed: a b}

@@ -139,3 +139,42 @@ A PodGroup needs no minMember:
   - groups: {g: {queue: default}}
   - pods: {a: {gpu: 1, group: g}}
   - plan: {placed: a}
+
+A sub-group keeps to its domain when its members name different topologies:
+  - nodes: {n1: {plain: 1, zone: a}, n2: {plain: 1, zone: a}}
+  - hyperNodes:
+      s1: {tier: 1, members: [{type: Node, selector: {exactMatch: {name: n1}}}]}
+      s2: {tier: 1, members: [{type: Node, selector: {exactMatch: {name: n2}}}]}
+  - groups: {g: {minMember: 2, subGroupPolicy: [{subGroupSize: 2, networkTopology: {highestTierAllowed: 1}}]}}
+  - pods:
+      leader: {gpu: 1, group: g}
+      worker: {gpu: 1, group: g, kueue.x-k8s.io/podset-required-topology: zone}
+  - plan: {placed: ""}
+  - nodes: {n2: {plain: 2, zone: a}}
+  - plan: {leader nodes: n2, worker nodes: n2}
+
+A victim of one pod set stays if another set's victim frees its room:
+  - nodes: {n1: {plain: 8, labels: {rack: a}}}
+  - pods:
+      small: {gpu: 1, runs: n1}
+      large: {gpu: 7, runs: n1, priority: 1}
+      worker: {gpu: 1, gang: g, size: 2, priority: 9, kueue.x-k8s.io/podset-required-topology: rack}
+      head: {gpu: 2, gang: g, size: 2, priority: 9}
+  - plan: {placed: head worker, evicted: large}
+
+A gang that must search evicts the lowest priorities that will do:
+  - nodes: {n1: {plain: 1, labels: {pool: a}}, n2: {plain: 1}, n3: {plain: 1}}
+  - pods:
+      lowest: {gpu: 1, runs: n1}
+      dear: {gpu: 1, runs: n2, priority: 8}
+      cheap: {gpu: 1, cpu: 8, runs: n3, priority: 1}
+      free: {gpu: 1, cpu: 2, gang: g, size: 2, priority: 9}
+      pinned: {gpu: 1, gang: g, size: 2, priority: 9, spec: {nodeSelector: {pool: a}}}
+  - plan: {placed: free pinned, evicted: cheap lowest}
+
+Smaller members stand in for one that the queue has no room for:
+  - nodes: {n1: {plain: 8}}
+  - queues: {q: {capability: {nvidia.com/gpu: 4}}}
+  - groups: {g: {minMember: 2, queue: q}}
+  - pods: {large: {gpu: 3, group: g}, small*2: {gpu: 2, group: g}}
+  - plan: {placed: small*2}

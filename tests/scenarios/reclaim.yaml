@@ -166,3 +166,30 @@ A pod that is tried again does not pass those ahead of it:
   - {filter: second, pending: NOT_ITS_TURN}
   - announce: {}
   - {allocate: first, node: n1}
+
+A queue within its share of cards loses none with a launcher that borrows CPU:
+  - nodes: {n1: {plain: 4}}
+  - queues: {a: {}, b: {}}
+  - pods:
+      launcher: {cpu: 40, gang: g, size: 3, queue: a, runs: n1}
+      worker*2: {gpu: 1, gang: g, size: 3, queue: a, runs: n1}
+      claimant: {cpu: 30, queue: b}
+  - plan: {placed: "", evicted: ""}
+
+A gang takes a larger victim where the cheapest would use up the queue's surplus:
+  - nodes: {n1: {plain: 3}}
+  - queues: {a: {deserved: {nvidia.com/gpu: 2}}, b: {deserved: {nvidia.com/gpu: 2}}}
+  - pods:
+      small: {gpu: 1, queue: a, runs: n1}
+      large: {gpu: 2, queue: a, runs: n1, priority: 5}
+      member*2: {gpu: 1, queue: b, gang: g, size: 2}
+  - plan: {placed: member*2, evicted: large}
+
+An elastic victim stays too if a later job's victim frees its room:
+  - nodes: {n1: {plain: 6}}
+  - pods:
+      member*2: {gpu: 1, gang: g, size: 1, runs: n1}
+      large: {gpu: 4, runs: n1, priority: 1}
+      first: {gpu: 1, priority: 9}
+      second: {gpu: 3, priority: 8}
+  - plan: {placed: first second, evicted: large}

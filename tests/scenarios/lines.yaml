@@ -1,0 +1,54 @@
+# Jobs that are alike wait in one line, which must change no outcome.
+
+All the jobs of a line that have room start in one cycle, ahead of a lower priority:
+  - nodes: {n1: {plain: 3}}
+  - pods: {running: {gpu: 3, runs: n1, priority: 9}, low: {gpu: 1}, high*4: {gpu: 1, priority: 5}}
+  - await: low high*4
+  - announce: {retry: ""}
+  - delete: running
+  - announce: {retry: high0 high1 high2}
+
+A pod that has gone leaves its line:
+  - nodes: {n1: {plain: 1}}
+  - pods: {running: {gpu: 1, runs: n1}, a*3: {gpu: 1}}
+  - await: a*3
+  - announce: {retry: ""}
+  - delete: a0 running
+  - announce: {retry: a1}
+
+A pod's own rules do not hold back those behind it:
+  - nodes: {n1: {plain: 1}}
+  - pods:
+      web: {cpu: 1, port: 80, runs: n1}
+      running: {gpu: 1, runs: n1}
+      clashes: {gpu: 1, port: 80}
+      vetoed: {gpu: 1}
+      plain: {gpu: 1}
+  - await: clashes
+  - {await: vetoed, except: n1}
+  - await: plain
+  - announce: {retry: ""}
+  - delete: running
+  - announce: {retry: plain}
+
+Held pods hear at once when their queue's limit rises:
+  - nodes: {n1: {}}
+  - queues: {q: {capability: {nvidia.com/gpu: 1}}}
+  - pods: {a*4: {gpu: 1, queue: q}}
+  - await: a*4
+  - announce: {retry: a1 a2 a3}
+  - announce: {retry: ""}
+  - queues: {q: {capability: {nvidia.com/gpu: 3}}}
+  - announce: {retry: a1 a2}
+
+A pod that its budget held starts once the budget has gone:
+  - nodes: {n1: {plain: 4}}
+  - queues: {q: {deserved: {nvidia.com/gpu: 0}}}
+  - budgets:
+      x: {selector: {matchLabels: {app: x}}, maxUnavailable: 0}
+      y: {selector: {matchLabels: {app: y}}, maxUnavailable: 0}
+  - pods: {x: {gpu: 1, queue: q, app: x}, y: {gpu: 1, queue: q, app: y}}
+  - await: x y
+  - announce: {retry: x y}
+  - apply: {deletedDisruptionBudgets: [default/y]}
+  - announce: {retry: y}
