@@ -142,19 +142,6 @@ void UpdateQueue(const std::string& name, const v1::Queue* object, Faults& fault
   state.queue_tree = nullptr;
 }
 
-// Where a count alone asks for a share of each card, it does so in minResources too.
-void AddDefaultMemory(ClusterState& state, QueueAmounts& requests) {
-  for (const auto& [resource, millis] : QueueAmounts(requests)) {
-    if (resource->role != Resource::Role::kDeviceCount) continue;
-    const v1::Vendor& vendor = state.settings().vendors[resource->vendor];
-    if (vendor.default_memory_mib() == 0 || vendor.memory_resource().empty()) continue;
-    const Interned<Resource> memory = state.catalog.names.ResourceNamed(vendor.memory_resource());
-    if (std::ranges::count(requests, memory, &Resources::Entry::first) == 0)
-      requests.emplace_back(memory, std::min(millis, kMaxPodAmount >> 20) / kMillisPerCard *
-                                        vendor.default_memory_mib());
-  }
-}
-
 void UpdatePodGroup(const std::string& key, const v1::PodGroup* object, Faults& faults,
                     ClusterState& state) {
   bool changes_members = true;
@@ -165,7 +152,7 @@ void UpdatePodGroup(const std::string& key, const v1::PodGroup* object, Faults& 
     if (cached.arrival == 0) cached.arrival = ++state.pod_group_arrivals;
     const PodGroup before = std::exchange(
         cached.group, ReadGroup(*object, *state.priority_classes, state.catalog.names, faults));
-    AddDefaultMemory(state, cached.group.min_resources);
+
     cached.group.fault = faults.Describe("pod group " + key);
     cached.api_version = object->api_version();
     cached.status = object->status();

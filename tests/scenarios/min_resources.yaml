@@ -148,10 +148,3 @@ Nothing stays promised for an init container, a finished group or the rounding o
       share*3: {gpu: 1, gpumem: 5000, group: shares}
   - announce: {next phase: Inqueue}
   - plan: {placed: "", held: ""}
-
-A count in minResources is a count of shares where the default memory makes it so:
-  - config: {vendors: [{name: NVIDIA, defaultMemoryMib: 4000, defaultCores: 10}]}
-  - nodes: {n1: 1}
-  - groups: {one: {minResources: {nvidia.com/gpu: 1}}, two: {minResources: {nvidia.com/gpu: 1}}}
-  - pods: {a: {gpu: 1, group: one}, b: {gpu: 1, group: two}}
-  - plan: {placed: a b}
