@@ -158,7 +158,7 @@ class Cycle {
     Unit unit = line.example->unit;
     const Pod& pod = *unit.preemptor.pod;
     if (!queues_.WhyClosed(pod.batch.queue, pod.namespace_name()).empty()) return false;
-    unit.payer = PayerOf(unit, context_);
+    FindPayer(unit, context_);
     const Job first{.members = {line.example->members.front()},
                     .waiting_since = line.waiting_since};
     const Progress progress{&first, queues_.Find(pod.batch.queue), unit.preemptor.priority,
@@ -174,16 +174,20 @@ class Cycle {
     if (std::exchange(revision, ledger.revision()) != ledger.revision())
       may_fit = MayFitFreeRoom(ledger, unit, nullptr);
     if (may_fit) return false;
-    if (!line.is_held) CountAsRefused(unit, line.jobs);
-    return true;
+    return line.is_held || CountAsRefused(unit, line.jobs);
   }
 
-  // Jobs that lack only room count against their queue's limit for those after them.
-  void CountAsRefused(const Unit& unit, int64_t jobs) {
-    if (!unit.payer) return;
+  // Jobs that lack only room count against their queue's limit for those after them. False, with
+  // nothing counted, if the limit does not hold so many.
+  bool CountAsRefused(const Unit& unit, int64_t jobs) {
+    if (!unit.payer) return true;
     Amounts cost = queues_.None();
     AddTo(cost, CostOf(unit, context_, false), jobs);
+    if (queues_.FindExcess(*unit.payer, cost, Queues::Pods::kPending, context_.ledger.queues(),
+                           refused_for_room_))
+      return false;
     queues_.Promise(unit.payer->leaf, cost, refused_for_room_);
+    return true;
   }
 
   // Whether the jobs behind this one, which differ only in their cluster rules and labels, would
@@ -349,8 +353,12 @@ class Cycle {
   bool RepeatLastTurn(Progress& progress, const Unit& unit) {
     const auto& [last, refusal, changes, domain] = progress.last_turn;
     const Member& member = *unit.candidates.front();
-    if (last == nullptr || member.pod->batch.sub_group != nullptr ||
-        member.pod->batch.topology != last->pod->batch.topology ||
+    const auto terms = [](const Member& of) {
+      const BatchSpec& batch = of.pod->batch;
+      return std::tie(batch.sub_group, batch.topology, batch.may_evict, batch.may_borrow,
+                      batch.max_runtime);
+    };
+    if (last == nullptr || terms(member) != terms(*last) ||
         !AreInterchangeable(member, *last, context_.ledger)) {
       return false;
     }
@@ -484,10 +492,9 @@ class Cycle {
     Forget(unit, progress);
     if (progress.followers == 0) return;
     const Obstacle::Code held_for = HeldFor(unschedulable.refusal);
-    if (claims || held_for != job.line.held_for || !FailsForAll(unit)) {
+    if (claims || held_for != job.line.held_for || !FailsForAll(unit) ||
+        (held_for == Obstacle::CODE_UNSPECIFIED && !CountAsRefused(unit, progress.followers))) {
       AdmitNextInLine(progress);
-    } else if (held_for == Obstacle::CODE_UNSPECIFIED) {
-      CountAsRefused(unit, progress.followers);
     }
   }
 

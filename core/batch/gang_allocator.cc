@@ -24,7 +24,7 @@ namespace {
 
 constexpr size_t kLargeDomain = 64;
 constexpr int kMaxNodesTried = 16;
-constexpr int kMaxVictimTries = 8;
+constexpr size_t kMaxVictimTries = 12;
 
 // Each reprieve places the whole unit again, so this limits members times victims squared.
 constexpr size_t kMaxReprieveWork = 1'000'000;
@@ -324,24 +324,33 @@ void GangAllocator::Reprieve(const Unit& unit, Mark start, Attempt& attempt) {
 }
 
 GangAllocator::Attempt GangAllocator::RetryWithOtherVictims(absl::FunctionRef<Attempt()> place) {
+  using Pods = absl::flat_hash_set<const Pod*>;
   const Mark start = Here();
-  absl::flat_hash_set<const Pod*> set_aside;
-  for (int tries = 1;; ++tries) {
+  // What each try sets aside. A failure adds tries without all of its victims, and without each.
+  std::vector<Pods> tries(1);
+  for (size_t i = 0;; ++i) {
     const int64_t shortfalls = preemption_.shortfalls();
     Attempt attempt = place();
-    const std::vector<AssignedPod> chosen =
-        attempt.succeeded ? std::vector<AssignedPod>() : ChosenSince(start);
-    if (chosen.empty() || preemption_.shortfalls() == shortfalls || tries == kMaxVictimTries) {
-      if (tries > 1) {
-        preemption_.SetAside({});
-        finder_.Forget();
-      }
+    if (!attempt.succeeded && preemption_.shortfalls() > shortfalls) {
+      const std::vector<AssignedPod> chosen = ChosenSince(start);
+      if (chosen.size() > 1) tries.push_back(Pods(tries[i]));
+      for (size_t j = 0; chosen.size() > 1 && j < chosen.size(); ++j)
+        tries.back().insert(chosen[j].pod);
+      for (size_t j = 0; j < chosen.size() && tries.size() < kMaxVictimTries; ++j)
+        tries.emplace_back(Pods(tries[i])).insert(chosen[j].pod);
+    }
+    if (attempt.succeeded || i + 1 == std::min(tries.size(), kMaxVictimTries)) {
+      if (i > 0) SetAside({});
       return attempt;
     }
-    for (const AssignedPod& victim : chosen) set_aside.insert(victim.pod);
     RollBackTo(start);
-    preemption_.SetAside(set_aside);
+    SetAside(tries[i + 1]);
   }
+}
+
+void GangAllocator::SetAside(absl::flat_hash_set<const Pod*> pods) {
+  preemption_.SetAside(std::move(pods));
+  finder_.Forget();
 }
 
 GangAllocator::Attempt GangAllocator::Place(const Unit& unit, const Domain* domain,

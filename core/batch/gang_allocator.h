@@ -107,6 +107,7 @@ class GangAllocator {
   NodeId Allocate(const Member& member, const Evaluator& evaluator, NodeId chosen,
                   absl::FunctionRef<bool(NodeId)> allowed);
   bool PlaceOn(const Member& member, NodeId node);
+  void SetAside(absl::flat_hash_set<const Pod*> pods);
   Attempt PlaceOnce(const Unit& unit, const Domain* domain, bool may_evict);
   bool Finish(const Unit& unit, const Domain* domain, bool may_evict, Mark start, Attempt& attempt);
   bool EvictForLimit(const Unit& unit, const Queues::Excess& excess, size_t& next);

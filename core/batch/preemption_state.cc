@@ -9,6 +9,15 @@
 
 namespace berth {
 
+Preemptor::Rights Preemptor::RightsIn(const Queues& queues) const {
+  std::vector<bool> reclaims;
+  for (size_t r = 0; by_reclaim && r < wanted.size(); ++r) reclaims.push_back(wanted[r] > 0);
+  // Siblings that only reclaim have the same victims, as none of them is a borrower.
+  const std::string& own =
+      by_priority || by_overrun ? pod->batch.queue : queues[queues[queue].parent].spec.name;
+  return {own, priority, by_priority, by_overrun, scope, std::move(reclaims)};
+}
+
 v1::Eviction::Rule PreemptionState::RuleFor(const Preemptor& preemptor, const Pod& pod) const {
   const BatchSpec& own = preemptor.pod->batch;
   const BatchSpec& other = pod.batch;
@@ -247,16 +256,16 @@ bool PreemptionState::BudgetsAllow(const Preemptor& preemptor,
         ++wanted[budget] + disruptions_[budget] <= context_.lister.DisruptionsLeft(*budget)) {
       return true;
     }
-    const Pod*& kept = kept_by_budget_[{preemptor.pod->request.get(), preemptor.pod->batch.queue,
-                                        preemptor.priority}];
+    const Pod*& kept =
+        kept_by_budget_[{preemptor.pod->request.get(), preemptor.RightsIn(context_.queues)}];
     if (kept == nullptr || victim.pod->key < kept->key) kept = victim.pod;
     return false;
   });
 }
 
 std::string PreemptionState::DescribeBudgetInTheWay(const Preemptor& preemptor) const {
-  const auto kept = kept_by_budget_.find(
-      {preemptor.pod->request.get(), preemptor.pod->batch.queue, preemptor.priority});
+  const auto kept =
+      kept_by_budget_.find({preemptor.pod->request.get(), preemptor.RightsIn(context_.queues)});
   if (kept == kept_by_budget_.end()) return "";
   const Pod& pod = *kept->second;
   const std::vector<const DisruptionBudget*> budgets = context_.lister.BudgetsOf(pod);

@@ -41,6 +41,10 @@ struct Preemptor {
   QueueId scope = kRoot;
   Amounts wanted;
 
+  // Preemptors of one shape that agree in this have the same possible victims.
+  using Rights = std::tuple<std::string_view, int32_t, bool, bool, QueueId, std::vector<bool>>;
+  Rights RightsIn(const Queues& queues) const;
+
   bool any() const { return by_priority || by_reclaim || by_overrun; }
 };
 
@@ -169,9 +173,8 @@ class PreemptionState {
   absl::flat_hash_set<const Pod*> set_aside_;
   int64_t shortfalls_ = 0;
   absl::node_hash_map<const Gang*, GangState> gangs_;
-  // By the preemptor's shape, queue and priority, as such preemptors share their searches.
-  absl::flat_hash_map<std::tuple<const Request*, std::string_view, int32_t>, const Pod*>
-      kept_by_budget_;
+  // By the preemptor's shape and rights, as such preemptors share their searches.
+  absl::flat_hash_map<std::pair<const Request*, Preemptor::Rights>, const Pod*> kept_by_budget_;
   absl::flat_hash_map<const DisruptionBudget*, int32_t> disruptions_;
   // By queue, what leaving pods under it still use in the ledger. Empty until it is first needed.
   std::vector<Amounts> leaving_;

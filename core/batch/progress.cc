@@ -14,20 +14,6 @@ namespace {
 
 using v1::Obstacle;
 
-// Puts the smallest members first, if only those keep the unit within its queue's limits.
-void PreferAffordable(Unit& unit, const CycleContext& context) {
-  const auto is_affordable = [&](const Unit& choice) {
-    return !context.queues.FindExcess(*unit.payer, CostOf(choice, context, false),
-                                      Queues::Pods::kPending, context.ledger.queues());
-  };
-  if (is_affordable(unit)) return;
-  Unit smallest = unit;
-  std::ranges::reverse(smallest.candidates);
-  SortHardestFirst(smallest.candidates, context.ledger.volumes());
-  std::ranges::reverse(smallest.candidates);
-  if (is_affordable(smallest)) unit = std::move(smallest);
-}
-
 }  // namespace
 
 Progress ProgressOf(const Job& job, const CycleContext& context) {
@@ -119,9 +105,7 @@ Unit NextUnit(const Progress& progress, const CycleContext& context) {
   }
   if (unit.candidates.size() > 1 && std::ssize(unit.candidates) == unit.missing.count())
     SortHardestFirst(unit.candidates, context.ledger.volumes());
-  unit.payer = PayerOf(unit, context);
-  if (unit.payer && std::ssize(unit.candidates) > unit.missing.count())
-    PreferAffordable(unit, context);
+  FindPayer(unit, context);
   return unit;
 }
 

@@ -14,6 +14,11 @@ constexpr int kMaxDepth = 32;
 
 bool IsPositive(double amount) { return amount > 0; }
 
+std::string Describe(const Resource& resource, double amount) {
+  if (resource.role == Resource::Role::kDeviceCount) return absl::StrCat(amount / kMillisPerCard);
+  return FormatAmount(resource.name, static_cast<int64_t>(amount));
+}
+
 }  // namespace
 
 Queues::Queues(std::vector<QueueSpec> specs, std::vector<Interned<Resource>> always_counted)
@@ -89,10 +94,6 @@ void Queues::MakeTree(const absl::flat_hash_map<std::string, std::string>& paren
   for (const Queue& queue : queues_) {
     tree.parents.push_back(queue.parent);
     tree.guarantees.push_back(queue.guarantee);
-    double weights = 0;
-    for (const QueueId child : queue.children) weights += queues_[child].spec.weight;
-    for (const QueueId child : queue.children)
-      queues_[child].part = queue.part * queues_[child].spec.weight / weights;
   }
   tree_ = std::make_shared<const QueueTreeUsage::Tree>(std::move(tree));
 }
@@ -214,9 +215,7 @@ Amounts Queues::KeptForOthers(QueueId parent, QueueId leaf, const QueueUsage& us
 }
 
 std::string Queues::Format(size_t resource, double amount) const {
-  const Resource& named = *resources_[resource];
-  if (named.role == Resource::Role::kDeviceCount) return absl::StrCat(amount / kMillisPerCard);
-  return FormatAmount(named.name, static_cast<int64_t>(amount));
+  return Describe(*resources_[resource], amount);
 }
 
 struct Queues::Check {
@@ -230,13 +229,24 @@ struct Queues::Check {
   Amounts extra;
 };
 
-// What the queue deserves whatever the others want.
-double Queues::SureShareOf(QueueId queue, size_t resource, const QueueUsage& usage) const {
+// What the queue deserves even if the payer and each queue that has pods want all that they can
+// get.
+double Queues::SureShareOf(QueueId queue, size_t resource, const Check& check) const {
   const Queue& own = queues_[queue];
-  const double share = own.deserved[resource] >= 0
-                           ? own.deserved[resource]
-                           : own.part * usage.capacity().Get(*resources_[resource]);
-  return std::max(share, own.guarantee[resource]);
+  if (queue == kRoot) return check.usage.capacity().Get(*resources_[resource]);
+  if (own.deserved[resource] >= 0) return std::max(own.deserved[resource], own.guarantee[resource]);
+  const Queue& parent = queues_[own.parent];
+  double left = std::min(SureShareOf(own.parent, resource, check), parent.capability[resource]);
+  double weights = 0;
+  for (const QueueId sibling : parent.children) {
+    if (queues_[sibling].deserved[resource] >= 0) {
+      left -= queues_[sibling].deserved[resource];
+    } else if (sibling == queue || IsWithin(check.payer.leaf, sibling) ||
+               std::ranges::any_of(Used(sibling, check.usage), IsPositive)) {
+      weights += queues_[sibling].spec.weight;
+    }
+  }
+  return std::max(left * own.spec.weight / weights, own.guarantee[resource]);
 }
 
 // What the payer must leave for the started gangs under `queue`. A promise cannot be reclaimed, so
@@ -253,13 +263,13 @@ double Queues::PromisedToGangs(QueueId queue, size_t resource, const Check& chec
   const double own_promises = promised_in(queues_[own].spec.name);
   const double after = Used(own, usage)[resource] + own_promises + check.extra[resource];
   if (after <= queues_[own].guarantee[resource]) return own_promises;
-  const bool is_within_share = after <= SureShareOf(own, resource, usage);
+  const bool is_within_share = after <= SureShareOf(own, resource, check);
   double sum = own_promises;
   for (const auto& [name, amounts] : usage.promises()) {
     const std::optional<QueueId> leaf = Find(name);
     if (!leaf || *leaf == own || !IsWithin(*leaf, queue)) continue;
     const double most = std::min(queues_[*leaf].capability[resource],
-                                 is_within_share ? SureShareOf(*leaf, resource, usage) : kInfinity);
+                                 is_within_share ? SureShareOf(*leaf, resource, check) : kInfinity);
     sum += std::clamp(most - Used(*leaf, usage)[resource], 0.0, promised_in(name));
   }
   return sum;
@@ -282,18 +292,20 @@ std::optional<Queues::Excess> Queues::FindExcessAt(QueueId id, const Check& chec
     const double wanted = std::max(cost[r], due[r]);
     if (wanted <= 0) continue;
     const double more = is_pending ? wanted : 0;
-    const double for_gangs =
-        due[r] > 0 && !usage.promises().empty()
-            ? PromisedToGangs(id, r, check) - (is_pending ? wanted - due[r] : 0)
-            : 0;
+    // Its own gang's promise turns into use.
+    const double redeemed = is_pending ? wanted - due[r] : 0;
+    const double for_gangs = due[r] > 0 && !usage.promises().empty()
+                                 ? std::max(PromisedToGangs(id, r, check) - redeemed, 0.0)
+                                 : 0;
     const double total = used[r] + more + for_gangs;
     // A queue may always use its own guarantee.
-    const double guaranteed = own[r] + more <= queues_[payer.leaf].guarantee[r] ? 0 : kept[r];
+    const double own_after = own[r] + (is_pending ? wanted : wanted - cost[r]);
+    const double guaranteed = own_after <= queues_[payer.leaf].guarantee[r] ? 0 : kept[r];
     const double limit =
         id == kRoot ? LimitOfCluster(r, check, used[r] + more, guaranteed > 0, for_gangs > 0)
                     : queue.capability[r];
     const bool borrows =
-        keeps_to_share && queue.deserved[r] >= 0 && total > SureShareOf(id, r, usage);
+        keeps_to_share && queue.deserved[r] >= 0 && total > SureShareOf(id, r, check);
     if (total + guaranteed <= limit && !borrows) continue;
     std::string reason = absl::StrCat(
         "needs ", Format(r, wanted), " ", resources_[r]->name,
@@ -354,12 +366,15 @@ std::optional<Queues::Excess> Queues::FindExcess(const Payer& payer, const Amoun
   }
 }
 
-std::string Queues::WhyTooLarge(const Amounts& wanted, const QueueUsage& usage) const {
-  const Amounts capacity = Measure(usage.capacity());
-  for (size_t r = 0; r < wanted.size(); ++r) {
-    if (wanted[r] <= capacity[r]) continue;
-    return absl::StrCat("needs ", Format(r, wanted[r]), " ", resources_[r]->name,
-                        ", and the nodes that take pods have ", Format(r, capacity[r]), " in all");
+std::string Queues::WhyTooLarge(const QueueAmounts& wanted, const QueueUsage& usage) const {
+  for (const auto& [resource, amount] : wanted) {
+    const int64_t capacity = usage.capacity().Get(*resource);
+    const bool counts = resource->role == Resource::Role::kDeviceCount ||
+                        std::ranges::count(resources_, resource) > 0;
+    if (!counts || amount <= capacity) continue;
+    return absl::StrCat("needs ", Describe(*resource, amount), " ", resource->name,
+                        ", and the nodes that take pods have ", Describe(*resource, capacity),
+                        " in all");
   }
   return "";
 }

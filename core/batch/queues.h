@@ -37,8 +37,6 @@ class Queues {
     Amounts guarantee;
     // The sum of what the queues under it state that they deserve.
     Amounts deserved_below;
-    // Its part of the cluster by weights alone, if all queues want all.
-    double part = 1;
   };
 
   // A limit that is exceeded.
@@ -96,7 +94,7 @@ class Queues {
                                    const QueueUsage& usage,
                                    absl::Span<const Amounts> promised = {}) const;
   // If the cluster has less than `wanted` in all, says so. Otherwise empty.
-  std::string WhyTooLarge(const Amounts& wanted, const QueueUsage& usage) const;
+  std::string WhyTooLarge(const QueueAmounts& wanted, const QueueUsage& usage) const;
   // Adds `amounts` for `leaf` and every queue above it.
   void Promise(QueueId leaf, const Amounts& amounts, std::vector<Amounts>& promised) const;
 
@@ -109,7 +107,7 @@ class Queues {
   Amounts KeptForOthers(QueueId parent, QueueId leaf, const QueueUsage& usage) const;
   void DeserveNoUnlistedCards();
   bool HasLimits(QueueId leaf, bool may_borrow) const;
-  double SureShareOf(QueueId queue, size_t resource, const QueueUsage& usage) const;
+  double SureShareOf(QueueId queue, size_t resource, const Check& check) const;
   double PromisedToGangs(QueueId queue, size_t resource, const Check& check) const;
   std::optional<Excess> FindExcessAt(QueueId id, const Check& check) const;
   double LimitOfCluster(size_t resource, const Check& check, double used, bool has_guarantees,

@@ -28,11 +28,22 @@ Amounts CostOf(const Unit& unit, const CycleContext& context, bool typical) {
   return wanted;
 }
 
-std::optional<Queues::Payer> PayerOf(const Unit& unit, const CycleContext& context) {
+void FindPayer(Unit& unit, const CycleContext& context) {
   // One protected member keeps the whole gang from being reclaimed.
   const Member* payer = *std::ranges::min_element(
       unit.candidates, {}, [](const Member* member) { return member->pod->batch.may_borrow; });
-  return context.queues.PayerFor(*payer->pod, context.ledger.queues());
+  unit.payer = context.queues.PayerFor(*payer->pod, context.ledger.queues());
+  if (!unit.payer || std::ssize(unit.candidates) <= unit.missing.count()) return;
+  const auto is_affordable = [&](const Unit& choice) {
+    return !context.queues.FindExcess(*unit.payer, CostOf(choice, context, false),
+                                      Queues::Pods::kPending, context.ledger.queues());
+  };
+  if (is_affordable(unit)) return;
+  Unit smallest = unit;
+  std::ranges::reverse(smallest.candidates);
+  SortHardestFirst(smallest.candidates, context.ledger.volumes());
+  std::ranges::reverse(smallest.candidates);
+  if (is_affordable(smallest)) unit = std::move(smallest);
 }
 
 UnitSets::UnitSets(const Unit& unit, const Gang* gang, absl::Span<const AssignedPod> assigned_pods,

@@ -35,7 +35,8 @@ struct Unit {
 // about what they will.
 Amounts CostOf(const Unit& unit, const CycleContext& context, bool typical);
 
-std::optional<Queues::Payer> PayerOf(const Unit& unit, const CycleContext& context);
+// Sets the unit's payer. It puts the smallest members first, if only those keep within its limits.
+void FindPayer(Unit& unit, const CycleContext& context);
 
 // A unit as a tree of pod sets.
 struct UnitSets {

@@ -123,16 +123,10 @@ std::optional<VictimSet> VictimFinder::Search(const Preemptor& preemptor, const 
       !context_.ledger.sharing_terms().empty() ||
       (!pod.batch.gang.empty() && !context_.lister.GangOf(pod).assigned_pods.empty());
   if (heaps_.size() >= kMaxHeaps) heaps_.clear();
-  // Siblings that only reclaim have the same victims, as none of them is a borrower.
-  const bool only_reclaims = !preemptor.by_priority && !preemptor.by_overrun;
-  const std::string& queue =
-      only_reclaims ? context_.queues[context_.queues[preemptor.queue].parent].spec.name
-                    : pod.batch.queue;
   Heap own;
   Heap& heap = is_unique ? own
-                         : heaps_[{pod.request.get(), std::string(pod.namespace_name()), queue,
-                                   preemptor.priority, preemptor.by_priority, preemptor.by_reclaim,
-                                   preemptor.by_overrun, preemptor.scope, domain}];
+                         : heaps_[{pod.request.get(), pod.namespace_name(),
+                                   preemptor.RightsIn(context_.queues), domain}];
   CatchUp(preemptor, member, filter, domain, heap);
 
   while (!heap.entries.empty()) {

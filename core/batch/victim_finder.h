@@ -72,9 +72,8 @@ class VictimFinder {
     std::optional<Revision> revision;
   };
 
-  // Shape, namespace, queue, priority, eviction rules and domain.
-  using Likeness = std::tuple<const Request*, std::string, std::string, int32_t, bool, bool, bool,
-                              QueueId, const Domain*>;
+  // Shape, namespace, rights and domain.
+  using Likeness = std::tuple<const Request*, std::string_view, Preemptor::Rights, const Domain*>;
 
   std::optional<VictimSet> Search(const Preemptor& preemptor, const Member& member,
                                   const NodeFilter& filter, const Domain* domain);

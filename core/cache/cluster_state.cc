@@ -46,7 +46,7 @@ bool ClusterState::NeedsCycle(const Pod& pod) const {
          !group->fault.empty();
 }
 
-void ClusterState::UpdateMinResources(const std::string& gang) {
+void ClusterState::UpdateMinResources(const std::string& gang, const Pod* member) {
   const CachedPodGroup* cached = pod_groups.Find(gang);
   // A job whose members have begun to finish will not grow.
   if (cached == nullptr || cached->group.min_resources.empty() || cached->has_used_min_resources ||
@@ -58,7 +58,9 @@ void ClusterState::UpdateMinResources(const std::string& gang) {
   // A group that names no queue leaves that to its pods.
   const CachedPods& members = pods.MembersOf(gang).unfinished;
   std::string queue = group.queue;
-  if (queue.empty()) queue = members.empty() ? kDefaultQueue : (*members.begin())->pod->batch.queue;
+  if (queue.empty() && member == nullptr && !members.empty())
+    member = (*std::ranges::min_element(members, {}, &CachedPod::arrival))->pod.get();
+  if (queue.empty()) queue = member == nullptr ? kDefaultQueue : member->batch.queue;
   QueueAmounts least = LeastCostOf(group.min_resources, ledger.kinds());
   const Footprint* used = ledger.queues().UsedByGang(gang);
   const auto is_used = [&](const Resources::Entry& entry) {

@@ -78,7 +78,8 @@ struct ClusterState {
   }
 
   // Tells the ledger what is to be promised to the gang, after a change to its group or its pods.
-  void UpdateMinResources(const std::string& gang);
+  // `member` is the one that has changed, or null.
+  void UpdateMinResources(const std::string& gang, const Pod* member);
 
   // Builds `queue_tree`, unless it is up to date.
   void RefreshQueues();

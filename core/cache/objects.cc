@@ -162,7 +162,7 @@ void UpdatePodGroup(const std::string& key, const v1::PodGroup* object, Faults& 
                       before.sub_group_policies != cached.group.sub_group_policies;
   }
   if (changes_members) ReparseMembers(key, state);
-  state.UpdateMinResources(key);
+  state.UpdateMinResources(key, nullptr);
   state.pods.NoteChange(key);
 }
 

@@ -174,7 +174,7 @@ void Finish(const v1::Pod& object, ClusterState& state) {
   }
   pods.PutFinished(pod.key, {pod.uid, pod.batch, object.status().phase() == "Succeeded",
                              Store(object, pod), state.snapshot});
-  state.UpdateMinResources(pod.batch.gang);
+  state.UpdateMinResources(pod.batch.gang, nullptr);
 }
 
 }  // namespace
@@ -238,7 +238,7 @@ absl::Status SetPod(const v1::Pod& object, ClusterState& state) {
   Reassign(draft, node, state);
 
   const CachedPod& cached = state.pods.Put(std::move(draft));
-  if (!pod->batch.gang.empty()) state.UpdateMinResources(pod->batch.gang);
+  if (!pod->batch.gang.empty()) state.UpdateMinResources(pod->batch.gang, pod.get());
   const std::string& fault = pod->fault.empty() ? cached.record_fault : pod->fault;
   return fault.empty() ? absl::OkStatus() : absl::InvalidArgumentError(fault);
 }

@@ -36,8 +36,7 @@ std::string WhyNotAdmitted(QueueId queue, int32_t priority, const Amounts& wante
                            const std::vector<Amounts>& promised, const ClusterState& state) {
   const Queues& queues = state.queues();
   const QueueUsage& usage = state.ledger.queues();
-  if (std::string too_large = queues.WhyTooLarge(wanted, usage); !too_large.empty())
-    return too_large;
+
   const auto excess = queues.FindExcess({queue}, wanted, Queues::Pods::kPending, usage, promised);
   return excess && !CouldEvict(queue, priority, wanted, promised, state) ? excess->reason : "";
 }
@@ -84,6 +83,8 @@ std::vector<std::string> Admission::Decide(const ClusterState& state) {
     std::string refusal = queues.WhyClosed(entry.queue, NamespaceOfKey(entry.key));
     if (is_waiting && !state.FindPodGroup(entry.key)->fault.empty())
       refusal = state.FindPodGroup(entry.key)->fault;
+    if (refusal.empty() && is_waiting)
+      refusal = queues.WhyTooLarge(entry.least, state.ledger.queues());
     if (refusal.empty() && !entry.least.empty()) {
       const QueueId queue = *queues.Find(entry.queue);
       const Amounts wanted = queues.Measure(entry.least, 0);

@@ -214,7 +214,7 @@ TEST(Drain, SaysWhoMovesWhoHasNoRoomAndWhatHoldsItUp) {
       Prints(
           ContainsRegex("default/a +moves +n1 n1-0 +n2 n2-0"), ContainsRegex("default/b +no room"),
           ContainsRegex("default/agent +stays"), ContainsRegex("default/bare +lost"),
-          HasSubstr("default/a: its disruption budget allows 0 evictions"),
+          HasSubstr("default/a: its disruption budget default/web allows 0 evictions"),
           HasSubstr("4 pods: 1 would move, 1 would find no room, 1 would be lost, 1 would stay.")));
   EXPECT_THAT(Berth("drain --device n1-0", cluster), Prints(HasSubstr("1 pod: 1 would move")));
   EXPECT_THAT(Berth("drain n2", cluster), Prints(HasSubstr("No pod is affected.")));

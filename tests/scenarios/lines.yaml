@@ -52,3 +52,22 @@ A pod that its budget held starts once the budget has gone:
   - announce: {retry: x y}
   - apply: {deletedDisruptionBudgets: [default/y]}
   - announce: {retry: y}
+
+Pods in a line are held when their queue's limit falls:
+  - nodes: {n1: {}}
+  - queues: {q: {capability: {nvidia.com/gpu: 5}}}
+  - pods: {a*5: {gpu: 1, queue: q}}
+  - await: a*5
+  - announce: {retry: ""}
+  - queues: {q: {capability: {nvidia.com/gpu: 2}}}
+  - announce: {retry: a2 a3 a4}
+
+A gang in a line starts with its smaller members as soon as its queue has room for those:
+  - nodes: {n1: {plain: 8}}
+  - queues: {q: {capability: {nvidia.com/gpu: 4}}}
+  - groups: {g: {minMember: 2, queue: q}}
+  - pods: {running: {gpu: 2, queue: q, runs: n1}, large: {gpu: 3, group: g}, small*2: {gpu: 2, group: g}}
+  - await: large small*2
+  - announce: {proposed: ""}
+  - delete: running
+  - announce: {proposed: small*2}

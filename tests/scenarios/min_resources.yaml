@@ -148,3 +148,39 @@ Nothing stays promised for an init container, a finished group or the rounding o
       share*3: {gpu: 1, gpumem: 5000, group: shares}
   - announce: {next phase: Inqueue}
   - plan: {placed: "", held: ""}
+
+A promise leaves a sibling its share by weight, under a department's limit:
+  - nodes: {n1: {plain: 16}}
+  - queues: {d: {capability: {nvidia.com/gpu: 4}}, a: {parent: d}, b: {parent: d}}
+  - groups: {g: {queue: a, minResources: {nvidia.com/gpu: 4}}}
+  - pods: {driver: {cpu: 1, group: g, runs: n1}, b*3: {gpu: 1, queue: b}}
+  - plan: {placed: b*2}
+
+A preemptor is not promised what another queue is guaranteed:
+  - nodes: {n1: {plain: 4}}
+  - queues: {a: {guarantee: {resource: {nvidia.com/gpu: 1}}}, b: {guarantee: {resource: {nvidia.com/gpu: 2}}}}
+  - groups: {g: {queue: a, minResources: {nvidia.com/gpu: 4}}}
+  - pods: {low: {cpu: 1, queue: a, runs: n1}, driver: {cpu: 1, group: g, priority: 5}}
+  - plan: {placed: ""}
+
+A promise in one queue lifts no limit of another:
+  - nodes: {n1: {plain: 8}}
+  - queues: {q: {capability: {nvidia.com/gpu: 2}}}
+  - groups: {g: {minResources: {nvidia.com/gpu: 2}}}
+  - pods: {executor: {gpu: 3, group: g, queue: q}, driver: {cpu: 1, group: g, runs: n1}}
+  - {allocate: executor, pending: QUEUE_FULL}
+
+A group waits for cards of a vendor that the cluster lacks:
+  - nodes: {n1: {plain: 4}}
+  - groups: {g: {minResources: {cambricon.com/vmlu: 4}}}
+  - announce: {g phase: Pending}
+
+A sibling that finds no victim hides none from a driver of its shape:
+  - nodes: {n1: {plain: 4}}
+  - queues:
+      a: {deserved: {cpu: 8, nvidia.com/gpu: 1}}
+      b: {deserved: {cpu: 8, nvidia.com/gpu: 2}}
+      c: {deserved: {cpu: 64, nvidia.com/gpu: 1}}
+  - groups: {g: {queue: b, minResources: {cpu: 1, nvidia.com/gpu: 2}}}
+  - pods: {c*4: {gpu: 1, cpu: 16, queue: c, runs: n1}, other: {cpu: 1, queue: a}, driver: {cpu: 1, group: g}}
+  - plan: {driver nodes: n1, evicted: c*2}

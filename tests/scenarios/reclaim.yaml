@@ -193,3 +193,30 @@ An elastic victim stays too if a later job's victim frees its room:
       first: {gpu: 1, priority: 9}
       second: {gpu: 3, priority: 8}
   - plan: {placed: first second, evicted: large}
+
+A gang that tries other victims keeps those that it still needs:
+  - nodes: {n1: {plain: 3}, n2: {plain: 1}}
+  - queues: {a: {deserved: {nvidia.com/gpu: 2}}, b: {deserved: {nvidia.com/gpu: 3}}, c: {deserved: {nvidia.com/gpu: 0}}}
+  - pods:
+      small: {gpu: 1, queue: a, runs: n1}
+      large: {gpu: 2, queue: a, runs: n1, priority: 5}
+      other: {gpu: 1, queue: c, runs: n2}
+      member*3: {gpu: 1, queue: b, gang: g, size: 3}
+  - plan: {placed: member*3, evicted: large other}
+
+Each sibling's reason names the budget in its way:
+  - nodes: {n1: {plain: 2}}
+  - queues: {a: {deserved: {nvidia.com/gpu: 1}}, b: {deserved: {nvidia.com/gpu: 1}}, c: {deserved: {nvidia.com/gpu: 0}}}
+  - budgets: {web: {selector: {matchLabels: {app: web}}, maxUnavailable: 0}}
+  - pods: {c*2: {gpu: 1, queue: c, runs: n1, app: web}, a: {gpu: 1, queue: a}, b: {gpu: 1, queue: b}}
+  - plan: {a reason: disruption budget, b reason: disruption budget}
+
+An elastic member that may not evict does not stop the next from reclaiming:
+  - nodes: {n1: {plain: 3}}
+  - queues: {a: {deserved: {nvidia.com/gpu: 0}}, b: {deserved: {nvidia.com/gpu: 3}}}
+  - pods:
+      a*2: {gpu: 1, queue: a, runs: n1}
+      first: {gpu: 1, queue: b, gang: g, size: 1, runs: n1}
+      polite: {gpu: 1, queue: b, gang: g, size: 1, spec: {preemptionPolicy: Never}}
+      last: {gpu: 1, queue: b, gang: g, size: 1}
+  - plan: {placed: last, evicted: a*1}
