@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <deque>
 #include <functional>
-#include <iterator>
-#include <limits>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -13,6 +11,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "core/batch/eventual_fit.h"
+#include "core/batch/eviction_rights.h"
 #include "core/batch/gang_allocator.h"
 #include "core/batch/gang_placer.h"
 #include "core/batch/job_order.h"
@@ -58,11 +57,6 @@ struct Dependents {
   std::deque<Dependent> units;
 };
 
-void RaiseToMinResources(const std::optional<Queues::Payer>& payer, Amounts& cost) {
-  for (size_t r = 0; payer && r < payer->least.size(); ++r)
-    cost[r] = std::max(cost[r], payer->least[r]);
-}
-
 class Cycle {
  public:
   Cycle(const CycleContext& context, absl::Span<const Job> jobs, CycleMode mode,
@@ -84,7 +78,7 @@ class Cycle {
   CycleResult Run() && {
     for (const Job& job : jobs_) AdmitFrom(&job);
     for (const Progress& progress : progress_) {
-      if (progress.job->starvation != nullptr && IsStarving(progress))
+      if (progress.job->starvation != nullptr && IsStarving(progress, context_))
         starving_.Resume(*progress.job);
     }
     for (size_t i = 0; i < dormant_.size(); ++i) {
@@ -163,13 +157,14 @@ class Cycle {
                     .waiting_since = line.waiting_since};
     const Progress progress{&first, queues_.Find(pod.batch.queue), unit.preemptor.priority,
                             unit.missing};
-    AllowEviction(progress, unit);
+    rights_.Give(progress, unit);
     if (unit.preemptor.any() || CostDependsOnResidents(unit) ||
         line.is_held != FindExcess(unit, true).has_value())
       return false;
-    if (!line.is_held && IsStarving(progress) && starving_.MayBegin(first, unit)) return false;
+    if (!line.is_held && IsStarving(progress, context_) && starving_.MayBegin(first, unit))
+      return false;
     if (line.is_held && FindExcess(unit, false)) return true;
-    starving_.PrepareFor(first, unit, IsStarving(progress));
+    starving_.PrepareFor(first, unit, IsStarving(progress, context_));
     auto& [revision, may_fit] = free_room_[line.example->shapes];
     if (std::exchange(revision, ledger.revision()) != ledger.revision())
       may_fit = MayFitFreeRoom(ledger, unit, nullptr);
@@ -206,8 +201,7 @@ class Cycle {
   bool Admit(const Job& job) {
     Progress progress = ProgressOf(job, context_);
 
-    if (!progress.assigned_pods.empty())
-      lowest_priority_ = std::min(lowest_priority_, progress.priority);
+    rights_.Note(progress);
     if (std::optional<v1::Refusal> refusal = CheckAdmissible(progress, queues_)) {
       Refuse(progress.left, *std::move(refusal));
       return false;
@@ -250,47 +244,6 @@ class Cycle {
         alike.units.pop_front();
       }
     }
-  }
-
-  // Whether the unit is starving: it is large enough for small pods to block, and has waited long.
-  bool IsStarving(const Progress& progress) const {
-    const Job& job = *progress.job;
-    const bool is_large = progress.missing.count() > 1 ||
-                          std::ranges::any_of(job.first().request->cards,
-                                              [](const CardDemand& d) { return d.count > 1; });
-    return is_large && progress.missing.count() > 0 &&
-           job.waiting_since + context_.settings.hold_room_after <= context_.now;
-  }
-
-  // False only if no pod that the job could preempt has a lower priority.
-  bool MayOutrank(const Progress& progress) const {
-    const QueueUsage& usage = context_.ledger.queues();
-    if (lowest_priority_ < progress.priority) return true;
-    if (usage.lowest_priority().value_or(progress.priority) >= progress.priority) return false;
-    if (!usage.counting() || !progress.queue || context_.settings.preempt_foreign_pods) return true;
-    const Footprint lower =
-        usage.EvictableBelow(queues_[*progress.queue].spec.name, progress.priority);
-    return lower.Get({.role = Resource::Role::kPods}) > 0;
-  }
-
-  // Gives the unit its rights to evict, and returns the queues within which it may reclaim. Members
-  // beyond the minimum may only reclaim.
-  std::vector<QueueId> AllowEviction(const Progress& progress, Unit& unit) const {
-    Preemptor& preemptor = unit.preemptor;
-    if (!is_full_ || !preemptor.pod->batch.may_evict ||
-        (IsEmptyRequest(*preemptor.pod) && !context_.settings.evict_empty_requests)) {
-      return {};
-    }
-    preemptor.by_priority =
-        context_.settings.preemption && progress.missing.count() > 0 && MayOutrank(progress);
-    preemptor.by_overrun = context_.lister.EarliestDue() < context_.now && IsStarving(progress);
-    if (!progress.queue || !shares_.has_borrowers()) return {};
-    preemptor.queue = *progress.queue;
-    preemptor.wanted = CostOf(unit, context_, true);
-    RaiseToMinResources(unit.payer, preemptor.wanted);
-    std::vector<QueueId> scopes = shares_.ReclaimScopes(preemptor.queue, preemptor.wanted);
-    preemptor.by_reclaim = !scopes.empty();
-    return scopes;
   }
 
   // With `counting_refused`, pods that were refused only for lack of room count as placed.
@@ -340,9 +293,10 @@ class Cycle {
       RefuseIncomplete(progress, unit);
       return;
     }
-    const std::vector<QueueId> scopes = AllowEviction(progress, unit);
+    const std::vector<QueueId> scopes =
+        is_full_ ? rights_.Give(progress, unit) : std::vector<QueueId>();
     if (is_full_) context_.placer.UpdatePricesFor(*unit.preemptor.pod);
-    starving_.PrepareFor(*progress.job, unit, IsStarving(progress));
+    starving_.PrepareFor(*progress.job, unit, IsStarving(progress, context_));
     const size_t scheduled = result_.scheduled.size();
     if (!RepeatLastTurn(progress, unit)) Place(progress, unit, scopes);
     Enqueue(progress);
@@ -462,7 +416,7 @@ class Cycle {
     std::optional<v1::Refusal> claims;
     if (unit.candidates.size() == 1) claims = CheckClaims(*unit.preemptor.pod, context_.ledger);
     if (claims) {
-      unschedulable.refusal = *std::move(claims);
+      unschedulable.refusal = *claims;
       starving_.End(job);
     } else if (const auto excess = attempt.excess ? attempt.excess : FindExcess(unit, true)) {
       // Only pods that their queue would let in may ask for more nodes.
@@ -502,7 +456,7 @@ class Cycle {
                          Unschedulable& unschedulable) {
     const Job& job = *progress.job;
     const StarvingJobs::Outcome outcome =
-        is_full_ && IsStarving(progress) && QueueCouldPayForReservation(unit)
+        is_full_ && IsStarving(progress, context_) && QueueCouldPayForReservation(unit)
             ? starving_.ReserveFor(job, unit, sets)
             : StarvingJobs::Outcome::kNotSought;
     unschedulable.found_none_to_reserve = outcome == StarvingJobs::Outcome::kNoneFound;
@@ -532,8 +486,7 @@ class Cycle {
   PreemptionState preemption_;
   GangAllocator allocator_;
   StarvingJobs starving_;
-  // Of the partly started gangs in this cycle, which may be below that of any running pod.
-  int32_t lowest_priority_ = std::numeric_limits<int32_t>::max();
+  EvictionRights rights_{context_, shares_};
   std::deque<Progress> progress_;
   std::vector<Dependents> dependents_;
   absl::flat_hash_map<const PodConstraints*, size_t> dependents_by_rules_;

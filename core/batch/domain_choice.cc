@@ -175,10 +175,10 @@ const Domain* DomainChoice::Narrow(const Domain* domain, const Unit& unit,
     for (; count < parts.size() && parts[count - 1].first < left; ++count)
       left -= parts[count - 1].first;
     // The last is the smallest that takes the rest, which keeps larger ones whole.
-    const auto last = parts.begin() + count - 1;
+    const auto rest = parts.begin() + count - 1;
     const auto too_small =
-        std::find_if(last + 1, parts.end(), [&](const auto& part) { return part.first < left; });
-    std::rotate(last, too_small - 1, too_small);
+        std::find_if(rest + 1, parts.end(), [&](const auto& part) { return part.first < left; });
+    std::rotate(rest, too_small - 1, too_small);
     for (size_t step = 1; count < parts.size(); count += std::exchange(step, 2 * step)) {
       const Domain* narrower = Union(absl::MakeSpan(parts).first(count));
       if (!fits(narrower)) continue;

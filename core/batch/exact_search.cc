@@ -138,9 +138,10 @@ class Search {
         misfit = copies_.Place(*group.members[count], node);
       copies_.RollBackTo(0);
       // Other cards, or other members, may let more in.
-      const bool is_bound = !(count > 0 && TakesSeveralShares(pod)) &&
-                            !(misfit == Misfit::kConstraints && pod.constraints().DependsOnOrder());
-      group.room.push_back(is_bound ? count : group.left);
+      const bool may_take_more =
+          (count > 0 && TakesSeveralShares(pod)) ||
+          (misfit == Misfit::kConstraints && pod.constraints().DependsOnOrder());
+      group.room.push_back(may_take_more ? group.left : count);
       // The first few groups are free, so that a large cluster alone does not use up the steps.
       if (position >= 8) work_ -= kWorkPerStep * (1 + count) / 8;
     }

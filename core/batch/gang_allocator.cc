@@ -333,11 +333,13 @@ GangAllocator::Attempt GangAllocator::RetryWithOtherVictims(absl::FunctionRef<At
     Attempt attempt = place();
     if (!attempt.succeeded && preemption_.shortfalls() > shortfalls) {
       const std::vector<AssignedPod> chosen = ChosenSince(start);
-      if (chosen.size() > 1) tries.push_back(Pods(tries[i]));
-      for (size_t j = 0; chosen.size() > 1 && j < chosen.size(); ++j)
-        tries.back().insert(chosen[j].pod);
-      for (size_t j = 0; j < chosen.size() && tries.size() < kMaxVictimTries; ++j)
-        tries.emplace_back(Pods(tries[i])).insert(chosen[j].pod);
+      const auto add = [&](absl::Span<const AssignedPod> victims) {
+        Pods pods = tries[i];
+        for (const AssignedPod& victim : victims) pods.insert(victim.pod);
+        tries.push_back(std::move(pods));
+      };
+      if (chosen.size() > 1) add(chosen);
+      for (size_t j = 0; j < chosen.size() && tries.size() < kMaxVictimTries; ++j) add({chosen[j]});
     }
     if (attempt.succeeded || i + 1 == std::min(tries.size(), kMaxVictimTries)) {
       if (i > 0) SetAside({});

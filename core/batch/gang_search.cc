@@ -79,6 +79,7 @@ bool FillDomains(const PodSet& set, const MissingMembers& missing, const std::ve
   const size_t before = copies.places().size();
   return std::ranges::any_of(ranked, [&](const auto& entry) {
     std::vector<NodeId> within;
+    within.reserve(entry.second.size());
     for (const int32_t rank : entry.second) within.push_back(nodes[rank]);
     if (fill(within)) return true;
     copies.RollBackTo(before);

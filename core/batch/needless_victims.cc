@@ -34,11 +34,9 @@ bool CanStay(const Victim& victim, const CycleContext& context, PreemptionState&
   return place && KeepsToPlan(place->allocation, allocation);
 }
 
-}  // namespace
-
-void SpareNeedlessVictims(const CycleContext& context, PreemptionState& preemption,
-                          Transaction& transaction, std::vector<ScheduleResult>& results) {
-  // The nodes on which some pod may need a victim gone for more than its room.
+// The nodes on which some pod may need a victim gone for more than its room.
+absl::flat_hash_set<NodeId> FindEntangled(const std::vector<ScheduleResult>& results,
+                                          const CycleContext& context) {
   absl::flat_hash_set<NodeId> entangled;
   for (const ScheduleResult& result : results) {
     if ((result.victims.empty() && result.also_awaits.empty()) || NeedsOnlyRoom(result, context))
@@ -46,8 +44,31 @@ void SpareNeedlessVictims(const CycleContext& context, PreemptionState& preempti
     for (const Placement& place : result.places) entangled.insert(place.node);
     for (const Victim& victim : result.victims) entangled.insert(victim.place.node);
   }
+  return entangled;
+}
+
+using VictimsByNode = absl::flat_hash_map<NodeId, std::vector<std::shared_ptr<const Pod>>>;
+
+// In place of each spared pod, the result awaits the victims of that pod's node.
+void AwaitOthers(const absl::flat_hash_map<const Pod*, NodeId>& spared,
+                 const VictimsByNode& victims, ScheduleResult& result) {
+  absl::flat_hash_set<const Pod*> awaited;
+  for (const Victim& victim : result.victims) awaited.insert(victim.place.allocation.pod.get());
+  for (const std::shared_ptr<const Pod>& pod : std::exchange(result.also_awaits, {})) {
+    const auto found = spared.find(pod.get());
+    for (const auto& other : found == spared.end() ? std::vector{pod} : victims.at(found->second)) {
+      if (awaited.insert(other.get()).second) result.also_awaits.push_back(other);
+    }
+  }
+}
+
+}  // namespace
+
+void SpareNeedlessVictims(const CycleContext& context, PreemptionState& preemption,
+                          Transaction& transaction, std::vector<ScheduleResult>& results) {
+  const absl::flat_hash_set<NodeId> entangled = FindEntangled(results, context);
   // The victims of the results after the one in hand.
-  absl::flat_hash_map<NodeId, std::vector<std::shared_ptr<const Pod>>> later;
+  VictimsByNode later;
   absl::flat_hash_map<const Pod*, NodeId> spared;
   for (ScheduleResult& result : std::views::reverse(results)) {
     std::erase_if(result.victims, [&](const Victim& victim) {
@@ -64,16 +85,7 @@ void SpareNeedlessVictims(const CycleContext& context, PreemptionState& preempti
     for (const Victim& victim : result.victims)
       later[victim.place.node].push_back(victim.place.allocation.pod);
   }
-  for (ScheduleResult& result : results) {
-    absl::flat_hash_set<const Pod*> awaited;
-    for (const Victim& victim : result.victims) awaited.insert(victim.place.allocation.pod.get());
-    for (const std::shared_ptr<const Pod>& pod : std::exchange(result.also_awaits, {})) {
-      const auto found = spared.find(pod.get());
-      for (const auto& other : found == spared.end() ? std::vector{pod} : later[found->second]) {
-        if (awaited.insert(other.get()).second) result.also_awaits.push_back(other);
-      }
-    }
-  }
+  for (ScheduleResult& result : results) AwaitOthers(spared, later, result);
 }
 
 }  // namespace berth

@@ -68,6 +68,15 @@ void CountMember(Progress& progress, NodeId node, const Allocation& allocation,
   progress.used.Add(Footprint::Of(allocation, ledger.info(node)));
 }
 
+bool IsStarving(const Progress& progress, const CycleContext& context) {
+  const Job& job = *progress.job;
+  const bool is_large = progress.missing.count() > 1 ||
+                        std::ranges::any_of(job.first().request->cards,
+                                            [](const CardDemand& d) { return d.count > 1; });
+  return is_large && progress.missing.count() > 0 &&
+         job.waiting_since + context.settings.hold_room_after <= context.now;
+}
+
 OrderKey OrderKeyOf(const Progress& progress, const CycleContext& context) {
   using Stage = OrderKey::Stage;
   const Pod& next = *progress.left.back()->pod;

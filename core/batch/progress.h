@@ -49,6 +49,9 @@ std::optional<v1::Refusal> CheckAdmissible(const Progress& progress, const Queue
 void CountMember(Progress& progress, NodeId node, const Allocation& allocation,
                  const Ledger& ledger);
 
+// Whether the job is large enough for small pods to block, and has waited long.
+bool IsStarving(const Progress& progress, const CycleContext& context);
+
 // The place of its next turn in its queue. It must have members left.
 OrderKey OrderKeyOf(const Progress& progress, const CycleContext& context);
 

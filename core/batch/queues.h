@@ -106,10 +106,13 @@ class Queues {
   void MakeTree(const absl::flat_hash_map<std::string, std::string>& parents);
   Amounts KeptForOthers(QueueId parent, QueueId leaf, const QueueUsage& usage) const;
   void DeserveNoUnlistedCards();
+  void SumDeserved();
   bool HasLimits(QueueId leaf, bool may_borrow) const;
   double SureShareOf(QueueId queue, size_t resource, const Check& check) const;
   double PromisedToGangs(QueueId queue, size_t resource, const Check& check) const;
   std::optional<Excess> FindExcessAt(QueueId id, const Check& check) const;
+  std::string DescribeExcess(QueueId id, size_t r, const Check& check,
+                             double guaranteed_to_others) const;
   double LimitOfCluster(size_t resource, const Check& check, double used, bool has_guarantees,
                         bool has_promises) const;
   std::string DescribeLimit(QueueId id, size_t resource, double limit, double guaranteed) const;

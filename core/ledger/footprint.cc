@@ -209,41 +209,47 @@ void Footprint::Add(const Footprint& other, int sign) {
   }
 }
 
+namespace {
+
+// The thousandths of a card that `count` comes to, given the memory and cores in `requests`.
+int64_t CardMillisOf(const Resources::Entry& count, const QueueAmounts& requests,
+                     absl::Span<const Interned<DeviceKind>> kinds) {
+  using enum Resource::Role;
+  const VendorId vendor = count.first->vendor;
+  int64_t largest_mib = 0;
+  for (const Interned<DeviceKind>& kind : kinds) {
+    if (kind->vendor == vendor)
+      largest_mib = std::max<int64_t>(largest_mib, kind->capacity.memory_mib);
+  }
+  std::optional<double> cards;
+  for (const auto& [resource, amount] : requests) {
+    if (resource->role <= kDeviceCount || resource->vendor != vendor) continue;
+    const double each = resource->role == kDeviceMemory ? largest_mib : kWholePercent;
+    const bool is_measured = resource->role != kDeviceOther && each > 0;
+    cards = std::max(cards.value_or(0), is_measured ? amount / each : 0);
+  }
+  if (!cards) return count.second;
+  const auto millis = static_cast<int64_t>(std::min<double>(count.second, *cards * kMillisPerCard));
+  // Each share's cost is rounded down on its own.
+  return millis % kMillisPerCard == 0 ? millis : millis - (count.second / kMillisPerCard - 1);
+}
+
+}  // namespace
+
 QueueAmounts LeastCostOf(const QueueAmounts& requests,
                          absl::Span<const Interned<DeviceKind>> kinds) {
-  using enum Resource::Role;
-  // The thousandths of a card that the vendor's memory and cores come to, if any are requested.
-  const auto as_shares = [&](VendorId vendor) {
-    int64_t largest_mib = 0;
-    for (const Interned<DeviceKind>& kind : kinds) {
-      if (kind->vendor == vendor)
-        largest_mib = std::max<int64_t>(largest_mib, kind->capacity.memory_mib);
-    }
-    std::optional<double> cards;
-    for (const auto& [resource, amount] : requests) {
-      if (resource->role <= kDeviceCount || resource->vendor != vendor) continue;
-      const double each = resource->role == kDeviceMemory ? largest_mib : kWholePercent;
-      const bool is_measured = resource->role != kDeviceOther && each > 0;
-      cards = std::max(cards.value_or(0), is_measured ? amount / each : 0);
-    }
-    return cards;
-  };
   QueueAmounts cost;
-  for (auto [resource, amount] : requests) {
-    const std::string& name = resource->name;
+  for (const Resources::Entry& request : requests) {
+    const Resource& resource = *request.first;
     // Volcano's controller repeats each amount under its names in a ResourceQuota.
-    if (name.starts_with("requests.") || name.starts_with("limits.") ||
-        name.starts_with("count/") || resource->role == kDeviceOther) {
+    if (resource.name.starts_with("requests.") || resource.name.starts_with("limits.") ||
+        resource.name.starts_with("count/") || resource.role == Resource::Role::kDeviceOther) {
       continue;
     }
-    if (const auto cards =
-            resource->role == kDeviceCount ? as_shares(resource->vendor) : std::nullopt) {
-      // Each share's cost is rounded down on its own.
-      const int64_t rounding = amount / kMillisPerCard - 1;
-      const auto millis = static_cast<int64_t>(std::min<double>(amount, *cards * kMillisPerCard));
-      amount = millis % kMillisPerCard == 0 ? millis : millis - rounding;
-    }
-    if (amount > 0) cost.emplace_back(resource, amount);
+    const int64_t amount = resource.role == Resource::Role::kDeviceCount
+                               ? CardMillisOf(request, requests, kinds)
+                               : request.second;
+    if (amount > 0) cost.emplace_back(request.first, amount);
   }
   return cost;
 }

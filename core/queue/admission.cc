@@ -32,6 +32,14 @@ bool CouldEvict(QueueId queue, int32_t priority, const Amounts& wanted,
   return !Shares(queues, usage, pending).ReclaimScopes(queue, pending[queue]).empty();
 }
 
+// The reasons that no departure can change.
+std::string WhyNeverAdmitted(const std::string& key, const std::string& queue,
+                             const QueueAmounts& least, const ClusterState& state) {
+  if (const std::string& fault = state.FindPodGroup(key)->fault; !fault.empty()) return fault;
+  const std::string closed = state.queues().WhyClosed(queue, NamespaceOfKey(key));
+  return closed.empty() ? state.queues().WhyTooLarge(least, state.ledger.queues()) : closed;
+}
+
 std::string WhyNotAdmitted(QueueId queue, int32_t priority, const Amounts& wanted,
                            const std::vector<Amounts>& promised, const ClusterState& state) {
   const Queues& queues = state.queues();
@@ -80,11 +88,8 @@ std::vector<std::string> Admission::Decide(const ClusterState& state) {
   absl::flat_hash_map<std::tuple<QueueId, int64_t, Amounts>, std::string> refusals;
   for (auto& [rank, entry] : entries_) {
     const auto& [is_waiting, negated_priority, arrival] = rank;
-    std::string refusal = queues.WhyClosed(entry.queue, NamespaceOfKey(entry.key));
-    if (is_waiting && !state.FindPodGroup(entry.key)->fault.empty())
-      refusal = state.FindPodGroup(entry.key)->fault;
-    if (refusal.empty() && is_waiting)
-      refusal = queues.WhyTooLarge(entry.least, state.ledger.queues());
+    std::string refusal = is_waiting ? WhyNeverAdmitted(entry.key, entry.queue, entry.least, state)
+                                     : queues.WhyClosed(entry.queue, NamespaceOfKey(entry.key));
     if (refusal.empty() && !entry.least.empty()) {
       const QueueId queue = *queues.Find(entry.queue);
       const Amounts wanted = queues.Measure(entry.least, 0);

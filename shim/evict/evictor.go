@@ -85,8 +85,7 @@ func (r *Refusal) Error() string {
 }
 
 // Rehearse tries the evictions as dry runs, to find a refusal before any victim is evicted. It asks only
-// in namespaces with disruption budgets: the engine's copy of a budget may be outdated, and the API
-// server never evicts a pod that is under two.
+// in namespaces with disruption budgets: the engine's copy of a budget may be outdated.
 func (e *Evictor) Rehearse(ctx context.Context, evictions []*berthv1.Eviction) *Refusal {
 	return e.forEachVictim(evictions, func(victim *v1.Pod, _ string) error {
 		if budgets, _ := e.budgets.PodDisruptionBudgets(victim.Namespace).List(labels.Everything()); len(budgets) == 0 {

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"berth.dev/berth/shim/plugin"
@@ -96,7 +97,7 @@ func TestNoEvictionGoesPastADisruptionBudget(t *testing.T) {
 	s.awaitRunning("second")
 }
 
-func TestNobodyIsEvictedIfTheAPIServerWouldRefuseOneVictim(t *testing.T) {
+func TestNobodyIsEvictedIfTwoBudgetsCoverOneVictim(t *testing.T) {
 	s := calmScene(t)
 	s.addNodes(s.plainNode("n", 2))
 	s.runGuarded(1)
@@ -105,7 +106,32 @@ func TestNobodyIsEvictedIfTheAPIServerWouldRefuseOneVictim(t *testing.T) {
 	s.addBudget("another", 0, 1)
 
 	s.create(s.urgent(s.wholeCardPod("urgent", 2)))
-	s.awaitPending("urgent", "more than one PodDisruptionBudget")
+	s.awaitPending("urgent", "both cover pod")
+	assert.ElementsMatch(t, []string{"guarded0", "unguarded"}, s.survivors())
+}
+
+func TestNobodyIsEvictedIfTheAPIServerWouldRefuseOneVictim(t *testing.T) {
+	s := calmScene(t)
+	s.addNodes(s.plainNode("n", 2))
+	s.runGuarded(1)
+	s.run(s.wholeCardPod("unguarded", 1))
+	s.addBudget("budget", 0, 1)
+	// The engine cannot see this policy.
+	s.apply(fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: %[1]s},
+  spec: {matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/eviction]}]},
+    validations: [{expression: "request.namespace != '%[1]s' || request.name != 'guarded0'", message: it must stay}]}}
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: %[1]s},
+  spec: {policyName: %[1]s, validationActions: [Deny]}}`, s.name))
+	s.eventually(func(c *assert.CollectT) {
+		assert.ErrorContains(c, s.Client.CoreV1().Pods(s.name).EvictV1(t.Context(), &policyv1.Eviction{
+			ObjectMeta:    metav1.ObjectMeta{Name: "guarded0"},
+			DeleteOptions: &metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}},
+		}), "it must stay")
+	})
+
+	s.create(s.urgent(s.wholeCardPod("urgent", 2)))
+	s.awaitPending("urgent", "it must stay")
 	assert.ElementsMatch(t, []string{"guarded0", "unguarded"}, s.survivors())
 }
 

@@ -29,9 +29,9 @@ struct Profile {
   std::vector<unsigned> places;
 };
 const std::array<Profile, 3>& Profiles() {
-  static const std::array<Profile, 3> profiles = {
+  static const std::array<Profile, 3> kProfiles = {
       {{4000, {1, 2, 4, 8, 16, 32, 64}}, {9000, {0x03, 0x0c, 0x30}}, {19000, {0x0f, 0xf0}}}};
-  return profiles;
+  return kProfiles;
 }
 
 struct Machine {

@@ -53,10 +53,10 @@ class World {
     const int first = generator_.Below(kNodes * kCardsPerNode + 1);
     AddTeam(-1, first, changes);
     AddTeam(-1, kNodes * kCardsPerNode - first, changes);
-    for (int department = 0; department < 2; ++department) {
-      const int part = generator_.Below(teams_[department].deserved + 1);
-      AddTeam(department, part, changes);
-      AddTeam(department, teams_[department].deserved - part, changes);
+    for (int parent = 0; parent < 2; ++parent) {
+      const int deserved = generator_.Below(teams_[parent].deserved + 1);
+      AddTeam(parent, deserved, changes);
+      AddTeam(parent, teams_[parent].deserved - deserved, changes);
     }
     v1::PodDisruptionBudget& budget = *changes.add_disruption_budgets();
     budget.mutable_metadata()->set_name("used-up");
@@ -235,7 +235,9 @@ class World {
     for (const auto& [name, task] : tasks_) {
       if (task.node < 0) continue;
       EXPECT_GE(Running(task), task.minimum) << task.job;
-      EXPECT_LE(CardsOf([&](const Task& other) { return other.node == task.node; }), kCardsPerNode);
+      const int node = task.node;
+      const int cards = CardsOf([node](const Task& other) { return other.node == node; });
+      EXPECT_LE(cards, kCardsPerNode);
       const int rack = racks.try_emplace(task.job, task.node / 2).first->second;
       EXPECT_TRUE(!task.needs_rack || rack == task.node / 2) << task.job;
     }

@@ -1,0 +1,38 @@
+#ifndef BERTH_CORE_BATCH_EVICTION_RIGHTS_H_
+#define BERTH_CORE_BATCH_EVICTION_RIGHTS_H_
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "core/batch/cycle_context.h"
+#include "core/batch/progress.h"
+#include "core/batch/shares.h"
+#include "core/batch/unit.h"
+
+namespace berth {
+
+// Decides under which rules a job may evict in one cycle: by priority, by reclaim or for overrun.
+class EvictionRights {
+ public:
+  // Both must outlive this.
+  EvictionRights(const CycleContext& context, const Shares& shares)
+      : context_(context), shares_(shares) {}
+
+  // Call for each job of the cycle.
+  void Note(const Progress& progress);
+
+  // Gives the unit its rights, and returns the queues within which it may reclaim, the nearest
+  // first. Members beyond the minimum may only reclaim.
+  std::vector<QueueId> Give(const Progress& progress, Unit& unit) const;
+
+ private:
+  const CycleContext& context_;
+  const Shares& shares_;
+  // Of the partly started gangs, which may be below that of any running pod.
+  int32_t lowest_priority_ = std::numeric_limits<int32_t>::max();
+};
+
+}  // namespace berth
+
+#endif  // BERTH_CORE_BATCH_EVICTION_RIGHTS_H_
