@@ -34,6 +34,7 @@
 #include "core/queue/cluster.h"
 #include "core/queue/gang_tracker.h"
 #include "core/queue/job_state.h"
+#include "core/queue/next_cycle.h"
 #include "core/queue/nominations.h"
 #include "core/queue/queued_pods.h"
 #include "core/queue/schedule.h"
@@ -230,10 +231,9 @@ absl::StatusOr<v1::WaitResponse> Engine::Wait(const v1::WaitRequest& request, ab
   return v1::WaitResponse();
 }
 
-bool Engine::HasWaits() const { return cluster_->queue.Count(IsQueued) > 0; }
-
 bool Engine::AwaitsChanges() const {
-  return HasWaits() || gangs_->has_waiting_groups() || cluster_->pods.has_changed_gangs() ||
+  return cluster_->queue.Count(IsQueued) > 0 || !cluster_->pods.deferred_resizes().empty() ||
+         gangs_->has_waiting_groups() || cluster_->pods.has_changed_gangs() ||
          (!cluster_->queue_specs->empty() && NextAnnouncement() == absl::InfiniteFuture());
 }
 

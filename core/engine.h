@@ -63,9 +63,7 @@ class Engine {
   // Pods wait only while a caller watches. When that ends, all waits and reservations are dropped.
   void SetWatched(bool watched);
   absl::StatusOr<v1::WaitResponse> Wait(const v1::WaitRequest& request, absl::Time now);
-  bool HasWaits() const;
-  // Runs a scheduling cycle. Call it soon after any change, and twice a second. Its cost grows with
-  // the number of waiting pods and gangs.
+  // Runs a scheduling cycle.
   v1::WatchResponse Announce(absl::Time now);
   // Call `Announce` after a change while the first is true, and in any case by the second.
   bool AwaitsChanges() const;

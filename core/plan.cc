@@ -56,6 +56,14 @@ const Pod* FindLingering(const ScheduleResult& scheduled) {
                                                       : nullptr;
 }
 
+void AddEvictions(absl::Span<const Victim> victims, v1::Plan& plan) {
+  for (const Victim& victim : victims) {
+    if (!victim.was_leaving)
+      *plan.add_evictions() =
+          DescribeEviction(*victim.place.allocation.pod, victim.rule, victim.reason);
+  }
+}
+
 void AddScheduled(const ScheduleResult& scheduled, const Outcomes& outcomes,
                   const ClusterState& cluster, absl::Time now, v1::Plan& plan) {
   const Pod* lingering = FindLingering(scheduled);
@@ -72,11 +80,7 @@ void AddScheduled(const ScheduleResult& scheduled, const Outcomes& outcomes,
                  outcome);
     }
   }
-  for (const Victim& victim : scheduled.victims) {
-    if (!victim.was_leaving)
-      *plan.add_evictions() =
-          DescribeEviction(*victim.place.allocation.pod, victim.rule, victim.reason);
-  }
+  AddEvictions(scheduled.victims, plan);
 }
 
 // Why the webhook would reject the pod, if it looks like a manifest that is not applied yet. It is
@@ -129,6 +133,7 @@ v1::Plan PlanPods(absl::Span<const CachedPod* const> pods, Cluster& cluster, abs
   const CycleResult result = RunCycle(cluster.ContextFor(lister, now), jobs, CycleMode::kFull);
   for (const ScheduleResult& scheduled : result.scheduled)
     AddScheduled(scheduled, outcomes, cluster, now, plan);
+  for (const std::vector<Victim>& victims : result.victims_of_resizes) AddEvictions(victims, plan);
   for (const Unschedulable& unschedulable : result.unschedulable) {
     for (const Pod* pod : unschedulable.pods) SetPending(unschedulable.refusal, *outcomes.at(pod));
   }

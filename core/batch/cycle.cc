@@ -19,6 +19,7 @@
 #include "core/batch/progress.h"
 #include "core/batch/queue_rules.h"
 #include "core/batch/queues.h"
+#include "core/batch/resizes.h"
 #include "core/batch/shares.h"
 #include "core/batch/starvation.h"
 #include "core/fit/host_rules.h"
@@ -48,7 +49,7 @@ struct Dependent {
   // Its position among the refusals.
   size_t refusal;
   // What it counts for against its queue's limit while it is refused. It may be empty.
-  Amounts promised;
+  Amounts counted;
 };
 
 // Those whose refused pods have the same constraints, the oldest first.
@@ -101,6 +102,8 @@ class Cycle {
                   [](const Unschedulable& refused) { return refused.pods.empty(); });
     if (!preemption_.victims().empty())
       SpareNeedlessVictims(context_, preemption_, transaction_, result_.scheduled);
+    if (is_full_)
+      result_.victims_of_resizes = PreemptForResizes(context_, preemption_, transaction_);
     result_.starving = std::move(starving_).Take();
     return std::move(result_);
   }
@@ -181,7 +184,7 @@ class Cycle {
     if (queues_.FindExcess(*unit.payer, cost, Queues::Pods::kPending, context_.ledger.queues(),
                            refused_for_room_))
       return false;
-    queues_.Promise(unit.payer->leaf, cost, refused_for_room_);
+    queues_.AddUpTheTree(unit.payer->leaf, cost, refused_for_room_);
     return true;
   }
 
@@ -219,9 +222,9 @@ class Cycle {
   void Requeue(Dependent dependent) {
     result_.unschedulable[dependent.refusal].pods.clear();
     Progress& progress = *dependent.progress;
-    for (double& amount : dependent.promised) amount = -amount;
-    if (!dependent.promised.empty())
-      queues_.Promise(*progress.queue, dependent.promised, refused_for_room_);
+    for (double& amount : dependent.counted) amount = -amount;
+    if (!dependent.counted.empty())
+      queues_.AddUpTheTree(*progress.queue, dependent.counted, refused_for_room_);
     const bool is_queued = !progress.left.empty();
     progress.left.insert(progress.left.begin(), dependent.members.rbegin(),
                          dependent.members.rend());
@@ -250,10 +253,10 @@ class Cycle {
   std::optional<Queues::Excess> FindExcess(const Unit& unit, bool counting_refused,
                                            bool typical = false) const {
     if (!unit.payer) return std::nullopt;
-    absl::Span<const Amounts> promised;
-    if (counting_refused) promised = refused_for_room_;
+    absl::Span<const Amounts> counted;
+    if (counting_refused) counted = refused_for_room_;
     return queues_.FindExcess(*unit.payer, CostOf(unit, context_, typical), Queues::Pods::kPending,
-                              context_.ledger.queues(), promised);
+                              context_.ledger.queues(), counted);
   }
 
   bool CostDependsOnResidents(const Unit& unit) const {
@@ -423,10 +426,10 @@ class Cycle {
       unschedulable.refusal = HeldRefusal(Obstacle::CODE_QUEUE_FULL, excess->reason);
       starving_.End(job);
     } else {
-      Amounts promised;
+      Amounts counted;
       if (unit.payer) {
-        promised = CostOf(unit, context_, false);
-        queues_.Promise(unit.payer->leaf, promised, refused_for_room_);
+        counted = CostOf(unit, context_, false);
+        queues_.AddUpTheTree(unit.payer->leaf, counted, refused_for_room_);
       }
       if (attempt.unfit != nullptr && attempt.unfit->pod->constraints().DependsOnOrder()) {
         const Pod& unfit = *attempt.unfit->pod;
@@ -434,7 +437,7 @@ class Cycle {
             dependents_by_rules_.try_emplace(&unfit.constraints(), dependents_.size());
         if (is_new) dependents_.push_back({&unfit});
         dependents_[entry->second].units.push_back(
-            {&progress, unit.candidates, result_.unschedulable.size() - 1, std::move(promised)});
+            {&progress, unit.candidates, result_.unschedulable.size() - 1, std::move(counted)});
       }
       if (sets != nullptr) ConsiderReserving(progress, unit, *sets, unschedulable);
     }
@@ -490,7 +493,7 @@ class Cycle {
   std::deque<Progress> progress_;
   std::vector<Dependents> dependents_;
   absl::flat_hash_map<const PodConstraints*, size_t> dependents_by_rules_;
-  // In the form that `Queues::Promise` writes.
+  // In the form that `Queues::AddUpTheTree` writes.
   std::vector<Amounts> refused_for_room_;
   absl::flat_hash_map<NodeId, std::vector<std::shared_ptr<const Pod>>> victims_by_node_;
   // By `LineExample::shapes`, whether they might fit at that revision of the ledger.
@@ -502,7 +505,9 @@ class Cycle {
 
 CycleResult RunCycle(const CycleContext& context, absl::Span<const Job> jobs, CycleMode mode,
                      const WaitingLines* lines) {
-  if (jobs.empty() && (lines == nullptr || lines->dormant.empty())) return {};
+  if (jobs.empty() && (lines == nullptr || lines->dormant.empty()) &&
+      context.lister.DeferredResizes().empty())
+    return {};
   return Cycle(context, jobs, mode, lines).Run();
 }
 

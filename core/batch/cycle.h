@@ -47,6 +47,8 @@ struct CycleResult {
   std::vector<Unschedulable> unschedulable;
   // The reservations for the next cycle. None is in the ledger.
   std::vector<std::pair<const Job*, Starvation>> starving;
+  // For each deferred resize that needs any.
+  std::vector<std::vector<Victim>> victims_of_resizes;
 };
 
 enum class CycleMode : uint8_t {

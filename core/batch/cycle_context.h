@@ -33,6 +33,8 @@ class PodLister {
   virtual bool IsLeaving(const Pod& pod) = 0;
   // The earliest time at which a running pod reaches its berth.dev/max-runtime.
   virtual absl::Time EarliestDue() = 0;
+  // The running pods that wait for room to grow.
+  virtual std::vector<AssignedPod> DeferredResizes() = 0;
 
   // A job has one priority, as a preemptor and as a victim.
   int32_t PriorityOf(const Pod& pod) {

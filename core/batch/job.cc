@@ -124,13 +124,6 @@ bool IsEmptyRequest(const Pod& pod) {
          !pod.has_resource_claims;
 }
 
-bool GoesBefore(const Pod& a, const Pod& b) {
-  const auto turn = [](const Pod& pod) {
-    return std::tuple(IsEmptyRequest(pod), -int64_t{pod.batch.priority}, pod.created);
-  };
-  return turn(a) < turn(b);
-}
-
 bool StartsBefore(const Pod& a, const Pod& b) {
   const auto turn = [](const Pod& pod) {
     return std::tuple(IsEmptyRequest(pod), -int64_t{pod.meta.priority}, !pod.batch.is_head,

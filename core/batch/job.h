@@ -169,9 +169,6 @@ class MissingMembers {
 // Whether the pod requests no resources. Such a pod is placed by backfill.
 bool IsEmptyRequest(const Pod& pod);
 
-// The order in which pending pods are tried: backfill last, then by priority, then by age.
-bool GoesBefore(const Pod& a, const Pod& b);
-
 // The order in which a gang's members start: by their own priority, then by index.
 bool StartsBefore(const Pod& a, const Pod& b);
 

@@ -8,6 +8,13 @@
 #include "core/ledger/footprint.h"
 
 namespace berth {
+namespace {
+
+std::pair<std::string_view, std::string_view> SubGroupOf(const Pod& pod) {
+  return {pod.batch.sub_group->policy, pod.batch.sub_group->name};
+}
+
+}  // namespace
 
 Preemptor::Rights Preemptor::RightsIn(const Queues& queues) const {
   std::vector<bool> reclaims;
@@ -89,7 +96,11 @@ PreemptionState::GangState& PreemptionState::StateOf(const Gang& gang) {
   if (!is_new) return state;
   state.at_first = state.missing = context_.lister.MissingFrom(gang);
   state.whole.broken_jobs = 1;
-  for (const AssignedPod& member : gang.assigned_pods) state.whole += CostOfPod(*member.pod);
+  for (const AssignedPod& member : gang.assigned_pods) {
+    state.whole += CostOfPod(*member.pod);
+    if (member.pod->batch.sub_group != nullptr)
+      state.by_sub_group[SubGroupOf(*member.pod)].push_back(member);
+  }
   return state;
 }
 
@@ -114,15 +125,42 @@ EvictionCost PreemptionState::CostSince(size_t first) {
   return cost;
 }
 
-// Adds the gang's running members for which `goes` is true, unless they are victims already.
-void PreemptionState::AddMembers(const Gang& gang, absl::FunctionRef<bool(const Pod&)> goes,
+// Adds those of `members` that are staying and are no victims yet.
+void PreemptionState::AddMembers(absl::Span<const AssignedPod> members,
                                  std::vector<AssignedPod>& victims) const {
   absl::flat_hash_set<const Pod*> listed;
   for (const AssignedPod& victim : victims) listed.insert(victim.pod);
-  for (const AssignedPod& member : context_.lister.Staying(gang)) {
-    if (!IsEvicted(*member.pod) && !listed.contains(member.pod) && goes(*member.pod))
+  for (const AssignedPod& member : members) {
+    const Pod& pod = *member.pod;
+    if (!context_.lister.IsLeaving(pod) && !IsEvicted(pod) && !listed.contains(&pod))
       victims.push_back(member);
   }
+}
+
+// Adds the members that must follow the gang's victims. Returns whether that breaks the job.
+bool PreemptionState::CloseGang(const Gang& gang, std::vector<AssignedPod>& victims) {
+  GangState& state = StateOf(gang);
+  std::vector<const Pod*> lost;
+  const auto count_out_from = [&](size_t first) {
+    for (const auto& [pod, node] : absl::MakeSpan(victims).subspan(first)) {
+      if (pod->batch.gang != gang.key || context_.lister.IsLeaving(*pod)) continue;
+      state.missing.Count(*pod, -1);
+      lost.push_back(pod);
+    }
+  };
+
+  count_out_from(0);
+  const size_t before = victims.size();
+  for (const Pod* pod : lost) {
+    if (state.missing.MissingFromSubGroupOf(*pod) > 0)
+      AddMembers(state.by_sub_group[SubGroupOf(*pod)], victims);
+  }
+  count_out_from(before);
+  const bool goes_whole = state.missing.count() > 0;
+  for (const Pod* pod : lost) state.missing.Count(*pod, 1);
+
+  if (goes_whole) AddMembers(gang.assigned_pods, victims);
+  return goes_whole || std::ranges::any_of(lost, [&](const Pod* pod) { return EndsItsJob(*pod); });
 }
 
 PreemptionState::Closure PreemptionState::Close(absl::Span<const AssignedPod> chosen) {
@@ -137,28 +175,7 @@ PreemptionState::Closure PreemptionState::Close(absl::Span<const AssignedPod> ch
       gangs.push_back(gang);
     }
   }
-  for (const Gang* gang : gangs) {
-    MissingMembers missing = StateOf(*gang).missing;
-    bool loses_head = false;
-    const auto count_out = [&](absl::Span<const AssignedPod> victims) {
-      for (const auto& [pod, node] : victims) {
-        if (pod->batch.gang != gang->key || context_.lister.IsLeaving(*pod)) continue;
-        missing.Count(*pod, -1);
-        loses_head |= EndsItsJob(*pod);
-      }
-    };
-    count_out(chosen);
-    if (const size_t before = closure.victims.size(); !gang->sub_group_policies.empty()) {
-      const MissingMembers& earlier = StateOf(*gang).missing;
-      const auto breaks_up = [&](const Pod& pod) {
-        return missing.MissingFromSubGroupOf(pod) > earlier.MissingFromSubGroupOf(pod);
-      };
-      AddMembers(*gang, breaks_up, closure.victims);
-      count_out(absl::MakeSpan(closure.victims).subspan(before));
-    }
-    if (missing.count() > 0) AddMembers(*gang, [](const Pod&) { return true; }, closure.victims);
-    if (missing.count() > 0 || loses_head) ++closure.broken_jobs;
-  }
+  for (const Gang* gang : gangs) closure.broken_jobs += CloseGang(*gang, closure.victims) ? 1 : 0;
   return closure;
 }
 
@@ -197,9 +214,9 @@ const Amounts& PreemptionState::LeavingFrom(QueueId queue) {
     for (const auto& [pod, allocation] : info.allocations()) {
       const auto own = IsLeavingNode(*pod) ? queues.Find(pod->batch.queue) : std::nullopt;
       if (!own) continue;
-      queues.Promise(*own, CostToQueue({pod, node}), leaving_);
+      queues.AddUpTheTree(*own, CostToQueue({pod, node}), leaving_);
       if (!info.closing_pods().empty() && seen.insert(*own).second)
-        queues.Promise(*own, Reopened(pod->batch.queue, node, {}), leaving_);
+        queues.AddUpTheTree(*own, Reopened(pod->batch.queue, node, {}), leaving_);
     }
   }
   return leaving_[queue];
@@ -300,7 +317,8 @@ bool PreemptionState::JobGoesOn(const Pod& victim) {
 
 std::string PreemptionState::Reason(const Preemptor& preemptor, const Pod& beneficiary,
                                     const Pod& victim) const {
-  const std::string who = NameWithGang(beneficiary);
+  const std::string who =
+      absl::StrCat(beneficiary.bound ? "the resize of " : "", NameWithGang(beneficiary));
   switch (RuleFor(preemptor, victim)) {
     case v1::Eviction::RULE_RECLAIM:
       return absl::StrCat("reclaimed for ", who, ": queue ", victim.batch.queue,
@@ -355,7 +373,7 @@ void PreemptionState::Count(const Victim& victim, int sign) {
     if (!queue || leaving_.empty()) return;
     Amounts change = context_.queues.None();
     AddTo(change, context_.queues.Measure(Footprint::Of(victim.place.allocation, info)), -sign);
-    context_.queues.Promise(*queue, change, leaving_);
+    context_.queues.AddUpTheTree(*queue, change, leaving_);
     return;
   }
   if (!pod.batch.gang.empty()) StateOf(context_.lister.GangOf(pod)).missing.Count(pod, -sign);

@@ -138,6 +138,9 @@ class PreemptionState {
     MissingMembers at_first;
     MissingMembers missing;
     EvictionCost whole;
+    // By policy and name.
+    absl::flat_hash_map<std::pair<std::string_view, std::string_view>, std::vector<AssignedPod>>
+        by_sub_group;
   };
 
   // Chosen victims with those that must follow them.
@@ -153,8 +156,8 @@ class PreemptionState {
   EvictionCost CostOfPod(const Pod& pod) const;
   bool EndsItsJob(const Pod& pod) const;
   Closure Close(absl::Span<const AssignedPod> chosen);
-  void AddMembers(const Gang& gang, absl::FunctionRef<bool(const Pod&)> goes,
-                  std::vector<AssignedPod>& victims) const;
+  bool CloseGang(const Gang& gang, std::vector<AssignedPod>& victims);
+  void AddMembers(absl::Span<const AssignedPod> members, std::vector<AssignedPod>& victims) const;
   Amounts CostToQueue(const AssignedPod& assigned_pod) const;
   bool IsLeavingNode(const Pod& pod) const { return pod.bound && context_.lister.IsLeaving(pod); }
   Amounts Reopened(const std::string& queue, NodeId node, absl::Span<const AssignedPod> gone) const;

@@ -61,7 +61,7 @@ struct Queues::Check {
   const Payer& payer;
   const Amounts& cost;
   const QueueUsage& usage;
-  absl::Span<const Amounts> promised;
+  absl::Span<const Amounts> counted;
   bool is_pending;
   // What the pods add to their queue's use and promises, and how much of that is not there yet.
   Amounts due;
@@ -88,18 +88,22 @@ double Queues::SureShareOf(QueueId queue, size_t resource, const Check& check) c
   return std::max(left * own.spec.weight / weights, own.guarantee[resource]);
 }
 
+Amounts Queues::PromisedIn(QueueId leaf, const QueueUsage& usage) const {
+  Amounts promised = None();
+  const auto amounts = usage.promises().find(queues_[leaf].spec.name);
+  for (size_t r = 0; amounts != usage.promises().end() && r < resources_.size(); ++r) {
+    if (const auto found = amounts->second.find(resources_[r]); found != amounts->second.end())
+      promised[r] = found->second;
+  }
+  return promised;
+}
+
 // What the payer must leave for the started gangs under `queue`. A promise cannot be reclaimed, so
 // one beyond its queue's share does not hold against a queue that is within its own.
 double Queues::PromisedToGangs(QueueId queue, size_t resource, const Check& check) const {
   const QueueUsage& usage = check.usage;
   const QueueId own = check.payer.leaf;
-  const auto promised_in = [&](const std::string& name) -> double {
-    const auto amounts = usage.promises().find(name);
-    if (amounts == usage.promises().end()) return 0;
-    const auto found = amounts->second.find(resources_[resource]);
-    return found == amounts->second.end() ? 0 : found->second;
-  };
-  const double own_promises = promised_in(queues_[own].spec.name);
+  const double own_promises = PromisedIn(own, usage)[resource];
   const double after = Used(own, usage)[resource] + own_promises + check.extra[resource];
   if (after <= queues_[own].guarantee[resource]) return own_promises;
   const bool is_within_share = after <= SureShareOf(own, resource, check);
@@ -109,7 +113,7 @@ double Queues::PromisedToGangs(QueueId queue, size_t resource, const Check& chec
     if (!leaf || *leaf == own || !IsWithin(*leaf, queue)) continue;
     double most = queues_[*leaf].capability[resource];
     if (is_within_share) most = std::min(most, SureShareOf(*leaf, resource, check));
-    sum += std::clamp(most - Used(*leaf, usage)[resource], 0.0, promised_in(name));
+    sum += std::clamp(most - Used(*leaf, usage)[resource], 0.0, PromisedIn(*leaf, usage)[resource]);
   }
   return sum;
 }
@@ -117,9 +121,9 @@ double Queues::PromisedToGangs(QueueId queue, size_t resource, const Check& chec
 // Empty if the pods keep within the queue's limits on the resource.
 std::string Queues::DescribeExcess(QueueId id, size_t r, const Check& check,
                                    double guaranteed_to_others) const {
-  const auto& [payer, cost, usage, promised, is_pending, due, extra] = check;
+  const auto& [payer, cost, usage, counted, is_pending, due, extra] = check;
   const auto used_by = [&](QueueId queue) {
-    return Used(queue, usage)[r] + (promised.empty() ? 0 : promised[queue][r]);
+    return Used(queue, usage)[r] + (counted.empty() ? 0 : counted[queue][r]);
   };
   const double wanted = std::max(cost[r], due[r]);
   const double more = is_pending ? wanted : 0;
@@ -190,14 +194,14 @@ std::string Queues::DescribeLimit(QueueId id, size_t resource, double limit,
 
 std::optional<Queues::Excess> Queues::FindExcess(const Payer& payer, const Amounts& cost, Pods pods,
                                                  const QueueUsage& usage,
-                                                 absl::Span<const Amounts> promised) const {
+                                                 absl::Span<const Amounts> counted) const {
   Amounts due = cost;
   for (size_t r = 0; r < payer.least.size(); ++r) due[r] = std::max(due[r], payer.least[r]);
   for (size_t r = 0; r < payer.unused.size(); ++r) due[r] = std::max(due[r] - payer.unused[r], 0.0);
   const Check check{payer,
                     cost,
                     usage,
-                    promised,
+                    counted,
                     pods == Pods::kPending,
                     due,
                     pods == Pods::kPending ? due : None()};
@@ -220,10 +224,11 @@ std::string Queues::WhyTooLarge(const QueueAmounts& wanted, const QueueUsage& us
   return "";
 }
 
-void Queues::Promise(QueueId leaf, const Amounts& amounts, std::vector<Amounts>& promised) const {
-  promised.resize(queues_.size(), None());
-  AddTo(promised[leaf], amounts);
-  if (leaf != kRoot) Promise(queues_[leaf].parent, amounts, promised);
+void Queues::AddUpTheTree(QueueId leaf, const Amounts& amounts,
+                          std::vector<Amounts>& counted) const {
+  counted.resize(queues_.size(), None());
+  AddTo(counted[leaf], amounts);
+  if (leaf != kRoot) AddUpTheTree(queues_[leaf].parent, amounts, counted);
 }
 
 }  // namespace berth

@@ -87,16 +87,19 @@ class Queues {
     return usage.by_tree().Used(queue);
   }
 
-  // The first limit that pods of this `cost` exceed. `promised` counts as used. It is empty, or has
-  // an entry for each queue, written by `Promise`.
+  // What is promised to the started gangs of a leaf.
+  Amounts PromisedIn(QueueId leaf, const QueueUsage& usage) const;
+
+  // The first limit that pods of this `cost` exceed. `counted` counts as used. It is empty, or has
+  // an entry for each queue, written by `AddUpTheTree`.
   enum class Pods : uint8_t { kPending, kAllocated };
   std::optional<Excess> FindExcess(const Payer& payer, const Amounts& cost, Pods pods,
                                    const QueueUsage& usage,
-                                   absl::Span<const Amounts> promised = {}) const;
+                                   absl::Span<const Amounts> counted = {}) const;
   // If the cluster has less than `wanted` in all, says so. Otherwise empty.
   std::string WhyTooLarge(const QueueAmounts& wanted, const QueueUsage& usage) const;
   // Adds `amounts` for `leaf` and every queue above it.
-  void Promise(QueueId leaf, const Amounts& amounts, std::vector<Amounts>& promised) const;
+  void AddUpTheTree(QueueId leaf, const Amounts& amounts, std::vector<Amounts>& counted) const;
 
  private:
   struct Check;

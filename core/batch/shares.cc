@@ -43,14 +43,10 @@ Shares::Shares(const Queues& queues, const QueueUsage& usage, const std::vector<
   std::vector<Amounts> demand = pending;
   for (QueueId id = count - 1; id > kRoot; --id) {
     if (queues[id].children.empty()) AddTo(demand[id], Queues::Used(id, usage));
-    if (const auto found = usage.promises().find(queues[id].spec.name);
-        found != usage.promises().end()) {
-      // The pods that wait may be the ones that it was promised for.
-      const Amounts promised = queues.Measure({found->second.begin(), found->second.end()}, 0);
-      for (size_t r = 0; r < promised.size(); ++r)
-        demand[id][r] += std::max(promised[r] - pending[id][r], 0.0);
-    }
+    const Amounts promised = queues.PromisedIn(id, usage);
     for (size_t r = 0; r < demand[id].size(); ++r) {
+      // The pods that wait may be the ones that it was promised for.
+      demand[id][r] += std::max(promised[r] - pending[id][r], 0.0);
       demand[id][r] = std::min(demand[id][r], queues[id].capability[r]);
     }
     AddTo(demand[queues[id].parent], demand[id]);

@@ -24,6 +24,7 @@ const VictimFinder::Summary& VictimFinder::SummaryOf(NodeId node) {
   summaries_.resize(ledger.id_limit());
   Summary& summary = summaries_[node];
   if (summary.revision == ledger.revision(node)) return summary;
+  if (summary.cheapest) by_cheapest_.erase({*summary.cheapest, node});
   summary = {ledger.revision(node)};
   bool has_gangs = false;
   for (const auto& [pod, allocation] : ledger.info(node).allocations()) {
@@ -45,6 +46,7 @@ const VictimFinder::Summary& VictimFinder::SummaryOf(NodeId node) {
   }
   if (has_gangs) summary.ages.clear();
   std::ranges::sort(summary.ages);
+  if (summary.cheapest) by_cheapest_.emplace(*summary.cheapest, node);
   return summary;
 }
 
@@ -75,26 +77,29 @@ std::optional<EvictionCost> VictimFinder::LeastCost(const Preemptor& preemptor, 
   return EvictionCost{least.highest_rank, pods, pods, summary.ages[pods - 1]};
 }
 
-void VictimFinder::CatchUp(const Preemptor& preemptor, const Member& member,
-                           const NodeFilter& filter, const Domain* domain, Heap& heap) {
+void VictimFinder::SortNodes() {
+  context_.ledger.ForEachChanged(sorted_at_, [&](NodeId node) { SummaryOf(node); });
+}
+
+void VictimFinder::CatchUp(const Domain* domain, absl::FunctionRef<void(NodeId)> add, Heap& heap) {
   const Ledger& ledger = context_.ledger;
-  const auto add = [&](NodeId node) {
-    if (domain != nullptr && !std::ranges::binary_search(*domain, node)) return;
-    const std::optional<EvictionCost> least = LeastCost(preemptor, *member.pod, node);
-    if (!least || !filter.Admits(ledger.info(node))) return;
-    if (member.RulesOut(ledger.info(node))) return;
-    heap.entries.push({*least, node, ledger.revision(node)});
-  };
-  if (const auto changes = heap.revision ? ledger.ChangesSince(*heap.revision) : std::nullopt) {
-    for (const Change& change : *changes) {
-      if (change.is_latest) add(change.node);
-    }
-  } else if (heap.entries = {}; domain != nullptr) {
-    std::ranges::for_each(*domain, add);
-  } else {
-    for (NodeId node = 0; node < ledger.id_limit(); ++node) add(node);
+  if (domain == nullptr) SortNodes();
+  if (heap.revision && ledger.ChangesSince(*heap.revision)) {
+    ledger.ForEachChanged(heap.revision, add);
+    return;
   }
-  heap.revision = ledger.revision();
+  heap = {.revision = ledger.revision()};
+  if (domain != nullptr) std::ranges::for_each(*domain, add);
+}
+
+// Takes in nodes until none of the rest could come before the heap's top.
+void VictimFinder::TakeInContenders(absl::FunctionRef<void(NodeId)> add, Heap& heap) const {
+  for (auto next = heap.reached ? by_cheapest_.upper_bound(*heap.reached) : by_cheapest_.begin();
+       next != by_cheapest_.end(); ++next) {
+    if (!heap.entries.empty() && Entry{next->first, next->second} < heap.entries.top()) return;
+    heap.reached = *next;
+    add(next->second);
+  }
 }
 
 std::optional<VictimSet> VictimFinder::Find(const Preemptor& preemptor, const Member& member,
@@ -127,9 +132,19 @@ std::optional<VictimSet> VictimFinder::Search(const Preemptor& preemptor, const 
   Heap& heap = is_unique ? own
                          : heaps_[{pod.request.get(), pod.namespace_name(),
                                    preemptor.RightsIn(context_.queues), domain}];
-  CatchUp(preemptor, member, filter, domain, heap);
+  const Ledger& ledger = context_.ledger;
+  const auto add = [&](NodeId node) {
+    if (domain != nullptr && !std::ranges::binary_search(*domain, node)) return;
+    const std::optional<EvictionCost> least = LeastCost(preemptor, pod, node);
+    if (least && filter.Admits(ledger.info(node)) && !member.RulesOut(ledger.info(node)))
+      heap.entries.push({*least, node, ledger.revision(node)});
+  };
+  CatchUp(domain, add, heap);
 
-  while (!heap.entries.empty()) {
+  while (true) {
+    if (domain == nullptr) TakeInContenders(add, heap);
+    if (heap.entries.empty()) return std::nullopt;
+
     Entry top = heap.entries.top();
     const bool is_current = top.revision == context_.ledger.revision(top.node);
     // Evictions elsewhere may have used up a budget, a queue's surplus or a gang's elastic members.
@@ -144,7 +159,6 @@ std::optional<VictimSet> VictimFinder::Search(const Preemptor& preemptor, const 
     if (!found || found->chosen.empty()) continue;
     heap.entries.push({found->cost, top.node, top.revision, std::move(found->chosen)});
   }
-  return std::nullopt;
 }
 
 }  // namespace berth

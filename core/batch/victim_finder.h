@@ -6,9 +6,12 @@
 #include <queue>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
+#include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "core/batch/cycle_context.h"
 #include "core/batch/job.h"
 #include "core/batch/preemption_state.h"
@@ -25,7 +28,8 @@ namespace berth {
 // Finds the node on which making room for a pod costs least.
 //
 // Nodes wait in a heap under a cheap lower bound, and are searched only when they reach its top.
-// Similar preemptors share a heap, so a series of them costs about one search each.
+// Similar preemptors share a heap, so a series of them costs about one search each. A heap takes in
+// nodes only as it needs them, from one order that serves every shape.
 class VictimFinder {
  public:
   // Both must outlive the finder.
@@ -70,6 +74,8 @@ class VictimFinder {
   struct Heap {
     std::priority_queue<Entry> entries;
     std::optional<Revision> revision;
+    // The last of `by_cheapest_` that it has taken in.
+    std::optional<std::pair<EvictionCost, NodeId>> reached;
   };
 
   // Shape, namespace, rights and domain.
@@ -79,12 +85,16 @@ class VictimFinder {
                                   const NodeFilter& filter, const Domain* domain);
   const Summary& SummaryOf(NodeId node);
   std::optional<EvictionCost> LeastCost(const Preemptor& preemptor, const Pod& pod, NodeId node);
-  void CatchUp(const Preemptor& preemptor, const Member& member, const NodeFilter& filter,
-               const Domain* domain, Heap& heap);
+  void SortNodes();
+  void CatchUp(const Domain* domain, absl::FunctionRef<void(NodeId)> add, Heap& heap);
+  void TakeInContenders(absl::FunctionRef<void(NodeId)> add, Heap& heap) const;
 
   const CycleContext& context_;
   PreemptionState& preemption_;
   std::vector<Summary> summaries_;
+  // The nodes that have a `Summary::cheapest`.
+  absl::btree_set<std::pair<EvictionCost, NodeId>> by_cheapest_;
+  std::optional<Revision> sorted_at_;
   absl::flat_hash_map<Likeness, Heap> heaps_;
 };
 

@@ -73,6 +73,13 @@ int32_t CacheLister::DisruptionsLeft(const DisruptionBudget& budget) {
   return budget.disruptions_allowed - (*uncounted_)[&budget];
 }
 
+std::vector<AssignedPod> CacheLister::DeferredResizes() {
+  std::vector<AssignedPod> pods;
+  for (const CachedPod* cached : state_.pods.deferred_resizes())
+    pods.push_back({cached->assigned->pod.get(), cached->assigned->node});
+  return pods;
+}
+
 Job& CacheLister::AddToJobs(Member member, std::vector<Job>& jobs) {
   const Gang* gang = member.pod->batch.gang.empty() ? nullptr : &GangOf(*member.pod);
   const size_t position =

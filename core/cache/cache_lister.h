@@ -37,6 +37,7 @@ class CacheLister final : public PodLister {
     return pod.terminating || (!victims_->empty() && victims_->contains(pod.key));
   }
   absl::Time EarliestDue() override { return state_.pods.earliest_due(); }
+  std::vector<AssignedPod> DeferredResizes() override;
 
   // Adds the pod to its gang's job, or as a job of its own.
   Job& AddToJobs(Member member, std::vector<Job>& jobs);

@@ -21,6 +21,7 @@
 #include "core/kube/annotations.h"
 #include "core/kube/batch_reader.h"
 #include "core/kube/faults.h"
+#include "core/kube/group_status.h"
 #include "core/kube/node_reader.h"
 #include "core/kube/pod_reader.h"
 #include "core/kube/quota_reader.h"
@@ -149,7 +150,8 @@ void UpdatePodGroup(const std::string& key, const v1::PodGroup* object, Faults& 
     state.pod_groups.Erase(key);
   } else {
     CachedPodGroup& cached = state.pod_groups.Edit(key);
-    if (cached.arrival == 0) cached.arrival = ++state.pod_group_arrivals;
+    const bool is_new = cached.arrival == 0;
+    if (is_new) cached.arrival = ++state.pod_group_arrivals;
     const PodGroup before = std::exchange(
         cached.group, ReadGroup(*object, *state.priority_classes, state.catalog.names, faults));
 
@@ -157,6 +159,7 @@ void UpdatePodGroup(const std::string& key, const v1::PodGroup* object, Faults& 
     cached.api_version = object->api_version();
     cached.status = object->status();
     cached.has_used_min_resources &= before.min_resources == cached.group.min_resources;
+    if (is_new) cached.has_used_min_resources = HasUsedMinResources(cached.status);
     changes_members = before.queue != cached.group.queue ||
                       before.priority != cached.group.priority ||
                       before.sub_group_policies != cached.group.sub_group_policies;

@@ -91,11 +91,18 @@ class PodTable {
 
   const CachedPods& pending() const { return *pending_; }
   const CachedPods& granted() const { return *granted_; }
+  const CachedPods& deferred_resizes() const { return *deferred_resizes_; }
   const GangMembers& MembersOf(std::string_view gang) const;
   const SharedMap<std::string, FinishedPod>& finished() const { return finished_; }
   // When the first berth.dev/max-runtime of an assigned pod is up.
   absl::Time earliest_due() const {
     return deadlines_->empty() ? absl::InfiniteFuture() : *deadlines_->begin();
+  }
+
+  // The first of those times that has not passed.
+  absl::Time NextDue(absl::Time now) const {
+    const auto next = deadlines_->lower_bound(now);
+    return next == deadlines_->end() ? absl::InfiniteFuture() : *next;
   }
 
   // Replaces any entry of the same name. It numbers an entry that has no `arrival` yet.
@@ -132,6 +139,7 @@ class PodTable {
   SharedMap<std::string, CopyOnWrite<GangMembers>> gangs_;
   CopyOnWrite<CachedPods> pending_;
   CopyOnWrite<CachedPods> granted_;
+  CopyOnWrite<CachedPods> deferred_resizes_;
   CopyOnWrite<absl::btree_multiset<absl::Time>> deadlines_;
   // The newer generation, then the older.
   std::array<SharedMap<std::string, bool>, 2> tombstones_;

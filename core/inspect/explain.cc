@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "berth/v1/refusal.pb.h"
 #include "berth/v1/scheduler.pb.h"
+#include "core/cache/cache_lister.h"
 #include "core/cache/eviction_log.h"
 #include "core/cache/objects.h"
 #include "core/cache/pod_table.h"
@@ -124,7 +125,7 @@ absl::StatusOr<ExplainResponse> ExplainPod(const v1::PodRef& ref, Cluster& copy,
   out.set_unchecked(pod.unchecked);
   out.set_queue(pod.batch.queue);
   out.set_gang(pod.batch.gang);
-  out.set_priority(pod.batch.priority);
+  out.set_priority(CacheLister(copy).PriorityOf(pod));
   if (cached.assigned) {
     out.set_state(cached.bound() ? ExplainResponse::STATE_BOUND : ExplainResponse::STATE_GRANTED);
     ExplainPosition(cached, copy, out);

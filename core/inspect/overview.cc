@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <ranges>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "berth/v1/refusal.pb.h"
 #include "berth/v1/scheduler.pb.h"
 #include "core/batch/job.h"
+#include "core/cache/cache_lister.h"
 #include "core/cache/eviction_log.h"
 #include "core/cache/pod_table.h"
 #include "core/inspect/questions.h"
@@ -162,12 +164,14 @@ class OverviewBuilder {
   void CountPendingPods() {
     std::vector<const Pod*> pending;
     for (const CachedPod* cached : cluster_.pods.pending()) pending.push_back(cached->pod.get());
-    std::ranges::sort(pending, [](const Pod* a, const Pod* b) {
-      return GoesBefore(*a, *b) || (!GoesBefore(*b, *a) && a->key < b->key);
+    CacheLister lister(cluster_);
+    std::ranges::sort(pending, {}, [&](const Pod* pod) {
+      return std::tuple(IsEmptyRequest(*pod), -int64_t{lister.PriorityOf(*pod)}, pod->created,
+                        std::string_view(pod->key));
     });
     absl::flat_hash_map<std::string, Backlog> backlogs;
     for (const Pod* pod : pending) {
-      ListPending(*pod);
+      ListPending(*pod, lister.PriorityOf(*pod));
       CountWants(*pod, backlogs[pod->batch.queue]);
     }
     reasons_.ForgetUnusedSince(now_);
@@ -180,7 +184,7 @@ class OverviewBuilder {
     *out_.mutable_queues() = DescribeQueues(cluster_.queues(), cluster_.ledger.queues(), backlogs);
   }
 
-  void ListPending(const Pod& pod) {
+  void ListPending(const Pod& pod, int32_t priority) {
     const auto planned = planned_.find(pod.key);
     WaitReason reason = planned == planned_.end() ? reasons_.Find(pod, cluster_, now_)
                                                   : WaitReason::Of(*planned->second);
@@ -190,7 +194,7 @@ class OverviewBuilder {
     *entry.mutable_pod() = RefTo(pod);
     entry.set_queue(pod.batch.queue);
     entry.set_gang(pod.batch.gang);
-    entry.set_priority(pod.batch.priority);
+    entry.set_priority(priority);
     if (pod.created != absl::InfiniteFuture())
       SetTimestamp(pod.created, *entry.mutable_creation_time());
     entry.set_code(reason.code);

@@ -1,11 +1,14 @@
 #include "core/kube/group_status.h"
 
+#include <algorithm>
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
 
 namespace berth {
 namespace {
+
+constexpr std::string_view kMinResourcesUsed = "MinResourcesUsed";
 
 std::string_view SchedulerPluginsPhase(const GroupFacts& facts) {
   if (facts.succeeded >= facts.min_members) return "Finished";
@@ -30,6 +33,11 @@ bool WasAdmitted(const v1::PodGroupStatus& status) {
   return !status.phase().empty() && status.phase() != "Pending";
 }
 
+bool HasUsedMinResources(const v1::PodGroupStatus& status) {
+  return std::ranges::count(status.conditions(), kMinResourcesUsed,
+                            &v1::PodGroupCondition::reason) > 0;
+}
+
 v1::PodGroupStatus StatusFor(const std::string& api_version, const GroupFacts& facts,
                              const v1::PodGroupStatus& current, absl::Time now) {
   v1::PodGroupStatus status;
@@ -51,7 +59,7 @@ v1::PodGroupStatus StatusFor(const std::string& api_version, const GroupFacts& f
   condition.set_type(is_scheduled ? "Scheduled" : "Unschedulable");
   condition.set_status("True");
   if (is_scheduled) {
-    condition.set_reason("GangStarted");
+    condition.set_reason(facts.has_used_min_resources ? kMinResourcesUsed : "GangStarted");
   } else if (facts.failure.empty()) {
     condition.set_reason("NotEnoughResources");
     condition.set_message(facts.obstacle);

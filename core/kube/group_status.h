@@ -18,6 +18,7 @@ struct GroupFacts {
   int32_t succeeded = 0;
   int32_t failed = 0;
   bool admitted = false;
+  bool has_used_min_resources = false;
   // If not empty, why it cannot start.
   std::string obstacle;
   // If not empty, why a member that had room could not be bound.
@@ -30,6 +31,8 @@ v1::PodGroupStatus StatusFor(const std::string& api_version, const GroupFacts& f
 
 // Whether the status says that the group has been let into its queue.
 bool WasAdmitted(const v1::PodGroupStatus& status);
+// Whether it says that the group has once used all of its minResources.
+bool HasUsedMinResources(const v1::PodGroupStatus& status);
 
 }  // namespace berth
 

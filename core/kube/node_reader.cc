@@ -13,6 +13,8 @@ Node ReadNode(const v1::Node& object, Catalog& catalog, Faults& faults) {
   Node node{.name = object.metadata().name(),
             .labels = ToLabels(object.metadata().labels()),
             .cordoned = object.spec().unschedulable(),
+            .disables_resize_preemption =
+                !object.spec().pod_preemption_policy().disable_resize_preemption().empty(),
             .outside_pool = object.outside_pool()};
   ReadTaints(object.spec(), faults, node);
   if (node.outside_pool) {

@@ -80,6 +80,7 @@ Pod ReadPod(const v1::Pod& object, const PriorityClasses& classes, Catalog& cata
   pod.containers = std::move(sizes.containers);
   pod.steady = std::move(sizes.host.steady);
   pod.init_finished = sizes.init_finished;
+  pod.resize_is_deferred = sizes.resize_is_deferred;
 
   Request request{.launch = std::move(sizes.host.launch), .cards = std::move(sizes.cards)};
   ReadNodeConstraints(object.spec(), faults, request);

@@ -47,9 +47,9 @@ bool HasSucceeded(const v1::ContainerStatus* status) {
          status->state().terminated().exit_code() == 0;
 }
 
-bool ResizeIsInfeasible(const v1::PodStatus& status) {
-  return std::ranges::any_of(status.conditions(), [](const v1::PodCondition& condition) {
-    return condition.type() == "PodResizePending" && condition.reason() == "Infeasible";
+bool HasPendingResize(const v1::PodStatus& status, std::string_view reason) {
+  return std::ranges::any_of(status.conditions(), [&](const v1::PodCondition& condition) {
+    return condition.type() == "PodResizePending" && condition.reason() == reason;
   });
 }
 
@@ -86,7 +86,7 @@ class SizeReader {
         card_faults_(card_faults),
         edits_(edits),
         statuses_(object.status()),
-        resize_is_infeasible_(ResizeIsInfeasible(object.status())) {}
+        resize_is_infeasible_(HasPendingResize(object.status(), "Infeasible")) {}
 
   PodSizes Read() && {
     const v1::PodSpec& spec = object_.spec();
@@ -96,6 +96,7 @@ class SizeReader {
                        absl::StrCat("has over ", kMaxContainers, "; remove some"));
     }
     sizes_.init_finished = true;
+    sizes_.resize_is_deferred = HasPendingResize(object_.status(), "Deferred");
     sizes_.containers.reserve(spec.containers_size() + spec.init_containers_size());
     for (int i = 0; i < spec.init_containers_size(); ++i) {
       const v1::Container& container = spec.init_containers(i);

@@ -24,6 +24,7 @@ struct PodSizes {
   TwoSizes<Resources> host;
   std::vector<CardDemand> cards;
   bool init_finished = false;
+  bool resize_is_deferred = false;
 };
 
 // A fault in `size_faults` means that the host sizes may be too low. One in `card_faults` does not

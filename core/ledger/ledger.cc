@@ -60,6 +60,18 @@ std::optional<NodeId> Ledger::FindPresent(std::string_view name) const {
   return found->second;
 }
 
+void Ledger::ForEachChanged(std::optional<Revision>& seen,
+                            absl::FunctionRef<void(NodeId)> visit) const {
+  if (const auto changes = seen ? ChangesSince(*seen) : std::nullopt) {
+    for (const Change& change : *changes) {
+      if (change.is_latest) visit(change.node);
+    }
+  } else {
+    for (NodeId node = 0; node < id_limit(); ++node) visit(node);
+  }
+  seen = revision();
+}
+
 std::optional<absl::Span<const Change>> Ledger::ChangesSince(Revision revision) const {
   if (revision < nodes_->forgotten) return std::nullopt;
   return absl::MakeConstSpan(nodes_->log).subspan(revision - nodes_->forgotten);

@@ -117,6 +117,9 @@ class Ledger {
   // Each change after `revision`, oldest first. Nothing if that is too long ago, in
   // which case visiting every node is about as cheap.
   std::optional<absl::Span<const Change>> ChangesSince(Revision revision) const;
+  // Visits each node that may have changed after `seen`, which is all if that is unset, and brings
+  // `seen` up to date.
+  void ForEachChanged(std::optional<Revision>& seen, absl::FunctionRef<void(NodeId)> visit) const;
 
   // For decisions: the number of changes, not counting those that were undone.
   uint64_t changes() const { return committed_ + uncommitted_; }

@@ -31,6 +31,7 @@ struct Node {
   std::vector<Taint> taints;
   std::vector<Taint> soft_taints;
   bool cordoned = false;
+  bool disables_resize_preemption = false;
   // It takes no pods, and has only a name, labels and taints.
   bool outside_pool = false;
   Resources allocatable;

@@ -32,7 +32,7 @@ void Obstacles::Add(const FitFailure& failure) {
     obstacle.set_wanted(failure.wanted);
     obstacle.set_free(free);
   }
-  obstacle.set_count(obstacle.count() + 1);
+  obstacle.set_count(obstacle.count() + weight_);
   if (failure.departures_help) obstacle.set_departures_help(true);
 }
 

@@ -24,6 +24,8 @@ struct FitFailure {
 class Obstacles {
  public:
   void Add(const FitFailure& failure);
+  // Counts each later failure for this many nodes.
+  void set_weight(int32_t nodes) { weight_ = nodes; }
   // Of failures without amounts only the first keeps its details, so the others need not find them.
   bool Has(v1::Obstacle::Code code) const;
 
@@ -32,6 +34,7 @@ class Obstacles {
 
  private:
   std::vector<v1::Obstacle> obstacles_;
+  int32_t weight_ = 1;
 };
 
 // Adds the failure to `obstacles` unless that is null, and returns false.

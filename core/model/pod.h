@@ -80,6 +80,8 @@ struct Pod {
   absl::Time grace_end = absl::InfiniteFuture();
 
   bool init_finished = false;
+  // The kubelet will resize it once its node has the room. It counts at the larger size already.
+  bool resize_is_deferred = false;
   bool has_resource_claims = false;
   // If not empty, what it asks for that only kube-scheduler can check.
   std::string unchecked;

@@ -16,6 +16,16 @@ constexpr size_t kMaxShapes = 4096;
 // A ranking with a floor starts with one node in this many. Fewer would run out too often.
 constexpr size_t kNodesPerRanked = 32;
 
+// In all that `Covers` compares.
+void Raise(Headroom& most, const Headroom& room) {
+  most.cpu_millis = std::max(most.cpu_millis, room.cpu_millis);
+  most.memory_bytes = std::max(most.memory_bytes, room.memory_bytes);
+  most.card_memory_mib = std::max(most.card_memory_mib, room.card_memory_mib);
+  most.card_memory_percent = std::max(most.card_memory_percent, room.card_memory_percent);
+  most.idle_cards = std::max(most.idle_cards, room.idle_cards);
+  most.vendors |= room.vendors;
+}
+
 }  // namespace
 
 Index::Key Index::KeyFor(const Evaluator& evaluator) const {
@@ -108,6 +118,22 @@ void Index::Update(Entry& entry, absl::Span<const Change> changes, const Evaluat
   }
 }
 
+// In a full cluster, this spares each new shape a pass over the nodes.
+bool Index::MayFitSomewhere(const Headroom& least) {
+  ledger_.ForEachChanged(ceiling_at_,
+                         [&](NodeId node) { Raise(ceiling_, ledger_.headroom(node)); });
+  if (!Covers(ceiling_, least)) return false;
+
+  // It has only risen, so it may be too high by now.
+  Headroom exact;
+  for (NodeId node = 0; node < ledger_.id_limit(); ++node) {
+    Raise(exact, ledger_.headroom(node));
+    if (Covers(exact, least)) return true;
+  }
+  ceiling_ = exact;
+  return false;
+}
+
 bool Index::CanCatchUp(const Entry& entry, uint64_t generation) const {
   return entry.generation == generation && ledger_.ChangesSince(entry.revision) &&
          std::cmp_greater(entry.ranking.capacity(), ledger_.id_limit());
@@ -124,6 +150,7 @@ bool Index::CatchUp(Entry& entry, uint64_t generation, const Evaluator& evaluato
 
 std::vector<ScoredNode> Index::Best(const Evaluator& evaluator, uint64_t generation, size_t limit) {
   Entry& entry = EntryFor(evaluator);
+  if (!CanCatchUp(entry, generation) && !MayFitSomewhere(evaluator.least_headroom())) return {};
   if (CatchUp(entry, generation, evaluator)) {
     std::vector<ScoredNode> scored_nodes = entry.ranking.Best(limit);
     if (entry.floor == kNoFloor ||
@@ -144,7 +171,7 @@ std::vector<ScoredNode> Index::All(const Evaluator& evaluator, uint64_t generati
 const v1::Refusal& Index::Explain(const Evaluator& evaluator) {
   Entry& entry = EntryFor(evaluator);
   if (entry.explained_at != ledger_.revision()) {
-    entry.refusal = evaluator.filter().Scan(ledger_).refusal;
+    entry.refusal = groups_.Explain(evaluator.filter());
     entry.explained_at = ledger_.revision();
   }
   return entry.refusal;

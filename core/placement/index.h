@@ -16,6 +16,7 @@
 #include "core/ledger/sharing_terms.h"
 #include "core/model/request.h"
 #include "core/placement/evaluator.h"
+#include "core/placement/node_groups.h"
 #include "core/placement/ranking.h"
 #include "core/placement/scored_node.h"
 #include "core/placement/state_table.h"
@@ -35,7 +36,7 @@ class Index {
 
   // `ledger` must outlive the index.
   explicit Index(const Ledger& ledger, size_t budget = kDefaultBudget)
-      : ledger_(ledger), budget_(budget), states_(ledger) {}
+      : ledger_(ledger), budget_(budget), states_(ledger), groups_(ledger) {}
 
   // Up to `limit` nodes, best first; `limit` is at least 1. Scores that were made for this shape
   // under another `generation` are not reused.
@@ -47,8 +48,7 @@ class Index {
   // Every node that has a score, by id.
   std::vector<ScoredNode> All(const Evaluator& evaluator, uint64_t generation);
 
-  // Why a pod without cluster rules fits on no node. It visits them all, unless nothing has changed
-  // since it last did for this shape.
+  // Why a pod without cluster rules fits on no node. The answer is kept until a node changes.
   const v1::Refusal& Explain(const Evaluator& evaluator);
 
  private:
@@ -73,6 +73,7 @@ class Index {
 
   Key KeyFor(const Evaluator& evaluator) const;
   Entry& EntryFor(const Evaluator& evaluator);
+  bool MayFitSomewhere(const Headroom& least);
   bool CanCatchUp(const Entry& entry, uint64_t generation) const;
   bool CatchUp(Entry& entry, uint64_t generation, const Evaluator& evaluator);
   void Fill(Entry& entry, size_t limit, const Evaluator& evaluator);
@@ -82,6 +83,10 @@ class Index {
   const Ledger& ledger_;
   size_t budget_;
   StateTable states_;
+  NodeGroups groups_;
+  // As of `ceiling_at_`, no node has more than this.
+  Headroom ceiling_;
+  std::optional<Revision> ceiling_at_;
   uint64_t pass_ = 0;
   // Scratch for `Update`.
   std::vector<NodeId> sifted_;

@@ -20,10 +20,8 @@ bool CouldEvict(QueueId queue, int32_t priority, const Amounts& wanted,
     Amounts freed = queues.None();
     AddTo(freed, queues.Measure(usage.EvictableBelow(queues[queue].spec.name, priority)), -1);
     // The victims' promises end with them. If too many groups get in, their pods still wait.
-    const auto promises = usage.promises().find(queues[queue].spec.name);
-    if (promises != usage.promises().end() && std::ranges::min(freed) < 0)
-      AddTo(freed, queues.Measure({promises->second.begin(), promises->second.end()}, 0), -1);
-    queues.Promise(queue, freed, after);
+    if (std::ranges::min(freed) < 0) AddTo(freed, queues.PromisedIn(queue, usage), -1);
+    queues.AddUpTheTree(queue, freed, after);
     if (!queues.FindExcess({queue}, wanted, Queues::Pods::kPending, usage, after)) return true;
   }
   std::vector<Amounts> pending(queues.all().size(), queues.None());
@@ -99,7 +97,7 @@ std::vector<std::string> Admission::Decide(const ClusterState& state) {
           known = WhyNotAdmitted(queue, -negated_priority, wanted, promised, state);
         refusal = known;
       }
-      if (refusal.empty()) queues.Promise(queue, wanted, promised);
+      if (refusal.empty()) queues.AddUpTheTree(queue, wanted, promised);
     }
     if (!is_waiting || refusal == entry.refusal) continue;
     // New numbers alone are not worth a write for each group at each departure.

@@ -180,6 +180,7 @@ void GangTracker::Report(const std::string& key, const ClusterState& state, absl
   GroupFacts facts = FactsOf(key, cached.group, state.pods);
   const std::string& refusal = admission_.RefusalOf(key);
   facts.admitted = refusal.empty();
+  facts.has_used_min_resources = cached.has_used_min_resources;
   if (!refusal.empty()) facts.obstacle = refusal;
   if (!cached.group.fault.empty()) facts.obstacle = cached.group.fault;
   v1::PodGroupStatus status = StatusFor(cached.api_version, facts, cached.status, now);
@@ -187,9 +188,10 @@ void GangTracker::Report(const std::string& key, const ClusterState& state, absl
     sent_.erase(key);
     return;
   }
-  SentStatus latest{absl::StrCat(status.phase(), facts.running, "/", facts.succeeded, "/",
-                                 facts.failed, facts.failure.empty() ? "" : "!"),
-                    now};
+  SentStatus latest{
+      absl::StrCat(status.phase(), facts.running, "/", facts.succeeded, "/", facts.failed,
+                   facts.failure.empty() ? "" : "!", facts.has_used_min_resources ? "+" : ""),
+      now};
   SentStatus& last = sent_[key];
   if (last.gist == latest.gist && now < last.at + kStatusResendPeriod) return;
   last = std::move(latest);

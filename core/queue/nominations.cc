@@ -151,15 +151,6 @@ bool FitsElsewhere(JobId id, absl::Time now, Cluster& cluster) {
              .unschedulable.empty();
 }
 
-absl::Duration TimeoutOf(const QueuedJob& job, const PodTable& pods) {
-  if (MayStart(job.state) && !job.nomination.is_pinned) return kUnpinnedTimeout;
-  const auto is_terminating = [&](const auto& pod) { return IsTerminating(*pod, pods); };
-  return job.state == JobState::kAwaitingVictims && !job.nomination.awaited.empty() &&
-                 std::ranges::all_of(job.nomination.awaited, is_terminating)
-             ? kTerminationTimeout
-             : TraitsOf(job.state).timeout;
-}
-
 std::optional<JobEvent> FindEvent(JobId id, const Keys& awaited_by_earlier, bool is_first,
                                   absl::Time now, Cluster& cluster) {
   const QueuedJob& job = cluster.queue.job(id);
@@ -183,16 +174,27 @@ std::optional<JobEvent> FindEvent(JobId id, const Keys& awaited_by_earlier, bool
                                                         : std::nullopt;
 }
 
-void AddVictim(const Placement& victim, v1::Eviction eviction, const Ledger& ledger,
-               Nomination& nomination, v1::Proposal& proposal) {
-  nomination.awaited.push_back(victim.allocation.pod);
-  nomination.victims.insert(victim.allocation.pod->key);
+void AddVictim(const Victim& victim, const Ledger& ledger, Nomination& nomination,
+               v1::Proposal& proposal) {
+  const std::shared_ptr<const Pod>& pod = victim.place.allocation.pod;
+  nomination.awaited.push_back(pod);
+  nomination.victims.insert(pod->key);
   v1::PastEviction& past = nomination.evictions.emplace_back();
-  past.set_node(ledger.info(victim.node).name());
-  *proposal.add_evictions() = *past.mutable_eviction() = std::move(eviction);
+  past.set_node(ledger.info(victim.place.node).name());
+  *proposal.add_evictions() = *past.mutable_eviction() =
+      DescribeEviction(*pod, victim.rule, victim.reason);
 }
 
 }  // namespace
+
+absl::Duration TimeoutOf(const QueuedJob& job, const PodTable& pods) {
+  if (MayStart(job.state) && !job.nomination.is_pinned) return kUnpinnedTimeout;
+  const auto is_terminating = [&](const auto& pod) { return IsTerminating(*pod, pods); };
+  return job.state == JobState::kAwaitingVictims && !job.nomination.awaited.empty() &&
+                 std::ranges::all_of(job.nomination.awaited, is_terminating)
+             ? kTerminationTimeout
+             : TraitsOf(job.state).timeout;
+}
 
 JobId Nominate(ScheduleResult result, absl::Time now, Cluster& cluster,
                v1::WatchResponse& response) {
@@ -204,12 +206,10 @@ JobId Nominate(ScheduleResult result, absl::Time now, Cluster& cluster,
   };
   std::ranges::for_each(result.also_awaits, await);
   for (const Victim& victim : result.victims) {
-    const std::shared_ptr<const Pod>& pod = victim.place.allocation.pod;
     if (victim.was_leaving) {
-      await(pod);
+      await(victim.place.allocation.pod);
     } else {
-      AddVictim(victim.place, DescribeEviction(*pod, victim.rule, victim.reason), cluster.ledger,
-                nomination, proposal);
+      AddVictim(victim, cluster.ledger, nomination, proposal);
     }
   }
 
@@ -233,23 +233,32 @@ JobId Nominate(ScheduleResult result, absl::Time now, Cluster& cluster,
   return proposal.id();
 }
 
+void ProposeEvictions(std::string gang, absl::Span<const Victim> victims, absl::Time now,
+                      Cluster& cluster, v1::WatchResponse& response) {
+  Nomination nomination;
+  v1::Proposal proposal;
+  for (const Victim& victim : victims) AddVictim(victim, cluster.ledger, nomination, proposal);
+  if (nomination.victims.empty()) return;
+
+  proposal.set_id(cluster.queue.AddNomination(std::move(gang), std::move(nomination),
+                                              JobEvent::kScheduledForReview, now, cluster.ledger));
+  *response.add_proposals() = std::move(proposal);
+}
+
 void ProposeGangEviction(const Gang& gang, std::string_view reason, PodLister& lister,
                          absl::Time now, Cluster& cluster, v1::WatchResponse& response) {
   for (const CachedPod* member : cluster.pods.MembersOf(gang.key).unfinished)
     cluster.queue.Withdraw(member->pod->key, cluster.ledger);
-  Nomination nomination;
-  v1::Proposal proposal;
+
+  std::vector<Victim> victims;
   for (const auto& [pod, node] : lister.Staying(gang)) {
     // The cycle that has just run may have made it a victim too.
     if (!pod->bound || cluster.queue.victims()->contains(pod->key)) continue;
-    AddVictim({node, cluster.ledger.info(node).allocations().at(pod)},
-              DescribeEviction(*pod, v1::Eviction::RULE_GANG_TIMEOUT, reason), cluster.ledger,
-              nomination, proposal);
+    victims.push_back({.place = {node, cluster.ledger.info(node).allocations().at(pod)},
+                       .reason = std::string(reason),
+                       .rule = v1::Eviction::RULE_GANG_TIMEOUT});
   }
-  if (nomination.victims.empty()) return;
-  proposal.set_id(cluster.queue.AddNomination(gang.key, std::move(nomination),
-                                              JobEvent::kScheduledForReview, now, cluster.ledger));
-  *response.add_proposals() = std::move(proposal);
+  ProposeEvictions(gang.key, victims, now, cluster, response);
 }
 
 bool Review(const v1::ReviewRequest& request, absl::Time now, Cluster& cluster) {

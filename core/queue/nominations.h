@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "absl/time/time.h"
+#include "absl/types/span.h"
 #include "berth/v1/scheduler.pb.h"
 #include "core/batch/cycle.h"
 #include "core/batch/cycle_context.h"
@@ -27,12 +28,19 @@ namespace berth {
 JobId Nominate(ScheduleResult result, absl::Time now, Cluster& cluster,
                v1::WatchResponse& response);
 
+// Proposes evictions that nominate no pod. `gang` may be empty.
+void ProposeEvictions(std::string gang, absl::Span<const Victim> victims, absl::Time now,
+                      Cluster& cluster, v1::WatchResponse& response);
+
 // Proposes that the gang's bound members be evicted.
 void ProposeGangEviction(const Gang& gang, std::string_view reason, PodLister& lister,
                          absl::Time now, Cluster& cluster, v1::WatchResponse& response);
 
 // Takes the caller's answer to a proposal. Returns whether the proposal stands.
 bool Review(const v1::ReviewRequest& request, absl::Time now, Cluster& cluster);
+
+// How long a nominated job may stay in its state.
+absl::Duration TimeoutOf(const QueuedJob& job, const PodTable& pods);
 
 // Moves each nominated job on if its victims have gone, its nodes have changed or its time is up.
 void AdvanceNominations(absl::Time now, Cluster& cluster);

@@ -96,7 +96,7 @@ struct QueuedJob {
   absl::Time since = absl::InfiniteFuture();
   // Empty for a lone pod.
   std::string gang;
-  // By key. Only a job that evicts a stuck gang has none.
+  // By key. A job that only evicts, for a stuck gang or a resize, has none.
   std::map<std::string, QueuedPod, std::less<>> pods;
 
   // Empty unless `HasNomination(state)`.

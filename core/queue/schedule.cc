@@ -27,6 +27,7 @@
 #include "core/model/obstacles.h"
 #include "core/model/pod.h"
 #include "core/queue/job_state.h"
+#include "core/queue/next_cycle.h"
 #include "core/queue/nominations.h"
 #include "core/queue/pre_enqueue.h"
 #include "core/queue/queued_job.h"
@@ -69,6 +70,8 @@ class LiveCycle {
         RunCycle(cluster_.ContextFor(lister_, now_), jobs, CycleMode::kFull, &lines);
     for (const JobId id : queue_.JobsIn(HasNomination)) NotePinned(id);
     for (ScheduleResult& scheduled : result.scheduled) Commit(std::move(scheduled));
+    for (const std::vector<Victim>& victims : result.victims_of_resizes)
+      ProposeEvictions("", victims, now_, cluster_, response_);
     for (auto& [job, starvation] : result.starving) {
       queue_.SetStarvation(*queue_.JobIdOf(job->first().key),
                            std::make_shared<Starvation>(std::move(starvation)), cluster_.ledger);
@@ -134,7 +137,10 @@ class LiveCycle {
       };
       std::optional<Job> job =
           std::ranges::all_of(stored.pods, is_as_before) ? MakeJob(id) : std::nullopt;
-      if (!job) continue;
+      if (!job) {
+        queue_.next_deadline = now_;
+        continue;
+      }
       job->line = stands_for;
       return job;
     }
@@ -187,7 +193,7 @@ class LiveCycle {
     if (!position) return;
     // It must also have a turn when it begins to starve.
     const absl::Time starves = job.waiting_since + cluster_.settings().hold_room_after;
-    position->due = std::min(std::max(queued.status_time + kRescanPeriod, now_ + kTimeoutPeriod),
+    position->due = std::min(std::max(queued.status_time + kRescanPeriod, now_ + kSweepPeriod),
                              starves > now_ ? starves : absl::InfiniteFuture());
     const bool lacks_room =
         held_for == Obstacle::CODE_UNSPECIFIED || held_for == Obstacle::CODE_QUEUE_FULL;
@@ -360,17 +366,10 @@ v1::WatchResponse ScheduleQueue(absl::Time now, Cluster& cluster, GangTracker& g
   }
   RefreshQueue(now, cluster);
   AdvanceNominations(now, cluster);
-  return LiveCycle(now, cluster, gangs, std::move(due), rescans).Run();
-}
-
-absl::Time NextCycleTime(const Cluster& cluster, const GangTracker& gangs) {
-  const SchedulingQueue& queue = cluster.queue;
-  absl::Time next = gangs.NextUpdate();
-  if (queue.Count([](JobState) { return true; }) > 0)
-    next = std::min(next, queue.last_cycle + kTimeoutPeriod);
-  if (const auto due = queue.lines().NextDue()) next = std::min(next, due->first);
-  // Something may stay due, as while a new leader waits for its pods.
-  return std::max(next, queue.last_cycle + kRescanPause);
+  queue.next_deadline = absl::InfiniteFuture();
+  v1::WatchResponse response = LiveCycle(now, cluster, gangs, std::move(due), rescans).Run();
+  NoteDeadlines(now, cluster);
+  return response;
 }
 
 }  // namespace berth

@@ -12,9 +12,6 @@ namespace berth {
 // is to do next.
 v1::WatchResponse ScheduleQueue(absl::Time now, Cluster& cluster, GangTracker& gangs);
 
-// When the next cycle must run even if nothing changes.
-absl::Time NextCycleTime(const Cluster& cluster, const GangTracker& gangs);
-
 }  // namespace berth
 
 #endif  // BERTH_CORE_QUEUE_SCHEDULE_H_

@@ -53,6 +53,9 @@ class SchedulingQueue {
   bool is_watched = false;
   Contention contention;
   absl::Time last_cycle;
+  // As of its end: the count of the ledger's changes, and when time alone next matters to a job.
+  uint64_t changes_seen = 0;
+  absl::Time next_deadline = absl::InfiniteFuture();
   // When jobs that take no turns are next checked, and as of which nodes they last were.
   absl::Time next_sweep = absl::InfinitePast();
   Revision swept_at = 0;

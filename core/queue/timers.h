@@ -41,9 +41,9 @@ inline constexpr absl::Duration kRescanPeriod = absl::Seconds(30);
 inline constexpr absl::Duration kReplanPeriod = absl::Seconds(10);
 // Jobs that take no part in cycles are checked for edits, deletion and timeouts.
 inline constexpr absl::Duration kSweepPeriod = absl::Seconds(2);
-// While jobs wait, a cycle runs this often at least, for the timeouts and the rules that go by
-// time.
-inline constexpr absl::Duration kTimeoutPeriod = absl::Milliseconds(500);
+// A grant seldom helps a waiting pod, and grants come in bursts. So it starts no cycle itself, and
+// one follows within this time.
+inline constexpr absl::Duration kGrantDelay = absl::Milliseconds(500);
 // New numbers for the reasons of a few jobs at a time, so that no cycle takes long.
 inline constexpr absl::Duration kRescanPause = absl::Milliseconds(20);
 inline constexpr int kRescansAtATime = 4;

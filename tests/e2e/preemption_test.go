@@ -61,6 +61,21 @@ func TestOnlyTheEngineKeepsRoomForANominatedPod(t *testing.T) {
 	s.run(s.pod("other", fixture.Amounts{"cpu": "3"}))
 }
 
+func TestADeferredResizePreempts(t *testing.T) {
+	s := calmScene(t)
+	s.addNodes(fixture.Node(s.name+"-n", fixture.Amounts{"cpu": "4"}))
+	s.run(s.pod("victim", fixture.Amounts{"cpu": "2"}))
+	grows := s.run(s.urgent(s.pod("grows", fixture.Amounts{"cpu": "2"})))
+
+	s.kubectl("patch", "pod", "grows", "--subresource=resize", "--patch", `{spec: {containers: [{name: `+
+		grows.Spec.Containers[0].Name+`, resources: {requests: {cpu: 3}, limits: {cpu: 3}}}]}}`)
+	// The simulated kubelet does not answer a resize.
+	s.kubectl("patch", "pod", "grows", "--subresource=status", "--patch",
+		`{status: {conditions: [{type: PodResizePending, status: "True", reason: Deferred}]}}`)
+	s.eventually(func(c *assert.CollectT) { assert.Equal(c, []string{"grows"}, s.survivors()) })
+	assert.Contains(t, s.awaitEvents("victim", "Preempted")[0].Message, "the resize of pod "+s.name+"/grows")
+}
+
 // addBudget covers the pods with the label "guarded", and returns once its status says so.
 func (s *scene) addBudget(name string, minAvailable, allowed int32) {
 	s.t.Helper()

@@ -52,7 +52,7 @@ TEST(ClusterCopy, AllocatesNothing) {
     if (!engine->Allocate(allocate, kNow)->has_grant()) engine->Wait(wait, kNow).IgnoreError();
   }
   engine->Announce(kNow);
-  ASSERT_TRUE(engine->HasWaits());
+  ASSERT_TRUE(engine->AwaitsChanges());
   ASSERT_FALSE(engine->cluster().pods.granted().empty());
 
   const int64_t before = allocations;

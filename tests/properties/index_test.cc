@@ -84,10 +84,13 @@ TEST_P(IndexTest, AgreesWithThePlainScan) {
                 evaluator.filter().Check(cluster.ledger.info(node)) != nullptr)
           << "at step " << step << " on node " << node;
     }
-    if (scanned.empty()) {
-      ASSERT_FALSE(cluster.placer.Explain(*pod, {}).obstacles().empty()) << "at step " << step;
-    }
-    if (scanned.empty()) continue;
+    const v1::Refusal refusal = cluster.placer.Explain(*pod, {});
+ASSERT_EQ(refusal.ShortDebugString(), evaluator.filter().Scan(cluster.ledger).refusal.ShortDebugString()) << "at step " << step;
+if (scanned.empty()) {
+ASSERT_FALSE(refusal.obstacles().empty()) << "at step " << step;
+continue;
+}
+
     const NodeId best = scanned.front().node;
     AddGrant({best, cluster.placer.AllocationOn(pod, evaluator, best)}, &object, kNow, cluster);
     ++placed;

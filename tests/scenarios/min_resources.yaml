@@ -184,3 +184,21 @@ A sibling that finds no victim hides none from a driver of its shape:
   - groups: {g: {queue: b, minResources: {cpu: 1, nvidia.com/gpu: 2}}}
   - pods: {c*4: {gpu: 1, cpu: 16, queue: c, runs: n1}, other: {cpu: 1, queue: a}, driver: {cpu: 1, group: g}}
   - plan: {driver nodes: n1, evicted: c*2}
+
+A group's status records that it has used its minResources:
+  - nodes: {n1: {plain: 4}}
+  - groups: {g: {minResources: {nvidia.com/gpu: 2}}}
+  - pods: {driver: {cpu: 1, group: g, runs: n1}}
+  - announce: {g phase: Running, g cause: GangStarted}
+  - pods: {executor: {gpu: 2, group: g, runs: n1}}
+  - wait: 1s
+  - announce: {g cause: MinResourcesUsed}
+
+A new engine promises nothing to a group that has once used its minResources:
+  - nodes: {n1: {plain: 4}}
+  - groups:
+      g:
+        spec: {minResources: {nvidia.com/gpu: 2}}
+        status: {phase: Running, conditions: [{type: Scheduled, reason: MinResourcesUsed}]}
+  - pods: {driver: {cpu: 1, group: g, runs: n1}, other*4: {gpu: 1}}
+  - plan: {placed: other*4}
