@@ -116,15 +116,12 @@ class Cycle {
       const std::optional<QueueId> queue = queues_.Find(first.batch.queue);
       if (!queue || !queues_.WhyClosed(first.batch.queue, first.namespace_name()).empty()) return;
       Amounts cost = queues_.Measure(each);
-      RaiseToMinResources(queues_.PayerFor(first, context_.ledger.queues()), cost);
+      if (const auto payer = queues_.PayerFor(first, context_.ledger.queues()))
+        payer->RaiseToMinResources(cost);
       AddTo(pending[*queue], cost, jobs);
     };
-    for (const Job& job : jobs_) {
-      Footprint cost;
-      for (const Member& member : job.members)
-        cost.Add(Footprint::Estimate(*member.pod, context_.ledger.kinds()));
-      add(job.first(), cost, 1 + job.line.followers);
-    }
+    for (const Job& job : jobs_)
+      add(job.first(), EstimateFootprint(job, context_.ledger), 1 + job.line.followers);
     for (const DormantLine& line : dormant_)
       add(*line.example->unit.preemptor.pod, line.example->cost, line.jobs);
     return pending;
@@ -383,6 +380,7 @@ class Cycle {
     for (const auto& [member, node] : attempt.placed) {
       scheduled.places.push_back(
           {node, context_.ledger.info(node).allocations().at(member->pod.get())});
+      preemption_.NotePlanned(scheduled.places.back());
       if (progress.job->gang != nullptr)
         CountMember(progress, node, scheduled.places.back().allocation, context_.ledger);
       if (attempt.placed.size() > 1 || member != progress.left.back()) placed.insert(member);

@@ -36,7 +36,7 @@ std::vector<QueueId> EvictionRights::Give(const Progress& progress, Unit& unit) 
   if (!progress.queue || !shares_.has_borrowers()) return {};
   preemptor.queue = *progress.queue;
   preemptor.wanted = CostOf(unit, context_, true);
-  RaiseToMinResources(unit.payer, preemptor.wanted);
+  if (unit.payer) unit.payer->RaiseToMinResources(preemptor.wanted);
   std::vector<QueueId> scopes = shares_.ReclaimScopes(preemptor.queue, preemptor.wanted);
   preemptor.by_reclaim = !scopes.empty();
   return scopes;

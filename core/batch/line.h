@@ -15,6 +15,9 @@
 
 namespace berth {
 
+// About what all the job's members cost their queue.
+Footprint EstimateFootprint(const Job& job, const Ledger& ledger);
+
 // One job of a line, as far as is needed to tell that none of them can start.
 struct LineExample {
   // The job must have nothing assigned, and be admissible.
@@ -25,7 +28,6 @@ struct LineExample {
   std::vector<Member> members;
   // Of `members`.
   Unit unit;
-  // About what all of them cost their queue.
   Footprint cost;
   // A hash of all that `MayFitFreeRoom` reads of the unit.
   size_t shapes = 0;

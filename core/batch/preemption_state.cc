@@ -204,8 +204,13 @@ Amounts PreemptionState::Reopened(const std::string& queue, NodeId node,
   return context_.queues.Measure(cost);
 }
 
-const Amounts& PreemptionState::LeavingFrom(QueueId queue) {
-  if (!leaving_.empty()) return leaving_[queue];
+void PreemptionState::NotePlanned(const Placement& place) {
+  const Pod& pod = *place.allocation.pod;
+  const auto queue = shares_.has_borrowers() ? context_.queues.Find(pod.batch.queue) : std::nullopt;
+  if (queue) context_.queues.AddUpTheTree(*queue, CostToQueue({&pod, place.node}), planned_);
+}
+
+void PreemptionState::CountLeavingAndNominated() {
   const Queues& queues = context_.queues;
   leaving_.assign(queues.all().size(), queues.None());
   for (NodeId node = 0; node < context_.ledger.id_limit(); ++node) {
@@ -218,8 +223,20 @@ const Amounts& PreemptionState::LeavingFrom(QueueId queue) {
       if (!info.closing_pods().empty() && seen.insert(*own).second)
         queues.AddUpTheTree(*own, Reopened(pod->batch.queue, node, {}), leaving_);
     }
+    for (const Allocation& reserved : info.reservations()) {
+      const auto own = queues.Find(reserved.pod->batch.queue);
+      if (own && reserved.kind == AllocationKind::kNominated)
+        queues.AddUpTheTree(*own, queues.Measure(Footprint::Of(reserved, info)), leaving_);
+    }
   }
-  return leaving_[queue];
+}
+
+// What counts against the queue's limits, and yet is not borrowed.
+Amounts PreemptionState::NotHeldBy(QueueId queue) {
+  if (leaving_.empty()) CountLeavingAndNominated();
+  Amounts amounts = leaving_[queue];
+  if (!planned_.empty()) AddTo(amounts, planned_[queue]);
+  return amounts;
 }
 
 // A queue must be above what it deserves before each pod is taken, and may end below. The rest of a
@@ -248,9 +265,9 @@ bool PreemptionState::QueuesCanGiveBack(const Preemptor& preemptor,
     // Each queue on the way up to the one that it shares with the preemptor must have borrowed.
     for (QueueId queue = *queues.Find(pod.batch.queue); !queues.IsWithin(preemptor.queue, queue);
          queue = queues[queue].parent) {
-      // Pods that are already leaving count as given back.
-      Amounts& so_far = taken.try_emplace(queue, LeavingFrom(queue)).first->second;
-      if (goes_with_gang ? !shares_.MayLoseCards(queue, LeavingFrom(queue), cost)
+      Amounts& so_far = taken[queue];
+      if (so_far.empty()) so_far = NotHeldBy(queue);
+      if (goes_with_gang ? !shares_.MayLoseCards(queue, NotHeldBy(queue), cost)
                          : !shares_.HasBorrowed(queue, so_far, cost, borrowed)) {
         return false;
       }

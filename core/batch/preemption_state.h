@@ -115,6 +115,8 @@ class PreemptionState {
              absl::Span<const AssignedPod> chosen);
   // Spares the pods that this one counts on for its affinity or spread, as it cannot start yet.
   void SpareThoseNeededBy(const Pod& waiting);
+  // Its queue loses no running pod on account of this one, which may never start.
+  void NotePlanned(const Placement& place);
 
   // Makes these pods no victims, until the next call.
   void SetAside(absl::flat_hash_set<const Pod*> pods) { set_aside_ = std::move(pods); }
@@ -161,7 +163,8 @@ class PreemptionState {
   Amounts CostToQueue(const AssignedPod& assigned_pod) const;
   bool IsLeavingNode(const Pod& pod) const { return pod.bound && context_.lister.IsLeaving(pod); }
   Amounts Reopened(const std::string& queue, NodeId node, absl::Span<const AssignedPod> gone) const;
-  const Amounts& LeavingFrom(QueueId queue);
+  void CountLeavingAndNominated();
+  Amounts NotHeldBy(QueueId queue);
   bool QueuesCanGiveBack(const Preemptor& preemptor, absl::Span<const AssignedPod> victims,
                          size_t chosen);
   bool BudgetsAllow(const Preemptor& preemptor, absl::Span<const AssignedPod> victims);
@@ -179,8 +182,11 @@ class PreemptionState {
   // By the preemptor's shape and rights, as such preemptors share their searches.
   absl::flat_hash_map<std::pair<const Request*, Preemptor::Rights>, const Pod*> kept_by_budget_;
   absl::flat_hash_map<const DisruptionBudget*, int32_t> disruptions_;
-  // By queue, what leaving pods under it still use in the ledger. Empty until it is first needed.
+  // By queue, what the leaving and nominated pods under it use in the ledger. Empty until it is
+  // first needed.
   std::vector<Amounts> leaving_;
+  // Likewise for the pods that this cycle has placed.
+  std::vector<Amounts> planned_;
   // One pod for each set of rules that counts on other pods. The nominated ones are added on first
   // use.
   absl::flat_hash_map<const PodConstraints*, const Pod*> waiting_;

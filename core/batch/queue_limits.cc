@@ -17,6 +17,10 @@ std::string Describe(const Resource& resource, double amount) {
 
 }  // namespace
 
+void Queues::Payer::RaiseToMinResources(Amounts& cost) const {
+  for (size_t r = 0; r < least.size(); ++r) cost[r] = std::max(cost[r], least[r]);
+}
+
 bool Queues::HasLimits(QueueId leaf, bool may_borrow) const {
   const QueueSpec& spec = queues_[leaf].spec;
   if (has_guarantees_ || !spec.capability.empty() || (!may_borrow && !spec.deserved.empty()))
@@ -63,9 +67,8 @@ struct Queues::Check {
   const QueueUsage& usage;
   absl::Span<const Amounts> counted;
   bool is_pending;
-  // What the pods add to their queue's use and promises, and how much of that is not there yet.
+  // What the pods add to their queue's use and promises.
   Amounts due;
-  Amounts extra;
 };
 
 // What the queue deserves even if the payer and each queue that has pods want all that they can
@@ -104,7 +107,8 @@ double Queues::PromisedToGangs(QueueId queue, size_t resource, const Check& chec
   const QueueUsage& usage = check.usage;
   const QueueId own = check.payer.leaf;
   const double own_promises = PromisedIn(own, usage)[resource];
-  const double after = Used(own, usage)[resource] + own_promises + check.extra[resource];
+  const double after =
+      Used(own, usage)[resource] + own_promises + (check.is_pending ? check.due[resource] : 0);
   if (after <= queues_[own].guarantee[resource]) return own_promises;
   const bool is_within_share = after <= SureShareOf(own, resource, check);
   double sum = own_promises;
@@ -121,7 +125,7 @@ double Queues::PromisedToGangs(QueueId queue, size_t resource, const Check& chec
 // Empty if the pods keep within the queue's limits on the resource.
 std::string Queues::DescribeExcess(QueueId id, size_t r, const Check& check,
                                    double guaranteed_to_others) const {
-  const auto& [payer, cost, usage, counted, is_pending, due, extra] = check;
+  const auto& [payer, cost, usage, counted, is_pending, due] = check;
   const auto used_by = [&](QueueId queue) {
     return Used(queue, usage)[r] + (counted.empty() ? 0 : counted[queue][r]);
   };
@@ -148,7 +152,16 @@ std::string Queues::DescribeExcess(QueueId id, size_t r, const Check& check,
       id == kRoot ? "the cluster" : "queue " + queues_[id].spec.name, " to ", Format(r, total));
   if (for_gangs > 0)
     absl::StrAppend(&reason, " with the ", Format(r, for_gangs), " promised to running jobs");
-  return reason + DescribeLimit(id, r, borrows ? -1 : limit, guaranteed);
+  if (borrows) {
+    return absl::StrCat(reason, "; it deserves ", Format(r, queues_[id].deserved[r]),
+                        ", and a pod that is protected by volcano.sh/preemptable or by a "
+                        "disruption budget may not borrow");
+  }
+  absl::StrAppend(&reason, "; its limit is ", Format(r, limit));
+  if (guaranteed > 0)
+    absl::StrAppend(&reason, ", of which ", Format(r, guaranteed),
+                    " is guaranteed to other queues");
+  return reason;
 }
 
 std::optional<Queues::Excess> Queues::FindExcessAt(QueueId id, const Check& check) const {
@@ -177,34 +190,13 @@ double Queues::LimitOfCluster(size_t resource, const Check& check, double used, 
   return promises ? std::min(limit, left) : limit;
 }
 
-// A negative `limit` stands for what the queue deserves.
-std::string Queues::DescribeLimit(QueueId id, size_t resource, double limit,
-                                  double guaranteed) const {
-  if (limit < 0) {
-    return absl::StrCat("; it deserves ", Format(resource, queues_[id].deserved[resource]),
-                        ", and a pod that is protected by volcano.sh/preemptable or by a "
-                        "disruption budget may not borrow");
-  }
-  std::string text = absl::StrCat("; its limit is ", Format(resource, limit));
-  if (guaranteed > 0)
-    absl::StrAppend(&text, ", of which ", Format(resource, guaranteed),
-                    " is guaranteed to other queues");
-  return text;
-}
-
 std::optional<Queues::Excess> Queues::FindExcess(const Payer& payer, const Amounts& cost, Pods pods,
                                                  const QueueUsage& usage,
                                                  absl::Span<const Amounts> counted) const {
   Amounts due = cost;
-  for (size_t r = 0; r < payer.least.size(); ++r) due[r] = std::max(due[r], payer.least[r]);
+  payer.RaiseToMinResources(due);
   for (size_t r = 0; r < payer.unused.size(); ++r) due[r] = std::max(due[r] - payer.unused[r], 0.0);
-  const Check check{payer,
-                    cost,
-                    usage,
-                    counted,
-                    pods == Pods::kPending,
-                    due,
-                    pods == Pods::kPending ? due : None()};
+  const Check check{payer, cost, usage, counted, pods == Pods::kPending, std::move(due)};
   for (QueueId id = payer.leaf;; id = queues_[id].parent) {
     std::optional<Excess> excess = FindExcessAt(id, check);
     if (excess || id == kRoot) return excess;

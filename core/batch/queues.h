@@ -49,6 +49,9 @@ class Queues {
 
   // Who is charged for some pods.
   struct Payer {
+    // The first pods of a gang ask their queue for all of its minResources.
+    void RaiseToMinResources(Amounts& cost) const;
+
     QueueId leaf = kRoot;
     bool may_borrow = true;
     // The minResources of their gang, if it has not started. Otherwise empty.
@@ -118,7 +121,6 @@ class Queues {
                              double guaranteed_to_others) const;
   double LimitOfCluster(size_t resource, const Check& check, double used, bool has_guarantees,
                         bool has_promises) const;
-  std::string DescribeLimit(QueueId id, size_t resource, double limit, double guaranteed) const;
   std::string Format(size_t resource, double amount) const;
 
   bool in_use_ = false;

@@ -46,11 +46,6 @@ void FindPayer(Unit& unit, const CycleContext& context) {
   if (is_affordable(smallest)) unit = std::move(smallest);
 }
 
-void RaiseToMinResources(const std::optional<Queues::Payer>& payer, Amounts& cost) {
-  for (size_t r = 0; payer && r < payer->least.size(); ++r)
-    cost[r] = std::max(cost[r], payer->least[r]);
-}
-
 UnitSets::UnitSets(const Unit& unit, const Gang* gang, absl::Span<const AssignedPod> assigned_pods,
                    const Ledger& ledger)
     : first_choice(BuildPodSets(gang, unit.candidates, assigned_pods)),

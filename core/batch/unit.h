@@ -38,9 +38,6 @@ Amounts CostOf(const Unit& unit, const CycleContext& context, bool typical);
 // Sets the unit's payer. It puts the smallest members first, if only those keep within its limits.
 void FindPayer(Unit& unit, const CycleContext& context);
 
-// The first pods of a gang ask their queue for all of its minResources.
-void RaiseToMinResources(const std::optional<Queues::Payer>& payer, Amounts& cost);
-
 // A unit as a tree of pod sets.
 struct UnitSets {
   // `gang` is null for a lone pod.

@@ -220,3 +220,12 @@ An elastic member that may not evict does not stop the next from reclaiming:
       polite: {gpu: 1, queue: b, gang: g, size: 1, spec: {preemptionPolicy: Never}}
       last: {gpu: 1, queue: b, gang: g, size: 1}
   - plan: {placed: last, evicted: a*1}
+
+A queue loses no running pod for what it has only just been given:
+  - nodes: {n1: {plain: 2, zone: a}, n2: {plain: 2, zone: b}}
+  - queues: {a: {deserved: {nvidia.com/gpu: 2}, priority: 5}, b: {deserved: {nvidia.com/gpu: 2}}}
+  - pods:
+      old*2: {gpu: 1, queue: a, runs: n1}
+      new*2: {gpu: 1, queue: a}
+      claimant: {gpu: 1, queue: b, spec: {nodeSelector: {zone: a}}}
+  - plan: {placed: new*2, evicted: ""}
