@@ -88,7 +88,8 @@ Found Search(const std::shared_ptr<const Pod>& pod, Placer::Among among, size_t 
     return refuse(among.empty() ? Diagnose(pod, cluster)
                                 : cluster.placer.Explain(*pod, among, nominated.scope));
   }
-  if (CostDependsOnResidents(*pod, cluster.queues(), cluster.ledger)) {
+  if ((found.placement && !pod->batch.may_borrow) ||
+      CostDependsOnPlace(*pod, cluster.queues(), cluster.ledger)) {
     if (auto full = KeepAffordable(pod, among, cluster, evaluator, found))
       return refuse(*std::move(full));
   }
@@ -96,7 +97,7 @@ Found Search(const std::shared_ptr<const Pod>& pod, Placer::Among among, size_t 
   if (!wants_placement || (found.placement && found.placement->node == best)) return found;
 
   found.placement = {best, cluster.placer.AllocationOn(pod, evaluator, best)};
-  // What a share costs its queue depends on the card, which is known only now.
+  // A nominated pod has not been checked against its queue yet.
   if (auto full = CheckQueue(*pod, &*found.placement, cluster.queues(), cluster.ledger))
     return refuse(*std::move(full));
   return found;

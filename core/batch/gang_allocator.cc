@@ -89,7 +89,7 @@ NodeId GangAllocator::Allocate(const Member& member, const Evaluator& evaluator,
                                absl::FunctionRef<bool(NodeId)> allowed) {
   const auto& [settings, ledger, placer, queues, topology, lister, now] = context_;
   Placement place{chosen, placer.AllocationOn(member.pod, evaluator, chosen)};
-  if (CostDependsOnResidents(*member.pod, queues, ledger) &&
+  if (CostDependsOnPlace(*member.pod, queues, ledger) &&
       CheckQueue(*member.pod, &place, queues, ledger)) {
     place =
         FindAffordablePlace(member.pod, chosen, allowed, settings, queues, ledger).value_or(place);

@@ -25,14 +25,21 @@ bool CostDependsOnResidents(const Pod& pod, const Queues& queues, const Ledger& 
          queues.IsLimited(pod, ledger.queues());
 }
 
+bool CostDependsOnPlace(const Pod& pod, const Queues& queues, const Ledger& ledger) {
+  return CostDependsOnResidents(pod, queues, ledger) ||
+         (ledger.kinds().size() > 1 && !pod.request->cards.empty() &&
+          queues.IsLimited(pod, ledger.queues()));
+}
+
 std::optional<v1::Refusal> CheckQueue(const Pod& pod, const Placement* place, const Queues& queues,
-                                      const Ledger& ledger) {
+                                      const Ledger& ledger, Turn turn) {
   if (const std::string why = queues.WhyClosed(pod.batch.queue, pod.namespace_name());
       !why.empty()) {
     return HeldRefusal(Obstacle::CODE_QUEUE_CLOSED, why);
   }
-  const std::optional<Queues::Payer> payer = queues.PayerFor(pod, ledger.queues());
+  std::optional<Queues::Payer> payer = queues.PayerFor(pod, ledger.queues());
   if (!payer) return std::nullopt;
+  payer->may_borrow |= turn == Turn::kPast;
   // It may join a card that the queue pays for already.
   if (place == nullptr && !pod.request->card_policy.exclusive &&
       CostDependsOnResidents(pod, queues, ledger)) {
@@ -66,17 +73,17 @@ std::optional<Placement> FindAffordablePlace(const std::shared_ptr<const Pod>& p
     const std::optional<Placement> place = filter.Place(pod, ledger.info(node));
     return place && CheckQueue(*pod, &*place, queues, ledger) ? std::nullopt : place;
   };
+  if (CheckQueue(*pod, nullptr, queues, ledger)) return std::nullopt;
   std::optional<Placement> place = place_on(chosen);
-  if (pod->request->card_policy.exclusive) return place;
 
-  // Another node can be cheaper only through a card that the queue uses there.
+  // Another node can be cheaper only through another kind of card, or one that the queue uses.
   const Headroom least = LeastHeadroom(*pod->request);
   for (NodeId node = 0; !place && node < ledger.id_limit(); ++node) {
     if (!Covers(ledger.headroom(node), least)) continue;
-    bool is_used = false;
+    bool may_be_cheaper = ledger.kinds().size() > 1;
     ledger.info(node).ForEachOccupant(
-        [&](const Allocation& other) { is_used |= is_own(other.occupant()); });
-    if (is_used && allowed(node)) place = place_on(node);
+        [&](const Allocation& other) { may_be_cheaper |= is_own(other.occupant()); });
+    if (may_be_cheaper && allowed(node)) place = place_on(node);
   }
   return place;
 }

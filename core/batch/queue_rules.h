@@ -1,6 +1,7 @@
 #ifndef BERTH_CORE_BATCH_QUEUE_RULES_H_
 #define BERTH_CORE_BATCH_QUEUE_RULES_H_
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 
@@ -23,12 +24,18 @@ Amounts EstimateCost(const Pod& pod, const Queues& queues, const Ledger& ledger,
 // cards.
 bool CostDependsOnResidents(const Pod& pod, const Queues& queues, const Ledger& ledger);
 
+// Likewise, but also if it depends on the kind of card.
+bool CostDependsOnPlace(const Pod& pod, const Queues& queues, const Ledger& ledger);
+
 // Why the pod's queue would refuse it at `place`, which is not allocated yet. Null means anywhere.
+// A pod that a cycle has placed has had its `turn`, and does not become a borrower because of the
+// pods that came after it.
+enum class Turn : uint8_t { kNow, kPast };
 std::optional<v1::Refusal> CheckQueue(const Pod& pod, const Placement* place, const Queues& queues,
-                                      const Ledger& ledger);
+                                      const Ledger& ledger, Turn turn = Turn::kNow);
 
 // Finds cards that the pod's queue can pay for, on `chosen` or on another `allowed` node. Call it
-// when the policy's choice is over the queue's limit and the pod's cost depends on residents.
+// when the policy's choice is over the queue's limit and `CostDependsOnPlace`.
 std::optional<Placement> FindAffordablePlace(const std::shared_ptr<const Pod>& pod, NodeId chosen,
                                              absl::FunctionRef<bool(NodeId)> allowed,
                                              const Settings& settings, const Queues& queues,

@@ -7,6 +7,7 @@
 #include "absl/time/time.h"
 #include "core/batch/eventual_fit.h"
 #include "core/ledger/allocation.h"
+#include "core/ledger/footprint.h"
 #include "core/ledger/ledger.h"
 
 namespace berth {
@@ -20,6 +21,17 @@ Starvation::Rank RankOf(const Job& job, const Unit& unit) {
 // quota, from the other for ever.
 bool IsAhead(const Starvation::Rank& rank, bool is_older, const Starvation& other) {
   return is_older ? rank <= other.rank : rank < other.rank;
+}
+
+// The cards that it found may cost more than the cheapest, by which the job was let in.
+bool QueueCouldPay(const Unit& unit, absl::Span<const Placement> placements,
+                   const CycleContext& context) {
+  if (!unit.payer) return true;
+  Footprint cost;
+  for (const Placement& place : placements)
+    cost.Add(Footprint::Of(place.allocation, context.ledger.info(place.node)));
+  return !context.queues.FindExcess(*unit.payer, context.queues.Measure(cost),
+                                    Queues::Pods::kPending, context.ledger.queues());
 }
 
 }  // namespace
@@ -115,7 +127,7 @@ StarvingJobs::Outcome StarvingJobs::ReserveFor(const Job& job, const Unit& unit,
   if (!job.must_replan && IsFresh(starvation, unit, taken)) return Outcome::kReserved;
 
   std::optional<EventualFit> fit = FindEventualFit(context_, unit, sets, taken);
-  if (!fit) {
+  if (!fit || !QueueCouldPay(unit, fit->placements, context_)) {
     entries_.erase(own);
     return Outcome::kNoneFound;
   }

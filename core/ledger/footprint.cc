@@ -17,6 +17,17 @@ const DeviceKind& UnknownKind() {
   return kind;
 }
 
+// Another of the vendor's cards stands in for one that the node lacks.
+const DeviceKind& KindOf(std::string_view id, VendorId vendor, const Node& node) {
+  const DeviceKind* kind = &UnknownKind();
+  for (const Device& device : node.devices) {
+    if (device.kind->vendor != vendor) continue;
+    kind = device.kind.get();
+    if (id.empty() || device.id == id) break;
+  }
+  return *kind;
+}
+
 }  // namespace
 
 Footprint::Cards& Footprint::Cards::operator+=(const Cards& other) {
@@ -68,17 +79,20 @@ Footprint Footprint::Sum(const Pod& pod, bool is_steady, auto cards_of) {
 
 Footprint Footprint::Of(const Allocation& allocation, const NodeInfo& info, bool is_steady) {
   return Sum(*allocation.pod, is_steady, [&](const CardDemand& demand) {
-    const auto device_share =
-        std::ranges::find_if(allocation.device_shares, [&](const DeviceShare& s) {
-          return s.container == demand.container && s.vendor == demand.vendor;
-        });
-    const DeviceKind* kind = &UnknownKind();
-    for (const Device& device : info.node().devices) {
-      if (device.kind->vendor != demand.vendor) continue;
-      kind = device.kind.get();
-      if (device_share == allocation.device_shares.end() || device_share->device_id == device.id)
-        break;
+    const DeviceKind* kind = nullptr;
+    Cards sum;
+    int64_t shares = 0;
+    for (const DeviceShare& share : allocation.device_shares) {
+      if (share.container != demand.container || share.vendor != demand.vendor) continue;
+      kind = &KindOf(share.device_id, demand.vendor, info.node());
+      sum += CardsOf(*kind, demand);
+      ++shares;
     }
+    // The mean, as a node's cards may be of several kinds.
+    if (kind != nullptr)
+      return std::pair(kind,
+                       Cards{sum.millis / shares, sum.memory_mib / shares, sum.cores / shares});
+    kind = &KindOf("", demand.vendor, info.node());
     return std::pair(kind, CardsOf(*kind, demand));
   });
 }

@@ -52,7 +52,7 @@ NominatedPlace FindPlace(const std::shared_ptr<const Pod>& pod, Scope scope, con
   const auto fit = [&] {
     const std::optional<Placement> placement =
         FitAsPlanned(pod, planned, cluster.settings(), cluster.ledger, scope);
-    return placement && CheckQueue(*pod, &*placement, cluster.queues(), cluster.ledger)
+    return placement && CheckQueue(*pod, &*placement, cluster.queues(), cluster.ledger, Turn::kPast)
                ? std::nullopt
                : placement;
   };

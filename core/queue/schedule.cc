@@ -242,21 +242,25 @@ class LiveCycle {
     });
   }
 
+  void Defer(const ScheduleResult& scheduled) {
+    for (const Placement& place : scheduled.places) deferred_.push_back(place.allocation.pod);
+    for (const Victim& victim : scheduled.victims)
+      spared_.insert(victim.place.allocation.pod.get());
+  }
+
   void Commit(ScheduleResult scheduled) {
     const std::string gang = scheduled.places.front().allocation.pod->batch.gang;
     if (!gang.empty()) gangs_.SetObstacle(gang, "");
     for (const Placement& place : scheduled.places)
       queue_.pod(place.allocation.pod->key).last_status = WaitsForItsTurn();
     if (DependsOnDeferred(scheduled)) {
-      for (const Placement& place : scheduled.places) deferred_.push_back(place.allocation.pod);
-      for (const Victim& victim : scheduled.victims)
-        spared_.insert(victim.place.allocation.pod.get());
+      Defer(scheduled);
       if (!gang.empty() && !scheduled.is_elastic) minimum_is_pending_[gang] = true;
       return;
     }
     if (const auto pending = minimum_is_pending_.find(gang);
         scheduled.is_elastic && pending != minimum_is_pending_.end() && pending->second) {
-      deferred_.push_back(scheduled.places.front().allocation.pod);
+      Defer(scheduled);
       queue_.AddNomination(gang,
                            {Reservation(AllocationKind::kNominated, std::move(scheduled.places))},
                            JobEvent::kDeferredForGang, now_, cluster_.ledger);

@@ -174,3 +174,13 @@ Containers that conflict only beside a reservation are tried again when it ends:
   - announce: {retry: first}
   - delete: first
   - announce: {retry: second}
+
+No room is reserved on cards that the queue could not pay for:
+  - nodes: {large: {cards: [{devmem: 80000}, {devmem: 80000}]}, small: {cards: [{devmem: 16000}]}}
+  - queues: {q: {capability: {nvidia.com/gpumem: 40000}}}
+  - pods: {busy: {gpumem: 1000, gpu: 1, runs: large gpu0}, pair: {gpu: 2, queue: q}}
+  - await: pair
+  - wait: 1h
+  - await: pair
+  - announce: {proposed: ""}
+  - {allocate: {gpu: 1, spec: {nodeSelector: {kubernetes.io/hostname: large}}}, node: large}

@@ -247,3 +247,16 @@ Posing as a system pod escapes no queue's limit:
       daemon: {gpu: 1, metadata: {ownerReferences: [{kind: DaemonSet}]}}
       system: {gpu: 1, namespace: kube-system}
   - plan: {placed: system, held: daemon}
+
+A pod takes another kind of card if its queue cannot pay for the policy's choice:
+  - nodes: {small: {cards: [{devmem: 16000}]}, large: {cards: [{devmem: 80000}]}}
+  - queues: {q: {capability: {nvidia.com/gpu: 500m}}, m: {capability: {nvidia.com/gpumem: 20000}}}
+  - {try: {gpumem: 12000, gpu: 1, queue: q}, node: large}
+  - {try: {gpu: 1, queue: m}, node: small}
+  - pods: {share: {gpumem: 12000, gpu: 1, queue: q}, whole: {gpu: 1, queue: m}}
+  - plan: {share nodes: large, whole nodes: small}
+
+Each card of a pod costs its queue what that card is worth:
+  - nodes: {n1: {cards: [{devmem: 8000}, {devmem: 24000}]}}
+  - queues: {q: {capability: {nvidia.com/gpumem: 30000}}}
+  - {allocate: {gpu: 2, queue: q}, pending: QUEUE_FULL, reason: needs 32000}

@@ -229,3 +229,17 @@ A queue loses no running pod for what it has only just been given:
       new*2: {gpu: 1, queue: a}
       claimant: {gpu: 1, queue: b, spec: {nodeSelector: {zone: a}}}
   - plan: {placed: new*2, evicted: ""}
+
+A pod that may not borrow starts, though a borrower behind it has started first:
+  - nodes: {n1: {plain: 2}}
+  - queues: {q: {deserved: {nvidia.com/gpu: 1}}}
+  - pods:
+      old*2: {gpu: 1, queue: q, runs: n1}
+      safe: {gpu: 1, queue: q, priority: 5, spec: {preemptionPolicy: Never}, volcano.sh/preemptable: "false"}
+      borrower: {gpu: 1, queue: q}
+  - await: safe
+  - await: borrower
+  - delete: old*2
+  - announce: {retry: safe borrower}
+  - {allocate: borrower, node: n1}
+  - {allocate: safe, node: n1}
