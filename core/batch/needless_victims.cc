@@ -8,20 +8,19 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "core/batch/queue_rules.h"
 #include "core/fit/cluster_rules.h"
-#include "core/fit/quota_rules.h"
 #include "core/placement/as_planned.h"
 
 namespace berth {
 namespace {
 
-// Whether only the room on their nodes can be why the pods need victims.
+// Whether the pods need a victim gone only for what `CanStay` checks: its room, or its part of a
+// quota or of a queue's limit.
 bool NeedsOnlyRoom(const ScheduleResult& result, const CycleContext& context) {
   return std::ranges::all_of(result.places, [&](const Placement& place) {
     const Pod& pod = *place.allocation.pod;
-    return ClusterRules(pod, context.ledger).empty() &&
-           LimitingQuota(pod, context.ledger).empty() &&
-           !context.queues.IsLimited(pod, context.ledger.queues());
+    return ClusterRules(pod, context.ledger).empty() && pod.batch.may_borrow;
   });
 }
 
@@ -31,7 +30,8 @@ bool CanStay(const Victim& victim, const CycleContext& context, PreemptionState&
   const std::optional<Placement> place =
       FitAsPlanned(allocation.pod, victim.place, context.settings, context.ledger,
                    ClusterRules::Scope::kAnyOrder);
-  return place && KeepsToPlan(place->allocation, allocation);
+  return place && KeepsToPlan(place->allocation, allocation) &&
+         !CheckQueue(*allocation.pod, &*place, context.queues, context.ledger);
 }
 
 // The nodes on which some pod may need a victim gone for more than its room.

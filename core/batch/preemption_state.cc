@@ -217,7 +217,9 @@ void PreemptionState::CountLeavingAndNominated() {
     const NodeInfo& info = context_.ledger.info(node);
     absl::flat_hash_set<QueueId> seen;
     for (const auto& [pod, allocation] : info.allocations()) {
-      const auto own = IsLeavingNode(*pod) ? queues.Find(pod->batch.queue) : std::nullopt;
+      // A deleted node's pods are about to be deleted too.
+      const bool is_leaving = IsLeavingNode(*pod) || !info.present();
+      const auto own = is_leaving ? queues.Find(pod->batch.queue) : std::nullopt;
       if (!own) continue;
       queues.AddUpTheTree(*own, CostToQueue({pod, node}), leaving_);
       if (!info.closing_pods().empty() && seen.insert(*own).second)
@@ -327,9 +329,10 @@ std::optional<EvictionCost> PreemptionState::CostOf(const Preemptor& preemptor,
 }
 
 bool PreemptionState::JobGoesOn(const Pod& victim) {
-  return victim.batch.gang.empty() ||
-         (victim.batch.sub_group == nullptr &&
-          StateOf(context_.lister.GangOf(victim)).missing.count() <= 0);
+  if (victim.batch.gang.empty()) return true;
+  MissingMembers missing = StateOf(context_.lister.GangOf(victim)).missing;
+  missing.Count(victim, 1);
+  return missing.count() <= 0 && missing.MissingFromSubGroupOf(victim) <= 0;
 }
 
 std::string PreemptionState::Reason(const Preemptor& preemptor, const Pod& beneficiary,

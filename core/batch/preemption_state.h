@@ -123,7 +123,7 @@ class PreemptionState {
   // Counts the sets that were refused after earlier victims may have used up a budget or a queue's
   // surplus.
   int64_t shortfalls() const { return shortfalls_; }
-  // Whether the victim's gang, if it has one, keeps its minimum after this cycle's evictions.
+  // Whether the victim's gang, if it has one, would keep its minimum if only this one were spared.
   bool JobGoesOn(const Pod& victim);
   // Repeats an eviction that was rolled back.
   void Redo(Victim victim);

@@ -1,10 +1,13 @@
 #include "tests/faults/checker.h"
 
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "tests/faults/share_model.h"
 
 namespace berth::faults {
 namespace {
@@ -87,6 +90,89 @@ int RoomOn(const Card& card, const CardUse& use, const Work& pod) {
   return std::max<int64_t>(room, 0);
 }
 
+// Those of the members that stay, if the gang needs one.
+std::set<std::string> ZonesOfGang(const Work& pod, const Allocations& others, const Objects& told) {
+  std::set<std::string> zones;
+  for (const auto& [other, grant] : others) {
+    if (pod.needs_one_zone && other->gang == pod.gang && !other->terminating &&
+        told.machines.contains(grant->node()))
+      zones.insert(ZoneOf(grant->node()));
+  }
+  return zones;
+}
+
+std::string CheckQueue(const Allocation& added, Allocations all, const Objects& told) {
+  const Work& pod = *added.pod;
+  if (!pod.team.empty() && !told.teams.contains(pod.team)) return "its queue is unknown";
+  all.push_back(added);
+  const ShareModel shares(all, told);
+  if (!shares.IsWithinCapability(pod.team, 0)) return "passes its queue's capability";
+  // Its turn may have come before the shares changed, and before borrowers that have started.
+  if (!pod.is_protected || pod.teams_version != told.teams.version) return "";
+  std::erase_if(all, [](const Allocation& other) { return !other.pod->is_protected; });
+  return ShareModel(all, told).IsWithinShare(pod.team, 0) ? "" : "borrows, and is protected";
+}
+
+std::vector<const Work*> MembersOf(const Work& pod, const Objects& told) {
+  std::vector<const Work*> members;
+  for (const auto& [key, other] : told.pods) {
+    if (pod.gang.empty() ? key == pod.key() : other.gang == pod.gang) members.push_back(&other);
+  }
+  return members;
+}
+
+int PriorityOfJob(const Work& pod, const Objects& told) {
+  return std::ranges::min(MembersOf(pod, told), {}, &Work::priority)->priority;
+}
+
+// `staying` leaves out all that the cycle may have counted as gone.
+std::string CheckRight(const v1::Proposal& proposal, const Work& victim, const ShareModel& before,
+                       const ShareModel& staying, const Objects& told) {
+  const Work* preemptor =
+      proposal.placements().empty() ? nullptr : told.Find(proposal.placements(0).pod());
+  if (preemptor == nullptr) return "";
+  if (preemptor->team == victim.team) {
+    return PriorityOfJob(*preemptor, told) > PriorityOfJob(victim, told)
+               ? ""
+               : "for a job of no more priority";
+  }
+  int64_t wanted_mib = 0;
+  for (const v1::Placement& placement : proposal.placements()) {
+    if (const Work* member = told.Find(placement.pod()))
+      wanted_mib += std::max(member->memory_mib, 1);
+  }
+  if (!staying.IsOwed(preemptor->team, wanted_mib, victim.team))
+    return "for a queue that is not owed so much";
+  return before.HasBorrowed(victim.team, preemptor->team) ? "" : "from a queue within its share";
+}
+
+// Whether `count` pods like this one fit in the zone, or anywhere if that is empty.
+bool SurelyFit(const Work& pod, int count, std::string_view zone, const Allocations& assigned,
+               const Objects& told) {
+  Use use(assigned);
+  // A MIG card may round any share up.
+  const bool has_mig = std::ranges::any_of(
+      told.machines, [](const auto& entry) { return entry.second.cards.front().mig; });
+  const int64_t most_mib =
+      int64_t{count} * (pod.memory_mib == 0 || (has_mig && (count > 1 || !pod.team.empty()))
+                            ? kMigCardMib
+                            : pod.memory_mib);
+  if (pod.namespace_name == kLimited && use.quota_mib + most_mib > kQuotaMib) return false;
+  const ShareModel shares(assigned, told);
+  if (!shares.IsWithinCapability(pod.team, most_mib) ||
+      (pod.is_protected && !shares.IsWithinShare(pod.team, most_mib)))
+    return false;
+
+  for (const auto& [name, machine] : told.machines) {
+    if (!zone.empty() && ZoneOf(name) != zone) continue;
+    int on_cards = 0;
+    for (const Card& card : machine.cards) on_cards += RoomOn(card, use.cards[card.id], pod);
+    if (NeedsOwnNode(pod)) on_cards = HasRivalOn(name, pod, assigned) ? 0 : std::min(on_cards, 1);
+    count -= std::clamp((kCpusPerNode - use.cpus[name]) / pod.cpus, 0, on_cards);
+  }
+  return count <= 0;
+}
+
 }  // namespace
 
 std::string CheckGrant(const Allocation& added, const Allocations& others, const Objects& told) {
@@ -98,6 +184,11 @@ std::string CheckGrant(const Allocation& added, const Allocations& others, const
   if (machine == told.machines.end()) return fault("the node is gone");
   if (grant->devices_size() != pod->containers * pod->cards) return fault("has too few cards");
   if (HasRivalOn(grant->node(), *pod, others)) return fault("breaks its port or anti-affinity");
+  if (const std::set<std::string> zones = ZonesOfGang(*pod, others, told);
+      !zones.empty() && !zones.contains(ZoneOf(grant->node())))
+    return fault("is outside its gang's zone");
+  if (std::string wrong = CheckQueue(added, others, told); !wrong.empty()) return fault(wrong);
+
   Use use(others);
   use.Add(added);
   if (use.cpus[grant->node()] > kCpusPerNode) return fault("the node is short of CPU");
@@ -137,7 +228,7 @@ std::string CheckLedger(const v1::InventoryResponse& inventory, const Allocation
   }
   // Room that is only kept counts against the quota too, even on a node that has just gone.
   const int64_t quota_mib = inventory.quotas(0).used();
-  const bool may_be_more = HasReservations(inventory) || inventory.nodes_size() < all_nodes;
+  const bool may_be_more = CountReserved(inventory) > 0 || inventory.nodes_size() < all_nodes;
   if (quota_mib == use.quota_mib || (quota_mib > use.quota_mib && may_be_more)) return "";
   return differs("the quota", quota_mib, use.quota_mib);
 }
@@ -159,46 +250,66 @@ std::string CheckGangIsWhole(const Work& member, const v1::InventoryResponse& in
                       member.gang_size, " have room");
 }
 
-std::string CheckEvictions(const v1::Proposal& proposal, const Objects& told) {
-  for (const v1::Eviction& eviction : proposal.evictions()) {
-    const auto victim = told.pods.find(absl::StrCat(eviction.namespace_(), "/", eviction.name()));
-    if (victim == told.pods.end()) return eviction.name() + " is evicted, and does not exist";
-    if (victim->second.is_protected) return victim->first + " is evicted, and is protected";
-    for (const v1::Placement& placement : proposal.placements()) {
-      const Work* preemptor = told.Find(placement.pod());
-      if (preemptor == nullptr || preemptor->priority > victim->second.priority) continue;
-      return absl::StrCat(victim->first, " is evicted for ", preemptor->key(),
-                          ", of no more priority");
+std::string CheckEvictions(const v1::WatchResponse& news, const Allocations& assigned,
+                           const Objects& told) {
+  std::set<std::string> leaving;
+  for (const v1::Proposal& proposal : news.proposals()) {
+    for (const v1::Eviction& eviction : proposal.evictions()) leaving.insert(eviction.name());
+    for (const v1::PodRef& pod : proposal.leaving()) leaving.insert(pod.name());
+  }
+  Allocations others = assigned;
+  std::erase_if(others, [&](const Allocation& other) { return leaving.contains(other.pod->name); });
+  const ShareModel before(assigned, told);
+  const ShareModel staying(others, told);
+
+  int disruptions = 0;
+  for (const v1::Proposal& proposal : news.proposals()) {
+    for (const v1::Eviction& eviction : proposal.evictions()) {
+      const auto found = told.pods.find(absl::StrCat(eviction.namespace_(), "/", eviction.name()));
+      if (found == told.pods.end()) return eviction.name() + " is evicted, and does not exist";
+      const auto& [key, victim] = *found;
+      if (victim.is_protected) return key + " is evicted, and is protected";
+      disruptions += victim.is_guarded && !proposal.placements().empty() ? 1 : 0;
+      if (told.budget && disruptions > told.budget->allowed)
+        return key + " is evicted past its budget";
+      const std::string wrong = CheckRight(proposal, victim, before, staying, told);
+      if (!wrong.empty()) return absl::StrCat(key, " is evicted ", wrong);
     }
   }
   return "";
 }
 
-bool HasReservations(const v1::InventoryResponse& inventory) {
-  bool keeps = false;
-  ForEachReserved(inventory, [&](const v1::Resident&) { keeps = true; });
-  return keeps;
+int CountReserved(const v1::InventoryResponse& inventory) {
+  int count = 0;
+  ForEachReserved(inventory, [&](const v1::Resident&) { ++count; });
+  return count;
 }
 
-bool SurelyFit(const Work& pod, int count, const Allocations& assigned, const Objects& told) {
-  if (pod.rule == Rule::kSameZone || pod.rule == Rule::kZoneSpread) return false;
-  Use use(assigned);
-  constexpr int kLargestCardMib = kMigCardMib;
-  // A MIG card may round any share up.
-  const bool has_mig = std::ranges::any_of(
-      told.machines, [](const auto& entry) { return entry.second.cards.front().mig; });
-  const int most_mib =
-      pod.memory_mib == 0 || (has_mig && count > 1) ? kLargestCardMib : pod.memory_mib;
-  if (pod.namespace_name == kLimited && use.quota_mib + int64_t{count} * most_mib > kQuotaMib) {
+bool CouldSurelyStart(const Work& pod, const Allocations& assigned, const Objects& told) {
+  if (pod.cards > 1 || pod.containers > 1 || pod.rule == Rule::kSameZone ||
+      pod.rule == Rule::kZoneSpread)
     return false;
-  }
-  for (const auto& [name, machine] : told.machines) {
-    int on_cards = 0;
-    for (const Card& card : machine.cards) on_cards += RoomOn(card, use.cards[card.id], pod);
-    if (NeedsOwnNode(pod)) on_cards = HasRivalOn(name, pod, assigned) ? 0 : std::min(on_cards, 1);
-    count -= std::clamp((kCpusPerNode - use.cpus[name]) / pod.cpus, 0, on_cards);
-  }
-  return count <= 0;
-}
+  const std::vector<const Work*> members = MembersOf(pod, told);
+  if (std::ssize(members) < pod.gang_size) return false;
 
+  // Room for the largest member is room for any.
+  Work largest = pod;
+  int missing = pod.gang_size;
+  for (const Work* member : members) {
+    if (member->bound && !told.machines.contains(member->bound->node())) return false;
+    missing -= member->bound ? 1 : 0;
+    largest.cpus = std::max(largest.cpus, member->cpus);
+    largest.cores = std::max(largest.cores, member->cores);
+    if (largest.memory_mib > 0)
+      largest.memory_mib =
+          member->memory_mib == 0 ? 0 : std::max(largest.memory_mib, member->memory_mib);
+  }
+  std::set<std::string> zones = ZonesOfGang(pod, assigned, told);
+  if (zones.size() > 1) return false;
+  if (zones.empty())
+    zones = pod.needs_one_zone ? std::set<std::string>{"a", "b"} : std::set<std::string>{""};
+  return std::ranges::any_of(zones, [&](const std::string& zone) {
+    return SurelyFit(largest, std::max(missing, 1), zone, assigned, told);
+  });
+}
 }  // namespace berth::faults

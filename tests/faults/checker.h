@@ -20,7 +20,7 @@ struct Allocation {
 };
 using Allocations = std::vector<Allocation>;
 
-// That `added` has what it asked for, and overbooks no card, node or quota beside `others`.
+// That `added` has what it asked for, and overbooks no card, node, quota or queue beside `others`.
 // `told` is what the engine has been sent.
 std::string CheckGrant(const Allocation& added, const Allocations& others, const Objects& told);
 
@@ -32,14 +32,16 @@ std::string CheckLedger(const v1::InventoryResponse& inventory, const Allocation
 std::string CheckGangIsWhole(const Work& member, const v1::InventoryResponse& inventory,
                              const Allocations& assigned, const Objects& told);
 
-// That nobody goes who is protected, or who matters as much as the pods that would come.
-std::string CheckEvictions(const v1::Proposal& proposal, const Objects& told);
+// That nobody goes who is protected, by a mark or a budget, and that each victim has a lower
+// priority in the preemptor's queue or has borrowed what that queue is owed.
+std::string CheckEvictions(const v1::WatchResponse& news, const Allocations& assigned,
+                           const Objects& told);
 
-bool HasReservations(const v1::InventoryResponse& inventory);
+int CountReserved(const v1::InventoryResponse& inventory);
 
-// Whether `count` pods like this one, which has one container and card, surely fit beside
-// `assigned`. Only cards that are not in MIG mode are tried.
-bool SurelyFit(const Work& pod, int count, const Allocations& assigned, const Objects& told);
+// Whether this pending pod's job could surely start, or grow, beside `assigned`. Only cards that
+// are not in MIG mode are tried.
+bool CouldSurelyStart(const Work& pod, const Allocations& assigned, const Objects& told);
 
 }  // namespace berth::faults
 

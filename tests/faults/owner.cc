@@ -84,6 +84,8 @@ void Owner::NoteGrant(const Work& pod, const v1::Grant& grant) {
   Report(CheckGrant({&pod, &grant}, InTheWorld(pod), told_));
   if (pod.gang.empty()) return;
   ++tally_["grants to gangs"];
+  if (pod.has_group) ++tally_["grants to PodGroups"];
+  if (pod.needs_one_zone) ++tally_["grants in a zone"];
   Report(CheckGangIsWhole(pod, engine_.Inventory(), InTheLedger(), told_));
 }
 
@@ -103,15 +105,7 @@ void Owner::ForgetEnded(const std::string& key) {
 
 void Owner::Send(const Event& event) {
   v1::Changes changes;
-  if (const Work* pod = std::get_if<Work>(&event); pod != nullptr && pod->deleted) {
-    *changes.add_deleted_pods() = pod->Ref();
-  } else if (pod != nullptr) {
-    *changes.add_pods() = pod->Object();
-  } else if (const auto& machine = std::get<Machine>(event); machine.deleted) {
-    changes.add_deleted_nodes(machine.name);
-  } else {
-    *changes.add_nodes() = machine.Object();
-  }
+  AddTo(changes, event);
   for (const v1::Problem& problem : engine_.Apply(changes)) Report(problem.message());
 }
 
@@ -151,13 +145,37 @@ bool Owner::TryAPod() {
   return true;
 }
 
-bool Owner::HearAnnouncement() {
-  const v1::WatchResponse news = engine_.Announce();
-  for (const v1::PodRef& pod : news.retry()) to_try_.insert(KeyOf(pod));
-  for (const v1::Proposal& proposal : news.proposals()) {
-    Report(CheckEvictions(proposal, told_));
-    proposals_.push_back(proposal);
+// Left unwritten, they would keep the engine's timers running.
+void Owner::WriteStatuses(const v1::WatchResponse& news) {
+  v1::Changes changes;
+  for (const v1::GroupUpdate& update : news.group_updates()) {
+    v1::PodGroup& group = *changes.add_pod_groups() =
+        told_.groups.at(absl::StrCat(update.namespace_(), "/", update.name())).Object();
+    *group.mutable_status() = update.status();
   }
+  for (const v1::QueueUpdate& update : news.queue_updates()) {
+    v1::Queue& queue = *changes.add_queues() = told_.teams.Object(update.name());
+    for (const auto& [resource, amount] : update.allocated())
+      (*queue.mutable_status()->mutable_allocated())[resource].set_value(amount);
+  }
+  if (changes.ByteSizeLong() > 0) engine_.Apply(changes);
+}
+
+bool Owner::HearAnnouncement() {
+  // A review is on its way, and a cycle follows each.
+  const bool is_due = engine_.IsCycleDue() || !proposals_.empty();
+  const int reserved = is_due ? 0 : CountReserved(engine_.Inventory());
+  const v1::WatchResponse news = engine_.Announce();
+  if (!is_due) {
+    ++tally_["cycles that were not due"];
+    if (!news.proposals().empty() || CountReserved(engine_.Inventory()) != reserved)
+      Report("a cycle had work, though the engine had asked for none");
+  }
+
+  for (const v1::PodRef& pod : news.retry()) to_try_.insert(KeyOf(pod));
+  Report(CheckEvictions(news, InTheLedger(), told_));
+  for (const v1::Proposal& proposal : news.proposals()) proposals_.push_back(proposal);
+  WriteStatuses(news);
   return !news.retry().empty() || !news.proposals().empty();
 }
 
@@ -178,7 +196,8 @@ bool Owner::AnswerAProposal() {
   for (const v1::Eviction& victim : proposal.evictions()) {
     if (!accepted || Happens(15, "refused evictions")) continue;
     ++tally_["evictions"];
-    world_.Evict(Work{victim.namespace_(), victim.name(), victim.uid()}.Ref());
+    if (victim.rule() == v1::Eviction::RULE_RECLAIM) ++tally_["reclaims"];
+    world_.Evict(Work{victim.namespace_(), victim.name(), victim.uid()}.Ref(), engine_.now());
   }
   return true;
 }
@@ -222,6 +241,7 @@ void Owner::GrantToAStranger() {
   v1::AllocateRequest request;
   for (Work& pod : pods) {
     pod.gang.clear();
+    pod.has_group = pod.needs_one_zone = false;
     *(pods.size() == 1 ? request.mutable_pod() : request.mutable_gang()->add_pods()) = pod.Object();
   }
   const v1::AllocateResponse response = engine_.Allocate(request).value();
@@ -274,6 +294,9 @@ void Owner::PassTime(absl::Duration time) {
 void Owner::SendSnapshot() {
   v1::Changes changes;
   for (const auto& [name, machine] : told_.machines) *changes.add_nodes() = machine.Object();
+  AddTo(changes, told_.teams);
+  for (const auto& [key, group] : told_.groups) AddTo(changes, group);
+  if (told_.budget) AddTo(changes, *told_.budget);
   v1::ResourceQuota& quota = *changes.add_resource_quotas();
   quota.mutable_metadata()->set_namespace_(kLimited);
   quota.mutable_metadata()->set_name("cards");
@@ -339,18 +362,14 @@ void Owner::CheckLedger() {
 void Owner::CheckAtRest(bool is_empty) {
   if (!in_engine_.empty()) Report("the grant of " + in_engine_.begin()->first + " never drains");
   // A starving job may keep its reservation for as long as other pods run.
-  if (HasReservations(engine_.Inventory())) {
+  if (CountReserved(engine_.Inventory()) > 0) {
     if (is_empty) Report("room is kept on an empty cluster");
     return;
   }
   const Allocations assigned = InTheLedger();
   for (const auto& [key, pod] : told_.pods) {
-    if (pod.bound || pod.cards > 1 || pod.containers > 1) continue;
-    const int64_t members = std::ranges::count(told_.pods, pod.gang,
-                                               [](const auto& entry) { return entry.second.gang; });
-    if (members >= pod.gang_size && SurelyFit(pod, std::max(pod.gang_size, 1), assigned, told_)) {
+    if (!pod.bound && CouldSurelyStart(pod, assigned, told_))
       Report(key + " fits, and never starts");
-    }
   }
 }
 

@@ -71,6 +71,7 @@ class Owner {
   void ForgetEnded(const std::string& key);
   void Release(const v1::Grant& grant);
   void SendSnapshot();
+  void WriteStatuses(const v1::WatchResponse& news);
 
   Dice& dice_;
   World& world_;

@@ -23,6 +23,9 @@ class RecordedEngine {
   v1::InventoryResponse Inventory() const;
   absl::Status Audit() { return audit_.Check(*engine_); }
 
+  // Whether a server would run a cycle within a second.
+  bool IsCycleDue() const;
+
   // Starts a new, empty engine.
   void Start();
   void SetWatched(bool watched);
@@ -40,6 +43,7 @@ class RecordedEngine {
  private:
   void Note(std::string_view call, const google::protobuf::Message* request = nullptr,
             std::string_view answer = "");
+  void Remark(std::string_view text);
   template <typename Response>
   Response Noted(std::string_view call, const google::protobuf::Message& request,
                  Response response);
@@ -48,6 +52,8 @@ class RecordedEngine {
   std::unique_ptr<Engine> engine_;
   test::EngineAudit audit_;
   absl::Time now_ = absl::UnixEpoch();
+  // Whether a call since the last cycle was one after which a server starts another.
+  bool has_changed_ = false;
 };
 
 }  // namespace berth::faults

@@ -38,7 +38,7 @@ class Simulation {
 
   void Arrive() {
     if (world_.objects().pods.size() >= kMostPods) return;
-    for (const Work& pod : world_.DrawJob()) world_.Create(pod);
+    world_.Create(world_.DrawJob());
   }
 
   void EndAPod() {
@@ -52,7 +52,8 @@ class Simulation {
     for (const auto& [key, pod] : world_.objects().pods) {
       if (ends(pod)) ending.push_back(pod);
     }
-    for (const Work& pod : ending) world_.Delete(pod, owner_.faulty() && dice_.OneIn(2));
+    for (const Work& pod : ending)
+      world_.Delete(pod, owner_.faulty() ? dice_.OneIn(2) : pod.terminating);
     return !ending.empty();
   }
 
@@ -88,7 +89,9 @@ class Simulation {
 
   void CauseAFault() {
     const int roll = dice_.Below(35);
-    if (roll < 12) {
+    if (roll < 4) {
+      world_.ChangeAPolicy();
+    } else if (roll < 12) {
       ++tally_["changes of device"];
       world_.ChangeAMachine();
     } else if (roll < 24) {
@@ -107,18 +110,22 @@ class Simulation {
     }
   }
 
-  // Lets every lease, veto and timeout run out.
+  // Lets every lease, veto and timeout run out. Evicted pods are made again, as by their
+  // controllers.
   void Settle() {
     constexpr int kMostStepsInAMinute = 5000;
-    for (int minute = 0; minute < 15 && IsSound(); ++minute) {
+    constexpr int kMinutesToSettle = 15;
+    for (int minute = 0; minute < kMinutesToSettle + 3 && IsSound(); ++minute) {
       owner_.PassTime(absl::Minutes(1));
       int steps = 0;
+      const int64_t evictions = tally_["evictions"];
       while (!restless_ &&
              (owner_.DeliverEvent() || owner_.AdvanceABind() || owner_.TryAPod() ||
               owner_.AnswerAProposal() || EndVictims() || owner_.HearAnnouncement())) {
         restless_ = ++steps > kMostStepsInAMinute;
       }
       owner_.CheckLedger();
+      restless_ |= minute >= kMinutesToSettle && tally_["evictions"] > evictions;
     }
   }
 

@@ -18,7 +18,8 @@ TEST(SimulationTest, EveryPromiseHoldsUnderEveryFault) {
         << "./dev bazel run //tests/faults -- --steps 3000 --first_seed " << seed << " > seed.yaml";
   }
   for (const char* event :
-       {"grants", "grants to gangs", "evictions", "expired grants", "changes of device",
+       {"grants", "grants to gangs", "grants to PodGroups", "grants in a zone", "evictions",
+        "reclaims", "cycles that were not due", "expired grants", "changes of device",
         "lost replies", "repeated events", "stale events", "failed binds", "vetoes",
         "unanswered proposals", "clock jumps", "restarts", "relists", "changes of leader"}) {
     EXPECT_GT(tally[event], 50) << event;

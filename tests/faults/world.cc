@@ -1,7 +1,9 @@
 #include "tests/faults/world.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "absl/functional/overload.h"
 #include "absl/strings/str_cat.h"
 #include "tests/fleets/fleets.h"
 
@@ -54,9 +56,43 @@ v1::Node Machine::Object() const {
                                               {"nvidia.com/nouse-gpuuuid", disabled}},
                               .allocatable = {{"cpu", absl::StrCat(kCpusPerNode)}}}
                       .Node(name);
-  node.mutable_metadata()->mutable_labels()->insert(
-      {{"host", name}, {"zone", name.back() % 2 == 0 ? "a" : "b"}});
+  node.mutable_metadata()->mutable_labels()->insert({{"host", name}, {"zone", ZoneOf(name)}});
   return node;
+}
+
+v1::Queue Teams::Object(const std::string& name) const {
+  const Team& team = at(name);
+  v1::Queue queue;
+  queue.mutable_metadata()->set_name(name);
+  v1::QueueSpec& spec = *queue.mutable_spec();
+  spec.set_parent(team.parent);
+  (*spec.mutable_deserved())["nvidia.com/gpumem"].set_value(absl::StrCat(team.deserved_mib));
+  if (team.capability_mib)
+    (*spec.mutable_capability())["nvidia.com/gpumem"].set_value(absl::StrCat(*team.capability_mib));
+  return queue;
+}
+
+std::vector<std::string> Teams::PathOf(const std::string& name) const {
+  if (!contains(name)) return {};
+  return {name, at(name).parent};
+}
+
+v1::PodGroup Group::Object() const {
+  v1::PodGroup group;
+  group.mutable_metadata()->set_namespace_(namespace_name);
+  group.mutable_metadata()->set_name(name);
+  group.mutable_spec()->set_min_member(minimum);
+  group.mutable_spec()->set_queue(team);
+  return group;
+}
+
+v1::PodDisruptionBudget Budget::Object() const {
+  v1::PodDisruptionBudget budget;
+  budget.mutable_metadata()->set_namespace_("free");
+  budget.mutable_metadata()->set_name("guard");
+  (*budget.mutable_spec()->mutable_selector()->mutable_match_labels())["guarded"] = "yes";
+  budget.mutable_status()->set_disruptions_allowed(allowed);
+  return budget;
 }
 
 v1::PodRef Work::Ref() const {
@@ -74,16 +110,22 @@ v1::Pod Work::Object() const {
     ask.limits["nvidia.com/gpucores"] = absl::StrCat(cores);
   }
   if (is_protected) ask.annotations["volcano.sh/preemptable"] = "false";
-  if (!gang.empty()) {
+  if (has_group) {
+    ask.annotations["scheduling.k8s.io/group-name"] = gang;
+  } else if (!gang.empty()) {
     ask.annotations["berth.dev/gang"] = gang;
     ask.annotations["berth.dev/gang-size"] = absl::StrCat(gang_size);
   }
+  if (needs_one_zone) ask.annotations["kueue.x-k8s.io/podset-required-topology"] = "zone";
+  if (!team.empty()) ask.annotations["berth.dev/queue"] = team;
   if (bound) ask.annotations.insert(bound->annotations().begin(), bound->annotations().end());
 
   v1::Pod pod = test::Fleet::Pod(name, ask);
   pod.mutable_metadata()->set_namespace_(namespace_name);
   pod.mutable_metadata()->set_uid(uid);
-  if (terminating) pod.mutable_metadata()->mutable_deletion_timestamp();
+  if (terminating)
+    pod.mutable_metadata()->mutable_deletion_timestamp()->set_seconds(
+        absl::ToUnixSeconds(grace_end));
   v1::PodSpec& spec = *pod.mutable_spec();
   spec.set_priority(priority);
   if (bound) spec.set_node_name(bound->node());
@@ -91,7 +133,40 @@ v1::Pod Work::Object() const {
     (*spec.add_containers() = spec.containers(0)).set_name(absl::StrCat("extra", i));
   }
   AddRule(rule, pod);
+  if (is_guarded) (*pod.mutable_metadata()->mutable_labels())["guarded"] = "yes";
   return pod;
+}
+
+void AddTo(v1::Changes& changes, const Event& event) {
+  std::visit(absl::Overload{
+                 [&](const Machine& machine) {
+                   if (machine.deleted) {
+                     changes.add_deleted_nodes(machine.name);
+                   } else {
+                     *changes.add_nodes() = machine.Object();
+                   }
+                 },
+                 [&](const Work& pod) {
+                   if (pod.deleted) {
+                     *changes.add_deleted_pods() = pod.Ref();
+                   } else {
+                     *changes.add_pods() = pod.Object();
+                   }
+                 },
+                 [&](const Teams& teams) {
+                   for (const auto& [name, team] : teams)
+                     *changes.add_queues() = teams.Object(name);
+                 },
+                 [&](const Group& group) {
+                   if (group.deleted) {
+                     changes.add_deleted_pod_groups(group.key());
+                   } else {
+                     *changes.add_pod_groups() = group.Object();
+                   }
+                 },
+                 [&](const Budget& budget) { *changes.add_disruption_budgets() = budget.Object(); },
+             },
+             event);
 }
 
 void Objects::Take(const Event& event) {
@@ -102,11 +177,14 @@ void Objects::Take(const Event& event) {
       objects[key] = object;
     }
   };
-  if (const Work* pod = std::get_if<Work>(&event)) {
-    take(pods, pod->key(), *pod);
-  } else {
-    take(machines, std::get<Machine>(event).name, std::get<Machine>(event));
-  }
+  std::visit(absl::Overload{
+                 [&](const Machine& machine) { take(machines, machine.name, machine); },
+                 [&](const Work& pod) { take(pods, pod.key(), pod); },
+                 [&](const Teams& all) { teams = all; },
+                 [&](const Group& group) { take(groups, group.key(), group); },
+                 [&](const Budget& latest) { budget = latest; },
+             },
+             event);
 }
 
 const Work* Objects::Find(const v1::PodRef& ref) const {
@@ -123,32 +201,78 @@ World::World(Dice& dice) : dice_(dice), machines_(2 + dice.Below(3)) {
     }
     Publish(machine);
   }
+  if (has_teams_) DrawTeams();
 }
 
-void World::Publish(const Machine& machine) {
-  objects_.Take(events_[machine.name].emplace_back(machine));
+void World::Publish(const std::string& key, const Event& event) {
+  objects_.Take(events_[key].emplace_back(event));
 }
 
-void World::Publish(const Work& pod) { objects_.Take(events_[pod.key()].emplace_back(pod)); }
+void World::Publish(const Machine& machine) { Publish(machine.name, machine); }
+
+void World::Publish(const Work& pod) { Publish(pod.key(), pod); }
+
+void World::DrawTeams() {
+  Teams teams;
+  teams.version = objects_.teams.version + 1;
+  const auto add = [&](const std::string& name, const std::string& parent, int deserved_mib) {
+    Team& team = teams[name] = {parent, deserved_mib};
+    if (dice_.OneIn(3)) team.capability_mib = deserved_mib + 8000 * dice_.Below(4);
+    return deserved_mib;
+  };
+  const auto draw = [&] { return 8000 * dice_.Below(5); };
+  const int first = add("t0", "d0", draw());
+  add("d0", "", first + add("t1", "d0", draw()));
+  add("d1", "", add("t2", "d1", draw()));
+  Publish("teams", teams);
+}
+
+void World::ChangeAPolicy() {
+  if (has_teams_ && dice_.OneIn(3)) {
+    DrawTeams();
+  } else {
+    Publish("budget", Budget{dice_.Below(3)});
+  }
+}
+
+void World::DrawSize(Work& pod) {
+  pod.cpus = dice_.OneOf({1, 1, 2, 6});
+  pod.memory_mib = dice_.OneOf({0, 4000, 4000, 7000, 9000, 12000});
+  pod.cores = dice_.OneOf({0, 0, 30, 60});
+  pod.priority = dice_.OneOf({0, 0, 0, 5, 10});
+}
 
 std::vector<Work> World::DrawJob() {
   Work pod{.namespace_name = dice_.OneIn(4) ? std::string(kLimited) : "free",
-           .cpus = dice_.OneOf({1, 1, 2, 6}),
-           .memory_mib = dice_.OneOf({0, 4000, 4000, 7000, 9000, 12000}),
-           .cores = dice_.OneOf({0, 0, 30, 60}),
-           .priority = dice_.OneOf({0, 0, 0, 5, 10}),
            .is_protected = dice_.OneIn(6)};
+  DrawSize(pod);
+  pod.is_guarded = pod.namespace_name != kLimited && dice_.OneIn(5);
+  if (has_teams_) pod.team = absl::StrCat("t", dice_.Below(3));
+  pod.teams_version = objects_.teams.version;
   if (dice_.OneIn(3))
     pod.rule = static_cast<Rule>(1 + dice_.Below(static_cast<int>(Rule::kZoneSpread)));
-  if (dice_.OneIn(5)) {
+  if (dice_.OneIn(4)) {
     pod.gang = absl::StrCat("g", pods_made_);
-    pod.gang_size = 2 + dice_.Below(2);
+    pod.gang_size = 1 + dice_.Below(3);
+    pod.has_group = dice_.OneIn(2);
+    pod.needs_one_zone = dice_.OneIn(4);
   } else if (dice_.OneIn(4)) {
     (dice_.OneIn(2) ? pod.cards : pod.containers) = 2;
   }
+
   std::vector<Work> pods(pod.gang.empty() ? 1 : pod.gang_size + dice_.Below(2), pod);
   for (Work& each : pods) each.uid = each.name = absl::StrCat("p", ++pods_made_);
+  if (dice_.OneIn(3)) DrawSize(pods.back());
   return pods;
+}
+
+void World::Create(const std::vector<Work>& job) {
+  const Work& first = job.front();
+  if (first.has_group) {
+    const Group group{first.namespace_name, first.gang, first.team, first.gang_size};
+    Publish(group.key(), group);
+  }
+  for (const Work& pod : job) Publish(pod);
 }
 
 bool World::Bind(const v1::Grant& grant) {
@@ -160,11 +284,12 @@ bool World::Bind(const v1::Grant& grant) {
   return true;
 }
 
-void World::Evict(const v1::PodRef& ref) {
+void World::Evict(const v1::PodRef& ref, absl::Time now) {
   const Work* found = objects_.Find(ref);
   if (found == nullptr || found->terminating) return;
   Work pod = *found;
   pod.terminating = true;
+  pod.grace_end = now + absl::Seconds(30);
   pod.deleted = !pod.bound;
   Publish(pod);
 }
@@ -172,7 +297,16 @@ void World::Evict(const v1::PodRef& ref) {
 void World::Delete(Work pod, bool comes_back) {
   pod.deleted = true;
   Publish(pod);
-  if (!comes_back) return;
+  if (!comes_back) {
+    const auto group = objects_.groups.find(absl::StrCat(pod.namespace_name, "/", pod.gang));
+    const auto is_member = [&](const auto& entry) { return entry.second.gang == pod.gang; };
+    if (group == objects_.groups.end() || std::ranges::any_of(objects_.pods, is_member)) return;
+    Group gone = group->second;
+    gone.deleted = true;
+    Publish(gone.key(), gone);
+    return;
+  }
+
   pod.uid = absl::StrCat("u", ++pods_made_);
   pod.bound.reset();
   pod.deleted = pod.terminating = false;

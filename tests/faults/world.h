@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "absl/time/time.h"
 #include "berth/v1/state.pb.h"
 
 namespace berth::faults {
@@ -43,12 +44,49 @@ struct Card {
   bool disabled = false;
 };
 
+inline std::string ZoneOf(std::string_view node) { return node.back() % 2 == 0 ? "a" : "b"; }
+
 struct Machine {
   v1::Node Object() const;
 
   std::string name;
   std::vector<Card> cards;
   bool deleted = false;
+};
+
+// A queue. Its amounts are of card memory.
+struct Team {
+  // Empty under the root.
+  std::string parent;
+  int deserved_mib = 0;
+  std::optional<int> capability_mib;
+};
+
+// Every queue, by name.
+struct Teams : std::map<std::string, Team> {
+  v1::Queue Object(const std::string& name) const;
+  // The team and the one above it. Empty for a name that is unknown.
+  std::vector<std::string> PathOf(const std::string& name) const;
+
+  int version = 0;
+};
+
+struct Group {
+  std::string key() const { return namespace_name + "/" + name; }
+  v1::PodGroup Object() const;
+
+  std::string namespace_name;
+  std::string name;
+  std::string team;
+  int minimum = 1;
+  bool deleted = false;
+};
+
+// The one disruption budget, which covers the guarded pods.
+struct Budget {
+  v1::PodDisruptionBudget Object() const;
+
+  int allowed = 0;
 };
 
 // A pod's rule on the pods that have the same one.
@@ -74,15 +112,25 @@ struct Work {
   Rule rule = Rule::kNone;
   std::string gang;
   int gang_size = 0;
+  // A PodGroup states the size, and not the pod.
+  bool has_group = false;
+  bool needs_one_zone = false;
+  std::string team;
+  // Of the teams when it was made.
+  int teams_version = 0;
+  bool is_guarded = false;
 
   // The grant under which it was bound.
   std::optional<v1::Grant> bound;
   bool terminating = false;
+  absl::Time grace_end;
   bool deleted = false;
 };
 
 // One version of one object.
-using Event = std::variant<Machine, Work>;
+using Event = std::variant<Machine, Work, Teams, Group, Budget>;
+
+void AddTo(v1::Changes& changes, const Event& event);
 
 struct Objects {
   void Take(const Event& event);
@@ -91,6 +139,9 @@ struct Objects {
 
   std::map<std::string, Machine> machines;
   std::map<std::string, Work> pods;
+  Teams teams;
+  std::map<std::string, Group> groups;
+  std::optional<Budget> budget;
 };
 
 // The API server: what is true, and the events on their way from it.
@@ -104,14 +155,16 @@ class World {
 
   // A lone pod or a whole gang, which does not exist yet.
   std::vector<Work> DrawJob();
-  void Create(const Work& pod) { Publish(pod); }
+  void Create(const std::vector<Work>& job);
   // Fails unless the pod exists and is unbound.
   bool Bind(const v1::Grant& grant);
-  void Evict(const v1::PodRef& ref);
+  void Evict(const v1::PodRef& ref, absl::Time now);
   // If `comes_back`, a new pod takes its name.
   void Delete(Work pod, bool comes_back);
   // A card fails, recovers, shrinks, grows or is disabled, or its node goes or returns.
   void ChangeAMachine();
+  // The queues get other amounts, or the budget allows another number of disruptions.
+  void ChangeAPolicy();
 
   // Each object's events stay in order, and nothing else does.
   std::optional<Event> NextEvent();
@@ -120,10 +173,14 @@ class World {
  private:
   void Publish(const Machine& machine);
   void Publish(const Work& pod);
+  void Publish(const std::string& key, const Event& event);
+  void DrawSize(Work& pod);
+  void DrawTeams();
 
   Dice& dice_;
   Objects objects_;
   std::vector<Machine> machines_;
+  const bool has_teams_ = dice_.OneIn(2);
   std::map<std::string, std::deque<Event>> events_;
   int64_t pods_made_ = 0;
 };

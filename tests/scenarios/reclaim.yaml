@@ -243,3 +243,30 @@ A pod that may not borrow starts, though a borrower behind it has started first:
   - announce: {retry: safe borrower}
   - {allocate: borrower, node: n1}
   - {allocate: safe, node: n1}
+
+Pods on a deleted node do not make their queue a borrower:
+  - nodes: {n1: {plain: 2}, n2: {plain: 2}}
+  - queues: {a: {deserved: {nvidia.com/gpu: 2}}, b: {deserved: {nvidia.com/gpu: 2}}}
+  - pods: {alive*2: {gpu: 1, queue: a, runs: n1}, dead*2: {gpu: 1, queue: a, runs: n2}}
+  - apply: {deletedNodes: [n2]}
+  - pods: {claimant: {gpu: 1, queue: b}}
+  - plan: {placed: "", evicted: ""}
+
+A victim stays if a later job's victim frees its room and its part of a limit:
+  - nodes: {n1: {plain: 6}}
+  - queues: {q: {capability: {nvidia.com/gpu: 6}}}
+  - pods:
+      small0: {gpu: 1, queue: q, runs: n1, gang: a, size: 1}
+      small1: {gpu: 1, queue: q, runs: n1, gang: b, size: 1}
+      large: {gpu: 4, queue: q, runs: n1, priority: 1}
+      first: {gpu: 1, queue: q, priority: 9}
+      second: {gpu: 3, queue: q, priority: 8}
+  - plan: {placed: first second, evicted: large}
+
+A victim goes if its room is free again, but its part of a limit is not:
+  - nodes: {n1: {plain: 8}}
+  - queues: {q: {capability: {nvidia.com/gpu: 3}}}
+  - pods:
+      old*3: {gpu: 1, queue: q, runs: n1}
+      new*2: {gpu: 1, queue: q, priority: 9}
+  - plan: {placed: new*2, evicted: old*2}
