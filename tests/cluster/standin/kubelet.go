@@ -102,7 +102,7 @@ func (k *kubelet) advance(ctx context.Context, run *podRun) error {
 	if !until.IsZero() {
 		k.wakeAt(until)
 	}
-	if err := run.flush(ctx); err != nil {
+	if err := run.flush(ctx); err != nil || run.stage != ended {
 		return err
 	}
 	return k.finishDeletion(ctx, run.pod)

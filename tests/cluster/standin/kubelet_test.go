@@ -88,6 +88,17 @@ func TestKubelet(t *testing.T) {
 			h.createAndBind(fixture.Pod("c", nil))
 			h.awaitPhase("c", corev1.PodRunning)
 		},
+		"a pod that is slow to stop keeps its room, but not past its grace period": func(h harness) {
+			h.addNode(fixture.Node(nodeName, fixture.Amounts{corev1.ResourcePods: "1"}))
+			pod := fixture.Pod("a", nil)
+			pod.Annotations = map[string]string{standin.StopForAnnotation: "1h"}
+			h.createAndBind(pod)
+			h.awaitPhase("a", corev1.PodRunning)
+			h.kubectl("delete", "pod", "a", "--grace-period=600", "--wait=false")
+			h.createAndBind(fixture.Pod("b", nil))
+			assert.Equal(h, "OutOfpods", h.awaitPhase("b", corev1.PodFailed).Status.Reason)
+			h.kubectl("delete", "pod", "a", "--grace-period=1", "--timeout="+patience.String())
+		},
 		"a pod exits with its scripted code": func(h harness) {
 			h.addHAMiNode()
 			pod := fixture.Pod("a", nil)

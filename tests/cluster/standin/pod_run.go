@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 )
 
 // Annotations that script a pod. They may be changed while it runs.
@@ -18,6 +19,9 @@ const (
 	RunForAnnotation = "stand-in.berth.dev/run-for"
 	// ExitCodeAnnotation is what they then exit with. The default is 0.
 	ExitCodeAnnotation = "stand-in.berth.dev/exit-code"
+	// StopForAnnotation is how long they take to stop once the pod is deleted, at most its grace period.
+	// The default is 0s.
+	StopForAnnotation = "stand-in.berth.dev/stop-for"
 	// PluginGapAnnotation is how long the kubelet takes between two vendors' plugins. The default is 0s.
 	PluginGapAnnotation = "stand-in.berth.dev/plugin-gap"
 	// FailingPluginAnnotation is a resource, such as nvidia.com/gpu, whose plugin fails the pod.
@@ -55,6 +59,9 @@ type podRun struct {
 
 // stageAt also returns when that stage ends, or zero if it does not end by itself.
 func (r *podRun) stageAt(now time.Time) (stage, time.Time) {
+	if until := r.stopsAt(); r.stage == running && now.Before(until) {
+		return running, until
+	}
 	if r.stage == ended || r.pod.DeletionTimestamp != nil || HasEnded(r.pod) {
 		return ended, time.Time{}
 	}
@@ -80,6 +87,17 @@ func (r *podRun) stageAt(now time.Time) (stage, time.Time) {
 		return running, until
 	}
 	return ended, time.Time{}
+}
+
+// stopsAt is zero unless the pod is deleted and slow to stop.
+func (r *podRun) stopsAt() time.Time {
+	stopFor, _ := time.ParseDuration(r.pod.Annotations[StopForAnnotation])
+	if stopFor <= 0 || r.pod.DeletionTimestamp == nil {
+		return time.Time{}
+	}
+	// The deletion's timestamp is the end of the grace period.
+	grace := time.Duration(ptr.Deref(r.pod.DeletionGracePeriodSeconds, 0)) * time.Second
+	return r.pod.DeletionTimestamp.Add(min(stopFor-grace, 0))
 }
 
 func (r *podRun) exitCode() int32 {
