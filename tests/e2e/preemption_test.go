@@ -65,13 +65,15 @@ func TestADeferredResizePreempts(t *testing.T) {
 	s := calmScene(t)
 	s.addNodes(fixture.Node(s.name+"-n", fixture.Amounts{"cpu": "4"}))
 	s.run(s.pod("victim", fixture.Amounts{"cpu": "2"}))
-	grows := s.run(s.urgent(s.pod("grows", fixture.Amounts{"cpu": "2"})))
+	s.run(s.urgent(s.pod("grows", fixture.Amounts{"cpu": "2"})))
 
-	s.kubectl("patch", "pod", "grows", "--subresource=resize", "--patch", `{spec: {containers: [{name: `+
-		grows.Spec.Containers[0].Name+`, resources: {requests: {cpu: 3}, limits: {cpu: 3}}}]}}`)
-	// The simulated kubelet does not answer a resize.
+	// The simulated kubelet knows nothing of resizes, so the test reports the pod's size and defers the new one.
+	s.kubectl("patch", "pod", "grows", "--subresource=status", "--type=json", "--patch",
+		`[{"op": "add", "path": "/status/containerStatuses/0/resources", "value": {"requests": {"cpu": 2}, "limits": {"cpu": 2}}}]`)
+	s.kubectl("patch", "pod", "grows", "--subresource=resize", "--patch",
+		`{"spec": {"containers": [{"name": "main", "resources": {"requests": {"cpu": 3}, "limits": {"cpu": 3}}}]}}`)
 	s.kubectl("patch", "pod", "grows", "--subresource=status", "--patch",
-		`{status: {conditions: [{type: PodResizePending, status: "True", reason: Deferred}]}}`)
+		`{"status": {"conditions": [{"type": "PodResizePending", "status": "True", "reason": "Deferred"}]}}`)
 	s.eventually(func(c *assert.CollectT) { assert.Equal(c, []string{"grows"}, s.survivors()) })
 	assert.Contains(t, s.awaitEvents("victim", "Preempted")[0].Message, "the resize of pod "+s.name+"/grows")
 }
