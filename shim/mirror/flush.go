@@ -92,6 +92,13 @@ func (m *Mirror) markChanged(f *feed, key string, u urgency) {
 	}
 }
 
+// Expedite makes Flush wait until the engine has these pods. Otherwise it waits for no unbound pod.
+func (m *Mirror) Expedite(pods []*v1.Pod) {
+	for _, pod := range pods {
+		m.markChanged(m.pods, cache.MetaObjectToName(pod).String(), forAll)
+	}
+}
+
 // startBatch returns a function to call once the changes marked so far have been dealt with.
 func (m *Mirror) startBatch() (finish func()) {
 	m.mu.Lock()

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
@@ -135,6 +136,21 @@ func (m *Mirror) observe(f *feed, before, after metav1.Object) {
 // HasVolcanoGroups says whether the CRD of Volcano's PodGroups is installed.
 func (m *Mirror) HasVolcanoGroups() bool {
 	return slices.ContainsFunc(m.groups.sources, func(s source) bool { return s.resource == volcanoGroups && !s.undefined.Load() })
+}
+
+// MinTaskMembers returns the minTaskMember of a PodGroup, which is empty if the group is unknown.
+func (m *Mirror) MinTaskMembers(name cache.ObjectName) map[string]int {
+	group, exists := m.groups.cached(name.String()).(*unstructured.Unstructured)
+	if !exists {
+		return nil
+	}
+	tasks, _, _ := unstructured.NestedMap(group.Object, "spec", "minTaskMember") // The engine reports a malformed one.
+	minimums := make(map[string]int, len(tasks))
+	for task, minimum := range tasks {
+		count, _ := minimum.(int64)
+		minimums[task] = int(count)
+	}
+	return minimums
 }
 
 // Ready says whether the engine has the cluster's state. It stays true while a standby becomes the

@@ -30,6 +30,8 @@ type Plugin struct {
 	Flush func(context.Context, *v1.Pod)
 	// Groups holds back the pods that are about to get a PodGroup.
 	Groups *GroupWaiter
+	// Members holds back the pods of a job that is still being created.
+	Members *MemberWaiter
 	// OnDeposed is called when a refused Binding shows that this replica no longer leads.
 	OnDeposed func(error)
 

@@ -35,8 +35,8 @@ func (p *Plugin) schedulePod(ctx context.Context, profile framework.Framework, s
 		diagnosis: framework.Diagnosis{NodeToStatus: framework.NewDefaultNodeToStatus(), UnschedulablePlugins: sets.New(Name)},
 	}
 	state.Write(cycleKey, s.cycle)
-	if refusal := p.Groups.hold(s.pod); refusal != nil {
-		// The engine is not asked, as it would plan for the pod as for one without a gang or a queue.
+	if refusal := cmp.Or(p.Groups.hold(s.pod), p.Members.hold(s.pod)); refusal != nil {
+		// The engine is not asked, as it would plan for the pod before it knows the pod's whole job.
 		s.diagnosis.NodeToStatus.SetAbsentNodesStatus(s.cycle.fail(refusal).WithPlugin(Name))
 		return scheduler.ScheduleResult{}, &framework.FitError{Pod: s.pod, Diagnosis: s.diagnosis}
 	}

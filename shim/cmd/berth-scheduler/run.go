@@ -133,8 +133,12 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 		return err
 	}
 	berth.Flush = cluster.Flush
-	berth.Groups = plugin.NewGroupWaiter(retrier, cluster.HasVolcanoGroups)
-	if _, err := pods.Informer().AddEventHandler(kube.OnChange(berth.Groups.ObservePod)); err != nil {
+	berth.Groups, berth.Members = plugin.NewGroupWaiter(retrier, cluster.HasVolcanoGroups), plugin.NewMemberWaiter(retrier, cluster)
+	_, err = pods.Informer().AddEventHandler(kube.OnChange(func(before, after *v1.Pod) {
+		berth.Groups.ObservePod(before, after)
+		berth.Members.ObservePod(before, after)
+	}))
+	if err != nil {
 		return err
 	}
 	err = berth.Install(ctx, sched, config.InformerFactory, broadcaster, func() {
