@@ -88,8 +88,10 @@ Found Search(const std::shared_ptr<const Pod>& pod, Placer::Among among, size_t 
     return refuse(among.empty() ? Diagnose(pod, cluster)
                                 : cluster.placer.Explain(*pod, among, nominated.scope));
   }
-  if ((found.placement && !pod->batch.may_borrow) ||
-      CostDependsOnPlace(*pod, cluster.queues(), cluster.ledger)) {
+  const Ledger& ledger = cluster.ledger;
+  const bool was_let_in =
+      found.placement && (!pod->batch.may_borrow || !ledger.queues().promises().empty());
+  if (was_let_in || CostDependsOnPlace(*pod, cluster.queues(), ledger)) {
     if (auto full = KeepAffordable(pod, among, cluster, evaluator, found))
       return refuse(*std::move(full));
   }

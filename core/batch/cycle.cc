@@ -74,7 +74,7 @@ class Cycle {
         order_(queues_, shares_),
         preemption_(context, shares_, transaction_),
         allocator_(context, preemption_, transaction_),
-        starving_(context, transaction_) {}
+        starving_(context, shares_, transaction_) {}
 
   CycleResult Run() && {
     for (const Job& job : jobs_) AdmitFrom(&job);
@@ -83,13 +83,12 @@ class Cycle {
         starving_.Resume(*progress.job);
     }
     for (size_t i = 0; i < dormant_.size(); ++i) {
-      const Preemptor& first = dormant_[i].example->unit.preemptor;
-      order_.Add(queues_.Find(first.pod->batch.queue).value_or(kRoot),
-                 {.backfill = IsEmptyRequest(*first.pod),
-                  .negated_priority = -int64_t{first.priority},
-                  .created = dormant_[i].created,
-                  .sequence = dormant_[i].sequence,
-                  .job = i});
+      const LineExample& example = *dormant_[i].example;
+      OrderKey key = example.order;
+      key.created = dormant_[i].created;
+      key.sequence = dormant_[i].sequence;
+      key.job = i;
+      order_.Add(queues_.Find(example.unit.preemptor.pod->batch.queue).value_or(kRoot), key);
     }
     while (const std::optional<size_t> next = order_.Next()) {
       if (*next >= dormant_.size()) {
@@ -155,11 +154,11 @@ class Cycle {
     FindPayer(unit, context_);
     const Job first{.members = {line.example->members.front()},
                     .waiting_since = line.waiting_since};
+    const bool is_elastic = line.example->order.stage == OrderKey::Stage::kElastic;
     const Progress progress{&first, queues_.Find(pod.batch.queue), unit.preemptor.priority,
-                            unit.missing};
-    rights_.Give(progress, unit);
-    if (unit.preemptor.any() || CostDependsOnResidents(unit) ||
-        line.is_held != FindExcess(unit, true).has_value())
+                            is_elastic ? MissingMembers(0) : unit.missing};
+    if (!rights_.Give(progress, unit).empty() || unit.preemptor.any() ||
+        CostDependsOnResidents(unit) || line.is_held != FindExcess(unit, true).has_value())
       return false;
     if (!line.is_held && IsStarving(progress, context_) && starving_.MayBegin(first, unit))
       return false;
@@ -169,7 +168,7 @@ class Cycle {
     if (std::exchange(revision, ledger.revision()) != ledger.revision())
       may_fit = MayFitFreeRoom(ledger, unit, nullptr);
     if (may_fit) return false;
-    return line.is_held || CountAsRefused(unit, line.jobs);
+    return line.is_held || CountAsRefused(unit, line.jobs * (is_elastic ? 1 + unit.elastic : 1));
   }
 
   // Jobs that lack only room count against their queue's limit for those after them. False, with
@@ -185,22 +184,48 @@ class Cycle {
     return true;
   }
 
-  // Whether the jobs behind this one, which differ only in their cluster rules and labels, would
-  // find no room either.
-  bool FailsForAll(const Unit& unit) const {
+  // Whether the jobs behind this one, which differ only in their cluster rules, labels and domains,
+  // would find no room either.
+  bool FailsForAll(const Progress& progress, const Unit& unit) const {
     const Ledger& ledger = context_.ledger;
+    const bool is_in_own_domain =
+        !progress.assigned_pods.empty() &&
+        (progress.job->gang->topology || unit.preemptor.pod->batch.topology);
     const auto is_plain = [&](const Member* member) {
       return member->except_nodes == nullptr && ClusterRules(*member->pod, ledger).empty();
     };
-    return (ledger.sharing_terms().empty() && std::ranges::all_of(unit.candidates, is_plain)) ||
+    return (ledger.sharing_terms().empty() && !is_in_own_domain &&
+            std::ranges::all_of(unit.candidates, is_plain)) ||
            (!unit.preemptor.any() &&
             (FindExcess(unit, false) || !MayFitFreeRoom(ledger, unit, nullptr)));
   }
 
+  // Until their eviction has begun it may yet fail, so the gang cannot start again elsewhere.
+  bool IsLosingMembers(const Job& job) const {
+    return job.gang != nullptr &&
+           std::ranges::any_of(job.gang->assigned_pods, [&](const AssignedPod& member) {
+             const Pod& pod = *member.pod;
+             return preemption_.IsEvicted(pod) ||
+                    (!pod.terminating && context_.lister.IsLeaving(pod));
+           });
+  }
+
+  void RefuseForLosses(const Job& job, absl::Span<const Member* const> members) {
+    Refuse(members,
+           HeldRefusal(Obstacle::CODE_GANG_INCOMPLETE,
+                       absl::StrCat("gang ", job.key(), " is losing members to eviction")));
+  }
+
   // False if it is refused at once.
   bool Admit(const Job& job) {
+    if (IsLosingMembers(job)) {
+      std::vector<const Member*> members;
+      members.reserve(job.members.size());
+      for (const Member& member : job.members) members.push_back(&member);
+      RefuseForLosses(job, members);
+      return false;
+    }
     Progress progress = ProgressOf(job, context_);
-
     rights_.Note(progress);
     if (std::optional<v1::Refusal> refusal = CheckAdmissible(progress, queues_)) {
       Refuse(progress.left, *std::move(refusal));
@@ -282,10 +307,8 @@ class Cycle {
     if (!preemption_.victims().empty() &&
         std::ranges::any_of(progress.assigned_pods,
                             [&](const AssignedPod& h) { return preemption_.IsEvicted(*h.pod); })) {
-      Refuse(std::exchange(progress.left, {}),
-             HeldRefusal(
-                 Obstacle::CODE_GANG_INCOMPLETE,
-                 absl::StrCat("gang ", progress.job->key(), " is losing members to eviction")));
+      RefuseForLosses(*progress.job, std::exchange(progress.left, {}));
+      AdmitNextInLine(progress);
       return;
     }
     Unit unit = NextUnit(progress, context_);
@@ -293,12 +316,12 @@ class Cycle {
       RefuseIncomplete(progress, unit);
       return;
     }
-    const std::vector<QueueId> scopes =
-        is_full_ ? rights_.Give(progress, unit) : std::vector<QueueId>();
+    const std::vector<Preemptor> wider =
+        is_full_ ? rights_.Give(progress, unit) : std::vector<Preemptor>();
     if (is_full_) context_.placer.UpdatePricesFor(*unit.preemptor.pod);
     starving_.PrepareFor(*progress.job, unit, IsStarving(progress, context_));
     const size_t scheduled = result_.scheduled.size();
-    if (!RepeatLastTurn(progress, unit)) Place(progress, unit, scopes);
+    if (!RepeatLastTurn(progress, unit)) Place(progress, unit, wider);
     Enqueue(progress);
     if (result_.scheduled.size() > scheduled) RequeueDependents(result_.scheduled.back().places);
   }
@@ -317,7 +340,7 @@ class Cycle {
       return false;
     }
     if (refusal) {
-      if (changes != context_.ledger.changes() || !FailsForAll(unit)) return false;
+      if (changes != context_.ledger.changes() || !FailsForAll(progress, unit)) return false;
       RecordUnschedulable(progress, unit, {.unfit = &member}, *refusal);
       return true;
     }
@@ -331,22 +354,41 @@ class Cycle {
     return attempt.succeeded;
   }
 
-  void Place(Progress& progress, Unit& unit, const std::vector<QueueId>& scopes) {
+  // Siblings settle first, so it takes the `wider` rights one by one.
+  GangAllocator::Attempt Try(Unit& unit, absl::Span<const Preemptor> wider, GangPlacer& placer) {
+    const GangAllocator::Mark start = allocator_.Here();
+    const auto place = [&]() -> GangAllocator::Attempt {
+      allocator_.RollBackTo(start);
+      if (!unit.preemptor.any() && FindExcess(unit, false) && !CostDependsOnResidents(unit))
+        return {};
+      return allocator_.BreakFewestJobs([&] { return placer.Place(unit); });
+    };
+    GangAllocator::Attempt attempt = place();
+    Preemptor settled = unit.preemptor;
+    for (size_t i = 0; !attempt.succeeded && i < wider.size(); ++i) {
+      unit.preemptor = wider[i];
+      if (!unit.preemptor.must_settle) settled = unit.preemptor;
+      attempt = place();
+    }
+    if (attempt.succeeded) {
+      allocator_.SpareOutranked(unit, start, attempt);
+    } else if (unit.preemptor.must_settle) {
+      // A share that it could not keep to is not why it waits.
+      unit.preemptor = std::move(settled);
+      attempt = place();
+    }
+    return attempt;
+  }
+
+  void Place(Progress& progress, Unit& unit, absl::Span<const Preemptor> wider) {
     const Job& job = *progress.job;
     const GangAllocator::Mark start = allocator_.Here();
     const UnitSets sets(unit, job.gang, progress.assigned_pods, context_.ledger);
     GangPlacer placer(context_, sets, allocator_);
-    const bool is_over_limit =
-        !unit.preemptor.any() && FindExcess(unit, false) && !CostDependsOnResidents(unit);
     // The policy's choices for the first members may leave the last no room, however much has
     // drained.
     GangAllocator::Attempt attempt = allocator_.PlaceAsReserved(unit, starving_.ReservationOf(job));
-    // Siblings settle first.
-    for (size_t i = 0; !attempt.succeeded && !is_over_limit && (i == 0 || i < scopes.size()); ++i) {
-      allocator_.RollBackTo(start);
-      if (!scopes.empty()) unit.preemptor.scope = scopes[i];
-      attempt = placer.Place(unit);
-    }
+    if (!attempt.succeeded) attempt = Try(unit, wider, placer);
     const Member* elastic =
         progress.missing.count() <= 0 && unit.preemptor.pod->batch.sub_group == nullptr
             ? unit.candidates.front()
@@ -447,7 +489,7 @@ class Cycle {
     Forget(unit, progress);
     if (progress.followers == 0) return;
     const Obstacle::Code held_for = HeldFor(unschedulable.refusal);
-    if (claims || held_for != job.line.held_for || !FailsForAll(unit) ||
+    if (claims || held_for != job.line.held_for || !FailsForAll(progress, unit) ||
         (held_for == Obstacle::CODE_UNSPECIFIED && !CountAsRefused(unit, progress.followers))) {
       AdmitNextInLine(progress);
     }

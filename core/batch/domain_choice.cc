@@ -132,25 +132,29 @@ std::vector<const Domain*> DomainChoice::Within(const std::vector<const Domain*>
 }
 
 std::vector<const Domain*> DomainChoice::ForFreeRoom(const Unit& unit) const {
-  const std::vector<int64_t> points = PreferencesOf(context_, *unit.candidates.front()->pod);
+  const Pod& pod = *unit.candidates.front()->pod;
+  const std::vector<int64_t> points = PreferencesOf(context_, pod);
   std::vector<const Domain*> domains;
   for (const std::vector<const Domain*>& level : levels_) {
-    std::vector<std::pair<int64_t, const Domain*>> by_points;
+    // With its points, and its room as far as all members need that.
+    std::vector<std::pair<std::pair<int64_t, int64_t>, const Domain*>> rated;
     for (const Domain* domain : level) {
       if (!MayFitFreeRoom(context_.ledger, unit, domain)) continue;
-      int64_t& most = by_points.emplace_back(std::numeric_limits<int64_t>::min(), domain).first;
-      if (points.empty() || domain == nullptr) continue;
-      for (const NodeId node : *domain) most = std::max(most, points[node]);
+      int64_t most = std::numeric_limits<int64_t>::min();
+      for (size_t i = 0; !points.empty() && domain != nullptr && i < domain->size(); ++i)
+        most = std::max(most, points[(*domain)[i]]);
+      const int64_t room = unit.elastic > 0 ? RoomFor(pod, context_.ledger, domain) : 0;
+      rated.push_back({{most, std::min(room, unit.missing.count() + unit.elastic)}, domain});
     }
-    std::ranges::stable_sort(by_points, std::greater(), &std::pair<int64_t, const Domain*>::first);
-    std::ranges::copy(std::views::values(by_points), std::back_inserter(domains));
+    std::ranges::stable_sort(rated, std::greater(), [](const auto& entry) { return entry.first; });
+    std::ranges::copy(std::views::values(rated), std::back_inserter(domains));
   }
   return domains;
 }
 
-const Domain* DomainChoice::Union(absl::Span<const std::pair<int64_t, const Domain*>> parts) {
+const Domain* DomainChoice::Union(absl::Span<const Part> parts) {
   Domain& all = owned_.emplace_back();
-  for (const auto& [room, part] : parts) all.insert(all.end(), part->begin(), part->end());
+  for (const Part& part : parts) all.insert(all.end(), part.domain->begin(), part.domain->end());
   std::ranges::sort(all);
   all.erase(std::ranges::unique(all).begin(), all.end());
   return &all;
@@ -159,26 +163,51 @@ const Domain* DomainChoice::Union(absl::Span<const std::pair<int64_t, const Doma
 const Domain* DomainChoice::Narrow(const Domain* domain, const Unit& unit,
                                    absl::FunctionRef<bool(const Domain*)> fits) {
   const Pod& pod = *unit.candidates.front()->pod;
-  const int64_t needed = std::min<int64_t>(
-      unit.missing.count(), std::ranges::count(unit.candidates, pod.request,
-                                               [](const Member* m) { return m->pod->request; }));
+  const int64_t alike = std::ranges::count(unit.candidates, pod.request,
+                                           [](const Member* m) { return m->pod->request; });
+  const int64_t needed = std::min<int64_t>(unit.missing.count(), alike) + unit.elastic;
+  if (needed < 2 && unit.missing.count() < 2 && set_.nodes.empty()) return domain;
+  const auto room_in = [&](const Domain* part) { return RoomFor(pod, context_.ledger, part); };
+  return Narrow(domain, needed, set_.nodes, room_in, fits);
+}
+
+const Domain* DomainChoice::NarrowAround(const Domain* domain, absl::Span<const NodeId> nodes,
+                                         absl::FunctionRef<bool(const Domain*)> fits) {
+  absl::flat_hash_map<NodeId, int64_t> members;
+  int64_t most = 0;
+  for (const NodeId node : nodes) most = std::max(most, ++members[node]);
+  const auto room_in = [&](const Domain* part) { return most * std::ssize(*part); };
+  return Narrow(domain, std::ssize(nodes), nodes, room_in, fits);
+}
+
+const Domain* DomainChoice::Narrow(const Domain* domain, int64_t needed,
+                                   absl::Span<const NodeId> used,
+                                   absl::FunctionRef<int64_t(const Domain*)> room_in,
+                                   absl::FunctionRef<bool(const Domain*)> fits) {
   const Topology::Levels all = context_.topology.LevelsFor({.label = set_.topology->label}, {});
+  if (all.size() < 2) return domain;
+  std::vector<int64_t> members(context_.ledger.id_limit());
+  for (const NodeId node : used) ++members[node];
   // The last level is the whole cluster.
   for (size_t tier = all.size() - 1; tier-- > 0;) {
-    std::vector<std::pair<int64_t, const Domain*>> parts;
-    for (const Domain* part : Within(all[tier], domain))
-      parts.emplace_back(RoomFor(pod, context_.ledger, part), part);
+    std::vector<Part> parts;
+    for (const Domain* part : Within(all[tier], domain)) {
+      const int64_t there = SumOver(context_.ledger, part, [&](NodeId n) { return members[n]; });
+      parts.push_back({there, room_in(part), part});
+    }
     if (parts.size() < 2) continue;
-    std::ranges::stable_sort(parts, std::greater(), &std::pair<int64_t, const Domain*>::first);
+    std::ranges::stable_sort(parts, std::greater(),
+                             [](const Part& part) { return std::pair(part.members, part.room); });
     size_t count = 1;
     int64_t left = needed;
-    for (; count < parts.size() && parts[count - 1].first < left; ++count)
-      left -= parts[count - 1].first;
+    for (; count < parts.size() && parts[count - 1].room < left; ++count)
+      left -= parts[count - 1].room;
     // The last is the smallest that takes the rest, which keeps larger ones whole.
-    const auto rest = parts.begin() + count - 1;
-    const auto too_small =
-        std::find_if(rest + 1, parts.end(), [&](const auto& part) { return part.first < left; });
-    std::rotate(rest, too_small - 1, too_small);
+    if (const auto rest = parts.begin() + count - 1; rest->members == 0) {
+      const auto too_small =
+          std::find_if(rest + 1, parts.end(), [&](const Part& part) { return part.room < left; });
+      std::rotate(rest, too_small - 1, too_small);
+    }
     for (size_t step = 1; count < parts.size(); count += std::exchange(step, 2 * step)) {
       const Domain* narrower = Union(absl::MakeSpan(parts).first(count));
       if (!fits(narrower)) continue;

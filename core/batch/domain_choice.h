@@ -21,22 +21,37 @@ class DomainChoice {
   DomainChoice(const CycleContext& context, const PodSet& set, const Domain* within);
 
   // The lowest tier first. In a tier, those that best suit the first member's preferences, and then
-  // the fullest. It leaves out those whose free room is surely too little for `unit`.
+  // the fullest that has room for the elastic members too, or else the roomiest. It leaves out
+  // those whose free room is surely too little for `unit`.
   std::vector<const Domain*> ForFreeRoom(const Unit& unit) const;
   // The widest, the roomiest first.
   std::vector<const Domain*> Fallbacks() const { return Widest(levels_); }
 
-  // Narrows `domain` to the fewest domains of each lower tier in which `fits` holds.
+  // Narrows `domain` to the fewest domains of each lower tier in which `fits` holds. It starts with
+  // those of the set's other members.
   const Domain* Narrow(const Domain* domain, const Unit& unit,
                        absl::FunctionRef<bool(const Domain*)> fits);
+  // Likewise for members that evict, and have found `nodes` in all of `domain`.
+  const Domain* NarrowAround(const Domain* domain, absl::Span<const NodeId> nodes,
+                             absl::FunctionRef<bool(const Domain*)> fits);
 
   // Whether some of the domains that it gave end with it.
   bool owns_domains() const { return !owned_.empty(); }
 
  private:
+  // A domain of a lower tier, with the members that it has and those that it has room for.
+  struct Part {
+    int64_t members;
+    int64_t room;
+    const Domain* domain;
+  };
+
   // Those of `level` that meet `within`, cut down to it.
   std::vector<const Domain*> Within(const std::vector<const Domain*>& level, const Domain* within);
-  const Domain* Union(absl::Span<const std::pair<int64_t, const Domain*>> parts);
+  const Domain* Union(absl::Span<const Part> parts);
+  const Domain* Narrow(const Domain* domain, int64_t needed, absl::Span<const NodeId> used,
+                       absl::FunctionRef<int64_t(const Domain*)> room_in,
+                       absl::FunctionRef<bool(const Domain*)> fits);
 
   const CycleContext& context_;
   const PodSet& set_;

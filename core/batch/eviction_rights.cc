@@ -23,7 +23,7 @@ void EvictionRights::Note(const Progress& progress) {
     lowest_priority_ = std::min(lowest_priority_, progress.priority);
 }
 
-std::vector<QueueId> EvictionRights::Give(const Progress& progress, Unit& unit) const {
+std::vector<Preemptor> EvictionRights::Give(const Progress& progress, Unit& unit) const {
   Preemptor& preemptor = unit.preemptor;
   if (!preemptor.pod->batch.may_evict ||
       (IsEmptyRequest(*preemptor.pod) && !context_.settings.evict_empty_requests)) {
@@ -37,9 +37,21 @@ std::vector<QueueId> EvictionRights::Give(const Progress& progress, Unit& unit) 
   preemptor.queue = *progress.queue;
   preemptor.wanted = CostOf(unit, context_, true);
   if (unit.payer) unit.payer->RaiseToMinResources(preemptor.wanted);
-  std::vector<QueueId> scopes = shares_.ReclaimScopes(preemptor.queue, preemptor.wanted);
-  preemptor.by_reclaim = !scopes.empty();
-  return scopes;
+  const Queues& queues = context_.queues;
+  const Amounts preemptable = preemptor.by_priority
+                                  ? queues.Measure(context_.ledger.queues().EvictableBelow(
+                                        queues[preemptor.queue].spec.name, progress.priority))
+                                  : queues.None();
+  std::vector<Preemptor> wider;
+  for (const auto& [scope, must_settle] :
+       shares_.ReclaimScopes(preemptor.queue, preemptor.wanted, preemptable)) {
+    Preemptor& next =
+        preemptor.by_reclaim || must_settle ? wider.emplace_back(preemptor) : preemptor;
+    next.by_reclaim = true;
+    next.scope = scope;
+    next.must_settle = must_settle;
+  }
+  return wider;
 }
 
 }  // namespace berth

@@ -22,9 +22,9 @@ class EvictionRights {
   // Call for each job of the cycle.
   void Note(const Progress& progress);
 
-  // Gives the unit its rights, and returns the queues within which it may reclaim, the nearest
-  // first. Members beyond the minimum may only reclaim.
-  std::vector<QueueId> Give(const Progress& progress, Unit& unit) const;
+  // Gives the unit its rights, and returns wider ones to try if those are not enough, in order.
+  // Members beyond the minimum may only reclaim.
+  std::vector<Preemptor> Give(const Progress& progress, Unit& unit) const;
 
  private:
   const CycleContext& context_;

@@ -25,6 +25,8 @@ namespace {
 constexpr size_t kLargeDomain = 64;
 constexpr int kMaxNodesTried = 16;
 constexpr size_t kMaxVictimTries = 12;
+// A search for larger victims may visit every node.
+constexpr int kMaxFruitlessSearches = 16;
 
 // Each reprieve places the whole unit again, so this limits members times victims squared.
 constexpr size_t kMaxReprieveWork = 1'000'000;
@@ -128,7 +130,8 @@ std::optional<NodeId> GangAllocator::PlaceByEviction(const Unit& unit, const Mem
 std::optional<Queues::Excess> GangAllocator::FindExcess(const Unit& unit,
                                                         const Attempt& attempt) const {
   const Queues& queues = context_.queues;
-  if (!unit.payer) return std::nullopt;
+  if (auto unsettled = preemption_.FindUnsettled(unit.preemptor); unsettled || !unit.payer)
+    return unsettled;
   Footprint cost;
   for (const auto& [member, node] : attempt.placed) {
     const NodeInfo& info = context_.ledger.info(node);
@@ -198,12 +201,13 @@ bool GangAllocator::EvictForLimit(const Unit& unit, const Queues::Excess& excess
     if (preemption_.IsEvicted(pod) || !preemption_.MayEvict(unit.preemptor, pod)) continue;
     const NodeInfo& info = ledger.info(assigned_pod.node);
     const std::optional<QueueId> queue = context_.queues.Find(pod.batch.queue);
-    if (!queue || !context_.queues.IsWithin(*queue, excess.queue) ||
-        Footprint::Of(info.allocations().at(&pod), info)
-                .Get(*context_.queues.resources()[excess.resource]) == 0 ||
-        !preemption_.CostOf(unit.preemptor, {assigned_pod})) {
-      continue;
-    }
+    if (!queue || !context_.queues.IsWithin(*queue, excess.queue)) continue;
+    // A promise ends with the last pod of its gang.
+    const bool counts = Footprint::Of(info.allocations().at(&pod), info)
+                                .Get(*context_.queues.resources()[excess.resource]) > 0 ||
+                        (pod.batch.queue == unit.preemptor.pod->batch.queue &&
+                         ledger.queues().MinResourcesOf(pod.batch.gang) != nullptr);
+    if (!counts || !preemption_.CostOf(unit.preemptor, {assigned_pod})) continue;
     preemption_.Evict(unit.preemptor, *unit.preemptor.pod, {assigned_pod});
     return true;
   }
@@ -255,8 +259,7 @@ std::vector<AssignedPod> GangAllocator::ChosenSince(Mark start) const {
 // Spares each victim that a later eviction has made unnecessary.
 void GangAllocator::Reprieve(const Unit& unit, const Domain* domain, Mark start, Attempt& attempt) {
   std::vector<AssignedPod> needed = ChosenSince(start);
-  if (needed.size() < 2 ||
-      needed.size() * (needed.size() + attempt.placed.size()) > kMaxReprieveWork)
+  if (needed.empty() || needed.size() * (needed.size() + attempt.placed.size()) > kMaxReprieveWork)
     return;
 
   // Save the result, to restore it if a retry picks other cards and fails.
@@ -321,6 +324,52 @@ void GangAllocator::Reprieve(const Unit& unit, Mark start, Attempt& attempt) {
   const Domain nowhere_else;
   Reprieve(unit, &nowhere_else, start, attempt);
   attempt.cost = preemption_.CostSince(start.victims);
+}
+
+void GangAllocator::SpareOutranked(Unit unit, Mark start, Attempt& attempt) {
+  const auto has_promise = [&](const Victim& victim) {
+    const std::string& gang = victim.place.allocation.pod->batch.gang;
+    return context_.ledger.queues().MinResourcesOf(gang) != nullptr;
+  };
+  if (!unit.payer ||
+      (unit.payer->may_borrow &&
+       std::ranges::none_of(preemption_.victims().subspan(start.victims), has_promise)))
+    return;
+  unit.payer->is_let_in = true;
+  Reprieve(unit, start, attempt);
+}
+
+GangAllocator::Attempt GangAllocator::BreakFewestJobs(absl::FunctionRef<Attempt()> place) {
+  const Mark start = Here();
+  Attempt attempt = place();
+  if (!attempt.succeeded || attempt.cost.broken_jobs < 2 || attempt.placed.size() < 2 ||
+      fruitless_searches_ == kMaxFruitlessSearches)
+    return attempt;
+
+  int64_t cards = 0;
+  for (const Victim& victim : preemption_.victims().subspan(start.victims))
+    cards += victim.breaks_job ? preemption_.CardsOfJob(*victim.place.allocation.pod) : 0;
+  const auto place_sparing_below = [&](int64_t least) {
+    RollBackTo(start);
+    preemption_.SetAsideJobsBelow(least);
+    finder_.Forget();
+    return place();
+  };
+  // Fewer jobs free as many cards only if some are larger than the mean of these.
+  EvictionCost best_cost = attempt.cost;
+  int64_t best = 0;
+  const int64_t mean = cards / attempt.cost.broken_jobs;
+  for (int64_t least = cards; least > mean && best_cost.broken_jobs > 1; least /= 2) {
+    const Attempt other = place_sparing_below(least);
+    if (!other.succeeded || other.cost >= best_cost) continue;
+    best_cost = other.cost;
+    best = least;
+  }
+  fruitless_searches_ += best == 0 ? 1 : 0;
+  attempt = place_sparing_below(best);
+  preemption_.SetAsideJobsBelow(0);
+  finder_.Forget();
+  return attempt;
 }
 
 GangAllocator::Attempt GangAllocator::RetryWithOtherVictims(absl::FunctionRef<Attempt()> place) {

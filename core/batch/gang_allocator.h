@@ -74,6 +74,11 @@ class GangAllocator {
   int64_t LowestRankIn(const Domain& domain);
   // Spares the victims since `start` that a successful attempt can do without, on the same nodes.
   void Reprieve(const Unit& unit, Mark start, Attempt& attempt);
+  // Spares the victims that were only in the way with a promise, or by filling the unit's share. It
+  // is enough that it could evict them: they then wait for their promise, or are the borrowers.
+  void SpareOutranked(Unit unit, Mark start, Attempt& attempt);
+  // Calls `place`. If that breaks several jobs, it tries whether fewer, larger ones will do.
+  Attempt BreakFewestJobs(absl::FunctionRef<Attempt()> place);
   // Calls `place`. If that fails as its first victims used up a budget or a queue's surplus, it
   // tries again without those.
   Attempt RetryWithOtherVictims(absl::FunctionRef<Attempt()> place);
@@ -120,6 +125,7 @@ class GangAllocator {
   PreemptionState& preemption_;
   Transaction& transaction_;
   VictimFinder finder_;
+  int fruitless_searches_ = 0;
   // Every pod that may be evicted at all, cheapest first. Listed on first use.
   std::optional<std::vector<AssignedPod>> by_cost_;
 };

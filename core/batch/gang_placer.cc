@@ -17,6 +17,8 @@ namespace {
 
 // Evictions are tried in every domain until they have worked in this many.
 constexpr int kDomainsCompared = 16;
+// So many domains that fail one by one are searched, before a higher tier is used.
+constexpr int kDomainsSearched = 4;
 // A search with victims is tried with those of this many ranks, the lowest first, and then with
 // all.
 constexpr size_t kMaxRanksSearched = 4;
@@ -48,7 +50,7 @@ GangPlacer::Attempt GangPlacer::Place(const Unit& unit) {
     attempt = PlaceFirstChoice(unit, false);
     if (attempt.succeeded) return attempt;
     allocator_.RollBackTo(start);
-    if (!attempt.excess && !sets_.is_greedy_exact) attempt = SearchFreeRoom(unit);
+    if (!attempt.excess && !sets_.is_greedy_exact) attempt = SearchFreeRoom(unit, nullptr);
     if (attempt.succeeded) return attempt;
   }
   attempt = PlaceFirstChoice(unit, may_evict);
@@ -65,11 +67,11 @@ GangPlacer::Attempt GangPlacer::PlaceFirstChoice(const Unit& unit, bool may_evic
   return PlaceSet(sets_.first_choice, unit.Part(sets_.first_choice.members), nullptr, may_evict);
 }
 
-GangPlacer::Attempt GangPlacer::SearchFreeRoom(const Unit& unit) {
+GangPlacer::Attempt GangPlacer::SearchFreeRoom(const Unit& unit, const Domain* domain) {
   const Ledger& ledger = context_.ledger;
   const auto stays = [](const Pod&) { return true; };
   GangFit fit =
-      SearchGang(context_, unit, sets_, EmptiestFirst(ledger, nullptr),
+      SearchGang(context_, unit, sets_, EmptiestFirst(ledger, domain),
                  NodeCopies(context_, *unit.preemptor.pod, stays, NodeCopies::Scope::kNow));
   if (fit.verdict != Verdict::kFits) return {};
   const Reservation plan(AllocationKind::kNominated, std::move(fit.placements));
@@ -121,13 +123,15 @@ GangPlacer::Attempt GangPlacer::PlaceSet(const PodSet& set, const Unit& unit, co
     last_domain_.emplace();
     return {.unfit = unit.candidates.front()};
   }
-  if (domains.size() == 1) return PlaceParts(set, unit, domains.front(), may_evict);
+  if (!may_evict) return PlaceParts(set, unit, domains.front(), false);
+  if (domains.size() == 1) return PlaceAndNarrow(set, unit, domains.front(), choice);
   const GangAllocator::Mark start = allocator_.Here();
   const Domain* best = domains.front();
   std::optional<EvictionCost> best_cost;
   std::vector<std::pair<int64_t, const Domain*>> by_rank;
-  for (size_t i = 0; may_evict && i < domains.size(); ++i)
-    by_rank.emplace_back(allocator_.LowestRankIn(*domains[i]), domains[i]);
+  by_rank.reserve(domains.size());
+  for (const Domain* domain : domains)
+    by_rank.emplace_back(allocator_.LowestRankIn(*domain), domain);
   std::ranges::stable_sort(by_rank, {}, &std::pair<int64_t, const Domain*>::first);
   int compared = 0;
   for (const auto& [rank, domain] : by_rank) {
@@ -139,7 +143,31 @@ GangPlacer::Attempt GangPlacer::PlaceSet(const PodSet& set, const Unit& unit, co
     best = domain;
     best_cost = attempt.cost;
   }
-  return PlaceParts(set, unit, best, best_cost.has_value());
+  return best_cost ? PlaceAndNarrow(set, unit, best, choice) : PlaceParts(set, unit, best, false);
+}
+
+// Evicts in as few lower domains as it can at the same cost, but for the victims' age.
+GangPlacer::Attempt GangPlacer::PlaceAndNarrow(const PodSet& set, const Unit& unit,
+                                               const Domain* domain, DomainChoice& choice) {
+  const GangAllocator::Mark start = allocator_.Here();
+  Attempt wide = PlaceParts(set, unit, domain, true);
+  if (!wide.succeeded || wide.placed.size() < 2) return wide;
+  std::vector<NodeId> nodes;
+  nodes.reserve(wide.placed.size());
+  for (const auto& [member, node] : wide.placed) nodes.push_back(node);
+  EvictionCost most = wide.cost;
+  most.age = absl::InfiniteDuration();
+
+  bool is_in_ledger = true;
+  const Domain* narrower = choice.NarrowAround(domain, nodes, [&](const Domain* part) {
+    is_in_ledger = false;
+    allocator_.RollBackTo(start);
+    const Attempt attempt = PlaceParts(set, unit, part, true);
+    return attempt.succeeded && attempt.cost <= most;
+  });
+  if (is_in_ledger) return wide;
+  allocator_.RollBackTo(start);
+  return PlaceParts(set, unit, narrower, true);
 }
 
 std::optional<GangPlacer::Attempt> GangPlacer::PlaceInFreeDomain(const PodSet& set,
@@ -151,10 +179,16 @@ std::optional<GangPlacer::Attempt> GangPlacer::PlaceInFreeDomain(const PodSet& s
     allocator_.RollBackTo(start);
     return succeeded;
   };
+  // The search places the whole unit, so it serves only for a set that has all its members.
+  const bool is_whole = set.members.size() == sets_.all().members.size();
+  int searches = sets_.is_greedy_exact || !is_whole ? 0 : kDomainsSearched;
   for (const Domain* domain : choice.ForFreeRoom(unit)) {
-    if (!fits(domain)) continue;
-    Attempt attempt = PlaceParts(
-        set, unit, unit.missing.count() > 1 ? choice.Narrow(domain, unit, fits) : domain, false);
+    Attempt attempt;
+    if (fits(domain)) {
+      attempt = PlaceParts(set, unit, choice.Narrow(domain, unit, fits), false);
+    } else if (domain != nullptr && searches-- > 0) {
+      attempt = SearchFreeRoom(unit, domain);
+    }
     if (attempt.succeeded) return attempt;
     allocator_.RollBackTo(start);
   }

@@ -38,9 +38,11 @@ class GangPlacer {
   Attempt PlaceSet(const PodSet& set, const Unit& unit, const Domain* within, bool may_evict);
   std::optional<Attempt> PlaceInFreeDomain(const PodSet& set, const Unit& unit,
                                            DomainChoice& choice);
+  Attempt PlaceAndNarrow(const PodSet& set, const Unit& unit, const Domain* domain,
+                         DomainChoice& choice);
   Attempt PlaceParts(const PodSet& set, const Unit& unit, const Domain* domain, bool may_evict);
   Attempt PlaceAnywhere(const Unit& unit, bool may_evict);
-  Attempt SearchFreeRoom(const Unit& unit);
+  Attempt SearchFreeRoom(const Unit& unit, const Domain* domain);
   Attempt SearchWithVictims(const Unit& unit, const Member& unfit);
 
   const CycleContext& context_;

@@ -1,7 +1,6 @@
 #include "core/batch/line.h"
 
 #include "absl/hash/hash.h"
-#include "core/batch/progress.h"
 
 namespace berth {
 
@@ -12,13 +11,14 @@ Footprint EstimateFootprint(const Job& job, const Ledger& ledger) {
   return cost;
 }
 
-LineExample::LineExample(const Job& job, const CycleContext& context)
-    : members(job.members),
-      unit(NextUnit(ProgressOf(job, context), context)),
-      cost(EstimateFootprint(job, context.ledger)),
+LineExample::LineExample(const Progress& progress, const CycleContext& context)
+    : members(progress.job->members),
+      unit(NextUnit(progress, context)),
+      order(OrderKeyOf(progress, context)),
+      cost(EstimateFootprint(*progress.job, context.ledger)),
       shapes(unit.missing.count()) {
   for (const Member*& candidate : unit.candidates)
-    candidate = &members[candidate - job.members.data()];
+    candidate = &members[candidate - progress.job->members.data()];
   for (Member& member : members) {
     member.except_nodes = nullptr;
     shapes += absl::HashOf(member.pod->request);

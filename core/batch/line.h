@@ -10,6 +10,8 @@
 #include "berth/v1/refusal.pb.h"
 #include "core/batch/cycle_context.h"
 #include "core/batch/job.h"
+#include "core/batch/job_order.h"
+#include "core/batch/progress.h"
 #include "core/batch/unit.h"
 #include "core/ledger/footprint.h"
 
@@ -20,14 +22,15 @@ Footprint EstimateFootprint(const Job& job, const Ledger& ledger);
 
 // One job of a line, as far as is needed to tell that none of them can start.
 struct LineExample {
-  // The job must have nothing assigned, and be admissible.
-  LineExample(const Job& job, const CycleContext& context);
+  // The job must be admissible.
+  LineExample(const Progress& progress, const CycleContext& context);
   LineExample(const LineExample&) = delete;
   LineExample& operator=(const LineExample&) = delete;
 
   std::vector<Member> members;
   // Of `members`.
   Unit unit;
+  OrderKey order;
   Footprint cost;
   // A hash of all that `MayFitFreeRoom` reads of the unit.
   size_t shapes = 0;

@@ -32,9 +32,7 @@ v1::Eviction::Rule PreemptionState::RuleFor(const Preemptor& preemptor, const Po
       IsStuckTerminating(pod, context_.now) || (!own.gang.empty() && own.gang == other.gang)) {
     return v1::Eviction::RULE_UNSPECIFIED;
   }
-  const bool spared_as_empty = IsEmptyRequest(pod) ? !context_.settings.evict_empty_requests
-                                                   : IsEmptyRequest(*preemptor.pod);
-  if (spared_as_empty) return v1::Eviction::RULE_UNSPECIFIED;
+  if (least_cards_ > 0 && CardsOfJob(pod) < least_cards_) return v1::Eviction::RULE_UNSPECIFIED;
   if (preemptor.by_overrun && other.due < context_.now) return v1::Eviction::RULE_OVERRUN;
   // System pods are in no queue, and outrank the pods of every queue. Foreign pods are in none too.
   if (own.queue == other.queue || own.queue.empty() || other.foreign) {
@@ -50,22 +48,49 @@ v1::Eviction::Rule PreemptionState::RuleFor(const Preemptor& preemptor, const Po
 }
 
 bool PreemptionState::MayEvict(const Preemptor& preemptor, const Pod& pod) const {
-  return RuleFor(preemptor, pod) != v1::Eviction::RULE_UNSPECIFIED;
+  const bool spared_as_empty = IsEmptyRequest(pod) ? !context_.settings.evict_empty_requests
+                                                   : IsEmptyRequest(*preemptor.pod);
+  return !spared_as_empty && RuleFor(preemptor, pod) != v1::Eviction::RULE_UNSPECIFIED;
+}
+
+int64_t PreemptionState::CardsOfJob(const Pod& pod) const {
+  const auto cards_of = [](const Pod& member) {
+    int64_t cards = 0;
+    for (const CardDemand& demand : member.request->cards) cards += demand.count;
+    return cards;
+  };
+  if (pod.batch.gang.empty()) return cards_of(pod);
+  // A head may have none.
+  const std::vector<AssignedPod>& members = context_.lister.GangOf(pod).assigned_pods;
+  if (members.empty()) return 0;
+  return std::ssize(members) *
+         std::max(cards_of(*members.front().pod), cards_of(*members.back().pod));
+}
+
+std::optional<Queues::Excess> PreemptionState::FindUnsettled(const Preemptor& preemptor) const {
+  if (!preemptor.must_settle) return std::nullopt;
+  return shares_.FindUnsettled(preemptor.queue, preemptor.scope, preemptor.wanted);
 }
 
 void PreemptionState::SpareThoseNeededBy(const Pod& waiting) {
   if (waiting.constraints().DependsOnOrder()) waiting_.emplace(&waiting.constraints(), &waiting);
 }
 
-bool PreemptionState::IsNeeded(const Preemptor& preemptor, const Pod& pod) {
+void PreemptionState::NoteNominated() {
+  if (std::exchange(has_nominated_, true)) return;
   const Ledger& ledger = context_.ledger;
-  for (NodeId node = 0; !has_nominated_ && node < ledger.id_limit(); ++node) {
+  for (NodeId node = 0; node < ledger.id_limit(); ++node) {
     if (!ledger.headroom(node).has_reservations) continue;
     for (const Allocation& reserved : ledger.info(node).reservations()) {
-      if (reserved.kind == AllocationKind::kNominated) SpareThoseNeededBy(*reserved.pod);
+      if (reserved.kind != AllocationKind::kNominated) continue;
+      SpareThoseNeededBy(*reserved.pod);
+      starting_.insert(reserved.pod->batch.gang);
     }
   }
-  has_nominated_ = true;
+}
+
+bool PreemptionState::IsNeeded(const Preemptor& preemptor, const Pod& pod) {
+  const Ledger& ledger = context_.ledger;
   // A preemptor with the same rules keeps them true by its own check.
   return std::ranges::any_of(waiting_, [&](const auto& entry) {
     return entry.first != &preemptor.pod->constraints() && CountsOn(*entry.second, pod, ledger) &&
@@ -137,8 +162,9 @@ void PreemptionState::AddMembers(absl::Span<const AssignedPod> members,
   }
 }
 
-// Adds the members that must follow the gang's victims. Returns whether that breaks the job.
-bool PreemptionState::CloseGang(const Gang& gang, std::vector<AssignedPod>& victims) {
+// Adds the members that must follow the gang's victims.
+void PreemptionState::CloseGang(const Gang& gang, Closure& closure) {
+  std::vector<AssignedPod>& victims = closure.victims;
   GangState& state = StateOf(gang);
   std::vector<const Pod*> lost;
   const auto count_out_from = [&](size_t first) {
@@ -160,7 +186,9 @@ bool PreemptionState::CloseGang(const Gang& gang, std::vector<AssignedPod>& vict
   for (const Pod* pod : lost) state.missing.Count(*pod, 1);
 
   if (goes_whole) AddMembers(gang.assigned_pods, victims);
-  return goes_whole || std::ranges::any_of(lost, [&](const Pod* pod) { return EndsItsJob(*pod); });
+  closure.strands_members |= goes_whole && starting_.contains(gang.key);
+  if (goes_whole || std::ranges::any_of(lost, [&](const Pod* pod) { return EndsItsJob(*pod); }))
+    ++closure.broken_jobs;
 }
 
 PreemptionState::Closure PreemptionState::Close(absl::Span<const AssignedPod> chosen) {
@@ -175,7 +203,7 @@ PreemptionState::Closure PreemptionState::Close(absl::Span<const AssignedPod> ch
       gangs.push_back(gang);
     }
   }
-  for (const Gang* gang : gangs) closure.broken_jobs += CloseGang(*gang, closure.victims) ? 1 : 0;
+  for (const Gang* gang : gangs) CloseGang(*gang, closure);
   return closure;
 }
 
@@ -206,6 +234,7 @@ Amounts PreemptionState::Reopened(const std::string& queue, NodeId node,
 
 void PreemptionState::NotePlanned(const Placement& place) {
   const Pod& pod = *place.allocation.pod;
+  if (!pod.batch.gang.empty()) starting_.insert(pod.batch.gang);
   const auto queue = shares_.has_borrowers() ? context_.queues.Find(pod.batch.queue) : std::nullopt;
   if (queue) context_.queues.AddUpTheTree(*queue, CostToQueue({&pod, place.node}), planned_);
 }
@@ -314,10 +343,16 @@ std::string PreemptionState::DescribeBudgetInTheWay(const Preemptor& preemptor) 
 
 std::optional<EvictionCost> PreemptionState::CostOf(const Preemptor& preemptor,
                                                     absl::Span<const AssignedPod> chosen) {
-  const auto [victims, broken_jobs] = Close(chosen);
+  NoteNominated();
+  const auto [victims, broken_jobs, strands_members] = Close(chosen);
+  // A pod with an empty request is never chosen, but it follows its gang.
+  const auto may_choose = [&](const AssignedPod& one) { return MayEvict(preemptor, *one.pod); };
+  if (strands_members || !std::ranges::all_of(chosen, may_choose)) return std::nullopt;
   EvictionCost cost{.broken_jobs = broken_jobs};
   for (const AssignedPod& victim : victims) {
-    if (!MayEvict(preemptor, *victim.pod) || IsNeeded(preemptor, *victim.pod)) return std::nullopt;
+    if (RuleFor(preemptor, *victim.pod) == v1::Eviction::RULE_UNSPECIFIED ||
+        IsNeeded(preemptor, *victim.pod))
+      return std::nullopt;
     cost += CostOfPod(*victim.pod);
   }
   if ((!preemptor.by_reclaim || QueuesCanGiveBack(preemptor, victims, chosen.size())) &&
@@ -328,11 +363,14 @@ std::optional<EvictionCost> PreemptionState::CostOf(const Preemptor& preemptor,
   return std::nullopt;
 }
 
-bool PreemptionState::JobGoesOn(const Pod& victim) {
-  if (victim.batch.gang.empty()) return true;
-  MissingMembers missing = StateOf(context_.lister.GangOf(victim)).missing;
-  missing.Count(victim, 1);
-  return missing.count() <= 0 && missing.MissingFromSubGroupOf(victim) <= 0;
+bool PreemptionState::JobGoesOn(absl::Span<const Victim> spared) {
+  const Pod& first = *spared.front().place.allocation.pod;
+  if (first.batch.gang.empty()) return true;
+  MissingMembers missing = StateOf(context_.lister.GangOf(first)).missing;
+  for (const Victim& victim : spared) missing.Count(*victim.place.allocation.pod, 1);
+  return missing.count() <= 0 && std::ranges::none_of(spared, [&](const Victim& victim) {
+           return missing.MissingFromSubGroupOf(*victim.place.allocation.pod) > 0;
+         });
 }
 
 std::string PreemptionState::Reason(const Preemptor& preemptor, const Pod& beneficiary,
@@ -355,7 +393,7 @@ std::string PreemptionState::Reason(const Preemptor& preemptor, const Pod& benef
 
 void PreemptionState::Evict(const Preemptor& preemptor, const Pod& beneficiary,
                             absl::Span<const AssignedPod> chosen) {
-  auto [all, broken_jobs] = Close(chosen);
+  auto [all, broken_jobs, strands_members] = Close(chosen);
   for (size_t i = 0; i < all.size(); ++i) {
     const auto [pod, node] = all[i];
     Victim victim{{node, context_.ledger.info(node).allocations().at(pod)},

@@ -40,6 +40,8 @@ struct Preemptor {
   QueueId queue = kRoot;
   QueueId scope = kRoot;
   Amounts wanted;
+  // As in `Shares::Scope`.
+  bool must_settle = false;
 
   // Preemptors of one shape that agree in this have the same possible victims.
   using Rights = std::tuple<std::string_view, int32_t, bool, bool, QueueId, std::vector<bool>>;
@@ -115,16 +117,23 @@ class PreemptionState {
              absl::Span<const AssignedPod> chosen);
   // Spares the pods that this one counts on for its affinity or spread, as it cannot start yet.
   void SpareThoseNeededBy(const Pod& waiting);
-  // Its queue loses no running pod on account of this one, which may never start.
+  // Its queue loses no running pod on account of this one, which may never start. Nor is its gang
+  // broken under it.
   void NotePlanned(const Placement& place);
 
   // Makes these pods no victims, until the next call.
   void SetAside(absl::flat_hash_set<const Pod*> pods) { set_aside_ = std::move(pods); }
+  // Likewise for the pods of jobs that have fewer cards.
+  void SetAsideJobsBelow(int64_t cards) { least_cards_ = cards; }
+  // About how many cards its job has. A share counts as one.
+  int64_t CardsOfJob(const Pod& pod) const;
+  // Where the preemptor must still evict to keep within its share.
+  std::optional<Queues::Excess> FindUnsettled(const Preemptor& preemptor) const;
   // Counts the sets that were refused after earlier victims may have used up a budget or a queue's
   // surplus.
   int64_t shortfalls() const { return shortfalls_; }
-  // Whether the victim's gang, if it has one, would keep its minimum if only this one were spared.
-  bool JobGoesOn(const Pod& victim);
+  // Whether the job of these victims would keep its minimum if only they were spared.
+  bool JobGoesOn(absl::Span<const Victim> spared);
   // Repeats an eviction that was rolled back.
   void Redo(Victim victim);
 
@@ -149,16 +158,19 @@ class PreemptionState {
   struct Closure {
     std::vector<AssignedPod> victims;
     int64_t broken_jobs = 0;
+    // One of the gangs that go whole has members on their way, which would then start alone.
+    bool strands_members = false;
   };
 
   // RULE_UNSPECIFIED if there is none.
   v1::Eviction::Rule RuleFor(const Preemptor& preemptor, const Pod& pod) const;
+  void NoteNominated();
   bool IsNeeded(const Preemptor& preemptor, const Pod& pod);
   GangState& StateOf(const Gang& gang);
   EvictionCost CostOfPod(const Pod& pod) const;
   bool EndsItsJob(const Pod& pod) const;
   Closure Close(absl::Span<const AssignedPod> chosen);
-  bool CloseGang(const Gang& gang, std::vector<AssignedPod>& victims);
+  void CloseGang(const Gang& gang, Closure& closure);
   void AddMembers(absl::Span<const AssignedPod> members, std::vector<AssignedPod>& victims) const;
   Amounts CostToQueue(const AssignedPod& assigned_pod) const;
   bool IsLeavingNode(const Pod& pod) const { return pod.bound && context_.lister.IsLeaving(pod); }
@@ -177,6 +189,7 @@ class PreemptionState {
   std::vector<Victim> victims_;
   absl::flat_hash_set<const Pod*> evicted_;
   absl::flat_hash_set<const Pod*> set_aside_;
+  int64_t least_cards_ = 0;
   int64_t shortfalls_ = 0;
   absl::node_hash_map<const Gang*, GangState> gangs_;
   // By the preemptor's shape and rights, as such preemptors share their searches.
@@ -190,6 +203,8 @@ class PreemptionState {
   // One pod for each set of rules that counts on other pods. The nominated ones are added on first
   // use.
   absl::flat_hash_map<const PodConstraints*, const Pod*> waiting_;
+  // The gangs that have nominated or planned members. Likewise.
+  absl::flat_hash_set<std::string> starting_;
   bool has_nominated_ = false;
 };
 

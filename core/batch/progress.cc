@@ -112,6 +112,8 @@ Unit NextUnit(const Progress& progress, const CycleContext& context) {
   } else {
     unit.candidates = {progress.left.back()};
   }
+  if (pod.batch.sub_group == nullptr)
+    unit.elastic = std::ssize(progress.left) - unit.missing.count();
   if (unit.candidates.size() > 1 && std::ssize(unit.candidates) == unit.missing.count())
     SortHardestFirst(unit.candidates, context.ledger.volumes());
   FindPayer(unit, context);

@@ -75,7 +75,7 @@ struct Queues::Check {
 // get.
 double Queues::SureShareOf(QueueId queue, size_t resource, const Check& check) const {
   const Queue& own = queues_[queue];
-  if (queue == kRoot) return check.usage.capacity().Get(*resources_[resource]);
+  if (queue == kRoot) return Capacity(*resources_[resource], check.usage);
   if (own.deserved[resource] >= 0) return std::max(own.deserved[resource], own.guarantee[resource]);
   const Queue& parent = queues_[own.parent];
   double left = std::min(SureShareOf(own.parent, resource, check), parent.capability[resource]);
@@ -106,7 +106,9 @@ Amounts Queues::PromisedIn(QueueId leaf, const QueueUsage& usage) const {
 double Queues::PromisedToGangs(QueueId queue, size_t resource, const Check& check) const {
   const QueueUsage& usage = check.usage;
   const QueueId own = check.payer.leaf;
-  const double own_promises = PromisedIn(own, usage)[resource];
+  double own_promises = PromisedIn(own, usage)[resource];
+  if (check.payer.is_let_in)
+    own_promises = check.is_pending ? 0 : std::max(check.due[resource] - check.cost[resource], 0.0);
   const double after =
       Used(own, usage)[resource] + own_promises + (check.is_pending ? check.due[resource] : 0);
   if (after <= queues_[own].guarantee[resource]) return own_promises;
@@ -136,15 +138,23 @@ std::string Queues::DescribeExcess(QueueId id, size_t r, const Check& check,
   const double for_gangs = due[r] > 0 && !usage.promises().empty()
                                ? std::max(PromisedToGangs(id, r, check) - redeemed, 0.0)
                                : 0;
-  const double total = used_by(id) + more + for_gangs;
+  double total = used_by(id) + more + for_gangs;
   // A queue may always use its own guarantee.
   const double own = used_by(payer.leaf) + (is_pending ? wanted : wanted - cost[r]);
   const double guaranteed = own <= queues_[payer.leaf].guarantee[r] ? 0 : guaranteed_to_others;
-  const double limit =
-      id == kRoot ? LimitOfCluster(r, check, used_by(id) + more, guaranteed > 0, for_gangs > 0)
-                  : queues_[id].capability[r];
-  const bool borrows =
-      !payer.may_borrow && queues_[id].deserved[r] >= 0 && total > SureShareOf(id, r, check);
+  // The nodes' capacity is a limit only while some of it must be kept.
+  double limit = queues_[id].capability[r];
+  if (id == kRoot && guaranteed > 0)
+    limit = std::min<double>(limit, usage.capacity().Get(*resources_[r]));
+  if (id == kRoot && total + guaranteed <= limit && (due[r] > cost[r] || for_gangs > 0)) {
+    // Pods that the cluster is too full for anyway must ask for more nodes, and not be held. So
+    // must those behind them.
+    if (!counted.empty()) total -= std::max(counted[kRoot][r], 0.0);
+    const double capacity = Capacity(*resources_[r], usage);
+    if (due[r] > cost[r] || total - for_gangs <= capacity) limit = std::min(limit, capacity);
+  }
+  const bool borrows = !payer.may_borrow && !payer.is_let_in && queues_[id].deserved[r] >= 0 &&
+                       total > SureShareOf(id, r, check);
   if (total + guaranteed <= limit && !borrows) return "";
   std::string reason = absl::StrCat(
       "needs ", Format(r, wanted), " ", resources_[r]->name,
@@ -175,19 +185,6 @@ std::optional<Queues::Excess> Queues::FindExcessAt(QueueId id, const Check& chec
       return Excess{id, r, std::move(reason)};
   }
   return std::nullopt;
-}
-
-// The nodes' capacity is a limit only while some of it must be kept. `used` includes the pods.
-double Queues::LimitOfCluster(size_t resource, const Check& check, double used, bool has_guarantees,
-                              bool has_promises) const {
-  double limit = queues_[kRoot].capability[resource];
-  const double capacity = check.usage.capacity().Get(*resources_[resource]);
-  if (has_guarantees) limit = std::min(limit, capacity);
-  const double left = capacity - check.usage.unqueued().Get(*resources_[resource]);
-  // A pod that the cluster is too full for anyway must ask for more nodes, and not be held.
-  const bool promises =
-      check.due[resource] > check.cost[resource] || (has_promises && used <= left);
-  return promises ? std::min(limit, left) : limit;
 }
 
 std::optional<Queues::Excess> Queues::FindExcess(const Payer& payer, const Amounts& cost, Pods pods,

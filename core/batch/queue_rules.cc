@@ -39,7 +39,7 @@ std::optional<v1::Refusal> CheckQueue(const Pod& pod, const Placement* place, co
   }
   std::optional<Queues::Payer> payer = queues.PayerFor(pod, ledger.queues());
   if (!payer) return std::nullopt;
-  payer->may_borrow |= turn == Turn::kPast;
+  payer->is_let_in = turn == Turn::kPast;
   // It may join a card that the queue pays for already.
   if (place == nullptr && !pod.request->card_policy.exclusive &&
       CostDependsOnResidents(pod, queues, ledger)) {

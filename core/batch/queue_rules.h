@@ -28,8 +28,7 @@ bool CostDependsOnResidents(const Pod& pod, const Queues& queues, const Ledger& 
 bool CostDependsOnPlace(const Pod& pod, const Queues& queues, const Ledger& ledger);
 
 // Why the pod's queue would refuse it at `place`, which is not allocated yet. Null means anywhere.
-// A pod that a cycle has placed has had its `turn`, and does not become a borrower because of the
-// pods that came after it.
+// Its turn is past if a cycle has placed it there. See `Queues::Payer::is_let_in`.
 enum class Turn : uint8_t { kNow, kPast };
 std::optional<v1::Refusal> CheckQueue(const Pod& pod, const Placement* place, const Queues& queues,
                                       const Ledger& ledger, Turn turn = Turn::kNow);

@@ -1,6 +1,7 @@
 #ifndef BERTH_CORE_BATCH_QUEUES_H_
 #define BERTH_CORE_BATCH_QUEUES_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -58,6 +59,9 @@ class Queues {
     Amounts least;
     // What was promised to their gang and is still unused, if it has started. Otherwise empty.
     Amounts unused;
+    // A cycle has let them in. From then on, others in their queue cannot make them borrowers, nor
+    // hold them back with a promise.
+    bool is_let_in = false;
   };
 
   // `always_counted` lists the resources that count in shares even if no queue names them.
@@ -90,6 +94,11 @@ class Queues {
     return usage.by_tree().Used(queue);
   }
 
+  // What the nodes have for the pods of all queues.
+  static double Capacity(const Resource& resource, const QueueUsage& usage) {
+    return std::max<int64_t>(usage.capacity().Get(resource) - usage.unqueued().Get(resource), 0);
+  }
+
   // What is promised to the started gangs of a leaf.
   Amounts PromisedIn(QueueId leaf, const QueueUsage& usage) const;
 
@@ -119,8 +128,6 @@ class Queues {
   std::optional<Excess> FindExcessAt(QueueId id, const Check& check) const;
   std::string DescribeExcess(QueueId id, size_t r, const Check& check,
                              double guaranteed_to_others) const;
-  double LimitOfCluster(size_t resource, const Check& check, double used, bool has_guarantees,
-                        bool has_promises) const;
   std::string Format(size_t resource, double amount) const;
 
   bool in_use_ = false;

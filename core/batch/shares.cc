@@ -51,7 +51,8 @@ Shares::Shares(const Queues& queues, const QueueUsage& usage, const std::vector<
     }
     AddTo(demand[queues[id].parent], demand[id]);
   }
-  deserved_[kRoot] = queues.Measure(usage.capacity());
+  for (size_t r = 0; r < queues.resources().size(); ++r)
+    deserved_[kRoot][r] = Queues::Capacity(*queues.resources()[r], usage);
   for (QueueId id = kRoot; id < count; ++id) {
     if (queues[id].children.empty()) {
       if (Share(id) > kWhole) borrowers_.push_back(id);
@@ -101,30 +102,61 @@ double Shares::Share(QueueId queue) const {
   return share;
 }
 
-bool Shares::IsOwed(QueueId queue, const Amounts& wanted) const {
+bool Shares::IsOwed(QueueId queue, const Amounts& wanted, const Amounts& freed) const {
   const Amounts& used = Queues::Used(queue, usage_);
   bool any = false;
   for (size_t r = 0; r < used.size(); ++r) {
     if (wanted[r] == 0 || !Counts(queue, r)) continue;
-    if (used[r] + wanted[r] > deserved_[queue][r] * kWhole) return false;
+    const double after = used[r] + wanted[r] - (freed.empty() ? 0 : freed[r]);
+    if (after > deserved_[queue][r] * kWhole) return false;
     any = true;
   }
   // A parent that states nothing about these resources leaves them to its children.
   return any || !queues_[queue].children.empty();
 }
 
-std::vector<QueueId> Shares::ReclaimScopes(QueueId leaf, const Amounts& wanted) const {
-  std::vector<QueueId> scopes;
-  for (QueueId own = leaf; own != kRoot && IsOwed(own, wanted); own = queues_[own].parent) {
+// `preemptable` with what the other leaves under `queue` have borrowed.
+Amounts Shares::FreeableWithin(QueueId queue, QueueId leaf, Amounts preemptable) const {
+  if (queue == leaf) return preemptable;
+  for (const QueueId other : borrowers_) {
+    if (other == leaf || !queues_.IsWithin(other, queue)) continue;
+    for (size_t r = 0; r < preemptable.size(); ++r) {
+      if (Counts(other, r))
+        preemptable[r] += std::max(Queues::Used(other, usage_)[r] - deserved_[other][r], 0.0);
+    }
+  }
+  return preemptable;
+}
+
+std::vector<Shares::Scope> Shares::ReclaimScopes(QueueId leaf, const Amounts& wanted,
+                                                 const Amounts& preemptable) const {
+  std::vector<Scope> scopes;
+  bool must_settle = false;
+  for (QueueId own = leaf; own != kRoot; own = queues_[own].parent) {
+    if (!IsOwed(own, wanted)) {
+      if (!IsOwed(own, wanted, FreeableWithin(own, leaf, preemptable))) break;
+      must_settle = true;
+    }
     const auto is_new_borrower = [&](QueueId other) {
       return queues_.IsWithin(other, queues_[own].parent) && !queues_.IsWithin(other, own) &&
              queues_[other].spec.reclaimable && Share(other) > kWhole;
     };
     while (!borrowers_.empty() && Share(borrowers_.back()) <= kWhole) borrowers_.pop_back();
     if (std::ranges::any_of(std::views::reverse(borrowers_), is_new_borrower))
-      scopes.push_back(queues_[own].parent);
+      scopes.push_back({queues_[own].parent, must_settle});
   }
   return scopes;
+}
+
+std::optional<Queues::Excess> Shares::FindUnsettled(QueueId leaf, QueueId scope,
+                                                    const Amounts& wanted) const {
+  for (QueueId own = leaf; own != scope; own = queues_[own].parent) {
+    for (size_t r = 0; r < wanted.size(); ++r) {
+      if (wanted[r] > 0 && Counts(own, r) && Borrows(own, r, queues_.None()))
+        return Queues::Excess{own, r};
+    }
+  }
+  return std::nullopt;
 }
 
 bool Shares::HasBorrowed(QueueId queue, const Amounts& taken, const Amounts& more,
@@ -158,7 +190,10 @@ bool Shares::KeepsGuarantee(QueueId queue, const Amounts& taken, const Amounts& 
   if (queues_[queue].spec.guarantee.empty()) return true;
   const Amounts& used = Queues::Used(queue, usage_);
   for (size_t r = 0; r < used.size(); ++r) {
-    if (more[r] > 0 && used[r] - taken[r] - more[r] < queues_[queue].guarantee[r]) return false;
+    // What it has not borrowed is still kept for it, so its CPU does not shield borrowed cards.
+    const bool is_at_stake = more[r] > 0 && (queues_.resources()[r]->BelongsToVendor() ||
+                                             Borrows(queue, r, queues_.None()));
+    if (is_at_stake && used[r] - taken[r] - more[r] < queues_[queue].guarantee[r]) return false;
   }
   return true;
 }

@@ -1,6 +1,7 @@
 #ifndef BERTH_CORE_BATCH_SHARES_H_
 #define BERTH_CORE_BATCH_SHARES_H_
 
+#include <optional>
 #include <vector>
 
 #include "core/batch/queues.h"
@@ -25,9 +26,21 @@ class Shares {
   double Share(QueueId queue) const;
 
   bool has_borrowers() const { return !borrowers_.empty(); }
+  // Whether the queue stays within its share if it gets `wanted` and loses `freed`.
+  bool IsOwed(QueueId queue, const Amounts& wanted, const Amounts& freed = {}) const;
+
+  struct Scope {
+    QueueId queue = kRoot;
+    // The leaf, or a queue between them, stays within its share only if pods under it go too.
+    bool must_settle = false;
+  };
   // The queues within which `leaf` may reclaim `wanted`, the nearest first. It looks beyond a
-  // queue above it only if that one deserves so much more too.
-  std::vector<QueueId> ReclaimScopes(QueueId leaf, const Amounts& wanted) const;
+  // queue above it only if that one deserves so much more too. `preemptable` is of its own pods.
+  std::vector<Scope> ReclaimScopes(QueueId leaf, const Amounts& wanted,
+                                   const Amounts& preemptable) const;
+  // The first queue from `leaf` to below `scope` that borrows something in `wanted`.
+  std::optional<Queues::Excess> FindUnsettled(QueueId leaf, QueueId scope,
+                                              const Amounts& wanted) const;
   // Whether the queue, after giving back `taken`, still borrows something in `resources`, so that
   // it may lose a pod that costs `more`. It zeroes the resources that the queue does not borrow.
   bool HasBorrowed(QueueId queue, const Amounts& taken, const Amounts& more,
@@ -41,7 +54,7 @@ class Shares {
   void Divide(QueueId parent, size_t resource, const std::vector<Amounts>& demand);
   bool Counts(QueueId queue, size_t resource) const;
   bool Borrows(QueueId queue, size_t resource, const Amounts& taken) const;
-  bool IsOwed(QueueId queue, const Amounts& wanted) const;
+  Amounts FreeableWithin(QueueId queue, QueueId leaf, Amounts preemptable) const;
 
   const Queues& queues_;
   const QueueUsage& usage_;

@@ -23,15 +23,11 @@ bool IsAhead(const Starvation::Rank& rank, bool is_older, const Starvation& othe
   return is_older ? rank <= other.rank : rank < other.rank;
 }
 
-// The cards that it found may cost more than the cheapest, by which the job was let in.
-bool QueueCouldPay(const Unit& unit, absl::Span<const Placement> placements,
-                   const CycleContext& context) {
-  if (!unit.payer) return true;
+Amounts CostOfPlaces(const auto& placements, const CycleContext& context) {
   Footprint cost;
   for (const Placement& place : placements)
     cost.Add(Footprint::Of(place.allocation, context.ledger.info(place.node)));
-  return !context.queues.FindExcess(*unit.payer, context.queues.Measure(cost),
-                                    Queues::Pods::kPending, context.ledger.queues());
+  return context.queues.Measure(cost);
 }
 
 }  // namespace
@@ -39,13 +35,24 @@ bool QueueCouldPay(const Unit& unit, absl::Span<const Placement> placements,
 void StarvingJobs::Resume(const Job& job) {
   const auto next = std::ranges::upper_bound(entries_, job.starvation->position, {},
                                              [](const Entry& e) { return e.starvation.position; });
-  entries_.insert(next, {&job, *job.starvation});
+  entries_.insert(next, {.job = &job,
+                         .starvation = *job.starvation,
+                         .cost = CostOfPlaces(job.starvation->reservation.placements(), context_)});
+}
+
+// Room that a job would only borrow is not kept from a queue that is within its share.
+bool StarvingJobs::IsOwedInstead(const Entry& entry, const Unit& unit) const {
+  const Queues& queues = context_.queues;
+  const std::optional<QueueId> holder = queues.Find(entry.job->first().batch.queue);
+  const std::optional<QueueId> own = queues.Find(unit.preemptor.pod->batch.queue);
+  return holder && own && holder != own && !shares_.IsOwed(*holder, entry.cost) &&
+         shares_.IsOwed(*own, CostOf(unit, context_, true));
 }
 
 bool StarvingJobs::MayUse(const Entry& entry, const Job& job, const Unit& unit, bool is_starving,
                           bool is_older) const {
   const auto rank = RankOf(job, unit);
-  if (rank.first < entry.starvation.rank.first) return true;
+  if (rank.first < entry.starvation.rank.first || IsOwedInstead(entry, unit)) return true;
   if (is_starving && (IsAhead(rank, is_older, entry.starvation) || entry.job == &job)) return true;
   return std::ranges::all_of(unit.candidates, [&](const Member* member) {
     const std::optional<absl::Duration>& limit = member->pod->batch.max_runtime;
@@ -127,7 +134,11 @@ StarvingJobs::Outcome StarvingJobs::ReserveFor(const Job& job, const Unit& unit,
   if (!job.must_replan && IsFresh(starvation, unit, taken)) return Outcome::kReserved;
 
   std::optional<EventualFit> fit = FindEventualFit(context_, unit, sets, taken);
-  if (!fit || !QueueCouldPay(unit, fit->placements, context_)) {
+  if (fit) own->cost = CostOfPlaces(fit->placements, context_);
+  // The cards that it found may cost more than the cheapest, by which the job was let in.
+  if (!fit ||
+      (unit.payer && context_.queues.FindExcess(*unit.payer, own->cost, Queues::Pods::kPending,
+                                                context_.ledger.queues()))) {
     entries_.erase(own);
     return Outcome::kNoneFound;
   }

@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/batch/cycle_context.h"
 #include "core/batch/job.h"
+#include "core/batch/shares.h"
 #include "core/batch/unit.h"
 #include "core/ledger/node_info.h"
 #include "core/ledger/reservation.h"
@@ -21,9 +22,9 @@ namespace berth {
 // old. A job that waits for a pod that never ends thus cannot block the others.
 class StarvingJobs {
  public:
-  // `context` and `transaction` must outlive this.
-  StarvingJobs(const CycleContext& context, Transaction& transaction)
-      : context_(context), transaction_(transaction) {}
+  // The arguments must outlive this.
+  StarvingJobs(const CycleContext& context, const Shares& shares, Transaction& transaction)
+      : context_(context), shares_(shares), transaction_(transaction) {}
 
   // Takes over the job's `starvation` from the cycle before. Call it before the first turn.
   void Resume(const Job& job);
@@ -50,8 +51,11 @@ class StarvingJobs {
     const Job* job = nullptr;
     Starvation starvation;
     bool is_in_ledger = false;
+    // To its queue.
+    Amounts cost;
   };
 
+  bool IsOwedInstead(const Entry& entry, const Unit& unit) const;
   bool MayUse(const Entry& entry, const Job& job, const Unit& unit, bool is_starving,
               bool is_older) const;
 
@@ -61,6 +65,7 @@ class StarvingJobs {
                const absl::flat_hash_set<NodeId>& taken) const;
 
   const CycleContext& context_;
+  const Shares& shares_;
   Transaction& transaction_;
   // Oldest first.
   std::vector<Entry> entries_;

@@ -23,6 +23,8 @@ struct Unit {
   std::optional<Queues::Payer> payer;
   // It may have no right to evict at all.
   Preemptor preemptor;
+  // The members that wait to follow it.
+  int64_t elastic = 0;
 
   // All of `members`, which are some of the candidates.
   Unit Part(std::vector<const Member*> members) const {

@@ -14,7 +14,8 @@ namespace {
 bool TakesPods(const Node& node) {
   return !node.cordoned && std::ranges::none_of(node.taints, [](const Taint& taint) {
     return taint.key == "node.kubernetes.io/not-ready" ||
-           taint.key == "node.kubernetes.io/unreachable";
+           taint.key == "node.kubernetes.io/unreachable" ||
+           taint.key == "ToBeDeletedByClusterAutoscaler" || taint.key == "karpenter.sh/disrupted";
   });
 }
 

@@ -15,19 +15,21 @@ bool CouldEvict(QueueId queue, int32_t priority, const Amounts& wanted,
                 const std::vector<Amounts>& promised, const ClusterState& state) {
   const Queues& queues = state.queues();
   const QueueUsage& usage = state.ledger.queues();
+  Amounts preemptable = queues.None();
   if (state.settings().preemption) {
+    preemptable = queues.Measure(usage.EvictableBelow(queues[queue].spec.name, priority));
     std::vector<Amounts> after = promised;
     Amounts freed = queues.None();
-    AddTo(freed, queues.Measure(usage.EvictableBelow(queues[queue].spec.name, priority)), -1);
+    AddTo(freed, preemptable, -1);
     // The victims' promises end with them. If too many groups get in, their pods still wait.
-    if (std::ranges::min(freed) < 0) AddTo(freed, queues.PromisedIn(queue, usage), -1);
+    if (std::ranges::max(preemptable) > 0) AddTo(freed, queues.PromisedIn(queue, usage), -1);
     queues.AddUpTheTree(queue, freed, after);
     if (!queues.FindExcess({queue}, wanted, Queues::Pods::kPending, usage, after)) return true;
   }
   std::vector<Amounts> pending(queues.all().size(), queues.None());
   pending[queue] = wanted;
   if (!promised.empty()) AddTo(pending[queue], promised[queue]);
-  return !Shares(queues, usage, pending).ReclaimScopes(queue, pending[queue]).empty();
+  return !Shares(queues, usage, pending).ReclaimScopes(queue, pending[queue], preemptable).empty();
 }
 
 // The reasons that no departure can change.
@@ -54,7 +56,7 @@ void Admission::Refresh(const std::string& key, const ClusterState& state) {
   std::string refusal;
   if (const auto old = ranks_.extract(key)) {
     refusal = std::move(entries_.extract(old.mapped()).mapped().refusal);
-    waiting_ -= std::get<0>(old.mapped()) ? 1 : 0;
+    waiting_ -= std::get<bool>(old.mapped()) ? 1 : 0;
   }
   const CachedPodGroup* cached = state.pod_groups.Find(key);
   if (cached == nullptr) return;
@@ -68,7 +70,7 @@ void Admission::Refresh(const std::string& key, const ClusterState& state) {
   QueueAmounts least =
       has_started ? QueueAmounts() : LeastCostOf(group.min_resources, state.ledger.kinds());
   if (!is_waiting && least.empty()) return;
-  const Rank rank(is_waiting, -int64_t{group.priority.value_or(0)}, cached->arrival);
+  const Rank rank(-int64_t{group.priority.value_or(0)}, is_waiting, cached->arrival);
   ranks_[key] = rank;
   entries_[rank] = {key, group.queue.empty() ? std::string(kDefaultQueue) : group.queue,
                     std::move(least), is_waiting ? std::move(refusal) : ""};
@@ -85,7 +87,7 @@ std::vector<std::string> Admission::Decide(const ClusterState& state) {
   // A group like one that was refused is refused too.
   absl::flat_hash_map<std::tuple<QueueId, int64_t, Amounts>, std::string> refusals;
   for (auto& [rank, entry] : entries_) {
-    const auto& [is_waiting, negated_priority, arrival] = rank;
+    const auto& [negated_priority, is_waiting, arrival] = rank;
     std::string refusal = is_waiting ? WhyNeverAdmitted(entry.key, entry.queue, entry.least, state)
                                      : queues.WhyClosed(entry.queue, NamespaceOfKey(entry.key));
     if (refusal.empty() && !entry.least.empty()) {

@@ -17,7 +17,7 @@ namespace berth {
 
 // Decides which PodGroups leave the phase Pending, after which Volcano's controller makes their
 // pods. A group is admitted once its queue has room for its minResources, beside those of the
-// admitted groups that have not started, or once it could evict for that room.
+// admitted groups of no lower priority that have not started, or once it could evict for that room.
 class Admission {
  public:
   // Call when the group or its pods have changed.
@@ -31,8 +31,8 @@ class Admission {
   bool has_waiting() const { return waiting_ > 0; }
 
  private:
-  // Admitted groups first, then by priority and age.
-  using Rank = std::tuple<bool, int64_t, uint64_t>;
+  // By priority, then admitted groups first, then by age.
+  using Rank = std::tuple<int64_t, bool, uint64_t>;
 
   // A group that has not been admitted, or has minResources and has not started.
   struct Entry {

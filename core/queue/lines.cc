@@ -33,6 +33,24 @@ size_t HashOf(const Gang& gang, const Ledger& ledger) {
   return least == nullptr ? hash : absl::HashOf(hash, *least);
 }
 
+// Whether a gang runs undisturbed, and any of its waiting members can stand for the rest.
+bool IsSteady(const Progress& progress, v1::Obstacle::Code held_for) {
+  const Job& job = *progress.job;
+  const Pod& first = job.first();
+  const size_t hash = HashOf(first);
+  const auto is_alike = [&](const Member& member) { return HashOf(*member.pod) == hash; };
+  const auto has_its_priority = [&](const AssignedPod& member) {
+    return member.pod->batch.priority == progress.priority;
+  };
+  return (held_for == v1::Obstacle::CODE_UNSPECIFIED ||
+          held_for == v1::Obstacle::CODE_QUEUE_FULL) &&
+         progress.missing.count() <= 0 && job.nominated.empty() &&
+         !progress.assigned_pods.empty() &&
+         progress.assigned_pods.size() == job.gang->assigned_pods.size() &&
+         first.batch.sub_group == nullptr && std::ranges::all_of(job.members, is_alike) &&
+         std::ranges::all_of(progress.assigned_pods, has_its_priority);
+}
+
 }  // namespace
 
 void Lines::Add(JobId id, const LinePosition& position,
@@ -77,12 +95,14 @@ std::optional<std::pair<absl::Time, JobId>> Lines::NextDue() const {
   return by_due_.empty() ? std::nullopt : std::optional(*by_due_.begin());
 }
 
-std::optional<LinePosition> PositionFor(const Job& job, v1::Obstacle::Code held_for,
+std::optional<LinePosition> PositionFor(const Progress& progress, v1::Obstacle::Code held_for,
                                         const Ledger& ledger) {
+  const Job& job = *progress.job;
   const Gang* gang = job.gang;
-  if (gang != nullptr &&
-      (!gang->assigned_pods.empty() || !gang->succeeded_by_role.empty() || !job.nominated.empty()))
-    return std::nullopt;
+  const bool has_started =
+      gang != nullptr &&
+      (!gang->assigned_pods.empty() || !gang->succeeded_by_role.empty() || !job.nominated.empty());
+  if (has_started && !IsSteady(progress, held_for)) return std::nullopt;
   // A sum, as the members may have arrived in any order.
   size_t members = 0;
   const Pod* first = &job.first();
@@ -90,7 +110,9 @@ std::optional<LinePosition> PositionFor(const Job& job, v1::Obstacle::Code held_
     members += HashOf(*member.pod);
     if (StartsBefore(*member.pod, *first)) first = member.pod.get();
   }
-  const size_t line = absl::HashOf(members, first->namespace_name(), held_for,
+  size_t running = 0;
+  for (const AssignedPod& member : progress.assigned_pods) running += HashOf(*member.pod);
+  const size_t line = absl::HashOf(members, running, first->namespace_name(), held_for,
                                    gang != nullptr ? HashOf(*gang, ledger) : 0);
   return LinePosition{line, first->created, job.sequence, job.waiting_since, held_for};
 }

@@ -50,8 +50,8 @@ class Lines {
 };
 
 // Where a refused job belongs. Jobs share a line if they differ only in their names, labels and
-// cluster rules. Nothing for one that has begun to start.
-std::optional<LinePosition> PositionFor(const Job& job, v1::Obstacle::Code held_for,
+// cluster rules. Nothing for one that is partly started, or has unlike elastic members.
+std::optional<LinePosition> PositionFor(const Progress& progress, v1::Obstacle::Code held_for,
                                         const Ledger& ledger);
 
 }  // namespace berth

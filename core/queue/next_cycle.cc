@@ -37,7 +37,11 @@ void NoteDeadlines(absl::Time now, Cluster& cluster) {
   for (const JobId id : queue.JobsIn(JobState::kActive)) {
     const QueuedJob& job = std::as_const(queue).job(id);
     note(now + kRescanPeriod);
-    if (job.starvation != nullptr) note(job.starvation->planned_at + kReplanPeriod);
+    if (job.starvation != nullptr) {
+      note(job.starvation->planned_at + kReplanPeriod);
+      // Another job may then have a reservation too.
+      note(job.starvation->since + cluster.settings().hold_room_after);
+    }
     for (const auto& [key, queued] : job.pods) {
       note(queued.vetoes_lapse);
       note(queued.next_reservation_search);

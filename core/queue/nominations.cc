@@ -50,11 +50,13 @@ NominatedPlace FindPlace(const std::shared_ptr<const Pod>& pod, Scope scope, con
     return owner != &job && !MayStart(owner->state);
   };
   const auto fit = [&] {
-    const std::optional<Placement> placement =
+    std::optional<Placement> placement =
         FitAsPlanned(pod, planned, cluster.settings(), cluster.ledger, scope);
-    return placement && CheckQueue(*pod, &*placement, cluster.queues(), cluster.ledger, Turn::kPast)
-               ? std::nullopt
-               : placement;
+    if (!placement) return placement;
+    const Turn turn =
+        KeepsToPlan(placement->allocation, planned.allocation) ? Turn::kPast : Turn::kNow;
+    return CheckQueue(*pod, &*placement, cluster.queues(), cluster.ledger, turn) ? std::nullopt
+                                                                                 : placement;
   };
   queue.IgnoreOwnReservations(*pod, transaction);
   transaction.Unreserve(planned.node, is_on_top);

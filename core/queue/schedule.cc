@@ -17,6 +17,7 @@
 #include "berth/v1/state.pb.h"
 #include "core/batch/cycle.h"
 #include "core/batch/job.h"
+#include "core/batch/progress.h"
 #include "core/cache/cache_lister.h"
 #include "core/cache/pod_table.h"
 #include "core/fit/cluster_rules.h"
@@ -189,7 +190,9 @@ class LiveCycle {
         CodeOf(queued.last_status) == Obstacle::CODE_VOLUME_CLAIM_NOT_READY) {
       return;
     }
-    std::optional<LinePosition> position = PositionFor(job, held_for, cluster_.ledger);
+    const CycleContext context = cluster_.ContextFor(lister_, now_);
+    const Progress progress = ProgressOf(job, context);
+    std::optional<LinePosition> position = PositionFor(progress, held_for, cluster_.ledger);
     if (!position) return;
     // It must also have a turn when it begins to starve.
     const absl::Time starves = job.waiting_since + cluster_.settings().hold_room_after;
@@ -198,9 +201,7 @@ class LiveCycle {
     const bool lacks_room =
         held_for == Obstacle::CODE_UNSPECIFIED || held_for == Obstacle::CODE_QUEUE_FULL;
     queue_.LineUp(id, *position,
-                  lacks_room
-                      ? std::make_shared<const LineExample>(job, cluster_.ContextFor(lister_, now_))
-                      : nullptr,
+                  lacks_room ? std::make_shared<const LineExample>(progress, context) : nullptr,
                   cluster_.ledger);
   }
 
