@@ -361,7 +361,10 @@ class Cycle {
       allocator_.RollBackTo(start);
       if (!unit.preemptor.any() && FindExcess(unit, false) && !CostDependsOnResidents(unit))
         return {};
-      return allocator_.BreakFewestJobs([&] { return placer.Place(unit); });
+      GangAllocator::Attempt attempt =
+          allocator_.BreakFewestJobs([&] { return placer.Place(unit); });
+      if (attempt.succeeded && allocator_.EvictsOnlyToSettle(unit, start, attempt)) return {};
+      return attempt;
     };
     GangAllocator::Attempt attempt = place();
     Preemptor settled = unit.preemptor;

@@ -100,12 +100,16 @@ DomainChoice::DomainChoice(const CycleContext& context, const PodSet& set, const
   const Ledger& ledger = context.ledger;
   for (const std::vector<const Domain*>& level :
        context.topology.LevelsFor(*set.topology, set.nodes)) {
-    std::vector<std::pair<int64_t, const Domain*>> by_room;
+    std::vector<std::pair<std::pair<int64_t, int64_t>, const Domain*>> by_room;
     for (const Domain* domain : Within(level, within)) {
-      const auto free_cards = [&](NodeId node) { return ledger.headroom(node).free_card_millis; };
-      by_room.emplace_back(domain != nullptr ? SumOver(ledger, domain, free_cards) : 0, domain);
+      auto& [cards, cpu] = by_room.emplace_back(std::pair(0, 0), domain).first;
+      if (domain == nullptr) continue;
+      for (const NodeId node : *domain) {
+        cards += ledger.headroom(node).free_card_millis;
+        cpu += ledger.headroom(node).cpu_millis;
+      }
     }
-    std::ranges::stable_sort(by_room, {}, &std::pair<int64_t, const Domain*>::first);
+    std::ranges::stable_sort(by_room, {}, [](const auto& entry) { return entry.first; });
     std::vector<const Domain*>& sorted = levels_.emplace_back();
     for (const auto& [room, domain] : by_room) sorted.push_back(domain);
   }

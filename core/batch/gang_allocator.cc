@@ -339,6 +339,15 @@ void GangAllocator::SpareOutranked(Unit unit, Mark start, Attempt& attempt) {
   Reprieve(unit, start, attempt);
 }
 
+bool GangAllocator::EvictsOnlyToSettle(const Unit& unit, Mark start, Attempt& attempt) {
+  if (!unit.preemptor.must_settle) return false;
+  Unit unsettled = unit;
+  unsettled.preemptor.must_settle = false;
+  const size_t victims = preemption_.victims().size();
+  Reprieve(unsettled, start, attempt);
+  return preemption_.victims().size() < victims;
+}
+
 GangAllocator::Attempt GangAllocator::BreakFewestJobs(absl::FunctionRef<Attempt()> place) {
   const Mark start = Here();
   Attempt attempt = place();

@@ -77,6 +77,9 @@ class GangAllocator {
   // Spares the victims that were only in the way with a promise, or by filling the unit's share. It
   // is enough that it could evict them: they then wait for their promise, or are the borrowers.
   void SpareOutranked(Unit unit, Mark start, Attempt& attempt);
+  // Whether some victim goes only to keep the unit's queue within its share, and would just start
+  // again. If so, the attempt must be rolled back.
+  bool EvictsOnlyToSettle(const Unit& unit, Mark start, Attempt& attempt);
   // Calls `place`. If that breaks several jobs, it tries whether fewer, larger ones will do.
   Attempt BreakFewestJobs(absl::FunctionRef<Attempt()> place);
   // Calls `place`. If that fails as its first victims used up a budget or a queue's surplus, it

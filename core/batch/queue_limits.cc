@@ -144,13 +144,12 @@ std::string Queues::DescribeExcess(QueueId id, size_t r, const Check& check,
   const double guaranteed = own <= queues_[payer.leaf].guarantee[r] ? 0 : guaranteed_to_others;
   // The nodes' capacity is a limit only while some of it must be kept.
   double limit = queues_[id].capability[r];
-  if (id == kRoot && guaranteed > 0)
-    limit = std::min<double>(limit, usage.capacity().Get(*resources_[r]));
+  const double capacity = Capacity(*resources_[r], usage);
+  if (id == kRoot && guaranteed > 0) limit = std::min(limit, capacity);
   if (id == kRoot && total + guaranteed <= limit && (due[r] > cost[r] || for_gangs > 0)) {
     // Pods that the cluster is too full for anyway must ask for more nodes, and not be held. So
     // must those behind them.
     if (!counted.empty()) total -= std::max(counted[kRoot][r], 0.0);
-    const double capacity = Capacity(*resources_[r], usage);
     if (due[r] > cost[r] || total - for_gangs <= capacity) limit = std::min(limit, capacity);
   }
   const bool borrows = !payer.may_borrow && !payer.is_let_in && queues_[id].deserved[r] >= 0 &&

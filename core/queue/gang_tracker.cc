@@ -159,14 +159,21 @@ GroupFacts GangTracker::FactsOf(const std::string& key, const PodGroup& group,
   const GangMembers& members = pods.MembersOf(key);
   GroupFacts facts{
       .min_members = group.min_members, .succeeded = members.succeeded, .failed = members.failed};
+  const Pod* gated = nullptr;
   for (const CachedPod* member : members.unfinished) {
+    const Pod& pod = *member->pod;
     if (member->bound()) ++facts.bound;
-    if (member->pod->running) ++facts.running;
+    if (pod.running) ++facts.running;
+    if (!pod.gated_because.empty() && (gated == nullptr || pod.key < gated->key)) gated = &pod;
   }
   if (const auto history = histories_.find(key); history != histories_.end()) {
     facts.obstacle = history->second.obstacle;
     facts.failure = history->second.DescribeFailure();
   }
+  // Such a pod never asks, so no cycle says why it waits.
+  if (facts.obstacle.empty() && gated != nullptr &&
+      facts.bound + facts.succeeded < group.min_members)
+    facts.obstacle = absl::StrCat("pod ", gated->key, ": ", gated->gated_because);
   return facts;
 }
 

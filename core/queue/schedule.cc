@@ -13,6 +13,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
 #include "berth/v1/refusal.pb.h"
 #include "berth/v1/state.pb.h"
 #include "core/batch/cycle.h"
@@ -91,6 +92,26 @@ class LiveCycle {
   }
 
  private:
+  // Whether a member has yet to ask that should start before one of these.
+  bool AwaitsEarlierMember(const std::string& gang, absl::Span<const QueuedPod* const> waiting) {
+    const absl::Time until =
+        std::ranges::max(waiting, {}, &QueuedPod::first_wait)->first_wait + kMemberPatience;
+    if (gang.empty() || until <= now_ || !cluster_.NeedsCycle(*waiting.front()->pod)) return false;
+    const Pod& last =
+        *std::ranges::max(waiting, StartsBefore, [](const QueuedPod* queued) -> const Pod& {
+           return *queued->pod;
+         })->pod;
+    const bool awaits =
+        std::ranges::any_of(cluster_.pods.MembersOf(gang).unfinished, [&](const CachedPod* member) {
+          const Pod& pod = *member->pod;
+          if (member->assigned || !pod.IsSchedulable() || !StartsBefore(pod, last)) return false;
+          const QueuedJob* job = queue_.FindJobOf(pod.key);
+          return job == nullptr || job->state == JobState::kRefused;
+        });
+    if (awaits) queue_.next_deadline = std::min(queue_.next_deadline, until);
+    return awaits;
+  }
+
   // Nothing if none of its pods takes a turn. Its reservation is taken out of the ledger.
   std::optional<Job> MakeJob(JobId id) {
     std::shared_ptr<const Starvation> starvation = TakeStarvation(id);
@@ -100,7 +121,7 @@ class LiveCycle {
       if (queued.pod->IsSchedulable() && !IsUnresolvable(queued, cluster_))
         waiting.push_back(&queued);
     }
-    if (waiting.empty()) return std::nullopt;
+    if (waiting.empty() || AwaitsEarlierMember(stored.gang, waiting)) return std::nullopt;
     std::ranges::sort(waiting, {}, &QueuedPod::sequence);
     Job job{.gang = stored.gang.empty() ? nullptr : &lister_.GangOf(*waiting.front()->pod),
             .explain = false,
@@ -300,6 +321,7 @@ class LiveCycle {
   // Returns whether a departure could help any of the pods.
   bool Record(Unschedulable unschedulable) {
     const std::vector<const Pod*>& pods = unschedulable.pods;
+    const std::string& gang = pods.front()->batch.gang;
     Status status;
     if (!unschedulable.refusal.reason().empty()) {
       const auto vetoed = std::ranges::find_if(
@@ -308,9 +330,10 @@ class LiveCycle {
         AddNote(queue_.pod((*vetoed)->key).veto_reason, unschedulable.refusal);
       status = std::make_shared<v1::Refusal>(std::move(unschedulable.refusal));
       // An elastic member that waits keeps no gang from starting.
-      if (const std::string& gang = pods.front()->batch.gang; !gang.empty()) {
-        gangs_.SetObstacle(gang, unschedulable.is_elastic ? "" : status->reason());
-      }
+      if (!gang.empty()) gangs_.SetObstacle(gang, unschedulable.is_elastic ? "" : status->reason());
+    } else if (!gang.empty() && !unschedulable.is_elastic && !cluster_.NeedsCycle(*pods.front())) {
+      gangs_.SetObstacle(gang, absl::StrCat("no node has room for pod ", pods.front()->key,
+                                            "; its PodScheduled condition says why"));
     }
 
     bool is_resolvable = false;

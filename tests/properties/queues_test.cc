@@ -165,9 +165,10 @@ class World {
     for (const v1::Proposal& proposal : news.proposals()) {
       v1::ReviewRequest review;
       review.set_proposal_id(proposal.id());
-      if (!engine_->Review(review, now_)->accepted()) continue;
+      EXPECT_TRUE(engine_->Review(review, now_)->accepted()) << news.ShortDebugString();
       for (const v1::Eviction& eviction : proposal.evictions()) victims.push_back(eviction.name());
     }
+    CheckNoVictimIsNeedless(news);
     for (const v1::PodRef& ref : news.retry()) Try(ref);
     for (const std::string& name : victims) {
       const Task again = tasks_.at(name);
@@ -226,6 +227,38 @@ class World {
       EXPECT_TRUE(victim.team != preemptor.team || victim.priority < preemptor.priority)
           << eviction.reason();
     }
+  }
+
+  // Puts the waiting pods where the engine keeps room for them.
+  void AssumeNominated() {
+    const v1::InventoryResponse inventory = engine_->Inventory({});
+    for (const v1::NodeInventory& node : inventory.nodes()) {
+      for (const v1::DeviceInventory& device : node.devices()) {
+        for (const v1::Resident& resident : device.residents()) {
+          if (resident.reserved()) tasks_.at(resident.pod().name()).node = std::stoi(node.name());
+        }
+      }
+    }
+  }
+
+  // Once all that is proposed has happened, no victim could be back on its node.
+  void CheckNoVictimIsNeedless(const v1::WatchResponse& news) {
+    if (news.proposals().empty()) return;
+    const std::map<std::string, Task> before = tasks_;
+    for (const v1::Proposal& proposal : news.proposals()) {
+      for (const v1::Eviction& eviction : proposal.evictions())
+        tasks_.at(eviction.name()).node = -1;
+    }
+    AssumeNominated();
+    for (const auto& [name, was] : before) {
+      const bool is_victim = was.node >= 0 && tasks_.at(name).node < 0;
+      if (!is_victim || Running(was) + 1 < was.minimum) continue;
+      const int used = CardsOf([&](const Task& other) { return other.node == was.node; });
+      EXPECT_FALSE(used + was.cards <= kCardsPerNode &&
+                   HoldsUpTheTree(was.team, was.cards, &Team::capability))
+          << name << " could have stayed: " << news.ShortDebugString();
+    }
+    tasks_ = before;
   }
 
   void CheckLimits() const {

@@ -184,3 +184,14 @@ No room is reserved on cards that the queue could not pay for:
   - await: pair
   - announce: {proposed: ""}
   - {allocate: {gpu: 1, spec: {nodeSelector: {kubernetes.io/hostname: large}}}, node: large}
+
+Room that a job would borrow is not held against a queue that is owed it:
+  - nodes: {n1: {plain: 4}}
+  - queues: {a: {deserved: {nvidia.com/gpu: 2}}, b: {deserved: {nvidia.com/gpu: 2}}}
+  - pods: {old*4: {gpu: 1, queue: a, runs: n1}, wide: {gpu: 4, queue: a}, owed: {gpu: 1, queue: b}}
+  - await: wide
+  - wait: 6m
+  - announce: {proposed: ""}
+  - {filter: wide, pending: CARD_IN_USE}
+  - await: owed
+  - announce: {proposed: owed, evicted: old*1}

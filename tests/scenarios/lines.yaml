@@ -71,3 +71,31 @@ A gang in a line starts with its smaller members as soon as its queue has room f
   - announce: {proposed: ""}
   - delete: running
   - announce: {proposed: small*2}
+
+The elastic members of running gangs wait in a line, behind jobs that have not started:
+  - nodes: {n1: {plain: 6}}
+  - pods:
+      running*4: {gpu: 1, runs: n1}
+      first: {gpu: 1, gang: a, size: 1, runs: n1}
+      second: {gpu: 1, gang: b, size: 1, runs: n1}
+      a*2: {gpu: 1, gang: a, size: 1}
+      b*2: {gpu: 1, gang: b, size: 1}
+      lone: {gpu: 1}
+  - await: a*2 b*2 lone
+  - announce: {retry: ""}
+  - delete: running0 running1 running2
+  - announce: {retry: lone a0 b0}
+
+Gangs of one line each get room in their own domain:
+  - nodes: {n1: {plain: 2, zone: a}, n2: {plain: 2, zone: b}}
+  - pods:
+      filler0: {gpu: 1, runs: n1}
+      filler1: {gpu: 1, runs: n2}
+      first: {gpu: 1, gang: a, size: 1, runs: n1, kueue.x-k8s.io/podset-required-topology: zone}
+      second: {gpu: 1, gang: b, size: 1, runs: n2, kueue.x-k8s.io/podset-required-topology: zone}
+      a: {gpu: 1, gang: a, size: 1, kueue.x-k8s.io/podset-required-topology: zone}
+      b: {gpu: 1, gang: b, size: 1, kueue.x-k8s.io/podset-required-topology: zone}
+  - await: a b
+  - announce: {proposed: ""}
+  - delete: filler1
+  - announce: {proposed: b}

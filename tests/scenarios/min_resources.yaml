@@ -202,3 +202,39 @@ A new engine promises nothing to a group that has once used its minResources:
         status: {phase: Running, conditions: [{type: Scheduled, reason: MinResourcesUsed}]}
   - pods: {driver: {cpu: 1, group: g, runs: n1}, other*4: {gpu: 1}}
   - plan: {placed: other*4}
+
+A promise does not hold back a pod that could preempt its gang:
+  - nodes: {n1: {plain: 8}}
+  - groups: {spark: {minResources: {nvidia.com/gpu: 8}}}
+  - pods: {driver: {cpu: 1, group: spark, runs: n1}, peer: {gpu: 1}, urgent: {gpu: 1, priority: 9}}
+  - plan: {placed: urgent, held: peer, evicted: ""}
+  - await: urgent
+  - announce: {retry: urgent}
+  - {allocate: urgent, node: n1}
+
+A pod that a promise holds back is told so once, whoever else waits:
+  - nodes: {n1: {plain: 2}, n2: {plain: 2}}
+  - groups: {spark: {minResources: {nvidia.com/gpu: 2}}}
+  - pods:
+      executor: {gpu: 1, group: spark, runs: n1}
+      other: {gpu: 1, runs: n2}
+      wide: {gpu: 4}
+      pair: {gpu: 2}
+  - plan: {placed: "", held: pair}
+
+A group is admitted ahead of a lower one that has not started:
+  - nodes: {n1: {plain: 8}}
+  - classes: {high: {value: 9}}
+  - queues: {q: {capability: {nvidia.com/gpu: 4}}}
+  - groups: {low: {spec: {queue: q, minResources: {nvidia.com/gpu: 4}}, status: {phase: Inqueue}}}
+  - groups:
+      peer: {queue: q, minResources: {nvidia.com/gpu: 4}}
+      urgent: {queue: q, priorityClassName: high, minResources: {nvidia.com/gpu: 4}}
+  - announce: {peer phase: Pending, urgent phase: Inqueue}
+
+A group says why it waits if its pods are gated, or its only pod has no room:
+  - nodes: {n1: {plain: 1}}
+  - groups: {gated: {minMember: 2}, lone: {minMember: 1}}
+  - pods: {a*2: {group: gated, spec: {schedulingGates: [{name: example.com/wait}]}}, b: {gpu: 2, group: lone}}
+  - await: b
+  - announce: {gated reason: example.com/wait, lone reason: no node has room for pod default/b}

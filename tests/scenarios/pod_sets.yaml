@@ -178,3 +178,75 @@ Smaller members stand in for one that the queue has no room for:
   - groups: {g: {minMember: 2, queue: q}}
   - pods: {large: {gpu: 3, group: g}, small*2: {gpu: 2, group: g}}
   - plan: {placed: small*2}
+
+An elastic gang takes a domain that holds all its members:
+  - nodes: {a1: {plain: 2}, b1: {plain: 4}, c1: {plain: 8}}
+  - hyperNodes: &racks
+      r0: {tier: 1, members: [{type: Node, selector: {regexMatch: {pattern: "^a"}}}]}
+      r1: {tier: 1, members: [{type: Node, selector: {regexMatch: {pattern: "^b"}}}]}
+      r2: {tier: 1, members: [{type: Node, selector: {regexMatch: {pattern: "^c"}}}]}
+  - groups: {g: {minMember: 2, networkTopology: {highestTierAllowed: 1}}}
+  - pods: {m*4: {gpu: 1, group: g}}
+  - plan: {placed: m*4, m nodes: b1}
+
+Elastic members use the fewest lower domains:
+  - nodes: {a1: {plain: 1}, b1: {plain: 2}, c1: {plain: 3}}
+  - hyperNodes: *racks
+  - groups: {g: {minMember: 1, networkTopology: {highestTierAllowed: 2}}}
+  - pods: {m*5: {gpu: 1, group: g}}
+  - plan: {placed: m*5, m nodes: b1 c1}
+
+A gang that evicts uses the fewest lower domains that cost no more:
+  - nodes: {a1: {plain: 1}, b1: {plain: 1}, a2: {plain: 1}, b2: {plain: 1}}
+  - hyperNodes: *racks
+  - groups: {g: {minMember: 2, networkTopology: {highestTierAllowed: 2}}}
+  - pods:
+      young0: {gpu: 1, runs: a1}
+      young1: {gpu: 1, runs: b1}
+      old0: {gpu: 1, runs: a2, metadata: {creationTimestamp: "1969-01-01T00:00:00Z"}}
+      old1: {gpu: 1, runs: b2, priority: 1}
+      m*2: {gpu: 1, group: g, priority: 9}
+  - plan: {m nodes: a1 a2, evicted: old*1 young*1}
+
+A tight gang is searched for in a rack before it takes two:
+  - nodes: {a1: {plain: 8}, b1: {plain: 8}, a2: {plain: 8}}
+  - hyperNodes: *racks
+  - groups: {g: {minMember: 6, networkTopology: {highestTierAllowed: 2}}}
+  - pods: {m0: {gpu: 4, group: g}, m1: &three {gpu: 3, group: g}, m2: *three, m3: &two {gpu: 2, group: g}, m4: *two, m5: *two}
+  - plan: {m nodes: a1 a2}
+
+Without cards, the domain with the least free CPU is the fullest:
+  - nodes: {a1: {plain: 0}, b1: {plain: 0}}
+  - hyperNodes: *racks
+  - groups: {g: {minMember: 2, networkTopology: {highestTierAllowed: 1}}}
+  - pods: {running: {cpu: 1, runs: b1}, m*2: {cpu: 2, group: g}}
+  - plan: {m nodes: b1}
+
+Members that ask first wait a moment for one that starts before them:
+  - nodes: {n1: {plain: 2}}
+  - groups: {g: {minMember: 2}}
+  - pods: {worker*2: {gpu: 1, group: g}, master: {gpu: 1, group: g, role: master}}
+  - await: worker*2
+  - announce: {proposed: ""}
+  - await: master
+  - announce: {proposed: master worker*1}
+
+They start without it if it does not ask:
+  - nodes: {n1: {plain: 2}}
+  - groups: {g: {minMember: 2}}
+  - pods: {worker*2: {gpu: 1, group: g}, master: {gpu: 1, group: g, role: master}}
+  - await: worker*2
+  - wait: 1s
+  - announce: {proposed: worker*2}
+
+A gang does not start again elsewhere until its members' eviction has begun:
+  - nodes: {n1: {plain: 1, zone: a}, n2: {plain: 1, zone: b}}
+  - pods:
+      first: {gpu: 1, gang: g, size: 1, runs: n1, kueue.x-k8s.io/podset-required-topology: zone}
+      second: {gpu: 1, gang: g, size: 1, kueue.x-k8s.io/podset-required-topology: zone}
+      urgent: {gpu: 1, priority: 9, spec: {nodeSelector: {zone: a}}}
+  - await: urgent second
+  - announce: {proposed: urgent, evicted: first}
+  - announce: {proposed: ""}
+  - delete: first
+  - announce: {proposed: second}

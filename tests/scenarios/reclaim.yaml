@@ -270,3 +270,108 @@ A victim goes if its room is free again, but its part of a limit is not:
       old*3: {gpu: 1, queue: q, runs: n1}
       new*2: {gpu: 1, queue: q, priority: 9}
   - plan: {placed: new*2, evicted: old*2}
+
+A team takes from its sibling and from another department, so that all end at their shares:
+  - nodes: {n1: {plain: 8}}
+  - queues:
+      x: {deserved: {nvidia.com/gpu: 4}}
+      x1: {parent: x, deserved: {nvidia.com/gpu: 2}}
+      x2: {parent: x, deserved: {nvidia.com/gpu: 2}}
+      y: {deserved: {nvidia.com/gpu: 2}}
+  - pods:
+      sibling*3: {gpu: 1, queue: x1, runs: n1, priority: 5}
+      other*5: {gpu: 1, queue: y, runs: n1}
+      member*2: {gpu: 1, queue: x2, gang: g, size: 2}
+  - plan: {placed: member*2, evicted: other*1 sibling*1}
+
+A pod preempts in its own queue, and reclaims the rest of its share:
+  - nodes: {n1: {plain: 8}}
+  - queues: {a: {deserved: {nvidia.com/gpu: 4}}, b: {deserved: {nvidia.com/gpu: 4}}}
+  - pods:
+      own*2: {gpu: 1, queue: a, runs: n1}
+      other*6: {gpu: 1, queue: b, runs: n1}
+      urgent: {gpu: 4, queue: a, priority: 9}
+  - plan: {placed: urgent, evicted: other*2 own*2}
+
+No pod is evicted only to earn a right to reclaim:
+  - nodes: {n1: {plain: 2}, n2: {plain: 1}}
+  - queues: {a: {deserved: {nvidia.com/gpu: 2}}, b: {deserved: {nvidia.com/gpu: 0}}}
+  - pods:
+      own: {gpu: 1, queue: a, runs: n2}
+      other*2: {gpu: 1, queue: b, runs: n1}
+      urgent: {gpu: 2, queue: a, priority: 9}
+  - plan: {placed: "", held: "", evicted: ""}
+
+A pod that may not borrow makes borrowers of the pods that it outranks:
+  - nodes: {n1: {plain: 8}}
+  - queues: {q: {deserved: {nvidia.com/gpu: 2}}}
+  - pods:
+      old*6: {gpu: 1, queue: q, runs: n1}
+      safe*3: {gpu: 1, queue: q, priority: 9, volcano.sh/preemptable: "false"}
+  - plan: {placed: safe*2, held: safe*1, evicted: ""}
+  - await: safe0
+  - announce: {retry: safe0}
+  - {allocate: safe0, node: n1}
+
+An unused guarantee of CPU does not shield borrowed cards:
+  - nodes: {n1: {plain: 4}}
+  - queues:
+      a: {deserved: {nvidia.com/gpu: 2, cpu: 16}, guarantee: {resource: {cpu: 16}}}
+      b: {deserved: {nvidia.com/gpu: 2, cpu: 16}}
+  - pods: {a*4: {gpu: 1, cpu: 1, queue: a, runs: n1}, b: {gpu: 1, cpu: 1, queue: b}}
+  - plan: {placed: b, evicted: a*1}
+
+What other schedulers' pods use, and nodes that are about to go, add nothing to shares or guarantees:
+  - nodes:
+      n1: {plain: 8}
+      n2: {plain: 8, spec: {taints: [{key: ToBeDeletedByClusterAutoscaler, effect: NoSchedule}]}}
+  - queues: {a: {}, b: {}}
+  - pods:
+      foreign: {gpu: 4, runs: n1, spec: {schedulerName: default-scheduler}}
+      a*4: {gpu: 1, queue: a, runs: n1}
+      b*4: {gpu: 1, queue: b}
+  - plan: {placed: b*2, evicted: a*2}
+  - delete: a*4
+  - queues: {a: {guarantee: {resource: {nvidia.com/gpu: 3}}}}
+  - plan: {placed: b*1}
+
+A launcher with no requests goes with its gang:
+  - nodes: {n1: {plain: 2}}
+  - pods:
+      launcher: {gang: g, size: 3, runs: n1}
+      worker*2: {gpu: 1, gang: g, size: 3, runs: n1}
+      urgent: {gpu: 1, priority: 9}
+  - plan: {placed: urgent, evicted: launcher worker*2}
+
+A whole gang stays if a later job's victim frees its room, and the preemptor takes other cards:
+  - nodes: {n1: 6}
+  - pods:
+      member0: {gpu: 1, gang: g, size: 2, runs: n1 gpu0}
+      member1: {gpu: 1, gang: g, size: 2, runs: n1 gpu1}
+      large: {gpu: 4, runs: n1 gpu2 gpu3 gpu4 gpu5, priority: 1}
+      first: {gpu: 1, priority: 9}
+      second: {gpu: 3, priority: 8}
+  - plan: {placed: first second, evicted: large}
+
+A gang breaks one large job, and not several small ones:
+  - nodes: {n1: {plain: 4}, n2: {plain: 4}, n3: {plain: 4}}
+  - pods:
+      small*4: {gpu: 1, runs: n1}
+      more*4: {gpu: 1, runs: n2}
+      large: {gpu: 4, runs: n3, metadata: {creationTimestamp: "1969-01-01T00:00:00Z"}}
+      member*4: {gpu: 1, gang: g, size: 4, priority: 9}
+  - plan: {placed: member*4, evicted: large}
+
+A gang is not broken while its members are on their way:
+  - nodes: {n1: {plain: 2}, n2: {plain: 2}}
+  - pods: {member*2: {gpu: 2, gang: g, size: 2}}
+  - await: member*2
+  - announce: {proposed: member*2}
+  - {review: {}, accepted: yes}
+  - announce: {retry: member0 member1}
+  - start: member0
+  - pods: {urgent: {gpu: 2, priority: 9}}
+  - await: urgent
+  - announce: {proposed: ""}
+  - start: member1
+  - announce: {proposed: urgent, evicted: member*2}
