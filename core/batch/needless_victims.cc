@@ -55,8 +55,14 @@ class Sparer {
     for (const Victim& victim : result.victims) nodes_[victim.place.node].is_entangled = true;
   }
 
+  bool HaveLaterNeighbours(absl::Span<const Victim> victims) {
+    return std::ranges::any_of(
+        victims, [&](const Victim& victim) { return !nodes_[victim.place.node].victims.empty(); });
+  }
+
   // Tries each gang as a whole, and then each pod.
   void SpareVictimsOf(ScheduleResult& result) {
+    if (!HaveLaterNeighbours(result.victims)) return;
     absl::btree_map<std::string_view, std::vector<Victim>> by_gang;
     for (const Victim& victim : result.victims) {
       const std::string& gang = victim.place.allocation.pod->batch.gang;
@@ -77,9 +83,8 @@ class Sparer {
 
   // The victims are of one job.
   bool Spare(absl::Span<const Victim> victims) {
-    const auto has_later = [&](const Victim& v) { return !nodes_[v.place.node].victims.empty(); };
     const auto is_entangled = [&](const Victim& v) { return nodes_[v.place.node].is_entangled; };
-    if (std::ranges::none_of(victims, has_later) || std::ranges::any_of(victims, is_entangled) ||
+    if (!HaveLaterNeighbours(victims) || std::ranges::any_of(victims, is_entangled) ||
         !preemption_.JobGoesOn(victims))
       return false;
 

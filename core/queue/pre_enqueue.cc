@@ -75,6 +75,13 @@ const std::shared_ptr<const v1::Refusal>& WaitsForItsTurn() {
   return refusal;
 }
 
+std::shared_ptr<const v1::Refusal> RefusalOfQueue(const Pod& pod, const Cluster& cluster) {
+  const std::optional<v1::Refusal> refusal =
+      CheckQueue(pod, nullptr, cluster.queues(), cluster.ledger);
+  if (!refusal) return nullptr;
+  return std::make_shared<v1::Refusal>(CheckClaims(pod, cluster.ledger).value_or(*refusal));
+}
+
 std::optional<v1::Refusal> PreEnqueue(const std::shared_ptr<const Pod>& pod, Cluster& cluster) {
   SchedulingQueue& queue = cluster.queue;
   if (!pod->gated_because.empty()) return RefusalOfHeldPod(pod->gated_because);
@@ -88,13 +95,7 @@ std::optional<v1::Refusal> PreEnqueue(const std::shared_ptr<const Pod>& pod, Clu
   if (cluster.NeedsCycle(*pod))
     return queued != nullptr && queued->last_status ? *queued->last_status
                                                     : NotItsTurn(pod, cluster);
-  if (std::optional<v1::Refusal> refusal =
-          CheckQueue(*pod, nullptr, cluster.queues(), cluster.ledger)) {
-    // A cycle names a missing claim first, and the two must agree.
-    return Record(
-        pod, std::make_shared<v1::Refusal>(CheckClaims(*pod, cluster.ledger).value_or(*refusal)),
-        cluster);
-  }
+  if (auto refusal = RefusalOfQueue(*pod, cluster)) return Record(pod, std::move(refusal), cluster);
   // A pod that no departure can help takes nobody's turn, and keeps its own reason.
   const bool competes = queued == nullptr || !IsUnresolvable(*queued, cluster);
   if ((competes && IsContended(cluster)) || RecoverPartialGangs(cluster))

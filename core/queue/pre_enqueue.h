@@ -26,6 +26,10 @@ v1::Refusal Diagnose(const std::shared_ptr<const Pod>& pod, Cluster& cluster);
 // What the pod's nomination or its last cycle says of it, unless it only lacks room.
 std::optional<v1::Refusal> LastStatus(const Pod& pod, const Cluster& cluster);
 
+// Why its queue holds back a pod that asks on its own, with a missing claim named first. Null if
+// it does not.
+std::shared_ptr<const v1::Refusal> RefusalOfQueue(const Pod& pod, const Cluster& cluster);
+
 }  // namespace berth
 
 #endif  // BERTH_CORE_QUEUE_PRE_ENQUEUE_H_

@@ -345,7 +345,10 @@ class LiveCycle {
       if (unschedulable.found_none_to_reserve)
         queued.next_reservation_search = now_ + kRescanPeriod;
       if (!status && !needs_cycle) Classify(queued);
-      if (status || !needs_cycle) UpdateStatus(status, queued);
+      // If the pod would hear another kind of reason when it asks, it would be retried for ever.
+      const Status own = needs_cycle ? nullptr : RefusalOfQueue(*pod, cluster_);
+      if (status || !needs_cycle)
+        UpdateStatus(own && CodeOf(own) != CodeOf(status) ? own : status, queued);
       is_resolvable |= !IsUnresolvable(queued, cluster_);
     }
     return is_resolvable && CodeOf(status) != Obstacle::CODE_GANG_INCOMPLETE &&

@@ -109,7 +109,10 @@ std::string CheckQueue(const Allocation& added, Allocations all, const Objects& 
   if (!shares.IsWithinCapability(pod.team, 0)) return "passes its queue's capability";
   // Its turn may have come before the shares changed, and before borrowers that have started.
   if (!pod.is_protected || pod.teams_version != told.teams.version) return "";
-  std::erase_if(all, [](const Allocation& other) { return !other.pod->is_protected; });
+  // A whole card may have grown since, too.
+  std::erase_if(all, [](const Allocation& other) {
+    return !other.pod->is_protected || other.pod->memory_mib == 0;
+  });
   return ShareModel(all, told).IsWithinShare(pod.team, 0) ? "" : "borrows, and is protected";
 }
 

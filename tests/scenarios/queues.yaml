@@ -260,3 +260,16 @@ Each card of a pod costs its queue what that card is worth:
   - nodes: {n1: {cards: [{devmem: 8000}, {devmem: 24000}]}}
   - queues: {q: {capability: {nvidia.com/gpumem: 30000}}}
   - {allocate: {gpu: 2, queue: q}, pending: QUEUE_FULL, reason: needs 32000}
+
+A member that its queue holds back is not retried because a smaller one lacks room:
+  - nodes: {n1: {plain: 1}}
+  - queues: {q: {capability: {nvidia.com/gpu: 2}}}
+  - pods:
+      running: {gpu: 1, queue: q, runs: n1}
+      small: {gpu: 1, queue: q, gang: g, size: 1}
+      large: {gpu: 2, queue: q, gang: g, size: 1}
+  - await: small large
+  - announce: {retry: large}
+  - {allocate: large, pending: QUEUE_FULL}
+  - await: large
+  - announce: {retry: ""}
