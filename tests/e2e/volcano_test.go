@@ -53,6 +53,17 @@ func TestAGroupsConditionsAreRecordedAsEvents(t *testing.T) {
 	assert.Equal(t, v1.EventTypeNormal, s.awaitEvents("g", "Scheduled")[0].Type)
 }
 
+func TestAGroupOfGatedPodsSaysThatItWaits(t *testing.T) {
+	s := calmScene(t)
+	s.addNodes(s.plainNode("n", 2))
+	s.applyCustom(`{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: g}, spec: {minMember: 2}}`)
+	for _, pod := range s.volcanoMembers("g", 2) {
+		pod.Spec.SchedulingGates = []v1.PodSchedulingGate{{Name: "example.com/hold"}}
+		s.create(pod)
+	}
+	assert.Contains(t, s.awaitEvents("g", "Unschedulable")[0].Message, "gate")
+}
+
 func TestAGroupWithoutAMinimumRuns(t *testing.T) {
 	s := calmScene(t)
 	s.addNodes(s.plainNode("n", 2))
@@ -107,4 +118,21 @@ func TestPodsWaitForTheGroupThatVolcanosControllerGivesThem(t *testing.T) {
 
 	s.addNodes(s.plainNode("more", 1))
 	s.awaitAllRunning(gang)
+}
+
+// The test plays Volcano's job controller, whose pods arrive in any order.
+func TestAJobsMasterStartsThoughItIsCreatedLast(t *testing.T) {
+	s := calmScene(t)
+	s.addNodes(s.plainNode("n", 2))
+	s.applyCustom(`{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: g},
+		spec: {minMember: 2, minTaskMember: {master: 1, worker: 3}}}`)
+	s.awaitGroup(volcanoGroups, "g", "Inqueue", 0, 0)
+	pods := s.volcanoMembers("g", 4)
+	for i, place := range [][2]string{{"worker", "2"}, {"worker", "1"}, {"worker", "0"}, {"master", "0"}} {
+		pods[i].Name = place[0] + place[1]
+		pods[i].Annotations["volcano.sh/task-spec"], pods[i].Annotations["volcano.sh/task-index"] = place[0], place[1]
+		s.create(pods[i])
+	}
+	s.awaitAllRunning(pods[2:])
+	assert.Equal(t, []string{"master0", "worker0"}, s.survivors())
 }
