@@ -27,10 +27,7 @@ const (
 	residentLabel = "resident"
 )
 
-var (
-	window      = flag.Duration("window", 30*time.Second, "end a run this long after its first pod, if not all are done")
-	definitions = flag.String("definitions", "../../tests/e2e/testdata/definitions.yaml", "the file or folder of Volcano's CRDs")
-)
+var window = flag.Duration("window", 30*time.Second, "end a run this long after its first pod, if not all are done")
 
 // An arena is a cluster on which contenders take turns.
 type arena struct {
@@ -76,6 +73,13 @@ func (a *arena) pods() corev1client.PodInterface {
 	return a.Client.CoreV1().Pods(metav1.NamespaceDefault)
 }
 
+// podInformer leaves out the residents.
+func (a *arena) podInformer(fieldSelector string) cache.SharedIndexInformer {
+	return coreinformers.NewFilteredPodInformer(a.Client, metav1.NamespaceDefault, 0, nil, func(options *metav1.ListOptions) {
+		options.FieldSelector, options.LabelSelector = fieldSelector, "!"+residentLabel
+	})
+}
+
 func (a *arena) growTo(count int, newNode func(number int) *v1.Node) {
 	var nodes []*v1.Node
 	for ; a.nodes < count; a.nodes++ {
@@ -97,6 +101,12 @@ func (a *arena) create(pods []*v1.Pod) {
 	a.inParallel(len(pods), func(i int) error {
 		_, err := a.pods().Create(a.b.Context(), pods[i], metav1.CreateOptions{})
 		return err
+	})
+}
+
+func (a *arena) delete(pods []*v1.Pod) {
+	a.inParallel(len(pods), func(i int) error {
+		return a.pods().Delete(a.b.Context(), pods[i].Name, *metav1.NewDeleteOptions(0))
 	})
 }
 
@@ -148,9 +158,7 @@ func (a *arena) race(c contender, pods []*v1.Pod, doneSelector string) (r result
 	var done atomic.Int32
 	moments := make(chan moment, 2)
 	now := func() moment { return moment{time.Now(), done.Load(), cpuSecondsOf(a.Processes()[controlPlaneSize:])} }
-	informer := coreinformers.NewFilteredPodInformer(a.Client, metav1.NamespaceDefault, 0, nil, func(options *metav1.ListOptions) {
-		options.FieldSelector, options.LabelSelector = doneSelector, "!"+residentLabel
-	})
+	informer := a.podInformer(doneSelector)
 	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: func(any) {
 		if count := int(done.Add(1)); count == 1 || count == len(pods) {
 			moments <- now()

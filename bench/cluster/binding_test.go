@@ -7,9 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/stretchr/testify/require"
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"berth.dev/berth/tests/cluster"
 )
@@ -30,8 +28,7 @@ const (
 func compare(b *testing.B, newNode func(int) *v1.Node, doneSelector string, workloads []workload) {
 	a := newArena(b, doneSelector == isRunning)
 	a.installBerth(cluster.BerthOptions{Values: berthValues})
-	_, err := a.Kubectl(b.Context(), "apply", "--server-side", "--filename", *definitions)
-	require.NoError(b, err)
+	a.installDefinitions()
 	for _, nodes := range []int{*fewNodes, *manyNodes} {
 		for _, w := range workloads {
 			for _, c := range slices.Concat([]contender{berth}, w.others, peersFor(w.name)) {
@@ -43,9 +40,7 @@ func compare(b *testing.B, newNode func(int) *v1.Node, doneSelector string, work
 					pods := c.podsOf(*podCount, w.pod)
 					a.create(pods)
 					a.report(a.race(c, pods, doneSelector))
-					a.inParallel(len(pods), func(i int) error {
-						return a.pods().Delete(a.b.Context(), pods[i].Name, *metav1.NewDeleteOptions(0))
-					})
+					a.delete(pods)
 				})
 			}
 		}

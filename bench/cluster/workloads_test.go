@@ -2,7 +2,6 @@ package cluster_test
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/stretchr/testify/require"
 	v1 "k8s.io/api/core/v1"
@@ -58,21 +57,11 @@ func edited(pod func(int) *v1.Pod, edit func(pod *v1.Pod, number int)) func(int)
 func gangOf(number int) string { return fmt.Sprint("g", number/gangSize) }
 
 func createPodGroups(a *arena, pods int) (cleanUp func()) {
-	manifests := []string{
-		`{apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: default}, spec: {weight: 1}}`,
-	}
-	for i := 0; i < pods; i += gangSize {
-		manifests = append(manifests, fmt.Sprintf(
-			`{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: %s}, spec: {minMember: %d, queue: default}}`, gangOf(i), gangSize))
-	}
-	require.NoError(a.b, a.Apply(a.b.Context(), "---\n"+strings.Join(manifests, "\n---\n"), "--server-side", "--validate=false"))
-	// Volcano's controller would do this.
-	_, err := a.Kubectl(a.b.Context(), "patch", "queue", "default", "--subresource=status", "--type=merge", `--patch={"status": {"state": "Open"}}`)
-	require.NoError(a.b, err)
-	return func() {
-		_, err := a.Kubectl(a.b.Context(), "delete", "--raw=/apis/scheduling.volcano.sh/v1beta1/namespaces/default/podgroups")
-		require.NoError(a.b, err)
-	}
+	require.NoError(a.b, a.openQueue("default"))
+	a.inParallel(pods/gangSize, func(i int) error {
+		return a.createPodGroup(gangOf(i*gangSize), podGroup{MinMember: gangSize, Queue: "default"})
+	})
+	return func() { require.NoError(a.b, a.rest().Delete().AbsPath(podGroupsPath).Do(a.b.Context()).Error()) }
 }
 
 // residents run on the nodes in turn, and leave as soon as they are evicted.
@@ -97,7 +86,7 @@ func fillEveryNode(a *arena, _ int) (cleanUp func()) {
 var plainWorkloads = []workload{
 	{name: "whole", others: []contender{stock, limit}, pod: wholePod},
 	{name: "gangs", prepare: createPodGroups, pod: edited(wholePod, func(pod *v1.Pod, number int) {
-		pod.Annotations["scheduling.k8s.io/group-name"] = gangOf(number)
+		pod.Annotations[groupAnnotation] = gangOf(number)
 	})},
 	{name: "strategies", pod: edited(wholePod, func(pod *v1.Pod, number int) {
 		pod.Annotations["volcano.sh/resource-strategy-scoring-type"] = []string{"MostAllocated", "LeastAllocated"}[number%2]
