@@ -67,11 +67,6 @@ int64_t PreemptionState::CardsOfJob(const Pod& pod) const {
          std::max(cards_of(*members.front().pod), cards_of(*members.back().pod));
 }
 
-std::optional<Queues::Excess> PreemptionState::FindUnsettled(const Preemptor& preemptor) const {
-  if (!preemptor.must_settle) return std::nullopt;
-  return shares_.FindUnsettled(preemptor.queue, preemptor.scope, preemptor.wanted);
-}
-
 void PreemptionState::SpareThoseNeededBy(const Pod& waiting) {
   if (waiting.constraints().DependsOnOrder()) waiting_.emplace(&waiting.constraints(), &waiting);
 }
@@ -209,104 +204,6 @@ PreemptionState::Closure PreemptionState::Close(absl::Span<const AssignedPod> ch
 
 std::vector<AssignedPod> PreemptionState::WithGangs(absl::Span<const AssignedPod> chosen) {
   return Close(chosen).victims;
-}
-
-Amounts PreemptionState::CostToQueue(const AssignedPod& assigned_pod) const {
-  const NodeInfo& info = context_.ledger.info(assigned_pod.node);
-  return context_.queues.Measure(Footprint::Of(info.allocations().at(assigned_pod.pod), info));
-}
-
-// What the queue stops paying for closed cards of the node, once `gone` and all that are leaving
-// have left.
-Amounts PreemptionState::Reopened(const std::string& queue, NodeId node,
-                                  absl::Span<const AssignedPod> gone) const {
-  const NodeInfo& info = context_.ledger.info(node);
-  const auto is_own = [&](const Occupant& occupant) { return occupant.queue() == queue; };
-  const auto stays = [&](const Occupant& occupant) {
-    const Pod& pod = *occupant.pod;
-    return is_own(occupant) && !IsLeavingNode(pod) &&
-           std::ranges::count(gone, &pod, &AssignedPod::pod) == 0;
-  };
-  Footprint cost = Footprint::OfClosedCards(info, is_own);
-  cost.Add(Footprint::OfClosedCards(info, stays), -1);
-  return context_.queues.Measure(cost);
-}
-
-void PreemptionState::NotePlanned(const Placement& place) {
-  const Pod& pod = *place.allocation.pod;
-  if (!pod.batch.gang.empty()) starting_.insert(pod.batch.gang);
-  const auto queue = shares_.has_borrowers() ? context_.queues.Find(pod.batch.queue) : std::nullopt;
-  if (queue) context_.queues.AddUpTheTree(*queue, CostToQueue({&pod, place.node}), planned_);
-}
-
-void PreemptionState::CountLeavingAndNominated() {
-  const Queues& queues = context_.queues;
-  leaving_.assign(queues.all().size(), queues.None());
-  for (NodeId node = 0; node < context_.ledger.id_limit(); ++node) {
-    const NodeInfo& info = context_.ledger.info(node);
-    absl::flat_hash_set<QueueId> seen;
-    for (const auto& [pod, allocation] : info.allocations()) {
-      // A deleted node's pods are about to be deleted too.
-      const bool is_leaving = IsLeavingNode(*pod) || !info.present();
-      const auto own = is_leaving ? queues.Find(pod->batch.queue) : std::nullopt;
-      if (!own) continue;
-      queues.AddUpTheTree(*own, CostToQueue({pod, node}), leaving_);
-      if (!info.closing_pods().empty() && seen.insert(*own).second)
-        queues.AddUpTheTree(*own, Reopened(pod->batch.queue, node, {}), leaving_);
-    }
-    for (const Allocation& reserved : info.reservations()) {
-      const auto own = queues.Find(reserved.pod->batch.queue);
-      if (own && reserved.kind == AllocationKind::kNominated)
-        queues.AddUpTheTree(*own, queues.Measure(Footprint::Of(reserved, info)), leaving_);
-    }
-  }
-}
-
-// What counts against the queue's limits, and yet is not borrowed.
-Amounts PreemptionState::NotHeldBy(QueueId queue) {
-  if (leaving_.empty()) CountLeavingAndNominated();
-  Amounts amounts = leaving_[queue];
-  if (!planned_.empty()) AddTo(amounts, planned_[queue]);
-  return amounts;
-}
-
-// A queue must be above what it deserves before each pod is taken, and may end below. The rest of a
-// gang, which follows the first `chosen` victims, goes with them.
-bool PreemptionState::QueuesCanGiveBack(const Preemptor& preemptor,
-                                        absl::Span<const AssignedPod> victims, size_t chosen) {
-  const Queues& queues = context_.queues;
-  absl::flat_hash_map<QueueId, Amounts> taken;
-  for (size_t i = 0; i < victims.size(); ++i) {
-    const Pod& pod = *victims[i].pod;
-    if (RuleFor(preemptor, pod) != v1::Eviction::RULE_RECLAIM || context_.lister.IsLeaving(pod))
-      continue;
-    const Amounts cost = CostToQueue(victims[i]);
-    Amounts freed = cost;
-    if (const NodeId node = victims[i].node; !context_.ledger.info(node).closing_pods().empty()) {
-      // The rest of a closed card is given back with the last pod that closes it.
-      AddTo(freed, Reopened(pod.batch.queue, node, victims.first(i + 1)));
-      AddTo(freed, Reopened(pod.batch.queue, node, victims.first(i)), -1);
-    }
-    const bool goes_with_gang =
-        i >= chosen || (!pod.batch.gang.empty() && victims.size() > chosen &&
-                        std::ranges::any_of(victims.first(i), [&](const AssignedPod& earlier) {
-                          return earlier.pod->batch.gang == pod.batch.gang;
-                        }));
-    Amounts borrowed = preemptor.wanted;
-    // Each queue on the way up to the one that it shares with the preemptor must have borrowed.
-    for (QueueId queue = *queues.Find(pod.batch.queue); !queues.IsWithin(preemptor.queue, queue);
-         queue = queues[queue].parent) {
-      Amounts& so_far = taken[queue];
-      if (so_far.empty()) so_far = NotHeldBy(queue);
-      if (goes_with_gang ? !shares_.MayLoseCards(queue, NotHeldBy(queue), cost)
-                         : !shares_.HasBorrowed(queue, so_far, cost, borrowed)) {
-        return false;
-      }
-      if (!shares_.KeepsGuarantee(queue, so_far, freed)) return false;
-      AddTo(so_far, freed);
-    }
-  }
-  return true;
 }
 
 bool PreemptionState::BudgetsAllow(const Preemptor& preemptor,

@@ -13,6 +13,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
 #include "berth/v1/refusal.pb.h"
 #include "berth/v1/state.pb.h"
@@ -48,6 +49,13 @@ Obstacle::Code CodeOf(const Status& status) {
   return status ? FirstCode(*status) : Obstacle::CODE_UNSPECIFIED;
 }
 
+size_t HashOf(const Reservation& reservation) {
+  size_t hash = 0;
+  for (const Placement& place : reservation.placements())
+    hash += absl::HashOf(place.allocation.pod->key, place.node);
+  return hash;
+}
+
 // One cycle of a live engine.
 class LiveCycle {
  public:
@@ -75,9 +83,13 @@ class LiveCycle {
     for (const std::vector<Victim>& victims : result.victims_of_resizes)
       ProposeEvictions("", victims, now_, cluster_, response_);
     for (auto& [job, starvation] : result.starving) {
+      reserved_before_ -= HashOf(starvation.reservation);
       queue_.SetStarvation(*queue_.JobIdOf(job->first().key),
                            std::make_shared<Starvation>(std::move(starvation)), cluster_.ledger);
     }
+    // A job whose turn came first may have been kept out by a reservation that has since moved.
+    if (reserved_before_ != 0)
+      queue_.next_deadline = std::min(queue_.next_deadline, now_ + kGrantDelay);
     bool has_resolvable = !lines.dormant.empty();
     for (Unschedulable& unschedulable : result.unschedulable)
       has_resolvable |= Record(std::move(unschedulable));
@@ -230,6 +242,7 @@ class LiveCycle {
   std::shared_ptr<const Starvation> TakeStarvation(JobId id) {
     std::shared_ptr<const Starvation> starvation =
         queue_.SetStarvation(id, nullptr, cluster_.ledger);
+    if (starvation != nullptr) reserved_before_ += HashOf(starvation->reservation);
     const auto is_present = [&](const Placement& p) {
       return cluster_.ledger.info(p.node).present();
     };
@@ -364,6 +377,8 @@ class LiveCycle {
   GangTracker& gangs_;
   CacheLister lister_;
   absl::flat_hash_map<std::string, std::vector<Placement>> nominated_by_gang_;
+  // A hash of the starving jobs' reservations, less those that the cycle has kept.
+  size_t reserved_before_ = 0;
   // The jobs that joined the cycle from their lines.
   std::deque<Job> followers_;
   // For gangs with a pinned nomination, whether their minimum depends on it. It may yet be vetoed,
