@@ -22,6 +22,7 @@
 #include "core/batch/resizes.h"
 #include "core/batch/shares.h"
 #include "core/batch/starvation.h"
+#include "core/batch/turn_taker.h"
 #include "core/fit/host_rules.h"
 #include "core/fit/pod_affinity.h"
 #include "core/fit/volume_rules.h"
@@ -158,11 +159,12 @@ class Cycle {
     const Progress progress{&first, queues_.Find(pod.batch.queue), unit.preemptor.priority,
                             is_elastic ? MissingMembers(0) : unit.missing};
     if (!rights_.Give(progress, unit).empty() || unit.preemptor.any() ||
-        CostDependsOnResidents(unit) || line.is_held != FindExcess(unit, true).has_value())
+        CostDependsOnResidents(unit, context_) ||
+        line.is_held != FindExcess(unit, context_, refused_for_room_).has_value())
       return false;
     if (!line.is_held && IsStarving(progress, context_) && starving_.MayBegin(first, unit))
       return false;
-    if (line.is_held && FindExcess(unit, false)) return true;
+    if (line.is_held && FindExcess(unit, context_)) return true;
     starving_.PrepareFor(first, unit, IsStarving(progress, context_));
     auto& [revision, may_fit] = free_room_[line.example->shapes];
     if (std::exchange(revision, ledger.revision()) != ledger.revision())
@@ -197,7 +199,7 @@ class Cycle {
     return (ledger.sharing_terms().empty() && !is_in_own_domain &&
             std::ranges::all_of(unit.candidates, is_plain)) ||
            (!unit.preemptor.any() &&
-            (FindExcess(unit, false) || !MayFitFreeRoom(ledger, unit, nullptr)));
+            (FindExcess(unit, context_) || !MayFitFreeRoom(ledger, unit, nullptr)));
   }
 
   // Until their eviction has begun it may yet fail, so the gang cannot start again elsewhere.
@@ -271,25 +273,9 @@ class Cycle {
     }
   }
 
-  // With `counting_refused`, pods that were refused only for lack of room count as placed.
-  std::optional<Queues::Excess> FindExcess(const Unit& unit, bool counting_refused,
-                                           bool typical = false) const {
-    if (!unit.payer) return std::nullopt;
-    absl::Span<const Amounts> counted;
-    if (counting_refused) counted = refused_for_room_;
-    return queues_.FindExcess(*unit.payer, CostOf(unit, context_, typical), Queues::Pods::kPending,
-                              context_.ledger.queues(), counted);
-  }
-
-  bool CostDependsOnResidents(const Unit& unit) const {
-    return std::ranges::any_of(unit.candidates, [&](const Member* member) {
-      return berth::CostDependsOnResidents(*member->pod, queues_, context_.ledger);
-    });
-  }
-
   // Reservations take the freest cards, so each member that closes cards may block one.
   bool QueueCouldPayForReservation(const Unit& unit) const {
-    return !CostDependsOnResidents(unit) || !FindExcess(unit, false, true);
+    return !CostDependsOnResidents(unit, context_) || !FindExcess(unit, context_, {}, true);
   }
 
   void RefuseIncomplete(Progress& progress, const Unit& unit) {
@@ -354,35 +340,6 @@ class Cycle {
     return attempt.succeeded;
   }
 
-  // Siblings settle first, so it takes the `wider` rights one by one.
-  GangAllocator::Attempt Try(Unit& unit, absl::Span<const Preemptor> wider, GangPlacer& placer) {
-    const GangAllocator::Mark start = allocator_.Here();
-    const auto place = [&]() -> GangAllocator::Attempt {
-      allocator_.RollBackTo(start);
-      if (!unit.preemptor.any() && FindExcess(unit, false) && !CostDependsOnResidents(unit))
-        return {};
-      GangAllocator::Attempt attempt =
-          allocator_.BreakFewestJobs([&] { return placer.Place(unit); });
-      if (attempt.succeeded && allocator_.EvictsOnlyToSettle(unit, start, attempt)) return {};
-      return attempt;
-    };
-    GangAllocator::Attempt attempt = place();
-    Preemptor settled = unit.preemptor;
-    for (size_t i = 0; !attempt.succeeded && i < wider.size(); ++i) {
-      unit.preemptor = wider[i];
-      if (!unit.preemptor.must_settle) settled = unit.preemptor;
-      attempt = place();
-    }
-    if (attempt.succeeded) {
-      allocator_.SpareOutranked(unit, start, attempt);
-    } else if (unit.preemptor.must_settle) {
-      // A share that it could not keep to is not why it waits.
-      unit.preemptor = std::move(settled);
-      attempt = place();
-    }
-    return attempt;
-  }
-
   void Place(Progress& progress, Unit& unit, absl::Span<const Preemptor> wider) {
     const Job& job = *progress.job;
     const GangAllocator::Mark start = allocator_.Here();
@@ -391,7 +348,7 @@ class Cycle {
     // The policy's choices for the first members may leave the last no room, however much has
     // drained.
     GangAllocator::Attempt attempt = allocator_.PlaceAsReserved(unit, starving_.ReservationOf(job));
-    if (!attempt.succeeded) attempt = Try(unit, wider, placer);
+    if (!attempt.succeeded) attempt = turn_taker_.Place(unit, sets, wider, placer);
     const Member* elastic =
         progress.missing.count() <= 0 && unit.preemptor.pod->batch.sub_group == nullptr
             ? unit.candidates.front()
@@ -464,7 +421,8 @@ class Cycle {
     if (claims) {
       unschedulable.refusal = *claims;
       starving_.End(job);
-    } else if (const auto excess = attempt.excess ? attempt.excess : FindExcess(unit, true)) {
+    } else if (const auto excess = attempt.excess ? attempt.excess
+                                                  : FindExcess(unit, context_, refused_for_room_)) {
       // Only pods that their queue would let in may ask for more nodes.
       unschedulable.refusal = HeldRefusal(Obstacle::CODE_QUEUE_FULL, excess->reason);
       starving_.End(job);
@@ -531,12 +489,13 @@ class Cycle {
   JobOrder order_;
   PreemptionState preemption_;
   GangAllocator allocator_;
+  TurnTaker turn_taker_{context_, preemption_, allocator_};
   StarvingJobs starving_;
   EvictionRights rights_{context_, shares_};
   std::deque<Progress> progress_;
   std::vector<Dependents> dependents_;
   absl::flat_hash_map<const PodConstraints*, size_t> dependents_by_rules_;
-  // In the form that `Queues::AddUpTheTree` writes.
+  // Pods that were refused only for lack of room, in the form that `Queues::AddUpTheTree` writes.
   std::vector<Amounts> refused_for_room_;
   absl::flat_hash_map<NodeId, std::vector<std::shared_ptr<const Pod>>> victims_by_node_;
   // By `LineExample::shapes`, whether they might fit at that revision of the ledger.

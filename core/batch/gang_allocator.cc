@@ -166,28 +166,31 @@ GangAllocator::Attempt GangAllocator::PlaceAsReserved(const Unit& unit,
   return {};
 }
 
+void GangAllocator::ListByCost() {
+  const Ledger& ledger = context_.ledger;
+  by_cost_.emplace();
+  for (NodeId node = 0; node < ledger.id_limit(); ++node) {
+    for (const auto& [pod, allocation] : ledger.info(node).allocations()) {
+      if (pod->bound && pod->batch.evictable) by_cost_->push_back({pod, node});
+    }
+  }
+  for (const Victim& victim : preemption_.victims()) {
+    by_cost_->push_back({victim.place.allocation.pod.get(), victim.place.node});
+  }
+  std::vector<std::pair<EvictionCost, AssignedPod>> priced;
+  for (const AssignedPod& pod : *by_cost_)
+    priced.emplace_back(preemption_.LeastCostOf(*pod.pod), pod);
+  std::ranges::sort(priced, [](const auto& a, const auto& b) {
+    return std::tie(a.first, b.second.pod->created, b.second.pod->key) <
+           std::tie(b.first, a.second.pod->created, a.second.pod->key);
+  });
+  std::ranges::copy(std::views::values(priced), by_cost_->begin());
+}
+
 // Evicts the cheapest pod from `next` on that counts towards the limit.
 bool GangAllocator::EvictForLimit(const Unit& unit, const Queues::Excess& excess, size_t& next) {
   const Ledger& ledger = context_.ledger;
-  if (!by_cost_) {
-    by_cost_.emplace();
-    for (NodeId node = 0; node < ledger.id_limit(); ++node) {
-      for (const auto& [pod, allocation] : ledger.info(node).allocations()) {
-        if (pod->bound && pod->batch.evictable) by_cost_->push_back({pod, node});
-      }
-    }
-    for (const Victim& victim : preemption_.victims()) {
-      by_cost_->push_back({victim.place.allocation.pod.get(), victim.place.node});
-    }
-    std::vector<std::pair<EvictionCost, AssignedPod>> priced;
-    for (const AssignedPod& pod : *by_cost_)
-      priced.emplace_back(preemption_.LeastCostOf(*pod.pod), pod);
-    std::ranges::sort(priced, [](const auto& a, const auto& b) {
-      return std::tie(a.first, b.second.pod->created, b.second.pod->key) <
-             std::tie(b.first, a.second.pod->created, a.second.pod->key);
-    });
-    std::ranges::copy(std::views::values(priced), by_cost_->begin());
-  }
+  if (!by_cost_) ListByCost();
   for (; next < by_cost_->size(); ++next) {
     const AssignedPod assigned_pod = (*by_cost_)[next];
     const Pod& pod = *assigned_pod.pod;

@@ -118,6 +118,7 @@ class GangAllocator {
   void SetAside(absl::flat_hash_set<const Pod*> pods);
   Attempt PlaceOnce(const Unit& unit, const Domain* domain, bool may_evict);
   bool Finish(const Unit& unit, const Domain* domain, bool may_evict, Mark start, Attempt& attempt);
+  void ListByCost();
   bool EvictForLimit(const Unit& unit, const Queues::Excess& excess, size_t& next);
   bool Replay(const Unit& unit, const Domain* domain, absl::Span<const AssignedPod> victims,
               Attempt& attempt);

@@ -62,9 +62,15 @@ GangPlacer::Attempt GangPlacer::Place(const Unit& unit) {
   return PlaceFirstChoice(unit, true);
 }
 
-GangPlacer::Attempt GangPlacer::PlaceFirstChoice(const Unit& unit, bool may_evict) {
-  if (sets_.is_one_set) return PlaceSet(sets_.first_choice, unit, nullptr, may_evict);
-  return PlaceSet(sets_.first_choice, unit.Part(sets_.first_choice.members), nullptr, may_evict);
+GangPlacer::Attempt GangPlacer::PlaceWithin(const Unit& unit, const Domain& nodes) {
+  const absl::Cleanup forget = [&] { allocator_.ForgetDomains(); };
+  return PlaceFirstChoice(unit, unit.preemptor.any(), &nodes);
+}
+
+GangPlacer::Attempt GangPlacer::PlaceFirstChoice(const Unit& unit, bool may_evict,
+                                                 const Domain* within) {
+  if (sets_.is_one_set) return PlaceSet(sets_.first_choice, unit, within, may_evict);
+  return PlaceSet(sets_.first_choice, unit.Part(sets_.first_choice.members), within, may_evict);
 }
 
 GangPlacer::Attempt GangPlacer::SearchFreeRoom(const Unit& unit, const Domain* domain) {

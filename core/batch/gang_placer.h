@@ -27,6 +27,9 @@ class GangPlacer {
   // As for `GangAllocator::Place`, a failed attempt stays in the ledger.
   Attempt Place(const Unit& unit);
 
+  // Places the members one by one on just these nodes.
+  Attempt PlaceWithin(const Unit& unit, const Domain& nodes);
+
   // Explains the failed attempt of `Place`, which must still be in the ledger.
   v1::Refusal Explain(const Job& job, const Unit& unit, const Attempt& attempt) const;
 
@@ -34,7 +37,7 @@ class GangPlacer {
   const std::optional<Domain>& last_domain() const { return last_domain_; }
 
  private:
-  Attempt PlaceFirstChoice(const Unit& unit, bool may_evict);
+  Attempt PlaceFirstChoice(const Unit& unit, bool may_evict, const Domain* within = nullptr);
   Attempt PlaceSet(const PodSet& set, const Unit& unit, const Domain* within, bool may_evict);
   std::optional<Attempt> PlaceInFreeDomain(const PodSet& set, const Unit& unit,
                                            DomainChoice& choice);

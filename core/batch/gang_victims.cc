@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_set.h"
 #include "core/batch/gang_allocator.h"
 
@@ -105,15 +106,16 @@ void GangAllocator::Reprieve(const Unit& unit, Mark start, Attempt& attempt) {
 }
 
 void GangAllocator::SpareOutranked(Unit unit, Mark start, Attempt& attempt) {
-  const auto has_promise = [&](const Victim& victim) {
-    const std::string& gang = victim.place.allocation.pod->batch.gang;
-    return context_.ledger.queues().MinResourcesOf(gang) != nullptr;
-  };
-  if (!unit.payer ||
-      (unit.payer->may_borrow &&
-       std::ranges::none_of(preemption_.victims().subspan(start.victims), has_promise)))
-    return;
-  unit.payer->is_let_in = true;
+  if (!unit.payer) return;
+  absl::btree_set<std::string> gangs;
+  for (const Victim& victim : preemption_.victims().subspan(start.victims)) {
+    const BatchSpec& batch = victim.place.allocation.pod->batch;
+    if (victim.rule == v1::Eviction::RULE_PRIORITY &&
+        context_.ledger.queues().MinResourcesOf(batch.gang) != nullptr)
+      gangs.insert(batch.gang);
+  }
+  if (std::exchange(unit.payer->may_borrow, true) && gangs.empty()) return;
+  unit.payer->outranked.assign(gangs.begin(), gangs.end());
   Reprieve(unit, start, attempt);
 }
 

@@ -35,15 +35,24 @@ bool Queues::IsLimited(const Pod& pod, const QueueUsage& usage) const {
                   usage.MinResourcesOf(pod.batch.gang) != nullptr);
 }
 
+// Empty if the gang has no minResources, or has not started.
+Amounts Queues::UnusedPromise(std::string_view gang, const QueueUsage& usage) const {
+  const QueueAmounts* least = usage.MinResourcesOf(gang);
+  const Footprint* used = usage.UsedByGang(gang);
+  if (least == nullptr || used == nullptr) return {};
+  Amounts unused = Measure(*least, 0);
+  for (size_t r = 0; r < unused.size(); ++r)
+    unused[r] = std::max(unused[r] - used->Get(*resources_[r]), 0.0);
+  return unused;
+}
+
 std::optional<Queues::Payer> Queues::PayerFor(const Pod& pod, const QueueUsage& usage) const {
   if (!IsLimited(pod, usage)) return std::nullopt;
   Payer payer{*Find(pod.batch.queue), pod.batch.may_borrow};
   const QueueAmounts* least = usage.MinResourcesOf(pod.batch.gang);
   if (least == nullptr) return payer;
-  const Footprint* used = usage.UsedByGang(pod.batch.gang);
-  (used == nullptr ? payer.least : payer.unused) = Measure(*least, 0);
-  for (size_t r = 0; r < payer.unused.size(); ++r)
-    payer.unused[r] = std::max(payer.unused[r] - used->Get(*resources_[r]), 0.0);
+  payer.unused = UnusedPromise(pod.batch.gang, usage);
+  if (payer.unused.empty()) payer.least = Measure(*least, 0);
   return payer;
 }
 
@@ -67,8 +76,19 @@ struct Queues::Check {
   const QueueUsage& usage;
   absl::Span<const Amounts> counted;
   bool is_pending;
+  bool is_uncreated;
   // What the pods add to their queue's use and promises.
   Amounts due;
+};
+
+// One resource of one queue, with the pods.
+struct Queues::Balance {
+  double wanted;
+  // It includes what is promised `for_gangs`, and not what is `guaranteed` to other queues.
+  double total;
+  double for_gangs;
+  double guaranteed;
+  double limit;
 };
 
 // What the queue deserves even if the payer and each queue that has pods want all that they can
@@ -107,6 +127,10 @@ double Queues::PromisedToGangs(QueueId queue, size_t resource, const Check& chec
   const QueueUsage& usage = check.usage;
   const QueueId own = check.payer.leaf;
   double own_promises = PromisedIn(own, usage)[resource];
+  for (const std::string& gang : check.payer.outranked) {
+    if (const Amounts unused = UnusedPromise(gang, usage); !unused.empty())
+      own_promises -= unused[resource];
+  }
   if (check.payer.is_let_in)
     own_promises = check.is_pending ? 0 : std::max(check.due[resource] - check.cost[resource], 0.0);
   const double after =
@@ -124,10 +148,9 @@ double Queues::PromisedToGangs(QueueId queue, size_t resource, const Check& chec
   return sum;
 }
 
-// Empty if the pods keep within the queue's limits on the resource.
-std::string Queues::DescribeExcess(QueueId id, size_t r, const Check& check,
-                                   double guaranteed_to_others) const {
-  const auto& [payer, cost, usage, counted, is_pending, due] = check;
+Queues::Balance Queues::Weigh(QueueId id, size_t r, const Check& check,
+                              double guaranteed_to_others) const {
+  const auto& [payer, cost, usage, counted, is_pending, is_uncreated, due] = check;
   const auto used_by = [&](QueueId queue) {
     return Used(queue, usage)[r] + (counted.empty() ? 0 : counted[queue][r]);
   };
@@ -144,7 +167,8 @@ std::string Queues::DescribeExcess(QueueId id, size_t r, const Check& check,
   const double guaranteed = own <= queues_[payer.leaf].guarantee[r] ? 0 : guaranteed_to_others;
   // The nodes' capacity is a limit only while some of it must be kept.
   double limit = queues_[id].capability[r];
-  const double capacity = Capacity(*resources_[r], usage);
+  const double capacity =
+      is_uncreated ? usage.capacity().Get(*resources_[r]) : Capacity(*resources_[r], usage);
   if (id == kRoot && guaranteed > 0) limit = std::min(limit, capacity);
   if (id == kRoot && total + guaranteed <= limit && (due[r] > cost[r] || for_gangs > 0)) {
     // Pods that the cluster is too full for anyway must ask for more nodes, and not be held. So
@@ -152,12 +176,21 @@ std::string Queues::DescribeExcess(QueueId id, size_t r, const Check& check,
     if (!counted.empty()) total -= std::max(counted[kRoot][r], 0.0);
     if (due[r] > cost[r] || total - for_gangs <= capacity) limit = std::min(limit, capacity);
   }
+  return {wanted, total, for_gangs, guaranteed, limit};
+}
+
+// Empty if the pods keep within the queue's limits on the resource.
+std::string Queues::DescribeExcess(QueueId id, size_t r, const Check& check,
+                                   double guaranteed_to_others) const {
+  const auto [wanted, total, for_gangs, guaranteed, limit] =
+      Weigh(id, r, check, guaranteed_to_others);
+  const Payer& payer = check.payer;
   const bool borrows = !payer.may_borrow && !payer.is_let_in && queues_[id].deserved[r] >= 0 &&
                        total > SureShareOf(id, r, check);
   if (total + guaranteed <= limit && !borrows) return "";
   std::string reason = absl::StrCat(
       "needs ", Format(r, wanted), " ", resources_[r]->name,
-      due[r] > cost[r] ? " for its group's minResources" : "", ", which would take ",
+      check.due[r] > check.cost[r] ? " for its group's minResources" : "", ", which would take ",
       id == kRoot ? "the cluster" : "queue " + queues_[id].spec.name, " to ", Format(r, total));
   if (for_gangs > 0)
     absl::StrAppend(&reason, " with the ", Format(r, for_gangs), " promised to running jobs");
@@ -192,7 +225,9 @@ std::optional<Queues::Excess> Queues::FindExcess(const Payer& payer, const Amoun
   Amounts due = cost;
   payer.RaiseToMinResources(due);
   for (size_t r = 0; r < payer.unused.size(); ++r) due[r] = std::max(due[r] - payer.unused[r], 0.0);
-  const Check check{payer, cost, usage, counted, pods == Pods::kPending, std::move(due)};
+  const Check check{
+      payer,         cost, usage, counted, pods != Pods::kAllocated, pods == Pods::kUncreated,
+      std::move(due)};
   for (QueueId id = payer.leaf;; id = queues_[id].parent) {
     std::optional<Excess> excess = FindExcessAt(id, check);
     if (excess || id == kRoot) return excess;

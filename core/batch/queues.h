@@ -62,6 +62,8 @@ class Queues {
     // A cycle has let them in. From then on, others in their queue cannot make them borrowers, nor
     // hold them back with a promise.
     bool is_let_in = false;
+    // Gangs of their queue whose promises they need not respect.
+    std::vector<std::string> outranked;
   };
 
   // `always_counted` lists the resources that count in shares even if no queue names them.
@@ -104,7 +106,8 @@ class Queues {
 
   // The first limit that pods of this `cost` exceed. `counted` counts as used. It is empty, or has
   // an entry for each queue, written by `AddUpTheTree`.
-  enum class Pods : uint8_t { kPending, kAllocated };
+  // Pods that are yet to be created ignore those outside the queues, which come and go.
+  enum class Pods : uint8_t { kUncreated, kPending, kAllocated };
   std::optional<Excess> FindExcess(const Payer& payer, const Amounts& cost, Pods pods,
                                    const QueueUsage& usage,
                                    absl::Span<const Amounts> counted = {}) const;
@@ -115,6 +118,7 @@ class Queues {
 
  private:
   struct Check;
+  struct Balance;
 
   void AddSubtree(QueueSpec spec, QueueId parent,
                   absl::btree_map<std::string, std::vector<QueueSpec>>& by_parent);
@@ -124,8 +128,10 @@ class Queues {
   void SumDeserved();
   bool HasLimits(QueueId leaf, bool may_borrow) const;
   double SureShareOf(QueueId queue, size_t resource, const Check& check) const;
+  Amounts UnusedPromise(std::string_view gang, const QueueUsage& usage) const;
   double PromisedToGangs(QueueId queue, size_t resource, const Check& check) const;
   std::optional<Excess> FindExcessAt(QueueId id, const Check& check) const;
+  Balance Weigh(QueueId id, size_t r, const Check& check, double guaranteed_to_others) const;
   std::string DescribeExcess(QueueId id, size_t r, const Check& check,
                              double guaranteed_to_others) const;
   std::string Format(size_t resource, double amount) const;

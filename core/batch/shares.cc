@@ -115,11 +115,11 @@ bool Shares::IsOwed(QueueId queue, const Amounts& wanted, const Amounts& freed) 
   return any || !queues_[queue].children.empty();
 }
 
-// `preemptable` with what the other leaves under `queue` have borrowed.
-Amounts Shares::FreeableWithin(QueueId queue, QueueId leaf, Amounts preemptable) const {
-  if (queue == leaf) return preemptable;
+// `preemptable` with what the other leaves under `ancestor` have borrowed.
+Amounts Shares::FreeableWithin(QueueId ancestor, QueueId leaf, Amounts preemptable) const {
+  if (ancestor == leaf) return preemptable;
   for (const QueueId other : borrowers_) {
-    if (other == leaf || !queues_.IsWithin(other, queue)) continue;
+    if (other == leaf || !queues_.IsWithin(other, ancestor)) continue;
     for (size_t r = 0; r < preemptable.size(); ++r) {
       if (Counts(other, r))
         preemptable[r] += std::max(Queues::Used(other, usage_)[r] - deserved_[other][r], 0.0);

@@ -54,7 +54,7 @@ class Shares {
   void Divide(QueueId parent, size_t resource, const std::vector<Amounts>& demand);
   bool Counts(QueueId queue, size_t resource) const;
   bool Borrows(QueueId queue, size_t resource, const Amounts& taken) const;
-  Amounts FreeableWithin(QueueId queue, QueueId leaf, Amounts preemptable) const;
+  Amounts FreeableWithin(QueueId ancestor, QueueId leaf, Amounts preemptable) const;
 
   const Queues& queues_;
   const QueueUsage& usage_;

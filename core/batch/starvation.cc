@@ -130,15 +130,22 @@ StarvingJobs::Outcome StarvingJobs::ReserveFor(const Job& job, const Unit& unit,
   }
   Starvation& starvation = own->starvation;
   starvation.rank = RankOf(job, unit);
-  const absl::flat_hash_set<NodeId> taken = NodesAheadOf(*own);
+  absl::flat_hash_set<NodeId> taken = NodesAheadOf(*own);
   if (!job.must_replan && IsFresh(starvation, unit, taken)) return Outcome::kReserved;
 
-  std::optional<EventualFit> fit = FindEventualFit(context_, unit, sets, taken);
-  if (fit) own->cost = CostOfPlaces(fit->placements, context_);
-  // The cards that it found may cost more than the cheapest, by which the job was let in.
-  if (!fit ||
-      (unit.payer && context_.queues.FindExcess(*unit.payer, own->cost, Queues::Pods::kPending,
-                                                context_.ledger.queues()))) {
+  // The cards that it finds may cost more than the cheapest, by which the job was let in.
+  std::optional<EventualFit> fit;
+  const auto is_too_dear = [&] {
+    own->cost = CostOfPlaces(fit->placements, context_);
+    return unit.payer && context_.queues.FindExcess(*unit.payer, own->cost, Queues::Pods::kPending,
+                                                    context_.ledger.queues());
+  };
+  fit = FindEventualFit(context_, unit, sets, taken);
+  if (fit && is_too_dear()) {
+    taken.merge(FindDearNodes(unit, context_));
+    fit = FindEventualFit(context_, unit, sets, taken);
+  }
+  if (!fit || is_too_dear()) {
     entries_.erase(own);
     return Outcome::kNoneFound;
   }

@@ -28,22 +28,53 @@ Amounts CostOf(const Unit& unit, const CycleContext& context, bool typical) {
   return wanted;
 }
 
+std::optional<Queues::Excess> FindExcess(const Unit& unit, const CycleContext& context,
+                                         absl::Span<const Amounts> counted, bool typical) {
+  if (!unit.payer) return std::nullopt;
+  return context.queues.FindExcess(*unit.payer, CostOf(unit, context, typical),
+                                   Queues::Pods::kPending, context.ledger.queues(), counted);
+}
+
+bool CostDependsOnResidents(const Unit& unit, const CycleContext& context) {
+  return std::ranges::any_of(unit.candidates, [&](const Member* member) {
+    return CostDependsOnResidents(*member->pod, context.queues, context.ledger);
+  });
+}
+
+absl::flat_hash_set<NodeId> FindDearNodes(const Unit& unit, const CycleContext& context) {
+  const Ledger& ledger = context.ledger;
+  if (!unit.payer || ledger.kinds().size() < 2 || FindExcess(unit, context)) return {};
+  const std::vector<const Member*> members = MissingMembers(unit.missing).TakeFrom(unit.candidates);
+  absl::flat_hash_set<const DeviceKind*> dear;
+  for (const Interned<DeviceKind>& kind : ledger.kinds()) {
+    Footprint cost;
+    for (const Member* member : members) cost.Add(Footprint::Estimate(*member->pod, {kind}));
+    if (context.queues.FindExcess(*unit.payer, context.queues.Measure(cost), Queues::Pods::kPending,
+                                  ledger.queues()))
+      dear.insert(kind.get());
+  }
+
+  absl::flat_hash_set<NodeId> nodes;
+  const auto is_dear = [&](const Device& device) { return dear.contains(device.kind.get()); };
+  for (NodeId node = 0; !dear.empty() && node < ledger.id_limit(); ++node) {
+    const NodeInfo& info = ledger.info(node);
+    if (info.present() && std::ranges::any_of(info.node().devices, is_dear)) nodes.insert(node);
+  }
+  return nodes;
+}
+
 void FindPayer(Unit& unit, const CycleContext& context) {
   // One protected member keeps the whole gang from being reclaimed.
   const Member* payer = *std::ranges::min_element(
       unit.candidates, {}, [](const Member* member) { return member->pod->batch.may_borrow; });
   unit.payer = context.queues.PayerFor(*payer->pod, context.ledger.queues());
   if (!unit.payer || std::ssize(unit.candidates) <= unit.missing.count()) return;
-  const auto is_affordable = [&](const Unit& choice) {
-    return !context.queues.FindExcess(*unit.payer, CostOf(choice, context, false),
-                                      Queues::Pods::kPending, context.ledger.queues());
-  };
-  if (is_affordable(unit)) return;
+  if (!FindExcess(unit, context)) return;
   Unit smallest = unit;
   std::ranges::reverse(smallest.candidates);
   SortHardestFirst(smallest.candidates, context.ledger.volumes());
   std::ranges::reverse(smallest.candidates);
-  if (is_affordable(smallest)) unit = std::move(smallest);
+  if (!FindExcess(smallest, context)) unit = std::move(smallest);
 }
 
 UnitSets::UnitSets(const Unit& unit, const Gang* gang, absl::Span<const AssignedPod> assigned_pods,

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/types/span.h"
 #include "core/batch/cycle_context.h"
 #include "core/batch/job.h"
@@ -36,6 +37,18 @@ struct Unit {
 // What the first members that would complete the unit cost its queue: the least, or with `typical`
 // about what they will.
 Amounts CostOf(const Unit& unit, const CycleContext& context, bool typical);
+
+// The first limit that the unit would exceed. The arguments are as for `Queues::FindExcess` and
+// `CostOf`.
+std::optional<Queues::Excess> FindExcess(const Unit& unit, const CycleContext& context,
+                                         absl::Span<const Amounts> counted = {},
+                                         bool typical = false);
+
+bool CostDependsOnResidents(const Unit& unit, const CycleContext& context);
+
+// The nodes with a kind of card on which the unit would exceed a limit. Empty if that holds for
+// every kind.
+absl::flat_hash_set<NodeId> FindDearNodes(const Unit& unit, const CycleContext& context);
 
 // Sets the unit's payer. It puts the smallest members first, if only those keep within its limits.
 void FindPayer(Unit& unit, const CycleContext& context);

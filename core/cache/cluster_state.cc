@@ -67,8 +67,11 @@ void ClusterState::UpdateMinResources(const std::string& gang, const Pod* member
     return used->Get(*entry.first) >= entry.second;
   };
 
+  // The ledger counts nominated members too, and those may never start.
+  const auto is_assigned = [](const CachedPod* cached) { return cached->assigned.has_value(); };
   if (used != nullptr && std::ranges::all_of(least, is_used) &&
-      std::ranges::any_of(members, &CachedPod::bound)) {
+      std::ranges::any_of(members, &CachedPod::bound) &&
+      std::ranges::count_if(members, is_assigned) >= used->Get({.role = Resource::Role::kPods})) {
     pod_groups.Edit(gang).has_used_min_resources = true;
     least.clear();
   }

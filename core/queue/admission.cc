@@ -24,7 +24,7 @@ bool CouldEvict(QueueId queue, int32_t priority, const Amounts& wanted,
     // The victims' promises end with them. If too many groups get in, their pods still wait.
     if (std::ranges::max(preemptable) > 0) AddTo(freed, queues.PromisedIn(queue, usage), -1);
     queues.AddUpTheTree(queue, freed, after);
-    if (!queues.FindExcess({queue}, wanted, Queues::Pods::kPending, usage, after)) return true;
+    if (!queues.FindExcess({queue}, wanted, Queues::Pods::kUncreated, usage, after)) return true;
   }
   std::vector<Amounts> pending(queues.all().size(), queues.None());
   pending[queue] = wanted;
@@ -45,7 +45,7 @@ std::string WhyNotAdmitted(QueueId queue, int32_t priority, const Amounts& wante
   const Queues& queues = state.queues();
   const QueueUsage& usage = state.ledger.queues();
 
-  const auto excess = queues.FindExcess({queue}, wanted, Queues::Pods::kPending, usage, promised);
+  const auto excess = queues.FindExcess({queue}, wanted, Queues::Pods::kUncreated, usage, promised);
   return excess && !CouldEvict(queue, priority, wanted, promised, state) ? excess->reason : "";
 }
 

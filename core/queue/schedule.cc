@@ -107,7 +107,7 @@ class LiveCycle {
   // Whether a member has yet to ask that should start before one of these.
   bool AwaitsEarlierMember(const std::string& gang, absl::Span<const QueuedPod* const> waiting) {
     const absl::Time until =
-        std::ranges::max(waiting, {}, &QueuedPod::first_wait)->first_wait + kMemberPatience;
+        std::ranges::min(waiting, {}, &QueuedPod::first_wait)->first_wait + kMemberPatience;
     if (gang.empty() || until <= now_ || !cluster_.NeedsCycle(*waiting.front()->pod)) return false;
     const Pod& last =
         *std::ranges::max(waiting, StartsBefore, [](const QueuedPod* queued) -> const Pod& {
@@ -331,8 +331,8 @@ class LiveCycle {
     queued.status_time = now_;
   }
 
-  // Returns whether a departure could help any of the pods.
-  bool Record(Unschedulable unschedulable) {
+  // Takes the refusal, and tells the pods' gang. Null if the cycle gave no reason.
+  Status TakeStatus(Unschedulable& unschedulable) {
     const std::vector<const Pod*>& pods = unschedulable.pods;
     const std::string& gang = pods.front()->batch.gang;
     Status status;
@@ -348,9 +348,14 @@ class LiveCycle {
       gangs_.SetObstacle(gang, absl::StrCat("no node has room for pod ", pods.front()->key,
                                             "; its PodScheduled condition says why"));
     }
+    return status;
+  }
 
+  // Returns whether a departure could help any of the pods.
+  bool Record(Unschedulable unschedulable) {
+    const Status status = TakeStatus(unschedulable);
     bool is_resolvable = false;
-    for (const Pod* pod : pods) {
+    for (const Pod* pod : unschedulable.pods) {
       QueuedPod& queued = queue_.pod(pod->key);
       const bool needs_cycle = cluster_.NeedsCycle(*pod);
       if (std::exchange(queued.note, unschedulable.note) != unschedulable.note && !status)

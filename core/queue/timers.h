@@ -23,8 +23,8 @@ inline constexpr absl::Duration kUnpinnedTimeout = absl::Seconds(10);
 // For victims that are terminating, if their grace period is longer. The job is then planned again.
 inline constexpr absl::Duration kTerminationTimeout = absl::Minutes(5);
 
-// A gang's members ask one by one. Those that have asked wait this long for one that starts before
-// them.
+// A gang's members ask one by one. They wait until this long after the first for one that starts
+// before them.
 inline constexpr absl::Duration kMemberPatience = absl::Milliseconds(250);
 
 // How long a fact about one pod stands.

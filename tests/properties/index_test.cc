@@ -85,11 +85,13 @@ TEST_P(IndexTest, AgreesWithThePlainScan) {
           << "at step " << step << " on node " << node;
     }
     const v1::Refusal refusal = cluster.placer.Explain(*pod, {});
-ASSERT_EQ(refusal.ShortDebugString(), evaluator.filter().Scan(cluster.ledger).refusal.ShortDebugString()) << "at step " << step;
-if (scanned.empty()) {
-ASSERT_FALSE(refusal.obstacles().empty()) << "at step " << step;
-continue;
-}
+    ASSERT_EQ(refusal.ShortDebugString(),
+              evaluator.filter().Scan(cluster.ledger).refusal.ShortDebugString())
+        << "at step " << step;
+    if (scanned.empty()) {
+      ASSERT_FALSE(refusal.obstacles().empty()) << "at step " << step;
+      continue;
+    }
 
     const NodeId best = scanned.front().node;
     AddGrant({best, cluster.placer.AllocationOn(pod, evaluator, best)}, &object, kNow, cluster);

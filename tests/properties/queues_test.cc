@@ -253,7 +253,8 @@ class World {
     for (const auto& [name, was] : before) {
       const bool is_victim = was.node >= 0 && tasks_.at(name).node < 0;
       if (!is_victim || Running(was) + 1 < was.minimum) continue;
-      const int used = CardsOf([&](const Task& other) { return other.node == was.node; });
+      const int node = was.node;
+      const int used = CardsOf([node](const Task& other) { return other.node == node; });
       EXPECT_FALSE(used + was.cards <= kCardsPerNode &&
                    HoldsUpTheTree(was.team, was.cards, &Team::capability))
           << name << " could have stayed: " << news.ShortDebugString();

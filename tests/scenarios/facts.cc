@@ -242,7 +242,7 @@ Facts FactsOf(const v1::WatchResponse& response) {
     facts[update.name() + " reason"] = "";
     for (const v1::PodGroupCondition& condition : update.status().conditions()) {
       facts[update.name() + " reason"] = absl::StrCat(condition.type(), ": ", condition.message());
-facts[update.name() + " cause"] = condition.reason();
+      facts[update.name() + " cause"] = condition.reason();
     }
   }
   return facts;

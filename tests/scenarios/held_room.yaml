@@ -195,3 +195,15 @@ Room that a job would borrow is not held against a queue that is owed it:
   - {filter: wide, pending: CARD_IN_USE}
   - await: owed
   - announce: {proposed: owed, evicted: old*1}
+
+Room is reserved on the cards that the queue can pay for:
+  - nodes: {large: {cards: [{devmem: 80000}, {devmem: 80000}]}, small: 2}
+  - queues: {q: {capability: {nvidia.com/gpumem: 40000}}}
+  - pods:
+      first: {gpumem: 1000, gpu: 1, runs: large gpu0}
+      second: {gpu: 1, runs: small gpu0}
+      wide: {gpu: 2, queue: q}
+  - await: wide
+  - wait: 6m
+  - announce: {proposed: ""}
+  - {allocate: {gpu: 1, spec: {nodeSelector: {kubernetes.io/hostname: small}}}, pending: CARD_IN_USE NODE_NOT_SELECTED}

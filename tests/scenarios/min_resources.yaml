@@ -238,3 +238,33 @@ A group says why it waits if its pods are gated, or its only pod has no room:
   - pods: {a*2: {group: gated, spec: {schedulingGates: [{name: example.com/wait}]}}, b: {gpu: 2, group: lone}}
   - await: b
   - announce: {gated reason: example.com/wait, lone reason: no node has room for pod default/b}
+
+A promise holds against a pod that could preempt only other pods:
+  - nodes: {n1: {plain: 8}}
+  - queues: {q: {deserved: {nvidia.com/gpu: 8}}}
+  - groups: {spark: {queue: q, minResources: {nvidia.com/gpu: 4}}}
+  - pods:
+      driver: {cpu: 1, group: spark, runs: n1, priority: 100}
+      low: {gpu: 4, queue: q, runs: n1}
+      middle: {gpu: 4, queue: q, priority: 10, volcano.sh/preemptable: "false"}
+  - plan: {placed: middle, evicted: low}
+
+A member that is only nominated does not use up the promise:
+  - nodes: {n1: {plain: 2}}
+  - groups: {g: {minMember: 1, minResources: {nvidia.com/gpu: 2}, networkTopology: {highestTierAllowed: 1}}}
+  - pods: {g*2: {gpu: 1, group: g}, other: {gpu: 1}}
+  - await: g*2 other
+  - announce: {proposed: g*1}
+  - {review: {}, accepted: yes}
+  - announce: {retry: g0}
+  - start: g0
+  - announce: {g cause: GangStarted, proposed: g*1}
+
+Other schedulers' pods keep a group's pods out of a guarantee, but do not keep the group out:
+  - nodes: {n1: {plain: 4}}
+  - queues: {a: {guarantee: {resource: {nvidia.com/gpu: 2}}}, b: {}}
+  - pods: {foreign: {gpu: 2, runs: n1, spec: {schedulerName: default-scheduler}}}
+  - groups: {g: {queue: b, minResources: {nvidia.com/gpu: 1}}}
+  - announce: {g phase: Inqueue}
+  - pods: {member: {gpu: 1, group: g}}
+  - plan: {held: member}

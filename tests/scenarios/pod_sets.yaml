@@ -250,3 +250,14 @@ A gang does not start again elsewhere until its members' eviction has begun:
   - announce: {proposed: ""}
   - delete: first
   - announce: {proposed: second}
+
+A gang that has waited keeps its turn while new members ask out of order:
+  - nodes: {n1: {plain: 2}}
+  - groups: {g: {minMember: 2}}
+  - pods: {running: {gpu: 2, runs: n1, priority: 9}, worker*3: {gpu: 1, group: g}}
+  - await: worker0 worker1
+  - wait: 1s
+  - pods: {master: {gpu: 1, group: g, role: master}}
+  - await: worker2
+  - delete: running
+  - announce: {proposed: worker*2}

@@ -375,3 +375,21 @@ A gang is not broken while its members are on their way:
   - announce: {proposed: ""}
   - start: member1
   - announce: {proposed: urgent, evicted: member*2}
+
+A pod that needs victims of its own queue too looks on their nodes:
+  - nodes: {n1: {plain: 8}, n2: {plain: 8}}
+  - queues: {a: {deserved: {nvidia.com/gpu: 8}}, b: {deserved: {nvidia.com/gpu: 4}}}
+  - pods:
+      large: {gpu: 8, queue: b, runs: n1}
+      other: {gpu: 4, queue: b, runs: n2}
+      own: {gpu: 4, queue: a, runs: n2}
+      urgent: {gpu: 8, queue: a, priority: 9}
+  - plan: {urgent nodes: n2, evicted: other own}
+
+A pod reclaims cards that its queue can pay for, though dearer ones are idle:
+  - nodes: {large: {cards: [{devmem: 80000}]}, small: {cards: [{devmem: 16000}]}}
+  - queues:
+      a: {deserved: {nvidia.com/gpu: 1}, capability: {nvidia.com/gpumem: 20000}}
+      b: {deserved: {nvidia.com/gpu: 0}}
+  - pods: {borrower: {gpu: 1, queue: b, runs: small gpu0}, owed: {gpu: 1, queue: a}}
+  - plan: {owed nodes: small, evicted: borrower}

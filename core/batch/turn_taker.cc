@@ -1,0 +1,94 @@
+#include "core/batch/turn_taker.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "core/fit/cluster_rules.h"
+
+namespace berth {
+
+// Where the unit may keep within its limits, if the cheapest room did not: on cards that its queue
+// can pay for, or beside the victims of its own side. Empty if there is no such choice.
+Domain TurnTaker::OtherNodesFor(const Unit& unit) const {
+  const Preemptor& preemptor = unit.preemptor;
+  const Queues& queues = context_.queues;
+  const absl::flat_hash_set<NodeId> dear = FindDearNodes(unit, context_);
+  if (dear.empty() && !preemptor.must_settle) return {};
+  QueueId side = preemptor.queue;
+  while (preemptor.must_settle && queues[side].parent != preemptor.scope)
+    side = queues[side].parent;
+  const auto is_own_victim = [&](const auto& entry) {
+    const std::optional<QueueId> queue = queues.Find(entry.first->batch.queue);
+    return queue && queues.IsWithin(*queue, side) && preemption_.MayEvict(preemptor, *entry.first);
+  };
+
+  Domain nodes;
+  for (NodeId node = 0; node < context_.ledger.id_limit(); ++node) {
+    const NodeInfo& info = context_.ledger.info(node);
+    if (info.present() && !dear.contains(node) &&
+        (!preemptor.must_settle || std::ranges::any_of(info.allocations(), is_own_victim)))
+      nodes.push_back(node);
+  }
+  return nodes;
+}
+
+TurnTaker::Attempt TurnTaker::PlaceWithRights(const Unit& unit, GangPlacer& placer,
+                                              GangAllocator::Mark start) {
+  allocator_.RollBackTo(start);
+  if (!unit.preemptor.any() && FindExcess(unit, context_) &&
+      !CostDependsOnResidents(unit, context_))
+    return {};
+  const auto place_within = [&](const Domain* nodes) -> Attempt {
+    Attempt attempt = allocator_.BreakFewestJobs(
+        [&] { return nodes == nullptr ? placer.Place(unit) : placer.PlaceWithin(unit, *nodes); });
+    if (attempt.succeeded && allocator_.EvictsOnlyToSettle(unit, start, attempt)) return {};
+    return attempt;
+  };
+  Attempt attempt = place_within(nullptr);
+  if (attempt.succeeded || attempt.unfit != nullptr) return attempt;
+
+  // An attempt that failed on a limit need not stay in the ledger to be explained.
+  allocator_.RollBackTo(start);
+  const Domain nodes = OtherNodesFor(unit);
+  if (nodes.empty()) return attempt;
+  Attempt other = place_within(&nodes);
+  return other.succeeded ? other : attempt;
+}
+
+TurnTaker::Attempt TurnTaker::Place(Unit& unit, const UnitSets& sets,
+                                    absl::Span<const Preemptor> wider, GangPlacer& placer) {
+  const GangAllocator::Mark start = allocator_.Here();
+  // Units that are alike fail alike, and it takes long to find that out.
+  std::optional<Kind> kind;
+  if (!wider.empty() && wider.back().must_settle && sets.first_choice.topology == nullptr &&
+      sets.first_choice.parts.empty() && std::ranges::all_of(unit.candidates, [&](const Member* m) {
+        return m->except_nodes == nullptr && ClusterRules(*m->pod, context_.ledger).empty();
+      })) {
+    kind = {{}, unit.missing.count(), unit.preemptor.queue, unit.preemptor.priority};
+    for (const Member* member : unit.candidates)
+      std::get<0>(*kind).push_back(member->pod->request.get());
+  }
+  while (kind && unsettled_.contains(*kind) && !wider.empty() && wider.back().must_settle)
+    wider.remove_suffix(1);
+
+  Attempt attempt = PlaceWithRights(unit, placer, start);
+  Preemptor settled = unit.preemptor;
+  for (size_t i = 0; !attempt.succeeded && i < wider.size(); ++i) {
+    unit.preemptor = wider[i];
+    if (!unit.preemptor.must_settle) settled = unit.preemptor;
+    attempt = PlaceWithRights(unit, placer, start);
+  }
+  if (attempt.succeeded) {
+    unsettled_.clear();
+    allocator_.SpareOutranked(unit, start, attempt);
+  } else if (unit.preemptor.must_settle) {
+    if (kind) unsettled_.insert(*std::move(kind));
+    // A share that it could not keep to is not why it waits.
+    unit.preemptor = std::move(settled);
+    attempt = PlaceWithRights(unit, placer, start);
+  }
+  return attempt;
+}
+
+}  // namespace berth
