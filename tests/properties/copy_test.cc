@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
+#include <new>
 
 #include "absl/strings/str_cat.h"
 #include "core/engine.h"
@@ -22,6 +23,10 @@ thread_local int64_t allocations = 0;
   void* memory = std::malloc(size);
   if (memory == nullptr) std::abort();
   return memory;
+}
+// The address sanitizer has its own, which would not match `free`.
+void* operator new(size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  return operator new(size);
 }
 [[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
 [[gnu::noinline]] void operator delete(void* memory, size_t /*size*/) noexcept {
