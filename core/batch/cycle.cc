@@ -418,11 +418,15 @@ class Cycle {
     unschedulable.is_elastic = progress.missing.count() <= 0;
     std::optional<v1::Refusal> claims;
     if (unit.candidates.size() == 1) claims = CheckClaims(*unit.preemptor.pod, context_.ledger);
+    // Its reservation may be why those before it were refused. If they ended it, it would come and
+    // go in every cycle.
+    absl::Span<const Amounts> ahead = refused_for_room_;
+    if (starving_.ReservationOf(job) != nullptr) ahead = {};
     if (claims) {
       unschedulable.refusal = *claims;
       starving_.End(job);
-    } else if (const auto excess = attempt.excess ? attempt.excess
-                                                  : FindExcess(unit, context_, refused_for_room_)) {
+    } else if (const auto excess =
+                   attempt.excess ? attempt.excess : FindExcess(unit, context_, ahead)) {
       // Only pods that their queue would let in may ask for more nodes.
       unschedulable.refusal = HeldRefusal(Obstacle::CODE_QUEUE_FULL, excess->reason);
       starving_.End(job);

@@ -231,6 +231,9 @@ class LiveCycle {
     const absl::Time starves = job.waiting_since + cluster_.settings().hold_room_after;
     position->due = std::min(std::max(queued.status_time + kRescanPeriod, now_ + kSweepPeriod),
                              starves > now_ ? starves : absl::InfiniteFuture());
+    for (const auto& [key, member] : stored.pods) {
+      if (member.vetoes_lapse > now_) position->due = std::min(position->due, member.vetoes_lapse);
+    }
     const bool lacks_room =
         held_for == Obstacle::CODE_UNSPECIFIED || held_for == Obstacle::CODE_QUEUE_FULL;
     queue_.LineUp(id, *position,

@@ -162,8 +162,8 @@ void Owner::WriteStatuses(const v1::WatchResponse& news) {
 }
 
 bool Owner::HearAnnouncement() {
-  // A review is on its way, and a cycle follows each.
-  const bool is_due = engine_.IsCycleDue() || !proposals_.empty();
+  // A cycle follows the review or the retry that is on its way.
+  const bool is_due = engine_.IsCycleDue() || !proposals_.empty() || was_told_to_retry_;
   const int reserved = is_due ? 0 : CountReserved(engine_.Inventory());
   const v1::WatchResponse news = engine_.Announce();
   if (!is_due) {
@@ -172,6 +172,7 @@ bool Owner::HearAnnouncement() {
       Report("a cycle had work, though the engine had asked for none");
   }
 
+  was_told_to_retry_ = !news.retry().empty();
   for (const v1::PodRef& pod : news.retry()) to_try_.insert(KeyOf(pod));
   Report(CheckEvictions(news, InTheLedger(), told_));
   for (const v1::Proposal& proposal : news.proposals()) proposals_.push_back(proposal);

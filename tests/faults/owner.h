@@ -82,6 +82,7 @@ class Owner {
 
   Objects told_;
   std::set<std::string> to_try_;
+  bool was_told_to_retry_ = false;
   absl::Time last_flush_ = absl::UnixEpoch();
   std::deque<v1::Proposal> proposals_;
   // These are by the pod's key. The engine may have a grant whose reply was lost.

@@ -207,3 +207,16 @@ Room is reserved on the cards that the queue can pay for:
   - wait: 6m
   - announce: {proposed: ""}
   - {allocate: {gpu: 1, spec: {nodeSelector: {kubernetes.io/hostname: small}}}, pending: CARD_IN_USE NODE_NOT_SELECTED}
+
+A reservation is not ended by the pods that it keeps out:
+  - nodes: {n1: {plain: 2}}
+  - queues: {q: {capability: {nvidia.com/gpu: 2}}, other: {}}
+  - pods: {running: {gpu: 1, queue: other, runs: n1}, wide: {gpu: 2, queue: q}}
+  - await: wide
+  - wait: 6m
+  - announce: {proposed: ""}
+  - pods: {small: {gpu: 1, queue: q, metadata: {creationTimestamp: "1969-01-01T00:00:00Z"}}}
+  - await: small
+  - announce: {proposed: ""}
+  - announce: {retry: ""}
+  - {allocate: small, pending: CARD_IN_USE}
