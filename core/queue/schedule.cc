@@ -232,7 +232,7 @@ class LiveCycle {
     position->due = std::min(std::max(queued.status_time + kRescanPeriod, now_ + kSweepPeriod),
                              starves > now_ ? starves : absl::InfiniteFuture());
     for (const auto& [key, member] : stored.pods) {
-      if (member.vetoes_lapse > now_) position->due = std::min(position->due, member.vetoes_lapse);
+      if (member.vetoes_lapse >= now_) position->due = std::min(position->due, member.vetoes_lapse);
     }
     const bool lacks_room =
         held_for == Obstacle::CODE_UNSPECIFIED || held_for == Obstacle::CODE_QUEUE_FULL;
