@@ -193,11 +193,7 @@ class Cycle {
     const bool is_in_own_domain =
         !progress.assigned_pods.empty() &&
         (progress.job->gang->topology || unit.preemptor.pod->batch.topology);
-    const auto is_plain = [&](const Member* member) {
-      return member->except_nodes == nullptr && ClusterRules(*member->pod, ledger).empty();
-    };
-    return (ledger.sharing_terms().empty() && !is_in_own_domain &&
-            std::ranges::all_of(unit.candidates, is_plain)) ||
+    return (ledger.sharing_terms().empty() && !is_in_own_domain && IsPlain(unit, ledger)) ||
            (!unit.preemptor.any() &&
             (FindExcess(unit, context_) || !MayFitFreeRoom(ledger, unit, nullptr)));
   }

@@ -17,6 +17,10 @@
 namespace berth {
 namespace {
 
+bool NeedsVictims(const ScheduleResult& result) {
+  return !result.victims.empty() || !result.also_awaits.empty();
+}
+
 class Sparer {
  public:
   Sparer(const CycleContext& context, PreemptionState& preemption, Transaction& transaction)
@@ -25,7 +29,7 @@ class Sparer {
   void Run(std::vector<ScheduleResult>& results) && {
     for (const ScheduleResult& result : results) NoteEntangled(result);
     for (ScheduleResult& result : std::views::reverse(results)) {
-      if (result.victims.empty() && result.also_awaits.empty()) continue;
+      if (!NeedsVictims(result)) continue;
       for (Placement& place : result.places) nodes_[place.node].places.push_back(&place);
       SpareVictimsOf(result);
       for (const Victim& victim : result.victims)
@@ -48,9 +52,7 @@ class Sparer {
     const auto has_rules = [&](const Placement& place) {
       return !ClusterRules(*place.allocation.pod, context_.ledger).empty();
     };
-    if ((result.victims.empty() && result.also_awaits.empty()) ||
-        std::ranges::none_of(result.places, has_rules))
-      return;
+    if (!NeedsVictims(result) || std::ranges::none_of(result.places, has_rules)) return;
     for (const Placement& place : result.places) nodes_[place.node].is_entangled = true;
     for (const Victim& victim : result.victims) nodes_[victim.place.node].is_entangled = true;
   }

@@ -71,12 +71,13 @@ std::string Queues::Format(size_t resource, double amount) const {
 }
 
 struct Queues::Check {
+  bool is_pending() const { return pods != Pods::kAllocated; }
+
   const Payer& payer;
   const Amounts& cost;
   const QueueUsage& usage;
   absl::Span<const Amounts> counted;
-  bool is_pending;
-  bool is_uncreated;
+  Pods pods;
   // What the pods add to their queue's use and promises.
   Amounts due;
 };
@@ -132,9 +133,10 @@ double Queues::PromisedToGangs(QueueId queue, size_t resource, const Check& chec
       own_promises -= unused[resource];
   }
   if (check.payer.is_let_in)
-    own_promises = check.is_pending ? 0 : std::max(check.due[resource] - check.cost[resource], 0.0);
+    own_promises =
+        check.is_pending() ? 0 : std::max(check.due[resource] - check.cost[resource], 0.0);
   const double after =
-      Used(own, usage)[resource] + own_promises + (check.is_pending ? check.due[resource] : 0);
+      Used(own, usage)[resource] + own_promises + (check.is_pending() ? check.due[resource] : 0);
   if (after <= queues_[own].guarantee[resource]) return own_promises;
   const bool is_within_share = after <= SureShareOf(own, resource, check);
   double sum = own_promises;
@@ -150,7 +152,8 @@ double Queues::PromisedToGangs(QueueId queue, size_t resource, const Check& chec
 
 Queues::Balance Queues::Weigh(QueueId id, size_t r, const Check& check,
                               double guaranteed_to_others) const {
-  const auto& [payer, cost, usage, counted, is_pending, is_uncreated, due] = check;
+  const auto& [payer, cost, usage, counted, pods, due] = check;
+  const bool is_pending = check.is_pending();
   const auto used_by = [&](QueueId queue) {
     return Used(queue, usage)[r] + (counted.empty() ? 0 : counted[queue][r]);
   };
@@ -167,8 +170,8 @@ Queues::Balance Queues::Weigh(QueueId id, size_t r, const Check& check,
   const double guaranteed = own <= queues_[payer.leaf].guarantee[r] ? 0 : guaranteed_to_others;
   // The nodes' capacity is a limit only while some of it must be kept.
   double limit = queues_[id].capability[r];
-  const double capacity =
-      is_uncreated ? usage.capacity().Get(*resources_[r]) : Capacity(*resources_[r], usage);
+  const double capacity = pods == Pods::kUncreated ? usage.capacity().Get(*resources_[r])
+                                                   : Capacity(*resources_[r], usage);
   if (id == kRoot && guaranteed > 0) limit = std::min(limit, capacity);
   if (id == kRoot && total + guaranteed <= limit && (due[r] > cost[r] || for_gangs > 0)) {
     // Pods that the cluster is too full for anyway must ask for more nodes, and not be held. So
@@ -225,9 +228,7 @@ std::optional<Queues::Excess> Queues::FindExcess(const Payer& payer, const Amoun
   Amounts due = cost;
   payer.RaiseToMinResources(due);
   for (size_t r = 0; r < payer.unused.size(); ++r) due[r] = std::max(due[r] - payer.unused[r], 0.0);
-  const Check check{
-      payer,         cost, usage, counted, pods != Pods::kAllocated, pods == Pods::kUncreated,
-      std::move(due)};
+  const Check check{payer, cost, usage, counted, pods, std::move(due)};
   for (QueueId id = payer.leaf;; id = queues_[id].parent) {
     std::optional<Excess> excess = FindExcessAt(id, check);
     if (excess || id == kRoot) return excess;

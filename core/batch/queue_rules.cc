@@ -81,8 +81,10 @@ std::optional<Placement> FindAffordablePlace(const std::shared_ptr<const Pod>& p
   for (NodeId node = 0; !place && node < ledger.id_limit(); ++node) {
     if (!Covers(ledger.headroom(node), least)) continue;
     bool may_be_cheaper = ledger.kinds().size() > 1;
-    ledger.info(node).ForEachOccupant(
-        [&](const Allocation& other) { may_be_cheaper |= is_own(other.occupant()); });
+    if (!may_be_cheaper) {
+      ledger.info(node).ForEachOccupant(
+          [&](const Allocation& other) { may_be_cheaper |= is_own(other.occupant()); });
+    }
     if (may_be_cheaper && allowed(node)) place = place_on(node);
   }
   return place;

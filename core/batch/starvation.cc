@@ -134,13 +134,12 @@ StarvingJobs::Outcome StarvingJobs::ReserveFor(const Job& job, const Unit& unit,
   if (!job.must_replan && IsFresh(starvation, unit, taken)) return Outcome::kReserved;
 
   // The cards that it finds may cost more than the cheapest, by which the job was let in.
-  std::optional<EventualFit> fit;
+  std::optional<EventualFit> fit = FindEventualFit(context_, unit, sets, taken);
   const auto is_too_dear = [&] {
     own->cost = CostOfPlaces(fit->placements, context_);
     return unit.payer && context_.queues.FindExcess(*unit.payer, own->cost, Queues::Pods::kPending,
                                                     context_.ledger.queues());
   };
-  fit = FindEventualFit(context_, unit, sets, taken);
   if (fit && is_too_dear()) {
     taken.merge(FindDearNodes(unit, context_));
     fit = FindEventualFit(context_, unit, sets, taken);

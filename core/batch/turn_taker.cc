@@ -4,8 +4,6 @@
 #include <optional>
 #include <utility>
 
-#include "core/fit/cluster_rules.h"
-
 namespace berth {
 
 // Where the unit may keep within its limits, if the cheapest room did not: on cards that its queue
@@ -62,9 +60,7 @@ TurnTaker::Attempt TurnTaker::Place(Unit& unit, const UnitSets& sets,
   // Units that are alike fail alike, and it takes long to find that out.
   std::optional<Kind> kind;
   if (!wider.empty() && wider.back().must_settle && sets.first_choice.topology == nullptr &&
-      sets.first_choice.parts.empty() && std::ranges::all_of(unit.candidates, [&](const Member* m) {
-        return m->except_nodes == nullptr && ClusterRules(*m->pod, context_.ledger).empty();
-      })) {
+      sets.first_choice.parts.empty() && IsPlain(unit, context_.ledger)) {
     kind = {{}, unit.missing.count(), unit.preemptor.queue, unit.preemptor.priority};
     for (const Member* member : unit.candidates)
       std::get<0>(*kind).push_back(member->pod->request.get());

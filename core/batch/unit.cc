@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/batch/queue_rules.h"
+#include "core/fit/cluster_rules.h"
 
 namespace berth {
 
@@ -38,6 +39,12 @@ std::optional<Queues::Excess> FindExcess(const Unit& unit, const CycleContext& c
 bool CostDependsOnResidents(const Unit& unit, const CycleContext& context) {
   return std::ranges::any_of(unit.candidates, [&](const Member* member) {
     return CostDependsOnResidents(*member->pod, context.queues, context.ledger);
+  });
+}
+
+bool IsPlain(const Unit& unit, const Ledger& ledger) {
+  return std::ranges::all_of(unit.candidates, [&](const Member* member) {
+    return member->except_nodes == nullptr && ClusterRules(*member->pod, ledger).empty();
   });
 }
 

@@ -46,6 +46,9 @@ std::optional<Queues::Excess> FindExcess(const Unit& unit, const CycleContext& c
 
 bool CostDependsOnResidents(const Unit& unit, const CycleContext& context);
 
+// Whether its members have no cluster rules and no vetoed nodes, so that only their shapes matter.
+bool IsPlain(const Unit& unit, const Ledger& ledger);
+
 // The nodes with a kind of card on which the unit would exceed a limit. Empty if that holds for
 // every kind.
 absl::flat_hash_set<NodeId> FindDearNodes(const Unit& unit, const CycleContext& context);
