@@ -20,8 +20,8 @@ install_programs() {
   prepare_go
   install -D --target-directory="$prefix/bin" "$berth_binary"
   ln -sf berth "$prefix/bin/kubectl-berth"
-  say "building berth-scheduler (the first build takes several minutes)"
-  go -C "$root" build -o "$(realpath "$prefix/bin")/" ./shim/cmd/berth-scheduler
+  say "building berth-scheduler and berth-cel (the first build takes several minutes)"
+  go -C "$root" build -o "$(realpath "$prefix/bin")/" ./shim/cmd/...
   ldd "$berth_binary" | copy_libraries "$engine_environment" "$prefix/lib/berth"
 }
 

@@ -20,7 +20,7 @@ collect_files() {
       *.py) python_files+=("$file") ;;
       *.css | *.js) web_files+=("$file") ;;
       /tools/*.sh) ;; # Checked as parts of ./dev, whose variables they share.
-      *.sh | /dev | /.ci/run) shell_files+=("$file") ;;
+      *.sh | /dev | /.ci/run | /tools/on-demand/*) shell_files+=("$file") ;;
     esac
   done
 }
