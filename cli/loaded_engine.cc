@@ -7,6 +7,7 @@
 #include "cli/configuration.h"
 #include "core/inspector.h"
 #include "manifest/manifests.h"
+#include "server/cel_helper.h"
 
 namespace berth {
 namespace {
@@ -28,7 +29,7 @@ v1::Config SettingsFor(const v1::SnapshotHeader& header, const CommonFlags& comm
   return config;
 }
 
-absl::Status Replay(const v1::SnapshotFile& snapshot, LoadedEngine& loaded) {
+void Replay(const v1::SnapshotFile& snapshot, LoadedEngine& loaded) {
   const v1::SnapshotHeader& header = snapshot.header();
   if (header.has_time())
     loaded.time =
@@ -37,7 +38,6 @@ absl::Status Replay(const v1::SnapshotFile& snapshot, LoadedEngine& loaded) {
   for (const v1::Changes& part : snapshot.items())
     Apply(part, loaded.time.value_or(absl::Now()), loaded);
   loaded.engine->EndSnapshot();
-  return loaded.engine->Resume(header);
 }
 
 }  // namespace
@@ -65,9 +65,16 @@ absl::StatusOr<LoadedEngine> LoadEngine(const CommonFlags& common,
       Engine::Create(SettingsFor(snapshot.header(), common, *config));
   if (!engine.ok()) return in_snapshot(engine.status());
   LoadedEngine loaded{.engine = *std::move(engine), .notes = std::move(manifests->notes)};
-  if (const absl::Status replayed = Replay(snapshot, loaded); !replayed.ok())
-    return in_snapshot(replayed);
+  CelHelper cel;
+  Replay(snapshot, loaded);
+  // What lookahead has learnt is of pods whose selectors had been evaluated.
+  absl::Status status = loaded.engine->EvaluateSelectors(cel.evaluator());
+  if (!status.ok()) return status;
+  status = loaded.engine->Resume(snapshot.header());
+  if (!status.ok()) return in_snapshot(status);
   Apply(manifests->objects, loaded.time.value_or(absl::Now()), loaded);
+  status = loaded.engine->EvaluateSelectors(cel.evaluator());
+  if (!status.ok()) return status;
   return loaded;
 }
 

@@ -49,6 +49,11 @@ constexpr auto kKinds = std::to_array<Kind>({
     {v1::Changes::kCsiStorageCapacitiesFieldNumber, Kind::Scope::kNamespace},
     {v1::Changes::kPersistentVolumesFieldNumber, Kind::Scope::kCluster},
     {v1::Changes::kPersistentVolumeClaimsFieldNumber, Kind::Scope::kNamespace},
+    {v1::Changes::kDeviceClassesFieldNumber, Kind::Scope::kCluster},
+    {v1::Changes::kDeviceTaintRulesFieldNumber, Kind::Scope::kCluster},
+    {v1::Changes::kResourceSlicesFieldNumber, Kind::Scope::kCluster},
+    {v1::Changes::kResourceClaimTemplatesFieldNumber, Kind::Scope::kNamespace},
+    {v1::Changes::kResourceClaimsFieldNumber, Kind::Scope::kNamespace},
 });
 
 std::string OrDefault(const std::string& namespace_name) {

@@ -20,6 +20,7 @@
 #include "core/cache/objects.h"
 #include "core/cache/pod_table.h"
 #include "core/cache/pod_updates.h"
+#include "core/cache/selectors.h"
 #include "core/inventory.h"
 #include "core/kube/admission.h"
 #include "core/kube/handshake.h"
@@ -113,7 +114,25 @@ std::vector<v1::Problem> Engine::Apply(const v1::Changes& changes, absl::Time no
   const uint64_t budgets = cluster_->budgets->version();
   std::vector<v1::Problem> problems = ApplyChanges(changes, now, *cluster_);
   if (cluster_->budgets->version() != budgets) WakeAll(*cluster_);
+  WakeRereadPods(*cluster_);
   return problems;
+}
+
+absl::Status Engine::EvaluateSelectors(const SelectorEvaluator& evaluator) {
+  absl::Status status = berth::EvaluateSelectors(evaluator, *cluster_);
+  WakeRereadPods(*cluster_);
+  return status;
+}
+
+bool Engine::HasSelectorWork() const { return !cluster_->dra.unevaluated->empty(); }
+
+std::optional<SelectorWork> Engine::NextSelectorWork() const {
+  return berth::NextSelectorWork(*cluster_);
+}
+
+void Engine::FinishSelectorWork(const SelectorWork& work, const v1::SelectorResults* results) {
+  berth::FinishSelectorWork(work, results, *cluster_);
+  WakeRereadPods(*cluster_);
 }
 
 absl::StatusOr<v1::FilterResponse> Engine::Filter(const v1::FilterRequest& request) {
@@ -209,7 +228,7 @@ absl::StatusOr<v1::AdmitResponse> Engine::Admit(const v1::AdmitRequest& request)
     return absl::InvalidArgumentError(
         "scheduler_names: is empty; list the names that Berth answers to");
   }
-  const Pod pod = ReadPod(request.pod(), *cluster_->priority_classes, cluster_->catalog);
+  const Pod pod = ReadPodWithClaims(request.pod(), *cluster_);
   return berth::Admit(request, pod, cluster_->ledger, cluster_->ready, cluster_->catalog);
 }
 

@@ -2,6 +2,7 @@
 #define BERTH_CORE_ENGINE_H_
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -13,6 +14,7 @@
 #include "berth/v1/scheduler.pb.h"
 #include "berth/v1/snapshot.pb.h"
 #include "berth/v1/state.pb.h"
+#include "core/model/selector_work.h"
 #include "core/model/snapshot.h"
 
 namespace berth {
@@ -59,6 +61,14 @@ class Engine {
 
   // What the nodes among `changes` need written on them.
   std::vector<v1::NodeEdit> NodeEdits(const v1::Changes& changes, absl::Time now) const;
+
+  // The engine cannot evaluate DRA's selectors, and pods wait until that is done. Either do it all
+  // at once, or take one piece of work at a time and evaluate it while the engine goes on.
+  absl::Status EvaluateSelectors(const SelectorEvaluator& evaluator);
+  bool HasSelectorWork() const;
+  std::optional<SelectorWork> NextSelectorWork() const;
+  // Null results put the work off.
+  void FinishSelectorWork(const SelectorWork& work, const v1::SelectorResults* results);
 
   // Pods wait only while a caller watches. When that ends, all waits and reservations are dropped.
   void SetWatched(bool watched);

@@ -13,6 +13,7 @@
 #include "core/cache/eviction_log.h"
 #include "core/cache/learnt.h"
 #include "core/cache/objects.h"
+#include "core/cache/selectors.h"
 #include "core/inspect/questions.h"
 #include "core/inspect/redactor.h"
 #include "core/inspect/wait_reasons.h"
@@ -33,6 +34,7 @@ absl::Status AtField(std::string_view field, const absl::Status& status) {
 // otherwise, so with one they are all parsed again.
 absl::StatusOr<std::unique_ptr<Cluster>> CopyToPlan(const Cluster& cluster,
                                                     const std::optional<v1::Config>& config,
+                                                    const SelectorEvaluator& evaluator,
                                                     absl::Time now) {
   if (!config) {
     auto copy = std::make_unique<Cluster>(cluster);
@@ -47,6 +49,8 @@ absl::StatusOr<std::unique_ptr<Cluster>> CopyToPlan(const Cluster& cluster,
   while (const std::optional<v1::Changes> part = objects.NextPart())
     ApplyChanges(*part, now, *state);
   EndSnapshot(*state);
+  if (absl::Status evaluated = EvaluateSelectors(evaluator, *state); !evaluated.ok())
+    return evaluated;
   if (absl::Status loaded = LoadLearnt(SaveLearnt(cluster), *state); !loaded.ok()) return loaded;
   return std::make_unique<Cluster>(*std::move(state));
 }
@@ -60,11 +64,14 @@ v1::Config MergeConfig(const v1::Config& before, v1::Config after) {
   return after;
 }
 
-Inspector::Inspector(const Engine& engine)
-    : Inspector(engine, [](absl::FunctionRef<void()> step) { step(); }) {}
+Inspector::Inspector(const Engine& engine, SelectorEvaluator evaluator)
+    : Inspector(engine, std::move(evaluator), [](absl::FunctionRef<void()> step) { step(); }) {}
 
-Inspector::Inspector(const Engine& engine, Guard guard)
-    : engine_(engine), guard_(std::move(guard)), reasons_(std::make_shared<WaitReasons>()) {}
+Inspector::Inspector(const Engine& engine, SelectorEvaluator evaluator, Guard guard)
+    : engine_(engine),
+      evaluator_(std::move(evaluator)),
+      guard_(std::move(guard)),
+      reasons_(std::make_shared<WaitReasons>()) {}
 
 template <typename Ask>
 auto Inspector::OnCopy(Ask ask) const {
@@ -136,7 +143,7 @@ absl::StatusOr<v1::PlanResponse> Inspector::Plan(const v1::PlanRequest& request,
     if (request.has_config()) config = MergeConfig(*cluster.config, request.config());
     // Both sides of a comparison are read in the same way.
     if (!config && request.alternative().has_config()) config = *cluster.config;
-    absl::StatusOr<std::unique_ptr<Cluster>> copy = CopyToPlan(cluster, config, now);
+    absl::StatusOr<std::unique_ptr<Cluster>> copy = CopyToPlan(cluster, config, evaluator_, now);
     if (!copy.ok()) return AtField("config", copy.status());
     v1::PlanResponse response;
     *response.mutable_plan() = MakePlan(**copy, now);
@@ -146,10 +153,12 @@ absl::StatusOr<v1::PlanResponse> Inspector::Plan(const v1::PlanRequest& request,
     if (alternative.has_config()) {
       config = MergeConfig(*(*copy)->config, alternative.config());
       copy->reset();
-      copy = CopyToPlan(cluster, config, now);
+      copy = CopyToPlan(cluster, config, evaluator_, now);
       if (!copy.ok()) return AtField("alternative.config", copy.status());
     }
     const std::vector<v1::Problem> problems = ApplyChanges(alternative.changes(), now, **copy);
+    if (absl::Status evaluated = EvaluateSelectors(evaluator_, **copy); !evaluated.ok())
+      return evaluated;
     *response.mutable_comparison() = Compare(response.plan(), MakePlan(**copy, now), problems);
     return response;
   });

@@ -34,8 +34,9 @@ class Inspector {
   using Guard = std::function<void(absl::FunctionRef<void()> step)>;
 
   // `engine` must outlive the inspector. This one is for an engine that has a single user.
-  explicit Inspector(const Engine& engine);
-  Inspector(const Engine& engine, Guard guard);
+  // `evaluator` serves the selectors that only a question brings, on the question's thread.
+  explicit Inspector(const Engine& engine, SelectorEvaluator evaluator = NoEvaluator);
+  Inspector(const Engine& engine, SelectorEvaluator evaluator, Guard guard);
 
   v1::InventoryResponse Inventory(const v1::InventoryRequest& request);
   absl::StatusOr<v1::OverviewResponse> Overview(const v1::OverviewRequest& request, absl::Time now);
@@ -58,6 +59,7 @@ class Inspector {
                     const Request& request, absl::Time now) const;
 
   const Engine& engine_;
+  const SelectorEvaluator evaluator_;
   const Guard guard_;
   // From the last overview. The pointer is used only under the guard.
   std::shared_ptr<const WaitReasons> reasons_;

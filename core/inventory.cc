@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/btree_map.h"
 #include "absl/container/btree_set.h"
 #include "berth/v1/config.pb.h"
 #include "berth/v1/state.pb.h"
@@ -52,10 +53,11 @@ void SetAmounts(const Share& share, v1::DeviceAmounts& amounts) {
   amounts.set_slots(share.slots);
 }
 
-void DescribeResident(const Resident& resident, bool brief, v1::Resident& out) {
+void DescribeResident(const Resident& resident, const DeviceKind& kind, bool brief,
+                      v1::Resident& out) {
   const Pod& pod = *resident.pod;
   *out.mutable_pod() = RefTo(pod);
-  out.set_container(pod.containers[resident.container].name);
+  if (!kind.is_dra()) out.set_container(pod.containers[resident.container].name);
   out.set_memory_mib(resident.share.memory_mib);
   out.set_cores(resident.share.cores);
   out.set_priority(pod.meta.priority);
@@ -80,6 +82,7 @@ void DescribeDevice(const NodeInfo& info, int position, const ClusterState& clus
   out.set_numa(device.numa);
   out.set_state(StateOf(load.state));
   out.set_plain(device.kind->plain);
+  out.set_driver(device.kind->driver);
   SetAmounts(device.kind->capacity, *out.mutable_capacity());
   SetAmounts(info.DeviceInUse(position).used(), *out.mutable_used());
   // The ledger's order depends on its history, which a snapshot does not keep.
@@ -88,7 +91,7 @@ void DescribeDevice(const NodeInfo& info, int position, const ClusterState& clus
       residents, {}, [](const Resident& resident) { return std::string_view(resident.pod->key); });
   for (const Resident& resident : residents) {
     v1::Resident& described = *out.add_residents();
-    DescribeResident(resident, brief, described);
+    DescribeResident(resident, *device.kind, brief, described);
     DescribeCut(*device.kind, resident.share, described);
   }
 }
@@ -111,6 +114,30 @@ void DescribeResources(const NodeInfo& info, v1::NodeInventory& out) {
   for (const auto& [resource, amount] : total.others()) add(*resource);
 }
 
+// Adds the claims to the cards, which `out` has already, and counts the other devices.
+void DescribePools(const NodeInfo& info, v1::NodeInventory& out) {
+  absl::btree_set<std::pair<int32_t, std::string_view>> claims;
+  absl::btree_map<std::string_view, v1::DriverInventory> others;
+  for (size_t i = 0; i < info.node().pools.size(); ++i) {
+    const PoolView& view = info.node().pools[i];
+    const PoolUse& use = info.pool_use(i);
+    for (const PoolUse::Holder& holder : use.holders()) {
+      if (view.cards.empty() || holder.assigned == 0 || holder.claim->key.empty()) continue;
+      ForEachCardOf(*holder.claim, info.node(),
+                    [&](int32_t card, const Share&) { claims.emplace(card, holder.claim->key); });
+    }
+    for (const int32_t position : view.devices) {
+      if (view.pool->devices[position].card != PoolDevice::kNone) continue;
+      v1::DriverInventory& driver = others[view.pool->driver];
+      driver.set_driver(view.pool->driver);
+      driver.set_devices(driver.devices() + 1);
+      driver.set_in_use(driver.in_use() + (use.device(position).any() ? 1 : 0));
+    }
+  }
+  for (const auto& [card, key] : claims) out.mutable_devices(card)->add_claims(key);
+  for (auto& [name, driver] : others) *out.add_other_devices() = std::move(driver);
+}
+
 void DescribeNode(const NodeInfo& info, const ClusterState& cluster, bool brief,
                   v1::NodeInventory& out) {
   out.set_name(info.name());
@@ -119,6 +146,7 @@ void DescribeNode(const NodeInfo& info, const ClusterState& cluster, bool brief,
   for (size_t i = 0; i < info.node().devices.size(); ++i) {
     DescribeDevice(info, i, cluster, brief, *out.add_devices());
   }
+  DescribePools(info, out);
   for (const v1::Problem& problem : ProblemsOn(info, cluster)) out.add_problems(problem.message());
 }
 

@@ -36,6 +36,7 @@ void SetPlaced(v1::Grant grant, v1::PlannedPod& outcome) {
   outcome.set_outcome(v1::PlannedPod::PLACED);
   outcome.set_node(grant.node());
   outcome.mutable_devices()->Swap(grant.mutable_devices());
+  outcome.mutable_claims()->Swap(grant.mutable_claims());
   outcome.mutable_annotations()->swap(*grant.mutable_annotations());
 }
 
@@ -87,7 +88,7 @@ void AddScheduled(const ScheduleResult& scheduled, const Outcomes& outcomes,
 // still charged, as it may be a shortened description of a running pod.
 std::string DenialOfBound(const CachedPod& cached, const ClusterState& cluster) {
   const Pod& pod = *cached.pod;
-  if (!pod.uid.empty() || pod.running || pod.request->cards.empty() ||
+  if (!pod.uid.empty() || pod.running || pod.request->limits().empty() ||
       HasRecord(pod.meta.annotations, cluster.settings())) {
     return "";
   }

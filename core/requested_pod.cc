@@ -54,7 +54,7 @@ absl::Status CheckConflict(const RequestedPod& requested, const std::string& nod
   std::string_view difference;
   if (cached != requested.assigned) {
     difference = " under another uid";
-  } else if (given.launch != asked.launch || given.cards != asked.cards) {
+  } else if (given.launch != asked.launch || !given.HasLimitsOf(asked)) {
     difference = " for another request";
   } else if (node.empty() || node == state.ledger.info(cached->assigned->node).name()) {
     return absl::OkStatus();

@@ -15,6 +15,7 @@ namespace {
 using v1::Changes;
 
 constexpr std::string_view kStorageGroup = "storage.k8s.io/";
+constexpr std::string_view kDraGroup = "resource.k8s.io/";
 
 constexpr auto kKinds = std::to_array<ObjectKind>({
     {.field_number = Changes::kNodesFieldNumber, .resource = "nodes"},
@@ -43,6 +44,25 @@ constexpr auto kKinds = std::to_array<ObjectKind>({
      .resource = "csistoragecapacities",
      .namespaced = true,
      .groups = {kStorageGroup}},
+    {.field_number = Changes::kDeviceClassesFieldNumber,
+     .resource = "deviceclasses",
+     .groups = {kDraGroup}},
+    {.field_number = Changes::kResourceSlicesFieldNumber,
+     .resource = "resourceslices",
+     .groups = {kDraGroup}},
+    {.field_number = Changes::kResourceClaimsFieldNumber,
+     .resource = "resourceclaims",
+     .namespaced = true,
+     .groups = {kDraGroup}},
+    {.field_number = Changes::kResourceClaimTemplatesFieldNumber,
+     .resource = "resourceclaimtemplates",
+     .namespaced = true,
+     .groups = {kDraGroup}},
+    // Kubernetes serves it from 1.37.
+    {.field_number = Changes::kDeviceTaintRulesFieldNumber,
+     .resource = "devicetaintrules",
+     .groups = {kDraGroup},
+     .is_custom = true},
     {.field_number = Changes::kQueuesFieldNumber,
      .resource = "queues",
      .groups = {"scheduling.volcano.sh/"},

@@ -145,6 +145,7 @@ class Server::Parts {
     expiry_thread_ =
         std::thread([this, interval = options.expiry_interval] { RunExpiryLoop(interval); });
     announce_thread_ = std::thread([this] { engine_.Announce(); });
+    selector_thread_ = std::thread([this] { engine_.EvaluateSelectors(); });
     return absl::OkStatus();
   }
 
@@ -156,8 +157,9 @@ class Server::Parts {
     absl::call_once(shutdown_once_, [this] {
       stopping_.Notify();
       expiry_thread_.join();
-      engine_.StopAnnouncing();
+      engine_.Stop();
       announce_thread_.join();
+      selector_thread_.join();
       engine_.SetReadinessListener(nullptr);
       main_.Close();
       read_only_.Close();
@@ -201,6 +203,7 @@ class Server::Parts {
   absl::Notification stopping_;
   std::thread expiry_thread_;
   std::thread announce_thread_;
+  std::thread selector_thread_;
   absl::once_flag shutdown_once_;
 };
 

@@ -25,6 +25,14 @@ using Problems = google::protobuf::RepeatedPtrField<v1::Problem>;
 // A JSON reader that keeps numbers as doubles holds every integer below this exactly.
 constexpr uint64_t kEpochLimit = uint64_t{1} << 53;
 constexpr int kMaxLoggedProblems = 20;
+constexpr absl::Duration kSelectorWait = absl::Seconds(5);
+constexpr absl::Duration kCelRetryPause = absl::Seconds(5);
+
+bool MayBringSelectorWork(const v1::Changes& changes) {
+  return !changes.device_classes().empty() || !changes.resource_slices().empty() ||
+         !changes.deleted_resource_slices().empty() || !changes.resource_claims().empty() ||
+         !changes.resource_claim_templates().empty();
+}
 
 Problems ToField(std::vector<v1::Problem> problems) {
   return Problems(std::make_move_iterator(problems.begin()),
@@ -51,7 +59,7 @@ SharedEngine::SharedEngine(std::unique_ptr<Engine> engine, std::optional<absl::T
     : epoch_(absl::Uniform<uint64_t>(absl::BitGen(), 1, kEpochLimit)),
       fixed_time_(fixed_time),
       engine_(std::move(engine)),
-      inspector_(*engine_, [this](absl::FunctionRef<void()> step) {
+      inspector_(*engine_, cel_for_questions_.evaluator(), [this](absl::FunctionRef<void()> step) {
         const absl::MutexLock lock(mutex_);
         step();
       }) {}
@@ -178,10 +186,10 @@ void SharedEngine::Announce() {
   };
   const auto is_sooner = [&] {
     mutex_.AssertHeld();
-    return stop_announcing_ || next() < due;
+    return is_stopping_ || next() < due;
   };
   const absl::MutexLock lock(mutex_);
-  while (!stop_announcing_) {
+  while (!is_stopping_) {
     const absl::Time start = Now();
     due = next();
     if (due > start) {
@@ -198,13 +206,48 @@ void SharedEngine::Announce() {
     }
     // Other calls get the lock for as long as the cycle had it, so a stream of changes cannot
     // starve them.
-    mutex_.AwaitWithTimeout(absl::Condition(&stop_announcing_), Now() - start);
+    mutex_.AwaitWithTimeout(absl::Condition(&is_stopping_), Now() - start);
   }
 }
 
-void SharedEngine::StopAnnouncing() {
+void SharedEngine::EvaluateSelectors() {
+  const auto has_work = [this] {
+    mutex_.AssertHeld();
+    return is_stopping_ || engine_->HasSelectorWork();
+  };
+  while (true) {
+    std::optional<SelectorWork> work;
+    {
+      const absl::MutexLock lock(mutex_, absl::Condition(&has_work));
+      if (is_stopping_) return;
+      work = engine_->NextSelectorWork();
+    }
+    if (!work) continue;
+    const absl::StatusOr<v1::SelectorResults> results = Evaluate(*work, cel_.evaluator());
+    const absl::MutexLock lock(mutex_);
+    engine_->FinishSelectorWork(*work, results.ok() ? &*results : nullptr);
+    room_may_have_appeared_ = true;
+    cel_has_failed_ = !results.ok();
+    if (results.ok() || is_stopping_) continue;
+    LOG(ERROR) << results.status().message() << "; pods with DRA selectors wait meanwhile";
+    mutex_.AwaitWithTimeout(absl::Condition(&is_stopping_), kCelRetryPause);
+  }
+}
+
+void SharedEngine::AwaitSelectors(absl::Duration limit) {
+  const auto is_done = [this] {
+    mutex_.AssertHeld();
+    return is_stopping_ || cel_has_failed_ || !engine_->HasSelectorWork();
+  };
   const absl::MutexLock lock(mutex_);
-  stop_announcing_ = true;
+  mutex_.AwaitWithTimeout(absl::Condition(&is_done), limit);
+}
+
+void SharedEngine::Stop() {
+  const absl::MutexLock lock(mutex_);
+  is_stopping_ = true;
+  cel_.Cancel();
+  cel_for_questions_.Cancel();
 }
 
 absl::StatusOr<v1::ApplyResponse> SharedEngine::Apply(const v1::ApplyRequest& request) {
@@ -217,7 +260,9 @@ absl::StatusOr<v1::ApplyResponse> SharedEngine::Apply(const v1::ApplyRequest& re
         *applied.mutable_problems() = ToField(engine.Apply(request.changes(), Now()));
         return applied;
       });
-  if (response.ok()) Log(response->problems());
+  if (!response.ok()) return response;
+  if (MayBringSelectorWork(request.changes())) AwaitSelectors(kSelectorWait);
+  Log(response->problems());
   return response;
 }
 
@@ -270,6 +315,7 @@ v1::SyncResponse SharedEngine::SyncSession::Receive(const v1::SyncRequest& reque
       shared_.ReportReadiness();
     }
   }
+  if (completes) shared_.AwaitSelectors(kSelectorWait);
   Log(response.problems());
   LOG_IF(INFO, completes) << "received a whole snapshot in epoch " << shared_.epoch_;
   return response;

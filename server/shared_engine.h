@@ -15,6 +15,7 @@
 #include "absl/time/time.h"
 #include "core/engine.h"
 #include "core/inspector.h"
+#include "server/cel_helper.h"
 #include "server/metrics/decision_times.h"
 
 namespace berth {
@@ -68,15 +69,19 @@ class SharedEngine {
   void CloseWatch();
   bool IsWatched();
 
-  // Announces waiting pods as room appears. Blocks until `StopAnnouncing`.
+  // Announces waiting pods as room appears. Blocks until `Stop`.
   void Announce();
-  void StopAnnouncing();
+  // Evaluates DRA selectors as they and their devices arrive, without the lock. Blocks likewise.
+  void EvaluateSelectors();
+  void Stop();
 
  private:
   // Runs `call` under the lock if `epoch` is current, and stamps its answer.
   template <typename Call>
   auto InEpoch(uint64_t epoch, Call call);
 
+  // Waits until no selector is left to evaluate, or one could not be.
+  void AwaitSelectors(absl::Duration limit);
   void ReportReadiness() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const uint64_t epoch_;
@@ -84,6 +89,9 @@ class SharedEngine {
   const absl::Time wall_start_ = absl::Now();
   const std::chrono::steady_clock::time_point steady_start_ = std::chrono::steady_clock::now();
   DecisionTimes times_;
+  // Questions have their own, so that they never hold up a pod.
+  CelHelper cel_;
+  CelHelper cel_for_questions_;
 
   absl::Mutex mutex_;
   const std::unique_ptr<Engine> engine_ ABSL_PT_GUARDED_BY(mutex_);
@@ -93,7 +101,8 @@ class SharedEngine {
   bool watcher_is_ready_ ABSL_GUARDED_BY(mutex_) = false;
   // Something has happened since the last announcement that may let a waiting pod start.
   bool room_may_have_appeared_ ABSL_GUARDED_BY(mutex_) = false;
-  bool stop_announcing_ ABSL_GUARDED_BY(mutex_) = false;
+  bool is_stopping_ ABSL_GUARDED_BY(mutex_) = false;
+  bool cel_has_failed_ ABSL_GUARDED_BY(mutex_) = false;
   // The open session, if any.
   const SyncSession* owner_ ABSL_GUARDED_BY(mutex_) = nullptr;
   // The session that began the latest snapshot, until it ends.

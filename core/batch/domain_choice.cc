@@ -73,7 +73,8 @@ std::vector<Domain> FreestDomains(const CycleContext& context, const std::string
   const Ledger& ledger = context.ledger;
   const std::shared_ptr<const NodeColumn> column = ledger.DomainsOf(label);
   const NodeFilter filter(context.settings, Quota(),
-                          ClusterRules(pod, ledger, ClusterRules::Scope::kAnyOrder), pod);
+                          ClusterRules(pod, ledger, ClusterRules::Scope::kAnyOrder),
+                          ClaimContext::Of(pod, ledger), pod);
   // The free cards and CPU of each, and its nodes.
   std::vector<std::pair<std::pair<int64_t, int64_t>, Domain>> by_room(column->limit);
   for (NodeId node = 0; node < ledger.id_limit(); ++node) {

@@ -52,6 +52,7 @@ bool IsFailureFinal(const Unit& unit, const Ledger& ledger) {
   return std::ranges::all_of(unit.candidates, [&](const Member* member) {
     const Pod& pod = *member->pod;
     return member->except_nodes == nullptr && pod.constraints().affinity.empty() &&
+           pod.why_claims_not_ready.empty() && ledger.claims().JoinedBy(pod).empty() &&
            (!has_volumes ||
             (VolumeRules(pod, ledger, volumes).is_settled() && ReachOf(pod, volumes) == reach));
   });

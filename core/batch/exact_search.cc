@@ -33,7 +33,8 @@ bool ReachesOtherNodes(const Pod& pod) {
   const auto is_wide = [](const PodAffinityTerm& term) {
     return term.topology_key != kHostnameLabel;
   };
-  return !pod.volumes.empty() || pod.constraints().DependsOnOrder() ||
+  return !pod.volumes.empty() || pod.ClaimsReachOtherNodes() ||
+         pod.constraints().DependsOnOrder() ||
          std::ranges::any_of(pod.constraints().anti_affinity, is_wide);
 }
 
@@ -112,9 +113,12 @@ class Search {
             group, {.set = set, .each = {least.idle_cards, least.cpu_millis, least.memory_bytes}});
         is_coupled_ |=
             ReachesOtherNodes(pod) || (has_spares_ && !context_.ledger.quotas().Left(pod).empty());
-        has_shares_ |= !std::ranges::all_of(pod.request->cards, &CardDemand::TakesWholeCards);
+        has_shares_ |= !std::ranges::all_of(pod.request->limits(), &CardDemand::TakesWholeCards);
+        // The fitter alone chooses among DRA devices, and unlike members may need different ones.
+        is_complete_ &= pod.claims.empty() || (groups_.size() == 1 && !TakesSeveralShares(pod));
         is_symmetric_ &=
-            NodeFilter(context_.settings, Quota(), ClusterRules(), pod).DependsOnLoadAlone();
+            NodeFilter(context_.settings, Quota(), ClusterRules(), {&context_.ledger}, pod)
+                .DependsOnLoadAlone();
       }
       group->members.push_back(member);
       ++group->left;

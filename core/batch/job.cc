@@ -121,7 +121,7 @@ std::string NameWithGang(const Pod& pod) {
 bool IsEmptyRequest(const Pod& pod) {
   const Resources& launch = pod.request->launch;
   return launch.cpu_millis == 0 && launch.memory_bytes == 0 && launch.others().empty() &&
-         !pod.has_resource_claims;
+         pod.claims.empty();
 }
 
 bool StartsBefore(const Pod& a, const Pod& b) {
@@ -160,7 +160,11 @@ void PlaceInPasses(std::vector<const Member*>& left, absl::FunctionRef<bool(cons
 }
 
 bool AreAlike(const Pod& a, const Pod& b) {
+  const auto is_alike = [](const PodClaim& x, const PodClaim& y) {
+    return (x.is_own && y.is_own) || x.key == y.key;
+  };
   return a.request == b.request && a.shared_constraints == b.shared_constraints &&
+         std::ranges::equal(a.claims, b.claims, is_alike) &&
          std::ranges::equal(a.volumes, b.volumes, {}, &PodVolume::claim, &PodVolume::claim);
 }
 

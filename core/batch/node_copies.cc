@@ -43,7 +43,8 @@ NodeCopies::NodeCopies(const CycleContext& context, const Pod& member,
       quota_(scope == Scope::kNow ? context.ledger.quotas()
                                   : QuotaWithOnlyItsGang(context, member)),
       future_{scope == Scope::kOthersLeave ? PodIndex() : context.ledger.pods(),
-              context.ledger.volumes()} {
+              context.ledger.volumes()},
+      claims_(context.ledger.claims()) {
   if (member.batch.gang.empty() || scope != Scope::kOthersLeave) return;
   for (const AssignedPod& other : context.lister.GangOf(member).assigned_pods)
     CountMember(CopyOf(other.node), 1);
@@ -52,8 +53,12 @@ NodeCopies::NodeCopies(const CycleContext& context, const Pod& member,
 NodeCopies::Copy& NodeCopies::CopyOf(NodeId node) {
   if (const auto found = copies_.find(node); found != copies_.end()) return found->second;
   const NodeInfo& real = context_.ledger.info(node);
-  return copies_.emplace(node, Copy{scope_ == Scope::kNow ? real : CopyWithOnly(real, stays_)})
-      .first->second;
+  Copy copy{scope_ == Scope::kNow ? real : CopyWithOnly(real, stays_)};
+  for (size_t i = 0; i < places_.size() && !real.node().pools.empty(); ++i) {
+    const Allocation& placed = places_[i].allocation;
+    if (placed.pod->ClaimsReachOtherNodes()) copy.info.CountClaims(placed, 1);
+  }
+  return copies_.emplace(node, std::move(copy)).first->second;
 }
 
 // A node counts as drained for as long as the job has a member on it.
@@ -82,6 +87,12 @@ void NodeCopies::Count(const Placement& place, int sign) {
   }
   quota_.CountClosedCards(copy, 1);
   quota_.Count(place.allocation, sign);
+
+  for (const ClaimUse& use : place.allocation.claims) claims_.Count(use, sign);
+  if (!place.allocation.pod->ClaimsReachOtherNodes()) return;
+  for (auto& [node, other] : copies_) {
+    if (node != place.node) other.info.CountClaims(place.allocation, sign);
+  }
 }
 
 NodeCopies::Misfit NodeCopies::Place(const Member& member, NodeId node, const Cards& cards) {
@@ -98,9 +109,11 @@ NodeCopies::Misfit NodeCopies::Place(const Member& member, NodeId node, const Ca
     return -static_cast<int64_t>(kMillisPerCard * device.kind->FractionTaken(device.used()));
   });
   std::optional<Placement> place =
-      NodeFilter(context_.settings, quota_.Left(pod), ClusterRules(), pod, policy)
+      NodeFilter(context_.settings, quota_.Left(pod), ClusterRules(),
+                 {&context_.ledger, claims_.JoinedBy(pod)}, pod, policy)
           .Place(member.pod, copy.info);
-  if (!place) return context_.ledger.sharing_terms().empty() ? Misfit::kShape : Misfit::kThisPod;
+  const bool is_by_shape = context_.ledger.sharing_terms().empty() && !pod.ClaimsReachOtherNodes();
+  if (!place) return is_by_shape ? Misfit::kShape : Misfit::kThisPod;
 
   CountMember(copy, 1);
   const Misfit misfit = [&] {

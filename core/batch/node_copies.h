@@ -62,6 +62,7 @@ class NodeCopies {
   Scope scope_;
   QuotaUsage quota_;
   ClusterRules::Future future_;
+  ClaimIndex claims_;
   absl::node_hash_map<NodeId, Copy> copies_;
   std::vector<Placement> places_;
 };

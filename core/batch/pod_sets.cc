@@ -133,8 +133,9 @@ bool IsGreedyExact(const PodSet& root, const Ledger& ledger) {
     return sub_group == nullptr ? std::string_view() : sub_group->policy;
   };
   // Under two rules over different labels, one member's node may rule out two that suit each other.
-  return !TakesSeveralShares(*first.pod) && rules.anti_affinity.size() + rules.spread.size() <= 1 &&
-         HasEqualParts(root) && std::ranges::all_of(root.members, [&](const Member* member) {
+  return !TakesSeveralShares(*first.pod) && !first.pod->ClaimsReachOtherNodes() &&
+         rules.anti_affinity.size() + rules.spread.size() <= 1 && HasEqualParts(root) &&
+         std::ranges::all_of(root.members, [&](const Member* member) {
            return AreInterchangeable(*member, first, ledger) &&
                   policy_of(*member) == policy_of(first);
          });

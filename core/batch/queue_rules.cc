@@ -27,7 +27,7 @@ bool CostDependsOnResidents(const Pod& pod, const Queues& queues, const Ledger& 
 
 bool CostDependsOnPlace(const Pod& pod, const Queues& queues, const Ledger& ledger) {
   return CostDependsOnResidents(pod, queues, ledger) ||
-         (ledger.kinds().size() > 1 && !pod.request->cards.empty() &&
+         (((ledger.kinds().size() > 1 && !pod.request->cards.empty()) || !pod.claims.empty()) &&
           queues.IsLimited(pod, ledger.queues()));
 }
 

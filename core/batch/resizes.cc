@@ -46,7 +46,7 @@ std::optional<VictimSet> FindVictims(const Preemptor& preemptor, NodeId node,
   // The kubelet keeps nothing back for idle cards.
   Settings settings = context.settings;
   settings.reserves.clear();
-  const NodeFilter filter(settings, Quota(), ClusterRules(), resized);
+  const NodeFilter filter(settings, Quota(), ClusterRules(), ClaimContext(), resized);
   Transaction without_pod(context.ledger);
   without_pod.Remove(node, pod);
   if (filter.CheckRoom(context.ledger.info(node)) != nullptr) return std::nullopt;

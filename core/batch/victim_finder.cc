@@ -38,11 +38,13 @@ const VictimFinder::Summary& VictimFinder::SummaryOf(NodeId node) {
     summary.cheapest = std::min(summary.cheapest.value_or(cost), cost);
     summary.most_cpu_millis = std::max(summary.most_cpu_millis, pod->request->launch.cpu_millis);
     // A pod with no record may be on every card.
-    const bool is_unaccounted = allocation.device_shares.empty() && !pod->request->cards.empty();
-    summary.most_cards =
-        std::max<int64_t>(summary.most_cards, is_unaccounted || !allocation.broken_records.empty()
-                                                  ? kMaxDevicesPerNode
-                                                  : allocation.device_shares.size());
+    const bool is_unaccounted = allocation.device_shares.empty() && allocation.claims.empty() &&
+                                !pod->request->cards.empty();
+    size_t cards = allocation.device_shares.size();
+    for (const ClaimUse& use : allocation.claims) cards += use.claim->results.size();
+    summary.most_cards = std::max<int64_t>(
+        summary.most_cards,
+        is_unaccounted || !allocation.broken_records.empty() ? kMaxDevicesPerNode : cards);
   }
   if (has_gangs) summary.ages.clear();
   std::ranges::sort(summary.ages);
@@ -109,7 +111,8 @@ std::optional<VictimSet> VictimFinder::Find(const Preemptor& preemptor, const Me
   if (!filter.rules().why_not_ready().empty()) return std::nullopt;
   if (!filter.rules().empty() && pod.shared_constraints.get() == nullptr) {
     // Most pods have volumes that rule out few nodes, so the cheapest room for the shape will do.
-    const NodeFilter by_shape(context_.settings, filter.quota_left(), ClusterRules(), pod);
+    const NodeFilter by_shape(context_.settings, filter.quota_left(), ClusterRules(),
+                              ClaimContext::Of(pod, context_.ledger), pod);
     if (std::optional<VictimSet> found = Search(preemptor, member, by_shape, domain)) {
       const NodeInfo& info = context_.ledger.info(found->chosen.front().node);
       if (filter.Admits(info) && filter.rules().Allow(info, {}, nullptr)) return found;
@@ -125,7 +128,7 @@ std::optional<VictimSet> VictimFinder::Search(const Preemptor& preemptor, const 
   // matter.
   const bool is_unique =
       member.except_nodes != nullptr || !filter.rules().empty() ||
-      !context_.ledger.sharing_terms().empty() ||
+      !filter.joined_claims().empty() || !context_.ledger.sharing_terms().empty() ||
       (!pod.batch.gang.empty() && !context_.lister.GangOf(pod).assigned_pods.empty());
   if (heaps_.size() >= kMaxHeaps) heaps_.clear();
   Heap own;

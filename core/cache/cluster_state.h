@@ -16,6 +16,7 @@
 #include "core/batch/queues.h"
 #include "core/batch/topology.h"
 #include "core/cache/budgets.h"
+#include "core/cache/dra_state.h"
 #include "core/cache/eviction_log.h"
 #include "core/cache/pod_table.h"
 #include "core/kube/catalog.h"
@@ -102,6 +103,7 @@ struct ClusterState {
   SharedMap<std::string, CachedPodGroup> pod_groups;
   CopyOnWrite<HyperNodes> hyper_nodes;
   CopyOnWrite<Budgets> budgets;
+  DraState dra;
 
   // The names that Berth answers to. Empty where nobody has said.
   CopyOnWrite<std::vector<std::string>> scheduler_names;

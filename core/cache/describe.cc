@@ -4,11 +4,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "berth/v1/config.pb.h"
+#include "core/kube/claim_writer.h"
 #include "core/kube/faults.h"
 #include "core/kube/grant_annotations.h"
 #include "core/kube/timestamp.h"
 #include "core/model/card_demand.h"
 #include "core/model/node.h"
+#include "core/model/pool.h"
 #include "core/model/resources.h"
 
 namespace berth {
@@ -27,6 +29,16 @@ v1::Grant DescribeGrant(const Allocation& allocation, NodeId node,
     out.set_cores(device_share.share.cores);
     if (const Device* device = FindDevice(host, device_share))
       DescribeCut(*device->kind, device_share.share, out);
+  }
+  for (const ClaimUse& use : allocation.claims) {
+    *grant.add_claims() = DescribeClaim(use, *allocation.pod, host);
+    ForEachCardOf(*use.claim, host, [&](int32_t card, const Share& share) {
+      v1::DeviceShare& out = *grant.add_devices();
+      out.set_id(host.devices[card].id);
+      out.set_memory_mib(share.memory_mib);
+      out.set_cores(share.cores);
+      DescribeCut(*host.devices[card].kind, share, out);
+    });
   }
   if (terms) {
     grant.set_id(terms->id);
@@ -76,6 +88,9 @@ std::vector<v1::Problem> ProblemsOn(const NodeInfo& info, const ClusterState& st
                      pod->cards_unknown ? ", and the pod may be on any of its cards" : "")));
   }
   for (const auto& [vendor, fault] : info.node().vendor_faults) add(fault);
+  for (const PoolView& view : info.node().pools) {
+    if (!view.pool->fault.empty() && !view.pool->is_wide) add(view.pool->fault);
+  }
   for (const VendorId vendor : info.node().unregistered_vendors) {
     add("node ", info.name(), ": ", AnnotationField(vendors[vendor].inventory_annotation()),
         ": is missing, so its ", vendors[vendor].name(),

@@ -15,8 +15,10 @@
 #include "core/batch/queues.h"
 #include "core/batch/topology.h"
 #include "core/cache/describe.h"
+#include "core/cache/dra_objects.h"
 #include "core/cache/pod_table.h"
 #include "core/cache/pod_updates.h"
+#include "core/cache/pools.h"
 #include "core/cache/stored_object.h"
 #include "core/kube/annotations.h"
 #include "core/kube/batch_reader.h"
@@ -109,7 +111,7 @@ void UpdateNode(const std::string& name, const v1::Node* object, Faults& faults,
   if (object == nullptr) {
     ledger.RemoveNode(name);
   } else {
-    ledger.SetNode(ReadNode(*object, state.catalog, faults));
+    ledger.SetNode(ReadNode(*object, PoolsNear(name, state.dra), state.catalog, faults));
   }
 
   // A bound pod counts in its queue only while its node is in the pool.
@@ -245,6 +247,17 @@ constexpr Kind kKinds[] = {
     {"volume claim", true, Changes::kPersistentVolumeClaimsFieldNumber,
      Changes::kDeletedPersistentVolumeClaimsFieldNumber,
      UpdateStorage<v1::PersistentVolumeClaim, ReadClaim, &VolumeLedger::SetClaim>, true},
+    {"device class", false, Changes::kDeviceClassesFieldNumber,
+     Changes::kDeletedDeviceClassesFieldNumber, As<v1::DeviceClass, UpdateDeviceClass>, true},
+    {"device taint rule", false, Changes::kDeviceTaintRulesFieldNumber,
+     Changes::kDeletedDeviceTaintRulesFieldNumber, As<v1::DeviceTaintRule, UpdateTaintRule>, true},
+    {"resource slice", false, Changes::kResourceSlicesFieldNumber,
+     Changes::kDeletedResourceSlicesFieldNumber, As<v1::ResourceSlice, UpdateSlice>},
+    {"resource claim template", true, Changes::kResourceClaimTemplatesFieldNumber,
+     Changes::kDeletedResourceClaimTemplatesFieldNumber,
+     As<v1::ResourceClaimTemplate, UpdateClaimTemplate>, true},
+    {"resource claim", true, Changes::kResourceClaimsFieldNumber,
+     Changes::kDeletedResourceClaimsFieldNumber, As<v1::ResourceClaim, UpdateResourceClaim>, true},
 };
 
 bool IsNode(const Kind& kind) { return kind.objects_field == Changes::kNodesFieldNumber; }
@@ -266,10 +279,7 @@ void Set(const Kind& kind, const Message& object, ClusterState& state,
     faults.Add("", absl::StrCat("is past the limit of ", kMaxNodes, " nodes; split the pool"));
   }
   const bool is_kept = !faults.any();
-  if (const auto why = metadata.annotations().find(kUnreadableAnnotation);
-      why != metadata.annotations().end()) {
-    faults.Add("", why->second);
-  }
+  NoteUnreadable(metadata, faults);
   if (is_kept) kind.update(key, &object, faults, state);
   const std::string fault = faults.Describe(
       metadata.name().empty() ? absl::StrCat("a ", kind.noun) : absl::StrCat(kind.noun, " ", key));
@@ -355,6 +365,7 @@ std::vector<v1::Problem> ApplyChanges(const Changes& changes, absl::Time now, Cl
       Set(kind, reflection.GetRepeatedMessage(changes, field, i), state, problems);
     });
   }
+  RefreshDra(state);
   state.RefreshQueues();
   ReportStrayQueues(changes, state, problems);
   ReportUnknownClasses(changes, state, problems);
@@ -389,6 +400,7 @@ void EndSnapshot(ClusterState& state) {
     for (const std::string& key : state.SentOf(kind.name()).SortedKeys(is_unsent))
       Remove(kind, key, state);
   }
+  RefreshDra(state);
   state.RefreshQueues();
   state.ready = true;
 }
@@ -430,6 +442,15 @@ std::vector<v1::Problem> StandingProblems(const ClusterState& state) {
          sent.SortedKeys([](const SentObject& o) { return !o.fault.empty(); })) {
       problems.push_back(ProblemOf(kind, key, sent.Find(key)->fault));
     }
+  }
+  // A node reports the pools that only it reaches.
+  const auto is_faulty = [](const std::shared_ptr<const Pool>& pool) {
+    return !pool->fault.empty() && (pool->is_wide || pool->scopes.empty());
+  };
+  for (const std::string& key : state.dra.pools.SortedKeys(is_faulty)) {
+    const Pool& pool = **state.dra.pools.Find(key);
+    problems.push_back(
+        MakeProblem("ResourceSlice", "", pool.slices.front()->metadata().name(), pool.fault));
   }
   const auto has_unknown_queue = [&](const CachedPodGroup& cached) {
     return !cached.group.queue.empty() && !queues.Find(cached.group.queue);

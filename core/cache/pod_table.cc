@@ -54,6 +54,12 @@ const GangMembers& PodTable::MembersOf(std::string_view gang) const {
   return found == nullptr ? none : **found;
 }
 
+const CachedPods& PodTable::UsersOf(std::string_view claim) const {
+  static const auto& none = *new CachedPods();
+  const CopyOnWrite<CachedPods>* found = claim_users_.Find(claim);
+  return found == nullptr ? none : **found;
+}
+
 void PodTable::TrackGangs(bool is_tracking) {
   is_tracking_ = is_tracking;
   changed_gangs_ = {};
@@ -76,6 +82,11 @@ void PodTable::EditGang(const std::string& gang, absl::FunctionRef<void(GangMemb
 void PodTable::Index(const CachedPod& cached, int sign) {
   EditGang(cached.pod->batch.gang,
            [&](GangMembers& members) { Include(cached, sign, members.unfinished); });
+  for (const PodClaim& claim : cached.pod->claims) {
+    if (claim.key.empty()) continue;
+    Include(cached, sign, claim_users_.Edit(claim.key).Edit());
+    if (UsersOf(claim.key).empty()) claim_users_.Erase(claim.key);
+  }
   if (!cached.bound()) Include(cached, sign, (cached.assigned ? granted_ : pending_).Edit());
   if (cached.bound() && cached.pod->resize_is_deferred)
     Include(cached, sign, deferred_resizes_.Edit());

@@ -52,6 +52,8 @@ struct CachedPod {
   std::optional<uint64_t> sent_in;
   // Rises with each new pod.
   uint64_t arrival = 0;
+  // Lookahead has yet to learn of it, as its claims do not tell its shape yet.
+  bool awaits_shape = false;
 
   bool bound() const { return assigned && !assigned->grant; }
 };
@@ -93,6 +95,8 @@ class PodTable {
   const CachedPods& granted() const { return *granted_; }
   const CachedPods& deferred_resizes() const { return *deferred_resizes_; }
   const GangMembers& MembersOf(std::string_view gang) const;
+  // Those that name the DRA claim with this key.
+  const CachedPods& UsersOf(std::string_view claim) const;
   const SharedMap<std::string, FinishedPod>& finished() const { return finished_; }
   // When the first berth.dev/max-runtime of an assigned pod is up.
   absl::Time earliest_due() const {
@@ -137,6 +141,7 @@ class PodTable {
   SharedMap<std::string, std::shared_ptr<const CachedPod>> by_key_;
   SharedMap<std::string, FinishedPod> finished_;
   SharedMap<std::string, CopyOnWrite<GangMembers>> gangs_;
+  SharedMap<std::string, CopyOnWrite<CachedPods>> claim_users_;
   CopyOnWrite<CachedPods> pending_;
   CopyOnWrite<CachedPods> granted_;
   CopyOnWrite<CachedPods> deferred_resizes_;

@@ -9,6 +9,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/cache/claim_resolver.h"
+#include "core/cache/claims.h"
 #include "core/cache/stored_object.h"
 #include "core/kube/allocation_record.h"
 #include "core/kube/annotations.h"
@@ -41,7 +43,11 @@ std::string_view KeyOf(const CachedPod* cached) { return cached->pod->key; }
 
 // Whether device shares that were given to one version of a pod still describe the other.
 bool SharesCarryOver(const Pod& from, const Pod& to) {
-  return from.request->cards == to.request->cards && from.containers.size() == to.containers.size();
+  return from.request->HasLimitsOf(*to.request) && from.containers.size() == to.containers.size();
+}
+
+bool HasSameClaims(const Pod& a, const Pod& b) {
+  return std::ranges::equal(a.claims, b.claims, {}, &PodClaim::key, &PodClaim::key);
 }
 
 // The queue that let a gang member in, which a change to its PodGroup must not alter.
@@ -98,7 +104,9 @@ void Erase(const CachedPod& cached, ClusterState& state) {
     state.learnt.histogram.Edit().ObserveDeparture();
     Deallocate(*cached.assigned, state);
   }
+  const std::shared_ptr<const Pod> pod = cached.pod;
   state.pods.Erase(cached);
+  SettleClaimsOf(*pod, state);
 }
 
 void ObserveArrival(const Pod& pod, ClusterState& state) {
@@ -109,6 +117,21 @@ void ObserveArrival(const Pod& pod, ClusterState& state) {
   }
 }
 
+// Puts the entry back, after its pod or its allocation has changed.
+const CachedPod* Put(CachedPod draft, ClusterState& state) {
+  if (draft.awaits_shape && draft.pod->why_claims_not_ready.empty()) {
+    draft.awaits_shape = false;
+    ObserveArrival(*draft.pod, state);
+    NoteShape(*draft.pod, draft.stored, state);
+  }
+  const CachedPod* before = state.pods.Find(draft.pod->key);
+  const std::shared_ptr<const Pod> earlier = before == nullptr ? nullptr : before->pod;
+  const CachedPod& cached = state.pods.Put(std::move(draft));
+  SettleClaimsOf(*cached.pod, state);
+  if (earlier != nullptr && earlier != cached.pod) SettleClaimsOf(*earlier, state);
+  return &cached;
+}
+
 // A copy of the pod's entry to edit and put back, or a new one.
 CachedPod DraftFor(const std::shared_ptr<const Pod>& pod, ClusterState& state) {
   if (const CachedPod* cached = state.pods.Find(pod->key)) {
@@ -116,6 +139,7 @@ CachedPod DraftFor(const std::shared_ptr<const Pod>& pod, ClusterState& state) {
     // A name is used again only after its pod is gone.
     Erase(*cached, state);
   }
+  if (!pod->why_claims_not_ready.empty()) return {.pod = pod, .awaits_shape = pod->fault.empty()};
   if (pod->fault.empty()) ObserveArrival(*pod, state);
   return {pod};
 }
@@ -126,10 +150,14 @@ void Reassign(CachedPod& draft, std::string_view node, ClusterState& state) {
   const std::optional<NodeAssignment>& before = draft.assigned;
   const bool carries_over = before && SharesCarryOver(*before->pod, pod);
   if (node.empty()) {
-    if (!carries_over || before->pod->request->launch != pod.request->launch) return;
+    if (!carries_over || before->pod->request->launch != pod.request->launch ||
+        !HasSameClaims(*before->pod, pod))
+      return;
     // The grant stands, and its cards' other residents see the pod's new labels.
-    Assign(draft, state.ledger.info(before->node).name(),
-           {draft.pod, state.AllocationOf(*before).device_shares}, before->grant, state.ledger);
+    Allocation granted = state.AllocationOf(*before);
+    granted.pod = draft.pod;
+    Assign(draft, state.ledger.info(before->node).name(), std::move(granted), before->grant,
+           state.ledger);
     return;
   }
   Faults faults;
@@ -140,6 +168,9 @@ void Reassign(CachedPod& draft, std::string_view node, ClusterState& state) {
     std::ranges::copy_if(state.AllocationOf(*before).device_shares,
                          std::back_inserter(allocation.device_shares), &DeviceShare::plain);
   }
+  const bool stays = before && state.ledger.info(before->node).name() == node;
+  allocation.claims =
+      RecordedClaims(pod, stays ? &state.AllocationOf(*before) : nullptr, state.dra);
   Assign(draft, node, std::move(allocation), std::nullopt, state.ledger);
   draft.record_fault = faults.Describe(absl::StrCat("pod ", pod.key));
 }
@@ -179,8 +210,15 @@ void Finish(const v1::Pod& object, ClusterState& state) {
 
 }  // namespace
 
+Pod ReadPodWithClaims(const v1::Pod& object, ClusterState& state) {
+  return ReadPod(object, *state.priority_classes, state.catalog,
+                 [&](Pod& pod, Request& request, Faults& faults) {
+                   ResolveClaims(object, state, pod, request, faults);
+                 });
+}
+
 Pod ParsePod(const v1::Pod& object, ClusterState& state) {
-  Pod pod = ReadPod(object, *state.priority_classes, state.catalog);
+  Pod pod = ReadPodWithClaims(object, state);
   if (IsForeign(object, pod, *state.scheduler_names)) {
     MakeForeign(object, state.settings(), pod);
   } else if (!pod.batch.gang.empty()) {
@@ -237,7 +275,7 @@ absl::Status SetPod(const v1::Pod& object, ClusterState& state) {
   NoteShape(*pod, draft.stored, state);
   Reassign(draft, node, state);
 
-  const CachedPod& cached = state.pods.Put(std::move(draft));
+  const CachedPod& cached = *Put(std::move(draft), state);
   if (!pod->batch.gang.empty()) state.UpdateMinResources(pod->batch.gang, pod.get());
   const std::string& fault = pod->fault.empty() ? cached.record_fault : pod->fault;
   return fault.empty() ? absl::OkStatus() : absl::InvalidArgumentError(fault);
@@ -271,7 +309,7 @@ void ReparsePods(std::vector<const CachedPod*> pods, ClusterState& state) {
     draft.pod = std::make_shared<const Pod>(ParsePod(object, state));
     if (draft.pod->batch.admitted_queue) draft.stored = Store(object, *draft.pod);
     Reassign(draft, object.spec().node_name(), state);
-    state.pods.Put(std::move(draft));
+    Put(std::move(draft), state);
   }
 }
 
@@ -299,7 +337,7 @@ const CachedPod& AddGrant(Placement placement, const v1::Pod* object, absl::Time
   }
   Assign(draft, state.ledger.info(placement.node).name(), std::move(placement.allocation),
          GrantTerms{++state.last_grant_id, now, now + state.settings().grant_lease}, state.ledger);
-  return state.pods.Put(std::move(draft));
+  return *Put(std::move(draft), state);
 }
 
 absl::Status RestoreGrant(const v1::Grant& grant, absl::Time now, ClusterState& state) {
@@ -323,13 +361,15 @@ absl::Status RestoreGrant(const v1::Grant& grant, absl::Time now, ClusterState& 
   const Labels annotations = ToLabels(grant.annotations());
   Faults faults;
   CachedPod draft = *cached;
-  Assign(draft, grant.node(), ReadRecords(draft.pod, annotations, grant.node(), settings, faults),
+  Allocation allocation = ReadRecords(draft.pod, annotations, grant.node(), settings, faults);
+  allocation.claims = GrantedClaims(grant, *draft.pod, state, faults);
+  Assign(draft, grant.node(), std::move(allocation),
          GrantTerms{grant.id(), GrantTimeOf(annotations, settings).value_or(now),
                     now + settings.grant_lease},
          state.ledger);
   state.last_grant_id = std::max(state.last_grant_id, grant.id());
   draft.record_fault = faults.Describe(absl::StrCat("the grant of pod ", key));
-  const std::string& fault = state.pods.Put(std::move(draft)).record_fault;
+  const std::string& fault = Put(std::move(draft), state)->record_fault;
   return faults.any() ? absl::InvalidArgumentError(fault) : absl::OkStatus();
 }
 
@@ -349,9 +389,10 @@ void ReleaseGrant(const CachedPod& cached, ClusterState& state) {
   }
   CachedPod draft = cached;
   Unassign(draft, state);
-  const CachedPod& pending = state.pods.Put(std::move(draft));
-  // It follows its PodGroup again.
-  if (pending.pod->batch.admitted_queue) ReparsePods({&pending}, state);
+  const CachedPod& pending = *Put(std::move(draft), state);
+  // It follows its PodGroup and its claims again.
+  if (pending.pod->batch.admitted_queue || !pending.pod->claims.empty())
+    ReparsePods({&pending}, state);
 }
 
 }  // namespace berth

@@ -18,6 +18,9 @@ namespace berth {
 // These take each pod from pending, through a grant, to bound and gone, and keep the pod table and
 // the ledger in step. Each ends the life of earlier pointers to the entries of the pods it changes.
 
+// As `ReadPod`, with the cluster's priority classes and DRA objects.
+Pod ReadPodWithClaims(const v1::Pod& object, ClusterState& state);
+
 // Reads a pod as the cluster would see it now, without keeping it.
 Pod ParsePod(const v1::Pod& object, ClusterState& state);
 

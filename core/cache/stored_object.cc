@@ -92,6 +92,11 @@ v1::ObjectMeta& MutableMetadataOf(Message& object) {
       object.GetReflection()->MutableMessage(&object, MetadataField(object)));
 }
 
+void NoteUnreadable(const v1::ObjectMeta& metadata, Faults& faults) {
+  const auto why = metadata.annotations().find(kUnreadableAnnotation);
+  if (why != metadata.annotations().end()) faults.Add("", why->second);
+}
+
 StoredObject Store(const Message& object, int field_number) {
   return StoreAs(object, MetadataField(object) == nullptr ? nullptr : &MetadataOf(object),
                  field_number);

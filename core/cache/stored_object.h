@@ -5,6 +5,7 @@
 
 #include "absl/types/span.h"
 #include "berth/v1/kubernetes.pb.h"
+#include "core/kube/faults.h"
 #include "core/model/pod.h"
 #include "core/model/snapshot.h"
 
@@ -13,6 +14,9 @@ namespace berth {
 // Every kind of object has this field.
 const v1::ObjectMeta& MetadataOf(const google::protobuf::Message& object);
 v1::ObjectMeta& MutableMetadataOf(google::protobuf::Message& object);
+
+// Adds the fault of an object that its sender could read only in part.
+void NoteUnreadable(const v1::ObjectMeta& metadata, Faults& faults);
 
 // Serialises the object as the one entry of this field of `v1::Changes`. It drops unknown fields,
 // and kubectl's copy of the manifest, where environment values hide.

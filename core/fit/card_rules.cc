@@ -26,17 +26,6 @@ std::string ModelKey(std::string_view model, std::string_view vendor) {
   return key;
 }
 
-bool Allows(const CardFilter& filter, const DeviceKind& kind, std::string_view vendor) {
-  const auto in_model = [&](std::string_view part) {
-    return absl::StrContainsIgnoreCase(kind.model, part);
-  };
-  const auto is_model = [&](std::string_view name) { return SameModel(name, kind.model, vendor); };
-  return (!filter.use_types || std::ranges::any_of(*filter.use_types, in_model)) &&
-         std::ranges::none_of(filter.no_use_types, in_model) &&
-         (!filter.models || std::ranges::any_of(*filter.models, is_model)) &&
-         (!filter.modes || kind.mode.empty() || absl::c_linear_search(*filter.modes, kind.mode));
-}
-
 std::string ListProfiles(const DeviceKind& kind) {
   return absl::StrJoin(kind.profiles.list(), ", ", [](std::string* out, const Profile& profile) {
     absl::StrAppend(out, profile.name);
@@ -65,9 +54,22 @@ bool SameModel(std::string_view a, std::string_view b, std::string_view vendor) 
   return a == b || ModelKey(a, vendor) == ModelKey(b, vendor);
 }
 
+bool Allows(const CardFilter& filter, const DeviceKind& kind, std::string_view vendor) {
+  const auto in_model = [&](std::string_view part) {
+    return absl::StrContainsIgnoreCase(kind.model, part);
+  };
+  const auto is_model = [&](std::string_view name) { return SameModel(name, kind.model, vendor); };
+  return (!filter.use_types || std::ranges::any_of(*filter.use_types, in_model)) &&
+         std::ranges::none_of(filter.no_use_types, in_model) &&
+         (!filter.models || std::ranges::any_of(*filter.models, is_model)) &&
+         (!filter.modes || kind.mode.empty() || absl::c_linear_search(*filter.modes, kind.mode));
+}
+
 FitCode CheckKind(const CardDemand& demand, const CardFilter* filter, const DeviceKind& kind,
                   std::string_view vendor) {
   if (filter != nullptr && !Allows(*filter, kind, vendor)) return Obstacle::CODE_CARD_TYPE_MISMATCH;
+  if (!demand.CanAskFor(kind)) return Obstacle::CODE_NO_CARDS;
+  if (kind.is_dra()) return kPasses;
   if (demand.privileged && kind.shared) return Obstacle::CODE_CARD_PRIVILEGED;
   const absl::Span<const Profile> profiles = kind.profiles.list();
   if (!profiles.empty() && std::ranges::none_of(profiles, [&](const Profile& profile) {

@@ -22,6 +22,9 @@ inline constexpr FitCode kPasses = v1::Obstacle::CODE_UNSPECIFIED;
 // differently in these ways.
 bool SameModel(std::string_view a, std::string_view b, std::string_view vendor);
 
+// Whether the filter allows the kind's model and mode.
+bool Allows(const CardFilter& filter, const DeviceKind& kind, std::string_view vendor);
+
 // Whether the pod accepts cards of this kind. `filter` may be null.
 FitCode CheckKind(const CardDemand& demand, const CardFilter* filter, const DeviceKind& kind,
                   std::string_view vendor);

@@ -34,18 +34,36 @@ ClusterRules::ClusterRules(const Pod& pod, const Ledger& ledger, Scope scope,
   const bool has_spread = scope == Scope::kAll && !constraints.spread.empty();
   AntiAffinityRule anti_affinity(pod, ledger, pods);
   if (anti_affinity.empty() && !has_affinity && !has_spread && constraints.ports.empty() &&
-      pod.volumes.empty())
+      pod.volumes.empty() && pod.why_claims_not_ready.empty())
     return;
 
-  rules_ = std::make_unique<Rules>(Rules{constraints.ports, std::move(anti_affinity)});
+  rules_ = std::make_unique<Rules>(
+      Rules{constraints.ports, std::move(anti_affinity), pod.why_claims_not_ready});
   if (has_affinity) rules_->affinity.emplace(pod, ledger, future != nullptr ? &pods : nullptr);
   if (has_spread) rules_->spread.emplace(pod, ledger, pods);
   if (!pod.volumes.empty())
     rules_->volumes.emplace(pod, ledger, future != nullptr ? future->volumes : ledger.volumes());
 }
 
-std::string_view ClusterRules::why_not_ready() const {
-  return empty() || !rules_->volumes ? std::string_view() : rules_->volumes->why_not_ready();
+FitFailure ClusterRules::not_ready() const {
+  if (empty()) return {};
+  if (rules_->volumes && !rules_->volumes->why_not_ready().empty())
+    return {v1::Obstacle::CODE_VOLUME_CLAIM_NOT_READY, "", "", rules_->volumes->why_not_ready()};
+  return {v1::Obstacle::CODE_RESOURCE_CLAIM_NOT_READY, "", "", rules_->why_claims_not_ready};
+}
+
+std::optional<v1::Refusal> CheckClaims(const Pod& pod, const Ledger& ledger) {
+  const VolumeRules volumes(pod, ledger, ledger.volumes());
+  v1::Refusal refusal;
+  if (!volumes.why_not_ready().empty()) {
+    Prepend(v1::Obstacle::CODE_VOLUME_CLAIM_NOT_READY, volumes.why_not_ready(), refusal);
+  } else if (!pod.why_claims_not_ready.empty()) {
+    // No new node would help, so an autoscaler must not see the pod as unschedulable.
+    refusal = HeldRefusal(v1::Obstacle::CODE_RESOURCE_CLAIM_NOT_READY, pod.why_claims_not_ready);
+  } else {
+    return std::nullopt;
+  }
+  return refusal;
 }
 
 bool ClusterRules::Rules::Admit(const NodeInfo& info, Obstacles* obstacles) const {

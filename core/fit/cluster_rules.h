@@ -49,7 +49,8 @@ class ClusterRules {
   // Whether it can refuse no node.
   bool empty() const { return rules_ == nullptr; }
   // If not empty, why it refuses every node, whatever the other pods do.
-  std::string_view why_not_ready() const;
+  std::string_view why_not_ready() const { return not_ready().subject; }
+  FitFailure not_ready() const;
   // Whether the pod may need `other` to stay, for its affinity.
   bool MayNeed(const Pod& other) const {
     return !empty() && rules_->affinity && rules_->affinity->IsMetBy(other);
@@ -72,6 +73,7 @@ class ClusterRules {
 
     absl::Span<const HostPort> ports;
     AntiAffinityRule anti_affinity;
+    std::string_view why_claims_not_ready;
     std::optional<PodAffinityRule> affinity;
     std::optional<SpreadRule> spread;
     std::optional<VolumeRules> volumes;
@@ -79,6 +81,9 @@ class ClusterRules {
 
   std::unique_ptr<Rules> rules_;
 };
+
+// The refusal of a pod that waits for one of its volume claims or DRA claims, if it does.
+std::optional<v1::Refusal> CheckClaims(const Pod& pod, const Ledger& ledger);
 
 }  // namespace berth
 

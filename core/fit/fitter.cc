@@ -34,36 +34,57 @@ FitCode CodeOf(const Sizing& sizing, bool may_pay_less) {
 }  // namespace
 
 Fitter::Fitter(const Settings& settings, const Pod& pod, const Quota& quota_left,
-               const CardPolicy& policy)
+               const CardPolicy& policy, ClaimContext claims)
     : settings_(settings),
       pod_(pod),
       request_(*pod.request),
       quota_left_(quota_left),
       policy_(policy) {
+  ListDemands(nullptr);
+  if (request_.claims.empty()) return;
+  claims_ = std::make_unique<ClaimSearch>(settings, pod, policy, std::move(claims));
+  reads_beyond_load_ |= !joined().empty();
+}
+
+// Leaves out those that DRA serves on the node, unless that is null.
+void Fitter::ListDemands(const Node* node) {
+  demands_.clear();
+  leaves_out_limits_ = false;
   for (const bool init : {false, true}) {
-    for (const CardDemand& demand : request_.cards) {
+    for (const CardDemand& demand : request_.limits()) {
       if ((demand.role == ContainerRole::kInit) != init) continue;
+      if (node != nullptr && IsServedByDra(request_, demand.vendor, *node)) {
+        leaves_out_limits_ = true;
+        continue;
+      }
       const CardFilter* filter = request_.FilterFor(demand.vendor);
       DemandState& state = demands_.emplace_back();
       state.demand = &demand;
       state.filter = filter;
       state.one_numa_node = filter != nullptr && filter->numa_bind && demand.count > 1;
       reads_beyond_load_ |= (filter != nullptr && filter->NamesIds()) ||
-                            request_.sharing.get() != nullptr || policy.ReadsBeyondLoad();
+                            request_.sharing.get() != nullptr || policy_.ReadsBeyondLoad();
     }
   }
 }
 
 const Assignment* Fitter::Fit(const NodeInfo& info, Obstacles* obstacles) {
   info_ = &info;
+  if (claims_ != nullptr && (leaves_out_limits_ || !info.node().pools.empty()))
+    ListDemands(&info.node());
   // Cards come first, so that a node with none is not said to be short of CPU.
   if (!Search(absl::MakeSpan(demands_), !quota_left_.empty()) && !SearchLargestFirst()) {
     if (obstacles != nullptr) ExplainCards(*obstacles);
     return nullptr;
   }
-  if (!HostHasRoom(request_, settings_.reserves, info, obstacles)) return nullptr;
+  // Without a reason to give, the cheaper test can come first.
+  if (obstacles == nullptr && !HostHasRoom(request_, settings_.reserves, info, nullptr))
+    return nullptr;
   if (demands_.size() > 1) std::ranges::stable_sort(assignment_.picks, {}, &Pick::demand);
   SumCharges(false);
+  if (claims_ != nullptr && !claims_->Fit(info, assignment_, obstacles)) return nullptr;
+  if (obstacles != nullptr && !HostHasRoom(request_, settings_.reserves, info, obstacles))
+    return nullptr;
   return &assignment_;
 }
 
@@ -73,8 +94,9 @@ bool Fitter::Search(absl::Span<DemandState> demands, bool within_quota) {
   backtracks_left_ = kMaxBacktracks;
   within_quota_ = within_quota;
   needs_one_card_ = !within_quota && demands.size() == 1 && demands.front().demand->count == 1;
-  if (demands.size() > 2 && !MayFitAllContainers(request_.cards, info_->load())) return false;
-  if (within_quota && !MayPayLess() && !MayFitQuota(request_.cards, *info_, quota_left_)) {
+  if (leaves_out_limits_) return PlaceAll(demands);
+  if (demands.size() > 2 && !MayFitAllContainers(request_.limits(), info_->load())) return false;
+  if (within_quota && !MayPayLess() && !MayFitQuota(request_.limits(), *info_, quota_left_)) {
     return false;
   }
   return PlaceAll(demands);
@@ -97,6 +119,7 @@ const Sizing& Fitter::SizingFor(DemandState& state, const DeviceKind& kind) cons
   for (const Sizing& known : state.sizings) {
     if (known.kind == &kind) return known;
   }
+  if (kind.is_dra()) return state.sizings.emplace_back(Sizing{&kind, Obstacle::CODE_NO_CARDS});
   Sizing sizing =
       Sizing::Of(*state.demand, state.filter, kind, settings_.vendors[kind.vendor].name());
   if (sizing.code == kPasses && !quota_left_.empty() && !kind.plain &&
@@ -312,7 +335,8 @@ bool Fitter::Choose(absl::Span<DemandState> demands, absl::Span<const Candidate>
 }
 
 void Fitter::SumCharges(bool as_billed) {
-  auto& [picks, charges] = assignment_;
+  const auto& picks = assignment_.picks;
+  auto& charges = assignment_.charges;
   const auto share_of = [&](const Pick& pick) {
     return as_billed ? pick.demand->Billed(pick.share) : pick.share;
   };

@@ -2,6 +2,7 @@
 #define BERTH_CORE_FIT_FITTER_H_
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
@@ -9,6 +10,7 @@
 #include "core/fit/assignment.h"
 #include "core/fit/card_policy.h"
 #include "core/fit/card_rules.h"
+#include "core/fit/claim_search.h"
 #include "core/fit/sizing.h"
 #include "core/ledger/node_info.h"
 #include "core/model/obstacles.h"
@@ -25,19 +27,24 @@ inline constexpr int kMaxBacktracks = 10'000;
 //
 // Each container takes the cards that the policy ranks highest. If a later container then finds no
 // card, or the quota is exceeded, the search backtracks. So whether a pod fits does not depend on
-// the order of its containers.
+// the order of its containers. `ClaimSearch` then does the same for the requests of its claims.
 class Fitter {
  public:
   // The arguments must outlive the fitter, and no node may be set or removed while it lives.
   Fitter(const Settings& settings, const Pod& pod, const Quota& quota_left,
-         const CardPolicy& policy);
+         const CardPolicy& policy, ClaimContext claims);
 
   // Where the pod's containers would go, valid until the next call, or null if the node lacks room.
   // The node must admit the pod. A refusal adds its reasons to `obstacles`, unless that is null.
   const Assignment* Fit(const NodeInfo& info, Obstacles* obstacles);
 
-  // Whether the answer is the same on all nodes that have one load and no sharing rules.
+  // Whether the answer is the same on all nodes that have one load and are `told_by_load`.
   bool DependsOnLoadAlone() const { return !reads_beyond_load_; }
+
+  // The pod's claims that have their devices already.
+  absl::Span<const ClaimUse> joined() const {
+    return claims_ == nullptr ? absl::Span<const ClaimUse>() : claims_->joined();
+  }
 
  private:
   using Candidates = absl::InlinedVector<Candidate, 16>;
@@ -55,6 +62,7 @@ class Fitter {
   bool MayPayLess() const { return request_.HasSharingSelector() || info_->has_sharing_rules(); }
 
   // The search: fitter.cc.
+  void ListDemands(const Node* node);
   bool Search(absl::Span<DemandState> demands, bool within_quota);
   bool SearchLargestFirst();
   const Sizing& SizingFor(DemandState& state, const DeviceKind& kind) const;
@@ -89,6 +97,11 @@ class Fitter {
   bool reads_beyond_load_ = false;
   // Init containers come last, so that they can reuse the cards of the others.
   absl::InlinedVector<DemandState, 1> demands_;
+
+  // Null for a pod without claims.
+  std::unique_ptr<ClaimSearch> claims_;
+  // Some limits are served by DRA on the node, and so are not in `demands_`.
+  bool leaves_out_limits_ = false;
 
   const NodeInfo* info_ = nullptr;
   Assignment assignment_;

@@ -26,7 +26,8 @@ bool Fitter::ExplainLackOfCards(const CardDemand& demand, Obstacles& obstacles) 
   int64_t cards = 0;
   for (const DeviceLoad& device : info_->load().devices) {
     const DeviceKind& kind = *device.kind;
-    if (kind.vendor == demand.vendor) cards += kind.instanced ? kind.capacity.slots : 1;
+    if (kind.vendor == demand.vendor && !kind.is_dra())
+      cards += kind.instanced ? kind.capacity.slots : 1;
   }
   if (cards >= demand.count) return false;
   FitFailure failure{cards == 0 ? Obstacle::CODE_NO_CARDS : Obstacle::CODE_TOO_FEW_CARDS,

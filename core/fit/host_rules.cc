@@ -8,6 +8,7 @@
 #include "berth/v1/refusal.pb.h"
 #include "core/ledger/usage.h"
 #include "core/model/card_demand.h"
+#include "core/model/pool.h"
 #include "core/model/resources.h"
 
 namespace berth {
@@ -63,6 +64,7 @@ bool HostHasRoom(const Request& request, absl::Span<const HostReserve> reserves,
   for (const auto& [resource, amount] : wanted.others()) {
     const std::optional<int64_t> limit = total.Find(*resource);
     if (!limit && resource->BelongsToVendor()) continue;
+    if (!request.claims.empty() && IsServedByDra(request, *resource, info.node())) continue;
     check(resource->name, amount, limit.value_or(0), used.Get(*resource));
   }
   return fits && (reserves.empty() || LeavesReserves(request, reserves, info, obstacles));
@@ -71,6 +73,7 @@ bool HostHasRoom(const Request& request, absl::Span<const HostReserve> reserves,
 Headroom LeastHeadroom(const Request& request) {
   Headroom least{request.launch.cpu_millis, request.launch.memory_bytes};
   for (const CardDemand& demand : request.cards) {
+    if (demand.certainty != CardDemand::Certainty::kRoom) continue;
     least.vendors |= Headroom::BitOf(demand.vendor);
     if (demand.IsWholeCard()) {
       least.idle_cards = std::max<int32_t>(least.idle_cards, demand.count);

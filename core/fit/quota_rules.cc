@@ -10,7 +10,7 @@ namespace {
 Share MostOnAnyCard(const CardDemand& demand, bool closes_cards, const Ledger& ledger) {
   Share most;
   for (const Interned<DeviceKind>& kind : ledger.kinds()) {
-    if (kind->vendor != demand.vendor || kind->plain) continue;
+    if (kind->vendor != demand.vendor || kind->plain || kind->is_dra()) continue;
     // The container may get a larger profile than the smallest that serves it.
     most.RaiseTo(demand.Billed(kind->profiles.empty() ? demand.ShareOf(*kind) : kind->capacity));
     if (closes_cards) most.RaiseTo(BilledCapacity(*kind));
@@ -21,12 +21,12 @@ Share MostOnAnyCard(const CardDemand& demand, bool closes_cards, const Ledger& l
 }  // namespace
 
 Quota LimitingQuota(const Pod& pod, const Ledger& ledger) {
-  if (pod.request->cards.empty()) return {};
+  if (pod.request->limits().empty()) return {};
   Quota left = ledger.quotas().Left(pod);
   if (left.empty()) return left;
-  for (const CardDemand& first : pod.request->cards) {
+  for (const CardDemand& first : pod.request->limits()) {
     CardTotal most;
-    for (const CardDemand& demand : pod.request->cards) {
+    for (const CardDemand& demand : pod.request->limits()) {
       if (demand.vendor != first.vendor) continue;
       most.Add(MostOnAnyCard(demand, pod.request->ClosesCards(), ledger), demand.count);
     }

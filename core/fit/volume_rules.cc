@@ -220,12 +220,4 @@ bool VolumeRules::Check(const NodeInfo& info, Departures gone, Obstacles* obstac
   return CanAttach(info, obstacles);
 }
 
-std::optional<v1::Refusal> CheckClaims(const Pod& pod, const Ledger& ledger) {
-  const VolumeRules rules(pod, ledger, ledger.volumes());
-  if (rules.why_not_ready().empty()) return std::nullopt;
-  v1::Refusal refusal;
-  Prepend(Obstacle::CODE_VOLUME_CLAIM_NOT_READY, rules.why_not_ready(), refusal);
-  return refusal;
-}
-
 }  // namespace berth

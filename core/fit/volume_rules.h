@@ -71,9 +71,6 @@ class VolumeRules {
   std::vector<std::string_view> needed_drivers_;
 };
 
-// The refusal of a pod that waits for one of its claims, if it does.
-std::optional<v1::Refusal> CheckClaims(const Pod& pod, const Ledger& ledger);
-
 }  // namespace berth
 
 #endif  // BERTH_CORE_FIT_VOLUME_RULES_H_

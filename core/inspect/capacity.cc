@@ -136,7 +136,7 @@ void SumStranded(const Pod* shape, const ClusterState& copy, v1::CapacityRespons
                ? v1::Stranded::CAUSE_QUOTA
                : v1::Stranded::CAUSE_POD_RULES;
   };
-  StrandingCheck check(copy.settings(), probes);
+  StrandingCheck check(copy.settings(), copy.ledger, probes);
   StrandedCards stranded;
   for (NodeId node = 0; node < copy.ledger.id_limit(); ++node) {
     const NodeInfo& info = copy.ledger.info(node);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,6 +14,7 @@
 #include "core/batch/job.h"
 #include "core/cache/cache_lister.h"
 #include "core/cache/describe.h"
+#include "core/cache/dra_objects.h"
 #include "core/cache/objects.h"
 #include "core/cache/pod_table.h"
 #include "core/cache/stored_object.h"
@@ -76,7 +78,10 @@ class Drain {
   v1::DrainResponse Rehearse(absl::Time now) && {
     v1::Changes changes;
     ListMoves(changes);
+    std::vector<std::shared_ptr<const Pod>> gone;
+    for (const v1::PodRef& ref : changes.deleted_pods()) gone.push_back(copy_.pods.Find(ref)->pod);
     ApplyChanges(changes, now, copy_);
+    for (const std::shared_ptr<const Pod>& pod : gone) ClearClaimsOf(*pod, copy_);
     v1::Plan plan = PlanPods(ListPodsToPlace(), copy_, now);
     for (v1::PlannedPod& planned : *plan.mutable_pods()) {
       const auto found = to_place_.find(PodKey(planned.namespace_(), planned.name()));

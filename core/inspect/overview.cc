@@ -94,7 +94,8 @@ class OverviewBuilder {
 
   void CountNodes() {
     out_.mutable_nodes();
-    StrandingCheck check(cluster_.settings(), ProbesFor(*cluster_.learnt.histogram));
+    StrandingCheck check(cluster_.settings(), cluster_.ledger,
+                         ProbesFor(*cluster_.learnt.histogram));
     for (NodeId id = 0; id < cluster_.ledger.id_limit(); ++id) {
       if (cluster_.ledger.info(id).present()) CountNode(cluster_.ledger.info(id), check);
     }

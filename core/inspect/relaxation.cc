@@ -39,7 +39,8 @@ class RelaxedRequest {
   std::optional<v1::Refusal> Try(const Ledger& ledger, const Settings& settings) {
     pod_.request = Interner<Request>().Intern(request_);
     Obstacles obstacles;
-    if (NodeFilter(settings, quota_left_, ClusterRules(pod_, ledger), pod_)
+    if (NodeFilter(settings, quota_left_, ClusterRules(pod_, ledger),
+                   ClaimContext::Of(pod_, ledger), pod_)
             .Check(info_, &obstacles) != nullptr)
       return std::nullopt;
     return std::move(obstacles).ToRefusal();
@@ -55,6 +56,8 @@ class RelaxedRequest {
     const int64_t free = obstacle.free();
     if (free == 0 || free < kLeastPart * obstacle.wanted()) return std::nullopt;
     const double size = 1 - 1.0 * free / obstacle.wanted();
+    // What a claim asks for is in the claim, and cannot be changed here.
+    if (!obstacle.device().empty() && request_.limits().empty()) return std::nullopt;
     switch (obstacle.code()) {
       case Obstacle::CODE_CARD_MEMORY_SHORT:
         for (CardDemand& demand : request_.cards) {

@@ -89,6 +89,7 @@ class Shortage {
       return false;
     }
     return std::ranges::all_of(request_.cards, [&](const CardDemand& demand) {
+      if (demand.certainty != CardDemand::Certainty::kRoom) return true;
       return demand.count <= std::ranges::count_if(load.devices, [&](const DeviceLoad& card) {
                const bool serves =
                    card.state == DeviceState::kInService || card.state == DeviceState::kUnaccounted;

@@ -59,6 +59,13 @@ Shape OneCardOf(const Shape& shape) {
     if (resource->role == Resource::Role::kDeviceCount) request.launch.Set(resource, 1);
   }
   for (CardDemand& demand : request.cards) demand.count = 1;
+  for (Interned<ClaimSpec>& claim : request.claims) {
+    ClaimSpec spec = *claim;
+    for (std::vector<DeviceRequest>& alternatives : spec.requests) {
+      for (DeviceRequest& alternative : alternatives) alternative.count = 1;
+    }
+    claim = Interner<ClaimSpec>().Intern(std::move(spec));
+  }
   return Interner<Request>().Intern(std::move(request));
 }
 
@@ -96,15 +103,17 @@ void StrandingCheck::CandidateRecorder::Rank(const NodeInfo& /*info*/, const Car
   for (const Candidate& candidate : candidates) devices_seen.push_back(candidate.device);
 }
 
-StrandingCheck::Probe::Probe(const Settings& settings, const Shape& shape, const CardPolicy& policy)
+StrandingCheck::Probe::Probe(const Settings& settings, const Ledger& ledger, const Shape& shape,
+                             const CardPolicy& policy)
     : pod{.request = shape},
       one_card_pod{.request = OneCardOf(shape)},
-      whole(settings, Quota(), ClusterRules(), pod, policy),
-      one_card(settings, Quota(), ClusterRules(), one_card_pod, policy) {}
+      whole(settings, Quota(), ClusterRules(), {&ledger}, pod, policy),
+      one_card(settings, Quota(), ClusterRules(), {&ledger}, one_card_pod, policy) {}
 
-StrandingCheck::StrandingCheck(const Settings& settings, const std::vector<Shape>& probes)
+StrandingCheck::StrandingCheck(const Settings& settings, const Ledger& ledger,
+                               const std::vector<Shape>& probes)
     : settings_(settings) {
-  for (const Shape& shape : probes) probes_.emplace_back(settings, shape, recorder_);
+  for (const Shape& shape : probes) probes_.emplace_back(settings, ledger, shape, recorder_);
 }
 
 // Call only for a node that has a suitable card.
@@ -141,7 +150,7 @@ void StrandingCheck::Try(const Probe& probe, const NodeInfo& info, Causes& cause
   if (assignment == nullptr) return;
   // A policy is not asked when there is no choice.
   auto suitable = recorder_.devices_seen;
-  for (const Assignment::Pick& pick : assignment->picks) suitable.push_back(pick.device);
+  for (const Assignment::Charge& charge : assignment->charges) suitable.push_back(charge.device);
   const Cause cause = ClassifyNode(probe, info);
   for (const int32_t card : suitable) Improve(causes[card], cause);
 }

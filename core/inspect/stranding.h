@@ -45,8 +45,8 @@ class StrandingCheck {
   // By position on the node. CAUSE_UNSPECIFIED for a card that is full, or can be used.
   using Causes = absl::InlinedVector<Cause, 16>;
 
-  // `settings` must outlive this. With no probes, every card in service can be used.
-  StrandingCheck(const Settings& settings, const std::vector<Shape>& probes);
+  // `settings` and `ledger` must outlive this. With no probes, every card in service can be used.
+  StrandingCheck(const Settings& settings, const Ledger& ledger, const std::vector<Shape>& probes);
 
   Causes Classify(const NodeInfo& info);
 
@@ -62,7 +62,8 @@ class StrandingCheck {
 
   // A shape against which free cards are judged.
   struct Probe {
-    Probe(const Settings& settings, const Shape& shape, const CardPolicy& policy);
+    Probe(const Settings& settings, const Ledger& ledger, const Shape& shape,
+          const CardPolicy& policy);
 
     const Pod pod;
     // It asks for one card for each container, and for nothing of the host.

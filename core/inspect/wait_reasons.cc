@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/batch/queue_rules.h"
-#include "core/fit/volume_rules.h"
+#include "core/fit/cluster_rules.h"
 #include "core/ledger/ledger.h"
 #include "core/model/obstacles.h"
 #include "core/model/quota.h"
@@ -54,7 +54,10 @@ const WaitReason& WaitReasons::FindCached(const Pod& pod, ClusterRules rules,
   const Ledger& ledger = cluster.ledger;
   const Quota quota_left = LimitingQuota(pod, ledger);
   Signature signature{
-      pod.request, ledger.sharing_terms().ViewOf(pod.meta), QuotaView(pod, quota_left), {}};
+      pod.request, ledger.sharing_terms().ViewOf(pod.meta), QuotaView(pod, quota_left), {}, {}};
+  ClaimContext dra = ClaimContext::Of(pod, ledger);
+  for (const ClaimUse& use : dra.joined)
+    std::get<std::vector<std::string>>(signature).push_back(use.claim->key);
   if (!rules.empty()) {
     std::vector<std::string> claims;
     std::ranges::transform(pod.volumes, std::back_inserter(claims), &PodVolume::claim);
@@ -69,7 +72,8 @@ const WaitReason& WaitReasons::FindCached(const Pod& pod, ClusterRules rules,
   const bool is_new = entry.found == absl::InfinitePast();
   const uint64_t changes = ledger.revision() + ledger.object_changes();
   if (is_new || (entry.changes != changes && now > entry.found + lifetime)) {
-    entry = {Scan(NodeFilter(cluster.settings(), quota_left, std::move(rules), pod), ledger),
+    entry = {Scan(NodeFilter(cluster.settings(), quota_left, std::move(rules), std::move(dra), pod),
+                  ledger),
              changes, now, now};
   }
   return entry.reason;

@@ -48,7 +48,9 @@ class WaitReasons {
  private:
   // A pod's constraints, the hash of its labels, and its claims.
   using RulesView = std::tuple<Interned<PodConstraints>, size_t, std::vector<std::string>>;
-  using Signature = std::tuple<Shape, SharingTerms::View, QuotaView, std::optional<RulesView>>;
+  // The last part has the keys of the DRA claims that it joins.
+  using Signature = std::tuple<Shape, SharingTerms::View, QuotaView, std::optional<RulesView>,
+                               std::vector<std::string>>;
 
   struct Entry {
     WaitReason reason;

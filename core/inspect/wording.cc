@@ -6,7 +6,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/cache/pod_table.h"
+#include "core/kube/claim_writer.h"
 #include "core/model/card_demand.h"
+#include "core/model/claim.h"
 #include "core/model/container_role.h"
 #include "core/model/pod.h"
 #include "core/model/resources.h"
@@ -28,6 +30,17 @@ std::string DescribeDemand(const CardDemand& demand, const Settings& settings) {
                       demand.count > 1 ? " each" : "", role);
 }
 
+std::string DescribeDeviceRequest(const DeviceRequest& request) {
+  const std::string noun = request.device_class + " device";
+  std::string text =
+      request.count == DeviceRequest::kAll ? "every " + noun : CountOf(request.count, noun);
+  for (size_t i = 0; i < request.capacity.size(); ++i) {
+    const auto& [name, millis] = request.capacity[i];
+    absl::StrAppend(&text, i == 0 ? " with " : " and ", FormatMillis(name, millis), " ", name);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string CountOf(int64_t count, std::string_view noun) {
@@ -42,7 +55,15 @@ std::string AgeOf(absl::Time time, absl::Time now) {
 std::string DescribeRequest(const Request& request, const Settings& settings) {
   std::vector<std::string> parts;
   parts.reserve(request.cards.size());
-  for (const CardDemand& demand : request.cards) parts.push_back(DescribeDemand(demand, settings));
+  for (const CardDemand& demand : request.limits())
+    parts.push_back(DescribeDemand(demand, settings));
+  for (const Interned<ClaimSpec>& claim : request.claims) {
+    for (size_t i = 0; i < claim->requests.size() && !claim->is_extended; ++i) {
+      parts.push_back(absl::StrJoin(
+          claim->requests[i], " or ",
+          [](std::string* out, const auto& r) { out->append(DescribeDeviceRequest(r)); }));
+    }
+  }
   const auto add = [&](std::string_view name, int64_t amount) {
     if (amount > 0) parts.push_back(absl::StrCat(FormatAmount(name, amount), " ", name));
   };

@@ -15,7 +15,9 @@
 #include "core/kube/pod_sizes.h"
 #include "core/kube/quantity.h"
 #include "core/kube/vendors/codecs.h"
+#include "core/model/claim.h"
 #include "core/model/node_rules.h"
+#include "core/model/verdicts.h"
 
 namespace berth {
 namespace {
@@ -41,30 +43,39 @@ bool NamesPartsOfNoCard(const v1::PodSpec& spec, const Request& request, const S
   });
 }
 
-// Berth plans no DRA devices, so it would keep such a pod waiting.
-bool OnlyDraCouldServe(const v1::AdmitRequest& admission, const Request& request,
-                       const Ledger& ledger, const Settings& settings) {
-  const auto pool_could_serve = [&](const CardDemand& demand) {
-    for (NodeId id = 0; id < ledger.id_limit(); ++id) {
-      const Node& node = ledger.info(id).node();
-      const bool has_cards = absl::c_linear_search(node.unregistered_vendors, demand.vendor) ||
-                             std::ranges::any_of(node.devices, [&](const Device& device) {
-                               return device.kind->vendor == demand.vendor &&
-                                      (demand.undivided || !device.kind->plain);
-                             });
-      if (has_cards && CouldEverAdmit(request, node)) return true;
+// Whether the node has devices that the pod's limits or claims could take.
+bool CouldServe(const Node& node, const Pod& pod, const Ledger& ledger) {
+  const auto has_cards = [&](const CardDemand& demand) {
+    return node.HasPluginCards(demand.vendor) ||
+           absl::c_linear_search(node.unregistered_vendors, demand.vendor);
+  };
+  if (std::ranges::any_of(pod.request->limits(), has_cards)) return true;
+  // Its claims may not be known yet.
+  if (node.pools.empty() || !pod.why_claims_not_ready.empty()) return !node.pools.empty();
+  bool has_device = false;
+  ForEachRequest(*pod.request, [&](const DeviceRequest& request) {
+    const Selection selection = ledger.SelectionOf(request.selectors);
+    for (const PoolView& view : node.pools) {
+      has_device |= std::ranges::any_of(view.devices, [&](int32_t device) {
+        return Select(selection, view.pool->devices[device]).first != Match::kFalse;
+      });
     }
-    return false;
-  };
-  const auto is_device_class = [](const Resources::Entry& entry) {
-    return entry.first->name.starts_with("deviceclass.resource.kubernetes.io/");
-  };
-  return std::ranges::any_of(request.launch.others(), is_device_class) ||
-         std::ranges::any_of(request.cards, [&](const CardDemand& demand) {
-           const std::string& resource = settings.vendors[demand.vendor].count_resource();
-           return absl::c_linear_search(admission.dra_resources(), resource) &&
-                  !pool_could_serve(demand);
-         });
+  });
+  return has_device;
+}
+
+// A pod with claims is Berth's unless it must be for nodes outside the pool, as two schedulers
+// would give the same device twice. If there are none, a node that is still to come will serve it.
+bool ClaimsOutsidePool(const Pod& pod, const Ledger& ledger) {
+  if (pod.claims.empty()) return false;
+  bool has_other_nodes = false;
+  for (NodeId id = 0; id < ledger.id_limit(); ++id) {
+    const Node& node = ledger.info(id).node();
+    if (!CouldEverAdmit(*pod.request, node)) continue;
+    if (CouldServe(node, pod, ledger)) return false;
+    has_other_nodes |= node.outside_pool;
+  }
+  return has_other_nodes;
 }
 
 // No node advertises memory or cores, so a pod that gained them could go to no other scheduler, and
@@ -149,8 +160,7 @@ v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Pod& pod, const L
   const bool is_ours = absl::c_linear_search(request.scheduler_names(), scheduler);
   const bool may_take_over =
       scheduler.empty() || (scheduler == kDefaultScheduler && !request.keep_default_scheduler());
-  if (!is_ours && (!may_take_over || OnlyDraCouldServe(request, *pod.request, ledger, settings)))
-    return response;
+  if (!is_ours && (!may_take_over || ClaimsOutsidePool(pod, ledger))) return response;
 
   // A pod's amounts cannot be edited later, so a fault in them denies the pod. An annotation can be
   // corrected, so a pod with a faulty one is admitted and waits with the reason.
@@ -168,7 +178,7 @@ v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Pod& pod, const L
   // A pod that names a node of the pool needs no scheduler, but becomes Berth's to count in a
   // queue.
   if (!is_ours && is_for_pool &&
-      (!cards.empty() || NamesPartsOfNoCard(spec, *pod.request, settings))) {
+      (!cards.empty() || !pod.claims.empty() || NamesPartsOfNoCard(spec, *pod.request, settings))) {
     response.set_scheduler_name(request.scheduler_names(0));
   }
   if (MayRunOnPlainCards(*pod.request, settings)) DropAddedLimits(spec, catalog, limits);

@@ -55,7 +55,7 @@ absl::StatusOr<std::vector<DeviceShare>> ParseRecord(std::string_view text, cons
   std::vector<int32_t> containers;
   if (entries.size() < pod.containers.size()) {
     std::erase(entries, "");
-    for (const CardDemand& demand : pod.request->cards) {
+    for (const CardDemand& demand : pod.request->limits()) {
       if (demand.vendor == vendor) containers.push_back(demand.container);
     }
   } else {
@@ -73,7 +73,7 @@ absl::StatusOr<std::vector<DeviceShare>> ParseRecord(std::string_view text, cons
       return read;
     }
   }
-  for (const CardDemand& demand : pod.request->cards) {
+  for (const CardDemand& demand : pod.request->limits()) {
     const int64_t listed =
         std::ranges::count(device_shares, demand.container, &DeviceShare::container);
     if (demand.vendor != vendor || listed >= demand.count) continue;
@@ -87,7 +87,7 @@ absl::StatusOr<std::vector<DeviceShare>> ParseRecord(std::string_view text, cons
 // could otherwise block a node's cards.
 bool MayHoldCards(const Pod& pod, VendorId vendor) {
   return pod.cards_unknown ||
-         std::ranges::count(pod.request->cards, vendor, &CardDemand::vendor) > 0;
+         std::ranges::count(pod.request->limits(), vendor, &CardDemand::vendor) > 0;
 }
 
 absl::StatusOr<std::vector<DeviceShare>> ReadDeviceShares(std::string_view text, const Pod& pod,

@@ -25,7 +25,7 @@ bool NeedsGrant(const Node& node, const CardDemand& demand) {
 }  // namespace
 
 bool MayRunOnPlainCards(const Request& request, const Settings& settings) {
-  return std::ranges::all_of(request.cards, [&](const CardDemand& demand) {
+  return std::ranges::all_of(request.limits(), [&](const CardDemand& demand) {
     return demand.undivided && settings.vendors[demand.vendor].plain_cards();
   });
 }
@@ -33,9 +33,10 @@ bool MayRunOnPlainCards(const Request& request, const Settings& settings) {
 std::string DenyNodeName(const v1::PodSpec& spec, const Pod& pod, const Ledger& ledger) {
   if (spec.node_name().empty()) return "";
   const std::optional<NodeId> node = ledger.FindPresent(spec.node_name());
-  const bool needs_grant = std::ranges::any_of(pod.request->cards, [&](const CardDemand& demand) {
-    return !demand.TakesWholeCards() || (node && NeedsGrant(ledger.info(*node).node(), demand));
-  });
+  const bool needs_grant =
+      std::ranges::any_of(pod.request->limits(), [&](const CardDemand& demand) {
+        return !demand.TakesWholeCards() || (node && NeedsGrant(ledger.info(*node).node(), demand));
+      });
   if (!needs_grant) return "";
   return "pod has node assigned, so no card would be chosen for it; replace spec.nodeName with a "
          "nodeSelector";
@@ -47,7 +48,7 @@ std::string DenyOverQuota(const Pod& pod, const Ledger& ledger, const Settings& 
   if (request.HasSharingSelector()) return "";
   const Quota left = ledger.quotas().Left(pod);
   for (size_t vendor = 0; vendor < left.size(); ++vendor) {
-    const CardTotal least = LeastTotal(request.cards, vendor);
+    const CardTotal least = LeastTotal(request.limits(), vendor);
     if (least.FitsIn(left[vendor])) continue;
     // Plain cards count in no quota.
     const bool has_plain_cards = std::ranges::any_of(

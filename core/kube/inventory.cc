@@ -15,6 +15,7 @@
 #include "core/kube/device_lists.h"
 #include "core/kube/handshake.h"
 #include "core/kube/interconnect_reader.h"
+#include "core/kube/pool_cards.h"
 #include "core/kube/resource_list.h"
 #include "core/kube/vendors.h"
 
@@ -72,6 +73,15 @@ class InventoryReader {
     }
     node_.unregistered_vendors.push_back(id);
     return absl::OkStatus();
+  }
+
+  void AddDraCards(std::vector<std::shared_ptr<const Pool>> pools) {
+    const size_t first = node_.devices.size();
+    AddPools(std::move(pools), node_);
+    for (Device& card : absl::MakeSpan(node_.devices).subspan(first)) {
+      if (DisabledIds(catalog_.settings.vendors[card.kind->vendor], annotations_).contains(card.id))
+        card.state = DeviceState::kDisabled;
+    }
   }
 
   void Finish() && {
@@ -196,8 +206,9 @@ class InventoryReader {
 
 }  // namespace
 
-void ReadInventory(const Labels& annotations, const Resources& capacity, Catalog& catalog,
-                   Faults& faults, Node& node) {
+void ReadInventory(const Labels& annotations, const Resources& capacity,
+                   std::vector<std::shared_ptr<const Pool>> pools, Catalog& catalog, Faults& faults,
+                   Node& node) {
   InventoryReader reader(annotations, capacity, catalog, node);
   for (size_t id = 0; id < catalog.settings.vendors.size(); ++id) {
     const absl::Status added = reader.Add(id);
@@ -207,6 +218,7 @@ void ReadInventory(const Labels& annotations, const Resources& capacity, Catalog
     faults.Add("", problem);
     node.vendor_faults.emplace_back(id, absl::StrCat("node ", node.name, ": ", problem));
   }
+  reader.AddDraCards(std::move(pools));
   std::move(reader).Finish();
 }
 

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
 #include "berth/v1/config.pb.h"
+#include "core/model/claim.h"
 #include "core/model/constraints.h"
 #include "core/model/copy_on_write.h"
 #include "core/model/device.h"
@@ -31,6 +32,8 @@ class Names {
   Interner<SharingRule> sharing_rules;
   Interner<Request> shapes;
   Interner<PodConstraints> constraints;
+  Interner<ClaimSpec> claim_specs;
+  Interner<DraShares> dra_shares;
 
  private:
   void Define(Resource resource);

@@ -57,9 +57,10 @@ bool ComparesWithNoNumber(const v1::NodeSelectorTerm& term) {
   });
 }
 
+}  // namespace
+
 Toleration ReadToleration(const v1::Toleration& object, FieldPath path, Faults& faults) {
   Toleration toleration{object.key(), object.effect()};
-  if (!object.effect().empty()) CheckEffect(object.effect(), path, faults);
   if (object.operator_() == "Exists") return toleration;
   toleration.value = object.value();
   if (!object.operator_().empty() && object.operator_() != "Equal") {
@@ -70,8 +71,6 @@ Toleration ReadToleration(const v1::Toleration& object, FieldPath path, Faults& 
   }
   return toleration;
 }
-
-}  // namespace
 
 Requirement ReadRequirement(const v1::NodeSelectorRequirement& object, FieldPath path,
                             Faults& faults) {
@@ -175,20 +174,27 @@ void ReadNodeConstraints(const v1::PodSpec& spec, Faults& faults, Request& reque
     // These need a feature gate that kube-scheduler has off, so there they match no taint.
     const std::string& op = spec.tolerations(i).operator_();
     if (op == "Gt" || op == "Lt") continue;
-    request.tolerations.push_back(ReadToleration(
-        spec.tolerations(i), [&] { return absl::StrCat("spec.tolerations[", i, "]"); }, faults));
+    const auto path = [&] { return absl::StrCat("spec.tolerations[", i, "]"); };
+    if (const std::string& effect = spec.tolerations(i).effect(); !effect.empty())
+      CheckEffect(effect, path, faults);
+    request.tolerations.push_back(ReadToleration(spec.tolerations(i), path, faults));
+  }
+}
+
+void WriteNodeSelector(absl::Span<const AffinityTerm> terms, v1::NodeSelector& selector) {
+  for (const AffinityTerm& term : terms) {
+    v1::NodeSelectorTerm& object = *selector.add_node_selector_terms();
+    WriteSelector(term.on_labels, *object.mutable_match_expressions());
+    WriteSelector(term.on_name, *object.mutable_match_fields());
   }
 }
 
 void WriteNodeConstraints(const Request& request, v1::PodSpec& spec) {
-  for (const AffinityTerm& term : request.affinity.value_or(std::vector<AffinityTerm>())) {
-    v1::NodeSelectorTerm& object =
-        *spec.mutable_affinity()
-             ->mutable_node_affinity()
-             ->mutable_required_during_scheduling_ignored_during_execution()
-             ->add_node_selector_terms();
-    WriteSelector(term.on_labels, *object.mutable_match_expressions());
-    WriteSelector(term.on_name, *object.mutable_match_fields());
+  if (request.affinity && !request.affinity->empty()) {
+    WriteNodeSelector(*request.affinity,
+                      *spec.mutable_affinity()
+                           ->mutable_node_affinity()
+                           ->mutable_required_during_scheduling_ignored_during_execution());
   }
   for (const Toleration& toleration : request.tolerations) {
     v1::Toleration& object = *spec.add_tolerations();

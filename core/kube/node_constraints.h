@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "absl/types/span.h"
 #include "berth/v1/kubernetes.pb.h"
 #include "core/kube/faults.h"
 #include "core/kube/resource_list.h"
@@ -22,6 +23,11 @@ AffinityTerm ReadNodeTerm(const v1::NodeSelectorTerm& object, FieldPath path, Fa
 // A node must meet one of the terms. `field` is that of the list of terms.
 std::vector<AffinityTerm> ReadNodeSelector(const v1::NodeSelector& selector, std::string_view field,
                                            Faults& faults);
+
+void WriteNodeSelector(absl::Span<const AffinityTerm> terms, v1::NodeSelector& selector);
+
+// It does not check the effect, as nodes and devices have different ones.
+Toleration ReadToleration(const v1::Toleration& object, FieldPath path, Faults& faults);
 
 void ReadTaints(const v1::NodeSpec& spec, Faults& faults, Node& node);
 

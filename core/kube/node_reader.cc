@@ -9,7 +9,8 @@
 
 namespace berth {
 
-Node ReadNode(const v1::Node& object, Catalog& catalog, Faults& faults) {
+Node ReadNode(const v1::Node& object, std::vector<std::shared_ptr<const Pool>> pools,
+              Catalog& catalog, Faults& faults) {
   Node node{.name = object.metadata().name(),
             .labels = ToLabels(object.metadata().labels()),
             .cordoned = object.spec().unschedulable(),
@@ -40,7 +41,7 @@ Node ReadNode(const v1::Node& object, Catalog& catalog, Faults& faults) {
         catalog.names, faults, capacity);
   }
   node.fault = faults.Describe(absl::StrCat("node ", node.name));
-  ReadInventory(annotations, capacity, catalog, faults, node);
+  ReadInventory(annotations, capacity, std::move(pools), catalog, faults, node);
   return node;
 }
 

@@ -18,7 +18,8 @@ bool IsForeign(const v1::Pod& object, const Pod& pod, absl::Span<const std::stri
   const std::string& scheduler = object.spec().scheduler_name();
   const bool names_default = scheduler == kDefaultScheduler;
   if (own_names.empty()) return pod.bound && names_default && !NamesQueueOrGang(pod);
-  const bool will_be_routed = names_default && !Exists(pod) && !pod.request->cards.empty();
+  const bool will_be_routed =
+      names_default && !Exists(pod) && (!pod.request->cards.empty() || !pod.claims.empty());
   return !scheduler.empty() && !will_be_routed && !absl::c_linear_search(own_names, scheduler);
 }
 

@@ -237,11 +237,8 @@ PodConstraints ReadPodConstraints(const v1::PodSpec& spec, const Pod& pod, Fault
 }
 
 std::string DescribeUnchecked(const v1::PodSpec& spec) {
-  std::string text = spec.resource_claims().empty() ? "" : "its ResourceClaims";
   const auto disk = std::ranges::find_if(spec.volumes(), IsInlineDisk);
-  if (disk != spec.volumes().end())
-    absl::StrAppend(&text, text.empty() ? "" : " and ", "its inline disk ", Quoted(disk->name()));
-  return text;
+  return disk == spec.volumes().end() ? "" : "its inline disk " + Quoted(disk->name());
 }
 
 }  // namespace berth

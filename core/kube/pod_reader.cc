@@ -56,7 +56,8 @@ bool IsFinished(const v1::Pod& object) {
   return object.status().phase() == "Succeeded" || object.status().phase() == "Failed";
 }
 
-Pod ReadPod(const v1::Pod& object, const PriorityClasses& classes, Catalog& catalog) {
+Pod ReadPod(const v1::Pod& object, const PriorityClasses& classes, Catalog& catalog,
+            absl::FunctionRef<void(Pod&, Request&, Faults&)> add_claims) {
   const v1::ObjectMeta& metadata = object.metadata();
   Pod pod{.key = PodKey(metadata.namespace_(), metadata.name()),
           .uid = metadata.uid(),
@@ -65,7 +66,6 @@ Pod ReadPod(const v1::Pod& object, const PriorityClasses& classes, Catalog& cata
           .running = object.status().phase() == "Running",
           .health = HealthOf(object.status()),
           .terminating = metadata.has_deletion_timestamp(),
-          .has_resource_claims = !object.spec().resource_claims().empty(),
           .unchecked = DescribeUnchecked(object.spec()),
           .gated_because = WhyGated(object)};
   if (metadata.has_creation_timestamp()) pod.created = ToTime(metadata.creation_timestamp());
@@ -83,6 +83,7 @@ Pod ReadPod(const v1::Pod& object, const PriorityClasses& classes, Catalog& cata
   pod.resize_is_deferred = sizes.resize_is_deferred;
 
   Request request{.launch = std::move(sizes.host.launch), .cards = std::move(sizes.cards)};
+  add_claims(pod, request, faults);
   ReadNodeConstraints(object.spec(), faults, request);
   ReadCardConstraints(annotations, catalog, faults, request);
   ReadPolicies(annotations, catalog, faults, request);

@@ -4,9 +4,11 @@
 #include <string>
 #include <string_view>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "berth/v1/kubernetes.pb.h"
 #include "core/kube/catalog.h"
+#include "core/kube/faults.h"
 #include "core/kube/priority_classes.h"
 #include "core/model/pod.h"
 
@@ -27,7 +29,10 @@ bool IsFinished(const v1::Pod& object);
 
 // Never fails: a malformed pod comes back with its `fault` set. It applies the defaults of the API
 // server and of HAMi's webhook, which leave a pod that already has them unchanged.
-Pod ReadPod(const v1::Pod& object, const PriorityClasses& classes, Catalog& catalog);
+//
+// `add_claims` gets the pod with its sizes read, and adds what its DRA claims ask for.
+Pod ReadPod(const v1::Pod& object, const PriorityClasses& classes, Catalog& catalog,
+            absl::FunctionRef<void(Pod&, Request&, Faults&)> add_claims);
 
 }  // namespace berth
 

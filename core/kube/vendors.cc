@@ -91,8 +91,12 @@ class VendorChecker {
     CheckUnique("priorityResource", vendor.priority_resource(), false);
     for (const std::string& name : vendor.other_resources())
       CheckUnique("otherResources", name, false);
-    CheckUnique("inventoryAnnotation", vendor.inventory_annotation(), !vendor.has_counted());
-    CheckUnique("allocatedAnnotation", vendor.allocated_annotation(), true);
+    for (const std::string& name : vendor.dra_drivers()) CheckUnique("draDrivers", name, true);
+    const bool has_plugin =
+        vendor.dra_drivers().empty() || vendor.has_inventory_annotation() || vendor.has_counted();
+    CheckUnique("inventoryAnnotation", vendor.inventory_annotation(),
+                has_plugin && !vendor.has_counted());
+    CheckUnique("allocatedAnnotation", vendor.allocated_annotation(), has_plugin);
     CheckUnique("toAllocateAnnotation", vendor.to_allocate_annotation(), false);
     CheckUnique("instancesAnnotation", vendor.instances_annotation(), false);
   }

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/model/claim.h"
 #include "core/model/container_role.h"
 #include "core/model/device.h"
 #include "core/model/node.h"
@@ -40,7 +41,7 @@ struct DeviceShare {
 inline const Device* FindDevice(const Node& node, const DeviceShare& device_share) {
   const auto found = std::ranges::find_if(node.devices, [&](const Device& device) {
     return device.id == device_share.device_id && device.kind->vendor == device_share.vendor &&
-           device.kind->plain == device_share.plain;
+           device.kind->plain == device_share.plain && !device.kind->is_dra();
   });
   return found == node.devices.end() ? nullptr : &*found;
 }
@@ -85,8 +86,15 @@ struct Allocation {
   // Vendors whose allocation record on the pod cannot be trusted.
   std::vector<VendorId> broken_records;
   AllocationKind kind = AllocationKind::kAssigned;
+  // Those of its DRA claims that have devices.
+  std::vector<ClaimUse> claims;
 
   Occupant occupant() const { return {pod.get(), kind}; }
+
+  // Whether the demand's cards are among `claims`, and so not among `device_shares`.
+  bool IsServedByClaim(const CardDemand& demand, const Node& node) const {
+    return demand.from_claim || (!claims.empty() && !node.HasPluginCards(demand.vendor));
+  }
 };
 
 // Names the pod, for messages.

@@ -8,6 +8,7 @@
 #include "core/model/batch.h"
 #include "core/model/container_role.h"
 #include "core/model/node.h"
+#include "core/model/pool.h"
 
 namespace berth {
 namespace {
@@ -21,7 +22,7 @@ const DeviceKind& UnknownKind() {
 const DeviceKind& KindOf(std::string_view id, VendorId vendor, const Node& node) {
   const DeviceKind* kind = &UnknownKind();
   for (const Device& device : node.devices) {
-    if (device.kind->vendor != vendor) continue;
+    if (device.kind->vendor != vendor || device.kind->is_dra()) continue;
     kind = device.kind.get();
     if (id.empty() || device.id == id) break;
   }
@@ -78,7 +79,8 @@ Footprint Footprint::Sum(const Pod& pod, bool is_steady, auto cards_of) {
 }
 
 Footprint Footprint::Of(const Allocation& allocation, const NodeInfo& info, bool is_steady) {
-  return Sum(*allocation.pod, is_steady, [&](const CardDemand& demand) {
+  Footprint footprint = Sum(*allocation.pod, is_steady, [&](const CardDemand& demand) {
+    if (allocation.IsServedByClaim(demand, info.node())) return std::pair(&UnknownKind(), Cards{});
     const DeviceKind* kind = nullptr;
     Cards sum;
     int64_t shares = 0;
@@ -95,6 +97,15 @@ Footprint Footprint::Of(const Allocation& allocation, const NodeInfo& info, bool
     kind = &KindOf("", demand.vendor, info.node());
     return std::pair(kind, CardsOf(*kind, demand));
   });
+  for (const ClaimUse& use : allocation.claims) {
+    if (!use.pays) continue;
+    footprint.host_ += use.claim->class_use;
+    ForEachCardOf(*use.claim, info.node(), [&](int32_t card, const Share& share) {
+      const DeviceKind& kind = *info.node().devices[card].kind;
+      footprint.CardsOf(kind.vendor) += CardsOf(kind, share);
+    });
+  }
+  return footprint;
 }
 
 Footprint Footprint::OfClosedCards(const NodeInfo& info, IsOwn is_own) {
@@ -105,6 +116,7 @@ Footprint Footprint::OfClosedCards(const NodeInfo& info, IsOwn is_own) {
     const DeviceKind& kind = *info.load().devices[device].kind;
     const auto paid =
         SumByPod<Cards>(info.residents(device), is_own, [&](const Resident& resident) {
+          if (kind.is_dra()) return CardsOf(kind, resident.share);
           const CardDemand* demand =
               resident.pod->request->DemandOf(resident.container, kind.vendor);
           return demand == nullptr ? Cards{} : CardsOf(kind, demand->ShareOf(kind));
@@ -134,7 +146,7 @@ Footprint::Cards Footprint::WholeCardsFor(const CardDemand& demand,
                                           absl::Span<const Interned<DeviceKind>> kinds) {
   std::optional<Cards> smallest;
   for (const Interned<DeviceKind>& kind : kinds) {
-    if (kind->vendor != demand.vendor || (kind->plain && !demand.undivided)) continue;
+    if (!demand.CanAskFor(*kind) || (kind->plain && !demand.undivided)) continue;
     // Several instances may lie on one card.
     const int64_t count = kind->instanced ? 1 : demand.count;
     const Share all = BilledCapacity(*kind);
@@ -151,10 +163,12 @@ Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKi
                               bool least) {
   Footprint footprint = Sum(pod, pod.init_finished, [&](const CardDemand& demand) {
     const DeviceKind* chosen = &UnknownKind();
+    if (least && demand.certainty == CardDemand::Certainty::kNone)
+      return std::pair(chosen, Cards{});
     std::optional<Cards> cheapest;
     int64_t least_mib = kUnlimited;
     for (const Interned<DeviceKind>& kind : kinds) {
-      if (kind->vendor != demand.vendor || (kind->plain && !demand.undivided)) continue;
+      if (!demand.CanAskFor(*kind) || (kind->plain && !demand.undivided)) continue;
       const Cards cards = CardsOf(*kind, demand);
       least_mib = std::min(least_mib, cards.memory_mib);
       if (cheapest && std::pair(cards.millis, -cards.memory_mib) >=
@@ -166,10 +180,12 @@ Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKi
     if (cheapest && least) cheapest->memory_mib = least_mib;
     return std::pair(chosen, cheapest ? *cheapest : CardsOf(*chosen, demand));
   });
+  footprint.host_ += pod.request->class_use;
   if (!pod.request->ClosesCards()) return footprint;
 
   Footprint whole;
   for (const CardDemand& demand : pod.request->cards) {
+    if (least && demand.certainty == CardDemand::Certainty::kNone) continue;
     // At the least, all containers share the same cards.
     const Cards cards = WholeCardsFor(demand, kinds);
     if (least) {

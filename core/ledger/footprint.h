@@ -2,6 +2,7 @@
 #define BERTH_CORE_LEDGER_FOOTPRINT_H_
 
 #include <cstdint>
+#include <utility>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
@@ -22,6 +23,9 @@ namespace berth {
 // measured on the cards, with the count in thousandths.
 class Footprint {
  public:
+  Footprint() = default;
+  explicit Footprint(Resources amounts) : host_(std::move(amounts)) {}
+
   // An allocated pod, at its size once its init containers have finished.
   static Footprint Of(const Allocation& allocation, const NodeInfo& info) {
     return Of(allocation, info, allocation.pod->init_finished);

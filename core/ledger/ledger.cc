@@ -99,8 +99,9 @@ void Ledger::NoteKinds(const Node& node) {
     const DeviceKind& kind = *device.kind;
     const auto is_same_size = [&](const Interned<DeviceKind>& known) {
       return known.get() == &kind ||
-             (known->vendor == kind.vendor && known->plain == kind.plain &&
-              known->capacity == kind.capacity && known->profiles == kind.profiles);
+             (!kind.is_dra() && !known->is_dra() && known->vendor == kind.vendor &&
+              known->plain == kind.plain && known->capacity == kind.capacity &&
+              known->profiles == kind.profiles);
     };
     if (std::ranges::none_of(*kinds_, is_same_size)) kinds_.Edit().push_back(device.kind);
   }
@@ -115,7 +116,9 @@ void Ledger::Replace(NodeId id, std::optional<Node> node) {
   soft_taints_ += (node ? std::ssize(node->soft_taints) : 0) - std::ssize(before.soft_taints);
   queues_.CountNode(info(id), -1);
   quotas_.CountClosedCards(info(id), -1);
+  CountPools(id, -1);
   Edit(id).SetNode(std::move(node));
+  CountPools(id, 1);
   quotas_.CountClosedCards(info(id), 1);
   queues_.CountNode(info(id), 1);
   RecordChange(id);
@@ -221,7 +224,10 @@ void Ledger::Add(NodeId id, Allocation allocation) {
   queues_.Count(allocation, info(id), 1);
   pods_.Count(allocation, id, 1);
   volumes_.Count(allocation, info(id), 1);
+  const std::vector<ClaimUse> claims = allocation.claims;
+  const AllocationKind kind = allocation.kind;
   Edit(id).Add(std::move(allocation));
+  for (const ClaimUse& use : claims) CountClaim(use, kind, 1);
   CountClosedCards(id, 1);
   RecordChange(id);
 }
@@ -231,6 +237,7 @@ Allocation Ledger::Remove(NodeId id, Occupant occupant) {
     sharing_terms_.Count(*rule, -1);
   CountClosedCards(id, -1);
   Allocation allocation = Edit(id).Remove(occupant);
+  for (const ClaimUse& use : allocation.claims) CountClaim(use, allocation.kind, -1);
   quotas_.Count(allocation, -1);
   queues_.Count(allocation, info(id), -1);
   pods_.Count(allocation, id, -1);

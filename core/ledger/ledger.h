@@ -14,9 +14,11 @@
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "core/ledger/allocation.h"
+#include "core/ledger/claim_index.h"
 #include "core/ledger/node_columns.h"
 #include "core/ledger/node_info.h"
 #include "core/ledger/pod_index.h"
+#include "core/ledger/pool_use.h"
 #include "core/ledger/queue_usage.h"
 #include "core/ledger/quota_usage.h"
 #include "core/ledger/sharing_terms.h"
@@ -32,6 +34,7 @@
 #include "core/model/resources.h"
 #include "core/model/selector.h"
 #include "core/model/shared_map.h"
+#include "core/model/verdicts.h"
 
 namespace berth {
 
@@ -90,6 +93,10 @@ class Ledger {
   const QuotaUsage& quotas() const { return quotas_; }
   const PodIndex& pods() const { return pods_; }
   const VolumeLedger& volumes() const { return volumes_; }
+  const ClaimIndex& claims() const { return claims_; }
+  // Null until the expression has been evaluated.
+  std::shared_ptr<const Verdicts> VerdictsOf(std::string_view expression) const;
+  Selection SelectionOf(absl::Span<const std::string> expressions) const;
   // Whether any node has a PreferNoSchedule taint.
   bool has_soft_taints() const { return soft_taints_ > 0; }
 
@@ -139,6 +146,16 @@ class Ledger {
     ++object_changes_;
     return volumes_;
   }
+  // Null means that no slice names it. Set the nodes that reach it afterwards.
+  void SetPool(const std::string& key, std::shared_ptr<const Pool> pool);
+  // Adds or removes a claim that keeps its devices whatever becomes of the ledger's pods.
+  void CountStandingClaim(const std::shared_ptr<const ClaimAllocation>& claim, int sign);
+  // Null forgets the expression. `pools` are those on whose devices its value has changed.
+  void SetVerdicts(const std::string& expression, std::shared_ptr<const Verdicts> verdicts,
+                   absl::Span<const std::string> pools);
+  // As in `QueueUsage`.
+  void SetClassCapacity(const Resources& capacity) { queues_.SetClassCapacity(capacity); }
+
   // Starts counting each queue's usage. A second call does nothing.
   void CountQueues();
   // As in `QueueUsage`.
@@ -167,6 +184,12 @@ class Ledger {
     Revision forgotten = 0;
   };
 
+  struct PoolEntry {
+    std::shared_ptr<const PoolUse> use;
+    // Those that reach it.
+    CopyOnWrite<absl::btree_set<NodeId>> nodes;
+  };
+
   NodeInfo& Edit(NodeId id) { return nodes_.Edit().infos[id].Edit(); }
   std::shared_ptr<const NodeColumn> Column(const NodeColumns::Key& key,
                                            absl::FunctionRef<int32_t(const Node&)> value_of) const;
@@ -175,6 +198,10 @@ class Ledger {
   Allocation Remove(NodeId id, Occupant occupant);
   void Replace(NodeId id, std::optional<Node> node);
   void CountClosedCards(NodeId id, int sign);
+  void CountClaim(const ClaimUse& use, AllocationKind kind, int sign);
+  void CountPools(NodeId id, int sign);
+  PoolEntry& EditPool(std::string_view key);
+  void ForgetIfUnused(std::string_view pool);
   void NoteKinds(const Node& node);
   void FreeIfUnused(NodeId id);
   void RecordChange(NodeId id);
@@ -186,6 +213,9 @@ class Ledger {
   QuotaUsage quotas_;
   PodIndex pods_;
   VolumeLedger volumes_;
+  ClaimIndex claims_;
+  SharedMap<std::string, PoolEntry> pools_;
+  SharedMap<std::string, std::shared_ptr<const Verdicts>> verdicts_;
   SharedMap<std::string, Labels> namespaces_;
   std::shared_ptr<NodeColumns> columns_ = std::make_shared<NodeColumns>();
   int64_t soft_taints_ = 0;

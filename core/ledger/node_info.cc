@@ -52,9 +52,15 @@ void NodeInfo::SetNode(std::optional<Node> node) {
     const bool is_die = node_->interconnect.get() != nullptr &&
                         node_->interconnect->places[i].card != Interconnect::kNoCard;
     has_instances_ |= kind.instanced;
+    if (kind.is_dra()) continue;
     has_geometry_ |=
         is_die || kind.capacity.slices != 0 || kind.wiring != nullptr || kind.one_card_per_pod;
   }
+  pool_uses_.clear();
+  for (const PoolView& view : node_->pools)
+    pool_uses_.push_back(std::make_shared<PoolUse>(view.pool->key, view.pool));
+  load_.devices.clear();
+  ForEachOccupant([&](const Allocation& allocation) { CountClaims(allocation, 1); });
   Reassign();
 }
 
@@ -79,6 +85,7 @@ void NodeInfo::Reassign() {
                       std::string_view(allocation->pod->key));
   });
   for (Allocation* allocation : in_order) AddResidents(*allocation);
+  for (size_t pool = 0; pool < pool_uses_.size(); ++pool) RefreshDraCards(pool);
 }
 
 void NodeInfo::Add(Allocation allocation) {
@@ -93,6 +100,7 @@ void NodeInfo::Add(Allocation allocation) {
     with_ports_.insert(std::ranges::upper_bound(with_ports_, key_of(occupant), {}, key_of),
                        occupant);
   }
+  CountClaims(allocation, 1);
   if (occupant.is_reservation()) {
     AddResidents(reservations_.emplace_back(std::move(allocation)));
     return;
@@ -134,10 +142,75 @@ Allocation NodeInfo::Remove(Occupant occupant) {
     if (device && std::erase_if(residents_[*device], is_its) > 0)
       load_.devices[*device] = LoadOf(*device, true);
   }
+  for (size_t device = 0; !removed.claims.empty() && device < residents_.size(); ++device) {
+    if (std::erase_if(residents_[device], is_its) > 0) load_.devices[device] = LoadOf(device, true);
+  }
+  CountClaims(removed, -1);
   if (std::erase_if(unaccounted_, [&](const Unaccounted& u) { return u.occupant == occupant; }) > 0)
     RefreshStates();
   if (short_of_plain_cards_) Reassign();
   return removed;
+}
+
+void NodeInfo::CountClaims(const Allocation& allocation, int sign) {
+  for (const ClaimUse& use : allocation.claims) {
+    const auto keys = PoolsOf(*use.claim);
+    for (const std::shared_ptr<const PoolUse>& before : pool_uses_) {
+      if (std::ranges::count(keys, before->pool()->key) == 0) continue;
+      auto after = std::make_shared<PoolUse>(*before);
+      after->Count(use.claim, allocation.kind, sign);
+      SetPoolUse(std::move(after));
+    }
+  }
+}
+
+void NodeInfo::SetPoolUse(std::shared_ptr<const PoolUse> use) {
+  const auto view = std::ranges::find(node_->pools, use->pool(), &PoolView::pool);
+  if (view == node_->pools.end()) return;
+  const size_t position = view - node_->pools.begin();
+  pool_uses_[position] = std::move(use);
+  // There are no loads yet while the node is being set.
+  if (!load_.devices.empty()) RefreshDraCards(position);
+}
+
+void NodeInfo::RefreshDraCards(size_t pool) {
+  const std::vector<int32_t>& cards = node_->pools[pool].cards;
+  if (cards.empty()) return;
+  absl::InlinedVector<Share, 8> used(load_.devices.size());
+  for (const PoolUse::Holder& holder : pool_uses_[pool]->holders()) {
+    ForEachCardOf(*holder.claim, *node_,
+                  [&](int32_t card, const Share& share) { used[card] += share; });
+  }
+  for (const int32_t card : cards) {
+    if (card != PoolDevice::kNone)
+      load_.devices[card].free = load_.devices[card].kind->capacity - used[card];
+  }
+}
+
+Share NodeInfo::ReservedOn(int device) const {
+  Share reserved;
+  for (size_t pool = 0; pool < pool_uses_.size(); ++pool) {
+    if (std::ranges::count(node_->pools[pool].cards, device) == 0) continue;
+    for (const PoolUse::Holder& holder : pool_uses_[pool]->holders()) {
+      if (holder.assigned > 0) continue;
+      ForEachCardOf(*holder.claim, *node_, [&](int32_t card, const Share& share) {
+        if (card == device) reserved += share;
+      });
+    }
+  }
+  return reserved;
+}
+
+// A DRA card's load comes from its claims, as they may have several pods or none.
+void NodeInfo::AddClaimResidents(const Allocation& allocation) {
+  const Pod& pod = *allocation.pod;
+  const bool exclusive = pod.request->card_policy.exclusive;
+  for (const ClaimUse& use : allocation.claims) {
+    ForEachCardOf(*use.claim, *node_, [&](int32_t card, const Share& share) {
+      residents_[card].push_back({&pod, 0, ContainerRole::kApp, exclusive, allocation.kind, share});
+      load_.devices[card].exclusive |= exclusive;
+    });
+  }
 }
 
 const Pod& NodeInfo::FirstUnaccounted(VendorId vendor) const {
@@ -226,7 +299,9 @@ void NodeInfo::AddResidents(Allocation& allocation) {
   if (pod.cards_unknown && allocation.device_shares.empty()) {
     for (const DeviceLoad& device : load_.devices) MarkUnaccounted(occupant, device.kind->vendor);
   }
+  AddClaimResidents(allocation);
   for (const CardDemand& demand : pod.request->cards) {
+    if (allocation.IsServedByClaim(demand, *node_)) continue;
     BlockOtherNames(occupant, demand);
     if (std::ranges::count(allocation.device_shares, demand.vendor, &DeviceShare::vendor) > 0)
       continue;
@@ -264,7 +339,7 @@ void NodeInfo::BlockOtherNames(Occupant occupant, const CardDemand& demand) {
   }
   for (const Device& device : node_->devices) {
     if (device.kind->hardware == demand.hardware && device.kind->vendor != demand.vendor &&
-        device.state == DeviceState::kInService) {
+        device.state == DeviceState::kInService && !device.kind->is_dra()) {
       MarkUnaccounted(occupant, device.kind->vendor);
     }
   }
@@ -294,6 +369,8 @@ DeviceLoad NodeInfo::LoadOf(int device, bool with_reservations) const {
                                           load.exclusive |= resident.exclusive;
                                           return resident.share;
                                         });
+  if (load.kind->is_dra())
+    load.free = load_.devices[device].free + (with_reservations ? Share() : ReservedOn(device));
   // The cores of instances are rounded up, so those of a full card may add up to more than it has.
   if (load.kind->instanced) load.free.cores = std::max(load.free.cores, 0);
   return load;
@@ -302,7 +379,7 @@ DeviceLoad NodeInfo::LoadOf(int device, bool with_reservations) const {
 DeviceState NodeInfo::StateOf(int device, bool with_reservations) const {
   const Device& reported = node_->devices[device];
   const bool in_doubt = std::ranges::any_of(unaccounted_, [&](const Unaccounted& entry) {
-    return entry.vendor == reported.kind->vendor &&
+    return entry.vendor == reported.kind->vendor && !reported.kind->is_dra() &&
            (with_reservations || !entry.occupant.is_reservation());
   });
   return in_doubt && reported.state == DeviceState::kInService ? DeviceState::kUnaccounted

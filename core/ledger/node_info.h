@@ -13,6 +13,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "core/ledger/allocation.h"
+#include "core/ledger/pool_use.h"
 #include "core/model/card_demand.h"
 #include "core/model/container_role.h"
 #include "core/model/device.h"
@@ -34,6 +35,7 @@ using NodeId = int32_t;
 // A container on a device.
 struct Resident {
   const Pod* pod = nullptr;
+  // On a DRA card, which belongs to the whole pod, it is 0.
   int32_t container = 0;
   // Copies of the pod's facts, so that counting a device need not load each of its pods.
   ContainerRole role = ContainerRole::kApp;
@@ -129,8 +131,12 @@ class NodeInfo {
   const NodeLoad& load() const { return load_; }
   // A pod's containers are adjacent and in order. Finished init containers are not residents.
   absl::Span<const Resident> residents(int device) const { return residents_[device]; }
+  // For each of `node().pools`, the claims of the whole cluster that have its devices.
+  const PoolUse& pool_use(size_t position) const { return *pool_uses_[position]; }
   // Whether a pod here has a sharing rule.
   bool has_sharing_rules() const { return sharing_rules_ > 0; }
+  // Whether its load is all that most pods' fit depends on.
+  bool told_by_load() const { return sharing_rules_ == 0 && pool_uses_.empty(); }
   // Whether some device is cut at fixed places, has links, is a die, or is given to a whole pod.
   bool has_geometry() const { return has_geometry_; }
   bool has_instances() const { return has_instances_; }
@@ -173,6 +179,10 @@ class NodeInfo {
   void SetNode(std::optional<Node> node);
   void Add(Allocation allocation);
   Allocation Remove(Occupant occupant);
+  // Counts the claims of a pod on another node, for the pools that both reach.
+  void CountClaims(const Allocation& allocation, int sign);
+  // It does nothing unless the node has that version of the pool.
+  void SetPoolUse(std::shared_ptr<const PoolUse> use);
 
  private:
   std::optional<int> FindDevice(const DeviceShare& device_share) const;
@@ -183,6 +193,9 @@ class NodeInfo {
   void BlockOtherNames(Occupant occupant, const CardDemand& demand);
   void MarkUnaccounted(Occupant occupant, VendorId vendor);
   DeviceLoad LoadOf(int device, bool with_reservations) const;
+  Share ReservedOn(int device) const;
+  void AddClaimResidents(const Allocation& allocation);
+  void RefreshDraCards(size_t pool);
   DeviceState StateOf(int device, bool with_reservations) const;
   void RefreshStates();
 
@@ -203,6 +216,7 @@ class NodeInfo {
   std::vector<Occupant> closing_;
   std::vector<Occupant> with_ports_;
   std::vector<std::vector<Resident>> residents_;
+  std::vector<std::shared_ptr<const PoolUse>> pool_uses_;
   std::vector<Unaccounted> unaccounted_;
   absl::flat_hash_map<const Pod*, Allocation> allocations_;
   std::vector<Allocation> reservations_;

@@ -89,9 +89,16 @@ void QueueUsage::CountPromise(const GangUse& use, int sign) {
   }
 }
 
+void QueueUsage::SetClassCapacity(const Resources& capacity) {
+  capacity_.Edit().Add(Footprint(std::exchange(class_capacity_.Edit(), capacity)), -1);
+  capacity_.Edit().Add(Footprint(capacity));
+}
+
 void QueueUsage::StartCounting() {
   QueueTreeUsage by_tree = std::move(by_tree_);
+  const Resources class_capacity = *class_capacity_;
   *this = QueueUsage();
+  SetClassCapacity(class_capacity);
   by_tree_ = std::move(by_tree);
   counting_ = true;
 }

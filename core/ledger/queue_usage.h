@@ -50,6 +50,9 @@ class QueueUsage {
   // Of the bound pods that may be evicted at all.
   std::optional<int32_t> lowest_priority() const;
 
+  // What the DRA devices come to under the keys of device classes.
+  void SetClassCapacity(const Resources& capacity);
+
   bool counting() const { return counting_; }
   // Counting slows every allocation, so it is off until there are queues. Then count every node.
   void StartCounting();
@@ -81,6 +84,7 @@ class QueueUsage {
 
   bool counting_ = false;
   CopyOnWrite<Footprint> capacity_;
+  CopyOnWrite<Resources> class_capacity_;
   CopyOnWrite<Footprint> unqueued_;
   QueueTreeUsage by_tree_;
   CopyOnWrite<absl::flat_hash_map<std::string, Use>> used_;

@@ -4,13 +4,28 @@
 #include <algorithm>
 #include <cstdint>
 #include <utility>
+#include <vector>
 
 #include "core/model/device.h"
+#include "core/model/interned.h"
 
 namespace berth {
 
+// For each kind of DRA card that can serve a request, the least that one device takes of it.
+using DraShares = std::vector<std::pair<Interned<DeviceKind>, Share>>;
+
 // What one container needs of one vendor's cards.
 struct CardDemand {
+  // How far the demand holds if DRA devices serve it.
+  enum class Certainty : uint8_t {
+    // The pod may take no card, as when it joins a claim that another pod has.
+    kNone,
+    // It takes `count` times one of `dra_shares`, or more.
+    kCost,
+    // The node must also have these amounts free on its cards.
+    kRoom,
+  };
+
   // The container's position among the init containers and then the app containers.
   int32_t container = 0;
   ContainerRole role = ContainerRole::kApp;
@@ -37,6 +52,26 @@ struct CardDemand {
   bool undivided = false;
   // Some container of the pod is privileged, and so sees every card of its node.
   bool privileged = false;
+  // It only sums up a request of a DRA claim, for queues, policies and reports. The request itself
+  // is what must fit.
+  bool from_claim = false;
+  Certainty certainty = Certainty::kRoom;
+  // Null unless DRA devices may serve it.
+  Interned<DraShares> dra_shares;
+
+  // Null if no device on such a card serves it.
+  const Share* DraShareOf(const DeviceKind& kind) const {
+    if (dra_shares.get() == nullptr) return nullptr;
+    for (const auto& [other, share] : *dra_shares) {
+      if (other.get() == &kind) return &share;
+    }
+    return nullptr;
+  }
+
+  // Whether cards of this kind are given out in the way that it asks for them.
+  bool CanAskFor(const DeviceKind& kind) const {
+    return kind.vendor == vendor && (kind.is_dra() ? DraShareOf(kind) != nullptr : !from_claim);
+  }
 
   // A foreground container needs no free cores, as it runs ahead of those that were given them.
   bool IsForeground() const { return (classes & kForeground) != 0; }
@@ -58,6 +93,7 @@ struct CardDemand {
   // What the container would take of one card of this kind. If the kind has profiles, that is the
   // smallest profile that serves it, if any does.
   Share ShareOf(const DeviceKind& kind) const {
+    if (const Share* share = DraShareOf(kind)) return *share;
     for (const Profile& profile : kind.profiles.list()) {
       if (Accepts(profile, kind)) return profile.share;
     }

@@ -48,6 +48,10 @@ struct DeviceKind {
   const Wiring* wiring = nullptr;
   // If not empty, a container must take exactly one of these fixed sizes.
   Profiles profiles;
+  // The DRA driver that offers it. Empty for the cards of a device plugin.
+  std::string driver;
+
+  bool is_dra() const { return !driver.empty(); }
 
   // Whether a container is charged just the memory and cores that it names.
   bool ChargesAsAsked() const { return !counts_compute_units && !plain && profiles.empty(); }
@@ -87,6 +91,7 @@ enum class DeviceState : uint8_t {
   // In MIG mode, with no profiles to cut.
   kPartitioned,
   // The node advertises none of its vendor's devices, which means that their device plugin is down.
+  // For a DRA card, its pool is incomplete or invalid.
   kUnadvertised,
   // A pod on the node has no usable allocation record, so it may be using this device.
   kUnaccounted,

@@ -12,32 +12,34 @@ namespace {
 
 using v1::Obstacle;
 
-bool Tolerates(const Request& request, const Taint& taint) {
-  return std::ranges::any_of(request.tolerations, [&](const Toleration& toleration) {
+bool Selects(const Request& request, const Node& node) {
+  return Matches(request.node_selector, node.labels) && Meets(node, request.affinity);
+}
+
+}  // namespace
+
+bool Tolerates(absl::Span<const Toleration> tolerations, const Taint& taint) {
+  return std::ranges::any_of(tolerations, [&](const Toleration& toleration) {
     return (toleration.key.empty() || toleration.key == taint.key) &&
            (toleration.effect.empty() || toleration.effect == taint.effect) &&
            (!toleration.value || *toleration.value == taint.value);
   });
 }
 
-bool Selects(const Request& request, const Node& node) {
-  if (!Matches(request.node_selector, node.labels)) return false;
-  return !request.affinity || std::ranges::any_of(*request.affinity, [&](const AffinityTerm& term) {
-    return Meets(node, term);
-  });
-}
-
-}  // namespace
-
 const Taint& CordonTaint() {
   static const auto& taint = *new Taint{"node.kubernetes.io/unschedulable", "", "NoSchedule"};
   return taint;
 }
 
+std::string DescribeTaint(const Taint& taint) {
+  return absl::StrCat(taint.key, taint.value.empty() ? "" : "=", taint.value, ":", taint.effect);
+}
+
 bool CouldEverAdmit(const Request& request, const Node& node) {
   return Selects(request, node) && std::ranges::all_of(node.taints, [&](const Taint& taint) {
            // Kubernetes sets these for as long as a node is cordoned, not ready or under pressure.
-           return taint.key.starts_with("node.kubernetes.io/") || Tolerates(request, taint);
+           return taint.key.starts_with("node.kubernetes.io/") ||
+                  Tolerates(request.tolerations, taint);
          });
 }
 
@@ -47,14 +49,12 @@ bool NodeAdmits(const Request& request, const Node& node, Obstacles* obstacles) 
   };
   if (!node.fault.empty()) return refuse(Obstacle::CODE_NODE_SET_ASIDE, node.fault);
   if (!Selects(request, node)) return refuse(Obstacle::CODE_NODE_NOT_SELECTED);
-  if (node.cordoned && !Tolerates(request, CordonTaint()))
+  if (node.cordoned && !Tolerates(request.tolerations, CordonTaint()))
     return refuse(Obstacle::CODE_NODE_CORDONED);
   for (const Taint& taint : node.taints) {
-    if (Tolerates(request, taint)) continue;
+    if (Tolerates(request.tolerations, taint)) continue;
     if (obstacles == nullptr) return false;
-    return refuse(
-        Obstacle::CODE_NODE_TAINTED,
-        absl::StrCat(taint.key, taint.value.empty() ? "" : "=", taint.value, ":", taint.effect));
+    return refuse(Obstacle::CODE_NODE_TAINTED, DescribeTaint(taint));
   }
   return true;
 }
@@ -65,16 +65,22 @@ bool Meets(const Node& node, const AffinityTerm& term) {
                              [&](const Requirement& test) { return test.Accepts(node.name); });
 }
 
+bool Meets(const Node& node, const std::optional<std::vector<AffinityTerm>>& terms) {
+  return !terms ||
+         std::ranges::any_of(*terms, [&](const AffinityTerm& term) { return Meets(node, term); });
+}
+
 int32_t CountSoftTaints(const Request& request, const Node& node) {
-  return std::ranges::count_if(node.soft_taints,
-                               [&](const Taint& taint) { return !Tolerates(request, taint); });
+  return std::ranges::count_if(
+      node.soft_taints, [&](const Taint& taint) { return !Tolerates(request.tolerations, taint); });
 }
 
 NodeTraits NodeTraits::Of(const Request& request, const Node& node) {
-  return {Selects(request, node),
-          std::ranges::all_of(node.taints,
-                              [&](const Taint& taint) { return Tolerates(request, taint); }),
-          CountSoftTaints(request, node)};
+  return {
+      Selects(request, node),
+      std::ranges::all_of(
+          node.taints, [&](const Taint& taint) { return Tolerates(request.tolerations, taint); }),
+      CountSoftTaints(request, node)};
 }
 
 }  // namespace berth

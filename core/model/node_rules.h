@@ -1,6 +1,11 @@
 #ifndef BERTH_CORE_MODEL_NODE_RULES_H_
 #define BERTH_CORE_MODEL_NODE_RULES_H_
 
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/types/span.h"
 #include "core/model/node.h"
 #include "core/model/obstacles.h"
 #include "core/model/request.h"
@@ -25,8 +30,14 @@ inline bool TakesAnyNode(const Request& request) {
 bool CouldEverAdmit(const Request& request, const Node& node);
 
 const Taint& CordonTaint();
+// As kubectl writes it.
+std::string DescribeTaint(const Taint& taint);
 
 bool Meets(const Node& node, const AffinityTerm& term);
+// Whether it meets any of them. Unset terms mean every node.
+bool Meets(const Node& node, const std::optional<std::vector<AffinityTerm>>& terms);
+
+bool Tolerates(absl::Span<const Toleration> tolerations, const Taint& taint);
 
 // The node's PreferNoSchedule taints that the pod does not tolerate.
 int32_t CountSoftTaints(const Request& request, const Node& node);

@@ -48,6 +48,12 @@ v1::Obstacle::Code FirstCode(const auto& refusal) {
   return refusal.obstacles().empty() ? v1::Obstacle::CODE_UNSPECIFIED : refusal.obstacles(0).code();
 }
 
+// Whether the pod waits for a claim of its own, and not for room.
+inline bool IsClaimNotReady(v1::Obstacle::Code code) {
+  return code == v1::Obstacle::CODE_VOLUME_CLAIM_NOT_READY ||
+         code == v1::Obstacle::CODE_RESOURCE_CLAIM_NOT_READY;
+}
+
 // The refusal of a pod that waits for something other than nodes.
 v1::Refusal HeldRefusal(v1::Obstacle::Code code, std::string_view why);
 

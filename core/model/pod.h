@@ -1,6 +1,7 @@
 #ifndef BERTH_CORE_MODEL_POD_H_
 #define BERTH_CORE_MODEL_POD_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -53,6 +54,16 @@ inline bool SameUid(std::string_view a, std::string_view b) {
 // What decides whether a disruption budget protects a pod. A pod with no status counts as ready.
 enum class Health : uint8_t { kReady, kUnready, kPending };
 
+// One DRA claim of a pod.
+struct PodClaim {
+  // "namespace/name". Empty for a claim that does not exist yet, and whose template stands in.
+  std::string key;
+  // It is made for this pod, so no other will use it.
+  bool is_own = false;
+  // Some device that could serve it is one that several nodes reach.
+  bool is_wide = false;
+};
+
 // One version of a pod. It never changes: an update makes a new one.
 struct Pod {
   // "namespace/name".
@@ -65,6 +76,10 @@ struct Pod {
   // Null for a pod that has none.
   Interned<PodConstraints> shared_constraints;
   std::vector<PodVolume> volumes;
+  // In the order of its spec. The one for its extended resources is last.
+  std::vector<PodClaim> claims;
+  // If not empty, why it can go to no node until a DRA object changes or a selector is evaluated.
+  std::string why_claims_not_ready;
   // Of its namespace and labels.
   size_t label_hash = 0;
   // What runs once the init containers have finished.
@@ -82,7 +97,6 @@ struct Pod {
   bool init_finished = false;
   // The kubelet will resize it once its node has the room. It counts at the larger size already.
   bool resize_is_deferred = false;
-  bool has_resource_claims = false;
   // If not empty, what it asks for that only kube-scheduler can check.
   std::string unchecked;
   // If not empty, why the pod is not to be placed yet.
@@ -99,6 +113,10 @@ struct Pod {
   const PodConstraints& constraints() const {
     static const auto& none = *new PodConstraints();
     return shared_constraints.get() != nullptr ? *shared_constraints : none;
+  }
+  // Whether the devices that it gets can decide what a pod on another node may get.
+  bool ClaimsReachOtherNodes() const {
+    return std::ranges::any_of(claims, [](const PodClaim& c) { return !c.is_own || c.is_wide; });
   }
   bool IsSchedulable() const { return fault.empty() && gated_because.empty(); }
   bool CountsInSameQuotas(const Pod& other) const {

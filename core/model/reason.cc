@@ -42,7 +42,8 @@ std::string Describe(const Obstacle& o, bool need_is_told) {
                          nodes_have, o.wanted(), where);
     case Obstacle::CODE_SEARCH_LIMIT:
       return std::format(
-          "{} cards for each container, but the search for a way to place them all gave "
+          "{} devices for each container or request, but the search for a way to place them all "
+          "gave "
           "up after {} tries ({})",
           nodes_have, o.wanted(), where);
     case Obstacle::CODE_WIRING:
@@ -148,6 +149,25 @@ std::string Describe(const Obstacle& o, bool need_is_told) {
     case Obstacle::CODE_TOPOLOGY_LABEL_MISSING:
       return absl::StrCat(nodes_have, " no label ", subject,
                           ", which its spread or affinity needs (", such_as, where, ")");
+    case Obstacle::CODE_REQUESTS_CONFLICT:
+      return absl::StrCat(nodes_have, " devices for each request, but not ", subject, " (", where,
+                          ")");
+    case Obstacle::CODE_DEVICES_IN_USE:
+      return std::format("needs {} for {}; the most free is {} ({}); {} short of devices",
+                         Count(o.wanted(), "device", "devices"), subject, o.free(), where,
+                         nodes_are);
+    case Obstacle::CODE_TOO_FEW_DEVICES:
+      if (o.free() == 0) return absl::StrCat(nodes_have, " no device that suits ", subject);
+      return std::format("needs {} devices for {}, and {} at most {} that suit it ({})", o.wanted(),
+                         subject, nodes_have, o.free(), where);
+    case Obstacle::CODE_DEVICE_TAINTED:
+      return absl::StrCat(nodes_have, " devices with a taint that it does not tolerate (", such_as,
+                          subject, " on ", where, ")");
+    case Obstacle::CODE_POOL_UNUSABLE:
+      return absl::StrCat(nodes_have, " devices that cannot be given out (", subject, ")");
+    case Obstacle::CODE_CLAIM_UNREACHABLE:
+      return absl::StrCat(Count(o.count(), "node", "nodes"),
+                          " cannot reach the devices that claim ", subject, " has already");
     case Obstacle::CODE_VOLUME_UNREACHABLE:
       return absl::StrCat(Count(o.count(), "node", "nodes"), " cannot reach the volume ", subject);
     case Obstacle::CODE_NO_VOLUME:

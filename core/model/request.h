@@ -1,12 +1,14 @@
 #ifndef BERTH_CORE_MODEL_REQUEST_H_
 #define BERTH_CORE_MODEL_REQUEST_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/types/span.h"
 #include "core/model/card_demand.h"
 #include "core/model/device.h"
 #include "core/model/interned.h"
@@ -86,13 +88,19 @@ struct AffinityTerm {
   }
 };
 
+struct ClaimSpec;
+
 // Everything that a pod requires of a node. It leaves out the pod's identity, so replicas have
 // equal requests.
 struct Request {
   // The effective request that the kubelet admits the pod with, including its init containers.
   Resources launch;
-  // In container order.
+  // In container order, and then those that are `from_claim`.
   std::vector<CardDemand> cards;
+  // What each of `Pod::claims` asks for.
+  std::vector<Interned<ClaimSpec>> claims;
+  // The least that they cost a queue under the keys of device classes.
+  Resources class_use;
   // At most one for each vendor in `cards`.
   std::vector<CardFilter> card_filters;
   // Null for a pod that shares with anybody.
@@ -112,8 +120,24 @@ struct Request {
     return !cards.empty() && (card_policy.exclusive || HasSharingSelector());
   }
 
+  // What the containers' limits ask for.
+  absl::Span<const CardDemand> limits() const {
+    absl::Span<const CardDemand> all = cards;
+    while (!all.empty() && all.back().from_claim) all.remove_suffix(1);
+    return all;
+  }
+
+  // Whether the two have the same limits, whichever DRA devices could serve them.
+  bool HasLimitsOf(const Request& other) const {
+    return std::ranges::equal(limits(), other.limits(), [](CardDemand a, const CardDemand& b) {
+      a.certainty = b.certainty;
+      a.dra_shares = b.dra_shares;
+      return a == b;
+    });
+  }
+
   const CardDemand* DemandOf(int32_t container, VendorId vendor) const {
-    for (const CardDemand& demand : cards) {
+    for (const CardDemand& demand : limits()) {
       if (demand.container == container && demand.vendor == vendor) return &demand;
     }
     return nullptr;
@@ -130,7 +154,7 @@ struct Request {
 
   template <typename H>
   friend H AbslHashValue(H state, const Request& r) {
-    return H::combine(std::move(state), r.launch, r.cards, r.card_filters, r.sharing,
+    return H::combine(std::move(state), r.launch, r.cards, r.claims, r.card_filters, r.sharing,
                       r.node_selector, r.affinity, r.tolerations, r.node_policy, r.card_policy);
   }
 };

@@ -21,9 +21,14 @@ bool HasDevice(const Allocation& allocation, int32_t container, std::string_view
 }  // namespace
 
 bool KeepsToPlan(const Allocation& allocation, const Allocation& planned) {
-  return std::ranges::all_of(allocation.device_shares, [&](const DeviceShare& device_share) {
-    return device_share.plain || HasDevice(planned, device_share.container, device_share.device_id);
-  });
+  const auto has_same_devices = [](const ClaimUse& a, const ClaimUse& b) {
+    return std::ranges::is_permutation(a.claim->results, b.claim->results);
+  };
+  return std::ranges::equal(allocation.claims, planned.claims, has_same_devices) &&
+         std::ranges::all_of(allocation.device_shares, [&](const DeviceShare& device_share) {
+           return device_share.plain ||
+                  HasDevice(planned, device_share.container, device_share.device_id);
+         });
 }
 
 std::optional<Placement> FitAsPlanned(const std::shared_ptr<const Pod>& pod,
@@ -35,7 +40,11 @@ std::optional<Placement> FitAsPlanned(const std::shared_ptr<const Pod>& pod,
     return HasDevice(planned.allocation, demand.container, info.node().devices[card.device].id) ? 1
                                                                                                 : 0;
   });
-  return NodeFilter(settings, ledger, *pod, policy, scope).Place(pod, ledger.info(planned.node));
+  ClaimContext claims = ClaimContext::Of(*pod, ledger);
+  claims.planned = &planned.allocation;
+  return NodeFilter(settings, LimitingQuota(*pod, ledger), ClusterRules(*pod, ledger, scope),
+                    std::move(claims), *pod, policy)
+      .Place(pod, ledger.info(planned.node));
 }
 
 }  // namespace berth

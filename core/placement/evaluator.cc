@@ -21,7 +21,10 @@ std::optional<int64_t> Evaluator::Score(NodeId node) const {
   const NodeInfo& info = ledger_.info(node);
   const Assignment* assignment = filter_.CheckShape(info);
   if (assignment == nullptr) return std::nullopt;
-  return std::clamp(policies_.node->Score(info, *assignment), -kMaxScore, kMaxScore);
+  // A request's earlier alternative is worth more than any packing.
+  constexpr int64_t kScorePerFallback = kMaxScore / 64;
+  const int64_t score = policies_.node->Score(info, *assignment);
+  return std::clamp(score - assignment->fallbacks * kScorePerFallback, -kMaxScore, kMaxScore);
 }
 
 const Preferences& Evaluator::preferences() const {

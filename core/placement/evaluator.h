@@ -55,7 +55,7 @@ class Evaluator {
     return policies_.node->MostFreeCpuToBeat(score);
   }
 
-  // Whether `Score` is the same on all nodes that have one load and no sharing rules.
+  // Whether `Score` is the same on all nodes that have one load and are `told_by_load`.
   bool DependsOnLoadAlone() const {
     return !node_policy_reads_beyond_load_ && filter_.DependsOnLoadAlone();
   }

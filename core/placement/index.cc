@@ -32,7 +32,11 @@ Index::Key Index::KeyFor(const Evaluator& evaluator) const {
   const Pod& pod = evaluator.pod();
   SharingTerms::View view;
   if (!pod.request->cards.empty()) view = ledger_.sharing_terms().ViewOf(pod.meta);
-  return {pod.request, std::move(view), QuotaView(pod, evaluator.filter().quota_left())};
+  Joined joined;
+  for (const ClaimUse& use : evaluator.filter().joined_claims())
+    joined.emplace_back(use.position, use.claim);
+  return {pod.request, std::move(view), QuotaView(pod, evaluator.filter().quota_left()),
+          std::move(joined)};
 }
 
 bool Index::HasRanking(const Evaluator& evaluator, uint64_t generation) const {

@@ -20,9 +20,7 @@ std::optional<Placement> NodeFilter::Place(std::shared_ptr<const Pod> pod,
 
 bool NodeFilter::AdmitsSlowly(const NodeInfo& info, Obstacles* obstacles) const {
   if (!info.present()) return false;
-  if (const std::string_view why = rules_.why_not_ready(); !why.empty()) {
-    return Refuse({v1::Obstacle::CODE_VOLUME_CLAIM_NOT_READY, "", "", why}, obstacles);
-  }
+  if (!rules_.why_not_ready().empty()) return Refuse(rules_.not_ready(), obstacles);
   return ((takes_any_node_ && info.unrestricted()) || NodeAdmits(*pod_.request, info, obstacles)) &&
          rules_.Admit(info, obstacles);
 }

@@ -50,16 +50,15 @@ class NodeFilter {
   NodeFilter(const Settings& settings, const Ledger& ledger, const Pod& pod,
              const CardPolicy& cards = AnyCard(),
              ClusterRules::Scope scope = ClusterRules::Scope::kAll)
-      : NodeFilter(settings, LimitingQuota(pod, ledger), ClusterRules(pod, ledger, scope), pod,
-                   cards) {}
+      : NodeFilter(settings, LimitingQuota(pod, ledger), ClusterRules(pod, ledger, scope),
+                   ClaimContext::Of(pod, ledger), pod, cards) {}
   // An empty `quota_left` is no limit.
-  NodeFilter(const Settings& settings, Quota quota_left, ClusterRules rules, const Pod& pod,
-             const CardPolicy& cards = AnyCard())
+  NodeFilter(const Settings& settings, Quota quota_left, ClusterRules rules, ClaimContext claims,
+             const Pod& pod, const CardPolicy& cards = AnyCard())
       : pod_(pod),
         quota_left_(std::move(quota_left)),
         rules_(std::move(rules)),
-        fitter_(settings, pod, quota_left_, cards) {}
-
+        fitter_(settings, pod, quota_left_, cards, std::move(claims)) {}
   NodeFilter(const NodeFilter&) = delete;
   NodeFilter& operator=(const NodeFilter&) = delete;
 
@@ -68,6 +67,8 @@ class NodeFilter {
   const Quota& quota_left() const { return quota_left_; }
 
   const ClusterRules& rules() const { return rules_; }
+  // With any, the pod fits other nodes than the rest of its shape.
+  absl::Span<const ClaimUse> joined_claims() const { return fitter_.joined(); }
 
   // The pod's cards on the node, valid until the next call. Null if it does not fit, with the
   // reasons added to `obstacles` unless that is null.
@@ -89,7 +90,7 @@ class NodeFilter {
   const Assignment* CheckShape(const NodeInfo& info, Obstacles* obstacles = nullptr) const {
     return fitter_.Fit(info, obstacles);
   }
-  // Whether `CheckShape` is the same on all nodes that have one load and no sharing rules.
+  // Whether `CheckShape` is the same on all nodes that have one load and are `told_by_load`.
   bool DependsOnLoadAlone() const { return fitter_.DependsOnLoadAlone(); }
   // `Check`, as something to add to the ledger. `pod` must be the filter's own.
   std::optional<Placement> Place(std::shared_ptr<const Pod> pod, const NodeInfo& info) const;

@@ -21,7 +21,7 @@ void NodeGroups::Regroup(NodeId node) {
   const Node& object = info.node();
   State state{info.load(), object.taints, object.cordoned,
               !info.allocations().empty() || !info.reservations().empty()};
-  if (info.has_sharing_rules() || !object.fault.empty() || !object.vendor_faults.empty() ||
+  if (!info.told_by_load() || !object.fault.empty() || !object.vendor_faults.empty() ||
       !object.unregistered_vendors.empty())
     state.alone = node;
   const auto group = groups_.try_emplace(std::move(state)).first;

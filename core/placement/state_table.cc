@@ -20,9 +20,9 @@ StateTable::Memo* StateTable::MemoFor(NodeId node) {
     NodeId& leader = leaders_[absl::HashOf(load) & (leaders_.size() - 1)];
     if (ledger_.info(leader).load() != load) leader = node;
     link = {ledger_.revision(node), ledger_.revision(leader), leader,
-            ledger_.info(node).has_sharing_rules()};
+            ledger_.info(node).told_by_load()};
   }
-  return link.has_sharing_rules ? nullptr : &memos_[link.leader];
+  return link.told_by_load ? &memos_[link.leader] : nullptr;
 }
 
 }  // namespace berth

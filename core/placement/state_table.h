@@ -26,7 +26,7 @@ class StateTable {
   explicit StateTable(const Ledger& ledger) : ledger_(ledger) {}
 
   // A memo that only nodes in this one's state share, until the ledger changes. Null for a node
-  // with sharing rules, as its load does not tell its state.
+  // that is not `told_by_load`.
   Memo* MemoFor(NodeId node);
 
  private:
@@ -36,7 +36,7 @@ class StateTable {
     Revision leader_revision = 0;
     NodeId leader = 0;
     // A copy, as loading each node for it would take most of a pass.
-    bool has_sharing_rules = false;
+    bool told_by_load = false;
   };
 
   const Ledger& ledger_;

@@ -28,7 +28,7 @@ int64_t Fullness(const Share& used, const Share& capacity, const CardPolicyChoic
 
 int64_t NodeFullness::Score(const NodeInfo& info, const Assignment& assignment) const {
   const NodeLoad& load = info.load();
-  if (assignment.picks.empty()) {
+  if (assignment.charges.empty()) {
     const double sum = Fraction(load.used.cpu_millis, load.allocatable.cpu_millis) +
                        Fraction(load.used.memory_bytes, load.allocatable.memory_bytes);
     return sign_ * std::llround(kFull * sum / 2);

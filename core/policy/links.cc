@@ -140,6 +140,7 @@ void LinkedCards::Rank(const NodeInfo& info, const CardDemand& demand,
   then_->Rank(info, demand, candidates);
   const NodeLoad& load = info.load();
   if (load.interconnect.get() == nullptr || demand.IsForeground() ||
+      load.devices[candidates.front().device].kind->is_dra() ||
       !FollowsLinks(request_, *load.interconnect, candidates.front().device)) {
     return;
   }

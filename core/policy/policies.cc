@@ -71,8 +71,9 @@ Policies PoliciesFor(const Request& request, const Settings& settings, CostModel
 std::optional<int64_t> MostGainOver(const Request& smaller, const Request& request) {
   if (request.node_policy.kind != Kind::kLookahead) return std::nullopt;
   const int64_t more = request.launch.cpu_millis - smaller.launch.cpu_millis;
-  const bool keeps_cards = std::ranges::any_of(
-      request.cards, [](const CardDemand& demand) { return demand.role != ContainerRole::kInit; });
+  const bool keeps_cards = std::ranges::any_of(request.cards, [](const CardDemand& demand) {
+    return demand.role != ContainerRole::kInit && demand.certainty != CardDemand::Certainty::kNone;
+  });
   // One unit more allows for rounding.
   return keeps_cards || more == 0 ? 0 : 1 + ToScore(kUnitsPerCard * CostModel::MostFallWith(more));
 }

@@ -15,10 +15,9 @@ size_t HashOf(const std::optional<TopologyConstraint>& topology) {
 
 size_t HashOf(const Pod& pod) {
   const BatchSpec& batch = pod.batch;
-  const size_t own =
-      absl::HashOf(pod.request, pod.scopes, pod.meta.priority, pod.has_resource_claims, batch.queue,
-                   batch.priority, batch.role, batch.may_evict, batch.may_borrow, batch.max_runtime,
-                   HashOf(batch.topology));
+  const size_t own = absl::HashOf(pod.request, pod.scopes, pod.meta.priority, batch.queue,
+                                  batch.priority, batch.role, batch.may_evict, batch.may_borrow,
+                                  batch.max_runtime, HashOf(batch.topology));
   if (batch.sub_group == nullptr) return own;
   return absl::HashOf(own, batch.sub_group->name, batch.sub_group->size,
                       HashOf(batch.sub_group->topology));
@@ -108,6 +107,8 @@ std::optional<LinePosition> PositionFor(const Progress& progress, v1::Obstacle::
   const Pod* first = &job.first();
   for (const Member& member : job.members) {
     members += HashOf(*member.pod);
+    for (const ClaimUse& use : ledger.claims().JoinedBy(*member.pod))
+      members += absl::HashOf(use.claim->key);
     if (StartsBefore(*member.pod, *first)) first = member.pod.get();
   }
   size_t running = 0;

@@ -10,6 +10,7 @@
 #include "core/batch/preemption_state.h"
 #include "core/batch/queue_rules.h"
 #include "core/cache/cache_lister.h"
+#include "core/cache/claims.h"
 #include "core/cache/describe.h"
 #include "core/cache/pod_table.h"
 #include "core/fit/quota_rules.h"
@@ -107,19 +108,25 @@ bool AllStillWait(QueuedJob& job, absl::Time now, const PodTable& pods) {
 }
 
 bool IsTerminating(const Pod& awaited, const PodTable& pods) {
-  return pods.Find(awaited.key)->pod->terminating;
+  const CachedPod* cached = pods.Find(awaited.key);
+  return cached != nullptr && cached->pod->terminating;
+}
+
+bool HasGone(const Pod& awaited, const PodTable& pods) {
+  const CachedPod* cached = pods.Find(awaited.key);
+  return cached == nullptr || !cached->bound() || !SameUid(cached->pod->uid, awaited.uid);
 }
 
 // Stops awaiting the pods that have gone. Returns whether the rest will go, and the nodes still
 // admit the job's pods.
 bool IsStillValid(JobId id, absl::Time now, Cluster& cluster) {
   cluster.queue.StopAwaiting(id, [&](const Pod& pod) {
-    const CachedPod* cached = cluster.pods.Find(pod.key);
-    return cached == nullptr || !cached->bound() || !SameUid(cached->pod->uid, pod.uid);
+    return HasGone(pod, cluster.pods) && !LeavesClaimsToClear(pod, cluster);
   });
   const Nomination& nomination = cluster.queue.job(id).nomination;
   // One may have been the victim of another nomination, which has ended since.
   const auto will_go = [&](const std::shared_ptr<const Pod>& pod) {
+    if (HasGone(*pod, cluster.pods)) return true;
     const Pod& latest = *cluster.pods.Find(pod->key)->pod;
     return latest.terminating ? !IsStuckTerminating(latest, now)
                               : cluster.queue.victims()->contains(pod->key);

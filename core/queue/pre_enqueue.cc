@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/batch/queue_rules.h"
 #include "core/cache/pod_table.h"
-#include "core/fit/volume_rules.h"
+#include "core/fit/cluster_rules.h"
 #include "core/ledger/ledger.h"
 #include "core/model/obstacles.h"
 #include "core/queue/job_state.h"
@@ -125,8 +125,7 @@ std::optional<v1::Refusal> LastStatus(const Pod& pod, const Cluster& cluster) {
   const QueuedJob& job = *cluster.queue.FindJobOf(pod.key);
   if (HasNomination(job.state)) return DescribeNomination(job, pod, cluster.ledger);
   // A claim may have come since the last cycle.
-  if (queued->last_status &&
-      FirstCode(*queued->last_status) != Obstacle::CODE_VOLUME_CLAIM_NOT_READY)
+  if (queued->last_status && !IsClaimNotReady(FirstCode(*queued->last_status)))
     return *queued->last_status;
   if (queued->veto_reason.empty()) return std::nullopt;
   return RefusalOfHeldPod(queued->veto_reason);

@@ -80,6 +80,19 @@ void WakeAll(Cluster& cluster) {
     cluster.queue.Step(id, JobEvent::kRequeue, cluster.queue.last_cycle, cluster.ledger);
 }
 
+void WakeRereadPods(Cluster& cluster) {
+  if (cluster.dra.reread_pods->empty()) return;
+  SchedulingQueue& queue = cluster.queue;
+  for (const std::string& key : std::exchange(cluster.dra.reread_pods.Edit(), {})) {
+    const QueuedJob* job = queue.FindJobOf(key);
+    if (job == nullptr ||
+        (job->state != JobState::kInLine && job->state != JobState::kUnresolvable))
+      continue;
+    queue.pod(key).classified_at.reset();
+    queue.Step(*queue.JobIdOf(key), JobEvent::kRequeue, queue.last_cycle, cluster.ledger);
+  }
+}
+
 void AddWait(std::shared_ptr<const Pod> pod, absl::flat_hash_set<std::string> except_nodes,
              absl::Time now, Cluster& cluster) {
   SchedulingQueue& queue = cluster.queue;

@@ -24,6 +24,8 @@ void SetWatched(bool watched, Cluster& cluster);
 // These take jobs out of their lines: those with a pod that has changed, or all.
 void WakeJobsOf(const v1::Changes& changes, Cluster& cluster);
 void WakeAll(Cluster& cluster);
+// For the pods that have been read again since the last call, after a change to DRA objects.
+void WakeRereadPods(Cluster& cluster);
 
 // Starts or renews a pod's wait.
 void AddWait(std::shared_ptr<const Pod> pod, absl::flat_hash_set<std::string> except_nodes,

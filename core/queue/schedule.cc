@@ -220,7 +220,7 @@ class LiveCycle {
         queued.last_status ? HeldFor(*queued.last_status) : Obstacle::CODE_UNSPECIFIED;
     // A claim is the pod's own matter, and any change to storage may settle it.
     if (held_for == Obstacle::CODE_NOT_ITS_TURN || IsUnresolvable(queued, cluster_) ||
-        CodeOf(queued.last_status) == Obstacle::CODE_VOLUME_CLAIM_NOT_READY) {
+        IsClaimNotReady(CodeOf(queued.last_status))) {
       return;
     }
     const CycleContext context = cluster_.ContextFor(lister_, now_);
@@ -315,7 +315,7 @@ class LiveCycle {
     Placer& placer = cluster_.placer;
     constexpr ClusterRules::Scope kScope = ClusterRules::Scope::kNone;
     queued.is_unresolvable =
-        queued.except_nodes == nullptr &&
+        queued.except_nodes == nullptr && cluster_.ledger.claims().JoinedBy(*queued.pod).empty() &&
         placer.Best(placer.EvaluatorFor(*queued.pod, kScope), {}, 1).empty() &&
         std::ranges::none_of(placer.Explain(*queued.pod, {}, kScope).obstacles(),
                              &Obstacle::departures_help);
@@ -373,8 +373,7 @@ class LiveCycle {
       is_resolvable |= !IsUnresolvable(queued, cluster_);
     }
     return is_resolvable && CodeOf(status) != Obstacle::CODE_GANG_INCOMPLETE &&
-           CodeOf(status) != Obstacle::CODE_QUEUE_CLOSED &&
-           CodeOf(status) != Obstacle::CODE_VOLUME_CLAIM_NOT_READY;
+           CodeOf(status) != Obstacle::CODE_QUEUE_CLOSED && !IsClaimNotReady(CodeOf(status));
   }
 
   const absl::flat_hash_set<JobId> due_;

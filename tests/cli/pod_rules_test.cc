@@ -209,21 +209,21 @@ TEST(PodRules, PodAffinityInASnapshotOfFormat1DoesNothing) {
 }
 
 TEST(PodRules, WhatTheEngineCannotCheckIsNamedForItsPodAlone) {
-  const std::string cluster = Node("a0", 4) + Node("a1", 4) + Pod("plain", 1) +
-                              Pod("dra", 1, "resourceClaims: [name: nic]");
+  const std::string disk = "volumes: [{name: v, iscsi: {lun: 0}}]";
+  const std::string cluster =
+      Node("a0", 4) + Node("a1", 4) + Pod("plain", 1) + Pod("disk", 1, disk);
   EXPECT_THAT(Berth("plan", cluster),
-              Prints(ContainsRegex("Unchecked[^\n]*\n  default/dra: [^\n]*ResourceClaims\n\n")));
+              Prints(ContainsRegex("Unchecked[^\n]*\n  default/disk: its inline disk \"v\"\n\n")));
   for (const std::string command : {"explain", "capacity", "defrag"}) {
-    EXPECT_THAT(Berth(command + " dra", cluster),
-                Prints(ContainsRegex("Unchecked: [^\n]*ResourceClaims")));
+    EXPECT_THAT(Berth(command + " disk", cluster),
+                Prints(ContainsRegex("Unchecked: [^\n]*inline disk")));
     EXPECT_THAT(Berth(command + " plain", cluster), Prints(Not(HasSubstr("Unchecked"))));
   }
-  const std::string running =
-      Node("a0", 4) + Node("a1", 4) + Pod("train", 4) +
-      Pod("disk", 1, "nodeName: a0, volumes: [{name: v, iscsi: {lun: 0}}]") +
-      Pod("dra", 1, "nodeName: a1, resourceClaims: [name: nic]");
+  const std::string running = Node("a0", 4) + Node("a1", 4) + Pod("train", 4) +
+                              Pod("first", 1, "nodeName: a0, " + disk) +
+                              Pod("second", 1, "nodeName: a1, " + disk);
   EXPECT_THAT(Berth("drain a1", running),
-              Prints(ContainsRegex("Warnings:\n  default/dra: [^\n]*ResourceClaims")));
+              Prints(ContainsRegex("Warnings:\n  default/second: [^\n]*inline disk")));
   EXPECT_THAT(Berth("defrag train", running), Prints(Not(ContainsRegex("moves +a"))));
 }
 

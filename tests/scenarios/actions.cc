@@ -261,7 +261,6 @@ Facts Actions::Admit(const YamlNode& step) {
   request.add_scheduler_names("berth");
   request.add_scheduler_names("hami-scheduler");
   request.set_keep_default_scheduler(step["keepDefault"].text == "yes");
-  if (!step["dra"].text.empty()) request.add_dra_resources(step["dra"].text);
   return FactsOf(engine_->Admit(request));
 }
 

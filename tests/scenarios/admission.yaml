@@ -59,20 +59,6 @@ A plan gives the same denials:
       pinned reason: pod has node assigned
       placed: rdma
 
-A pod that only DRA could serve is left to its own scheduler:
-  - nodes: {dra: {labels: {driver: dra}}}
-  - {admit: &whole {gpu: 1, spec: {schedulerName: default-scheduler}}, dra: nvidia.com/gpu, scheduler: ""}
-  - {admit: *whole, scheduler: berth}
-  - nodes: {plain: {plain: 1}}
-  - {admit: *whole, dra: nvidia.com/gpu, scheduler: berth}
-  - {admit: {gpu: 1, spec: {nodeSelector: {driver: dra}}}, dra: nvidia.com/gpu, scheduler: ""}
-  - {admit: {gpumem: 1000}, dra: nvidia.com/gpu, scheduler: ""}
-  - nodes: {plain: {plain: 1, spec: {taints: [{key: node.kubernetes.io/not-ready, effect: NoSchedule}]}}}
-  - {admit: *whole, dra: nvidia.com/gpu, scheduler: berth}
-  - nodes: {plain: {plain: 1, spec: {taints: [{key: team, effect: NoSchedule}]}}}
-  - {admit: *whole, dra: nvidia.com/gpu, scheduler: ""}
-  - {admit: {gpu: 1, limits: {deviceclass.resource.kubernetes.io/nic: 1}}, scheduler: ""}
-
 A quota on shared cards denies no pod that plain cards could serve:
   - nodes: {shared: 2}
   - quotas: {q: {gpucores: 100}}

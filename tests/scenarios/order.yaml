@@ -12,7 +12,8 @@ Any other request makes an ordinary pod:
   - {filter: {limits: {example.com/dongle: 1}}, backfill: no}
   - {filter: {init: [{memory: 1}]}, backfill: no}
   - {filter: {spec: {overhead: {cpu: 1m}}}, backfill: no}
-  - {filter: {spec: {resourceClaims: [{name: gpu}]}}, backfill: no}
+  - apply: {resourceClaims: [metadata: {name: none}]}
+  - {filter: {spec: {resourceClaims: [{name: gpu, resourceClaimName: none}]}}, backfill: no}
 
 Empty pods go last at any priority and still need a slot:
   - nodes: {n1: {cards: 1, has: {pods: 3}}}
