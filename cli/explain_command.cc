@@ -10,6 +10,7 @@
 #include "cli/query_command.h"
 #include "cli/text.h"
 #include "google/protobuf/util/time_util.h"
+#include "cli/plan_table.h"
 
 namespace berth {
 namespace {
@@ -86,7 +87,7 @@ std::string Remedies(const ExplainResponse& answer) {
 std::string Cards(const v1::Position& position) {
   std::vector<TableRow> rows;
   for (const v1::DeviceShare& share : position.devices()) {
-    rows.push_back({share.id(), share.container(),
+    rows.push_back({share.id(), ContainerOf(share),
                     share.memory_mib() > 0 ? absl::StrCat(share.memory_mib(), " MiB") : "all",
                     share.cores() > 0 ? absl::StrCat(share.cores(), "%") : ""});
   }

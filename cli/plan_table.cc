@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "cli/text.h"
+#include "absl/container/btree_set.h"
 
 namespace berth {
 namespace {
@@ -25,13 +26,38 @@ std::string Placements(const v1::Plan& plan) {
     }
     for (const v1::DeviceShare& share : pod.devices()) {
       row.insert(row.end(),
-                 {share.container(), share.id(),
+                 {ContainerOf(share), share.id(),
                   share.memory_mib() > 0 ? absl::StrCat(share.memory_mib(), " MiB") : "all",
                   share.cores() > 0 ? absl::StrCat(share.cores(), "%") : "-"});
       rows.push_back(std::exchange(row, {"", "", ""}));
     }
   }
   return FormatTable(rows) + "\n";
+}
+
+std::string Consumed(const v1::DeviceRequestAllocationResult& result) {
+  if (result.admin_access()) return "admin access";
+  absl::btree_set<std::string> amounts;
+  for (const auto& [name, amount] : result.consumed_capacity())
+    amounts.insert(absl::StrCat(name, " ", amount.value()));
+  if (amounts.empty()) return result.has_share_id() ? "a share" : "all";
+  return absl::StrJoin(amounts, ", ");
+}
+
+std::string Claims(const v1::Plan& plan) {
+  std::vector<TableRow> rows = {{"POD", "CLAIM", "REQUEST", "DEVICE", "TAKES"}};
+  for (const v1::PlannedPod& pod : plan.pods()) {
+    std::string pod_name = FullName(pod);
+    for (const v1::ClaimGrant& claim : pod.claims()) {
+      std::string name = claim.name().empty() ? "(new)" : claim.name();
+      for (const auto& result : claim.allocation().devices().results()) {
+        rows.push_back({std::exchange(pod_name, ""), std::exchange(name, ""), result.request(),
+                        absl::StrCat(result.driver(), "/", result.pool(), "/", result.device()),
+                        Consumed(result)});
+      }
+    }
+  }
+  return rows.size() == 1 ? "" : FormatTable(rows) + "\n";
 }
 
 std::string NameAndReason(const auto& pod) {
@@ -136,7 +162,7 @@ std::string FormatComparison(const v1::Comparison& comparison) {
 std::string FormatPlan(const v1::Plan& plan) {
   std::string unchecked;
   for (const v1::PlannedPod& pod : plan.pods()) unchecked += Unchecked(pod);
-  return absl::StrCat(Placements(plan), Section("Evictions", ListEvictions(plan.evictions())),
+  return absl::StrCat(Placements(plan), Claims(plan), Section("Evictions", ListEvictions(plan.evictions())),
                       Section("Pending", Reasons(plan, v1::PlannedPod::PENDING)),
                       Section("Invalid", Reasons(plan, v1::PlannedPod::INVALID)),
                       Section(kUncheckedTitle, unchecked),

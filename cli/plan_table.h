@@ -19,6 +19,11 @@ std::string ListEvictions(const google::protobuf::RepeatedPtrField<v1::Eviction>
 // The cards' ids, split by commas, or only their number if there are many.
 std::string CardIds(const google::protobuf::RepeatedPtrField<v1::DeviceShare>& devices);
 
+// `share` is a DeviceShare or a Resident. A DRA claim's cards belong to no one container.
+std::string ContainerOf(const auto& share) {
+  return share.container().empty() ? "(claim)" : share.container();
+}
+
 }  // namespace berth
 
 #endif  // BERTH_CLI_PLAN_TABLE_H_

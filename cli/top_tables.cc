@@ -10,6 +10,7 @@
 #include "absl/strings/str_replace.h"
 #include "cli/inspection_text.h"
 #include "cli/text.h"
+#include "cli/plan_table.h"
 
 namespace berth {
 namespace {
@@ -62,8 +63,8 @@ std::string_view CoreUnit(const v1::DeviceInventory& card) {
 TableRow ResidentRow(const v1::Resident& resident, const v1::DeviceInventory& card) {
   const std::string_view state = resident.bound() ? "" : "granted";
   return {absl::StrCat("    ", FullName(resident.pod())),
-          resident.has_profile() ? absl::StrCat(resident.container(), " (", resident.profile(), ")")
-                                 : resident.container(),
+          resident.has_profile() ? absl::StrCat(ContainerOf(resident), " (", resident.profile(), ")")
+                                 : ContainerOf(resident),
           resident.memory_mib() > 0 ? absl::StrCat(resident.memory_mib(), " MiB") : "all",
           resident.cores() > 0 ? absl::StrCat(resident.cores(), CoreUnit(card)) : "-",
           std::string(resident.reserved() ? "reserved" : state)};
@@ -78,7 +79,7 @@ std::string ListProblems(const v1::InventoryResponse& inventory) {
 }
 
 bool IsIdle(const v1::DeviceInventory& card) {
-  return card.residents().empty() && card.state() == v1::DeviceInventory::STATE_IN_SERVICE;
+  return card.residents().empty() && card.claims().empty() && card.state() == v1::DeviceInventory::STATE_IN_SERVICE;
 }
 
 std::string Summary(const v1::InventoryResponse& inventory) {
@@ -159,11 +160,18 @@ std::string FormatCards(const v1::InventoryResponse& inventory) {
                       card.capacity().memory_mib() > 0
                           ? Gauge(card.used().memory_mib(), card.capacity().memory_mib(), " MiB")
                           : "unknown",
-                      Gauge(card.used().cores(), card.capacity().cores(), CoreUnit(card)),
+                      card.capacity().cores() > 0 || card.driver().empty()
+                          ? Gauge(card.used().cores(), card.capacity().cores(), CoreUnit(card))
+                          : "-",
                       NotesOn(card)});
       for (const v1::Resident& resident : card.residents())
         rows.push_back(ResidentRow(resident, card));
+      if (!card.residents().empty()) continue;
+      for (const std::string& claim : card.claims())
+        rows.push_back({"    " + claim, "(claim with no pod)"});
     }
+    for (const v1::DriverInventory& other : node.other_devices())
+      rows.push_back({"  " + other.driver(), Gauge(other.in_use(), other.devices(), " devices")});
   }
   return absl::StrCat(FormatTable(rows), "\n", ListProblems(inventory), Summary(inventory));
 }

@@ -89,6 +89,9 @@ void ObjectCollector::Collect(std::string_view file, const YamlNode& node, const
   google::protobuf::Arena arena;
   google::protobuf::Message& object = *kind.New(arena);
   error.Update(FillKubernetesObject(file, node, object));
+  // Its devices and requests have other fields, which would be dropped unnoticed.
+  if (node["apiVersion"].text == "resource.k8s.io/v1beta1" && kind.name() != "DeviceClass")
+    error = ErrorAtLine(file, node.line, "apiVersion is too old; convert it to resource.k8s.io/v1");
   v1::ObjectMeta& metadata = MetadataOf(object);
   NoteUnknownAnnotations(location, metadata);
 

@@ -11,7 +11,7 @@ namespace {
 
 using Keys = absl::flat_hash_set<std::string>;
 
-std::string KeyOf(const v1::PersistentVolumeClaim& claim) {
+std::string KeyOf(const auto& claim) {
   return PodKey(claim.metadata().namespace_(), claim.metadata().name());
 }
 
@@ -45,12 +45,15 @@ bool NeedsClaimObject(const v1::Pod& pod) {
 void DropReappliedStorage(absl::Span<const v1::Changes* const> base, v1::Changes& objects) {
   Keys claims;
   Keys volumes;
+  Keys dra_claims;
   for (const v1::Changes* part : base) {
     AddCreated(part->persistent_volume_claims(), claims);
     AddCreated(part->persistent_volumes(), volumes);
+    AddCreated(part->resource_claims(), dra_claims);
   }
   DropManifestsOf(claims, *objects.mutable_persistent_volume_claims());
   DropManifestsOf(volumes, *objects.mutable_persistent_volumes());
+  DropManifestsOf(dra_claims, *objects.mutable_resource_claims());
 }
 
 bool LacksStorage(absl::Span<const v1::Changes* const> base, const v1::Changes& objects) {

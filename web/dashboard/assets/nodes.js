@@ -5,6 +5,8 @@ import { enumWords, joined, modelName, number, percent, podName, quantity } from
 
 const stateOf = (card) => card.state !== "STATE_IN_SERVICE" && enumWords(card.state);
 
+const isClaimedAlone = (card) => card.residents.length === 0 && card.claims.length > 0;
+
 const isSized = (card) => !card.plain && card.capacity.memoryMib > 0;
 
 const memoryOf = (card, { memoryMib }) =>
@@ -42,6 +44,7 @@ function cardRow(card, isMatch) {
       "div.residents",
       ...card.residents.map((resident) => residentSegment(card, resident)),
       state && element("span.state", state),
+      isClaimedAlone(card) && element("span.state", "claimed, with no pod"),
     ),
   );
 }
@@ -73,7 +76,7 @@ function entries(title, map) {
 
 function residentRow(card, resident) {
   const notes = joined(
-    `container ${resident.container}`,
+    card.driver ? "by a claim" : `container ${resident.container}`,
     resident.profile && `profile ${resident.profile}`,
     resident.reserved ? "reserved while it waits" : !resident.bound && "not yet bound",
   );
@@ -99,7 +102,9 @@ function cardSection(card) {
     modelName(card),
     isSized(card) && `${number(used.memoryMib)} of ${number(capacity.memoryMib)} MiB`,
     used.cores > 0 && `${computeOf(card, used)} of compute`,
-    card.residents.length === 0 && "idle",
+    card.driver,
+    card.claims.length > 0 && `claims ${card.claims.join(", ")}`,
+    card.residents.length + card.claims.length === 0 && "idle",
   );
   const columns = ["Pod", "Memory", "Compute", "Queue", "Priority"];
   const table = element(
@@ -123,8 +128,11 @@ function describe(node) {
     ({ name, used, allocatable }) =>
       `${name} ${quantity(name, used)} of ${quantity(name, allocatable)}`,
   );
+  const others = node.otherDevices.map(
+    ({ driver, inUse, devices }) => `${driver} ${number(inUse)} of ${number(devices)}`,
+  );
   return [
-    element("p.faint", joined(node.cordoned && "cordoned", ...resources)),
+    element("p.faint", joined(node.cordoned && "cordoned", ...resources, ...others)),
     ...problemsOf(node),
     ...node.devices.map(cardSection),
   ];
