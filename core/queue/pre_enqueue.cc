@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/batch/queue_rules.h"
+#include "core/cache/claims.h"
 #include "core/cache/pod_table.h"
 #include "core/fit/cluster_rules.h"
 #include "core/ledger/ledger.h"
@@ -49,11 +50,15 @@ v1::Refusal NotItsTurn(const std::shared_ptr<const Pod>& pod, Cluster& cluster) 
                                   "; allocate the whole gang, or use Watch and Wait"));
 }
 
-v1::Refusal DescribeNomination(const QueuedJob& job, const Pod& pod, const Ledger& ledger) {
+v1::Refusal DescribeNomination(const QueuedJob& job, const Pod& pod, const Cluster& cluster) {
   const Nomination& nomination = job.nomination;
-  const std::string& node = ledger.info(nomination.reservation.Find(pod.key)->node).name();
+  const std::string& node = cluster.ledger.info(nomination.reservation.Find(pod.key)->node).name();
   std::string reason = absl::StrCat("has room on node ", node);
-  if (const size_t awaited = nomination.awaited.size(); awaited > 0) {
+  const size_t awaited = nomination.awaited.size();
+  if (awaited > 0 && LeavesClaimsToClear(*nomination.awaited.front(), cluster)) {
+    absl::StrAppend(&reason, " once kube-controller-manager has cleared the ResourceClaims of ",
+                    nomination.awaited.front()->key);
+  } else if (awaited > 0) {
     absl::StrAppend(&reason, " once ", awaited, awaited == 1 ? " pod has" : " pods have", " left (",
                     nomination.awaited.front()->key, ")");
   } else if (job.state == JobState::kDeferred) {
@@ -89,7 +94,7 @@ std::optional<v1::Refusal> PreEnqueue(const std::shared_ptr<const Pod>& pod, Clu
       job != nullptr && HasNomination(job->state)) {
     if (MayStart(job->state)) return std::nullopt;
     return job->nomination.awaited.empty() ? NotItsTurn(pod, cluster)
-                                           : DescribeNomination(*job, *pod, cluster.ledger);
+                                           : DescribeNomination(*job, *pod, cluster);
   }
   const QueuedPod* queued = queue.FindQueued(pod->key);
   if (cluster.NeedsCycle(*pod))
@@ -123,7 +128,7 @@ std::optional<v1::Refusal> LastStatus(const Pod& pod, const Cluster& cluster) {
   const QueuedPod* queued = cluster.queue.FindQueued(pod.key);
   if (queued == nullptr) return std::nullopt;
   const QueuedJob& job = *cluster.queue.FindJobOf(pod.key);
-  if (HasNomination(job.state)) return DescribeNomination(job, pod, cluster.ledger);
+  if (HasNomination(job.state)) return DescribeNomination(job, pod, cluster);
   // A claim may have come since the last cycle.
   if (queued->last_status && !IsClaimNotReady(FirstCode(*queued->last_status)))
     return *queued->last_status;

@@ -36,7 +36,8 @@ struct Use {
       const unsigned slices = ((1U << share.placement().size()) - 1) << share.placement().start();
       card.overlaps |= (card.slices & slices) != 0;
       card.slices |= slices;
-      if (pod->namespace_name == kLimited) quota_mib += share.memory_mib();
+      if (pod->namespace_name == kLimited && grant->claims().empty())
+quota_mib += share.memory_mib();
     }
   }
 
@@ -168,6 +169,7 @@ bool SurelyFit(const Work& pod, int count, std::string_view zone, const Allocati
 
   for (const auto& [name, machine] : told.machines) {
     if (!zone.empty() && ZoneOf(name) != zone) continue;
+    if (machine.dra != pod.has_claim) continue;
     int on_cards = 0;
     for (const Card& card : machine.cards) on_cards += RoomOn(card, use.cards[card.id], pod);
     if (NeedsOwnNode(pod)) on_cards = HasRivalOn(name, pod, assigned) ? 0 : std::min(on_cards, 1);
@@ -185,6 +187,7 @@ std::string CheckGrant(const Allocation& added, const Allocations& others, const
   };
   const auto machine = told.machines.find(grant->node());
   if (machine == told.machines.end()) return fault("the node is gone");
+  if (machine->second.dra == grant->claims().empty()) return fault("goes by the wrong driver");
   if (grant->devices_size() != pod->containers * pod->cards) return fault("has too few cards");
   if (HasRivalOn(grant->node(), *pod, others)) return fault("breaks its port or anti-affinity");
   if (const std::set<std::string> zones = ZonesOfGang(*pod, others, told);

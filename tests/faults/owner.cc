@@ -19,6 +19,16 @@ absl::Time LeaseEndOf(const v1::Grant& grant) {
   return absl::FromUnixSeconds(grant.lease_end_time().seconds());
 }
 
+// Adds the claims that keep their devices while none of `assigned` is their pod.
+void AddLeftClaims(const Objects& objects, const std::string& except_uid, Allocations& assigned) {
+  static const auto* const kNoPod = new Work{.cpus = 0};
+  for (const auto& entry : objects.claims) {
+    const auto is_its_pod = [&](const Allocation& other) { return other.pod->uid == entry.first; };
+    if (entry.second.grant && entry.first != except_uid && std::ranges::none_of(assigned, is_its_pod))
+      assigned.push_back({kNoPod, &*entry.second.grant});
+  }
+}
+
 template <typename Request>
 Request For(const Work& pod) {
   Request request;
@@ -49,6 +59,7 @@ Allocations Owner::InTheLedger() const {
     if (pod.bound) assigned.push_back({&pod, &*pod.bound});
   }
   for (const auto& [key, granted] : in_engine_) assigned.push_back({&granted.pod, &granted.grant});
+  AddLeftClaims(told_, "", assigned);
   return assigned;
 }
 
@@ -69,6 +80,7 @@ Allocations Owner::InTheWorld(const Work& except) const {
       assigned.push_back({&stranger.pod, &stranger.grant});
     }
   }
+  AddLeftClaims(world_.objects(), except.uid, assigned);
   return assigned;
 }
 
@@ -81,7 +93,15 @@ void Owner::NoteGrant(const Work& pod, const v1::Grant& grant) {
     return;
   }
   ++tally_["grants"];
-  Report(CheckGrant({&pod, &grant}, InTheWorld(pod), told_));
+  const auto claim = told_.claims.find(pod.uid);
+  if (claim == told_.claims.end() || !claim->second.grant) {
+    Report(CheckGrant({&pod, &grant}, InTheWorld(pod), told_));
+  } else {
+    ++tally_["grants of claims that had devices"];
+    if (CardsOf(*claim->second.grant) != CardsOf(grant))
+      Report(absl::StrCat(pod.key(), " is not given the devices that its claim has"));
+  }
+  if (!grant.claims().empty()) ++tally_[pod.has_claim ? "grants of claims" : "limits met by DRA"];
   if (pod.gang.empty()) return;
   ++tally_["grants to gangs"];
   if (pod.has_group) ++tally_["grants to PodGroups"];
@@ -216,6 +236,28 @@ void Owner::Release(const v1::Grant& grant) {
   if (was_granted) in_engine_.erase(assigned);
 }
 
+// The engine hears of the write at once, and never again of the claim's earlier versions.
+bool Owner::Reserve(AssumedPod& assumed) {
+  assumed.has_reserved = !Happens(10, "failed writes of claims") && world_.Reserve(assumed.grant);
+  if (!assumed.has_reserved) return false;
+  for (const Event& event : world_.TakeEventsOfClaim(assumed.pod.uid)) told_.Take(event);
+  Send(told_.claims.at(assumed.pod.uid));
+  return true;
+}
+
+bool Owner::SweepAClaim() {
+  std::vector<const Claim*> unused;
+  for (const auto& [uid, claim] : world_.objects().claims) {
+    const Work* pod = world_.objects().Find(claim.owner.Ref());
+    if (pod == nullptr ? told_.Find(claim.owner.Ref()) == nullptr
+                       : claim.grant && !pod->bound && !assumed_.contains(pod->key()))
+      unused.push_back(&claim);
+  }
+  if (unused.empty()) return false;
+  world_.Clear(**dice_.Any(unused));
+  return true;
+}
+
 bool Owner::AdvanceABind() {
   std::vector<std::string> open;
   for (const auto& [key, assumed] : assumed_) {
@@ -224,9 +266,11 @@ bool Owner::AdvanceABind() {
   if (open.empty()) return false;
   const std::string key = *dice_.Any(open);
   AssumedPod& assumed = assumed_[key];
-  if (!assumed.bind_began) {
+  const bool must_reserve = !assumed.grant.claims().empty() && !assumed.has_reserved;
+  if (must_reserve && Reserve(assumed)) return true;
+  if (!must_reserve && !assumed.bind_began) {
     assumed.bind_began = engine_.now();
-  } else if (engine_.now() - *assumed.bind_began < kBindGrace && !Happens(8, "failed binds") &&
+  } else if (!must_reserve && engine_.now() - *assumed.bind_began < kBindGrace && !Happens(8, "failed binds") &&
              world_.Bind(assumed.grant)) {
     assumed.landed = true;
   } else {
@@ -242,7 +286,7 @@ void Owner::GrantToAStranger() {
   v1::AllocateRequest request;
   for (Work& pod : pods) {
     pod.gang.clear();
-    pod.has_group = pod.needs_one_zone = false;
+    pod.has_group = pod.needs_one_zone = pod.has_claim = false;
     *(pods.size() == 1 ? request.mutable_pod() : request.mutable_gang()->add_pods()) = pod.Object();
   }
   const v1::AllocateResponse response = engine_.Allocate(request).value();
@@ -294,7 +338,8 @@ void Owner::PassTime(absl::Duration time) {
 
 void Owner::SendSnapshot() {
   v1::Changes changes;
-  for (const auto& [name, machine] : told_.machines) *changes.add_nodes() = machine.Object();
+  for (const auto& [name, machine] : told_.machines) AddTo(changes, machine);
+  for (const auto& [uid, claim] : told_.claims) AddTo(changes, claim);
   AddTo(changes, told_.teams);
   for (const auto& [key, group] : told_.groups) AddTo(changes, group);
   if (told_.budget) AddTo(changes, *told_.budget);

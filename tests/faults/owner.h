@@ -34,6 +34,8 @@ class Owner {
   bool HearAnnouncement();
   bool AnswerAProposal();
   bool AdvanceABind();
+  // Clears a claim whose pod has gone, as the controller does, or whose bind was given up.
+  bool SweepAClaim();
 
   // A caller outside Kubernetes takes a pod or a gang, and never comes back.
   void GrantToAStranger();
@@ -58,6 +60,7 @@ class Owner {
   };
   struct AssumedPod : Granted {
     std::optional<absl::Time> bind_began;
+    bool has_reserved = false;
     // It is renewed until the pod is seen bound.
     bool landed = false;
   };
@@ -69,6 +72,7 @@ class Owner {
   void NoteGrant(const Work& pod, const v1::Grant& grant);
   void Send(const Event& event);
   void ForgetEnded(const std::string& key);
+  bool Reserve(AssumedPod& assumed);
   void Release(const v1::Grant& grant);
   void SendSnapshot();
   void WriteStatuses(const v1::WatchResponse& news);

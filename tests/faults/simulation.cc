@@ -62,8 +62,8 @@ class Simulation {
   }
 
   void TakeAnyStep() {
-    int roll = dice_.Below(1000);
-    const auto is = [&](int per_thousand) { return (roll -= per_thousand) < 0; };
+    int roll = dice_.Below(1030);
+    const auto is = [&](int weight) { return (roll -= weight) < 0; };
     if (is(250)) {
       owner_.DeliverEvent();
     } else if (is(230)) {
@@ -74,6 +74,8 @@ class Simulation {
       owner_.AnswerAProposal();
     } else if (is(130)) {
       owner_.AdvanceABind();
+    } else if (is(30)) {
+      owner_.SweepAClaim();
     } else if (is(35)) {
       Arrive();
     } else if (is(70)) {
@@ -121,7 +123,7 @@ class Simulation {
       const int64_t evictions = tally_["evictions"];
       while (!restless_ &&
              (owner_.DeliverEvent() || owner_.AdvanceABind() || owner_.TryAPod() ||
-              owner_.AnswerAProposal() || EndVictims() || owner_.HearAnnouncement())) {
+              owner_.AnswerAProposal() || EndVictims() || owner_.SweepAClaim() || owner_.HearAnnouncement())) {
         restless_ = ++steps > kMostStepsInAMinute;
       }
       owner_.CheckLedger();

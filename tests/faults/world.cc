@@ -5,6 +5,7 @@
 
 #include "absl/functional/overload.h"
 #include "absl/strings/str_cat.h"
+#include "tests/faults/dra_objects.h"
 #include "tests/fleets/fleets.h"
 
 namespace berth::faults {
@@ -41,6 +42,12 @@ void AddRule(Rule rule, v1::Pod& pod) {
 
 }  // namespace
 
+std::multiset<std::string> CardsOf(const v1::Grant& grant) {
+  std::multiset<std::string> ids;
+  for (const v1::DeviceShare& share : grant.devices()) ids.insert(share.id());
+  return ids;
+}
+
 v1::Node Machine::Object() const {
   std::string list;
   std::string disabled;
@@ -56,6 +63,7 @@ v1::Node Machine::Object() const {
                                               {"nvidia.com/nouse-gpuuuid", disabled}},
                               .allocatable = {{"cpu", absl::StrCat(kCpusPerNode)}}}
                       .Node(name);
+  if (dra) node.mutable_metadata()->mutable_annotations()->erase("hami.io/node-nvidia-register");
   node.mutable_metadata()->mutable_labels()->insert({{"host", name}, {"zone", ZoneOf(name)}});
   return node;
 }
@@ -104,8 +112,9 @@ v1::PodRef Work::Ref() const {
 }
 
 v1::Pod Work::Object() const {
-  test::Fleet::Ask ask{{{"cpu", absl::StrCat(cpus)}, {"nvidia.com/gpu", absl::StrCat(cards)}}};
-  if (memory_mib > 0) {
+  test::Fleet::Ask ask{{{"cpu", absl::StrCat(cpus)}}};
+  if (!has_claim) ask.limits["nvidia.com/gpu"] = absl::StrCat(cards);
+  if (!has_claim && memory_mib > 0) {
     ask.limits["nvidia.com/gpumem"] = absl::StrCat(memory_mib);
     ask.limits["nvidia.com/gpucores"] = absl::StrCat(cores);
   }
@@ -133,6 +142,7 @@ v1::Pod Work::Object() const {
     (*spec.add_containers() = spec.containers(0)).set_name(absl::StrCat("extra", i));
   }
   AddRule(rule, pod);
+  AddClaimOf(*this, pod);
   if (is_guarded) (*pod.mutable_metadata()->mutable_labels())["guarded"] = "yes";
   return pod;
 }
@@ -142,8 +152,19 @@ void AddTo(v1::Changes& changes, const Event& event) {
                  [&](const Machine& machine) {
                    if (machine.deleted) {
                      changes.add_deleted_nodes(machine.name);
+                     if (machine.dra) changes.add_deleted_resource_slices(machine.name);
                    } else {
                      *changes.add_nodes() = machine.Object();
+                     if (!machine.dra) return;
+                     *changes.add_resource_slices() = SliceOf(machine);
+                     *changes.add_device_classes() = CardClass();
+                   }
+                 },
+                 [&](const Claim& claim) {
+                   if (claim.deleted) {
+                     changes.add_deleted_resource_claims(claim.key());
+                   } else {
+                     *changes.add_resource_claims() = ObjectOf(claim);
                    }
                  },
                  [&](const Work& pod) {
@@ -180,6 +201,7 @@ void Objects::Take(const Event& event) {
   std::visit(absl::Overload{
                  [&](const Machine& machine) { take(machines, machine.name, machine); },
                  [&](const Work& pod) { take(pods, pod.key(), pod); },
+                 [&](const Claim& claim) { take(claims, claim.owner.uid, claim); },
                  [&](const Teams& all) { teams = all; },
                  [&](const Group& group) { take(groups, group.key(), group); },
                  [&](const Budget& latest) { budget = latest; },
@@ -195,7 +217,8 @@ const Work* Objects::Find(const v1::PodRef& ref) const {
 World::World(Dice& dice) : dice_(dice), machines_(2 + dice.Below(3)) {
   for (size_t n = 0; n < machines_.size(); ++n) {
     Machine& machine = machines_[n] = {absl::StrCat("n", n)};
-    const bool mig = dice.OneIn(4);
+    machine.dra = has_dra_ && (n == 0 || dice.OneIn(2));
+    const bool mig = !machine.dra && dice.OneIn(4);
     for (int i = dice.Below(3); i >= 0; --i) {
       machine.cards.push_back({absl::StrCat(machine.name, "-", i), mig ? kMigCardMib : 16000, mig});
     }
@@ -211,6 +234,13 @@ void World::Publish(const std::string& key, const Event& event) {
 void World::Publish(const Machine& machine) { Publish(machine.name, machine); }
 
 void World::Publish(const Work& pod) { Publish(pod.key(), pod); }
+
+void World::Publish(const Claim& claim) { Publish("claim of " + claim.owner.uid, claim); }
+
+void World::PublishNew(const Work& pod) {
+  Publish(pod);
+  if (pod.has_claim) Publish(Claim{pod.uid, pod});
+}
 
 void World::DrawTeams() {
   Teams teams;
@@ -246,6 +276,7 @@ std::vector<Work> World::DrawJob() {
   Work pod{.namespace_name = dice_.OneIn(4) ? std::string(kLimited) : "free",
            .is_protected = dice_.OneIn(6)};
   DrawSize(pod);
+  pod.has_claim = has_dra_ && pod.namespace_name != kLimited && !dice_.OneIn(3);
   pod.is_guarded = pod.namespace_name != kLimited && dice_.OneIn(5);
   if (has_teams_) pod.team = absl::StrCat("t", dice_.Below(3));
   pod.teams_version = objects_.teams.version;
@@ -257,7 +288,7 @@ std::vector<Work> World::DrawJob() {
     pod.has_group = dice_.OneIn(2);
     pod.needs_one_zone = dice_.OneIn(4);
   } else if (dice_.OneIn(4)) {
-    (dice_.OneIn(2) ? pod.cards : pod.containers) = 2;
+    (pod.has_claim || dice_.OneIn(2) ? pod.cards : pod.containers) = 2;
   }
 
   std::vector<Work> pods(pod.gang.empty() ? 1 : pod.gang_size + dice_.Below(2), pod);
@@ -272,7 +303,23 @@ void World::Create(const std::vector<Work>& job) {
     const Group group{first.namespace_name, first.gang, first.team, first.gang_size};
     Publish(group.key(), group);
   }
-  for (const Work& pod : job) Publish(pod);
+  for (const Work& pod : job) PublishNew(pod);
+}
+
+bool World::Reserve(const v1::Grant& grant) {
+  const Work* pod = objects_.Find(grant.pod());
+  if (pod == nullptr || pod->bound) return false;
+  const auto before = objects_.claims.find(pod->uid);
+  if (before != objects_.claims.end() && before->second.grant)
+    return CardsOf(*before->second.grant) == CardsOf(grant);
+  Publish(Claim{grant.claims(0).name(), *pod, grant});
+  return true;
+}
+
+void World::Clear(Claim claim) {
+  claim.deleted = !claim.owner.has_claim || objects_.Find(claim.owner.Ref()) == nullptr;
+  claim.grant.reset();
+  Publish(claim);
 }
 
 bool World::Bind(const v1::Grant& grant) {
@@ -310,7 +357,7 @@ void World::Delete(Work pod, bool comes_back) {
   pod.uid = absl::StrCat("u", ++pods_made_);
   pod.bound.reset();
   pod.deleted = pod.terminating = false;
-  Publish(pod);
+  PublishNew(pod);
 }
 
 void World::ChangeAMachine() {
@@ -319,8 +366,13 @@ void World::ChangeAMachine() {
   machine.deleted = dice_.OneIn(10);
   card.healthy = !dice_.OneIn(5);
   card.disabled = dice_.OneIn(6);
-  if (!card.mig) card.memory_mib = dice_.OneOf({16000, 16000, 8000, 24000});
+  if (!card.mig && !machine.dra) card.memory_mib = dice_.OneOf({16000, 16000, 8000, 24000});
   Publish(machine);
+}
+
+std::deque<Event> World::TakeEventsOfClaim(const std::string& uid) {
+  auto entry = events_.extract("claim of " + uid);
+  return entry ? std::move(entry.mapped()) : std::deque<Event>();
 }
 
 std::optional<Event> World::NextEvent() {

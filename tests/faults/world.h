@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <random>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -46,11 +47,15 @@ struct Card {
 
 inline std::string ZoneOf(std::string_view node) { return node.back() % 2 == 0 ? "a" : "b"; }
 
+std::multiset<std::string> CardsOf(const v1::Grant& grant);
+
 struct Machine {
   v1::Node Object() const;
 
   std::string name;
   std::vector<Card> cards;
+  // Its cards come through DRA.
+  bool dra = false;
   bool deleted = false;
 };
 
@@ -107,6 +112,8 @@ struct Work {
   int cards = 1;
   int memory_mib = 0;
   int cores = 0;
+  // It asks by a claim of its own, and not by limits.
+  bool has_claim = false;
   int priority = 0;
   bool is_protected = false;
   Rule rule = Rule::kNone;
@@ -127,8 +134,19 @@ struct Work {
   bool deleted = false;
 };
 
+// The ResourceClaim of one pod: from a template, or made for its limits when it is bound.
+struct Claim {
+  std::string key() const { return owner.namespace_name + "/" + name; }
+
+  std::string name;
+  Work owner;
+  // The grant whose devices have been written on it.
+  std::optional<v1::Grant> grant;
+  bool deleted = false;
+};
+
 // One version of one object.
-using Event = std::variant<Machine, Work, Teams, Group, Budget>;
+using Event = std::variant<Machine, Work, Claim, Teams, Group, Budget>;
 
 void AddTo(v1::Changes& changes, const Event& event);
 
@@ -139,6 +157,8 @@ struct Objects {
 
   std::map<std::string, Machine> machines;
   std::map<std::string, Work> pods;
+  // By the uid of the owner.
+  std::map<std::string, Claim> claims;
   Teams teams;
   std::map<std::string, Group> groups;
   std::optional<Budget> budget;
@@ -156,6 +176,10 @@ class World {
   // A lone pod or a whole gang, which does not exist yet.
   std::vector<Work> DrawJob();
   void Create(const std::vector<Work>& job);
+  // Writes the grant's devices on its pod's claim. Fails if the pod is gone, or the claim has others.
+  bool Reserve(const v1::Grant& grant);
+  // Takes the claim's devices away. It is deleted unless its pod may still use it.
+  void Clear(Claim claim);
   // Fails unless the pod exists and is unbound.
   bool Bind(const v1::Grant& grant);
   void Evict(const v1::PodRef& ref, absl::Time now);
@@ -168,11 +192,15 @@ class World {
 
   // Each object's events stay in order, and nothing else does.
   std::optional<Event> NextEvent();
+  // The events of this pod's claim, which are then no longer on their way.
+  std::deque<Event> TakeEventsOfClaim(const std::string& uid);
   void DropEvents() { events_.clear(); }
 
  private:
   void Publish(const Machine& machine);
   void Publish(const Work& pod);
+  void Publish(const Claim& claim);
+  void PublishNew(const Work& pod);
   void Publish(const std::string& key, const Event& event);
   void DrawSize(Work& pod);
   void DrawTeams();
@@ -181,6 +209,7 @@ class World {
   Objects objects_;
   std::vector<Machine> machines_;
   const bool has_teams_ = dice_.OneIn(2);
+  const bool has_dra_ = dice_.OneIn(2);
   std::map<std::string, std::deque<Event>> events_;
   int64_t pods_made_ = 0;
 };

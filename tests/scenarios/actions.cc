@@ -12,6 +12,7 @@
 #include "manifest/message_reader.h"
 #include "tests/scenarios/objects.h"
 #include "tests/scenarios/rule_forms.h"
+#include "tests/support/plain_selectors.h"
 
 namespace berth::test {
 namespace {
@@ -61,7 +62,14 @@ Facts Actions::Do(const YamlNode& step) {
                                                  {"queues", &Actions::SendBatchObjects},
                                                  {"groups", &Actions::SendBatchObjects},
                                                  {"hyperNodes", &Actions::SendBatchObjects},
-                                                 {"budgets", &Actions::SendBatchObjects}};
+                                                 {"budgets", &Actions::SendBatchObjects},
+{"slices", &Actions::SendDraObjects},
+{"deviceClasses", &Actions::SendDraObjects},
+{"resourceClaims", &Actions::SendDraObjects},
+{"templates", &Actions::SendDraObjects},
+{"reserve", &Actions::WriteClaims},
+{"unreserve", &Actions::WriteClaims},
+{"selectors", &Actions::SwitchSelectors}};
   const auto found = actions.find(VerbOf(step));
   if (found != actions.end()) return (this->*found->second)(step);
   ADD_FAILURE() << "there is no verb " << VerbOf(step);
@@ -87,6 +95,7 @@ Facts Actions::Restart(const YamlNode& /*step*/) {
   while (const std::optional<v1::Changes> part = snapshot->NextPart()) objects.MergeFrom(*part);
   engine_ = Engine::Create(config_).value();
   engine_->Load(objects, now_);
+  Send({});
   EXPECT_EQ(FactsOf(engine_->Inventory({})), before);
   return {};
 }
@@ -112,6 +121,9 @@ Facts Actions::Send(const v1::Changes& changes) {
   Facts facts;
   for (const v1::Problem& problem : engine_->Apply(changes, now_)) {
     absl::StrAppend(&facts["problem"], problem.message(), "\n");
+  }
+  if (evaluates_selectors_) {
+    EXPECT_EQ(engine_->EvaluateSelectors(EvaluatePlainSelector), absl::OkStatus());
   }
   facts["edited"] = "";
   for (const v1::NodeEdit& edit : engine_->NodeEdits(changes, now_)) {
@@ -143,7 +155,7 @@ Facts Actions::SendPods(const YamlNode& step) {
     for (const std::string& name : ExpandNames(entry.key)) {
       v1::Pod& pod = VerbOf(step) == "update" ? pods_.at(name) : pods_[name] = v1::Pod();
       pod.mutable_metadata()->set_name(name);
-      ReadPodForm(*entry.value, pod);
+      ReadPod(*entry.value, pod, changes);
       *changes.add_pods() = pod;
     }
   }
@@ -175,6 +187,7 @@ Facts Actions::SendStorage(const YamlNode& step) {
 void Actions::AddBound(const std::string& name, v1::Changes& changes) {
   const v1::Grant& grant = grants_.at(name);
   v1::Pod& pod = pods_.at(name);
+  claims_.Reserve(grant, pod, changes);
   pod.mutable_spec()->set_node_name(grant.node());
   for (const auto& [key, value] : grant.annotations()) {
     (*pod.mutable_metadata()->mutable_annotations())[key] = value;
@@ -212,7 +225,9 @@ Request Actions::RequestFor(const YamlNode& step) {
   }
   v1::Pod& pod = *request.mutable_pod();
   pod.mutable_metadata()->set_name(absl::StrCat("pod", pods_.size()));
-  ReadPodForm(form, pod);
+  v1::Changes changes;
+  ReadPod(form, pod, changes);
+  if (!changes.resource_claims().empty()) Send(changes);
   pods_[pod.metadata().name()] = pod;
   return request;
 }

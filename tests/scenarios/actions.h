@@ -9,6 +9,7 @@
 #include "absl/time/time.h"
 #include "core/engine.h"
 #include "manifest/yaml_tree.h"
+#include "tests/scenarios/claim_controller.h"
 #include "tests/scenarios/facts.h"
 
 namespace berth::test {
@@ -54,6 +55,12 @@ class Actions {
   Facts AllocateGang(const YamlNode& step);
   Facts Call(const YamlNode& step);
 
+  Facts SendDraObjects(const YamlNode& step);
+  Facts WriteClaims(const YamlNode& step);
+  Facts SwitchSelectors(const YamlNode& step);
+
+  // Adds what `form` says to `pod`, and the pod's own claim, if it has one, to `changes`.
+  void ReadPod(const YamlNode& form, v1::Pod& pod, v1::Changes& changes);
   void AddBound(const std::string& name, v1::Changes& changes);
   Facts Send(const v1::Changes& changes);
   template <typename Request>
@@ -65,6 +72,8 @@ class Actions {
   // The last version of each pod, and its last grant, by name.
   std::map<std::string, v1::Pod> pods_;
   std::map<std::string, v1::Grant> grants_;
+  ClaimController claims_;
+  bool evaluates_selectors_ = true;
   // Ids are opaque, so scenarios number grants and proposals from 1 in the order in which they
   // first appear.
   std::vector<uint64_t> grant_ids_;

@@ -27,6 +27,27 @@ std::string PlaceOf(const auto& placed) {
   return place;
 }
 
+// For a grant or a planned pod. Each key follows `prefix`.
+void AddClaims(const std::string& prefix, const auto& placed, Facts& facts) {
+  facts[prefix + "devices"] = "";
+  for (const v1::ClaimGrant& claim : placed.claims()) {
+    for (const auto& result : claim.allocation().devices().results()) {
+      AddWord(facts[prefix + "devices"], result.device());
+      AddWord(facts[prefix + "requests"], result.request());
+      Facts in_order;
+      for (const auto& [name, amount] : result.consumed_capacity()) in_order[name] = amount.value();
+      AddWord(facts[prefix + "consumes"], absl::StrJoin(in_order, ",", absl::PairFormatter("=")));
+    }
+    std::string& reach = facts[prefix + "reach"];
+    for (const auto& term : claim.allocation().node_selector().node_selector_terms()) {
+      for (const auto* list : {&term.match_expressions(), &term.match_fields()}) {
+        for (const auto& test : *list)
+          AddWord(reach, absl::StrCat(test.key(), "=", absl::StrJoin(test.values(), ",")));
+      }
+    }
+  }
+}
+
 // For a share or a resident.
 std::string CutOf(const auto& share) {
   if (!share.has_placement()) return share.profile();
@@ -97,6 +118,7 @@ void AddDevice(const std::string& key, const v1::DeviceInventory& device, Facts&
   facts[key] = absl::StrCat(used.memory_mib(), "/", used.cores(), "/", used.slots());
   facts[key + " state"] =
       absl::StripPrefix(v1::DeviceInventory::State_Name(device.state()), "STATE_");
+  facts[key + " claims"] = absl::StrJoin(device.claims(), " ");
   std::string& residents = facts[key + " residents"];
   for (const v1::Resident& resident : device.residents()) {
     const std::string name = absl::StrCat(resident.pod().name(), ".", resident.container());
@@ -151,6 +173,7 @@ Facts FactsOf(const v1::AllocateResponse& response) {
     AddWord(facts["shares"], absl::StrCat(share.memory_mib(), "/", share.cores()));
   }
   facts["gets"] = PlaceOf(grant);
+  AddClaims("", grant, facts);
   facts["node"] = grant.node();
   facts["annotations"] = absl::StrCat(grant.annotations_size());
   facts["labels"] = absl::StrCat(grant.labels_size());
@@ -194,6 +217,10 @@ Facts FactsOf(const v1::InventoryResponse& response) {
       facts[absl::StrCat(node.name(), " ", use.name())] =
           absl::StrCat(use.used(), "/", use.steady());
     }
+    for (const v1::DriverInventory& other : node.other_devices()) {
+      facts[absl::StrCat(node.name(), " ", other.driver())] =
+          absl::StrCat(other.in_use(), " of ", other.devices());
+    }
     for (const v1::DeviceInventory& device : node.devices()) {
       AddDevice(absl::StrCat(node.name(), " ", device.id()), device, facts);
     }
@@ -206,6 +233,7 @@ Facts FactsOf(const v1::Plan& plan) {
   for (const v1::PlannedPod& pod : plan.pods()) {
     AddWord(facts["pods"], pod.name());
     facts[pod.name()] = pod.has_node() ? PlaceOf(pod) : v1::PlannedPod::Outcome_Name(pod.outcome());
+    AddClaims(pod.name() + " ", pod, facts);
     facts[pod.name() + " reason"] = pod.reason();
     facts[pod.name() + " backfill"] = YesOrNo(pod.backfill());
   }

@@ -11,6 +11,7 @@
 #include "gtest/gtest.h"
 #include "manifest/message_reader.h"
 #include "tests/fleets/fleets.h"
+#include "tests/scenarios/dra_forms.h"
 #include "tests/scenarios/rule_forms.h"
 
 namespace berth::test {
@@ -230,7 +231,7 @@ void ReadPodForm(const YamlNode& form, v1::Pod& pod) {
   if (spec.containers().empty()) spec.add_containers()->set_name("app0");
   if (form.type == YamlNode::Type::kScalar) ReadContainer(form, *spec.mutable_containers(0));
   for (const YamlEntry& entry : form.entries) {
-    if (ReadBatchKey(entry, pod) || ReadRuleKey(entry, pod)) continue;
+    if (ReadBatchKey(entry, pod) || ReadRuleKey(entry, pod) || ReadClaimKey(entry, pod)) continue;
     if (entry.key == "init") {
       ReadContainers(*entry.value, "init", *spec.mutable_init_containers());
     } else if (entry.key == "apps") {

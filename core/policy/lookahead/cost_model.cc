@@ -22,6 +22,13 @@ constexpr double kTightNodeWeight = 0.002;
 constexpr double kTightCardWeight = 1e-4;
 constexpr double kTightHostWeight = 1e-7;
 constexpr double kCpuBesideCardsWeight = 1e-5;
+constexpr double kSmallCardWeight = 1e-6;
+
+// A claim that takes a DRA card whole leaves the rest of it unused, so the smallest should serve.
+double SizeCost(const DeviceKind& kind) {
+  if (!kind.is_dra() || kind.shared) return 0;
+  return kSmallCardWeight * std::log2(1 + kind.capacity.memory_mib);
+}
 
 // The part of the fragmentation that `share` is not charged for when it is first on an idle card,
 // since any card would end up with that much. It shrinks as churn grows.
@@ -123,6 +130,7 @@ double CostModel::NodeCostRise(const NodeInfo& info, const Resources& host,
       if (device.kind != cards.kind) continue;
       Count(cards, device.free, -1);
       Count(cards, device.free - share, 1);
+      cost += SizeCost(*device.kind);
       cost -= UnavoidableWaste(*forecast_, cards.costs->forecast->fragmentation, *device.kind,
                                device.free, share);
     }
@@ -164,7 +172,7 @@ double CostModel::CardCostRise(const NodeInfo& info, int device, const Share& fr
   const double unavoidable = UnavoidableWaste(*forecast_, fragmentation, *kind, free, share);
   return fragmentation.Waste(free - share) - fragmentation.Waste(free) - unavoidable +
          prices.per_card * fragmentation.Worth(share) +
-         kTightCardWeight * fragmentation.Worth(free);
+         kTightCardWeight * fragmentation.Worth(free) + SizeCost(*kind);
 }
 
 }  // namespace berth
