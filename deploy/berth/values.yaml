@@ -9,7 +9,8 @@ image:
 # One replica is the leader. The others keep their engines up to date and serve the webhook.
 replicas: 2
 
-# Berth schedules the pods with this schedulerName. The webhook sets it on pods that request devices.
+# Berth schedules the pods with this schedulerName. The webhook sets it on pods that request devices,
+# by a limit or by a DRA claim.
 schedulerName: berth
 # More scheduler names to serve, such as [hami-scheduler, volcano]. Stop those schedulers first.
 extraSchedulerNames: []
@@ -39,7 +40,7 @@ scheduler:
      iluvatar.ai, kunlunxin.com, metax-tech.com, mthreads.com, nvidia.com, vastaitech.com, volcano.sh]
   clientConnection: {qps: 500, burst: 1000}
   leaderElection: {leaseDuration: 15s, renewDeadline: 10s, retryPeriod: 2s}
-  # Any kube-scheduler flags, such as --v=4.
+  # Any flags of the shim or of kube-scheduler, such as --device-binding-timeout=20m or --v=4.
   extraArgs: []
   resources:
     requests: {cpu: 500m, memory: 512Mi}

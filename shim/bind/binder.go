@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -125,7 +124,7 @@ func (b *Binder) bind(pod *v1.Pod, assumed AssumedPod) error {
 			}
 		case apierrors.IsForbidden(err) && b.deposed(assumed.Context()):
 			return fmt.Errorf("%w: %w", ErrDeposed, err)
-		case isRefusal(err):
+		case kube.IsRefusal(err):
 			return err
 		default:
 			klog.FromContext(assumed.Context()).Info("A Binding got no clear answer; its grant stays booked until that is settled", "err", err)
@@ -162,27 +161,13 @@ func (b *Binder) post(ctx context.Context, pod *v1.Pod, version string, grant *b
 		},
 		Target: v1.ObjectReference{Kind: "Node", Name: grant.GetNode()},
 	}
-	var options metav1.CreateOptions
-	if b.lease != nil {
-		options.FieldManager = FieldManager(b.lease.UID, termOf(b.lease))
-	}
-	return b.create(ctx, binding, options)
+	return b.create(ctx, binding, metav1.CreateOptions{FieldManager: b.FieldManager()})
 }
 
 // create makes one attempt. A retry inside the client would hide one whose result is unknown.
 func (b *Binder) create(ctx context.Context, binding *v1.Binding, options metav1.CreateOptions) error {
 	return b.client.CoreV1().RESTClient().Post().Namespace(binding.Namespace).Resource("pods").Name(binding.Name).SubResource("binding").
 		VersionedParams(&options, scheme.ParameterCodec).Timeout(requestTimeout).MaxRetries(0).Body(binding).Do(ctx).Error()
-}
-
-// isRefusal says whether an error proves that a request changed nothing.
-func isRefusal(err error) bool {
-	var status apierrors.APIStatus
-	if !errors.As(err, &status) {
-		return false
-	}
-	code := status.Status().Code
-	return code >= http.StatusBadRequest && code < http.StatusInternalServerError && code != http.StatusRequestTimeout
 }
 
 // settle makes sure that no Binding for the given resource version can still succeed, by patching the

@@ -39,7 +39,7 @@ const (
 // ErrDeposed means that another replica has held the Lease since this one gained it.
 var ErrDeposed = errors.New("the Lease has passed to another leader")
 
-// BeginTerm marks later Bindings with this leader's term, and returns once those of earlier leaders are
+// BeginTerm marks later writes with this leader's term, and returns once those of earlier leaders are
 // refused. Call it before the first Bind.
 func (b *Binder) BeginTerm(ctx context.Context, leaseName cache.ObjectName, identity string) error {
 	logger := klog.FromContext(ctx)
@@ -85,6 +85,14 @@ func (b *Binder) deposed(ctx context.Context) bool {
 	defer cancel()
 	current, err := b.client.CoordinationV1().Leases(b.lease.Namespace).Get(ctx, b.lease.Name, metav1.GetOptions{})
 	return err == nil && current.UID == b.lease.UID && termOf(current) > termOf(b.lease)
+}
+
+// FieldManager marks a Binding, or a write to a claim, as this leader's.
+func (b *Binder) FieldManager() string {
+	if b.lease == nil {
+		return ""
+	}
+	return FieldManager(b.lease.UID, termOf(b.lease))
 }
 
 // TermLabels mark an Eviction as this leader's.

@@ -25,6 +25,7 @@ type feed struct {
 	kind string
 	// If several sources have an object with the same key, the first wins.
 	sources []source
+	assumed assumedObjects
 	// convert returns a nil pointer for an object that the engine should not know.
 	convert func(metav1.Object) (message, error)
 	put     func(*berthv1.Changes, message)
@@ -77,7 +78,7 @@ func (f *feed) startOver() []string {
 func (f *feed) cached(key string) metav1.Object {
 	for _, s := range f.sources {
 		if object := s.cached(key); object != nil {
-			return object
+			return f.assumed.over(key, object)
 		}
 	}
 	return nil

@@ -115,7 +115,7 @@ func TestAPodWaitsOnlyForItsOwnStorage(t *testing.T) {
 	m := newMirror()
 	claim := &v1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: "ml", Name: "data"}, Spec: v1.PersistentVolumeClaimSpec{VolumeName: "disk"}}
 	require.NoError(t, m.claims.sources[0].informer.GetStore().Add(claim))
-	storage := m.storageOf(&v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "ml", Name: "a"}, Spec: v1.PodSpec{Volumes: []v1.Volume{
+	storage := m.claimedBy(&v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "ml", Name: "a"}, Spec: v1.PodSpec{Volumes: []v1.Volume{
 		{VolumeSource: v1.VolumeSource{PersistentVolumeClaim: &v1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}},
 		{Name: "scratch", VolumeSource: v1.VolumeSource{Ephemeral: &v1.EphemeralVolumeSource{}}},
 	}}})

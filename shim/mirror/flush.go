@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/component-helpers/storage/ephemeral"
+	"k8s.io/dynamic-resource-allocation/resourceclaim"
 )
 
 // A batch is the changes that are sent to the engine together.
@@ -20,7 +21,7 @@ type batch struct {
 	// That of its most urgent change.
 	urgency urgency
 	// Its claims and volumes, which bear only on the pods that use them.
-	storage sets.Set[objectID]
+	claimed sets.Set[objectID]
 }
 
 type objectID struct {
@@ -29,7 +30,7 @@ type objectID struct {
 }
 
 func newBatch() *batch {
-	return &batch{done: make(chan struct{}), storage: sets.New[objectID]()}
+	return &batch{done: make(chan struct{}), claimed: sets.New[objectID]()}
 }
 
 // An urgency says which pods wait for the engine to have a change.
@@ -82,8 +83,8 @@ func (m *Mirror) markChanged(f *feed, key string, u urgency) {
 	f.markChanged(key)
 	m.mu.Lock()
 	m.next.urgency = max(m.next.urgency, u)
-	if f == m.claims || f == m.volumes {
-		m.next.storage.Insert(objectID{f, key})
+	if f == m.claims || f == m.volumes || f == m.resourceClaims {
+		m.next.claimed.Insert(objectID{f, key})
 	}
 	m.mu.Unlock()
 	select {
@@ -111,26 +112,34 @@ func (m *Mirror) startBatch() (finish func()) {
 // Flush returns once the engine has applied the urgent changes seen so far, and those to the pod's claims
 // and their volumes. If a change is seen only later, the engine announces the pod when it has it.
 func (m *Mirror) Flush(ctx context.Context, pod *v1.Pod) {
-	if awaited := m.lastBatchFor(leastAwaitedBy(pod), m.storageOf(pod)); awaited != nil {
+	m.lastBatchFor(leastAwaitedBy(pod), m.claimedBy(pod)).await(ctx)
+}
+
+// await returns at once for no batch.
+func (b *batch) await(ctx context.Context) {
+	if b != nil {
 		select {
-		case <-awaited.done:
+		case <-b.done:
 		case <-ctx.Done():
 		}
 	}
 }
 
-func (m *Mirror) lastBatchFor(least urgency, storage []objectID) *batch {
+func (m *Mirror) lastBatchFor(least urgency, claimed []objectID) *batch {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, b := range []*batch{m.next, m.latest} {
-		if b != nil && (b.urgency >= least || b.storage.HasAny(storage...)) {
+		if b != nil && (b.urgency >= least || b.claimed.HasAny(claimed...)) {
 			return b
 		}
 	}
 	return nil
 }
 
-func (m *Mirror) storageOf(pod *v1.Pod) (objects []objectID) {
+func (m *Mirror) claimedBy(pod *v1.Pod) (objects []objectID) {
+	for name := range resourceclaim.PodClaims(pod) {
+		objects = append(objects, objectID{m.resourceClaims, cache.NewObjectName(pod.Namespace, name).String()})
+	}
 	for i := range pod.Spec.Volumes {
 		name := cache.ObjectName{Namespace: pod.Namespace}
 		switch volume := &pod.Spec.Volumes[i]; {

@@ -4,6 +4,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	v1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	resourceapi "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,8 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/runtime"
+	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/kubernetes/pkg/features"
 
 	"berth.dev/berth/shim/gen/berthv1"
 	"berth.dev/berth/shim/wire"
@@ -30,17 +33,24 @@ type kinds struct {
 	// In the order of sending: a kind comes before the kinds that refer to it.
 	feeds []*feed
 	// Some of those.
-	nodes, queues, groups, capacities, volumes, claims, pods *feed
+	nodes, queues, groups, capacities, volumes, claims, claimTemplates, resourceClaims, pods *feed
 }
 
 func newKinds(config Config) kinds {
 	core, storage := builtIn(config.Informers, v1.SchemeGroupVersion), builtIn(config.Informers, storagev1.SchemeGroupVersion)
 	scheduling, policy := builtIn(config.Informers, schedulingv1.SchemeGroupVersion), builtIn(config.Informers, policyv1.SchemeGroupVersion)
+	dra := builtIn(config.Informers, resourceapi.SchemeGroupVersion)
 	custom := func(resource schema.GroupVersionResource) source { return customSource(config.Dynamic, resource) }
 
 	// kube-scheduler's informer sees a pod that finishes as deleted.
 	unfinished := core("pods")
 	unfinished.selector = "status.phase!=Succeeded,status.phase!=Failed"
+
+	// An API server before 1.37 lacks this kind, and the gates follow its version.
+	var taintRules []source
+	if utilfeature.DefaultFeatureGate.Enabled(features.DRADeviceTaintRules) {
+		taintRules = append(taintRules, dra("devicetaintrules"))
+	}
 
 	k := kinds{
 		nodes:      newFeed("nodes", nodeOfPool(config.NodePool), core("nodes")),
@@ -50,6 +60,9 @@ func newKinds(config Config) kinds {
 		volumes:    newFeed("persistent_volumes", wire.Volume, core("persistentvolumes")),
 		claims:     newFeed("persistent_volume_claims", wire.Claim, core("persistentvolumeclaims")),
 		pods:       newFeed("pods", wire.Pod, unfinished, finishedPodSource(config.Client)),
+
+		claimTemplates: newFeed("resource_claim_templates", wire.ClaimTemplate, dra("resourceclaimtemplates")),
+		resourceClaims: newFeed("resource_claims", wire.ResourceClaim, dra("resourceclaims")),
 	}
 	// A pod is the only object that is deleted by its uid.
 	k.pods.remove = func(changes *berthv1.Changes, key, uid string) {
@@ -68,7 +81,11 @@ func newKinds(config Config) kinds {
 		newFeed("storage_classes", wire.StorageClass, storage("storageclasses")),
 		newFeed("csi_drivers", wire.CSIDriver, storage("csidrivers")),
 		newFeed("csi_nodes", wire.CSINode, storage("csinodes")),
-		k.capacities, k.volumes, k.claims, k.pods,
+		k.capacities, k.volumes, k.claims,
+		newFeed("device_classes", wire.DeviceClass, dra("deviceclasses")),
+		newFeed("device_taint_rules", wire.TaintRule, taintRules...),
+		newFeed("resource_slices", wire.Slice, dra("resourceslices")),
+		k.claimTemplates, k.resourceClaims, k.pods,
 	}
 	return k
 }

@@ -123,6 +123,10 @@ func (m *Mirror) sources(yield func(*feed, source) bool) {
 
 func (m *Mirror) observe(f *feed, before, after metav1.Object) {
 	key := cache.MetaObjectToName(cmp.Or(after, before)).String()
+	if f == m.resourceClaims {
+		m.observeClaim(key, before, after)
+		return
+	}
 	if after == nil && mayHaveFinished(before) && f.cached(key) == nil {
 		time.AfterFunc(finishPatience, func() { m.markChanged(f, key, forDependentPods) })
 		return

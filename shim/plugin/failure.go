@@ -119,12 +119,3 @@ type wrappedProfile struct {
 }
 
 func (p wrappedProfile) EventRecorder() events.EventRecorderLogger { return p.recorder }
-
-// RunPostFilterPlugins skips a pod that the engine refused. No PreFilter plugin has run for it, which the
-// DRA plugin would log as an error.
-func (p wrappedProfile) RunPostFilterPlugins(ctx context.Context, state fwk.CycleState, pod *v1.Pod, nodes fwk.NodeToStatusReader) (*fwk.PostFilterResult, *fwk.Status) {
-	if cycleOf(state).refusal != nil {
-		return nil, fwk.NewStatus(fwk.Unschedulable)
-	}
-	return p.Framework.RunPostFilterPlugins(ctx, state, pod, nodes)
-}

@@ -6,9 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	resourcev1 "k8s.io/api/resource/v1"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
-	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/component-base/featuregate"
@@ -40,9 +38,7 @@ func TrimProfiles() {
 //
 // Call it before the informers start. The profiles' events go to the broadcaster. onLead is called
 // when the scheduler has gained the lead, before the first pod is tried.
-func (p *Plugin) Install(ctx context.Context, sched *scheduler.Scheduler, factory informers.SharedInformerFactory,
-	broadcaster events.EventBroadcaster, onLead func(),
-) error {
+func (p *Plugin) Install(ctx context.Context, sched *scheduler.Scheduler, broadcaster events.EventBroadcaster, onLead func()) error {
 	if err := checkGates(utilfeature.DefaultFeatureGate); err != nil {
 		return err
 	}
@@ -68,17 +64,7 @@ func (p *Plugin) Install(ctx context.Context, sched *scheduler.Scheduler, factor
 		}
 		return next(logger)
 	}
-	return factory.Resource().V1().DeviceClasses().Informer().SetTransform(withoutExtendedResourceName)
-}
-
-// withoutExtendedResourceName keeps kube-scheduler from serving a name such as nvidia.com/gpu from DRA.
-// The feature gate for that cannot be turned off, and its DRA filter would refuse every pod that also
-// asks for card memory, which no node advertises.
-func withoutExtendedResourceName(object any) (any, error) {
-	if class, isClass := object.(*resourcev1.DeviceClass); isClass {
-		class.Spec.ExtendedResourceName = nil
-	}
-	return object, nil
+	return nil
 }
 
 func checkGates(gates featuregate.FeatureGate) error {

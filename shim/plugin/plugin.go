@@ -8,11 +8,13 @@ import (
 	"maps"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/dynamic-resource-allocation/resourceclaim"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
 
 	"berth.dev/berth/shim/bind"
+	"berth.dev/berth/shim/claims"
 	"berth.dev/berth/shim/engine"
 )
 
@@ -26,19 +28,23 @@ var errBeforeBind = errors.New("an earlier step failed, such as the binding of i
 type Plugin struct {
 	Engine *engine.Client
 	Binder *bind.Binder
+	Claims *claims.Writer
+	// AwaitsClaim says whether a claim of the pod is about to come from its template.
+	AwaitsClaim func(*v1.Pod) bool
 	// Flush returns once the engine has the changes that bear on a pod.
 	Flush func(context.Context, *v1.Pod)
 	// Groups holds back the pods that are about to get a PodGroup.
 	Groups *GroupWaiter
 	// Members holds back the pods of a job that is still being created.
 	Members *MemberWaiter
-	// OnDeposed is called when a refused Binding shows that this replica no longer leads.
+	// OnDeposed is called when a refused write shows that this replica no longer leads.
 	OnDeposed func(error)
 
 	extenders []fwk.Extender
 }
 
 var (
+	_ fwk.PreEnqueuePlugin  = (*Plugin)(nil)
 	_ fwk.PreFilterPlugin   = (*Plugin)(nil)
 	_ fwk.ReservePlugin     = (*Plugin)(nil)
 	_ fwk.BindPlugin        = (*Plugin)(nil)
@@ -47,6 +53,14 @@ var (
 
 // Name implements fwk.Plugin.
 func (*Plugin) Name() string { return Name }
+
+// PreEnqueue keeps a pod out of the queue until its claims are made, which costs no attempt and no write.
+func (p *Plugin) PreEnqueue(_ context.Context, pod *v1.Pod) *fwk.Status {
+	if p.AwaitsClaim(pod) {
+		return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "waits for a ResourceClaim to be made from its template")
+	}
+	return nil
+}
 
 // PreFilter has nothing to check, as schedulePod has asked the engine. But a PreFilter plugin that is no
 // SignPlugin turns off opportunistic batching, which would compute a signature for every pod in vain.
@@ -73,24 +87,25 @@ func (p *Plugin) Reserve(ctx context.Context, state fwk.CycleState, _ *v1.Pod, n
 }
 
 // Unreserve releases the grant. That is safe, because Bind fails only once the pod is certain not to be
-// bound.
+// bound, and the engine is told of each write to a claim before it is made.
 func (p *Plugin) Unreserve(ctx context.Context, state fwk.CycleState, _ *v1.Pod, _ string) {
 	if c := cycleOf(state); c.assumed != nil {
 		p.Engine.Release(ctx, c.assumed, cmp.Or(c.bindErr, errBeforeBind).Error())
 	}
 }
 
-// Bind implements fwk.BindPlugin.
+// Bind writes the claims too. As a PreBind plugin, it would cost each pod a write of its nominated node.
 func (p *Plugin) Bind(_ context.Context, state fwk.CycleState, pod *v1.Pod, _ string) *fwk.Status {
 	c := cycleOf(state)
-	if c.bindErr = p.Binder.Bind(pod, c.assumed); errors.Is(c.bindErr, bind.ErrDeposed) {
+	c.bindErr = p.Claims.WithClaims(pod, c.assumed, func(latest *v1.Pod) error { return p.Binder.Bind(latest, c.assumed) })
+	if errors.Is(c.bindErr, bind.ErrDeposed) {
 		p.OnDeposed(c.bindErr)
 	}
 	return fwk.AsStatus(c.bindErr)
 }
 
 // EventsToRegister asks only for edits of the waiting pod itself, which may mend a malformed one or give
-// it its PodGroup. The engine announces every other change that lets a pod fit.
+// it its PodGroup or claims. The engine announces every other change that lets a pod fit.
 func (*Plugin) EventsToRegister(context.Context) ([]fwk.ClusterEventWithHint, error) {
 	return []fwk.ClusterEventWithHint{{
 		Event:          fwk.ClusterEvent{Resource: fwk.TargetPod, ActionType: fwk.Update},
@@ -107,7 +122,8 @@ func retryIfEdited(_ klog.Logger, _ *v1.Pod, oldObject, newObject any) (fwk.Queu
 		return fwk.QueueSkip, nil
 	}
 	// A nomination may be another writer's, or an outdated one that the last attempt did not see.
-	if before.Status.NominatedNodeName != after.Status.NominatedNodeName {
+	if before.Status.NominatedNodeName != after.Status.NominatedNodeName ||
+		!resourceclaim.PodStatusEqual(before.Status.ResourceClaimStatuses, after.Status.ResourceClaimStatuses) {
 		return fwk.Queue, nil
 	}
 	if before.Generation == after.Generation && maps.Equal(before.Labels, after.Labels) && maps.Equal(before.Annotations, after.Annotations) {

@@ -48,7 +48,7 @@ func namesIn(set config.PluginSet) (names []string) {
 	return names
 }
 
-var remainingFilters = []string{"NodeResourcesFit", "VolumeRestrictions", "NodeVolumeLimits", "VolumeBinding", "DynamicResources", "NodeDeclaredFeatures"}
+var remainingFilters = []string{"NodeResourcesFit", "VolumeRestrictions", "NodeVolumeLimits", "VolumeBinding", "NodeDeclaredFeatures"}
 
 func TestAProfileLosesThePluginsThatTheEngineReplaces(t *testing.T) {
 	plugins := loadProfile(t, `{schedulerName: berth, plugins: {

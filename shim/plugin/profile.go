@@ -14,7 +14,7 @@ import (
 // NodeResourcesFit is not here. It takes constant time, and guards against overcommitting a node.
 var replacedPlugins = []string{
 	names.InterPodAffinity, names.PodTopologySpread, names.NodePorts, names.VolumeZone,
-	names.NodeAffinity, names.TaintToleration, names.NodeUnschedulable, names.NodeName,
+	names.NodeAffinity, names.TaintToleration, names.NodeUnschedulable, names.NodeName, names.DynamicResources,
 	names.ImageLocality, names.NodeResourcesBalancedAllocation,
 }
 
@@ -37,6 +37,9 @@ func trimProfile(profile *configv1.KubeSchedulerProfile) {
 	plugins := profile.Plugins
 	remove(&plugins.MultiPoint, replaced...)
 	remove(&plugins.PreFilter, replaced...)
+	for _, set := range []*configv1.PluginSet{&plugins.PreEnqueue, &plugins.PostFilter, &plugins.Reserve, &plugins.PreBind} {
+		remove(set, names.DynamicResources)
+	}
 	// The engine filters before any plugin runs, so Berth is no Filter plugin.
 	remove(&plugins.Filter, append(replaced, Name)...)
 	none := configv1.PluginSet{Disabled: []configv1.Plugin{{Name: "*"}}}

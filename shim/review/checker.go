@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	resourcev1 "k8s.io/api/resource/v1"
-	"k8s.io/apimachinery/pkg/types"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
@@ -29,8 +27,6 @@ type checker struct {
 	filters map[string]framework.Framework
 	// Whether a filter counts the pods of other nodes.
 	readsAllNodes bool
-	// The DRA claims that the members checked so far would have allocated.
-	deviceClaims map[types.UID]*resourcev1.ResourceClaim
 }
 
 // A verdict is the result of running the filters on a proposal.
@@ -42,13 +38,9 @@ type verdict struct {
 }
 
 func newChecker(ctx context.Context, sched *scheduler.Scheduler, profiles []config.KubeSchedulerProfile, pods corelisters.PodLister) (*checker, error) {
-	c := &checker{
-		pods: pods, view: newView(sched.Cache), filters: map[string]framework.Framework{},
-		deviceClaims: map[types.UID]*resourcev1.ResourceClaim{},
-	}
+	c := &checker{pods: pods, view: newView(sched.Cache), filters: map[string]framework.Framework{}}
 	for _, profile := range profiles {
-		original := sched.Profiles[profile.SchedulerName]
-		copied, err := copyFilters(ctx, original, profile.PluginConfig, c.view, privateDevices{original.SharedDRAManager(), c.deviceClaims})
+		copied, err := copyFilters(ctx, sched.Profiles[profile.SchedulerName], profile.PluginConfig, c.view)
 		if err != nil {
 			return nil, err
 		}
@@ -92,7 +84,7 @@ func (c *checker) check(ctx context.Context, proposal *berthv1.Proposal) (result
 }
 
 // checkMember returns no run if the pod or its node is unknown. If `takesRoom`, a member that passes is
-// added to the view, with its DRA devices.
+// added to the view.
 func (c *checker) checkMember(ctx context.Context, placement *berthv1.Placement, takesRoom bool) (*filterRun, *fwk.Status) {
 	pod := kube.FindPod(c.pods, placement.GetPod())
 	if pod == nil || c.filters[pod.Spec.SchedulerName] == nil {
@@ -105,15 +97,12 @@ func (c *checker) checkMember(ctx context.Context, placement *berthv1.Placement,
 	run := newFilterRun(ctx, c.filters[pod.Spec.SchedulerName], pod)
 	status := run.on(ctx, node)
 	if status.IsSuccess() && takesRoom {
-		if status = run.reserveDevices(ctx, placement.GetNode()); status.IsSuccess() {
-			addTo(pod, node)
-		}
+		addTo(pod, node)
 	}
 	return run, status
 }
 
 func (c *checker) prepareView(logger klog.Logger, proposal *berthv1.Proposal) {
-	clear(c.deviceClaims)
 	c.view.reset()
 	if c.readsAllNodes {
 		c.view.loadAll()

@@ -15,15 +15,13 @@ import (
 )
 
 // copyFilters makes new instances of a profile's in-tree filters, which see the view as the cluster.
-func copyFilters(ctx context.Context, original framework.Framework, arguments []config.PluginConfig, cluster *view, devices privateDevices) (framework.Framework, error) {
+func copyFilters(ctx context.Context, original framework.Framework, arguments []config.PluginConfig, cluster *view) (framework.Framework, error) {
 	registry := plugins.NewInTreeRegistry()
 	inTree := func(set config.PluginSet) config.PluginSet {
 		set.Enabled = slices.DeleteFunc(slices.Clone(set.Enabled), func(plugin config.Plugin) bool { return registry[plugin.Name] == nil })
 		return set
 	}
 	enabled := original.ListPlugins()
-	// The engine has shared out the free volumes among the members, so only DRA devices are reserved.
-	enabled.Reserve.Enabled = slices.DeleteFunc(enabled.Reserve.Enabled, func(plugin config.Plugin) bool { return plugin.Name != names.DynamicResources })
 	profile := &config.KubeSchedulerProfile{
 		// A separate name keeps reviews apart in kube-scheduler's metrics.
 		SchedulerName: original.ProfileName() + "-review",
@@ -31,7 +29,6 @@ func copyFilters(ctx context.Context, original framework.Framework, arguments []
 		Plugins: &config.Plugins{
 			PreFilter: inTree(enabled.PreFilter),
 			Filter:    inTree(enabled.Filter),
-			Reserve:   enabled.Reserve,
 			// A framework must have these two, which never run.
 			QueueSort: enabled.QueueSort,
 			Bind:      config.PluginSet{Enabled: []config.Plugin{{Name: names.DefaultBinder}}},
@@ -43,7 +40,7 @@ func copyFilters(ctx context.Context, original framework.Framework, arguments []
 		frameworkruntime.WithInformerFactory(original.SharedInformerFactory()),
 		frameworkruntime.WithSharedCSIManager(original.SharedCSIManager()),
 		frameworkruntime.WithPodGroupManager(original.PodGroupManager()),
-		frameworkruntime.WithSharedDRAManager(devices))
+		frameworkruntime.WithSharedDRAManager(original.SharedDRAManager()))
 	if err != nil {
 		return nil, fmt.Errorf("copying the filters of profile %q: %w", original.ProfileName(), err)
 	}
@@ -75,11 +72,6 @@ func (r *filterRun) on(ctx context.Context, node fwk.NodeInfo) *fwk.Status {
 	default:
 		return r.filters.RunFilterPlugins(ctx, r.state, r.pod, node)
 	}
-}
-
-// reserveDevices reserves the DRA devices that the filters found for the pod on a node.
-func (r *filterRun) reserveDevices(ctx context.Context, node string) *fwk.Status {
-	return r.filters.RunReservePluginsReserve(ctx, r.state, r.pod, node)
 }
 
 // failingAmong returns the nodes that fail a filter, other than for being full. If `mayEvict`, it leaves

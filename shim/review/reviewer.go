@@ -1,5 +1,5 @@
 // Package review checks the engine's proposals for gangs and evictions against the filters that
-// kube-scheduler still runs, such as DRA's.
+// kube-scheduler still runs, such as those for volumes.
 package review
 
 import (

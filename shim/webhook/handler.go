@@ -10,8 +10,6 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	resourcelisters "k8s.io/client-go/listers/resource/v1"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/ptr"
 
@@ -30,7 +28,6 @@ type Handler struct {
 	// The scheduler names that Berth serves. Pods that request devices get the first.
 	SchedulerNames       []string
 	KeepDefaultScheduler bool
-	DeviceClasses        resourcelisters.DeviceClassLister
 }
 
 func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -65,16 +62,7 @@ func (h Handler) admit(ctx context.Context, request *admissionv1.AdmissionReques
 	if err != nil {
 		return nil, err
 	}
-	classes, err := h.DeviceClasses.List(labels.Everything())
-	if err != nil {
-		return nil, fmt.Errorf("listing the DeviceClasses: %w", err)
-	}
 	question := &berthv1.AdmitRequest{Pod: message, SchedulerNames: h.SchedulerNames, KeepDefaultScheduler: h.KeepDefaultScheduler}
-	for _, class := range classes {
-		if name := class.Spec.ExtendedResourceName; name != nil {
-			question.DraResources = append(question.DraResources, *name)
-		}
-	}
 	verdict, err := h.Scheduler.Admit(ctx, question)
 	if err != nil {
 		return nil, fmt.Errorf("asking the engine: %w", err)

@@ -17,8 +17,6 @@ import (
 	"google.golang.org/grpc"
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	admissionv1 "k8s.io/api/admission/v1"
-	resourcelisters "k8s.io/client-go/listers/resource/v1"
-	"k8s.io/client-go/tools/cache"
 	certutil "k8s.io/client-go/util/cert"
 
 	"berth.dev/berth/shim/gen/berthv1"
@@ -41,8 +39,7 @@ func (e fakeEngine) Admit(context.Context, *berthv1.AdmitRequest, ...grpc.CallOp
 
 func post(engine fakeEngine, body string) *httptest.ResponseRecorder {
 	answer := httptest.NewRecorder()
-	noClasses := resourcelisters.NewDeviceClassLister(cache.NewIndexer(cache.MetaNamespaceKeyFunc, nil))
-	Handler{Scheduler: engine, DeviceClasses: noClasses}.ServeHTTP(answer, httptest.NewRequest(http.MethodPost, "/mutate", strings.NewReader(body)))
+	Handler{Scheduler: engine}.ServeHTTP(answer, httptest.NewRequest(http.MethodPost, "/mutate", strings.NewReader(body)))
 	return answer
 }
 

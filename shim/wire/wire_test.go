@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/testing/protocmp"
+	resourceapi "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/api/apitesting/roundtrip"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,6 +22,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/kubernetes/scheme"
 )
+
+type attributes = map[resourceapi.QualifiedName]resourceapi.DeviceAttribute
 
 var fillers = map[reflect.Type]roundtrip.FillFunc{
 	reflect.TypeFor[*metav1.Time](): func(_ string, seed int, field any) {
@@ -32,6 +35,8 @@ var fillers = map[reflect.Type]roundtrip.FillFunc{
 	reflect.TypeFor[*resource.Quantity](): func(_ string, _ int, field any) {
 		*field.(*resource.Quantity) = resource.MustParse("4Gi")
 	},
+	// An attribute has one value. Another test tries each type.
+	reflect.TypeFor[*attributes]():      func(_ string, _ int, field any) { *field.(*attributes) = attributes{"index": {IntValue: new(int64)}} },
 	reflect.TypeFor[*metav1.FieldsV1](): func(_ string, _ int, field any) { field.(*metav1.FieldsV1).SetRawString("{}") },
 	reflect.TypeFor[*intstr.IntOrString](): func(_ string, seed int, field any) {
 		*field.(*intstr.IntOrString) = intstr.IntOrString{IntVal: int32(seed), StrVal: "50%"}
@@ -100,3 +105,23 @@ func TestEveryFieldOfAStorageClassArrives(t *testing.T)  { checkRoundTrip(t, Sto
 func TestEveryFieldOfACSIDriverArrives(t *testing.T)     { checkRoundTrip(t, CSIDriver) }
 func TestEveryFieldOfACSINodeArrives(t *testing.T)       { checkRoundTrip(t, CSINode) }
 func TestEveryFieldOfACapacityArrives(t *testing.T)      { checkRoundTrip(t, StorageCapacity) }
+func TestEveryFieldOfADeviceClassArrives(t *testing.T)   { checkRoundTrip(t, DeviceClass) }
+func TestEveryFieldOfATaintRuleArrives(t *testing.T)     { checkRoundTrip(t, TaintRule) }
+func TestEveryFieldOfASliceArrives(t *testing.T)         { checkRoundTrip(t, Slice) }
+func TestEveryFieldOfAClaimTemplateArrives(t *testing.T) { checkRoundTrip(t, ClaimTemplate) }
+func TestEveryFieldOfAResourceClaimArrives(t *testing.T) { checkRoundTrip(t, ResourceClaim) }
+
+func TestEachTypeOfAttributeArrivesEvenIfItIsZero(t *testing.T) {
+	slice, err := Slice(&resourceapi.ResourceSlice{Spec: resourceapi.ResourceSliceSpec{Devices: []resourceapi.Device{{
+		Attributes: attributes{
+			"int": {IntValue: new(int64)}, "bool": {BoolValue: new(bool)}, "string": {StringValue: new(string)}, "version": {VersionValue: new(string)},
+		},
+	}}}})
+	require.NoError(t, err)
+	arrived := slice.GetSpec().GetDevices()[0].GetAttributes()
+	require.Len(t, arrived, 4)
+	for name, attribute := range arrived {
+		message := attribute.ProtoReflect()
+		assert.True(t, message.Has(message.Descriptor().Fields().ByJSONName(name)), name)
+	}
+}

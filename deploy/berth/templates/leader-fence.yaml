@@ -1,5 +1,5 @@
-# A Lease does not stop a deposed leader's late writes. These policies do, as each Eviction and Binding
-# names its Lease and term.
+# A Lease does not stop a deposed leader's late writes. These policies do, as each Eviction, Binding and
+# write to a ResourceClaim names its Lease and term.
 {{- /* Takes the root context, a prefix for the name, and whether it outlasts the release. */}}
 {{- define "berth.fenceMetadata" -}}
 name: {{ index . 1 }}{{ include "berth.clusterName" (first .) }}
@@ -31,17 +31,22 @@ spec:
       reason: Forbidden
 ---
 # A Binding's labels would be copied to its pod, so it has the field manager berth.dev/UID/TERM instead.
+# So has a write to a claim.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   {{- include "berth.fenceMetadata" (list . "bindings." false) | nindent 2 }}
 spec:
-  # The Lease is looked up for every scheduler's Bindings, and a failure there must not stop those.
+  # The Lease is looked up for every writer of these, and a failure there must not stop those.
   failurePolicy: Ignore
   paramKind: {apiVersion: coordination.k8s.io/v1, kind: Lease}
   matchConstraints:
     resourceRules:
       - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/binding]}
+      - apiGroups: [resource.k8s.io]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE]
+        resources: [resourceclaims, resourceclaims/status]
   matchConditions:
     - name: names-this-lease
       expression: request.options.?fieldManager.orValue('').startsWith('berth.dev/' + params.metadata.uid + '/')

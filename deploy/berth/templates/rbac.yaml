@@ -33,15 +33,12 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
     verbs: [list, watch]
-  # Its plugin for dynamic resource allocation.
-  - {apiGroups: [""], resources: [pods/finalizers], verbs: [update]}
+  # Dynamic resource allocation. Berth creates and deletes only the claims for extended resources.
   - apiGroups: [resource.k8s.io]
-    resources: [deviceclasses, devicetaintrules, resourceslices]
+    resources: [deviceclasses, devicetaintrules, resourceslices, resourceclaimtemplates]
     verbs: [list, watch]
-  - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, list, watch, update]}
-  - apiGroups: [resource.k8s.io]
-    resources: [resourceclaims/status, resourceclaims/binding]
-    verbs: [update, patch]
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [get, list, watch, create, update, delete]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims/status, resourceclaims/binding], verbs: [update]}
   # Checking who reads its metrics.
   - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}

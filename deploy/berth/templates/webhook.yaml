@@ -63,11 +63,12 @@ webhooks:
       {{- include "berth.webhookSelector" .Values.webhook.podExpressions | nindent 6 }}
     matchConditions:
       # Berth cannot start without the cluster's own pods, such as its network's, so they must not wait
-      # for Berth. One that asks for a device still needs a grant.
+      # for Berth. One that asks for a device still needs a grant, and a DeviceClass may serve any
+      # extended resource.
       - name: not-a-system-pod-without-devices
         expression: >-
           request.namespace != 'kube-system' && !object.spec.?priorityClassName.orValue('').startsWith('system-') ||
+          object.spec.?resourceClaims.orValue([]).size() > 0 ||
           (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(container,
-            container.?resources.?limits.orValue({}).exists(name,
-              name.split('/')[0] in {{ toJson .Values.scheduler.deviceResourceGroups }}))
+            container.?resources.?limits.orValue({}).exists(name, name.contains('/')))
 {{- end }}

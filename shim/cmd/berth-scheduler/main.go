@@ -4,6 +4,7 @@ package main
 import (
 	"errors"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -33,6 +34,7 @@ type flags struct {
 	webhookCertFile      string
 	webhookKeyFile       string
 	keepDefaultScheduler bool
+	deviceBindingTimeout time.Duration
 }
 
 func (f *flags) addTo(set *pflag.FlagSet) {
@@ -41,6 +43,7 @@ func (f *flags) addTo(set *pflag.FlagSet) {
 	set.StringVar(&f.readerRole, "reader-role", "", "A Role beside the Lease, whose rules the leader points at its own pod. Empty means none.")
 	set.StringVar(&f.nodeSelector, "node-selector", "", "A label selector for the node pool. Empty means all nodes.")
 	set.StringVar(&f.podGroupSelector, "pod-group-selector", "", "A label selector for the PodGroups to read and write. Empty means all.")
+	set.DurationVar(&f.deviceBindingTimeout, "device-binding-timeout", 10*time.Minute, "How long a DRA device may take to meet its binding conditions.")
 	set.StringVar(&f.metricsAddress, "metrics-bind-address", ":9395", "Where to serve /metrics and /readyz over HTTP.")
 	set.StringVar(&f.webhookAddress, "webhook-bind-address", ":9443", "Where to serve /mutate over HTTPS.")
 	set.StringVar(&f.webhookCertFile, "webhook-cert-file", "", "The webhook's certificate. Without one there is no webhook.")

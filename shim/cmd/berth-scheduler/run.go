@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes/scheme"
 	eventsclient "k8s.io/client-go/kubernetes/typed/events/v1"
 	"k8s.io/client-go/metadata"
@@ -25,6 +24,7 @@ import (
 	"k8s.io/kubernetes/cmd/kube-scheduler/app/options"
 
 	"berth.dev/berth/shim/bind"
+	"berth.dev/berth/shim/claims"
 	"berth.dev/berth/shim/engine"
 	"berth.dev/berth/shim/evict"
 	"berth.dev/berth/shim/gen/berthv1"
@@ -132,7 +132,14 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 	if err != nil {
 		return err
 	}
-	berth.Flush = cluster.Flush
+	berth.Flush, berth.AwaitsClaim = cluster.Flush, cluster.AwaitsClaim
+	berth.Claims, err = claims.NewWriter(claims.Config{
+		Client: config.Client, Informers: config.InformerFactory, Fence: berth.Binder, SchedulerNames: schedulerNames,
+		Assume: cluster.AssumeClaim, BindingTimeout: own.deviceBindingTimeout,
+	})
+	if err != nil {
+		return err
+	}
 	berth.Groups, berth.Members = plugin.NewGroupWaiter(retrier, cluster.HasVolcanoGroups), plugin.NewMemberWaiter(retrier, cluster)
 	_, err = pods.Informer().AddEventHandler(kube.OnChange(func(before, after *v1.Pod) {
 		berth.Groups.ObservePod(before, after)
@@ -141,11 +148,14 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 	if err != nil {
 		return err
 	}
-	err = berth.Install(ctx, sched, config.InformerFactory, broadcaster, func() {
-		// Fence out earlier leaders first, so that the snapshot has every pod that they bound.
+	err = berth.Install(ctx, sched, broadcaster, func() {
+		// Fence out earlier leaders first, so that the snapshot has every pod and claim that they wrote.
 		if err := fenceEarlierLeaders(ctx, config, berth.Binder); err != nil {
 			berth.OnDeposed(err)
 			return
+		}
+		if err := berth.Claims.Sweep(ctx); err != nil {
+			exitUnlessStopping(ctx, err, "Could not watch the claims")
 		}
 		go keepReaderRole(ctx, config, own.readerRole)
 		cluster.Lead()
@@ -158,14 +168,7 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 	if err := serveMetrics(ctx, own, collector, cluster.Ready); err != nil {
 		return err
 	}
-	// The scheduler's own cache of DeviceClasses lacks their extended resource names, which the webhook needs.
-	webhookInformers := informers.NewSharedInformerFactory(config.Client, 0)
-	admission := webhook.Handler{
-		Scheduler: rpc, SchedulerNames: schedulerNames, KeepDefaultScheduler: own.keepDefaultScheduler,
-		DeviceClasses: webhookInformers.Resource().V1().DeviceClasses().Lister(),
-	}
-	webhookInformers.Start(ctx.Done())
-	webhookInformers.WaitForCacheSync(ctx.Done())
+	admission := webhook.Handler{Scheduler: rpc, SchedulerNames: schedulerNames, KeepDefaultScheduler: own.keepDefaultScheduler}
 	if err := serveWebhook(ctx, own, admission); err != nil {
 		return err
 	}
