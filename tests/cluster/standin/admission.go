@@ -49,13 +49,14 @@ func (k *kubelet) admit(ctx context.Context, node *corev1.Node, run *podRun) (*r
 	if matches, _ := nodeaffinity.GetRequiredNodeAffinity(run.pod).Match(node); !matches {
 		return &rejection{reason: "NodeAffinity", message: "the node does not match the pod's selector"}, nil
 	}
-	return nil, nil
+	return k.drivers.prepare(ctx, node, run.pod)
 }
 
 // effectiveRequests counts init containers, sidecars and overhead as Kubernetes does.
 func effectiveRequests(pod *corev1.Pod) corev1.ResourceList {
 	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
 	requests[corev1.ResourcePods] = *resource.NewQuantity(1, resource.DecimalSI)
+	maps.DeleteFunc(requests, func(name corev1.ResourceName, _ resource.Quantity) bool { return isServedByClaim(pod, name) })
 	return requests
 }
 

@@ -17,6 +17,7 @@ import (
 // kubelet is the state of one node. Only one goroutine uses it at a time.
 type kubelet struct {
 	client      kubernetes.Interface
+	drivers     *drivers
 	nodeUID     types.UID
 	leasePeriod time.Duration
 	record      func(Violation)

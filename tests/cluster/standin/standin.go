@@ -1,4 +1,4 @@
-// Package standin plays the kubelet and the device plugins of every node of a cluster.
+// Package standin plays the kubelet, the device plugins and the DRA drivers of every node of a cluster.
 //
 // It is written from the node's side of the protocol and imports nothing of Berth, so that it can
 // judge Berth: it records a Violation where real hardware would have come to harm.
@@ -14,6 +14,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
@@ -43,6 +44,7 @@ type StandIn struct {
 	client      kubernetes.Interface
 	leasePeriod time.Duration
 	nodes, pods cache.SharedIndexInformer
+	drivers     *drivers
 	// The queue gives a node's name to one worker at a time, so a kubelet needs no lock.
 	queue   workqueue.TypedRateLimitingInterface[string]
 	cancel  context.CancelFunc
@@ -70,6 +72,7 @@ func Start(ctx context.Context, client kubernetes.Interface, options Options) (*
 		kubelets: map[string]*kubelet{},
 		paused:   map[string]bool{},
 	}
+	s.drivers = &drivers{client: client, pods: s.pods.GetStore(), prepared: map[types.UID]preparedPod{}}
 	lifetime, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	s.cancel = cancel
 
@@ -193,6 +196,7 @@ func (s *StandIn) kubeletOf(node *corev1.Node) (_ *kubelet, paused bool) {
 	if known := s.kubelets[name]; known == nil || known.nodeUID != node.UID {
 		s.kubelets[name] = &kubelet{
 			client:      s.client,
+			drivers:     s.drivers,
 			nodeUID:     node.UID,
 			leasePeriod: s.leasePeriod,
 			record:      s.record,

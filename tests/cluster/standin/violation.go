@@ -7,7 +7,7 @@ type Kind string
 
 const (
 	// Overbooked means that a card was promised more memory, compute or containers than it has, or
-	// one MIG slice twice.
+	// one MIG slice twice. So with a DRA device, its capacities and its counters.
 	Overbooked Kind = "a card is overbooked"
 	// WrongPod means that the protocol led the device plugin to the grant of another pod.
 	WrongPod Kind = "a pod got another's grant"
