@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"log"
@@ -8,6 +9,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -28,11 +30,15 @@ type apiProxy struct {
 	endPodWatch context.CancelFunc
 	// The next watch of unfinished pods is told that its resource version is too old.
 	podHistoryLost bool
-	onBinding      bindingHook
+	// The hook gets the writes whose path matches.
+	hook       writeHook
+	hookedPath *regexp.Regexp
 }
 
-// A bindingHook handles a Binding in the API server's stead.
-type bindingHook func(w http.ResponseWriter, r *http.Request, apiServer http.Handler)
+var bindingPath, claimStatusPath = regexp.MustCompile(`/binding$`), regexp.MustCompile(`/resourceclaims/.*/status$`)
+
+// A writeHook handles a write in the API server's stead.
+type writeHook func(w http.ResponseWriter, r *http.Request, apiServer http.Handler)
 
 func newAPIProxy(config *rest.Config) (*apiProxy, error) {
 	target, err := url.Parse(config.Host)
@@ -66,7 +72,7 @@ func (p *apiProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	watch := r.URL.Query().Has("watch")
 
 	p.mu.Lock()
-	hook, tooOld := p.onBinding, false
+	hook, hookedPath, tooOld := p.hook, p.hookedPath, false
 	if !watch {
 		p.requests = append(p.requests, r.Method+" "+r.URL.Path)
 	} else if r.URL.Path == "/api/v1/pods" && strings.Contains(r.URL.Query().Get("fieldSelector"), "!=Succeeded") {
@@ -77,7 +83,7 @@ func (p *apiProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case tooOld:
 		w.WriteHeader(http.StatusGone)
-	case hook != nil && strings.HasSuffix(r.URL.Path, "/binding") && !r.URL.Query().Has("dryRun"):
+	case hook != nil && hookedPath.MatchString(r.URL.Path) && !r.URL.Query().Has("dryRun"):
 		hook(w, r, p.forward)
 	default:
 		p.forward.ServeHTTP(w, r.WithContext(ctx))
@@ -99,10 +105,34 @@ func (p *apiProxy) hasSeen(request string) bool {
 	return slices.Contains(p.requests, request)
 }
 
-func (p *apiProxy) hookBindings(hook bindingHook) {
+// hookWrites replaces any earlier hook.
+func (p *apiProxy) hookWrites(path *regexp.Regexp, hook writeHook) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.onBinding = hook
+	p.hook, p.hookedPath = hook, path
+}
+
+func (p *apiProxy) hookBindings(hook writeHook) { p.hookWrites(bindingPath, hook) }
+
+// timeOutWrites answers the writes with a timeout, and keeps the first. The channel gives a function that
+// sends it after all, and returns the API server's status code.
+func (p *apiProxy) timeOutWrites(path *regexp.Regexp) <-chan func() int {
+	late := make(chan func() int, 1)
+	p.hookWrites(path, func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		body, _ := io.ReadAll(r.Body)
+		delayed := r.Clone(context.WithoutCancel(r.Context()))
+		delayed.Body = io.NopCloser(bytes.NewReader(body))
+		select {
+		case late <- func() int {
+			answer := httptest.NewRecorder()
+			apiServer.ServeHTTP(answer, delayed)
+			return answer.Code
+		}:
+		default:
+		}
+		w.WriteHeader(http.StatusGatewayTimeout)
+	})
+	return late
 }
 
 // holdWatches lets the replica's caches go stale while its other requests still work.

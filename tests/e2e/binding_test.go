@@ -1,10 +1,8 @@
 package e2e
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"path"
@@ -36,7 +34,7 @@ func (s roughScene) callsFor(pods ...*v1.Pod) map[string]int {
 		method, target, _ := strings.Cut(request, " ")
 		switch {
 		case !strings.Contains(target, "/"+s.name):
-		case strings.HasSuffix(target, "/binding"), strings.HasSuffix(target, "/events"):
+		case strings.HasSuffix(target, "/binding"), strings.HasSuffix(target, "/events"), strings.HasSuffix(target, "/status"):
 			calls[method+" "+path.Base(target)]++
 		default:
 			calls[method+" "+path.Base(path.Dir(target))]++
@@ -110,21 +108,7 @@ func TestABindWhoseAnswerIsLostCountsAsBound(t *testing.T) {
 func TestABindThatTimedOutCannotLandAfterItsRoomIsGivenAway(t *testing.T) {
 	s := newRoughScene(t)
 	node := s.addHAMiNode(1)
-	late := make(chan func() int, 1)
-	s.leaderProxy().hookBindings(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
-		body, _ := io.ReadAll(r.Body)
-		delayed := r.Clone(context.WithoutCancel(r.Context()))
-		delayed.Body = io.NopCloser(bytes.NewReader(body))
-		select {
-		case late <- func() int {
-			answer := httptest.NewRecorder()
-			apiServer.ServeHTTP(answer, delayed)
-			return answer.Code
-		}:
-		default:
-		}
-		w.WriteHeader(http.StatusGatewayTimeout)
-	})
+	late := s.leaderProxy().timeOutWrites(bindingPath)
 	s.create(s.sharingPod("a", 12000))
 	pod := s.await("a", func(c *assert.CollectT, pod *v1.Pod) {
 		assert.Equal(c, v1.PodReasonSchedulerError, whyPending(pod).Reason)

@@ -173,27 +173,21 @@ func TestAResourceClaimSendsAPodToItsDevice(t *testing.T) {
 
 func TestAPodTakesTheEnginesBestNodeAmongThoseThatAFilterAllows(t *testing.T) {
 	s := calmScene(t)
-	// The engine ranks the nodes as they are numbered, and only the last four have a device. That is past
-	// the second list that the engine is asked for.
-	const count, withDevice = 38, 4
+	// The engine ranks the nodes as they are numbered, and only the last four declare the feature. That is
+	// past the second list that the engine is asked for.
+	const count, withFeature = 38, 4
 	var nodes []*v1.Node
 	for i := range count {
 		nodes = append(nodes, s.plainNode(fmt.Sprint("n", i), 1))
 		for j := range i {
 			nodes[i].Spec.Taints = append(nodes[i].Spec.Taints, v1.Taint{Key: fmt.Sprint("t", j), Effect: v1.TaintEffectPreferNoSchedule})
 		}
+		if i >= count-withFeature {
+			nodes[i].Status.DeclaredFeatures = []string{restartFeature}
+		}
 	}
-	supplied := s.addNodes(nodes...)[count-withDevice:]
-	s.apply(deviceClass)
-	// The best gets its device first, as a pod may be tried before the later ones are known.
-	for _, node := range supplied {
-		s.apply(fmt.Sprintf(localDevice, node))
-	}
-	for _, node := range supplied {
-		s.apply(fmt.Sprintf(deviceClaim, node))
-		pod := s.pod(node, nil)
-		claimDevice(pod, node)
-		assert.Equal(t, node, s.run(pod).Spec.NodeName)
+	for _, node := range s.addNodes(nodes...)[count-withFeature:] {
+		assert.Equal(t, node, s.run(restartingAllContainers(s.wholeCardPod(node, 1))).Spec.NodeName)
 	}
 }
 

@@ -11,11 +11,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	v1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/shim/bind"
 	"berth.dev/berth/tests/cluster"
@@ -42,6 +40,7 @@ func TestAFaultInABurstOfPodsAllocatesNothingTwiceAndLeaksNothing(t *testing.T) 
 		nodeCount, cardsPerNode = 5, 4
 		fitting                 = nodeCount * cardsPerNode * (cardMiB / podMiB)
 		bindingsBeforeCrash     = 50
+		podsPerClaim            = 3
 	)
 	for _, crash := range []struct {
 		part string
@@ -77,16 +76,25 @@ func TestAFaultInABurstOfPodsAllocatesNothingTwiceAndLeaksNothing(t *testing.T) 
 				bindings.Add(1)
 				apiServer.ServeHTTP(w, r)
 			})
+			s.addClassAndTemplate()
+			for _, node := range nodes {
+				s.addDevices(node, numberedDevices(fitting/nodeCount)...)
+			}
+			pods := s.sharingPods(podCount, podMiB)
+			for i := 0; i < podCount; i += podsPerClaim {
+				claiming(pods[i], "nic")
+			}
 			release := s.holdWatches(leader)
-			s.create(s.sharingPods(podCount, podMiB)...)
+			s.create(pods...)
 			release()
 			require.Eventually(t, func() bool { return bindings.Load() >= bindingsBeforeCrash }, patience, time.Millisecond)
 			crash.do(s, leader)
 
-			// The stand-in fails the test if a card is overbooked or a pod gets another's grant.
+			// The stand-in fails the test if a card or a device is overbooked, or a pod gets another's grant.
 			s.awaitCount(v1.PodRunning, fitting)
 			s.awaitCount(v1.PodPending, podCount-fitting)
 			s.awaitAllocated(allocatedMiB{bound: fitting * podMiB}, nodes...)
+			s.awaitOnlyBoundPodsHaveDevices(nodes...)
 			// A thawed leader may die with a lock in hand, which stays until the next bind there takes it over.
 			if crash.part != "frozen leader" {
 				s.awaitUnlocked(nodes...)
@@ -98,6 +106,7 @@ func TestAFaultInABurstOfPodsAllocatesNothingTwiceAndLeaksNothing(t *testing.T) 
 			s.awaitCount(v1.PodPending, 0)
 			require.NoError(t, s.pods.DeleteCollection(t.Context(), *metav1.NewDeleteOptions(0), metav1.ListOptions{}))
 			s.awaitAllocated(allocatedMiB{}, nodes...)
+			s.awaitOnlyBoundPodsHaveDevices(nodes...)
 		})
 	}
 }
@@ -170,13 +179,8 @@ func TestADeposedLeadersBindingIsRefused(t *testing.T) {
 	leader, standby := s.leaderAndStandby()
 	assert.Empty(t, s.run(s.pod("warm-up", nil)).Labels, "the fence marks the pods that pass it")
 
-	// The leader goes on scheduling until its renewals have failed for minutes.
-	var oldTerm map[string]string
-	s.editLease(func(lease *coordinationv1.Lease) {
-		oldTerm = map[string]string{bind.LeaseLabel: string(lease.UID), bind.TermLabel: fmt.Sprint(*lease.Spec.LeaseTransitions)}
-		lease.Spec.HolderIdentity = ptr.To("usurper")
-		*lease.Spec.LeaseTransitions++
-	})
+	lease, term := s.usurpLease()
+	oldTerm := map[string]string{bind.LeaseLabel: string(lease), bind.TermLabel: fmt.Sprint(term)}
 	// Berth 0.1.0 labels its Bindings, and may still lead during a rolling upgrade.
 	s.eventually(func(c *assert.CollectT) {
 		probe := &v1.Binding{ObjectMeta: metav1.ObjectMeta{Name: "probe", Labels: oldTerm}, Target: v1.ObjectReference{Name: "n"}}

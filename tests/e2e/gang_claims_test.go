@@ -6,7 +6,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 )
 
 const (
@@ -17,12 +16,6 @@ const (
   provisioner: kubernetes.io/no-provisioner, volumeBindingMode: WaitForFirstConsumer}`
 	volumeClaim = `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s},
   spec: {storageClassName: SCENE, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`
-
-	localDevice = `{apiVersion: resource.k8s.io/v1, kind: ResourceSlice, metadata: {name: %[1]s}, spec: {driver: SCENE.example.com,
-  nodeName: %[1]s, pool: {name: %[1]s, generation: 1, resourceSliceCount: 1}, devices: [{name: nic}]}}`
-	deviceClass = `{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: SCENE}, spec: {}}`
-	deviceClaim = `{apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {name: %s},
-  spec: {devices: {requests: [{name: nic, exactly: {deviceClassName: SCENE}}]}}}`
 )
 
 func claimVolume(pod *v1.Pod, claim string) {
@@ -31,16 +24,12 @@ func claimVolume(pod *v1.Pod, claim string) {
 	}}}
 }
 
-func claimDevice(pod *v1.Pod, claim string) {
-	pod.Spec.ResourceClaims = []v1.PodResourceClaim{{Name: "nic", ResourceClaimName: ptr.To(claim)}}
-}
-
 var claimKinds = map[string]struct {
 	class, supply, claim, reason string
 	use                          func(*v1.Pod, string)
 }{
 	"volume": {volumeClass, localVolume, volumeClaim, "volume", claimVolume},
-	"device": {deviceClass, localDevice, deviceClaim, "cannot allocate", claimDevice},
+	"device": {deviceClass, localDevice, deviceClaim, devicesInUse, claimDevice},
 }
 
 func TestTwoMembersDoNotCountOnOneVolumeOrDevice(t *testing.T) {

@@ -23,4 +23,5 @@ func TestOnTheOldestKubernetes(t *testing.T) {
 	t.Run("webhook", TestTheWebhookSkipsSystemPodsUnlessTheyAskForDevices)
 	t.Run("guard", TestATenantCannotRewriteAGrantOrLeaveAQueue)
 	t.Run("fence", TestADeposedLeadersBindingIsRefused)
+	t.Run("fence for claims", TestADeposedLeadersWriteToAClaimIsRefused)
 }

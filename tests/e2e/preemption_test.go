@@ -51,6 +51,16 @@ func TestAPreemptorIsNominatedWhileItsRoomIsKept(t *testing.T) {
 	s.await("urgent", func(c *assert.CollectT, pod *v1.Pod) { assert.Empty(c, pod.Status.NominatedNodeName) })
 }
 
+func TestARefusedPodLosesItsNominatedNode(t *testing.T) {
+	s := calmScene(t)
+	node := s.addHAMiNode(1)
+	s.create(s.sharingPod("large", 2*cardMiB))
+	s.awaitPending("large", ".")
+	// As a leader leaves it that dies while it binds the pod's volumes.
+	s.kubectl("patch", "pod", "large", "--subresource=status", "--patch", `{"status": {"nominatedNodeName": "`+node+`"}}`)
+	s.await("large", func(c *assert.CollectT, pod *v1.Pod) { assert.Empty(c, pod.Status.NominatedNodeName) })
+}
+
 func TestOnlyTheEngineKeepsRoomForANominatedPod(t *testing.T) {
 	s := calmScene(t)
 	node := s.addNodes(fixture.Node(s.name+"-n", fixture.Amounts{"cpu": "4"}))[0]

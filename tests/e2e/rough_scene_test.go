@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"berth.dev/berth/tests/cluster"
@@ -60,6 +61,17 @@ func (s roughScene) editLease(edit func(*coordinationv1.Lease)) {
 		_, err = leases.Update(s.t.Context(), &list.Items[0], metav1.UpdateOptions{})
 		require.NoError(c, err)
 	})
+}
+
+// usurpLease returns the term that it ends. The leader goes on scheduling until its renewals have failed
+// for minutes.
+func (s roughScene) usurpLease() (uid types.UID, term int32) {
+	s.editLease(func(lease *coordinationv1.Lease) {
+		uid, term = lease.UID, *lease.Spec.LeaseTransitions
+		lease.Spec.HolderIdentity = ptr.To("usurper")
+		*lease.Spec.LeaseTransitions++
+	})
+	return uid, term
 }
 
 // expireLease spares a test the wait for a dead leader's Lease to run out.

@@ -81,8 +81,8 @@ func TestTheWebhookSkipsSystemPodsUnlessTheyAskForDevices(t *testing.T) {
 			require.NoError(t, err)
 		}
 	}
-	create := func(namespace, class string, limits fixture.Amounts) error {
-		pod := s.pod("a", limits)
+	create := func(namespace, class string, limits fixture.Amounts, templates ...string) error {
+		pod := claiming(s.pod("a", limits), templates...)
 		pod.Namespace, pod.Labels[s.name], pod.Spec.PriorityClassName = namespace, "", class
 		_, err := s.Client.CoreV1().Pods(namespace).Create(t.Context(), pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		return err
@@ -94,4 +94,5 @@ func TestTheWebhookSkipsSystemPodsUnlessTheyAskForDevices(t *testing.T) {
 	require.NoError(t, create(s.name, "system-node-critical", fixture.Amounts{"cpu": "1"}))
 	require.ErrorContains(t, create(metav1.NamespaceSystem, "", fixture.Amounts{"nvidia.com/gpu": "1"}), asked)
 	require.ErrorContains(t, create(s.name, "system-node-critical", fixture.Amounts{"nvidia.com/gpumem": "1000"}), asked)
+	require.ErrorContains(t, create(metav1.NamespaceSystem, "", nil, "nic"), asked)
 }

@@ -75,20 +75,18 @@ func TestAPodWithWholeCardsMayNameOnlyAPlainNode(t *testing.T) {
 	s.run(pod)
 }
 
-func TestAPodThatOnlyDRACouldServeKeepsItsScheduler(t *testing.T) {
+func TestTheWebhookRoutesAPodThatOnlyDRACouldServe(t *testing.T) {
 	s := calmScene(t)
-	// No other test has nodes of this vendor.
-	pod := s.pod("p", fixture.Amounts{"birentech.com/gpu": "1"})
-	pod.Spec.SchedulerName = v1.DefaultSchedulerName
-	awaitScheduler := func(want string) {
+	s.addDevices(s.addNodes(s.plainNode("n", 0))[0], numberedDevices(2)...)
+	s.addClassAndTemplate()
+	for _, pod := range []*v1.Pod{claiming(s.pod("claim", nil), "nic"), s.pod("limit", s.extendedResource(1))} {
+		pod.Spec.SchedulerName = v1.DefaultSchedulerName
+		// The class may not have reached the engine yet.
 		s.eventually(func(c *assert.CollectT) {
 			admitted, err := s.tryCreate(pod, metav1.DryRunAll)
 			require.NoError(c, err)
-			assert.Equal(c, want, admitted.Spec.SchedulerName)
+			assert.Equal(c, "berth", admitted.Spec.SchedulerName)
 		})
+		s.run(pod)
 	}
-	awaitScheduler("berth")
-	s.apply(`{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: SCENE}, spec: {extendedResourceName: birentech.com/gpu}}`)
-	defer s.kubectl("delete", "deviceclass", s.name)
-	awaitScheduler(v1.DefaultSchedulerName)
 }

@@ -1,0 +1,152 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	resourceapi "k8s.io/api/resource/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"berth.dev/berth/shim/bind"
+	"berth.dev/berth/shim/claims"
+)
+
+// addNodeWithDevices also adds the scene's class, the template "nic" and a claim "c".
+func (s *scene) addNodeWithDevices(count int) string {
+	node := s.addNodes(s.plainNode("n", 0))[0]
+	s.applyAll(deviceClass, localPool(sceneDriver, node, numberedDevices(count)...), claimTemplate("nic", oneDevice), fmt.Sprintf(deviceClaim, "c"))
+	return node
+}
+
+func TestAClaimTakesTwoWritesBeforeTheBinding(t *testing.T) {
+	s := newRoughScene(t)
+	s.addNodeWithDevices(2)
+	s.run(s.podWithClaim("warm-up", "c"))
+	s.awaitEvents("warm-up", "Scheduled")
+	assert.Equal(t, map[string]int{"PUT resourceclaims": 1, "PUT status": 1, "POST binding": 1, "POST events": 1},
+		s.callsFor(claiming(s.pod("a", nil), "nic")))
+}
+
+func TestAPodThatIsNotBoundAfterItsClaimsWereWrittenKeepsNoDevice(t *testing.T) {
+	for name, crash := range map[string]func(roughScene){
+		"the Binding is refused": func(roughScene) {},
+		"the engine restarts":    func(s roughScene) { require.NoError(s.t, s.leader().Engine.Restart(s.t.Context())) },
+		"the leader dies": func(s roughScene) {
+			s.leader().Kill()
+			s.expireLease()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newRoughScene(t)
+			node, proxy := s.addNodeWithDevices(2), s.leaderProxy()
+			var arrived atomic.Bool
+			held, refuse := context.WithCancel(t.Context())
+			defer refuse()
+			proxy.hookBindings(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+				arrived.Store(true)
+				<-held.Done()
+				w.WriteHeader(http.StatusForbidden)
+			})
+			s.create(claiming(s.pod("a", s.extendedResource(1)), "nic"))
+			require.Eventually(t, arrived.Load, patience, pollInterval)
+			s.awaitAllocatedDevices("nic-0", "nic-1")
+
+			// So that no later attempt can use what this one has left.
+			s.kubectl("cordon", node)
+			crash(s)
+			refuse()
+			s.awaitPending("a", "cordoned|unschedulable")
+			s.awaitOnlyBoundPodsHaveDevices(node)
+			s.eventually(func(c *assert.CollectT) { assert.Len(c, s.claims(c), 2, "the claim for its limit is left") })
+
+			proxy.hookBindings(nil)
+			s.kubectl("uncordon", node)
+			s.awaitRunning("a")
+		})
+	}
+}
+
+func TestAWriteToAClaimThatTimedOutCannotLandLater(t *testing.T) {
+	s := newRoughScene(t)
+	node := s.addNodeWithDevices(1)
+	late := s.leaderProxy().timeOutWrites(claimStatusPath)
+	s.create(s.podWithClaim("a", "c"))
+	s.eventually(func(c *assert.CollectT) { assert.Contains(c, s.claim(c, "c").Annotations, claims.VoidedAnnotation) })
+	s.delete("a")
+	s.awaitOnlyBoundPodsHaveDevices(node)
+	require.Equal(t, http.StatusConflict, (<-late)())
+
+	s.leaderProxy().hookBindings(nil)
+	s.run(claiming(s.pod("b", nil), "nic"))
+	assert.Nil(t, s.claim(t, "c").Status.Allocation)
+}
+
+func TestAWriteToAClaimWhoseAnswerIsLostCounts(t *testing.T) {
+	s := newRoughScene(t)
+	s.addNodeWithDevices(1)
+	var writes atomic.Int32
+	s.leaderProxy().hookWrites(claimStatusPath, func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		if writes.Add(1) > 1 {
+			apiServer.ServeHTTP(w, r)
+			return
+		}
+		apiServer.ServeHTTP(httptest.NewRecorder(), r)
+		w.WriteHeader(http.StatusGatewayTimeout)
+	})
+	s.run(s.podWithClaim("a", "c"))
+	assert.Len(t, s.claim(t, "c").Status.ReservedFor, 1)
+	assert.False(t, s.leaderProxy().hasSeen("PATCH /api/v1/namespaces/"+s.name+"/pods/a/status"), "the pod went back to the queue")
+}
+
+func TestADeviceIsNotGivenAwayWhileTheWriteForADeletedPodIsInFlight(t *testing.T) {
+	s := newRoughScene(t)
+	s.addNodeWithDevices(1)
+	var writes atomic.Int32
+	held, release := context.WithCancel(t.Context())
+	defer release()
+	s.leaderProxy().hookWrites(claimStatusPath, func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
+		if writes.Add(1) == 1 {
+			<-held.Done()
+		}
+		apiServer.ServeHTTP(w, r)
+	})
+	s.create(s.podWithClaim("a", "c"))
+	require.Eventually(t, func() bool { return writes.Load() > 0 }, patience, pollInterval)
+	s.delete("a")
+	s.create(claiming(s.pod("b", nil), "nic"))
+	s.awaitPending("b", devicesInUse)
+	s.requireStaysUnbound("b", quietTime)
+
+	release()
+	s.awaitRunning("b")
+	assert.Nil(t, s.claim(t, "c").Status.Allocation)
+}
+
+func TestADeposedLeadersWriteToAClaimIsRefused(t *testing.T) {
+	s := newRoughScene(t)
+	s.addNodeWithDevices(2)
+	leader, standby := s.leaderAndStandby()
+	s.run(claiming(s.pod("warm-up", nil), "nic"))
+	// With the finalizer there, the leader's first write is the allocation.
+	s.kubectl("patch", "resourceclaim", "c", "--type=merge", "--patch", `{"metadata": {"finalizers": ["`+resourceapi.Finalizer+`"]}}`)
+
+	oldTerm := metav1.UpdateOptions{FieldManager: bind.FieldManager(s.usurpLease()), DryRun: []string{metav1.DryRunAll}}
+	s.eventually(func(c *assert.CollectT) {
+		_, err := s.Client.ResourceV1().ResourceClaims(s.name).Update(t.Context(), s.claim(c, "c"), oldTerm)
+		assert.ErrorContains(c, err, "deposed leader")
+	})
+	s.create(s.podWithClaim("a", "c"))
+	s.eventually(func(c *assert.CollectT) { assert.False(c, leader.Shim.Running()) })
+	assert.Regexp(t, "ResourceClaim c: .*deposed leader", leader.Shim.LogTail())
+	assert.Nil(t, s.claim(t, "c").Status.Allocation)
+
+	s.expireLease()
+	s.awaitRunning("a")
+	assert.Same(t, standby, s.leader())
+}
