@@ -9,7 +9,7 @@ status: {allocatable: {cpu: "64", memory: 512Gi}}
 ---
 apiVersion: v1
 kind: Node
-metadata: {name: a10-1}
+metadata: {name: a10-2}
 status: {allocatable: {cpu: "32", memory: 128Gi}}
 ---
 apiVersion: resource.k8s.io/v1
@@ -70,16 +70,16 @@ spec:
 ---
 apiVersion: resource.k8s.io/v1
 kind: ResourceSlice
-metadata: {name: a10-1-gpus}
+metadata: {name: a10-2-gpus}
 spec:
   driver: hami-core-gpu.project-hami.io
-  nodeName: a10-1
-  pool: {name: a10-1, generation: 1, resourceSliceCount: 1}
+  nodeName: a10-2
+  pool: {name: a10-2, generation: 1, resourceSliceCount: 1}
   devices:
     - name: hami-gpu-0
       allowMultipleAllocations: true
       attributes:
-        uuid: {string: GPU-a10-0}
+        uuid: {string: GPU-a10-2}
         productName: {string: NVIDIA A10}
       capacity:
         cores:

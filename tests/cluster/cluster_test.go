@@ -92,4 +92,7 @@ func TestTheDemoEndsWithAPictureAndReasons(t *testing.T) {
 	assert.Regexp(t, `GPU-t4-0 .* 8000/15360 MiB .* research/notebook`, picture)
 	assert.Regexp(t, `whole card .* video/transcode`, picture)
 	assert.Regexp(t, `data/ocr-backlog is pending\n.*10000 MiB`, picture)
+	assert.Regexp(t, `hami-gpu-0 .* 20480/24576 MiB +60% cores .* default/chat-.* default/chat-`, picture)
+	assert.Regexp(t, `nic-0 .* default/train`, picture)
+	assert.Regexp(t, `default/chat-\S+ is pending\n.*10240 MiB`, picture)
 }

@@ -1,4 +1,4 @@
-// Package picture draws who sits on which card, from nodes and pods alone.
+// Package picture draws who sits on which card, from Kubernetes' objects alone.
 package picture
 
 import (
@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 
 	corev1 "k8s.io/api/core/v1"
+	resourceapi "k8s.io/api/resource/v1"
 	"k8s.io/component-helpers/resource"
 
 	"berth.dev/berth/tests/cluster/standin"
@@ -32,16 +33,26 @@ type resident struct {
 	use  standin.Use
 }
 
+// Objects are what a picture shows.
+type Objects struct {
+	Nodes  []corev1.Node
+	Pods   []corev1.Pod
+	Slices []resourceapi.ResourceSlice
+	Claims []resourceapi.ResourceClaim
+}
+
 // Draw writes a bar of memory for each card, and then why each pending pod waits.
-func Draw(out io.Writer, nodes []corev1.Node, pods []corev1.Pod) error {
+func Draw(out io.Writer, objects Objects) error {
 	podsByNode := map[string][]*corev1.Pod{}
-	for _, pod := range pods {
+	for _, pod := range objects.Pods {
 		if !standin.HasEnded(&pod) {
 			podsByNode[pod.Spec.NodeName] = append(podsByNode[pod.Spec.NodeName], &pod)
 		}
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	for _, node := range nodes {
+	for _, node := range objects.Nodes {
+		fmt.Fprintln(table, node.Name)
+		drawDRADevices(table, node.Name, objects)
 		if err := drawNode(table, &node, podsByNode[node.Name]); err != nil {
 			return fmt.Errorf("node %s: %w", node.Name, err)
 		}
@@ -64,7 +75,7 @@ func drawNode(out io.Writer, node *corev1.Node, pods []*corev1.Pod) error {
 		}
 		count := resource.PodRequests(pod, resource.PodResourcesOptions{})[standin.GPUResource]
 		switch {
-		case count.IsZero():
+		case count.IsZero() && len(pod.Spec.ResourceClaims) == 0:
 			cardless = append(cardless, standin.NameOf(pod))
 		case cards == nil:
 			wholeCardPods = append(wholeCardPods, slices.Repeat([]string{standin.NameOf(pod)}, int(count.Value()))...)
@@ -74,13 +85,15 @@ func drawNode(out io.Writer, node *corev1.Node, pods []*corev1.Pod) error {
 		}
 	}
 
-	fmt.Fprintln(out, node.Name)
 	for _, card := range cards {
 		drawCard(out, card, residents[card.ID], remark(node, card))
 	}
 	if cards == nil {
 		count := node.Status.Capacity[standin.GPUResource]
-		drawWholeCards(out, int(count.Value()), wholeCardPods)
+		// Without HAMi's plugin the kubelet picks the cards, so only their number is known.
+		for i := range int(count.Value()) {
+			drawWhole(out, "whole card", wholeCardPods[min(i, len(wholeCardPods)):min(i+1, len(wholeCardPods))])
+		}
 	}
 	if len(cardless) > 0 {
 		fmt.Fprintf(out, "  without a card: %s\n", strings.Join(cardless, ", "))
@@ -105,15 +118,12 @@ func drawCard(out io.Writer, card standin.Card, residents []resident, remark str
 		total.MemoryMiB, card.MemoryMiB, total.Cores, cmp.Or(strings.Join(legend, "  "), "idle"), remark)
 }
 
-// Without HAMi's plugin the kubelet picks the cards, so only their number is known.
-func drawWholeCards(out io.Writer, count int, podNames []string) {
-	for i := range count {
-		fill, legend := freeCell, "idle"
-		if i < len(podNames) {
-			fill, legend = fills[0], fills[0]+" "+podNames[i]
-		}
-		fmt.Fprintf(out, "  whole card\t%s\t%s\n", strings.Repeat(fill, barWidth), legend)
+func drawWhole(out io.Writer, name string, podNames []string) {
+	fill, legend := freeCell, "idle"
+	if len(podNames) > 0 {
+		fill, legend = fills[0], fills[0]+" "+strings.Join(podNames, ", ")
 	}
+	fmt.Fprintf(out, "  %s\t%s\t%s\n", name, strings.Repeat(fill, barWidth), legend)
 }
 
 func remark(node *corev1.Node, card standin.Card) string {

@@ -30,13 +30,13 @@ func TestDrawsSharesWholeCardsAndReasons(t *testing.T) {
 	waiting.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Message: "needs 4 cards"}}
 
 	var out strings.Builder
-	require.NoError(t, picture.Draw(&out, []corev1.Node{*shared, *plain}, []corev1.Pod{
+	require.NoError(t, picture.Draw(&out, picture.Objects{Nodes: []corev1.Node{*shared, *plain}, Pods: []corev1.Pod{
 		podOn("a", "half", "GPU-a-0,NVIDIA,12000,50:;", corev1.PodRunning),
 		podOn("a", "tiny", "GPU-a-0,NVIDIA,10,0:;", corev1.PodRunning),
 		podOn("a", "done", "GPU-a-1,NVIDIA,24000,100:;", corev1.PodSucceeded),
 		podOn("b", "whole", "", corev1.PodRunning),
 		*cardless, waiting,
-	}))
+	}}))
 
 	require.Equal(t, `a
   GPU-a-0  ████████████▒···········  12010/24000 MiB   50% cores  █ default/half  ▒ default/tiny

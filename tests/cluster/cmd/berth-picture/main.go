@@ -1,5 +1,5 @@
 // Command berth-picture draws who sits on which card. It reads the output of
-// `kubectl get nodes,pods --all-namespaces -o json`.
+// `kubectl get nodes,pods,resourceslices,resourceclaims --all-namespaces -o json`.
 package main
 
 import (
@@ -8,6 +8,7 @@ import (
 	"os"
 
 	corev1 "k8s.io/api/core/v1"
+	resourceapi "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 
@@ -31,8 +32,7 @@ func run() error {
 	if err := runtime.DecodeInto(decoder, input, &list); err != nil {
 		return err
 	}
-	var nodes []corev1.Node
-	var pods []corev1.Pod
+	var objects picture.Objects
 	for _, item := range list.Items {
 		object, err := runtime.Decode(decoder, item.Raw)
 		if err != nil {
@@ -40,10 +40,14 @@ func run() error {
 		}
 		switch object := object.(type) {
 		case *corev1.Node:
-			nodes = append(nodes, *object)
+			objects.Nodes = append(objects.Nodes, *object)
 		case *corev1.Pod:
-			pods = append(pods, *object)
+			objects.Pods = append(objects.Pods, *object)
+		case *resourceapi.ResourceSlice:
+			objects.Slices = append(objects.Slices, *object)
+		case *resourceapi.ResourceClaim:
+			objects.Claims = append(objects.Claims, *object)
 		}
 	}
-	return picture.Draw(os.Stdout, nodes, pods)
+	return picture.Draw(os.Stdout, objects)
 }
