@@ -7,10 +7,10 @@
 #include "absl/strings/str_join.h"
 #include "cli/commands.h"
 #include "cli/inspection_text.h"
+#include "cli/plan_table.h"
 #include "cli/query_command.h"
 #include "cli/text.h"
 #include "google/protobuf/util/time_util.h"
-#include "cli/plan_table.h"
 
 namespace berth {
 namespace {

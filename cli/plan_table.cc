@@ -5,10 +5,10 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/btree_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "cli/text.h"
-#include "absl/container/btree_set.h"
 
 namespace berth {
 namespace {
@@ -162,7 +162,8 @@ std::string FormatComparison(const v1::Comparison& comparison) {
 std::string FormatPlan(const v1::Plan& plan) {
   std::string unchecked;
   for (const v1::PlannedPod& pod : plan.pods()) unchecked += Unchecked(pod);
-  return absl::StrCat(Placements(plan), Claims(plan), Section("Evictions", ListEvictions(plan.evictions())),
+  return absl::StrCat(Placements(plan), Claims(plan),
+                      Section("Evictions", ListEvictions(plan.evictions())),
                       Section("Pending", Reasons(plan, v1::PlannedPod::PENDING)),
                       Section("Invalid", Reasons(plan, v1::PlannedPod::INVALID)),
                       Section(kUncheckedTitle, unchecked),

@@ -9,8 +9,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "cli/inspection_text.h"
-#include "cli/text.h"
 #include "cli/plan_table.h"
+#include "cli/text.h"
 
 namespace berth {
 namespace {
@@ -63,8 +63,9 @@ std::string_view CoreUnit(const v1::DeviceInventory& card) {
 TableRow ResidentRow(const v1::Resident& resident, const v1::DeviceInventory& card) {
   const std::string_view state = resident.bound() ? "" : "granted";
   return {absl::StrCat("    ", FullName(resident.pod())),
-          resident.has_profile() ? absl::StrCat(ContainerOf(resident), " (", resident.profile(), ")")
-                                 : ContainerOf(resident),
+          resident.has_profile()
+              ? absl::StrCat(ContainerOf(resident), " (", resident.profile(), ")")
+              : ContainerOf(resident),
           resident.memory_mib() > 0 ? absl::StrCat(resident.memory_mib(), " MiB") : "all",
           resident.cores() > 0 ? absl::StrCat(resident.cores(), CoreUnit(card)) : "-",
           std::string(resident.reserved() ? "reserved" : state)};
@@ -79,7 +80,8 @@ std::string ListProblems(const v1::InventoryResponse& inventory) {
 }
 
 bool IsIdle(const v1::DeviceInventory& card) {
-  return card.residents().empty() && card.claims().empty() && card.state() == v1::DeviceInventory::STATE_IN_SERVICE;
+  return card.residents().empty() && card.claims().empty() &&
+         card.state() == v1::DeviceInventory::STATE_IN_SERVICE;
 }
 
 std::string Summary(const v1::InventoryResponse& inventory) {
@@ -171,7 +173,8 @@ std::string FormatCards(const v1::InventoryResponse& inventory) {
         rows.push_back({"    " + claim, "(claim with no pod)"});
     }
     for (const v1::DriverInventory& other : node.other_devices())
-      rows.push_back({"  " + other.driver(), Gauge(other.in_use(), other.devices(), " devices")});
+      rows.push_back({"  " + other.driver(),
+                      absl::StrCat(other.in_use(), " of ", other.devices(), " in use")});
   }
   return absl::StrCat(FormatTable(rows), "\n", ListProblems(inventory), Summary(inventory));
 }

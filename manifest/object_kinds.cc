@@ -63,20 +63,20 @@ constexpr auto kKinds = std::to_array<ObjectKind>({
     {.field_number = Changes::kDeviceTaintRulesFieldNumber,
      .resource = "devicetaintrules",
      .groups = {kDraGroup},
-     .is_custom = true},
+     .is_optional = true},
     {.field_number = Changes::kQueuesFieldNumber,
      .resource = "queues",
      .groups = {"scheduling.volcano.sh/"},
-     .is_custom = true},
+     .is_optional = true},
     {.field_number = Changes::kPodGroupsFieldNumber,
      .resource = "podgroups",
      .namespaced = true,
      .groups = {"scheduling.volcano.sh/", "scheduling.x-k8s.io/"},
-     .is_custom = true},
+     .is_optional = true},
     {.field_number = Changes::kHyperNodesFieldNumber,
      .resource = "hypernodes",
      .groups = {"topology.volcano.sh/"},
-     .is_custom = true},
+     .is_optional = true},
 });
 
 bool IsInGroupOf(const ObjectKind& kind, const YamlNode& object) {
@@ -109,13 +109,13 @@ const ObjectKind* FindKind(std::string_view name, const YamlNode& object) {
 
 std::string DumpCommand() {
   std::vector<std::string_view> built_in;
-  std::vector<std::string_view> custom;
+  std::vector<std::string_view> optional;
   for (const ObjectKind& kind : kKinds)
-    (kind.is_custom ? custom : built_in).push_back(kind.resource);
-  // kubectl prints nothing if one kind is unknown, so the cluster is asked which custom ones it
+    (kind.is_optional ? optional : built_in).push_back(kind.resource);
+  // kubectl prints nothing if one kind is unknown, so the cluster is asked which optional ones it
   // has.
   return absl::StrCat("kubectl get ", absl::StrJoin(built_in, ","),
-                      "$(kubectl api-resources -o name | awk '/^(", absl::StrJoin(custom, "|"),
+                      "$(kubectl api-resources -o name | awk '/^(", absl::StrJoin(optional, "|"),
                       R"()[.]/ {printf ",%s", $1}') -A -o yaml)");
 }
 

@@ -27,8 +27,8 @@ struct ObjectKind {
   bool namespaced = false;
   // Its API groups, each with its slash. With none, it is in those that `IsBuiltIn` takes.
   std::array<std::string_view, 2> groups;
-  // A custom resource, which a cluster may lack.
-  bool is_custom = false;
+  // A cluster may lack it: it is a custom resource, or new in Kubernetes.
+  bool is_optional = false;
   // A claim or a volume. The cluster records in it what it is bound to, and applying its manifest
   // again does not undo that.
   bool has_binding = false;

@@ -69,7 +69,8 @@ class PodResolver {
   }
 
   void AddExtended() {
-    ClaimSpec spec{.is_extended = true};
+    const bool had_one = object_.status().has_extended_resource_claim_status();
+    ClaimSpec spec{.is_extended = true, .is_named_in_status = had_one && !pod_.bound};
     for (const auto& [resource, amount] : request_.launch.others()) {
       const std::string* device_class = ClassOffering(resource->name, state_.dra);
       if (device_class != nullptr && AsksForWholeDevices(*resource)) {
@@ -77,8 +78,11 @@ class PodResolver {
                             spec);
       }
     }
-    const bool had_one = pod_.bound && object_.status().has_extended_resource_claim_status();
     if (spec.requests.empty() && !had_one) return;
+    if (spec.requests.empty()) {
+      NotReady("its status.extendedResourceClaimStatus",
+               "names a claim, but no DeviceClass serves its limits any more; delete the pod");
+    }
     PodClaim claim{ExtendedClaimKey(object_, pod_), true};
     const CachedClaim* earlier = state_.dra.claims.Find(claim.key);
     const bool may_join = earlier != nullptr && earlier->claim.allocation != nullptr;
@@ -137,6 +141,9 @@ class PodResolver {
 
   void Append(PodClaim claim, const ResolvedClaim& resolved, bool may_join) {
     claim.is_wide = resolved.is_wide;
+    // Limits tell what they are for, with or without DRA devices.
+    claim.is_matched =
+        resolved.spec->is_extended || (resolved.is_matched && !resolved.spec->requests.empty());
     pod_.claims.push_back(std::move(claim));
     request_.claims.push_back(resolved.spec);
     if (!may_join) request_.class_use += resolved.class_use;

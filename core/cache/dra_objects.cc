@@ -127,7 +127,9 @@ void UpdateResourceClaim(const std::string& key, const v1::ResourceClaim* object
 
 void RefreshDra(ClusterState& state) {
   DraState& dra = state.dra;
-  if (RebuildPools(state)) RefreshMatches(nullptr, state);
+  const bool has_new_pools = RebuildPools(state);
+  if (has_new_pools) RefreshMatches(nullptr, state);
+  if (has_new_pools || dra.has_new_classes) RereadProvisionalPods(state);
   if (std::exchange(dra.has_new_classes, false)) {
     MeasureClasses(state);
     RereadPending(
@@ -166,6 +168,14 @@ void RefreshMatches(const std::string* expression, ClusterState& state) {
     return has_changed;
   };
   RereadPending(is_outdated, state);
+}
+
+void RereadProvisionalPods(ClusterState& state) {
+  if (!state.dra.unevaluated->empty() || state.dra.provisional_pods->empty()) return;
+  std::vector<const CachedPod*> pods;
+  for (const std::string& key : std::exchange(state.dra.provisional_pods.Edit(), {}))
+    pods.push_back(state.pods.Find(key));
+  Reread(std::move(pods), state);
 }
 
 void ClearClaimsOf(const Pod& gone, ClusterState& state) {

@@ -24,6 +24,9 @@ void RefreshDra(ClusterState& state);
 // one that has new verdicts, or null if the devices have changed.
 void RefreshMatches(const std::string* expression, ClusterState& state);
 
+// Does nothing while a selector has yet to be evaluated.
+void RereadProvisionalPods(ClusterState& state);
+
 // For a rehearsal: does what kube-controller-manager would once this pod has gone.
 void ClearClaimsOf(const Pod& gone, ClusterState& state);
 

@@ -53,6 +53,7 @@ struct ResolvedClaim {
   // As in `Request` and `PodClaim`.
   Resources class_use;
   bool is_wide = false;
+  bool is_matched = true;
   std::string why_not_ready;
 };
 
@@ -91,6 +92,9 @@ struct DraState {
       matches;
   CopyOnWrite<absl::flat_hash_map<Interned<ClaimSpec>, std::shared_ptr<const ResolvedClaim>>>
       resolved;
+
+  // The pods that were read before it was known which devices their claims match.
+  CopyOnWrite<absl::btree_set<std::string>> provisional_pods;
 
   // These are set only in the middle of applying changes.
   CopyOnWrite<absl::btree_set<std::string>> outdated_pools;

@@ -106,6 +106,8 @@ void Erase(const CachedPod& cached, ClusterState& state) {
   }
   const std::shared_ptr<const Pod> pod = cached.pod;
   state.pods.Erase(cached);
+  if (state.dra.provisional_pods->contains(pod->key))
+    state.dra.provisional_pods.Edit().erase(pod->key);
   SettleClaimsOf(*pod, state);
 }
 
@@ -117,9 +119,18 @@ void ObserveArrival(const Pod& pod, ClusterState& state) {
   }
 }
 
+// A pod that is pending and matches nothing is read again anyway, once that changes.
+bool IsProvisional(const Pod& pod, const DraState& dra) {
+  return !pod.claims.empty() &&
+         (!dra.unevaluated->empty() ||
+          (pod.bound && !std::ranges::all_of(pod.claims, &PodClaim::is_matched)));
+}
+
 // Puts the entry back, after its pod or its allocation has changed.
 const CachedPod* Put(CachedPod draft, ClusterState& state) {
-  if (draft.awaits_shape && draft.pod->why_claims_not_ready.empty()) {
+  if (IsProvisional(*draft.pod, state.dra)) {
+    state.dra.provisional_pods.Edit().insert(draft.pod->key);
+  } else if (draft.awaits_shape && draft.pod->why_claims_not_ready.empty()) {
     draft.awaits_shape = false;
     ObserveArrival(*draft.pod, state);
     NoteShape(*draft.pod, draft.stored, state);
@@ -139,7 +150,8 @@ CachedPod DraftFor(const std::shared_ptr<const Pod>& pod, ClusterState& state) {
     // A name is used again only after its pod is gone.
     Erase(*cached, state);
   }
-  if (!pod->why_claims_not_ready.empty()) return {.pod = pod, .awaits_shape = pod->fault.empty()};
+  if (!pod->why_claims_not_ready.empty() || IsProvisional(*pod, state.dra))
+    return {.pod = pod, .awaits_shape = pod->fault.empty()};
   if (pod->fault.empty()) ObserveArrival(*pod, state);
   return {pod};
 }

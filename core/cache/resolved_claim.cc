@@ -83,6 +83,7 @@ class Resolver {
       by_vendor_.clear();
       has_other_devices_ = false;
       for (DeviceRequest& request : alternatives) AddClass(request);
+      out_.is_matched &= has_other_devices_ || !by_vendor_.empty();
       const DeviceRequest& first = alternatives.front();
       if (first.admin_access) continue;
       const bool is_only = alternatives.size() == 1;

@@ -130,9 +130,11 @@ void FinishSelectorWork(const SelectorWork& work, const v1::SelectorResults* res
   if (std::erase(dra.unevaluated.Edit(), work.expression) == 0) return;
   if (results == nullptr || work.version != dra.pools_version)
     dra.unevaluated.Edit().push_back(work.expression);
-  if (results == nullptr || !work.is_needed) return;
-  Record(work, *results, state);
-  RefreshMatches(&work.expression, state);
+  if (results != nullptr && work.is_needed) {
+    Record(work, *results, state);
+    RefreshMatches(&work.expression, state);
+  }
+  RereadProvisionalPods(state);
 }
 
 absl::Status EvaluateSelectors(const SelectorEvaluator& evaluator, ClusterState& state) {

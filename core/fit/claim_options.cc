@@ -133,7 +133,15 @@ bool ClaimSearch::ListOptions(Obstacles* obstacles) {
         return refuse("its selectors have not been evaluated on them yet");
     }
   }
-  return true;
+  const auto serves_limits = [](const Step& step) {
+    return step.spec->is_extended && step.is_active;
+  };
+  if (steps_.empty() || !steps_.back().spec->is_named_in_status ||
+      std::ranges::any_of(steps_, serves_limits))
+    return true;
+  return refuse(
+      "a device plugin serves them, and the pod's status.extendedResourceClaimStatus needs DRA; "
+      "delete the pod to use them");
 }
 
 }  // namespace berth

@@ -86,6 +86,8 @@ struct ClaimSpec {
   std::vector<DeviceConstraint> constraints;
   // It serves a pod's extended resources, and is made only when the pod is bound.
   bool is_extended = false;
+  // The pod's status names it already. That cannot be undone, and a kubelet would wait for it.
+  bool is_named_in_status = false;
 
   // Null if no request or alternative has this name.
   const DeviceRequest* Find(std::string_view name) const {

@@ -62,6 +62,8 @@ struct PodClaim {
   bool is_own = false;
   // Some device that could serve it is one that several nodes reach.
   bool is_wide = false;
+  // It is known what it asks for, and some device in the cluster suits each of its requests.
+  bool is_matched = true;
 };
 
 // One version of a pod. It never changes: an update makes a new one.

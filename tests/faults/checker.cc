@@ -37,7 +37,7 @@ struct Use {
       card.overlaps |= (card.slices & slices) != 0;
       card.slices |= slices;
       if (pod->namespace_name == kLimited && grant->claims().empty())
-quota_mib += share.memory_mib();
+        quota_mib += share.memory_mib();
     }
   }
 

@@ -1,5 +1,7 @@
 #include "tests/faults/dra_objects.h"
 
+#include <string>
+
 #include "absl/strings/str_cat.h"
 
 namespace berth::faults {
@@ -79,6 +81,17 @@ void AddClaimOf(const Work& work, v1::Pod& pod) {
   } else if (work.bound && !work.bound->claims().empty()) {
     pod.mutable_status()->mutable_extended_resource_claim_status()->set_resource_claim_name(
         work.bound->claims(0).name());
+  }
+}
+
+void TakeCardsFromClaim(v1::Grant& grant) {
+  if (grant.claims().empty()) return;
+  grant.clear_devices();
+  for (const auto& result : grant.claims(0).allocation().devices().results()) {
+    v1::DeviceShare& share = *grant.add_devices();
+    share.set_id(result.device());
+    share.set_memory_mib(std::stoi(result.consumed_capacity().at("memory").value()));
+    share.set_cores(std::stoi(result.consumed_capacity().at("cores").value()));
   }
 }
 

@@ -15,6 +15,9 @@ v1::ResourceSlice SliceOf(const Machine& machine);
 v1::ResourceClaim ObjectOf(const Claim& claim);
 void AddClaimOf(const Work& work, v1::Pod& pod);
 
+// Lists the grant's cards as its claim will record them, since that is what a driver goes by.
+void TakeCardsFromClaim(v1::Grant& grant);
+
 }  // namespace berth::faults
 
 #endif  // BERTH_TESTS_FAULTS_DRA_OBJECTS_H_

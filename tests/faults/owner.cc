@@ -24,7 +24,8 @@ void AddLeftClaims(const Objects& objects, const std::string& except_uid, Alloca
   static const auto* const kNoPod = new Work{.cpus = 0};
   for (const auto& entry : objects.claims) {
     const auto is_its_pod = [&](const Allocation& other) { return other.pod->uid == entry.first; };
-    if (entry.second.grant && entry.first != except_uid && std::ranges::none_of(assigned, is_its_pod))
+    if (entry.second.grant && entry.first != except_uid &&
+        std::ranges::none_of(assigned, is_its_pod))
       assigned.push_back({kNoPod, &*entry.second.grant});
   }
 }
@@ -270,8 +271,8 @@ bool Owner::AdvanceABind() {
   if (must_reserve && Reserve(assumed)) return true;
   if (!must_reserve && !assumed.bind_began) {
     assumed.bind_began = engine_.now();
-  } else if (!must_reserve && engine_.now() - *assumed.bind_began < kBindGrace && !Happens(8, "failed binds") &&
-             world_.Bind(assumed.grant)) {
+  } else if (!must_reserve && engine_.now() - *assumed.bind_began < kBindGrace &&
+             !Happens(8, "failed binds") && world_.Bind(assumed.grant)) {
     assumed.landed = true;
   } else {
     Release(released_.emplace_back(assumed_.extract(key).mapped().grant));

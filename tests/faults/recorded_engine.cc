@@ -3,6 +3,7 @@
 #include "absl/log/absl_check.h"
 #include "absl/strings/str_cat.h"
 #include "google/protobuf/json/json.h"
+#include "tests/faults/dra_objects.h"
 #include "tests/scenarios/gist.h"
 
 namespace berth::faults {
@@ -74,6 +75,7 @@ std::vector<v1::Problem> RecordedEngine::Apply(const v1::Changes& changes) {
 absl::StatusOr<v1::AllocateResponse> RecordedEngine::Allocate(const v1::AllocateRequest& request) {
   auto response = Noted("Allocate", request, engine_->Allocate(request, now_));
   if (response.ok() && response->has_refusal()) Remark(response->refusal().reason());
+  if (response.ok() && response->has_grant()) TakeCardsFromClaim(*response->mutable_grant());
   return response;
 }
 

@@ -121,9 +121,9 @@ class Simulation {
       owner_.PassTime(absl::Minutes(1));
       int steps = 0;
       const int64_t evictions = tally_["evictions"];
-      while (!restless_ &&
-             (owner_.DeliverEvent() || owner_.AdvanceABind() || owner_.TryAPod() ||
-              owner_.AnswerAProposal() || EndVictims() || owner_.SweepAClaim() || owner_.HearAnnouncement())) {
+      while (!restless_ && (owner_.DeliverEvent() || owner_.AdvanceABind() || owner_.TryAPod() ||
+                            owner_.AnswerAProposal() || EndVictims() || owner_.SweepAClaim() ||
+                            owner_.HearAnnouncement())) {
         restless_ = ++steps > kMostStepsInAMinute;
       }
       owner_.CheckLedger();

@@ -17,11 +17,29 @@ TEST(SimulationTest, EveryPromiseHoldsUnderEveryFault) {
     ASSERT_EQ(Simulate(seed, 3000, tally), "")
         << "./dev bazel run //tests/faults -- --steps 3000 --first_seed " << seed << " > seed.yaml";
   }
-  for (const char* event :
-       {"grants", "grants to gangs", "grants to PodGroups", "grants in a zone", "evictions",
-        "reclaims", "cycles that were not due", "expired grants", "changes of device",
-        "lost replies", "repeated events", "stale events", "failed binds", "vetoes",
-        "unanswered proposals", "clock jumps", "restarts", "relists", "changes of leader", "grants of claims", "limits met by DRA", "failed writes of claims", "grants of claims that had devices"}) {
+  for (const char* event : {"grants",
+                            "grants to gangs",
+                            "grants to PodGroups",
+                            "grants in a zone",
+                            "evictions",
+                            "reclaims",
+                            "cycles that were not due",
+                            "expired grants",
+                            "changes of device",
+                            "lost replies",
+                            "repeated events",
+                            "stale events",
+                            "failed binds",
+                            "vetoes",
+                            "unanswered proposals",
+                            "clock jumps",
+                            "restarts",
+                            "relists",
+                            "changes of leader",
+                            "grants of claims",
+                            "limits met by DRA",
+                            "failed writes of claims",
+                            "grants of claims that had devices"}) {
     EXPECT_GT(tally[event], 50) << event;
   }
 }

@@ -176,7 +176,8 @@ class World {
   // A lone pod or a whole gang, which does not exist yet.
   std::vector<Work> DrawJob();
   void Create(const std::vector<Work>& job);
-  // Writes the grant's devices on its pod's claim. Fails if the pod is gone, or the claim has others.
+  // Writes the grant's devices on its pod's claim. Fails if the pod is gone, or the claim has
+  // others.
   bool Reserve(const v1::Grant& grant);
   // Takes the claim's devices away. It is deleted unless its pod may still use it.
   void Clear(Claim claim);

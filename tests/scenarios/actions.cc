@@ -63,13 +63,13 @@ Facts Actions::Do(const YamlNode& step) {
                                                  {"groups", &Actions::SendBatchObjects},
                                                  {"hyperNodes", &Actions::SendBatchObjects},
                                                  {"budgets", &Actions::SendBatchObjects},
-{"slices", &Actions::SendDraObjects},
-{"deviceClasses", &Actions::SendDraObjects},
-{"resourceClaims", &Actions::SendDraObjects},
-{"templates", &Actions::SendDraObjects},
-{"reserve", &Actions::WriteClaims},
-{"unreserve", &Actions::WriteClaims},
-{"selectors", &Actions::SwitchSelectors}};
+                                                 {"slices", &Actions::SendDraObjects},
+                                                 {"deviceClasses", &Actions::SendDraObjects},
+                                                 {"resourceClaims", &Actions::SendDraObjects},
+                                                 {"templates", &Actions::SendDraObjects},
+                                                 {"reserve", &Actions::WriteClaims},
+                                                 {"unreserve", &Actions::WriteClaims},
+                                                 {"selectors", &Actions::SwitchSelectors}};
   const auto found = actions.find(VerbOf(step));
   if (found != actions.end()) return (this->*found->second)(step);
   ADD_FAILURE() << "there is no verb " << VerbOf(step);

@@ -51,8 +51,7 @@ void ClaimController::Reserve(const v1::Grant& grant, v1::Pod& pod, v1::Changes&
 void ClaimController::Unreserve(const std::string& pod, v1::Changes& changes) {
   for (auto& [name, claim] : claims_) {
     auto& consumers = *claim.mutable_status()->mutable_reserved_for();
-    const auto found =
-        std::ranges::find(consumers, pod, &v1::ResourceClaimConsumerReference::name);
+    const auto found = std::ranges::find(consumers, pod, &v1::ResourceClaimConsumerReference::name);
     if (found == consumers.end()) continue;
     consumers.erase(found);
     if (consumers.empty()) claim.clear_status();

@@ -287,3 +287,35 @@ Too many requests are refused by counting:
   - slices: {n1: {devices: {g*10: {}}}}
   - {allocate: {asks: {requests: {r*11: {}}}}, pending: REQUESTS_CONFLICT}
   - {allocate: {asks: {requests: {r*10: {}}}}, node: n1}
+
+A pod whose status names a claim for its limits keeps to DRA:
+  - nodes: {dra: {}, plugin: {plain: 1}}
+  - deviceClasses: {gpu: {extendedResourceName: nvidia.com/gpu}}
+  - slices: {dra: {devices: {g0: {}}}}
+  - pods: {p: {gpu: 1, uid: p, status: {extendedResourceClaimStatus: {resourceClaimName: gone}}}}
+  - {filter: p, fits: dra}
+  - {filter: p, at: plugin, pending: POOL_UNUSABLE, reason: status.extendedResourceClaimStatus}
+  - apply: {deletedDeviceClasses: [gpu]}
+  - {filter: p, pending: RESOURCE_CLAIM_NOT_READY, reason: no DeviceClass serves its limits}
+
+Pods that were bound before their selectors were evaluated can be reclaimed:
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {where: driver=gpu.nvidia.com}}
+  - slices: {n1: {devices: {g*4: {}}}}
+  - queues: {x: {deserved: {nvidia.com/gpu: 2}}, y: {deserved: {nvidia.com/gpu: 2}}}
+  - pods: {a*4: {asks: {}, queue: x}}
+  - start: a*4
+  - restart:
+  - pods: {b*3: {asks: {}, queue: y}}
+  - plan: {placed: b*2, evicted: a*2}
+
+A bound pod keeps its devices if its claim is seen to go first:
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {g0: {}}}}
+  - pods: {p: {asks: {}}}
+  - start: p
+  - apply: {deletedResourceClaims: [default/p]}
+  - {allocate: {asks: {}}, pending: DEVICES_IN_USE}
+  - delete: p
+  - {allocate: {asks: {}}, devices: g0}

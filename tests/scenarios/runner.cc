@@ -15,7 +15,7 @@ namespace berth::test {
 namespace {
 
 // The keys that are part of what a step does, and expect nothing.
-constexpr std::string_view kOptions[] = {"at",          "except",  "failure", "ifGrant",
+constexpr std::string_view kOptions[] = {"at",          "except",   "failure", "ifGrant",
                                          "keepDefault", "proposal", "request", "time"};
 
 bool IsProse(std::string_view key) {

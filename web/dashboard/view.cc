@@ -81,7 +81,8 @@ bool FindsCard(const Search& search, const v1::NodeInventory& node,
                     resident.priority_class_name(), " ", resident.profile(), " ");
   }
   return search.Finds({node.name(), node.cordoned() ? "cordoned" : "", card.id(), card.vendor(),
-                       card.model(), card.driver(), absl::StrJoin(card.claims(), " "), Condition(card), residents});
+                       card.model(), card.driver(), absl::StrJoin(card.claims(), " "),
+                       Condition(card), residents});
 }
 
 std::string ModelsOf(const v1::NodeInventory& node) {
