@@ -10,11 +10,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	v1 "k8s.io/api/core/v1"
 	resourceapi "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"berth.dev/berth/shim/bind"
 	"berth.dev/berth/shim/claims"
+	"berth.dev/berth/tests/cluster/fixture"
 )
 
 // addNodeWithDevices also adds the scene's class, the template "nic" and a claim "c".
@@ -22,6 +24,10 @@ func (s *scene) addNodeWithDevices(count int) string {
 	node := s.addNodes(s.plainNode("n", 0))[0]
 	s.applyAll(deviceClass, localPool(sceneDriver, node, numberedDevices(count)...), claimTemplate("nic", oneDevice), fmt.Sprintf(deviceClaim, "c"))
 	return node
+}
+
+func (s *scene) addFinalizer(claim string) {
+	s.kubectl("patch", "resourceclaim", claim, "--type=merge", "--patch", `{"metadata": {"finalizers": ["`+resourceapi.Finalizer+`"]}}`)
 }
 
 func TestAClaimTakesTwoWritesBeforeTheBinding(t *testing.T) {
@@ -70,6 +76,34 @@ func TestAPodThatIsNotBoundAfterItsClaimsWereWrittenKeepsNoDevice(t *testing.T) 
 			s.awaitRunning("a")
 		})
 	}
+}
+
+func TestAPodThatNamesAClaimForItsLimitAvoidsDevicePlugins(t *testing.T) {
+	s := calmScene(t)
+	nodes := s.addNodes(s.plainNode("dra", 0), fixture.Node(s.name+"-plugin", s.extendedResource(1)))
+	s.apply(deviceClass)
+	pod := s.pod("a", s.extendedResource(1))
+	pod.Spec.SchedulingGates = []v1.PodSchedulingGate{{Name: "example.com/hold"}}
+	s.create(pod)
+	// As a failed Binding leaves it.
+	s.kubectl("patch", "pod", "a", "--subresource=status", "--patch", `{"status": {"extendedResourceClaimStatus": {"resourceClaimName": "gone",
+  "requestMappings": [{"containerName": "main", "resourceName": "`+s.name+`.example.com/nic", "requestName": "r"}]}}}`)
+	s.kubectl("patch", "pod", "a", "--patch", `{"spec": {"schedulingGates": null}}`)
+	s.awaitReason("a", v1.PodReasonUnschedulable)
+
+	s.addDevices(nodes[0], "{name: nic}")
+	assert.Equal(t, nodes[0], s.awaitRunning("a").Spec.NodeName)
+}
+
+func TestAnAllocationThatKubeSchedulerLeftDoesNotTieAPodToItsNode(t *testing.T) {
+	s := calmScene(t)
+	s.addNodeWithDevices(1)
+	s.addFinalizer("c")
+	s.kubectl("patch", "resourceclaim", "c", "--subresource=status", "--type=merge", "--patch", `{"status": {"allocation": {
+  "nodeSelector": {"nodeSelectorTerms": [{"matchFields": [{"key": "metadata.name", "operator": "In", "values": ["gone"]}]}]},
+  "devices": {"results": [{"request": "nic", "driver": "example.com", "pool": "gone", "device": "lost"}]}}}}`)
+	s.run(s.podWithClaim("a", "c"))
+	assert.Equal(t, []string{"nic-0"}, s.allocatedDevices(t))
 }
 
 func TestAWriteToAClaimThatTimedOutCannotLandLater(t *testing.T) {
@@ -134,7 +168,7 @@ func TestADeposedLeadersWriteToAClaimIsRefused(t *testing.T) {
 	leader, standby := s.leaderAndStandby()
 	s.run(claiming(s.pod("warm-up", nil), "nic"))
 	// With the finalizer there, the leader's first write is the allocation.
-	s.kubectl("patch", "resourceclaim", "c", "--type=merge", "--patch", `{"metadata": {"finalizers": ["`+resourceapi.Finalizer+`"]}}`)
+	s.addFinalizer("c")
 
 	oldTerm := metav1.UpdateOptions{FieldManager: bind.FieldManager(s.usurpLease()), DryRun: []string{metav1.DryRunAll}}
 	s.eventually(func(c *assert.CollectT) {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"berth.dev/berth/shim/plugin"
+	"berth.dev/berth/tests/cluster"
 	"berth.dev/berth/tests/cluster/fixture"
 )
 
@@ -100,7 +101,8 @@ func TestHAMisDriverFindsItsShareAndItsConfigurationInTheClaim(t *testing.T) {
 		return fmt.Sprintf("config: [{opaque: {driver: %s, parameters: {from: %s}}}]", driver, origin)
 	}
 	s.applyAll(classOfDriver("hami", driver, config("class")),
-		localPool(driver, s.addNodes(s.plainNode("n", 0))[0], `{name: hami-gpu-0, allowMultipleAllocations: true, capacity: {
+		localPool(driver, s.addNodes(s.plainNode("n", 0))[0], `{name: hami-gpu-0, allowMultipleAllocations: true,
+  attributes: {uuid: {string: GPU-SCENE}}, capacity: {
   cores: {value: "100", requestPolicy: {default: "100", validRange: {min: "0", max: "100", step: "1"}}},
   memory: {value: 24Gi, requestPolicy: {default: 24Gi, validRange: {min: 1Mi, max: 24Gi, step: 1Mi}}}}}`),
 		claimTemplate("share", `{requests: [{name: gpu, exactly: {deviceClassName: SCENE-hami, capacity: {requests: {cores: "30", memory: 10G}}}}], `+
@@ -121,6 +123,10 @@ func TestHAMisDriverFindsItsShareAndItsConfigurationInTheClaim(t *testing.T) {
 		assert.JSONEq(t, `{"from": "claim"}`, string(got.Config[1].Opaque.Parameters.Raw))
 	}
 	assert.Len(t, shares, 2)
+	page, err := cluster.Get(t.Context(), s.leader().MetricsURL)
+	require.NoError(t, err)
+	assert.Regexp(t, `hami_gpu_core_allocated_ratio\{.*device_uuid="GPU-`+s.name+`".*\} 60\n`, page)
+	assert.Regexp(t, `hami_vgpu_core_allocated_ratio\{.*namespace="`+s.name+`".*pod="a".*\} 30\n`, page)
 
 	s.create(claiming(s.pod("c", nil), "share"))
 	s.awaitPending("c", "needs 9537 MiB")

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -12,9 +13,18 @@ import (
 	v1 "k8s.io/api/core/v1"
 )
 
+// giveEachADevice adds just enough devices to a node, so that one that leaks is missed.
+func (s *scene) giveEachADevice(node string, gang []*v1.Pod) {
+	s.addDevices(node, numberedDevices(len(gang))...)
+	s.addClassAndTemplate()
+	for _, member := range gang {
+		claiming(member, "nic")
+	}
+}
+
 func TestAGangWhoseBindsPartlyFailIsReleased(t *testing.T) {
 	s := newRoughScene(t)
-	s.addNodes(s.plainNode("n", 4))
+	node := s.addNodes(s.plainNode("n", 4))[0]
 	s.leaderProxy().hookBindings(func(w http.ResponseWriter, r *http.Request, apiServer http.Handler) {
 		if strings.HasSuffix(r.URL.Path, "/g3/binding") {
 			w.WriteHeader(http.StatusForbidden)
@@ -25,6 +35,7 @@ func TestAGangWhoseBindsPartlyFailIsReleased(t *testing.T) {
 	s.borrowDefinitions()
 	s.applyOnceDefined(`{apiVersion: scheduling.volcano.sh/v1beta1, kind: PodGroup, metadata: {name: g}, spec: {minMember: 4}}`)
 	gang := s.volcanoMembers("g", 4)
+	s.giveEachADevice(node, gang)
 	s.create(gang...)
 	s.awaitReason("g3", v1.PodReasonSchedulerError)
 	s.eventually(func(c *assert.CollectT) {
@@ -36,7 +47,9 @@ func TestAGangWhoseBindsPartlyFailIsReleased(t *testing.T) {
 	for _, member := range gang[:3] {
 		assert.Contains(t, s.awaitEvents(member.Name, "Preempted")[0].Message, "g3 could not be bound")
 	}
-	s.run(s.wholeCardPod("next", 4))
+	next := s.wholeCardPod("next", 4)
+	maps.Copy(next.Spec.Containers[0].Resources.Limits, s.extendedResource(4).List())
+	s.run(next)
 }
 
 func TestAGangSurvivesACrashBetweenItsBinds(t *testing.T) {
@@ -57,6 +70,7 @@ func TestAGangSurvivesACrashBetweenItsBinds(t *testing.T) {
 				apiServer.ServeHTTP(w, r)
 			})
 			gang := s.gang("g", size)
+			s.giveEachADevice(nodes[0], gang)
 			s.create(gang...)
 			s.awaitCount(v1.PodRunning, bindingsBeforeCrash)
 			s.awaitAllocated(allocatedMiB{bound: bindingsBeforeCrash * cardMiB, granted: (size - bindingsBeforeCrash) * cardMiB}, nodes...)
@@ -75,6 +89,7 @@ func TestAGangSurvivesACrashBetweenItsBinds(t *testing.T) {
 			crash()
 			s.awaitAllRunning(gang)
 			s.awaitAllocated(allocatedMiB{bound: size * cardMiB}, nodes...)
+			s.awaitOnlyBoundPodsHaveDevices(nodes...)
 			assert.Len(t, s.survivors(), size)
 		})
 	}
