@@ -179,6 +179,10 @@ func (a *arena) race(c contender, pods []*v1.Pod, doneSelector string) (r result
 	if r.last = r.first; len(pods) == 1 {
 		return r
 	}
+	if processes == nil {
+		r.last = <-moments // It made all its writes as it started.
+		return r
+	}
 	halfway, end := time.After(time.Until(r.first.time.Add(*window/2))), time.After(time.Until(r.first.time.Add(*window)))
 	for {
 		select {

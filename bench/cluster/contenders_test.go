@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -60,15 +59,14 @@ var stockWithDefaults = contender{v1.DefaultSchedulerName, func(a *arena, _ []*v
 
 // limit only posts Bindings.
 var limit = contender{"limit", func(a *arena, pods []*v1.Pod) []*cluster.Process {
-	var bindings errgroup.Group
-	bindings.SetLimit(parallelRequests)
-	for i, pod := range pods {
-		binding := &v1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, Target: v1.ObjectReference{Name: nodeName(i % a.nodes)}}
-		bindings.Go(func() error { return a.pods().Bind(a.b.Context(), binding, metav1.CreateOptions{}) })
-	}
-	require.NoError(a.b, bindings.Wait())
+	a.inParallel(len(pods), func(i int) error { return a.bind(pods[i], nodeName(i%a.nodes)) })
 	return nil
 }}
+
+func (a *arena) bind(pod *v1.Pod, node string) error {
+	binding := &v1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, Target: v1.ObjectReference{Name: node}}
+	return a.pods().Bind(a.b.Context(), binding, metav1.CreateOptions{})
+}
 
 type peerCommand struct{ workload, name, line string }
 

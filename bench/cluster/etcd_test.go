@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	v1 "k8s.io/api/core/v1"
+	resourceapi "k8s.io/api/resource/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -22,6 +23,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 	_ "k8s.io/kubernetes/pkg/apis/core/install"
+	_ "k8s.io/kubernetes/pkg/apis/resource/install"
 
 	"berth.dev/berth/tests/program"
 )
@@ -46,6 +48,9 @@ type tables struct {
 	pods     table[*v1.Pod]
 	volumes  table[*v1.PersistentVolume]
 	claims   table[*v1.PersistentVolumeClaim]
+
+	slices         table[*resourceapi.ResourceSlice]
+	resourceClaims table[*resourceapi.ResourceClaim]
 }
 
 func openTables(a *arena) tables {
@@ -56,7 +61,7 @@ func openTables(a *arena) tables {
 	require.NoError(a.b, json.Unmarshal(text, &apiServer))
 
 	serializer := protobuf.NewSerializer(scheme.Scheme, scheme.Scheme)
-	versions := schema.GroupVersions{v1.SchemeGroupVersion, storagev1.SchemeGroupVersion}
+	versions := schema.GroupVersions{v1.SchemeGroupVersion, storagev1.SchemeGroupVersion, resourceapi.SchemeGroupVersion}
 	config := storagebackend.NewDefaultConfig("/registry", scheme.Codecs.CodecForVersions(serializer, serializer, versions, versions))
 	config.Transport.ServerList = []string{strings.Trim(apiServer.Flags["etcd-servers"], "[]")}
 	config.CompactionInterval = 0
@@ -66,6 +71,9 @@ func openTables(a *arena) tables {
 		pods:     openTable[*v1.Pod](a, config, "/pods", "/api/v1/pods"),
 		volumes:  openTable[*v1.PersistentVolume](a, config, "/persistentvolumes", "/api/v1/persistentvolumes"),
 		claims:   openTable[*v1.PersistentVolumeClaim](a, config, "/persistentvolumeclaims", "/api/v1/persistentvolumeclaims"),
+
+		slices:         openTable[*resourceapi.ResourceSlice](a, config, "/resourceslices", "/apis/resource.k8s.io/v1/resourceslices"),
+		resourceClaims: openTable[*resourceapi.ResourceClaim](a, config, "/resourceclaims", "/apis/resource.k8s.io/v1/resourceclaims"),
 	}
 }
 
