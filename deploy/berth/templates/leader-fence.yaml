@@ -47,11 +47,11 @@ spec:
         apiVersions: [v1]
         operations: [CREATE, UPDATE]
         resources: [resourceclaims, resourceclaims/status]
-  matchConditions:
-    - name: names-this-lease
-      expression: request.options.?fieldManager.orValue('').startsWith('berth.dev/' + params.metadata.uid + '/')
   validations:
-    - expression: int(request.options.fieldManager.split('/')[2]) >= params.spec.leaseTransitions
+    # With a matchCondition, the API server would convert the Lease for CEL twice.
+    - expression: >-
+        !request.options.?fieldManager.orValue('').startsWith('berth.dev/' + params.metadata.uid + '/') ||
+        int(request.options.fieldManager.split('/')[2]) >= params.spec.leaseTransitions
       message: the request comes from a deposed leader
       reason: Forbidden
 {{- range $prefix, $isKept := dict "" true "bindings." false }}
