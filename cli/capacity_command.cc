@@ -55,7 +55,8 @@ void AttachClaims(const v1::Changes& objects, v1::Pod& pod) {
   }
 }
 
-absl::StatusOr<v1::Pod> ReadOnePod(const std::string& file) {
+// Adds the file's DRA claims and templates to `request`.
+absl::StatusOr<v1::Pod> ReadOnePod(const std::string& file, v1::CapacityRequest& request) {
   absl::StatusOr<Manifests> manifests = ReadManifests({file});
   if (!manifests.ok()) return manifests.status();
   auto& pods = *manifests->objects.mutable_pods();
@@ -66,6 +67,8 @@ absl::StatusOr<v1::Pod> ReadOnePod(const std::string& file) {
   };
   if (!pods.empty() && std::ranges::all_of(pods, is_like_first)) {
     AttachClaims(manifests->objects, pods[0]);
+    *request.mutable_resource_claim_templates() = manifests->objects.resource_claim_templates();
+    *request.mutable_resource_claims() = manifests->objects.resource_claims();
     return pods[0];
   }
   return absl::InvalidArgumentError(
@@ -183,7 +186,7 @@ class CapacityCommand final : public QueryCommand {
       if (!ref.ok()) return ref.status();
       *request.mutable_pod_ref() = *std::move(ref);
     } else if (file_ || resources_) {
-      absl::StatusOr<v1::Pod> pod = file_ ? ReadOnePod(*file_) : BuildPod();
+      absl::StatusOr<v1::Pod> pod = file_ ? ReadOnePod(*file_, request) : BuildPod();
       if (!pod.ok()) return pod.status();
       if (!like_.namespace_name.empty())
         pod->mutable_metadata()->set_namespace_(like_.namespace_name);

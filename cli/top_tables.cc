@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "cli/inspection_text.h"
@@ -71,6 +72,18 @@ TableRow ResidentRow(const v1::Resident& resident, const v1::DeviceInventory& ca
           std::string(resident.reserved() ? "reserved" : state)};
 }
 
+TableRow PodlessClaimRow(const std::string& claim) {
+  return {"    " + claim, "(claim with no pod)"};
+}
+
+void AddDriverRows(const v1::DriverInventory& driver, std::vector<TableRow>& rows) {
+  rows.push_back({"  " + driver.driver(),
+                  absl::StrCat(driver.in_use(), " of ", driver.devices(), " in use"), "", "",
+                  driver.overbooked() > 0 ? absl::StrCat(driver.overbooked(), " overbooked") : ""});
+  for (const std::string& claim : driver.claims_without_pod())
+    rows.push_back(PodlessClaimRow(claim));
+}
+
 std::string ListProblems(const v1::InventoryResponse& inventory) {
   std::string lines;
   for (const v1::NodeInventory& node : inventory.nodes()) {
@@ -119,7 +132,9 @@ std::string FormatTeams(const std::string& title, const Teams& teams,
 
 std::string QueueAmount(const v1::QueueResource& resource, double amount) {
   if (resource.name() == "cpu") return Decimal(amount / 1000);
-  return resource.name() == "memory" ? Decimal(amount / kBytesPerGib) + "Gi" : Decimal(amount);
+  return resource.name() == "memory" || resource.name().starts_with("memory.deviceclass/")
+             ? Decimal(amount / kBytesPerGib) + "Gi"
+             : Decimal(amount);
 }
 
 void AddQueueRows(const v1::QueueUse& queue, std::vector<TableRow>& rows) {
@@ -130,8 +145,9 @@ void AddQueueRows(const v1::QueueUse& queue, std::vector<TableRow>& rows) {
           queue.share() < 1000 ? Decimal(std::round(100 * queue.share())) + "%" : "all borrowed")};
   const size_t before = rows.size();
   for (const v1::QueueResource& resource : queue.resources()) {
-    if (!resource.counts_cards() && !resource.has_capability() && resource.guarantee() == 0)
-      continue;
+    const bool is_of_devices =
+        resource.counts_cards() || absl::StrContains(resource.name(), "deviceclass/");
+    if (!is_of_devices && !resource.has_capability() && resource.guarantee() == 0) continue;
     row.insert(
         row.end(),
         {resource.name(), QueueAmount(resource, resource.used()),
@@ -169,12 +185,9 @@ std::string FormatCards(const v1::InventoryResponse& inventory) {
       for (const v1::Resident& resident : card.residents())
         rows.push_back(ResidentRow(resident, card));
       if (!card.residents().empty()) continue;
-      for (const std::string& claim : card.claims())
-        rows.push_back({"    " + claim, "(claim with no pod)"});
+      for (const std::string& claim : card.claims()) rows.push_back(PodlessClaimRow(claim));
     }
-    for (const v1::DriverInventory& other : node.other_devices())
-      rows.push_back({"  " + other.driver(),
-                      absl::StrCat(other.in_use(), " of ", other.devices(), " in use")});
+    for (const v1::DriverInventory& other : node.other_devices()) AddDriverRows(other, rows);
   }
   return absl::StrCat(FormatTable(rows), "\n", ListProblems(inventory), Summary(inventory));
 }

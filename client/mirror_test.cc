@@ -74,9 +74,10 @@ TEST_F(MirrorTest, AGrantEndsWhenItsPodIsBoundFinishedOrReplaced) {
 TEST_F(MirrorTest, KeepsAndDeletesEveryKindOfTheApi) {
   const auto& type = *v1::Changes::descriptor();
   const auto& reflection = *v1::Changes::GetReflection();
-  const std::set<std::string_view> cluster_scoped = {"CSIDriver",     "CSINode", "HyperNode",
-                                                     "Namespace",     "Node",    "PersistentVolume",
-                                                     "PriorityClass", "Queue",   "StorageClass"};
+  const std::set<std::string_view> cluster_scoped = {
+      "CSIDriver",    "CSINode",          "HyperNode",       "Namespace",
+      "Node",         "PersistentVolume", "PriorityClass",   "Queue",
+      "StorageClass", "DeviceClass",      "DeviceTaintRule", "ResourceSlice"};
   int kinds = 0;
   for (int i = 0; i < type.field_count(); ++i) {
     const auto* field = type.field(i);

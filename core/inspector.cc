@@ -77,6 +77,7 @@ template <typename Ask>
 auto Inspector::OnCopy(Ask ask) const {
   std::optional<Cluster> copy;
   guard_([&] { copy.emplace(engine_.cluster()); });
+  copy->evaluator = evaluator_;
   return ask(*copy);
 }
 

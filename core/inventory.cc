@@ -115,27 +115,34 @@ void DescribeResources(const NodeInfo& info, v1::NodeInventory& out) {
 }
 
 // Adds the claims to the cards, which `out` has already, and counts the other devices.
-void DescribePools(const NodeInfo& info, v1::NodeInventory& out) {
+void DescribePools(const NodeInfo& info, const ClaimIndex& index, v1::NodeInventory& out) {
   absl::btree_set<std::pair<int32_t, std::string_view>> claims;
   absl::btree_map<std::string_view, v1::DriverInventory> others;
   for (size_t i = 0; i < info.node().pools.size(); ++i) {
     const PoolView& view = info.node().pools[i];
     const PoolUse& use = info.pool_use(i);
     for (const PoolUse::Holder& holder : use.holders()) {
-      if (view.cards.empty() || holder.assigned == 0 || holder.claim->key.empty()) continue;
+      if (holder.assigned == 0 || holder.claim->key.empty()) continue;
+      if (view.cards.empty() && index.UsersOf(*holder.claim).empty())
+        others[view.pool->driver].add_claims_without_pod(holder.claim->key);
       ForEachCardOf(*holder.claim, info.node(),
                     [&](int32_t card, const Share&) { claims.emplace(card, holder.claim->key); });
     }
     for (const int32_t position : view.devices) {
-      if (view.pool->devices[position].card != PoolDevice::kNone) continue;
+      const PoolDevice& device = view.pool->devices[position];
+      if (device.card != PoolDevice::kNone || !view.pool->fault.empty()) continue;
       v1::DriverInventory& driver = others[view.pool->driver];
-      driver.set_driver(view.pool->driver);
+      driver.set_overbooked(driver.overbooked() + (use.IsOverbooked(device) ? 1 : 0));
       driver.set_devices(driver.devices() + 1);
       driver.set_in_use(driver.in_use() + (use.device(position).any() ? 1 : 0));
     }
   }
   for (const auto& [card, key] : claims) out.mutable_devices(card)->add_claims(key);
-  for (auto& [name, driver] : others) *out.add_other_devices() = std::move(driver);
+  for (auto& [name, driver] : others) {
+    driver.set_driver(name);
+    std::ranges::sort(*driver.mutable_claims_without_pod());
+    *out.add_other_devices() = std::move(driver);
+  }
 }
 
 void DescribeNode(const NodeInfo& info, const ClusterState& cluster, bool brief,
@@ -146,7 +153,7 @@ void DescribeNode(const NodeInfo& info, const ClusterState& cluster, bool brief,
   for (size_t i = 0; i < info.node().devices.size(); ++i) {
     DescribeDevice(info, i, cluster, brief, *out.add_devices());
   }
-  DescribePools(info, out);
+  DescribePools(info, cluster.ledger.claims(), out);
   for (const v1::Problem& problem : ProblemsOn(info, cluster)) out.add_problems(problem.message());
 }
 

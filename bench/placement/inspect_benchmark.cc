@@ -82,7 +82,7 @@ class Scene {
     absl::Duration held;
     absl::Duration longest_steps;
     absl::Duration longest;
-    Inspector inspector(engine(), [&](absl::FunctionRef<void()> step) {
+    Inspector inspector(engine(), NoEvaluator, [&](absl::FunctionRef<void()> step) {
       const absl::Time start = absl::Now();
       step();
       const absl::Duration taken = absl::Now() - start;

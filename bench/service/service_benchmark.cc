@@ -128,7 +128,7 @@ double LongestRelearning(FullCluster& cluster) {
 double PauseForSnapshot(FullCluster& cluster) {
   double copying = 0;
   double next_turn = 0;
-  Inspector inspector(cluster.engine(), [&](absl::FunctionRef<void()> step) {
+  Inspector inspector(cluster.engine(), NoEvaluator, [&](absl::FunctionRef<void()> step) {
     copying = SecondsFor(step);
     next_turn = SecondsFor([&] { cluster.Turn(); });
   });

@@ -9,7 +9,7 @@ namespace {
 class CardChoices {
  public:
   CardChoices(const Pod& pod, const NodeLoad& load, bool is_symmetric)
-      : demands_(pod.request->limits()), load_(load), is_symmetric_(is_symmetric) {}
+      : demands_(pod.request->cards), load_(load), is_symmetric_(is_symmetric) {}
 
   std::vector<NodeCopies::Cards> List() && {
     Choose(0, 0, 0);

@@ -113,9 +113,9 @@ class Search {
             group, {.set = set, .each = {least.idle_cards, least.cpu_millis, least.memory_bytes}});
         is_coupled_ |=
             ReachesOtherNodes(pod) || (has_spares_ && !context_.ledger.quotas().Left(pod).empty());
-        has_shares_ |= !std::ranges::all_of(pod.request->limits(), &CardDemand::TakesWholeCards);
-        // The fitter alone chooses among DRA devices, and unlike members may need different ones.
-        is_complete_ &= pod.claims.empty() || (groups_.size() == 1 && !TakesSeveralShares(pod));
+        has_shares_ |= !std::ranges::all_of(pod.request->cards, &CardDemand::TakesWholeCards);
+        // Only their cards are chosen here, and unlike members may need different DRA devices.
+        is_complete_ &= pod.claims.empty() || (groups_.size() == 1 && !ChoiceOfDevicesMatters(pod));
         is_symmetric_ &=
             NodeFilter(context_.settings, Quota(), ClusterRules(), {&context_.ledger}, pod)
                 .DependsOnLoadAlone();
@@ -143,7 +143,7 @@ class Search {
       copies_.RollBackTo(0);
       // Other cards, or other members, may let more in.
       const bool may_take_more =
-          (count > 0 && TakesSeveralShares(pod)) ||
+          (count > 0 && ChoiceOfDevicesMatters(pod)) ||
           (misfit == Misfit::kConstraints && pod.constraints().DependsOnOrder());
       group.room.push_back(may_take_more ? group.left : count);
       // The first few groups are free, so that a large cluster alone does not use up the steps.

@@ -108,7 +108,7 @@ std::optional<NodeId> GangAllocator::PlaceByEviction(const Unit& unit, const Mem
   for (int i = 0; i < kMaxNodesTried; ++i) {
     const std::optional<VictimSet> found = finder_.Find(unit.preemptor, rest, domain);
     if (!found) break;
-    const NodeId node = found->chosen.front().node;
+    const NodeId node = found->node;
     preemption_.Evict(unit.preemptor, *member.pod, found->chosen);
     if (PlaceOn(member, node)) return node;
     // The rest of a victim's gang has gone too, and the member needed one of those.

@@ -137,7 +137,11 @@ void SortHardestFirst(std::vector<const Member*>& members, const VolumeLedger& v
     const Headroom least = LeastHeadroom(*pod.request);
     const auto reach = ReachOf(pod, volumes).affinity;
     const auto claims = volumes.UnboundClaimsOf(pod);
-    return std::tuple(least.idle_cards, least.card_memory_mib, least.cpu_millis,
+    int32_t memory_mib = least.card_memory_mib;
+    for (const CardDemand& demand : pod.request->cards) {
+      if (demand.from_claim) memory_mib = std::max(memory_mib, demand.memory_mib);
+    }
+    return std::tuple(least.idle_cards, memory_mib, least.cpu_millis,
                       reach ? reach->front().on_labels.size() : 0,
                       claims.empty() ? 0 : claims.back().claim->wants.bytes);
   };

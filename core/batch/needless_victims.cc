@@ -40,7 +40,7 @@ class Sparer {
 
  private:
   struct Node {
-    // A pod with cluster rules may need a victim here gone for more than its room.
+    // A pod with cluster rules or claims may need a victim here gone for more than its room.
     bool is_entangled = false;
     // Of the results after the one in hand.
     std::vector<std::shared_ptr<const Pod>> victims;
@@ -50,7 +50,8 @@ class Sparer {
 
   void NoteEntangled(const ScheduleResult& result) {
     const auto has_rules = [&](const Placement& place) {
-      return !ClusterRules(*place.allocation.pod, context_.ledger).empty();
+      return !ClusterRules(*place.allocation.pod, context_.ledger).empty() ||
+             place.allocation.pod->ClaimsReachOtherNodes();
     };
     if (!NeedsVictims(result) || std::ranges::none_of(result.places, has_rules)) return;
     for (const Placement& place : result.places) nodes_[place.node].is_entangled = true;

@@ -88,7 +88,8 @@ void NodeCopies::Count(const Placement& place, int sign) {
   quota_.CountClosedCards(copy, 1);
   quota_.Count(place.allocation, sign);
 
-  for (const ClaimUse& use : place.allocation.claims) claims_.Count(use, sign);
+  for (const ClaimUse& use : place.allocation.claims)
+    claims_.Count(use.claim, ClaimIndex::User{place.node, place.allocation.occupant()}, sign);
   if (!place.allocation.pod->ClaimsReachOtherNodes()) return;
   for (auto& [node, other] : copies_) {
     if (node != place.node) other.info.CountClaims(place.allocation, sign);
@@ -110,7 +111,7 @@ NodeCopies::Misfit NodeCopies::Place(const Member& member, NodeId node, const Ca
   });
   std::optional<Placement> place =
       NodeFilter(context_.settings, quota_.Left(pod), ClusterRules(),
-                 {&context_.ledger, claims_.JoinedBy(pod)}, pod, policy)
+                 {&context_.ledger, claims_.JoinedBy(pod), nullptr, skipped_}, pod, policy)
           .Place(member.pod, copy.info);
   const bool is_by_shape = context_.ledger.sharing_terms().empty() && !pod.ClaimsReachOtherNodes();
   if (!place) return is_by_shape ? Misfit::kShape : Misfit::kThisPod;

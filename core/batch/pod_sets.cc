@@ -118,8 +118,14 @@ bool AreInterchangeable(const Member& a, const Member& b, const Ledger& ledger) 
          (ledger.sharing_terms().empty() || a.pod->label_hash == b.pod->label_hash);
 }
 
-bool TakesSeveralShares(const Pod& pod) {
+bool ChoiceOfDevicesMatters(const Pod& pod) {
   const auto& cards = pod.request->cards;
+  const auto may_be_cut = [](const CardDemand& demand) {
+    return demand.from_claim && !demand.undivided &&
+           std::ranges::any_of(*demand.dra_shares,
+                               [](const auto& entry) { return !entry.first->shared; });
+  };
+  if (MostAlternatives(*pod.request) > 1 || std::ranges::any_of(cards, may_be_cut)) return true;
   return !std::ranges::all_of(cards, &CardDemand::TakesWholeCards) &&
          (cards.size() > 1 || cards.front().count > 1);
 }
@@ -133,7 +139,7 @@ bool IsGreedyExact(const PodSet& root, const Ledger& ledger) {
     return sub_group == nullptr ? std::string_view() : sub_group->policy;
   };
   // Under two rules over different labels, one member's node may rule out two that suit each other.
-  return !TakesSeveralShares(*first.pod) && !first.pod->ClaimsReachOtherNodes() &&
+  return !ChoiceOfDevicesMatters(*first.pod) && !first.pod->ClaimsReachOtherNodes() &&
          rules.anti_affinity.size() + rules.spread.size() <= 1 && HasEqualParts(root) &&
          std::ranges::all_of(root.members, [&](const Member* member) {
            return AreInterchangeable(*member, first, ledger) &&

@@ -35,9 +35,9 @@ PodSet BuildPodSets(const Gang* gang, std::vector<const Member*> members,
 // Whether one member can take the place of another, so far as any node can tell.
 bool AreInterchangeable(const Member& a, const Member& b, const Ledger& ledger);
 
-// Whether it takes several shares of cards, so that its choice of cards can leave room for fewer
-// pods like it.
-bool TakesSeveralShares(const Pod& pod);
+// Whether its choice of devices can leave room for fewer pods like it, as when it takes several
+// shares, or has alternatives.
+bool ChoiceOfDevicesMatters(const Pod& pod);
 
 // Whether the members fit only if they fit one by one, each on any node that has room.
 bool IsGreedyExact(const PodSet& root, const Ledger& ledger);

@@ -320,6 +320,8 @@ void PreemptionState::Count(const Victim& victim, int sign) {
   } else {
     evicted_.erase(&pod);
   }
+  // Another of its claim's pods may start or stop paying.
+  if (!std::ranges::all_of(pod.claims, &PodClaim::is_own)) leaving_.clear();
   if (victim.was_leaving) {
     const std::optional<QueueId> queue = context_.queues.Find(pod.batch.queue);
     const NodeInfo& info = context_.ledger.info(victim.place.node);

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <iterator>
 #include <ranges>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
@@ -13,6 +15,21 @@ namespace berth {
 namespace {
 
 using v1::Obstacle;
+
+// Of one sort, so that a small pod could take each as it comes free.
+bool NeedsSeveralDevices(const Request& request) {
+  bool needs_several =
+      std::ranges::any_of(request.limits(), [](const CardDemand& d) { return d.count > 1; });
+  absl::flat_hash_set<std::string_view> classes;
+  for (const Interned<ClaimSpec>& spec : request.claims) {
+    for (const std::vector<DeviceRequest>& alternatives : spec->requests) {
+      const DeviceRequest& last = alternatives.back();
+      needs_several |=
+          !last.admin_access && (last.count != 1 || !classes.insert(last.device_class).second);
+    }
+  }
+  return needs_several;
+}
 
 }  // namespace
 
@@ -70,9 +87,7 @@ void CountMember(Progress& progress, NodeId node, const Allocation& allocation,
 
 bool IsStarving(const Progress& progress, const CycleContext& context) {
   const Job& job = *progress.job;
-  const bool is_large = progress.missing.count() > 1 ||
-                        std::ranges::any_of(job.first().request->cards,
-                                            [](const CardDemand& d) { return d.count > 1; });
+  const bool is_large = progress.missing.count() > 1 || NeedsSeveralDevices(*job.first().request);
   return is_large && progress.missing.count() > 0 &&
          job.waiting_since + context.settings.hold_room_after <= context.now;
 }

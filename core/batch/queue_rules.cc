@@ -1,9 +1,11 @@
 #include "core/batch/queue_rules.h"
 
+#include <deque>
 #include <string>
 
 #include "core/fit/card_policy.h"
 #include "core/fit/host_rules.h"
+#include "core/fit/quota_rules.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/closed_cards.h"
 #include "core/ledger/footprint.h"
@@ -68,10 +70,19 @@ std::optional<Placement> FindAffordablePlace(const std::shared_ptr<const Pod>& p
                ? 0
                : -1 - UnpaidPart(info, card.device, is_own).memory_mib;
   });
-  const NodeFilter filter(settings, ledger, *pod, policy);
-  const auto place_on = [&](NodeId node) {
-    const std::optional<Placement> place = filter.Place(pod, ledger.info(node));
-    return place && CheckQueue(*pod, &*place, queues, ledger) ? std::nullopt : place;
+  // A later alternative of a request may cost less.
+  std::deque<NodeFilter> filters;
+  for (ClaimContext claims = ClaimContext::Of(*pod, ledger);
+       claims.skipped < MostAlternatives(*pod->request); ++claims.skipped) {
+    filters.emplace_back(settings, LimitingQuota(*pod, ledger), ClusterRules(*pod, ledger), claims,
+                         *pod, policy);
+  }
+  const auto place_on = [&](NodeId node) -> std::optional<Placement> {
+    for (const NodeFilter& filter : filters) {
+      std::optional<Placement> place = filter.Place(pod, ledger.info(node));
+      if (!place || !CheckQueue(*pod, &*place, queues, ledger)) return place;
+    }
+    return std::nullopt;
   };
   if (CheckQueue(*pod, nullptr, queues, ledger)) return std::nullopt;
   std::optional<Placement> place = place_on(chosen);
@@ -80,7 +91,7 @@ std::optional<Placement> FindAffordablePlace(const std::shared_ptr<const Pod>& p
   const Headroom least = LeastHeadroom(*pod->request);
   for (NodeId node = 0; !place && node < ledger.id_limit(); ++node) {
     if (!Covers(ledger.headroom(node), least)) continue;
-    bool may_be_cheaper = ledger.kinds().size() > 1;
+    bool may_be_cheaper = ledger.kinds().size() > 1 || filters.size() > 1;
     if (!may_be_cheaper) {
       ledger.info(node).ForEachOccupant(
           [&](const Allocation& other) { may_be_cheaper |= is_own(other.occupant()); });

@@ -1,12 +1,31 @@
 // The part of `PreemptionState` that counts what queues have borrowed and can give back.
 
 #include <algorithm>
+#include <optional>
+#include <string_view>
 
+#include "absl/container/flat_hash_set.h"
 #include "core/batch/preemption_state.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/footprint.h"
 
 namespace berth {
+namespace {
+
+// If the pod shares claims, `charged` becomes a copy that pays for those that are not in `seen`
+// yet. Returns whether any was.
+bool ChargeNewClaims(const Allocation& allocation, absl::flat_hash_set<std::string_view>& seen,
+                     std::optional<Allocation>& charged) {
+  if (std::ranges::all_of(allocation.pod->claims, &PodClaim::is_own)) return false;
+  bool any_was_seen = false;
+  for (ClaimUse& use : charged.emplace(allocation).claims) {
+    use.pays = use.claim->key.empty() || seen.insert(use.claim->key).second;
+    any_was_seen |= !use.pays;
+  }
+  return any_was_seen;
+}
+
+}  // namespace
 
 Amounts PreemptionState::CostToQueue(const AssignedPod& assigned_pod) const {
   const NodeInfo& info = context_.ledger.info(assigned_pod.node);
@@ -73,22 +92,29 @@ bool PreemptionState::QueuesCanGiveBack(const Preemptor& preemptor,
                                         absl::Span<const AssignedPod> victims, size_t chosen) {
   const Queues& queues = context_.queues;
   absl::flat_hash_map<QueueId, Amounts> taken;
+  absl::flat_hash_set<std::string_view> claims;
   for (size_t i = 0; i < victims.size(); ++i) {
     const Pod& pod = *victims[i].pod;
     if (RuleFor(preemptor, pod) != v1::Eviction::RULE_RECLAIM || context_.lister.IsLeaving(pod))
       continue;
-    const Amounts cost = CostToQueue(victims[i]);
+    // Whichever pod pays for a shared claim, it counts as given back with the first to go.
+    const NodeInfo& info = context_.ledger.info(victims[i].node);
+    std::optional<Allocation> sharer;
+    const bool follows = ChargeNewClaims(info.allocations().at(&pod), claims, sharer);
+    const Amounts cost =
+        sharer ? queues.Measure(Footprint::Of(*sharer, info)) : CostToQueue(victims[i]);
     Amounts freed = cost;
-    if (const NodeId node = victims[i].node; !context_.ledger.info(node).closing_pods().empty()) {
+    if (const NodeId node = victims[i].node; !info.closing_pods().empty()) {
       // The rest of a closed card is given back with the last pod that closes it.
       AddTo(freed, Reopened(pod.batch.queue, node, victims.first(i + 1)));
       AddTo(freed, Reopened(pod.batch.queue, node, victims.first(i)), -1);
     }
     const bool goes_with_gang =
-        i >= chosen || (!pod.batch.gang.empty() && victims.size() > chosen &&
-                        std::ranges::any_of(victims.first(i), [&](const AssignedPod& earlier) {
-                          return earlier.pod->batch.gang == pod.batch.gang;
-                        }));
+        follows || i >= chosen ||
+        (!pod.batch.gang.empty() && victims.size() > chosen &&
+         std::ranges::any_of(victims.first(i), [&](const AssignedPod& earlier) {
+           return earlier.pod->batch.gang == pod.batch.gang;
+         }));
     Amounts borrowed = preemptor.wanted;
     // Each queue on the way up to the one that it shares with the preemptor must have borrowed.
     for (QueueId queue = *queues.Find(pod.batch.queue); !queues.IsWithin(preemptor.queue, queue);

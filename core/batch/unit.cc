@@ -1,6 +1,7 @@
 #include "core/batch/unit.h"
 
 #include <algorithm>
+#include <string_view>
 #include <utility>
 
 #include "core/batch/queue_rules.h"
@@ -11,9 +12,16 @@ namespace berth {
 Amounts CostOf(const Unit& unit, const CycleContext& context, bool typical) {
   Amounts wanted = context.queues.None();
   Amounts shared = context.queues.None();
+  absl::flat_hash_set<std::string_view> claims;
   for (const Member* member : MissingMembers(unit.missing).TakeFrom(unit.candidates)) {
     const Pod& pod = *member->pod;
-    const Amounts cost = EstimateCost(pod, context.queues, context.ledger, typical);
+    // The least cost leaves out the claims that it may join, which are paid for once.
+    bool joins = false;
+    for (const PodClaim& claim : pod.claims) {
+      joins |= !claim.is_own &&
+               (!claims.insert(claim.key).second || context.ledger.claims().Has(claim.key));
+    }
+    const Amounts cost = EstimateCost(pod, context.queues, context.ledger, typical && !joins);
     // At the least, members with a selector all share the same closed cards.
     const bool may_share = !typical && pod.request->HasSharingSelector();
     for (size_t r = 0; r < cost.size(); ++r) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/batch/gang_search.h"
 #include "core/fit/host_rules.h"
 #include "core/model/device.h"
 
@@ -11,6 +12,13 @@ namespace {
 
 // Bounds the heaps' memory.
 constexpr size_t kMaxHeaps = 64;
+constexpr int kMaxNodesForWideClaims = 16;
+
+bool MayUse(const Member& member, const NodeFilter& filter, const Domain* domain,
+            const NodeInfo& info) {
+  return (domain == nullptr || std::ranges::binary_search(*domain, info.id())) &&
+         filter.Admits(info) && !member.RulesOut(info);
+}
 
 // How many pods of at most `each` must go to free `lacking`.
 int64_t PodsToFree(int64_t lacking, int64_t each) {
@@ -109,12 +117,56 @@ std::optional<VictimSet> VictimFinder::Find(const Preemptor& preemptor, const Me
   const Pod& pod = *member.pod;
   const NodeFilter filter(context_.settings, context_.ledger, pod);
   if (!filter.rules().why_not_ready().empty()) return std::nullopt;
+  if (pod.claims.empty()) return FindOnOneNode(preemptor, member, filter, domain);
+
+  // A claim is cleared a moment after its pods have gone. Nobody is evicted for want of its
+  // devices.
+  if (FitsOnceCleared(member, filter, domain)) return std::nullopt;
+  std::optional<VictimSet> found = FindOnOneNode(preemptor, member, filter, domain);
+  if (!found && std::ranges::any_of(pod.claims, &PodClaim::is_wide))
+    found = FindElsewhere(preemptor, member, filter, domain);
+  return found && abandoned_.contains(found->node) ? std::nullopt : found;
+}
+
+bool VictimFinder::FitsOnceCleared(const Member& member, const NodeFilter& filter,
+                                   const Domain* domain) const {
+  return std::ranges::any_of(abandoned_, [&](const auto& entry) {
+    const NodeInfo& info = context_.ledger.info(entry.first);
+    if (!MayUse(member, filter, domain, info)) return false;
+    NodeInfo copy = info;
+    copy.CountClaims({.claims = entry.second}, -1);
+    return filter.CheckRoom(copy) != nullptr;
+  });
+}
+
+// Every node has much the same victims, so it tries only the emptiest few.
+std::optional<VictimSet> VictimFinder::FindElsewhere(const Preemptor& preemptor,
+                                                     const Member& member, const NodeFilter& filter,
+                                                     const Domain* domain) {
+  const auto is_wide = [](const PoolView& view) { return view.pool->is_wide; };
+  int tried = 0;
+  for (const NodeId node : EmptiestFirst(context_.ledger, domain)) {
+    const NodeInfo& info = context_.ledger.info(node);
+    if (!MayUse(member, filter, nullptr, info) || std::ranges::none_of(info.node().pools, is_wide))
+      continue;
+    std::optional<VictimSet> found =
+        CheapestVictims(context_, preemption_, preemptor, filter, node, {}, true);
+    if (found && !found->chosen.empty()) return found;
+    if (++tried == kMaxNodesForWideClaims) break;
+  }
+  return std::nullopt;
+}
+
+std::optional<VictimSet> VictimFinder::FindOnOneNode(const Preemptor& preemptor,
+                                                     const Member& member, const NodeFilter& filter,
+                                                     const Domain* domain) {
+  const Pod& pod = *member.pod;
   if (!filter.rules().empty() && pod.shared_constraints.get() == nullptr) {
     // Most pods have volumes that rule out few nodes, so the cheapest room for the shape will do.
     const NodeFilter by_shape(context_.settings, filter.quota_left(), ClusterRules(),
                               ClaimContext::Of(pod, context_.ledger), pod);
     if (std::optional<VictimSet> found = Search(preemptor, member, by_shape, domain)) {
-      const NodeInfo& info = context_.ledger.info(found->chosen.front().node);
+      const NodeInfo& info = context_.ledger.info(found->node);
       if (filter.Admits(info) && filter.rules().Allow(info, {}, nullptr)) return found;
     }
   }
@@ -153,7 +205,7 @@ std::optional<VictimSet> VictimFinder::Search(const Preemptor& preemptor, const 
     // Evictions elsewhere may have used up a budget, a queue's surplus or a gang's elastic members.
     if (is_current && !top.chosen.empty() &&
         preemption_.CostOf(preemptor, top.chosen) == top.cost) {
-      return VictimSet{std::move(top.chosen), top.cost};
+      return VictimSet{std::move(top.chosen), top.cost, top.node};
     }
     heap.entries.pop();
     if (!is_current) continue;

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/btree_map.h"
 #include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
@@ -83,6 +84,11 @@ class VictimFinder {
 
   std::optional<VictimSet> Search(const Preemptor& preemptor, const Member& member,
                                   const NodeFilter& filter, const Domain* domain);
+  std::optional<VictimSet> FindOnOneNode(const Preemptor& preemptor, const Member& member,
+                                         const NodeFilter& filter, const Domain* domain);
+  std::optional<VictimSet> FindElsewhere(const Preemptor& preemptor, const Member& member,
+                                         const NodeFilter& filter, const Domain* domain);
+  bool FitsOnceCleared(const Member& member, const NodeFilter& filter, const Domain* domain) const;
   const Summary& SummaryOf(NodeId node);
   std::optional<EvictionCost> LeastCost(const Preemptor& preemptor, const Pod& pod, NodeId node);
   void SortNodes();
@@ -91,6 +97,8 @@ class VictimFinder {
 
   const CycleContext& context_;
   PreemptionState& preemption_;
+  const absl::btree_map<NodeId, std::vector<ClaimUse>> abandoned_ =
+      context_.ledger.ListAbandonedClaims();
   std::vector<Summary> summaries_;
   // The nodes that have a `Summary::cheapest`.
   absl::btree_set<std::pair<EvictionCost, NodeId>> by_cheapest_;

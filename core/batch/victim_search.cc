@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "core/model/pod.h"
 
 namespace berth {
@@ -15,11 +16,22 @@ namespace {
 struct Backtracker {
   bool Fits() const { return search.filter.CheckRoom(copy, nullptr, gone) != nullptr; }
 
+  bool IsHere(const Allocation& candidate) const {
+    return candidate.claims.empty() || real.allocations().contains(candidate.pod.get());
+  }
   void TakeOff(const Allocation& candidate) {
+    if (!IsHere(candidate)) {
+      copy.CountClaims(candidate, -1);
+      return;
+    }
     copy.Remove(candidate.occupant());
     gone.push_back(candidate.occupant());
   }
   void PutBack(const Allocation& candidate) {
+    if (!IsHere(candidate)) {
+      copy.CountClaims(candidate, 1);
+      return;
+    }
     copy.Add(candidate);
     std::erase(gone, candidate.occupant());
   }
@@ -57,32 +69,46 @@ struct Backtracker {
   }
 
   const RemovalSearch& search;
-  NodeInfo copy;
+  const NodeInfo& real;
+  NodeInfo copy = real;
   std::vector<Occupant> gone;
   const Allocation* needed = nullptr;
   std::vector<size_t> removed;
   RemovalSearch::Result result;
 };
 
-// The pods that may each be evicted, the most costly first. Among equals the oldest is first, as it
-// has the most work to lose.
-std::vector<const Allocation*> ListCandidates(const NodeInfo& info, PreemptionState& preemption,
-                                              const Preemptor& preemptor) {
-  std::vector<std::pair<EvictionCost, const Allocation*>> priced;
-  for (const auto& [pod, allocation] : info.allocations()) {
-    if (!preemption.MayEvict(preemptor, *pod)) continue;
-    const AssignedPod alone{pod, info.id()};
-    if (const auto cost = preemption.CostOf(preemptor, {alone}))
-      priced.emplace_back(*cost, &allocation);
+// The pods on other nodes that have devices which this one reaches.
+std::vector<AssignedPod> ListHoldersElsewhere(const NodeInfo& info, const ClaimIndex& claims) {
+  std::vector<AssignedPod> holders;
+  absl::flat_hash_set<const Pod*> seen;
+  for (size_t i = 0; i < info.node().pools.size(); ++i) {
+    for (const PoolUse::Holder& holder : info.pool_use(i).holders()) {
+      for (const auto& [node, occupant] : claims.UsersOf(*holder.claim)) {
+        if (node != info.id() && !occupant.is_reservation() && seen.insert(occupant.pod).second)
+          holders.push_back({occupant.pod, node});
+      }
+    }
+  }
+  return holders;
+}
+
+// Those of `pods` that may each be evicted, the most costly first. Among equals the oldest is
+// first, as it has the most work to lose.
+std::vector<AssignedPod> ListCandidates(absl::Span<const AssignedPod> pods,
+                                        PreemptionState& preemption, const Preemptor& preemptor) {
+  std::vector<std::pair<EvictionCost, AssignedPod>> priced;
+  for (const AssignedPod& alone : pods) {
+    if (!preemption.MayEvict(preemptor, *alone.pod)) continue;
+    if (const auto cost = preemption.CostOf(preemptor, {alone})) priced.emplace_back(*cost, alone);
   }
   std::ranges::sort(priced, [](const auto& a, const auto& b) {
-    const Pod& first = *a.second->pod;
-    const Pod& second = *b.second->pod;
+    const Pod& first = *a.second.pod;
+    const Pod& second = *b.second.pod;
     return std::tie(b.first, first.created, first.key) <
            std::tie(a.first, second.created, second.key);
   });
-  const auto allocations = std::views::values(priced);
-  return {allocations.begin(), allocations.end()};
+  const auto candidates = std::views::values(priced);
+  return {candidates.begin(), candidates.end()};
 }
 
 }  // namespace
@@ -96,16 +122,25 @@ RemovalSearch::Result RemovalSearch::Run(const NodeInfo& info) const {
 
 std::optional<VictimSet> CheapestVictims(const CycleContext& context, PreemptionState& preemption,
                                          const Preemptor& preemptor, const NodeFilter& filter,
-                                         NodeId node, EvictionCost least) {
+                                         NodeId node, EvictionCost least, bool elsewhere) {
   const NodeInfo& info = context.ledger.info(node);
-  const std::vector<const Allocation*> candidates = ListCandidates(info, preemption, preemptor);
+  std::vector<AssignedPod> pods;
+  if (elsewhere) pods = ListHoldersElsewhere(info, context.ledger.claims());
+  for (const auto& [pod, allocation] : info.allocations()) pods.push_back({pod, node});
+  pods = ListCandidates(pods, preemption, preemptor);
+  // A large pool may have thousands, of which the cheapest will do.
+  if (elsewhere && pods.size() > kMaxClaimUsers)
+    pods.erase(pods.begin(), pods.end() - kMaxClaimUsers);
+  std::vector<const Allocation*> candidates;
+  candidates.reserve(pods.size());
+  for (const auto& [pod, place] : pods)
+    candidates.push_back(&context.ledger.info(place).allocations().at(pod));
   std::optional<VictimSet> best;
   // The last set that `may_remove` allowed, which is the one that `found` gets next.
-  VictimSet latest;
+  VictimSet latest{.node = node};
   const auto may_remove = [&](RemovalSearch::Set set) {
     latest.chosen.clear();
-    for (const size_t position : set)
-      latest.chosen.push_back({candidates[position]->pod.get(), node});
+    for (const size_t position : set) latest.chosen.push_back(pods[position]);
     const std::optional<EvictionCost> cost = preemption.CostOf(preemptor, latest.chosen);
     latest.cost = cost.value_or(EvictionCost());
     return cost && (!best || *cost < best->cost);

@@ -23,7 +23,8 @@ struct RemovalSearch {
   using Set = absl::Span<const size_t>;
 
   const NodeFilter& filter;
-  // Allocations of the node, in the order in which to let them stay.
+  // In the order in which to let them stay. Those of other nodes have devices that this one
+  // reaches.
   absl::Span<const Allocation* const> candidates;
   // The limit on steps after the first set is found.
   int max_steps = 0;
@@ -46,16 +47,18 @@ struct RemovalSearch {
 inline constexpr int kMaxVictimSteps = 2048;
 
 struct VictimSet {
-  // All on the one node.
   std::vector<AssignedPod> chosen;
   EvictionCost cost;
+  // Where they make room.
+  NodeId node = 0;
 };
 
 // The cheapest pods whose eviction lets the filter's pod fit on `node`, which must admit it. The
-// search ends early at a set that costs `least`. It changes nothing.
+// search ends early at a set that costs `least`. It changes nothing. With `elsewhere`, pods on
+// other nodes may go too, for the devices that this one reaches.
 std::optional<VictimSet> CheapestVictims(const CycleContext& context, PreemptionState& preemption,
                                          const Preemptor& preemptor, const NodeFilter& filter,
-                                         NodeId node, EvictionCost least);
+                                         NodeId node, EvictionCost least, bool elsewhere = false);
 
 }  // namespace berth
 

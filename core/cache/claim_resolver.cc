@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -18,7 +19,6 @@ namespace {
 
 using Certainty = CardDemand::Certainty;
 
-constexpr size_t kMaxConsumers = 256;
 // Bounds the search for one pod's devices.
 constexpr int kMaxClaimsPerPod = 64;
 
@@ -113,9 +113,6 @@ class PodResolver {
     if (!claim.why_unusable.empty()) return claim.why_unusable;
     if (must_be_own && !SameUid(claim.owner_uid, pod_.uid))
       return "was not made for this pod; delete the claim";
-    if (claim.consumers.size() >= kMaxConsumers &&
-        std::ranges::count(claim.consumers, pod_.uid) == 0)
-      return absl::StrCat("has the most pods that it may have, ", kMaxConsumers);
     return "";
   }
 
@@ -126,7 +123,18 @@ class PodResolver {
     const CachedClaim* cached = state_.dra.claims.Find(claim.key);
     NotReady(what, cached == nullptr ? "does not exist" : WhyUnusable(cached->claim, claim.is_own));
     const bool is_allocated = cached != nullptr && cached->claim.allocation != nullptr;
-    Append(std::move(claim), cached != nullptr ? &cached->claim : model, what, is_allocated);
+    const ResourceClaim* object = cached != nullptr ? &cached->claim : model;
+    if (!pod_.bound || cached == nullptr || cached->counts_expressions) {
+      Append(std::move(claim), object, what, is_allocated);
+      return;
+    }
+    // Its classes say enough of what a running pod takes.
+    ClaimSpec spec = *object->spec;
+    for (std::vector<DeviceRequest>& alternatives : spec.requests) {
+      for (DeviceRequest& request : alternatives) request.selectors.clear();
+    }
+    const ResourceClaim by_class{state_.catalog.names.claim_specs.Intern(std::move(spec))};
+    Append(std::move(claim), &by_class, what, is_allocated);
   }
 
   void Append(PodClaim claim, const ResourceClaim* object, std::string_view what,

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <iterator>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -11,7 +10,6 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "core/kube/claim_reader.h"
-#include "core/ledger/transaction.h"
 
 namespace berth {
 namespace {
@@ -23,29 +21,6 @@ const ClaimUse* FindUse(const CachedPod& cached, std::string_view key, const Clu
   const auto found =
       std::ranges::find_if(uses, [&](const ClaimUse& use) { return use.claim->key == key; });
   return found == uses.end() ? nullptr : &*found;
-}
-
-// Of the assigned pods that share the claim, the one that came first pays.
-void ChoosePayer(const std::string& key, ClusterState& state) {
-  std::vector<const CachedPod*> users;
-  std::ranges::copy_if(
-      state.pods.UsersOf(key), std::back_inserter(users),
-      [&](const CachedPod* user) { return FindUse(*user, key, state) != nullptr; });
-  if (users.empty()) return;
-  const CachedPod* payer = std::ranges::min(users, {}, [](const CachedPod* user) {
-    return std::pair(user->pod->batch.foreign, user->arrival);
-  });
-  for (const CachedPod* user : users) {
-    if (FindUse(*user, key, state)->pays == (user == payer)) continue;
-    Allocation allocation = state.AllocationOf(*user->assigned);
-    for (ClaimUse& use : allocation.claims) {
-      if (use.claim->key == key) use.pays = user == payer;
-    }
-    Transaction transaction(state.ledger);
-    transaction.Remove(user->assigned->node, *user->assigned->pod);
-    transaction.Add(user->assigned->node, std::move(allocation));
-    std::move(transaction).Commit();
-  }
 }
 
 // Whether its devices would stay taken if all its pods in the ledger went.
@@ -101,11 +76,19 @@ bool Carries(const CachedPod& cached, const ClaimAllocation& claim, const Cluste
 }
 
 void SettleClaim(const std::string& key, ClusterState& state) {
-  ChoosePayer(key, state);
   const CachedClaim* cached = state.dra.claims.Find(key);
   if (cached == nullptr) return;
   const std::shared_ptr<const ClaimAllocation> standing =
       MustStand(key, cached->claim, state) ? cached->claim.allocation : nullptr;
+  const bool is_abandoned = standing != nullptr && !cached->claim.consumers.empty() &&
+                            std::ranges::all_of(cached->claim.consumers, [&](const auto& uid) {
+                              return std::ranges::count(cached->gone, uid) > 0;
+                            });
+  if (is_abandoned || state.ledger.IsAbandoned(key)) {
+    state.ledger.SetAbandoned(key, is_abandoned ? standing : nullptr);
+    // Preemptors have been waiting to see what becomes of it.
+    if (!is_abandoned) ++state.departures;
+  }
   if (standing == cached->standing) return;
   if (standing != nullptr) state.ledger.CountStandingClaim(standing, 1);
   if (const auto before = std::exchange(state.dra.claims.Edit(key).standing, standing)) {
@@ -118,6 +101,15 @@ void SettleClaimsOf(const Pod& pod, ClusterState& state) {
   for (const PodClaim& claim : pod.claims) {
     if (!claim.key.empty()) SettleClaim(claim.key, state);
   }
+}
+
+void NoteDeparture(const Pod& gone, ClusterState& state) {
+  for (const PodClaim& used : gone.claims) {
+    const CachedClaim* cached = state.dra.claims.Find(used.key);
+    if (cached != nullptr && std::ranges::count(cached->claim.consumers, gone.uid) > 0)
+      state.dra.claims.Edit(used.key).gone.push_back(gone.uid);
+  }
+  SettleClaimsOf(gone, state);
 }
 
 bool LeavesClaimsToClear(const Pod& gone, const ClusterState& state) {

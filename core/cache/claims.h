@@ -29,6 +29,8 @@ bool Carries(const CachedPod& cached, const ClaimAllocation& claim, const Cluste
 // Call after the claim or one of its pods has changed. It leaves the pod table as it is.
 void SettleClaim(const std::string& key, ClusterState& state);
 void SettleClaimsOf(const Pod& pod, ClusterState& state);
+// The same, for a pod that has finished or been deleted.
+void NoteDeparture(const Pod& gone, ClusterState& state);
 
 // Whether a pod that has gone has left a claim that kube-controller-manager has yet to clear.
 bool LeavesClaimsToClear(const Pod& gone, const ClusterState& state);

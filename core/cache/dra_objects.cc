@@ -1,6 +1,7 @@
 #include "core/cache/dra_objects.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <memory>
@@ -19,6 +20,7 @@
 #include "core/cache/resolved_claim.h"
 #include "core/cache/selectors.h"
 #include "core/kube/claim_reader.h"
+#include "core/kube/pod_reader.h"
 
 namespace berth {
 namespace {
@@ -29,6 +31,21 @@ void CountExpressions(const ResourceClaim* claim, int sign, ClusterState& state)
     for (const DeviceRequest& request : alternatives)
       CountExpressions(request.selectors, sign, state);
   }
+}
+
+// The selectors of an allocated claim serve only forecasts and rehearsals. Each running pod may
+// have one of its own, and evaluating all of those on all devices would take minutes.
+bool IsWorthEvaluating(const ResourceClaim& claim, const DraState& dra) {
+  constexpr size_t kFewExpressions = 64;
+  if (claim.allocation == nullptr || dra.expressions->size() < kFewExpressions) return true;
+  bool are_known = true;
+  for (const std::vector<DeviceRequest>& alternatives : claim.spec->requests) {
+    for (const DeviceRequest& request : alternatives) {
+      for (const std::string& text : request.selectors)
+        are_known &= dra.expressions->contains(text);
+    }
+  }
+  return are_known;
 }
 
 void Reread(std::vector<const CachedPod*> pods, ClusterState& state) {
@@ -48,10 +65,15 @@ void RereadPending(absl::FunctionRef<bool(const Pod&)> is_outdated, ClusterState
 void SetClaim(const std::string& key, std::optional<ResourceClaim> claim, ClusterState& state) {
   const CachedClaim* found = state.dra.claims.Find(key);
   const CachedClaim before = found != nullptr ? *found : CachedClaim();
-  CountExpressions(claim ? &*claim : nullptr, 1, state);
-  CountExpressions(found != nullptr ? &before.claim : nullptr, -1, state);
+  const bool counts = claim && (before.counts_expressions || IsWorthEvaluating(*claim, state.dra));
+  CountExpressions(counts ? &*claim : nullptr, 1, state);
+  CountExpressions(before.counts_expressions ? &before.claim : nullptr, -1, state);
   CachedClaim& after = state.dra.claims.Edit(key);
   after.claim = claim.value_or(ResourceClaim());
+  after.counts_expressions = counts;
+  std::erase_if(after.gone, [&](const std::string& uid) {
+    return std::ranges::count(after.claim.consumers, uid) == 0;
+  });
   const std::shared_ptr<const ClaimAllocation> allocation = after.claim.allocation;
 
   // A granted pod has its devices already, and a bound one needs only the claim's.
@@ -88,7 +110,7 @@ void MeasureClasses(ClusterState& state) {
 }
 
 bool HaveSameTypes(const DeviceMatches& a, const DeviceMatches& b) {
-  return a.why_not_ready == b.why_not_ready &&
+  return a.why_not_ready == b.why_not_ready && a.is_wide == b.is_wide &&
          std::ranges::equal(std::views::keys(a.types), std::views::keys(b.types));
 }
 
@@ -176,6 +198,17 @@ void RereadProvisionalPods(ClusterState& state) {
   for (const std::string& key : std::exchange(state.dra.provisional_pods.Edit(), {}))
     pods.push_back(state.pods.Find(key));
   Reread(std::move(pods), state);
+}
+
+void UseClaimsAsTemplates(v1::Pod& object, ClusterState& state) {
+  for (v1::PodResourceClaim& entry : *object.mutable_spec()->mutable_resource_claims()) {
+    const std::string key = PodKey(object.metadata().namespace_(), entry.resource_claim_name());
+    const CachedClaim* cached = state.dra.claims.Find(key);
+    if (cached == nullptr) continue;
+    CountExpressions(&(state.dra.templates.Edit(key) = {cached->claim.spec}), 1, state);
+    entry.set_resource_claim_template_name(entry.resource_claim_name());
+    entry.clear_resource_claim_name();
+  }
 }
 
 void ClearClaimsOf(const Pod& gone, ClusterState& state) {

@@ -27,6 +27,9 @@ void RefreshMatches(const std::string* expression, ClusterState& state);
 // Does nothing while a selector has yet to be evaluated.
 void RereadProvisionalPods(ClusterState& state);
 
+// For a rehearsal: gives the pod new claims like those that it names.
+void UseClaimsAsTemplates(v1::Pod& object, ClusterState& state);
+
 // For a rehearsal: does what kube-controller-manager would once this pod has gone.
 void ClearClaimsOf(const Pod& gone, ClusterState& state);
 

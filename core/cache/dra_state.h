@@ -27,6 +27,10 @@ struct CachedClaim {
   ResourceClaim claim;
   // Its allocation, while that is in the ledger for a reason other than the pods there.
   std::shared_ptr<const ClaimAllocation> standing;
+  // The uids of those of its consumers that are known to have gone.
+  std::vector<std::string> gone;
+  // False if its selectors are not evaluated for its sake.
+  bool counts_expressions = false;
 };
 
 // The sorts of device that some selectors match, anywhere in the cluster.
@@ -39,6 +43,8 @@ struct DeviceMatches {
 
   // By `PoolDevice::type_hash`.
   absl::btree_map<size_t, Type> types;
+  // They do not rule out every device that several nodes reach.
+  bool is_wide = false;
   // If not empty, why the selectors cannot be used yet, or at all.
   std::string why_not_ready;
 };

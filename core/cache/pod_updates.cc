@@ -108,7 +108,7 @@ void Erase(const CachedPod& cached, ClusterState& state) {
   state.pods.Erase(cached);
   if (state.dra.provisional_pods->contains(pod->key))
     state.dra.provisional_pods.Edit().erase(pod->key);
-  SettleClaimsOf(*pod, state);
+  NoteDeparture(*pod, state);
 }
 
 void ObserveArrival(const Pod& pod, ClusterState& state) {
@@ -183,6 +183,12 @@ void Reassign(CachedPod& draft, std::string_view node, ClusterState& state) {
   const bool stays = before && state.ledger.info(before->node).name() == node;
   allocation.claims =
       RecordedClaims(pod, stays ? &state.AllocationOf(*before) : nullptr, state.dra);
+  if (pod.uid.empty() && allocation.claims.empty() && !pod.claims.empty() &&
+      !pod.request->claims.front()->is_extended) {
+    faults.Add("spec.resourceClaims",
+               "has no allocated claim, so its devices are not counted; add the ResourceClaim with "
+               "its status, or remove spec.nodeName");
+  }
   Assign(draft, node, std::move(allocation), std::nullopt, state.ledger);
   draft.record_fault = faults.Describe(absl::StrCat("pod ", pod.key));
 }

@@ -12,6 +12,7 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/strings/str_cat.h"
+#include "absl/types/span.h"
 #include "core/kube/claim_reader.h"
 #include "core/kube/faults.h"
 #include "core/model/verdicts.h"
@@ -44,7 +45,10 @@ struct Offered {
     if (size(share) < size(entry->second)) entry->second = share;
   }
 
-  CardDemand ToDemand(const DeviceRequest& request, bool is_sure, Names& names) && {
+  // With several alternatives, it is the least that any of them takes.
+  CardDemand ToDemand(absl::Span<const DeviceRequest> alternatives, bool is_sure, Names& names) && {
+    const DeviceRequest& request =
+        *std::ranges::min_element(alternatives, {}, &DeviceRequest::count);
     std::ranges::sort(shares, {}, [](const DraShares::value_type& entry) {
       const DeviceKind& kind = *entry.first;
       return std::tie(kind.driver, kind.model, kind.capacity.memory_mib, kind.capacity.cores,
@@ -58,7 +62,7 @@ struct Offered {
                       .from_claim = true,
                       .certainty = is_sure ? Certainty::kCost : Certainty::kNone};
     // A tainted card is out of service, and yet a request that tolerates it can have it.
-    if (is_sure && are_whole_cards && request.tolerations.empty())
+    if (is_sure && alternatives.size() == 1 && are_whole_cards && request.tolerations.empty())
       demand.certainty = Certainty::kRoom;
     demand.cores = kWholePercent;
     if (!demand.undivided) {
@@ -87,10 +91,10 @@ class Resolver {
       const DeviceRequest& first = alternatives.front();
       if (first.admin_access) continue;
       const bool is_only = alternatives.size() == 1;
-      const bool is_sure = is_only && by_vendor_.size() == 1 && !has_other_devices_;
+      const bool is_sure = by_vendor_.size() == 1 && !has_other_devices_;
       for (auto& [vendor, offered] : by_vendor_)
         out_.cards.emplace_back(first.resource,
-                                std::move(offered).ToDemand(first, is_sure, names_));
+                                std::move(offered).ToDemand(alternatives, is_sure, names_));
       if (has_other_devices_ && first.resource.get() != nullptr &&
           first.resource->BelongsToVendor())
         out_.met_without_cards.push_back(first.resource->vendor);
@@ -119,13 +123,13 @@ class Resolver {
     request.selectors.insert(request.selectors.begin(), of_class.begin(), of_class.end());
     const std::shared_ptr<const DeviceMatches> matches = MatchesOf(request.selectors, state_);
     if (!matches->why_not_ready.empty()) NotReady(request, matches->why_not_ready);
+    out_.is_wide |= matches->is_wide;
     for (const auto& [hash, type] : matches->types) AddType(*type.pool, *type.example, request);
   }
 
   void AddType(const Pool& pool, const PoolDevice& device, DeviceRequest& request) {
     const std::optional<CapacityAmounts> amounts = device.AmountsFor(request);
     if (!amounts) return;
-    out_.is_wide |= pool.is_wide;
     for (size_t i = 0; i < amounts->size(); ++i)
       AddCapacityKey(device.capacities[i].name, names_, request);
     if (device.card == PoolDevice::kNone) {
@@ -156,7 +160,9 @@ DeviceMatches FindMatches(const std::vector<std::string>& selectors, const Clust
   }
   state.dra.pools.ForEach([&](const std::string& /*key*/, const std::shared_ptr<const Pool>& pool) {
     for (const PoolDevice& device : pool->devices) {
-      if (Select(selection, device).first != Match::kTrue) continue;
+      const Match match = Select(selection, device).first;
+      matches.is_wide |= pool->is_wide && match != Match::kFalse;
+      if (match != Match::kTrue) continue;
       DeviceMatches::Type& type = matches.types[device.type_hash];
       if (type.devices == 0) type = {pool, &device};
       ++type.devices;

@@ -141,6 +141,18 @@ bool ClaimSearch::MayHaveEnoughDevices() const {
   return true;
 }
 
+// Whether each step from `position` on could be met by itself, after the picks so far.
+bool ClaimSearch::EachHasRoom(size_t position) const {
+  return std::ranges::all_of(absl::MakeSpan(steps_).subspan(position), [&](const Step& step) {
+    return !step.is_active || std::ranges::any_of(step.alternatives, [&](const Alternative& a) {
+      int32_t missing = a.needed;
+      return std::ranges::any_of(a.options, [&](const Option& option) {
+        return MayPick(step, *a.request, option) && --missing == 0;
+      });
+    });
+  });
+}
+
 void ClaimSearch::ClassifyOffers() {
   states_.assign(offers_.size(), 0);
   for (int32_t i = 0; i < offers_.size(); ++i) {

@@ -110,7 +110,7 @@ bool ClaimSearch::ListOptions(const Step& step, Alternative& alternative) {
 
 // Returns false if the node's pools are in no state to be searched.
 bool ClaimSearch::ListOptions(Obstacles* obstacles) {
-  offers_.Reset(*info_);
+  offers_.Reset(*info_, is_wide_);
   values_.clear();
   for (const std::string_view attribute : attributes_) {
     for (int32_t i = 0; i < offers_.size(); ++i) {

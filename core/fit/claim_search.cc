@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -31,6 +32,20 @@ bool Has(const Allocation& allocation, int32_t claim, const Offer& offer) {
   });
 }
 
+// The position of the first alternative to try.
+size_t FirstOf(absl::Span<const DeviceRequest> alternatives, int32_t claim,
+               const ClaimContext& context) {
+  if (context.planned == nullptr) return std::min(context.skipped, alternatives.size() - 1);
+  // The plan may have had a reason to pass over an earlier one, such as a queue's limit.
+  for (const ClaimUse& use : context.planned->claims) {
+    for (size_t i = 0; use.position == claim && i < alternatives.size(); ++i) {
+      if (std::ranges::count(use.claim->results, alternatives[i].name, &DeviceResult::request) > 0)
+        return i;
+    }
+  }
+  return 0;
+}
+
 // For a device that no card policy knows: the less is left of it, the better it fits.
 int64_t Tightness(const Offers& offers, const Option& option) {
   const Offer& offer = offers[option.offer];
@@ -50,6 +65,8 @@ ClaimSearch::ClaimSearch(const Settings& settings, const Pod& pod, const CardPol
   for (int32_t claim = 0; claim < std::ssize(pod.request->claims); ++claim) {
     if (std::ranges::count(context_.joined, claim, &ClaimUse::position) > 0) continue;
     const ClaimSpec& spec = *pod.request->claims[claim];
+    // A probe has only a shape.
+    is_wide_ |= pod.claims.empty() || pod.claims[claim].is_wide;
     std::vector<int32_t> attributes;
     attributes.reserve(spec.constraints.size());
     for (const DeviceConstraint& constraint : spec.constraints) {
@@ -58,9 +75,10 @@ ClaimSearch::ClaimSearch(const Settings& settings, const Pod& pod, const CardPol
       if (attributes.back() == std::ssize(attributes_)) attributes_.push_back(constraint.attribute);
     }
     for (const std::vector<DeviceRequest>& alternatives : spec.requests) {
-      Step& step = steps_.emplace_back(Step{claim, &spec, {}, attributes});
+      Step& step = steps_.emplace_back(Step{claim, steps_.size(), &spec, {}, attributes});
       has_admin_access_ |= alternatives.front().admin_access;
-      for (const DeviceRequest& request : alternatives)
+      for (const DeviceRequest& request :
+           absl::MakeSpan(alternatives).subspan(FirstOf(alternatives, claim, context_)))
         step.alternatives.push_back({&request, context_.ledger->SelectionOf(request.selectors)});
     }
   }
@@ -76,9 +94,11 @@ bool ClaimSearch::Fit(const NodeInfo& info, Assignment& assignment, Obstacles* o
   backtracks_left_ = 0;
   if (may_fit && MayMeetConstraints() && MayHaveEnoughDevices()) {
     ClassifyOffers();
-    fits = Search(kMaxBacktracks);
+    fits = Search(kMaxBacktracks) || (backtracks_left_ < 0 && SearchLargestFirst());
   }
   if (fits) Record(assignment);
+  if (!std::ranges::is_sorted(steps_, {}, &Step::order))
+    std::ranges::sort(steps_, {}, &Step::order);
   if (!fits && obstacles != nullptr) Explain(*obstacles);
   return fits;
 }
@@ -90,12 +110,30 @@ bool ClaimSearch::Search(int backtracks) {
   return Place(0);
 }
 
+// Small requests can take the only places that a large one has, long before its turn comes.
+bool ClaimSearch::SearchLargestFirst() {
+  const auto size_of = [&](const Step& step) -> int64_t {
+    const std::vector<Option>& options = step.alternatives.front().options;
+    if (!step.is_active || options.empty()) return 0;
+    return offers_[options.front().offer].device->ShareOf(options.front().amounts).memory_mib;
+  };
+  std::vector<int64_t> largest(pod_.request->claims.size());
+  for (const Step& step : steps_)
+    largest[step.claim] = std::max(largest[step.claim], size_of(step));
+  // The steps of one claim stay together.
+  std::ranges::sort(steps_, {}, [&](const Step& step) {
+    return std::tuple(-largest[step.claim], step.claim, -size_of(step), step.order);
+  });
+  return !std::ranges::is_sorted(steps_, {}, &Step::order) && Search(kMaxBacktracks);
+}
+
 // Meets the requests from the step at `position` on.
 bool ClaimSearch::Place(size_t position) {
   if (position == steps_.size()) return true;
   const Step& step = steps_[position];
   if (!step.is_active) return Place(position + 1);
-  if (!states_.empty() && !dead_ends_.insert(StateAt(position)).second) return false;
+  if (!states_.empty() && (!dead_ends_.insert(StateAt(position)).second || !EachHasRoom(position)))
+    return false;
   const int64_t room = kMaxClaimDevices - std::ranges::count(picks_, step.claim, [](const Pick& p) {
                          return p.step->claim;
                        });
@@ -182,7 +220,8 @@ std::optional<Candidate> ClaimSearch::AsCandidate(const Option& option) const {
 
 int64_t ClaimSearch::BonusOf(const Step& step, const Offer& offer) const {
   const bool is_planned = context_.planned != nullptr && Has(*context_.planned, step.claim, offer);
-  return (is_planned ? kAsPlanned : 0) + (offer.pool().has_binding_conditions ? 0 : kBindsAtOnce);
+  return (is_planned ? kAsPlanned : 0) +
+         (offer.device->object->binding_conditions().empty() ? kBindsAtOnce : 0);
 }
 
 ClaimSearch::Options ClaimSearch::Rank(const Step& step, const Alternative& alternative) {
@@ -221,7 +260,9 @@ void ClaimSearch::Record(Assignment& assignment) {
   assignment.devices.clear();
   assignment.fallbacks = 0;
   // Each is charged on top of those before it, so they are put back one by one.
-  const absl::InlinedVector<Pick, 8> picks(picks_.begin(), picks_.end());
+  absl::InlinedVector<Pick, 8> picks(picks_.begin(), picks_.end());
+  const auto order_of = [](const Pick& pick) { return pick.step->order; };
+  if (!std::ranges::is_sorted(picks, {}, order_of)) std::ranges::stable_sort(picks, {}, order_of);
   picks_.clear();
   for (const Pick& pick : picks) {
     const Offer& offer = offers_[pick.option->offer];

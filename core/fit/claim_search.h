@@ -38,13 +38,16 @@ struct ClaimContext {
   std::vector<ClaimUse> joined;
   // Null, or an allocation whose devices to try first.
   const Allocation* planned = nullptr;
+  // Each request does without so many of its first alternatives, but keeps its last.
+  size_t skipped = 0;
 };
 
 // The part of the fitter that meets the requests of a pod's DRA claims.
 //
 // Each request takes the devices that the card policy ranks highest. If that leads nowhere, bounds
 // by counting settle most refusals. Only then does it backtrack, and it tries just one of the
-// devices, and of the states, that are alike.
+// devices, and of the states, that are alike. If it runs out of steps, the largest requests go
+// first.
 class ClaimSearch {
  public:
   // The references must outlive this.
@@ -73,6 +76,8 @@ class ClaimSearch {
 
   struct Step {
     int32_t claim = 0;
+    // Its position among the steps, in the order of the pod's claims and their requests.
+    size_t order = 0;
     const ClaimSpec* spec = nullptr;
     std::vector<Alternative> alternatives;
     // For each of the claim's constraints, the position of its attribute in `attributes_`.
@@ -107,6 +112,7 @@ class ClaimSearch {
 
   // The search: claim_search.cc.
   bool Search(int backtracks);
+  bool SearchLargestFirst();
   bool Place(size_t position);
   bool Choose(size_t position, const Alternative& alternative, absl::Span<const Option* const> rest,
               int32_t missing);
@@ -121,6 +127,7 @@ class ClaimSearch {
   bool MeetsConstraint(absl::Span<Step> steps, int constraint);
   bool MayMeetConstraints();
   bool MayHaveEnoughDevices() const;
+  bool EachHasRoom(size_t position) const;
   void ClassifyOffers();
   size_t StateAt(size_t position) const;
 
@@ -139,6 +146,7 @@ class ClaimSearch {
   std::vector<Step> steps_;
   std::vector<std::string_view> attributes_;
   bool has_admin_access_ = false;
+  bool is_wide_ = false;
 
   const NodeInfo* info_ = nullptr;
   Offers offers_;

@@ -23,6 +23,13 @@ bool IsFree(const HostPort& port, const NodeInfo& info, Obstacles* obstacles) {
   return true;
 }
 
+std::string WhyClaimsNotReady(const Pod& pod, const Ledger& ledger) {
+  const PodClaim* full = ledger.claims().FindFull(pod);
+  if (full == nullptr || !pod.why_claims_not_ready.empty()) return pod.why_claims_not_ready;
+  return absl::StrCat("its ResourceClaim ", full->key, " has the most pods that it may have, ",
+                      kMaxClaimUsers);
+}
+
 }  // namespace
 
 ClusterRules::ClusterRules(const Pod& pod, const Ledger& ledger, Scope scope,
@@ -33,12 +40,13 @@ ClusterRules::ClusterRules(const Pod& pod, const Ledger& ledger, Scope scope,
   const bool has_affinity = scope == Scope::kAll && !constraints.affinity.empty();
   const bool has_spread = scope == Scope::kAll && !constraints.spread.empty();
   AntiAffinityRule anti_affinity(pod, ledger, pods);
+  std::string why_claims_not_ready = WhyClaimsNotReady(pod, ledger);
   if (anti_affinity.empty() && !has_affinity && !has_spread && constraints.ports.empty() &&
-      pod.volumes.empty() && pod.why_claims_not_ready.empty())
+      pod.volumes.empty() && why_claims_not_ready.empty())
     return;
 
   rules_ = std::make_unique<Rules>(
-      Rules{constraints.ports, std::move(anti_affinity), pod.why_claims_not_ready});
+      Rules{constraints.ports, std::move(anti_affinity), std::move(why_claims_not_ready)});
   if (has_affinity) rules_->affinity.emplace(pod, ledger, future != nullptr ? &pods : nullptr);
   if (has_spread) rules_->spread.emplace(pod, ledger, pods);
   if (!pod.volumes.empty())
@@ -57,9 +65,9 @@ std::optional<v1::Refusal> CheckClaims(const Pod& pod, const Ledger& ledger) {
   v1::Refusal refusal;
   if (!volumes.why_not_ready().empty()) {
     Prepend(v1::Obstacle::CODE_VOLUME_CLAIM_NOT_READY, volumes.why_not_ready(), refusal);
-  } else if (!pod.why_claims_not_ready.empty()) {
+  } else if (const std::string why = WhyClaimsNotReady(pod, ledger); !why.empty()) {
     // No new node would help, so an autoscaler must not see the pod as unschedulable.
-    refusal = HeldRefusal(v1::Obstacle::CODE_RESOURCE_CLAIM_NOT_READY, pod.why_claims_not_ready);
+    refusal = HeldRefusal(v1::Obstacle::CODE_RESOURCE_CLAIM_NOT_READY, why);
   } else {
     return std::nullopt;
   }

@@ -73,7 +73,7 @@ class ClusterRules {
 
     absl::Span<const HostPort> ports;
     AntiAffinityRule anti_affinity;
-    std::string_view why_claims_not_ready;
+    std::string why_claims_not_ready;
     std::optional<PodAffinityRule> affinity;
     std::optional<SpreadRule> spread;
     std::optional<VolumeRules> volumes;

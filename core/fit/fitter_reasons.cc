@@ -37,6 +37,14 @@ bool Fitter::ExplainLackOfCards(const CardDemand& demand, Obstacles& obstacles) 
                      demand.count,
                      cards};
   const Node& node = info_->node();
+  const auto is_by_dra = [&](const Device& device) {
+    return device.kind->vendor == demand.vendor && device.kind->is_dra();
+  };
+  if (cards == 0 && absl::c_any_of(node.devices, is_by_dra)) {
+    failure = {Obstacle::CODE_POOL_UNUSABLE, info_->name(), "",
+               "its cards come through DRA, which serves limits only on whole cards and only if a "
+               "DeviceClass names their resource; ask with a ResourceClaim"};
+  }
   if (absl::c_linear_search(node.unregistered_vendors, demand.vendor)) {
     failure.code = Obstacle::CODE_CARDS_UNREGISTERED;
   }

@@ -6,7 +6,7 @@
 
 namespace berth {
 
-void Offers::Reset(const NodeInfo& info) {
+void Offers::Reset(const NodeInfo& info, bool with_wide) {
   offers_.clear();
   faulty_pool_ = nullptr;
   int32_t counters = 0;
@@ -16,6 +16,7 @@ void Offers::Reset(const NodeInfo& info) {
       faulty_pool_ = pool.get();
       continue;
     }
+    if (pool->is_wide && !with_wide) continue;
     const PoolUse& use = info.pool_use(i);
     for (const int32_t position : devices) {
       const PoolDevice& device = pool->devices[position];

@@ -35,8 +35,9 @@ struct Option {
 // The devices of one node's usable pools, with the picks of a search on top of their real use.
 class Offers {
  public:
-  // `info` must not change until the next call.
-  void Reset(const NodeInfo& info);
+  // `info` must not change until the next call. A pool that several nodes reach can be large, so
+  // it is left out unless `with_wide`.
+  void Reset(const NodeInfo& info, bool with_wide);
 
   int32_t size() const { return static_cast<int32_t>(offers_.size()); }
   const Offer& operator[](int32_t position) const { return offers_[position]; }

@@ -13,8 +13,11 @@
 #include "core/allocate_pod.h"
 #include "core/batch/queues.h"
 #include "core/cache/cluster_state.h"
+#include "core/cache/dra_objects.h"
+#include "core/cache/objects.h"
 #include "core/cache/pod_table.h"
 #include "core/cache/pod_updates.h"
+#include "core/cache/selectors.h"
 #include "core/cache/stored_object.h"
 #include "core/fit/cluster_rules.h"
 #include "core/inspect/findings.h"
@@ -46,7 +49,27 @@ absl::Status CheckQueueExists(const std::string& name, const Queues& queues) {
   return absl::NotFoundError(queues.WhyClosed(name) + DidYouMean(name, known));
 }
 
-absl::StatusOr<Pod> ReadShape(const v1::CapacityRequest& request, Cluster& copy) {
+absl::Status AddClaims(const v1::CapacityRequest& request, v1::Pod& object, Cluster& copy,
+                       absl::Time now) {
+  v1::Changes changes;
+  const auto add = [&](const auto& objects, const auto& known, auto& lacking) {
+    for (auto other : objects) {
+      other.mutable_metadata()->set_namespace_(object.metadata().namespace_());
+      if (known.Find(PodKey(object.metadata().namespace_(), other.metadata().name())) == nullptr)
+        lacking.Add(std::move(other));
+    }
+  };
+  add(request.resource_claim_templates(), copy.dra.templates,
+      *changes.mutable_resource_claim_templates());
+  add(request.resource_claims(), copy.dra.claims, *changes.mutable_resource_claims());
+  if (changes.ByteSizeLong() > 0) ApplyChanges(changes, now, copy);
+  // HAMi-DRA's webhook makes a claim for each pod.
+  if (object.metadata().labels().contains("hami.io/dra")) UseClaimsAsTemplates(object, copy);
+  return object.spec().resource_claims().empty() ? absl::OkStatus()
+                                                 : EvaluateSelectors(copy.evaluator, copy);
+}
+
+absl::StatusOr<Pod> ReadShape(const v1::CapacityRequest& request, Cluster& copy, absl::Time now) {
   v1::Pod object = request.pod();
   if (request.has_pod_ref()) {
     const absl::StatusOr<const CachedPod*> known = LookUpPod(request.pod_ref(), copy.pods);
@@ -56,6 +79,7 @@ absl::StatusOr<Pod> ReadShape(const v1::CapacityRequest& request, Cluster& copy)
   if (object.metadata().name().empty()) object.mutable_metadata()->set_name("(shape)");
   absl::Status named = CheckPodName(object.metadata().namespace_(), object.metadata().name());
   if (!named.ok()) return named;
+  if (absl::Status added = AddClaims(request, object, copy, now); !added.ok()) return added;
   const bool is_of_stateful_set = std::ranges::count(object.metadata().owner_references(),
                                                      "StatefulSet", &v1::OwnerReference::kind) > 0;
   Pod pod = ParsePod(SuccessorOf(std::move(object)), copy);
@@ -131,8 +155,8 @@ void SumStranded(const Pod* shape, const ClusterState& copy, v1::CapacityRespons
   const auto cause_on = [&, rules = shape != nullptr ? ClusterRules(*shape, copy.ledger)
                                                      : ClusterRules()](const NodeInfo& info) {
     if (!out.has_refusal()) return v1::Stranded::CAUSE_UNSPECIFIED;
-    return rules.why_not_ready().empty() && rules.Admit(info, nullptr) &&
-                   rules.Allow(info, {}, nullptr)
+    return copy.ledger.claims().JoinedBy(*shape).empty() && rules.why_not_ready().empty() &&
+                   rules.Admit(info, nullptr) && rules.Allow(info, {}, nullptr)
                ? v1::Stranded::CAUSE_QUOTA
                : v1::Stranded::CAUSE_POD_RULES;
   };
@@ -157,7 +181,7 @@ absl::StatusOr<v1::CapacityResponse> MeasureCapacity(const v1::CapacityRequest& 
                                                      Cluster& copy, absl::Time now) {
   std::optional<Pod> shape;
   if (request.shape_case() != v1::CapacityRequest::SHAPE_NOT_SET) {
-    absl::StatusOr<Pod> read = ReadShape(request, copy);
+    absl::StatusOr<Pod> read = ReadShape(request, copy, now);
     if (!read.ok()) return read.status();
     shape = *std::move(read);
   }

@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
 #include "berth/v1/scheduler.pb.h"
 #include "core/inspect/questions.h"
 #include "core/kube/pod_reader.h"
@@ -32,8 +33,14 @@ v1::PlanTotals TotalsOf(const v1::Plan& plan) {
 // In no order, and without plain cards, among which the kubelet picks.
 std::vector<std::string> SharesOf(const v1::PlannedPod& pod) {
   std::vector<std::string> shares;
-  if (pod.annotations().empty()) return shares;
-  for (const v1::DeviceShare& share : pod.devices()) shares.push_back(share.SerializeAsString());
+  for (const v1::DeviceShare& share : pod.devices()) {
+    if (!pod.annotations().empty() || !pod.claims().empty())
+      shares.push_back(share.SerializeAsString());
+  }
+  for (const v1::ClaimGrant& claim : pod.claims()) {
+    for (const auto& result : claim.allocation().devices().results())
+      shares.push_back(absl::StrCat(result.driver(), "/", result.pool(), "/", result.device()));
+  }
   std::ranges::sort(shares);
   return shares;
 }

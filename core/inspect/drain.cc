@@ -17,6 +17,7 @@
 #include "core/cache/dra_objects.h"
 #include "core/cache/objects.h"
 #include "core/cache/pod_table.h"
+#include "core/cache/selectors.h"
 #include "core/cache/stored_object.h"
 #include "core/inspect/lookup.h"
 #include "core/inspect/questions.h"
@@ -82,6 +83,8 @@ class Drain {
     for (const v1::PodRef& ref : changes.deleted_pods()) gone.push_back(copy_.pods.Find(ref)->pod);
     ApplyChanges(changes, now, copy_);
     for (const std::shared_ptr<const Pod>& pod : gone) ClearClaimsOf(*pod, copy_);
+    // If this fails, the pods that need it say so.
+    EvaluateSelectors(copy_.evaluator, copy_).IgnoreError();
     v1::Plan plan = PlanPods(ListPodsToPlace(), copy_, now);
     for (v1::PlannedPod& planned : *plan.mutable_pods()) {
       const auto found = to_place_.find(PodKey(planned.namespace_(), planned.name()));

@@ -156,6 +156,8 @@ ResourceClaim ReadSpec(const v1::DeviceClaim& object, const std::string& path, N
     std::vector<DeviceRequest> alternatives = ReadAlternatives(
         object.requests(i), absl::StrCat(path, ".requests[", i, "]"), names, faults);
     if (alternatives.empty()) continue;
+    if (spec.Find(alternatives.front().name) != nullptr)
+      faults.Add(absl::StrCat(path, ".requests[", i, "].name"), "is used twice; rename one");
     devices += std::ranges::min_element(alternatives, {}, &DeviceRequest::count)->count;
     spec.requests.push_back(std::move(alternatives));
   }

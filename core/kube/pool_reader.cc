@@ -54,7 +54,8 @@ class PoolReader {
     for (const auto& slice : pool_.slices) ReadCounterSets(*slice);
     for (const auto& slice : pool_.slices) ReadDevices(*slice);
     const int64_t expected = pool_.slices.front()->spec().pool().resource_slice_count();
-    if (std::ssize(pool_.slices) != expected) {
+    // The counter sets that seem to be missing may be in a slice that is still to come.
+    if (std::ssize(pool_.slices) != expected && (expected > 0 || !faults_.any())) {
       pool_.fault = absl::StrCat("pool ", pool_.key, ": has ", pool_.slices.size(),
                                  " ResourceSlices of generation ",
                                  pool_.slices.front()->spec().pool().generation(),

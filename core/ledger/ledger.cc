@@ -225,9 +225,9 @@ void Ledger::Add(NodeId id, Allocation allocation) {
   pods_.Count(allocation, id, 1);
   volumes_.Count(allocation, info(id), 1);
   const std::vector<ClaimUse> claims = allocation.claims;
-  const AllocationKind kind = allocation.kind;
+  const ClaimIndex::User user{id, allocation.occupant()};
   Edit(id).Add(std::move(allocation));
-  for (const ClaimUse& use : claims) CountClaim(use, kind, 1);
+  for (const ClaimUse& use : claims) CountClaim(use.claim, user, 1);
   CountClosedCards(id, 1);
   RecordChange(id);
 }
@@ -237,7 +237,8 @@ Allocation Ledger::Remove(NodeId id, Occupant occupant) {
     sharing_terms_.Count(*rule, -1);
   CountClosedCards(id, -1);
   Allocation allocation = Edit(id).Remove(occupant);
-  for (const ClaimUse& use : allocation.claims) CountClaim(use, allocation.kind, -1);
+  for (const ClaimUse& use : allocation.claims)
+    CountClaim(use.claim, ClaimIndex::User{id, occupant}, -1);
   quotas_.Count(allocation, -1);
   queues_.Count(allocation, info(id), -1);
   pods_.Count(allocation, id, -1);

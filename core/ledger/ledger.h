@@ -94,6 +94,9 @@ class Ledger {
   const PodIndex& pods() const { return pods_; }
   const VolumeLedger& volumes() const { return volumes_; }
   const ClaimIndex& claims() const { return claims_; }
+  // For each node, the claims on its devices whose pods have all gone. They are about to be
+  // cleared.
+  absl::btree_map<NodeId, std::vector<ClaimUse>> ListAbandonedClaims() const;
   // Null until the expression has been evaluated.
   std::shared_ptr<const Verdicts> VerdictsOf(std::string_view expression) const;
   Selection SelectionOf(absl::Span<const std::string> expressions) const;
@@ -150,6 +153,9 @@ class Ledger {
   void SetPool(const std::string& key, std::shared_ptr<const Pool> pool);
   // Adds or removes a claim that keeps its devices whatever becomes of the ledger's pods.
   void CountStandingClaim(const std::shared_ptr<const ClaimAllocation>& claim, int sign);
+  // Says that a standing claim has been abandoned. Null says that it is not, or no longer.
+  void SetAbandoned(const std::string& key, std::shared_ptr<const ClaimAllocation> claim);
+  bool IsAbandoned(const std::string& key) const { return abandoned_->contains(key); }
   // Null forgets the expression. `pools` are those on whose devices its value has changed.
   void SetVerdicts(const std::string& expression, std::shared_ptr<const Verdicts> verdicts,
                    absl::Span<const std::string> pools);
@@ -198,7 +204,9 @@ class Ledger {
   Allocation Remove(NodeId id, Occupant occupant);
   void Replace(NodeId id, std::optional<Node> node);
   void CountClosedCards(NodeId id, int sign);
-  void CountClaim(const ClaimUse& use, AllocationKind kind, int sign);
+  void CountClaim(const std::shared_ptr<const ClaimAllocation>& claim,
+                  std::optional<ClaimIndex::User> user, int sign);
+  void SetPays(const ClaimIndex::User& user, const std::string& claim, bool pays);
   void CountPools(NodeId id, int sign);
   PoolEntry& EditPool(std::string_view key);
   void ForgetIfUnused(std::string_view pool);
@@ -214,6 +222,7 @@ class Ledger {
   PodIndex pods_;
   VolumeLedger volumes_;
   ClaimIndex claims_;
+  CopyOnWrite<absl::btree_map<std::string, std::shared_ptr<const ClaimAllocation>>> abandoned_;
   SharedMap<std::string, PoolEntry> pools_;
   SharedMap<std::string, std::shared_ptr<const Verdicts>> verdicts_;
   SharedMap<std::string, Labels> namespaces_;

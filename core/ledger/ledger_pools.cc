@@ -1,7 +1,10 @@
+#include <algorithm>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/types/span.h"
 #include "core/ledger/ledger.h"
@@ -41,13 +44,33 @@ void Ledger::CountPools(NodeId id, int sign) {
   }
 }
 
-void Ledger::CountClaim(const ClaimUse& use, AllocationKind kind, int sign) {
-  claims_.Count(use, sign);
-  for (const std::string_view key : PoolsOf(*use.claim)) {
+void Ledger::SetPays(const ClaimIndex::User& user, const std::string& claim, bool pays) {
+  const auto is_wrong = [&](const ClaimUse& use) {
+    return use.claim->key == claim && use.pays != pays;
+  };
+  if (std::ranges::none_of(info(user.node).AllocationOf(user.occupant).claims, is_wrong)) return;
+  const Allocation before = info(user.node).AllocationOf(user.occupant);
+  Edit(user.node).SetPays(user.occupant, claim, pays);
+  // In this order, the queue is never left with no pod.
+  queues_.Count(info(user.node).AllocationOf(user.occupant), info(user.node), 1);
+  queues_.Count(before, info(user.node), -1);
+}
+
+// Call after the user's allocation has been added to its node, or removed.
+void Ledger::CountClaim(const std::shared_ptr<const ClaimAllocation>& claim,
+                        std::optional<ClaimIndex::User> user, int sign) {
+  const std::optional<ClaimIndex::User> before = claims_.PayerOf(*claim);
+  claims_.Count(claim, user, sign);
+  if (const std::optional<ClaimIndex::User> after = claims_.PayerOf(*claim)) {
+    if (user && sign > 0 && user != after) SetPays(*user, claim->key, false);
+    if (before && before != after && before != user) SetPays(*before, claim->key, false);
+    SetPays(*after, claim->key, true);
+  }
+  for (const std::string_view key : PoolsOf(*claim)) {
     PoolEntry& entry = EditPool(key);
-    auto after = std::make_shared<PoolUse>(*entry.use);
-    after->Count(use.claim, kind, sign);
-    entry.use = std::move(after);
+    auto use = std::make_shared<PoolUse>(*entry.use);
+    use->Count(claim, user ? user->occupant.kind : AllocationKind::kAssigned, sign);
+    entry.use = std::move(use);
     for (const NodeId node : *entry.nodes) {
       Edit(node).SetPoolUse(entry.use);
       RecordChange(node);
@@ -57,8 +80,29 @@ void Ledger::CountClaim(const ClaimUse& use, AllocationKind kind, int sign) {
 }
 
 void Ledger::CountStandingClaim(const std::shared_ptr<const ClaimAllocation>& claim, int sign) {
-  CountClaim({.claim = claim, .pays = false}, AllocationKind::kAssigned, sign);
+  CountClaim(claim, std::nullopt, sign);
   ++committed_;
+}
+
+void Ledger::SetAbandoned(const std::string& key, std::shared_ptr<const ClaimAllocation> claim) {
+  if (claim == nullptr) {
+    abandoned_.Edit().erase(key);
+  } else {
+    abandoned_.Edit()[key] = std::move(claim);
+  }
+}
+
+absl::btree_map<NodeId, std::vector<ClaimUse>> Ledger::ListAbandonedClaims() const {
+  absl::btree_map<NodeId, std::vector<ClaimUse>> by_node;
+  for (const auto& [key, claim] : *abandoned_) {
+    for (const std::string_view pool : PoolsOf(*claim)) {
+      for (const NodeId node : *pools_.Find(pool)->nodes) {
+        std::vector<ClaimUse>& uses = by_node[node];
+        if (uses.empty() || uses.back().claim != claim) uses.push_back({claim});
+      }
+    }
+  }
+  return by_node;
 }
 
 std::shared_ptr<const Verdicts> Ledger::VerdictsOf(std::string_view expression) const {

@@ -152,6 +152,18 @@ Allocation NodeInfo::Remove(Occupant occupant) {
   return removed;
 }
 
+const Allocation& NodeInfo::AllocationOf(Occupant occupant) const {
+  return occupant.is_reservation()
+             ? *std::ranges::find(reservations_, occupant, &Allocation::occupant)
+             : allocations_.at(occupant.pod);
+}
+
+void NodeInfo::SetPays(Occupant occupant, std::string_view claim, bool pays) {
+  for (ClaimUse& use : const_cast<Allocation&>(AllocationOf(occupant)).claims) {
+    if (use.claim->key == claim) use.pays = pays;
+  }
+}
+
 void NodeInfo::CountClaims(const Allocation& allocation, int sign) {
   for (const ClaimUse& use : allocation.claims) {
     const auto keys = PoolsOf(*use.claim);

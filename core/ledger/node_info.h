@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -179,6 +180,9 @@ class NodeInfo {
   void SetNode(std::optional<Node> node);
   void Add(Allocation allocation);
   Allocation Remove(Occupant occupant);
+  // `occupant` must be on the node.
+  const Allocation& AllocationOf(Occupant occupant) const;
+  void SetPays(Occupant occupant, std::string_view claim, bool pays);
   // Counts the claims of a pod on another node, for the pools that both reach.
   void CountClaims(const Allocation& allocation, int sign);
   // It does nothing unless the node has that version of the pool.

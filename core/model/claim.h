@@ -2,6 +2,7 @@
 #define BERTH_CORE_MODEL_CLAIM_H_
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -114,6 +115,16 @@ void ForEachRequest(const Request& request, auto visit) {
   }
 }
 
+// The most alternatives that any request of the pod has.
+inline size_t MostAlternatives(const Request& request) {
+  size_t most = 1;
+  for (const Interned<ClaimSpec>& spec : request.claims) {
+    for (const std::vector<DeviceRequest>& alternatives : spec->requests)
+      most = std::max(most, alternatives.size());
+  }
+  return most;
+}
+
 // One device that a claim has, or one share of it. It names the device, and so outlasts its slice.
 struct DeviceResult {
   std::string request;
@@ -156,7 +167,7 @@ struct ClaimUse {
   std::shared_ptr<const ClaimAllocation> claim;
   // Its position among the pod's claims.
   int32_t position = 0;
-  // Of the pods that share a claim, one pays for it in its queue.
+  // Of the pods that share a claim, one pays for it in its queue. The ledger keeps this up to date.
   bool pays = true;
 };
 

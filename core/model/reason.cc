@@ -164,7 +164,7 @@ std::string Describe(const Obstacle& o, bool need_is_told) {
       return absl::StrCat(nodes_have, " devices with a taint that it does not tolerate (", such_as,
                           subject, " on ", where, ")");
     case Obstacle::CODE_POOL_UNUSABLE:
-      return absl::StrCat(nodes_have, " devices that cannot be given out (", subject, ")");
+      return absl::StrCat(nodes_have, " devices that it cannot be given (", subject, ")");
     case Obstacle::CODE_CLAIM_UNREACHABLE:
       return absl::StrCat(Count(o.count(), "node", "nodes"),
                           " cannot reach the devices that claim ", subject, " has already");

@@ -7,6 +7,7 @@
 #include "core/batch/cycle_context.h"
 #include "core/batch/topology.h"
 #include "core/cache/cluster_state.h"
+#include "core/model/selector_work.h"
 #include "core/placement/placer.h"
 #include "core/queue/scheduling_queue.h"
 
@@ -26,6 +27,8 @@ struct Cluster : ClusterState {
   }
 
   SchedulingQueue queue;
+  // For the selectors that only a question brings.
+  SelectorEvaluator evaluator = NoEvaluator;
 
   Placer placer{settings(), ledger, learnt};
   Topology topology{ledger, hyper_nodes};

@@ -88,6 +88,13 @@ TEST(Dra, AMovedPodGetsANewClaim) {
               Prints(HasSubstr("1 move would start pod default/big")));
 }
 
+TEST(Dra, CapacityTakesATemplateFromThePodsFile) {
+  WriteTestFile("pod.yaml", Template(3) + R"(
+- {kind: Pod, metadata: {name: new}, spec: {containers: [name: main], resourceClaims: [{name: e, resourceClaimTemplateName: cards-3}]}})");
+  EXPECT_THAT(Berth("capacity --pod pod.yaml", Cluster()),
+              Prints(HasSubstr("Each asks for:  3 gpu devices")));
+}
+
 TEST(Dra, ASnapshotGivesTheSamePlan) {
   const ShellResult direct = Berth("plan", Cluster());
   EXPECT_THAT(Shell("berth snapshot -f cluster.yaml > saved.json && berth plan -f saved.json"),

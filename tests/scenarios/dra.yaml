@@ -158,7 +158,7 @@ Limits on a part of a card get no DRA device:
   - deviceClasses: {gpu: {extendedResourceName: nvidia.com/gpu}}
   - slices: {n1: {devices: {g0: {memory: 16Gi}}}}
   - {filter: {gpu: 1}, fits: n1}
-  - {filter: 4000, pending: NO_CARDS}
+  - {filter: 4000, pending: POOL_UNUSABLE, reason: only on whole cards}
 
 Every class answers to its own resource name:
   - nodes: {n1: {}}
@@ -319,3 +319,137 @@ A bound pod keeps its devices if its claim is seen to go first:
   - {allocate: {asks: {}}, pending: DEVICES_IN_USE}
   - delete: p
   - {allocate: {asks: {}}, devices: g0}
+
+Nobody is evicted for the devices of a claim that is about to be cleared:
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {g*3: {}}}}
+  - pods: {done a b: {asks: {}}}
+  - start: done a b
+  - delete: done
+  - pods: {high: {asks: {count: 2}, priority: 9}}
+  - await: high
+  - announce: {proposed: ""}
+  - unreserve: done
+  - announce: {high: n1, evicted: b}
+
+A queue keeps paying for a shared claim until its last pod has gone:
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {g*2: {}}}}
+  - queues: {q: {capability: {nvidia.com/gpu: 1}}}
+  - resourceClaims: {c: {}}
+  - pods: {a: {uses: c, uid: a, queue: q}, b: {uses: c, uid: b, queue: q, priority: 100}}
+  - start: a b
+  - pods: {high: {asks: {}, queue: q, priority: 9}}
+  - plan: {placed: "", evicted: ""}
+  - delete: a
+  - unreserve: a
+  - plan: {placed: "", evicted: ""}
+
+Cards that are borrowed through shared claims are taken back:
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {g*2: {}}}}
+  - queues: {x: {deserved: {nvidia.com/gpu: 1}}, y: {deserved: {nvidia.com/gpu: 1}}}
+  - resourceClaims: {c d e: {}}
+  - pods: {a*2: {uses: c, queue: x}, b*2: {uses: d, queue: x}}
+  - start: a*2 b*2
+  - pods: {w*2: {uses: e, queue: y, gang: w, size: 2}, late: {asks: {}, queue: y}}
+  - plan: {placed: w*2, evicted: b*2}
+
+A pod on another node is evicted for a device that both reach:
+  - nodes: {n1: {zone: a}, n2: {zone: b}}
+  - deviceClasses: {gpu: {}}
+  - slices: {fabric: {driver: fpga.example.com, allNodes: true, devices: {f0: {}}}}
+  - pods: {low: {asks: {}, spec: {nodeSelector: {zone: b}}}}
+  - start: low
+  - pods: {high: {asks: {}, priority: 9, spec: {nodeSelector: {zone: a}}}}
+  - await: high
+  - announce: {high: n1, evicted: low}
+  - review: {}
+  - delete: low
+  - unreserve: low
+  - announce: {retry: high}
+  - {allocate: high, node: n1, devices: f0}
+
+A request takes the alternative that its queue can pay for:
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {g*4: {}}}}
+  - queues: {q: {capability: {nvidia.com/gpu: 1}}}
+  - pods: {p: {queue: q, asks: &either {requests: {a: [{name: two, count: 2}, {name: one}]}}}}
+  - plan: {p requests: a/one}
+  - {allocate: p, requests: a/one}
+
+A queue reclaims for the alternative that it deserves:
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {g*2: {}}}}
+  - queues: {x: {deserved: {nvidia.com/gpu: 1}}, y: {deserved: {nvidia.com/gpu: 1}}}
+  - pods: {a*2: {asks: {}, queue: x}}
+  - start: a*2
+  - pods: {p: {asks: *either, queue: y}}
+  - plan: {p requests: a/one, evicted: a*1}
+
+A gang takes later alternatives if only those fit:
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {g*2: {}}}}
+  - pods: {w*2: {asks: *either, gang: w, size: 2}}
+  - await: w*2
+  - announce: {proposed: w*2}
+  - review: {}
+  - announce: {retry: w0 w1}
+  - {allocate: w0, requests: a/one}
+  - {allocate: w1, requests: a/one}
+
+A gang of shares is searched for:
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {g*2: {shared: yes, memory: 24Gi}}}}
+  - pods:
+      a: {asks: {memory: 12Gi}, gang: w, size: 6}
+      b*2: {asks: {memory: 9Gi}, gang: w, size: 6}
+      c*3: {asks: {memory: 6Gi}, gang: w, size: 6}
+  - plan: {placed: a b*2 c*3}
+
+A pod of several small claims gets room kept for it:
+  - config: {holdRoomAfter: 1s}
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {driver: dra.net, devices: {nic*2: {}}}}
+  - pods: {a: {asks: {}}}
+  - start: a
+  - pods: {large: {asks: {requests: {x y: {}}}}}
+  - await: large
+  - announce: {retry: ""}
+  - wait: 2s
+  - announce: {proposed: ""}
+  - {allocate: {asks: {}}, pending: DEVICES_IN_USE}
+
+A claim takes at most 256 pods:
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {g0: {}}}}
+  - resourceClaims: {c: {}}
+  - pods: {a*257: {uses: c}}
+  - plan: {placed: a*256}
+
+Small shares leave the only card that a later request can use:
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {}}
+  - slices:
+      n1:
+        devices:
+          large: {shared: yes, memory: 80Gi, cores: 100}
+          a*3: {shared: yes, memory: 16Gi, cores: 100}
+          b*4: {shared: yes, memory: 24Gi, cores: 100}
+  - allocate:
+      asks:
+        requests:
+          a*3: {memory: 1Gi, cores: 10}
+          b*3: {memory: 2Gi, cores: 15}
+          c*3: {memory: 3Gi, cores: 7}
+          last: {memory: 30Gi, cores: 100}
+    node: n1
