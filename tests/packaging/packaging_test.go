@@ -4,6 +4,7 @@ package packaging
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -38,6 +39,13 @@ func secondCheckout(t *testing.T) string {
 	return dev
 }
 
+// checkSelectorIsEvaluated is given the command that runs `berth`.
+func checkSelectorIsEvaluated(t *testing.T, name string, args ...string) {
+	plan := run(t, name, append(args, "plan", "-o", "json", "-f", "testdata/selector.yaml")...)
+	assert.True(t, json.Valid([]byte(plan)), plan)
+	assert.Contains(t, plan, "new-card")
+}
+
 func TestPackaging(t *testing.T) {
 	archive := filepath.Join(t.TempDir(), "berth.tar")
 	run(t, root+"/dev", "image", archive)
@@ -45,6 +53,13 @@ func TestPackaging(t *testing.T) {
 	otherDev := secondCheckout(t)
 
 	t.Run("the image schedules as the chart runs it", func(t *testing.T) { testImageSchedules(t, pushed) })
+
+	t.Run("the image evaluates selectors", func(t *testing.T) {
+		testdata, err := filepath.Abs("testdata")
+		require.NoError(t, err)
+		checkSelectorIsEvaluated(t, "bwrap", "--die-with-parent", "--unshare-user", "--bind", pull(t, pushed).root, "/",
+			"--proc", "/proc", "--dev", "/dev", "--ro-bind", testdata, "/testdata", "--chdir", "/", "--clearenv", "/opt/berth/bin/berth")
+	})
 
 	t.Run("the OCI layout holds the same image as Docker's manifest", func(t *testing.T) {
 		layout := t.TempDir()
@@ -68,5 +83,14 @@ func TestPackaging(t *testing.T) {
 		} {
 			assert.FileExists(t, filepath.Join(prefix, file))
 		}
+		checkSelectorIsEvaluated(t, "env", "--ignore-environment", "PATH=/nowhere", prefix+"/bin/berth")
+	})
+
+	t.Run("a second checkout builds berth-cel when it first meets a selector", func(t *testing.T) {
+		helper := filepath.Join(filepath.Dir(otherDev), ".build/bin/berth-cel")
+		run(t, otherDev, "berth", "plan", "-f", root+"/examples")
+		assert.NoFileExists(t, helper)
+		checkSelectorIsEvaluated(t, otherDev, "berth")
+		assert.FileExists(t, helper)
 	})
 }
