@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/container/btree_set.h"
 #include "absl/strings/str_cat.h"
 #include "berth/v1/config.pb.h"
 #include "core/kube/claim_writer.h"
@@ -14,6 +15,21 @@
 #include "core/model/resources.h"
 
 namespace berth {
+namespace {
+
+// Only manifests, as the claim of a real pod is on its way.
+absl::btree_set<std::string_view> ListPodsWithoutClaims(const NodeInfo& info) {
+  absl::btree_set<std::string_view> keys;
+  if (info.node().pools.empty()) return keys;
+  for (const auto& [pod, allocation] : info.allocations()) {
+    if (pod->uid.empty() && allocation.claims.empty() && !pod->claims.empty() &&
+        !pod->request->claims.front()->is_extended)
+      keys.insert(pod->key);
+  }
+  return keys;
+}
+
+}  // namespace
 
 v1::Grant DescribeGrant(const Allocation& allocation, NodeId node,
                         const std::optional<GrantTerms>& terms, const ClusterState& state) {
@@ -96,6 +112,11 @@ std::vector<v1::Problem> ProblemsOn(const NodeInfo& info, const ClusterState& st
         ": is missing, so its ", vendors[vendor].name(),
         " cards are unused; start the device plugin that writes it",
         vendors[vendor].plain_cards() ? ", or remove HAMi's keys from the node" : "");
+  }
+  for (const std::string_view key : ListPodsWithoutClaims(info)) {
+    add("pod ", key,
+        ": spec.resourceClaims: has no allocated claim, so its devices are not counted; add the "
+        "ResourceClaim with its status, or remove spec.nodeName");
   }
   for (const auto& [occupant, vendor] : info.UnaccountedPods()) {
     const Pod* pod = occupant.pod;

@@ -183,12 +183,6 @@ void Reassign(CachedPod& draft, std::string_view node, ClusterState& state) {
   const bool stays = before && state.ledger.info(before->node).name() == node;
   allocation.claims =
       RecordedClaims(pod, stays ? &state.AllocationOf(*before) : nullptr, state.dra);
-  if (pod.uid.empty() && allocation.claims.empty() && !pod.claims.empty() &&
-      !pod.request->claims.front()->is_extended) {
-    faults.Add("spec.resourceClaims",
-               "has no allocated claim, so its devices are not counted; add the ResourceClaim with "
-               "its status, or remove spec.nodeName");
-  }
   Assign(draft, node, std::move(allocation), std::nullopt, state.ledger);
   draft.record_fault = faults.Describe(absl::StrCat("pod ", pod.key));
 }

@@ -180,6 +180,19 @@ testing::AssertionResult GivesNothingTwice(const Cluster& cluster) {
   return testing::AssertionSuccess();
 }
 
+testing::AssertionResult HasOnePayerEach(const Cluster& cluster) {
+  std::map<std::string, int> payers;
+  for (const CachedPod* cached : cluster.pods.granted()) {
+    for (const ClaimUse& use : cluster.AllocationOf(*cached->assigned).claims) {
+      if (!use.claim->key.empty()) payers[use.claim->key] += use.pays ? 1 : 0;
+    }
+  }
+  for (const auto& [key, count] : payers) {
+    if (count != 1) return testing::AssertionFailure() << key << " has " << count << " payers";
+  }
+  return testing::AssertionSuccess();
+}
+
 void Disturb(Generator& generator, int nodes, Cluster& cluster) {
   v1::Changes changes;
   const std::string node = absl::StrCat("n", generator.Below(nodes + 2));
@@ -226,6 +239,7 @@ TEST_P(ClaimsTest, TheIndexAgreesWithThePlainScanAndGivesNothingTwice) {
     const NodeId best = scanned.front().node;
     AddGrant({best, cluster.placer.AllocationOn(pod, evaluator, best)}, &object, kNow, cluster);
     ASSERT_TRUE(GivesNothingTwice(cluster));
+    ASSERT_TRUE(HasOnePayerEach(cluster));
     ++placed;
   }
   EXPECT_GT(placed, 50);

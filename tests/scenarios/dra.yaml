@@ -453,3 +453,9 @@ Small shares leave the only card that a later request can use:
           c*3: {memory: 3Gi, cores: 7}
           last: {memory: 30Gi, cores: 100}
     node: n1
+
+A manifest that runs without an allocated claim is reported:
+  - nodes: {n1: {}}
+  - slices: {n1: {devices: {g0: {}}}}
+  - pods: {p: {from: t, runs: n1}}
+  - plan: {problems: default/p...has no allocated claim}
