@@ -40,7 +40,7 @@ func (g *generator) addClaim() *resourcev1.ResourceClaim {
 	nextKind := func() kind { return pick(g, mainKind, pick(g, g.kinds...)) }
 	// What constraints and configuration can refer to.
 	var names []string
-	for i := range pick(g, 1, 1, 1, 2, 2, 3) {
+	for i := range g.size([]int{1, 1, 1, 2, 2, 3}, 2, 3, 4, 5, 6) {
 		request := g.request(fmt.Sprint("r", i), nextKind())
 		names = append(names, request.Name)
 		if g.chance(0.2) {
@@ -53,10 +53,12 @@ func (g *generator) addClaim() *resourcev1.ResourceClaim {
 		}
 		spec.Requests = append(spec.Requests, request)
 	}
-	for range pick(g, 0, 0, 0, 1, 1, 2) {
+	for range g.size([]int{0, 0, 0, 1, 1, 2}, 0, 1, 2, 3) {
 		attribute := resourcev1.FullyQualifiedName(pick(g, harness.PCIeRoot, numaNode, pick(g, mainKind.attributes...)))
 		constraint := pick(g, resourcev1.DeviceConstraint{MatchAttribute: &attribute}, resourcev1.DeviceConstraint{DistinctAttribute: &attribute})
-		constraint.Requests = pick(g, nil, some(g, 3, names...))
+		if g.isCrowded || g.chance(0.5) {
+			constraint.Requests = some(g, 3, names...)
+		}
 		spec.Constraints = append(spec.Constraints, constraint)
 	}
 	for range pick(g, 0, 0, 1, 2) {
@@ -67,9 +69,9 @@ func (g *generator) addClaim() *resourcev1.ResourceClaim {
 }
 
 func (g *generator) request(name string, k kind) resourcev1.DeviceRequest {
-	request := harness.Request(name, k.class, pick(g, 1, 1, 1, 1, 2, 2, 3))
+	request := harness.Request(name, k.class, g.size([]int{1, 1, 1, 1, 2, 2, 3}, 1, 1, 1, 1, 1, 2))
 	exact := request.Exactly
-	if g.chance(0.08) {
+	if !g.isCrowded && g.chance(0.08) {
 		exact.AllocationMode, exact.Count = resourcev1.DeviceAllocationModeAll, 0
 	}
 	// These cards have neither shares nor counters, so admin access means the same to both allocators.

@@ -58,7 +58,7 @@ func (g *generator) addRemotePool(driver string) {
 }
 
 func (g *generator) addPool(p *pool, add func(p *pool, index int)) {
-	for index := range pick(g, 1, 2, 2, 3, 4, 6) {
+	for index := range g.size([]int{1, 2, 2, 3, 4, 6}, 5, 6, 8) {
 		add(p, index)
 	}
 	for i := range p.devices {

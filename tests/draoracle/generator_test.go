@@ -80,16 +80,18 @@ type generator struct {
 	*store
 	*rand.Rand
 	// Those that this cluster has.
-	kinds     []kind
+	kinds []kind
+	// Many requests compete for one node's devices, so the first choice is often wrong.
+	isCrowded bool
 	nodeNames []string
 	pools     []*pool
 	names     int
 }
 
 func newGenerator(t *testing.T, seed uint64) *generator {
-	g := &generator{store: &store{t: t}, Rand: rand.New(rand.NewPCG(seed, 0))}
-	g.kinds = some(g, pick(g, 1, 3, 3, 6), kinds...)
-	for i := range pick(g, 1, 2, 3, 4, 6, 8) {
+	g := &generator{store: &store{t: t}, Rand: rand.New(rand.NewPCG(seed, 0)), isCrowded: seed%3 == 0}
+	g.kinds = some(g, g.size([]int{1, 3, 3, 6}, 1, 2), kinds...)
+	for i := range g.size([]int{1, 2, 3, 4, 6, 8}, 1, 2) {
 		g.nodeNames = append(g.nodeNames, fmt.Sprint("n", i))
 		g.putNode(g.nodeNames[i])
 	}
@@ -140,6 +142,13 @@ func (g *generator) nodeSelector() *v1.NodeSelector {
 func (g *generator) newName(stem string) string {
 	g.names++
 	return fmt.Sprint(stem, "-", g.names)
+}
+
+func (g *generator) size(usual []int, crowded ...int) int {
+	if g.isCrowded {
+		return pick(g, crowded...)
+	}
+	return pick(g, usual...)
 }
 
 func (g *generator) chance(probability float64) bool { return g.Float64() < probability }

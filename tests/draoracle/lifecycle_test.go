@@ -95,21 +95,16 @@ func (c *comparison) endPods() {
 
 // clearClaims is the claim controller, which may be some steps late.
 func (c *comparison) clearClaims() {
-	live, inUse, granted := map[types.UID]bool{}, map[string]bool{}, map[string]bool{}
+	live, inUse, granted := map[types.UID]bool{}, map[string]bool{}, c.granted()
 	for _, pod := range where(c.store, func(pod *v1.Pod) bool { return pod.Status.Phase != v1.PodSucceeded }) {
 		live[pod.UID] = true
 		for _, entry := range pod.Spec.ResourceClaims {
 			inUse[*entry.ResourceClaimName] = true
 		}
 	}
-	for _, g := range c.grants {
-		for claim := range g.allocations {
-			granted[claim] = true
-		}
-	}
 	for _, claim := range all[*resourcev1.ResourceClaim](c.store) {
 		switch {
-		case granted[claim.Name] || c.chance(0.4):
+		case granted[claim.Name] != nil || c.chance(0.4):
 		case len(claim.Status.ReservedFor) > 0:
 			c.unreserve(claim, func(uid types.UID) bool { return !live[uid] })
 		case !inUse[claim.Name] && c.chance(0.6):

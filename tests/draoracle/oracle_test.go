@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 
@@ -24,7 +25,7 @@ import (
 )
 
 var (
-	clusters  = flag.Uint64("clusters", 40, "check this many clusters")
+	clusters  = flag.Uint64("clusters", 60, "check this many clusters")
 	firstSeed = flag.Uint64("first", 1, "begin with the cluster that has this seed")
 	onlySeed  = flag.Uint64("seed", 0, "check only the cluster with this seed")
 )
@@ -107,13 +108,31 @@ func (c *comparison) send() {
 		}
 	}
 	c.updated, c.deleted = nil, nil
+	c.upstream = newReference(c.store, c.granted())
+}
+
+// granted returns the allocations of all grants, by claim.
+func (c *comparison) granted() map[string]*resourcev1.AllocationResult {
 	granted := map[string]*resourcev1.AllocationResult{}
 	for _, g := range c.grants {
-		for claim, allocation := range g.allocations {
-			granted[claim] = allocation
-		}
+		maps.Copy(granted, g.allocations)
 	}
-	c.upstream = newReference(c.store, granted)
+	return granted
+}
+
+// joinsOutdatedGrant tells whether the pod shares a claim that is not written yet, and whose devices
+// could no longer be given. Kubernetes waits for any such write, so Berth may.
+func (c *comparison) joinsOutdatedGrant(pod *v1.Pod, node *v1.Node) bool {
+	return slices.ContainsFunc(c.claimsOf(pod), func(claim *resourcev1.ResourceClaim) bool {
+		others := c.granted()
+		held := others[claim.Name]
+		if held == nil || claim.Status.Allocation != nil {
+			return false
+		}
+		delete(others, claim.Name)
+		verdict, _ := newReference(c.store, others).judge(node, []*resourcev1.ResourceClaim{pinned(claim, held.Devices.Results)})
+		return verdict != fits
+	})
 }
 
 func (c *comparison) backlog() []*v1.Pod {
@@ -138,6 +157,9 @@ func (c *comparison) compare(pod *v1.Pod) (order []string) {
 	}
 	for _, node := range all[*v1.Node](c.store) {
 		want, _ := c.upstream.judge(node, c.claimsOf(pod))
+		if want == fits && c.joinsOutdatedGrant(pod, node) {
+			want = undecided
+		}
 		c.counts.addOutcome(want, c.upstream, node, c.claimsOf(pod))
 		if want != undecided && (want == fits) != slices.Contains(order, node.Name) {
 			c.fail(pod, node.Name, "Kubernetes says that the pod %s, but Filter gives %v", want, c.engine.Filter(pod, 1, node.Name))

@@ -27,13 +27,12 @@ const (
 	poolInvalid    outcome = "meets an invalid pool"
 	poolIncomplete outcome = "wants all of an incomplete pool"
 	tooMany        outcome = "wants over 32 devices"
-	// Kubernetes gave up without having tried everything, so either answer may be right.
+	// Either answer may be right, as when Kubernetes gives up without having tried everything.
 	undecided outcome = "undecided"
 )
 
 // The outcomes that Kubernetes reports as errors, by a part of the message.
 var errorOutcomes = map[string]outcome{
-	"there is no class":                 classMissing,
 	"invalid":                           poolInvalid,
 	"currently being updated":           poolIncomplete,
 	"exceeds the claim limit":           tooMany,
@@ -185,6 +184,10 @@ func (l *stepLimit) Err() error {
 // judge also returns, if the claims fit, the allocations of those that have none yet.
 func (r reference) judge(node *v1.Node, claims []*resourcev1.ResourceClaim) (outcome, []resourcev1.AllocationResult) {
 	for _, claim := range claims {
+		// A claim that is only granted still needs its classes, for their configuration.
+		if claim.Status.Allocation == nil && r.lacksClassOf(claim) {
+			return classMissing, nil
+		}
 		if held := r.allocations[claim.Name]; held != nil && held.NodeSelector != nil {
 			if matches, _ := nodeaffinity.NewLazyErrorNodeSelector(held.NodeSelector).Match(node); !matches {
 				return unreachable, nil
@@ -212,6 +215,13 @@ func (r reference) judge(node *v1.Node, claims []*resourcev1.ResourceClaim) (out
 		return noFit, nil
 	}
 	return fits, allocations
+}
+
+func (r reference) lacksClassOf(claim *resourcev1.ResourceClaim) bool {
+	isMissing := func(sub resourcev1.DeviceSubRequest) bool { return r.Classes[sub.DeviceClassName] == nil }
+	return slices.ContainsFunc(claim.Spec.Devices.Requests, func(request resourcev1.DeviceRequest) bool {
+		return request.Exactly != nil && isMissing(alternative(request)) || slices.ContainsFunc(request.FirstAvailable, isMissing)
+	})
 }
 
 func (r reference) unallocated(claims []*resourcev1.ResourceClaim) []*resourcev1.ResourceClaim {

@@ -19,6 +19,9 @@ import (
 // that was looked for and never found counts zero.
 type tally map[string]int
 
+// Finding the cause of a refusal takes longer than all else, so each is counted only up to this.
+const enoughRefusals = 30
+
 func (c tally) note(name string, happened bool) {
 	c[name] += 0
 	if happened {
@@ -36,8 +39,10 @@ func (c tally) addOutcome(got outcome, r reference, node *v1.Node, claims []*res
 	}
 	// A refusal that one rule causes alone is one on which no other rule can hide a mistake.
 	without := func(rule string, r reference, claims []*resourcev1.ResourceClaim) {
-		verdict, _ := r.judge(node, claims)
-		c.note("refused only for: "+rule, verdict == fits)
+		if name := "refused only for: " + rule; c[name] < enoughRefusals {
+			verdict, _ := r.judge(node, claims)
+			c.note(name, verdict == fits)
+		}
 	}
 	without("counters", r.withDevices(drawNothing), claims)
 	without("taints", r.withDevices(func(device *resourcev1.Device) { device.Taints = nil }), claims)
@@ -69,6 +74,7 @@ func (c tally) addGrant(r reference, claims []*resourcev1.ResourceClaim, allocat
 	c.note("grant: a claim that had devices", len(fresh) < len(claims))
 	for _, claim := range fresh {
 		spec, allocation := claim.Spec.Devices, allocations[claim.Name].Devices
+		c.note("claim: four requests or more", len(spec.Requests) >= 4)
 		for _, constraint := range spec.Constraints {
 			c.note("claim: matchAttribute", constraint.MatchAttribute != nil && len(allocation.Results) > 1)
 			c.note("claim: distinctAttribute", constraint.DistinctAttribute != nil && len(allocation.Results) > 1)
@@ -137,8 +143,9 @@ func (c tally) addResult(r reference, result harness.Result, request resourcev1.
 }
 
 func (c tally) checkCoverage(t *testing.T) {
-	assert.Greater(t, c["pair: "+string(fits)], c["pairs"]/12, "pairs that fit")
-	assert.Less(t, c["pair: "+string(undecided)], c["pairs"]/25, "pairs on which Kubernetes gave up")
+	assert.Greater(t, c["pair: "+string(fits)], c["pairs"]/8, "pairs that fit")
+	assert.Greater(t, c["pair: "+string(noFit)], c["pairs"]/8, "pairs that do not")
+	assert.Less(t, c["pair: "+string(undecided)], c["pairs"]/25, "pairs that are undecided")
 	for name, count := range c {
 		assert.Positive(t, count, name)
 	}
