@@ -20,6 +20,7 @@
 #include "core/cache/objects.h"
 #include "core/cache/pod_table.h"
 #include "core/cache/pod_updates.h"
+#include "core/cache/pools.h"
 #include "core/cache/selectors.h"
 #include "core/inventory.h"
 #include "core/kube/admission.h"
@@ -229,7 +230,9 @@ absl::StatusOr<v1::AdmitResponse> Engine::Admit(const v1::AdmitRequest& request)
         "scheduler_names: is empty; list the names that Berth answers to");
   }
   const Pod pod = ReadPodWithClaims(request.pod(), *cluster_);
-  return berth::Admit(request, pod, cluster_->ledger, cluster_->ready, cluster_->catalog);
+  const auto pools_near = [&](std::string_view node) { return PoolsNear(node, cluster_->dra); };
+  return berth::Admit(request, pod, cluster_->ledger, pools_near, cluster_->ready,
+                      cluster_->catalog);
 }
 
 std::vector<v1::NodeEdit> Engine::NodeEdits(const v1::Changes& changes, absl::Time now) const {

@@ -24,6 +24,21 @@ namespace {
 constexpr size_t kLargeDomain = 64;
 constexpr int kMaxNodesTried = 16;
 
+// The pod, and the others that must go before its claims give back any of the resource.
+std::vector<AssignedPod> WithSharers(const AssignedPod& first, const Resource& resource,
+                                     const Ledger& ledger) {
+  std::vector<AssignedPod> pods = {first};
+  if (first.pod->claims.empty() || first.pod->request->launch.Get(resource) > 0) return pods;
+  for (const ClaimUse& use : ledger.info(first.node).allocations().at(first.pod).claims) {
+    for (const auto& [node, occupant] : ledger.claims().UsersOf(*use.claim)) {
+      if (use.pays && !occupant.is_reservation() &&
+          std::ranges::count(pods, occupant.pod, &AssignedPod::pod) == 0)
+        pods.push_back({occupant.pod, node});
+    }
+  }
+  return pods;
+}
+
 }  // namespace
 
 void GangAllocator::RollBackTo(Mark mark) {
@@ -84,6 +99,14 @@ NodeId GangAllocator::Allocate(const Member& member, const Evaluator& evaluator,
                                absl::FunctionRef<bool(NodeId)> allowed) {
   const auto& [settings, ledger, placer, queues, topology, lister, now] = context_;
   Placement place{chosen, placer.AllocationOn(member.pod, evaluator, chosen)};
+  if (skipped_ > 0) {
+    ClaimContext claims = ClaimContext::Of(*member.pod, ledger);
+    claims.skipped = skipped_;
+    place = NodeFilter(settings, evaluator.filter().quota_left(), ClusterRules(), std::move(claims),
+                       *member.pod)
+                .Place(member.pod, ledger.info(chosen))
+                .value_or(place);
+  }
   if (CostDependsOnPlace(*member.pod, queues, ledger) &&
       CheckQueue(*member.pod, &place, queues, ledger)) {
     place =
@@ -203,8 +226,11 @@ bool GangAllocator::EvictForLimit(const Unit& unit, const Queues::Excess& excess
                                 .Get(*context_.queues.resources()[excess.resource]) > 0 ||
                         (pod.batch.queue == unit.preemptor.pod->batch.queue &&
                          ledger.queues().MinResourcesOf(pod.batch.gang) != nullptr);
-    if (!counts || !preemption_.CostOf(unit.preemptor, {assigned_pod})) continue;
-    preemption_.Evict(unit.preemptor, *unit.preemptor.pod, {assigned_pod});
+    if (!counts) continue;
+    const std::vector<AssignedPod> chosen =
+        WithSharers(assigned_pod, *context_.queues.resources()[excess.resource], ledger);
+    if (!preemption_.CostOf(unit.preemptor, chosen)) continue;
+    preemption_.Evict(unit.preemptor, *unit.preemptor.pod, chosen);
     return true;
   }
   return false;

@@ -103,10 +103,7 @@ std::vector<Placement> OnlyNeeded(const Unit& unit, const std::vector<Placement>
 
 GangFit SearchGang(const CycleContext& context, const Unit& unit, const UnitSets& sets,
                    const std::vector<NodeId>& nodes, NodeCopies copies) {
-  size_t alternatives = 1;
-  for (const Member* member : unit.candidates)
-    alternatives = std::max(alternatives, MostAlternatives(*member->pod->request));
-  for (size_t skipped = 0; skipped < alternatives; ++skipped) {
+  for (size_t skipped = 0; skipped < MostAlternatives(unit); ++skipped) {
     copies.SkipAlternatives(skipped);
     if (FillDomains(sets.first_choice, sets.missing, nodes, context.topology, copies))
       return {Verdict::kFits, copies.places()};

@@ -44,6 +44,14 @@ TurnTaker::Attempt TurnTaker::PlaceWithRights(const Unit& unit, GangPlacer& plac
     return attempt;
   };
   Attempt attempt = place_within(nullptr);
+  // Later alternatives of its DRA requests may cost its queue less.
+  for (size_t skipped = 1; !attempt.succeeded && attempt.excess && skipped < MostAlternatives(unit);
+       ++skipped) {
+    allocator_.RollBackTo(start);
+    allocator_.SkipAlternatives(skipped);
+    attempt = place_within(nullptr);
+    allocator_.SkipAlternatives(0);
+  }
   if (attempt.succeeded || attempt.unfit != nullptr) return attempt;
 
   // An attempt that failed on a limit need not stay in the ledger to be explained.

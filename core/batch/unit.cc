@@ -50,6 +50,13 @@ bool CostDependsOnResidents(const Unit& unit, const CycleContext& context) {
   });
 }
 
+size_t MostAlternatives(const Unit& unit) {
+  size_t most = 1;
+  for (const Member* member : unit.candidates)
+    most = std::max(most, MostAlternatives(*member->pod->request));
+  return most;
+}
+
 bool IsPlain(const Unit& unit, const Ledger& ledger) {
   return std::ranges::all_of(unit.candidates, [&](const Member* member) {
     return member->except_nodes == nullptr && ClusterRules(*member->pod, ledger).empty();

@@ -75,6 +75,9 @@ struct UnitSets {
   bool is_greedy_exact = false;
 };
 
+// Of any DRA request of its candidates.
+size_t MostAlternatives(const Unit& unit);
+
 }  // namespace berth
 
 #endif  // BERTH_CORE_BATCH_UNIT_H_

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/batch/gang_search.h"
+#include "core/fit/device_match.h"
 #include "core/fit/host_rules.h"
 #include "core/model/device.h"
 
@@ -119,20 +120,27 @@ std::optional<VictimSet> VictimFinder::Find(const Preemptor& preemptor, const Me
   if (!filter.rules().why_not_ready().empty()) return std::nullopt;
   if (pod.claims.empty()) return FindOnOneNode(preemptor, member, filter, domain);
 
-  // A claim is cleared a moment after its pods have gone. Nobody is evicted for want of its
-  // devices.
-  if (FitsOnceCleared(member, filter, domain)) return std::nullopt;
   std::optional<VictimSet> found = FindOnOneNode(preemptor, member, filter, domain);
-  if (!found && std::ranges::any_of(pod.claims, &PodClaim::is_wide))
-    found = FindElsewhere(preemptor, member, filter, domain);
-  return found && abandoned_.contains(found->node) ? std::nullopt : found;
+  if (std::ranges::any_of(pod.claims, &PodClaim::is_wide)) {
+    std::optional<VictimSet> other = FindElsewhere(preemptor, member, filter, domain);
+    if (other && (!found || other->cost < found->cost)) found = std::move(other);
+  }
+  return found && AwaitsClearing(member, filter, domain, found->node) ? std::nullopt : found;
 }
 
-bool VictimFinder::FitsOnceCleared(const Member& member, const NodeFilter& filter,
-                                   const Domain* domain) const {
+// A claim is cleared a moment after its pods have gone. The member evicts nobody meanwhile if that
+// would give it room, or could spare a victim on the `chosen` node.
+bool VictimFinder::AwaitsClearing(const Member& member, const NodeFilter& filter,
+                                  const Domain* domain, NodeId chosen) const {
+  const DeviceMatch match(*member.pod->request, context_.ledger);
   return std::ranges::any_of(abandoned_, [&](const auto& entry) {
     const NodeInfo& info = context_.ledger.info(entry.first);
-    if (!MayUse(member, filter, domain, info)) return false;
+    const auto is_of_use = [&](const ClaimUse& use) {
+      return match.MatchesAny(*use.claim, info.node());
+    };
+    if (!MayUse(member, filter, domain, info) || std::ranges::none_of(entry.second, is_of_use))
+      return false;
+    if (info.id() == chosen) return true;
     NodeInfo copy = info;
     copy.CountClaims({.claims = entry.second}, -1);
     return filter.CheckRoom(copy) != nullptr;
@@ -143,7 +151,10 @@ bool VictimFinder::FitsOnceCleared(const Member& member, const NodeFilter& filte
 std::optional<VictimSet> VictimFinder::FindElsewhere(const Preemptor& preemptor,
                                                      const Member& member, const NodeFilter& filter,
                                                      const Domain* domain) {
-  const auto is_wide = [](const PoolView& view) { return view.pool->is_wide; };
+  const DeviceMatch match(*member.pod->request, context_.ledger);
+  const auto is_wide = [&](const PoolView& view) {
+    return view.pool->is_wide && match.MatchesAny(view);
+  };
   int tried = 0;
   for (const NodeId node : EmptiestFirst(context_.ledger, domain)) {
     const NodeInfo& info = context_.ledger.info(node);

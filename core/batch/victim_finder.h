@@ -88,7 +88,8 @@ class VictimFinder {
                                          const NodeFilter& filter, const Domain* domain);
   std::optional<VictimSet> FindElsewhere(const Preemptor& preemptor, const Member& member,
                                          const NodeFilter& filter, const Domain* domain);
-  bool FitsOnceCleared(const Member& member, const NodeFilter& filter, const Domain* domain) const;
+  bool AwaitsClearing(const Member& member, const NodeFilter& filter, const Domain* domain,
+                      NodeId chosen) const;
   const Summary& SummaryOf(NodeId node);
   std::optional<EvictionCost> LeastCost(const Preemptor& preemptor, const Pod& pod, NodeId node);
   void SortNodes();

@@ -12,6 +12,7 @@
 #include "absl/strings/strip.h"
 #include "core/cache/resolved_claim.h"
 #include "core/kube/extended_claim.h"
+#include "core/ledger/claim_index.h"
 #include "core/model/object_key.h"
 
 namespace berth {
@@ -113,6 +114,10 @@ class PodResolver {
     if (!claim.why_unusable.empty()) return claim.why_unusable;
     if (must_be_own && !SameUid(claim.owner_uid, pod_.uid))
       return "was not made for this pod; delete the claim";
+    // The ledger counts those that are only planned, and not those that have gone.
+    if (claim.consumers.size() >= kMaxClaimUsers &&
+        std::ranges::count(claim.consumers, pod_.uid) == 0)
+      return absl::StrCat("is reserved for ", kMaxClaimUsers, " pods, which is the limit");
     return "";
   }
 

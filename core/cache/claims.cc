@@ -24,14 +24,16 @@ const ClaimUse* FindUse(const CachedPod& cached, std::string_view key, const Clu
 }
 
 // Whether its devices would stay taken if all its pods in the ledger went.
-bool MustStand(const std::string& key, const ResourceClaim& claim, const ClusterState& state) {
+bool MustStand(const std::string& key, const CachedClaim& cached, const ClusterState& state) {
+  const ResourceClaim& claim = cached.claim;
   if (claim.allocation == nullptr) return false;
   absl::flat_hash_set<std::string_view> uids;
   for (const CachedPod* user : state.pods.UsersOf(key)) {
     if (Carries(*user, *claim.allocation, state)) uids.insert(user->pod->uid);
   }
   const auto is_carried = [&](const std::string& uid) {
-    return uid.empty() || uids.contains(uid) || uids.contains("");
+    return uid.empty() || uids.contains(uid) || uids.contains("") ||
+           std::ranges::count(cached.gone, uid) > 0;
   };
   return uids.empty() || !std::ranges::all_of(claim.consumers, is_carried);
 }
@@ -79,7 +81,7 @@ void SettleClaim(const std::string& key, ClusterState& state) {
   const CachedClaim* cached = state.dra.claims.Find(key);
   if (cached == nullptr) return;
   const std::shared_ptr<const ClaimAllocation> standing =
-      MustStand(key, cached->claim, state) ? cached->claim.allocation : nullptr;
+      MustStand(key, *cached, state) ? cached->claim.allocation : nullptr;
   const bool is_abandoned = standing != nullptr && !cached->claim.consumers.empty() &&
                             std::ranges::all_of(cached->claim.consumers, [&](const auto& uid) {
                               return std::ranges::count(cached->gone, uid) > 0;

@@ -8,16 +8,16 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "core/fit/device_match.h"
 #include "core/kube/annotations.h"
 #include "core/kube/denial.h"
 #include "core/kube/faults.h"
 #include "core/kube/ownership.h"
 #include "core/kube/pod_sizes.h"
+#include "core/kube/pool_cards.h"
 #include "core/kube/quantity.h"
 #include "core/kube/vendors/codecs.h"
-#include "core/model/claim.h"
 #include "core/model/node_rules.h"
-#include "core/model/verdicts.h"
 
 namespace berth {
 namespace {
@@ -44,36 +44,34 @@ bool NamesPartsOfNoCard(const v1::PodSpec& spec, const Request& request, const S
 }
 
 // Whether the node has devices that the pod's limits or claims could take.
-bool CouldServe(const Node& node, const Pod& pod, const Ledger& ledger) {
+bool CouldServe(const Node& node, const Pod& pod, const DeviceMatch& match) {
   const auto has_cards = [&](const CardDemand& demand) {
     return node.HasPluginCards(demand.vendor) ||
            absl::c_linear_search(node.unregistered_vendors, demand.vendor);
   };
-  if (std::ranges::any_of(pod.request->limits(), has_cards)) return true;
   // Its claims may not be known yet.
-  if (node.pools.empty() || !pod.why_claims_not_ready.empty()) return !node.pools.empty();
-  bool has_device = false;
-  ForEachRequest(*pod.request, [&](const DeviceRequest& request) {
-    const Selection selection = ledger.SelectionOf(request.selectors);
-    for (const PoolView& view : node.pools) {
-      has_device |= std::ranges::any_of(view.devices, [&](int32_t device) {
-        return Select(selection, view.pool->devices[device]).first != Match::kFalse;
-      });
-    }
-  });
-  return has_device;
+  const auto has_devices = [&](const PoolView& view) {
+    return !pod.why_claims_not_ready.empty() || match.MatchesAny(view);
+  };
+  return std::ranges::any_of(pod.request->limits(), has_cards) ||
+         std::ranges::any_of(node.pools, has_devices);
 }
 
-// A pod with claims is Berth's unless it must be for nodes outside the pool, as two schedulers
-// would give the same device twice. If there are none, a node that is still to come will serve it.
-bool ClaimsOutsidePool(const Pod& pod, const Ledger& ledger) {
+// A pod with claims is Berth's unless only nodes outside the pool have devices for it, as two
+// schedulers would give the same device twice. If no node has, one that is still to come will.
+bool ClaimsOutsidePool(const Pod& pod, const Ledger& ledger, FindPools pools_near) {
   if (pod.claims.empty()) return false;
+  const DeviceMatch match(*pod.request, ledger);
   bool has_other_nodes = false;
   for (NodeId id = 0; id < ledger.id_limit(); ++id) {
     const Node& node = ledger.info(id).node();
     if (!CouldEverAdmit(*pod.request, node)) continue;
-    if (CouldServe(node, pod, ledger)) return false;
-    has_other_nodes |= node.outside_pool;
+    if (CouldServe(node, pod, match)) return false;
+    if (!node.outside_pool || has_other_nodes) continue;
+    // The ledger has no devices for such a node.
+    Node with_pools = node;
+    AddPools(pools_near(node.name), with_pools);
+    has_other_nodes = CouldServe(with_pools, pod, match);
   }
   return has_other_nodes;
 }
@@ -148,7 +146,7 @@ void EditContainers(const v1::PodSpec& spec, const std::vector<CardDemand>& card
 }  // namespace
 
 v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Pod& pod, const Ledger& ledger,
-                        bool is_whole, Catalog& catalog) {
+                        FindPools pools_near, bool is_whole, Catalog& catalog) {
   const Settings& settings = catalog.settings;
   const v1::PodSpec& spec = request.pod().spec();
   v1::AdmitResponse response;
@@ -160,7 +158,7 @@ v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Pod& pod, const L
   const bool is_ours = absl::c_linear_search(request.scheduler_names(), scheduler);
   const bool may_take_over =
       scheduler.empty() || (scheduler == kDefaultScheduler && !request.keep_default_scheduler());
-  if (!is_ours && (!may_take_over || ClaimsOutsidePool(pod, ledger))) return response;
+  if (!is_ours && (!may_take_over || ClaimsOutsidePool(pod, ledger, pools_near))) return response;
 
   // A pod's amounts cannot be edited later, so a fault in them denies the pod. An annotation can be
   // corrected, so a pod with a faulty one is admitted and waits with the reason.

@@ -459,3 +459,64 @@ A manifest that runs without an allocated claim is reported:
   - slices: {n1: {devices: {g0: {}}}}
   - pods: {p: {from: t, runs: n1}}
   - plan: {problems: default/p...has no allocated claim}
+
+A claim whose pods end one by one costs no other pod its place:
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {g*2: {}}}}
+  - resourceClaims: {c: {}}
+  - pods: {a: {uses: c, uid: a}, b: {uses: c, uid: b}, other: {asks: {}, priority: 5}}
+  - start: a b other
+  - delete: a
+  - pods: {high: {asks: {}, priority: 9}}
+  - plan: {placed: high, evicted: b}
+
+A claim that is about to be cleared delays only those who could use its devices:
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {where: driver=gpu.nvidia.com}, nic: {where: driver=dra.net}}
+  - slices: {n1: {devices: {g0: {}}}, n1-net: {driver: dra.net, devices: {nic0: {}}}}
+  - pods: {done: {asks: {class: nic}}, low: {asks: {}}}
+  - start: done low
+  - delete: done
+  - pods: {high: {asks: {}, priority: 9}}
+  - plan: {placed: high, evicted: low}
+
+The cheapest holder of a device that several nodes reach goes:
+  - nodes: {n1: {zone: a}, n2: {zone: b}}
+  - deviceClasses: {gpu: {}}
+  - slices: {fabric: {driver: fpga.example.com, allNodes: true, devices: {f*2: {}}}}
+  - pods:
+      far: {asks: {}, spec: {nodeSelector: {zone: b}}}
+      near: {asks: {}, priority: 5, spec: {nodeSelector: {zone: a}}}
+  - start: far near
+  - pods: {high: {asks: {}, priority: 9, spec: {nodeSelector: {zone: a}}}}
+  - plan: {placed: high, evicted: far}
+
+Both pods of a claim are evicted for the limit of their queue:
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {g*2: {}}}}
+  - queues: {q: {capability: {nvidia.com/gpu: 1}}}
+  - resourceClaims: {c: {}}
+  - pods: {a*2: {uses: c, queue: q}}
+  - start: a*2
+  - pods: {high: {asks: {}, queue: q, priority: 9}}
+  - plan: {placed: high, evicted: a*2}
+
+A gang takes the alternatives that its queue can pay for:
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {g*4: {}}}}
+  - queues: {q: {capability: {nvidia.com/gpu: 2}}}
+  - pods: {w*2: {asks: *either, queue: q, gang: w, size: 2}}
+  - plan: {w0 requests: a/one, w1 requests: a/one}
+
+The webhook leaves a claim alone only for devices outside the pool:
+  - nodes: {inside: {}, outside: {outsidePool: true}}
+  - deviceClasses: {gpu: {}}
+  - templates: {t: {}}
+  - {admit: {from: t}, scheduler: berth}
+  - slices: {outside: {devices: {g0: {}}}}
+  - {admit: {from: t}, scheduler: ""}
+  - slices: {inside: {devices: {g0: {}}}}
+  - {admit: {from: t}, scheduler: berth}
