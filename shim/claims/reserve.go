@@ -15,7 +15,6 @@ import (
 	"k8s.io/dynamic-resource-allocation/resourceclaim"
 	"k8s.io/utils/ptr"
 
-	"berth.dev/berth/shim/bind"
 	"berth.dev/berth/shim/gen/berthv1"
 	"berth.dev/berth/shim/kube"
 	"berth.dev/berth/shim/wire"
@@ -29,10 +28,18 @@ var (
 	errGrantEnded   = errors.New("the grant ended before the devices could be allocated")
 )
 
+// A holder is a pod whose claims are being written.
+type holder struct {
+	pod *v1.Pod
+	// The grant that the devices come from, and its latest renewal.
+	grant   *berthv1.Grant
+	renewed func() *berthv1.Grant
+}
+
 // reserve gives a claim the granted devices, unless it has them, and adds the pod to its users. The caller
 // holds the claim's lock.
 func (w *Writer) reserve(ctx context.Context, original *resourceapi.ResourceClaim, granted *berthv1.AllocationResult,
-	pod *v1.Pod, assumed bind.AssumedPod,
+	h holder,
 ) (reserved *resourceapi.ResourceClaim, err error) {
 	if original == nil {
 		return nil, errClaimGone
@@ -46,7 +53,7 @@ func (w *Writer) reserve(ctx context.Context, original *resourceapi.ResourceClai
 		case claim == nil || claim.UID != original.UID || claim.DeletionTimestamp != nil:
 			return nil, errClaimGone
 		}
-		reserved, err = w.tryToReserve(ctx, claim.DeepCopy(), granted, pod, assumed)
+		reserved, err = w.tryToReserve(ctx, claim.DeepCopy(), granted, h)
 		switch {
 		case apierrors.IsTooManyRequests(err):
 			seconds, _ := apierrors.SuggestsClientDelay(err)
@@ -63,7 +70,7 @@ func (w *Writer) reserve(ctx context.Context, original *resourceapi.ResourceClai
 }
 
 func (w *Writer) tryToReserve(ctx context.Context, claim *resourceapi.ResourceClaim, granted *berthv1.AllocationResult,
-	pod *v1.Pod, assumed bind.AssumedPod,
+	h holder,
 ) (_ *resourceapi.ResourceClaim, err error) {
 	allocation, isNew := claim.Status.Allocation, claim.Status.Allocation == nil
 	if isNew {
@@ -71,7 +78,7 @@ func (w *Writer) tryToReserve(ctx context.Context, claim *resourceapi.ResourceCl
 			return nil, err
 		}
 		allocation.AllocationTimestamp = ptr.To(metav1.Now())
-	} else if err := w.checkSameDevices(allocation, granted, assumed.Grant().GetNode()); err != nil {
+	} else if err := w.checkSameDevices(allocation, granted, h.grant.GetNode()); err != nil {
 		return nil, err
 	}
 	// Without the finalizer, Kubernetes' controller would never clear the allocation.
@@ -83,35 +90,33 @@ func (w *Writer) tryToReserve(ctx context.Context, claim *resourceapi.ResourceCl
 		claim = claim.DeepCopy()
 	}
 	claim.Status.Allocation = allocation
-	if !resourceclaim.IsReservedForPod(pod, claim, false) {
-		claim.Status.ReservedFor = append(claim.Status.ReservedFor, resourceapi.ResourceClaimConsumerReference{Resource: "pods", Name: pod.Name, UID: pod.UID})
+	if !resourceclaim.IsReservedForPod(h.pod, claim, false) {
+		claim.Status.ReservedFor = append(claim.Status.ReservedFor, resourceapi.ResourceClaimConsumerReference{Resource: "pods", Name: h.pod.Name, UID: h.pod.UID})
 	}
 	undo := func() {}
 	if isNew {
 		undo = w.config.Assume(ctx, claim)
 		// If the grant stands now, its devices have been booked without a gap.
-		if ctx.Err() != nil || !w.stands(assumed.Grant()) {
+		if ctx.Err() != nil || !w.stands(h) {
 			undo()
 			return nil, errGrantEnded
 		}
 	}
 	// Write even if nothing has changed, which proves that the cached version is current.
-	reserved, err := w.store.update(ctx, claim, "status")
-	switch {
-	case err == nil || apierrors.IsConflict(err):
-	case kube.IsRefusal(err):
+	reserved, err := w.store.updateStatus(ctx, claim)
+	// After a conflict, the next attempt sees whether the write landed.
+	if kube.IsRefusal(err) && !apierrors.IsConflict(err) {
 		undo()
-	default:
-		// The next attempt sees whether it landed.
-		err = w.store.void(ctx, claim, err)
 	}
 	return reserved, err
 }
 
-// stands says whether the engine must still have a grant. It learns of pods from the same cache.
-func (w *Writer) stands(grant *berthv1.Grant) bool {
-	pod := kube.FindPod(w.pods, grant.GetPod())
-	return pod != nil && pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && time.Now().Before(grant.GetLeaseEndTime().AsTime())
+// stands says whether the engine must still have a grant. It learns of pods from the same cache. A renewal
+// that came too late brings a new grant, and another pod may have the devices of the old one.
+func (w *Writer) stands(h holder) bool {
+	pod, latest := kube.FindPod(w.pods, h.grant.GetPod()), h.renewed()
+	return pod != nil && pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil &&
+		latest.GetId() == h.grant.GetId() && time.Now().Before(latest.GetLeaseEndTime().AsTime())
 }
 
 func (w *Writer) checkSameDevices(allocation *resourceapi.AllocationResult, granted *berthv1.AllocationResult, nodeName string) error {

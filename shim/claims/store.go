@@ -89,6 +89,15 @@ func (s *store) update(ctx context.Context, claim *resourceapi.ResourceClaim, su
 	return updated, nil
 }
 
+// updateStatus returns only once the write has landed or never will. If which is unknown, the error is a conflict.
+func (s *store) updateStatus(ctx context.Context, claim *resourceapi.ResourceClaim) (*resourceapi.ResourceClaim, error) {
+	updated, err := s.update(ctx, claim, "status")
+	if err != nil && !kube.IsRefusal(err) {
+		err = s.void(ctx, claim, err)
+	}
+	return updated, err
+}
+
 // explain tells the fence's refusals from others.
 func (s *store) explain(ctx context.Context, err error) error {
 	if apierrors.IsForbidden(err) {

@@ -129,6 +129,6 @@ func (w *Writer) takeAway(ctx context.Context, claim *resourceapi.ResourceClaim,
 	if len(claim.Status.ReservedFor) == 0 && slices.Contains(claim.Finalizers, resourceapi.Finalizer) {
 		claim.Status.Allocation, claim.Status.Devices = nil, nil
 	}
-	_, err := w.store.update(ctx, claim, "status")
+	_, err := w.store.updateStatus(ctx, claim)
 	return err
 }

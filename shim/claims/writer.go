@@ -91,7 +91,8 @@ func NewWriter(config Config) (*Writer, error) {
 // WithClaims reserves the claims of a grant for its pod, waits until their devices are ready, and calls
 // bindPod with the pod's latest version. If any of that fails, it takes the reservations back.
 func (w *Writer) WithClaims(pod *v1.Pod, assumed bind.AssumedPod, bindPod func(*v1.Pod) error) error {
-	ctx, granted := assumed.Context(), assumed.Grant().GetClaims()
+	h := holder{pod, assumed.Grant(), assumed.Grant}
+	ctx, granted := assumed.Context(), h.grant.GetClaims()
 	if len(granted) == 0 && pod.Status.ExtendedResourceClaimStatus == nil {
 		return bindPod(pod)
 	}
@@ -103,7 +104,7 @@ func (w *Writer) WithClaims(pod *v1.Pod, assumed bind.AssumedPod, bindPod func(*
 			w.binding.CompareAndDelete(use{pod.UID, claim.GetName()}, assumed)
 		}
 	}
-	latest, err := w.prepare(ctx, pod, assumed)
+	latest, err := w.prepare(ctx, h)
 	if err == nil {
 		err = bindPod(latest)
 	}
@@ -123,8 +124,8 @@ func (w *Writer) WithClaims(pod *v1.Pod, assumed bind.AssumedPod, bindPod func(*
 	return err
 }
 
-func (w *Writer) prepare(ctx context.Context, pod *v1.Pod, assumed bind.AssumedPod) (*v1.Pod, error) {
-	granted := assumed.Grant().GetClaims()
+func (w *Writer) prepare(ctx context.Context, h holder) (*v1.Pod, error) {
+	pod, granted := h.pod, h.grant.GetClaims()
 	// Read them before the wait for a turn, during which another claim could take the name of one.
 	claims := make([]*resourceapi.ResourceClaim, len(granted))
 	for i, claim := range granted {
@@ -153,7 +154,7 @@ func (w *Writer) prepare(ctx context.Context, pod *v1.Pod, assumed bind.AssumedP
 				return err
 			}
 		}
-		claims[i], err = w.reserve(ctx, claims[i], granted[i].GetAllocation(), pod, assumed)
+		claims[i], err = w.reserve(ctx, claims[i], granted[i].GetAllocation(), h)
 		return err
 	})
 	w.turns.Release(1)

@@ -121,6 +121,28 @@ func TestAWriteToAClaimThatTimedOutCannotLandLater(t *testing.T) {
 	assert.Nil(t, s.claim(t, "c").Status.Allocation)
 }
 
+func TestAWriteThatClearsAClaimCannotLandOnceItsPodIsBound(t *testing.T) {
+	s := newRoughScene(t)
+	node := s.addNodeWithDevices(1)
+	s.addFinalizer("c")
+	pod := s.podWithClaim("a", "c")
+	pod.Spec.SchedulingGates = []v1.PodSchedulingGate{{Name: "example.com/hold"}}
+	pod, err := s.tryCreate(pod)
+	require.NoError(t, err)
+	late := s.leaderProxy().timeOutWrites(claimStatusPath)
+	// As a failed bind leaves it.
+	s.kubectl("patch", "resourceclaim", "c", "--subresource=status", "--type=merge", "--patch", fmt.Sprintf(`{"status": {
+  "reservedFor": [{"resource": "pods", "name": "a", "uid": %q}],
+  "allocation": {"devices": {"results": [{"request": "nic", "driver": "%s.example.com", "pool": %q, "device": "nic-0"}]}}}}`, pod.UID, s.name, node))
+	s.eventually(func(c *assert.CollectT) { assert.Contains(c, s.claim(c, "c").Annotations, claims.VoidedAnnotation) })
+
+	s.leaderProxy().hookBindings(nil)
+	s.kubectl("patch", "pod", "a", "--patch", `{"spec": {"schedulingGates": null}}`)
+	s.awaitRunning("a")
+	assert.Equal(t, http.StatusConflict, (<-late)())
+	assert.Equal(t, []string{"nic-0"}, s.allocatedDevices(t))
+}
+
 func TestAWriteToAClaimWhoseAnswerIsLostCounts(t *testing.T) {
 	s := newRoughScene(t)
 	s.addNodeWithDevices(1)
