@@ -105,9 +105,13 @@ NodeCopies::Misfit NodeCopies::Place(const Member& member, NodeId node, const Ca
   Copy& copy = CopyOf(node);
   // Otherwise it prefers the cards that are really the freest, as they drain soonest.
   const RankCardsBy policy([&](const NodeInfo&, const CardDemand& demand, const Candidate& card) {
-    if (std::ranges::count(cards, std::pair(demand.container, card.device)) > 0) return int64_t{1};
     const DeviceLoad& device = real.load().devices[card.device];
-    return -static_cast<int64_t>(kMillisPerCard * device.kind->FractionTaken(device.used()));
+    const int64_t rank =
+        std::ranges::count(cards, std::pair(demand.container, card.device)) > 0
+            ? 1
+            : -static_cast<int64_t>(kMillisPerCard * device.kind->FractionTaken(device.used()));
+    // MIG's first slices have the most uses, so partitions fill a card from its end.
+    return device.kind->is_dra() ? (rank * (1 << kMaxSlices)) + card.share.slices : rank;
   });
   std::optional<Placement> place =
       NodeFilter(context_.settings, quota_.Left(pod), ClusterRules(),

@@ -25,6 +25,22 @@ bool ChargeNewClaims(const Allocation& allocation, absl::flat_hash_set<std::stri
   return any_was_seen;
 }
 
+// A pod that pays for none of its devices runs on what the payer's queue has, or has borrowed.
+std::string_view QueueOfDevices(const Allocation& allocation, const ClaimIndex& claims) {
+  const Pod& pod = *allocation.pod;
+  if (allocation.claims.empty() || !pod.request->limits().empty() ||
+      std::ranges::any_of(allocation.claims, &ClaimUse::pays))
+    return pod.batch.queue;
+  return claims.PayerOf(*allocation.claims.front().claim).value().occupant.queue();
+}
+
+bool FollowsItsGang(absl::Span<const AssignedPod> victims, size_t position, size_t chosen) {
+  const std::string& gang = victims[position].pod->batch.gang;
+  const auto is_member = [&](const AssignedPod& other) { return other.pod->batch.gang == gang; };
+  return position >= chosen || (!gang.empty() && victims.size() > chosen &&
+                                std::ranges::any_of(victims.first(position), is_member));
+}
+
 }  // namespace
 
 Amounts PreemptionState::CostToQueue(const AssignedPod& assigned_pod) const {
@@ -100,7 +116,11 @@ bool PreemptionState::QueuesCanGiveBack(const Preemptor& preemptor,
     // Whichever pod pays for a shared claim, it counts as given back with the first to go.
     const NodeInfo& info = context_.ledger.info(victims[i].node);
     std::optional<Allocation> sharer;
-    const bool follows = ChargeNewClaims(info.allocations().at(&pod), claims, sharer);
+    const Allocation& allocation = info.allocations().at(&pod);
+    const bool follows = ChargeNewClaims(allocation, claims, sharer);
+    const std::optional<QueueId> leaf =
+        queues.Find(QueueOfDevices(allocation, context_.ledger.claims()));
+    if (!leaf || *leaf == preemptor.queue) return false;
     const Amounts cost =
         sharer ? queues.Measure(Footprint::Of(*sharer, info)) : CostToQueue(victims[i]);
     Amounts freed = cost;
@@ -109,15 +129,10 @@ bool PreemptionState::QueuesCanGiveBack(const Preemptor& preemptor,
       AddTo(freed, Reopened(pod.batch.queue, node, victims.first(i + 1)));
       AddTo(freed, Reopened(pod.batch.queue, node, victims.first(i)), -1);
     }
-    const bool goes_with_gang =
-        follows || i >= chosen ||
-        (!pod.batch.gang.empty() && victims.size() > chosen &&
-         std::ranges::any_of(victims.first(i), [&](const AssignedPod& earlier) {
-           return earlier.pod->batch.gang == pod.batch.gang;
-         }));
+    const bool goes_with_gang = follows || FollowsItsGang(victims, i, chosen);
     Amounts borrowed = preemptor.wanted;
     // Each queue on the way up to the one that it shares with the preemptor must have borrowed.
-    for (QueueId queue = *queues.Find(pod.batch.queue); !queues.IsWithin(preemptor.queue, queue);
+    for (QueueId queue = *leaf; !queues.IsWithin(preemptor.queue, queue);
          queue = queues[queue].parent) {
       Amounts& so_far = taken[queue];
       if (so_far.empty()) so_far = NotHeldBy(queue);

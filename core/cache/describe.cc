@@ -17,6 +17,18 @@
 namespace berth {
 namespace {
 
+// Null, or a DRA card that a device plugin or another driver offers too. Plain cards have no ids.
+const Device* FindCardOfferedTwice(const Node& node) {
+  for (const Device& card : node.devices) {
+    const auto is_same = [&](const Device& other) {
+      return other.kind->driver != card.kind->driver &&
+             (other.kind->plain ? other.kind->vendor == card.kind->vendor : other.id == card.id);
+    };
+    if (card.kind->is_dra() && std::ranges::any_of(node.devices, is_same)) return &card;
+  }
+  return nullptr;
+}
+
 // Only manifests, as the claim of a real pod is on its way.
 absl::btree_set<std::string_view> ListPodsWithoutClaims(const NodeInfo& info) {
   absl::btree_set<std::string_view> keys;
@@ -112,6 +124,11 @@ std::vector<v1::Problem> ProblemsOn(const NodeInfo& info, const ClusterState& st
         ": is missing, so its ", vendors[vendor].name(),
         " cards are unused; start the device plugin that writes it",
         vendors[vendor].plain_cards() ? ", or remove HAMi's keys from the node" : "");
+  }
+  if (const Device* card = FindCardOfferedTwice(info.node())) {
+    add("node ", info.name(), ": besides ", card->kind->driver,
+        ", a device plugin or another driver offers cards such as ", card->id,
+        "; run only one of them on a node");
   }
   for (const std::string_view key : ListPodsWithoutClaims(info)) {
     add("pod ", key,

@@ -73,10 +73,10 @@ int32_t ReadCount(const auto& object, const std::string& path, Faults& faults) {
 }
 
 // `object` is an ExactDeviceRequest or a DeviceSubRequest.
-DeviceRequest ReadRequest(std::string name, const auto& object, const std::string& path,
+DeviceRequest ReadRequest(const std::string& name, const auto& object, const std::string& path,
                           Names& names, Faults& faults) {
   DeviceRequest request{
-      .name = std::move(name),
+      .name = name,
       .device_class = object.device_class_name(),
       .selectors = ReadSelectors(object.selectors(), path + ".selectors", faults),
       .count = ReadCount(object, path, faults),

@@ -81,6 +81,11 @@ class InventoryReader {
     for (Device& card : absl::MakeSpan(node_.devices).subspan(first)) {
       if (DisabledIds(catalog_.settings.vendors[card.kind->vendor], annotations_).contains(card.id))
         card.state = DeviceState::kDisabled;
+      // Neither knows what the other has given out.
+      for (Device& other : node_.devices) {
+        if (other.id == card.id && other.kind->driver != card.kind->driver)
+          other.state = card.state = DeviceState::kDisabled;
+      }
     }
   }
 

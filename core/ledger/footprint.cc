@@ -29,6 +29,10 @@ const DeviceKind& KindOf(std::string_view id, VendorId vendor, const Node& node)
   return *kind;
 }
 
+bool CouldTake(const CardDemand& demand, const DeviceKind& kind) {
+  return demand.CanAskFor(kind) && (!kind.plain || demand.undivided);
+}
+
 }  // namespace
 
 Footprint::Cards& Footprint::Cards::operator+=(const Cards& other) {
@@ -146,7 +150,7 @@ Footprint::Cards Footprint::WholeCardsFor(const CardDemand& demand,
                                           absl::Span<const Interned<DeviceKind>> kinds) {
   std::optional<Cards> smallest;
   for (const Interned<DeviceKind>& kind : kinds) {
-    if (!demand.CanAskFor(*kind) || (kind->plain && !demand.undivided)) continue;
+    if (!CouldTake(demand, *kind)) continue;
     // Several instances may lie on one card.
     const int64_t count = kind->instanced ? 1 : demand.count;
     const Share all = BilledCapacity(*kind);
@@ -161,14 +165,16 @@ Footprint::Cards Footprint::WholeCardsFor(const CardDemand& demand,
 
 Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKind>> kinds,
                               bool least) {
+  const auto may_be_free = [&](const CardDemand& demand) {
+    return least && demand.certainty == CardDemand::Certainty::kNone;
+  };
   Footprint footprint = Sum(pod, pod.init_finished, [&](const CardDemand& demand) {
     const DeviceKind* chosen = &UnknownKind();
-    if (least && demand.certainty == CardDemand::Certainty::kNone)
-      return std::pair(chosen, Cards{});
+    if (may_be_free(demand)) return std::pair(chosen, Cards{});
     std::optional<Cards> cheapest;
     int64_t least_mib = kUnlimited;
     for (const Interned<DeviceKind>& kind : kinds) {
-      if (!demand.CanAskFor(*kind) || (kind->plain && !demand.undivided)) continue;
+      if (!CouldTake(demand, *kind)) continue;
       const Cards cards = CardsOf(*kind, demand);
       least_mib = std::min(least_mib, cards.memory_mib);
       if (cheapest && std::pair(cards.millis, -cards.memory_mib) >=
@@ -185,7 +191,7 @@ Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKi
 
   Footprint whole;
   for (const CardDemand& demand : pod.request->cards) {
-    if (least && demand.certainty == CardDemand::Certainty::kNone) continue;
+    if (may_be_free(demand)) continue;
     // At the least, all containers share the same cards.
     const Cards cards = WholeCardsFor(demand, kinds);
     if (least) {

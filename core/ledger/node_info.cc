@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <ranges>
 #include <string_view>
 #include <tuple>
 
@@ -299,9 +300,8 @@ void NodeInfo::AssignPlainCards(Allocation& allocation, VendorId vendor) {
 void NodeInfo::AddResidents(Allocation& allocation) {
   const Pod& pod = *allocation.pod;
   const Occupant occupant = allocation.occupant();
-  const bool plain_card_is_lost =
-      std::ranges::any_of(allocation.device_shares, [&](const DeviceShare& device_share) {
-        if (!device_share.plain) return false;
+  const bool plain_card_is_lost = std::ranges::any_of(
+      allocation.device_shares | std::views::filter(IsPlain), [&](const DeviceShare& device_share) {
         const std::optional<int> device = FindDevice(device_share);
         return !device || !load_.devices[*device].idle();
       });

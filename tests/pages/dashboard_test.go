@@ -3,6 +3,7 @@ package pages
 import (
 	"io"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -93,6 +94,21 @@ func dashboardOfAServer(t *testing.T, b *browser.Browser) {
 	b.AwaitText("#problem", "waiting for a whole snapshot")
 	assert.Equal(t, 0, dashboard.Stop())
 	b.AwaitText("#problem", "berth dashboard does not answer")
+}
+
+func dashboardOfDRA(t *testing.T, b *browser.Browser) {
+	claim := filepath.Join(t.TempDir(), "claim.yaml")
+	require.NoError(t, os.WriteFile(claim, []byte(`{kind: ResourceClaim, metadata: {name: left}, status: {allocation: {devices: {results: [
+  {request: gpu, driver: gpu.nvidia.com, pool: h100-1, device: gpu-1}, {request: nic, driver: dra.net, pool: h100-1, device: nic-0}]}}}}`), 0o600))
+	_, url := startDashboard(t, "-f", "../../examples/dra", "-f", claim)
+	b.Open(url, wide)
+	b.AwaitText("#nodes", "claimed, with no pod")
+	b.AwaitText("#pending", "default/train")
+	b.Type("#search", "default/left")
+	b.AwaitText("#card-count", "1 of 3")
+	b.Click(".node-name")
+	b.AwaitText("#detail", "claims default/left")
+	b.AwaitText("#detail", "dra.net 1 of 1")
 }
 
 func dashboardOfHostileNames(t *testing.T, b *browser.Browser) {

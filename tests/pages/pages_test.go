@@ -24,6 +24,7 @@ func TestInABrowser(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *browser.Browser){
 		"the dashboard shows files, and searches them": dashboardOfFiles,
 		"the dashboard follows a server":               dashboardOfAServer,
+		"the dashboard shows DRA devices":              dashboardOfDRA,
 		"the dashboard keeps hostile names as text":    dashboardOfHostileNames,
 		"the dashboard works at 40,000 cards":          dashboardOfALargeFleet,
 		"the report plots every policy":                reportOfEveryPolicy,

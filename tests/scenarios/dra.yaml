@@ -520,3 +520,21 @@ The webhook leaves a claim alone only for devices outside the pool:
   - {admit: {from: t}, scheduler: ""}
   - slices: {inside: {devices: {g0: {}}}}
   - {admit: {from: t}, scheduler: berth}
+
+A borrowed claim is taken back from the pods of other queues too:
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {g0: {}}}}
+  - queues: {x: &none {deserved: {nvidia.com/gpu: 0}}, y: *none, z: {deserved: {nvidia.com/gpu: 1}}}
+  - resourceClaims: {c: {}}
+  - pods: {a: {uses: c, queue: x}, b: {uses: c, queue: y}}
+  - start: a b
+  - pods: {owed: {asks: {}, queue: z}}
+  - plan: {placed: owed, evicted: a b}
+
+A card that a device plugin and a driver both list takes no pod:
+  - nodes: {n1: 2}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {g0: {is: {uuid: gpu0}}}}}
+  - pods: {claim: {asks: {}}, limit*2: {gpu: 1}}
+  - plan: {placed: limit*1, limit0: n1 gpu1, problems: besides gpu.nvidia.com...gpu0}
