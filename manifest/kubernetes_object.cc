@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "berth/v1/batch.pb.h"
+#include "berth/v1/dra.pb.h"
 #include "berth/v1/kubernetes.pb.h"
 #include "core/kube/berth_annotations.h"
 #include "core/kube/faults.h"
@@ -21,6 +22,9 @@ using google::protobuf::FieldDescriptor;
 std::string RemedyIfMistyped(std::string_view key, const Descriptor& type) {
   if (&type == v1::Container::descriptor() && (key == "limits" || key == "requests"))
     return absl::StrCat("write resources.", key);
+  if (&type == v1::CapacityRequirements::descriptor() &&
+      !absl::StartsWithIgnoreCase(key, "request"))
+    return absl::StrCat("write requests.", key);
   for (int i = 0; i < type.field_count(); ++i) {
     const std::string_view name = type.field(i)->json_name();
     if (absl::EqualsIgnoreCase(absl::StripSuffix(key, "s"), absl::StripSuffix(name, "s")))

@@ -12,7 +12,8 @@ namespace {
 
 std::string Describe(const Resource& resource, double amount) {
   if (resource.role == Resource::Role::kDeviceCount) return absl::StrCat(amount / kMillisPerCard);
-  return FormatAmount(resource.name, static_cast<int64_t>(amount));
+  const bool is_bytes = resource.name.starts_with("memory.deviceclass/");
+  return FormatAmount(is_bytes ? kMemory : resource.name, static_cast<int64_t>(amount));
 }
 
 }  // namespace

@@ -120,7 +120,7 @@ bool PreemptionState::QueuesCanGiveBack(const Preemptor& preemptor,
     const bool follows = ChargeNewClaims(allocation, claims, sharer);
     const std::optional<QueueId> leaf =
         queues.Find(QueueOfDevices(allocation, context_.ledger.claims()));
-    if (!leaf || *leaf == preemptor.queue) return false;
+    if (leaf.value_or(preemptor.queue) == preemptor.queue) return false;
     const Amounts cost =
         sharer ? queues.Measure(Footprint::Of(*sharer, info)) : CostToQueue(victims[i]);
     Amounts freed = cost;

@@ -34,10 +34,22 @@ bool IsOverbooked(const DeviceResult& result, const NodeInfo& info) {
 }  // namespace
 
 bool ClaimSearch::CanJoin(Obstacles* obstacles) const {
+  bool may_use_cards = true;
+  const auto check_card = [&](int32_t card, const Share& /*share*/) {
+    const FitCode code = CheckCard(card);
+    // The claim itself keeps its card from being idle.
+    if (code == kPasses || code == Obstacle::CODE_CARD_IN_USE ||
+        code == Obstacle::CODE_CARD_EXCLUSIVE)
+      return;
+    may_use_cards = false;
+    if (obstacles != nullptr) AddFailure(code, pod_, {}, *info_, card, *obstacles);
+  };
   for (const ClaimUse& use : context_.joined) {
     const ClaimAllocation& claim = *use.claim;
     if (!Meets(info_->node(), claim.nodes))
       return Refuse({Obstacle::CODE_CLAIM_UNREACHABLE, info_->name(), "", claim.key}, obstacles);
+    if (!pod_.claims[use.position].is_own) ForEachCardOf(claim, info_->node(), check_card);
+    if (!may_use_cards) return false;
     // The devices of a plan may be those that its victims still have.
     const auto is_overbooked = [&](const DeviceResult& r) { return IsOverbooked(r, *info_); };
     if (claim.is_recorded || std::ranges::none_of(claim.results, is_overbooked)) continue;

@@ -26,7 +26,7 @@ inline constexpr auto kUsersAnnotations =
 // Those that Berth writes, in the file reader or the shim.
 inline constexpr auto kOwnAnnotations = std::to_array<std::string_view>(
     {kUnreadableAnnotation, kAdmittedQueueAnnotation, "berth.dev/leader-term",
-     "berth.dev/lease-uid", "berth.dev/voided-binding"});
+     "berth.dev/lease-uid", "berth.dev/voided-binding", "berth.dev/voided-write"});
 
 }  // namespace berth
 

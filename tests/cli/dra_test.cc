@@ -107,6 +107,13 @@ TEST(Dra, ASelectorWithoutTheHelperNamesTheRemedy) {
   EXPECT_THAT(Shell("berth plan -f class.yaml").err, HasSubstr("put it beside berth"));
 }
 
+TEST(Dra, ACapacityOutsideRequestsIsNotDropped) {
+  EXPECT_THAT(Berth("plan", Cluster() + R"(
+- {kind: ResourceClaim, metadata: {name: c}, spec: {devices: {requests: [{name: r, exactly: {deviceClassName: gpu, capacity: {memory: 1Gi}}}]}}})")
+                  .out,
+              HasSubstr("write requests.memory"));
+}
+
 TEST(Dra, AnOldApiVersionIsRefusedAndNotMisread) {
   const ShellResult result = Berth("plan", Cluster() + R"(
 - {apiVersion: resource.k8s.io/v1beta1, kind: ResourceClaim, metadata: {name: old}})");

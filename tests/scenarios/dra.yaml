@@ -190,7 +190,7 @@ A queue limits a class and its capacities by the keys of Volcano:
   - slices: {n1: {devices: {g0: {shared: yes, memory: 16Gi}}}, n1-net: {driver: dra.net, devices: {nic*4: {}}}}
   - queues: {q: {capability: {deviceclass/nic: 1, memory.deviceclass/gpu: 6Gi}}}
   - pods: {a*3: {asks: {class: nic}, queue: q}, b*3: {asks: {memory: 3Gi}, queue: q}}
-  - plan: {placed: a*1 b*2}
+  - plan: {placed: a*1 b*2, b2 reason: its limit is 6}
 
 A queue pays once for a shared claim:
   - nodes: {n1: {}}
@@ -538,3 +538,15 @@ A card that a device plugin and a driver both list takes no pod:
   - slices: {n1: {devices: {g0: {is: {uuid: gpu0}}}}}
   - pods: {claim: {asks: {}}, limit*2: {gpu: 1}}
   - plan: {placed: limit*1, limit0: n1 gpu1, problems: besides gpu.nvidia.com...gpu0}
+
+A pod does not join a claim on a card that it may not use:
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {g0: {is: {uuid: A}}}}}
+  - resourceClaims: {c: {}}
+  - pods: {first: {uses: c, berth.dev/avoid-sharing-with: team=x}}
+  - start: first
+  - {try: {uses: c}, devices: g0}
+  - {try: {uses: c, labels: {team: x}}, pending: CARD_SHARING_REFUSED}
+  - nodes: {n1: {nvidia.com/nouse-gpuuuid: A}}
+  - {try: {uses: c}, pending: CARD_DISABLED}
