@@ -29,6 +29,7 @@ void NoteDeadlines(absl::Time now, Cluster& cluster) {
   for (const JobId id : queue.JobsIn(HasNomination)) {
     const QueuedJob& job = std::as_const(queue).job(id);
     note(job.since + TimeoutOf(job, cluster.pods));
+    for (const auto& [key, queued] : job.pods) note(queued.last_wait + kWaitLifetime);
     for (const auto& awaited : job.nomination.awaited) {
       if (const CachedPod* cached = cluster.pods.Find(awaited->key))
         note(cached->pod->grace_end + kStuckAfter);

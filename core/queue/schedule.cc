@@ -354,6 +354,14 @@ class LiveCycle {
     return status;
   }
 
+  // Null unless its queue or its claims refuse it. The cycle checks the claims of a pod that is
+  // alone.
+  Status OwnRefusal(const Pod& pod, bool has_company) const {
+    if (Status refusal = RefusalOfQueue(pod, cluster_); refusal || !has_company) return refusal;
+    const std::optional<v1::Refusal> refusal = CheckClaims(pod, cluster_.ledger);
+    return refusal ? std::make_shared<const v1::Refusal>(*refusal) : nullptr;
+  }
+
   // Returns whether a departure could help any of the pods.
   bool Record(Unschedulable unschedulable) {
     const Status status = TakeStatus(unschedulable);
@@ -367,7 +375,7 @@ class LiveCycle {
         queued.next_reservation_search = now_ + kRescanPeriod;
       if (!status && !needs_cycle) Classify(queued);
       // If the pod would hear another kind of reason when it asks, it would be retried for ever.
-      const Status own = needs_cycle ? nullptr : RefusalOfQueue(*pod, cluster_);
+      const Status own = needs_cycle ? nullptr : OwnRefusal(*pod, unschedulable.pods.size() > 1);
       if (status || !needs_cycle)
         UpdateStatus(own && CodeOf(own) != CodeOf(status) ? own : status, queued);
       is_resolvable |= !IsUnresolvable(queued, cluster_);

@@ -110,6 +110,10 @@ std::string CheckQueue(const Allocation& added, Allocations all, const Objects& 
   if (!shares.IsWithinCapability(pod.team, 0)) return "passes its queue's capability";
   // Its turn may have come before the shares changed, and before borrowers that have started.
   if (!pod.is_protected || pod.teams_version != told.teams.version) return "";
+  // Or while the node of its queue's other pods was gone.
+  if (std::ranges::any_of(told.machines,
+                          [&](const auto& m) { return m.second.returned_at > pod.made_at; }))
+    return "";
   // A whole card may have grown since, too.
   std::erase_if(all, [](const Allocation& other) {
     return !other.pod->is_protected || other.pod->memory_mib == 0;

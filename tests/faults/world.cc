@@ -280,6 +280,7 @@ std::vector<Work> World::DrawJob() {
   pod.is_guarded = pod.namespace_name != kLimited && dice_.OneIn(5);
   if (has_teams_) pod.team = absl::StrCat("t", dice_.Below(3));
   pod.teams_version = objects_.teams.version;
+  pod.made_at = pods_made_;
   if (dice_.OneIn(3))
     pod.rule = static_cast<Rule>(1 + dice_.Below(static_cast<int>(Rule::kZoneSpread)));
   if (dice_.OneIn(4)) {
@@ -363,6 +364,7 @@ void World::Delete(Work pod, bool comes_back) {
 void World::ChangeAMachine() {
   Machine& machine = *dice_.Any(machines_);
   Card& card = *dice_.Any(machine.cards);
+  if (machine.deleted) machine.returned_at = pods_made_;
   machine.deleted = dice_.OneIn(10);
   card.healthy = !dice_.OneIn(5);
   card.disabled = dice_.OneIn(6);

@@ -56,6 +56,8 @@ struct Machine {
   std::vector<Card> cards;
   // Its cards come through DRA.
   bool dra = false;
+  // How many pods had been made when it last came back.
+  int64_t returned_at = 0;
   bool deleted = false;
 };
 
@@ -125,6 +127,8 @@ struct Work {
   std::string team;
   // Of the teams when it was made.
   int teams_version = 0;
+  // How many pods had been made before its job.
+  int64_t made_at = 0;
   bool is_guarded = false;
 
   // The grant under which it was bound.

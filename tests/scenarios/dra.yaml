@@ -550,3 +550,14 @@ A pod does not join a claim on a card that it may not use:
   - {try: {uses: c, labels: {team: x}}, pending: CARD_SHARING_REFUSED}
   - nodes: {n1: {nvidia.com/nouse-gpuuuid: A}}
   - {try: {uses: c}, pending: CARD_DISABLED}
+
+Members whose class is missing are not retried again and again:
+  - nodes: {n1: {}}
+  - queues: {q: {deserved: {nvidia.com/gpu: 1}}}
+  - pods: {w*2: {asks: {}, queue: q, gang: w, size: 1}}
+  - await: w*2
+  - announce: {proposed: ""}
+  - {allocate: w0, pending: RESOURCE_CLAIM_NOT_READY}
+  - {allocate: w1, pending: RESOURCE_CLAIM_NOT_READY}
+  - await: w*2
+  - announce: {retry: ""}
