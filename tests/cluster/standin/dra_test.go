@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	resourceapi "k8s.io/api/resource/v1"
 
 	"berth.dev/berth/tests/cluster/fixture"
 	"berth.dev/berth/tests/cluster/standin"
@@ -55,6 +56,15 @@ func shareOf(memory int) string {
 	return fmt.Sprintf(`"device": "shared", "shareID": "00000000-0000-4000-8000-%012d", "consumedCapacity": {"memory": "%d"}`, memory, memory)
 }
 
+// otherConsumers fills a claim. Kubernetes' controller would otherwise reserve it for a pod that is bound.
+func otherConsumers() string {
+	consumers := make([]string, resourceapi.ResourceClaimReservedForMaxSize)
+	for i := range consumers {
+		consumers[i] = fmt.Sprintf(`{"apiGroup": "example.com", "resource": "others", "name": "o%d", "uid": "o%d"}`, i, i)
+	}
+	return strings.Join(consumers, ",")
+}
+
 func TestClaims(t *testing.T) {
 	overbooks := func(detail string, results ...string) func(harness) {
 		return func(h harness) {
@@ -77,7 +87,7 @@ func TestClaims(t *testing.T) {
 		"a device twice":    overbooks("plain of pool p is given twice", `"device": "plain"`, `"device": "plain"`),
 		"too much capacity": overbooks("11 of its 10 memory", shareOf(4), shareOf(6), shareOf(1)),
 		"a counter twice":   overbooks("3 of its 2 slices", `"device": "half"`, `"device": "full"`),
-		"not reserved":      isUnusable("not reserved", "reservedFor", "ignored"),
+		"not reserved":      isUnusable("not reserved", `"reservedFor": [`, `"reservedFor": [`+otherConsumers()+`], "ignored": [`),
 		"another node":      isUnusable("do not reach", `["n"]`, `["other"]`),
 		"a remote device":   isUnusable("is not on n", `"pool": "p"`, `"pool": "remote"`),
 		"a device is free once its pod has gone": func(h harness) {

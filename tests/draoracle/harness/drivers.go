@@ -31,7 +31,8 @@ func Card(node string, index int, model, memory string) resourcev1.Device {
 
 // SharedCard returns a card of HAMi's driver.
 func SharedCard(node string, index int, model, memory string) resourcev1.Device {
-	card := Card(node, index, model, memory)
+	// Berth disables a card whose id two drivers list.
+	card := Card(node+"-hami", index, model, memory)
 	card.Name, card.Attributes["type"], card.AllowMultipleAllocations = "hami-"+card.Name, Text("hami-gpu"), new(true)
 	card.Capacity = Capacities{"cores": InSteps("0", "100", "1"), "memory": InSteps("1Mi", memory, "1Mi")}
 	return card
