@@ -123,10 +123,12 @@ void DescribePools(const NodeInfo& info, const ClaimIndex& index, v1::NodeInvent
     const PoolUse& use = info.pool_use(i);
     for (const PoolUse::Holder& holder : use.holders()) {
       if (holder.assigned == 0 || holder.claim->key.empty()) continue;
-      if (view.cards.empty() && index.UsersOf(*holder.claim).empty())
+      if (!view.cards.empty()) {
+        ForEachCardOf(*holder.claim, info.node(),
+                      [&](int32_t card, const Share&) { claims.emplace(card, holder.claim->key); });
+      } else if (index.UsersOf(*holder.claim).empty()) {
         others[view.pool->driver].add_claims_without_pod(holder.claim->key);
-      ForEachCardOf(*holder.claim, info.node(),
-                    [&](int32_t card, const Share&) { claims.emplace(card, holder.claim->key); });
+      }
     }
     for (const int32_t position : view.devices) {
       const PoolDevice& device = view.pool->devices[position];

@@ -103,7 +103,8 @@ std::vector<Placement> OnlyNeeded(const Unit& unit, const std::vector<Placement>
 
 GangFit SearchGang(const CycleContext& context, const Unit& unit, const UnitSets& sets,
                    const std::vector<NodeId>& nodes, NodeCopies copies) {
-  for (size_t skipped = 0; skipped < MostAlternatives(unit); ++skipped) {
+  const size_t alternatives = MostAlternatives(unit);
+  for (size_t skipped = 0; skipped < alternatives; ++skipped) {
     copies.SkipAlternatives(skipped);
     if (FillDomains(sets.first_choice, sets.missing, nodes, context.topology, copies))
       return {Verdict::kFits, copies.places()};

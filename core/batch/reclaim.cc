@@ -121,8 +121,7 @@ bool PreemptionState::QueuesCanGiveBack(const Preemptor& preemptor,
     const std::optional<QueueId> leaf =
         queues.Find(QueueOfDevices(allocation, context_.ledger.claims()));
     if (leaf.value_or(preemptor.queue) == preemptor.queue) return false;
-    const Amounts cost =
-        sharer ? queues.Measure(Footprint::Of(*sharer, info)) : CostToQueue(victims[i]);
+    const Amounts cost = queues.Measure(Footprint::Of(sharer ? *sharer : allocation, info));
     Amounts freed = cost;
     if (const NodeId node = victims[i].node; !info.closing_pods().empty()) {
       // The rest of a closed card is given back with the last pod that closes it.

@@ -118,9 +118,9 @@ std::optional<VictimSet> VictimFinder::Find(const Preemptor& preemptor, const Me
   const Pod& pod = *member.pod;
   const NodeFilter filter(context_.settings, context_.ledger, pod);
   if (!filter.rules().why_not_ready().empty()) return std::nullopt;
-  if (pod.claims.empty()) return FindOnOneNode(preemptor, member, filter, domain);
-
   std::optional<VictimSet> found = FindOnOneNode(preemptor, member, filter, domain);
+  if (pod.claims.empty()) return found;
+
   if (std::ranges::any_of(pod.claims, &PodClaim::is_wide)) {
     std::optional<VictimSet> other = FindElsewhere(preemptor, member, filter, domain);
     if (other && (!found || other->cost < found->cost)) found = std::move(other);
@@ -202,7 +202,7 @@ std::optional<VictimSet> VictimFinder::Search(const Preemptor& preemptor, const 
   const auto add = [&](NodeId node) {
     if (domain != nullptr && !std::ranges::binary_search(*domain, node)) return;
     const std::optional<EvictionCost> least = LeastCost(preemptor, pod, node);
-    if (least && filter.Admits(ledger.info(node)) && !member.RulesOut(ledger.info(node)))
+    if (least && MayUse(member, filter, nullptr, ledger.info(node)))
       heap.entries.push({*least, node, ledger.revision(node)});
   };
   CatchUp(domain, add, heap);

@@ -151,12 +151,13 @@ double SumFreeCards(const Pod* shape, const Ledger& ledger) {
 void SumStranded(const Pod* shape, const ClusterState& copy, v1::CapacityResponse& out) {
   const std::vector<Shape> probes =
       shape != nullptr ? std::vector{shape->request} : ProbesFor(*copy.learnt.histogram);
+  const bool joins_claim = shape != nullptr && !copy.ledger.claims().JoinedBy(*shape).empty();
   // What keeps the pod off a card that still has room for it.
   const auto cause_on = [&, rules = shape != nullptr ? ClusterRules(*shape, copy.ledger)
                                                      : ClusterRules()](const NodeInfo& info) {
     if (!out.has_refusal()) return v1::Stranded::CAUSE_UNSPECIFIED;
-    return copy.ledger.claims().JoinedBy(*shape).empty() && rules.why_not_ready().empty() &&
-                   rules.Admit(info, nullptr) && rules.Allow(info, {}, nullptr)
+    return !joins_claim && rules.why_not_ready().empty() && rules.Admit(info, nullptr) &&
+                   rules.Allow(info, {}, nullptr)
                ? v1::Stranded::CAUSE_QUOTA
                : v1::Stranded::CAUSE_POD_RULES;
   };
