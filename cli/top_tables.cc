@@ -86,6 +86,7 @@ void AddDriverRows(const v1::DriverInventory& driver, std::vector<TableRow>& row
 
 std::string ListProblems(const v1::InventoryResponse& inventory) {
   std::string lines;
+  for (const std::string& problem : inventory.problems()) lines += Line(1, problem);
   for (const v1::NodeInventory& node : inventory.nodes()) {
     for (const std::string& problem : node.problems()) lines += Line(1, problem);
   }

@@ -285,6 +285,7 @@ absl::StatusOr<v1::InventoryResponse> Client::Inventory(const v1::InventoryReque
     whole.set_ready(whole.ready() && page->ready());
     for (v1::NodeInventory& node : *page->mutable_nodes()) *whole.add_nodes() = std::move(node);
     whole.mutable_quotas()->MergeFrom(page->quotas());
+    whole.mutable_problems()->MergeFrom(page->problems());
     next.set_page_token(page->next_page_token());
   } while (!next.page_token().empty());
   return whole;

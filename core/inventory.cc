@@ -117,7 +117,7 @@ void DescribeResources(const NodeInfo& info, v1::NodeInventory& out) {
 // Adds the claims to the cards, which `out` has already, and counts the other devices.
 void DescribePools(const NodeInfo& info, const ClaimIndex& index, v1::NodeInventory& out) {
   absl::btree_set<std::pair<int32_t, std::string_view>> claims;
-  absl::btree_map<std::string_view, v1::DriverInventory> others;
+  DevicesByDriver others;
   for (size_t i = 0; i < info.node().pools.size(); ++i) {
     const PoolView& view = info.node().pools[i];
     const PoolUse& use = info.pool_use(i);
@@ -130,14 +130,7 @@ void DescribePools(const NodeInfo& info, const ClaimIndex& index, v1::NodeInvent
         others[view.pool->driver].add_claims_without_pod(holder.claim->key);
       }
     }
-    for (const int32_t position : view.devices) {
-      const PoolDevice& device = view.pool->devices[position];
-      if (device.card != PoolDevice::kNone || !view.pool->fault.empty()) continue;
-      v1::DriverInventory& driver = others[view.pool->driver];
-      driver.set_overbooked(driver.overbooked() + (use.IsOverbooked(device) ? 1 : 0));
-      driver.set_devices(driver.devices() + 1);
-      driver.set_in_use(driver.in_use() + (use.device(position).any() ? 1 : 0));
-    }
+    for (const int32_t position : view.devices) CountOtherDevice(use, position, others);
   }
   for (const auto& [card, key] : claims) out.mutable_devices(card)->add_claims(key);
   for (auto& [name, driver] : others) {
@@ -201,6 +194,10 @@ v1::InventoryResponse ListInventory(const v1::InventoryRequest& request,
   v1::InventoryResponse response;
   response.set_ready(cluster.ready);
   if (request.page_token().empty()) DescribeQuotas(cluster, response);
+  if (request.page_token().empty() && wanted.empty()) {
+    for (const v1::Problem& problem : DeviceProblems(cluster))
+      response.add_problems(problem.message());
+  }
   for (auto next = ids.lower_bound(request.page_token()); next != ids.end(); ++next) {
     const NodeInfo& info = cluster.ledger.info(next->second);
     if (!info.present() || (!wanted.empty() && !wanted.contains(info.name()))) continue;

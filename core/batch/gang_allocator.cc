@@ -99,9 +99,9 @@ NodeId GangAllocator::Allocate(const Member& member, const Evaluator& evaluator,
                                absl::FunctionRef<bool(NodeId)> allowed) {
   const auto& [settings, ledger, placer, queues, topology, lister, now] = context_;
   Placement place{chosen, placer.AllocationOn(member.pod, evaluator, chosen)};
-  if (skipped_ > 0) {
+  if (combination_ > 0) {
     ClaimContext claims = ClaimContext::Of(*member.pod, ledger);
-    claims.skipped = skipped_;
+    claims.combination = combination_;
     place = NodeFilter(settings, evaluator.filter().quota_left(), ClusterRules(), std::move(claims),
                        *member.pod)
                 .Place(member.pod, ledger.info(chosen))

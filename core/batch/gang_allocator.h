@@ -89,7 +89,7 @@ class GangAllocator {
   Mark Here() const { return {transaction_.size(), preemption_.victims().size()}; }
   void RollBackTo(Mark mark);
   // As in `ClaimContext`, for the members that are placed until the next call.
-  void SkipAlternatives(size_t count) { skipped_ = count; }
+  void SetCombination(size_t combination) { combination_ = combination; }
   // Call before a domain that `Place` was given is destroyed.
   void ForgetDomains() { finder_.Forget(); }
 
@@ -134,7 +134,7 @@ class GangAllocator {
   int fruitless_searches_ = 0;
   // Every pod that may be evicted at all, cheapest first. Listed on first use.
   std::optional<std::vector<AssignedPod>> by_cost_;
-  size_t skipped_ = 0;
+  size_t combination_ = 0;
 };
 
 }  // namespace berth

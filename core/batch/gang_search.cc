@@ -103,15 +103,15 @@ std::vector<Placement> OnlyNeeded(const Unit& unit, const std::vector<Placement>
 
 GangFit SearchGang(const CycleContext& context, const Unit& unit, const UnitSets& sets,
                    const std::vector<NodeId>& nodes, NodeCopies copies) {
-  const size_t alternatives = MostAlternatives(unit);
-  for (size_t skipped = 0; skipped < alternatives; ++skipped) {
-    copies.SkipAlternatives(skipped);
+  const size_t combinations = CountCombinations(unit);
+  for (size_t combination = 0; combination < combinations; ++combination) {
+    copies.SetCombination(combination);
     if (FillDomains(sets.first_choice, sets.missing, nodes, context.topology, copies))
       return {Verdict::kFits, copies.places()};
     if (sets.is_greedy_exact) return {Verdict::kDoesNotFit};
     copies.RollBackTo(0);
   }
-  copies.SkipAlternatives(0);
+  copies.SetCombination(0);
   const Verdict verdict = SearchExactly(context, sets.all(), unit.missing, nodes, copies);
   if (verdict != Verdict::kFits) return {verdict};
   return {verdict, OnlyNeeded(unit, copies.places())};

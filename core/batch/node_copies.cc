@@ -115,7 +115,7 @@ NodeCopies::Misfit NodeCopies::Place(const Member& member, NodeId node, const Ca
   });
   std::optional<Placement> place =
       NodeFilter(context_.settings, quota_.Left(pod), ClusterRules(),
-                 {&context_.ledger, claims_.JoinedBy(pod), nullptr, skipped_}, pod, policy)
+                 {&context_.ledger, claims_.JoinedBy(pod), nullptr, combination_}, pod, policy)
           .Place(member.pod, copy.info);
   const bool is_by_shape = context_.ledger.sharing_terms().empty() && !pod.ClaimsReachOtherNodes();
   if (!place) return is_by_shape ? Misfit::kShape : Misfit::kThisPod;

@@ -41,7 +41,7 @@ class NodeCopies {
   const NodeInfo& info(NodeId node) { return CopyOf(node).info; }
 
   // As in `ClaimContext`, for the members placed from now on.
-  void SkipAlternatives(size_t count) { skipped_ = count; }
+  void SetCombination(size_t combination) { combination_ = combination; }
   Misfit Place(const Member& member, NodeId node, const Cards& cards = {});
   // In the order placed. Their kind is that of a starving job's reservation.
   const std::vector<Placement>& places() const { return places_; }
@@ -65,7 +65,7 @@ class NodeCopies {
   QuotaUsage quota_;
   ClusterRules::Future future_;
   ClaimIndex claims_;
-  size_t skipped_ = 0;
+  size_t combination_ = 0;
   absl::node_hash_map<NodeId, Copy> copies_;
   std::vector<Placement> places_;
 };

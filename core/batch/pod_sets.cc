@@ -125,7 +125,8 @@ bool ChoiceOfDevicesMatters(const Pod& pod) {
            std::ranges::any_of(*demand.dra_shares,
                                [](const auto& entry) { return !entry.first->shared; });
   };
-  if (MostAlternatives(*pod.request) > 1 || std::ranges::any_of(cards, may_be_cut)) return true;
+  if (FirstAlternatives(*pod.request).combinations() > 1 || std::ranges::any_of(cards, may_be_cut))
+    return true;
   return !std::ranges::all_of(cards, &CardDemand::TakesWholeCards) &&
          (cards.size() > 1 || cards.front().count > 1);
 }

@@ -45,12 +45,13 @@ TurnTaker::Attempt TurnTaker::PlaceWithRights(const Unit& unit, GangPlacer& plac
   };
   Attempt attempt = place_within(nullptr);
   // Later alternatives of its DRA requests may cost its queue less.
-  for (size_t skipped = 1; !attempt.succeeded && attempt.excess && skipped < MostAlternatives(unit);
-       ++skipped) {
+  for (size_t combination = 1;
+       !attempt.succeeded && attempt.excess && combination < CountCombinations(unit);
+       ++combination) {
     allocator_.RollBackTo(start);
-    allocator_.SkipAlternatives(skipped);
+    allocator_.SetCombination(combination);
     attempt = place_within(nullptr);
-    allocator_.SkipAlternatives(0);
+    allocator_.SetCombination(0);
   }
   if (attempt.succeeded || attempt.unfit != nullptr) return attempt;
 

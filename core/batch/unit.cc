@@ -50,10 +50,10 @@ bool CostDependsOnResidents(const Unit& unit, const CycleContext& context) {
   });
 }
 
-size_t MostAlternatives(const Unit& unit) {
+size_t CountCombinations(const Unit& unit) {
   size_t most = 1;
   for (const Member* member : unit.candidates)
-    most = std::max(most, MostAlternatives(*member->pod->request));
+    most = std::max(most, FirstAlternatives(*member->pod->request).combinations());
   return most;
 }
 

@@ -75,8 +75,8 @@ struct UnitSets {
   bool is_greedy_exact = false;
 };
 
-// Of any DRA request of its candidates.
-size_t MostAlternatives(const Unit& unit);
+// The most that any of its candidates has. See `FirstAlternatives`.
+size_t CountCombinations(const Unit& unit);
 
 }  // namespace berth
 

@@ -125,14 +125,18 @@ std::optional<VictimSet> VictimFinder::Find(const Preemptor& preemptor, const Me
     std::optional<VictimSet> other = FindElsewhere(preemptor, member, filter, domain);
     if (other && (!found || other->cost < found->cost)) found = std::move(other);
   }
-  return found && AwaitsClearing(member, filter, domain, found->node) ? std::nullopt : found;
+  return found && AwaitsClearing(preemptor, member, filter, domain, *found) ? std::nullopt : found;
 }
 
 // A claim is cleared a moment after its pods have gone. The member evicts nobody meanwhile if that
-// would give it room, or could spare a victim on the `chosen` node.
-bool VictimFinder::AwaitsClearing(const Member& member, const NodeFilter& filter,
-                                  const Domain* domain, NodeId chosen) const {
+// would give it room, or let it do with cheaper victims than those `found`.
+bool VictimFinder::AwaitsClearing(const Preemptor& preemptor, const Member& member,
+                                  const NodeFilter& filter, const Domain* domain,
+                                  const VictimSet& found) {
   const DeviceMatch match(*member.pod->request, context_.ledger);
+  // A younger victim is not worth a wait.
+  EvictionCost to_beat = found.cost;
+  to_beat.age = -absl::InfiniteDuration();
   return std::ranges::any_of(abandoned_, [&](const auto& entry) {
     const NodeInfo& info = context_.ledger.info(entry.first);
     const auto is_of_use = [&](const ClaimUse& use) {
@@ -140,10 +144,13 @@ bool VictimFinder::AwaitsClearing(const Member& member, const NodeFilter& filter
     };
     if (!MayUse(member, filter, domain, info) || std::ranges::none_of(entry.second, is_of_use))
       return false;
-    if (info.id() == chosen) return true;
+    if (info.id() == found.node) return true;
     NodeInfo copy = info;
     copy.CountClaims({.claims = entry.second}, -1);
-    return filter.CheckRoom(copy) != nullptr;
+    if (filter.CheckRoom(copy) != nullptr) return true;
+    if (CheapestOn(info.id()).value_or(to_beat) >= to_beat) return false;
+    const auto other = CheapestVictims(context_, preemption_, preemptor, filter, copy, {});
+    return other && other->cost < to_beat;
   });
 }
 
@@ -161,7 +168,7 @@ std::optional<VictimSet> VictimFinder::FindElsewhere(const Preemptor& preemptor,
     if (!MayUse(member, filter, nullptr, info) || std::ranges::none_of(info.node().pools, is_wide))
       continue;
     std::optional<VictimSet> found =
-        CheapestVictims(context_, preemption_, preemptor, filter, node, {}, true);
+        CheapestVictims(context_, preemption_, preemptor, filter, info, {}, true);
     if (found && !found->chosen.empty()) return found;
     if (++tried == kMaxNodesForWideClaims) break;
   }
@@ -221,7 +228,7 @@ std::optional<VictimSet> VictimFinder::Search(const Preemptor& preemptor, const 
     heap.entries.pop();
     if (!is_current) continue;
     std::optional<VictimSet> found =
-        CheapestVictims(context_, preemption_, preemptor, filter, top.node, top.cost);
+        CheapestVictims(context_, preemption_, preemptor, filter, ledger.info(top.node), top.cost);
     if (!found || found->chosen.empty()) continue;
     heap.entries.push({found->cost, top.node, top.revision, std::move(found->chosen)});
   }

@@ -88,8 +88,8 @@ class VictimFinder {
                                          const NodeFilter& filter, const Domain* domain);
   std::optional<VictimSet> FindElsewhere(const Preemptor& preemptor, const Member& member,
                                          const NodeFilter& filter, const Domain* domain);
-  bool AwaitsClearing(const Member& member, const NodeFilter& filter, const Domain* domain,
-                      NodeId chosen) const;
+  bool AwaitsClearing(const Preemptor& preemptor, const Member& member, const NodeFilter& filter,
+                      const Domain* domain, const VictimSet& found);
   const Summary& SummaryOf(NodeId node);
   std::optional<EvictionCost> LeastCost(const Preemptor& preemptor, const Pod& pod, NodeId node);
   void SortNodes();

@@ -6,11 +6,16 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "core/fit/device_match.h"
 #include "core/model/pod.h"
 
 namespace berth {
 namespace {
+
+// A large pool may have thousands, of which the cheapest will do.
+constexpr size_t kMaxClaimsPerRequest = 256;
 
 // One run of a `RemovalSearch`.
 struct Backtracker {
@@ -77,18 +82,26 @@ struct Backtracker {
   RemovalSearch::Result result;
 };
 
-// The pods on other nodes that have devices which this one reaches.
-std::vector<AssignedPod> ListHoldersElsewhere(const NodeInfo& info, const ClaimIndex& claims) {
-  std::vector<AssignedPod> holders;
-  absl::flat_hash_set<const Pod*> seen;
+// The pods of each claim that has a device which the request could use, the cheapest claim first.
+std::vector<std::vector<AssignedPod>> ListHolders(const DeviceRequest& request,
+                                                  const NodeInfo& info, const Ledger& ledger,
+                                                  PreemptionState& preemption,
+                                                  const Preemptor& preemptor) {
+  const DeviceMatch match(request, ledger);
+  absl::btree_map<std::pair<EvictionCost, std::string_view>, std::vector<AssignedPod>> by_cost;
   for (size_t i = 0; i < info.node().pools.size(); ++i) {
     for (const PoolUse::Holder& holder : info.pool_use(i).holders()) {
-      for (const auto& [node, occupant] : claims.UsersOf(*holder.claim)) {
-        if (node != info.id() && !occupant.is_reservation() && seen.insert(occupant.pod).second)
-          holders.push_back({occupant.pod, node});
-      }
+      if (holder.reserved > 0 || !match.MatchesAny(*holder.claim, info.node())) continue;
+      std::vector<AssignedPod> pods;
+      for (const auto& [node, occupant] : ledger.claims().UsersOf(*holder.claim))
+        pods.push_back({occupant.pod, node});
+      const auto cost = pods.empty() ? std::nullopt : preemption.CostOf(preemptor, pods);
+      if (cost) by_cost[{*cost, holder.claim->key}] = std::move(pods);
     }
   }
+  const auto cheapest = std::views::values(by_cost) | std::views::take(kMaxClaimsPerRequest);
+  std::vector<std::vector<AssignedPod>> holders;
+  std::ranges::move(cheapest, std::back_inserter(holders));
   return holders;
 }
 
@@ -122,15 +135,20 @@ RemovalSearch::Result RemovalSearch::Run(const NodeInfo& info) const {
 
 std::optional<VictimSet> CheapestVictims(const CycleContext& context, PreemptionState& preemption,
                                          const Preemptor& preemptor, const NodeFilter& filter,
-                                         NodeId node, EvictionCost least, bool elsewhere) {
-  const NodeInfo& info = context.ledger.info(node);
+                                         const NodeInfo& info, EvictionCost least, bool elsewhere) {
+  const NodeId node = info.id();
   std::vector<AssignedPod> pods;
-  if (elsewhere) pods = ListHoldersElsewhere(info, context.ledger.claims());
   for (const auto& [pod, allocation] : info.allocations()) pods.push_back({pod, node});
+  absl::flat_hash_set<const Pod*> seen;
+  const auto add_holders = [&](const DeviceRequest& request) {
+    for (const auto& users : ListHolders(request, info, context.ledger, preemption, preemptor)) {
+      std::ranges::copy_if(users, std::back_inserter(pods), [&](const AssignedPod& user) {
+        return user.node != node && seen.insert(user.pod).second;
+      });
+    }
+  };
+  if (elsewhere) ForEachRequest(*filter.pod().request, add_holders);
   pods = ListCandidates(pods, preemption, preemptor);
-  // A large pool may have thousands, of which the cheapest will do.
-  if (elsewhere && pods.size() > kMaxClaimUsers)
-    pods.erase(pods.begin(), pods.end() - kMaxClaimUsers);
   std::vector<const Allocation*> candidates;
   candidates.reserve(pods.size());
   for (const auto& [pod, place] : pods)

@@ -53,12 +53,13 @@ struct VictimSet {
   NodeId node = 0;
 };
 
-// The cheapest pods whose eviction lets the filter's pod fit on `node`, which must admit it. The
+// The cheapest pods whose eviction lets the filter's pod fit on the node, which must admit it. The
 // search ends early at a set that costs `least`. It changes nothing. With `elsewhere`, pods on
 // other nodes may go too, for the devices that this one reaches.
 std::optional<VictimSet> CheapestVictims(const CycleContext& context, PreemptionState& preemption,
                                          const Preemptor& preemptor, const NodeFilter& filter,
-                                         NodeId node, EvictionCost least, bool elsewhere = false);
+                                         const NodeInfo& info, EvictionCost least,
+                                         bool elsewhere = false);
 
 }  // namespace berth
 

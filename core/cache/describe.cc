@@ -155,6 +155,39 @@ std::vector<v1::Problem> ProblemsOn(const NodeInfo& info, const ClusterState& st
   return problems;
 }
 
+std::vector<v1::Problem> DeviceProblems(const ClusterState& state) {
+  std::vector<v1::Problem> problems;
+  const auto is_faulty = [](const std::shared_ptr<const Pool>& pool) {
+    return !pool->fault.empty() && (pool->is_wide || pool->scopes.empty());
+  };
+  for (const std::string& key : state.dra.pools.SortedKeys(is_faulty)) {
+    const Pool& pool = **state.dra.pools.Find(key);
+    problems.push_back(
+        MakeProblem("ResourceSlice", "", pool.slices.front()->metadata().name(), pool.fault));
+  }
+  for (const auto& [name, device_class] : *state.dra.classes) {
+    for (size_t i = 0; i < device_class.selectors.size(); ++i) {
+      const auto verdicts = state.ledger.VerdictsOf(device_class.selectors[i]);
+      if (verdicts == nullptr || verdicts->fault.empty()) continue;
+      problems.push_back(MakeProblem(
+          "DeviceClass", "", name,
+          absl::StrCat("device class ", name, ": spec.selectors[", i, "]: ", verdicts->fault)));
+    }
+  }
+  return problems;
+}
+
+void CountOtherDevice(const PoolUse& use, int32_t position, DevicesByDriver& drivers) {
+  const Pool& pool = *use.pool();
+  const PoolDevice& device = pool.devices[position];
+  if (device.card != PoolDevice::kNone || !pool.fault.empty()) return;
+  v1::DriverInventory& driver = drivers[pool.driver];
+  if (driver.devices() == 0) driver.set_driver(pool.driver);
+  driver.set_overbooked(driver.overbooked() + (use.IsOverbooked(device) ? 1 : 0));
+  driver.set_devices(driver.devices() + 1);
+  driver.set_in_use(driver.in_use() + (use.device(position).any() ? 1 : 0));
+}
+
 v1::Move StartMove(const CachedPod& cached, const ClusterState& state) {
   const v1::Grant grant = DescribeGrant(*cached.assigned, state);
   v1::Move move;

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/container/btree_map.h"
 #include "berth/v1/inspector.pb.h"
 #include "berth/v1/scheduler.pb.h"
 #include "berth/v1/state.pb.h"
@@ -50,6 +51,13 @@ v1::Problem MakeProblem(std::string_view kind, std::string_view namespace_name,
 
 // What keeps a node, or some of its cards, from taking pods.
 std::vector<v1::Problem> ProblemsOn(const NodeInfo& info, const ClusterState& state);
+
+// The faults of DRA objects that no node reports: device classes, and pools of several nodes.
+std::vector<v1::Problem> DeviceProblems(const ClusterState& state);
+
+// Counts the device at `position` of the pool, unless it is a card.
+using DevicesByDriver = absl::btree_map<std::string_view, v1::DriverInventory>;
+void CountOtherDevice(const PoolUse& use, int32_t position, DevicesByDriver& drivers);
 
 // A move from where the assigned pod is now.
 v1::Move StartMove(const CachedPod& cached, const ClusterState& state);

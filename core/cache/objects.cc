@@ -443,15 +443,7 @@ std::vector<v1::Problem> StandingProblems(const ClusterState& state) {
       problems.push_back(ProblemOf(kind, key, sent.Find(key)->fault));
     }
   }
-  // A node reports the pools that only it reaches.
-  const auto is_faulty = [](const std::shared_ptr<const Pool>& pool) {
-    return !pool->fault.empty() && (pool->is_wide || pool->scopes.empty());
-  };
-  for (const std::string& key : state.dra.pools.SortedKeys(is_faulty)) {
-    const Pool& pool = **state.dra.pools.Find(key);
-    problems.push_back(
-        MakeProblem("ResourceSlice", "", pool.slices.front()->metadata().name(), pool.fault));
-  }
+  std::ranges::move(DeviceProblems(state), std::back_inserter(problems));
   const auto has_unknown_queue = [&](const CachedPodGroup& cached) {
     return !cached.group.queue.empty() && !queues.Find(cached.group.queue);
   };

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/hash/hash.h"
 #include "core/fit/claim_search.h"
 #include "core/model/node_rules.h"
@@ -95,6 +96,55 @@ FitCode ClaimSearch::Check(const Step& step, const DeviceRequest& request,
   return offers_.HasRoom(option) ? kPasses : Obstacle::CODE_DEVICES_IN_USE;
 }
 
+// A hash of all that the search can tell about a device that is no card. Nothing if no other
+// device could stand in for it.
+std::optional<size_t> ClaimSearch::LikenessOf(const PoolUse& use, int32_t position) const {
+  const Pool& pool = *use.pool();
+  const PoolDevice& device = pool.devices[position];
+  size_t hash =
+      absl::HashOf(device.is_shared(), device.counters, use.device(position).any(),
+                   use.device(position).wholes > 0, device.object->binding_conditions().empty());
+  for (size_t i = 0; i < device.capacities.size(); ++i)
+    hash = absl::HashOf(hash, device.capacities[i].name, use.free(device.first_capacity + i));
+  for (const Taint& taint : device.taints)
+    hash = absl::HashOf(hash, taint.key, taint.value, taint.effect);
+  for (const std::string_view attribute : attributes_)
+    hash = absl::HashOf(hash, HashOf(FindAttribute(*device.object, pool.driver, attribute)));
+  for (const Step& step : steps_) {
+    if (IsPlanned(step.claim, pool, device)) return std::nullopt;
+    for (const Alternative& alternative : step.alternatives) {
+      const Match match = Select(alternative.selection, device).first;
+      hash = absl::HashOf(hash, match);
+      if (match != Match::kTrue) continue;
+      if (alternative.request->count == DeviceRequest::kAll) return std::nullopt;
+      hash = absl::HashOf(hash, device.AmountsFor(*alternative.request));
+    }
+  }
+  return hash;
+}
+
+// Of devices that are alike, it keeps only as many as the pod could take.
+absl::Span<const int32_t> ClaimSearch::Narrow(const PoolView& view, const PoolUse& use) {
+  if (!is_wide_) return {};
+  Shortlist& list = shortlists_[view.pool.get()];
+  const bool both_reach_all = view.devices.size() == view.pool->devices.size() &&
+                              view.devices.size() == list.reached.size();
+  if (list.use.get() == &use && (both_reach_all || list.reached == view.devices)) return list.kept;
+  int32_t most = 0;
+  for (const Step& step : steps_) {
+    int32_t count = 1;
+    for (const Alternative& each : step.alternatives) count = std::max(count, each.request->count);
+    most += count;
+  }
+  list = {use.shared_from_this(), view.devices};
+  absl::flat_hash_map<size_t, int32_t> counts;
+  for (const int32_t position : view.devices) {
+    const std::optional<size_t> likeness = LikenessOf(use, position);
+    if (!likeness || ++counts[*likeness] <= most) list.kept.push_back(position);
+  }
+  return list.kept;
+}
+
 // Returns false if a selector has not been evaluated on some device yet.
 bool ClaimSearch::ListOptions(const Step& step, Alternative& alternative) {
   const DeviceRequest& request = *alternative.request;
@@ -122,7 +172,8 @@ bool ClaimSearch::ListOptions(const Step& step, Alternative& alternative) {
 
 // Returns false if the node's pools are in no state to be searched.
 bool ClaimSearch::ListOptions(Obstacles* obstacles) {
-  offers_.Reset(*info_, is_wide_);
+  offers_.Reset(*info_,
+                [&](const PoolView& view, const PoolUse& use) { return Narrow(view, use); });
   values_.clear();
   for (const std::string_view attribute : attributes_) {
     for (int32_t i = 0; i < offers_.size(); ++i) {

@@ -3,14 +3,18 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/container/btree_set.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/fit/claim_search.h"
 #include "core/fit/fitter.h"
 #include "core/model/node_rules.h"
+#include "core/model/suggestion.h"
 
 namespace berth {
 namespace {
@@ -33,6 +37,27 @@ std::string ClaimSearch::Describe(const DeviceRequest& request) {
   const std::string what =
       request.resource.get() != nullptr ? request.resource->name : "request " + request.name;
   return absl::StrCat(what, " of class ", request.device_class);
+}
+
+// Empty unless the request names a capacity that none of the devices which it selects has.
+std::string ClaimSearch::DescribeMissingCapacity(const Alternative& alternative) const {
+  for (const NamedAmounts::value_type& asked : alternative.request->capacity) {
+    const PoolDevice* lacking = nullptr;
+    bool is_offered = false;
+    for (int32_t i = 0; i < offers_.size() && !is_offered; ++i) {
+      if (Select(alternative.selection, *offers_[i].device).first != Match::kTrue) continue;
+      lacking = offers_[i].device;
+      is_offered = std::ranges::any_of(lacking->capacities, [&](const DeviceCapacity& capacity) {
+        return capacity.FindIn({asked}).has_value();
+      });
+    }
+    if (is_offered || lacking == nullptr) continue;
+    std::vector<std::string_view> names;
+    names.reserve(lacking->capacities.size());
+    for (const DeviceCapacity& capacity : lacking->capacities) names.push_back(capacity.name);
+    return absl::StrCat(", as none has the capacity ", asked.first, DidYouMean(asked.first, names));
+  }
+  return "";
 }
 
 // Returns whether it has added a reason that says more than that the device is in use.
@@ -77,8 +102,9 @@ void ClaimSearch::Explain(const Step& step, const Alternative& alternative,
     if (const Pool* pool = offers_.faulty_pool()) {
       obstacles.Add({Obstacle::CODE_POOL_UNUSABLE, node, "", pool->fault});
     } else {
-      obstacles.Add({Obstacle::CODE_TOO_FEW_DEVICES, node, "", Describe(request),
-                     alternative.needed, alternative.suitable});
+      obstacles.Add({Obstacle::CODE_TOO_FEW_DEVICES, node, "",
+                     Describe(request) + DescribeMissingCapacity(alternative), alternative.needed,
+                     alternative.suitable});
     }
     return;
   }
@@ -86,6 +112,7 @@ void ClaimSearch::Explain(const Step& step, const Alternative& alternative,
   int32_t eligible = 0;
   int32_t unexplained = 0;
   const Offer* tainted = nullptr;
+  absl::flat_hash_set<int32_t> explained;
   for (int32_t i = 0; i < offers_.size(); ++i) {
     const PoolDevice& device = *offers_[i].device;
     std::optional<CapacityAmounts> amounts = device.AmountsFor(request);
@@ -95,7 +122,13 @@ void ClaimSearch::Explain(const Step& step, const Alternative& alternative,
     if (code == Obstacle::CODE_DEVICE_TAINTED) tainted = &offers_[i];
     if (code == Obstacle::CODE_DEVICE_TAINTED || code == Obstacle::CODE_REQUESTS_CONFLICT) continue;
     ++eligible;
-    if (!ExplainDevice(step, request, option, obstacles)) ++unexplained;
+    // The partitions of one card count as that card.
+    if (explained.contains(offers_[i].card)) continue;
+    if (ExplainDevice(step, request, option, obstacles)) {
+      explained.insert(offers_[i].card);
+    } else {
+      ++unexplained;
+    }
   }
   if (eligible >= alternative.needed) {
     if (unexplained == 0) return;

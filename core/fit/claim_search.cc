@@ -24,20 +24,10 @@ constexpr int64_t kOnUsableCard = 4 * kMaxCardRank;
 constexpr int64_t kBindsAtOnce = 4 * kOnUsableCard;
 constexpr int64_t kAsPlanned = 4 * kBindsAtOnce;
 
-bool Has(const Allocation& allocation, int32_t claim, const Offer& offer) {
-  return std::ranges::any_of(allocation.claims, [&](const ClaimUse& use) {
-    return use.position == claim && std::ranges::any_of(use.claim->results, [&](const auto& r) {
-             return r.device == offer.device->name() && r.pool == offer.pool().key;
-           });
-  });
-}
-
-// The position of the first alternative to try.
-size_t FirstOf(absl::Span<const DeviceRequest> alternatives, int32_t claim,
-               const ClaimContext& context) {
-  if (context.planned == nullptr) return std::min(context.skipped, alternatives.size() - 1);
-  // The plan may have had a reason to pass over an earlier one, such as a queue's limit.
-  for (const ClaimUse& use : context.planned->claims) {
+// The plan may have had a reason to pass over an earlier alternative, such as a queue's limit.
+size_t PlannedAmong(absl::Span<const DeviceRequest> alternatives, int32_t claim,
+                    const Allocation& planned) {
+  for (const ClaimUse& use : planned.claims) {
     for (size_t i = 0; use.position == claim && i < alternatives.size(); ++i) {
       if (std::ranges::count(use.claim->results, alternatives[i].name, &DeviceResult::request) > 0)
         return i;
@@ -62,6 +52,7 @@ int64_t Tightness(const Offers& offers, const Option& option) {
 ClaimSearch::ClaimSearch(const Settings& settings, const Pod& pod, const CardPolicy& policy,
                          ClaimContext context)
     : settings_(settings), pod_(pod), policy_(policy), context_(std::move(context)) {
+  FirstAlternatives firsts(*pod.request, context_.combination);
   for (int32_t claim = 0; claim < std::ssize(pod.request->claims); ++claim) {
     if (std::ranges::count(context_.joined, claim, &ClaimUse::position) > 0) continue;
     const ClaimSpec& spec = *pod.request->claims[claim];
@@ -77,8 +68,10 @@ ClaimSearch::ClaimSearch(const Settings& settings, const Pod& pod, const CardPol
     for (const std::vector<DeviceRequest>& alternatives : spec.requests) {
       Step& step = steps_.emplace_back(Step{claim, steps_.size(), &spec, {}, attributes});
       has_admin_access_ |= alternatives.front().admin_access;
-      for (const DeviceRequest& request :
-           absl::MakeSpan(alternatives).subspan(FirstOf(alternatives, claim, context_)))
+      const size_t first = context_.planned != nullptr
+                               ? PlannedAmong(alternatives, claim, *context_.planned)
+                               : firsts.Next(alternatives.size());
+      for (const DeviceRequest& request : absl::MakeSpan(alternatives).subspan(first))
         step.alternatives.push_back({&request, context_.ledger->SelectionOf(request.selectors)});
     }
   }
@@ -218,9 +211,17 @@ std::optional<Candidate> ClaimSearch::AsCandidate(const Option& option) const {
   return fits ? std::optional(candidate) : std::nullopt;
 }
 
+bool ClaimSearch::IsPlanned(int32_t claim, const Pool& pool, const PoolDevice& device) const {
+  const auto has_it = [&](const ClaimUse& use) {
+    return use.position == claim && std::ranges::any_of(use.claim->results, [&](const auto& r) {
+             return r.device == device.name() && r.pool == pool.key;
+           });
+  };
+  return context_.planned != nullptr && std::ranges::any_of(context_.planned->claims, has_it);
+}
+
 int64_t ClaimSearch::BonusOf(const Step& step, const Offer& offer) const {
-  const bool is_planned = context_.planned != nullptr && Has(*context_.planned, step.claim, offer);
-  return (is_planned ? kAsPlanned : 0) +
+  return (IsPlanned(step.claim, offer.pool(), *offer.device) ? kAsPlanned : 0) +
          (offer.device->object->binding_conditions().empty() ? kBindsAtOnce : 0);
 }
 

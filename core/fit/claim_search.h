@@ -3,11 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
@@ -38,8 +40,8 @@ struct ClaimContext {
   std::vector<ClaimUse> joined;
   // Null, or an allocation whose devices to try first.
   const Allocation* planned = nullptr;
-  // Each request does without so many of its first alternatives, but keeps its last.
-  size_t skipped = 0;
+  // The alternatives that its requests start from. See `FirstAlternatives`.
+  size_t combination = 0;
 };
 
 // The part of the fitter that meets the requests of a pod's DRA claims.
@@ -98,10 +100,20 @@ class ClaimSearch {
     const Option* option;
   };
 
+  // The devices worth offering of one wide pool. Most nodes that reach it get the same.
+  struct Shortlist {
+    std::shared_ptr<const PoolUse> use;
+    std::vector<int32_t> reached;
+    std::vector<int32_t> kept;
+  };
+
   using Options = absl::InlinedVector<const Option*, 16>;
 
   // What the node offers: claim_options.cc.
   bool CanJoin(Obstacles* obstacles) const;
+  absl::Span<const int32_t> Narrow(const PoolView& view, const PoolUse& use);
+  std::optional<size_t> LikenessOf(const PoolUse& use, int32_t position) const;
+  bool IsPlanned(int32_t claim, const Pool& pool, const PoolDevice& device) const;
   bool ListOptions(Obstacles* obstacles);
   bool ListOptions(const Step& step, Alternative& alternative);
   FitCode Check(const Step& step, const DeviceRequest& request, const Option& option) const;
@@ -136,6 +148,7 @@ class ClaimSearch {
   void Explain(const Step& step, const Alternative& alternative, Obstacles& obstacles) const;
   bool ExplainDevice(const Step& step, const DeviceRequest& request, const Option& option,
                      Obstacles& obstacles) const;
+  std::string DescribeMissingCapacity(const Alternative& alternative) const;
   static std::string Describe(const DeviceRequest& request);
 
   const Settings& settings_;
@@ -147,6 +160,7 @@ class ClaimSearch {
   std::vector<std::string_view> attributes_;
   bool has_admin_access_ = false;
   bool is_wide_ = false;
+  absl::flat_hash_map<const Pool*, Shortlist> shortlists_;
 
   const NodeInfo* info_ = nullptr;
   Offers offers_;

@@ -22,6 +22,9 @@ class DeviceMatch {
     });
   }
 
+  DeviceMatch(const DeviceRequest& request, const Ledger& ledger)
+      : selections_{ledger.SelectionOf(request.selectors)} {}
+
   bool Matches(const PoolDevice& device) const {
     return std::ranges::any_of(selections_, [&](const Selection& selection) {
       return Select(selection, device).first != Match::kFalse;

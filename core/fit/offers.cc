@@ -6,18 +6,20 @@
 
 namespace berth {
 
-void Offers::Reset(const NodeInfo& info, bool with_wide) {
+void Offers::Reset(const NodeInfo& info, Narrow narrow) {
   offers_.clear();
   faulty_pool_ = nullptr;
   int32_t counters = 0;
   for (size_t i = 0; i < info.node().pools.size(); ++i) {
-    const auto& [pool, devices, cards] = info.node().pools[i];
+    const auto& [pool, reached, cards] = info.node().pools[i];
     if (!pool->fault.empty()) {
       faulty_pool_ = pool.get();
       continue;
     }
-    if (pool->is_wide && !with_wide) continue;
     const PoolUse& use = info.pool_use(i);
+    const absl::Span<const int32_t> devices =
+        pool->is_wide ? narrow(info.node().pools[i], use) : reached;
+    if (devices.empty()) continue;
     for (const int32_t position : devices) {
       const PoolDevice& device = pool->devices[position];
       const int32_t card = device.card == PoolDevice::kNone ? device.card : cards[device.card];

@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/numeric/int128.h"
+#include "absl/types/span.h"
 #include "core/ledger/node_info.h"
 #include "core/ledger/pool_use.h"
 #include "core/model/pool.h"
@@ -35,9 +37,11 @@ struct Option {
 // The devices of one node's usable pools, with the picks of a search on top of their real use.
 class Offers {
  public:
-  // `info` must not change until the next call. A pool that several nodes reach can be large, so
-  // it is left out unless `with_wide`.
-  void Reset(const NodeInfo& info, bool with_wide);
+  // Which devices to offer of a pool that several nodes reach, as that can be large.
+  using Narrow = absl::FunctionRef<absl::Span<const int32_t>(const PoolView&, const PoolUse&)>;
+
+  // `info` must not change until the next call.
+  void Reset(const NodeInfo& info, Narrow narrow);
 
   int32_t size() const { return static_cast<int32_t>(offers_.size()); }
   const Offer& operator[](int32_t position) const { return offers_[position]; }

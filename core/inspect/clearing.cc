@@ -7,8 +7,10 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
+#include "core/fit/device_match.h"
 #include "core/model/batch.h"
 
 namespace berth {
@@ -70,6 +72,33 @@ Clearings FindClearings(const NodeFilter& filter, const NodeInfo& info,
     for (const size_t position : positions) set.push_back(candidates[position]->occupant());
   }
   return result;
+}
+
+std::vector<std::string> FindClaimsToDelete(const NodeFilter& filter, const NodeInfo& info,
+                                            const Ledger& ledger) {
+  const DeviceMatch match(*filter.pod().request, ledger);
+  absl::btree_map<std::string_view, ClaimUse> podless;
+  for (size_t i = 0; i < info.node().pools.size(); ++i) {
+    for (const PoolUse::Holder& holder : info.pool_use(i).holders()) {
+      const ClaimAllocation& claim = *holder.claim;
+      if (claim.is_recorded && ledger.claims().UsersOf(claim).empty() &&
+          !ledger.IsAbandoned(claim.key) && match.MatchesAny(claim, info.node()))
+        podless[claim.key] = {holder.claim};
+    }
+  }
+  if (podless.empty()) return {};
+  const auto first = podless | std::views::values | std::views::take(kMaxClaimDevices);
+  NodeInfo copy = info;
+  for (const ClaimUse& use : first) copy.CountClaims({.claims = {use}}, -1);
+  if (filter.Check(copy) == nullptr) return {};
+  std::vector<std::string> keys;
+  for (const ClaimUse& use : first) {
+    copy.CountClaims({.claims = {use}}, 1);
+    if (filter.Check(copy) != nullptr) continue;
+    copy.CountClaims({.claims = {use}}, -1);
+    keys.push_back(use.claim->key);
+  }
+  return keys;
 }
 
 }  // namespace berth

@@ -1,6 +1,7 @@
 #ifndef BERTH_CORE_INSPECT_CLEARING_H_
 #define BERTH_CORE_INSPECT_CLEARING_H_
 
+#include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -29,6 +30,10 @@ struct ClearingLimits {
 // pods go. It returns several sets, as the pods of the best one may fit nowhere else.
 Clearings FindClearings(const NodeFilter& filter, const NodeInfo& info,
                         absl::FunctionRef<bool(const Pod&)> may_go, ClearingLimits limits);
+
+// The keys of some claims that have no pod, and without which the filter's pod would fit the node.
+std::vector<std::string> FindClaimsToDelete(const NodeFilter& filter, const NodeInfo& info,
+                                            const Ledger& ledger);
 
 }  // namespace berth
 

@@ -8,11 +8,13 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
 #include "berth/v1/refusal.pb.h"
 #include "berth/v1/scheduler.pb.h"
 #include "core/batch/job.h"
 #include "core/cache/cache_lister.h"
+#include "core/cache/describe.h"
 #include "core/cache/eviction_log.h"
 #include "core/cache/pod_table.h"
 #include "core/inspect/questions.h"
@@ -104,6 +106,7 @@ class OverviewBuilder {
       use.set_model(names.second);
       *out_.add_models() = std::move(use);
     }
+    for (auto& [name, driver] : drivers_) *out_.add_other_devices() = std::move(driver);
     *out_.mutable_stranded() = stranded_.ToField();
   }
 
@@ -126,7 +129,17 @@ class OverviewBuilder {
       stranded_.Add(causes[i], FreePartOf(cards[i]));
       use->set_stranded_cards(use->stranded_cards() + FreePartOf(cards[i]));
     }
+    CountOtherDevices(info);
     if (request_.with_teams()) CountAssignedPods(info);
+  }
+
+  void CountOtherDevices(const NodeInfo& info) {
+    for (size_t i = 0; i < info.node().pools.size(); ++i) {
+      const Pool& pool = *info.node().pools[i].pool;
+      if (pool.is_wide && !wide_pools_.insert(&pool).second) continue;
+      for (int32_t position = 0; position < std::ssize(pool.devices); ++position)
+        CountOtherDevice(info.pool_use(i), position, drivers_);
+    }
   }
 
   static void CountCard(const DeviceLoad& taken, const DeviceLoad& in_use, v1::ModelUse& use) {
@@ -229,6 +242,8 @@ class OverviewBuilder {
 
   // By vendor and model.
   absl::btree_map<std::pair<std::string, std::string>, v1::ModelUse> models_;
+  DevicesByDriver drivers_;
+  absl::flat_hash_set<const Pool*> wide_pools_;
   StrandedCards stranded_;
   Teams by_namespace_;
   Teams by_queue_;

@@ -1,10 +1,14 @@
 #include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "berth/v1/state.pb.h"
 #include "core/cache/cluster_state.h"
 #include "core/fit/host_rules.h"
@@ -147,6 +151,13 @@ class Shortage {
             kSizeOfDeparture * failure.in_the_way_size()};
   }
 
+  static Relaxation ByDeleting(const std::vector<std::string>& claims) {
+    const bool is_one = claims.size() == 1;
+    return {absl::StrCat("delete ResourceClaim", is_one ? " " : "s ", absl::StrJoin(claims, ", "),
+                         is_one ? ", which has" : ", which have", " devices and no pod"),
+            0, std::numeric_limits<uint64_t>::max()};
+  }
+
   void FindRemedies(const std::vector<NodeId>& nodes) {
     std::vector<std::pair<Relaxation, std::string>> found;
     if (!out_.near_misses().empty()) {
@@ -158,6 +169,8 @@ class Shortage {
       const NodeInfo& info = ledger_.info(node);
       if (auto relaxation = Relax(filter_.pod(), filter_.quota_left(), info, ledger_, settings_))
         found.emplace_back(*std::move(relaxation), info.name());
+      if (const auto claims = FindClaimsToDelete(filter_, info, ledger_); !claims.empty())
+        found.emplace_back(ByDeleting(claims), info.name());
     }
     std::ranges::stable_sort(found, {}, [](const auto& entry) { return entry.first.size; });
     absl::flat_hash_set<uint64_t> kinds;

@@ -120,9 +120,10 @@ std::optional<size_t> StartGoal::LeastMoves() {
   // The pods that move come back, so they give the pod none of its quota.
   const NodeFilter filter(context_.settings, context_.ledger, job.first());
   if (!filter.rules().why_not_ready().empty()) return std::nullopt;
-  // Under cluster rules, pods on other nodes may be in the way too.
-  if (!filter.rules().empty() || !std::ranges::all_of(job.members, is_alike) ||
-      (needed > 1 && !NoNodeTakesTwo()))
+  // Under cluster rules, or with devices that several nodes reach, pods on other nodes may be in
+  // the way too.
+  if (!filter.rules().empty() || std::ranges::any_of(job.first().claims, &PodClaim::is_wide) ||
+      !std::ranges::all_of(job.members, is_alike) || (needed > 1 && !NoNodeTakesTwo()))
     return 1;
   std::vector<size_t> costs;
   for (NodeId node = 0; node < context_.ledger.id_limit(); ++node) {

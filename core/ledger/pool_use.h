@@ -18,7 +18,7 @@ namespace berth {
 
 // Which claims have devices of one pool, and what they leave. Like a node, it records what it is
 // told, even past capacity.
-class PoolUse {
+class PoolUse : public std::enable_shared_from_this<PoolUse> {
  public:
   // A claim, and how many refer to it.
   struct Holder {

@@ -115,15 +115,34 @@ void ForEachRequest(const Request& request, auto visit) {
   }
 }
 
-// The most alternatives that any request of the pod has.
-inline size_t MostAlternatives(const Request& request) {
-  size_t most = 1;
-  for (const Interned<ClaimSpec>& spec : request.claims) {
-    for (const std::vector<DeviceRequest>& alternatives : spec->requests)
-      most = std::max(most, alternatives.size());
+// Numbers the ways in which a pod's requests can pass over their first alternatives, from 0 for
+// the preferred. If those are too many, all requests move down their lists together.
+class FirstAlternatives {
+ public:
+  explicit FirstAlternatives(const Request& request, size_t combination = 0) {
+    for (const Interned<ClaimSpec>& spec : request.claims) {
+      for (const std::vector<DeviceRequest>& alternatives : spec->requests) {
+        product_ = std::min(product_ * alternatives.size(), kMaxCombinations + 1);
+        longest_ = std::max(longest_, alternatives.size());
+      }
+    }
+    rest_ = std::min(combination, combinations() - 1);
   }
-  return most;
-}
+
+  size_t combinations() const { return product_ > kMaxCombinations ? longest_ : product_; }
+  // The position of the first alternative to try, for the next request. It has `count` of them.
+  size_t Next(size_t count) {
+    if (product_ > kMaxCombinations) return std::min(rest_, count - 1);
+    return std::exchange(rest_, rest_ / count) % count;
+  }
+
+ private:
+  static constexpr size_t kMaxCombinations = 32;
+
+  size_t product_ = 1;
+  size_t longest_ = 1;
+  size_t rest_ = 0;
+};
 
 // One device that a claim has, or one share of it. It names the device, and so outlasts its slice.
 struct DeviceResult {

@@ -76,6 +76,17 @@ void AddCards(const v1::OverviewResponse& overview, Gauges& gauges) {
   }
 }
 
+void AddOtherDevices(const v1::OverviewResponse& overview, Gauges& gauges) {
+  size_t count = 0;
+  for (const v1::DriverInventory& use : overview.other_devices()) {
+    const prometheus::Labels labels = {
+        {"driver", count++ < kMaxModelLabels ? Bounded(use.driver()) : "(other)"}};
+    gauges.Add("berth_devices", "DRA devices that are no cards.", labels, use.devices());
+    gauges.Add("berth_used_devices", "Those of berth_devices that a claim has all or part of.",
+               labels, use.in_use());
+  }
+}
+
 void AddStranded(const v1::OverviewResponse& overview, Gauges& gauges) {
   const auto add = [&](v1::Stranded::Cause cause, double cards) {
     gauges.Add("berth_stranded_cards", "Free parts of cards that the commonest pods cannot use.",
@@ -152,6 +163,7 @@ std::vector<prometheus::MetricFamily> ClusterMetrics(const v1::OverviewResponse&
     gauges.Add("berth_set_aside_nodes", "Nodes that take no pods because of a fault.", {},
                overview.nodes().set_aside());
     AddCards(overview, gauges);
+    AddOtherDevices(overview, gauges);
     AddStranded(overview, gauges);
     AddPending(overview, gauges);
     AddQueues(overview, gauges);
