@@ -7,14 +7,17 @@
 #include <vector>
 
 #include "absl/container/btree_map.h"
+#include "absl/container/btree_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "cli/commands.h"
 #include "cli/inspection_text.h"
 #include "cli/query_command.h"
 #include "cli/text.h"
 #include "core/kube/berth_annotations.h"
+#include "core/model/model_name.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "manifest/manifests.h"
 #include "manifest/workloads.h"
@@ -152,7 +155,7 @@ class CapacityCommand final : public QueryCommand {
                                .Excludes(file);
     flags
         .Add("--model", "NAME,...", &models_,
-             "With --resources: the pods need one of these card models")
+             "With --resources: the pods need a card model with one of these names in it")
         .Needs(resources);
     flags
         .Add("--node-selector", "KEY=VALUE,...", &selector_,
@@ -162,7 +165,21 @@ class CapacityCommand final : public QueryCommand {
         .Needs(resources);
   }
 
-  absl::StatusOr<v1::Pod> BuildPod() const {
+  // The annotation takes whole names, so each name stands for the cluster's models that it matches.
+  absl::StatusOr<std::string> ListModels(const Client& client) const {
+    const absl::StatusOr<v1::OverviewResponse> overview = client.Overview({});
+    if (!overview.ok()) return overview.status();
+    absl::btree_set<std::string_view> models;
+    for (const std::string_view name : absl::StrSplit(models_, ',', absl::SkipWhitespace())) {
+      models.insert(name);
+      for (const v1::ModelUse& use : overview->models()) {
+        if (NamesModel(name, use.model(), use.vendor())) models.insert(use.model());
+      }
+    }
+    return absl::StrJoin(models, ",");
+  }
+
+  absl::StatusOr<v1::Pod> BuildPod(const Client& client) const {
     const absl::StatusOr<Pairs> limits = ParsePairs("--resources", *resources_);
     if (!limits.ok()) return limits.status();
     const absl::StatusOr<Pairs> selector = ParsePairs("--node-selector", selector_);
@@ -174,7 +191,11 @@ class CapacityCommand final : public QueryCommand {
       (*container.mutable_resources()->mutable_limits())[name].set_value(amount);
     pod.mutable_spec()->mutable_node_selector()->insert(selector->begin(), selector->end());
     auto& annotations = *pod.mutable_metadata()->mutable_annotations();
-    if (!models_.empty()) annotations[kDeviceModel] = models_;
+    if (!models_.empty()) {
+      const absl::StatusOr<std::string> models = ListModels(client);
+      if (!models.ok()) return models.status();
+      annotations[kDeviceModel] = *models;
+    }
     if (!queue_.empty()) annotations[kQueueName] = queue_;
     return pod;
   }
@@ -186,7 +207,7 @@ class CapacityCommand final : public QueryCommand {
       if (!ref.ok()) return ref.status();
       *request.mutable_pod_ref() = *std::move(ref);
     } else if (file_ || resources_) {
-      absl::StatusOr<v1::Pod> pod = file_ ? ReadOnePod(*file_, request) : BuildPod();
+      absl::StatusOr<v1::Pod> pod = file_ ? ReadOnePod(*file_, request) : BuildPod(client);
       if (!pod.ok()) return pod.status();
       if (!like_.namespace_name.empty())
         pod->mutable_metadata()->set_namespace_(like_.namespace_name);

@@ -52,7 +52,8 @@ class DefragCommand final : public QueryCommand {
                            .AtLeast(1)
                            .Excludes(pod);
     flags.RequireAny({pod, nodes});
-    flags.Add("--model", "NAME", &model_, "Only nodes with cards of this model count").Needs(nodes);
+    flags.Add("--model", "NAME", &model_, "Count only nodes whose card model has this name in it")
+        .Needs(nodes);
     flags.Add(
         "--script", "FILE", &script_file_,
         "Also write a shell script that makes the moves through the Eviction API, with kubectl");

@@ -12,6 +12,7 @@
 #include "cli/inspection_text.h"
 #include "cli/plan_table.h"
 #include "cli/text.h"
+#include "core/model/resources.h"
 
 namespace berth {
 namespace {
@@ -133,9 +134,7 @@ std::string FormatTeams(const std::string& title, const Teams& teams,
 
 std::string QueueAmount(const v1::QueueResource& resource, double amount) {
   if (resource.name() == "cpu") return Decimal(amount / 1000);
-  return resource.name() == "memory" || resource.name().starts_with("memory.deviceclass/")
-             ? Decimal(amount / kBytesPerGib) + "Gi"
-             : Decimal(amount);
+  return CountsBytes(resource.name()) ? Decimal(amount / kBytesPerGib) + "Gi" : Decimal(amount);
 }
 
 void AddQueueRows(const v1::QueueUse& queue, std::vector<TableRow>& rows) {
@@ -146,8 +145,8 @@ void AddQueueRows(const v1::QueueUse& queue, std::vector<TableRow>& rows) {
           queue.share() < 1000 ? Decimal(std::round(100 * queue.share())) + "%" : "all borrowed")};
   const size_t before = rows.size();
   for (const v1::QueueResource& resource : queue.resources()) {
-    const bool is_of_devices =
-        resource.counts_cards() || absl::StrContains(resource.name(), "deviceclass/");
+    const bool is_of_devices = resource.counts_cards() || resource.counts_model() ||
+                               absl::StrContains(resource.name(), "deviceclass/");
     if (!is_of_devices && !resource.has_capability() && resource.guarantee() == 0) continue;
     row.insert(
         row.end(),

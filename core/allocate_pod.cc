@@ -81,7 +81,8 @@ Found Search(const std::shared_ptr<const Pod>& pod, Placer::Among among, size_t 
     among = {&own_node, 1};
   }
 
-  const Evaluator evaluator = cluster.placer.EvaluatorFor(*pod, nominated.scope);
+  const Evaluator evaluator = cluster.placer.EvaluatorFor(
+      *pod, nominated.scope, RankModels(*pod, cluster.queues(), cluster.ledger));
   Found found{cluster.placer.Best(evaluator, among, limit), std::move(nominated.placement)};
   if (found.nodes.empty()) {
     if (refusal == nullptr) return {};

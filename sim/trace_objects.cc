@@ -13,6 +13,7 @@
 #include "absl/strings/str_join.h"
 #include "core/fit/card_rules.h"
 #include "core/kube/berth_annotations.h"
+#include "core/model/model_name.h"
 #include "google/protobuf/json/json.h"
 #include "google/protobuf/wrappers.pb.h"
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/log/absl_check.h"
 #include "absl/strings/str_cat.h"
@@ -116,6 +117,88 @@ void BM_PassingPods(benchmark::State& state) {
   }
 }
 BENCHMARK(BM_PassingPods)->ArgName("hopeless")->Arg(0)->Arg(10'000)->Unit(benchmark::kMillisecond);
+
+// Pods that could take any model come and go, in a cluster that stays half full. Each queue
+// deserves cards of one model, and has a limit on the next.
+void BM_ModelsAndQueues(benchmark::State& state) {
+  constexpr int kNodes = 4000;
+  constexpr int kRunning = kNodes * 4;
+  const int64_t models = state.range(0);
+  const int64_t queues = state.range(1);
+  v1::Changes objects;
+  std::vector<TraceNode> fleet = MakeFleet(kNodes);
+  for (int i = 0; i < kNodes; ++i) {
+    fleet[i].model = absl::StrCat("M", i % models);
+    *objects.add_nodes() = MakeNode(fleet[i]);
+  }
+  for (int i = 0; i < queues; ++i) {
+    v1::Queue& queue = *objects.add_queues();
+    queue.mutable_metadata()->set_name(absl::StrCat("q", i));
+    const auto key = [&](int model) { return absl::StrCat("model.berth.dev/M", model % models); };
+    const std::string share = absl::StrCat(int64_t{kNodes} * 8 / queues);
+    (*queue.mutable_spec()->mutable_deserved())[key(i)].set_value(share);
+    (*queue.mutable_spec()->mutable_capability())[key(i + 1)].set_value(share);
+  }
+  const std::unique_ptr<Engine> engine = *Engine::Create({});
+  ABSL_CHECK(engine->Load(objects, kNow).empty());
+  int64_t next = 0;
+  v1::AllocateRequest request;
+  *request.mutable_pod() = PodOf("p");
+  v1::Changes deletion;
+  deletion.add_deleted_pods();
+  const auto step = [&] {
+    request.mutable_pod()->mutable_metadata()->set_name(absl::StrCat("p", next));
+    AnnotationsOf(*request.mutable_pod())["berth.dev/queue"] = absl::StrCat("q", next % queues);
+    ABSL_CHECK(engine->Allocate(request, kNow)->has_grant());
+    deletion.mutable_deleted_pods(0)->set_name(absl::StrCat("p", next++ - kRunning));
+    engine->Apply(deletion, kNow);
+  };
+  while (next < kRunning) step();
+  for ([[maybe_unused]] auto iteration : state) step();
+}
+BENCHMARK(BM_ModelsAndQueues)
+    ->ArgNames({"models", "queues"})
+    ->Args({1, 1})
+    ->Args({10, 200})
+    ->Iterations(20'000)
+    ->Unit(benchmark::kMicrosecond);
+
+// Each pod takes one device of a pool that all nodes reach, which has a device for each node.
+void BM_WidePool(benchmark::State& state) {
+  constexpr int kPerSlice = 100;
+  const int64_t nodes = state.range(0);
+  v1::Changes objects = Fleet(nodes);
+  for (int first = 0; first < nodes; first += kPerSlice) {
+    v1::ResourceSlice& slice = *objects.add_resource_slices();
+    slice.mutable_metadata()->set_name(absl::StrCat("s", first));
+    v1::ResourceSliceSpec& spec = *slice.mutable_spec();
+    spec.set_driver("fpga.example.com");
+    spec.set_all_nodes(true);
+    spec.mutable_pool()->set_name("fabric");
+    spec.mutable_pool()->set_resource_slice_count(nodes / kPerSlice);
+    for (int i = 0; i < kPerSlice; ++i) spec.add_devices()->set_name(absl::StrCat("d", first + i));
+  }
+  objects.add_device_classes()->mutable_metadata()->set_name("fpga");
+  v1::ResourceClaimTemplate& model = *objects.add_resource_claim_templates();
+  model.mutable_metadata()->set_name("fpga");
+  auto& wanted = *model.mutable_spec()->mutable_spec()->mutable_devices()->add_requests();
+  wanted.set_name("one");
+  wanted.mutable_exactly()->set_device_class_name("fpga");
+  for (int i = 0; i < 100; ++i) {
+    v1::Pod& pod = *objects.add_pods() = PodOf(absl::StrCat("p", i));
+    pod.mutable_metadata()->clear_uid();
+    v1::PodResourceClaim& claim = *pod.mutable_spec()->add_resource_claims();
+    claim.set_name("fpga");
+    claim.set_resource_claim_template_name("fpga");
+  }
+  TimePlans(state, objects, 0);
+}
+BENCHMARK(BM_WidePool)
+    ->ArgName("nodes")
+    ->Arg(200)
+    ->Arg(2000)
+    ->Iterations(3)
+    ->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace berth

@@ -120,10 +120,17 @@ class Cycle {
         payer->RaiseToMinResources(cost);
       AddTo(pending[*queue], cost, jobs);
     };
-    for (const Job& job : jobs_)
-      add(job.first(), EstimateFootprint(job, context_.ledger), 1 + job.line.followers);
-    for (const DormantLine& line : dormant_)
-      add(*line.example->unit.preemptor.pod, line.example->cost, line.jobs);
+    CostEstimator estimator(queues_, context_.ledger);
+    for (const Job& job : jobs_) {
+      add(job.first(), EstimateFootprint(job, estimator), 1);
+      if (job.line.followers > 0)
+        add(job.first(), EstimateFootprint(job, estimator), job.line.followers);
+    }
+    for (const DormantLine& line : dormant_) {
+      const Pod& first = *line.example->unit.preemptor.pod;
+      add(first, line.example->cost, 1);
+      add(first, line.example->follower_cost, line.jobs - 1);
+    }
     return pending;
   }
 

@@ -27,6 +27,8 @@ class EvictionRights {
   std::vector<Preemptor> Give(const Progress& progress, Unit& unit) const;
 
  private:
+  void KeepOwedModels(const Unit& unit, QueueId queue, Amounts& wanted) const;
+
   const CycleContext& context_;
   const Shares& shares_;
   // Of the partly started gangs, which may be below that of any running pod.

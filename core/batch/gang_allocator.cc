@@ -53,7 +53,8 @@ std::optional<NodeId> GangAllocator::BestInDomain(const Member& member, const Ev
   const Ledger& ledger = context_.ledger;
   const Pod& pod = *member.pod;
   const bool is_alike = scores_seen.like != nullptr && scores_seen.like->request == pod.request &&
-                        ledger.sharing_terms().empty() && evaluator.filter().quota_left().empty();
+                        ledger.sharing_terms().empty() && evaluator.filter().quota_left().empty() &&
+                        scores_seen.ranks == evaluator.ranks();
   scores_seen.scores.resize(domain.size());
   std::vector<ScoredNode> candidates;
   for (size_t i = 0; i < domain.size(); ++i) {
@@ -63,6 +64,7 @@ std::optional<NodeId> GangAllocator::BestInDomain(const Member& member, const Ev
     if (score && !member.RulesOut(ledger.info(node))) candidates.push_back({node, *score});
   }
   scores_seen.like = &pod;
+  scores_seen.ranks = evaluator.ranks();
   scores_seen.revision = ledger.revision();
   const std::vector<ScoredNode> best = evaluator.Choose(std::move(candidates), 1);
   return best.empty() ? std::nullopt : std::optional(best.front().node);
@@ -71,7 +73,9 @@ std::optional<NodeId> GangAllocator::BestInDomain(const Member& member, const Ev
 std::optional<NodeId> GangAllocator::PlaceInFreeRoom(const Member& member, const Domain* domain,
                                                      DomainScores& scores_seen) {
   Placer& placer = context_.placer;
-  const Evaluator evaluator = placer.EvaluatorFor(*member.pod);
+  const Evaluator evaluator =
+      placer.EvaluatorFor(*member.pod, ClusterRules::Scope::kAll,
+                          RankModels(*member.pod, context_.queues, context_.ledger));
   std::optional<NodeId> node;
   // The index finds the best of all nodes at once, and in a large domain that is often inside.
   const bool is_large = domain != nullptr && domain->size() > kLargeDomain &&

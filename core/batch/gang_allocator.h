@@ -98,6 +98,7 @@ class GangAllocator {
   struct DomainScores {
     // The scores of one shape on the nodes of the domain.
     const Pod* like = nullptr;
+    ModelRanks ranks;
     Revision revision = 0;
     std::vector<std::optional<int64_t>> scores;
   };

@@ -4,10 +4,9 @@
 
 namespace berth {
 
-Footprint EstimateFootprint(const Job& job, const Ledger& ledger) {
+Footprint EstimateFootprint(const Job& job, CostEstimator& estimator) {
   Footprint cost;
-  for (const Member& member : job.members)
-    cost.Add(Footprint::Estimate(*member.pod, ledger.kinds()));
+  for (const Member& member : job.members) cost.Add(estimator.Typical(*member.pod));
   return cost;
 }
 
@@ -15,8 +14,10 @@ LineExample::LineExample(const Progress& progress, const CycleContext& context)
     : members(progress.job->members),
       unit(NextUnit(progress, context)),
       order(OrderKeyOf(progress, context)),
-      cost(EstimateFootprint(*progress.job, context.ledger)),
       shapes(unit.missing.count()) {
+  CostEstimator estimator(context.queues, context.ledger);
+  cost = EstimateFootprint(*progress.job, estimator);
+  follower_cost = EstimateFootprint(*progress.job, estimator);
   for (const Member*& candidate : unit.candidates)
     candidate = &members[candidate - progress.job->members.data()];
   for (Member& member : members) {

@@ -8,6 +8,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/time/time.h"
 #include "berth/v1/refusal.pb.h"
+#include "core/batch/cost_estimator.h"
 #include "core/batch/cycle_context.h"
 #include "core/batch/job.h"
 #include "core/batch/job_order.h"
@@ -18,7 +19,7 @@
 namespace berth {
 
 // About what all the job's members cost their queue.
-Footprint EstimateFootprint(const Job& job, const Ledger& ledger);
+Footprint EstimateFootprint(const Job& job, CostEstimator& estimator);
 
 // One job of a line, as far as is needed to tell that none of them can start.
 struct LineExample {
@@ -31,7 +32,9 @@ struct LineExample {
   // Of `members`.
   Unit unit;
   OrderKey order;
+  // Of this job, and of each behind it, which may share its claims.
   Footprint cost;
+  Footprint follower_cost;
   // A hash of all that `MayFitFreeRoom` reads of the unit.
   size_t shapes = 0;
 };

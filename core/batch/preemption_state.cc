@@ -20,8 +20,9 @@ Preemptor::Rights Preemptor::RightsIn(const Queues& queues) const {
   std::vector<bool> reclaims;
   for (size_t r = 0; by_reclaim && r < wanted.size(); ++r) reclaims.push_back(wanted[r] > 0);
   // Siblings that only reclaim have the same victims, as none of them is a borrower.
-  const std::string& own =
-      by_priority || by_overrun ? pod->batch.queue : queues[queues[queue].parent].spec.name;
+  const std::string& own = by_priority || by_overrun || queues[queue].spec.is_implicit
+                               ? pod->batch.queue
+                               : queues[queues[queue].parent].spec.name;
   return {own, priority, by_priority, by_overrun, scope, std::move(reclaims)};
 }
 
@@ -42,7 +43,10 @@ v1::Eviction::Rule PreemptionState::RuleFor(const Preemptor& preemptor, const Po
   }
   const std::optional<QueueId> queue =
       preemptor.by_reclaim ? context_.queues.Find(other.queue) : std::nullopt;
-  return queue && context_.queues.IsWithin(*queue, preemptor.scope)
+  const Queues& queues = context_.queues;
+  // Nobody has promised anything to a default queue that is not defined.
+  return queue && queues.IsWithin(*queue, preemptor.scope) &&
+                 !(queues[preemptor.queue].spec.is_implicit && queues.StatesShare(*queue))
              ? v1::Eviction::RULE_RECLAIM
              : v1::Eviction::RULE_UNSPECIFIED;
 }

@@ -11,9 +11,8 @@ namespace berth {
 namespace {
 
 std::string Describe(const Resource& resource, double amount) {
-  if (resource.role == Resource::Role::kDeviceCount) return absl::StrCat(amount / kMillisPerCard);
-  const bool is_bytes = resource.name.starts_with("memory.deviceclass/");
-  return FormatAmount(is_bytes ? kMemory : resource.name, static_cast<int64_t>(amount));
+  if (resource.CountsCards()) return absl::StrCat(amount / kMillisPerCard);
+  return FormatAmount(resource.name, static_cast<int64_t>(amount));
 }
 
 }  // namespace

@@ -1,8 +1,11 @@
 #include "core/batch/queue_rules.h"
 
+#include <algorithm>
 #include <deque>
+#include <ranges>
 #include <string>
 
+#include "core/batch/cost_estimator.h"
 #include "core/fit/card_policy.h"
 #include "core/fit/host_rules.h"
 #include "core/fit/quota_rules.h"
@@ -17,8 +20,30 @@ namespace berth {
 
 using v1::Obstacle;
 
-Amounts EstimateCost(const Pod& pod, const Queues& queues, const Ledger& ledger, bool typical) {
-  return queues.Measure(Footprint::Estimate(pod, ledger.kinds(), !typical));
+ModelRanks RankModels(const Pod& pod, const Queues& queues, const Ledger& ledger) {
+  enum Rank : uint8_t { kOwn, kBorrowed, kPastLimit };
+  if (!queues.names_models() || pod.request->cards.empty()) return {};
+  const std::optional<QueueId> leaf = queues.Find(pod.batch.queue);
+  if (!leaf) return {};
+  const auto costs = CostEstimator(queues, ledger).ByModel(pod);
+  if (costs.size() < 2) return {};
+  const auto rooms = queues.RoomByModelKey(*leaf, ledger.queues());
+  ModelRanks ranks;
+  ranks.reserve(costs.size());
+  for (const auto& [model, cost] : costs) {
+    const double wanted = cost.Get(*model);
+    std::optional<Rank> rank;
+    for (const auto& [resource, own, most] : rooms) {
+      if (!std::ranges::binary_search(queues.ModelsOf(resource), model.get())) continue;
+      if (own) rank = std::max(rank.value_or(kOwn), wanted <= *own ? kOwn : kBorrowed);
+      if (wanted > most) rank = kPastLimit;
+    }
+    ranks.emplace_back(model, rank.value_or(kBorrowed));
+  }
+  const auto [best, worst] = std::ranges::minmax(std::views::values(ranks));
+  if (best == worst) return {};
+  for (auto& [model, rank] : ranks) rank -= best;
+  return ranks;
 }
 
 bool CostDependsOnResidents(const Pod& pod, const Queues& queues, const Ledger& ledger) {
@@ -49,7 +74,7 @@ std::optional<v1::Refusal> CheckQueue(const Pod& pod, const Placement* place, co
   }
   const Amounts wanted =
       place == nullptr
-          ? EstimateCost(pod, queues, ledger, false)
+          ? queues.Measure(CostEstimator(queues, ledger).Least(pod))
           : queues.Measure(Footprint::OfAdding(place->allocation, ledger.info(place->node)));
   const auto excess = queues.FindExcess(*payer, wanted, Queues::Pods::kPending, ledger.queues());
   return excess ? std::optional(HeldRefusal(Obstacle::CODE_QUEUE_FULL, excess->reason))
@@ -63,12 +88,17 @@ std::optional<Placement> FindAffordablePlace(const std::shared_ptr<const Pod>& p
   const auto is_own = [&](const Occupant& occupant) {
     return occupant.queue() == pod->batch.queue;
   };
-  // It prefers the cards that the queue, or the pod itself, pays the most of already.
+  const ModelRanks ranks = RankModels(*pod, queues, ledger);
+  // Among the models that suit its queue best, it prefers the cards that the queue, or the pod
+  // itself, pays the most of already.
   const RankCardsBy policy([&](const NodeInfo& info, const CardDemand&, const Candidate& card) {
-    const bool is_taken_by_pod = card.free != info.load().devices[card.device].free;
-    return is_taken_by_pod || IsClosedBy(info, card.device, is_own)
-               ? 0
-               : -1 - UnpaidPart(info, card.device, is_own).memory_mib;
+    const DeviceLoad& load = info.load().devices[card.device];
+    const auto* rank =
+        std::ranges::find(ranks, load.kind->model_resource, &ModelRanks::value_type::first);
+    const int64_t unpaid = card.free != load.free || IsClosedBy(info, card.device, is_own)
+                               ? 0
+                               : 1 + UnpaidPart(info, card.device, is_own).memory_mib;
+    return -unpaid - (rank == ranks.end() ? 0 : int64_t{2} * kMaxDeviceMemoryMib * rank->second);
   });
   // A later alternative of a request may cost less.
   std::deque<NodeFilter> filters;

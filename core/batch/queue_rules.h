@@ -13,12 +13,13 @@
 #include "core/ledger/reservation.h"
 #include "core/model/pod.h"
 #include "core/model/settings.h"
+#include "core/placement/evaluator.h"
 
 namespace berth {
 
-// The least that the pod costs its queue on cards that the queue does not use yet, or with
-// `typical` about what it will.
-Amounts EstimateCost(const Pod& pod, const Queues& queues, const Ledger& ledger, bool typical);
+// Ranks the models that the pod could get: first those of which its queue has a share left, then
+// those that it may borrow, and last those past a limit.
+ModelRanks RankModels(const Pod& pod, const Queues& queues, const Ledger& ledger);
 
 // Whether the pod's queue has a limit, and what the pod costs it depends on who else is on its
 // cards.

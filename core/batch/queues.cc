@@ -16,10 +16,15 @@ bool IsPositive(double amount) { return amount > 0; }
 
 }  // namespace
 
-Queues::Queues(std::vector<QueueSpec> specs, std::vector<Interned<Resource>> always_counted)
-    : in_use_(!specs.empty()), resources_(std::move(always_counted)) {
+Queues::Queues(std::vector<QueueSpec> specs, std::vector<Interned<Resource>> always_counted,
+               absl::Span<const Interned<DeviceKind>> kinds,
+               std::shared_ptr<const Settings> settings)
+    : in_use_(!specs.empty()),
+      settings_(std::move(settings)),
+      resources_(std::move(always_counted)),
+      kinds_(kinds.begin(), kinds.end()) {
   if (std::ranges::count(specs, kDefaultQueue, &QueueSpec::name) == 0) {
-    specs.push_back({.name = std::string(kDefaultQueue)});
+    specs.push_back({.name = std::string(kDefaultQueue), .is_implicit = true});
   }
   QueueSpec root{.name = std::string(kRootQueue)};
   absl::btree_map<std::string, std::vector<QueueSpec>> by_parent;
@@ -39,6 +44,7 @@ Queues::Queues(std::vector<QueueSpec> specs, std::vector<Interned<Resource>> alw
       by_parent[spec.parent.empty() ? kRootQueue : spec.parent].push_back(std::move(spec));
     }
   }
+  ListModels();
   AddSubtree(std::move(root), kRoot, by_parent);
   for (const auto& [parent, strays] : by_parent) {
     for (const QueueSpec& stray : strays) {
@@ -51,6 +57,8 @@ Queues::Queues(std::vector<QueueSpec> specs, std::vector<Interned<Resource>> alw
   MakeTree(parents);
   DeserveNoUnlistedCards();
   SumDeserved();
+  ChooseDivided();
+  SetCeilings();
 }
 
 void Queues::SumDeserved() {
@@ -59,23 +67,6 @@ void Queues::SumDeserved() {
     for (size_t r = 0; r < resources_.size(); ++r) {
       queues_[queue.parent].deserved_below[r] +=
           queue.deserved[r] >= 0 ? queue.deserved[r] : queue.deserved_below[r];
-    }
-  }
-}
-
-// Where queues divide a vendor's cards by `deserved`, one that lists only other things has none.
-void Queues::DeserveNoUnlistedCards() {
-  for (size_t r = 0; r < resources_.size(); ++r) {
-    if (resources_[r]->role != Resource::Role::kDeviceCount) continue;
-    const auto lists_cards = [&](const Queue& queue) {
-      return std::ranges::any_of(queue.spec.deserved, [&](const Resources::Entry& entry) {
-        return entry.first->BelongsToVendor() && entry.first->vendor == resources_[r]->vendor;
-      });
-    };
-    if (std::ranges::none_of(queues_, lists_cards)) continue;
-    for (Queue& queue : queues_) {
-      if (queue.children.empty() && !queue.spec.deserved.empty() && !lists_cards(queue))
-        queue.deserved[r] = 0;
     }
   }
 }
@@ -107,6 +98,7 @@ void Queues::AddSubtree(QueueSpec spec, QueueId parent,
   added.deserved = Measure(spec.deserved, -1);
   added.guarantee = Measure(spec.guarantee, 0);
   added.deserved_below = None();
+  added.node_groups = spec.node_groups.empty() ? queues_[parent].node_groups : spec.node_groups;
   added.spec = std::move(spec);
   has_guarantees_ |= id != kRoot && std::ranges::any_of(added.guarantee, IsPositive);
   int depth = 0;
@@ -160,6 +152,11 @@ std::string Queues::WhyClosed(std::string_view name, std::string_view namespace_
 bool Queues::IsWithin(QueueId queue, QueueId ancestor) const {
   while (queue > ancestor) queue = queues_[queue].parent;
   return queue == ancestor;
+}
+
+bool Queues::StatesShare(QueueId queue) const {
+  return queue != kRoot &&
+         (!queues_[queue].spec.deserved.empty() || StatesShare(queues_[queue].parent));
 }
 
 Amounts Queues::Measure(const Footprint& footprint) const {

@@ -19,6 +19,7 @@
 #include "core/model/interned.h"
 #include "core/model/pod.h"
 #include "core/model/resources.h"
+#include "core/model/settings.h"
 
 namespace berth {
 
@@ -38,6 +39,11 @@ class Queues {
     Amounts guarantee;
     // The sum of what the queues under it state that they deserve.
     Amounts deserved_below;
+    // The most that weights may give it: its capability, and what it states of a count of cards
+    // that includes this one.
+    Amounts ceiling;
+    // Its own, or else those of the nearest queue above it.
+    NodeGroupRules node_groups;
   };
 
   // A limit that is exceeded.
@@ -67,13 +73,28 @@ class Queues {
   };
 
   // `always_counted` lists the resources that count in shares even if no queue names them.
-  Queues(std::vector<QueueSpec> specs, std::vector<Interned<Resource>> always_counted);
+  // `kinds` are the cluster's.
+  Queues(std::vector<QueueSpec> specs, std::vector<Interned<Resource>> always_counted,
+         absl::Span<const Interned<DeviceKind>> kinds, std::shared_ptr<const Settings> settings);
 
   // False while there is only the implicit default queue.
   bool in_use() const { return in_use_; }
   absl::Span<const Queue> all() const { return queues_; }
   const Queue& operator[](QueueId id) const { return queues_[id]; }
   absl::Span<const Interned<Resource>> resources() const { return resources_; }
+  absl::Span<const Interned<DeviceKind>> kinds() const { return kinds_; }
+  const Settings& settings() const { return *settings_; }
+  // Whether a queue has a model key, and whether any resource at all is of models.
+  bool names_models() const { return names_models_; }
+  bool counts_models() const { return counts_models_; }
+  // Whether it counts for a queue that has only a weight.
+  bool IsDivided(size_t resource) const { return is_divided_[resource]; }
+  // The models whose cards the resource measures, in the order of their addresses.
+  absl::Span<const Resource* const> ModelsOf(size_t resource) const { return models_[resource]; }
+  // Whether it is a vendor's resource, and that vendor's count is of slots and not of cards.
+  bool CountsSlots(const Resource& resource) const;
+  // Whether the queue, or one above it, sets `deserved`.
+  bool StatesShare(QueueId queue) const;
   // For `Ledger::SetQueueTree`. Every `usage` below must count by it.
   const std::shared_ptr<const QueueTreeUsage::Tree>& tree() const { return tree_; }
   // By name. All but the root are left out of the tree.
@@ -111,6 +132,14 @@ class Queues {
   std::optional<Excess> FindExcess(const Payer& payer, const Amounts& cost, Pods pods,
                                    const QueueUsage& usage,
                                    absl::Span<const Amounts> counted = {}) const;
+  // For each model key, how much more a leaf could use: within a share that is stated, which is
+  // unset if none is, and within every limit.
+  struct Room {
+    size_t resource = 0;
+    std::optional<double> own;
+    double most = 0;
+  };
+  absl::InlinedVector<Room, 16> RoomByModelKey(QueueId leaf, const QueueUsage& usage) const;
   // If the cluster has less than `wanted` in all, says so. Otherwise empty.
   std::string WhyTooLarge(const QueueAmounts& wanted, const QueueUsage& usage) const;
   // Adds `amounts` for `leaf` and every queue above it.
@@ -124,7 +153,12 @@ class Queues {
                   absl::btree_map<std::string, std::vector<QueueSpec>>& by_parent);
   void MakeTree(const absl::flat_hash_map<std::string, std::string>& parents);
   Amounts KeptForOthers(QueueId parent, QueueId leaf, const QueueUsage& usage) const;
+  // How resources measure cards: queue_models.cc.
+  void ListModels();
+  bool Overlap(size_t a, size_t b) const;
   void DeserveNoUnlistedCards();
+  void ChooseDivided();
+  void SetCeilings();
   void SumDeserved();
   bool HasLimits(QueueId leaf, bool may_borrow) const;
   double SureShareOf(QueueId queue, size_t resource, const Check& check) const;
@@ -138,7 +172,14 @@ class Queues {
 
   bool in_use_ = false;
   bool has_guarantees_ = false;
+  bool names_models_ = false;
+  bool counts_models_ = false;
+  std::shared_ptr<const Settings> settings_;
   std::vector<Interned<Resource>> resources_;
+  // By resource.
+  std::vector<std::vector<const Resource*>> models_;
+  std::vector<bool> is_divided_;
+  std::vector<Interned<DeviceKind>> kinds_;
   std::vector<Queue> queues_;
   std::shared_ptr<const QueueTreeUsage::Tree> tree_;
   absl::flat_hash_map<std::string, QueueId> ids_;

@@ -50,7 +50,7 @@ std::optional<VictimSet> FindVictims(const Preemptor& preemptor, NodeId node,
   Transaction without_pod(context.ledger);
   without_pod.Remove(node, pod);
   if (filter.CheckRoom(context.ledger.info(node)) != nullptr) return std::nullopt;
-  return CheapestVictims(context, preemption, preemptor, filter, node, {});
+  return CheapestVictims(context, preemption, preemptor, filter, context.ledger.info(node), {});
 }
 
 }  // namespace

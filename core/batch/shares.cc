@@ -47,7 +47,7 @@ Shares::Shares(const Queues& queues, const QueueUsage& usage, const std::vector<
     for (size_t r = 0; r < demand[id].size(); ++r) {
       // The pods that wait may be the ones that it was promised for.
       demand[id][r] += std::max(promised[r] - pending[id][r], 0.0);
-      demand[id][r] = std::min(demand[id][r], queues[id].capability[r]);
+      demand[id][r] = std::min(demand[id][r], queues[id].ceiling[r]);
     }
     AddTo(demand[queues[id].parent], demand[id]);
   }
@@ -83,11 +83,7 @@ void Shares::Divide(QueueId parent, size_t resource, const std::vector<Amounts>&
 
 bool Shares::Counts(QueueId queue, size_t resource) const {
   if (!queues_[queue].spec.deserved.empty()) return queues_[queue].deserved[resource] >= 0;
-  // Memory and cores measure cards only roughly, as a pod's demand depends on the card that it
-  // gets.
-  const Resource::Role role = queues_.resources()[resource]->role;
-  return role != Resource::Role::kDeviceMemory && role != Resource::Role::kDeviceCores &&
-         deserved_[kRoot][resource] > 0;
+  return queues_.IsDivided(resource) && deserved_[kRoot][resource] > 0;
 }
 
 double Shares::Share(QueueId queue) const {
@@ -164,10 +160,19 @@ bool Shares::HasBorrowed(QueueId queue, const Amounts& taken, const Amounts& mor
   for (QueueId above = queue; above != kRoot; above = queues_[above].parent) {
     if (!queues_[above].spec.reclaimable) return false;
   }
+  bool wants_model = false;
+  bool has_model = false;
+  bool gets_cards = false;
   for (size_t r = 0; r < more.size(); ++r) {
+    const Resource& resource = *queues_.resources()[r];
     const bool counts = more[r] > 0 && Counts(queue, r);
+    wants_model |= resource.IsOfModels() && resources[r] > 0;
+    has_model |= resource.IsOfModels() && counts;
     if (counts ? !Borrows(queue, r, taken) : queues_[queue].children.empty()) resources[r] = 0;
+    gets_cards |= resource.IsOfCards() && resources[r] > 0;
   }
+  // Reclaim is within a model, whatever else the queue has borrowed.
+  if (wants_model && has_model && !gets_cards) return false;
   return MayLoseCards(queue, taken, more) && std::ranges::max(resources) > 0;
 }
 
@@ -179,7 +184,7 @@ bool Shares::Borrows(QueueId queue, size_t resource, const Amounts& taken) const
 bool Shares::MayLoseCards(QueueId queue, const Amounts& taken, const Amounts& more) const {
   bool has_cards = false;
   for (size_t r = 0; r < more.size(); ++r) {
-    if (more[r] == 0 || !queues_.resources()[r]->BelongsToVendor() || !Counts(queue, r)) continue;
+    if (more[r] == 0 || !queues_.resources()[r]->IsOfCards() || !Counts(queue, r)) continue;
     if (Borrows(queue, r, taken)) return true;
     has_cards = true;
   }
@@ -191,8 +196,8 @@ bool Shares::KeepsGuarantee(QueueId queue, const Amounts& taken, const Amounts& 
   const Amounts& used = Queues::Used(queue, usage_);
   for (size_t r = 0; r < used.size(); ++r) {
     // What it has not borrowed is still kept for it, so its CPU does not shield borrowed cards.
-    const bool is_at_stake = more[r] > 0 && (queues_.resources()[r]->BelongsToVendor() ||
-                                             Borrows(queue, r, queues_.None()));
+    const bool is_at_stake =
+        more[r] > 0 && (queues_.resources()[r]->IsOfCards() || Borrows(queue, r, queues_.None()));
     if (is_at_stake && used[r] - taken[r] - more[r] < queues_[queue].guarantee[r]) return false;
   }
   return true;

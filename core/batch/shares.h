@@ -20,6 +20,8 @@ class Shares {
   Shares(const Queues& queues, const QueueUsage& usage, const std::vector<Amounts>& pending);
 
   const Amounts& Deserved(QueueId queue) const { return deserved_[queue]; }
+  // Whether the queue reclaims and gives back the resource.
+  bool Counts(QueueId queue, size_t resource) const;
 
   // The queue's dominant share: the highest ratio of used to deserved. If the queue sets
   // `deserved`, only those resources count.
@@ -52,7 +54,6 @@ class Shares {
 
  private:
   void Divide(QueueId parent, size_t resource, const std::vector<Amounts>& demand);
-  bool Counts(QueueId queue, size_t resource) const;
   bool Borrows(QueueId queue, size_t resource, const Amounts& taken) const;
   Amounts FreeableWithin(QueueId ancestor, QueueId leaf, Amounts preemptable) const;
 

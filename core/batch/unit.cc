@@ -1,9 +1,9 @@
 #include "core/batch/unit.h"
 
 #include <algorithm>
-#include <string_view>
 #include <utility>
 
+#include "core/batch/cost_estimator.h"
 #include "core/batch/queue_rules.h"
 #include "core/fit/cluster_rules.h"
 
@@ -12,20 +12,15 @@ namespace berth {
 Amounts CostOf(const Unit& unit, const CycleContext& context, bool typical) {
   Amounts wanted = context.queues.None();
   Amounts shared = context.queues.None();
-  absl::flat_hash_set<std::string_view> claims;
+  CostEstimator estimator(context.queues, context.ledger);
   for (const Member* member : MissingMembers(unit.missing).TakeFrom(unit.candidates)) {
     const Pod& pod = *member->pod;
-    // The least cost leaves out the claims that it may join, which are paid for once.
-    bool joins = false;
-    for (const PodClaim& claim : pod.claims) {
-      joins |= !claim.is_own &&
-               (!claims.insert(claim.key).second || context.ledger.claims().Has(claim.key));
-    }
-    const Amounts cost = EstimateCost(pod, context.queues, context.ledger, typical && !joins);
+    const Amounts cost =
+        context.queues.Measure(typical ? estimator.Typical(pod) : estimator.Least(pod));
     // At the least, members with a selector all share the same closed cards.
     const bool may_share = !typical && pod.request->HasSharingSelector();
     for (size_t r = 0; r < cost.size(); ++r) {
-      if (may_share && context.queues.resources()[r]->BelongsToVendor()) {
+      if (may_share && context.queues.resources()[r]->IsOfCards()) {
         shared[r] = std::max(shared[r], cost[r]);
       } else {
         wanted[r] += cost[r];
@@ -67,17 +62,17 @@ absl::flat_hash_set<NodeId> FindDearNodes(const Unit& unit, const CycleContext& 
   const Ledger& ledger = context.ledger;
   if (!unit.payer || ledger.kinds().size() < 2 || FindExcess(unit, context)) return {};
   const std::vector<const Member*> members = MissingMembers(unit.missing).TakeFrom(unit.candidates);
-  absl::flat_hash_set<const DeviceKind*> dear;
+  std::vector<Interned<DeviceKind>> dear;
   for (const Interned<DeviceKind>& kind : ledger.kinds()) {
     Footprint cost;
     for (const Member* member : members) cost.Add(Footprint::Estimate(*member->pod, {kind}));
     if (context.queues.FindExcess(*unit.payer, context.queues.Measure(cost), Queues::Pods::kPending,
                                   ledger.queues()))
-      dear.insert(kind.get());
+      dear.push_back(kind);
   }
 
   absl::flat_hash_set<NodeId> nodes;
-  const auto is_dear = [&](const Device& device) { return dear.contains(device.kind.get()); };
+  const auto is_dear = [&](const Device& device) { return HasItsLike(dear, *device.kind); };
   for (NodeId node = 0; !dear.empty() && node < ledger.id_limit(); ++node) {
     const NodeInfo& info = ledger.info(node);
     if (info.present() && std::ranges::any_of(info.node().devices, is_dear)) nodes.insert(node);

@@ -3,12 +3,44 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/container/btree_set.h"
+#include "absl/strings/match.h"
 #include "core/kube/names.h"
 #include "core/model/interned.h"
 #include "core/model/object_key.h"
 #include "core/model/resources.h"
 
 namespace berth {
+namespace {
+
+constexpr int kMaxOtherDevices = 32;
+
+// What weights divide even if no queue names it. Each check of a queue goes through these, so they
+// are only those that the nodes have.
+std::vector<Interned<Resource>> ListAlwaysCounted(const Ledger& ledger, Catalog& catalog) {
+  Names& names = catalog.names;
+  absl::btree_set<VendorId> vendors = {0};
+  for (const Interned<DeviceKind>& kind : ledger.kinds()) vendors.insert(kind->vendor);
+  std::vector<Interned<Resource>> counted = {names.ResourceNamed(kCpu),
+                                             names.ResourceNamed(kMemory)};
+  for (const VendorId id : vendors) {
+    const v1::Vendor& vendor = catalog.settings.vendors[id];
+    for (const std::string* name :
+         {&vendor.count_resource(), &vendor.memory_resource(), &vendor.cores_resource()}) {
+      if (!name->empty()) counted.push_back(names.ResourceNamed(*name));
+    }
+  }
+  int others = 0;
+  for (const auto& [resource, amount] : ledger.queues().capacity().host().others()) {
+    // A class of DRA devices may be cards of several models.
+    if (resource->role == Resource::Role::kExtended && IsExtendedResource(resource->name) &&
+        !absl::StrContains(resource->name, "deviceclass/") && ++others <= kMaxOtherDevices)
+      counted.push_back(resource);
+  }
+  return counted;
+}
+
+}  // namespace
 
 absl::StatusOr<ClusterState> ClusterState::Create(const v1::Config& config) {
   absl::StatusOr<Catalog> catalog = Catalog::FromConfig(config);
@@ -60,7 +92,8 @@ void ClusterState::UpdateMinResources(const std::string& gang, const Pod* member
   std::string queue = group.queue;
   if (queue.empty() && member == nullptr && !members.empty())
     member = (*std::ranges::min_element(members, {}, &CachedPod::arrival))->pod.get();
-  if (queue.empty()) queue = member == nullptr ? kDefaultQueue : member->batch.queue;
+  if (queue.empty())
+    queue = member == nullptr ? DefaultQueueOf(NamespaceOfKey(gang)) : member->batch.queue;
   QueueAmounts least = LeastCostOf(group.min_resources, ledger.kinds());
   const Footprint* used = ledger.queues().UsedByGang(gang);
   const auto is_used = [&](const Resources::Entry& entry) {
@@ -78,35 +111,36 @@ void ClusterState::UpdateMinResources(const std::string& gang, const Pod* member
   ledger.SetMinResources(gang, std::move(queue), std::move(least));
 }
 
-void ClusterState::RefreshQueues() {
+std::string_view ClusterState::DefaultQueueOf(std::string_view namespace_name) const {
+  const std::string* queue = namespace_queues.Find(namespace_name);
+  return queue == nullptr ? kDefaultQueue : *queue;
+}
+
+bool ClusterState::RefreshQueues() {
   if (queue_tree != nullptr &&
       std::exchange(queue_tree_nodes, ledger.node_revision()) == ledger.node_revision())
-    return;
-  // Each check of a queue goes through these, so they leave out vendors that have no cards here.
-  Names& names = catalog.names;
-  std::vector<VendorId> vendors = {0};
-  for (const Interned<DeviceKind>& kind : ledger.kinds()) vendors.push_back(kind->vendor);
-  std::ranges::sort(vendors);
-  vendors.erase(std::ranges::unique(vendors).begin(), vendors.end());
-  if (queue_tree != nullptr && vendors == *queue_vendors) return;
-  std::vector<Interned<Resource>> counted = {names.ResourceNamed(kCpu),
-                                             names.ResourceNamed(kMemory)};
-  for (const VendorId id : vendors) {
-    const v1::Vendor& vendor = settings().vendors[id];
-    for (const std::string* name :
-         {&vendor.count_resource(), &vendor.memory_resource(), &vendor.cores_resource()}) {
-      if (!name->empty()) counted.push_back(names.ResourceNamed(*name));
-    }
-  }
-  queue_vendors.Edit() = std::move(vendors);
+    return false;
+  if (!queue_specs->empty() || !settings().queues.empty()) ledger.CountQueues();
+  std::vector<Interned<Resource>> counted = ListAlwaysCounted(ledger, catalog);
+  if (queue_tree != nullptr && counted == *queue_resources &&
+      std::ranges::equal(ledger.kinds(), queue_tree->kinds()))
+    return false;
+  queue_resources.Edit() = counted;
   std::vector<QueueSpec> specs;
   for (const auto& [name, spec] : *queue_specs) specs.push_back(spec);
   for (const QueueSpec& spec : settings().queues) {
     if (!queue_specs->contains(spec.name)) specs.push_back(spec);
   }
-  if (!specs.empty()) ledger.CountQueues();
-  queue_tree = std::make_shared<const Queues>(std::move(specs), std::move(counted));
+  queue_tree = std::make_shared<const Queues>(std::move(specs), std::move(counted), ledger.kinds(),
+                                              catalog.shared_settings);
   ledger.SetQueueTree(queue_tree->tree());
+  absl::flat_hash_map<std::string, NodeGroupRules> groups;
+  for (const Queues::Queue& queue : queue_tree->all()) {
+    if (!queue.node_groups.empty()) groups[queue.spec.name] = queue.node_groups;
+  }
+  if (groups == *node_groups) return false;
+  node_groups.Edit() = std::move(groups);
+  return true;
 }
 
 }  // namespace berth

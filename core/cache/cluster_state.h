@@ -82,8 +82,10 @@ struct ClusterState {
   // `member` is the one that has changed, or null.
   void UpdateMinResources(const std::string& gang, const Pod* member);
 
-  // Builds `queue_tree`, unless it is up to date.
-  void RefreshQueues();
+  // The queue of the namespace's pods and groups that name none.
+  std::string_view DefaultQueueOf(std::string_view namespace_name) const;
+  // Builds `queue_tree`, unless it is up to date. Returns whether `node_groups` has changed.
+  bool RefreshQueues();
 
   std::shared_ptr<const v1::Config> config;
   Catalog catalog;
@@ -97,13 +99,19 @@ struct ClusterState {
   CopyOnWrite<absl::btree_map<std::string, QueueSpec>> queue_specs;
   // Null only in the middle of applying changes to queues.
   std::shared_ptr<const Queues> queue_tree;
-  // The vendors whose cards it counts, as of this revision of the nodes.
-  CopyOnWrite<std::vector<VendorId>> queue_vendors;
+  // The resources that it always counts, as of this revision of the nodes.
+  CopyOnWrite<std::vector<Interned<Resource>>> queue_resources;
   Revision queue_tree_nodes = 0;
+  // By queue, for those that have any.
+  CopyOnWrite<absl::flat_hash_map<std::string, NodeGroupRules>> node_groups;
+  // For the namespaces that name a queue.
+  SharedMap<std::string, std::string> namespace_queues;
   SharedMap<std::string, CachedPodGroup> pod_groups;
   CopyOnWrite<HyperNodes> hyper_nodes;
   CopyOnWrite<Budgets> budgets;
   DraState dra;
+  // The pending pods that have been read again, until the scheduling queue takes note.
+  CopyOnWrite<std::vector<std::string>> reread_pods;
 
   // The names that Berth answers to. Empty where nobody has said.
   CopyOnWrite<std::vector<std::string>> scheduler_names;

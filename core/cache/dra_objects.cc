@@ -48,18 +48,11 @@ bool IsWorthEvaluating(const ResourceClaim& claim, const DraState& dra) {
   return are_known;
 }
 
-void Reread(std::vector<const CachedPod*> pods, ClusterState& state) {
-  for (const CachedPod* cached : pods) {
-    if (!cached->assigned) state.dra.reread_pods.Edit().push_back(cached->pod->key);
-  }
-  ReparsePods(std::move(pods), state);
-}
-
 void RereadPending(absl::FunctionRef<bool(const Pod&)> is_outdated, ClusterState& state) {
   std::vector<const CachedPod*> pods;
   std::ranges::copy_if(state.pods.pending(), std::back_inserter(pods),
                        [&](const CachedPod* cached) { return is_outdated(*cached->pod); });
-  Reread(std::move(pods), state);
+  ReparsePods(std::move(pods), state);
 }
 
 void SetClaim(const std::string& key, std::optional<ResourceClaim> claim, ClusterState& state) {
@@ -85,7 +78,7 @@ void SetClaim(const std::string& key, std::optional<ResourceClaim> claim, Cluste
   std::ranges::copy_if(state.pods.UsersOf(key), std::back_inserter(users), is_outdated);
   SettleClaim(key, state);
   if (!claim) state.dra.claims.Erase(key);
-  Reread(std::move(users), state);
+  ReparsePods(std::move(users), state);
 }
 
 // Lets queues divide the devices of each class.
@@ -197,7 +190,7 @@ void RereadProvisionalPods(ClusterState& state) {
   std::vector<const CachedPod*> pods;
   for (const std::string& key : std::exchange(state.dra.provisional_pods.Edit(), {}))
     pods.push_back(state.pods.Find(key));
-  Reread(std::move(pods), state);
+  ReparsePods(std::move(pods), state);
 }
 
 void UseClaimsAsTemplates(v1::Pod& object, ClusterState& state) {

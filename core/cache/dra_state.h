@@ -106,8 +106,6 @@ struct DraState {
   CopyOnWrite<absl::btree_set<std::string>> outdated_pools;
   bool has_new_classes = false;
   bool has_new_templates = false;
-  // The pending pods that have been read again, until the scheduling queue takes note.
-  CopyOnWrite<std::vector<std::string>> reread_pods;
 };
 
 }  // namespace berth

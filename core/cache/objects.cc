@@ -1,14 +1,18 @@
 #include "core/cache/objects.h"
 
 #include <algorithm>
+#include <array>
 #include <iterator>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "absl/container/btree_set.h"
 #include "absl/status/status.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "berth/v1/batch.pb.h"
 #include "berth/v1/kubernetes.pb.h"
 #include "berth/v1/storage.pb.h"
@@ -22,6 +26,7 @@
 #include "core/cache/stored_object.h"
 #include "core/kube/annotations.h"
 #include "core/kube/batch_reader.h"
+#include "core/kube/batch_spec_reader.h"
 #include "core/kube/faults.h"
 #include "core/kube/group_status.h"
 #include "core/kube/node_reader.h"
@@ -199,6 +204,23 @@ void UpdateNamespace(const std::string& name, const v1::Namespace* object, Fault
   state.ledger.SetNamespace(name, object == nullptr
                                       ? std::nullopt
                                       : std::optional(ToLabels(object->metadata().labels())));
+  const Labels annotations =
+      object == nullptr ? Labels() : ToLabels(object->metadata().annotations());
+  const std::string_view queue = NamedQueue(annotations).value_or(kDefaultQueue);
+  if (queue == state.DefaultQueueOf(name)) return;
+  if (queue == kDefaultQueue) {
+    state.namespace_queues.Erase(name);
+  } else {
+    state.namespace_queues.Edit(name) = queue;
+  }
+  const auto is_inside = [&](const CachedPod& c) { return c.pod->namespace_name() == name; };
+  ReparsePods(state.pods.List(is_inside), state);
+  for (const std::string& key : state.pod_groups.SortedKeys(
+           [](const CachedPodGroup& cached) { return cached.group.queue.empty(); })) {
+    if (NamespaceOfKey(key) != name) continue;
+    state.UpdateMinResources(key, nullptr);
+    state.pods.NoteChange(key);
+  }
 }
 
 // For a storage object, which `kRead` reads and `kSet` keeps.
@@ -294,6 +316,36 @@ void Remove(const Kind& kind, const std::string& key, ClusterState& state) {
   if (state.sent.Edit()[kind.name()].Erase(key)) kind.update(key, nullptr, none, state);
 }
 
+void RefreshQueues(ClusterState& state) {
+  if (state.RefreshQueues())
+    ReparsePods({state.pods.pending().begin(), state.pods.pending().end()}, state);
+}
+
+// It is no fault of the queue, as such nodes may be yet to come.
+void ReportUnknownModels(const Queues& queues, std::vector<v1::Problem>& problems) {
+  for (size_t r = 0; r < queues.resources().size() && !queues.kinds().empty(); ++r) {
+    const Interned<Resource>& key = queues.resources()[r];
+    if (key->role != Resource::Role::kModelKey || !queues.ModelsOf(r).empty()) continue;
+    absl::btree_set<std::string_view> models;
+    for (const Interned<DeviceKind>& kind : queues.kinds())
+      models.insert(absl::StripAsciiWhitespace(kind->model_resource->words));
+    for (const Queues::Queue& queue : queues.all()) {
+      const QueueSpec& spec = queue.spec;
+      const auto has_key = [&](const QueueAmounts* listed) {
+        return std::ranges::count(*listed, key, &Resources::Entry::first) > 0;
+      };
+      if (std::ranges::none_of(std::array{&spec.capability, &spec.deserved, &spec.guarantee},
+                               has_key))
+        continue;
+      problems.push_back(MakeProblem(
+          "Queue", "", spec.name,
+          absl::StrCat("queue ", spec.name, ": ", key->name,
+                       ": names no card of the cluster; write words of one of its models: ",
+                       absl::StrJoin(models, ", "))));
+    }
+  }
+}
+
 // A queue's parent may be in the same batch, so this waits until all of them are set.
 void ReportStrayQueues(const Changes& changes, const ClusterState& state,
                        std::vector<v1::Problem>& problems) {
@@ -366,7 +418,7 @@ std::vector<v1::Problem> ApplyChanges(const Changes& changes, absl::Time now, Cl
     });
   }
   RefreshDra(state);
-  state.RefreshQueues();
+  RefreshQueues(state);
   ReportStrayQueues(changes, state, problems);
   ReportUnknownClasses(changes, state, problems);
 
@@ -401,7 +453,7 @@ void EndSnapshot(ClusterState& state) {
       Remove(kind, key, state);
   }
   RefreshDra(state);
-  state.RefreshQueues();
+  RefreshQueues(state);
   state.ready = true;
 }
 
@@ -435,6 +487,7 @@ std::vector<v1::Problem> StandingProblems(const ClusterState& state) {
   const Queues& queues = state.queues();
   for (const auto& [name, fault] : queues.faults())
     problems.push_back(MakeProblem("Queue", "", name, fault));
+  ReportUnknownModels(queues, problems);
   for (const Kind& kind : kKinds) {
     if (!kind.is_reported) continue;
     const SharedMap<std::string, SentObject>& sent = state.SentOf(kind.name());

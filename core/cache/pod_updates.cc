@@ -76,6 +76,17 @@ void KeepInQueue(const std::string& queue, Pod& pod) {
   annotations = Labels(std::move(entries));
 }
 
+void Confine(const NodeGroupRules& groups, Names& names, Pod& pod) {
+  Request request = *pod.request;
+  std::ranges::copy(groups.required, std::back_inserter(request.node_selector));
+  pod.request = names.shapes.Intern(std::move(request));
+  if (groups.preferred.empty()) return;
+  PodConstraints constraints = pod.constraints();
+  for (const auto& [test, weight] : groups.preferred)
+    constraints.preferred_nodes.emplace_back(AffinityTerm{.on_labels = {test}}, weight);
+  pod.shared_constraints = names.constraints.Intern(std::move(constraints));
+}
+
 void Deallocate(const NodeAssignment& assigned, ClusterState& state) {
   Transaction transaction(state.ledger);
   transaction.Remove(assigned.node, *assigned.pod);
@@ -231,6 +242,8 @@ Pod ReadPodWithClaims(const v1::Pod& object, ClusterState& state) {
 
 Pod ParsePod(const v1::Pod& object, ClusterState& state) {
   Pod pod = ReadPodWithClaims(object, state);
+  if (pod.batch.queue == kDefaultQueue && !NamedQueue(pod.meta.annotations))
+    pod.batch.queue = state.DefaultQueueOf(pod.namespace_name());
   if (IsForeign(object, pod, *state.scheduler_names)) {
     MakeForeign(object, state.settings(), pod);
   } else if (!pod.batch.gang.empty()) {
@@ -239,6 +252,9 @@ Pod ParsePod(const v1::Pod& object, ClusterState& state) {
     if (const auto queue = AdmittedQueueOf(pod, group != nullptr, state.pods))
       KeepInQueue(*queue, pod);
   }
+  if (const auto groups = state.node_groups->find(pod.batch.queue);
+      groups != state.node_groups->end() && !pod.bound)
+    Confine(groups->second, state.catalog.names, pod);
   if (!pod.bound) pod.batch.may_borrow &= state.budgets->CouldEverEvict(pod);
   if (pod.bound && !state.ledger.FindPresent(object.spec().node_name())) LeaveAlone(pod.batch);
   if (state.pods.HasTombstone(pod.uid)) pod.gated_because = "it has finished or been deleted";
@@ -316,6 +332,7 @@ void RemoveUnsentPods(ClusterState& state) {
 void ReparsePods(std::vector<const CachedPod*> pods, ClusterState& state) {
   std::ranges::sort(pods, {}, KeyOf);
   for (const CachedPod* cached : pods) {
+    if (!cached->assigned) state.reread_pods.Edit().push_back(cached->pod->key);
     CachedPod draft = *cached;
     const v1::Pod object = StoredPod(draft.stored);
     draft.pod = std::make_shared<const Pod>(ParsePod(object, state));

@@ -4,27 +4,15 @@
 #include <string>
 
 #include "absl/algorithm/container.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
+#include "core/model/model_name.h"
 
 namespace berth {
 namespace {
 
 using v1::Obstacle;
-
-std::string ModelKey(std::string_view model, std::string_view vendor) {
-  std::string key;
-  for (std::string_view word : absl::StrSplit(model, absl::ByAnyChar(" -_"), absl::SkipEmpty())) {
-    const bool is_brand =
-        absl::EqualsIgnoreCase(word, vendor) || absl::EqualsIgnoreCase(word, "Tesla");
-    if (!key.empty() || !is_brand) absl::StrAppend(&key, word, " ");
-  }
-  absl::AsciiStrToLower(&key);
-  return key;
-}
 
 std::string ListProfiles(const DeviceKind& kind) {
   return absl::StrJoin(kind.profiles.list(), ", ", [](std::string* out, const Profile& profile) {
@@ -49,10 +37,6 @@ int32_t InPercent(int32_t cores, const DeviceKind& kind) {
 }
 
 }  // namespace
-
-bool SameModel(std::string_view a, std::string_view b, std::string_view vendor) {
-  return a == b || ModelKey(a, vendor) == ModelKey(b, vendor);
-}
 
 bool Allows(const CardFilter& filter, const DeviceKind& kind, std::string_view vendor) {
   const auto in_model = [&](std::string_view part) {

@@ -17,11 +17,6 @@ namespace berth {
 using FitCode = v1::Obstacle::Code;
 inline constexpr FitCode kPasses = v1::Obstacle::CODE_UNSPECIFIED;
 
-// Whether two model names are the same, apart from letter case, from spaces, hyphens and
-// underscores, and from a leading `vendor` or "Tesla". Drivers, HAMi and node labels spell a model
-// differently in these ways.
-bool SameModel(std::string_view a, std::string_view b, std::string_view vendor);
-
 // Whether the filter allows the kind's model and mode.
 bool Allows(const CardFilter& filter, const DeviceKind& kind, std::string_view vendor);
 

@@ -26,6 +26,7 @@
 #include "core/ledger/reservation.h"
 #include "core/ledger/transaction.h"
 #include "core/model/device.h"
+#include "core/model/model_name.h"
 #include "core/model/pod.h"
 #include "core/model/suggestion.h"
 
@@ -148,7 +149,8 @@ absl::Status CheckModel(const std::string& model, const ClusterState& copy) {
   for (NodeId node = 0; node < copy.ledger.id_limit(); ++node) {
     for (const Device& device : copy.ledger.info(node).node().devices) {
       if (!models.insert(device.kind->model).second) continue;
-      if (SameModel(model, device.kind->model, copy.settings().vendors[device.kind->vendor].name()))
+      if (NamesModel(model, device.kind->model,
+                     copy.settings().vendors[device.kind->vendor].name()))
         return absl::OkStatus();
     }
   }

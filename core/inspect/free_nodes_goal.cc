@@ -12,6 +12,7 @@
 #include "core/ledger/ledger.h"
 #include "core/ledger/transaction.h"
 #include "core/model/device.h"
+#include "core/model/model_name.h"
 #include "core/model/node.h"
 #include "core/model/pod.h"
 #include "core/model/settings.h"
@@ -23,7 +24,7 @@ bool Counts(const NodeInfo& info, std::string_view model, const Settings& settin
   const Node& node = info.node();
   const auto is_of_model = [&](const Device& device) {
     return model.empty() ||
-           SameModel(model, device.kind->model, settings.vendors[device.kind->vendor].name());
+           NamesModel(model, device.kind->model, settings.vendors[device.kind->vendor].name());
   };
   const auto serves = [](const Device& device) { return device.state == DeviceState::kInService; };
   return !node.cordoned && info.node().fault.empty() &&

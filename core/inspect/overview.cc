@@ -12,6 +12,7 @@
 #include "absl/functional/function_ref.h"
 #include "berth/v1/refusal.pb.h"
 #include "berth/v1/scheduler.pb.h"
+#include "core/batch/cost_estimator.h"
 #include "core/batch/job.h"
 #include "core/cache/cache_lister.h"
 #include "core/cache/describe.h"
@@ -39,19 +40,15 @@ constexpr size_t kRecentEvictions = 20;
 
 using Teams = absl::btree_map<std::string, v1::TeamUse>;
 
-// The sum of one kind of resource over the vendors whose cards the pod asks for.
-double SumOverVendors(const Footprint& footprint, const Pod& pod, Resource::Role role) {
+// Over the vendors whose cards the pod asks for.
+double MemoryMibOf(const Footprint& footprint, const Pod& pod) {
   const std::vector<CardDemand>& cards = pod.request->cards;
   double sum = 0;
   for (auto demand = cards.begin(); demand != cards.end(); ++demand) {
     if (std::ranges::find(cards, demand->vendor, &CardDemand::vendor) != demand) continue;
-    sum += footprint.Get({.role = role, .vendor = demand->vendor});
+    sum += footprint.Get({.role = Resource::Role::kDeviceMemory, .vendor = demand->vendor});
   }
   return sum;
-}
-
-double CardsIn(const Footprint& footprint, const Pod& pod) {
-  return SumOverVendors(footprint, pod, Resource::Role::kDeviceCount) / kMillisPerCard;
 }
 
 void MoveTeams(Teams& teams, google::protobuf::RepeatedPtrField<v1::TeamUse>& out) {
@@ -165,8 +162,8 @@ class OverviewBuilder {
     for (const auto& [pod, allocation] : info.allocations()) {
       if (pod->request->cards.empty()) continue;
       const Footprint footprint = Footprint::Of(allocation, info);
-      const double cards = CardsIn(footprint, *pod);
-      const double memory_mib = SumOverVendors(footprint, *pod, Resource::Role::kDeviceMemory);
+      const double cards = footprint.CountCards();
+      const double memory_mib = MemoryMibOf(footprint, *pod);
       ForTeamsOf(*pod, [&](v1::TeamUse& use) {
         use.set_pods(use.pods() + 1);
         use.set_cards(use.cards() + cards);
@@ -220,14 +217,13 @@ class OverviewBuilder {
 
   void CountWants(const Pod& pod, Backlog& backlog) {
     const bool takes_turns = pod.IsSchedulable();
-    const Footprint wanted =
-        takes_turns ? Footprint::Estimate(pod, cluster_.ledger.kinds()) : Footprint();
+    const Footprint wanted = takes_turns ? estimator_.Typical(pod) : Footprint();
     ++backlog.pods;
     backlog.wanted.Add(wanted);
     if (!request_.with_teams() || pod.request->cards.empty()) return;
     ForTeamsOf(pod, [&](v1::TeamUse& use) {
       use.set_pending_pods(use.pending_pods() + 1);
-      use.set_pending_cards(use.pending_cards() + CardsIn(wanted, pod));
+      use.set_pending_cards(use.pending_cards() + wanted.CountCards());
       const absl::Time oldest = use.has_oldest_pending_time() ? ToTime(use.oldest_pending_time())
                                                               : absl::InfiniteFuture();
       if (pod.created < oldest) SetTimestamp(pod.created, *use.mutable_oldest_pending_time());
@@ -238,6 +234,7 @@ class OverviewBuilder {
   const Cluster& cluster_;
   WaitReasons& reasons_;
   const absl::Time now_;
+  CostEstimator estimator_{cluster_.queues(), cluster_.ledger};
   absl::flat_hash_map<std::string, const v1::PlannedPod*> planned_;
 
   // By vendor and model.

@@ -1,9 +1,11 @@
 #include "core/inspect/queue_use.h"
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "core/batch/shares.h"
 #include "core/model/batch.h"
 #include "core/model/resources.h"
@@ -11,17 +13,42 @@
 namespace berth {
 namespace {
 
-void DescribeResources(const Queues& queues, QueueId id, const Amounts& used,
-                       const Amounts& pending, const Amounts& deserved, v1::QueueUse& out) {
+// Where a queue's share is by model, what it deserves of a vendor's cards is the sum of those.
+Amounts DeservedBy(QueueId id, const Queues& queues, const Shares& shares) {
+  Amounts deserved = shares.Deserved(id);
+  for (size_t total = 0; total < deserved.size(); ++total) {
+    if (queues.resources()[total]->role != Resource::Role::kDeviceCount || shares.Counts(id, total))
+      continue;
+    std::optional<double> sum;
+    absl::flat_hash_set<const Resource*> summed;
+    for (size_t r = 0; r < deserved.size(); ++r) {
+      const auto models = queues.ModelsOf(r);
+      if (!queues.resources()[r]->IsOfModels() || !shares.Counts(id, r) || models.empty() ||
+          !std::ranges::includes(queues.ModelsOf(total), models) || summed.contains(models.front()))
+        continue;
+      summed.insert(models.begin(), models.end());
+      sum = sum.value_or(0) + deserved[r];
+    }
+    if (!queues.CountsSlots(*queues.resources()[total]))
+      deserved[total] = sum.value_or(deserved[total]);
+  }
+  return deserved;
+}
+
+void DescribeResources(const Queues& queues, const Shares& shares, QueueId id, const Amounts& used,
+                       const Amounts& pending, v1::QueueUse& out) {
+  const Amounts deserved = DeservedBy(id, queues, shares);
   const Queues::Queue& queue = queues[id];
   for (size_t r = 0; r < used.size(); ++r) {
     const bool is_capped = std::isfinite(queue.capability[r]);
     if (used[r] == 0 && pending[r] == 0 && deserved[r] == 0 && !is_capped) continue;
     const Resource& resource = *queues.resources()[r];
+    if (resource.role == Resource::Role::kModel && !shares.Counts(id, r)) continue;
     v1::QueueResource& entry = *out.add_resources();
     entry.set_name(resource.name);
     entry.set_counts_cards(resource.role == Resource::Role::kDeviceCount);
-    const double unit = entry.counts_cards() ? kMillisPerCard : 1;
+    entry.set_counts_model(resource.IsOfModels());
+    const double unit = resource.CountsCards() ? kMillisPerCard : 1;
     entry.set_used(used[r] / unit);
     entry.set_pending(pending[r] / unit);
     entry.set_deserved(std::round(deserved[r]) / unit);
@@ -60,7 +87,7 @@ google::protobuf::RepeatedPtrField<v1::QueueUse> DescribeQueues(
     use.set_share(shares.Share(id));
     use.set_pending_pods(pods[id]);
     if (queue.children.empty()) use.set_closed_because(queues.WhyClosed(queue.spec.name));
-    DescribeResources(queues, id, Queues::Used(id, usage), pending[id], shares.Deserved(id), use);
+    DescribeResources(queues, shares, id, Queues::Used(id, usage), pending[id], use);
   }
   return uses;
 }

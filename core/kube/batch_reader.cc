@@ -30,8 +30,11 @@ QueueAmounts ReadAmounts(const ResourceList& list, std::string_view field, Names
   for (const auto& [name, text] : list) by_name[name] = text.value();
   for (const auto& [name, text] : by_name) {
     Interned<Resource> resource = names.ResourceNamed(name);
-    const bool in_millis =
-        resource->role == Resource::Role::kCpu || resource->role == Resource::Role::kDeviceCount;
+    if (resource->words == " ") {
+      faults.Add(absl::StrCat(field, "[", name, "]"),
+                 "names no model; write one such as model.berth.dev/H100");
+    }
+    const bool in_millis = resource->role == Resource::Role::kCpu || resource->CountsCards();
     if (const std::optional<Quantity> quantity = ParseQuantity(text, in_millis ? 3 : 0)) {
       const int64_t limit = resource->LimitOf(quantity->amount);
       amounts.emplace_back(std::move(resource), limit);
@@ -79,6 +82,36 @@ SubGroupPolicy ReadSubGroupPolicy(const v1::SubGroupPolicy& object, int position
   if (object.has_network_topology())
     policy.sub_group.topology = ReadTopologyConstraint(object.network_topology(), field, faults);
   return policy;
+}
+
+// The weights are those of Volcano's nodegroup plugin, which also allows the preferred groups.
+NodeGroupRules ReadNodeGroups(const v1::QueueAffinity& affinity) {
+  using enum Requirement::Operator;
+  using Groups = std::vector<std::string>;
+  const auto list = [](const auto& groups) { return Groups(groups.begin(), groups.end()); };
+  const auto test = [](Requirement::Operator op, Groups groups) {
+    return Requirement{"volcano.sh/nodegroup-name", op, std::move(groups)};
+  };
+  const v1::NodeGroupTerms& near = affinity.node_group_affinity();
+  const v1::NodeGroupTerms& apart = affinity.node_group_anti_affinity();
+  const Groups required = list(near.required_during_scheduling_ignored_during_execution());
+  const Groups preferred = list(near.preferred_during_scheduling_ignored_during_execution());
+  const Groups refused = list(apart.required_during_scheduling_ignored_during_execution());
+  const Groups avoided = list(apart.preferred_during_scheduling_ignored_during_execution());
+
+  NodeGroupRules groups;
+  if (!required.empty() || !preferred.empty()) {
+    Groups allowed = required;
+    for (const Groups* more : {&preferred, &avoided})
+      allowed.insert(allowed.end(), more->begin(), more->end());
+    groups.required.push_back(test(kIn, std::move(allowed)));
+  }
+  if (!refused.empty()) groups.required.push_back(test(kNotIn, refused));
+  if (preferred.empty() && avoided.empty()) return groups;
+  if (!required.empty()) groups.preferred.emplace_back(test(kIn, required), 100);
+  if (!preferred.empty()) groups.preferred.emplace_back(test(kIn, preferred), 50);
+  if (!avoided.empty()) groups.preferred.emplace_back(test(kNotIn, avoided), 1);
+  return groups;
 }
 
 bool NeverAllows(const v1::PodDisruptionBudget& object) {
@@ -134,6 +167,7 @@ QueueSpec ReadQueue(const std::string& name, const v1::QueueSpec& spec, const st
                   .deserved = ReadAmounts(spec.deserved(), "spec.deserved", names, faults),
                   .guarantee = ReadAmounts(spec.guarantee().resource(), "spec.guarantee.resource",
                                            names, faults)};
+  queue.node_groups = ReadNodeGroups(spec.affinity());
   queue.fault = faults.Describe("queue " + name);
   return queue;
 }

@@ -29,11 +29,6 @@ std::optional<std::string_view> AnnotationOrLabel(const PodMeta& meta, std::stri
   return FirstOf({FindNonBlank(meta.annotations, key), FindNonBlank(meta.labels, key)});
 }
 
-std::optional<std::string_view> NamedQueue(const Pod& pod) {
-  return FirstOf({FindNonBlank(pod.meta.annotations, kQueueName),
-                  FindNonBlank(pod.meta.annotations, "scheduling.volcano.sh/queue-name")});
-}
-
 void ReadGang(const Pod& pod, Faults& faults, BatchSpec& batch) {
   const Labels& annotations = pod.meta.annotations;
   const std::optional<std::string_view> name = FirstOf(
@@ -158,6 +153,11 @@ bool IsPermanent(const v1::Pod& object, const Pod& pod) {
 
 }  // namespace
 
+std::optional<std::string_view> NamedQueue(const Labels& annotations) {
+  return FirstOf({FindNonBlank(annotations, kQueueName),
+                  FindNonBlank(annotations, "scheduling.volcano.sh/queue-name")});
+}
+
 BatchSpec ReadBatchSpec(const v1::Pod& object, const Pod& pod, const PriorityClasses& classes,
                         Faults& faults) {
   BatchSpec batch{.priority = pod.meta.priority, .permanent = IsPermanent(object, pod)};
@@ -167,7 +167,7 @@ BatchSpec ReadBatchSpec(const v1::Pod& object, const Pod& pod, const PriorityCla
   // still count in its queue.
   const bool is_free =
       batch.permanent && (pod.request->cards.empty() || pod.namespace_name() == kSystemNamespace);
-  batch.queue = NamedQueue(pod).value_or(is_free ? "" : kDefaultQueue);
+  batch.queue = NamedQueue(pod.meta.annotations).value_or(is_free ? "" : kDefaultQueue);
 
   // As in Volcano, a value that cannot be read protects the pod from eviction.
   if (const auto text = AnnotationOrLabel(pod.meta, "volcano.sh/preemptable")) {
@@ -182,7 +182,9 @@ BatchSpec ReadBatchSpec(const v1::Pod& object, const Pod& pod, const PriorityCla
   return batch;
 }
 
-bool NamesQueueOrGang(const Pod& pod) { return NamedQueue(pod) || !pod.batch.gang.empty(); }
+bool NamesQueueOrGang(const Pod& pod) {
+  return NamedQueue(pod.meta.annotations) || !pod.batch.gang.empty();
+}
 
 void ApplyGroup(const PodGroup& group, Pod& pod) {
   BatchSpec& batch = pod.batch;

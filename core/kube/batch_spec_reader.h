@@ -1,7 +1,9 @@
 #ifndef BERTH_CORE_KUBE_BATCH_SPEC_READER_H_
 #define BERTH_CORE_KUBE_BATCH_SPEC_READER_H_
 
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "berth/v1/kubernetes.pb.h"
 #include "core/kube/faults.h"
@@ -15,6 +17,9 @@ namespace berth {
 // `pod` must be set.
 BatchSpec ReadBatchSpec(const v1::Pod& object, const Pod& pod, const PriorityClasses& classes,
                         Faults& faults);
+
+// Of a pod or a Namespace.
+std::optional<std::string_view> NamedQueue(const Labels& annotations);
 
 // Whether the pod names a queue or a gang. `pod.batch` must be set.
 bool NamesQueueOrGang(const Pod& pod);

@@ -61,7 +61,8 @@ DeviceKind KindOf(const RegisteredDevice& device, VendorId id, absl::Span<const 
                   .one_card_per_pod = vendor.one_device_per_pod(),
                   .instanced = device.mode == "mig" && !device.profiles.empty() &&
                                !vendor.instances_annotation().empty(),
-                  .counts_slots = vendor.sliced_by() == v1::Vendor::SLICED_BY_COUNT,
+                  .counts_slots = vendor.sliced_by() == v1::Vendor::SLICED_BY_COUNT ||
+                                  vendor.inventory_form() == v1::Vendor::INVENTORY_FORM_VOLCANO,
                   .wiring = WiringOf(vendor, labels)};
   if (kind.instanced || vendor.sliced_by() != v1::Vendor::SLICED_BY_UNSPECIFIED) {
     kind.profiles = ProfilesOf(device, vendor);

@@ -128,7 +128,7 @@ class InventoryReader {
         memory_mib < 0 || memory_mib > kMaxDeviceMemoryMib) {
       memory_mib = 0;
     }
-    const Interned<DeviceKind> kind = catalog_.names.kinds.Intern(
+    const Interned<DeviceKind> kind = catalog_.names.InternKind(
         {.vendor = id,
          .model = std::string(node_.labels.Find(vendor.plain_model_label()).value_or("")),
          .plain = true,
@@ -183,7 +183,7 @@ class InventoryReader {
     const bool plugin_is_down =
         advertised ? *advertised == 0 : HandshakeIsOpen(annotations_, vendor);
     for (RegisteredDevice& device : *devices) {
-      const Interned<DeviceKind> kind = catalog_.names.kinds.Intern(
+      const Interned<DeviceKind> kind = catalog_.names.InternKind(
           KindOf(device, id, catalog_.settings.vendors, node_.labels, annotations_));
       DeviceState state = DeviceState::kInService;
       if (device.mode == "mig" && !kind->instanced) state = DeviceState::kPartitioned;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/model/model_name.h"
+
 namespace berth {
 
 Resource MemoryResourceOf(const v1::Vendor& vendor, VendorId id) {
@@ -34,7 +36,18 @@ void Names::Define(Resource resource) {
 
 Interned<Resource> Names::ResourceNamed(std::string_view name) {
   if (const auto found = defined_->find(name); found != defined_->end()) return found->second;
-  return resources_.Intern({std::string(name)});
+  if (!name.starts_with(kModelKeyPrefix)) return resources_.Intern({std::string(name)});
+  return resources_.Intern({.name = std::string(name),
+                            .role = Resource::Role::kModelKey,
+                            .words = ModelWords(name.substr(kModelKeyPrefix.size()))});
+}
+
+Interned<DeviceKind> Names::InternKind(DeviceKind kind) {
+  std::string words = ModelWords(kind.model.empty() ? "unknown" : kind.model);
+  std::string name = "model" + words.substr(0, words.size() - 1);
+  kind.model_resource = resources_.Intern(
+      {.name = std::move(name), .role = Resource::Role::kModel, .words = std::move(words)});
+  return kinds_.Intern(std::move(kind));
 }
 
 }  // namespace berth

@@ -26,8 +26,9 @@ class Names {
   explicit Names(absl::Span<const v1::Vendor> vendors);
 
   Interned<Resource> ResourceNamed(std::string_view name);
+  // Sets its `model_resource`.
+  Interned<DeviceKind> InternKind(DeviceKind kind);
 
-  Interner<DeviceKind> kinds;
   Interner<Interconnect> interconnects;
   Interner<SharingRule> sharing_rules;
   Interner<Request> shapes;
@@ -38,6 +39,7 @@ class Names {
  private:
   void Define(Resource resource);
 
+  Interner<DeviceKind> kinds_;
   Interner<Resource> resources_;
   // Keeps these resources interned, as the interner would otherwise forget their roles.
   CopyOnWrite<absl::flat_hash_map<std::string, Interned<Resource>>> defined_;

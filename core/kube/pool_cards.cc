@@ -83,7 +83,7 @@ class CardBuilder {
     kind.model = Text({"productName", "model"});
     return {first.scope->node,
             {.id = Text({"parentUUID", "uuid"}),
-             .kind = names.kinds.Intern(std::move(kind)),
+             .kind = names.InternKind(std::move(kind)),
              .numa = NumaNode(),
              .state = State()},
             static_cast<int32_t>(parts_.size())};

@@ -3,19 +3,10 @@
 #include <algorithm>
 #include <optional>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/kube/quantity.h"
 
 namespace berth {
-namespace {
-
-// As Kubernetes means it: the name has a domain, and that is not Kubernetes' own.
-bool IsExtendedResource(std::string_view name) {
-  return absl::StrContains(name, '/') && !absl::StrContains(name, "kubernetes.io/");
-}
-
-}  // namespace
 
 void ReadResourceList(const ResourceList& list, FieldPath path, Excess excess, Names& names,
                       Faults& faults, Resources& amounts, const ResourceList* requests) {

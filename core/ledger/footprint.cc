@@ -39,6 +39,7 @@ Footprint::Cards& Footprint::Cards::operator+=(const Cards& other) {
   millis += other.millis;
   memory_mib += other.memory_mib;
   cores += other.cores;
+  card_millis += other.card_millis;
   return *this;
 }
 
@@ -46,25 +47,59 @@ void Footprint::Cards::RaiseTo(const Cards& other) {
   millis = std::max(millis, other.millis);
   memory_mib = std::max(memory_mib, other.memory_mib);
   cores = std::max(cores, other.cores);
+  card_millis = std::max(card_millis, other.card_millis);
 }
 
 Footprint::Cards Footprint::CardsOf(const DeviceKind& kind, const Share& share) {
-  const double cards = kind.counts_slots ? share.slots : kind.FractionTaken(share);
   // Round down, so that shares which fit on one card never cost more than one card.
-  const auto millis = static_cast<int64_t>(kMillisPerCard * cards + 1e-6);
-  return {std::max<int64_t>(millis, 1), share.memory_mib, share.cores};
+  const auto millis =
+      std::max(static_cast<int64_t>(kMillisPerCard * kind.FractionTaken(share) + 1e-6), int64_t{1});
+  return {kind.counts_slots ? std::max<int64_t>(kMillisPerCard * share.slots, 1) : millis,
+          share.memory_mib, share.cores, millis};
 }
 
 Footprint::Cards Footprint::CardsOf(const DeviceKind& kind, const CardDemand& demand) {
   const Share share = demand.ShareOf(kind);
   const int64_t count = demand.count;
-  return {count * CardsOf(kind, share).millis, count * share.memory_mib,
-          count * demand.Billed(share).cores};
+  const Cards each = CardsOf(kind, share);
+  return {count * each.millis, count * share.memory_mib, count * demand.Billed(share).cores,
+          count * each.card_millis};
 }
 
 Footprint::Cards& Footprint::CardsOf(VendorId vendor) {
   if (vendor >= cards_.size()) cards_.resize(vendor + 1);
   return cards_[vendor];
+}
+
+void Footprint::AddCards(const DeviceKind& kind, const Cards& cards) {
+  CardsOf(kind.vendor) += cards;
+  AddToModel(kind, cards.card_millis);
+}
+
+void Footprint::AddToModel(const DeviceKind& kind, int64_t card_millis) {
+  if (kind.model_resource.get() != nullptr && card_millis != 0)
+    host_.Set(kind.model_resource, host_.Get(*kind.model_resource) + card_millis);
+}
+
+// `used` has the kind of each card that the pod is on. They are nearly always of one model.
+void Footprint::DivideAmongModels(absl::Span<const DeviceKind* const> used) {
+  for (const auto* kind = used.begin(); kind != used.end(); ++kind) {
+    if (std::ranges::find(used, *kind) != kind) continue;
+    const VendorId vendor = (*kind)->vendor;
+    AddToModel(**kind, CardsOf(vendor).card_millis * std::ranges::count(used, *kind) /
+                           std::ranges::count(used, vendor, &DeviceKind::vendor));
+  }
+}
+
+void Footprint::CountUnderModels(absl::Span<const DeviceKind* const> possible, bool least) {
+  for (const DeviceKind* kind : possible) {
+    const auto is_other_model = [&](const DeviceKind* other) {
+      return other->vendor == kind->vendor && other->model_resource != kind->model_resource;
+    };
+    if (kind->model_resource.get() != nullptr &&
+        (!least || std::ranges::none_of(possible, is_other_model)))
+      host_.Set(kind->model_resource, CardsOf(kind->vendor).card_millis);
+  }
 }
 
 Footprint Footprint::Sum(const Pod& pod, bool is_steady, auto cards_of) {
@@ -83,6 +118,7 @@ Footprint Footprint::Sum(const Pod& pod, bool is_steady, auto cards_of) {
 }
 
 Footprint Footprint::Of(const Allocation& allocation, const NodeInfo& info, bool is_steady) {
+  absl::InlinedVector<const DeviceKind*, 8> used;
   Footprint footprint = Sum(*allocation.pod, is_steady, [&](const CardDemand& demand) {
     if (allocation.IsServedByClaim(demand, info.node())) return std::pair(&UnknownKind(), Cards{});
     const DeviceKind* kind = nullptr;
@@ -92,21 +128,24 @@ Footprint Footprint::Of(const Allocation& allocation, const NodeInfo& info, bool
       if (share.container != demand.container || share.vendor != demand.vendor) continue;
       kind = &KindOf(share.device_id, demand.vendor, info.node());
       sum += CardsOf(*kind, demand);
+      used.push_back(kind);
       ++shares;
     }
     // The mean, as a node's cards may be of several kinds.
     if (kind != nullptr)
-      return std::pair(kind,
-                       Cards{sum.millis / shares, sum.memory_mib / shares, sum.cores / shares});
+      return std::pair(kind, Cards{sum.millis / shares, sum.memory_mib / shares, sum.cores / shares,
+                                   sum.card_millis / shares});
     kind = &KindOf("", demand.vendor, info.node());
+    if (kind != &UnknownKind()) used.push_back(kind);
     return std::pair(kind, CardsOf(*kind, demand));
   });
+  footprint.DivideAmongModels(used);
   for (const ClaimUse& use : allocation.claims) {
     if (!use.pays) continue;
     footprint.host_ += use.claim->class_use;
     ForEachCardOf(*use.claim, info.node(), [&](int32_t card, const Share& share) {
       const DeviceKind& kind = *info.node().devices[card].kind;
-      footprint.CardsOf(kind.vendor) += CardsOf(kind, share);
+      footprint.AddCards(kind, CardsOf(kind, share));
     });
   }
   return footprint;
@@ -126,9 +165,10 @@ Footprint Footprint::OfClosedCards(const NodeInfo& info, IsOwn is_own) {
           return demand == nullptr ? Cards{} : CardsOf(kind, demand->ShareOf(kind));
         });
     const Share unpaid = UnpaidPart(info, device, is_own);
-    footprint.CardsOf(kind.vendor) +=
-        {std::max<int64_t>(CardsOf(kind, kind.capacity).millis - paid.millis, 0), unpaid.memory_mib,
-         unpaid.cores};
+    const Cards all = CardsOf(kind, kind.capacity);
+    footprint.AddCards(
+        kind, {std::max<int64_t>(all.millis - paid.millis, 0), unpaid.memory_mib, unpaid.cores,
+               std::max<int64_t>(all.card_millis - paid.card_millis, 0)});
   }
   return footprint;
 }
@@ -154,13 +194,15 @@ Footprint::Cards Footprint::WholeCardsFor(const CardDemand& demand,
     // Several instances may lie on one card.
     const int64_t count = kind->instanced ? 1 : demand.count;
     const Share all = BilledCapacity(*kind);
-    const Cards cards{count * kMillisPerCard, count * all.memory_mib, count * all.cores};
+    const Cards cards{count * kMillisPerCard, count * all.memory_mib, count * all.cores,
+                      count * kMillisPerCard};
     smallest = smallest.value_or(cards);
-    *smallest = {std::min(smallest->millis, cards.millis),
-                 std::min(smallest->memory_mib, cards.memory_mib),
-                 std::min(smallest->cores, cards.cores)};
+    *smallest = {
+        std::min(smallest->millis, cards.millis), std::min(smallest->memory_mib, cards.memory_mib),
+        std::min(smallest->cores, cards.cores), std::min(smallest->card_millis, cards.card_millis)};
   }
-  return smallest.value_or(Cards{demand.count * kMillisPerCard});
+  return smallest.value_or(
+      Cards{.millis = demand.count * kMillisPerCard, .card_millis = demand.count * kMillisPerCard});
 }
 
 Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKind>> kinds,
@@ -168,6 +210,7 @@ Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKi
   const auto may_be_free = [&](const CardDemand& demand) {
     return least && demand.certainty == CardDemand::Certainty::kNone;
   };
+  absl::InlinedVector<const DeviceKind*, 16> possible;
   Footprint footprint = Sum(pod, pod.init_finished, [&](const CardDemand& demand) {
     const DeviceKind* chosen = &UnknownKind();
     if (may_be_free(demand)) return std::pair(chosen, Cards{});
@@ -175,6 +218,7 @@ Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKi
     int64_t least_mib = kUnlimited;
     for (const Interned<DeviceKind>& kind : kinds) {
       if (!CouldTake(demand, *kind)) continue;
+      possible.push_back(kind.get());
       const Cards cards = CardsOf(*kind, demand);
       least_mib = std::min(least_mib, cards.memory_mib);
       if (cheapest && std::pair(cards.millis, -cards.memory_mib) >=
@@ -187,11 +231,10 @@ Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKi
     return std::pair(chosen, cheapest ? *cheapest : CardsOf(*chosen, demand));
   });
   footprint.host_ += pod.request->class_use;
-  if (!pod.request->ClosesCards()) return footprint;
 
   Footprint whole;
   for (const CardDemand& demand : pod.request->cards) {
-    if (may_be_free(demand)) continue;
+    if (!pod.request->ClosesCards() || may_be_free(demand)) continue;
     // At the least, all containers share the same cards.
     const Cards cards = WholeCardsFor(demand, kinds);
     if (least) {
@@ -202,6 +245,7 @@ Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKi
   }
   for (size_t vendor = 0; vendor < whole.cards_.size(); ++vendor)
     footprint.CardsOf(vendor).RaiseTo(whole.cards_[vendor]);
+  footprint.CountUnderModels(possible, least);
   return footprint;
 }
 
@@ -213,12 +257,18 @@ Footprint Footprint::OfNode(const NodeInfo& info) {
   if (node.allocatable.pods == kUnlimited) footprint.host_.pods = 1'000'000;
   for (const Device& device : node.devices) {
     if (device.state != DeviceState::kInService) continue;
-    footprint.CardsOf(device.kind->vendor) += CardsOf(*device.kind, device.kind->capacity);
+    footprint.AddCards(*device.kind, CardsOf(*device.kind, device.kind->capacity));
   }
   return footprint;
 }
 
 int64_t Footprint::Get(const Resource& resource) const {
+  if (resource.role == Resource::Role::kModelKey) {
+    int64_t sum = 0;
+    for (const auto& [other, amount] : host_.others())
+      sum += other->role == Resource::Role::kModel && resource.Covers(*other) ? amount : 0;
+    return sum;
+  }
   if (!resource.BelongsToVendor()) return host_.Get(resource);
   const Cards cards = resource.vendor < cards_.size() ? cards_[resource.vendor] : Cards{};
   switch (resource.role) {
@@ -233,6 +283,20 @@ int64_t Footprint::Get(const Resource& resource) const {
   }
 }
 
+double Footprint::CountCards() const {
+  double millis = 0;
+  for (const Cards& cards : cards_) millis += cards.card_millis;
+  return millis / kMillisPerCard;
+}
+
+void Footprint::ForgetModels() {
+  Resources models;
+  for (const auto& [resource, amount] : host_.others()) {
+    if (resource->role == Resource::Role::kModel) models.Set(resource, amount);
+  }
+  host_ -= models;
+}
+
 void Footprint::Add(const Footprint& other, int sign) {
   if (sign > 0) {
     host_ += other.host_;
@@ -240,8 +304,8 @@ void Footprint::Add(const Footprint& other, int sign) {
     host_ -= other.host_;
   }
   for (size_t vendor = 0; vendor < other.cards_.size(); ++vendor) {
-    const auto& [millis, memory_mib, cores] = other.cards_[vendor];
-    CardsOf(vendor) += {sign * millis, sign * memory_mib, sign * cores};
+    const auto& [millis, memory_mib, cores, card_millis] = other.cards_[vendor];
+    CardsOf(vendor) += {sign * millis, sign * memory_mib, sign * cores, sign * card_millis};
   }
 }
 
@@ -254,8 +318,9 @@ int64_t CardMillisOf(const Resources::Entry& count, const QueueAmounts& requests
   const VendorId vendor = count.first->vendor;
   int64_t largest_mib = 0;
   for (const Interned<DeviceKind>& kind : kinds) {
-    if (kind->vendor == vendor)
-      largest_mib = std::max<int64_t>(largest_mib, kind->capacity.memory_mib);
+    if (kind->vendor != vendor) continue;
+    if (kind->counts_slots) return count.second;
+    largest_mib = std::max<int64_t>(largest_mib, kind->capacity.memory_mib);
   }
   std::optional<double> cards;
   for (const auto& [resource, amount] : requests) {

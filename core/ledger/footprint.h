@@ -38,21 +38,29 @@ class Footprint {
   // What an allocation that is not yet in `info` would cost its queue, closed cards included.
   static Footprint OfAdding(const Allocation& allocation, const NodeInfo& info);
   // A pod that has no place yet, on the largest of `kinds` that could take it. With `least`, it is
-  // the least on cards that its queue does not use yet.
+  // the least on cards that its queue does not use yet. If it could take several models, it counts
+  // under each of them, or with `least` under none.
   static Footprint Estimate(const Pod& pod, absl::Span<const Interned<DeviceKind>> kinds,
                             bool least = false);
   static Footprint OfNode(const NodeInfo& info);
 
   int64_t Get(const Resource& resource) const;
+  // All but the vendors' resources.
+  const Resources& host() const { return host_; }
+  // Of all vendors, and in parts of cards even where the count is of slots.
+  double CountCards() const;
+  void ForgetModels();
 
   // `sign` is 1 or -1.
   void Add(const Footprint& other, int sign = 1);
 
  private:
   struct Cards {
+    // The vendor's count, which may be of slots.
     int64_t millis = 0;
     int64_t memory_mib = 0;
     int64_t cores = 0;
+    int64_t card_millis = 0;
 
     Cards& operator+=(const Cards& other);
     void RaiseTo(const Cards& other);
@@ -65,7 +73,12 @@ class Footprint {
   static Footprint Of(const Allocation& allocation, const NodeInfo& info, bool is_steady);
   static Footprint Sum(const Pod& pod, bool is_steady, auto cards_of);
   Cards& CardsOf(VendorId vendor);
+  void AddCards(const DeviceKind& kind, const Cards& cards);
+  void AddToModel(const DeviceKind& kind, int64_t card_millis);
+  void DivideAmongModels(absl::Span<const DeviceKind* const> used);
+  void CountUnderModels(absl::Span<const DeviceKind* const> possible, bool least);
 
+  // The models are among these.
   Resources host_;
   // By vendor.
   absl::InlinedVector<Cards, 2> cards_;

@@ -4,6 +4,8 @@
 #include <iterator>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/hash/hash.h"
 #include "absl/log/absl_check.h"
 #include "core/model/batch.h"
 #include "core/model/node_rules.h"
@@ -54,6 +56,15 @@ Headroom HeadroomOf(const NodeInfo& info) {
 
 }  // namespace
 
+bool HasItsLike(absl::Span<const Interned<DeviceKind>> kinds, const DeviceKind& kind) {
+  return std::ranges::any_of(kinds, [&](const Interned<DeviceKind>& known) {
+    return known.get() == &kind ||
+           (!kind.is_dra() && !known->is_dra() && known->vendor == kind.vendor &&
+            known->model_resource == kind.model_resource && known->plain == kind.plain &&
+            known->capacity == kind.capacity && known->profiles == kind.profiles);
+  });
+}
+
 std::optional<NodeId> Ledger::FindPresent(std::string_view name) const {
   const auto found = ids_by_name_->find(name);
   if (found == ids_by_name_->end() || !info(found->second).present()) return std::nullopt;
@@ -96,21 +107,34 @@ void Ledger::SetNode(Node node) {
 
 void Ledger::NoteKinds(const Node& node) {
   for (const Device& device : node.devices) {
-    const DeviceKind& kind = *device.kind;
-    const auto is_same_size = [&](const Interned<DeviceKind>& known) {
-      return known.get() == &kind ||
-             (!kind.is_dra() && !known->is_dra() && known->vendor == kind.vendor &&
-              known->plain == kind.plain && known->capacity == kind.capacity &&
-              known->profiles == kind.profiles);
-    };
-    if (std::ranges::none_of(*kinds_, is_same_size)) kinds_.Edit().push_back(device.kind);
+    if (!HasItsLike(*kinds_, *device.kind)) kinds_.Edit().push_back(device.kind);
   }
+}
+
+std::shared_ptr<const NodeColumns::Kinds> Ledger::KindsFor(
+    const Request& request, absl::FunctionRef<bool(const DeviceKind&)> allows) const {
+  const size_t key = absl::HashOf(request.node_selector, request.affinity, request.tolerations,
+                                  request.card_filters);
+  return columns_->GetKinds(key, [&] {
+    NodeColumns::Kinds kinds;
+    absl::flat_hash_set<const DeviceKind*> seen;
+    for (const CopyOnWrite<NodeInfo>& info : nodes_->infos) {
+      for (const Device& device : info->node().devices) {
+        if (seen.contains(device.kind.get())) continue;
+        if (!CouldEverAdmit(request, info->node())) break;
+        seen.insert(device.kind.get());
+        if (allows(*device.kind) && !HasItsLike(kinds, *device.kind)) kinds.push_back(device.kind);
+      }
+    }
+    return kinds;
+  });
 }
 
 void Ledger::Replace(NodeId id, std::optional<Node> node) {
   const Node& before = info(id).node();
   if (!node || !info(id).known() || node->labels != before.labels ||
-      node->taints != before.taints || node->soft_taints != before.soft_taints) {
+      node->taints != before.taints || node->soft_taints != before.soft_taints ||
+      !std::ranges::equal(node->devices, before.devices, {}, &Device::kind, &Device::kind)) {
     columns_ = std::make_shared<NodeColumns>();
   }
   soft_taints_ += (node ? std::ssize(node->soft_taints) : 0) - std::ssize(before.soft_taints);

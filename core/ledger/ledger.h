@@ -74,6 +74,9 @@ struct Change {
   bool is_latest = true;
 };
 
+// Whether one of `kinds` has the same model and size.
+bool HasItsLike(absl::Span<const Interned<DeviceKind>> kinds, const DeviceKind& kind);
+
 // Every node's allocations and reservations, which change only through a `Transaction`.
 //
 // It is a value, and a copy shares the nodes that neither side has changed since. So a reference
@@ -113,8 +116,12 @@ class Ledger {
   std::shared_ptr<const NodeColumn> PreferredNodeWeights(
       const Interned<PodConstraints>& constraints) const;
 
-  // The kinds of card that nodes have had, each size once. It may keep some that have gone.
+  // The kinds of card that nodes have had, each model and size once. It may keep some that have
+  // gone.
   const std::vector<Interned<DeviceKind>>& kinds() const { return *kinds_; }
+  // Those on the nodes that could ever admit the request. `allows` applies its card filters.
+  std::shared_ptr<const NodeColumns::Kinds> KindsFor(
+      const Request& request, absl::FunctionRef<bool(const DeviceKind&)> allows) const;
 
   // For caches: it rises with every change, and again when a change is undone.
   Revision revision() const { return nodes_->forgotten + nodes_->log.size(); }

@@ -33,7 +33,8 @@ struct NodeColumn {
 };
 
 // Remembers columns, so that a pass over all nodes reads arrays and compares no text. The copies of
-// a ledger share one, on any thread, for as long as their nodes' labels and taints are the same.
+// a ledger share one, on any thread, for as long as their nodes' labels, taints and cards are the
+// same.
 class NodeColumns {
  public:
   // A label's key, or what the column is about.
@@ -41,9 +42,14 @@ class NodeColumns {
 
   std::shared_ptr<const NodeColumn> Get(const Key& key, absl::FunctionRef<NodeColumn()> make);
 
+  // Likewise for the kinds of card on some nodes, by a hash of what selects them.
+  using Kinds = std::vector<Interned<DeviceKind>>;
+  std::shared_ptr<const Kinds> GetKinds(size_t key, absl::FunctionRef<Kinds()> make);
+
  private:
   std::mutex mutex_;
   absl::flat_hash_map<Key, std::shared_ptr<const NodeColumn>> columns_;
+  absl::flat_hash_map<size_t, std::shared_ptr<const Kinds>> kinds_;
 };
 
 }  // namespace berth

@@ -26,13 +26,16 @@ Amounts QueueTreeUsage::UnusedGuarantee(QueueId queue) const {
 void QueueTreeUsage::Count(std::string_view queue, const Footprint& cost, int sign) {
   std::vector<Branch>& branches = branches_.Edit();
   const auto found = tree_->ids.find(queue);
+  absl::InlinedVector<size_t, 16> changed;
+  for (size_t r = 0; r < tree_->resources.size(); ++r) {
+    if (cost.Get(*tree_->resources[r]) != 0) changed.push_back(r);
+  }
   for (QueueId id = found == tree_->ids.end() ? kRoot : found->second;; id = tree_->parents[id]) {
     Branch& branch = branches[id];
     Amounts& unused = branches[tree_->parents[id]].unused_under;
     if (id != kRoot) AddTo(unused, UnusedGuarantee(id), -1);
     branch.footprint.Add(cost, sign);
-    for (size_t r = 0; r < branch.used.size(); ++r)
-      branch.used[r] = branch.footprint.Get(*tree_->resources[r]);
+    for (const size_t r : changed) branch.used[r] = branch.footprint.Get(*tree_->resources[r]);
     if (id == kRoot) return;
     AddTo(unused, UnusedGuarantee(id));
   }

@@ -19,7 +19,7 @@ using QueueId = int32_t;
 inline constexpr QueueId kRoot = 0;
 
 // By position in the tree's list of resources.
-using Amounts = absl::InlinedVector<double, 8>;
+using Amounts = absl::InlinedVector<double, 16>;
 
 void AddTo(Amounts& sum, const Amounts& amounts, double times = 1);
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/container/btree_map.h"
@@ -89,6 +90,15 @@ struct BatchSpec {
 // Amounts of only the resources listed, with cards in thousandths.
 using QueueAmounts = std::vector<Resources::Entry>;
 
+// What a queue adds to its pods' node selectors, and with weights to their preferences.
+struct NodeGroupRules {
+  Selector required;
+  std::vector<std::pair<Requirement, int32_t>> preferred;
+
+  bool empty() const { return required.empty() && preferred.empty(); }
+  bool operator==(const NodeGroupRules&) const = default;
+};
+
 struct QueueSpec {
   std::string name;
   std::string parent;
@@ -106,6 +116,9 @@ struct QueueSpec {
   std::string fault;
   // The fault may hide a limit.
   bool limits_unknown = false;
+  NodeGroupRules node_groups;
+  // It is the default queue, and nobody has defined it.
+  bool is_implicit = false;
 };
 
 using RoleCounts = absl::btree_map<std::string, int32_t>;

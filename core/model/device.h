@@ -50,6 +50,8 @@ struct DeviceKind {
   Profiles profiles;
   // The DRA driver that offers it. Empty for the cards of a device plugin.
   std::string driver;
+  // Under which queues count it. It follows from `model`.
+  Interned<Resource> model_resource;
 
   bool is_dra() const { return !driver.empty(); }
 

@@ -4,15 +4,11 @@
 #include <array>
 #include <functional>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
 namespace berth {
 namespace {
-
-bool CountsBytes(std::string_view resource) {
-  return resource == kMemory || resource == "ephemeral-storage" ||
-         resource.starts_with("hugepages-");
-}
 
 std::string FormatBytes(int64_t bytes) {
   struct Unit {
@@ -85,6 +81,15 @@ Resources& Resources::operator-=(const Resources& other) {
 
 void Resources::RaiseTo(const Resources& other) {
   Combine(other, [](int64_t a, int64_t b) { return std::max(a, b); });
+}
+
+bool IsExtendedResource(std::string_view name) {
+  return absl::StrContains(name, '/') && !absl::StrContains(name, "kubernetes.io/");
+}
+
+bool CountsBytes(std::string_view resource) {
+  return resource == kMemory || resource == "ephemeral-storage" ||
+         resource.starts_with("hugepages-") || resource.starts_with("memory.deviceclass/");
 }
 
 std::string FormatAmount(std::string_view resource, int64_t amount) {

@@ -34,6 +34,9 @@ struct Resource {
     kMemory,
     kPods,
     kExtended,
+    // Only queues count these two: the cards of one model, and of those that a queue's key names.
+    kModel,
+    kModelKey,
     // The rest belong to `vendor`. Like the kubelet, the engine checks them against a node's
     // allocatable only where the node advertises them.
     kDeviceCount,
@@ -48,6 +51,8 @@ struct Resource {
   // For device memory.
   int32_t mib_per_unit = 1;
   bool may_be_bytes = false;
+  // For a model or a model key, as from `ModelWords`.
+  std::string words;
 
   // A limit on this resource, with device memory in MiB.
   int64_t LimitOf(int64_t written) const {
@@ -56,8 +61,17 @@ struct Resource {
   }
 
   bool BelongsToVendor() const { return role >= Role::kDeviceCount; }
+  bool IsOfModels() const { return role == Role::kModel || role == Role::kModelKey; }
+  bool IsOfCards() const { return BelongsToVendor() || IsOfModels(); }
+  // A queue counts these in thousandths.
+  bool CountsCards() const { return role == Role::kDeviceCount || IsOfModels(); }
+  // Whether this is the model, or a key that names it.
+  bool Covers(const Resource& model) const {
+    return this == &model || (role == Role::kModelKey && model.role == Role::kModel &&
+                              model.words.find(words) != std::string::npos);
+  }
 
-  bool operator==(const Resource& other) const { return name == other.name; }
+  bool operator==(const Resource& other) const { return name == other.name && role == other.role; }
 
   template <typename H>
   friend H AbslHashValue(H state, const Resource& resource) {
@@ -119,6 +133,10 @@ class Resources {
 
   Entries others_;
 };
+
+// As Kubernetes means it: the name has a domain, and that is not Kubernetes' own.
+bool IsExtendedResource(std::string_view name);
+bool CountsBytes(std::string_view resource);
 
 // An amount as a manifest would give it: "500m", "4Gi", "3".
 std::string FormatAmount(std::string_view resource, int64_t amount);

@@ -9,8 +9,9 @@
 namespace berth {
 
 Evaluator::Evaluator(const Settings& settings, const Ledger& ledger, const Pod& pod,
-                     Policies policies, ClusterRules::Scope scope)
+                     Policies policies, ClusterRules::Scope scope, ModelRanks ranks)
     : ledger_(ledger),
+      ranks_(std::move(ranks)),
       least_(LeastHeadroom(*pod.request)),
       takes_any_node_(TakesAnyNode(*pod.request)),
       policies_(std::move(policies)),
@@ -25,6 +26,20 @@ std::optional<int64_t> Evaluator::Score(NodeId node) const {
   constexpr int64_t kScorePerFallback = kMaxScore / 64;
   const int64_t score = policies_.node->Score(info, *assignment);
   return std::clamp(score - assignment->fallbacks * kScorePerFallback, -kMaxScore, kMaxScore);
+}
+
+int64_t Evaluator::LessRank(int64_t score, NodeId node) const {
+  // A step outweighs packing, and the alternatives of a request.
+  constexpr int64_t kScorePerRank = kMaxScore / 4;
+  std::optional<int32_t> best;
+  const DeviceKind* last = nullptr;
+  for (const DeviceLoad& card : ledger_.info(node).load().devices) {
+    if (std::exchange(last, card.kind) == card.kind) continue;
+    const auto* found =
+        std::ranges::find(ranks_, card.kind->model_resource, &ModelRanks::value_type::first);
+    if (found != ranks_.end()) best = std::min(best.value_or(found->second), found->second);
+  }
+  return std::max(score - best.value_or(0) * kScorePerRank, -kMaxScore);
 }
 
 const Preferences& Evaluator::preferences() const {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "core/fit/cluster_rules.h"
 #include "core/fit/host_rules.h"
 #include "core/ledger/ledger.h"
@@ -20,6 +21,10 @@
 
 namespace berth {
 
+// For models of card, how many steps each is behind the one that a pod should rather have. It is
+// empty if all are equal.
+using ModelRanks = absl::InlinedVector<std::pair<Interned<Resource>, int32_t>, 2>;
+
 // Filters and scores nodes for one pod, for one decision.
 //
 // `Evaluate` judges one node by the pod's shape alone, in steps that the index can skip or cache.
@@ -28,11 +33,12 @@ class Evaluator {
  public:
   // The references must outlive the evaluator, and the ledger must not change while it is in use.
   Evaluator(const Settings& settings, const Ledger& ledger, const Pod& pod, Policies policies,
-            ClusterRules::Scope scope = ClusterRules::Scope::kAll);
+            ClusterRules::Scope scope = ClusterRules::Scope::kAll, ModelRanks ranks = {});
 
   const Pod& pod() const { return filter_.pod(); }
   // It chooses cards by the pod's card policy.
   const NodeFilter& filter() const { return filter_; }
+  const ModelRanks& ranks() const { return ranks_; }
   const Headroom& least_headroom() const { return least_; }
 
   // A quick test that most full nodes fail, and every node that does not admit the pod.
@@ -47,6 +53,7 @@ class Evaluator {
 
   // What `Score` leaves out, as it differs between nodes with the same load.
   int64_t LessSurcharge(int64_t score, NodeId node) const {
+    if (!ranks_.empty()) score = LessRank(score, node);
     return policies_.surcharge ? std::max(score - policies_.surcharge(node), -kMaxScore) : score;
   }
 
@@ -79,7 +86,10 @@ class Evaluator {
   std::vector<ScoredNode> Choose(std::vector<ScoredNode> nodes, size_t limit) const;
 
  private:
+  int64_t LessRank(int64_t score, NodeId node) const;
+
   const Ledger& ledger_;
+  ModelRanks ranks_;
   Headroom least_;
   bool takes_any_node_;
   Policies policies_;

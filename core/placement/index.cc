@@ -36,7 +36,7 @@ Index::Key Index::KeyFor(const Evaluator& evaluator) const {
   for (const ClaimUse& use : evaluator.filter().joined_claims())
     joined.emplace_back(use.position, use.claim);
   return {pod.request, std::move(view), QuotaView(pod, evaluator.filter().quota_left()),
-          std::move(joined)};
+          std::move(joined), evaluator.ranks()};
 }
 
 bool Index::HasRanking(const Evaluator& evaluator, uint64_t generation) const {

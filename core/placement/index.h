@@ -53,9 +53,9 @@ class Index {
 
  private:
   // Pods share a ranking if they have the same shape, look the same to sharing rules, and have the
-  // same quota left and join the same claims.
+  // same quota left, join the same claims and rank the models alike.
   using Joined = std::vector<std::pair<int32_t, std::shared_ptr<const ClaimAllocation>>>;
-  using Key = std::tuple<Shape, SharingTerms::View, QuotaView, Joined>;
+  using Key = std::tuple<Shape, SharingTerms::View, QuotaView, Joined, ModelRanks>;
 
   static constexpr int64_t kNoFloor = -kMaxScore - 1;
 

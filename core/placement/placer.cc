@@ -19,10 +19,11 @@ void Placer::UpdatePricesFor(const Pod& pod) {
   if (UsesCostModel(*pod.request)) learner_.UpdatePrices();
 }
 
-Evaluator Placer::EvaluatorFor(const Pod& pod, ClusterRules::Scope scope) {
+Evaluator Placer::EvaluatorFor(const Pod& pod, ClusterRules::Scope scope, ModelRanks ranks) {
   if (!ledger_.has_uncommitted_changes()) UpdatePricesFor(pod);
-  return {settings_, ledger_, pod,
-          PoliciesFor(*pod.request, settings_, learner_.cost_model(), best_sets_), scope};
+  return {settings_, ledger_,
+          pod,       PoliciesFor(*pod.request, settings_, learner_.cost_model(), best_sets_),
+          scope,     std::move(ranks)};
 }
 
 std::vector<ScoredNode> Placer::BestByShape(const Evaluator& evaluator, uint64_t generation,
@@ -41,7 +42,7 @@ std::vector<ScoredNode> Placer::BestByShape(const Evaluator& evaluator, uint64_t
       const Evaluator rounded(
           settings_, ledger_, smaller,
           PoliciesFor(*smaller.request, settings_, learner_.cost_model(), best_sets_),
-          ClusterRules::Scope::kNone);
+          ClusterRules::Scope::kNone, evaluator.ranks());
       if (auto best =
               BestByRounded(evaluator, rounded, *most_gain, index_, generation, limit, depth))
         return *std::move(best);

@@ -42,7 +42,8 @@ class Placer {
 
   // Starts a decision. The result must not outlive `pod`, or last until the next such call. It
   // updates the prices first, unless the ledger has changes that may yet be undone.
-  Evaluator EvaluatorFor(const Pod& pod, ClusterRules::Scope scope = ClusterRules::Scope::kAll);
+  Evaluator EvaluatorFor(const Pod& pod, ClusterRules::Scope scope = ClusterRules::Scope::kAll,
+                         ModelRanks ranks = {});
 
   // Up to `limit` nodes on which the pod fits, best first; `limit` is at least 1.
   std::vector<ScoredNode> Best(const Evaluator& evaluator, Among among, size_t limit);

@@ -72,8 +72,10 @@ void Admission::Refresh(const std::string& key, const ClusterState& state) {
   if (!is_waiting && least.empty()) return;
   const Rank rank(-int64_t{group.priority.value_or(0)}, is_waiting, cached->arrival);
   ranks_[key] = rank;
-  entries_[rank] = {key, group.queue.empty() ? std::string(kDefaultQueue) : group.queue,
-                    std::move(least), is_waiting ? std::move(refusal) : ""};
+  entries_[rank] = {
+      key,
+      group.queue.empty() ? std::string(state.DefaultQueueOf(NamespaceOfKey(key))) : group.queue,
+      std::move(least), is_waiting ? std::move(refusal) : ""};
   waiting_ += is_waiting ? 1 : 0;
 }
 

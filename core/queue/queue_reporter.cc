@@ -16,8 +16,7 @@ int64_t CountPods(QueueId id, const Queues& queues, const QueueUsage& usage) {
 }
 
 std::string QuantityOf(const Resource& resource, int64_t amount) {
-  const bool in_millis =
-      resource.role == Resource::Role::kCpu || resource.role == Resource::Role::kDeviceCount;
+  const bool in_millis = resource.role == Resource::Role::kCpu || resource.CountsCards();
   if (!in_millis) return absl::StrCat(amount / resource.mib_per_unit);
   return amount % 1000 == 0 ? absl::StrCat(amount / 1000) : absl::StrCat(amount, "m");
 }
@@ -33,8 +32,11 @@ bool QueueReporter::Report(const ClusterState& state, absl::Time now, v1::WatchR
     const std::optional<QueueId> id = queues.Find(name);
     if (!id) continue;
     Amounts used = Queues::Used(*id, usage);
-    for (size_t r = 0; r < used.size(); ++r)
+    for (size_t r = 0; r < used.size(); ++r) {
       used[r] -= static_cast<int64_t>(used[r]) % queues.resources()[r]->mib_per_unit;
+      // It has no name that Kubernetes would take.
+      if (queues.resources()[r]->role == Resource::Role::kModel) used[r] = 0;
+    }
     Amounts written = queues.Measure(spec.allocated, 0);
     const int64_t pods = CountPods(*id, queues, usage);
     const auto listed = std::ranges::find_if(

@@ -81,9 +81,9 @@ void WakeAll(Cluster& cluster) {
 }
 
 void WakeRereadPods(Cluster& cluster) {
-  if (cluster.dra.reread_pods->empty()) return;
+  if (cluster.reread_pods->empty()) return;
   SchedulingQueue& queue = cluster.queue;
-  for (const std::string& key : std::exchange(cluster.dra.reread_pods.Edit(), {})) {
+  for (const std::string& key : std::exchange(cluster.reread_pods.Edit(), {})) {
     const QueuedJob* job = queue.FindJobOf(key);
     if (job == nullptr ||
         (job->state != JobState::kInLine && job->state != JobState::kUnresolvable))

@@ -46,6 +46,15 @@ TEST_F(Metrics, TheRarestModelsShareOneSeries) {
                                            R"-(berth_cards{model="(other)",vendor="v"} 951)-"})));
 }
 
+TEST_F(Metrics, DevicesThatAreNoCardsAreCountedByDriver) {
+  v1::DriverInventory& nics = *overview.add_other_devices();
+  nics.set_driver("dra.net");
+  nics.set_devices(8);
+  nics.set_in_use(3);
+  EXPECT_THAT(Lines(), IsSupersetOf({R"(berth_devices{driver="dra.net"} 8)",
+                                     R"(berth_used_devices{driver="dra.net"} 3)"}));
+}
+
 TEST_F(Metrics, QueuesPastTheLimitAreOnlyCounted) {
   for (int i = 0; i < kMaxQueueLabels + 7; ++i) overview.add_queues()->set_name(absl::StrCat(i));
   EXPECT_THAT(Lines(),

@@ -79,6 +79,19 @@ TEST(Dra, TopShowsPodsAndClaimsThatHaveNone) {
              ContainsRegex("default/left +\\(claim with no pod\\)"), HasSubstr("4 cards, 2 idle")));
 }
 
+TEST(Dra, ExplainNamesAClaimThatHasNoPod) {
+  EXPECT_THAT(Berth("explain big", Cluster() + Claim("left", "n1")),
+              Prints(HasSubstr("delete ResourceClaim default/left, which has devices and no pod")));
+}
+
+TEST(Dra, TopReportsAFaultyPoolOfSeveralNodes) {
+  EXPECT_THAT(Berth("top", Cluster() + R"(
+- kind: ResourceSlice
+  metadata: {name: half}
+  spec: {driver: dra.net, allNodes: true, pool: {name: fabric, resourceSliceCount: 2}, devices: [name: nic]})"),
+              Prints(ContainsRegex("Problems.*dra.net/fabric")));
+}
+
 TEST(Dra, AMovedPodGetsANewClaim) {
   const std::string cluster = Cluster() + Running("b", "n1");
   EXPECT_THAT(Berth("explain big", cluster), Prints(HasSubstr("needs 2 devices for request gpu")));

@@ -561,3 +561,81 @@ Members whose class is missing are not retried again and again:
   - {allocate: w1, pending: RESOURCE_CLAIM_NOT_READY}
   - await: w*2
   - announce: {retry: ""}
+
+Each request takes its own alternative to suit a queue:
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {g*8: {}}}}
+  - queues: {q: {capability: {nvidia.com/gpu: 2}}}
+  - pods:
+      p:
+        queue: q
+        asks: {requests: {a: [{name: one}, {name: three, count: 3}], b: [{name: two, count: 2}, {name: one}]}}
+  - plan: {p requests: a/one b/one}
+  - {allocate: p, requests: a/one b/one}
+
+A preemptor waits for a claim to be cleared if it can then evict a cheaper pod:
+  - nodes: {n1: {zone: a}, n2: {zone: b}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {g*2: {}}}, n2: {devices: {g*2: {}}}}
+  - pods:
+      done cheap: {asks: {}, spec: {nodeSelector: {zone: a}}}
+      dear: {asks: {count: 2}, priority: 1}
+  - start: done cheap dear
+  - delete: done
+  - pods: {high: {asks: {count: 2}, priority: 9}}
+  - await: high
+  - announce: {proposed: ""}
+  - unreserve: done
+  - announce: {high: n1, evicted: cheap}
+
+Cheap holders of other devices do not hide the victim on another node:
+  - nodes: {n1: {zone: a}, n2: {zone: b}}
+  - deviceClasses: {gpu: {}}
+  - slices:
+      plain: {driver: fpga.example.com, allNodes: true, of: 3, devices: {a*100: {}}}
+      plain-2: {driver: fpga.example.com, allNodes: true, of: 3, devices: {b*100: {}}}
+      plain-3: {driver: fpga.example.com, allNodes: true, of: 3, devices: {c*100: {}}}
+      rare: {driver: rare.example.com, allNodes: true, devices: {r0: {}}}
+  - pods:
+      cheap*300: {asks: {where: driver=fpga.example.com}, spec: {nodeSelector: {zone: b}}}
+      holder: {asks: {where: driver=rare.example.com}, priority: 1, spec: {nodeSelector: {zone: b}}}
+  - start: cheap*300 holder
+  - pods: {high: {asks: {where: driver=rare.example.com}, priority: 9, spec: {nodeSelector: {zone: a}}}}
+  - plan: {placed: high, evicted: holder}
+
+No pod of a shared claim is reclaimed for CPU from a queue within its share of cards:
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {g0: {}}}}
+  - queues: {x: {deserved: {nvidia.com/gpu: 1, cpu: 1}}, y: {deserved: {cpu: 63}}}
+  - resourceClaims: {c: {}}
+  - pods: {a b: {uses: c, cpu: 30, queue: x}}
+  - start: a b
+  - pods: {owed: {cpu: 20, queue: y}}
+  - plan: {owed: PENDING, evicted: ""}
+
+A shared claim adds to the demand of a queue once:
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {g*4: {}}}}
+  - queues: {x: {deserved: {nvidia.com/gpu: 0}}, y: {}, z: {}}
+  - resourceClaims: {c: {}}
+  - pods: {old*4: {asks: {}, queue: x}}
+  - start: old*4
+  - pods: {sharer*4: {uses: c, queue: y}, own*3: {asks: {}, queue: z}}
+  - plan: {placed: sharer*4 own*3, evicted: old*4}
+
+A mistyped capacity is named:
+  - nodes: {n1: {}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {g0: {memory: 80Gi}}}}
+  - allocate: {asks: {capacity: {requests: {memroy: 1Gi}}}}
+    pending: TOO_FEW_DEVICES
+    reason: none has the capacity memroy; did you mean memory?
+
+The partitions of a disabled card count as one card:
+  - nodes: {n1: {nvidia.com/nouse-gpuuuid: A}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {part*3: {is: {parentUUID: A}}}}}
+  - {filter: {asks: {}}, pending: CARD_DISABLED, CARD_DISABLED count: 1}

@@ -58,9 +58,9 @@ export function showTotals(overview) {
   ]);
 }
 
-function resourceMeter({ name, countsCards, used, pending, deserved, capability }) {
+function resourceMeter({ name, countsCards, countsModel, used, pending, deserved, capability }) {
   const whole = Math.max(used + pending, deserved);
-  const amount = (value) => (countsCards ? number(value) : quantity(name, value));
+  const amount = (value) => (countsCards || countsModel ? number(value) : quantity(name, value));
   const borrowed = Math.max(0, used - deserved);
   const facts = joined(
     `${amount(used)} of ${amount(deserved)}`,
@@ -84,7 +84,9 @@ export function showQueues(queues) {
   const depths = new Map();
   const rows = queues.map((queue) => {
     depths.set(queue.name, (depths.get(queue.parent) ?? -1) + 1);
-    const cards = queue.resources.filter((resource) => resource.countsCards);
+    const cards = queue.resources.filter(
+      (resource) => resource.countsCards || resource.countsModel,
+    );
     const standing = joined(
       `${percent(queue.share, 1)} of its share`,
       queue.pendingPods > 0 && `${number(queue.pendingPods)} pending`,

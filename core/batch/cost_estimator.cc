@@ -1,0 +1,52 @@
+#include "core/batch/cost_estimator.h"
+
+#include <algorithm>
+#include <iterator>
+#include <memory>
+
+#include "core/fit/card_rules.h"
+
+namespace berth {
+
+std::shared_ptr<const NodeColumns::Kinds> CostEstimator::KindsFor(const Pod& pod) const {
+  return ledger_.KindsFor(*pod.request, [&](const DeviceKind& kind) {
+    const CardFilter* filter = pod.request->FilterFor(kind.vendor);
+    return filter == nullptr ||
+           Allows(*filter, kind, queues_.settings().vendors[kind.vendor].name());
+  });
+}
+
+Footprint CostEstimator::Estimate(const Pod& pod, bool least) const {
+  if (!queues_.counts_models() || pod.request->cards.empty())
+    return Footprint::Estimate(pod, ledger_.kinds(), least);
+  if (const auto kinds = KindsFor(pod); !kinds->empty())
+    return Footprint::Estimate(pod, *kinds, least);
+  // Its nodes may be yet to come. The cards that are there only tell how large one is.
+  Footprint cost = Footprint::Estimate(pod, ledger_.kinds(), least);
+  cost.ForgetModels();
+  return cost;
+}
+
+Footprint CostEstimator::Typical(const Pod& pod) {
+  bool joins = false;
+  for (const PodClaim& claim : pod.claims)
+    joins |=
+        !claim.is_own && (!claims_.insert(claim.key).second || ledger_.claims().Has(claim.key));
+  return Estimate(pod, joins);
+}
+
+absl::InlinedVector<std::pair<Interned<Resource>, Footprint>, 2> CostEstimator::ByModel(
+    const Pod& pod) const {
+  absl::InlinedVector<std::pair<Interned<Resource>, Footprint>, 2> costs;
+  const auto kinds = KindsFor(pod);
+  for (const Interned<DeviceKind>& kind : *kinds) {
+    const Interned<Resource>& model = kind->model_resource;
+    if (std::ranges::any_of(costs, [&](const auto& entry) { return entry.first == model; }))
+      continue;
+    if (Footprint cost = Footprint::Estimate(pod, {&kind, 1}); cost.Get(*model) > 0)
+      costs.emplace_back(model, std::move(cost));
+  }
+  return costs;
+}
+
+}  // namespace berth

@@ -1,0 +1,66 @@
+A namespace names the queue of its pods:
+  - nodes: {n1: {plain: 8}}
+  - queues: {q: {capability: {nvidia.com/gpu: 1}}, r: {capability: {nvidia.com/gpu: 0}}}
+  - apply:
+      namespaces:
+        - metadata: {name: ml, annotations: {berth.dev/queue: q}}
+        - metadata: {name: web, annotations: {scheduling.volcano.sh/queue-name: r}}
+  - pods:
+      ml*2: {gpu: 1, namespace: ml}
+      named: {gpu: 1, namespace: ml, queue: default}
+      web: {gpu: 1, namespace: web}
+  - plan: {placed: ml0 named, held: ml1 web, web reason: queue r}
+
+Pods follow a change to the queue of their namespace:
+  - nodes: {n1: {plain: 8}}
+  - queues: {q: {capability: {nvidia.com/gpu: 1}}}
+  - pods: {first: {gpu: 1}, second: {gpu: 1}}
+  - start: first
+  - apply: {namespaces: [metadata: {name: default, annotations: {berth.dev/queue: q}}]}
+  - {allocate: second, pending: QUEUE_FULL}
+  - await: second
+  - announce: {retry: ""}
+  - apply: {namespaces: [metadata: {name: default}]}
+  - announce: {retry: second}
+
+A default queue that nobody has defined takes nothing from a stated share:
+  - nodes: {n1: {plain: 4}}
+  - queues: {team: {deserved: {nvidia.com/gpu: 2}}}
+  - pods: {team*4: {gpu: 1, queue: team}}
+  - start: team*4
+  - pods: {stray: {gpu: 1}}
+  - plan: {stray: PENDING, evicted: ""}
+  - queues: {default: {}}
+  - plan: {placed: stray, evicted: team*1}
+
+A queue keeps to its node groups, and so do those under it:
+  - nodes: &groups
+      a: {plain: 1, labels: {volcano.sh/nodegroup-name: a}}
+      b: {plain: 1, labels: {volcano.sh/nodegroup-name: b}}
+      none: {plain: 1}
+  - queues:
+      lab: {affinity: {nodeGroupAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [b]}}}
+      team: {parent: lab}
+  - pods: {p*2: {gpu: 1, queue: team}}
+  - plan: {p0: b, p1: PENDING, p1 reason: volcano.sh/nodegroup-name}
+  - start: p0
+  - await: p1
+  - announce: {retry: ""}
+  - queues: {lab: {}}
+  - announce: {retry: p1}
+
+A queue stays off the node groups that it refuses:
+  - nodes: *groups
+  - queues: {q: {affinity: {nodeGroupAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [a, b]}}}}
+  - pods: {p*2: {gpu: 1, queue: q}}
+  - plan: {p0: none, p1: PENDING}
+
+A queue takes the node group that it would avoid last:
+  - nodes: *groups
+  - queues:
+      q:
+        affinity:
+          nodeGroupAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [b]}
+          nodeGroupAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [a]}
+  - pods: {p*3: {gpu: 1, queue: q}}
+  - plan: {p0: b, p1: a, p2: PENDING}
