@@ -3,7 +3,6 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "sim/trace_engine.h"
-#include "sim/trace_objects.h"
 
 namespace berth {
 namespace {
@@ -17,12 +16,11 @@ std::string NameOf(int number) { return absl::StrCat("pod-", number); }
 
 LiveDriver::LiveDriver(Engine& engine) : engine_(engine) { engine_.SetWatched(true); }
 
-absl::Status LiveDriver::Arrive(int number, const TracePod& pod, absl::Time now) {
+absl::Status LiveDriver::Arrive(int number, v1::Pod object, absl::Time now) {
   const std::string name = NameOf(number);
-  v1::Pod object = MakePod(pod);
-  object.mutable_metadata()->set_name(name);
+  const std::string original = std::exchange(*object.mutable_metadata()->mutable_name(), name);
   if (absl::Status status = ApplyPod(object, now, engine_); !status.ok()) {
-    return absl::InvalidArgumentError(absl::StrCat("a copy of ", pod.name, ": ", status.message()));
+    return absl::InvalidArgumentError(absl::StrCat("a copy of ", original, ": ", status.message()));
   }
   pending_[name] = {.number = number, .pod = std::move(object)};
   absl::Status status = TryToStart(name, now);

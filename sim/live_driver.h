@@ -10,7 +10,6 @@
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "core/engine.h"
-#include "manifest/trace.h"
 
 namespace berth {
 
@@ -21,7 +20,7 @@ class LiveDriver {
   explicit LiveDriver(Engine& engine);
 
   // Starts the pod, or adds it to the scheduling queue.
-  absl::Status Arrive(int number, const TracePod& pod, absl::Time now);
+  absl::Status Arrive(int number, v1::Pod object, absl::Time now);
   void Depart(int number, absl::Time now);
   // Runs scheduling cycles, and starts the waiting pods that they find room for.
   absl::Status Settle(absl::Time now);

@@ -10,6 +10,7 @@
 #include "sim/live_driver.h"
 #include "sim/replay.h"
 #include "sim/trace_engine.h"
+#include "sim/trace_objects.h"
 
 namespace berth {
 namespace {
@@ -40,7 +41,7 @@ absl::StatusOr<Starts> Play(const std::vector<Arrival>& timeline, int64_t warm_u
     absl::Status status;
     for (; next < count && timeline[next].time == second; ++next) {
       if (next % kArrivalsPerReport == 0) on_progress(static_cast<double>(next) / count);
-      status.Update(driver.Arrive(next, *timeline[next].pod, now));
+      status.Update(driver.Arrive(next, MakePod(*timeline[next].pod), now));
     }
     status.Update(driver.Settle(now));
     if (!status.ok()) return status;

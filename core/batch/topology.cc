@@ -36,6 +36,7 @@ void Topology::Refresh() {
   if (std::exchange(version_, latest) == latest) return;
   by_hyper_node_.clear();
   by_label_.clear();
+  lowest_tier_ = nullptr;
 }
 
 void Topology::AddNodes(const HyperNode::Member& member, Domain& domain) const {
@@ -122,6 +123,21 @@ Topology::Levels Topology::LevelsFor(const TopologyConstraint& constraint,
   for (auto& [tier, domains] : by_tier) levels.push_back(std::move(domains));
   if (allows_cluster) levels.push_back({nullptr});
   return levels;
+}
+
+std::shared_ptr<const NodeColumn> Topology::RacksBy(const std::string& label) {
+  if (!label.empty()) return ledger_.DomainsOf(label);
+  Refresh();
+  if (lowest_tier_ != nullptr) return lowest_tier_;
+  NodeColumn column{std::vector(ledger_.id_limit(), NodeColumn::kNone)};
+  // The last level is the whole cluster.
+  const Levels levels = LevelsFor({}, {});
+  for (const Domain* domain : levels.front()) {
+    if (domain == nullptr) break;
+    for (const NodeId node : *domain) column.values[node] = column.limit;
+    ++column.limit;
+  }
+  return lowest_tier_ = std::make_shared<const NodeColumn>(std::move(column));
 }
 
 std::vector<const Domain*> Widest(const Topology::Levels& levels) {

@@ -2,6 +2,7 @@
 #define BERTH_CORE_BATCH_TOPOLOGY_H_
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -39,6 +40,9 @@ class Topology {
   // The domains that meet `constraint` and contain all of `nodes`. They last until a node or a
   // HyperNode changes.
   Levels LevelsFor(const TopologyConstraint& constraint, absl::Span<const NodeId> nodes);
+  // For each node, a number for its value of the label. With no label, for its HyperNode of the
+  // lowest tier.
+  std::shared_ptr<const NodeColumn> RacksBy(const std::string& label);
 
  private:
   void Refresh();
@@ -53,6 +57,7 @@ class Topology {
   std::pair<Revision, uint64_t> version_;
   absl::node_hash_map<std::string, Domain> by_hyper_node_;
   absl::node_hash_map<std::string, absl::btree_map<std::string, Domain>> by_label_;
+  std::shared_ptr<const NodeColumn> lowest_tier_;
 };
 
 // Those that lie within no other. What fits in none of them fits in no domain of `levels`.

@@ -78,6 +78,19 @@ bool ClusterState::NeedsCycle(const Pod& pod) const {
          !group->fault.empty();
 }
 
+const TopologyConstraint* ClusterState::RequiredDomainOf(const Pod& pod) const {
+  const auto required = [](const std::optional<TopologyConstraint>& topology) {
+    return topology && topology->required;
+  };
+  const BatchSpec& batch = pod.batch;
+  if (batch.gang.empty()) return nullptr;
+  if (batch.sub_group != nullptr && required(batch.sub_group->topology))
+    return &*batch.sub_group->topology;
+  if (required(batch.topology)) return &*batch.topology;
+  const PodGroup* group = FindPodGroup(batch.gang);
+  return group != nullptr && required(group->topology) ? &*group->topology : nullptr;
+}
+
 void ClusterState::UpdateMinResources(const std::string& gang, const Pod* member) {
   const CachedPodGroup* cached = pod_groups.Find(gang);
   // A job whose members have begun to finish will not grow.

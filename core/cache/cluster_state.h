@@ -74,6 +74,8 @@ struct ClusterState {
   const PodGroup* FindPodGroup(std::string_view key) const;
   // Whether the pod can start only through a scheduling cycle, and never on its own.
   bool NeedsCycle(const Pod& pod) const;
+  // The innermost domain that the pod must share with others of its gang, or null.
+  const TopologyConstraint* RequiredDomainOf(const Pod& pod) const;
   const Allocation& AllocationOf(const NodeAssignment& assigned) const {
     return ledger.info(assigned.node).allocations().at(assigned.pod.get());
   }

@@ -93,6 +93,8 @@ class LearntReader {
     loaded.next_room_check =
         cluster_.ledger.changes() +
         static_cast<uint64_t>(InRange("changesToCheck", learnt_.changes_to_check()));
+    loaded.rack_label.Edit() = learnt_.rack_label();
+    loaded.rack_arrivals_left = learnt_.rack_arrivals_left();
     if (faults_.any()) return absl::InvalidArgumentError(faults_.Describe("header.learnt"));
 
     cluster_.learnt = std::move(loaded);
@@ -171,7 +173,8 @@ class LearntReader {
 }  // namespace
 
 v1::Learnt SaveLearnt(const ClusterState& state) {
-  const auto& [histogram, reaches, pricing, next_histogram_check, next_room_check] = state.learnt;
+  const auto& [histogram, reaches, pricing, next_histogram_check, next_room_check, rack_label,
+               rack_arrivals_left] = state.learnt;
   v1::Learnt learnt;
   absl::flat_hash_map<Shape, size_t> positions;
   const auto save = [&](const WorkloadHistogram& saved, v1::LearntMix& out) {
@@ -194,6 +197,8 @@ v1::Learnt SaveLearnt(const ClusterState& state) {
     SaveReach(reach, cards, *learnt.add_reaches());
   for (const auto& [reach, per_card] : pricing->reach_prices)
     SaveReach(reach, per_card, *learnt.add_reach_prices());
+  learnt.set_rack_label(*rack_label);
+  learnt.set_rack_arrivals_left(rack_arrivals_left);
   learnt.set_impatience(pricing->discount);
   learnt.set_priced_free(pricing->free);
   learnt.set_priced_clustered(pricing->clustered);

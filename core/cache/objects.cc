@@ -169,6 +169,7 @@ void UpdatePodGroup(const std::string& key, const v1::PodGroup* object, Faults& 
     if (is_new) cached.has_used_min_resources = HasUsedMinResources(cached.status);
     changes_members = before.queue != cached.group.queue ||
                       before.priority != cached.group.priority ||
+                      before.topology != cached.group.topology ||
                       before.sub_group_policies != cached.group.sub_group_policies;
   }
   if (changes_members) ReparseMembers(key, state);

@@ -34,6 +34,8 @@ namespace {
 
 // Twice the shapes that a learner's two histograms can have together.
 constexpr size_t kMaxShapeExamples = 4096;
+// In arrivals. It is about as long as the mix remembers a pod.
+constexpr uint64_t kRackMemory = 50'000;
 
 absl::Status PodFault(std::string_view key, const auto&... problem) {
   return absl::InvalidArgumentError(absl::StrCat("pod ", key, ": ", problem...));
@@ -123,6 +125,13 @@ void Erase(const CachedPod& cached, ClusterState& state) {
 }
 
 void ObserveArrival(const Pod& pod, ClusterState& state) {
+  LearnerState& learnt = state.learnt;
+  if (learnt.rack_arrivals_left > 0) --learnt.rack_arrivals_left;
+  if (const TopologyConstraint* domain = state.RequiredDomainOf(pod);
+      domain != nullptr && !pod.request->cards.empty()) {
+    learnt.rack_label.Edit() = domain->label;
+    learnt.rack_arrivals_left = kRackMemory;
+  }
   state.learnt.histogram.Edit().Observe(pod.request);
   if (const double cards = CardsTaken(*pod.request); cards > 0) {
     state.learnt.reaches.Edit().Observe(
@@ -251,6 +260,7 @@ Pod ParsePod(const v1::Pod& object, ClusterState& state) {
     if (group != nullptr) ApplyGroup(*group, pod);
     if (const auto queue = AdmittedQueueOf(pod, group != nullptr, state.pods))
       KeepInQueue(*queue, pod);
+    pod.batch.needs_domain = state.RequiredDomainOf(pod) != nullptr;
   }
   if (const auto groups = state.node_groups->find(pod.batch.queue);
       groups != state.node_groups->end() && !pod.bound)

@@ -31,6 +31,23 @@ FitCode CodeOf(const Sizing& sizing, bool may_pay_less) {
   return sizing.code == Obstacle::CODE_QUOTA_SHORT && may_pay_less ? kPasses : sizing.code;
 }
 
+// Plain cards have no ids, so nobody can tell whether a DRA driver offers the same ones.
+bool MixesPlainAndDraCards(const NodeInfo& info, const Assignment& assignment) {
+  const std::vector<DeviceLoad>& cards = info.load().devices;
+  return std::ranges::any_of(assignment.charges, [&](const Assignment::Charge& charge) {
+    const DeviceKind& own = *cards[charge.device].kind;
+    for (int32_t i = 0; i < std::ssize(cards); ++i) {
+      const DeviceKind& other = *cards[i].kind;
+      if (((own.plain && other.is_dra()) || (own.is_dra() && other.plain)) &&
+          own.hardware == other.hardware &&
+          (!cards[i].idle() ||
+           std::ranges::count(assignment.charges, i, &Assignment::Charge::device) > 0))
+        return true;
+    }
+    return false;
+  });
+}
+
 }  // namespace
 
 Fitter::Fitter(const Settings& settings, const Pod& pod, const Quota& quota_left,
@@ -83,6 +100,13 @@ const Assignment* Fitter::Fit(const NodeInfo& info, Obstacles* obstacles) {
   if (demands_.size() > 1) std::ranges::stable_sort(assignment_.picks, {}, &Pick::demand);
   SumCharges(false);
   if (claims_ != nullptr && !claims_->Fit(info, assignment_, obstacles)) return nullptr;
+  if (!info.told_by_load() && MixesPlainAndDraCards(info, assignment_)) {
+    Refuse({Obstacle::CODE_POOL_UNUSABLE, info.name(), "",
+            "a device plugin and a DRA driver both offer its cards, and only one may be in use", 0,
+            0, true},
+           obstacles);
+    return nullptr;
+  }
   if (obstacles != nullptr && !HostHasRoom(request_, settings_.reserves, info, obstacles))
     return nullptr;
   return &assignment_;

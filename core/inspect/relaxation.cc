@@ -124,7 +124,10 @@ class RelaxedRequest {
       case Obstacle::CODE_NODE_NOT_SELECTED:
         request_.node_selector.clear();
         request_.affinity.reset();
-        return RelaxStep{"widen its node selector or affinity"};
+        return RelaxStep{
+            subject.empty()
+                ? "widen its node selector or affinity"
+                : "widen the node groups of its queue, and any node selector or affinity"};
       case Obstacle::CODE_CARD_TYPE_MISMATCH:
         for (CardFilter& filter : request_.card_filters) {
           filter.use_types = filter.models = filter.modes = std::nullopt;

@@ -90,7 +90,7 @@ NodeGroupRules ReadNodeGroups(const v1::QueueAffinity& affinity) {
   using Groups = std::vector<std::string>;
   const auto list = [](const auto& groups) { return Groups(groups.begin(), groups.end()); };
   const auto test = [](Requirement::Operator op, Groups groups) {
-    return Requirement{"volcano.sh/nodegroup-name", op, std::move(groups)};
+    return Requirement{std::string(kNodeGroupLabel), op, std::move(groups)};
   };
   const v1::NodeGroupTerms& near = affinity.node_group_affinity();
   const v1::NodeGroupTerms& apart = affinity.node_group_anti_affinity();

@@ -20,6 +20,7 @@ namespace berth {
 
 inline constexpr std::string_view kDefaultQueue = "default";
 inline constexpr std::string_view kRootQueue = "root";
+inline constexpr std::string_view kNodeGroupLabel = "volcano.sh/nodegroup-name";
 inline constexpr int kMaxGangSize = 100'000;
 
 // A queue counts cards in thousandths, so that a tenth of a card costs a tenth.
@@ -83,6 +84,8 @@ struct BatchSpec {
   absl::Time due = absl::InfiniteFuture();
   // Shared by the members that name the same one.
   std::optional<TopologyConstraint> topology;
+  // It must share a domain with others of its gang, by its own terms or its PodGroup's.
+  bool needs_domain = false;
   // Null for most pods.
   std::shared_ptr<const SubGroup> sub_group;
 };

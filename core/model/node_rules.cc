@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "berth/v1/refusal.pb.h"
+#include "core/model/batch.h"
 #include "core/model/selector.h"
 
 namespace berth {
@@ -48,7 +49,14 @@ bool NodeAdmits(const Request& request, const Node& node, Obstacles* obstacles) 
     return Refuse({code, node.name, "", subject}, obstacles);
   };
   if (!node.fault.empty()) return refuse(Obstacle::CODE_NODE_SET_ASIDE, node.fault);
-  if (!Selects(request, node)) return refuse(Obstacle::CODE_NODE_NOT_SELECTED);
+  if (!Selects(request, node)) {
+    const auto is_other_group = [&](const Requirement& test) {
+      return test.key == kNodeGroupLabel && !Matches(Selector{test}, node.labels);
+    };
+    const bool by_group =
+        obstacles != nullptr && std::ranges::any_of(request.node_selector, is_other_group);
+    return refuse(Obstacle::CODE_NODE_NOT_SELECTED, by_group ? kNodeGroupLabel : "");
+  }
   if (node.cordoned && !Tolerates(request.tolerations, CordonTaint()))
     return refuse(Obstacle::CODE_NODE_CORDONED);
   for (const Taint& taint : node.taints) {

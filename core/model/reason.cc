@@ -120,7 +120,8 @@ std::string Describe(const Obstacle& o, bool need_is_told) {
     case Obstacle::CODE_NODE_CORDONED:
       return absl::StrCat(nodes_are, " cordoned");
     case Obstacle::CODE_NODE_NOT_SELECTED:
-      return absl::StrCat(nodes_are, " outside its node selector or affinity");
+      return absl::StrCat(nodes_are, " outside its node selector or affinity",
+                          subject.empty() ? "" : ", or the node groups of its queue");
     case Obstacle::CODE_NODE_SET_ASIDE:
       return absl::StrCat(nodes_are, " set aside (", subject, ")");
     case Obstacle::CODE_NODE_UNKNOWN:

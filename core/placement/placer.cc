@@ -11,6 +11,7 @@
 #include "core/model/obstacles.h"
 #include "core/placement/preferences.h"
 #include "core/placement/rounded_search.h"
+#include "core/policy/lookahead/scarce_nodes.h"
 #include "core/policy/policies.h"
 
 namespace berth {
@@ -51,8 +52,29 @@ std::vector<ScoredNode> Placer::BestByShape(const Evaluator& evaluator, uint64_t
   return index_.Best(evaluator, generation, limit);
 }
 
+// If so, it brings the prices up to date.
+bool Placer::PricesRacks(const Request& request) {
+  if (request.cards.empty() || request.node_policy.kind != NodePolicyChoice::Kind::kLookahead)
+    return false;
+  std::shared_ptr<const NodeColumn> racks = racks_();
+  if (racks == nullptr || racks->limit < 2) return false;
+  rack_prices_.Update(std::move(racks), ledger_);
+  return true;
+}
+
+std::vector<ScoredNode> Placer::Choose(const Evaluator& evaluator, std::vector<ScoredNode> nodes,
+                                       size_t limit, bool prices_racks) const {
+  if (prices_racks) {
+    const double units = kUnitsPerCard * CardsTaken(*evaluator.pod().request);
+    for (auto& [node, score] : nodes)
+      score = std::max(score - ToScore(units * rack_prices_.PriceOn(node)), -kMaxScore);
+  }
+  return evaluator.Choose(std::move(nodes), limit);
+}
+
 std::vector<ScoredNode> Placer::Best(const Evaluator& evaluator, Among among, size_t limit) {
   if (!evaluator.filter().rules().why_not_ready().empty()) return {};
+  const bool prices_racks = PricesRacks(*evaluator.pod().request);
   if (among.empty()) {
     const uint64_t generation = UsesCostModel(*evaluator.pod().request) ? learner_.generation() : 0;
     const Preferences& preferences = evaluator.preferences();
@@ -61,12 +83,13 @@ std::vector<ScoredNode> Placer::Best(const Evaluator& evaluator, Among among, si
       std::vector<ScoredNode> best = BestByShape(evaluator, generation, limit);
       if (std::ranges::all_of(best, [&](const ScoredNode& scored) {
             return evaluator.PassesRules(scored.node) &&
+                   (!prices_racks || rack_prices_.PriceOn(scored.node) == 0) &&
                    (preferences.empty() || !preferences.AvoidsTaintsOf(scored.node));
           })) {
         return best;
       }
     }
-    return evaluator.Choose(index_.All(evaluator, generation), limit);
+    return Choose(evaluator, index_.All(evaluator, generation), limit, prices_racks);
   }
 
   std::vector<ScoredNode> scored_nodes;
@@ -77,7 +100,7 @@ std::vector<ScoredNode> Placer::Best(const Evaluator& evaluator, Among among, si
   }
   std::ranges::sort(scored_nodes, {}, &ScoredNode::node);
   scored_nodes.erase(std::ranges::unique(scored_nodes).begin(), scored_nodes.end());
-  return evaluator.Choose(std::move(scored_nodes), limit);
+  return Choose(evaluator, std::move(scored_nodes), limit, prices_racks);
 }
 
 std::optional<NodeId> Placer::Place(const std::shared_ptr<const Pod>& pod, Among among,

@@ -2,9 +2,11 @@
 #define BERTH_CORE_PLACEMENT_PLACER_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/types/span.h"
@@ -23,6 +25,7 @@
 #include "core/placement/scored_node.h"
 #include "core/policy/best_sets.h"
 #include "core/policy/lookahead/learner.h"
+#include "core/policy/lookahead/rack_prices.h"
 
 namespace berth {
 
@@ -32,9 +35,16 @@ class Placer {
   // The nodes to consider, by name. Empty means all.
   using Among = absl::Span<const std::string* const>;
 
+  // Gives each node's rack, or null while no gang asks for one.
+  using Racks = std::function<std::shared_ptr<const NodeColumn>()>;
+
   // All must outlive the placer.
-  Placer(const Settings& settings, const Ledger& ledger, LearnerState& learnt)
-      : settings_(settings), ledger_(ledger), learner_(settings, ledger, learnt), index_(ledger) {}
+  Placer(const Settings& settings, const Ledger& ledger, LearnerState& learnt, Racks racks)
+      : settings_(settings),
+        ledger_(ledger),
+        learner_(settings, ledger, learnt),
+        index_(ledger),
+        racks_(std::move(racks)) {}
 
   Learner& learner() { return learner_; }
   // Lets lookahead's prices follow the ledger, if the pod's policies use them.
@@ -64,11 +74,17 @@ class Placer {
   std::vector<ScoredNode> BestByShape(const Evaluator& evaluator, uint64_t generation,
                                       size_t limit);
 
+  bool PricesRacks(const Request& request);
+  std::vector<ScoredNode> Choose(const Evaluator& evaluator, std::vector<ScoredNode> nodes,
+                                 size_t limit, bool prices_racks) const;
+
   const Settings& settings_;
   const Ledger& ledger_;
   Learner learner_;
   BestSets best_sets_;
   Index index_;
+  Racks racks_;
+  RackPrices rack_prices_;
   // Only the index sees these. Made on first use, as copying a cluster must not allocate.
   std::optional<Interner<Request>> rounded_shapes_;
 };

@@ -30,8 +30,11 @@ struct Cluster : ClusterState {
   // For the selectors that only a question brings.
   SelectorEvaluator evaluator = NoEvaluator;
 
-  Placer placer{settings(), ledger, learnt};
   Topology topology{ledger, hyper_nodes};
+  Placer placer{settings(), ledger, learnt, [this] {
+                  return learnt.rack_arrivals_left > 0 ? topology.RacksBy(*learnt.rack_label)
+                                                       : nullptr;
+                }};
 };
 
 }  // namespace berth

@@ -129,12 +129,14 @@ bool GangTracker::IsStuck(const Gang& gang, PodLister& lister, absl::Time now,
   bool any_runs = false;
   bool any_waits = false;
   bool is_protected = false;
+  bool is_confined = false;
   absl::Time oldest_waiting = absl::InfiniteFuture();
   absl::Time newest_running = absl::InfinitePast();
   for (const CachedPod* member : state.pods.MembersOf(gang.key).unfinished) {
     const Pod& pod = *member->pod;
     if (!member->bound()) {
       any_waits = true;
+      is_confined |= pod.IsSchedulable() && pod.batch.needs_domain;
       oldest_waiting = std::min(oldest_waiting, pod.created);
     } else if (!lister.IsLeaving(pod)) {
       missing.Count(pod, 1);
@@ -147,8 +149,9 @@ bool GangTracker::IsStuck(const Gang& gang, PodLister& lister, absl::Time now,
   any_waits &= oldest_waiting <= newest_running + timeout;
   // A gang that has run whole may be worth more than its room, so it is left to its owner.
   history.was_whole = any_runs && (history.was_whole || missing.count() <= 0);
-  const bool is_partial =
-      !history.was_whole && any_runs && any_waits && !is_protected && gang.fault.empty();
+  // But the members that run may tie the rest to a rack that has lost a node.
+  const bool is_short = is_confined ? missing.count() > 0 : !history.was_whole && any_waits;
+  const bool is_partial = is_short && any_runs && !is_protected && gang.fault.empty();
   history.partial_since =
       is_partial ? std::min(history.partial_since, now) : absl::InfiniteFuture();
   return now >= history.partial_since + timeout;

@@ -624,7 +624,7 @@ A shared claim adds to the demand of a queue once:
   - pods: {old*4: {asks: {}, queue: x}}
   - start: old*4
   - pods: {sharer*4: {uses: c, queue: y}, own*3: {asks: {}, queue: z}}
-  - plan: {placed: sharer*4 own*3, evicted: old*4}
+  - plan: {placed: own*3 sharer*4, evicted: old*4}
 
 A mistyped capacity is named:
   - nodes: {n1: {}}
@@ -639,3 +639,14 @@ The partitions of a disabled card count as one card:
   - deviceClasses: {gpu: {}}
   - slices: {n1: {devices: {part*3: {is: {parentUUID: A}}}}}
   - {filter: {asks: {}}, pending: CARD_DISABLED, CARD_DISABLED count: 1}
+
+Plain cards and those of a driver are never in use at once:
+  - nodes: {n1: {plain: 2}}
+  - deviceClasses: {gpu: {}}
+  - slices: {n1: {devices: {g*2: {}}}}
+  - {try: {gpu: 1, asks: {}}, pending: POOL_UNUSABLE}
+  - {allocate: {name: limit, gpu: 1}, node: n1}
+  - {try: {asks: {}}, pending: POOL_UNUSABLE, reason: both offer its cards}
+  - release: limit
+  - {allocate: {asks: {}}, node: n1}
+  - {try: {gpu: 1}, pending: POOL_UNUSABLE}

@@ -9,7 +9,7 @@ A namespace names the queue of its pods:
       ml*2: {gpu: 1, namespace: ml}
       named: {gpu: 1, namespace: ml, queue: default}
       web: {gpu: 1, namespace: web}
-  - plan: {placed: ml0 named, held: ml1 web, web reason: queue r}
+  - plan: {placed: ml*1 named, held: ml*1 web, web reason: queue r}
 
 Pods follow a change to the queue of their namespace:
   - nodes: {n1: {plain: 8}}
@@ -17,6 +17,8 @@ Pods follow a change to the queue of their namespace:
   - pods: {first: {gpu: 1}, second: {gpu: 1}}
   - start: first
   - apply: {namespaces: [metadata: {name: default, annotations: {berth.dev/queue: q}}]}
+  - await: second
+  - announce: {retry: second}
   - {allocate: second, pending: QUEUE_FULL}
   - await: second
   - announce: {retry: ""}
@@ -42,7 +44,7 @@ A queue keeps to its node groups, and so do those under it:
       lab: {affinity: {nodeGroupAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [b]}}}
       team: {parent: lab}
   - pods: {p*2: {gpu: 1, queue: team}}
-  - plan: {p0: b, p1: PENDING, p1 reason: volcano.sh/nodegroup-name}
+  - plan: {p nodes: b, p1: PENDING, p1 reason: the node groups of its queue}
   - start: p0
   - await: p1
   - announce: {retry: ""}
@@ -53,7 +55,7 @@ A queue stays off the node groups that it refuses:
   - nodes: *groups
   - queues: {q: {affinity: {nodeGroupAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [a, b]}}}}
   - pods: {p*2: {gpu: 1, queue: q}}
-  - plan: {p0: none, p1: PENDING}
+  - plan: {p nodes: none, p1: PENDING}
 
 A queue takes the node group that it would avoid last:
   - nodes: *groups
@@ -63,4 +65,6 @@ A queue takes the node group that it would avoid last:
           nodeGroupAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [b]}
           nodeGroupAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [a]}
   - pods: {p*3: {gpu: 1, queue: q}}
-  - plan: {p0: b, p1: a, p2: PENDING}
+  - {allocate: p0, node: b}
+  - {allocate: p1, node: a}
+  - plan: {p2: PENDING}

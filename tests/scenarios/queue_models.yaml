@@ -11,7 +11,7 @@ A share costs its part of the model:
   - nodes: {n1: {cards: [{type: NVIDIA L4}]}, n2: {cards: [{type: NVIDIA A10}]}}
   - queues: {q: {capability: {model.berth.dev/L4: 500m, model.berth.dev/A10: 0}}}
   - pods: {p*3: {gpumem: 4000, queue: q}}
-  - plan: {placed: p*2, p0: n1 gpu0, p1: n1 gpu0, held: p2}
+  - plan: {placed: p*2, p0: n1 gpu0, p1: n1 gpu0, held: p*1}
 
 A guarantee of one model is not met by another:
   - nodes: &fleet
@@ -19,7 +19,7 @@ A guarantee of one model is not met by another:
       l: {plain: 4, labels: {nvidia.com/gpu.product: NVIDIA-L4}}
   - queues: {train: {guarantee: {resource: {model.berth.dev/H100: 3}}}, apps: {}}
   - pods: {p*2: &h100 {gpu: 1, queue: apps, spec: &on-h100 {nodeSelector: {nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3}}}}
-  - plan: {placed: p0, held: p1, p1 reason: model.berth.dev/H100...3 is guaranteed to other queues}
+  - plan: {placed: p*1, held: p*1, p1 reason: model.berth.dev/H100...3 is guaranteed to other queues}
   - start: p0
   - {allocate: {gpu: 1, queue: apps}, node: l}
   - {allocate: {gpu: 3, queue: train}, node: h}
@@ -63,7 +63,7 @@ A pod borrows an idle card before it evicts for its own:
   - pods: {borrower*4: *h100}
   - start: borrower*4
   - pods: {any: {gpu: 1, queue: train}}
-  - plan: {any: l, evicted: ""}
+  - plan: {any nodes: l, evicted: ""}
 
 A pod that could take any model reclaims the one that it is owed:
   - nodes: *fleet
@@ -73,7 +73,7 @@ A pod that could take any model reclaims the one that it is owed:
       cheap*4: {gpu: 1, queue: apps}
   - start: far*4 cheap*4
   - pods: {any: {gpu: 1, queue: train}}
-  - plan: {any: h, evicted: far*1}
+  - plan: {any nodes: h, evicted: far*1}
 
 Weights divide each model on its own:
   - nodes: *fleet
@@ -132,7 +132,7 @@ The status of a queue has only keys that were written:
   - queues: {apps: {capability: {model.berth.dev/H100: 2}}}
   - pods: {h: *h100, l: {gpu: 1, queue: apps, spec: {nodeSelector: {nvidia.com/gpu.product: NVIDIA-L4}}}}
   - start: h l
-  - announce: {apps uses: model.berth.dev/H100=1 nvidia.com/gpu=2 pods=2}
+  - announce: {apps uses: model.berth.dev/H100=1 nvidia.com/gpu=2 nvidia.com/gpucores=200 pods=2}
 
 A key that names no model is reported:
   - nodes: *fleet
@@ -144,4 +144,4 @@ A limit on Volcano's vGPUs counts vGPUs:
   - nodes: {n1: {volcano.sh/node-vgpu-register: "a,10,16000,T4,true,hami-core:"}}
   - queues: {default: {capability: {volcano.sh/vgpu-number: 2}}}
   - pods: {p*3: {limits: {volcano.sh/vgpu-number: 1, volcano.sh/vgpu-memory: 1000}}}
-  - plan: {placed: p*2, held: p2}
+  - plan: {placed: p*2, held: p*1}

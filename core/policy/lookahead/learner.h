@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "core/ledger/ledger.h"
@@ -38,6 +39,10 @@ struct LearnerState {
   // When to look for drift again, in `histogram.arrivals()` and in `Ledger::changes()`.
   uint64_t next_histogram_check = 0;
   uint64_t next_room_check = 0;
+  // The label of the domain that a gang last required, which is empty for a HyperNode. Such domains
+  // have a price for so many more arrivals.
+  CopyOnWrite<std::string> rack_label;
+  uint64_t rack_arrivals_left = 0;
 };
 
 // Keeps a `LearnerState`'s prices close to the workload and the free room, and caches the tables
