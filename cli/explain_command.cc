@@ -87,7 +87,7 @@ std::string Remedies(const ExplainResponse& answer) {
 std::string Cards(const v1::Position& position) {
   std::vector<TableRow> rows;
   for (const v1::DeviceShare& share : position.devices()) {
-    rows.push_back({share.id(), ContainerOf(share),
+    rows.push_back({CardOf(share), ContainerOf(share),
                     share.memory_mib() > 0 ? absl::StrCat(share.memory_mib(), " MiB") : "all",
                     share.cores() > 0 ? absl::StrCat(share.cores(), "%") : ""});
   }

@@ -8,6 +8,7 @@
 #include "absl/container/btree_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "cli/text.h"
 
 namespace berth {
@@ -26,7 +27,7 @@ std::string Placements(const v1::Plan& plan) {
     }
     for (const v1::DeviceShare& share : pod.devices()) {
       row.insert(row.end(),
-                 {ContainerOf(share), share.id(),
+                 {ContainerOf(share), CardOf(share),
                   share.memory_mib() > 0 ? absl::StrCat(share.memory_mib(), " MiB") : "all",
                   share.cores() > 0 ? absl::StrCat(share.cores(), "%") : "-"});
       rows.push_back(std::exchange(row, {"", "", ""}));
@@ -136,11 +137,18 @@ std::string Summary(const v1::Plan& plan) {
 
 }  // namespace
 
+std::string CardOf(const v1::DeviceShare& share) {
+  if (!share.id().empty()) return share.id();
+  if (!share.has_profile()) return "(plain)";
+  // One word, for scripts that split the table at spaces.
+  return absl::StrCat("(", absl::StrReplaceAll(share.profile(), {{" ", "-"}}), ")");
+}
+
 std::string CardIds(const google::protobuf::RepeatedPtrField<v1::DeviceShare>& devices) {
   constexpr int kMostIds = 2;
   if (devices.size() > kMostIds) return absl::StrCat("(", devices.size(), " cards)");
   return absl::StrJoin(devices, ",", [](std::string* out, const v1::DeviceShare& share) {
-    out->append(share.id());
+    out->append(CardOf(share));
   });
 }
 

@@ -16,6 +16,9 @@ std::string FormatComparison(const v1::Comparison& comparison);
 // Two lines for each eviction: the pod, then the reason.
 std::string ListEvictions(const google::protobuf::RepeatedPtrField<v1::Eviction>& evictions);
 
+// The card's id. A plain card has none, so this says what the container gets of it.
+std::string CardOf(const v1::DeviceShare& share);
+
 // The cards' ids, split by commas, or only their number if there are many.
 std::string CardIds(const google::protobuf::RepeatedPtrField<v1::DeviceShare>& devices);
 

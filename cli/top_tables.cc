@@ -56,6 +56,11 @@ std::string NotesOn(const v1::DeviceInventory& card) {
                       serves ? "" : WordsOf(v1::DeviceInventory::State_Name(card.state())));
 }
 
+std::string NameOf(const v1::DeviceInventory& card) {
+  if (!card.plain()) return card.id();
+  return absl::StrCat("(", card.parts().empty() ? "plain" : card.parts(), ")");
+}
+
 // Percent, unless the vendor counts compute in units of its own.
 std::string_view CoreUnit(const v1::DeviceInventory& card) {
   return card.capacity().cores() == 100 ? "%" : "";
@@ -174,7 +179,7 @@ std::string FormatCards(const v1::InventoryResponse& inventory) {
     rows.push_back({node.name(), "", HostGauge(node, "memory"), HostGauge(node, "cpu") + " cpu",
                     node.cordoned() ? "cordoned" : ""});
     for (const v1::DeviceInventory& card : node.devices()) {
-      rows.push_back({"  " + card.id(), card.model(),
+      rows.push_back({"  " + NameOf(card), card.model(),
                       card.capacity().memory_mib() > 0
                           ? Gauge(card.used().memory_mib(), card.capacity().memory_mib(), " MiB")
                           : "unknown",

@@ -16,6 +16,7 @@
 #include "core/allocate_pod.h"
 #include "core/batch/job.h"
 #include "core/cache/cluster_state.h"
+#include "core/cache/describe.h"
 #include "core/cache/learnt.h"
 #include "core/cache/objects.h"
 #include "core/cache/pod_table.h"
@@ -242,6 +243,10 @@ std::vector<v1::NodeEdit> Engine::NodeEdits(const v1::Changes& changes, absl::Ti
       edits.push_back(*std::move(edit));
   }
   return edits;
+}
+
+std::vector<v1::Problem> Engine::Notes(const v1::Changes& changes) const {
+  return NotesOn(changes, *cluster_);
 }
 
 absl::StatusOr<v1::WaitResponse> Engine::Wait(const v1::WaitRequest& request, absl::Time now) {

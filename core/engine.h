@@ -61,6 +61,8 @@ class Engine {
 
   // What the nodes among `changes` need written on them.
   std::vector<v1::NodeEdit> NodeEdits(const v1::Changes& changes, absl::Time now) const;
+  // What the objects among `changes`, which have been applied, ask for that has no effect.
+  std::vector<v1::Problem> Notes(const v1::Changes& changes) const;
 
   // The engine cannot evaluate DRA's selectors, and pods wait until that is done. Either do it all
   // at once, or take one piece of work at a time and evaluate it while the engine goes on.

@@ -11,6 +11,8 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/btree_set.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "berth/v1/config.pb.h"
 #include "berth/v1/state.pb.h"
 #include "core/cache/describe.h"
@@ -43,6 +45,8 @@ v1::DeviceInventory::State StateOf(DeviceState state) {
       return v1::DeviceInventory::STATE_UNADVERTISED;
     case DeviceState::kUnaccounted:
       return v1::DeviceInventory::STATE_UNACCOUNTED;
+    case DeviceState::kNodeNotReady:
+      return v1::DeviceInventory::STATE_NODE_NOT_READY;
   }
   return v1::DeviceInventory::STATE_IN_SERVICE;
 }
@@ -71,28 +75,46 @@ void DescribeResident(const Resident& resident, const DeviceKind& kind, bool bri
   out.mutable_annotations()->insert(pod.meta.annotations.begin(), pod.meta.annotations.end());
 }
 
-void DescribeDevice(const NodeInfo& info, int position, const ClusterState& cluster, bool brief,
-                    v1::DeviceInventory& out) {
-  const Device& device = info.node().devices[position];
-  const DeviceLoad& load = info.load().devices[position];
-  out.set_id(device.id);
+std::string ListParts(absl::Span<const Device> card) {
+  absl::btree_map<std::string_view, int> counts;
+  for (const Device& device : card) {
+    if (device.kind->part) ++counts[device.kind->part->name];
+  }
+  return absl::StrJoin(counts, ", ", [](std::string* out, const auto& entry) {
+    absl::StrAppend(out, entry.second, " x ", entry.first);
+  });
+}
+
+// `card` is the node's devices from `first` on.
+void DescribeCard(const NodeInfo& info, int first, absl::Span<const Device> card,
+                  const ClusterState& cluster, bool brief, v1::DeviceInventory& out) {
+  const Device& device = card.front();
+  out.set_id(device.shown_id());
   out.set_index(device.index);
   out.set_vendor(cluster.settings().vendors[device.kind->vendor].name());
   out.set_model(device.kind->model);
   out.set_numa(device.numa);
-  out.set_state(StateOf(load.state));
   out.set_plain(device.kind->plain);
   out.set_driver(device.kind->driver);
-  SetAmounts(device.kind->capacity, *out.mutable_capacity());
-  SetAmounts(info.DeviceInUse(position).used(), *out.mutable_used());
+  out.set_state(StateOf(device.kind->part ? info.StateOfCard(first, card.size())
+                                          : info.load().devices[first].state));
+  if (device.kind->part) out.set_parts(ListParts(card));
+  Share used;
+  std::vector<std::pair<Resident, const DeviceKind*>> residents;
+  for (int i = first; i < first + std::ssize(card); ++i) {
+    used += info.DeviceInUse(i).used();
+    for (const Resident& resident : info.residents(i))
+      residents.emplace_back(resident, info.load().devices[i].kind);
+  }
+  SetAmounts(CapacityOfCard(card), *out.mutable_capacity());
+  SetAmounts(used, *out.mutable_used());
   // The ledger's order depends on its history, which a snapshot does not keep.
-  std::vector<Resident> residents(info.residents(position).begin(), info.residents(position).end());
   std::ranges::stable_sort(
-      residents, {}, [](const Resident& resident) { return std::string_view(resident.pod->key); });
-  for (const Resident& resident : residents) {
+      residents, {}, [](const auto& entry) { return std::string_view(entry.first.pod->key); });
+  for (const auto& [resident, kind] : residents) {
     v1::Resident& described = *out.add_residents();
-    DescribeResident(resident, *device.kind, brief, described);
-    DescribeCut(*device.kind, resident.share, described);
+    DescribeResident(resident, *kind, brief, described);
+    DescribeCut(*kind, resident.share, described);
   }
 }
 
@@ -139,7 +161,9 @@ void DescribePools(const NodeInfo& info, const ClaimIndex& index, v1::NodeInvent
       driver.set_in_use(driver.in_use() + (use.device(position).any() ? 1 : 0));
     }
   }
-  for (const auto& [card, key] : claims) out.mutable_devices(card)->add_claims(key);
+  // DRA's cards come after any that are listed once for all their parts.
+  const int merged = std::ssize(info.node().devices) - out.devices_size();
+  for (const auto& [card, key] : claims) out.mutable_devices(card - merged)->add_claims(key);
   for (auto& [name, driver] : others) {
     driver.set_driver(name);
     std::ranges::sort(*driver.mutable_claims_without_pod());
@@ -152,9 +176,9 @@ void DescribeNode(const NodeInfo& info, const ClusterState& cluster, bool brief,
   out.set_name(info.name());
   out.set_cordoned(info.node().cordoned);
   DescribeResources(info, out);
-  for (size_t i = 0; i < info.node().devices.size(); ++i) {
-    DescribeDevice(info, i, cluster, brief, *out.add_devices());
-  }
+  ForEachCard(info.node().devices, [&](int first, absl::Span<const Device> card) {
+    DescribeCard(info, first, card, cluster, brief, *out.add_devices());
+  });
   DescribePools(info, cluster.ledger.claims(), out);
   for (const v1::Problem& problem : ProblemsOn(info, cluster)) out.add_problems(problem.message());
 }

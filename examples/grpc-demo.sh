@@ -45,7 +45,7 @@ planned() {
   awk -v pod="$1" '
     $1 == pod && NF > 1 { found = 1; printf "%s", $2; if ($3) printf " %s", $3; card = $5 }
     found && $1 != pod { if (!/^ /) exit; card = $2 }
-    found && card { printf " %s", card }' "$scratch/plan"
+    found && card && card != "(plain)" { printf " %s", card }' "$scratch/plan"
 }
 
 allocated() {
@@ -54,7 +54,7 @@ allocated() {
     awk -F'"' '
       $2 == "refusal" { printf "PENDING"; exit }
       $2 == "node" { printf "PLACED %s", $4 }
-      $2 == "container" { getline; printf " %s", $4 }' <<<"$answer"
+      $2 == "container" { getline; if ($2 == "id") printf " %s", $4 }' <<<"$answer"
   elif [[ $answer == *'Code: InvalidArgument'* ]]; then
     printf INVALID
   else

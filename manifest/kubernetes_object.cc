@@ -1,16 +1,11 @@
 #include "manifest/kubernetes_object.h"
 
-#include <algorithm>
-
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "berth/v1/batch.pb.h"
 #include "berth/v1/dra.pb.h"
 #include "berth/v1/kubernetes.pb.h"
-#include "core/kube/berth_annotations.h"
-#include "core/kube/faults.h"
 #include "manifest/message_reader.h"
 
 namespace berth {
@@ -44,17 +39,6 @@ bool IsQuantityOfBuiltInKind(const FieldDescriptor& field) {
 absl::Status FillKubernetesObject(std::string_view file, const YamlNode& node,
                                   google::protobuf::Message& message) {
   return FillMessage(file, node, Dialect{RemedyIfMistyped, IsQuantityOfBuiltInKind}, message);
-}
-
-std::string NoteOnAnnotation(std::string_view key) {
-  const bool looks_like_ours =
-      absl::StartsWithIgnoreCase(key, "berth.") || absl::StartsWithIgnoreCase(key, "berth/");
-  if (!looks_like_ours || std::ranges::count(kUsersAnnotations, key) > 0 ||
-      std::ranges::count(kOwnAnnotations, key) > 0) {
-    return "";
-  }
-  return absl::StrCat("the annotation ", Quoted(key), " has no effect; Berth reads ",
-                      absl::StrJoin(kUsersAnnotations, ", "));
 }
 
 }  // namespace berth

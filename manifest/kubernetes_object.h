@@ -1,7 +1,6 @@
 #ifndef BERTH_MANIFEST_KUBERNETES_OBJECT_H_
 #define BERTH_MANIFEST_KUBERNETES_OBJECT_H_
 
-#include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -14,9 +13,6 @@ namespace berth {
 // an unknown key is dropped, unless it is plainly mistyped.
 absl::Status FillKubernetesObject(std::string_view file, const YamlNode& node,
                                   google::protobuf::Message& message);
-
-// A warning if the annotation looks like one of Berth's but is not. Otherwise empty.
-std::string NoteOnAnnotation(std::string_view key);
 
 }  // namespace berth
 

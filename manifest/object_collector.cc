@@ -12,6 +12,7 @@
 #include "core/kube/annotations.h"
 #include "core/kube/faults.h"
 #include "core/kube/pod_reader.h"
+#include "core/kube/unread.h"
 #include "google/protobuf/arena.h"
 #include "manifest/input_file.h"
 #include "manifest/kubernetes_object.h"
@@ -94,6 +95,10 @@ void ObjectCollector::Collect(std::string_view file, const YamlNode& node, const
     error = ErrorAtLine(file, node.line, "apiVersion is too old; convert it to resource.k8s.io/v1");
   v1::ObjectMeta& metadata = MetadataOf(object);
   NoteUnknownAnnotations(location, metadata);
+  if (const auto* quota = dynamic_cast<const v1::ResourceQuota*>(&object)) {
+    NoteOnce(location, NotesOnIdleLimits(*quota));
+    NoteOnce(location, NotesOnApiServerLimits(*quota));
+  }
 
   const std::string& prefix = node["metadata"]["generateName"].text;
   if (metadata.name().empty() && (kind.name() != "Pod" || prefix.empty())) {
@@ -135,15 +140,13 @@ void ObjectCollector::Collect(std::string_view file, const YamlNode& node, const
 // Each key gets one note, however many objects have it.
 void ObjectCollector::NoteUnknownAnnotations(std::string_view location,
                                              const v1::ObjectMeta& metadata) {
-  std::vector<std::string> notes;
-  for (const auto& [key, value] : metadata.annotations()) {
-    const std::string note = NoteOnAnnotation(key);
-    if (!note.empty() && noted_annotations_.insert(key).second)
-      notes.push_back(absl::StrCat(location, ": ", note));
+  NoteOnce(location, NotesOnKeys(metadata));
+}
+
+void ObjectCollector::NoteOnce(std::string_view location, const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) {
+    if (noted_.insert(note).second) Note(absl::StrCat(location, ": ", note));
   }
-  // A map has no order.
-  std::ranges::sort(notes);
-  for (std::string& note : notes) Note(std::move(note));
 }
 
 // Runs last, when every name that it must avoid is known.

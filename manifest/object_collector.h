@@ -47,6 +47,7 @@ class ObjectCollector {
   void Collect(std::string_view file, const YamlNode& node, const ObjectKind& kind,
                absl::Status error);
   void NoteUnknownAnnotations(std::string_view location, const v1::ObjectMeta& metadata);
+  void NoteOnce(std::string_view location, const std::vector<std::string>& notes);
   void GenerateNames();
 
   Manifests manifests_;
@@ -55,7 +56,7 @@ class ObjectCollector {
   // The position and the prefix of each pod that has only a generateName.
   std::vector<std::pair<int, std::string>> unnamed_pods_;
   absl::btree_map<std::string, int> skipped_workloads_;
-  absl::flat_hash_set<std::string> noted_annotations_;
+  absl::flat_hash_set<std::string> noted_;
   int dropped_notes_ = 0;
 };
 

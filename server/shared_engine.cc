@@ -305,6 +305,7 @@ v1::SyncResponse SharedEngine::SyncSession::Receive(const v1::SyncRequest& reque
       shared_.ReportReadiness();
     }
     *response.mutable_problems() = ToField(engine.Apply(request.changes(), shared_.Now()));
+    *response.mutable_notes() = ToField(engine.Notes(request.changes()));
     for (v1::NodeEdit& edit : engine.NodeEdits(request.changes(), absl::Now())) {
       *response.add_node_edits() = std::move(edit);
     }

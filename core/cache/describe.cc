@@ -4,11 +4,14 @@
 
 #include "absl/container/btree_set.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "berth/v1/config.pb.h"
 #include "core/kube/claim_writer.h"
 #include "core/kube/faults.h"
 #include "core/kube/grant_annotations.h"
+#include "core/kube/pod_reader.h"
 #include "core/kube/timestamp.h"
+#include "core/kube/unread.h"
 #include "core/model/card_demand.h"
 #include "core/model/node.h"
 #include "core/model/pool.h"
@@ -52,7 +55,7 @@ v1::Grant DescribeGrant(const Allocation& allocation, NodeId node,
   for (const DeviceShare& device_share : allocation.device_shares) {
     v1::DeviceShare& out = *grant.add_devices();
     out.set_container(allocation.pod->containers[device_share.container].name);
-    out.set_id(device_share.device_id);
+    if (!device_share.plain) out.set_id(device_share.device_id);
     out.set_memory_mib(device_share.share.memory_mib);
     out.set_cores(device_share.share.cores);
     if (const Device* device = FindDevice(host, device_share))
@@ -153,6 +156,33 @@ std::vector<v1::Problem> ProblemsOn(const NodeInfo& info, const ClusterState& st
     problems.push_back(MakeProblem("Pod", pod->namespace_name(), pod->name(), message));
   }
   return problems;
+}
+
+std::vector<v1::Problem> NotesOn(const v1::Changes& changes, const ClusterState& state) {
+  std::vector<v1::Problem> notes;
+  const auto add = [&](const auto& object, const std::vector<std::string>& texts) {
+    if (texts.empty()) return;
+    notes.push_back(MakeProblem(object.GetDescriptor()->name(), object.metadata().namespace_(),
+                                object.metadata().name(), absl::StrJoin(texts, "; and ")));
+  };
+  for (const v1::Pod& pod : changes.pods()) {
+    if (pod.status().phase() == "Running") continue;
+    const std::vector<std::string> texts = NotesOnKeys(pod.metadata());
+    if (texts.empty()) continue;
+    const CachedPod* cached =
+        state.pods.Find(PodKey(pod.metadata().namespace_(), pod.metadata().name()));
+    if (cached != nullptr && !cached->pod->batch.foreign) add(pod, texts);
+  }
+  const auto add_keys_of = [&](const auto& objects) {
+    for (const auto& object : objects) add(object, NotesOnKeys(object.metadata()));
+  };
+  add_keys_of(changes.nodes());
+  add_keys_of(changes.namespaces());
+  add_keys_of(changes.queues());
+  add_keys_of(changes.pod_groups());
+  for (const v1::ResourceQuota& quota : changes.resource_quotas())
+    add(quota, NotesOnIdleLimits(quota));
+  return notes;
 }
 
 v1::Move StartMove(const CachedPod& cached, const ClusterState& state) {

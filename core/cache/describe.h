@@ -27,6 +27,7 @@ namespace berth {
 // Sets the profile and placement of `out`, where `share` has them.
 void DescribeCut(const DeviceKind& kind, const Share& share, auto& out) {
   if (const Profile* profile = kind.profiles.Of(share)) out.set_profile(profile->name);
+  if (kind.part) out.set_profile(kind.part->name);
   if (share.slices == 0) return;
   out.mutable_placement()->set_start(std::countr_zero(share.slices));
   out.mutable_placement()->set_size(std::popcount(share.slices));
@@ -53,6 +54,9 @@ std::vector<v1::Problem> ProblemsOn(const NodeInfo& info, const ClusterState& st
 
 // A move from where the assigned pod is now.
 v1::Move StartMove(const CachedPod& cached, const ClusterState& state);
+
+// One note for each object among `changes` that asks for something which has no effect.
+std::vector<v1::Problem> NotesOn(const v1::Changes& changes, const ClusterState& state);
 
 }  // namespace berth
 

@@ -26,6 +26,12 @@ std::string ModelKey(std::string_view model, std::string_view vendor) {
   return key;
 }
 
+// A label has hyphens where the model's name has spaces.
+bool LabelContains(std::string_view label, std::string_view part) {
+  const auto as_in_label = [](char c) { return c == ' ' ? '-' : absl::ascii_tolower(c); };
+  return !std::ranges::search(label, part, {}, as_in_label, as_in_label).empty();
+}
+
 std::string ListProfiles(const DeviceKind& kind) {
   return absl::StrJoin(kind.profiles.list(), ", ", [](std::string* out, const Profile& profile) {
     absl::StrAppend(out, profile.name);
@@ -56,9 +62,13 @@ bool SameModel(std::string_view a, std::string_view b, std::string_view vendor) 
 
 bool Allows(const CardFilter& filter, const DeviceKind& kind, std::string_view vendor) {
   const auto in_model = [&](std::string_view part) {
-    return absl::StrContainsIgnoreCase(kind.model, part);
+    if (!kind.plain) return absl::StrContainsIgnoreCase(kind.model, part);
+    return LabelContains(kind.product.empty() ? kind.model : kind.product, part);
   };
-  const auto is_model = [&](std::string_view name) { return SameModel(name, kind.model, vendor); };
+  const auto is_model = [&](std::string_view name) {
+    return SameModel(name, kind.model, vendor) ||
+           (!kind.product.empty() && SameModel(name, kind.product, vendor));
+  };
   return (!filter.use_types || std::ranges::any_of(*filter.use_types, in_model)) &&
          std::ranges::none_of(filter.no_use_types, in_model) &&
          (!filter.models || std::ranges::any_of(*filter.models, is_model)) &&
@@ -68,6 +78,8 @@ bool Allows(const CardFilter& filter, const DeviceKind& kind, std::string_view v
 FitCode CheckKind(const CardDemand& demand, const CardFilter* filter, const DeviceKind& kind,
                   std::string_view vendor) {
   if (filter != nullptr && !Allows(*filter, kind, vendor)) return Obstacle::CODE_CARD_TYPE_MISMATCH;
+  if (demand.IsCountedAs(kind) && demand.CouldGetOneCardTwice(kind))
+    return Obstacle::CODE_CARD_REPLICATED;
   if (!demand.CanAskFor(kind)) return Obstacle::CODE_NO_CARDS;
   if (kind.is_dra()) return kPasses;
   if (demand.privileged && kind.shared) return Obstacle::CODE_CARD_PRIVILEGED;
@@ -125,7 +137,7 @@ void AddFailure(FitCode code, const Pod& pod, const CardDemand& demand, const No
   const DeviceKind& kind = *load.kind;
   const absl::Span<const Resident> residents = info.residents(device);
   const Share share = demand.ShareOf(kind);
-  FitFailure failure{code, info.name(), info.node().devices[device].id};
+  FitFailure failure{code, info.name(), info.node().devices[device].shown_id()};
   failure.departures_help =
       CheckRoom(demand, false, kind.capacity, kind.capacity, share) == kPasses;
   std::string text;

@@ -45,6 +45,8 @@ inline FitCode CheckState(const DeviceLoad& device) {
       return v1::Obstacle::CODE_CARD_UNADVERTISED;
     case DeviceState::kUnaccounted:
       return v1::Obstacle::CODE_CARD_UNACCOUNTED;
+    case DeviceState::kNodeNotReady:
+      return v1::Obstacle::CODE_CARD_NODE_NOT_READY;
   }
   return device.exclusive ? v1::Obstacle::CODE_CARD_EXCLUSIVE : kPasses;
 }

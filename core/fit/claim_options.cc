@@ -64,6 +64,7 @@ FitCode ClaimSearch::CheckCard(int32_t card) const {
   const Request& request = *pod_.request;
   const DeviceLoad& load = info_->load().devices[card];
   if (load.state == DeviceState::kDisabled) return Obstacle::CODE_CARD_DISABLED;
+  if (load.state == DeviceState::kNodeNotReady) return Obstacle::CODE_CARD_NODE_NOT_READY;
   if (const CardFilter* filter = request.FilterFor(load.kind->vendor)) {
     if (!Allows(*filter, *load.kind, settings_.vendors[load.kind->vendor].name()))
       return Obstacle::CODE_CARD_TYPE_MISMATCH;

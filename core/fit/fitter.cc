@@ -122,6 +122,10 @@ const Sizing& Fitter::SizingFor(DemandState& state, const DeviceKind& kind) cons
   if (kind.is_dra()) return state.sizings.emplace_back(Sizing{&kind, Obstacle::CODE_NO_CARDS});
   Sizing sizing =
       Sizing::Of(*state.demand, state.filter, kind, settings_.vendors[kind.vendor].name());
+  if (sizing.code == kPasses && kind.is_replica() &&
+      (request_.card_policy.exclusive || request_.sharing.get() != nullptr)) {
+    sizing.code = Obstacle::CODE_CARD_REPLICATED;
+  }
   if (sizing.code == kPasses && !quota_left_.empty() && !kind.plain &&
       !LeastTotalWith(kind, *state.demand).FitsIn(quota_left_[kind.vendor])) {
     sizing.code = Obstacle::CODE_QUOTA_SHORT;
@@ -164,6 +168,7 @@ void Fitter::Collect(DemandState& state, Candidates& candidates, Obstacles* obst
 
   const std::vector<DeviceLoad>& devices = info_->load().devices;
   const Sizing* sizing = nullptr;
+  const Device* explained = nullptr;
   for (int i = 0; std::cmp_less(i, devices.size()); ++i) {
     const DeviceLoad& device = devices[i];
     if (sizing == nullptr || sizing->kind != device.kind) sizing = &SizingFor(state, *device.kind);
@@ -180,7 +185,7 @@ void Fitter::Collect(DemandState& state, Candidates& candidates, Obstacles* obst
     if (code == kPasses) {
       candidates.push_back({i, share, free});
     } else if (obstacles != nullptr && code != Obstacle::CODE_NO_CARDS) {
-      ExplainCard(code, demand, i, *obstacles);
+      ExplainCard(code, demand, i, explained, *obstacles);
     }
   }
 }

@@ -83,7 +83,9 @@ class Fitter {
   bool WithinQuota(Obstacles* obstacles);
 
   // The reasons for a refusal: fitter_reasons.cc.
-  void ExplainCard(FitCode code, const CardDemand& demand, int device, Obstacles& obstacles) const;
+  void ExplainCard(FitCode code, const CardDemand& demand, int device, const Device*& last,
+                   Obstacles& obstacles) const;
+  bool ExplainLackOfParts(DemandState& state, Obstacles& obstacles) const;
   bool ExplainLackOfCards(const CardDemand& demand, Obstacles& obstacles) const;
   int CountInstances(DemandState& state, absl::Span<const Candidate> cards) const;
   bool ExplainDemand(DemandState& state, Obstacles& obstacles);

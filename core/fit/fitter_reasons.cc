@@ -9,8 +9,12 @@ namespace berth {
 
 using v1::Obstacle;
 
-void Fitter::ExplainCard(FitCode code, const CardDemand& demand, int device,
+// `last` is the device that was explained before, so that a card counts once for all its parts.
+void Fitter::ExplainCard(FitCode code, const CardDemand& demand, int device, const Device*& last,
                          Obstacles& obstacles) const {
+  const Device& current = info_->node().devices[device];
+  if (last != nullptr && last->IsOnCardOf(current)) return;
+  last = &current;
   if (code != Obstacle::CODE_QUOTA_SHORT) {
     AddFailure(code, pod_, demand, *info_, device, obstacles);
     return;
@@ -26,7 +30,7 @@ bool Fitter::ExplainLackOfCards(const CardDemand& demand, Obstacles& obstacles) 
   int64_t cards = 0;
   for (const DeviceLoad& device : info_->load().devices) {
     const DeviceKind& kind = *device.kind;
-    if (kind.vendor == demand.vendor && !kind.is_dra())
+    if (demand.IsCountedAs(kind) && !kind.is_dra())
       cards += kind.instanced ? kind.capacity.slots : 1;
   }
   if (cards >= demand.count) return false;
@@ -45,6 +49,13 @@ bool Fitter::ExplainLackOfCards(const CardDemand& demand, Obstacles& obstacles) 
                "its cards come through DRA, which serves limits only on whole cards and only if a "
                "DeviceClass names their resource; ask with a ResourceClaim"};
   }
+  const auto has_own_name = [&](const Device& device) {
+    return device.kind->vendor == demand.vendor && device.kind->resource.get() != nullptr;
+  };
+  if (failure.code == Obstacle::CODE_NO_CARDS && absl::c_any_of(node.devices, has_own_name)) {
+    failure = {Obstacle::CODE_RESOURCE_SHORT, info_->name(), "",
+               settings_.vendors[demand.vendor].count_resource(), demand.count};
+  }
   if (absl::c_linear_search(node.unregistered_vendors, demand.vendor)) {
     failure.code = Obstacle::CODE_CARDS_UNREGISTERED;
   }
@@ -53,6 +64,29 @@ bool Fitter::ExplainLackOfCards(const CardDemand& demand, Obstacles& obstacles) 
       failure = {Obstacle::CODE_NODE_SET_ASIDE, info_->name(), "", fault};
   }
   obstacles.Add(failure);
+  return true;
+}
+
+// Returns whether too few slices or replicas are free. They are not cards, so the reason counts
+// them as the resource that they are.
+bool Fitter::ExplainLackOfParts(DemandState& state, Obstacles& obstacles) const {
+  const CardDemand& demand = *state.demand;
+  const bool has_own_name = demand.resource.get() != nullptr;
+  int64_t in_service = 0;
+  int64_t free = 0;
+  for (const DeviceLoad& device : info_->load().devices) {
+    if (!demand.IsCountedAs(*device.kind) || (!device.kind->part && !has_own_name)) continue;
+    if (SizingFor(state, *device.kind).code != kPasses) return false;
+    if (device.state == DeviceState::kUnhealthy) continue;
+    if (device.state != DeviceState::kInService) return false;
+    ++in_service;
+    if (device.idle()) ++free;
+  }
+  if (free >= demand.count || (in_service == 0 && !has_own_name)) return false;
+  obstacles.Add(
+      {Obstacle::CODE_RESOURCE_SHORT, info_->name(), "",
+       has_own_name ? demand.resource->name : settings_.vendors[demand.vendor].count_resource(),
+       demand.count, free, demand.count <= in_service});
   return true;
 }
 
@@ -75,7 +109,7 @@ int Fitter::CountInstances(DemandState& state, absl::Span<const Candidate> cards
 // Returns whether this container would fail even alone.
 bool Fitter::ExplainDemand(DemandState& state, Obstacles& obstacles) {
   const CardDemand& demand = *state.demand;
-  if (ExplainLackOfCards(demand, obstacles)) return true;
+  if (ExplainLackOfParts(state, obstacles) || ExplainLackOfCards(demand, obstacles)) return true;
   const bool has_failed_alone = demands_.size() == 1 && quota_left_.empty();
   if (!has_failed_alone && Search({&state, 1}, false)) return false;
 

@@ -135,7 +135,10 @@ std::shared_ptr<const Pod> Fill(const Pod& shape, Cluster& copy, absl::Time now,
 // `shape` may be null, for the cards of every vendor.
 bool Concerns(const Pod* shape, const DeviceLoad& card) {
   return shape == nullptr ||
-         std::ranges::count(shape->request->cards, card.kind->vendor, &CardDemand::vendor) > 0;
+         std::ranges::any_of(shape->request->cards, [&](const CardDemand& demand) {
+           return demand.vendor == card.kind->vendor &&
+                  (demand.resource.get() == nullptr || demand.IsCountedAs(*card.kind));
+         });
 }
 
 double SumFreeCards(const Pod* shape, const Ledger& ledger) {

@@ -60,11 +60,6 @@ class Drain {
     const NodeInfo& info = ledger_.info(card->node);
     Node node = info.node();
     Device& device = node.devices[card->position];
-    if (device.kind->plain) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "card ", id, " is a plain one, and only the kubelet knows who has it; drain node ",
-          node.name, " instead"));
-    }
     for (const Pod* pod : info.PodsOn(card->position)) Hit(*pod, card->node);
     for (const auto& [occupant, vendor] : info.UnaccountedPods()) {
       if (vendor != device.kind->vendor) continue;

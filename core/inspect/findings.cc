@@ -48,7 +48,8 @@ class Auditor {
       CheckAllocations(info);
       if (!info.present()) continue;
       CheckProblems(info);
-      CheckCards(info);
+      ForEachCard(info.node().devices,
+                  [&](int first, absl::Span<const Device> card) { CheckCard(info, first, card); });
       CheckLock(info);
     }
     std::stable_sort(findings_.pointer_begin(), findings_.pointer_end(),
@@ -95,32 +96,37 @@ class Auditor {
     }
   }
 
-  void CheckCards(const NodeInfo& info) {
-    for (int i = 0; std::cmp_less(i, info.load().devices.size()); ++i) {
-      const DeviceLoad card = info.DeviceInUse(i);
-      const Device& device = info.node().devices[i];
-      absl::btree_set<std::string_view> keys;
+  // `parts` are the node's devices from `first` on.
+  void CheckCard(const NodeInfo& info, int first, absl::Span<const Device> parts) {
+    const Device& device = parts.front();
+    absl::btree_set<std::string_view> keys;
+    size_t out_of_service = 0;
+    for (int i = first; i < first + std::ssize(parts); ++i) {
       for (const Pod* pod : info.PodsOn(i)) keys.insert(pod->key);
-      const auto add = [&](Finding::Kind kind, const auto&... message) {
-        Finding& finding =
-            this->Add(kind, info, "card ", device.id, " of node ", info.name(), ": ", message...);
-        finding.set_device(device.id);
-        for (const std::string_view key : keys) finding.add_pods(key);
-      };
-      if (IsOverbooked(card)) {
-        const Share used = card.used();
-        const Share& capacity = card.kind->capacity;
-        add(Finding::KIND_OVERBOOKED_CARD, "is booked for ", used.memory_mib, " of ",
-            capacity.memory_mib, " MiB, ", used.cores, " of ", capacity.cores, " cores and ",
-            used.slots, " of ", capacity.slots, " slots; recreate one of ",
-            absl::StrJoin(keys, ", "));
-      }
-      if (device.state != DeviceState::kInService) {
-        Obstacles obstacles;
-        obstacles.Add({CheckState(card), info.name(), device.id});
-        add(Finding::KIND_CARD_OUT_OF_SERVICE, "takes no pods and has ",
-            CountOf(keys.size(), "resident"), " (", std::move(obstacles).ToRefusal().reason(), ")");
-      }
+      if (info.node().devices[i].state != DeviceState::kInService) ++out_of_service;
+    }
+    const auto add = [&](Finding::Kind kind, const auto&... message) {
+      Finding& finding = this->Add(kind, info, device.kind->plain ? "a card" : "card ",
+                                   device.shown_id(), " of node ", info.name(), ": ", message...);
+      finding.set_device(device.shown_id());
+      for (const std::string_view key : keys) finding.add_pods(key);
+    };
+    if (const DeviceLoad card = info.DeviceInUse(first); IsOverbooked(card)) {
+      const Share used = card.used();
+      const Share& capacity = card.kind->capacity;
+      add(Finding::KIND_OVERBOOKED_CARD, "is booked for ", used.memory_mib, " of ",
+          capacity.memory_mib, " MiB, ", used.cores, " of ", capacity.cores, " cores and ",
+          used.slots, " of ", capacity.slots, " slots; recreate one of ",
+          absl::StrJoin(keys, ", "));
+    }
+    if (out_of_service == parts.size()) {
+      Obstacles obstacles;
+      obstacles.Add({CheckState(info.DeviceInUse(first)), info.name(), device.shown_id()});
+      add(Finding::KIND_CARD_OUT_OF_SERVICE, "takes no pods and has ",
+          CountOf(keys.size(), "resident"), " (", std::move(obstacles).ToRefusal().reason(), ")");
+    } else if (out_of_service > 0) {
+      add(Finding::KIND_CARD_OUT_OF_SERVICE, "the node's allocatable lacks ", out_of_service,
+          " of its ", parts.size(), " slices or replicas");
     }
   }
 

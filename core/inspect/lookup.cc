@@ -57,9 +57,12 @@ absl::StatusOr<NodeId> LookUpNode(const std::string& name, const Ledger& ledger)
 absl::StatusOr<CardPlace> LookUpCard(const std::string& id, const Ledger& ledger) {
   std::optional<CardPlace> found;
   std::vector<std::string_view> ids;
+  bool has_plain_cards = false;
   for (NodeId node = 0; node < ledger.id_limit(); ++node) {
     const std::vector<Device>& devices = ledger.info(node).node().devices;
     for (int i = 0; std::cmp_less(i, devices.size()); ++i) {
+      has_plain_cards |= devices[i].kind->plain;
+      if (devices[i].kind->plain) continue;
       ids.push_back(devices[i].id);
       if (devices[i].id != id) continue;
       if (found) {
@@ -71,7 +74,10 @@ absl::StatusOr<CardPlace> LookUpCard(const std::string& id, const Ledger& ledger
     }
   }
   if (found) return *found;
-  return Unknown("card", id, ids);
+  const absl::Status unknown = Unknown("card", id, ids);
+  if (!has_plain_cards) return unknown;
+  return absl::NotFoundError(absl::StrCat(
+      unknown.message(), " (only the kubelet knows who has a plain card; drain its node instead)"));
 }
 
 }  // namespace berth

@@ -114,33 +114,42 @@ class OverviewBuilder {
     if (!info.node().fault.empty()) nodes.set_set_aside(nodes.set_aside() + 1);
 
     const StrandingCheck::Causes causes = check.Classify(info);
-    const std::vector<DeviceLoad>& cards = info.load().devices;
+    const std::vector<DeviceLoad>& devices = info.load().devices;
     v1::ModelUse* use = nullptr;
-    for (size_t i = 0; i < cards.size(); ++i) {
-      const DeviceKind& kind = *cards[i].kind;
-      if (i == 0 || &kind != cards[i - 1].kind) {
+    ForEachCard(info.node().devices, [&](int first, absl::Span<const Device> card) {
+      const DeviceKind& kind = *devices[first].kind;
+      if (first == 0 || &kind != devices[first - 1].kind) {
         use = &models_[{cluster_.settings().vendors[kind.vendor].name(), kind.model}];
       }
-      CountCard(cards[i], info.DeviceInUse(i), *use);
-      if (causes[i] == v1::Stranded::CAUSE_UNSPECIFIED) continue;
-      stranded_.Add(causes[i], FreePartOf(cards[i]));
-      use->set_stranded_cards(use->stranded_cards() + FreePartOf(cards[i]));
-    }
+      CountCard(info, first, card, *use);
+      for (int i = first; i < first + std::ssize(card); ++i) {
+        if (causes[i] == v1::Stranded::CAUSE_UNSPECIFIED) continue;
+        stranded_.Add(causes[i], FreePartOf(devices[i]));
+        use->set_stranded_cards(use->stranded_cards() + FreePartOf(devices[i]));
+      }
+    });
     if (request_.with_teams()) CountAssignedPods(info);
   }
 
-  static void CountCard(const DeviceLoad& taken, const DeviceLoad& in_use, v1::ModelUse& use) {
+  static void CountCard(const NodeInfo& info, int first, absl::Span<const Device> card,
+                        v1::ModelUse& use) {
+    bool is_idle = true;
+    for (int i = first; i < first + std::ssize(card); ++i) {
+      const DeviceLoad& taken = info.load().devices[i];
+      const DeviceLoad in_use = info.DeviceInUse(i);
+      is_idle &= taken.idle();
+      if (IsOverbooked(in_use)) use.set_overbooked(use.overbooked() + 1);
+      use.set_used_cards(use.used_cards() + (in_use.kind->cards() - FreePartOf(in_use)));
+      use.set_reserved_cards(use.reserved_cards() + FreePartOf(in_use) - FreePartOf(taken));
+      use.set_used_memory_mib(use.used_memory_mib() + in_use.used().memory_mib);
+    }
     use.set_cards(use.cards() + 1);
-    if (in_use.state != DeviceState::kInService) {
+    use.set_memory_mib(use.memory_mib() + CapacityOfCard(card).memory_mib);
+    if (info.StateOfCard(first, card.size()) != DeviceState::kInService) {
       use.set_out_of_service(use.out_of_service() + 1);
-    } else if (taken.idle()) {
+    } else if (is_idle) {
       use.set_idle(use.idle() + 1);
     }
-    if (IsOverbooked(in_use)) use.set_overbooked(use.overbooked() + 1);
-    use.set_used_cards(use.used_cards() + 1 - FreePartOf(in_use));
-    use.set_reserved_cards(use.reserved_cards() + FreePartOf(in_use) - FreePartOf(taken));
-    use.set_memory_mib(use.memory_mib() + in_use.kind->capacity.memory_mib);
-    use.set_used_memory_mib(use.used_memory_mib() + in_use.used().memory_mib);
   }
 
   void ForTeamsOf(const Pod& pod, absl::FunctionRef<void(v1::TeamUse&)> count) {

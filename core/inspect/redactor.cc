@@ -28,6 +28,8 @@ std::string_view DomainOf(std::string_view key) { return key.substr(0, key.find(
 
 Redactor::Redactor(const ClusterState& cluster)
     : kept_{"berth.dev",
+            "gpu-fraction",
+            "gpu-memory",
             "hami.io",
             "volcano.sh",
             "scheduling.volcano.sh",

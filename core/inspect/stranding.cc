@@ -47,7 +47,8 @@ void Improve(Stranded::Cause& cause, Stranded::Cause other) {
 }
 
 bool GoesToSamePlaces(const Request& a, const Request& b) {
-  return a.cards.front().vendor == b.cards.front().vendor && a.card_filters == b.card_filters &&
+  return a.cards.front().vendor == b.cards.front().vendor &&
+         a.cards.front().resource == b.cards.front().resource && a.card_filters == b.card_filters &&
          a.node_selector == b.node_selector && a.affinity == b.affinity &&
          a.tolerations == b.tolerations;
 }
@@ -58,7 +59,10 @@ Shape OneCardOf(const Shape& shape) {
   for (const auto& [resource, amount] : shape->launch.others()) {
     if (resource->role == Resource::Role::kDeviceCount) request.launch.Set(resource, 1);
   }
-  for (CardDemand& demand : request.cards) demand.count = 1;
+  for (CardDemand& demand : request.cards) {
+    demand.count = 1;
+    if (demand.resource.get() != nullptr) request.launch.Set(demand.resource, 1);
+  }
   for (Interned<ClaimSpec>& claim : request.claims) {
     ClaimSpec spec = *claim;
     for (std::vector<DeviceRequest>& alternatives : spec.requests) {

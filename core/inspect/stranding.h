@@ -22,9 +22,9 @@
 
 namespace berth {
 
-// The part of the card that is not allocated.
+// What is not allocated of the device, in cards.
 inline double FreePartOf(const DeviceLoad& card) {
-  return card.idle() ? 1 : 1 - card.kind->FractionTaken(card.used());
+  return card.kind->cards() * (card.idle() ? 1 : 1 - card.kind->FractionTaken(card.used()));
 }
 
 inline bool IsOverbooked(const DeviceLoad& card) {

@@ -55,8 +55,10 @@ std::string AgeOf(absl::Time time, absl::Time now) {
 std::string DescribeRequest(const Request& request, const Settings& settings) {
   std::vector<std::string> parts;
   parts.reserve(request.cards.size());
-  for (const CardDemand& demand : request.limits())
-    parts.push_back(DescribeDemand(demand, settings));
+  for (const CardDemand& demand : request.limits()) {
+    // A slice with a name of its own is listed among the other resources.
+    if (demand.resource.get() == nullptr) parts.push_back(DescribeDemand(demand, settings));
+  }
   for (const Interned<ClaimSpec>& claim : request.claims) {
     for (size_t i = 0; i < claim->requests.size() && !claim->is_extended; ++i) {
       parts.push_back(absl::StrJoin(

@@ -16,6 +16,7 @@
 #include "core/kube/pod_sizes.h"
 #include "core/kube/pool_cards.h"
 #include "core/kube/quantity.h"
+#include "core/kube/unread.h"
 #include "core/kube/vendors/codecs.h"
 #include "core/model/node_rules.h"
 
@@ -41,6 +42,13 @@ bool NamesPartsOfNoCard(const v1::PodSpec& spec, const Request& request, const S
                  settings.vendors[entry.first->vendor].count_resource());
            });
   });
+}
+
+// For a pod whose limits ask for no card. One that asks by an annotation would get none from the
+// default scheduler, and Berth at least says so.
+bool NeedsBerthAnyway(const v1::PodSpec& spec, const Pod& pod, const Settings& settings) {
+  return !pod.claims.empty() || NamesPartsOfNoCard(spec, *pod.request, settings) ||
+         (!pod.bound && AsksForCardByAnnotation(pod.meta.annotations, *pod.request));
 }
 
 // Whether the node has devices that the pod's limits or claims could take.
@@ -175,8 +183,7 @@ v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Pod& pod, const L
   }
   // A pod that names a node of the pool needs no scheduler, but becomes Berth's to count in a
   // queue.
-  if (!is_ours && is_for_pool &&
-      (!cards.empty() || !pod.claims.empty() || NamesPartsOfNoCard(spec, *pod.request, settings))) {
+  if (!is_ours && is_for_pool && (!cards.empty() || NeedsBerthAnyway(spec, pod, settings))) {
     response.set_scheduler_name(request.scheduler_names(0));
   }
   if (MayRunOnPlainCards(*pod.request, settings)) DropAddedLimits(spec, catalog, limits);

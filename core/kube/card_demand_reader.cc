@@ -9,6 +9,7 @@
 #include "core/kube/resource_list.h"
 #include "core/kube/vendors.h"
 #include "core/kube/vendors/codecs.h"
+#include "core/kube/vendors/static_mig.h"
 
 namespace berth {
 namespace {
@@ -205,6 +206,28 @@ std::optional<CardDemand> ReadCardDemand(VendorId id, const ContainerLimits& ask
   if (!ReadAmounts(draft)) return std::nullopt;
   if (vendor.scales_cores()) draft.demand.quota_cores = draft.demand.cores;
   ReadMetaxClasses(draft);
+  return draft.demand;
+}
+
+std::optional<CardDemand> ReadPartDemand(const Resources::Entry& limit, const ContainerLimits& ask,
+                                         Catalog& catalog, Faults& faults) {
+  const std::vector<v1::Vendor>& vendors = catalog.settings.vendors;
+  const auto vendor = std::ranges::find_if(
+      vendors, [&](const v1::Vendor& other) { return CountsParts(limit.first->name, other); });
+  if (vendor == vendors.end() || limit.second == 0) return std::nullopt;
+  const auto id = static_cast<VendorId>(vendor - vendors.begin());
+  DemandDraft draft{.vendor = *vendor,
+                    .ask = ask,
+                    .catalog = catalog,
+                    .faults = faults,
+                    .demand = {.container = ask.position,
+                               .role = ask.role,
+                               .vendor = id,
+                               .cores = kWholePercent,
+                               .hardware = HardwareOf(id, vendors),
+                               .undivided = true,
+                               .resource = limit.first}};
+  draft.SetCount(limit.second, limit.first->name);
   return draft.demand;
 }
 

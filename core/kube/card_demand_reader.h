@@ -65,6 +65,10 @@ struct DemandDraft {
 std::optional<CardDemand> ReadCardDemand(VendorId id, const ContainerLimits& ask, Catalog& catalog,
                                          Faults& faults);
 
+// What the container needs, if the extended resource counts slices or replicas of plain cards.
+std::optional<CardDemand> ReadPartDemand(const Resources::Entry& limit, const ContainerLimits& ask,
+                                         Catalog& catalog, Faults& faults);
+
 }  // namespace berth
 
 #endif  // BERTH_CORE_KUBE_CARD_DEMAND_READER_H_

@@ -14,6 +14,7 @@ namespace {
 // Whether the node's cards need an allocation record. A pod that runs there without one could be on
 // any of them.
 bool NeedsGrant(const Node& node, const CardDemand& demand) {
+  if (demand.resource.get() != nullptr) return false;
   return absl::c_linear_search(node.unregistered_vendors, demand.vendor) ||
          std::ranges::any_of(node.vendor_faults,
                              [&](const auto& fault) { return fault.first == demand.vendor; }) ||

@@ -1,12 +1,12 @@
 #include "core/kube/inventory.h"
 
 #include <algorithm>
+#include <iterator>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -15,9 +15,12 @@
 #include "core/kube/device_lists.h"
 #include "core/kube/handshake.h"
 #include "core/kube/interconnect_reader.h"
+#include "core/kube/plain_cards.h"
 #include "core/kube/pool_cards.h"
 #include "core/kube/resource_list.h"
 #include "core/kube/vendors.h"
+#include "core/kube/vendors/static_mig.h"
+#include "core/model/pool.h"
 
 namespace berth {
 namespace {
@@ -54,30 +57,38 @@ bool HasHamiKey(const v1::Vendor& vendor, int64_t advertised, const Labels& anno
 
 class InventoryReader {
  public:
-  InventoryReader(const Labels& annotations, const Resources& capacity, Catalog& catalog,
-                  Node& node)
-      : annotations_(annotations), capacity_(capacity), catalog_(catalog), node_(node) {}
+  InventoryReader(const Labels& annotations, const Resources& capacity,
+                  std::vector<std::shared_ptr<const Pool>> pools, Catalog& catalog, Node& node)
+      : annotations_(annotations),
+        capacity_(capacity),
+        pools_(std::move(pools)),
+        catalog_(catalog),
+        node_(node) {}
 
   // On failure it adds no device, and the message starts with the field at fault.
   absl::Status Add(VendorId id) {
     const v1::Vendor& vendor = catalog_.settings.vendors[id];
     if (vendor.has_counted()) return AddCounted(id);
-    if (const auto text = FindNonBlank(annotations_, vendor.inventory_annotation())) {
-      return AddListed(ParseDeviceList(*text, vendor, node_.name), id,
-                       AnnotationField(vendor.inventory_annotation()));
+    const std::optional<std::string_view> list =
+        FindNonBlank(annotations_, vendor.inventory_annotation());
+    if (list) {
+      absl::Status listed = AddListed(ParseDeviceList(*list, vendor, node_.name), id,
+                                      AnnotationField(vendor.inventory_annotation()));
+      return listed.ok() && vendor.plain_cards() ? AddPlain(id, true) : listed;
     }
     const int64_t advertised = AmountOf(node_.allocatable, vendor.count_resource()).value_or(0);
-    if (advertised == 0) return absl::OkStatus();
-    if (vendor.plain_cards() && !HasHamiKey(vendor, advertised, annotations_, node_.labels)) {
-      return AddPlain(advertised, id);
-    }
-    node_.unregistered_vendors.push_back(id);
-    return absl::OkStatus();
+    const std::optional<int64_t> total = AmountOf(capacity_, vendor.count_resource());
+    if (!total && vendor.plain_slice_prefix().empty()) return absl::OkStatus();
+    const bool is_plain =
+        vendor.plain_cards() &&
+        !HasHamiKey(vendor, std::max(advertised, total.value_or(0)), annotations_, node_.labels);
+    if (advertised > 0 && !is_plain) node_.unregistered_vendors.push_back(id);
+    return vendor.plain_cards() ? AddPlain(id, !is_plain) : absl::OkStatus();
   }
 
-  void AddDraCards(std::vector<std::shared_ptr<const Pool>> pools) {
+  void AddDraCards() {
     const size_t first = node_.devices.size();
-    AddPools(std::move(pools), node_);
+    AddPools(std::move(pools_), node_);
     for (Device& card : absl::MakeSpan(node_.devices).subspan(first)) {
       if (DisabledIds(catalog_.settings.vendors[card.kind->vendor], annotations_).contains(card.id))
         card.state = DeviceState::kDisabled;
@@ -116,29 +127,33 @@ class InventoryReader {
                      absl::StrCat("status.capacity[", LivenessResource(vendor), "]"));
   }
 
-  absl::Status AddPlain(int64_t count, VendorId id) {
-    const v1::Vendor& vendor = catalog_.settings.vendors[id];
-    if (const absl::Status room = CheckRoomFor(count); !room.ok()) {
-      return Within(absl::StrCat("status.allocatable[", vendor.count_resource(), "]"), room);
-    }
-    // A plain card's memory is only displayed, so a malformed label is ignored.
-    int32_t memory_mib = 0;
-    if (!absl::SimpleAtoi(node_.labels.Find(vendor.plain_memory_label()).value_or(""),
-                          &memory_mib) ||
-        memory_mib < 0 || memory_mib > kMaxDeviceMemoryMib) {
-      memory_mib = 0;
-    }
-    const Interned<DeviceKind> kind = catalog_.names.kinds.Intern(
-        {.vendor = id,
-         .model = std::string(node_.labels.Find(vendor.plain_model_label()).value_or("")),
-         .plain = true,
-         .capacity = {memory_mib, kWholePercent, 1},
-         .hardware = HardwareOf(id, catalog_.settings.vendors)});
-    const std::string prefix =
-        absl::StrCat(node_.name, "-", absl::AsciiStrToLower(vendor.name()), "-");
-    for (int32_t index = 0; index < count; ++index) {
-      node_.devices.push_back({absl::StrCat(prefix, index), kind, index});
-    }
+  // Whether DRA or another vendor's device plugin offers the same cards.
+  bool IsOfferedOtherwise(VendorId id) const {
+    const std::vector<v1::Vendor>& vendors = catalog_.settings.vendors;
+    const auto is_its = [&](const Pool::Card& card) { return card.device.kind->hardware == id; };
+    return std::ranges::any_of(
+               pools_,
+               [&](const auto& pool) { return std::ranges::any_of(pool->cards, is_its); }) ||
+           std::ranges::any_of(vendors, [&](const v1::Vendor& other) {
+             return other.same_cards_as() == vendors[id].name() &&
+                    FindNonBlank(annotations_, other.inventory_annotation());
+           });
+  }
+
+  absl::Status AddPlain(VendorId id, bool has_hami_key) {
+    const bool has_resource =
+        std::ranges::any_of(capacity_.others(), [&](const Resources::Entry& entry) {
+          const v1::Vendor& vendor = catalog_.settings.vendors[id];
+          return entry.first->name == vendor.count_resource() ||
+                 CountsParts(entry.first->name, vendor);
+        });
+    if (!has_resource) return absl::OkStatus();
+    absl::StatusOr<std::vector<Device>> devices = ReadPlainCards(
+        id, node_, capacity_, {!has_hami_key, !has_hami_key && !IsOfferedOtherwise(id)}, catalog_);
+    if (!devices.ok()) return devices.status();
+    if (const absl::Status room = CheckRoomFor(std::ssize(*devices)); !room.ok())
+      return Within("status.allocatable", room);
+    std::ranges::move(*devices, std::back_inserter(node_.devices));
     return absl::OkStatus();
   }
 
@@ -204,6 +219,7 @@ class InventoryReader {
 
   const Labels& annotations_;
   const Resources& capacity_;
+  std::vector<std::shared_ptr<const Pool>> pools_;
   Catalog& catalog_;
   Node& node_;
   InterconnectReader interconnect_;
@@ -214,7 +230,7 @@ class InventoryReader {
 void ReadInventory(const Labels& annotations, const Resources& capacity,
                    std::vector<std::shared_ptr<const Pool>> pools, Catalog& catalog, Faults& faults,
                    Node& node) {
-  InventoryReader reader(annotations, capacity, catalog, node);
+  InventoryReader reader(annotations, capacity, std::move(pools), catalog, node);
   for (size_t id = 0; id < catalog.settings.vendors.size(); ++id) {
     const absl::Status added = reader.Add(id);
     if (added.ok()) continue;
@@ -223,7 +239,7 @@ void ReadInventory(const Labels& annotations, const Resources& capacity,
     faults.Add("", problem);
     node.vendor_faults.emplace_back(id, absl::StrCat("node ", node.name, ": ", problem));
   }
-  reader.AddDraCards(std::move(pools));
+  reader.AddDraCards();
   std::move(reader).Finish();
 }
 

@@ -1,5 +1,7 @@
 #include "core/kube/node_reader.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "core/kube/annotations.h"
 #include "core/kube/faults.h"
@@ -8,6 +10,21 @@
 #include "core/kube/resource_list.h"
 
 namespace berth {
+namespace {
+
+// A caller may send the taints, the condition or both.
+bool IsNotReady(const v1::Node& object) {
+  return std::ranges::any_of(object.spec().taints(),
+                             [](const v1::Taint& taint) {
+                               return taint.key() == "node.kubernetes.io/not-ready" ||
+                                      taint.key() == "node.kubernetes.io/unreachable";
+                             }) ||
+         std::ranges::any_of(object.status().conditions(), [](const v1::NodeCondition& condition) {
+           return condition.type() == "Ready" && condition.status() != "True";
+         });
+}
+
+}  // namespace
 
 Node ReadNode(const v1::Node& object, std::vector<std::shared_ptr<const Pool>> pools,
               Catalog& catalog, Faults& faults) {
@@ -42,6 +59,11 @@ Node ReadNode(const v1::Node& object, std::vector<std::shared_ptr<const Pool>> p
   }
   node.fault = faults.Describe(absl::StrCat("node ", node.name));
   ReadInventory(annotations, capacity, std::move(pools), catalog, faults, node);
+  if (IsNotReady(object)) {
+    for (Device& device : node.devices) {
+      if (device.state != DeviceState::kDisabled) device.state = DeviceState::kNodeNotReady;
+    }
+  }
   return node;
 }
 

@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/kube/batch_spec_reader.h"
 #include "core/kube/faults.h"
+#include "core/kube/unread.h"
 
 namespace berth {
 namespace {
@@ -18,8 +19,9 @@ bool IsForeign(const v1::Pod& object, const Pod& pod, absl::Span<const std::stri
   const std::string& scheduler = object.spec().scheduler_name();
   const bool names_default = scheduler == kDefaultScheduler;
   if (own_names.empty()) return pod.bound && names_default && !NamesQueueOrGang(pod);
-  const bool will_be_routed =
-      names_default && !Exists(pod) && (!pod.request->cards.empty() || !pod.claims.empty());
+  const bool will_be_routed = names_default && !Exists(pod) &&
+                              (!pod.request->cards.empty() || !pod.claims.empty() ||
+                               AsksForCardByAnnotation(pod.meta.annotations, *pod.request));
   return !scheduler.empty() && !will_be_routed && !absl::c_linear_search(own_names, scheduler);
 }
 

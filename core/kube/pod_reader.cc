@@ -16,6 +16,8 @@
 #include "core/kube/quota_reader.h"
 #include "core/kube/storage_reader.h"
 #include "core/kube/timestamp.h"
+#include "core/kube/unread.h"
+#include "core/model/claim.h"
 
 namespace berth {
 namespace {
@@ -34,6 +36,17 @@ std::string WhyGated(const v1::Pod& object) {
   if (gates.empty()) return "";
   return absl::StrCat("it has ", gates.size(), " scheduling gate",
                       gates.size() == 1 ? " (" : "s (first ", gates[0].name(), ")");
+}
+
+// A slice's name that a DeviceClass offers is asked for by the pod's claim for extended resources.
+void LeavePartsToDra(Request& request) {
+  if (request.claims.empty() || !request.claims.back()->is_extended) return;
+  std::erase_if(request.cards, [&](const CardDemand& demand) {
+    return demand.resource.get() != nullptr &&
+           std::ranges::any_of(request.claims.back()->requests, [&](const auto& alternatives) {
+             return alternatives.front().resource == demand.resource;
+           });
+  });
 }
 
 }  // namespace
@@ -84,6 +97,8 @@ Pod ReadPod(const v1::Pod& object, const PriorityClasses& classes, Catalog& cata
 
   Request request{.launch = std::move(sizes.host.launch), .cards = std::move(sizes.cards)};
   add_claims(pod, request, faults);
+  LeavePartsToDra(request);
+  if (!pod.bound) CheckCardsAreServed(annotations, request, faults);
   ReadNodeConstraints(object.spec(), faults, request);
   ReadCardConstraints(annotations, catalog, faults, request);
   ReadPolicies(annotations, catalog, faults, request);

@@ -192,6 +192,11 @@ class SizeReader {
       }
       sizes_.cards.push_back(*demand);
     }
+    for (const Resources::Entry& limit : ask.amounts.others()) {
+      if (limit.first->BelongsToVendor()) continue;
+      if (const auto demand = ReadPartDemand(limit, ask, catalog_, card_faults_))
+        sizes_.cards.push_back(*demand);
+    }
   }
 
   void AddContainer(const v1::Container& container, ContainerRole role, int position) {

@@ -49,7 +49,7 @@ void Footprint::Cards::RaiseTo(const Cards& other) {
 }
 
 Footprint::Cards Footprint::CardsOf(const DeviceKind& kind, const Share& share) {
-  const double cards = kind.counts_slots ? share.slots : kind.FractionTaken(share);
+  const double cards = kind.counts_slots ? share.slots : kind.cards() * kind.FractionTaken(share);
   // Round down, so that shares which fit on one card never cost more than one card.
   const auto millis = static_cast<int64_t>(kMillisPerCard * cards + 1e-6);
   return {std::max<int64_t>(millis, 1), share.memory_mib, share.cores};
@@ -90,7 +90,9 @@ Footprint Footprint::Of(const Allocation& allocation, const NodeInfo& info, bool
     int64_t shares = 0;
     for (const DeviceShare& share : allocation.device_shares) {
       if (share.container != demand.container || share.vendor != demand.vendor) continue;
-      kind = &KindOf(share.device_id, demand.vendor, info.node());
+      const DeviceKind& its = KindOf(share.device_id, demand.vendor, info.node());
+      if (its.resource != demand.resource) continue;
+      kind = &its;
       sum += CardsOf(*kind, demand);
       ++shares;
     }
@@ -154,7 +156,8 @@ Footprint::Cards Footprint::WholeCardsFor(const CardDemand& demand,
     // Several instances may lie on one card.
     const int64_t count = kind->instanced ? 1 : demand.count;
     const Share all = BilledCapacity(*kind);
-    const Cards cards{count * kMillisPerCard, count * all.memory_mib, count * all.cores};
+    const auto millis = static_cast<int64_t>(kMillisPerCard * kind->cards());
+    const Cards cards{count * millis, count * all.memory_mib, count * all.cores};
     smallest = smallest.value_or(cards);
     *smallest = {std::min(smallest->millis, cards.millis),
                  std::min(smallest->memory_mib, cards.memory_mib),
@@ -247,6 +250,16 @@ void Footprint::Add(const Footprint& other, int sign) {
 
 namespace {
 
+// The count resource may count slices or replicas.
+int64_t LeastMillisOfOne(VendorId vendor, absl::Span<const Interned<DeviceKind>> kinds) {
+  double least = 1;
+  for (const Interned<DeviceKind>& kind : kinds) {
+    if (kind->vendor == vendor && kind->resource.get() == nullptr)
+      least = std::min(least, kind->cards());
+  }
+  return static_cast<int64_t>(kMillisPerCard * least);
+}
+
 // The thousandths of a card that `count` comes to, given the memory and cores in `requests`.
 int64_t CardMillisOf(const Resources::Entry& count, const QueueAmounts& requests,
                      absl::Span<const Interned<DeviceKind>> kinds) {
@@ -264,7 +277,7 @@ int64_t CardMillisOf(const Resources::Entry& count, const QueueAmounts& requests
     const bool is_measured = resource->role != kDeviceOther && each > 0;
     cards = std::max(cards.value_or(0), is_measured ? amount / each : 0);
   }
-  if (!cards) return count.second;
+  if (!cards) return count.second * LeastMillisOfOne(vendor, kinds) / kMillisPerCard;
   const auto millis = static_cast<int64_t>(std::min<double>(count.second, *cards * kMillisPerCard));
   // Each share's cost is rounded down on its own.
   return millis % kMillisPerCard == 0 ? millis : millis - (count.second / kMillisPerCard - 1);

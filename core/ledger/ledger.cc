@@ -40,7 +40,7 @@ Headroom HeadroomOf(const NodeInfo& info) {
     if (device.idle()) {
       ++room.idle_cards;
       room.card_memory_percent = kWholePercent;
-      room.free_card_millis += kMillisPerCard;
+      room.free_card_millis += kMillisPerCard * device.kind->cards();
     } else if (free_mib > 0) {
       // A percentage rounds down to whole MiB, so it fits if it is below `free_mib + 1`.
       const double percent = 100.0 * (free_mib + 1) / device.kind->capacity.memory_mib;
@@ -101,7 +101,8 @@ void Ledger::NoteKinds(const Node& node) {
       return known.get() == &kind ||
              (!kind.is_dra() && !known->is_dra() && known->vendor == kind.vendor &&
               known->plain == kind.plain && known->capacity == kind.capacity &&
-              known->profiles == kind.profiles);
+              known->profiles == kind.profiles && known->part == kind.part &&
+              known->resource == kind.resource);
     };
     if (std::ranges::none_of(*kinds_, is_same_size)) kinds_.Edit().push_back(device.kind);
   }

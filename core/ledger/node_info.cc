@@ -242,6 +242,13 @@ DeviceLoad NodeInfo::DeviceInUse(int device) const {
   return load;
 }
 
+DeviceState NodeInfo::StateOfCard(int first, int count) const {
+  for (int device = first + 1; device < first + count; ++device) {
+    if (StateOf(device, false) == DeviceState::kInService) return DeviceState::kInService;
+  }
+  return StateOf(first, false);
+}
+
 Resources NodeInfo::ResourcesInUse() const {
   Resources used = load_.used;
   for (const Allocation& reserved : reservations_) used -= reserved.pod->request->launch;
@@ -270,28 +277,53 @@ std::optional<int> NodeInfo::FindDevice(const DeviceShare& device_share) const {
   return device - node_->devices.data();
 }
 
-bool NodeInfo::HasPlainCards(VendorId vendor) const {
+bool NodeInfo::HasPlainCards(const CardDemand& demand) const {
   return std::ranges::any_of(load_.devices, [&](const DeviceLoad& device) {
-    return device.kind->plain && device.kind->vendor == vendor;
+    return device.kind->plain && demand.IsCountedAs(*device.kind);
   });
 }
 
-// The kubelet hands an init container's cards on to the containers after it.
-void NodeInfo::AssignPlainCards(Allocation& allocation, VendorId vendor) {
+bool NodeInfo::HasSharesFor(const Allocation& allocation, const CardDemand& demand) const {
+  return std::ranges::any_of(allocation.device_shares, [&](const DeviceShare& device_share) {
+    if (device_share.vendor != demand.vendor) return false;
+    if (!device_share.plain) return demand.resource.get() == nullptr;
+    return demand.IsCountedAs(*berth::FindDevice(*node_, device_share)->kind);
+  });
+}
+
+bool NodeInfo::HasLostPlainCard(const Allocation& allocation) const {
+  return std::ranges::any_of(
+      allocation.device_shares | std::views::filter(IsPlain), [&](const DeviceShare& device_share) {
+        const std::optional<int> position = FindDevice(device_share);
+        if (!position || !load_.devices[*position].idle()) return true;
+        const Device& device = node_->devices[*position];
+        return device.state != DeviceState::kInService ||
+               std::ranges::none_of(allocation.pod->request->cards, [&](const CardDemand& demand) {
+                 return demand.container == device_share.container &&
+                        demand.IsCountedAs(*device.kind);
+               });
+      });
+}
+
+// For all the pod's demands that name the same resource as `first`. The kubelet hands an init
+// container's cards on to the containers after it.
+void NodeInfo::AssignPlainCards(Allocation& allocation, const CardDemand& first) {
+  // Those in service come first on the node.
   std::vector<const Device*> idle;
   for (size_t i = 0; i < node_->devices.size(); ++i) {
-    if (load_.devices[i].kind->vendor == vendor && load_.devices[i].idle()) {
+    const DeviceLoad& device = load_.devices[i];
+    if (device.kind->plain && first.IsCountedAs(*device.kind) && device.idle())
       idle.push_back(&node_->devices[i]);
-    }
   }
   size_t kept = 0;
-  for (const CardDemand& demand : allocation.pod->request->cards) {
-    if (demand.vendor != vendor) continue;
+  for (const CardDemand& demand : allocation.pod->request->limits()) {
+    if (demand.vendor != first.vendor || demand.resource != first.resource) continue;
     const size_t end = std::min(idle.size(), kept + demand.count);
     if (end < kept + demand.count) short_of_plain_cards_ = true;
     for (size_t i = kept; i < end; ++i) {
+      short_of_plain_cards_ |= idle[i]->state != DeviceState::kInService;
       allocation.device_shares.push_back(
-          {demand.container, vendor, idle[i]->id, idle[i]->kind->capacity, true});
+          {demand.container, demand.vendor, idle[i]->id, idle[i]->kind->capacity, true});
     }
     if (demand.role != ContainerRole::kInit) kept = end;
   }
@@ -300,12 +332,7 @@ void NodeInfo::AssignPlainCards(Allocation& allocation, VendorId vendor) {
 void NodeInfo::AddResidents(Allocation& allocation) {
   const Pod& pod = *allocation.pod;
   const Occupant occupant = allocation.occupant();
-  const bool plain_card_is_lost = std::ranges::any_of(
-      allocation.device_shares | std::views::filter(IsPlain), [&](const DeviceShare& device_share) {
-        const std::optional<int> device = FindDevice(device_share);
-        return !device || !load_.devices[*device].idle();
-      });
-  if (plain_card_is_lost) std::erase_if(allocation.device_shares, IsPlain);
+  if (HasLostPlainCard(allocation)) std::erase_if(allocation.device_shares, IsPlain);
 
   for (const VendorId vendor : allocation.broken_records) MarkUnaccounted(occupant, vendor);
   if (pod.cards_unknown && allocation.device_shares.empty()) {
@@ -315,10 +342,10 @@ void NodeInfo::AddResidents(Allocation& allocation) {
   for (const CardDemand& demand : pod.request->cards) {
     if (allocation.IsServedByClaim(demand, *node_)) continue;
     BlockOtherNames(occupant, demand);
-    if (std::ranges::count(allocation.device_shares, demand.vendor, &DeviceShare::vendor) > 0)
-      continue;
-    if (HasPlainCards(demand.vendor)) {
-      AssignPlainCards(allocation, demand.vendor);
+    if (HasSharesFor(allocation, demand)) continue;
+    // A slice or replica with a name of its own cannot be any other device.
+    if (HasPlainCards(demand) || demand.resource.get() != nullptr) {
+      AssignPlainCards(allocation, demand);
     } else {
       MarkUnaccounted(occupant, demand.vendor);
     }
@@ -329,7 +356,8 @@ void NodeInfo::AddResidents(Allocation& allocation) {
     if (!device) {
       // A share on a node that lists no shared cards shows that its cards are not plain after all.
       // Elsewhere the card has gone, and is charged again if it returns.
-      if (HasPlainCards(device_share.vendor)) MarkUnaccounted(occupant, device_share.vendor);
+      if (HasPlainCards({.vendor = device_share.vendor}))
+        MarkUnaccounted(occupant, device_share.vendor);
       continue;
     }
     // The kubelet keeps a plain card for as long as the pod runs.

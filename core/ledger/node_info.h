@@ -156,6 +156,8 @@ class NodeInfo {
   // The calls from here on are about the assigned pods alone.
   const absl::flat_hash_map<const Pod*, Allocation>& allocations() const { return allocations_; }
   DeviceLoad DeviceInUse(int device) const;
+  // For the card that is `count` devices from `first` on. It is in service while any of them is.
+  DeviceState StateOfCard(int first, int count) const;
   Resources ResourcesInUse() const;
   // These three are by pod name.
   std::vector<const Pod*> PodsOn(int device) const;
@@ -190,8 +192,10 @@ class NodeInfo {
 
  private:
   std::optional<int> FindDevice(const DeviceShare& device_share) const;
-  bool HasPlainCards(VendorId vendor) const;
-  void AssignPlainCards(Allocation& allocation, VendorId vendor);
+  bool HasPlainCards(const CardDemand& demand) const;
+  bool HasSharesFor(const Allocation& allocation, const CardDemand& demand) const;
+  bool HasLostPlainCard(const Allocation& allocation) const;
+  void AssignPlainCards(Allocation& allocation, const CardDemand& first);
   void Reassign();
   void AddResidents(Allocation& allocation);
   void BlockOtherNames(Occupant occupant, const CardDemand& demand);
@@ -213,7 +217,7 @@ class NodeInfo {
   bool unrestricted_ = false;
   bool has_geometry_ = false;
   bool has_instances_ = false;
-  // A pod found too few idle plain cards, so it takes the next that come free.
+  // A pod found too few idle plain cards in service, so it takes the next that come free.
   bool short_of_plain_cards_ = false;
   std::shared_ptr<const Node> node_;
   std::vector<const Pod*> unsized_;

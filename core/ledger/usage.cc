@@ -9,7 +9,7 @@ bool IsMeasuredOnCards(const Resource& resource) {
 }
 
 double MeasureShare(const Resource& resource, const DeviceKind& kind, const Share& share) {
-  if (kind.vendor != resource.vendor) return 0;
+  if (kind.vendor != resource.vendor || kind.resource.get() != nullptr) return 0;
   if (resource.role == Resource::Role::kDeviceMemory) return share.memory_mib;
   if (resource.role == Resource::Role::kDeviceCores) return share.cores;
   return kind.FractionTaken(share);

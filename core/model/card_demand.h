@@ -58,6 +58,8 @@ struct CardDemand {
   Certainty certainty = Certainty::kRoom;
   // Null unless DRA devices may serve it.
   Interned<DraShares> dra_shares;
+  // As `DeviceKind::resource`.
+  Interned<Resource> resource;
 
   // Null if no device on such a card serves it.
   const Share* DraShareOf(const DeviceKind& kind) const {
@@ -70,7 +72,16 @@ struct CardDemand {
 
   // Whether cards of this kind are given out in the way that it asks for them.
   bool CanAskFor(const DeviceKind& kind) const {
-    return kind.vendor == vendor && (kind.is_dra() ? DraShareOf(kind) != nullptr : !from_claim);
+    if (kind.is_dra()) return kind.vendor == vendor && DraShareOf(kind) != nullptr;
+    return IsCountedAs(kind) && !from_claim && !CouldGetOneCardTwice(kind);
+  }
+  // Whether it names the resource under which a device plugin offers this kind.
+  bool IsCountedAs(const DeviceKind& kind) const {
+    return kind.vendor == vendor && kind.resource == resource;
+  }
+  // A container that names the resource of replicas asks for replicas, and not for distinct cards.
+  bool CouldGetOneCardTwice(const DeviceKind& kind) const {
+    return count > 1 && kind.is_replica() && resource.get() == nullptr;
   }
 
   // A foreground container needs no free cores, as it runs ahead of those that were given them.

@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "absl/types/span.h"
 #include "core/model/container_role.h"
 #include "core/model/interned.h"
 #include "core/model/profiles.h"
@@ -21,6 +23,18 @@ inline constexpr int32_t kMaxDeviceMemoryMib = 1 << 24;
 
 inline constexpr int kMaxDevicesPerNode = 1024;
 inline constexpr int32_t kMaxNumaNode = 1023;
+
+// A static MIG slice, or a time-sliced or MPS replica. The kubelet hands each out like a card, so
+// each is a device of its own.
+struct CardPart {
+  std::string name;
+  bool is_replica = false;
+  double of_card = 1;
+  // Of the whole card. Zero if unknown.
+  int64_t card_memory_mib = 0;
+
+  bool operator==(const CardPart&) const = default;
+};
 
 // What interchangeable devices have in common.
 struct DeviceKind {
@@ -50,7 +64,16 @@ struct DeviceKind {
   Profiles profiles;
   // The DRA driver that offers it. Empty for the cards of a device plugin.
   std::string driver;
+  // Set if the device is only a part of a plain card.
+  std::optional<CardPart> part;
+  // The resource that counts it, such as nvidia.com/mig-1g.10gb. Null for the vendor's own.
+  Interned<Resource> resource;
+  // The node's label for the model, where that says more, as in Tesla-T4-SHARED.
+  std::string product;
 
+  // How much of a card the whole device is.
+  double cards() const { return part ? part->of_card : 1; }
+  bool is_replica() const { return part && part->is_replica; }
   bool is_dra() const { return !driver.empty(); }
 
   // Whether a container is charged just the memory and cores that it names.
@@ -95,6 +118,7 @@ enum class DeviceState : uint8_t {
   kUnadvertised,
   // A pod on the node has no usable allocation record, so it may be using this device.
   kUnaccounted,
+  kNodeNotReady,
 };
 
 // A device as its node reports it.
@@ -107,8 +131,34 @@ struct Device {
   // The minor number of its device file, or the index if the node reports none.
   int32_t minor = 0;
 
+  // The id of a plain card is only the engine's key for it.
+  std::string_view shown_id() const { return kind->plain ? std::string_view() : id; }
+  bool IsOnCardOf(const Device& other) const {
+    return this == &other || (kind->part && other.kind->part && index == other.index &&
+                              kind->vendor == other.kind->vendor);
+  }
+
   bool operator==(const Device&) const = default;
 };
+
+// Calls `visit` with the first position and the devices of each card. A card's parts are adjacent.
+void ForEachCard(absl::Span<const Device> devices, auto visit) {
+  for (size_t first = 0; first < devices.size();) {
+    size_t end = first + 1;
+    while (end < devices.size() && devices[end].IsOnCardOf(devices[first])) ++end;
+    visit(static_cast<int>(first), devices.subspan(first, end - first));
+    first = end;
+  }
+}
+
+// What the card that consists of these devices has.
+inline Share CapacityOfCard(absl::Span<const Device> card) {
+  Share capacity;
+  for (const Device& device : card) capacity += device.kind->capacity;
+  if (const std::optional<CardPart>& part = card.front().kind->part)
+    capacity.RaiseTo({part->card_memory_mib, kWholePercent});
+  return capacity;
+}
 
 }  // namespace berth
 

@@ -91,6 +91,12 @@ std::string Describe(const Obstacle& o, bool need_is_told) {
       return absl::StrCat(cards_are, " disabled");
     case Obstacle::CODE_CARD_UNHEALTHY:
       return absl::StrCat(cards_are, " unhealthy");
+    case Obstacle::CODE_CARD_NODE_NOT_READY:
+      return absl::StrCat(cards_are, " on a node that is not Ready (", such_as, o.node(), ")");
+    case Obstacle::CODE_CARD_REPLICATED:
+      return absl::StrCat(cards_are,
+                          " offered as time-sliced or MPS replicas, which serve only containers "
+                          "that ask for one card and share with any pod");
     case Obstacle::CODE_CARD_PARTITIONED:
       return absl::StrCat(cards_are, " in MIG mode with no profiles");
     case Obstacle::CODE_CARD_PRIVILEGED:

@@ -73,6 +73,7 @@ type Mirror struct {
 	groupEditor *groupEditor
 	queueEditor *queueEditor
 	gateRemover *gateRemover
+	noter       *noter
 	throttle    *kube.Throttle
 
 	// Signalled when a feed has changes.
@@ -97,6 +98,7 @@ func New(config Config) (*Mirror, error) {
 		groupEditor: newGroupEditor(config, k.groups),
 		queueEditor: newQueueEditor(config, k.queues),
 		gateRemover: newGateRemover(config, k.pods),
+		noter:       newNoter(config.Recorder),
 		throttle:    kube.NewThrottle(),
 		changed:     make(chan struct{}, 1),
 		next:        newBatch(),

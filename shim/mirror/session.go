@@ -178,21 +178,32 @@ func (s *session) awaitAnswer(ctx context.Context) error {
 			for _, problem := range response.GetProblems() {
 				s.report(ctx, problem)
 			}
+			for _, note := range response.GetNotes() {
+				s.noter.record(s.objectOf(note), note.GetMessage())
+			}
 		}
 		return nil
 	}
 }
 
+func keyOf(problem *berthv1.Problem) string {
+	return cache.NewObjectName(problem.GetNamespace(), problem.GetName()).String()
+}
+
+// objectOf returns nil if the object has gone.
+func (s *session) objectOf(problem *berthv1.Problem) (object runtime.Object) {
+	for _, f := range s.feeds {
+		if f.kind == problem.GetKind() {
+			object, _ = f.cached(keyOf(problem)).(runtime.Object)
+		}
+	}
+	return object
+}
+
 // report logs a problem, and records it as an event on its object. It skips unbound pods, whose own
 // scheduler reports why they are pending.
 func (s *session) report(ctx context.Context, problem *berthv1.Problem) {
-	key := cache.NewObjectName(problem.GetNamespace(), problem.GetName()).String()
-	var object runtime.Object
-	for _, f := range s.feeds {
-		if f.kind == problem.GetKind() {
-			object, _ = f.cached(key).(runtime.Object)
-		}
-	}
+	key, object := keyOf(problem), s.objectOf(problem)
 	if pod, isPod := object.(*v1.Pod); isPod && pod.Spec.NodeName == "" {
 		return
 	}

@@ -70,7 +70,7 @@ TEST(Plan, KeepsToTheQuotasInItsFiles) {
 metadata: {name: gpus, namespace: ml}
 spec: {hard: {limits.nvidia.com/gpumem: 3k, requests.cpu: 2}})");
   EXPECT_THAT(Shell("berth plan -f small.yaml -f quota.yaml"),
-              FieldsAre(0, HasSubstr("quota has 3000 left"), ""));
+              FieldsAre(0, HasSubstr("quota has 3000 left"), HasSubstr("requests.cpu")));
 }
 
 TEST(Plan, ReadsHamisDeviceConfigurationBeforeItsOwn) {

@@ -95,3 +95,19 @@ func TestANodeTakesPodsOnlyOnceItJoinsThePool(t *testing.T) {
 	s.kubectl("label", "node", node.Name, "elsewhere-")
 	s.awaitRunning("a")
 }
+
+func TestAnUnreadAnnotationGetsOneEvent(t *testing.T) {
+	s := calmScene(t)
+	s.addHAMiNode(1)
+	pod := s.pod("half", nil)
+	pod.Annotations["gpu-fraction"], pod.Annotations["berth.dev/qeue"] = "0.5", "research"
+	s.create(pod)
+	s.awaitPending("half", "gpu-fraction.*write the limit nvidia.com/gpumem-percentage")
+	s.kubectl("label", "pod", "half", "edited=yes")
+	s.requireStaysUnbound("half", quietTime)
+
+	events := s.awaitEvents("half", "Unread")
+	require.Len(t, events, 1)
+	assert.Contains(t, events[0].Message, `"berth.dev/qeue" has no effect`)
+	assert.Nil(t, events[0].Series)
+}

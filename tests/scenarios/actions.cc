@@ -125,6 +125,9 @@ Facts Actions::Send(const v1::Changes& changes) {
   if (evaluates_selectors_) {
     EXPECT_EQ(engine_->EvaluateSelectors(EvaluatePlainSelector), absl::OkStatus());
   }
+  std::string& notes = facts["note"];
+  for (const v1::Problem& note : engine_->Notes(changes))
+    absl::StrAppend(&notes, note.name(), ": ", note.message(), "\n");
   facts["edited"] = "";
   for (const v1::NodeEdit& edit : engine_->NodeEdits(changes, now_)) {
     absl::StrAppend(&facts["edited"], facts["edited"].empty() ? "" : " ", edit.node());

@@ -23,7 +23,9 @@ void AddWord(std::string& text, std::string_view word) {
 // For a grant or a planned pod.
 std::string PlaceOf(const auto& placed) {
   std::string place = placed.node();
-  for (const v1::DeviceShare& share : placed.devices()) AddWord(place, share.id());
+  for (const v1::DeviceShare& share : placed.devices()) {
+    if (!share.id().empty()) AddWord(place, share.id());
+  }
   return place;
 }
 
@@ -118,6 +120,7 @@ void AddDevice(const std::string& key, const v1::DeviceInventory& device, Facts&
   facts[key] = absl::StrCat(used.memory_mib(), "/", used.cores(), "/", used.slots());
   facts[key + " state"] =
       absl::StripPrefix(v1::DeviceInventory::State_Name(device.state()), "STATE_");
+  facts[key + " parts"] = device.parts();
   facts[key + " claims"] = absl::StrJoin(device.claims(), " ");
   std::string& residents = facts[key + " residents"];
   for (const v1::Resident& resident : device.residents()) {
@@ -222,8 +225,11 @@ Facts FactsOf(const v1::InventoryResponse& response) {
           absl::StrCat(other.in_use(), " of ", other.devices());
     }
     for (const v1::DeviceInventory& device : node.devices()) {
-      AddDevice(absl::StrCat(node.name(), " ", device.id()), device, facts);
+      const std::string id =
+          device.id().empty() ? absl::StrCat("card", device.index()) : device.id();
+      AddDevice(absl::StrCat(node.name(), " ", id), device, facts);
     }
+    facts[node.name() + " cards"] = absl::StrCat(node.devices_size());
   }
   return facts;
 }

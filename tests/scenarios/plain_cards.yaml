@@ -16,7 +16,7 @@ Plain cards cannot be shared or picked:
 Another scheduler's pod takes only the plain cards that it asks for:
   - nodes: {n1: {plain: 2}}
   - pods: {foreign: {gpu: 1, runs: n1}, a: {gpu: 1}, b: {gpu: 1}}
-  - plan: {a: n1 n1-nvidia-1, b: PENDING}
+  - plan: {a: n1, b: PENDING}
 
 A label gives the model of plain cards:
   - nodes: {n1: {plain: 1, labels: {nvidia.com/gpu.product: NVIDIA-A10}}, n2: {plain: 1}}

@@ -19,8 +19,8 @@ constexpr std::string_view kOptions[] = {"at",          "except",   "failure", "
                                          "keepDefault", "proposal", "request", "time"};
 
 bool IsProse(std::string_view key) {
-  return key == "error" || key == "problem" || key == "denial" || key.ends_with("reason") ||
-         key.ends_with("problems");
+  return key == "error" || key == "problem" || key == "denial" || key == "note" ||
+         key.ends_with("reason") || key.ends_with("problems");
 }
 
 // Prose need only hold the expected parts, in order.

@@ -7,10 +7,15 @@ const stateOf = (card) => card.state !== "STATE_IN_SERVICE" && enumWords(card.st
 
 const isClaimedAlone = (card) => card.residents.length === 0 && card.claims.length > 0;
 
-const isSized = (card) => !card.plain && card.capacity.memoryMib > 0;
+const isWhole = (card) => card.plain && !card.parts;
+
+// The kubelet picks among plain cards, so their ids are unknown.
+const nameOf = (card) => card.id || card.parts || "Plain card";
+
+const isSized = (card) => !isWhole(card) && card.capacity.memoryMib > 0;
 
 const memoryOf = (card, { memoryMib }) =>
-  card.plain ? "all" : memoryMib > 0 && `${number(memoryMib)} MiB`;
+  isWhole(card) ? "all" : memoryMib > 0 && `${number(memoryMib)} MiB`;
 
 // Vendors count compute in units of their own.
 const computeOf = (card, { cores }) => cores > 0 && percent(cores, card.capacity.cores);
@@ -116,7 +121,7 @@ function cardSection(card) {
     "section",
     element(
       "div.heading",
-      element("h3", element("span", card.id), " ", element("span.warning", stateOf(card))),
+      element("h3", element("span", nameOf(card)), " ", element("span.warning", stateOf(card))),
       element("span.faint", facts),
     ),
     card.residents.length > 0 && table,
