@@ -42,7 +42,7 @@ Headroom HeadroomOf(const NodeInfo& info) {
     if (device.idle()) {
       ++room.idle_cards;
       room.card_memory_percent = kWholePercent;
-      room.free_card_millis += kMillisPerCard;
+      room.free_card_millis += kMillisPerCard * device.kind->cards();
     } else if (free_mib > 0) {
       // A percentage rounds down to whole MiB, so it fits if it is below `free_mib + 1`.
       const double percent = 100.0 * (free_mib + 1) / device.kind->capacity.memory_mib;
@@ -61,7 +61,8 @@ bool HasItsLike(absl::Span<const Interned<DeviceKind>> kinds, const DeviceKind& 
     return known.get() == &kind ||
            (!kind.is_dra() && !known->is_dra() && known->vendor == kind.vendor &&
             known->model_resource == kind.model_resource && known->plain == kind.plain &&
-            known->capacity == kind.capacity && known->profiles == kind.profiles);
+            known->capacity == kind.capacity && known->profiles == kind.profiles &&
+            known->part == kind.part && known->resource == kind.resource);
   });
 }
 

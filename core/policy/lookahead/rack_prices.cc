@@ -36,14 +36,14 @@ void RackPrices::Update(std::shared_ptr<const NodeColumn> racks, const Ledger& l
   by_node_.resize(ledger.id_limit());
   ledger.ForEachChanged(revision_, [&](NodeId node) {
     if ((*racks_)[node] == NodeColumn::kNone) return;
-    const auto serves = [](const DeviceLoad& card) {
-      return card.state == DeviceState::kInService;
-    };
     const NodeInfo& info = ledger.info(node);
     Cards now;
     if (info.present() && !info.node().cordoned) {
-      now = {FreeMillisOf(info, ledger),
-             kMillisPerCard * std::ranges::count_if(info.load().devices, serves)};
+      now.free_millis = FreeMillisOf(info, ledger);
+      for (const DeviceLoad& card : info.load().devices) {
+        if (card.state == DeviceState::kInService)
+          now.all_millis += static_cast<int64_t>(kMillisPerCard * card.kind->cards());
+      }
     }
     const Cards before = std::exchange(by_node_[node], now);
     Cards& rack = by_rack_[(*racks_)[node]];
