@@ -71,6 +71,38 @@ v1::Pod Urgent(int number, FullCluster& /*cluster*/) {
   return pod;
 }
 
+// Each of 200 queues deserves cards of one of 10 models, whose nodes are added.
+v1::Pod InQueueOfModel(int number, FullCluster& cluster) {
+  const std::string model = absl::StrCat("M", number % 10);
+  const std::string name = absl::StrCat("q", number % 200);
+  v1::Changes changes;
+  if (number < 200) {
+    *changes.add_nodes() = MakeNode({"node-of-" + name, 96'000, 786'432, 8, model});
+    v1::Queue& queue = *changes.add_queues();
+    queue.mutable_metadata()->set_name(name);
+    (*queue.mutable_spec()->mutable_deserved())["model.berth.dev/" + model].set_value("8");
+  }
+  cluster.engine().Apply(changes, kNow);
+  v1::Pod pod = OfCards(number, 1);
+  AnnotationsOf(pod)["berth.dev/queue"] = name;
+  return pod;
+}
+
+v1::Pod OnStaticMig(int number, FullCluster& cluster) {
+  constexpr char kSlice[] = "nvidia.com/mig-1g.10gb";
+  v1::Changes changes;
+  if (number % 24 == 0) {
+    v1::Node& node = *changes.add_nodes() =
+        MakeNode({absl::StrCat("mig-", number), 96'000, 786'432});
+    (*node.mutable_status()->mutable_allocatable())[kSlice].set_value("56");
+  }
+  cluster.engine().Apply(changes, kNow);
+  v1::Pod pod = MakePod({absl::StrCat("new-", number), 1000, 4096});
+  (*pod.mutable_spec()->mutable_containers(0)->mutable_resources()->mutable_limits())[kSlice]
+      .set_value("1");
+  return pod;
+}
+
 // Puts 16 nodes in each rack.
 void AddPending(Feature feature, int count, FullCluster& cluster) {
   v1::Changes changes = cluster.Objects();
@@ -156,6 +188,8 @@ BENCHMARK_CAPTURE(BM_Plan, plain, Plain, 70)->Apply(SmallAndLarge);
 BENCHMARK_CAPTURE(BM_Plan, strategies, WithStrategy, 70)->Apply(SmallAndLarge);
 BENCHMARK_CAPTURE(BM_Plan, selectors, WithSelector, 70)->Apply(SmallAndLarge);
 BENCHMARK_CAPTURE(BM_Plan, mig, OnMig, 70)->Apply(SmallAndLarge);
+BENCHMARK_CAPTURE(BM_Plan, static_mig, OnStaticMig, 70)->Apply(SmallAndLarge);
+BENCHMARK_CAPTURE(BM_Plan, models, InQueueOfModel, 70)->Apply(SmallAndLarge);
 BENCHMARK_CAPTURE(BM_Plan, rack_gangs, InRackGang, 70)->Apply(SmallAndLarge);
 BENCHMARK_CAPTURE(BM_Plan, preemption, Urgent, 100)->Apply(SmallAndLarge);
 BENCHMARK(BM_Capacity)->Apply(SmallAndLarge);
