@@ -20,7 +20,7 @@ Footprint CostEstimator::Estimate(const Pod& pod, bool least) const {
   if (!queues_.counts_models() || pod.request->cards.empty())
     return Footprint::Estimate(pod, ledger_.kinds(), least);
   if (const auto kinds = KindsFor(pod); !kinds->empty())
-    return Footprint::Estimate(pod, *kinds, least);
+    return Footprint::Estimate(pod, *kinds, least, queues_.wide_keys());
   // Its nodes may be yet to come. The cards that are there only tell how large one is.
   Footprint cost = Footprint::Estimate(pod, ledger_.kinds(), least);
   cost.ForgetModels();

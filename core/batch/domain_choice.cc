@@ -13,6 +13,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "core/batch/preemption_state.h"
+#include "core/batch/queue_rules.h"
 #include "core/fit/host_rules.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/node_columns.h"
@@ -57,14 +58,16 @@ int64_t RoomFor(const Pod& pod, const Ledger& ledger, const Domain* domain) {
   });
 }
 
-// By node, the points that the pod's preferences give it, and the lowest where it has no room.
-// Empty if it has none.
+// By node, the points that the pod's preferences and then its queue's models give it, and the
+// lowest where it has no room. Empty if all nodes are equal.
 std::vector<int64_t> PreferencesOf(const CycleContext& context, const Pod& pod) {
-  const Evaluator evaluator = context.placer.EvaluatorFor(pod);
-  if (evaluator.preferences().empty()) return {};
+  const Evaluator evaluator = context.placer.EvaluatorFor(
+      pod, ClusterRules::Scope::kAll, RankModels(pod, context.queues, context.ledger));
+  if (evaluator.preferences().empty() && evaluator.ranks().empty()) return {};
   std::vector<int64_t> points(context.ledger.id_limit(), std::numeric_limits<int64_t>::min());
   for (const auto& [node, score] : context.placer.Best(evaluator, {}, kMaxNodes))
-    points[node] = PreferenceIn(score);
+    points[node] =
+        4 * (evaluator.preferences().empty() ? 0 : PreferenceIn(score)) - evaluator.RankOf(node);
   return points;
 }
 

@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "core/batch/cost_estimator.h"
 #include "core/batch/queue_rules.h"
 #include "core/batch/victim_search.h"
 #include "core/fit/cluster_rules.h"
@@ -81,7 +82,8 @@ std::optional<NodeId> GangAllocator::PlaceInFreeRoom(const Member& member, const
   const bool is_large = domain != nullptr && domain->size() > kLargeDomain &&
                         std::ssize(*domain) * 2 > context_.ledger.id_limit();
   if (domain == nullptr || is_large) {
-    const size_t limit = 1 + (member.except_nodes != nullptr ? member.except_nodes->size() : 0);
+    size_t limit = 1 + (member.except_nodes != nullptr ? member.except_nodes->size() : 0);
+    if (!member.except_models.empty()) limit = kMaxNodes;
     for (const ScoredNode& scored : placer.Best(evaluator, {}, limit)) {
       if (member.RulesOut(context_.ledger.info(scored.node))) continue;
       node = scored.node;
@@ -147,11 +149,7 @@ std::optional<NodeId> GangAllocator::PlaceByEviction(const Unit& unit, const Mem
   return std::nullopt;
 }
 
-std::optional<Queues::Excess> GangAllocator::FindExcess(const Unit& unit,
-                                                        const Attempt& attempt) const {
-  const Queues& queues = context_.queues;
-  if (auto unsettled = preemption_.FindUnsettled(unit.preemptor); unsettled || !unit.payer)
-    return unsettled;
+Footprint GangAllocator::CostOf(const Attempt& attempt) const {
   Footprint cost;
   for (const auto& [member, node] : attempt.placed) {
     const NodeInfo& info = context_.ledger.info(node);
@@ -161,7 +159,32 @@ std::optional<Queues::Excess> GangAllocator::FindExcess(const Unit& unit,
     cost.Add(
         Footprint::OfClosedCards(info, [&](const Occupant& other) { return other.pod == pod; }));
   }
-  return queues.FindExcess(*unit.payer, queues.Measure(cost), Queues::Pods::kAllocated,
+  return cost;
+}
+
+bool GangAllocator::ReclaimsToBorrow(const Unit& unit, Mark start, const Attempt& attempt) const {
+  return context_.queues.counts_models() &&
+         std::ranges::count(preemption_.victims().subspan(start.victims),
+                            v1::Eviction::RULE_RECLAIM, &Victim::rule) > 0 &&
+         preemption_.BorrowsCards(unit.preemptor, CostOf(attempt), false);
+}
+
+Member GangAllocator::WithOwedModels(const Unit& unit, Member member) const {
+  if (!keeps_to_owed_models_) return member;
+  for (const auto& [model, cost] :
+       CostEstimator(context_.queues, context_.ledger).ByModel(*member.pod)) {
+    if (preemption_.BorrowsCards(unit.preemptor, cost, true))
+      member.except_models.push_back(model.get());
+  }
+  return member;
+}
+
+std::optional<Queues::Excess> GangAllocator::FindExcess(const Unit& unit,
+                                                        const Attempt& attempt) const {
+  const Queues& queues = context_.queues;
+  if (auto unsettled = preemption_.FindUnsettled(unit.preemptor); unsettled || !unit.payer)
+    return unsettled;
+  return queues.FindExcess(*unit.payer, queues.Measure(CostOf(attempt)), Queues::Pods::kAllocated,
                            context_.ledger.queues());
 }
 
@@ -254,8 +277,9 @@ std::vector<const Member*> GangAllocator::PlaceMembers(const Unit& unit,
   PlaceInPasses(left, [&](const Member* member) {
     const Pod& pod = *member->pod;
     if (has_given_up || missing.count() <= 0 || !missing.Needs(pod)) return false;
-    std::optional<NodeId> node = PlaceInFreeRoom(*member, domain, scores_seen);
-    if (!node && pass == Pass::kEvicting) node = PlaceByEviction(unit, *member, domain);
+    const Member owed = WithOwedModels(unit, *member);
+    std::optional<NodeId> node = PlaceInFreeRoom(owed, domain, scores_seen);
+    if (!node && pass == Pass::kEvicting) node = PlaceByEviction(unit, owed, domain);
     if (!node) {
       has_given_up = may_give_up && --spare < 0;
       return false;

@@ -90,6 +90,11 @@ class GangAllocator {
   void RollBackTo(Mark mark);
   // As in `ClaimContext`, for the members that are placed until the next call.
   void SetCombination(size_t combination) { combination_ = combination; }
+  // Until the next call, each member keeps to the models of which its queue is still owed enough.
+  void KeepToOwedModels(bool keeps) { keeps_to_owed_models_ = keeps; }
+  // Whether an attempt in the ledger has reclaimed, and yet leaves its queue a borrower of the
+  // cards that it took. Those would then be reclaimed in turn.
+  bool ReclaimsToBorrow(const Unit& unit, Mark start, const Attempt& attempt) const;
   // Call before a domain that `Place` was given is destroyed.
   void ForgetDomains() { finder_.Forget(); }
 
@@ -117,6 +122,8 @@ class GangAllocator {
                                         const Domain* domain);
   NodeId Allocate(const Member& member, const Evaluator& evaluator, NodeId chosen,
                   absl::FunctionRef<bool(NodeId)> allowed);
+  Member WithOwedModels(const Unit& unit, Member member) const;
+  Footprint CostOf(const Attempt& attempt) const;
   bool PlaceOn(const Member& member, NodeId node);
   void SetAside(absl::flat_hash_set<const Pod*> pods);
   Attempt PlaceOnce(const Unit& unit, const Domain* domain, bool may_evict);
@@ -136,6 +143,7 @@ class GangAllocator {
   // Every pod that may be evicted at all, cheapest first. Listed on first use.
   std::optional<std::vector<AssignedPod>> by_cost_;
   size_t combination_ = 0;
+  bool keeps_to_owed_models_ = false;
 };
 
 }  // namespace berth

@@ -1,6 +1,7 @@
 #ifndef BERTH_CORE_BATCH_JOB_H_
 #define BERTH_CORE_BATCH_JOB_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -53,9 +54,15 @@ struct Member {
   std::shared_ptr<const Pod> pod;
   // Null, or nodes that the caller has ruled out.
   const absl::flat_hash_set<std::string>* except_nodes = nullptr;
+  // Models of card whose nodes it must keep off for now.
+  std::vector<const Resource*> except_models;
 
   bool RulesOut(const NodeInfo& info) const {
-    return except_nodes != nullptr && except_nodes->contains(info.name());
+    const auto is_ruled_out = [&](const DeviceLoad& card) {
+      return std::ranges::count(except_models, card.kind->model_resource.get()) > 0;
+    };
+    return (except_nodes != nullptr && except_nodes->contains(info.name())) ||
+           (!except_models.empty() && std::ranges::any_of(info.load().devices, is_ruled_out));
   }
 };
 

@@ -35,7 +35,7 @@ void JobOrder::Rerank(QueueId queue) {
   absl::btree_set<Rank>& siblings = branches_[queues_[queue].parent].children;
   if (rank) siblings.erase(*std::exchange(rank, std::nullopt));
   if (branches_[queue].waiting == 0) return;
-  rank = {-int64_t{queues_[queue].spec.priority}, shares_.Share(queue), queue};
+  rank = {-int64_t{queues_[queue].spec.priority}, shares_.Share(queue, /*for_order=*/true), queue};
   siblings.insert(*rank);
 }
 

@@ -129,6 +129,8 @@ class PreemptionState {
   int64_t CardsOfJob(const Pod& pod) const;
   // Where the preemptor must still evict to keep within its share.
   std::optional<Queues::Excess> FindUnsettled(const Preemptor& preemptor) const;
+  // Whether its queue borrows any of the cards that `cost` counts, or with `is_added` would.
+  bool BorrowsCards(const Preemptor& preemptor, const Footprint& cost, bool is_added) const;
   // Counts the sets that were refused after earlier victims may have used up a budget or a queue's
   // surplus.
   int64_t shortfalls() const { return shortfalls_; }

@@ -6,6 +6,7 @@
 #include <limits>
 #include <vector>
 
+#include "absl/container/btree_set.h"
 #include "core/batch/queues.h"
 
 namespace berth {
@@ -34,7 +35,10 @@ void Queues::ListModels() {
     }
     std::ranges::sort(models);
     models.erase(std::ranges::unique(models).begin(), models.end());
-    if (models.size() == 1 && resource->CountsCards() && !CountsSlots(*resource))
+    const bool is_key = resource->role == Role::kModelKey;
+    if (is_key && models.size() > 1) wide_keys_.push_back(resource);
+    if (models.size() == 1 &&
+        (is_key || (resource->CountsCards() && !names_models_ && !CountsSlots(*resource))))
       counted_alone.push_back(models.front());
   }
   std::vector<Interned<Resource>> others;
@@ -58,51 +62,80 @@ bool Queues::Overlap(size_t a, size_t b) const {
   return a == b || std::ranges::find_first_of(models_[a], models_[b]) != models_[a].end();
 }
 
-// Where some queue lists a vendor's cards or a model in `deserved`, one that lists only other
-// things deserves none of them.
-void Queues::DeserveNoUnlistedCards() {
-  std::vector<std::vector<size_t>> listed(queues_.size());
-  std::vector<bool> is_listed(resources_.size());
-  for (size_t id = 0; id < queues_.size(); ++id) {
-    for (size_t r = 0; r < resources_.size(); ++r) {
-      if (queues_[id].deserved[r] < 0 || !resources_[r]->IsOfCards()) continue;
-      listed[id].push_back(r);
-      is_listed[r] = true;
-    }
+// Whether `wide` counts all the cards of `narrow`, which is of models, and in the same unit.
+bool Queues::Includes(size_t wide, size_t narrow) const {
+  return wide != narrow && resources_[wide]->CountsCards() && resources_[narrow]->IsOfModels() &&
+         !models_[narrow].empty() && std::ranges::includes(models_[wide], models_[narrow]) &&
+         !CountsSlots(*resources_[wide]);
+}
+
+// The measures of cards in its own `deserved`.
+std::vector<size_t> Queues::ListedCards(const Queue& queue) const {
+  std::vector<size_t> listed;
+  for (const auto& [resource, amount] : queue.spec.deserved) {
+    if (resource->IsOfCards())
+      listed.push_back(std::ranges::find(resources_, resource) - resources_.begin());
   }
-  for (size_t r = 0; r < resources_.size(); ++r) {
-    const auto overlaps = [&](size_t other) { return Overlap(r, other); };
-    bool is_shared_out = false;
-    for (size_t other = 0; other < resources_.size() && resources_[r]->CountsCards(); ++other) {
-      is_shared_out |= is_listed[other] && overlaps(other) &&
-                       resources_[other]->IsOfModels() == resources_[r]->IsOfModels();
-    }
-    for (size_t id = 0; id < queues_.size() && is_shared_out; ++id) {
-      Queue& queue = queues_[id];
-      if (queue.children.empty() && !queue.spec.deserved.empty() &&
-          std::ranges::none_of(listed[id], overlaps))
+  return listed;
+}
+
+// A queue that lists a model in `deserved` deserves no other. And where some queue lists cards, a
+// leaf that lists only other things deserves none of them.
+void Queues::DeserveNoUnlistedCards() {
+  absl::btree_set<size_t> by_any;
+  for (const Queue& queue : queues_) {
+    for (const size_t r : ListedCards(queue)) by_any.insert(r);
+  }
+  const auto is_of_models = [&](size_t r) { return resources_[r]->IsOfModels(); };
+  for (Queue& queue : absl::MakeSpan(queues_).subspan(1)) {
+    const std::vector<size_t> listed = ListedCards(queue);
+    const bool lists_models = std::ranges::any_of(listed, is_of_models);
+    for (size_t r = 0; r < resources_.size() && !queue.spec.deserved.empty(); ++r) {
+      const auto overlaps = [&](size_t other) { return Overlap(r, other); };
+      if (!resources_[r]->CountsCards() || std::ranges::any_of(listed, overlaps)) continue;
+      const auto shares_it_out = [&](size_t other) {
+        return overlaps(other) && is_of_models(other) == is_of_models(r);
+      };
+      if (lists_models ? is_of_models(r)
+                       : queue.children.empty() && std::ranges::any_of(by_any, shares_it_out))
         queue.deserved[r] = 0;
     }
   }
 }
 
-// Weights divide each model on its own. They divide a count of several only if it is scarce in its
-// own right, as a share of it is stated or a parent is limited in it.
-void Queues::ChooseDivided() {
+// Weights divide each model on its own. They divide any other count of cards only if it is scarce
+// in its own right, as a share of it is stated or a parent is limited in it.
+bool Queues::IsDivided(size_t r) const {
+  const Resource& resource = *resources_[r];
+  // Memory and cores measure cards only roughly, as a pod's demand depends on the card that it
+  // gets.
+  if (!resource.CountsCards())
+    return resource.role != Role::kDeviceMemory && resource.role != Role::kDeviceCores;
+  const auto is_scarce = [&](const Queue& queue) {
+    return std::ranges::count(queue.spec.deserved, resources_[r], &Resources::Entry::first) > 0 ||
+           queue.guarantee[r] > 0 ||
+           (!queue.children.empty() && std::isfinite(queue.capability[r]));
+  };
+  const bool is_one_model = models_[r].size() == 1 &&
+                            (resource.IsOfModels() || (!names_models_ && !CountsSlots(resource)));
+  return is_one_model || !counts_models_ || std::ranges::any_of(queues_, is_scarce);
+}
+
+void Queues::ChooseCounted() {
   for (size_t r = 0; r < resources_.size(); ++r) {
-    const Resource& resource = *resources_[r];
-    const auto is_scarce = [&](const Queue& queue) {
-      return queue.deserved[r] >= 0 || queue.guarantee[r] > 0 ||
-             (!queue.children.empty() && std::isfinite(queue.capability[r]));
-    };
-    if (resource.CountsCards()) {
-      is_divided_.push_back((models_[r].size() == 1 && !CountsSlots(resource)) ||
-                            std::ranges::any_of(queues_, is_scarce));
-    } else {
-      // Memory and cores measure cards only roughly, as a pod's demand depends on the card that it
-      // gets.
-      is_divided_.push_back(resource.role != Role::kDeviceMemory &&
-                            resource.role != Role::kDeviceCores);
+    const bool is_divided = IsDivided(r);
+    const bool is_stated_model =
+        resources_[r]->IsOfModels() && queues_[kRoot].deserved_below[r] > 0;
+    for (Queue& queue : queues_) {
+      bool counts = queue.spec.deserved.empty() ? is_divided : queue.deserved[r] >= 0;
+      if (!counts && is_stated_model) {
+        // A queue that states only how many cards it deserves gives way to one that states which.
+        const std::vector<size_t> listed = ListedCards(queue);
+        counts = !listed.empty() && std::ranges::all_of(listed, [&](size_t other) {
+          return resources_[other]->BelongsToVendor();
+        });
+      }
+      queue.counts.push_back(counts);
     }
   }
 }
@@ -110,11 +143,8 @@ void Queues::ChooseDivided() {
 void Queues::SetCeilings() {
   for (Queue& queue : queues_) queue.ceiling = queue.capability;
   for (size_t wide = 0; wide < resources_.size(); ++wide) {
-    if (!resources_[wide]->CountsCards() || CountsSlots(*resources_[wide])) continue;
     for (size_t r = 0; r < resources_.size(); ++r) {
-      if (r == wide || !resources_[r]->IsOfModels() || models_[r].empty() ||
-          !std::ranges::includes(models_[wide], models_[r]))
-        continue;
+      if (!Includes(wide, r)) continue;
       for (Queue& queue : queues_) {
         double& ceiling = queue.ceiling[r];
         ceiling = std::min(ceiling, queue.capability[wide]);
@@ -124,27 +154,29 @@ void Queues::SetCeilings() {
   }
 }
 
-absl::InlinedVector<Queues::Room, 16> Queues::RoomByModelKey(QueueId leaf,
-                                                             const QueueUsage& usage) const {
+absl::InlinedVector<Queues::Room, 16> Queues::RoomByModel(QueueId leaf,
+                                                          const QueueUsage& usage) const {
+  constexpr double kAll = std::numeric_limits<double>::infinity();
   absl::InlinedVector<Room, 16> rooms;
   const Amounts kept = KeptForOthers(kRoot, leaf, usage);
   for (size_t r = 0; r < resources_.size(); ++r) {
-    if (resources_[r]->role != Role::kModelKey) continue;
-    Room& room = rooms.emplace_back(r, std::nullopt, std::numeric_limits<double>::infinity());
-    if (kept[r] > 0) {
-      room.most = std::max(Capacity(*resources_[r], usage) - Used(kRoot, usage)[r] - kept[r],
-                           queues_[leaf].guarantee[r] - Used(leaf, usage)[r]);
-    }
+    if (!resources_[r]->IsOfModels()) continue;
+    const auto capacity = [&] { return Capacity(*resources_[r], usage); };
+    const double guarantee_left = queues_[leaf].guarantee[r] - Used(leaf, usage)[r];
+    Room& room = rooms.emplace_back(r, kAll, kAll);
+    if (kept[r] > 0)
+      room.most = std::max(capacity() - Used(kRoot, usage)[r] - kept[r], guarantee_left);
     for (QueueId id = leaf;; id = queues_[id].parent) {
       const Queue& queue = queues_[id];
-      const double used = Used(id, usage)[r];
-      room.most = std::min(room.most, queue.capability[r] - used);
+      room.most = std::min(room.most, queue.capability[r] - Used(id, usage)[r]);
       if (id == kRoot) break;
-      // A guarantee is a share too, and that of a parent may be all its other children's.
-      if (queue.deserved[r] < 0 && (id != leaf || queue.guarantee[r] == 0)) continue;
-      const double own = std::max(queue.deserved[r], queue.guarantee[r]) - used;
-      room.own = std::min(room.own.value_or(own), own);
+      if (queue.deserved[r] >= 0)
+        room.own = std::min(room.own, queue.deserved[r] - Used(id, usage)[r]);
     }
+    const double stated = queues_[kRoot].deserved_below[r];
+    if (room.own == kAll && stated > 0 && queues_[leaf].counts[r])
+      room.own = capacity() - stated - Used(leaf, usage)[r];
+    if (guarantee_left > 0) room.own = std::max(room.own, guarantee_left);
   }
   return rooms;
 }

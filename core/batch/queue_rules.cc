@@ -27,18 +27,18 @@ ModelRanks RankModels(const Pod& pod, const Queues& queues, const Ledger& ledger
   if (!leaf) return {};
   const auto costs = CostEstimator(queues, ledger).ByModel(pod);
   if (costs.size() < 2) return {};
-  const auto rooms = queues.RoomByModelKey(*leaf, ledger.queues());
+  const auto rooms = queues.RoomByModel(*leaf, ledger.queues());
   ModelRanks ranks;
   ranks.reserve(costs.size());
   for (const auto& [model, cost] : costs) {
     const double wanted = cost.Get(*model);
-    std::optional<Rank> rank;
+    Rank rank = kOwn;
     for (const auto& [resource, own, most] : rooms) {
-      if (!std::ranges::binary_search(queues.ModelsOf(resource), model.get())) continue;
-      if (own) rank = std::max(rank.value_or(kOwn), wanted <= *own ? kOwn : kBorrowed);
-      if (wanted > most) rank = kPastLimit;
+      if ((wanted > own || wanted > most) &&
+          std::ranges::binary_search(queues.ModelsOf(resource), model.get()))
+        rank = std::max(rank, wanted > most ? kPastLimit : kBorrowed);
     }
-    ranks.emplace_back(model, rank.value_or(kBorrowed));
+    ranks.emplace_back(model, rank);
   }
   const auto [best, worst] = std::ranges::minmax(std::views::values(ranks));
   if (best == worst) return {};

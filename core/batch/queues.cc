@@ -57,7 +57,7 @@ Queues::Queues(std::vector<QueueSpec> specs, std::vector<Interned<Resource>> alw
   MakeTree(parents);
   DeserveNoUnlistedCards();
   SumDeserved();
-  ChooseDivided();
+  ChooseCounted();
   SetCeilings();
 }
 
@@ -84,6 +84,15 @@ void Queues::MakeTree(const absl::flat_hash_map<std::string, std::string>& paren
   for (const Queue& queue : queues_) {
     tree.parents.push_back(queue.parent);
     tree.guarantees.push_back(queue.guarantee);
+  }
+  for (size_t wide = 0; wide < resources_.size(); ++wide) {
+    const auto has_it = [&](const Queue& queue) { return queue.guarantee[wide] > 0; };
+    std::vector<size_t> parts;
+    for (size_t r = 0; r < resources_.size(); ++r) {
+      if (resources_[r]->role == Resource::Role::kModelKey && Includes(wide, r)) parts.push_back(r);
+    }
+    if (!parts.empty() && std::ranges::any_of(queues_, has_it))
+      tree.parts.emplace_back(wide, std::move(parts));
   }
   tree_ = std::make_shared<const QueueTreeUsage::Tree>(std::move(tree));
 }
@@ -147,6 +156,11 @@ std::string Queues::WhyClosed(std::string_view name, std::string_view namespace_
     }
     if (above == kRoot) return "";
   }
+}
+
+bool Queues::IsFor(std::string_view name, std::string_view namespace_name) const {
+  const std::optional<QueueId> id = Find(name);
+  return id && queues_[*id].children.empty() && WhyClosed(name, namespace_name) == WhyClosed(name);
 }
 
 bool Queues::IsWithin(QueueId queue, QueueId ancestor) const {

@@ -42,6 +42,8 @@ class Queues {
     // The most that weights may give it: its capability, and what it states of a count of cards
     // that includes this one.
     Amounts ceiling;
+    // The resources that it reclaims and gives back.
+    std::vector<bool> counts;
     // Its own, or else those of the nearest queue above it.
     NodeGroupRules node_groups;
   };
@@ -87,8 +89,8 @@ class Queues {
   // Whether a queue has a model key, and whether any resource at all is of models.
   bool names_models() const { return names_models_; }
   bool counts_models() const { return counts_models_; }
-  // Whether it counts for a queue that has only a weight.
-  bool IsDivided(size_t resource) const { return is_divided_[resource]; }
+  // The model keys that name several models.
+  absl::Span<const Interned<Resource>> wide_keys() const { return wide_keys_; }
   // The models whose cards the resource measures, in the order of their addresses.
   absl::Span<const Resource* const> ModelsOf(size_t resource) const { return models_[resource]; }
   // Whether it is a vendor's resource, and that vendor's count is of slots and not of cards.
@@ -103,6 +105,8 @@ class Queues {
   std::optional<QueueId> Find(std::string_view name) const;
   // Why the queue takes no pods, or none of that namespace if one is given. Otherwise empty.
   std::string WhyClosed(std::string_view name, std::string_view namespace_name = "") const;
+  // Whether it is a leaf that lets the namespace in, whatever its state.
+  bool IsFor(std::string_view name, std::string_view namespace_name) const;
   bool IsWithin(QueueId queue, QueueId ancestor) const;
   // Whether any limit could refuse the pod.
   bool IsLimited(const Pod& pod, const QueueUsage& usage) const;
@@ -132,14 +136,14 @@ class Queues {
   std::optional<Excess> FindExcess(const Payer& payer, const Amounts& cost, Pods pods,
                                    const QueueUsage& usage,
                                    absl::Span<const Amounts> counted = {}) const;
-  // For each model key, how much more a leaf could use: within a share that is stated, which is
-  // unset if none is, and within every limit.
+  // For each resource of models, how much more a leaf could use: without borrowing what some queue
+  // states that it deserves, and within every limit.
   struct Room {
     size_t resource = 0;
-    std::optional<double> own;
+    double own = 0;
     double most = 0;
   };
-  absl::InlinedVector<Room, 16> RoomByModelKey(QueueId leaf, const QueueUsage& usage) const;
+  absl::InlinedVector<Room, 16> RoomByModel(QueueId leaf, const QueueUsage& usage) const;
   // If the cluster has less than `wanted` in all, says so. Otherwise empty.
   std::string WhyTooLarge(const QueueAmounts& wanted, const QueueUsage& usage) const;
   // Adds `amounts` for `leaf` and every queue above it.
@@ -156,8 +160,11 @@ class Queues {
   // How resources measure cards: queue_models.cc.
   void ListModels();
   bool Overlap(size_t a, size_t b) const;
+  bool Includes(size_t wide, size_t narrow) const;
+  std::vector<size_t> ListedCards(const Queue& queue) const;
   void DeserveNoUnlistedCards();
-  void ChooseDivided();
+  bool IsDivided(size_t resource) const;
+  void ChooseCounted();
   void SetCeilings();
   void SumDeserved();
   bool HasLimits(QueueId leaf, bool may_borrow) const;
@@ -178,8 +185,8 @@ class Queues {
   std::vector<Interned<Resource>> resources_;
   // By resource.
   std::vector<std::vector<const Resource*>> models_;
-  std::vector<bool> is_divided_;
   std::vector<Interned<DeviceKind>> kinds_;
+  std::vector<Interned<Resource>> wide_keys_;
   std::vector<Queue> queues_;
   std::shared_ptr<const QueueTreeUsage::Tree> tree_;
   absl::flat_hash_map<std::string, QueueId> ids_;

@@ -151,4 +151,13 @@ std::optional<Queues::Excess> PreemptionState::FindUnsettled(const Preemptor& pr
   return shares_.FindUnsettled(preemptor.queue, preemptor.scope, preemptor.wanted);
 }
 
+bool PreemptionState::BorrowsCards(const Preemptor& preemptor, const Footprint& cost,
+                                   bool is_added) const {
+  Amounts cards = context_.queues.Measure(cost);
+  for (size_t r = 0; r < cards.size(); ++r) {
+    if (!context_.queues.resources()[r]->CountsCards()) cards[r] = 0;
+  }
+  return shares_.FindUnsettled(preemptor.queue, preemptor.scope, cards, is_added).has_value();
+}
+
 }  // namespace berth

@@ -39,6 +39,8 @@ double WaterLevel(const std::vector<Demand>& children, double total) {
 Shares::Shares(const Queues& queues, const QueueUsage& usage, const std::vector<Amounts>& pending)
     : queues_(queues), usage_(usage), deserved_(queues.all().size(), queues.None()) {
   if (!queues.in_use()) return;
+  for (size_t id = 0; id < pending.size() && queues.counts_models(); ++id)
+    queues.AddUpTheTree(id, pending[id], pending_);
   const auto count = static_cast<QueueId>(queues.all().size());
   std::vector<Amounts> demand = pending;
   for (QueueId id = count - 1; id > kRoot; --id) {
@@ -82,16 +84,17 @@ void Shares::Divide(QueueId parent, size_t resource, const std::vector<Amounts>&
 }
 
 bool Shares::Counts(QueueId queue, size_t resource) const {
-  if (!queues_[queue].spec.deserved.empty()) return queues_[queue].deserved[resource] >= 0;
-  return queues_.IsDivided(resource) && deserved_[kRoot][resource] > 0;
+  return queues_[queue].counts[resource] &&
+         (queues_[queue].deserved[resource] >= 0 || deserved_[kRoot][resource] > 0);
 }
 
-double Shares::Share(QueueId queue) const {
+double Shares::Share(QueueId queue, bool for_order) const {
   const Amounts& used = Queues::Used(queue, usage_);
   double share = 0;
   for (size_t r = 0; r < used.size(); ++r) {
     const double amount = used[r];
     if (amount <= 0 || !Counts(queue, r)) continue;
+    if (for_order && queues_.resources()[r]->IsOfModels() && pending_[queue][r] == 0) continue;
     // A queue that deserves none still ranks by how much it uses.
     share = std::max(share, amount / std::max(deserved_[queue][r], 1e-3));
   }
@@ -145,11 +148,12 @@ std::vector<Shares::Scope> Shares::ReclaimScopes(QueueId leaf, const Amounts& wa
 }
 
 std::optional<Queues::Excess> Shares::FindUnsettled(QueueId leaf, QueueId scope,
-                                                    const Amounts& wanted) const {
+                                                    const Amounts& wanted, bool is_added) const {
+  Amounts taken = queues_.None();
+  if (is_added) AddTo(taken, wanted, -1);
   for (QueueId own = leaf; own != scope; own = queues_[own].parent) {
     for (size_t r = 0; r < wanted.size(); ++r) {
-      if (wanted[r] > 0 && Counts(own, r) && Borrows(own, r, queues_.None()))
-        return Queues::Excess{own, r};
+      if (wanted[r] > 0 && Counts(own, r) && Borrows(own, r, taken)) return Queues::Excess{own, r};
     }
   }
   return std::nullopt;
@@ -160,19 +164,10 @@ bool Shares::HasBorrowed(QueueId queue, const Amounts& taken, const Amounts& mor
   for (QueueId above = queue; above != kRoot; above = queues_[above].parent) {
     if (!queues_[above].spec.reclaimable) return false;
   }
-  bool wants_model = false;
-  bool has_model = false;
-  bool gets_cards = false;
   for (size_t r = 0; r < more.size(); ++r) {
-    const Resource& resource = *queues_.resources()[r];
     const bool counts = more[r] > 0 && Counts(queue, r);
-    wants_model |= resource.IsOfModels() && resources[r] > 0;
-    has_model |= resource.IsOfModels() && counts;
     if (counts ? !Borrows(queue, r, taken) : queues_[queue].children.empty()) resources[r] = 0;
-    gets_cards |= resource.IsOfCards() && resources[r] > 0;
   }
-  // Reclaim is within a model, whatever else the queue has borrowed.
-  if (wants_model && has_model && !gets_cards) return false;
   return MayLoseCards(queue, taken, more) && std::ranges::max(resources) > 0;
 }
 

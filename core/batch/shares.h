@@ -24,8 +24,9 @@ class Shares {
   bool Counts(QueueId queue, size_t resource) const;
 
   // The queue's dominant share: the highest ratio of used to deserved. If the queue sets
-  // `deserved`, only those resources count.
-  double Share(QueueId queue) const;
+  // `deserved`, only those resources count. Its turn does not depend on models that no pod waits
+  // for.
+  double Share(QueueId queue, bool for_order = false) const;
 
   bool has_borrowers() const { return !borrowers_.empty(); }
   // Whether the queue stays within its share if it gets `wanted` and loses `freed`.
@@ -40,9 +41,10 @@ class Shares {
   // queue above it only if that one deserves so much more too. `preemptable` is of its own pods.
   std::vector<Scope> ReclaimScopes(QueueId leaf, const Amounts& wanted,
                                    const Amounts& preemptable) const;
-  // The first queue from `leaf` to below `scope` that borrows something in `wanted`.
-  std::optional<Queues::Excess> FindUnsettled(QueueId leaf, QueueId scope,
-                                              const Amounts& wanted) const;
+  // The first queue from `leaf` to below `scope` that borrows something in `wanted`, or with
+  // `is_added` would if it got that too.
+  std::optional<Queues::Excess> FindUnsettled(QueueId leaf, QueueId scope, const Amounts& wanted,
+                                              bool is_added = false) const;
   // Whether the queue, after giving back `taken`, still borrows something in `resources`, so that
   // it may lose a pod that costs `more`. It zeroes the resources that the queue does not borrow.
   bool HasBorrowed(QueueId queue, const Amounts& taken, const Amounts& more,
@@ -61,6 +63,8 @@ class Shares {
   const QueueUsage& usage_;
   // By queue.
   std::vector<Amounts> deserved_;
+  // Likewise, with the queues under it. Empty unless there are models to count.
+  std::vector<Amounts> pending_;
   // Leaves that used more than they deserved when the cycle began. Some that no longer do
   // are dropped on the way.
   mutable std::vector<QueueId> borrowers_;

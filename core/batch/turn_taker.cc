@@ -37,6 +37,27 @@ TurnTaker::Attempt TurnTaker::PlaceWithRights(const Unit& unit, GangPlacer& plac
   if (!unit.preemptor.any() && FindExcess(unit, context_) &&
       !CostDependsOnResidents(unit, context_))
     return {};
+  Attempt attempt = PlaceWithinLimits(unit, placer, start);
+  const auto is_sound = [&](const Attempt& one) {
+    return one.succeeded && !allocator_.ReclaimsToBorrow(unit, start, one);
+  };
+  if (!unit.preemptor.by_reclaim || !context_.queues.counts_models() || is_sound(attempt) ||
+      attempt.unfit != nullptr)
+    return attempt;
+
+  // The cheapest room was on a model that its queue is not owed.
+  allocator_.RollBackTo(start);
+  allocator_.KeepToOwedModels(true);
+  attempt = PlaceWithinLimits(unit, placer, start);
+  allocator_.KeepToOwedModels(false);
+  if (is_sound(attempt)) return attempt;
+  Unit without_reclaim = unit;
+  without_reclaim.preemptor.by_reclaim = without_reclaim.preemptor.must_settle = false;
+  return PlaceWithRights(without_reclaim, placer, start);
+}
+
+TurnTaker::Attempt TurnTaker::PlaceWithinLimits(const Unit& unit, GangPlacer& placer,
+                                                GangAllocator::Mark start) {
   const auto place_within = [&](const Domain* nodes) -> Attempt {
     Attempt attempt = allocator_.BreakFewestJobs(
         [&] { return nodes == nullptr ? placer.Place(unit) : placer.PlaceWithin(unit, *nodes); });

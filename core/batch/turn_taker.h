@@ -36,6 +36,7 @@ class TurnTaker {
   using Kind = std::tuple<std::vector<const Request*>, int32_t, QueueId, int32_t>;
 
   Attempt PlaceWithRights(const Unit& unit, GangPlacer& placer, GangAllocator::Mark start);
+  Attempt PlaceWithinLimits(const Unit& unit, GangPlacer& placer, GangAllocator::Mark start);
   Domain OtherNodesFor(const Unit& unit) const;
 
   const CycleContext& context_;

@@ -202,9 +202,10 @@ std::optional<VictimSet> VictimFinder::Search(const Preemptor& preemptor, const 
       (!pod.batch.gang.empty() && !context_.lister.GangOf(pod).assigned_pods.empty());
   if (heaps_.size() >= kMaxHeaps) heaps_.clear();
   Heap own;
-  Heap& heap = is_unique ? own
-                         : heaps_[{pod.request.get(), pod.namespace_name(),
-                                   preemptor.RightsIn(context_.queues), domain}];
+  Heap& heap = is_unique
+                   ? own
+                   : heaps_[{pod.request.get(), pod.namespace_name(),
+                             preemptor.RightsIn(context_.queues), domain, member.except_models}];
   const Ledger& ledger = context_.ledger;
   const auto add = [&](NodeId node) {
     if (domain != nullptr && !std::ranges::binary_search(*domain, node)) return;

@@ -79,8 +79,9 @@ class VictimFinder {
     std::optional<std::pair<EvictionCost, NodeId>> reached;
   };
 
-  // Shape, namespace, rights and domain.
-  using Likeness = std::tuple<const Request*, std::string_view, Preemptor::Rights, const Domain*>;
+  // Shape, namespace, rights, domain and the models that are ruled out.
+  using Likeness = std::tuple<const Request*, std::string_view, Preemptor::Rights, const Domain*,
+                              std::vector<const Resource*>>;
 
   std::optional<VictimSet> Search(const Preemptor& preemptor, const Member& member,
                                   const NodeFilter& filter, const Domain* domain);

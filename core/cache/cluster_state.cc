@@ -124,9 +124,10 @@ void ClusterState::UpdateMinResources(const std::string& gang, const Pod* member
   ledger.SetMinResources(gang, std::move(queue), std::move(least));
 }
 
-std::string_view ClusterState::DefaultQueueOf(std::string_view namespace_name) const {
-  const std::string* queue = namespace_queues.Find(namespace_name);
-  return queue == nullptr ? kDefaultQueue : *queue;
+std::string_view ClusterState::DefaultQueueOf(std::string_view namespace_name,
+                                              bool is_bound) const {
+  const NamespaceQueue* queue = namespace_queues.Find(namespace_name);
+  return queue == nullptr || (is_bound && !queue->takes_its_pods) ? kDefaultQueue : queue->name;
 }
 
 bool ClusterState::RefreshQueues() {

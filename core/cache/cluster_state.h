@@ -85,7 +85,7 @@ struct ClusterState {
   void UpdateMinResources(const std::string& gang, const Pod* member);
 
   // The queue of the namespace's pods and groups that name none.
-  std::string_view DefaultQueueOf(std::string_view namespace_name) const;
+  std::string_view DefaultQueueOf(std::string_view namespace_name, bool is_bound = false) const;
   // Builds `queue_tree`, unless it is up to date. Returns whether `node_groups` has changed.
   bool RefreshQueues();
 
@@ -107,7 +107,12 @@ struct ClusterState {
   // By queue, for those that have any.
   CopyOnWrite<absl::flat_hash_map<std::string, NodeGroupRules>> node_groups;
   // For the namespaces that name a queue.
-  SharedMap<std::string, std::string> namespace_queues;
+  struct NamespaceQueue {
+    std::string name;
+    // If not, the pods that run are in the default queue, where they can still be reclaimed.
+    bool takes_its_pods = false;
+  };
+  SharedMap<std::string, NamespaceQueue> namespace_queues;
   SharedMap<std::string, CachedPodGroup> pod_groups;
   CopyOnWrite<HyperNodes> hyper_nodes;
   CopyOnWrite<Budgets> budgets;

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <iterator>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "absl/container/btree_set.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -212,7 +214,9 @@ void UpdateNamespace(const std::string& name, const v1::Namespace* object, Fault
   if (queue == kDefaultQueue) {
     state.namespace_queues.Erase(name);
   } else {
-    state.namespace_queues.Edit(name) = queue;
+    state.namespace_queues.Edit(name) = {std::string(queue)};
+    // Building it again also tells whether that queue takes the pods.
+    state.queue_tree = nullptr;
   }
   const auto is_inside = [&](const CachedPod& c) { return c.pod->namespace_name() == name; };
   ReparsePods(state.pods.List(is_inside), state);
@@ -318,8 +322,22 @@ void Remove(const Kind& kind, const std::string& key, ClusterState& state) {
 }
 
 void RefreshQueues(ClusterState& state) {
+  const std::shared_ptr<const Queues> before = state.queue_tree;
   if (state.RefreshQueues())
     ReparsePods({state.pods.pending().begin(), state.pods.pending().end()}, state);
+  if (state.queue_tree == before) return;
+  absl::flat_hash_map<std::string, bool> changed;
+  state.namespace_queues.ForEach([&](const std::string& name, const auto& queue) {
+    const bool takes = state.queues().IsFor(queue.name, name);
+    if (takes != queue.takes_its_pods) changed[name] = takes;
+  });
+  for (const auto& [name, takes] : changed)
+    state.namespace_queues.Edit(name).takes_its_pods = takes;
+  if (changed.empty()) return;
+  const auto is_inside = [&](const CachedPod& c) {
+    return changed.contains(c.pod->namespace_name());
+  };
+  ReparsePods(state.pods.List(is_inside), state);
 }
 
 // It is no fault of the queue, as such nodes may be yet to come.

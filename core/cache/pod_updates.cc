@@ -252,7 +252,7 @@ Pod ReadPodWithClaims(const v1::Pod& object, ClusterState& state) {
 Pod ParsePod(const v1::Pod& object, ClusterState& state) {
   Pod pod = ReadPodWithClaims(object, state);
   if (pod.batch.queue == kDefaultQueue && !NamedQueue(pod.meta.annotations))
-    pod.batch.queue = state.DefaultQueueOf(pod.namespace_name());
+    pod.batch.queue = state.DefaultQueueOf(pod.namespace_name(), pod.bound);
   if (IsForeign(object, pod, *state.scheduler_names)) {
     MakeForeign(object, state.settings(), pod);
   } else if (!pod.batch.gang.empty()) {

@@ -81,17 +81,23 @@ void Footprint::AddToModel(const DeviceKind& kind, int64_t card_millis) {
     host_.Set(kind.model_resource, host_.Get(*kind.model_resource) + card_millis);
 }
 
-// `used` has the kind of each card that the pod is on. They are nearly always of one model.
-void Footprint::DivideAmongModels(absl::Span<const DeviceKind* const> used) {
-  for (const auto* kind = used.begin(); kind != used.end(); ++kind) {
-    if (std::ranges::find(used, *kind) != kind) continue;
-    const VendorId vendor = (*kind)->vendor;
-    AddToModel(**kind, CardsOf(vendor).card_millis * std::ranges::count(used, *kind) /
-                           std::ranges::count(used, vendor, &DeviceKind::vendor));
+// In proportion, as init containers make the total less than the sum.
+void Footprint::DivideAmongModels(const Used& used) {
+  for (const auto* first = used.begin(); first != used.end(); ++first) {
+    const DeviceKind& kind = *first->first;
+    if (std::ranges::find(used, &kind, &Used::value_type::first) != first) continue;
+    int64_t of_kind = 0;
+    int64_t of_vendor = 0;
+    for (const auto& [other, millis] : used) {
+      of_kind += other == &kind ? millis : 0;
+      of_vendor += other->vendor == kind.vendor ? millis : 0;
+    }
+    AddToModel(kind, CardsOf(kind.vendor).card_millis * of_kind / of_vendor);
   }
 }
 
-void Footprint::CountUnderModels(absl::Span<const DeviceKind* const> possible, bool least) {
+void Footprint::CountUnderModels(absl::Span<const DeviceKind* const> possible, bool least,
+                                 absl::Span<const Interned<Resource>> wide_keys) {
   for (const DeviceKind* kind : possible) {
     const auto is_other_model = [&](const DeviceKind* other) {
       return other->vendor == kind->vendor && other->model_resource != kind->model_resource;
@@ -99,6 +105,15 @@ void Footprint::CountUnderModels(absl::Span<const DeviceKind* const> possible, b
     if (kind->model_resource.get() != nullptr &&
         (!least || std::ranges::none_of(possible, is_other_model)))
       host_.Set(kind->model_resource, CardsOf(kind->vendor).card_millis);
+  }
+  for (const Interned<Resource>& key : wide_keys) {
+    const auto is_named = [&](const DeviceKind* kind) {
+      return key->Covers(*kind->model_resource);
+    };
+    const auto* const named = std::ranges::find_if(possible, is_named);
+    if (named == possible.end() || (least && !std::ranges::all_of(possible, is_named))) continue;
+    // The key's own entry corrects the sum of its models.
+    host_.Set(key, CardsOf((*named)->vendor).card_millis - Get(*key) + host_.Get(*key));
   }
 }
 
@@ -118,7 +133,7 @@ Footprint Footprint::Sum(const Pod& pod, bool is_steady, auto cards_of) {
 }
 
 Footprint Footprint::Of(const Allocation& allocation, const NodeInfo& info, bool is_steady) {
-  absl::InlinedVector<const DeviceKind*, 8> used;
+  Used used;
   Footprint footprint = Sum(*allocation.pod, is_steady, [&](const CardDemand& demand) {
     if (allocation.IsServedByClaim(demand, info.node())) return std::pair(&UnknownKind(), Cards{});
     const DeviceKind* kind = nullptr;
@@ -130,7 +145,7 @@ Footprint Footprint::Of(const Allocation& allocation, const NodeInfo& info, bool
       if (its.resource != demand.resource) continue;
       kind = &its;
       sum += CardsOf(*kind, demand);
-      used.push_back(kind);
+      used.emplace_back(kind, CardsOf(*kind, demand.ShareOf(*kind)).card_millis);
       ++shares;
     }
     // The mean, as a node's cards may be of several kinds.
@@ -138,7 +153,7 @@ Footprint Footprint::Of(const Allocation& allocation, const NodeInfo& info, bool
       return std::pair(kind, Cards{sum.millis / shares, sum.memory_mib / shares, sum.cores / shares,
                                    sum.card_millis / shares});
     kind = &KindOf("", demand.vendor, info.node());
-    if (kind != &UnknownKind()) used.push_back(kind);
+    if (kind != &UnknownKind()) used.emplace_back(kind, 1);
     return std::pair(kind, CardsOf(*kind, demand));
   });
   footprint.DivideAmongModels(used);
@@ -208,7 +223,7 @@ Footprint::Cards Footprint::WholeCardsFor(const CardDemand& demand,
 }
 
 Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKind>> kinds,
-                              bool least) {
+                              bool least, absl::Span<const Interned<Resource>> wide_keys) {
   const auto may_be_free = [&](const CardDemand& demand) {
     return least && demand.certainty == CardDemand::Certainty::kNone;
   };
@@ -247,7 +262,7 @@ Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKi
   }
   for (size_t vendor = 0; vendor < whole.cards_.size(); ++vendor)
     footprint.CardsOf(vendor).RaiseTo(whole.cards_[vendor]);
-  footprint.CountUnderModels(possible, least);
+  footprint.CountUnderModels(possible, least, wide_keys);
   return footprint;
 }
 
@@ -267,8 +282,7 @@ Footprint Footprint::OfNode(const NodeInfo& info) {
 int64_t Footprint::Get(const Resource& resource) const {
   if (resource.role == Resource::Role::kModelKey) {
     int64_t sum = 0;
-    for (const auto& [other, amount] : host_.others())
-      sum += other->role == Resource::Role::kModel && resource.Covers(*other) ? amount : 0;
+    for (const auto& [other, amount] : host_.others()) sum += resource.Covers(*other) ? amount : 0;
     return sum;
   }
   if (!resource.BelongsToVendor()) return host_.Get(resource);

@@ -39,9 +39,11 @@ class Footprint {
   static Footprint OfAdding(const Allocation& allocation, const NodeInfo& info);
   // A pod that has no place yet, on the largest of `kinds` that could take it. With `least`, it is
   // the least on cards that its queue does not use yet. If it could take several models, it counts
-  // under each of them, or with `least` under none.
+  // under each of them, or with `least` under none. It counts once under each of `wide_keys`, the
+  // model keys that name several models, that names any of them, or with `least` all.
   static Footprint Estimate(const Pod& pod, absl::Span<const Interned<DeviceKind>> kinds,
-                            bool least = false);
+                            bool least = false,
+                            absl::Span<const Interned<Resource>> wide_keys = {});
   static Footprint OfNode(const NodeInfo& info);
 
   int64_t Get(const Resource& resource) const;
@@ -75,8 +77,11 @@ class Footprint {
   Cards& CardsOf(VendorId vendor);
   void AddCards(const DeviceKind& kind, const Cards& cards);
   void AddToModel(const DeviceKind& kind, int64_t card_millis);
-  void DivideAmongModels(absl::Span<const DeviceKind* const> used);
-  void CountUnderModels(absl::Span<const DeviceKind* const> possible, bool least);
+  // The kind of each card that a pod is on, and the thousandths of it that the pod takes.
+  using Used = absl::InlinedVector<std::pair<const DeviceKind*, int64_t>, 8>;
+  void DivideAmongModels(const Used& used);
+  void CountUnderModels(absl::Span<const DeviceKind* const> possible, bool least,
+                        absl::Span<const Interned<Resource>> wide_keys);
 
   // The models are among these.
   Resources host_;

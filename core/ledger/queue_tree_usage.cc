@@ -14,13 +14,20 @@ QueueTreeUsage::QueueTreeUsage(std::shared_ptr<const Tree> tree) : tree_(std::mo
   std::vector<Branch>& branches = branches_.Edit();
   branches.assign(tree_->parents.size(), {.used = none, .unused_under = none});
   for (size_t id = kRoot + 1; id < branches.size(); ++id)
-    AddTo(branches[tree_->parents[id]].unused_under, tree_->guarantees[id]);
+    AddTo(branches[tree_->parents[id]].unused_under, UnusedGuarantee(id));
 }
 
 Amounts QueueTreeUsage::UnusedGuarantee(QueueId queue) const {
   Amounts unused = tree_->guarantees[queue];
   for (size_t r = 0; r < unused.size(); ++r) unused[r] = std::max(unused[r] - Used(queue)[r], 0.0);
-  return unused;
+  if (tree_->parts.empty()) return unused;
+  Amounts with_parts = unused;
+  for (const auto& [wide, parts] : tree_->parts) {
+    double sum = 0;
+    for (const size_t r : parts) sum += unused[r];
+    with_parts[wide] = std::max(unused[wide], sum);
+  }
+  return with_parts;
 }
 
 void QueueTreeUsage::Count(std::string_view queue, const Footprint& cost, int sign) {

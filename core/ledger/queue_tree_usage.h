@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -33,6 +34,8 @@ class QueueTreeUsage {
     // By queue.
     std::vector<QueueId> parents;
     std::vector<Amounts> guarantees;
+    // Counts of cards, each with the model keys within it. What is kept of those is kept of it too.
+    std::vector<std::pair<size_t, std::vector<size_t>>> parts;
   };
 
   QueueTreeUsage() = default;

@@ -129,11 +129,13 @@ class FirstAlternatives {
     rest_ = std::min(combination, combinations() - 1);
   }
 
+  // Call it before `Next`.
   size_t combinations() const { return product_ > kMaxCombinations ? longest_ : product_; }
   // The position of the first alternative to try, for the next request. It has `count` of them.
   size_t Next(size_t count) {
     if (product_ > kMaxCombinations) return std::min(rest_, count - 1);
-    return std::exchange(rest_, rest_ / count) % count;
+    product_ /= count;
+    return std::exchange(rest_, rest_ % product_) / product_;
   }
 
  private:

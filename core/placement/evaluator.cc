@@ -28,9 +28,7 @@ std::optional<int64_t> Evaluator::Score(NodeId node) const {
   return std::clamp(score - assignment->fallbacks * kScorePerFallback, -kMaxScore, kMaxScore);
 }
 
-int64_t Evaluator::LessRank(int64_t score, NodeId node) const {
-  // A step outweighs packing, and the alternatives of a request.
-  constexpr int64_t kScorePerRank = kMaxScore / 4;
+int32_t Evaluator::RankOf(NodeId node) const {
   std::optional<int32_t> best;
   const DeviceKind* last = nullptr;
   for (const DeviceLoad& card : ledger_.info(node).load().devices) {
@@ -39,7 +37,7 @@ int64_t Evaluator::LessRank(int64_t score, NodeId node) const {
         std::ranges::find(ranks_, card.kind->model_resource, &ModelRanks::value_type::first);
     if (found != ranks_.end()) best = std::min(best.value_or(found->second), found->second);
   }
-  return std::max(score - best.value_or(0) * kScorePerRank, -kMaxScore);
+  return best.value_or(0);
 }
 
 const Preferences& Evaluator::preferences() const {

@@ -39,6 +39,8 @@ class Evaluator {
   // It chooses cards by the pod's card policy.
   const NodeFilter& filter() const { return filter_; }
   const ModelRanks& ranks() const { return ranks_; }
+  // The best of its cards' ranks.
+  int32_t RankOf(NodeId node) const;
   const Headroom& least_headroom() const { return least_; }
 
   // A quick test that most full nodes fail, and every node that does not admit the pod.
@@ -53,7 +55,8 @@ class Evaluator {
 
   // What `Score` leaves out, as it differs between nodes with the same load.
   int64_t LessSurcharge(int64_t score, NodeId node) const {
-    if (!ranks_.empty()) score = LessRank(score, node);
+    // A step outweighs packing, and the alternatives of a request.
+    if (!ranks_.empty()) score = std::max(score - RankOf(node) * (kMaxScore / 4), -kMaxScore);
     return policies_.surcharge ? std::max(score - policies_.surcharge(node), -kMaxScore) : score;
   }
 
@@ -86,8 +89,6 @@ class Evaluator {
   std::vector<ScoredNode> Choose(std::vector<ScoredNode> nodes, size_t limit) const;
 
  private:
-  int64_t LessRank(int64_t score, NodeId node) const;
-
   const Ledger& ledger_;
   ModelRanks ranks_;
   Headroom least_;

@@ -438,7 +438,7 @@ TEST(Questions, AMistypedNameGetsASuggestion) {
   EXPECT_THAT(Shell("berth drain T4-1 -f $EXAMPLES"), Fails(1, "did you mean t4-1?"));
   EXPECT_THAT(Shell("berth drain --device gpu-t4 -f $EXAMPLES"),
               Fails(1, "did you mean GPU-t4-0?"));
-  EXPECT_THAT(Shell("berth defrag --free-nodes 1 --model A100 -f $EXAMPLES"),
+  EXPECT_THAT(Shell("berth defrag --free-nodes 1 --model A100-SXM4-80G -f $EXAMPLES"),
               Fails(1, "did you mean NVIDIA A100-SXM4-80GB?"));
   EXPECT_THAT(Shell("berth explain zebra -f $EXAMPLES"),
               Fails(1, "pod default/zebra is unknown\n"));

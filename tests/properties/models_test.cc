@@ -55,9 +55,7 @@ class Fleet {
 
   // Returns the number of evictions.
   int PlanAndCheck() {
-    const std::unique_ptr<Engine> engine = *Engine::Create({});
-    EXPECT_TRUE(engine->Load(objects_, absl::UnixEpoch()).empty());
-    const v1::Plan plan = *engine->Plan(absl::UnixEpoch());
+    const v1::Plan plan = MakePlan();
     const ByTeamAndModel before = used_;
     for (const v1::Eviction& eviction : plan.evictions()) {
       const Task& victim = tasks_.at(eviction.name());
@@ -78,7 +76,46 @@ class Fleet {
     return plan.evictions_size();
   }
 
+  // Adds gangs, and gives some queues only a weight or a count of all cards.
+  void Vary() {
+    for (v1::Queue& queue : *objects_.mutable_queues()) {
+      v1::QueueSpec& spec = *queue.mutable_spec();
+      if (generator_.OneIn(2)) spec.clear_deserved();
+      if (generator_.OneIn(2)) spec.clear_capability();
+      if (generator_.OneIn(4))
+        (*spec.mutable_deserved())["nvidia.com/gpu"].set_value(absl::StrCat(generator_.Below(8)));
+      spec.set_reclaimable(!generator_.OneIn(4));
+    }
+    for (int gang = 0; gang < 4; ++gang) {
+      const Task task{generator_.Below(kTeams)};
+      const int size = 2 + generator_.Below(4);
+      for (int i = 0; i < size; ++i) {
+        AddPod(task, "");
+        objects_.mutable_pods()->rbegin()->mutable_metadata()->mutable_annotations()->insert(
+            {{"berth.dev/gang", absl::StrCat("g", gang)},
+             {"berth.dev/gang-size", absl::StrCat(size)}});
+      }
+    }
+  }
+
+  // Carries out a plan, whose victims then wait again. Returns the number of evictions.
+  int PlanAndApply() {
+    const v1::Plan plan = MakePlan();
+    const auto move = [&](const std::string& name, const std::string& node) {
+      objects_.mutable_pods(std::stoi(name.substr(1)))->mutable_spec()->set_node_name(node);
+    };
+    for (const v1::Eviction& eviction : plan.evictions()) move(eviction.name(), "");
+    for (const v1::PlannedPod& pod : plan.pods()) move(pod.name(), pod.node());
+    return plan.evictions_size();
+  }
+
  private:
+  v1::Plan MakePlan() const {
+    const std::unique_ptr<Engine> engine = *Engine::Create({});
+    EXPECT_TRUE(engine->Load(objects_, absl::UnixEpoch()).empty());
+    return *engine->Plan(absl::UnixEpoch());
+  }
+
   int Free(int model) const {
     int free = kCards;
     for (const auto& team : used_) free -= team[model];
@@ -156,6 +193,17 @@ TEST(ModelsTest, APlanKeepsEachModelsLimitsAndLeavesNoPodWaitingThatIsOwed) {
     ASSERT_FALSE(HasFailure()) << "seed " << seed;
   }
   EXPECT_GT(evictions, 200);
+}
+
+TEST(ModelsTest, GangsStopEvictingEachOther) {
+  int evictions = 0;
+  for (int seed = 1; seed <= 1000; ++seed) {
+    Fleet fleet(seed);
+    fleet.Vary();
+    for (int round = 0; round < 6; ++round) evictions += fleet.PlanAndApply();
+    ASSERT_EQ(fleet.PlanAndApply() + fleet.PlanAndApply(), 0) << "seed " << seed;
+  }
+  EXPECT_GT(evictions, 500);
 }
 
 }  // namespace

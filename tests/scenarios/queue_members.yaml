@@ -68,3 +68,12 @@ A queue takes the node group that it would avoid last:
   - {allocate: p0, node: b}
   - {allocate: p1, node: a}
   - plan: {p2: PENDING}
+
+A mistyped queue on a namespace does not hide its running pods from reclaim:
+  - nodes: {n1: {plain: 4}}
+  - queues: {team: {deserved: {nvidia.com/gpu: 4}}}
+  - pods: {old*4: {gpu: 1, runs: n1}, owed: {gpu: 1, queue: team}}
+  - apply: {namespaces: [metadata: {name: default, annotations: {berth.dev/queue: typo}}]}
+  - plan: {placed: owed, evicted: old*1}
+  - queues: {typo: {reclaimable: false}}
+  - plan: {owed: PENDING}

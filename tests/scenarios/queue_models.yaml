@@ -145,3 +145,84 @@ A limit on Volcano's vGPUs counts vGPUs:
   - queues: {default: {capability: {volcano.sh/vgpu-number: 2}}}
   - pods: {p*3: {limits: {volcano.sh/vgpu-number: 1, volcano.sh/vgpu-memory: 1000}}}
   - plan: {placed: p*2, held: p*1}
+
+A gang does not reclaim one model on the strength of its share of two:
+  - nodes: *fleet
+  - queues: {a: {}, b: {}, z: {reclaimable: false}}
+  - pods:
+      z*4: {gpu: 1, queue: z, runs: l}
+      a*3: {gpu: 1, queue: a, gang: a, size: 3, runs: h}
+      b*3: {gpu: 1, queue: b, gang: b, size: 3}
+  - plan: {placed: "", evicted: ""}
+
+A gang reclaims of each model what it is owed, though one is cheaper:
+  - nodes: *fleet
+  - queues:
+      owed: {deserved: &halves {model.berth.dev/H100: 2, model.berth.dev/L4: 2}}
+      other: {deserved: {nvidia.com/gpu: 0}}
+  - pods:
+      cheap*4: {gpu: 1, queue: other, runs: h}
+      dear*4: {gpu: 1, queue: other, priority: 5, runs: l}
+      w*4: {gpu: 1, queue: owed, gang: w, size: 4}
+  - plan: &split {placed: w*4, evicted: cheap*2 dear*2}
+  - queues: {owed: {deserved: *halves, capability: *halves}}
+  - plan: *split
+
+A share of one card evicts one pod, and none from another model:
+  - nodes: *fleet
+  - queues: {train: {deserved: {model.berth.dev/H100: 1, cpu: 10}}, apps: {deserved: {nvidia.com/gpu: 2}}}
+  - pods:
+      dear*4: {gpu: 1, queue: apps, priority: 5, runs: h}
+      cheap*4: {gpu: 1, queue: apps, runs: l}
+      any*4: {gpu: 1, cpu: 1, queue: train}
+  - plan: {placed: any*1, evicted: dear*1}
+
+A queue that lists one model only borrows the others:
+  - nodes: *fleet
+  - queues: {train: {deserved: {model.berth.dev/H100: 4}}, apps: {}}
+  - pods: {h*4: {gpu: 1, queue: train, runs: h}, l*4: {gpu: 1, queue: train, runs: l}, owed: {gpu: 1, queue: apps}}
+  - plan: {placed: owed, evicted: l*1}
+
+A stated count of cards gives way to a stated model:
+  - nodes: *fleet
+  - queues: {train: {deserved: {model.berth.dev/H100: 4}}, apps: {deserved: {nvidia.com/gpu: 4}}}
+  - {try: {gpu: 1, queue: apps}, node: l}
+  - pods: {h*4: {gpu: 1, queue: apps, runs: h}, owed: {gpu: 1, queue: train, spec: *on-h100}}
+  - plan: {placed: owed, evicted: h*1}
+
+Guarantees of a model and of all cards add up:
+  - nodes: *fleet
+  - queues:
+      train: {guarantee: {resource: {model.berth.dev/H100: 4}}}
+      apps: {guarantee: {resource: {nvidia.com/gpu: 3}}}
+      other: {}
+  - pods: {p*4: {gpu: 1, queue: other}}
+  - plan: {placed: p*1, held: p*3}
+
+A key that names all the models of a pod holds it:
+  - nodes:
+      sxm: {plain: 1, labels: {nvidia.com/gpu.product: NVIDIA-A100-SXM4-80GB}}
+      pcie: {plain: 1, labels: {nvidia.com/gpu.product: NVIDIA-A100-PCIE-40GB}}
+  - queues: {q: {capability: {model.berth.dev/A100: 2}}, z: {reclaimable: false}}
+  - pods: {a: {gpu: 1, queue: z, runs: sxm}, b: {gpu: 1, queue: z, runs: pcie}, p*5: {gpu: 1, queue: q}}
+  - plan: {placed: "", held: p*3}
+
+Each card of a node with two models is charged to its own:
+  - nodes: {n1: {cards: [{type: NVIDIA H100, devmem: 80000}, {type: NVIDIA L4, devmem: 20000}]}}
+  - queues: {default: {capability: {model.berth.dev/L4: 700m}}}
+  - {allocate: {gpu: 2, gpumem: 20000}, pending: QUEUE_FULL}
+
+A gang takes the rack of the model that its queue deserves:
+  - nodes: *fleet
+  - queues: *by-model
+  - pods: {w*4: {gpu: 1, queue: apps, gang: w, size: 4, kueue.x-k8s.io/podset-required-topology: kubernetes.io/hostname}}
+  - plan: {w nodes: l}
+
+What a queue borrows of one model does not put it last for another:
+  - nodes: *fleet
+  - queues: {apps: {}, train: {}}
+  - pods:
+      h*4: {gpu: 1, queue: apps, runs: h}
+      a*4: {gpu: 1, queue: apps, spec: &on-l4 {nodeSelector: {nvidia.com/gpu.product: NVIDIA-L4}}}
+      t*4: {gpu: 1, queue: train, spec: *on-l4}
+  - plan: {placed: a*2 t*2, evicted: ""}
