@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "core/model/batch.h"
@@ -212,6 +213,10 @@ Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKi
   const auto may_be_free = [&](const CardDemand& demand) {
     return least && demand.certainty == CardDemand::Certainty::kNone;
   };
+  // A few replicas in the fleet must not shrink what pods that could take whole cards are owed.
+  const auto rank = [&](const DeviceKind& kind, const Cards& cards) {
+    return std::tuple(!least && kind.part, cards.millis, -cards.memory_mib);
+  };
   absl::InlinedVector<const DeviceKind*, 16> possible;
   Footprint footprint = Sum(pod, pod.init_finished, [&](const CardDemand& demand) {
     const DeviceKind* chosen = &UnknownKind();
@@ -223,9 +228,7 @@ Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKi
       possible.push_back(kind.get());
       const Cards cards = CardsOf(*kind, demand);
       least_mib = std::min(least_mib, cards.memory_mib);
-      if (cheapest && std::pair(cards.millis, -cards.memory_mib) >=
-                          std::pair(cheapest->millis, -cheapest->memory_mib))
-        continue;
+      if (cheapest && rank(*kind, cards) >= rank(*chosen, *cheapest)) continue;
       cheapest = cards;
       chosen = kind.get();
     }

@@ -125,6 +125,18 @@ A queue takes back the slices that it deserves by name:
       b*3: {queue: b, limits: {nvidia.com/mig-3g.40gb: 1}}
   - plan: {placed: b*2, evicted: a*2}
 
+Replicas elsewhere do not shrink a queue's share of whole cards:
+  - nodes: {n1: {plain: 8}, n2: *sliced}
+  - queues: {a: {weight: 1}, b: {weight: 1}}
+  - pods: {a*8: {gpu: 1, queue: a, runs: n1}, c*8: {gpu: 1, queue: a, runs: n2, volcano.sh/preemptable: "false"}, b*6: {gpu: 1, queue: b}}
+  - plan: {placed: b*4, evicted: a*4}
+
+A queue that cannot pay for a whole card gets replicas:
+  - nodes: {n1: {plain: 8}, n2: *sliced}
+  - queues: {q: {capability: {nvidia.com/gpu: 500m}}}
+  - pods: {a*3: {gpu: 1, queue: q}}
+  - plan: {placed: a*2, a nodes: n2}
+
 A pod that chooses its neighbours gets no replica:
   - nodes: {n1: *sliced}
   - {filter: {gpu: 1, hami.io/gpu-scheduler-policy: mutex}, pending: CARD_REPLICATED}
