@@ -53,7 +53,7 @@ absl::StatusOr<LoadedEngine> LoadEngine(const CommonFlags& common,
                                         const std::vector<std::string>& files) {
   const absl::StatusOr<v1::Config> config = ReadConfig(common);
   if (!config.ok()) return config.status();
-  absl::StatusOr<Manifests> manifests = ReadManifests(files);
+  absl::StatusOr<Manifests> manifests = ReadManifests(files, *config);
   if (!manifests.ok()) return manifests.status();
   const auto in_snapshot = [&](const absl::Status& status) {
     return absl::InvalidArgumentError(

@@ -24,9 +24,12 @@ absl::Status ReadConfigInto(const CommonFlags& files, v1::Config& config) {
   return absl::OkStatus();
 }
 
-absl::Status ReadChanges(const std::vector<std::string>& files, const Client& client,
-                         v1::Changes& changes) {
-  absl::StatusOr<Manifests> manifests = ReadManifests(files, [&] { return client.Snapshot(); });
+absl::Status ReadChanges(const std::vector<std::string>& files, const CommonFlags& common,
+                         const Client& client, v1::Changes& changes) {
+  const absl::StatusOr<v1::Config> config = ReadConfig(common);
+  if (!config.ok()) return config.status();
+  absl::StatusOr<Manifests> manifests =
+      ReadManifests(files, *config, [&] { return client.Snapshot(); });
   if (!manifests.ok()) return manifests.status();
   if (manifests->snapshot) {
     return absl::InvalidArgumentError(
@@ -71,7 +74,7 @@ class PlanCommand final : public Command {
                                  *request.mutable_alternative()->mutable_config()));
     }
     if (!changed_files_.empty())
-      read.Update(ReadChanges(changed_files_, connection->client(),
+      read.Update(ReadChanges(changed_files_, common, connection->client(),
                               *request.mutable_alternative()->mutable_changes()));
     if (!read.ok()) return read;
 

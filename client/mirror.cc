@@ -1,5 +1,6 @@
 #include "client/mirror.h"
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <ranges>
@@ -81,10 +82,15 @@ bool HasFinished(const v1::Pod& pod) {
   return pod.status().phase() == "Succeeded" || pod.status().phase() == "Failed";
 }
 
-bool NamesGang(const v1::ObjectMeta& metadata) {
-  return metadata.annotations().contains("berth.dev/gang") ||
-         metadata.annotations().contains("scheduling.k8s.io/group-name") ||
-         metadata.labels().contains("scheduling.x-k8s.io/pod-group");
+bool NamesGang(const v1::Pod& pod) {
+  const auto has = [&](const char* key) {
+    return pod.metadata().annotations().contains(key) || pod.metadata().labels().contains(key);
+  };
+  constexpr auto kKeys =
+      std::to_array({"berth.dev/gang", "berth.dev/workload", "scheduling.k8s.io/group-name",
+                     "scheduling.x-k8s.io/pod-group", "gang.scheduling.koordinator.sh/name",
+                     "pod-group.scheduling.sigs.k8s.io", "pod-group.scheduling.sigs.k8s.io/name"});
+  return pod.spec().has_scheduling_group() || std::ranges::any_of(kKeys, has);
 }
 
 }  // namespace
@@ -137,7 +143,7 @@ void Mirror::PutPod(const v1::Pod& pod) {
   if (HasFinished(pod)) {
     DeletePod(ref);
     RememberIfGone(ref);
-    if (NamesGang(pod.metadata()) && !pods_.contains(KeyOf(ref))) finished_[KeyOf(ref)] = pod;
+    if (NamesGang(pod) && !pods_.contains(KeyOf(ref))) finished_[KeyOf(ref)] = pod;
     return;
   }
   if (gone_uids_.contains(ref.uid())) return;

@@ -12,6 +12,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "berth/v1/kubernetes.pb.h"
 #include "berth/v1/refusal.pb.h"
+#include "core/admit_pod.h"
 #include "core/allocate_gang.h"
 #include "core/allocate_pod.h"
 #include "core/batch/job.h"
@@ -21,10 +22,8 @@
 #include "core/cache/objects.h"
 #include "core/cache/pod_table.h"
 #include "core/cache/pod_updates.h"
-#include "core/cache/pools.h"
 #include "core/cache/selectors.h"
 #include "core/inventory.h"
-#include "core/kube/admission.h"
 #include "core/kube/handshake.h"
 #include "core/kube/pod_reader.h"
 #include "core/kube/policy_names.h"
@@ -230,10 +229,7 @@ absl::StatusOr<v1::AdmitResponse> Engine::Admit(const v1::AdmitRequest& request)
     return absl::InvalidArgumentError(
         "scheduler_names: is empty; list the names that Berth answers to");
   }
-  const Pod pod = ReadPodWithClaims(request.pod(), *cluster_);
-  const auto pools_near = [&](std::string_view node) { return PoolsNear(node, cluster_->dra); };
-  return berth::Admit(request, pod, cluster_->ledger, pools_near, cluster_->ready,
-                      cluster_->catalog);
+  return AdmitPod(request, *cluster_);
 }
 
 std::vector<v1::NodeEdit> Engine::NodeEdits(const v1::Changes& changes, absl::Time now) const {

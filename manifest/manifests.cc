@@ -94,9 +94,9 @@ absl::Status ReadFile(const std::string& path, ObjectCollector& collector,
 }  // namespace
 
 absl::StatusOr<Manifests> ReadManifests(
-    const std::vector<std::string>& paths,
+    const std::vector<std::string>& paths, const v1::Config& config,
     const std::function<absl::StatusOr<v1::Changes>()>& fetch_cluster) {
-  ObjectCollector collector;
+  ObjectCollector collector(config);
   SnapshotReader snapshot;
   for (const std::string& path : paths) {
     const absl::StatusOr<std::vector<std::string>> files = FilesAt(path);

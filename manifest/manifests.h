@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "berth/v1/config.pb.h"
 #include "berth/v1/snapshot.pb.h"
 #include "berth/v1/state.pb.h"
 
@@ -27,8 +28,9 @@ struct Manifests {
 // for the .yaml, .yml and .json files directly in it. Fails only if a file is unreadable.
 // Workloads make no pod that is in the files already, or in the cluster that they go on top of.
 // `fetch_cluster` gives that, and is called only if there is a workload, a claim or a volume.
+// `config` may add kinds of workload, and names the resources that are cards.
 absl::StatusOr<Manifests> ReadManifests(
-    const std::vector<std::string>& paths,
+    const std::vector<std::string>& paths, const v1::Config& config = {},
     const std::function<absl::StatusOr<v1::Changes>()>& fetch_cluster = nullptr);
 
 }  // namespace berth

@@ -235,7 +235,7 @@ TEST(Manifests, ReplicasAreANumberAsForKubectl) {
 
 TEST(Manifests, FetchesTheClusterOnlyForAWorkload) {
   const auto read = [](std::string_view text) {
-    return ReadManifests({WriteTestFile("in.yaml", text)},
+    return ReadManifests({WriteTestFile("in.yaml", text)}, {},
                          [] { return absl::UnavailableError("fetched"); })
         .status();
   };

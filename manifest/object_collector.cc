@@ -16,6 +16,7 @@
 #include "google/protobuf/arena.h"
 #include "manifest/input_file.h"
 #include "manifest/kubernetes_object.h"
+#include "manifest/operator_workloads.h"
 #include "manifest/storage_objects.h"
 
 namespace berth {
@@ -31,9 +32,19 @@ constexpr auto kWorkloadKinds = std::to_array<std::string_view>(
      "RayCluster", "RayService", "ReplicaSet", "ReplicationController", "SparkApplication",
      "StatefulSet", "Workflow"});
 
+// Of Kubernetes' own PodGroup.
+constexpr auto kUnreadGroupFields = std::to_array<std::string_view>(
+    {"disruptionMode", "parentCompositePodGroupName", "preemptionPolicy", "resourceClaims"});
+
+bool HoldsContainers(const YamlNode& node) {
+  return node["containers"].type == Type::kList ||
+         std::ranges::any_of(node.entries,
+                             [](const YamlEntry& entry) { return HoldsContainers(*entry.value); });
+}
+
 bool CreatesPods(std::string_view kind, const YamlNode& object) {
   return kind.ends_with("Job") || std::ranges::count(kWorkloadKinds, kind) > 0 ||
-         object["spec"]["template"]["spec"]["containers"].type != Type::kNull;
+         HoldsContainers(object["spec"]);
 }
 
 }  // namespace
@@ -65,18 +76,29 @@ void ObjectCollector::Add(std::string_view file, const YamlNode& object,
     Note(AtLine(file, object.line, "skipped an object with no kind"));
   } else if (kind.ends_with("List") && items.type != Type::kNull) {
     Note(AtLine(file, items.line, "skipped items, which must be a list"));
-  } else if (std::optional<Workload> workload = ReadWorkload(file, object, kind)) {
-    const YamlNode& metadata = object["metadata"];
-    const std::string& name = metadata["name"].text;
-    std::string identity =
-        absl::StrCat(kind, workload->group ? " of Volcano " : " ",
-                     PodKey(metadata["namespace"].text, name.empty() ? workload->location : name));
-    for (const Workload::Replicas& replicas : workload->replicas)
-      NoteUnknownAnnotations(workload->location, replicas.pattern.metadata());
-    workloads_.Add(identity, manifests_.objects.pods_size(), *std::move(workload));
+  } else if (std::optional<Workload> workload = ReadAnyWorkload(file, object, kind, kinds_)) {
+    CollectWorkload(object, kind, *std::move(workload));
   } else if (CreatesPods(kind, object)) {
     ++skipped_workloads_[kind];
   }
+}
+
+void ObjectCollector::CollectWorkload(const YamlNode& object, std::string_view kind,
+                                      Workload workload) {
+  const YamlNode& metadata = object["metadata"];
+  const auto identity_of = [&](std::string_view its_kind, std::string_view name) {
+    return absl::StrCat(its_kind, " ", PodKey(metadata["namespace"].text, name));
+  };
+  std::string owner;
+  for (const YamlEntry& entry : metadata["ownerReferences"].entries)
+    owner = identity_of((*entry.value)["kind"].text, (*entry.value)["name"].text);
+  const std::string& name = metadata["name"].text;
+  const std::string identity = identity_of(absl::StrCat(kind, workload.group ? " of Volcano" : ""),
+                                           name.empty() ? workload.location : name);
+  for (const std::string& note : workload.notes) Note(absl::StrCat(workload.location, ": ", note));
+  for (const Workload::Replicas& replicas : workload.replicas)
+    NoteUnknownAnnotations(workload.location, replicas.pattern.metadata());
+  workloads_.Add(identity, std::move(owner), manifests_.objects.pods_size(), std::move(workload));
 }
 
 void ObjectCollector::Collect(std::string_view file, const YamlNode& node, const ObjectKind& kind,
@@ -98,6 +120,10 @@ void ObjectCollector::Collect(std::string_view file, const YamlNode& node, const
   if (const auto* quota = dynamic_cast<const v1::ResourceQuota*>(&object)) {
     NoteOnce(location, NotesOnIdleLimits(*quota));
     NoteOnce(location, NotesOnApiServerLimits(*quota));
+  }
+  for (const std::string_view key : kUnreadGroupFields) {
+    if (kind.name() == "PodGroup" && node["spec"][key].type != Type::kNull)
+      Note(absl::StrCat(location, ": spec.", key, " of a PodGroup has no effect in Berth"));
   }
 
   const std::string& prefix = node["metadata"]["generateName"].text;
@@ -173,7 +199,7 @@ void ObjectCollector::Note(std::string note) {
 
 Manifests ObjectCollector::Finish(absl::Span<const v1::Changes* const> base) && {
   GenerateNames();
-  std::move(workloads_).Expand(base, manifests_.objects);
+  std::move(workloads_).Expand(base, config_, manifests_.objects);
   DropReappliedStorage(base, manifests_.objects);
   if (dropped_notes_ > 0) {
     manifests_.notes.push_back(absl::StrCat(dropped_notes_, " more notes are left out"));

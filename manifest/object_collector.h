@@ -10,6 +10,7 @@
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "core/kube/workloads/kinds.h"
 #include "manifest/manifests.h"
 #include "manifest/object_kinds.h"
 #include "manifest/workloads.h"
@@ -20,6 +21,9 @@ namespace berth {
 // Sorts parsed Kubernetes objects by kind into `Manifests`. No object can make it fail.
 class ObjectCollector {
  public:
+  // `config` must outlive it.
+  explicit ObjectCollector(const v1::Config& config) : config_(config), kinds_(config) {}
+
   // `implied_kind` applies if the object names none, as in a PodList.
   void Add(std::string_view file, const YamlNode& object, std::string_view implied_kind);
 
@@ -46,10 +50,13 @@ class ObjectCollector {
 
   void Collect(std::string_view file, const YamlNode& node, const ObjectKind& kind,
                absl::Status error);
+  void CollectWorkload(const YamlNode& object, std::string_view kind, Workload workload);
   void NoteUnknownAnnotations(std::string_view location, const v1::ObjectMeta& metadata);
   void NoteOnce(std::string_view location, const std::vector<std::string>& notes);
   void GenerateNames();
 
+  const v1::Config& config_;
+  WorkloadKinds kinds_;
   Manifests manifests_;
   Workloads workloads_;
   absl::flat_hash_map<Identity, Origin> origins_;

@@ -26,7 +26,7 @@ struct ObjectKind {
   std::string_view resource;
   bool namespaced = false;
   // Its API groups, each with its slash. With none, it is in those that `IsBuiltIn` takes.
-  std::array<std::string_view, 2> groups;
+  std::array<std::string_view, 4> groups;
   // A cluster may lack it: it is a custom resource, or new in Kubernetes.
   bool is_optional = false;
   // A claim or a volume. The cluster records in it what it is bound to, and applying its manifest

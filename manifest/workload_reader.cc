@@ -42,6 +42,8 @@ class WorkloadReader {
     }
   }
 
+  Workload ReadName() && { return Finish(); }
+
   Workload ReadReplicaSet() && {
     AddSelected();
     return Finish();
@@ -75,7 +77,12 @@ class WorkloadReader {
           return (type == "Complete" || type == "Failed") &&
                  (*entry.value)["status"].text == "True";
         });
-    if (has_ended || IsSuspended()) return {};
+    if (has_ended) return {};
+    if (IsSuspended()) {
+      Workload suspended = Finish();
+      suspended.NoteSuspended("Job");
+      return suspended;
+    }
     const int32_t succeeded = Count(status, "succeeded", 0);
     // With no number of completions, the first success ends the job.
     const int32_t left = Count(spec_, "completions", succeeded > 0 ? 0 : kMaxCount) - succeeded;
@@ -282,12 +289,24 @@ class WorkloadReader {
 }  // namespace
 
 void Workload::Invalidate(std::string_view error) {
+  is_valid = false;
   group.reset();
+  spec.reset();
   replicas = {{.count = 1}};
   v1::ObjectMeta& metadata = *replicas.front().pattern.mutable_metadata();
   metadata.set_name(name);
   metadata.set_namespace_(namespace_name);
   (*metadata.mutable_annotations())[kUnreadableAnnotation] = error;
+}
+
+void Workload::NoteSuspended(std::string_view kind) {
+  notes.push_back(
+      absl::StrCat(kind, " ", Quoted(name),
+                   " is suspended, so it is left out; remove suspend to plan its pods"));
+}
+
+Workload NameWorkload(std::string_view file, const YamlNode& object) {
+  return WorkloadReader(file, object).ReadName();
 }
 
 std::optional<Workload> ReadWorkload(std::string_view file, const YamlNode& object,

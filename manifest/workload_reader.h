@@ -11,6 +11,7 @@
 
 #include "berth/v1/batch.pb.h"
 #include "berth/v1/kubernetes.pb.h"
+#include "core/kube/workloads/reader.h"
 #include "core/model/selector.h"
 #include "manifest/yaml_tree.h"
 
@@ -41,16 +42,22 @@ struct Workload {
     std::vector<v1::PersistentVolumeClaimTemplate> claim_templates;
     // The label that holds each pod's number, if any.
     std::string_view index_label;
-    // If not zero, each run of this many pods is one partition.
+    int32_t first_index = 0;
+    // If not zero, each run of this many pods is one partition, whose number is in this label.
     int32_t partition_size = 0;
+    std::string_view partition_label = kPartitionLabel;
     // The indexes of the pods that exist.
     std::set<std::string> taken_indexes;
     // Labels such as pod-template-hash, whose values the cluster makes up.
     std::vector<std::string_view> generated_labels;
+    // Its positions among the pod sets and the gangs of `spec`.
+    size_t pod_set = 0;
+    int32_t gang = 0;
   };
 
   // Replaces the pods with a single one that carries the error.
   void Invalidate(std::string_view error);
+  void NoteSuspended(std::string_view kind);
 
   // The file and the line.
   std::string location;
@@ -58,7 +65,14 @@ struct Workload {
   std::string namespace_name;
   std::vector<Replicas> replicas;
   std::optional<v1::PodGroup> group;
+  // What the table of kinds makes of it, if it has a row there.
+  std::optional<WorkloadSpec> spec;
+  std::vector<std::string> notes;
+  bool is_valid = true;
 };
+
+// A workload with no pods yet, or an invalid one if the object has no name.
+Workload NameWorkload(std::string_view file, const YamlNode& object);
 
 // Nothing unless the object is a Deployment, StatefulSet, ReplicaSet, Job or Volcano Job. An
 // invalid one comes back after `Invalidate`.

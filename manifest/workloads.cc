@@ -7,10 +7,15 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "core/kube/annotations.h"
+#include "core/kube/berth_annotations.h"
+#include "core/kube/catalog.h"
+#include "core/kube/ownership.h"
 #include "core/kube/pod_reader.h"
+#include "core/kube/workloads/gang.h"
 
 namespace berth {
 namespace {
@@ -117,6 +122,35 @@ void AllowFor(const std::vector<const v1::Pod*>& existing, Workload::Replicas& r
   }
 }
 
+// Gives the new pods what the webhook would. `scheduler_names` is empty where nobody has said.
+void JoinGangs(const WorkloadSpec& spec, const PodIndex& index,
+               absl::Span<const std::string> scheduler_names, Catalog& catalog,
+               std::vector<Workload::Replicas>& all) {
+  const WorkloadGang gang(spec, catalog, [&](size_t set, bool, bool) {
+    const std::string& name = spec.pod_sets[set].pod.spec().scheduler_name();
+    return scheduler_names.empty() || name.empty() || name == kDefaultScheduler ||
+           absl::c_linear_search(scheduler_names, name);
+  });
+  for (Workload::Replicas& replicas : all) {
+    if (!gang.Includes(replicas.pod_set)) continue;
+    const std::string number = absl::StrCat(replicas.gang);
+    const std::string name = gang.NameOf(replicas.pod_set, number);
+    const auto is_outsider = [&](const v1::Pod* pod) {
+      const auto found = pod->metadata().annotations().find(kWorkloadGang);
+      return found == pod->metadata().annotations().end() || found->second != name;
+    };
+    const StringMap annotations =
+        gang.AnnotationsOf(replicas.pod_set, number, /*has_started=*/false, [&](size_t set) {
+          return static_cast<int32_t>(std::ranges::count_if(
+              index.Find(all[replicas.gang * spec.pod_sets.size() + set]), is_outsider));
+        });
+    for (const auto& [key, value] : annotations)
+      (*replicas.pattern.mutable_metadata()->mutable_annotations())[key] = value;
+    if (replicas.pattern.spec().scheduler_name() == kDefaultScheduler)
+      replicas.pattern.mutable_spec()->clear_scheduler_name();
+  }
+}
+
 std::string ClaimName(const v1::Volume& volume, const v1::Pod& pod) {
   return absl::StrCat(volume.name(), "-", pod.metadata().name());
 }
@@ -135,8 +169,9 @@ void AddClaim(const v1::PersistentVolumeClaimTemplate& claim, v1::Pod& pod) {
 void MakePods(const Workload::Replicas& replicas, absl::flat_hash_set<std::string>& taken,
               Pods& pods) {
   const v1::ObjectMeta& pattern = replicas.pattern.metadata();
-  for (int64_t left = replicas.count, number = replicas.first_ordinal.value_or(0); left > 0;
-       ++number) {
+  for (int64_t left = replicas.count,
+               number = replicas.first_ordinal.value_or(replicas.first_index);
+       left > 0; ++number) {
     const std::string index = absl::StrCat(number);
     const std::string name = absl::StrCat(pattern.name(), "-", index);
     const bool is_free = !replicas.taken_indexes.contains(index) &&
@@ -149,7 +184,7 @@ void MakePods(const Workload::Replicas& replicas, absl::flat_hash_set<std::strin
     StringMap& labels = *pod.mutable_metadata()->mutable_labels();
     if (!replicas.index_label.empty()) labels[replicas.index_label] = index;
     if (replicas.partition_size > 0)
-      labels[kPartitionLabel] = absl::StrCat(number / replicas.partition_size);
+      labels[replicas.partition_label] = absl::StrCat(number / replicas.partition_size);
     if (replicas.first_ordinal) labels[kPodNameLabel] = name;
     for (const v1::PersistentVolumeClaimTemplate& claim : replicas.claim_templates)
       AddClaim(claim, pod);
@@ -158,10 +193,21 @@ void MakePods(const Workload::Replicas& replicas, absl::flat_hash_set<std::strin
 
 }  // namespace
 
-void Workloads::Add(const std::string& identity, int position, Workload workload) {
+void Workloads::Add(const std::string& identity, std::string owner, int position,
+                    Workload workload) {
   const auto [known, is_new] = by_identity_.try_emplace(identity, entries_.size());
   if (is_new) entries_.push_back({position});
   entries_[known->second].workload = std::move(workload);
+  entries_[known->second].owner = std::move(owner);
+}
+
+void Workloads::DropOwned() {
+  for (Entry& entry : entries_) {
+    const auto owner = by_identity_.find(entry.owner);
+    if (owner != by_identity_.end() && &entries_[owner->second] != &entry &&
+        entries_[owner->second].workload.spec)
+      entry.workload.replicas.clear();
+  }
 }
 
 bool Workloads::WantPods() const {
@@ -169,12 +215,17 @@ bool Workloads::WantPods() const {
                              [](const Entry& entry) { return !entry.workload.replicas.empty(); });
 }
 
-void Workloads::Expand(absl::Span<const v1::Changes* const> base, v1::Changes& objects) && {
+void Workloads::Expand(absl::Span<const v1::Changes* const> base, const v1::Config& config,
+                       v1::Changes& objects) && {
+  DropOwned();
   if (!WantPods()) return;
+  std::vector<std::string> scheduler_names;
   PodIndex index;
   absl::flat_hash_set<std::string> pod_keys;
   absl::flat_hash_set<std::string> group_keys;
   const auto learn = [&](const v1::Changes& existing) {
+    const auto& names = existing.scheduler_names();
+    scheduler_names.insert(scheduler_names.end(), names.begin(), names.end());
     for (const v1::Pod& pod : existing.pods()) {
       if (pod_keys.insert(KeyOf(pod.metadata())).second) index.Add(pod);
     }
@@ -183,9 +234,13 @@ void Workloads::Expand(absl::Span<const v1::Changes* const> base, v1::Changes& o
   };
   learn(objects);
   for (const v1::Changes* part : base) learn(*part);
+  // Whoever gave a malformed configuration hears of it from the engine.
+  absl::StatusOr<Catalog> catalog = Catalog::FromConfig(config);
   for (Entry& entry : entries_) {
-    for (Workload::Replicas& replicas : entry.workload.replicas)
-      AllowFor(index.Find(replicas), replicas);
+    Workload& workload = entry.workload;
+    for (Workload::Replicas& replicas : workload.replicas) AllowFor(index.Find(replicas), replicas);
+    if (workload.spec && catalog.ok())
+      JoinGangs(*workload.spec, index, scheduler_names, *catalog, workload.replicas);
   }
 
   PodLimits limits;
@@ -194,7 +249,7 @@ void Workloads::Expand(absl::Span<const v1::Changes* const> base, v1::Changes& o
   const auto keep_up_to = [&](int position) {
     for (; next < position; ++next) *objects.add_pods() = std::move(given[next]);
   };
-  for (auto& [position, workload] : entries_) {
+  for (auto& [position, workload, owner] : entries_) {
     keep_up_to(position);
     if (!limits.Take(workload)) {
       workload.Invalidate(

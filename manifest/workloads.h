@@ -15,21 +15,26 @@ namespace berth {
 class Workloads {
  public:
   // Its pods go before the pod at `position`. It replaces any earlier workload with this
-  // `identity`.
-  void Add(const std::string& identity, int position, Workload workload);
+  // `identity`. It is left out if there is a workload with the identity `owner`, which makes its
+  // pods.
+  void Add(const std::string& identity, std::string owner, int position, Workload workload);
 
   // Whether `Expand` could make any pod.
   bool WantPods() const;
 
   // Adds to `objects` the pods and PodGroups that are neither there nor in `base`. A workload that
   // would pass the limit on pods is invalidated.
-  void Expand(absl::Span<const v1::Changes* const> base, v1::Changes& objects) &&;
+  void Expand(absl::Span<const v1::Changes* const> base, const v1::Config& config,
+              v1::Changes& objects) &&;
 
  private:
   struct Entry {
     int position = 0;
     Workload workload;
+    std::string owner;
   };
+
+  void DropOwned();
 
   std::vector<Entry> entries_;
   absl::flat_hash_map<std::string, size_t> by_identity_;

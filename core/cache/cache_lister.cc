@@ -9,6 +9,31 @@
 #include "core/model/selector.h"
 
 namespace berth {
+namespace {
+
+// Each member knows the minimum as of its creation. Those that wait are the newest, so a workload
+// that has shrunk can still replace a pod.
+void SetWorkloadMinimum(const Pod& member, const CachedPods& members, Gang& gang) {
+  const auto waits = [](const CachedPod* cached) {
+    return !cached->assigned && !cached->pod->terminating;
+  };
+  const bool any_waits = std::ranges::any_of(members, waits);
+  const auto add = [&](const Pod& pod) {
+    if (pod.batch.workload == nullptr) return;
+    for (const auto& [role, count] : pod.batch.workload->by_role)
+      gang.min_by_role[role] = std::max(gang.min_by_role[role], count);
+  };
+  // It may not have been sent yet.
+  if (!any_waits) add(member);
+  for (const CachedPod* cached : members) {
+    if (!any_waits || waits(cached)) add(*cached->pod);
+  }
+  int64_t sum = 0;
+  for (const auto& [role, count] : gang.min_by_role) sum += count;
+  gang.min_members = std::clamp<int64_t>(sum, 1, kMaxGangSize);
+}
+
+}  // namespace
 
 const Gang& CacheLister::GangOf(const Pod& member) {
   const std::string& key = member.batch.gang;
@@ -40,6 +65,8 @@ const Gang& CacheLister::GangOf(const Pod& member) {
     gang.fault = group->fault;
     gang.topology = group->topology;
     gang.sub_group_policies = group->sub_group_policies;
+  } else if (member.batch.workload != nullptr) {
+    SetWorkloadMinimum(member, members.unfinished, gang);
   } else if (size > 0) {
     gang.min_members = size;
   } else {

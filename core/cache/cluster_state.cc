@@ -40,6 +40,31 @@ std::vector<Interned<Resource>> ListAlwaysCounted(const Ledger& ledger, Catalog&
   return counted;
 }
 
+// Whether more members of its workload follow it, whose cards must be promised.
+bool HasPromise(const Pod& pod) {
+  return pod.batch.workload != nullptr && !pod.batch.workload->resources.empty();
+}
+
+// The promise lasts for as long as a member that carries it.
+void UpdateWorkloadPromise(const std::string& gang, const Pod* changed, ClusterState& state) {
+  if ((changed == nullptr || !HasPromise(*changed)) &&
+      state.ledger.queues().MinResourcesOf(gang) == nullptr)
+    return;
+  const GangMembers& members = state.pods.MembersOf(gang);
+  const CachedPod* newest = nullptr;
+  for (const CachedPod* cached : members.unfinished) {
+    if (HasPromise(*cached->pod) && (newest == nullptr || cached->arrival > newest->arrival))
+      newest = cached;
+  }
+  if (newest == nullptr || members.succeeded > 0 || newest->pod->batch.queue.empty()) {
+    state.ledger.SetMinResources(gang, "", {});
+    return;
+  }
+  const BatchSpec& batch = newest->pod->batch;
+  state.ledger.SetMinResources(gang, batch.queue,
+                               LeastCostOf(batch.workload->resources, state.ledger.kinds()));
+}
+
 }  // namespace
 
 absl::StatusOr<ClusterState> ClusterState::Create(const v1::Config& config) {
@@ -73,7 +98,7 @@ bool ClusterState::NeedsCycle(const Pod& pod) const {
   if (pod.batch.topology || pod.batch.sub_group != nullptr) return true;
   // Volcano makes a group of one for every plain pod.
   const PodGroup* group = FindPodGroup(pod.batch.gang);
-  if (group == nullptr) return pod.batch.gang_size != 1;
+  if (group == nullptr) return pod.batch.gang_size != 1 || HasPromise(pod);
   return group->min_members > 1 || group->topology || !group->sub_group_policies.empty() ||
          !group->fault.empty();
 }
@@ -93,8 +118,12 @@ const TopologyConstraint* ClusterState::RequiredDomainOf(const Pod& pod) const {
 
 void ClusterState::UpdateMinResources(const std::string& gang, const Pod* member) {
   const CachedPodGroup* cached = pod_groups.Find(gang);
+  if (cached == nullptr) {
+    UpdateWorkloadPromise(gang, member, *this);
+    return;
+  }
   // A job whose members have begun to finish will not grow.
-  if (cached == nullptr || cached->group.min_resources.empty() || cached->has_used_min_resources ||
+  if (cached->group.min_resources.empty() || cached->has_used_min_resources ||
       pods.MembersOf(gang).succeeded > 0) {
     if (ledger.queues().MinResourcesOf(gang) != nullptr) ledger.SetMinResources(gang, "", {});
     return;

@@ -119,6 +119,7 @@ void Erase(const CachedPod& cached, ClusterState& state) {
   }
   const std::shared_ptr<const Pod> pod = cached.pod;
   state.pods.Erase(cached);
+  if (pod->batch.workload != nullptr) state.UpdateMinResources(pod->batch.gang, nullptr);
   if (state.dra.provisional_pods->contains(pod->key))
     state.dra.provisional_pods.Edit().erase(pod->key);
   NoteDeparture(*pod, state);

@@ -36,6 +36,7 @@ Redactor::Redactor(const ClusterState& cluster)
             "scheduling.k8s.io",
             "scheduling.x-k8s.io",
             "kueue.x-k8s.io",
+            "gang.scheduling.koordinator.sh",
             "pv.kubernetes.io",
             "volume.kubernetes.io",
             "volume.beta.kubernetes.io",

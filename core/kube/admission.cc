@@ -153,6 +153,11 @@ void EditContainers(const v1::PodSpec& spec, const std::vector<CardDemand>& card
 
 }  // namespace
 
+bool MayTakeOver(const v1::AdmitRequest& request, const v1::PodSpec& spec) {
+  const std::string& scheduler = spec.scheduler_name();
+  return scheduler.empty() || (scheduler == kDefaultScheduler && !request.keep_default_scheduler());
+}
+
 v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Pod& pod, const Ledger& ledger,
                         FindPools pools_near, bool is_whole, Catalog& catalog) {
   const Settings& settings = catalog.settings;
@@ -164,9 +169,8 @@ v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Pod& pod, const L
   }
   const std::string& scheduler = spec.scheduler_name();
   const bool is_ours = absl::c_linear_search(request.scheduler_names(), scheduler);
-  const bool may_take_over =
-      scheduler.empty() || (scheduler == kDefaultScheduler && !request.keep_default_scheduler());
-  if (!is_ours && (!may_take_over || ClaimsOutsidePool(pod, ledger, pools_near))) return response;
+  if (!is_ours && (!MayTakeOver(request, spec) || ClaimsOutsidePool(pod, ledger, pools_near)))
+    return response;
 
   // A pod's amounts cannot be edited later, so a fault in them denies the pod. An annotation can be
   // corrected, so a pod with a faulty one is admitted and waits with the reason.

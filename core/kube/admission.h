@@ -17,6 +17,9 @@ namespace berth {
 // The DRA pools that may reach the node of this name.
 using FindPools = absl::FunctionRef<std::vector<std::shared_ptr<const Pool>>(std::string_view)>;
 
+// Whether a pod that names none of Berth's scheduler names may be given one.
+bool MayTakeOver(const v1::AdmitRequest& request, const v1::PodSpec& spec);
+
 // What the webhook does with a new pod. `request` must have a scheduler name, and `pod` be read
 // from it. Quotas are checked only if `is_whole` says that `ledger` has a complete snapshot.
 v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Pod& pod, const Ledger& ledger,

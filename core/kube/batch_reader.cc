@@ -114,6 +114,20 @@ NodeGroupRules ReadNodeGroups(const v1::QueueAffinity& affinity) {
   return groups;
 }
 
+// The fields of Kubernetes' own PodGroup.
+void ReadNativeGroup(const v1::PodGroupSpec& spec, Faults& faults, PodGroup& group) {
+  if (spec.scheduling_policy().has_gang()) {
+    const int32_t count = spec.scheduling_policy().gang().min_count();
+    CheckRange(count, 1, kMaxGangSize, "spec.schedulingPolicy.gang.minCount", faults);
+    group.min_members = std::clamp(count, 1, kMaxGangSize);
+  }
+  const auto& levels = spec.scheduling_constraints().topology();
+  if (levels.empty()) return;
+  if (levels.size() > 1 || levels[0].key().empty())
+    faults.Add("spec.schedulingConstraints.topology", "needs one key; name one node label");
+  group.topology = {.required = true, .label = levels[0].key()};
+}
+
 bool NeverAllows(const v1::PodDisruptionBudget& object) {
   const v1::PodDisruptionBudgetSpec& spec = object.spec();
   if (spec.has_max_unavailable()) {
@@ -197,6 +211,7 @@ PodGroup ReadGroup(const v1::PodGroup& object, const PriorityClasses& classes, N
       .queue = spec.queue(),
       .priority_class = spec.priority_class_name(),
       .priority = classes.ValueOf(spec.priority_class_name())};
+  ReadNativeGroup(spec, faults, group);
   int64_t in_roles = 0;
   for (const auto& [role, count] : spec.min_task_member()) {
     group.min_by_role[role] = std::max(count, 0);

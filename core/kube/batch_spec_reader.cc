@@ -2,14 +2,18 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "core/kube/annotations.h"
+#include "core/kube/batch_reader.h"
 #include "core/kube/berth_annotations.h"
 #include "core/kube/timestamp.h"
 
@@ -29,23 +33,94 @@ std::optional<std::string_view> AnnotationOrLabel(const PodMeta& meta, std::stri
   return FirstOf({FindNonBlank(meta.annotations, key), FindNonBlank(meta.labels, key)});
 }
 
-void ReadGang(const Pod& pod, Faults& faults, BatchSpec& batch) {
-  const Labels& annotations = pod.meta.annotations;
-  const std::optional<std::string_view> name = FirstOf(
-      {FindNonBlank(annotations, kGang), FindNonBlank(annotations, "scheduling.k8s.io/group-name"),
-       FindNonBlank(pod.meta.labels, "scheduling.x-k8s.io/pod-group")});
+// A way for a pod to name its gang, and perhaps to give its size.
+struct GangMark {
+  bool is_label = false;
+  std::string_view name;
+  std::string_view size;
+};
+
+// The first that a pod has wins. Kubernetes' own field comes after them.
+constexpr GangMark kGangMarks[] = {
+    {false, kGang},
+    {false, "scheduling.k8s.io/group-name"},
+    {true, "scheduling.x-k8s.io/pod-group"},
+    {false, "gang.scheduling.koordinator.sh/name", "gang.scheduling.koordinator.sh/min-available"},
+    {true, "pod-group.scheduling.sigs.k8s.io"},
+    {true, "pod-group.scheduling.sigs.k8s.io/name",
+     "pod-group.scheduling.sigs.k8s.io/min-available"}};
+
+// `mark` is left as it is unless one of `kGangMarks` gives the name.
+std::optional<std::string_view> GangNamedBy(const PodMeta& meta, const v1::PodSpec& spec,
+                                            GangMark& mark) {
+  for (const GangMark& known : kGangMarks) {
+    const auto name = FindNonBlank(known.is_label ? meta.labels : meta.annotations, known.name);
+    if (!name) continue;
+    mark = known;
+    return name;
+  }
+  const std::string& group = spec.scheduling_group().pod_group_name();
+  return group.empty() ? std::nullopt : std::optional<std::string_view>(group);
+}
+
+// The items of a list such as "a=1,b=2".
+std::vector<std::pair<std::string, std::string>> PairsIn(const Pod& pod, std::string_view key) {
+  std::vector<std::pair<std::string, std::string>> pairs;
+  std::ranges::transform(SplitList(pod.meta.annotations.Find(key).value_or("")),
+                         std::back_inserter(pairs), [](const std::string& item) {
+                           return std::pair<std::string, std::string>(absl::StrSplit(item, '='));
+                         });
+  return pairs;
+}
+
+// Reads back what workloads/gang.h writes.
+void ReadWorkloadGang(const Pod& pod, Names& names, Faults& faults, BatchSpec& batch) {
+  const auto name = FindNonBlank(pod.meta.annotations, kWorkloadGang);
+  if (!name) return;
+  batch.gang = absl::StrCat(pod.namespace_name(), "/", *name);
+  batch.role = pod.meta.annotations.Find(kWorkloadRole).value_or("");
+  constexpr std::string_view kRemedy = "is not as Berth writes it; create the pod again without it";
+  WorkloadMinimum minimum;
+  for (const auto& [role, text] : PairsIn(pod, kWorkloadMinimum)) {
+    int32_t count = 0;
+    if (!absl::SimpleAtoi(text, &count) || count < 0)
+      faults.Add(AnnotationField(kWorkloadMinimum), kRemedy);
+    minimum.by_role[role] = std::clamp(count, 0, kMaxGangSize - batch.gang_size);
+    batch.gang_size += minimum.by_role[role];
+  }
+  batch.gang_size = std::max(batch.gang_size, 1);
+  if (const auto amounts = PairsIn(pod, kWorkloadResources); !amounts.empty()) {
+    v1::PodGroup group;
+    for (const auto& [resource, amount] : amounts)
+      (*group.mutable_spec()->mutable_min_resources())[resource].set_value(amount);
+    Faults own;
+    minimum.resources = ReadGroup(group, PriorityClasses(), names, own).min_resources;
+    if (own.any()) faults.Add(AnnotationField(kWorkloadResources), kRemedy);
+  }
+  batch.workload = std::make_shared<const WorkloadMinimum>(std::move(minimum));
+}
+
+void ReadGang(const v1::Pod& object, const Pod& pod, Names& names, Faults& faults,
+              BatchSpec& batch) {
+  GangMark mark;
+  const std::optional<std::string_view> name = GangNamedBy(pod.meta, object.spec(), mark);
   if (name) {
     // The namespace is the pod's own, so nobody can join another's gang.
     batch.gang = absl::StrCat(pod.namespace_name(), "/", *name);
     batch.role = AnnotationOrLabel(pod.meta, "volcano.sh/task-spec").value_or("");
+  } else {
+    ReadWorkloadGang(pod, names, faults, batch);
   }
-  const std::optional<std::string_view> size = FindNonBlank(annotations, kGangSize);
+  if (FindNonBlank(pod.meta.annotations, kGangSize)) mark = {.size = kGangSize};
+  const std::optional<std::string_view> size =
+      FindNonBlank(mark.is_label ? pod.meta.labels : pod.meta.annotations, mark.size);
   if (!size) return;
   if (!name) {
     faults.Add(AnnotationField(kGang), "is missing, though the pod has a gang size; name the gang");
   } else if (!absl::SimpleAtoi(*size, &batch.gang_size) || batch.gang_size < 1 ||
              batch.gang_size > kMaxGangSize) {
-    faults.Add(AnnotationField(kGangSize),
+    faults.Add(mark.is_label ? absl::StrCat("metadata.labels[", mark.size, "]")
+                             : AnnotationField(mark.size),
                absl::StrCat(Quoted(*size), " is out of range; write 1 to ", kMaxGangSize));
     batch.gang_size = 0;
   }
@@ -58,13 +133,14 @@ int32_t IndexOf(const PodMeta& meta) {
                AnnotationOrLabel(meta, "volcano.sh/task-index"),
                AnnotationOrLabel(meta, "batch.kubernetes.io/job-completion-index"),
                meta.labels.Find("training.kubeflow.org/replica-index"),
+               meta.labels.Find("leaderworkerset.sigs.k8s.io/worker-index"),
                meta.labels.Find("apps.kubernetes.io/pod-index")});
   int32_t index = 0;
   return text && absl::SimpleAtoi(*text, &index) && index >= 0 ? index : kNoIndex;
 }
 
 bool IsHead(const PodMeta& meta, std::string_view role) {
-  constexpr std::string_view kHeads[] = {"driver", "head", "master", "launcher", "chief"};
+  constexpr std::string_view kHeads[] = {"driver", "head", "master", "launcher", "chief", "leader"};
   const auto is_head = [&](std::optional<std::string_view> name) {
     return name && std::ranges::count(kHeads, *name) > 0;
   };
@@ -76,8 +152,7 @@ bool IsHead(const PodMeta& meta, std::string_view role) {
 // Kueue cuts a pod set into slices of one size, in the order of the pods' indexes.
 void ReadSlice(const PodMeta& meta, Faults& faults, BatchSpec& batch) {
   constexpr std::string_view kSize = "kueue.x-k8s.io/podset-slice-size";
-  constexpr std::string_view kLabel = "kueue.x-k8s.io/podset-slice-required-topology";
-  const std::optional<std::string_view> label = FindNonBlank(meta.annotations, kLabel);
+  const std::optional<std::string_view> label = FindNonBlank(meta.annotations, kSliceTopology);
   if (!label) return;
   // In a JobSet, each Job is a slice unless a size says otherwise.
   const std::optional<std::string_view> job = meta.labels.Find("jobset.sigs.k8s.io/job-key");
@@ -86,7 +161,7 @@ void ReadSlice(const PodMeta& meta, Faults& faults, BatchSpec& batch) {
   if (text ? !absl::SimpleAtoi(*text, &size) || size < 1 : !job) {
     faults.Add(AnnotationField(kSize), "must be a number above zero; write the pods in a slice");
   } else if (batch.index == kNoIndex) {
-    faults.Add(AnnotationField(kLabel),
+    faults.Add(AnnotationField(kSliceTopology),
                "needs the pod's index; name its label in kueue.x-k8s.io/pod-index-label");
   } else {
     batch.sub_group = std::make_shared<const SubGroup>(SubGroup{
@@ -96,6 +171,19 @@ void ReadSlice(const PodMeta& meta, Faults& faults, BatchSpec& batch) {
   }
 }
 
+// Kueue gives each pod a node selector for its place. It may put two pod sets that name one label
+// in two domains, which Berth would not.
+bool IsPlacedByKueue(const v1::Pod& object, const PodMeta& meta) {
+  if (!meta.annotations.Find("kueue.x-k8s.io/workload") && !meta.labels.Find("kueue.x-k8s.io/tas"))
+    return false;
+  const StringMap& selector = object.spec().node_selector();
+  const auto is_selected = [&](std::string_view key) {
+    return selector.contains(meta.annotations.Find(key).value_or(""));
+  };
+  return selector.contains("kubernetes.io/hostname") || is_selected(kRequiredTopology) ||
+         is_selected(kPreferredTopology) || is_selected(kSliceTopology);
+}
+
 // Where the member stands in its gang.
 void ReadPodSet(const v1::Pod& object, const PodMeta& meta, Faults& faults, BatchSpec& batch) {
   batch.index = IndexOf(meta);
@@ -103,11 +191,11 @@ void ReadPodSet(const v1::Pod& object, const PodMeta& meta, Faults& faults, Batc
   for (const v1::OwnerReference& owner : object.metadata().owner_references()) {
     if (owner.kind() == "Pod") batch.owner_uid = owner.uid();
   }
+  if (IsPlacedByKueue(object, meta)) return;
   const Labels& annotations = meta.annotations;
-  if (const auto label = FindNonBlank(annotations, "kueue.x-k8s.io/podset-required-topology")) {
+  if (const auto label = FindNonBlank(annotations, kRequiredTopology)) {
     batch.topology = {.required = true, .label = std::string(*label)};
-  } else if (const auto liked =
-                 FindNonBlank(annotations, "kueue.x-k8s.io/podset-preferred-topology")) {
+  } else if (const auto liked = FindNonBlank(annotations, kPreferredTopology)) {
     batch.topology = {.required = false, .label = std::string(*liked)};
   }
   ReadSlice(meta, faults, batch);
@@ -159,9 +247,9 @@ std::optional<std::string_view> NamedQueue(const Labels& annotations) {
 }
 
 BatchSpec ReadBatchSpec(const v1::Pod& object, const Pod& pod, const PriorityClasses& classes,
-                        Faults& faults) {
+                        Names& names, Faults& faults) {
   BatchSpec batch{.priority = pod.meta.priority, .permanent = IsPermanent(object, pod)};
-  ReadGang(pod, faults, batch);
+  ReadGang(object, pod, names, faults, batch);
   ReadMaxRuntime(object, pod, faults, batch);
   // Any user can give a pod a system priority class or a DaemonSet as owner, so such a pod's cards
   // still count in its queue.
@@ -180,6 +268,13 @@ BatchSpec ReadBatchSpec(const v1::Pod& object, const Pod& pod, const PriorityCla
 
   if (!batch.gang.empty()) ReadPodSet(object, pod.meta, faults, batch);
   return batch;
+}
+
+bool NamesGang(const v1::Pod& object) {
+  const PodMeta meta{ToLabels(object.metadata().labels()),
+                     ToLabels(object.metadata().annotations())};
+  GangMark mark;
+  return GangNamedBy(meta, object.spec(), mark).has_value();
 }
 
 bool NamesQueueOrGang(const Pod& pod) {

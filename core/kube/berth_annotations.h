@@ -9,6 +9,7 @@
 // The keys in the domain berth.dev. The commands warn that any other key in it is misspelt.
 namespace berth {
 
+inline constexpr std::string_view kAutoGang = "berth.dev/auto-gang";
 inline constexpr std::string_view kAvoidSharingWith = "berth.dev/avoid-sharing-with";
 inline constexpr std::string_view kDeviceModel = "berth.dev/device-model";
 inline constexpr std::string_view kGang = "berth.dev/gang";
@@ -20,13 +21,20 @@ inline constexpr std::string_view kShareOnlyWith = "berth.dev/share-only-with";
 
 // Those that users write.
 inline constexpr auto kUsersAnnotations =
-    std::to_array({kAvoidSharingWith, kDeviceModel, kGang, kGangSize, kMaxRuntime, kQueueNamespaces,
-                   kQueueName, kShareOnlyWith});
+    std::to_array({kAutoGang, kAvoidSharingWith, kDeviceModel, kGang, kGangSize, kMaxRuntime,
+                   kQueueNamespaces, kQueueName, kShareOnlyWith});
+
+// What a pod is told of the gang that its workload makes. See workloads/gang.h.
+inline constexpr std::string_view kWorkloadGang = "berth.dev/workload";
+inline constexpr std::string_view kWorkloadRole = "berth.dev/workload-role";
+inline constexpr std::string_view kWorkloadMinimum = "berth.dev/workload-minimum";
+inline constexpr std::string_view kWorkloadResources = "berth.dev/workload-resources";
 
 // Those that Berth writes, in the file reader or the shim.
 inline constexpr auto kOwnAnnotations = std::to_array<std::string_view>(
     {kUnreadableAnnotation, kAdmittedQueueAnnotation, "berth.dev/leader-term",
-     "berth.dev/lease-uid", "berth.dev/voided-binding", "berth.dev/voided-write"});
+     "berth.dev/lease-uid", "berth.dev/voided-binding", "berth.dev/voided-write", kWorkloadGang,
+     kWorkloadRole, kWorkloadMinimum, kWorkloadResources});
 
 }  // namespace berth
 

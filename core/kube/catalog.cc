@@ -15,6 +15,7 @@
 #include "core/kube/faults.h"
 #include "core/kube/policy_names.h"
 #include "core/kube/vendors.h"
+#include "core/kube/workloads/kinds.h"
 
 namespace berth {
 namespace {
@@ -141,6 +142,7 @@ absl::StatusOr<Catalog> Catalog::FromConfig(const v1::Config& config) {
     const QueueSpec& queue = settings.queues.emplace_back(ReadQueue(name, spec, "", names, own));
     if (own.any()) faults.Add("queues", queue.fault);
   }
+  CheckWorkloadKinds(config, faults);
   if (faults.any()) return absl::InvalidArgumentError(faults.Describe("configuration"));
   return Catalog{std::move(settings), std::move(names)};
 }

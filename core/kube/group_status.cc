@@ -29,6 +29,11 @@ std::string_view VolcanoPhase(const GroupFacts& facts) {
 
 }  // namespace
 
+bool TakesStatus(const std::string& api_version) {
+  return !api_version.starts_with("scheduling.k8s.io/") &&
+         !api_version.starts_with("scheduling.sigs.k8s.io/");
+}
+
 bool WasAdmitted(const v1::PodGroupStatus& status) {
   return !status.phase().empty() && status.phase() != "Pending";
 }

@@ -25,6 +25,9 @@ struct GroupFacts {
   std::string failure;
 };
 
+// False for the kinds of PodGroup that Berth only reads.
+bool TakesStatus(const std::string& api_version);
+
 // The status that a group of this API version should have, whose status is now `current`.
 v1::PodGroupStatus StatusFor(const std::string& api_version, const GroupFacts& facts,
                              const v1::PodGroupStatus& current, absl::Time now);

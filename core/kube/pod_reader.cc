@@ -110,7 +110,7 @@ Pod ReadPod(const v1::Pod& object, const PriorityClasses& classes, Catalog& cata
   }
   pod.volumes = ReadPodVolumes(object.spec(), pod, faults);
   classes.Resolve(object.spec(), faults, pod.meta);
-  pod.batch = ReadBatchSpec(object, pod, classes, faults);
+  pod.batch = ReadBatchSpec(object, pod, classes, catalog.names, faults);
   pod.scopes = ReadQuotaScopes(object.spec(), pod.meta.priority_class);
 
   pod.size_unknown = size_faults.any();

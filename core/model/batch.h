@@ -52,6 +52,18 @@ struct SubGroup {
 
 inline constexpr int32_t kNoIndex = std::numeric_limits<int32_t>::max();
 
+// Amounts of only the resources listed, with cards in thousandths.
+using QueueAmounts = std::vector<Resources::Entry>;
+
+using RoleCounts = absl::btree_map<std::string, int32_t>;
+
+// What a gang needed when a member was created, for a gang that is read from a workload.
+struct WorkloadMinimum {
+  RoleCounts by_role;
+  // The devices of the whole gang, if some members are created only after this one has started.
+  QueueAmounts resources;
+};
+
 // How a pod takes its turn, and whether it may evict or be evicted.
 struct BatchSpec {
   // "namespace/name". Empty for a lone pod.
@@ -88,10 +100,9 @@ struct BatchSpec {
   bool needs_domain = false;
   // Null for most pods.
   std::shared_ptr<const SubGroup> sub_group;
+  // Null unless its gang is read from a workload.
+  std::shared_ptr<const WorkloadMinimum> workload;
 };
-
-// Amounts of only the resources listed, with cards in thousandths.
-using QueueAmounts = std::vector<Resources::Entry>;
 
 // What a queue adds to its pods' node selectors, and with weights to their preferences.
 struct NodeGroupRules {
@@ -123,8 +134,6 @@ struct QueueSpec {
   // It is the default queue, and nobody has defined it.
   bool is_implicit = false;
 };
-
-using RoleCounts = absl::btree_map<std::string, int32_t>;
 
 // Divides the members that it selects into sub-groups, by their values for some labels.
 struct SubGroupPolicy {

@@ -187,6 +187,7 @@ void GangTracker::Report(const std::string& key, const ClusterState& state, absl
     return;
   }
   const CachedPodGroup& cached = *state.pod_groups.Find(key);
+  if (!TakesStatus(cached.api_version)) return;
   GroupFacts facts = FactsOf(key, cached.group, state.pods);
   const std::string& refusal = admission_.RefusalOf(key);
   facts.admitted = refusal.empty();

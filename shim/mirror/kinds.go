@@ -22,10 +22,14 @@ import (
 )
 
 var (
-	volcanoQueues      = schema.GroupVersionResource{Group: "scheduling.volcano.sh", Version: "v1beta1", Resource: "queues"}
-	volcanoGroups      = volcanoQueues.GroupVersion().WithResource("podgroups")
-	volcanoHyperNodes  = schema.GroupVersionResource{Group: "topology.volcano.sh", Version: "v1alpha1", Resource: "hypernodes"}
-	coschedulingGroups = schema.GroupVersionResource{Group: "scheduling.x-k8s.io", Version: "v1alpha1", Resource: "podgroups"}
+	volcanoQueues           = schema.GroupVersionResource{Group: "scheduling.volcano.sh", Version: "v1beta1", Resource: "queues"}
+	volcanoGroups           = volcanoQueues.GroupVersion().WithResource("podgroups")
+	volcanoHyperNodes       = schema.GroupVersionResource{Group: "topology.volcano.sh", Version: "v1alpha1", Resource: "hypernodes"}
+	coschedulingGroups      = schema.GroupVersionResource{Group: "scheduling.x-k8s.io", Version: "v1alpha1", Resource: "podgroups"}
+	olderCoschedulingGroups = schema.GroupVersionResource{Group: "scheduling.sigs.k8s.io", Version: "v1alpha1", Resource: "podgroups"}
+	// Kubernetes' own are off by default. 1.36 has the second version, and later ones the first.
+	nativeGroups      = schema.GroupVersionResource{Group: "scheduling.k8s.io", Version: "v1beta1", Resource: "podgroups"}
+	olderNativeGroups = schema.GroupVersionResource{Group: "scheduling.k8s.io", Version: "v1alpha2", Resource: "podgroups"}
 )
 
 // kinds has a feed for each kind of object that the engine reads.
@@ -52,10 +56,11 @@ func newKinds(config Config) kinds {
 		taintRules = append(taintRules, dra("devicetaintrules"))
 	}
 
+	groups := []source{custom(volcanoGroups), custom(coschedulingGroups), custom(olderCoschedulingGroups), custom(nativeGroups), custom(olderNativeGroups)}
 	k := kinds{
 		nodes:      newFeed("nodes", nodeOfPool(config.NodePool), core("nodes")),
 		queues:     newFeed("queues", fromJSON[berthv1.Queue], custom(volcanoQueues)),
-		groups:     newFeed("pod_groups", groupAmong(config.PodGroups), custom(volcanoGroups), custom(coschedulingGroups)),
+		groups:     newFeed("pod_groups", groupAmong(config.PodGroups), groups...),
 		capacities: newFeed("csi_storage_capacities", wire.StorageCapacity, storage("csistoragecapacities")),
 		volumes:    newFeed("persistent_volumes", wire.Volume, core("persistentvolumes")),
 		claims:     newFeed("persistent_volume_claims", wire.Claim, core("persistentvolumeclaims")),

@@ -13,8 +13,7 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/utils/ptr"
 
-	"berth.dev/berth/shim/gen/berthv1"
-	"berth.dev/berth/shim/wire"
+	"berth.dev/berth/shim/workloads"
 )
 
 // The API server takes objects of up to 3 MiB, and a review may hold two.
@@ -24,10 +23,7 @@ var podResource = metav1.GroupVersionResource{Version: "v1", Resource: "pods"}
 
 // Handler answers admission reviews.
 type Handler struct {
-	Scheduler berthv1.SchedulerClient
-	// The scheduler names that Berth serves. Pods that request devices get the first.
-	SchedulerNames       []string
-	KeepDefaultScheduler bool
+	Admitter *workloads.Admitter
 }
 
 func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -58,14 +54,9 @@ func (h Handler) admit(ctx context.Context, request *admissionv1.AdmissionReques
 		return nil, fmt.Errorf("decoding the pod: %w", err)
 	}
 	pod.Namespace = request.Namespace
-	message, err := wire.Pod(pod)
+	verdict, err := h.Admitter.Admit(ctx, pod)
 	if err != nil {
 		return nil, err
-	}
-	question := &berthv1.AdmitRequest{Pod: message, SchedulerNames: h.SchedulerNames, KeepDefaultScheduler: h.KeepDefaultScheduler}
-	verdict, err := h.Scheduler.Admit(ctx, question)
-	if err != nil {
-		return nil, fmt.Errorf("asking the engine: %w", err)
 	}
 	if denial := verdict.GetDenial(); denial != "" {
 		return &admissionv1.AdmissionResponse{Result: &metav1.Status{
@@ -73,6 +64,11 @@ func (h Handler) admit(ctx context.Context, request *admissionv1.AdmissionReques
 		}}, nil
 	}
 	response := &admissionv1.AdmissionResponse{Allowed: true}
+	if warning := verdict.GetWarning(); warning != "" {
+		// The pod's creator is an operator, whose log few people read.
+		klog.FromContext(ctx).Info("A pod joins no gang", "namespace", pod.Namespace, "reason", warning)
+		response.Warnings = []string{"the pod joins no gang: " + warning}
+	}
 	if response.Patch, err = patchFor(pod, verdict); response.Patch != nil {
 		response.PatchType = ptr.To(admissionv1.PatchTypeJSONPatch)
 	}

@@ -20,6 +20,7 @@ import (
 	certutil "k8s.io/client-go/util/cert"
 
 	"berth.dev/berth/shim/gen/berthv1"
+	"berth.dev/berth/shim/workloads"
 )
 
 const manifest = `{"metadata": {}, "spec": {
@@ -39,7 +40,7 @@ func (e fakeEngine) Admit(context.Context, *berthv1.AdmitRequest, ...grpc.CallOp
 
 func post(engine fakeEngine, body string) *httptest.ResponseRecorder {
 	answer := httptest.NewRecorder()
-	Handler{Scheduler: engine}.ServeHTTP(answer, httptest.NewRequest(http.MethodPost, "/mutate", strings.NewReader(body)))
+	Handler{Admitter: &workloads.Admitter{Scheduler: engine}}.ServeHTTP(answer, httptest.NewRequest(http.MethodPost, "/mutate", strings.NewReader(body)))
 	return answer
 }
 

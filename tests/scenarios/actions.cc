@@ -279,7 +279,21 @@ Facts Actions::Admit(const YamlNode& step) {
   request.add_scheduler_names("berth");
   request.add_scheduler_names("hami-scheduler");
   request.set_keep_default_scheduler(step["keepDefault"].text == "yes");
-  return FactsOf(engine_->Admit(request));
+  if (step["of"].type != YamlNode::Type::kNull)
+    *request.mutable_workload() = ValueOf(step["of"]).struct_value();
+  const absl::StatusOr<v1::AdmitResponse> response = engine_->Admit(request);
+  if (!response.ok() || step["creates"].text.empty()) return FactsOf(response);
+  v1::Pod& pod = *request.mutable_pod();
+  for (const auto& [key, value] : response->annotations())
+    (*pod.mutable_metadata()->mutable_annotations())[key] = value;
+  v1::Changes changes;
+  for (const std::string& name : ExpandNames(step["creates"].text)) {
+    pod.mutable_metadata()->set_name(name);
+    *changes.add_pods() = pods_[name] = pod;
+  }
+  Facts facts = Send(changes);
+  facts.merge(FactsOf(response));
+  return facts;
 }
 
 Facts Actions::Await(const YamlNode& step) {

@@ -149,8 +149,16 @@ Facts FactsOf(const v1::AdmitResponse& response) {
   if (!response.denial().empty()) return {{"denial", response.denial()}};
   Facts facts = {{"scheduler", response.scheduler_name()},
                  {"runtimeClass", response.runtime_class_name()},
-                 {"edits", ""}};
-  facts.insert(response.annotations().begin(), response.annotations().end());
+                 {"edits", ""},
+                 {"warning", response.warning()},
+                 {"needs", ""},
+                 {"berth.dev/workload", ""},
+                 {"berth.dev/workload-resources", ""}};
+  if (response.has_workload()) {
+    const v1::WorkloadRef& ref = response.workload();
+    facts["needs"] = absl::StrCat(ref.api_version(), " ", ref.resource(), " ", ref.name());
+  }
+  for (const auto& [key, value] : response.annotations()) facts[key] = value;
   for (const v1::ContainerEdit& edit : response.containers()) {
     Facts in_order(edit.resources().begin(), edit.resources().end());
     in_order.insert(edit.env().begin(), edit.env().end());

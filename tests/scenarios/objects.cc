@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -175,6 +176,25 @@ std::vector<std::string> ExpandNames(std::string_view text) {
     for (int i = 0; i < std::stoi(parts[1]); ++i) names.push_back(absl::StrCat(parts[0], i));
   }
   return names;
+}
+
+google::protobuf::Value ValueOf(const YamlNode& form) {
+  google::protobuf::Value value;
+  double number = 0;
+  if (form.type == YamlNode::Type::kMapping) {
+    auto& fields = *value.mutable_struct_value()->mutable_fields();
+    for (const YamlEntry& entry : form.entries) fields[entry.key] = ValueOf(*entry.value);
+  } else if (form.type == YamlNode::Type::kList) {
+    google::protobuf::ListValue& list = *value.mutable_list_value();
+    for (const YamlEntry& entry : form.entries) *list.add_values() = ValueOf(*entry.value);
+  } else if (form.is_plain && absl::SimpleAtod(form.text, &number)) {
+    value.set_number_value(number);
+  } else if (form.is_plain && (form.text == "true" || form.text == "false")) {
+    value.set_bool_value(form.text == "true");
+  } else {
+    value.set_string_value(form.text);
+  }
+  return value;
 }
 
 void ReadMessage(const YamlNode& form, google::protobuf::Message& message) {

@@ -7,11 +7,15 @@
 
 #include "berth/v1/kubernetes.pb.h"
 #include "google/protobuf/message.h"
+#include "google/protobuf/struct.pb.h"
 #include "manifest/yaml_tree.h"
 
 namespace berth::test {
 
 // These read the short forms that README.md describes. An unknown key fails the current test.
+
+// An object as the API server would give it.
+google::protobuf::Value ValueOf(const YamlNode& form);
 
 void ReadMessage(const YamlNode& form, google::protobuf::Message& message);
 

@@ -15,12 +15,12 @@ namespace berth::test {
 namespace {
 
 // The keys that are part of what a step does, and expect nothing.
-constexpr std::string_view kOptions[] = {"at",          "except",   "failure", "ifGrant",
-                                         "keepDefault", "proposal", "request", "time"};
+constexpr std::string_view kOptions[] = {"at", "creates",     "except",   "failure", "ifGrant",
+                                         "of", "keepDefault", "proposal", "request", "time"};
 
 bool IsProse(std::string_view key) {
   return key == "error" || key == "problem" || key == "denial" || key == "note" ||
-         key.ends_with("reason") || key.ends_with("problems");
+         key == "warning" || key.ends_with("reason") || key.ends_with("problems");
 }
 
 // Prose need only hold the expected parts, in order.

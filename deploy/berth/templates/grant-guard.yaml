@@ -34,8 +34,10 @@ spec:
       expression: >-
         oldObject == null ? [] : variables.changed.filter(key, key in ['berth.dev/queue', 'berth.dev/gang',
           'berth.dev/gang-size', 'berth.dev/max-runtime', 'scheduling.volcano.sh/queue-name',
-          'scheduling.k8s.io/group-name', 'volcano.sh/task-spec']) +
-        ['scheduling.x-k8s.io/pod-group', 'volcano.sh/task-spec'].filter(key,
+          'scheduling.k8s.io/group-name', 'volcano.sh/task-spec'] ||
+          key.startsWith('berth.dev/workload') || key.startsWith('gang.scheduling.koordinator.sh/')) +
+        ['scheduling.x-k8s.io/pod-group', 'volcano.sh/task-spec', 'pod-group.scheduling.sigs.k8s.io',
+          'pod-group.scheduling.sigs.k8s.io/name', 'pod-group.scheduling.sigs.k8s.io/min-available'].filter(key,
           object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])
     # A queue pays for the whole of a closed card, so a pod must say at once that it closes its cards.
     # A pending pod may still mend a misspelt policy or selector.

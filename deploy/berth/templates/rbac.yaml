@@ -26,6 +26,22 @@ rules:
   - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [list, watch]}
   - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
   - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups/status], verbs: [patch]}
+  - {apiGroups: [scheduling.k8s.io, scheduling.sigs.k8s.io], resources: [podgroups], verbs: [list, watch]}
+  # Reading the workload that a new pod belongs to, to make a gang of it.
+  - {apiGroups: [apps], resources: [replicasets, statefulsets], verbs: [get]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [get]}
+  - {apiGroups: [kubeflow.org], resources: [pytorchjobs, tfjobs, xgboostjobs, paddlejobs, jaxjobs, mpijobs], verbs: [get]}
+  - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get]}
+  - {apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets], verbs: [get]}
+  - {apiGroups: [ray.io], resources: [rayclusters], verbs: [get]}
+  - {apiGroups: [sparkoperator.k8s.io], resources: [sparkapplications], verbs: [get]}
+  {{- range (.Values.engine.config | default dict).workloadKinds }}
+  {{- if .podSets }}
+  - apiGroups: [{{ splitList "/" .apiVersion | first | quote }}]
+    resources: [{{ .resource | default (printf "%ss" (lower .kind)) | quote }}]
+    verbs: [get]
+  {{- end }}
+  {{- end }}
   # Volumes. The engine reads them, and kube-scheduler's plugin binds them.
   - apiGroups: [""]
     resources: [persistentvolumes, persistentvolumeclaims]

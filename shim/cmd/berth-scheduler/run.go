@@ -36,6 +36,7 @@ import (
 	"berth.dev/berth/shim/reader"
 	"berth.dev/berth/shim/review"
 	"berth.dev/berth/shim/webhook"
+	"berth.dev/berth/shim/workloads"
 )
 
 // run wires the parts together and schedules until ctx is done or the lead is lost.
@@ -148,6 +149,7 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 	if err != nil {
 		return err
 	}
+	admitter := &workloads.Admitter{Scheduler: rpc, Dynamic: dynamicClient, SchedulerNames: schedulerNames, KeepDefaultScheduler: own.keepDefaultScheduler}
 	err = berth.Install(ctx, sched, broadcaster, func() {
 		// Fence out earlier leaders first, so that the snapshot has every pod and claim that they wrote.
 		if err := fenceEarlierLeaders(ctx, config, berth.Binder); err != nil {
@@ -158,6 +160,7 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 			exitUnlessStopping(ctx, err, "Could not watch the claims")
 		}
 		go keepReaderRole(ctx, config, own.readerRole)
+		go workloads.Refresher{Admitter: admitter, Client: config.Client, Pods: pods.Lister()}.Run(ctx)
 		cluster.Lead()
 	})
 	if err != nil {
@@ -168,8 +171,7 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 	if err := serveMetrics(ctx, own, collector, cluster.Ready); err != nil {
 		return err
 	}
-	admission := webhook.Handler{Scheduler: rpc, SchedulerNames: schedulerNames, KeepDefaultScheduler: own.keepDefaultScheduler}
-	if err := serveWebhook(ctx, own, admission); err != nil {
+	if err := serveWebhook(ctx, own, webhook.Handler{Admitter: admitter}); err != nil {
 		return err
 	}
 	go cluster.Run(ctx)

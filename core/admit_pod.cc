@@ -1,0 +1,158 @@
+#include "core/admit_pod.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "core/cache/pod_updates.h"
+#include "core/cache/pools.h"
+#include "core/kube/admission.h"
+#include "core/kube/batch_spec_reader.h"
+#include "core/kube/berth_annotations.h"
+#include "core/kube/faults.h"
+#include "core/kube/node_constraints.h"
+#include "core/kube/pod_reader.h"
+#include "core/kube/workloads/document.h"
+#include "core/kube/workloads/gang.h"
+#include "core/kube/workloads/kinds.h"
+#include "core/kube/workloads/reader.h"
+#include "core/model/node_rules.h"
+
+namespace berth {
+namespace {
+
+// The label with which a pod keeps out of the webhook.
+bool SkipsWebhook(const v1::Pod& pod) {
+  const auto found = pod.metadata().labels().find("hami.io/webhook");
+  return found != pod.metadata().labels().end() && found->second == "ignore";
+}
+
+// A head with no cards is often meant for CPU nodes that are not Berth's.
+bool FitsOnlyOutsidePool(const v1::PodSpec& spec, const Ledger& ledger) {
+  Faults ignored;
+  Request request;
+  ReadNodeConstraints(spec, ignored, request);
+  bool fits_outside = false;
+  for (NodeId id = 0; id < ledger.id_limit(); ++id) {
+    const NodeInfo& info = ledger.info(id);
+    if (!info.known() || !CouldEverAdmit(request, info.node())) continue;
+    if (!info.node().outside_pool) return false;
+    fits_outside = true;
+  }
+  return fits_outside;
+}
+
+void Require(const auto& labels, Selector& selector) {
+  selector.reserve(selector.size() + labels.size());
+  for (const auto& [key, value] : labels)
+    selector.push_back({key, Requirement::Operator::kIn, {value}});
+}
+
+Selector SelectorOf(const PodSetSpec& set) {
+  Selector selector = set.exclusions;
+  Require(set.labels, selector);
+  return selector;
+}
+
+// The set's pods that have a node and are not members of `gang`.
+int32_t CountOutsiders(const WorkloadSpec& workload, const PodSetSpec& set, std::string_view number,
+                       const std::string& gang, const ClusterState& state) {
+  PodSelector selector{.namespaces = {std::string(NamespaceOfKey(gang))},
+                       .labels = SelectorOf(set)};
+  Require(workload.LabelsOf(number), selector.labels);
+  if (workload.kind->name_label().empty()) Require(set.pod.metadata().labels(), selector.labels);
+  if (selector.labels.empty()) return 0;
+  const auto is_selected = [&](const Pod& pod) {
+    return pod.namespace_name() == NamespaceOfKey(gang) &&
+           Matches(selector.labels, pod.meta.labels);
+  };
+  int32_t count = 0;
+  state.ledger.pods().ForEachGroup(selector, [&](const Pod& example, const CountsByNode& counts) {
+    if (!is_selected(example)) return;
+    for (const auto& [node, pods] : counts) count += pods.assigned;
+  });
+  for (const CachedPod* member : state.pods.MembersOf(gang).unfinished) {
+    if (member->assigned && is_selected(*member->assigned->pod)) --count;
+  }
+  return count;
+}
+
+void JoinGang(const v1::AdmitRequest& request, const Pod& pod, const WorkloadSpec& workload,
+              bool is_ours, ClusterState& state, v1::AdmitResponse& response) {
+  const auto& sets = workload.pod_sets;
+  const auto found = std::ranges::find_if(
+      sets, [&](const PodSetSpec& set) { return Matches(SelectorOf(set), pod.meta.labels); });
+  if (found == sets.end()) return;
+  const size_t own = found - sets.begin();
+  const auto is_own = [&](size_t set, bool set_has_cards, bool any_has_cards) {
+    if (set == own && is_ours) return true;
+    const v1::Pod& other = sets[set].pod;
+    if (SkipsWebhook(other)) return false;
+    if (absl::c_linear_search(request.scheduler_names(), other.spec().scheduler_name()))
+      return true;
+    return any_has_cards && MayTakeOver(request, other.spec()) &&
+           (set_has_cards || !FitsOnlyOutsidePool(other.spec(), state.ledger));
+  };
+  const WorkloadGang gang(workload, state.catalog, is_own);
+  if (!gang.Includes(own)) return;
+
+  const std::string_view number = pod.meta.labels.Find(workload.kind->gang_label()).value_or("");
+  const std::string key = PodKey(pod.namespace_name(), gang.NameOf(own, number));
+  const bool has_started = std::ranges::any_of(
+      state.pods.MembersOf(key).unfinished,
+      [](const CachedPod* member) { return member->bound() && !member->pod->terminating; });
+  StringMap annotations = gang.AnnotationsOf(own, number, has_started, [&](size_t set) {
+    return CountOutsiders(workload, sets[set], number, key, state);
+  });
+  if (NamedQueue(pod.meta.annotations)) annotations.erase(kQueueName);
+  response.mutable_annotations()->insert(annotations.begin(), annotations.end());
+  if (!is_ours) response.set_scheduler_name(request.scheduler_names(0));
+}
+
+void AddWorkload(const v1::AdmitRequest& request, const Pod& pod, ClusterState& state,
+                 v1::AdmitResponse& response) {
+  const v1::Pod& object = request.pod();
+  const bool is_ours =
+      !response.scheduler_name().empty() ||
+      absl::c_linear_search(request.scheduler_names(), object.spec().scheduler_name());
+  // A pod with devices that was not taken over is for nodes outside the pool.
+  const bool may_join = is_ours || (MayTakeOver(request, object.spec()) && pod.claims.empty());
+  if (!may_join || pod.bound || NamesGang(object)) return;
+  const auto match = WorkloadKinds(*state.config).WorkloadOf(object.metadata());
+  if (!match) return;
+  const v1::WorkloadKind& kind = *match->kind;
+  // If an operator's own webhook adds the gang label later, the API server asks again.
+  if ((kind.on_request() && !is_ours) ||
+      (!kind.gang_label().empty() && !pod.meta.labels.Find(kind.gang_label())))
+    return;
+  if (!request.has_workload()) {
+    v1::WorkloadRef& wanted = *response.mutable_workload();
+    wanted.set_api_version(kind.api_version());
+    wanted.set_resource(ResourceOf(kind));
+    wanted.set_name(match->name);
+    return;
+  }
+  Faults faults;
+  const WorkloadSpec workload =
+      ReadWorkloadSpec(kind, match->name, StructDocument(request.workload()), faults);
+  response.set_warning(
+      faults.Describe(absl::StrCat(kind.kind(), " ", PodKey(pod.namespace_name(), match->name))));
+  if (!faults.any()) JoinGang(request, pod, workload, is_ours, state, response);
+}
+
+}  // namespace
+
+v1::AdmitResponse AdmitPod(const v1::AdmitRequest& request, ClusterState& state) {
+  const Pod pod = ReadPodWithClaims(request.pod(), state);
+  const auto pools_near = [&](std::string_view node) { return PoolsNear(node, state.dra); };
+  v1::AdmitResponse response =
+      Admit(request, pod, state.ledger, pools_near, state.ready, state.catalog);
+  if (response.denial().empty()) AddWorkload(request, pod, state, response);
+  return response;
+}
+
+}  // namespace berth

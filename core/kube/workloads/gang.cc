@@ -1,0 +1,140 @@
+#include "core/kube/workloads/gang.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "absl/container/btree_map.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/kube/batch_spec_reader.h"
+#include "core/kube/berth_annotations.h"
+#include "core/kube/faults.h"
+#include "core/kube/pod_sizes.h"
+#include "core/model/batch.h"
+
+namespace berth {
+namespace {
+
+using Counts = absl::btree_map<std::string, int64_t>;
+
+std::string Join(const Counts& counts) {
+  return absl::StrJoin(counts, ",", absl::PairFormatter("="));
+}
+
+bool RequiresTopology(const PodSetSpec& set) {
+  const StringMap& annotations = set.pod.metadata().annotations();
+  return annotations.contains(kRequiredTopology) || annotations.contains(kSliceTopology);
+}
+
+bool PrefersTopology(const PodSetSpec& set) {
+  return set.pod.metadata().annotations().contains(kPreferredTopology);
+}
+
+bool IsLater(const PodSetSpec& set) { return set.after_start && !set.after_end; }
+
+}  // namespace
+
+WorkloadGang::WorkloadGang(const WorkloadSpec& workload, Catalog& catalog, IsOwn is_own)
+    : workload_(workload) {
+  const PodSetSpec* phase = nullptr;
+  parts_.reserve(workload.pod_sets.size());
+  for (const PodSetSpec& set : workload.pod_sets) {
+    if (set.after_end) phase = &set;
+    // Each pod reports its own faults.
+    Faults ignored;
+    const PodSizes sizes = ReadPodSizes(set.pod, ToLabels(set.pod.metadata().annotations()),
+                                        catalog, ignored, ignored);
+    Part& part = parts_.emplace_back(
+        Part{.has_cards = !sizes.cards.empty() || !set.pod.spec().resource_claims().empty(),
+             .minimum = set.minimum,
+             .phase = set.after_start || set.after_end ? phase : nullptr});
+    std::ranges::copy_if(sizes.host.launch.others(), std::back_inserter(part.devices),
+                         [](const auto& entry) { return entry.first->BelongsToVendor(); });
+  }
+  ChooseMembers(is_own);
+  DivideMinimum();
+  ChooseQueue();
+}
+
+void WorkloadGang::ChooseMembers(IsOwn is_own) {
+  const std::vector<PodSetSpec>& sets = workload_.pod_sets;
+  const v1::WorkloadKind& kind = *workload_.kind;
+  const bool has_cards = std::ranges::any_of(parts_, &Part::has_cards);
+  const bool reads_topology = !kind.on_request() || kind.topology_is_request();
+  const auto asks = [&](const PodSetSpec& set) {
+    return WantsGang(set.pod.metadata()).value_or(reads_topology && RequiresTopology(set));
+  };
+  const bool is_gang = workload_.wants_gang.value_or((has_cards && !kind.on_request()) ||
+                                                     std::ranges::any_of(sets, asks));
+  // Pods that only prefer one domain must know each other, but need not start together.
+  const bool is_loose = !is_gang && !workload_.wants_gang && reads_topology &&
+                        std::ranges::any_of(sets, PrefersTopology);
+  if (!is_gang && !is_loose) return;
+  for (size_t i = 0; i < sets.size(); ++i) {
+    const v1::Pod& pod = sets[i].pod;
+    parts_[i].is_member = WantsGang(pod.metadata()).value_or(true) && !NamesGang(pod) &&
+                          pod.spec().node_name().empty() &&
+                          is_own(i, parts_[i].has_cards, has_cards);
+    if (is_loose) parts_[i].minimum = 0;
+  }
+}
+
+// A minimum for the whole gang goes to the sets in order, which puts a master before its workers.
+void WorkloadGang::DivideMinimum() {
+  if (workload_.min_members.value_or(0) == 0) return;
+  int32_t left = *workload_.min_members;
+  for (size_t i = 0; i < parts_.size(); ++i) {
+    parts_[i].minimum = std::min(workload_.pod_sets[i].count, left);
+    left -= parts_[i].minimum;
+  }
+}
+
+// Members in two queues could never start.
+void WorkloadGang::ChooseQueue() {
+  for (size_t i = 0; i < parts_.size() && queue_.empty(); ++i) {
+    const Labels annotations = ToLabels(workload_.pod_sets[i].pod.metadata().annotations());
+    if (parts_[i].is_member) queue_ = NamedQueue(annotations).value_or("");
+  }
+  if (queue_.empty()) queue_ = workload_.queue;
+}
+
+std::string WorkloadGang::NameOf(size_t set, std::string_view number) const {
+  std::string name =
+      absl::StrCat(absl::AsciiStrToLower(workload_.kind->kind()), "/", workload_.name);
+  if (!workload_.kind->gang_label().empty()) absl::StrAppend(&name, "/", number);
+  if (parts_[set].phase != nullptr) absl::StrAppend(&name, "/", parts_[set].phase->role);
+  return name;
+}
+
+StringMap WorkloadGang::AnnotationsOf(size_t set, std::string_view number, bool has_started,
+                                      absl::FunctionRef<int32_t(size_t)> outsiders) const {
+  const PodSetSpec& own = workload_.pod_sets[set];
+  const bool follows = has_started || IsLater(own);
+  Counts by_role = {{own.role, 0}};
+  Counts devices;
+  bool has_later_cards = false;
+  for (size_t i = 0; i < parts_.size(); ++i) {
+    const PodSetSpec& other = workload_.pod_sets[i];
+    const Part& part = parts_[i];
+    if (!part.is_member || part.phase != parts_[set].phase || (follows && i != set)) continue;
+    const int32_t needed = std::clamp(part.minimum - outsiders(i), 0, kMaxGangSize);
+    const int32_t now = IsLater(other) && i != set ? 0 : std::min(needed, other.at_first);
+    if (now > 0) by_role[other.role] += now;
+    has_later_cards |= now < needed && !part.devices.empty();
+    for (const auto& [resource, amount] : part.devices) {
+      // No pod that asks for more could ever start, and the sum stays in range.
+      if (needed > 0) devices[resource->name] += needed * std::min<int64_t>(amount, 1 << 30);
+    }
+  }
+  StringMap annotations;
+  annotations[kWorkloadGang] = NameOf(set, number);
+  annotations[kWorkloadRole] = own.role;
+  annotations[kWorkloadMinimum] = Join(by_role);
+  if (has_later_cards && !follows) annotations[kWorkloadResources] = Join(devices);
+  if (!queue_.empty() && !NamedQueue(ToLabels(own.pod.metadata().annotations())))
+    annotations[kQueueName] = queue_;
+  return annotations;
+}
+
+}  // namespace berth

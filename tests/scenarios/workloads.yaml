@@ -1,0 +1,304 @@
+# Gangs that are read from the objects that operators make pods of. The labels are each operator's own.
+
+A pod of an operator names the workload to fetch:
+  - admit: {gpu: 1, labels: &worker {training.kubeflow.org/job-name: pt, training.kubeflow.org/operator-name: pytorchjob-controller, training.kubeflow.org/replica-type: worker}}
+    needs: kubeflow.org/v1 pytorchjobs pt
+    scheduler: berth
+  - admit: {cpu: 1, labels: {jobset.sigs.k8s.io/jobset-name: js, batch.kubernetes.io/job-name: js-a-0}}
+    needs: jobset.x-k8s.io/v1alpha2 jobsets js
+    scheduler: ""
+  - admit: {gpu: 1, metadata: {ownerReferences: [{kind: ReplicaSet, name: web-5f, controller: true}]}}
+    needs: apps/v1 replicasets web-5f
+  - {admit: {cpu: 1, labels: {batch.kubernetes.io/job-name: j}}, needs: ""}
+  - {admit: {gpu: 1, labels: *worker, gang: mine, size: 2}, needs: ""}
+  - {admit: {gpu: 1, labels: *worker, spec: {schedulerName: other}}, needs: ""}
+
+A PyTorchJob starts whole, with its master that has no card:
+  - nodes: {n1: {plain: 1}}
+  - admit: {cpu: 1, labels: &master {<<: *worker, training.kubeflow.org/replica-type: master}}
+    of: &pytorch
+      spec:
+        pytorchReplicaSpecs: &roles
+          Master: {template: &cpu {spec: {containers: [{name: a, resources: {limits: {cpu: 1}}}]}}}
+          Worker: {replicas: 2, template: &gpu {spec: {containers: [{name: a, resources: {limits: {nvidia.com/gpu: 1}}}]}}}
+    creates: master
+    scheduler: berth
+    berth.dev/workload: pytorchjob/pt
+    berth.dev/workload-role: master
+    berth.dev/workload-minimum: master=1,worker=2
+    berth.dev/workload-resources: ""
+  - plan: {placed: ""}
+  - {admit: {gpu: 1, labels: *worker}, of: *pytorch, creates: w*2}
+  - await: master w*2
+  - announce: {proposed: ""}
+  - nodes: {n2: {plain: 1}}
+  - announce: {proposed: master w*2}
+
+A workload with no cards is left alone, and so is one that opts out:
+  - admit: {cpu: 1, labels: *master}
+    of: {spec: {pytorchReplicaSpecs: {Master: {template: *cpu}, Worker: {template: *cpu}}}}
+    scheduler: ""
+    berth.dev/workload: ""
+  - admit: {gpu: 1, labels: *worker}
+    of: {<<: *pytorch, metadata: {annotations: {berth.dev/auto-gang: "false"}}}
+    scheduler: berth
+    berth.dev/workload: ""
+
+The gang does not wait for pods that will not join it:
+  - admit: {gpu: 1, labels: *worker}
+    of: {spec: {pytorchReplicaSpecs: {<<: *roles, Master: {template: {spec: {schedulerName: other}}}}}}
+    berth.dev/workload-minimum: worker=2
+  - admit: {gpu: 1, labels: *worker}
+    of: {spec: {pytorchReplicaSpecs: {<<: *roles, Master: {template: {metadata: {annotations: {berth.dev/gang: g}}}}}}}
+    berth.dev/workload-minimum: worker=2
+  - admit: {gpu: 1, labels: *worker}
+    of: {spec: {pytorchReplicaSpecs: {<<: *roles, Master: {template: {metadata: {labels: {hami.io/webhook: ignore}}}}}}}
+    berth.dev/workload-minimum: worker=2
+
+A master for nodes outside the pool stays with its own scheduler:
+  - apply: {nodes: [{metadata: {name: cpus, labels: {kind: cpu}}, outsidePool: true}]}
+  - nodes: {n1: {plain: 2}}
+  - admit: {cpu: 1, labels: *master, spec: {nodeSelector: {kind: cpu}}}
+    of: &split {spec: {pytorchReplicaSpecs: {<<: *roles, Master: {template: {spec: {nodeSelector: {kind: cpu}}}}}}}
+    scheduler: ""
+    berth.dev/workload: ""
+  - {admit: {gpu: 1, labels: *worker}, of: *split, berth.dev/workload-minimum: worker=2}
+
+A job that started without a gang can replace a pod:
+  - nodes: {n1: {plain: 2}}
+  - pods: {master: {cpu: 1, labels: *master, runs: n1}, old: {gpu: 1, labels: *worker, runs: n1}}
+  - {admit: {gpu: 1, labels: *worker}, of: *pytorch, creates: new, berth.dev/workload-minimum: worker=1}
+  - plan: {placed: new}
+
+A replacement waits only for its own role, as others may have finished and been deleted:
+  - nodes: {n1: {plain: 2}}
+  - {admit: {cpu: 1, labels: *master}, of: *pytorch, creates: master}
+  - {admit: {gpu: 1, labels: *worker}, of: *pytorch, creates: w*2}
+  - await: master w*2
+  - announce: {proposed: master w*2}
+  - review: {}
+  - announce: {retry: master w0 w1}
+  - start: master w*2
+  - delete: master w1
+  - {admit: {gpu: 1, labels: *worker}, of: *pytorch, creates: new, berth.dev/workload-minimum: worker=2}
+  - plan: {placed: new}
+
+A workload that has shrunk can replace a pod:
+  - nodes: {n1: {plain: 2}}
+  - pods:
+      old: {gpu: 1, runs: n1, berth.dev/workload: a/b, berth.dev/workload-role: w, berth.dev/workload-minimum: w=8}
+      new: {gpu: 1, berth.dev/workload: a/b, berth.dev/workload-role: w, berth.dev/workload-minimum: w=2}
+  - plan: {placed: new}
+
+An elastic job needs only its minimum:
+  - admit: {gpu: 1, labels: *worker}
+    of: {spec: {elasticPolicy: {minReplicas: 1}, pytorchReplicaSpecs: *roles}}
+    berth.dev/workload-minimum: master=1,worker=1
+  - admit: {gpu: 1, labels: *worker}
+    of: {spec: {runPolicy: {schedulingPolicy: {minAvailable: 2}}, pytorchReplicaSpecs: *roles}}
+    berth.dev/workload-minimum: master=1,worker=1
+
+Members share the queue that one of them or the workload names:
+  - admit: {cpu: 1, labels: *master}
+    of: {<<: *pytorch, metadata: {annotations: {berth.dev/queue: ml}}}
+    berth.dev/queue: ml
+  - admit: {cpu: 1, labels: *master}
+    of: {spec: {pytorchReplicaSpecs: {<<: *roles, Worker: {template: {<<: *gpu, metadata: {annotations: {berth.dev/queue: ads}}}}}}}
+    berth.dev/queue: ads
+
+A PodGroup that a pod gains later wins:
+  - nodes: {n1: {plain: 1}}
+  - groups: {g: {minMember: 1}}
+  - pods: {a: {gpu: 1, group: g, berth.dev/workload: a/b, berth.dev/workload-minimum: w=2}}
+  - plan: {placed: a}
+
+A launcher that waits for its workers is not in their minimum:
+  - admit: {gpu: 1, labels: &mpi {training.kubeflow.org/job-name: m, training.kubeflow.org/operator-name: mpi-operator, training.kubeflow.org/job-role: worker}}
+    of: {spec: {mpiReplicaSpecs: &ranks {Launcher: {template: *cpu}, Worker: {replicas: 2, template: *gpu}}}}
+    berth.dev/workload-minimum: launcher=1,worker=2
+  - admit: {gpu: 1, labels: *mpi}
+    of: &patient {spec: {launcherCreationPolicy: WaitForWorkersReady, mpiReplicaSpecs: *ranks}}
+    berth.dev/workload-minimum: worker=2
+    berth.dev/workload-resources: ""
+  - admit: {cpu: 1, labels: {<<: *mpi, training.kubeflow.org/job-role: launcher, batch.kubernetes.io/job-name: m-launcher}}
+    of: *patient
+    scheduler: berth
+    berth.dev/workload: mpijob/m
+    berth.dev/workload-minimum: launcher=1
+
+Each replica of a LeaderWorkerSet is a gang:
+  - admit: {gpu: 1, labels: &follower {leaderworkerset.sigs.k8s.io/name: l, leaderworkerset.sigs.k8s.io/group-index: "0"}}
+    of: &lws {spec: {replicas: 2, leaderWorkerTemplate: &group {size: 3, workerTemplate: *gpu}}}
+    berth.dev/workload: leaderworkerset/l/0
+    berth.dev/workload-role: worker
+    berth.dev/workload-minimum: leader=1,worker=2
+  - admit: {gpu: 1, labels: &second {<<: &leader {<<: *follower, leaderworkerset.sigs.k8s.io/worker-index: "0"}, leaderworkerset.sigs.k8s.io/group-index: "1"}}
+    of: *lws
+    berth.dev/workload: leaderworkerset/l/1
+    berth.dev/workload-role: leader
+  - admit: {gpu: 1, labels: {leaderworkerset.sigs.k8s.io/name: l, leaderworkerset.sigs.k8s.io/worker-index: "0"}}
+    needs: ""
+
+Leaders that start first do not take the cards of each other's workers:
+  - nodes: {n1: {plain: 4}}
+  - admit: {gpu: 1, labels: *leader}
+    of: &staged {spec: {replicas: 2, startupPolicy: LeaderReady, leaderWorkerTemplate: *group}}
+    creates: first
+    berth.dev/workload-minimum: leader=1
+    berth.dev/workload-resources: nvidia.com/gpu=3
+  - {admit: {gpu: 1, labels: *second}, of: *staged, creates: second}
+  - await: first second
+  - announce: {evicted: ""}
+  - {allocate: second, pending: QUEUE_FULL}
+  - start: first
+  - {allocate: second, pending: QUEUE_FULL}
+  - {admit: {gpu: 1, labels: *follower}, of: *staged, creates: w*2, berth.dev/workload-minimum: worker=2}
+  - plan: {placed: w*2}
+
+A promise ends with the pod that carries it:
+  - nodes: {n1: {plain: 3}}
+  - pods:
+      leader: {gpu: 1, runs: n1, berth.dev/workload: a/b, berth.dev/workload-resources: nvidia.com/gpu=3}
+      other: {gpu: 1}
+  - plan: {placed: ""}
+  - restart: {}
+  - plan: {placed: ""}
+  - delete: leader
+  - plan: {placed: other}
+
+A Ray cluster needs its replicas, or its minimum if it scales itself:
+  - admit: {cpu: 1, labels: &head {ray.io/cluster: r, ray.io/node-type: head, ray.io/group: headgroup}}
+    of:
+      spec: &ray
+        headGroupSpec: {template: *cpu}
+        workerGroupSpecs:
+          - {groupName: big, replicas: 9, minReplicas: 1, maxReplicas: 3, numOfHosts: 2, template: *gpu}
+          - {groupName: small, replicas: 2, template: *cpu}
+          - {groupName: paused, replicas: 2, suspend: true, template: *gpu}
+    scheduler: berth
+    berth.dev/workload-minimum: big=6,head=1,small=2
+  - admit: {cpu: 1, labels: {ray.io/cluster: r, ray.io/node-type: worker, ray.io/group: small}}
+    of: {spec: {<<: *ray, enableInTreeAutoscaling: true}}
+    berth.dev/workload-minimum: big=2,head=1,small=0
+  - admit: {cpu: 1, labels: {<<: *head, ray.io/node-type: redis-cleanup}}
+    of: {spec: *ray}
+    berth.dev/workload: ""
+
+A Spark driver starts alone, with the cards of its executors promised:
+  - admit: {cpu: 1, labels: &driver {sparkoperator.k8s.io/app-name: s, spark-role: driver}}
+    of: {spec: &spark {driver: {cores: 1}, executor: {instances: 4, gpu: {name: nvidia.com/gpu, quantity: 2}}}}
+    scheduler: berth
+    berth.dev/workload-minimum: driver=1
+    berth.dev/workload-resources: nvidia.com/gpu=8
+  - {admit: {gpu: 2, labels: &executor {<<: *driver, spark-role: executor}}, of: {spec: *spark}, berth.dev/workload-minimum: executor=4}
+  - admit: {gpu: 2, labels: *executor}
+    of: {spec: {<<: *spark, dynamicAllocation: {enabled: true, minExecutors: 1}}}
+    berth.dev/workload-minimum: executor=1
+  - admit: {cpu: 1, labels: *driver}
+    of: {spec: {<<: *spark, sparkConf: {spark.dynamicAllocation.enabled: "true"}}}
+    berth.dev/workload-resources: ""
+
+The Jobs of a JobSet start together, unless they wait for each other:
+  - admit: {gpu: 1, labels: &node {jobset.sigs.k8s.io/jobset-name: js, jobset.sigs.k8s.io/replicatedjob-name: node}}
+    of:
+      spec:
+        replicatedJobs: &jobs
+          - &setup {name: setup, template: {spec: {template: *cpu}}}
+          - &nodes {name: node, replicas: 2, template: {spec: {parallelism: 4, completions: 3, template: *gpu}}}
+    berth.dev/workload-minimum: node=6,setup=1
+  - admit: {cpu: 1, labels: &initializer {<<: *node, jobset.sigs.k8s.io/replicatedjob-name: setup}}
+    of: {spec: {startupPolicy: {startupPolicyOrder: InOrder}, replicatedJobs: *jobs}}
+    berth.dev/workload-minimum: setup=1
+    berth.dev/workload-resources: nvidia.com/gpu=6
+  - admit: {cpu: 1, labels: *initializer}
+    of: &pipeline {spec: {replicatedJobs: [*setup, {<<: *nodes, dependsOn: [{name: setup, status: Complete}]}]}}
+    berth.dev/workload: jobset/js
+    berth.dev/workload-minimum: setup=1
+    berth.dev/workload-resources: ""
+  - {admit: {gpu: 1, labels: *node}, of: *pipeline, berth.dev/workload: jobset/js/node, berth.dev/workload-minimum: node=6}
+
+Under exclusive placement only each Job's first pod is waited for:
+  - admit: {gpu: 1, labels: *node}
+    of: {metadata: {annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: rack}}, spec: {replicatedJobs: [*nodes]}}
+    berth.dev/workload-minimum: node=2
+    berth.dev/workload-resources: nvidia.com/gpu=6
+
+A plain Job is a gang only if it asks to be:
+  - {admit: &pod {gpu: 1, labels: {batch.kubernetes.io/job-name: j}}, of: {spec: &job {parallelism: 3, template: *gpu}}, berth.dev/workload: ""}
+  - {admit: *pod, of: {metadata: {annotations: {berth.dev/auto-gang: "true"}}, spec: *job}, berth.dev/workload-minimum: pods=3}
+  - admit: *pod
+    of: {metadata: {annotations: {scheduling.volcano.sh/group-min-member: "2"}}, spec: *job}
+    berth.dev/workload-minimum: pods=2
+  - admit: *pod
+    of: {spec: {<<: *job, completions: 4, template: {<<: *gpu, metadata: {annotations: {kueue.x-k8s.io/podset-required-topology: rack}}}}, status: {succeeded: 2}}
+    berth.dev/workload-minimum: pods=2
+  - admit: *pod
+    of: {spec: {<<: *job, template: {<<: *gpu, metadata: {annotations: {kueue.x-k8s.io/podset-preferred-topology: rack}}}}}
+    berth.dev/workload-minimum: pods=0
+
+A StatefulSet that creates its pods in order starts with one:
+  - admit: {gpu: 1, metadata: {ownerReferences: [{kind: StatefulSet, name: db, controller: true}]}}
+    of: {metadata: {annotations: {berth.dev/auto-gang: "true"}}, spec: {replicas: 3, template: *gpu}}
+    berth.dev/workload-minimum: pods=1
+    berth.dev/workload-resources: nvidia.com/gpu=3
+
+A malformed workload is named, and its pod is admitted alone:
+  - admit: {gpu: 1, labels: *worker}
+    of: {spec: {pytorchReplicaSpecs: {Worker: {replicas: many, template: *gpu}}}}
+    warning: 'PyTorchJob default/pt: spec.pytorchReplicaSpecs.Worker.replicas: "many" is not a count'
+    scheduler: berth
+    berth.dev/workload: ""
+  - admit: {gpu: 1, labels: *worker}
+    of: {<<: *pytorch, metadata: {annotations: {berth.dev/auto-gang: maybe}}}
+    warning: berth.dev/auto-gang...write true or false
+  - pods: {a: {gpu: 1, berth.dev/workload: a/b, berth.dev/workload-minimum: w=x}}
+    problem: workload-minimum...is not as Berth writes it
+
+The configuration adds a kind, or turns one off:
+  - config:
+      workloadKinds:
+        - {apiVersion: example.com/v1, kind: Sweep, podSets: [{role: "'trial'", replicas: "times(.rows, .columns)"}]}
+        - {apiVersion: kubeflow.org/v1, kind: PyTorchJob}
+  - {admit: &trial {gpu: 1, metadata: {ownerReferences: [{kind: Sweep, name: s, controller: true}]}}, needs: example.com/v1 sweeps s}
+  - {admit: *trial, of: {spec: {rows: 2, columns: 3, template: *gpu}}, berth.dev/workload-minimum: trial=6}
+  - {admit: {gpu: 1, labels: *worker}, needs: ""}
+
+A malformed kind is refused:
+  - {config: {workloadKinds: [{kind: Sweep}]}, error: "workloadKinds[0]: apiVersion"}
+  - {config: {workloadKinds: [{apiVersion: a/v1, kind: A, gangs: "sum(1, 2)"}]}, error: no function "sum"}
+  - {config: {workloadKinds: [{apiVersion: a/v1, kind: A, podSets: [{replicas: "min(.a, 1"}]}]}, error: add the missing )}
+  - {config: {workloadKinds: [{apiVersion: a/v1, kind: A, podSets: [{each: spec..a}]}]}, error: is malformed}
+
+Koordinator's annotations and older coscheduling's labels name a gang:
+  - nodes: {n1: {plain: 1}}
+  - pods:
+      a*2: {gpu: 1, gang.scheduling.koordinator.sh/name: a, gang.scheduling.koordinator.sh/min-available: 2}
+      b*2: {gpu: 1, labels: {pod-group.scheduling.sigs.k8s.io/name: b, pod-group.scheduling.sigs.k8s.io/min-available: "2"}}
+      c*2: {gpu: 1, labels: {pod-group.scheduling.sigs.k8s.io: c}}
+  - groups: {c: {apiVersion: scheduling.sigs.k8s.io/v1alpha1, spec: {minMember: 2}}}
+  - plan: {placed: ""}
+  - nodes: {n1: {plain: 6}}
+  - plan: {placed: a*2 b*2 c*2}
+  - pods: {d: {gpu: 1, labels: {pod-group.scheduling.sigs.k8s.io/name: d, pod-group.scheduling.sigs.k8s.io/min-available: x}}}
+    problem: metadata.labels[pod-group.scheduling.sigs.k8s.io/min-available]
+
+Kubernetes' own PodGroup gives a minimum and a domain, and gets no status:
+  - nodes: {a1: {plain: 1, zone: a}, b1: {plain: 1, zone: b}}
+  - groups:
+      g:
+        apiVersion: scheduling.k8s.io/v1beta1
+        spec: {schedulingPolicy: {gang: {minCount: 2}}, schedulingConstraints: {topology: [{key: zone}]}}
+  - pods: {p*2: {gpu: 1, spec: {schedulingGroup: {podGroupName: g}}}}
+  - await: p*2
+  - announce: {proposed: "", updated: ""}
+  - nodes: {b2: {plain: 1, zone: b}}
+  - plan: {p nodes: b1 b2}
+
+Members go where Kueue has put them, once it has opened every gate:
+  - nodes: {a1: {plain: 1, zone: a}, b1: {plain: 1, zone: b}}
+  - pods:
+      master: &placed {gpu: 1, gang: g, size: 2, kueue.x-k8s.io/podset-required-topology: zone, kueue.x-k8s.io/workload: w, spec: {nodeSelector: {zone: a}}}
+      worker: {<<: *placed, spec: {schedulingGates: [{name: kueue.x-k8s.io/topology}]}}
+  - plan: {placed: ""}
+  - pods: {worker: {<<: *placed, spec: {nodeSelector: {zone: b}}}}
+  - plan: {master nodes: a1, worker nodes: b1}
