@@ -11,6 +11,7 @@
 #include "core/cache/pod_updates.h"
 #include "core/cache/pools.h"
 #include "core/kube/admission.h"
+#include "core/kube/annotations.h"
 #include "core/kube/batch_spec_reader.h"
 #include "core/kube/berth_annotations.h"
 #include "core/kube/faults.h"
@@ -31,19 +32,30 @@ bool SkipsWebhook(const v1::Pod& pod) {
   return found != pod.metadata().labels().end() && found->second == "ignore";
 }
 
-// A head with no cards is often meant for CPU nodes that are not Berth's.
-bool FitsOnlyOutsidePool(const v1::PodSpec& spec, const Ledger& ledger) {
+// A head with no cards is often meant for CPU nodes that are not Berth's, and that may be yet to
+// come.
+bool FitsNoNodeOfPool(const v1::PodSpec& spec, const Ledger& ledger) {
   Faults ignored;
   Request request;
   ReadNodeConstraints(spec, ignored, request);
-  bool fits_outside = false;
   for (NodeId id = 0; id < ledger.id_limit(); ++id) {
-    const NodeInfo& info = ledger.info(id);
-    if (!info.known() || !CouldEverAdmit(request, info.node())) continue;
-    if (!info.node().outside_pool) return false;
-    fits_outside = true;
+    if (ledger.info(id).present() && CouldEverAdmit(request, ledger.info(id).node())) return false;
   }
-  return fits_outside;
+  return !ledger.ids_by_name().empty() && !TakesAnyNode(request);
+}
+
+// By role, the members that there are, if the gang has waited so long for more that none will come.
+// An operator may count pods as done that have since been deleted, or make fewer than its spec
+// says.
+std::optional<RoleCounts> CountIfOverdue(const GangMembers& members, absl::Time since) {
+  RoleCounts counts = members.succeeded_by_role;
+  for (const CachedPod* member : members.unfinished) {
+    const Pod& pod = *member->pod;
+    if (pod.terminating) continue;
+    if (pod.created > since || !pod.gated_because.empty()) return std::nullopt;
+    ++counts[pod.batch.role];
+  }
+  return counts;
 }
 
 void Require(const auto& labels, Selector& selector) {
@@ -82,7 +94,7 @@ int32_t CountOutsiders(const WorkloadSpec& workload, const PodSetSpec& set, std:
 }
 
 void JoinGang(const v1::AdmitRequest& request, const Pod& pod, const WorkloadSpec& workload,
-              bool is_ours, ClusterState& state, v1::AdmitResponse& response) {
+              bool is_ours, absl::Time now, ClusterState& state, v1::AdmitResponse& response) {
   const auto& sets = workload.pod_sets;
   const auto found = std::ranges::find_if(
       sets, [&](const PodSetSpec& set) { return Matches(SelectorOf(set), pod.meta.labels); });
@@ -95,7 +107,7 @@ void JoinGang(const v1::AdmitRequest& request, const Pod& pod, const WorkloadSpe
     if (absl::c_linear_search(request.scheduler_names(), other.spec().scheduler_name()))
       return true;
     return any_has_cards && MayTakeOver(request, other.spec()) &&
-           (set_has_cards || !FitsOnlyOutsidePool(other.spec(), state.ledger));
+           (set_has_cards || !FitsNoNodeOfPool(other.spec(), state.ledger));
   };
   const WorkloadGang gang(workload, state.catalog, is_own);
   if (!gang.Includes(own)) return;
@@ -105,16 +117,20 @@ void JoinGang(const v1::AdmitRequest& request, const Pod& pod, const WorkloadSpe
   const bool has_started = std::ranges::any_of(
       state.pods.MembersOf(key).unfinished,
       [](const CachedPod* member) { return member->bound() && !member->pod->terminating; });
-  StringMap annotations = gang.AnnotationsOf(own, number, has_started, [&](size_t set) {
-    return CountOutsiders(workload, sets[set], number, key, state);
-  });
+  const absl::Time since = now - state.settings().gang_start_timeout;
+  // A pod that is being created has no time yet.
+  const std::optional<RoleCounts> only =
+      pod.created <= since ? CountIfOverdue(state.pods.MembersOf(key), since) : std::nullopt;
+  StringMap annotations = gang.AnnotationsOf(
+      own, number, has_started,
+      [&](size_t set) { return CountOutsiders(workload, sets[set], number, key, state); }, only);
   if (NamedQueue(pod.meta.annotations)) annotations.erase(kQueueName);
   response.mutable_annotations()->insert(annotations.begin(), annotations.end());
   if (!is_ours) response.set_scheduler_name(request.scheduler_names(0));
 }
 
-void AddWorkload(const v1::AdmitRequest& request, const Pod& pod, ClusterState& state,
-                 v1::AdmitResponse& response) {
+void AddWorkload(const v1::AdmitRequest& request, const Pod& pod, absl::Time now,
+                 ClusterState& state, v1::AdmitResponse& response) {
   const v1::Pod& object = request.pod();
   const bool is_ours =
       !response.scheduler_name().empty() ||
@@ -141,17 +157,22 @@ void AddWorkload(const v1::AdmitRequest& request, const Pod& pod, ClusterState& 
       ReadWorkloadSpec(kind, match->name, StructDocument(request.workload()), faults);
   response.set_warning(
       faults.Describe(absl::StrCat(kind.kind(), " ", PodKey(pod.namespace_name(), match->name))));
-  if (!faults.any()) JoinGang(request, pod, workload, is_ours, state, response);
+  if (!faults.any()) JoinGang(request, pod, workload, is_ours, now, state, response);
 }
 
 }  // namespace
 
-v1::AdmitResponse AdmitPod(const v1::AdmitRequest& request, ClusterState& state) {
+v1::AdmitResponse AdmitPod(const v1::AdmitRequest& request, absl::Time now, ClusterState& state) {
   const Pod pod = ReadPodWithClaims(request.pod(), state);
   const auto pools_near = [&](std::string_view node) { return PoolsNear(node, state.dra); };
   v1::AdmitResponse response =
       Admit(request, pod, state.ledger, pools_near, state.ready, state.catalog);
-  if (response.denial().empty()) AddWorkload(request, pod, state, response);
+  if (response.denial().empty()) AddWorkload(request, pod, now, state, response);
+  // A saved manifest of a pod has these from its earlier life.
+  for (const std::string_view key :
+       {kWorkloadGang, kWorkloadRole, kWorkloadMinimum, kWorkloadResources}) {
+    if (FindNonBlank(pod.meta.annotations, key)) response.mutable_annotations()->try_emplace(key);
+  }
   return response;
 }
 

@@ -224,12 +224,12 @@ absl::StatusOr<v1::ReleaseResponse> Engine::Release(const v1::ReleaseRequest& re
   return response;
 }
 
-absl::StatusOr<v1::AdmitResponse> Engine::Admit(const v1::AdmitRequest& request) {
+absl::StatusOr<v1::AdmitResponse> Engine::Admit(const v1::AdmitRequest& request, absl::Time now) {
   if (request.scheduler_names().empty()) {
     return absl::InvalidArgumentError(
         "scheduler_names: is empty; list the names that Berth answers to");
   }
-  return AdmitPod(request, *cluster_);
+  return AdmitPod(request, now, *cluster_);
 }
 
 std::vector<v1::NodeEdit> Engine::NodeEdits(const v1::Changes& changes, absl::Time now) const {

@@ -57,7 +57,7 @@ class Engine {
   absl::StatusOr<v1::AllocateResponse> Allocate(const v1::AllocateRequest& request, absl::Time now);
   absl::StatusOr<v1::ReleaseResponse> Release(const v1::ReleaseRequest& request, absl::Time now);
 
-  absl::StatusOr<v1::AdmitResponse> Admit(const v1::AdmitRequest& request);
+  absl::StatusOr<v1::AdmitResponse> Admit(const v1::AdmitRequest& request, absl::Time now);
 
   // What the nodes among `changes` need written on them.
   std::vector<v1::NodeEdit> NodeEdits(const v1::Changes& changes, absl::Time now) const;

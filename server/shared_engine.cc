@@ -144,7 +144,7 @@ absl::StatusOr<v1::ReviewResponse> SharedEngine::Review(const v1::ReviewRequest&
 }
 
 absl::StatusOr<v1::AdmitResponse> SharedEngine::Admit(const v1::AdmitRequest& request) {
-  return InEpoch(0, [&](Engine& engine) { return engine.Admit(request); });
+  return InEpoch(0, [&](Engine& engine) { return engine.Admit(request, Now()); });
 }
 
 absl::Status SharedEngine::OpenWatch(Watcher& watcher) {

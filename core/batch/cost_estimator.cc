@@ -8,18 +8,18 @@
 
 namespace berth {
 
-std::shared_ptr<const NodeColumns::Kinds> CostEstimator::KindsFor(const Pod& pod) const {
-  return ledger_.KindsFor(*pod.request, [&](const DeviceKind& kind) {
+std::shared_ptr<const NodeColumns::Kinds> KindsFor(const Pod& pod, const Settings& settings,
+                                                   const Ledger& ledger) {
+  return ledger.KindsFor(*pod.request, [&](const DeviceKind& kind) {
     const CardFilter* filter = pod.request->FilterFor(kind.vendor);
-    return filter == nullptr ||
-           Allows(*filter, kind, queues_.settings().vendors[kind.vendor].name());
+    return filter == nullptr || Allows(*filter, kind, settings.vendors[kind.vendor].name());
   });
 }
 
 Footprint CostEstimator::Estimate(const Pod& pod, bool least) const {
   if (!queues_.counts_models() || pod.request->cards.empty())
     return Footprint::Estimate(pod, ledger_.kinds(), least);
-  if (const auto kinds = KindsFor(pod); !kinds->empty())
+  if (const auto kinds = KindsFor(pod, queues_.settings(), ledger_); !kinds->empty())
     return Footprint::Estimate(pod, *kinds, least, queues_.wide_keys());
   // Its nodes may be yet to come. The cards that are there only tell how large one is.
   Footprint cost = Footprint::Estimate(pod, ledger_.kinds(), least);
@@ -38,7 +38,7 @@ Footprint CostEstimator::Typical(const Pod& pod) {
 absl::InlinedVector<std::pair<Interned<Resource>, Footprint>, 2> CostEstimator::ByModel(
     const Pod& pod) const {
   absl::InlinedVector<std::pair<Interned<Resource>, Footprint>, 2> costs;
-  const auto kinds = KindsFor(pod);
+  const auto kinds = KindsFor(pod, queues_.settings(), ledger_);
   for (const Interned<DeviceKind>& kind : *kinds) {
     const Interned<Resource>& model = kind->model_resource;
     if (std::ranges::any_of(costs, [&](const auto& entry) { return entry.first == model; }))

@@ -13,6 +13,10 @@
 
 namespace berth {
 
+// The kinds of card on the nodes that could ever take the pod, and that its filters allow.
+std::shared_ptr<const NodeColumns::Kinds> KindsFor(const Pod& pod, const Settings& settings,
+                                                   const Ledger& ledger);
+
 // Says what pods that have no place yet will cost their queues, on the cards that they could get.
 class CostEstimator {
  public:
@@ -26,9 +30,6 @@ class CostEstimator {
   Footprint Typical(const Pod& pod);
   // For each model that the pod could get, about what it would cost there.
   absl::InlinedVector<std::pair<Interned<Resource>, Footprint>, 2> ByModel(const Pod& pod) const;
-
-  // The kinds of card on the nodes that could ever take the pod, and that its filters allow.
-  std::shared_ptr<const NodeColumns::Kinds> KindsFor(const Pod& pod) const;
 
  private:
   Footprint Estimate(const Pod& pod, bool least) const;

@@ -82,7 +82,9 @@ std::vector<Preemptor> EvictionRights::Give(const Progress& progress, Unit& unit
       (IsEmptyRequest(*preemptor.pod) && !context_.settings.evict_empty_requests)) {
     return {};
   }
-  preemptor.by_priority = context_.settings.preemption && progress.missing.count() > 0 &&
+  // Nobody asked for a workload's pods to be a gang, so they preempt as they would alone.
+  const bool may_preempt = progress.missing.count() > 0 || preemptor.pod->batch.workload != nullptr;
+  preemptor.by_priority = context_.settings.preemption && may_preempt &&
                           (lowest_priority_ < progress.priority || MayOutrank(progress, context_));
   preemptor.by_overrun =
       context_.lister.EarliestDue() < context_.now && IsStarving(progress, context_);

@@ -23,7 +23,7 @@ class EvictionRights {
   void Note(const Progress& progress);
 
   // Gives the unit its rights, and returns wider ones to try if those are not enough, in order.
-  // Members beyond the minimum may only reclaim.
+  // Members beyond the minimum may only reclaim, unless the gang is a workload's.
   std::vector<Preemptor> Give(const Progress& progress, Unit& unit) const;
 
  private:

@@ -1,6 +1,7 @@
 #include "core/cache/cache_lister.h"
 
 #include <algorithm>
+#include <optional>
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
@@ -46,11 +47,14 @@ const Gang& CacheLister::GangOf(const Pod& member) {
   gang.succeeded_by_role = members.succeeded_by_role;
   gang.succeeded_by_sub_group = members.succeeded_by_sub_group;
   gang.priority = member.batch.priority;
+  std::optional<int32_t> priority_with_cards;
   int32_t size = member.batch.gang_size;
   for (const CachedPod* cached : members.unfinished) {
     const BatchSpec& batch = cached->pod->batch;
     size = std::max(size, batch.gang_size);
     gang.priority = std::min(gang.priority, batch.priority);
+    if (!cached->pod->request->cards.empty())
+      priority_with_cards = std::min(priority_with_cards.value_or(batch.priority), batch.priority);
     if (!batch.owner_uid.empty()) gang.owners.insert(batch.owner_uid);
     if (cached->assigned)
       gang.assigned_pods.push_back({cached->assigned->pod.get(), cached->assigned->node});
@@ -67,6 +71,8 @@ const Gang& CacheLister::GangOf(const Pod& member) {
     gang.sub_group_policies = group->sub_group_policies;
   } else if (member.batch.workload != nullptr) {
     SetWorkloadMinimum(member, members.unfinished, gang);
+    // People often give a priority class only to the pods with cards.
+    gang.priority = priority_with_cards.value_or(gang.priority);
   } else if (size > 0) {
     gang.min_members = size;
   } else {

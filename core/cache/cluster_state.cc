@@ -5,6 +5,7 @@
 
 #include "absl/container/btree_set.h"
 #include "absl/strings/match.h"
+#include "core/batch/cost_estimator.h"
 #include "core/kube/names.h"
 #include "core/model/interned.h"
 #include "core/model/object_key.h"
@@ -42,7 +43,34 @@ std::vector<Interned<Resource>> ListAlwaysCounted(const Ledger& ledger, Catalog&
 
 // Whether more members of its workload follow it, whose cards must be promised.
 bool HasPromise(const Pod& pod) {
-  return pod.batch.workload != nullptr && !pod.batch.workload->resources.empty();
+  // Anybody can write the annotation on a pod that never passed its queue.
+  return pod.batch.workload != nullptr && !pod.batch.workload->resources.empty() &&
+         (!pod.bound || pod.batch.admitted_queue);
+}
+
+// Whether the member has slices or replicas, or could get nothing else.
+bool TakesPartsOfCards(const CachedPod& member, const ClusterState& state) {
+  const Pod& pod = *member.pod;
+  if (pod.request->cards.empty()) return false;
+  const auto is_part = [](const auto& kind) { return kind->part.has_value(); };
+  if (!member.assigned)
+    return std::ranges::all_of(*KindsFor(pod, state.settings(), state.ledger), is_part);
+  return std::ranges::any_of(state.ledger.info(member.assigned->node).node().devices, is_part,
+                             &Device::kind);
+}
+
+// A count of cards is of whole ones if there are any, unless a member shows otherwise.
+QueueAmounts CostOfPromise(const QueueAmounts& requests, const CachedPods& members,
+                           const ClusterState& state) {
+  std::vector<Interned<DeviceKind>> kinds = state.ledger.kinds();
+  const auto is_part = [](const Interned<DeviceKind>& kind) { return kind->part.has_value(); };
+  const auto takes_parts = [&](const CachedPod* member) {
+    return TakesPartsOfCards(*member, state);
+  };
+  if (std::ranges::any_of(kinds, is_part) && !std::ranges::all_of(kinds, is_part) &&
+      std::ranges::none_of(members, takes_parts))
+    std::erase_if(kinds, is_part);
+  return LeastCostOf(requests, kinds);
 }
 
 // The promise lasts for as long as a member that carries it.
@@ -61,8 +89,14 @@ void UpdateWorkloadPromise(const std::string& gang, const Pod* changed, ClusterS
     return;
   }
   const BatchSpec& batch = newest->pod->batch;
-  state.ledger.SetMinResources(gang, batch.queue,
-                               LeastCostOf(batch.workload->resources, state.ledger.kinds()));
+  QueueAmounts least = CostOfPromise(batch.workload->resources, members.unfinished, state);
+  state.ledger.CountQueues();
+  // If the cluster is too small, only the later pods can make an autoscaler add nodes.
+  const auto is_too_much = [&](const Resources::Entry& entry) {
+    return entry.second > state.ledger.queues().capacity().Get(*entry.first);
+  };
+  if (std::ranges::any_of(least, is_too_much)) least.clear();
+  state.ledger.SetMinResources(gang, batch.queue, std::move(least));
 }
 
 }  // namespace
@@ -136,7 +170,7 @@ void ClusterState::UpdateMinResources(const std::string& gang, const Pod* member
     member = (*std::ranges::min_element(members, {}, &CachedPod::arrival))->pod.get();
   if (queue.empty())
     queue = member == nullptr ? DefaultQueueOf(NamespaceOfKey(gang)) : member->batch.queue;
-  QueueAmounts least = LeastCostOf(group.min_resources, ledger.kinds());
+  QueueAmounts least = CostOfPromise(group.min_resources, members, *this);
   const Footprint* used = ledger.queues().UsedByGang(gang);
   const auto is_used = [&](const Resources::Entry& entry) {
     return used->Get(*entry.first) >= entry.second;

@@ -51,6 +51,21 @@ bool NeedsBerthAnyway(const v1::PodSpec& spec, const Pod& pod, const Settings& s
          (!pod.bound && AsksForCardByAnnotation(pod.meta.annotations, *pod.request));
 }
 
+// Whether it names a slice or replica that no node of the pool has, and could go to another node.
+bool AsksForPartsOutsidePool(const Request& request, const Ledger& ledger) {
+  const auto is_lacking = [&](const CardDemand& demand) {
+    return demand.resource.get() != nullptr &&
+           std::ranges::none_of(ledger.kinds(),
+                                [&](const auto& kind) { return demand.IsCountedAs(*kind); });
+  };
+  if (std::ranges::none_of(request.limits(), is_lacking)) return false;
+  for (NodeId id = 0; id < ledger.id_limit(); ++id) {
+    const Node& node = ledger.info(id).node();
+    if (node.outside_pool && CouldEverAdmit(request, node)) return true;
+  }
+  return false;
+}
+
 // Whether the node has devices that the pod's limits or claims could take.
 bool CouldServe(const Node& node, const Pod& pod, const DeviceMatch& match) {
   const auto has_cards = [&](const CardDemand& demand) {
@@ -169,7 +184,8 @@ v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Pod& pod, const L
   }
   const std::string& scheduler = spec.scheduler_name();
   const bool is_ours = absl::c_linear_search(request.scheduler_names(), scheduler);
-  if (!is_ours && (!MayTakeOver(request, spec) || ClaimsOutsidePool(pod, ledger, pools_near)))
+  if (!is_ours && (!MayTakeOver(request, spec) || ClaimsOutsidePool(pod, ledger, pools_near) ||
+                   AsksForPartsOutsidePool(*pod.request, ledger)))
     return response;
 
   // A pod's amounts cannot be edited later, so a fault in them denies the pod. An annotation can be

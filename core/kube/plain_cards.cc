@@ -69,7 +69,8 @@ class PlainReader {
       devices += stock.units * stock.replicas;
       if (devices > kMaxDevicesPerNode) {
         return Malformed("status.allocatable[", resource->name, "]: ", devices,
-                         " is over the limit of ", kMaxDevicesPerNode, " cards a node");
+                         " is over the limit of ", kMaxDevicesPerNode, " cards a node",
+                         stock.replicas > 1 ? "; configure fewer replicas" : "");
       }
     }
     for (const Unit& unit : LayOut(kMaxDevicesPerNode - devices)) AddDevices(unit);
@@ -114,7 +115,8 @@ class PlainReader {
   int64_t ReplicasOf(std::string_view base, int64_t total, bool is_shared) const {
     const int64_t stated = Number(absl::StrCat(base, ".replicas"), kMaxDevicesPerNode);
     if (stated > 0) return stated;
-    if (const int64_t count = CountOf(base); count > 0) return DivideUp(total, count);
+    if (const int64_t count = CountOf(base); count > 0 && (is_shared || total % count == 0))
+      return DivideUp(total, count);
     return is_shared ? total : 1;
   }
 

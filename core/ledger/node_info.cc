@@ -298,6 +298,7 @@ bool NodeInfo::HasLostPlainCard(const Allocation& allocation) const {
         if (!position || !load_.devices[*position].idle()) return true;
         const Device& device = node_->devices[*position];
         return device.state != DeviceState::kInService ||
+               device_share.share != device.kind->capacity ||
                std::ranges::none_of(allocation.pod->request->cards, [&](const CardDemand& demand) {
                  return demand.container == device_share.container &&
                         demand.IsCountedAs(*device.kind);

@@ -126,10 +126,11 @@ bool GangTracker::IsStuck(const Gang& gang, PodLister& lister, absl::Time now,
                           const ClusterState& state, History& history) {
   const absl::Duration timeout = state.settings().gang_start_timeout;
   MissingMembers missing(gang);
-  bool any_runs = false;
+  int32_t running = 0;
   bool any_waits = false;
   bool is_protected = false;
   bool is_confined = false;
+  const Pod* oldest_running = nullptr;
   absl::Time oldest_waiting = absl::InfiniteFuture();
   absl::Time newest_running = absl::InfinitePast();
   for (const CachedPod* member : state.pods.MembersOf(gang.key).unfinished) {
@@ -140,17 +141,23 @@ bool GangTracker::IsStuck(const Gang& gang, PodLister& lister, absl::Time now,
       oldest_waiting = std::min(oldest_waiting, pod.created);
     } else if (!lister.IsLeaving(pod)) {
       missing.Count(pod, 1);
-      any_runs = true;
+      ++running;
+      if (oldest_running == nullptr || pod.created < oldest_running->created) oldest_running = &pod;
       is_protected |= !pod.batch.evictable || pod.batch.foreign;
       newest_running = std::max(newest_running, pod.created);
     }
   }
+  const bool any_runs = running > 0;
   // History is lost in a restart, but a much younger member shows that it replaces one that ran.
   any_waits &= oldest_waiting <= newest_running + timeout;
   // A gang that has run whole may be worth more than its room, so it is left to its owner.
   history.was_whole = any_runs && (history.was_whole || missing.count() <= 0);
-  // But the members that run may tie the rest to a rack that has lost a node.
-  const bool is_short = is_confined ? missing.count() > 0 : !history.was_whole && any_waits;
+  // But the members that run may tie the rest to a rack that has lost a node. A gang that has only
+  // grown still has all that it started with.
+  const int32_t started_with = any_runs ? oldest_running->batch.gang_size : 0;
+  const bool has_lost =
+      is_confined && missing.count() > 0 && (started_with == 0 || running < started_with);
+  const bool is_short = has_lost || (!history.was_whole && any_waits);
   const bool is_partial = is_short && any_runs && !is_protected && gang.fault.empty();
   history.partial_since =
       is_partial ? std::min(history.partial_since, now) : absl::InfiniteFuture();

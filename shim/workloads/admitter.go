@@ -51,7 +51,11 @@ func (a *Admitter) Admit(ctx context.Context, pod *v1.Pod) (*berthv1.AdmitRespon
 			}
 			return verdict, nil
 		}
-		verdict, err = a.Scheduler.Admit(ctx, question)
+		second, err := a.Scheduler.Admit(ctx, question)
+		if err == nil {
+			return second, nil
+		}
+		verdict.Warning = fmt.Sprintf("the engine could not read %s %s/%s: %v", ref.GetResource(), pod.Namespace, ref.GetName(), err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("asking the engine: %w", err)

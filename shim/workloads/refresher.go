@@ -5,6 +5,7 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
@@ -48,13 +49,16 @@ func (r Refresher) Run(ctx context.Context) {
 	}, refreshPeriod)
 }
 
-// waitingPodSets returns the unbound members of workloads, by namespace, gang and role.
-func (r Refresher) waitingPodSets() map[[3]string][]*v1.Pod {
-	sets := map[[3]string][]*v1.Pod{}
+// waitingPodSets returns the unbound members of workloads, by namespace, gang, role and owner.
+func (r Refresher) waitingPodSets() map[[4]string][]*v1.Pod {
+	sets := map[[4]string][]*v1.Pod{}
 	pods, _ := r.Pods.List(labels.Everything()) // A cache cannot fail.
 	for _, pod := range pods {
 		if gang := pod.Annotations[gangAnnotation]; gang != "" && pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil {
-			key := [3]string{pod.Namespace, gang, pod.Annotations[roleAnnotation]}
+			key := [4]string{pod.Namespace, gang, pod.Annotations[roleAnnotation]}
+			if owner := metav1.GetControllerOf(pod); owner != nil {
+				key[3] = string(owner.UID)
+			}
 			sets[key] = append(sets[key], pod)
 		}
 	}

@@ -281,7 +281,7 @@ Facts Actions::Admit(const YamlNode& step) {
   request.set_keep_default_scheduler(step["keepDefault"].text == "yes");
   if (step["of"].type != YamlNode::Type::kNull)
     *request.mutable_workload() = ValueOf(step["of"]).struct_value();
-  const absl::StatusOr<v1::AdmitResponse> response = engine_->Admit(request);
+  const absl::StatusOr<v1::AdmitResponse> response = engine_->Admit(request, now_);
   if (!response.ok() || step["creates"].text.empty()) return FactsOf(response);
   v1::Pod& pod = *request.mutable_pod();
   for (const auto& [key, value] : response->annotations())

@@ -225,3 +225,29 @@ A slice beside HAMi's cards neither blocks them nor stands in for one:
 Too many replicas set aside only that node's cards:
   - {nodes: {n1: {plain: 2000, labels: *t4}, n2: *sliced}, problem: "status.allocatable[nvidia.com/gpu]...over the limit"}
   - {filter: {gpu: 1}, fits: n2}
+
+A node of replicas does not shrink a promise of whole cards:
+  - nodes:
+      big: {plain: 24}
+      sliced: {plain: 8, labels: {nvidia.com/gpu.count: "1", nvidia.com/gpu.replicas: "8"}}
+  - groups: {g: &all {minMember: 1, minResources: {nvidia.com/gpu: "24"}}, h: *all}
+  - pods: {p0: {gpu: 8, group: g}, p1: {gpu: 8, group: h}}
+  - plan: {placed: p*1}
+
+The webhook leaves a pod alone if only nodes outside the pool could have its slice:
+  - nodes: {n1: 1, outside: {outsidePool: true}}
+  - {admit: &slice {limits: {nvidia.com/mig-1g.10gb: 1}}, scheduler: ""}
+  - nodes: {mig: {has: {nvidia.com/mig-1g.10gb: 7}}}
+  - {admit: *slice, scheduler: berth}
+
+A running pod is charged anew when its cards become replicas:
+  - nodes: {n1: {plain: 2}}
+  - pods: {r: {gpu: 2, runs: n1}}
+  - nodes: {n1: {plain: 8, labels: {nvidia.com/gpu.count: "2", nvidia.com/gpu.replicas: "4"}}}
+  - pods: {p*8: {gpu: 1}}
+  - plan: {placed: p*6}
+  - restart:
+
+A stale count of cards makes no replicas:
+  - nodes: {n1: {plain: 8, labels: {nvidia.com/gpu.count: "7"}}}
+  - {allocate: {gpu: 8}, node: n1}

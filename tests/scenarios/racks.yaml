@@ -57,3 +57,21 @@ A rack gang that cannot replace a node is released, to start in another rack:
   - pods: {other: *worker}
   - await: other
   - announce: {again: b0, other: b1}
+
+A rack gang that grows keeps the members that run:
+  - nodes: *racks
+  - pods: {w*2: *worker}
+  - await: w*2
+  - announce: {proposed: w*2}
+  - review: {}
+  - announce: {retry: w0 w1}
+  - start: w*2
+  - wait: 1h
+  - announce: {evicted: ""}
+  - pods: {more: {<<: *worker, size: 3}}
+  - await: more
+  - announce: {evicted: ""}
+  - wait: 10s
+  - announce: {evicted: ""}
+  - wait: 6m
+  - announce: {evicted: ""}

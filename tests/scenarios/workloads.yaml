@@ -302,3 +302,58 @@ Members go where Kueue has put them, once it has opened every gate:
   - plan: {placed: ""}
   - pods: {worker: {<<: *placed, spec: {nodeSelector: {zone: b}}}}
   - plan: {master nodes: a1, worker nodes: b1}
+
+A gang stops waiting for members that its operator will not make:
+  - nodes: {n1: {plain: 8}}
+  - admit: &last {gpu: 1, labels: {jobset.sigs.k8s.io/jobset-name: js, jobset.sigs.k8s.io/replicatedjob-name: node}, metadata: {creationTimestamp: "1970-01-01T00:00:00Z"}}
+    of: &five {spec: {replicatedJobs: [{name: node, template: {spec: {parallelism: 4, completions: 5, template: *gpu}}}]}}
+    creates: last
+  - wait: 4m
+  - {admit: *last, of: *five, berth.dev/workload-minimum: node=4}
+  - wait: 2m
+  - {admit: *last, of: *five, berth.dev/workload-minimum: node=1}
+
+A driver starts if the cluster must grow for its executors:
+  - nodes: {cpus: {}}
+  - admit: {cpu: 1, labels: {sparkoperator.k8s.io/app-name: s, spark-role: driver}}
+    of: {spec: {driver: {cores: 1}, executor: {instances: 2, gpu: {name: nvidia.com/gpu, quantity: 1}}}}
+    creates: driver
+  - plan: {placed: driver}
+
+A workload has the priority of its members with cards:
+  - nodes: {n1: {plain: 2}}
+  - {admit: {cpu: 1, labels: *master}, of: *pytorch, creates: master}
+  - {admit: {gpu: 1, priority: 1000, labels: *worker}, of: *pytorch, creates: w*2}
+  - pods: {low: {gpu: 1, runs: n1, priority: 10}}
+  - plan: {placed: master w*2, evicted: low}
+
+A member beyond the minimum of a workload preempts:
+  - nodes: {n1: {plain: 2}}
+  - pods:
+      low: {gpu: 1, runs: n1}
+      first: &elastic {gpu: 1, priority: 9, berth.dev/workload: x, berth.dev/workload-role: w, berth.dev/workload-minimum: w=1}
+  - start: first
+  - pods: {second: *elastic}
+  - plan: {placed: second, evicted: low}
+
+A role in another queue stays out of the gang:
+  - admit: {gpu: 1, queue: gpus, labels: *worker}
+    of:
+      spec:
+        pytorchReplicaSpecs:
+          Master: {template: {<<: *cpu, metadata: {annotations: {berth.dev/queue: cpus}}}}
+          Worker: {template: {<<: *gpu, metadata: {annotations: {berth.dev/queue: gpus}}}}
+    berth.dev/workload-minimum: worker=1
+
+A master for nodes that are yet to come stays with its own scheduler:
+  - nodes: {n1: {plain: 2}}
+  - admit: {cpu: 1, labels: *master, spec: {nodeSelector: {kind: cpu}}}
+    of: {spec: {pytorchReplicaSpecs: {<<: *roles, Master: {template: {spec: {nodeSelector: {kind: cpu}}}}}}}
+    scheduler: ""
+
+A promise that no queue has admitted holds nobody back:
+  - nodes: {n1: {plain: 8}}
+  - pods:
+      tiny: {cpu: 1, runs: n1, berth.dev/workload: x, berth.dev/workload-resources: nvidia.com/gpu=8}
+      other: {gpu: 1}
+  - plan: {placed: other}

@@ -90,11 +90,17 @@ void WorkloadGang::DivideMinimum() {
   }
 }
 
-// Members in two queues could never start.
+// Members in two queues could never start, so sets that name another than those with cards stay
+// out.
 void WorkloadGang::ChooseQueue() {
-  for (size_t i = 0; i < parts_.size() && queue_.empty(); ++i) {
-    const Labels annotations = ToLabels(workload_.pod_sets[i].pod.metadata().annotations());
-    if (parts_[i].is_member) queue_ = NamedQueue(annotations).value_or("");
+  for (const bool has_cards : {true, false}) {
+    for (size_t i = 0; i < parts_.size(); ++i) {
+      const Labels annotations = ToLabels(workload_.pod_sets[i].pod.metadata().annotations());
+      const std::optional<std::string_view> named = NamedQueue(annotations);
+      if (!parts_[i].is_member || parts_[i].has_cards != has_cards || !named) continue;
+      if (queue_.empty()) queue_ = *named;
+      parts_[i].is_member = queue_ == *named;
+    }
   }
   if (queue_.empty()) queue_ = workload_.queue;
 }
@@ -108,12 +114,14 @@ std::string WorkloadGang::NameOf(size_t set, std::string_view number) const {
 }
 
 StringMap WorkloadGang::AnnotationsOf(size_t set, std::string_view number, bool has_started,
-                                      absl::FunctionRef<int32_t(size_t)> outsiders) const {
+                                      absl::FunctionRef<int32_t(size_t)> outsiders,
+                                      const std::optional<RoleCounts>& only) const {
   const PodSetSpec& own = workload_.pod_sets[set];
   const bool follows = has_started || IsLater(own);
   Counts by_role = {{own.role, 0}};
   Counts devices;
   bool has_later_cards = false;
+  bool has_first_cards = false;
   for (size_t i = 0; i < parts_.size(); ++i) {
     const PodSetSpec& other = workload_.pod_sets[i];
     const Part& part = parts_[i];
@@ -121,11 +129,19 @@ StringMap WorkloadGang::AnnotationsOf(size_t set, std::string_view number, bool 
     const int32_t needed = std::clamp(part.minimum - outsiders(i), 0, kMaxGangSize);
     const int32_t now = IsLater(other) && i != set ? 0 : std::min(needed, other.at_first);
     if (now > 0) by_role[other.role] += now;
+    has_first_cards |= now > 0 && part.has_cards;
     has_later_cards |= now < needed && !part.devices.empty();
     for (const auto& [resource, amount] : part.devices) {
       // No pod that asks for more could ever start, and the sum stays in range.
       if (needed > 0) devices[resource->name] += needed * std::min<int64_t>(amount, 1 << 30);
     }
+  }
+  if (only) {
+    for (auto& [role, count] : by_role)
+      count = std::min<int64_t>(count, only->contains(role) ? only->at(role) : 0);
+    // Pods without cards take none from others, and the later ones may make an autoscaler add
+    // nodes.
+    has_later_cards &= has_first_cards;
   }
   StringMap annotations;
   annotations[kWorkloadGang] = NameOf(set, number);

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "core/kube/annotations.h"
 #include "core/kube/catalog.h"
 #include "core/kube/workloads/reader.h"
+#include "core/model/batch.h"
 #include "core/model/resources.h"
 
 namespace berth {
@@ -34,9 +36,10 @@ class WorkloadGang {
   // For a set that it includes. `outsiders` gives the pods of a set that exist and are not in the
   // gang, as they are older than it. The gang does not wait for them.
   // Once the gang `has_started`, a pod waits only for its own set, as others may have come and
-  // gone.
+  // gone. With `only`, it waits for no more members than those, as no others will come.
   StringMap AnnotationsOf(size_t set, std::string_view number, bool has_started,
-                          absl::FunctionRef<int32_t(size_t set)> outsiders) const;
+                          absl::FunctionRef<int32_t(size_t set)> outsiders,
+                          const std::optional<RoleCounts>& only = {}) const;
 
  private:
   struct Part {
