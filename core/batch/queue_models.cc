@@ -158,6 +158,7 @@ absl::InlinedVector<Queues::Room, 16> Queues::RoomByModel(QueueId leaf,
                                                           const QueueUsage& usage) const {
   constexpr double kAll = std::numeric_limits<double>::infinity();
   absl::InlinedVector<Room, 16> rooms;
+  absl::InlinedVector<size_t, 4> guaranteed;
   const Amounts kept = KeptForOthers(kRoot, leaf, usage);
   for (size_t r = 0; r < resources_.size(); ++r) {
     if (!resources_[r]->IsOfModels()) continue;
@@ -176,7 +177,15 @@ absl::InlinedVector<Queues::Room, 16> Queues::RoomByModel(QueueId leaf,
     const double stated = queues_[kRoot].deserved_below[r];
     if (room.own == kAll && stated > 0 && queues_[leaf].counts[r])
       room.own = capacity() - stated - Used(leaf, usage)[r];
-    if (guarantee_left > 0) room.own = std::max(room.own, guarantee_left);
+    if (guarantee_left <= 0) continue;
+    room.own = std::max(room.own, guarantee_left);
+    guaranteed.push_back(r);
+  }
+  // What is kept for the queue comes before what nobody has claimed.
+  for (Room& room : rooms) {
+    const auto overlaps = [&](size_t r) { return Overlap(room.resource, r); };
+    if (room.own == kAll && !guaranteed.empty() && std::ranges::none_of(guaranteed, overlaps))
+      room.own = 0;
   }
   return rooms;
 }

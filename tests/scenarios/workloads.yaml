@@ -158,7 +158,7 @@ Leaders that start first do not take the cards of each other's workers:
 A promise ends with the pod that carries it:
   - nodes: {n1: {plain: 3}}
   - pods:
-      leader: {gpu: 1, runs: n1, berth.dev/workload: a/b, berth.dev/workload-resources: nvidia.com/gpu=3}
+      leader: {gpu: 1, runs: n1, berth.dev/admitted-queue: default, berth.dev/workload: a/b, berth.dev/workload-resources: nvidia.com/gpu=3}
       other: {gpu: 1}
   - plan: {placed: ""}
   - restart: {}
