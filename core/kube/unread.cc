@@ -55,6 +55,7 @@ constexpr auto kCardResources = std::to_array<UnreadKey>({
 });
 
 constexpr auto kUnreadAnnotations = std::to_array<UnreadKey>({
+    {"gang.scheduling.koordinator.sh/groups", "give all those pods one gang name"},
     {"gpu-fraction-num-devices", kWriteCount},
     {"kai.scheduler/topology-preferred-placement",
      "write kueue.x-k8s.io/podset-preferred-topology"},
