@@ -1,10 +1,10 @@
 #include "core/kube/workloads/document.h"
 
 #include <algorithm>
+#include <format>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "core/kube/faults.h"
 #include "google/protobuf/util/json_util.h"
@@ -28,7 +28,7 @@ const Value& Child(const Value& parent, const std::string& key) {
   return Member(parent.struct_value(), key);
 }
 
-std::string NumberText(double number) { return absl::StrFormat("%.16g", number); }
+std::string NumberText(double number) { return std::format("{:.16g}", number); }
 
 // A custom resource keeps a quantity as it was written, and a message takes only a string. Any
 // number may be quoted.
