@@ -14,6 +14,7 @@
 #include "core/cache/describe.h"
 #include "core/cache/pod_table.h"
 #include "core/fit/card_rules.h"
+#include "core/inspect/clearing.h"
 #include "core/inspect/free_nodes_goal.h"
 #include "core/inspect/lookup.h"
 #include "core/inspect/move_planner.h"
@@ -51,6 +52,17 @@ std::string MentionProtected(const ClusterState& copy, MovePlanner& planner) {
   return absl::StrCat("; ", CountOf(count, "pod"),
                       " with cards may not move, for a protection, a higher priority, a local "
                       "volume, an unchecked rule or the lack of an owner");
+}
+
+// No move frees the devices of a claim that has no pod.
+std::string MentionClaims(const Pod& pod, const ClusterState& copy) {
+  if (pod.claims.empty()) return "";
+  const NodeFilter filter(copy.settings(), copy.ledger, pod);
+  for (NodeId node = 0; node < copy.ledger.id_limit(); ++node) {
+    const auto claims = FindClaimsToDelete(filter, copy.ledger.info(node), copy.ledger);
+    if (!claims.empty()) return "; to give it room, " + AdviseDeleting(claims);
+  }
+  return "";
 }
 
 void DescribeRelocation(const Relocation& relocation, const ClusterState& copy,
@@ -139,6 +151,7 @@ absl::StatusOr<v1::DefragResponse> PlanStart(const v1::PodRef& ref, Cluster& cop
     return Impossible(absl::StrCat("no moves can ", aim, ": ", refusal->reason()));
   }
   v1::DefragResponse out = Search(goal, aim, copy, planner);
+  if (!out.found()) out.mutable_reason()->append(MentionClaims(pod, copy));
   out.set_unchecked(goal.Unchecked());
   return out;
 }

@@ -8,7 +8,6 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "berth/v1/state.pb.h"
 #include "core/cache/cluster_state.h"
 #include "core/fit/host_rules.h"
@@ -152,10 +151,7 @@ class Shortage {
   }
 
   static Relaxation ByDeleting(const std::vector<std::string>& claims) {
-    const bool is_one = claims.size() == 1;
-    return {absl::StrCat("delete ResourceClaim", is_one ? " " : "s ", absl::StrJoin(claims, ", "),
-                         is_one ? ", which has" : ", which have", " devices and no pod"),
-            0, std::numeric_limits<uint64_t>::max()};
+    return {AdviseDeleting(claims), 0, std::numeric_limits<uint64_t>::max()};
   }
 
   void FindRemedies(const std::vector<NodeId>& nodes) {

@@ -77,6 +77,12 @@ std::string DescribeRequest(const Request& request, const Settings& settings) {
   return parts.empty() ? "nothing but its slot" : absl::StrJoin(parts, ", ");
 }
 
+std::string AdviseDeleting(const std::vector<std::string>& claims) {
+  const bool is_one = claims.size() == 1;
+  return absl::StrCat("delete ResourceClaim", is_one ? " " : "s ", absl::StrJoin(claims, ", "),
+                      is_one ? ", which has" : ", which have", " devices and no pod");
+}
+
 v1::Neighbour DescribeNeighbour(const Occupant& occupant, const Settings& settings) {
   const Pod& pod = *occupant.pod;
   v1::Neighbour neighbour;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/time/time.h"
 #include "berth/v1/inspector.pb.h"
@@ -21,6 +22,9 @@ std::string AgeOf(absl::Time time, absl::Time now);
 
 // As in "2 NVIDIA cards with 8000 MiB and 30% of cores each, 4 cpu, 16Gi memory".
 std::string DescribeRequest(const Request& request, const Settings& settings);
+
+// As in "delete ResourceClaim ml/a, which has devices and no pod".
+std::string AdviseDeleting(const std::vector<std::string>& claims);
 
 v1::Neighbour DescribeNeighbour(const Occupant& occupant, const Settings& settings);
 

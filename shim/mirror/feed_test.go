@@ -38,12 +38,16 @@ func TestANodeIsSentOnlyWhenSomethingThatTheEngineReadsChanges(t *testing.T) {
 	f := newMirror().nodes
 	f.startOver()
 	node := &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: "n", Labels: map[string]string{"pool": "a"}}}
+	node.Status.Conditions = []v1.NodeCondition{{Type: v1.NodeReady, Status: v1.ConditionTrue}}
 	require.NoError(t, f.sources[0].informer.GetStore().Add(node))
 	assert.Len(t, changesFor(f, "n").GetNodes(), 1)
 
 	node.ResourceVersion = "2"
-	node.Status.Conditions = []v1.NodeCondition{{Type: v1.NodeReady, LastHeartbeatTime: metav1.Now()}}
+	node.Status.Conditions[0].LastHeartbeatTime = metav1.Now()
 	assert.Empty(t, changesFor(f, "n").GetNodes())
+
+	node.Status.Conditions[0].Status = v1.ConditionUnknown
+	assert.Len(t, changesFor(f, "n").GetNodes(), 1)
 
 	// The engine reports a lock that is stuck.
 	node.Annotations = map[string]string{nodelock.Annotation: "held"}

@@ -58,12 +58,16 @@ std::string Running(std::string_view name, std::string_view node) {
                                          name, node);
 }
 
-std::string Cluster() {
-  return Node("n0") + Node("n1") + Template(1) + Template(2) + Running("a", "n0") + R"(
+std::string Waiting() {
+  return R"(
 - {kind: DeviceClass, metadata: {name: gpu}}
 - kind: Pod
   metadata: {name: big}
   spec: {containers: [name: main], resourceClaims: [{name: e, resourceClaimTemplateName: cards-2}]})";
+}
+
+std::string Cluster() {
+  return Node("n0") + Node("n1") + Template(1) + Template(2) + Running("a", "n0") + Waiting();
 }
 
 TEST(Dra, PlanMakesAClaimFromItsTemplate) {
@@ -82,6 +86,41 @@ TEST(Dra, TopShowsPodsAndClaimsThatHaveNone) {
 TEST(Dra, ExplainNamesAClaimThatHasNoPod) {
   EXPECT_THAT(Berth("explain big", Cluster() + Claim("left", "n1")),
               Prints(HasSubstr("delete ResourceClaim default/left, which has devices and no pod")));
+}
+
+TEST(Dra, DefragNamesAClaimThatNoMoveFrees) {
+  const std::string cluster = Node("n0") + Template(2) + Claim("left", "n0") + Waiting();
+  EXPECT_THAT(Berth("defrag big", cluster),
+              Prints(HasSubstr("to give it room, delete ResourceClaim default/left")));
+}
+
+TEST(Dra, DefragFreesADeviceThatSeveralNodesReach) {
+  EXPECT_THAT(Berth("defrag big", R"(
+- {kind: Node, metadata: {name: n0, labels: {rack: a}}, status: {allocatable: {cpu: 8}}}
+- {kind: Node, metadata: {name: n1, labels: {rack: a, disk: fast}}, status: {allocatable: {cpu: 8}}}
+- {kind: Node, metadata: {name: n2, labels: {rack: b}}, status: {allocatable: {cpu: 8}}}
+- kind: ResourceSlice
+  metadata: {name: a}
+  spec: {driver: dra.net, nodeSelector: {nodeSelectorTerms: [matchExpressions: [{key: rack, operator: In, values: [a]}]]}, pool: {name: a, resourceSliceCount: 1}, devices: [name: nic]}
+- kind: ResourceSlice
+  metadata: {name: b}
+  spec: {driver: dra.net, nodeName: n2, pool: {name: b, resourceSliceCount: 1}, devices: [name: nic]}
+- {kind: DeviceClass, metadata: {name: nic}}
+- {kind: ResourceClaimTemplate, metadata: {name: nic}, spec: {spec: {devices: {requests: [{name: r, exactly: {deviceClassName: nic}}]}}}}
+- kind: ResourceClaim
+  metadata: {name: a, uid: c, ownerReferences: [{kind: Pod, name: a, uid: a, controller: true}]}
+  spec: {devices: {requests: [{name: r, exactly: {deviceClassName: nic}}]}}
+  status:
+    allocation: {devices: {results: [{request: r, driver: dra.net, pool: a, device: nic}]}}
+    reservedFor: [{resource: pods, name: a, uid: a}]
+- kind: Pod
+  metadata: {name: a, uid: a, ownerReferences: [{kind: ReplicaSet, name: web, controller: true}]}
+  spec: {nodeName: n0, containers: [name: main], resourceClaims: [{name: e, resourceClaimTemplateName: nic}]}
+  status: {resourceClaimStatuses: [{name: e, resourceClaimName: a}]}
+- kind: Pod
+  metadata: {name: big}
+  spec: {nodeSelector: {disk: fast}, containers: [name: main], resourceClaims: [{name: e, resourceClaimTemplateName: nic}]})"),
+              Prints(ContainsRegex("default/a +moves +n0 +n2"), ContainsRegex("default/big +n1")));
 }
 
 TEST(Dra, TopReportsAFaultyPoolOfSeveralNodes) {
