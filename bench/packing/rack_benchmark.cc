@@ -60,9 +60,10 @@ std::vector<Member> MakeTrace(int seed, double load) {
   std::exponential_distribution<double> run(1 / kMeanRunSeconds);
   std::vector<Member> members;
   double time = gap(random);
-  for (int job = 0; time < kEndSeconds; ++job, time += gap(random)) {
+  for (int job = 0; time < kEndSeconds; ++job) {
     const Size& size = kSizes[pick(random)];
     members.insert(members.end(), size.pods, {size, job, time, run(random)});
+    time += gap(random);
   }
   return members;
 }

@@ -30,6 +30,10 @@ std::string DescribeConstraints(const Request& request) {
   return parts.empty() ? "for all of them at once" : "with " + absl::StrJoin(parts, " and ");
 }
 
+const std::string& WhyFailed(const Verdicts& verdicts) {
+  return verdicts.fault.empty() ? verdicts.error : verdicts.fault;
+}
+
 }  // namespace
 
 // It leaves out the claim's name, as pods of one shape share their reasons.
@@ -92,10 +96,10 @@ void ClaimSearch::Explain(const Step& step, const Alternative& alternative,
   if (const Offer* offer = alternative.failed_on) {
     const Verdicts& verdicts =
         *alternative.selection[Select(alternative.selection, *offer->device).second];
-    obstacles.Add({Obstacle::CODE_SELECTOR_FAILED, node, offer->device->name(),
-                   absl::StrCat("a selector for ", Describe(request), " fails on device ",
-                                offer->pool().key, "/", offer->device->name(), ": ",
-                                verdicts.fault.empty() ? verdicts.error : verdicts.fault)});
+    obstacles.Add(
+        {Obstacle::CODE_SELECTOR_FAILED, node, offer->device->name(),
+         absl::StrCat("a selector for ", Describe(request), " fails on device ", offer->pool().key,
+                      "/", offer->device->name(), ": ", WhyFailed(verdicts))});
     return;
   }
   if (alternative.suitable < alternative.needed) {

@@ -22,7 +22,7 @@ namespace {
 
 constexpr int32_t kMibPerGb = 1024;
 
-int64_t DivideUp(int64_t amount, int64_t divisor) { return (amount + divisor - 1) / divisor; }
+int64_t DivideUp(int64_t total, int64_t divisor) { return (total + divisor - 1) / divisor; }
 
 // What a node has of one resource. Its units are cards or slices, and each gives the kubelet
 // `replicas` devices.

@@ -247,8 +247,9 @@ Footprint Footprint::Estimate(const Pod& pod, absl::Span<const Interned<DeviceKi
       cheapest = cards;
       chosen = kind.get();
     }
-    if (cheapest && least) cheapest->memory_mib = least_mib;
-    return std::pair(chosen, cheapest ? *cheapest : CardsOf(*chosen, demand));
+    if (!cheapest) return std::pair(chosen, CardsOf(*chosen, demand));
+    if (least) cheapest->memory_mib = least_mib;
+    return std::pair(chosen, *cheapest);
   });
   footprint.host_ += pod.request->class_use;
 

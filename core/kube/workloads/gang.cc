@@ -33,6 +33,11 @@ bool PrefersTopology(const PodSetSpec& set) {
 
 bool IsLater(const PodSetSpec& set) { return set.after_start && !set.after_end; }
 
+void LowerTo(const RoleCounts& limits, Counts& by_role) {
+  for (auto& [role, count] : by_role)
+    count = std::min<int64_t>(count, limits.contains(role) ? limits.at(role) : 0);
+}
+
 }  // namespace
 
 WorkloadGang::WorkloadGang(const WorkloadSpec& workload, Catalog& catalog, IsOwn is_own)
@@ -137,8 +142,7 @@ StringMap WorkloadGang::AnnotationsOf(size_t set, std::string_view number, bool 
     }
   }
   if (only) {
-    for (auto& [role, count] : by_role)
-      count = std::min<int64_t>(count, only->contains(role) ? only->at(role) : 0);
+    LowerTo(*only, by_role);
     // Pods without cards take none from others, and the later ones may make an autoscaler add
     // nodes.
     has_later_cards &= has_first_cards;
