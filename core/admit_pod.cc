@@ -47,15 +47,19 @@ bool FitsNoNodeOfPool(const v1::PodSpec& spec, const Ledger& ledger) {
 // By role, the members that there are, if the gang has waited so long for more that none will come.
 // An operator may count pods as done that have since been deleted, or make fewer than its spec
 // says.
-std::optional<RoleCounts> CountIfOverdue(const GangMembers& members, absl::Time since) {
+std::optional<RoleCounts> CountIfOverdue(const Pod& asking, const GangMembers& members,
+                                         absl::Time since) {
   RoleCounts counts = members.succeeded_by_role;
+  // A pod that is being created is no member yet, and Kubernetes sends its time as 1970.
+  bool is_member = false;
   for (const CachedPod* member : members.unfinished) {
     const Pod& pod = *member->pod;
     if (pod.terminating) continue;
     if (pod.created > since || !pod.gated_because.empty()) return std::nullopt;
     ++counts[pod.batch.role];
+    is_member |= pod.key == asking.key && pod.uid == asking.uid;
   }
-  return counts;
+  return is_member ? std::optional(counts) : std::nullopt;
 }
 
 void Require(const auto& labels, Selector& selector) {
@@ -117,10 +121,8 @@ void JoinGang(const v1::AdmitRequest& request, const Pod& pod, const WorkloadSpe
   const bool has_started = std::ranges::any_of(
       state.pods.MembersOf(key).unfinished,
       [](const CachedPod* member) { return member->bound() && !member->pod->terminating; });
-  const absl::Time since = now - state.settings().gang_start_timeout;
-  // A pod that is being created has no time yet.
   const std::optional<RoleCounts> only =
-      pod.created <= since ? CountIfOverdue(state.pods.MembersOf(key), since) : std::nullopt;
+      CountIfOverdue(pod, state.pods.MembersOf(key), now - state.settings().gang_start_timeout);
   StringMap annotations = gang.AnnotationsOf(
       own, number, has_started,
       [&](size_t set) { return CountOutsiders(workload, sets[set], number, key, state); }, only);

@@ -305,13 +305,15 @@ Members go where Kueue has put them, once it has opened every gate:
 
 A gang stops waiting for members that its operator will not make:
   - nodes: {n1: {plain: 8}}
-  - admit: &last {gpu: 1, labels: {jobset.sigs.k8s.io/jobset-name: js, jobset.sigs.k8s.io/replicatedjob-name: node}, metadata: {creationTimestamp: "1970-01-01T00:00:00Z"}}
+  - admit: &last {name: last, gpu: 1, labels: {jobset.sigs.k8s.io/jobset-name: js, jobset.sigs.k8s.io/replicatedjob-name: node}, metadata: {creationTimestamp: "1970-01-01T00:00:00Z"}}
     of: &five {spec: {replicatedJobs: [{name: node, template: {spec: {parallelism: 4, completions: 5, template: *gpu}}}]}}
     creates: last
   - wait: 4m
   - {admit: *last, of: *five, berth.dev/workload-minimum: node=4}
   - wait: 2m
   - {admit: *last, of: *five, berth.dev/workload-minimum: node=1}
+  # Kubernetes sends the unset time of a pod that is being created as 1970.
+  - {admit: {<<: *last, name: new}, of: *five, berth.dev/workload-minimum: node=4}
 
 A driver starts if the cluster must grow for its executors:
   - nodes: {cpus: {}}
