@@ -38,10 +38,14 @@ bool FitsNoNodeOfPool(const v1::PodSpec& spec, const Ledger& ledger) {
   Faults ignored;
   Request request;
   ReadNodeConstraints(spec, ignored, request);
+  bool fits_outside = false;
   for (NodeId id = 0; id < ledger.id_limit(); ++id) {
-    if (ledger.info(id).present() && CouldEverAdmit(request, ledger.info(id).node())) return false;
+    const NodeInfo& info = ledger.info(id);
+    if (!info.known() || !CouldEverAdmit(request, info.node())) continue;
+    if (!info.node().outside_pool) return false;
+    fits_outside = true;
   }
-  return !ledger.ids_by_name().empty() && !TakesAnyNode(request);
+  return fits_outside || (!ledger.ids_by_name().empty() && !TakesAnyNode(request));
 }
 
 // By role, the members that there are, if the gang has waited so long for more that none will come.
@@ -54,6 +58,8 @@ std::optional<RoleCounts> CountIfOverdue(const Pod& asking, const GangMembers& m
   bool is_member = false;
   for (const CachedPod* member : members.unfinished) {
     const Pod& pod = *member->pod;
+    // Its replacement may yet come.
+    if (pod.terminating && pod.grace_end > since) return std::nullopt;
     if (pod.terminating) continue;
     if (pod.created > since || !pod.gated_because.empty()) return std::nullopt;
     ++counts[pod.batch.role];
@@ -138,7 +144,8 @@ void AddWorkload(const v1::AdmitRequest& request, const Pod& pod, absl::Time now
       !response.scheduler_name().empty() ||
       absl::c_linear_search(request.scheduler_names(), object.spec().scheduler_name());
   // A pod with devices that was not taken over is for nodes outside the pool.
-  const bool may_join = is_ours || (MayTakeOver(request, object.spec()) && pod.claims.empty());
+  const bool may_join = is_ours || (MayTakeOver(request, object.spec()) && pod.claims.empty() &&
+                                    pod.request->cards.empty());
   if (!may_join || pod.bound || NamesGang(object)) return;
   const auto match = WorkloadKinds(*state.config).WorkloadOf(object.metadata());
   if (!match) return;

@@ -74,7 +74,7 @@ absl::StatusOr<CardPlace> LookUpCard(const std::string& id, const Ledger& ledger
     }
   }
   if (found) return *found;
-  const absl::Status unknown = Unknown("card", id, ids);
+  absl::Status unknown = Unknown("card", id, ids);
   if (!has_plain_cards) return unknown;
   return absl::NotFoundError(absl::StrCat(
       unknown.message(), " (only the kubelet knows who has a plain card; drain its node instead)"));

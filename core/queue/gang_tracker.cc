@@ -151,13 +151,13 @@ bool GangTracker::IsStuck(const Gang& gang, PodLister& lister, absl::Time now,
   // History is lost in a restart, but a much younger member shows that it replaces one that ran.
   any_waits &= oldest_waiting <= newest_running + timeout;
   // A gang that has run whole may be worth more than its room, so it is left to its owner.
-  history.was_whole = any_runs && (history.was_whole || missing.count() <= 0);
+  if (!any_runs || missing.count() <= 0) history.whole_with = running;
+  const bool was_whole = history.whole_with > 0;
   // But the members that run may tie the rest to a rack that has lost a node. A gang that has only
-  // grown still has all that it started with.
-  const int32_t started_with = any_runs ? oldest_running->batch.gang_size : 0;
-  const bool has_lost =
-      is_confined && missing.count() > 0 && (started_with == 0 || running < started_with);
-  const bool is_short = has_lost || (!history.was_whole && any_waits);
+  // grown still has all that it had. Without history, its oldest member tells how many that was.
+  const int32_t had = was_whole || !any_runs ? history.whole_with : oldest_running->batch.gang_size;
+  const bool has_lost = is_confined && missing.count() > 0 && (had == 0 || running < had);
+  const bool is_short = has_lost || (!was_whole && any_waits);
   const bool is_partial = is_short && any_runs && !is_protected && gang.fault.empty();
   history.partial_since =
       is_partial ? std::min(history.partial_since, now) : absl::InfiniteFuture();

@@ -53,7 +53,8 @@ class GangTracker {
     std::string obstacle;
     // By member, until it is bound or gone.
     absl::btree_map<std::string, std::string> failures;
-    bool was_whole = false;
+    // How many members ran when the gang last had its minimum, or else 0.
+    int32_t whole_with = 0;
     absl::Time partial_since = absl::InfiniteFuture();
 
     // Of one member, or else empty.

@@ -75,3 +75,78 @@ A rack gang that grows keeps the members that run:
   - announce: {evicted: ""}
   - wait: 6m
   - announce: {evicted: ""}
+
+A rack gang whose leader started first is released too:
+  - nodes: {a0: &one-a {plain: 1, labels: {rack: a}}, a1: *one-a, b0: &one-b {plain: 1, labels: {rack: b}}, b1: *one-b}
+  - pods: {l: &leader {gpu: 1, kueue.x-k8s.io/podset-required-topology: rack, berth.dev/workload: x, berth.dev/workload-role: leader, berth.dev/workload-minimum: leader=1}}
+  - await: l
+  - announce: {l: a0}
+  - review: {}
+  - announce: {}
+  - start: l
+  - wait: 20s
+  - pods: {w0: &follower {<<: *leader, berth.dev/workload-role: worker, berth.dev/workload-minimum: worker=1}}
+  - await: w0
+  - announce: {w0: a1}
+  - review: {}
+  - announce: {}
+  - start: w0
+  - wait: 1h
+  - announce: {evicted: ""}
+  - delete: w0
+  - apply: {deletedNodes: [a1]}
+  - pods: {again: *follower}
+  - await: again
+  - announce: {evicted: ""}
+  - wait: 10s
+  - announce: {evicted: ""}
+  - wait: 6m
+  - announce: {evicted: l}
+
+A rack gang that has grown whole is released when it loses a node:
+  - nodes: {a0: *one-a, a1: *one-a, a2: *one-a}
+  - pods: {w*2: &pair {gpu: 1, gang: w, size: 2, kueue.x-k8s.io/podset-required-topology: rack}}
+  - await: w*2
+  - announce: {proposed: w*2}
+  - review: {}
+  - announce: {}
+  - start: w*2
+  - wait: 1h
+  - pods: {more: &third {<<: *pair, size: 3}}
+  - await: more
+  - announce: {more: a2}
+  - review: {}
+  - announce: {}
+  - start: more
+  - wait: 1h
+  - announce: {evicted: ""}
+  - nodes: {b0: *one-b, b1: *one-b, b2: *one-b}
+  - delete: more
+  - apply: {deletedNodes: [a2]}
+  - pods: {again: *third}
+  - await: again
+  - announce: {evicted: ""}
+  - wait: 10s
+  - announce: {evicted: ""}
+  - wait: 6m
+  - announce: {evicted: w*2}
+
+A PodGroup in a rack keeps the members that run when its minimum is raised:
+  - nodes: {a0: *one-a, a1: *one-a, b0: *one-b, b1: *one-b}
+  - groups: {g: {minMember: 2}}
+  - pods: {w*2: &member {gpu: 1, group: g, kueue.x-k8s.io/podset-required-topology: rack}}
+  - await: w*2
+  - announce: {proposed: w*2}
+  - review: {}
+  - announce: {retry: w0 w1}
+  - start: w*2
+  - wait: 1h
+  - announce: {evicted: ""}
+  - groups: {g: {minMember: 3}}
+  - pods: {more: *member}
+  - await: more
+  - announce: {evicted: ""}
+  - wait: 10s
+  - announce: {evicted: ""}
+  - wait: 6m
+  - announce: {evicted: ""}

@@ -359,3 +359,26 @@ A promise that no queue has admitted holds nobody back:
       tiny: {cpu: 1, runs: n1, berth.dev/workload: x, berth.dev/workload-resources: nvidia.com/gpu=8}
       other: {gpu: 1}
   - plan: {placed: other}
+
+A master that the pool's taints keep out stays with its own scheduler:
+  - nodes: {cpus: {outsidePool: true}}
+  - apply: {nodes: [{metadata: {name: gpu}, spec: {taints: [{key: nvidia.com/gpu, effect: NoSchedule}]}, status: {allocatable: {cpu: "32", nvidia.com/gpu: "2"}}}]}
+  - {admit: {cpu: 1, labels: *master}, of: *pytorch, scheduler: ""}
+
+A worker whose slices are outside the pool stays with its own scheduler:
+  - nodes: {n1: 1, outside: {outsidePool: true}}
+  - admit: {limits: &slice {nvidia.com/mig-1g.10gb: 1}, labels: *worker}
+    of: {spec: {pytorchReplicaSpecs: {Worker: {replicas: 2, template: {spec: {containers: [{name: a, resources: {limits: *slice}}]}}}}}}
+    scheduler: ""
+
+A gang waits for the replacement of a member that is leaving:
+  - nodes: {n1: {plain: 1}}
+  - admit: &old {gpu: 1, labels: *worker, metadata: {creationTimestamp: "1970-01-01T00:00:00Z"}}
+    of: &two {spec: {pytorchReplicaSpecs: {Worker: {replicas: 2, template: *gpu}}}}
+    creates: waiting
+  - wait: 6m
+  - pods:
+      leaving: {gpu: 1, runs: n1, berth.dev/workload: pytorchjob/pt, berth.dev/workload-role: worker, berth.dev/workload-minimum: worker=2, metadata: {deletionTimestamp: "1970-01-01T00:07:00Z"}}
+  - {admit: {<<: *old, name: waiting}, of: *two, berth.dev/workload-minimum: worker=2}
+  - wait: 7m
+  - {admit: {<<: *old, name: waiting}, of: *two, berth.dev/workload-minimum: worker=1}
