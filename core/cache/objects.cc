@@ -9,6 +9,7 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/container/btree_map.h"
 #include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
@@ -408,6 +409,17 @@ void SetSchedulerNames(std::vector<std::string> names, ClusterState& state) {
   ReparsePods(state.pods.List(), state);
 }
 
+// A workload has a promise only while the cluster is large enough to keep it.
+void RefreshPromises(ClusterState& state) {
+  absl::btree_map<std::string, std::shared_ptr<const Pod>> by_gang;
+  for (const CachedPod* cached : state.pods.pending()) {
+    const BatchSpec& batch = cached->pod->batch;
+    if (batch.workload != nullptr && !batch.workload->resources.empty())
+      by_gang.try_emplace(batch.gang, cached->pod);
+  }
+  for (const auto& [gang, pod] : by_gang) state.UpdateMinResources(gang, pod.get());
+}
+
 }  // namespace
 
 std::vector<v1::Problem> ApplyChanges(const Changes& changes, absl::Time now, ClusterState& state) {
@@ -421,6 +433,7 @@ std::vector<v1::Problem> ApplyChanges(const Changes& changes, absl::Time now, Cl
       visit(*field, i);
   };
 
+  const double cards = state.ledger.queues().capacity().CountCards();
   for (const Kind& kind : kKinds) {
     for_each_in(kind.deleted_field, [&](const FieldDescriptor* field, int i) {
       Remove(kind, reflection.GetRepeatedString(changes, field, i), state);
@@ -438,6 +451,7 @@ std::vector<v1::Problem> ApplyChanges(const Changes& changes, absl::Time now, Cl
   }
   RefreshDra(state);
   RefreshQueues(state);
+  if (state.ledger.queues().capacity().CountCards() != cards) RefreshPromises(state);
   ReportStrayQueues(changes, state, problems);
   ReportUnknownClasses(changes, state, problems);
 
@@ -473,6 +487,7 @@ void EndSnapshot(ClusterState& state) {
   }
   RefreshDra(state);
   RefreshQueues(state);
+  RefreshPromises(state);
   state.ready = true;
 }
 

@@ -382,3 +382,13 @@ A gang waits for the replacement of a member that is leaving:
   - {admit: {<<: *old, name: waiting}, of: *two, berth.dev/workload-minimum: worker=2}
   - wait: 7m
   - {admit: {<<: *old, name: waiting}, of: *two, berth.dev/workload-minimum: worker=1}
+
+A promise follows the size of the cluster:
+  - nodes: {n1: {plain: 2}}
+  - pods:
+      first: &promising {gpu: 1, berth.dev/workload: x, berth.dev/workload-role: leader, berth.dev/workload-minimum: leader=1, berth.dev/workload-resources: nvidia.com/gpu=4}
+      second: {<<: *promising, berth.dev/workload: y}
+  - nodes: {n2: {plain: 2}}
+  - plan: {placed: first}
+  - apply: {deletedNodes: [n2]}
+  - plan: {placed: first second}
