@@ -155,8 +155,8 @@ std::string CheckRight(const v1::Proposal& proposal, const Work& victim, const S
 }
 
 // Whether `count` pods like this one fit in the zone, or anywhere if that is empty.
-bool SurelyFit(const Work& pod, int count, std::string_view zone, const Allocations& assigned,
-               const Objects& told) {
+bool SurelyFit(const Work& pod, int count, std::string_view zone, int64_t least_card_mib,
+               const Allocations& assigned, const Objects& told) {
   Use use(assigned);
   // A MIG card may round any share up.
   const bool has_mig = std::ranges::any_of(
@@ -175,7 +175,9 @@ bool SurelyFit(const Work& pod, int count, std::string_view zone, const Allocati
     if (!zone.empty() && ZoneOf(name) != zone) continue;
     if (machine.dra != pod.has_claim) continue;
     int on_cards = 0;
-    for (const Card& card : machine.cards) on_cards += RoomOn(card, use.cards[card.id], pod);
+    for (const Card& card : machine.cards) {
+      if (card.memory_mib >= least_card_mib) on_cards += RoomOn(card, use.cards[card.id], pod);
+    }
     if (NeedsOwnNode(pod)) on_cards = HasRivalOn(name, pod, assigned) ? 0 : std::min(on_cards, 1);
     count -= std::clamp((kCpusPerNode - use.cpus[name]) / pod.cpus, 0, on_cards);
   }
@@ -302,14 +304,16 @@ bool CouldSurelyStart(const Work& pod, const Allocations& assigned, const Object
   const std::vector<const Work*> members = MembersOf(pod, told);
   if (std::ssize(members) < pod.gang_size) return false;
 
-  // Room for the largest member is room for any.
+  // Room for the largest member is room for any, unless it is a whole card smaller than a share.
   Work largest = pod;
+  int64_t least_card_mib = 0;
   int missing = pod.gang_size;
   for (const Work* member : members) {
     if (member->bound && !told.machines.contains(member->bound->node())) return false;
     missing -= member->bound ? 1 : 0;
     largest.cpus = std::max(largest.cpus, member->cpus);
     largest.cores = std::max(largest.cores, member->cores);
+    least_card_mib = std::max<int64_t>(least_card_mib, member->memory_mib);
     if (largest.memory_mib > 0)
       largest.memory_mib =
           member->memory_mib == 0 ? 0 : std::max(largest.memory_mib, member->memory_mib);
@@ -319,7 +323,7 @@ bool CouldSurelyStart(const Work& pod, const Allocations& assigned, const Object
   if (zones.empty())
     zones = pod.needs_one_zone ? std::set<std::string>{"a", "b"} : std::set<std::string>{""};
   return std::ranges::any_of(zones, [&](const std::string& zone) {
-    return SurelyFit(largest, std::max(missing, 1), zone, assigned, told);
+    return SurelyFit(largest, std::max(missing, 1), zone, least_card_mib, assigned, told);
   });
 }
 }  // namespace berth::faults
