@@ -14,6 +14,14 @@ namespace {
 
 using Role = Resource::Role;
 
+// Whether the resource is the measure of exactly one model's cards.
+bool CountsOneModel(const Queues& queues, size_t r) {
+  const Resource& resource = *queues.resources()[r];
+  return queues.ModelsOf(r).size() == 1 &&
+         (resource.IsOfModels() ||
+          (resource.CountsCards() && !queues.names_models() && !queues.CountsSlots(resource)));
+}
+
 }  // namespace
 
 bool Queues::CountsSlots(const Resource& resource) const {
@@ -35,11 +43,8 @@ void Queues::ListModels() {
     }
     std::ranges::sort(models);
     models.erase(std::ranges::unique(models).begin(), models.end());
-    const bool is_key = resource->role == Role::kModelKey;
-    if (is_key && models.size() > 1) wide_keys_.push_back(resource);
-    if (models.size() == 1 &&
-        (is_key || (resource->CountsCards() && !names_models_ && !CountsSlots(*resource))))
-      counted_alone.push_back(models.front());
+    if (resource->role == Role::kModelKey && models.size() > 1) wide_keys_.push_back(resource);
+    if (CountsOneModel(*this, models_.size() - 1)) counted_alone.push_back(models.front());
   }
   std::vector<Interned<Resource>> others;
   for (const Interned<DeviceKind>& kind : kinds_) {
@@ -116,9 +121,7 @@ bool Queues::IsDivided(size_t r) const {
            queue.guarantee[r] > 0 ||
            (!queue.children.empty() && std::isfinite(queue.capability[r]));
   };
-  const bool is_one_model = models_[r].size() == 1 &&
-                            (resource.IsOfModels() || (!names_models_ && !CountsSlots(resource)));
-  return is_one_model || !counts_models_ || std::ranges::any_of(queues_, is_scarce);
+  return CountsOneModel(*this, r) || !counts_models_ || std::ranges::any_of(queues_, is_scarce);
 }
 
 void Queues::ChooseCounted() {

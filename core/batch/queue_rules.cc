@@ -102,8 +102,9 @@ std::optional<Placement> FindAffordablePlace(const std::shared_ptr<const Pod>& p
   });
   // A later alternative of a request may cost less.
   std::deque<NodeFilter> filters;
-  for (ClaimContext claims = ClaimContext::Of(*pod, ledger);
-       claims.combination < FirstAlternatives(*pod->request).combinations(); ++claims.combination) {
+  const size_t combinations = FirstAlternatives(*pod->request).combinations();
+  for (ClaimContext claims = ClaimContext::Of(*pod, ledger); claims.combination < combinations;
+       ++claims.combination) {
     filters.emplace_back(settings, LimitingQuota(*pod, ledger), ClusterRules(*pod, ledger), claims,
                          *pod, policy);
   }

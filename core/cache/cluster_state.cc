@@ -48,14 +48,15 @@ bool HasPromise(const Pod& pod) {
          (!pod.bound || pod.batch.admitted_queue);
 }
 
+bool IsPart(const Interned<DeviceKind>& kind) { return kind->part.has_value(); }
+
 // Whether the member has slices or replicas, or could get nothing else.
 bool TakesPartsOfCards(const CachedPod& member, const ClusterState& state) {
   const Pod& pod = *member.pod;
   if (pod.request->cards.empty()) return false;
-  const auto is_part = [](const auto& kind) { return kind->part.has_value(); };
   if (!member.assigned)
-    return std::ranges::all_of(*KindsFor(pod, state.settings(), state.ledger), is_part);
-  return std::ranges::any_of(state.ledger.info(member.assigned->node).node().devices, is_part,
+    return std::ranges::all_of(*KindsFor(pod, state.settings(), state.ledger), IsPart);
+  return std::ranges::any_of(state.ledger.info(member.assigned->node).node().devices, IsPart,
                              &Device::kind);
 }
 
@@ -63,13 +64,12 @@ bool TakesPartsOfCards(const CachedPod& member, const ClusterState& state) {
 QueueAmounts CostOfPromise(const QueueAmounts& requests, const CachedPods& members,
                            const ClusterState& state) {
   std::vector<Interned<DeviceKind>> kinds = state.ledger.kinds();
-  const auto is_part = [](const Interned<DeviceKind>& kind) { return kind->part.has_value(); };
   const auto takes_parts = [&](const CachedPod* member) {
     return TakesPartsOfCards(*member, state);
   };
-  if (std::ranges::any_of(kinds, is_part) && !std::ranges::all_of(kinds, is_part) &&
+  if (std::ranges::any_of(kinds, IsPart) && !std::ranges::all_of(kinds, IsPart) &&
       std::ranges::none_of(members, takes_parts))
-    std::erase_if(kinds, is_part);
+    std::erase_if(kinds, IsPart);
   return LeastCostOf(requests, kinds);
 }
 

@@ -17,7 +17,9 @@ namespace {
 Amounts DeservedBy(QueueId id, const Queues& queues, const Shares& shares) {
   Amounts deserved = shares.Deserved(id);
   for (size_t total = 0; total < deserved.size(); ++total) {
-    if (queues.resources()[total]->role != Resource::Role::kDeviceCount || shares.Counts(id, total))
+    const Resource& resource = *queues.resources()[total];
+    if (resource.role != Resource::Role::kDeviceCount || shares.Counts(id, total) ||
+        queues.CountsSlots(resource))
       continue;
     std::optional<double> sum;
     absl::flat_hash_set<const Resource*> summed;
@@ -29,8 +31,7 @@ Amounts DeservedBy(QueueId id, const Queues& queues, const Shares& shares) {
       summed.insert(models.begin(), models.end());
       sum = sum.value_or(0) + deserved[r];
     }
-    if (!queues.CountsSlots(*queues.resources()[total]))
-      deserved[total] = sum.value_or(deserved[total]);
+    deserved[total] = sum.value_or(deserved[total]);
   }
   return deserved;
 }
