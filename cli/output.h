@@ -10,6 +10,9 @@
 
 namespace berth {
 
+// Clears a line of progress on a terminal.
+inline constexpr const char* kEraseLine = "\r\x1b[K";
+
 // Both write to standard output, and fail unless all of it was written.
 absl::Status Print(std::string_view text);
 absl::Status PrintJson(const google::protobuf::Message& message);

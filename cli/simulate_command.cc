@@ -23,6 +23,7 @@
 #include "cli/configuration.h"
 #include "cli/departures_output.h"
 #include "cli/output.h"
+#include "cli/simulate_jobs.h"
 #include "cli/simulation_table.h"
 #include "manifest/trace.h"
 #include "sim/simulation.h"
@@ -39,7 +40,6 @@ constexpr double kReportedPackingLoad = 1.3;
 constexpr double kReportedOfferedLoad = 0.95;
 constexpr int kReportedSamples = 131;
 
-constexpr const char* kEraseLine = "\r\x1b[K";
 constexpr std::string_view kDeparturesNeed =
     "each pod's duration from its creation_time and deletion_time";
 
@@ -60,29 +60,30 @@ class SimulateCommand final : public Command {
  public:
   Help Describe() const override {
     return {"simulate",
-            "Replay a trace of pods, and measure how much of the GPUs gets allocated",
+            "Replay a trace of pods or jobs, and measure allocation and waiting",
             {"berth simulate --nodes nodes.csv --pods pods.csv --placements out.csv",
              "berth simulate --nodes nodes.csv --pods pods.csv --load 1.3 --seeds 10",
              "berth simulate --nodes nodes.csv --pods pods.csv --load 0.95 --departures",
-             "berth simulate --nodes nodes.csv --pods pods.csv --load 1.3 --report report.html"}};
+             "berth simulate --nodes nodes.csv --pods pods.csv --load 1.3 --report report.html",
+"berth simulate --jobs jobs.csv --queues queues.csv --runs runs.csv"}};
   }
 
   void Declare(Flags& flags) override {
-    flags.Add("--nodes", "CSV", &nodes_file_, "Columns: sn, cpu_milli, memory_mib, gpu, model")
-        .Required();
-    flags
-        .Add("--pods", "CSV", &pods_file_,
-             "Columns: name, cpu_milli, memory_mib, num_gpu, gpu_milli, and maybe gpu_spec")
-        .Required();
+    const Flag nodes =
+        flags.Add("--nodes", "CSV", &nodes_file_, "Columns: sn, cpu_milli, memory_mib, gpu, model");
+    const Flag pods =
+        flags.Add("--pods", "CSV", &pods_file_,
+                  "Columns: name, cpu_milli, memory_mib, num_gpu, gpu_milli, and maybe gpu_spec");
+    nodes.Needs(pods.Needs(nodes));
     flags
         .Add("--policy", "NAME", &policies_,
              "For both node and card: lookahead, best-fit, binpack or spread. Split several by "
              "commas")
         .SplitAtCommas()
-        .OneOf(kPolicies);
+        .OneOf(kPolicies).Needs(nodes);
     const Flag load = flags.Add("--load", "RATIO", &load_,
                                 "Shuffle the pods, then copy or drop some until they ask for this "
-                                "many times the GPUs. Without it they arrive in file order");
+                                "many times the GPUs. Without it they arrive in file order").Needs(nodes);
     flags.Add("--seeds", "N", &seeds_, "How many shuffles to average. The default is 1")
         .Needs(load);
     const Flag departures =
@@ -93,17 +94,20 @@ class SimulateCommand final : public Command {
             .Needs(load);
     flags.Add(
         "--arrivals", "N", &arrivals_,
-        "Pods in each run with departures, of which a third warm it up. The default is 30000");
+        "Pods in each run with departures, of which a third warm it up. The default is 30000").Needs(nodes);
     flags.Add("--max-hours", "HOURS", &max_hours_,
-              "Cut longer durations to this. The default is 24, and inf cuts none");
+              "Cut longer durations to this. The default is 24, and inf cuts none").Needs(nodes);
+    flags.AddSwitch("--movable-shares", movable_shares_, "Berth may move the pods that ask for part of a GPU").Needs(departures);
     flags.Add("--placements", "FILE", &placements_file_, "Write the first run's pod,node,cards")
-        .Excludes(departures);
+        .Excludes(departures).Needs(nodes);
     flags.Add("--report", "FILE", &report_file_,
               "Write an HTML page that plots allocation, stranded GPU and waiting time. Without "
               "--policy it compares all");
+    flags.RequireAny({nodes, jobs_.Declare(flags).Excludes(nodes)});
   }
 
   absl::Status Run(const CommonFlags& common) override {
+    if (jobs_.is_chosen()) return jobs_.Run(common, report_file_);
     if ((arrivals_ || max_hours_) && !departures_ && !report_file_) {
       return absl::InvalidArgumentError("--arrivals and --max-hours need --departures or --report");
     }
@@ -159,6 +163,8 @@ class SimulateCommand final : public Command {
     absl::StatusOr<std::vector<TimedPod>> pods = ReadTimedPods(pods_file_);
     if (pods.ok()) {
       timed_pods_ = *std::move(pods);
+      for (TimedPod& pod : timed_pods_)
+        pod.is_movable = movable_shares_ && pod.milli_per_card < kMilliPerCard;
     } else if (departures_) {
       PrintDiagnostic(std::format("--departures takes {}", kDeparturesNeed));
       return pods.status();
@@ -264,10 +270,12 @@ class SimulateCommand final : public Command {
   std::optional<double> load_;
   int seeds_ = 1;
   bool departures_ = false;
+  bool movable_shares_ = false;
   std::optional<int> arrivals_;
   std::optional<double> max_hours_;
   std::optional<std::string> placements_file_;
   std::optional<std::string> report_file_;
+  SimulateJobsMode jobs_;
 
   // One for each policy.
   std::vector<v1::Config> configs_;

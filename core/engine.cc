@@ -269,6 +269,8 @@ void Engine::SetWatched(bool watched) {
   berth::SetWatched(watched, *cluster_);
 }
 
+void Engine::KeepWaitsForEver() { cluster_->queue.waits_lapse = false; }
+
 v1::WatchResponse Engine::Announce(absl::Time now) {
   return cluster_->ready ? ScheduleQueue(now, *cluster_, *gangs_) : v1::WatchResponse();
 }

@@ -74,6 +74,8 @@ class Engine {
 
   // Pods wait only while a caller watches. When that ends, all waits and reservations are dropped.
   void SetWatched(bool watched);
+  // For a caller that cannot lose track of a pod, such as a replay. It need not repeat `Wait`.
+  void KeepWaitsForEver();
   absl::StatusOr<v1::WaitResponse> Wait(const v1::WaitRequest& request, absl::Time now);
   // Runs a scheduling cycle.
   v1::WatchResponse Announce(absl::Time now);

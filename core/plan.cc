@@ -57,11 +57,11 @@ const Pod* FindLingering(const ScheduleResult& scheduled) {
                                                       : nullptr;
 }
 
-void AddEvictions(absl::Span<const Victim> victims, v1::Plan& plan) {
+void AddEvictions(absl::Span<const Victim> victims, absl::Time now, v1::Plan& plan) {
   for (const Victim& victim : victims) {
     if (!victim.was_leaving)
       *plan.add_evictions() =
-          DescribeEviction(*victim.place.allocation.pod, victim.rule, victim.reason);
+          DescribeEviction(*victim.place.allocation.pod, victim.rule, victim.reason, now);
   }
 }
 
@@ -81,7 +81,7 @@ void AddScheduled(const ScheduleResult& scheduled, const Outcomes& outcomes,
                  outcome);
     }
   }
-  AddEvictions(scheduled.victims, plan);
+  AddEvictions(scheduled.victims, now, plan);
 }
 
 // Why the webhook would reject the pod, if it looks like a manifest that is not applied yet. It is
@@ -134,7 +134,7 @@ v1::Plan PlanPods(absl::Span<const CachedPod* const> pods, Cluster& cluster, abs
   const CycleResult result = RunCycle(cluster.ContextFor(lister, now), jobs, CycleMode::kFull);
   for (const ScheduleResult& scheduled : result.scheduled)
     AddScheduled(scheduled, outcomes, cluster, now, plan);
-  for (const std::vector<Victim>& victims : result.victims_of_resizes) AddEvictions(victims, plan);
+  for (const std::vector<Victim>& victims : result.victims_of_resizes) AddEvictions(victims, now, plan);
   for (const Unschedulable& unschedulable : result.unschedulable) {
     for (const Pod* pod : unschedulable.pods) SetPending(unschedulable.refusal, *outcomes.at(pod));
   }

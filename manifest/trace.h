@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 
-// Traces have the columns of Alibaba's openb trace (cluster-trace-gpu-v2023).
+// Traces of nodes and pods have the columns of Alibaba's openb trace (cluster-trace-gpu-v2023).
 
 namespace berth {
 
@@ -31,6 +31,7 @@ struct TracePod {
   int milli_per_card = 0;
   // Empty allows every model.
   std::vector<std::string> models;
+  bool is_movable = false;
 };
 
 struct TimedPod : TracePod {
@@ -38,10 +39,41 @@ struct TimedPod : TracePod {
   int64_t seconds = 0;
 };
 
+// The jobs of several queues share nodes of this many cards.
+inline constexpr int kCardsPerNode = 8;
+
+struct TraceQueue {
+  std::string name;
+  // How many it deserves. The cluster is the sum.
+  int nodes = 0;
+};
+
+// A gang of pods with whole cards.
+struct TraceJob {
+  int cards() const { return pods * cards_per_pod; }
+  int LeastNodes() const {
+    const int per_node = kCardsPerNode / cards_per_pod;
+    return (pods + per_node - 1) / per_node;
+  }
+
+  std::string name;
+  // Its position among the queues.
+  int queue = 0;
+  // In seconds.
+  int64_t submit_time = 0;
+  int64_t duration = 0;
+  int pods = 1;
+  int cards_per_pod = 1;
+};
+
 // All give at least one row, and no name twice. An error names the file, line and column.
 absl::StatusOr<std::vector<TraceNode>> ReadTraceNodes(const std::string& path);
 absl::StatusOr<std::vector<TracePod>> ReadTracePods(const std::string& path);
 absl::StatusOr<std::vector<TimedPod>> ReadTimedPods(const std::string& path);
+absl::StatusOr<std::vector<TraceQueue>> ReadTraceQueues(const std::string& path);
+// Each job fits the queues' nodes.
+absl::StatusOr<std::vector<TraceJob>> ReadTraceJobs(const std::string& path,
+                                                    const std::vector<TraceQueue>& queues);
 
 }  // namespace berth
 

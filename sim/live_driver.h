@@ -1,7 +1,6 @@
 #ifndef BERTH_SIM_LIVE_DRIVER_H_
 #define BERTH_SIM_LIVE_DRIVER_H_
 
-#include <deque>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,10 +12,19 @@
 
 namespace berth {
 
-// Makes the calls that a cluster's scheduler makes, with binds that land at once. The caller gives
-// each pod a number of its own. Time must not go back.
+// Makes the calls that a cluster's scheduler makes, with binds that land at once. An evicted pod
+// leaves at once, and is made again with its first age. The caller gives each pod a number of its
+// own. Time must not go back.
 class LiveDriver {
  public:
+  // A pod has started, or has been evicted.
+  struct Change {
+    int number = 0;
+    // Empty for an eviction.
+    std::string node;
+    v1::Eviction::Rule rule = v1::Eviction::RULE_UNSPECIFIED;
+  };
+
   explicit LiveDriver(Engine& engine);
 
   // Starts the pod, or adds it to the scheduling queue.
@@ -24,26 +32,29 @@ class LiveDriver {
   void Depart(int number, absl::Time now);
   // Runs scheduling cycles, and starts the waiting pods that they find room for.
   absl::Status Settle(absl::Time now);
+  // When to call `Settle` again even if nothing comes or goes. Infinite if no pod waits.
+  absl::Time NextCycle(absl::Time now) const;
 
-  // The pods that have started since the last call.
-  std::vector<int> TakeStarted() { return std::exchange(started_, {}); }
+  // Those since the last call, in order.
+  std::vector<Change> TakeChanges() { return std::exchange(changes_, {}); }
 
  private:
-  struct Pending {
+  struct Entry {
     int number = 0;
+    // As it was created.
     v1::Pod pod;
+    bool is_running = false;
   };
 
+  absl::Status Create(const v1::Pod& pod, absl::Time now);
+  void Delete(const std::string& name, absl::Time now);
   absl::Status TryToStart(const std::string& name, absl::Time now);
-  absl::Status Wait(const std::string& name, absl::Time now);
-  absl::Status RenewWaits(absl::Time now);
   absl::Status Accept(const v1::Proposal& proposal, absl::Time now);
 
   Engine& engine_;
-  absl::flat_hash_map<std::string, Pending> pending_;
-  // When each wait is to be renewed, soonest first.
-  std::deque<std::pair<absl::Time, std::string>> renewals_;
-  std::vector<int> started_;
+  absl::flat_hash_map<std::string, Entry> pods_;
+  int waiting_ = 0;
+  std::vector<Change> changes_;
 };
 
 }  // namespace berth

@@ -45,7 +45,9 @@ absl::StatusOr<Starts> Play(const std::vector<Arrival>& timeline, int64_t warm_u
     }
     status.Update(driver.Settle(now));
     if (!status.ok()) return status;
-    for (const int number : driver.TakeStarted()) {
+    for (const auto& [number, node, rule] : driver.TakeChanges()) {
+      // A pod that moves has no state, and its replacement ends when it would have.
+      if (starts[number]) continue;
       starts[number] = second;
       departures.emplace(second + timeline[number].duration, number);
     }

@@ -23,7 +23,6 @@ namespace {
 using Quantities = google::protobuf::Map<std::string, google::protobuf::StringValue>;
 
 constexpr std::string_view kVendor = "NVIDIA";
-constexpr std::string_view kCardCountResource = "nvidia.com/gpu";
 
 void SetHostResources(int64_t cpu_milli, int64_t memory_mib, Quantities& quantities) {
   quantities["cpu"].set_value(absl::StrCat(cpu_milli, "m"));
@@ -84,6 +83,7 @@ v1::Pod MakePod(const TracePod& row) {
   if (row.milli_per_card < kMilliPerCard) {
     limits["nvidia.com/gpumem"].set_value(absl::StrCat(row.milli_per_card));
   }
+  if (row.is_movable) (*pod.mutable_metadata()->mutable_annotations())[kMovable] = "true";
   if (!row.models.empty()) {
     (*pod.mutable_metadata()->mutable_annotations())[kDeviceModel] = absl::StrJoin(row.models, ",");
   }

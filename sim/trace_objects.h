@@ -8,6 +8,8 @@
 
 namespace berth {
 
+inline constexpr std::string_view kCardCountResource = "nvidia.com/gpu";
+
 // A node as HAMi registers it. A card has 1000 MiB, so that a MiB stands for a thousandth of it,
 // and neither card nor node limits the number of pods.
 v1::Node MakeNode(const TraceNode& row);

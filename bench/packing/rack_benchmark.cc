@@ -107,7 +107,7 @@ void Play(bool in_order, std::vector<Member>& members) {
     for (; next < std::ssize(members) && members[next].arrival == time; ++next)
       ABSL_CHECK_OK(driver.Arrive(next, PodOf(members[next]), now));
     ABSL_CHECK_OK(driver.Settle(now));
-    for (const int number : driver.TakeStarted()) {
+    for (const auto& [number, node, rule] : driver.TakeChanges()) {
       members[number].start = time;
       departures.emplace(time + members[number].run, number);
     }

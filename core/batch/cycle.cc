@@ -72,7 +72,7 @@ class Cycle {
         prices_(context.placer.learner()),
         transaction_(context.ledger),
         shares_(queues_, context.ledger.queues(), PendingByQueue()),
-        order_(queues_, shares_),
+        order_(queues_, shares_, context.lister),
         preemption_(context, shares_, transaction_),
         allocator_(context, preemption_, transaction_),
         starving_(context, shares_, transaction_) {}
@@ -401,6 +401,7 @@ class Cycle {
     }
     for (const Victim& victim : preemption_.victims().subspan(mark.victims)) {
       scheduled.victims.push_back(victim);
+      if (victim.rule == v1::Eviction::RULE_BALANCE) rights_.EndBalancing();
       victims_by_node_[victim.place.node].push_back(victim.place.allocation.pod);
       if (const auto queue = queues_.Find(victim.place.allocation.pod->batch.queue))
         order_.Refresh(*queue);
@@ -448,9 +449,10 @@ class Cycle {
             {&progress, unit.candidates, result_.unschedulable.size() - 1, std::move(counted)});
       }
       if (sets != nullptr) ConsiderReserving(progress, unit, *sets, unschedulable);
+      unschedulable.may_defragment = sets != nullptr && rights_.MayDefragment(progress, unit);
     }
     if (unit.preemptor.any() && !claims) {
-      unschedulable.note = preemption_.DescribeBudgetInTheWay(unit.preemptor);
+      unschedulable.note = preemption_.DescribeProtectionInTheWay(unit.preemptor);
       if (!unschedulable.refusal.reason().empty())
         AddNote(unschedulable.note, unschedulable.refusal);
     }

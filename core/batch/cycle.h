@@ -39,6 +39,8 @@ struct Unschedulable {
   bool is_elastic = false;
   // The job is starving, and no nodes were found to reserve for it.
   bool found_none_to_reserve = false;
+  // Other pods may be moved for these.
+  bool may_defragment = false;
 };
 
 struct CycleResult {

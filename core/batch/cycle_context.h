@@ -36,6 +36,11 @@ class PodLister {
   // The running pods that wait for room to grow.
   virtual std::vector<AssignedPod> DeferredResizes() = 0;
 
+  // Whether any pod allows moves, and the limit on their rate allows one too.
+  virtual bool AllowsMoves(absl::Time now) = 0;
+  // The running pods that may give way to another queue's now, in no order.
+  virtual std::vector<AssignedPod> ListReadyToGiveWay(absl::Time now) = 0;
+
   // A job has one priority, as a preemptor and as a victim.
   int32_t PriorityOf(const Pod& pod) {
     return pod.batch.gang.empty() ? pod.batch.priority : GangOf(pod).priority;

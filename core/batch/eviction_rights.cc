@@ -1,10 +1,14 @@
 #include "core/batch/eviction_rights.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
+#include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/node_hash_map.h"
 #include "core/batch/cost_estimator.h"
+#include "core/fit/host_rules.h"
 
 namespace berth {
 namespace {
@@ -76,7 +80,52 @@ void EvictionRights::Note(const Progress& progress) {
     lowest_priority_ = std::min(lowest_priority_, progress.priority);
 }
 
-std::vector<Preemptor> EvictionRights::Give(const Progress& progress, Unit& unit) const {
+bool EvictionRights::MayDefragment(const Progress& progress, const Unit& unit) const {
+  if (!unit.preemptor.pod->batch.may_evict || progress.missing.count() <= 0 ||
+      !progress.job->nominated.empty() || !context_.lister.AllowsMoves(context_.now))
+    return false;
+  return !context_.queues.in_use() || !progress.queue ||
+         shares_.IsOwed(*progress.queue, CostOf(unit, context_, false));
+}
+
+const std::vector<EvictionRights::Giver>& EvictionRights::Givers() {
+  if (givers_) return *givers_;
+  givers_.emplace();
+  for (const AssignedPod& place : context_.lister.ListReadyToGiveWay(context_.now)) {
+    const std::optional<QueueId> queue = context_.queues.Find(place.pod->batch.queue);
+    const NodeInfo& info = context_.ledger.info(place.node);
+    const auto allocation = info.allocations().find(place.pod);
+    if (!queue || allocation == info.allocations().end() || shares_.Share(*queue) <= 1) continue;
+    const Footprint cost = Footprint::Of(allocation->second, info);
+    givers_->push_back({place, *queue, context_.queues.Measure(cost), cost.CountCards()});
+  }
+  return *givers_;
+}
+
+// A search for victims visits every node, so this first sees that some node may have enough.
+std::optional<Preemptor> EvictionRights::Balancer(const Unit& unit) {
+  Preemptor preemptor = unit.preemptor;
+  if (!preemptor.pod->batch.may_borrow || Givers().empty()) return std::nullopt;
+  const Queues& queues = context_.queues;
+  preemptor.by_reclaim = true;
+  preemptor.scope = queues[preemptor.queue].parent;
+  preemptor.balances_at = shares_.ShareWith(preemptor.queue, preemptor.wanted, 1);
+  if (preemptor.balances_at <= 1) return std::nullopt;
+  const int64_t needed = LeastHeadroom(*preemptor.pod->request).idle_cards;
+  absl::flat_hash_map<NodeId, double> cards;
+  for (const Giver& giver : Givers()) {
+    if (giver.queue == preemptor.queue || !queues.IsWithin(giver.queue, preemptor.scope)) continue;
+    QueueId sibling = giver.queue;
+    while (queues[sibling].parent != preemptor.scope) sibling = queues[sibling].parent;
+    if (shares_.ShareWith(sibling, giver.cost, -1) < preemptor.balances_at) continue;
+    const NodeId node = giver.place.node;
+    cards[node] += std::ceil(giver.cards);
+    if (cards[node] + context_.ledger.headroom(node).idle_cards >= needed) return preemptor;
+  }
+  return std::nullopt;
+}
+
+std::vector<Preemptor> EvictionRights::Give(const Progress& progress, Unit& unit) {
   Preemptor& preemptor = unit.preemptor;
   if (!preemptor.pod->batch.may_evict ||
       (IsEmptyRequest(*preemptor.pod) && !context_.settings.evict_empty_requests)) {
@@ -107,6 +156,8 @@ std::vector<Preemptor> EvictionRights::Give(const Progress& progress, Unit& unit
     next.scope = scope;
     next.must_settle = must_settle;
   }
+  if (preemptor.by_reclaim || !wider.empty()) return wider;
+  if (std::optional<Preemptor> balancer = Balancer(unit)) wider.push_back(*std::move(balancer));
   return wider;
 }
 

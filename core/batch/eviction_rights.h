@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "core/batch/cycle_context.h"
@@ -12,7 +13,7 @@
 
 namespace berth {
 
-// Decides under which rules a job may evict in one cycle: by priority, by reclaim or for overrun.
+// Decides under which rules a job may evict in one cycle: by priority, by reclaim, for overrun or to even out borrowers.
 class EvictionRights {
  public:
   // Both must outlive this.
@@ -24,15 +25,31 @@ class EvictionRights {
 
   // Gives the unit its rights, and returns wider ones to try if those are not enough, in order.
   // Members beyond the minimum may only reclaim, unless the gang is a workload's.
-  std::vector<Preemptor> Give(const Progress& progress, Unit& unit) const;
+  std::vector<Preemptor> Give(const Progress& progress, Unit& unit);
+  // Lets no more borrowers give way in this cycle, which keeps to the limit on the rate of moves.
+  void EndBalancing() { givers_.emplace(); }
+  // Whether pods may be moved for a unit that lacks only room.
+  bool MayDefragment(const Progress& progress, const Unit& unit) const;
 
  private:
+  // A pod that may give way.
+  struct Giver {
+    AssignedPod place;
+    QueueId queue = kRoot;
+    Amounts cost;
+    double cards = 0;
+  };
+
+  const std::vector<Giver>& Givers();
+  std::optional<Preemptor> Balancer(const Unit& unit);
   void KeepOwedModels(const Unit& unit, QueueId queue, Amounts& wanted) const;
 
   const CycleContext& context_;
   const Shares& shares_;
   // Of the partly started gangs, which may be below that of any running pod.
   int32_t lowest_priority_ = std::numeric_limits<int32_t>::max();
+  // Listed on first use.
+  std::optional<std::vector<Giver>> givers_;
 };
 
 }  // namespace berth

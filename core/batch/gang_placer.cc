@@ -152,7 +152,7 @@ GangPlacer::Attempt GangPlacer::PlaceSet(const PodSet& set, const Unit& unit, co
   return best_cost ? PlaceAndNarrow(set, unit, best, choice) : PlaceParts(set, unit, best, false);
 }
 
-// Evicts in as few lower domains as it can at the same cost, but for the victims' age.
+// Evicts in as few lower domains as it can at about the same cost.
 GangPlacer::Attempt GangPlacer::PlaceAndNarrow(const PodSet& set, const Unit& unit,
                                                const Domain* domain, DomainChoice& choice) {
   const GangAllocator::Mark start = allocator_.Here();
@@ -163,6 +163,7 @@ GangPlacer::Attempt GangPlacer::PlaceAndNarrow(const PodSet& set, const Unit& un
   for (const auto& [member, node] : wide.placed) nodes.push_back(node);
   EvictionCost most = wide.cost;
   most.age = absl::InfiniteDuration();
+  most.lost_work += most.lost_work / 4;
 
   bool is_in_ledger = true;
   const Domain* narrower = choice.NarrowAround(domain, nodes, [&](const Domain* part) {

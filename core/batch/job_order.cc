@@ -1,12 +1,13 @@
 #include "core/batch/job_order.h"
 
+#include <algorithm>
 #include <tuple>
 #include <utility>
 
 namespace berth {
 
-JobOrder::JobOrder(const Queues& queues, const Shares& shares)
-    : queues_(queues), shares_(shares), branches_(queues.all().size()) {}
+JobOrder::JobOrder(const Queues& queues, const Shares& shares, PodLister& lister)
+    : queues_(queues), shares_(shares), lister_(lister), branches_(queues.all().size()) {}
 
 void JobOrder::CountWaiting(QueueId queue, int change) {
   branches_[queue].waiting += change;
@@ -35,8 +36,20 @@ void JobOrder::Rerank(QueueId queue) {
   absl::btree_set<Rank>& siblings = branches_[queues_[queue].parent].children;
   if (rank) siblings.erase(*std::exchange(rank, std::nullopt));
   if (branches_[queue].waiting == 0) return;
-  rank = {-int64_t{queues_[queue].spec.priority}, shares_.Share(queue, /*for_order=*/true), queue};
+  const double share = shares_.Share(queue, /*for_order=*/true);
+  // A queue that deserves none still ranks by how much it has used.
+  const double recent =
+      share < 1 ? 0 : RecentCards(queue) / std::max(shares_.DeservedCards(queue), 1e-3);
+  rank = {-int64_t{queues_[queue].spec.priority}, std::min(share, 1.0), recent, share, queue};
   siblings.insert(*rank);
+}
+
+double JobOrder::RecentCards(QueueId queue) {
+  std::optional<double>& cards = branches_[queue].recent_cards;
+  if (cards) return *cards;
+  cards = queues_[queue].children.empty() ? lister_.RecentCards(queues_[queue].spec.name) : 0;
+  for (const QueueId child : queues_[queue].children) *cards += RecentCards(child);
+  return *cards;
 }
 
 std::optional<size_t> JobOrder::Next() {

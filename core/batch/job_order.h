@@ -10,6 +10,7 @@
 
 #include "absl/container/btree_set.h"
 #include "absl/time/time.h"
+#include "core/batch/cycle_context.h"
 #include "core/batch/queues.h"
 #include "core/batch/shares.h"
 
@@ -33,11 +34,12 @@ struct OrderKey {
 };
 
 // Chooses the next job. At each level of the tree it takes the queue with the highest priority,
-// then the lowest share, and from that queue the first job. Backfill comes last.
+// then the lowest share, and from that queue the first job. Queues that have their whole share go
+// by what they have used of late. Backfill comes last.
 class JobOrder {
  public:
-  // Both must outlive this.
-  JobOrder(const Queues& queues, const Shares& shares);
+  // The arguments must outlive this.
+  JobOrder(const Queues& queues, const Shares& shares, PodLister& lister);
 
   // Pods that are in no queue go under `kRoot`, before all others.
   void Add(QueueId queue, const OrderKey& key);
@@ -48,8 +50,8 @@ class JobOrder {
  private:
   using Line = std::priority_queue<OrderKey, std::vector<OrderKey>, std::greater<>>;
 
-  // The negated priority, the share and the queue.
-  using Rank = std::tuple<int64_t, double, QueueId>;
+  // The negated priority, the share up to 1, a borrower's recent share, the share and the queue.
+  using Rank = std::tuple<int64_t, double, double, double, QueueId>;
 
   struct Branch {
     Line line;
@@ -58,13 +60,16 @@ class JobOrder {
     // Its entry among its parent's `children`, which it has while jobs wait under it.
     std::optional<Rank> rank;
     absl::btree_set<Rank> children;
+    std::optional<double> recent_cards;
   };
 
   void CountWaiting(QueueId queue, int change);
   void Rerank(QueueId queue);
+  double RecentCards(QueueId queue);
 
   const Queues& queues_;
   const Shares& shares_;
+  PodLister& lister_;
   // By queue.
   std::vector<Branch> branches_;
   Line backfill_;

@@ -20,10 +20,10 @@ Preemptor::Rights Preemptor::RightsIn(const Queues& queues) const {
   std::vector<bool> reclaims;
   for (size_t r = 0; by_reclaim && r < wanted.size(); ++r) reclaims.push_back(wanted[r] > 0);
   // Siblings that only reclaim have the same victims, as none of them is a borrower.
-  const std::string& own = by_priority || by_overrun || queues[queue].spec.is_implicit
+  const std::string& own = by_priority || by_overrun || balances_at > 0 || queues[queue].spec.is_implicit
                                ? pod->batch.queue
                                : queues[queues[queue].parent].spec.name;
-  return {own, priority, by_priority, by_overrun, scope, std::move(reclaims)};
+  return {own, priority, by_priority, by_overrun, scope, balances_at, std::move(reclaims)};
 }
 
 v1::Eviction::Rule PreemptionState::RuleFor(const Preemptor& preemptor, const Pod& pod) const {
@@ -45,10 +45,12 @@ v1::Eviction::Rule PreemptionState::RuleFor(const Preemptor& preemptor, const Po
       preemptor.by_reclaim ? context_.queues.Find(other.queue) : std::nullopt;
   const Queues& queues = context_.queues;
   // Nobody has promised anything to a default queue that is not defined.
-  return queue && queues.IsWithin(*queue, preemptor.scope) &&
-                 !(queues[preemptor.queue].spec.is_implicit && queues.StatesShare(*queue))
-             ? v1::Eviction::RULE_RECLAIM
-             : v1::Eviction::RULE_UNSPECIFIED;
+  if (!queue || !queues.IsWithin(*queue, preemptor.scope) ||
+      (queues[preemptor.queue].spec.is_implicit && queues.StatesShare(*queue)))
+    return v1::Eviction::RULE_UNSPECIFIED;
+  if (preemptor.balances_at == 0) return v1::Eviction::RULE_RECLAIM;
+  return other.disruption.MayGiveWayAt(context_.now) ? v1::Eviction::RULE_BALANCE
+                                                     : v1::Eviction::RULE_UNSPECIFIED;
 }
 
 bool PreemptionState::MayEvict(const Preemptor& preemptor, const Pod& pod) const {
@@ -81,7 +83,7 @@ void PreemptionState::NoteNominated() {
   for (NodeId node = 0; node < ledger.id_limit(); ++node) {
     if (!ledger.headroom(node).has_reservations) continue;
     for (const Allocation& reserved : ledger.info(node).reservations()) {
-      if (reserved.kind != AllocationKind::kNominated) continue;
+      if (reserved.kind == AllocationKind::kStarving) continue;
       SpareThoseNeededBy(*reserved.pod);
       starting_.insert(reserved.pod->batch.gang);
     }
@@ -101,6 +103,9 @@ bool PreemptionState::IsNeeded(const Preemptor& preemptor, const Pod& pod) {
 EvictionCost PreemptionState::CostOfPod(const Pod& pod) const {
   if (context_.lister.IsLeaving(pod)) return {};
   EvictionCost cost{.pods = 1, .age = absl::UnixEpoch() - pod.created};
+  const size_t members =
+      pod.batch.gang.empty() ? 1 : context_.lister.GangOf(pod).assigned_pods.size();
+  cost.lost_work = pod.batch.disruption.CostAt(context_.now, std::max<size_t>(members, 1));
   if (pod.batch.due < context_.now) return cost;
   // Queues of higher priority are reclaimed from last.
   const std::optional<QueueId> queue = context_.queues.Find(pod.batch.queue);
@@ -210,6 +215,34 @@ std::vector<AssignedPod> PreemptionState::WithGangs(absl::Span<const AssignedPod
   return Close(chosen).victims;
 }
 
+void PreemptionState::NoteProtected(const Preemptor& preemptor, const Pod& pod) {
+  const Pod*& kept =
+      protected_[{preemptor.pod->request.get(), preemptor.RightsIn(context_.queues)}];
+  if (kept == nullptr || pod.key < kept->key) kept = &pod;
+}
+
+// Zero if that time is over.
+absl::Duration PreemptionState::LeastRunTime(const Pod& pod) const {
+  const Disruption& disruption = pod.batch.disruption;
+  if (!disruption.has_started() || pod.batch.due < context_.now) return absl::ZeroDuration();
+  const Queues& queues = context_.queues;
+  QueueId queue = queues.Find(pod.batch.queue).value_or(kRoot);
+  while (queue != kRoot && !queues[queue].spec.min_runtime) queue = queues[queue].parent;
+  const absl::Duration least =
+      std::max(disruption.cooldown, queues[queue].spec.min_runtime.value_or(absl::ZeroDuration()));
+  return disruption.RunTime(context_.now) < least ? least : absl::ZeroDuration();
+}
+
+bool PreemptionState::HaveRunLongEnough(const Preemptor& preemptor,
+                                        absl::Span<const AssignedPod> victims) {
+  return std::ranges::all_of(victims, [&](const AssignedPod& victim) {
+    if (LeastRunTime(*victim.pod) == absl::ZeroDuration() || context_.lister.IsLeaving(*victim.pod))
+      return true;
+    NoteProtected(preemptor, *victim.pod);
+    return false;
+  });
+}
+
 bool PreemptionState::BudgetsAllow(const Preemptor& preemptor,
                                    absl::Span<const AssignedPod> victims) {
   absl::flat_hash_map<const DisruptionBudget*, int32_t> wanted;
@@ -222,18 +255,20 @@ bool PreemptionState::BudgetsAllow(const Preemptor& preemptor,
         ++wanted[budget] + disruptions_[budget] <= context_.lister.DisruptionsLeft(*budget)) {
       return true;
     }
-    const Pod*& kept =
-        kept_by_budget_[{preemptor.pod->request.get(), preemptor.RightsIn(context_.queues)}];
-    if (kept == nullptr || victim.pod->key < kept->key) kept = victim.pod;
+    NoteProtected(preemptor, *victim.pod);
     return false;
   });
 }
 
-std::string PreemptionState::DescribeBudgetInTheWay(const Preemptor& preemptor) const {
+std::string PreemptionState::DescribeProtectionInTheWay(const Preemptor& preemptor) const {
   const auto kept =
-      kept_by_budget_.find({preemptor.pod->request.get(), preemptor.RightsIn(context_.queues)});
-  if (kept == kept_by_budget_.end()) return "";
+      protected_.find({preemptor.pod->request.get(), preemptor.RightsIn(context_.queues)});
+  if (kept == protected_.end()) return "";
   const Pod& pod = *kept->second;
+  if (const absl::Duration least = LeastRunTime(pod); least > absl::ZeroDuration()) {
+    return absl::StrCat("pod ", pod.key, " is not evicted until it has run for ",
+                        absl::FormatDuration(least));
+  }
   const std::vector<const DisruptionBudget*> budgets = context_.lister.BudgetsOf(pod);
   if (budgets.size() == 1)
     return absl::StrCat("disruption budget ", budgets[0]->key, " protects pod ", pod.key,
@@ -257,7 +292,7 @@ std::optional<EvictionCost> PreemptionState::CostOf(const Preemptor& preemptor,
     cost += CostOfPod(*victim.pod);
   }
   if ((!preemptor.by_reclaim || QueuesCanGiveBack(preemptor, victims, chosen.size())) &&
-      BudgetsAllow(preemptor, victims)) {
+      HaveRunLongEnough(preemptor, victims) && BudgetsAllow(preemptor, victims)) {
     return cost;
   }
   if (!victims_.empty()) ++shortfalls_;
@@ -283,6 +318,11 @@ std::string PreemptionState::Reason(const Preemptor& preemptor, const Pod& benef
       return absl::StrCat("reclaimed for ", who, ": queue ", victim.batch.queue,
                           " uses more than it deserves, and queue ", beneficiary.batch.queue,
                           " less");
+    case v1::Eviction::RULE_BALANCE:
+      return absl::StrCat("gave way to ", who, ": queue ", victim.batch.queue,
+                          " has borrowed more for its size than queue ", beneficiary.batch.queue,
+                          ", and this pod ",
+                          victim.batch.disruption.is_stateless ? "is movable" : "has just saved");
     case v1::Eviction::RULE_OVERRUN:
       return absl::StrCat("evicted for ", who, ": it has run past its berth.dev/max-runtime of ",
                           absl::FormatDuration(*victim.batch.max_runtime));

@@ -42,9 +42,12 @@ struct Preemptor {
   Amounts wanted;
   // As in `Shares::Scope`.
   bool must_settle = false;
+  // If above zero, its queue would borrow, and have this share. It then reclaims only pods that may
+  // give way, from queues that keep at least as large a share.
+  double balances_at = 0;
 
   // Preemptors of one shape that agree in this have the same possible victims.
-  using Rights = std::tuple<std::string_view, int32_t, bool, bool, QueueId, std::vector<bool>>;
+  using Rights = std::tuple<std::string_view, int32_t, bool, bool, QueueId, double, std::vector<bool>>;
   Rights RightsIn(const Queues& queues) const;
 
   bool any() const { return by_priority || by_reclaim || by_overrun; }
@@ -58,7 +61,7 @@ inline bool IsStuckTerminating(const Pod& pod, absl::Time now) {
   return now > pod.grace_end + kStuckAfter;
 }
 
-// The cost of a set of victims. Sets compare by these, in this order.
+// The cost of a set of victims.
 struct EvictionCost {
   int64_t highest_rank = std::numeric_limits<int64_t>::min();
   // Lone pods, and gangs that lose their minimum or their head.
@@ -66,15 +69,23 @@ struct EvictionCost {
   int64_t pods = 0;
   // The age of the oldest, give or take a constant.
   absl::Duration age = -absl::InfiniteDuration();
+  // The sum of `Disruption::CostAt`.
+  int64_t lost_work = 0;
 
   EvictionCost& operator+=(const EvictionCost& other) {
     highest_rank = std::max(highest_rank, other.highest_rank);
     broken_jobs += other.broken_jobs;
     pods += other.pods;
     age = std::max(age, other.age);
+    lost_work += other.lost_work;
     return *this;
   }
-  auto operator<=>(const EvictionCost&) const = default;
+  // Sets compare by these, in this order.
+  auto Key() const {
+    return std::tuple(highest_rank, broken_jobs > 0, lost_work, broken_jobs, pods, age);
+  }
+  auto operator<=>(const EvictionCost& other) const { return Key() <=> other.Key(); }
+  bool operator==(const EvictionCost&) const = default;
 };
 
 struct Victim {
@@ -102,8 +113,9 @@ class PreemptionState {
   EvictionCost LeastCostOf(const Pod& pod);
   // The cost of the victims so far, from the one at `first` on.
   EvictionCost CostSince(size_t first);
-  // If a disruption budget has kept such a preemptor from a victim, says so. Otherwise empty.
-  std::string DescribeBudgetInTheWay(const Preemptor& preemptor) const;
+  // If a disruption budget or a least run time has kept such a preemptor from a victim, says so.
+  // Otherwise empty.
+  std::string DescribeProtectionInTheWay(const Preemptor& preemptor) const;
 
   // `chosen`, with the rest of each gang or sub-group that it would take below its minimum.
   std::vector<AssignedPod> WithGangs(absl::Span<const AssignedPod> chosen);
@@ -181,6 +193,9 @@ class PreemptionState {
   Amounts NotHeldBy(QueueId queue);
   bool QueuesCanGiveBack(const Preemptor& preemptor, absl::Span<const AssignedPod> victims,
                          size_t chosen);
+  absl::Duration LeastRunTime(const Pod& pod) const;
+  bool HaveRunLongEnough(const Preemptor& preemptor, absl::Span<const AssignedPod> victims);
+  void NoteProtected(const Preemptor& preemptor, const Pod& pod);
   bool BudgetsAllow(const Preemptor& preemptor, absl::Span<const AssignedPod> victims);
   std::string Reason(const Preemptor& preemptor, const Pod& beneficiary, const Pod& victim) const;
   void Count(const Victim& victim, int sign);
@@ -195,7 +210,7 @@ class PreemptionState {
   int64_t shortfalls_ = 0;
   absl::node_hash_map<const Gang*, GangState> gangs_;
   // By the preemptor's shape and rights, as such preemptors share their searches.
-  absl::flat_hash_map<std::pair<const Request*, Preemptor::Rights>, const Pod*> kept_by_budget_;
+  absl::flat_hash_map<std::pair<const Request*, Preemptor::Rights>, const Pod*> protected_;
   absl::flat_hash_map<const DisruptionBudget*, int32_t> disruptions_;
   // By queue, what the leaving and nominated pods under it use in the ledger. Empty until it is
   // first needed.

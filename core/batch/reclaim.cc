@@ -34,6 +34,10 @@ std::string_view QueueOfDevices(const Allocation& allocation, const ClaimIndex& 
   return claims.PayerOf(*allocation.claims.front().claim).value().occupant.queue();
 }
 
+bool TakesFromBorrower(v1::Eviction::Rule rule) {
+  return rule == v1::Eviction::RULE_RECLAIM || rule == v1::Eviction::RULE_BALANCE;
+}
+
 bool FollowsItsGang(absl::Span<const AssignedPod> victims, size_t position, size_t chosen) {
   const std::string& gang = victims[position].pod->batch.gang;
   const auto is_member = [&](const AssignedPod& other) { return other.pod->batch.gang == gang; };
@@ -88,7 +92,7 @@ void PreemptionState::CountLeavingAndNominated() {
     }
     for (const Allocation& reserved : info.reservations()) {
       const auto own = queues.Find(reserved.pod->batch.queue);
-      if (own && reserved.kind == AllocationKind::kNominated)
+      if (own && reserved.kind != AllocationKind::kStarving)
         queues.AddUpTheTree(*own, queues.Measure(Footprint::Of(reserved, info)), leaving_);
     }
   }
@@ -111,8 +115,7 @@ bool PreemptionState::QueuesCanGiveBack(const Preemptor& preemptor,
   absl::flat_hash_set<std::string_view> claims;
   for (size_t i = 0; i < victims.size(); ++i) {
     const Pod& pod = *victims[i].pod;
-    if (RuleFor(preemptor, pod) != v1::Eviction::RULE_RECLAIM || context_.lister.IsLeaving(pod))
-      continue;
+    if (!TakesFromBorrower(RuleFor(preemptor, pod)) || context_.lister.IsLeaving(pod)) continue;
     // Whichever pod pays for a shared claim, it counts as given back with the first to go.
     const NodeInfo& info = context_.ledger.info(victims[i].node);
     std::optional<Allocation> sharer;
@@ -143,7 +146,11 @@ bool PreemptionState::QueuesCanGiveBack(const Preemptor& preemptor,
       AddTo(so_far, freed);
     }
   }
-  return true;
+  // Only the highest queue on each way is a sibling of the preemptor's.
+  return preemptor.balances_at == 0 || std::ranges::all_of(taken, [&](const auto& entry) {
+           return queues[entry.first].parent != preemptor.scope ||
+                  shares_.ShareWith(entry.first, entry.second, -1) >= preemptor.balances_at;
+         });
 }
 
 std::optional<Queues::Excess> PreemptionState::FindUnsettled(const Preemptor& preemptor) const {

@@ -89,7 +89,25 @@ bool Shares::Counts(QueueId queue, size_t resource) const {
 }
 
 double Shares::Share(QueueId queue, bool for_order) const {
-  const Amounts& used = Queues::Used(queue, usage_);
+  return ShareOf(queue, Queues::Used(queue, usage_), for_order);
+}
+
+double Shares::ShareWith(QueueId queue, const Amounts& change, int sign) const {
+  Amounts used = Queues::Used(queue, usage_);
+  AddTo(used, change, sign);
+  return ShareOf(queue, used, false);
+}
+
+double Shares::DeservedCards(QueueId queue) const {
+  double millis = 0;
+  for (size_t r = 0; r < deserved_[queue].size(); ++r) {
+    if (queues_.resources()[r]->CountsCards() && Counts(queue, r))
+      millis = std::max(millis, deserved_[queue][r]);
+  }
+  return millis / kMillisPerCard;
+}
+
+double Shares::ShareOf(QueueId queue, const Amounts& used, bool for_order) const {
   double share = 0;
   for (size_t r = 0; r < used.size(); ++r) {
     const double amount = used[r];

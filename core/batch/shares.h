@@ -27,6 +27,10 @@ class Shares {
   // `deserved`, only those resources count. Its turn does not depend on models that no pod waits
   // for.
   double Share(QueueId queue, bool for_order = false) const;
+  // Its dominant share if `change` were added with this sign.
+  double ShareWith(QueueId queue, const Amounts& change, int sign) const;
+  // Of the kind of card of which it deserves the most.
+  double DeservedCards(QueueId queue) const;
 
   bool has_borrowers() const { return !borrowers_.empty(); }
   // Whether the queue stays within its share if it gets `wanted` and loses `freed`.
@@ -56,6 +60,7 @@ class Shares {
 
  private:
   void Divide(QueueId parent, size_t resource, const std::vector<Amounts>& demand);
+  double ShareOf(QueueId queue, const Amounts& used, bool for_order) const;
   bool Borrows(QueueId queue, size_t resource, const Amounts& taken) const;
   Amounts FreeableWithin(QueueId ancestor, QueueId leaf, Amounts preemptable) const;
 

@@ -1,6 +1,7 @@
 #include "core/batch/victim_finder.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "core/batch/gang_search.h"
@@ -43,6 +44,7 @@ const VictimFinder::Summary& VictimFinder::SummaryOf(NodeId node) {
     summary.lowest_priority =
         summary.cheapest ? std::min(summary.lowest_priority, priority) : priority;
     summary.ages.push_back(cost.age);
+    summary.lost_work.push_back(cost.lost_work);
     has_gangs |= !pod->batch.gang.empty();
     summary.cheapest = std::min(summary.cheapest.value_or(cost), cost);
     summary.most_cpu_millis = std::max(summary.most_cpu_millis, pod->request->launch.cpu_millis);
@@ -55,8 +57,12 @@ const VictimFinder::Summary& VictimFinder::SummaryOf(NodeId node) {
         summary.most_cards,
         is_unaccounted || !allocation.broken_records.empty() ? kMaxDevicesPerNode : cards);
   }
-  if (has_gangs) summary.ages.clear();
+  if (has_gangs) {
+    summary.ages.clear();
+    summary.lost_work.clear();
+  }
   std::ranges::sort(summary.ages);
+  std::ranges::sort(summary.lost_work);
   if (summary.cheapest) by_cheapest_.emplace(*summary.cheapest, node);
   return summary;
 }
@@ -83,9 +89,10 @@ std::optional<EvictionCost> VictimFinder::LeastCost(const Preemptor& preemptor, 
       std::max(PodsToFree(needed.cpu_millis - room.cpu_millis, summary.most_cpu_millis),
                PodsToFree(needed.idle_cards - room.idle_cards, summary.most_cards));
   if (pods <= least.pods) return least;
-  if (summary.ages.empty()) return EvictionCost{least.highest_rank, least.broken_jobs, pods};
+  if (summary.ages.empty())
+    return EvictionCost{least.highest_rank, least.broken_jobs, pods, -absl::InfiniteDuration(), least.lost_work};
   if (pods > std::ssize(summary.ages)) return std::nullopt;
-  return EvictionCost{least.highest_rank, pods, pods, summary.ages[pods - 1]};
+  return EvictionCost{least.highest_rank, pods, pods, summary.ages[pods - 1], std::reduce(summary.lost_work.begin(), summary.lost_work.begin() + pods)};
 }
 
 void VictimFinder::SortNodes() {

@@ -54,8 +54,9 @@ class VictimFinder {
     int32_t lowest_priority = 0;
     int64_t most_cpu_millis = 0;
     int64_t most_cards = 0;
-    // In rising order. Empty if one of the pods is in a gang.
+    // Both are in rising order, and empty if one of the pods is in a gang.
     std::vector<absl::Duration> ages;
+    std::vector<int64_t> lost_work;
   };
 
   struct Entry {

@@ -113,6 +113,22 @@ std::vector<AssignedPod> CacheLister::DeferredResizes() {
   return pods;
 }
 
+bool CacheLister::AllowsMoves(absl::Time now) {
+  return state_.settings().moves_per_minute > 0 && now >= state_.next_move &&
+         !state_.pods.movable().empty();
+}
+
+std::vector<AssignedPod> CacheLister::ListReadyToGiveWay(absl::Time now) {
+  std::vector<AssignedPod> pods;
+  if (!AllowsMoves(now)) return pods;
+  for (const CachedPod* cached : state_.pods.movable()) {
+    const Pod& pod = *cached->assigned->pod;
+    if (pod.batch.disruption.MayGiveWayAt(now) && pod.batch.evictable && !IsLeaving(pod))
+      pods.push_back({&pod, cached->assigned->node});
+  }
+  return pods;
+}
+
 Job& CacheLister::AddToJobs(Member member, std::vector<Job>& jobs) {
   const Gang* gang = member.pod->batch.gang.empty() ? nullptr : &GangOf(*member.pod);
   const size_t position =

@@ -38,6 +38,8 @@ class CacheLister final : public PodLister {
   }
   absl::Time EarliestDue() override { return state_.pods.earliest_due(); }
   std::vector<AssignedPod> DeferredResizes() override;
+  bool AllowsMoves(absl::Time now) override;
+  std::vector<AssignedPod> ListReadyToGiveWay(absl::Time now) override;
 
   // Adds the pod to its gang's job, or as a job of its own.
   Job& AddToJobs(Member member, std::vector<Job>& jobs);

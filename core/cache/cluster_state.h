@@ -135,6 +135,8 @@ struct ClusterState {
   bool ready = false;
   // Counts the times that a pod has given back its allocation.
   uint64_t departures = 0;
+  // Berth moves no pod before this, so that it keeps to `moves_per_minute`.
+  absl::Time next_move = absl::InfinitePast();
   uint64_t pod_group_arrivals = 0;
   uint64_t last_grant_id = 0;
 };

@@ -84,12 +84,15 @@ std::string DescribeAssignment(const CachedPod& cached, const Ledger& ledger) {
                       ledger.info(cached.assigned->node).name());
 }
 
-v1::Eviction DescribeEviction(const Pod& pod, v1::Eviction::Rule rule, std::string_view reason) {
+v1::Eviction DescribeEviction(const Pod& pod, v1::Eviction::Rule rule, std::string_view reason, absl::Time now) {
   v1::Eviction eviction;
   eviction.set_namespace_(pod.namespace_name());
   eviction.set_name(pod.name());
   eviction.set_reason(reason);
   eviction.set_rule(rule);
+  const Disruption& disruption = pod.batch.disruption;
+  eviction.set_lost_card_seconds(disruption.card_millis *
+                                 absl::ToInt64Seconds(disruption.Unsaved(now)) / kMillisPerCard);
   if (!pod.uid.empty()) eviction.set_uid(pod.uid);
   return eviction;
 }

@@ -94,6 +94,8 @@ class PodTable {
   const CachedPods& pending() const { return *pending_; }
   const CachedPods& granted() const { return *granted_; }
   const CachedPods& deferred_resizes() const { return *deferred_resizes_; }
+  // The bound pods that allow Berth to move them.
+  const CachedPods& movable() const { return *movable_; }
   const GangMembers& MembersOf(std::string_view gang) const;
   // Those that name the DRA claim with this key.
   const CachedPods& UsersOf(std::string_view claim) const;
@@ -145,6 +147,7 @@ class PodTable {
   CopyOnWrite<CachedPods> pending_;
   CopyOnWrite<CachedPods> granted_;
   CopyOnWrite<CachedPods> deferred_resizes_;
+  CopyOnWrite<CachedPods> movable_;
   CopyOnWrite<absl::btree_multiset<absl::Time>> deadlines_;
   // The newer generation, then the older.
   std::array<SharedMap<std::string, bool>, 2> tombstones_;

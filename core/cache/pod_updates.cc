@@ -1,6 +1,7 @@
 #include "core/cache/pod_updates.h"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <memory>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
 #include "core/cache/claim_resolver.h"
 #include "core/cache/claims.h"
@@ -20,6 +22,7 @@
 #include "core/kube/ownership.h"
 #include "core/kube/pod_reader.h"
 #include "core/ledger/allocation.h"
+#include "core/ledger/footprint.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/transaction.h"
 #include "core/model/batch.h"
@@ -87,6 +90,22 @@ void Confine(const NodeGroupRules& groups, Names& names, Pod& pod) {
   for (const auto& [test, weight] : groups.preferred)
     constraints.preferred_nodes.emplace_back(AffinityTerm{.on_labels = {test}}, weight);
   pod.shared_constraints = names.constraints.Intern(std::move(constraints));
+}
+
+// For a bound pod.
+void NoteNode(std::string_view name, const Ledger& ledger, Pod& pod) {
+  const auto node = ledger.FindPresent(name);
+  if (!node) {
+    LeaveAlone(pod.batch);
+    return;
+  }
+  if (!pod.batch.disruption.has_started() || pod.request->cards.empty()) return;
+  absl::InlinedVector<Interned<DeviceKind>, 2> kinds;
+  for (const Device& device : ledger.info(*node).node().devices) {
+    if (std::ranges::count(kinds, device.kind) == 0) kinds.push_back(device.kind);
+  }
+  pod.batch.disruption.card_millis =
+      std::llround(Footprint::Estimate(pod, kinds).CountCards() * kMillisPerCard);
 }
 
 void Deallocate(const NodeAssignment& assigned, ClusterState& state) {
@@ -267,7 +286,7 @@ Pod ParsePod(const v1::Pod& object, ClusterState& state) {
       groups != state.node_groups->end() && !pod.bound)
     Confine(groups->second, state.catalog.names, pod);
   if (!pod.bound) pod.batch.may_borrow &= state.budgets->CouldEverEvict(pod);
-  if (pod.bound && !state.ledger.FindPresent(object.spec().node_name())) LeaveAlone(pod.batch);
+  if (pod.bound) NoteNode(object.spec().node_name(), state.ledger, pod);
   if (state.pods.HasTombstone(pod.uid)) pod.gated_because = "it has finished or been deleted";
   return pod;
 }

@@ -14,13 +14,13 @@
 #include "core/cache/describe.h"
 #include "core/cache/pod_table.h"
 #include "core/fit/card_rules.h"
-#include "core/inspect/clearing.h"
+#include "core/queue/defrag/clearing.h"
 #include "core/inspect/free_nodes_goal.h"
 #include "core/inspect/lookup.h"
-#include "core/inspect/move_planner.h"
-#include "core/inspect/move_search.h"
+#include "core/queue/defrag/move_planner.h"
+#include "core/queue/defrag/move_search.h"
 #include "core/inspect/questions.h"
-#include "core/inspect/start_goal.h"
+#include "core/queue/defrag/start_goal.h"
 #include "core/inspect/wording.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/node_info.h"
@@ -145,7 +145,13 @@ absl::StatusOr<v1::DefragResponse> PlanStart(const v1::PodRef& ref, Cluster& cop
     });
   }
   MovePlanner planner(copy, &pod, now);
-  StartGoal goal(**cached, copy.pods, planner);
+  std::vector<Member> members = {{(*cached)->pod}};
+  const auto joins = [&](const CachedPod& other) {
+    return &other != *cached && !other.assigned && !pod.batch.gang.empty() &&
+           other.pod->batch.gang == pod.batch.gang && other.pod->IsSchedulable();
+  };
+  for (const CachedPod* other : copy.pods.List(joins)) members.push_back({other->pod});
+  StartGoal goal(std::move(members), planner);
   const std::optional<v1::Refusal> refusal = goal.FindRefusal();
   if (refusal && IsBeyondMoves(*refusal)) {
     return Impossible(absl::StrCat("no moves can ", aim, ": ", refusal->reason()));

@@ -7,8 +7,8 @@
 
 #include "absl/types/span.h"
 #include "core/batch/job.h"
-#include "core/inspect/move_planner.h"
-#include "core/inspect/move_search.h"
+#include "core/queue/defrag/move_planner.h"
+#include "core/queue/defrag/move_search.h"
 #include "core/ledger/node_info.h"
 
 namespace berth {

@@ -31,6 +31,8 @@ Redactor::Redactor(const ClusterState& cluster)
             "gpu-fraction",
             "gpu-memory",
             "hami.io",
+            "karpenter.sh",
+            "cluster-autoscaler.kubernetes.io",
             "volcano.sh",
             "scheduling.volcano.sh",
             "scheduling.k8s.io",

@@ -11,7 +11,7 @@
 #include "berth/v1/state.pb.h"
 #include "core/cache/cluster_state.h"
 #include "core/fit/host_rules.h"
-#include "core/inspect/clearing.h"
+#include "core/queue/defrag/clearing.h"
 #include "core/inspect/explain.h"
 #include "core/inspect/stranding.h"
 #include "core/inspect/wording.h"

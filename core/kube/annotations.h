@@ -8,6 +8,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
+#include "absl/time/time.h"
 #include "core/model/selector.h"
 #include "google/protobuf/map.h"
 
@@ -21,6 +22,9 @@ inline constexpr std::string_view kUnreadableAnnotation = "berth.dev/(unreadable
 
 // A grant writes this on a gang member, to record the queue that admitted it.
 inline constexpr std::string_view kAdmittedQueueAnnotation = "berth.dev/admitted-queue";
+
+// Volcano's label or annotation for how long a pod is safe from eviction.
+inline constexpr std::string_view kCooldown = "volcano.sh/cooldown-time";
 
 // kubectl's copy of the whole manifest. It is dropped on arrival, as it holds environment values.
 inline constexpr std::string_view kLastAppliedAnnotation =
@@ -42,6 +46,14 @@ inline std::optional<std::string_view> FindNonBlank(const Labels& annotations,
   const std::string_view value = absl::StripAsciiWhitespace(annotations.Find(key).value_or(""));
   if (value.empty()) return std::nullopt;
   return value;
+}
+
+// Nothing unless it is finite, and zero or more.
+inline std::optional<absl::Duration> ParseDuration(std::string_view text) {
+  absl::Duration duration;
+  const bool is_valid = absl::ParseDuration(text, &duration) && duration >= absl::ZeroDuration() &&
+                        duration != absl::InfiniteDuration();
+  return is_valid ? std::optional(duration) : std::nullopt;
 }
 
 // The items of a comma list, trimmed, without the empty ones.

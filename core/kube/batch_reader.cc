@@ -55,6 +55,13 @@ void CheckRange(int32_t value, int32_t least, int32_t most, std::string_view fie
   faults.Add(field, absl::StrCat(value, " is out of range; write ", least, " to ", most));
 }
 
+std::optional<absl::Duration> ReadMinRuntime(std::string_view text, std::string_view field,
+                                             Faults& faults) {
+  const std::optional<absl::Duration> duration = ParseDuration(text);
+  if (!duration) faults.Add(field, Quoted(text) + " is not a duration; write one such as 30m");
+  return duration;
+}
+
 TopologyConstraint ReadTopologyConstraint(const v1::NetworkTopology& object,
                                           const std::string& parent, Faults& faults) {
   TopologyConstraint constraint{.required = object.mode() != "soft",
@@ -182,14 +189,21 @@ QueueSpec ReadQueue(const std::string& name, const v1::QueueSpec& spec, const st
                   .guarantee = ReadAmounts(spec.guarantee().resource(), "spec.guarantee.resource",
                                            names, faults)};
   queue.node_groups = ReadNodeGroups(spec.affinity());
+  if (!spec.min_runtime().empty())
+    queue.min_runtime = ReadMinRuntime(spec.min_runtime(), "spec.minRuntime", faults);
   queue.fault = faults.Describe("queue " + name);
   return queue;
 }
 
 QueueSpec ReadQueue(const v1::Queue& object, Names& names, Faults& faults) {
   const v1::ObjectMeta& metadata = object.metadata();
+  std::optional<absl::Duration> min_runtime;
+  if (const auto text = metadata.annotations().find(kMinRuntime);
+      text != metadata.annotations().end())
+    min_runtime = ReadMinRuntime(text->second, AnnotationField(kMinRuntime), faults);
   QueueSpec queue =
       ReadQueue(metadata.name(), object.spec(), object.status().state(), names, faults);
+  if (min_runtime) queue.min_runtime = min_runtime;
   // A bad status is written over, and must not close the queue.
   Faults ignored;
   queue.allocated = ReadAmounts(object.status().allocated(), "", names, ignored);

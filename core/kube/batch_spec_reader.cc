@@ -21,6 +21,8 @@ namespace berth {
 namespace {
 
 constexpr std::string_view kSystemNamespace = "kube-system";
+// A tenant sets its own cooldown, and must not keep another queue's cards by it for long.
+constexpr absl::Duration kLongestBorrowersCooldown = absl::Hours(1);
 
 std::optional<std::string_view> FirstOf(
     std::initializer_list<std::optional<std::string_view>> values) {
@@ -214,18 +216,33 @@ std::shared_ptr<const SubGroup> SubGroupUnder(const SubGroupPolicy& policy, cons
   return std::make_shared<const SubGroup>(std::move(sub_group));
 }
 
-void ReadMaxRuntime(const v1::Pod& object, const Pod& pod, Faults& faults, BatchSpec& batch) {
-  const std::optional<std::string_view> text = FindNonBlank(pod.meta.annotations, kMaxRuntime);
-  if (!text) return;
-  absl::Duration limit;
-  if (!absl::ParseDuration(*text, &limit) || limit <= absl::ZeroDuration() ||
-      limit == absl::InfiniteDuration()) {
-    faults.Add(AnnotationField(kMaxRuntime),
-               Quoted(*text) + " is not a duration above zero; write one such as 90m or 2h");
-    return;
+std::optional<absl::Duration> ReadDuration(const PodMeta& meta, std::string_view key,
+                                           Faults& faults) {
+  const std::optional<std::string_view> text = FindNonBlank(meta.annotations, key);
+  if (!text) return std::nullopt;
+  const std::optional<absl::Duration> duration = ParseDuration(*text);
+  if (duration > absl::ZeroDuration()) return duration;
+  faults.Add(AnnotationField(key),
+             Quoted(*text) + " is not a duration above zero; write one such as 90m or 2h");
+  return std::nullopt;
+}
+
+Disruption ReadDisruption(const v1::Pod& object, const PodMeta& meta, Faults& faults) {
+  Disruption disruption{.checkpoint_interval = ReadDuration(meta, kCheckpointInterval, faults)};
+  if (object.status().has_start_time()) disruption.started = ToTime(object.status().start_time());
+  if (const auto text = FindNonBlank(meta.annotations, kMovable);
+      text && !absl::SimpleAtob(*text, &disruption.is_stateless))
+    faults.Add(AnnotationField(kMovable), Quoted(*text) + " is unknown; write true or false");
+  // As in Volcano, the label wins, and a value that cannot be read has no effect.
+  if (const auto text = FirstOf({meta.labels.Find(kCooldown), meta.annotations.Find(kCooldown)}))
+    disruption.cooldown = ParseDuration(*text).value_or(absl::ZeroDuration());
+  disruption.is_pinned =
+      meta.annotations.Find("karpenter.sh/do-not-disrupt").value_or("false") != "false" ||
+      meta.annotations.Find("cluster-autoscaler.kubernetes.io/safe-to-evict") == "false";
+  for (const v1::OwnerReference& owner : object.metadata().owner_references()) {
+    if (owner.controller() && disruption.AllowsMoves()) disruption.controller_uid = owner.uid();
   }
-  batch.max_runtime = limit;
-  if (object.status().has_start_time()) batch.due = ToTime(object.status().start_time()) + limit;
+  return disruption;
 }
 
 bool IsPermanent(const v1::Pod& object, const Pod& pod) {
@@ -250,7 +267,9 @@ BatchSpec ReadBatchSpec(const v1::Pod& object, const Pod& pod, const PriorityCla
                         Names& names, Faults& faults) {
   BatchSpec batch{.priority = pod.meta.priority, .permanent = IsPermanent(object, pod)};
   ReadGang(object, pod, names, faults, batch);
-  ReadMaxRuntime(object, pod, faults, batch);
+  batch.disruption = ReadDisruption(object, pod.meta, faults);
+  batch.max_runtime = ReadDuration(pod.meta, kMaxRuntime, faults);
+  if (batch.max_runtime) batch.due = batch.disruption.started + *batch.max_runtime;
   // Any user can give a pod a system priority class or a DaemonSet as owner, so such a pod's cards
   // still count in its queue.
   const bool is_free =
@@ -261,7 +280,7 @@ BatchSpec ReadBatchSpec(const v1::Pod& object, const Pod& pod, const PriorityCla
   if (const auto text = AnnotationOrLabel(pod.meta, "volcano.sh/preemptable")) {
     if (!absl::SimpleAtob(*text, &batch.evictable)) batch.evictable = false;
   }
-  batch.may_borrow = batch.evictable;
+  batch.may_borrow = batch.evictable && batch.disruption.cooldown <= kLongestBorrowersCooldown;
   batch.evictable &= !batch.permanent;
   const std::string& policy = object.spec().preemption_policy();
   batch.may_evict = policy.empty() ? classes.MayEvict(pod.meta.priority_class) : policy != "Never";

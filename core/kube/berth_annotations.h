@@ -11,17 +11,20 @@ namespace berth {
 
 inline constexpr std::string_view kAutoGang = "berth.dev/auto-gang";
 inline constexpr std::string_view kAvoidSharingWith = "berth.dev/avoid-sharing-with";
+inline constexpr std::string_view kCheckpointInterval = "berth.dev/checkpoint-interval";
 inline constexpr std::string_view kDeviceModel = "berth.dev/device-model";
 inline constexpr std::string_view kGang = "berth.dev/gang";
 inline constexpr std::string_view kGangSize = "berth.dev/gang-size";
 inline constexpr std::string_view kMaxRuntime = "berth.dev/max-runtime";
+inline constexpr std::string_view kMinRuntime = "berth.dev/min-runtime";
+inline constexpr std::string_view kMovable = "berth.dev/movable";
 inline constexpr std::string_view kQueueName = "berth.dev/queue";
 inline constexpr std::string_view kQueueNamespaces = "berth.dev/namespaces";
 inline constexpr std::string_view kShareOnlyWith = "berth.dev/share-only-with";
 
 // Those that users write.
 inline constexpr auto kUsersAnnotations =
-    std::to_array({kAutoGang, kAvoidSharingWith, kDeviceModel, kGang, kGangSize, kMaxRuntime,
+    std::to_array({kAutoGang, kAvoidSharingWith, kCheckpointInterval, kDeviceModel, kGang, kGangSize, kMaxRuntime, kMinRuntime, kMovable,
                    kQueueNamespaces, kQueueName, kShareOnlyWith});
 
 // What a pod is told of the gang that its workload makes. See workloads/gang.h.

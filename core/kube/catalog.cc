@@ -135,6 +135,9 @@ absl::StatusOr<Catalog> Catalog::FromConfig(const v1::Config& config) {
   settings.preemption = !config.has_preemption() || config.preemption();
   settings.preempt_foreign_pods = config.preempt_foreign_pods();
   settings.evict_empty_requests = config.evict_empty_requests();
+  settings.moves_per_minute = config.has_moves_per_minute() ? config.moves_per_minute() : 10;
+  if (!std::isfinite(settings.moves_per_minute) || settings.moves_per_minute < 0)
+    faults.Add("movesPerMinute", "is out of range; write a number of zero or more");
   const absl::btree_map<std::string, v1::QueueSpec> queues(config.queues().begin(),
                                                            config.queues().end());
   for (const auto& [name, spec] : queues) {

@@ -54,6 +54,8 @@ enum class AllocationKind : uint8_t {
   kNominated,
   // Its job has waited so long that the node is being drained for it.
   kStarving,
+  // It stands for the replacement of a pod that Berth has moved.
+  kReplacement,
 };
 
 // A pod that takes room on a node. It names one of the node's allocations.

@@ -13,6 +13,7 @@
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/time/time.h"
+#include "core/model/disruption.h"
 #include "core/model/resources.h"
 #include "core/model/selector.h"
 
@@ -94,6 +95,7 @@ struct BatchSpec {
   std::optional<absl::Duration> max_runtime;
   // When `max_runtime` is up, once the pod has started.
   absl::Time due = absl::InfiniteFuture();
+  Disruption disruption;
   // Shared by the members that name the same one.
   std::optional<TopologyConstraint> topology;
   // It must share a domain with others of its gang, by its own terms or its PodGroup's.
@@ -131,6 +133,7 @@ struct QueueSpec {
   // The fault may hide a limit.
   bool limits_unknown = false;
   NodeGroupRules node_groups;
+  std::optional<absl::Duration> min_runtime;
   // It is the default queue, and nobody has defined it.
   bool is_implicit = false;
 };

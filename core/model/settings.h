@@ -57,6 +57,7 @@ struct Settings {
   bool preemption = true;
   bool preempt_foreign_pods = false;
   bool evict_empty_requests = false;
+  double moves_per_minute = 0;
   absl::Duration hold_room_after;
   absl::Duration gang_start_timeout;
 };

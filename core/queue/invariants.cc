@@ -74,7 +74,7 @@ absl::Status SchedulingQueue::CheckInvariants(const Ledger& ledger) const {
     return absl::InternalError("the lists by state are not of the jobs");
   size_t pods = 0;
   size_t victims = 0;
-  size_t reserved = 0;
+  size_t reserved = kept_places_->size();
   for (const JobId id : ids) {
     if (const std::string fault = FindFault(id, ledger); !fault.empty())
       return absl::InternalError(fault);

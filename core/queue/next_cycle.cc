@@ -22,6 +22,7 @@ void NoteDeadlines(absl::Time now, Cluster& cluster) {
   };
 
   if (queue.Count(IsQueued) > 0) note(cluster.pods.NextDue(now));
+  if (!queue.kept_places().empty()) note(now + kSweepPeriod);
   if (queue.Count(JobState::kUnresolvable) > 0) {
     // Edits since the last sweep are still unseen. After it, only their waits can lapse.
     note(queue.next_sweep == now + kSweepPeriod ? now + kWaitLifetime : queue.next_sweep);

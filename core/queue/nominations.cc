@@ -46,7 +46,7 @@ NominatedPlace FindPlace(const std::shared_ptr<const Pod>& pod, Scope scope, con
   // These reservations are for room that running pods still use. Counting both would count that
   // room twice.
   const auto is_on_top = [&](const Occupant& other) {
-    if (other.kind == AllocationKind::kStarving) return true;
+    if (other.kind != AllocationKind::kNominated) return other.kind == AllocationKind::kStarving;
     const QueuedJob* owner = queue.FindJobOf(other.pod->key);
     return owner != &job && !MayStart(owner->state);
   };
@@ -183,15 +183,19 @@ std::optional<JobEvent> FindEvent(JobId id, const Keys& awaited_by_earlier, bool
                                                         : std::nullopt;
 }
 
-void AddVictim(const Victim& victim, const Ledger& ledger, Nomination& nomination,
+void AddVictim(const Victim& victim, absl::Time now, Cluster& cluster, Nomination& nomination,
                v1::Proposal& proposal) {
   const std::shared_ptr<const Pod>& pod = victim.place.allocation.pod;
   nomination.awaited.push_back(pod);
   nomination.victims.insert(pod->key);
   v1::PastEviction& past = nomination.evictions.emplace_back();
-  past.set_node(ledger.info(victim.place.node).name());
+  past.set_node(cluster.ledger.info(victim.place.node).name());
   *proposal.add_evictions() = *past.mutable_eviction() =
-      DescribeEviction(*pod, victim.rule, victim.reason);
+      DescribeEviction(*pod, victim.rule, victim.reason, now);
+  if (victim.rule == v1::Eviction::RULE_DEFRAG || victim.rule == v1::Eviction::RULE_BALANCE) {
+    cluster.next_move =
+        std::max(cluster.next_move, now) + absl::Minutes(1) / cluster.settings().moves_per_minute;
+  }
 }
 
 }  // namespace
@@ -218,7 +222,7 @@ JobId Nominate(ScheduleResult result, absl::Time now, Cluster& cluster,
     if (victim.was_leaving) {
       await(victim.place.allocation.pod);
     } else {
-      AddVictim(victim, cluster.ledger, nomination, proposal);
+      AddVictim(victim, now, cluster, nomination, proposal);
     }
   }
 
@@ -246,7 +250,7 @@ void ProposeEvictions(std::string gang, absl::Span<const Victim> victims, absl::
                       Cluster& cluster, v1::WatchResponse& response) {
   Nomination nomination;
   v1::Proposal proposal;
-  for (const Victim& victim : victims) AddVictim(victim, cluster.ledger, nomination, proposal);
+  for (const Victim& victim : victims) AddVictim(victim, now, cluster, nomination, proposal);
   if (nomination.victims.empty()) return;
 
   proposal.set_id(cluster.queue.AddNomination(std::move(gang), std::move(nomination),

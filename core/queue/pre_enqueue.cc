@@ -12,6 +12,7 @@
 #include "core/ledger/ledger.h"
 #include "core/model/obstacles.h"
 #include "core/queue/job_state.h"
+#include "core/queue/kept_places.h"
 #include "core/queue/queued_job.h"
 #include "core/queue/queued_pods.h"
 #include "core/queue/recovery.h"
@@ -100,6 +101,8 @@ std::optional<v1::Refusal> PreEnqueue(const std::shared_ptr<const Pod>& pod, Clu
   if (cluster.NeedsCycle(*pod))
     return queued != nullptr && queued->last_status ? *queued->last_status
                                                     : NotItsTurn(pod, cluster);
+  // Its place counts against its queue until a cycle hands it over.
+  if (queued == nullptr && HasKeptPlace(*pod, cluster)) return NotItsTurn(pod, cluster);
   if (auto refusal = RefusalOfQueue(*pod, cluster)) return Record(pod, std::move(refusal), cluster);
   // A pod that no departure can help takes nobody's turn, and keeps its own reason.
   const bool competes = queued == nullptr || !IsUnresolvable(*queued, cluster);

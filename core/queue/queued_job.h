@@ -46,6 +46,9 @@ struct QueuedPod {
   std::shared_ptr<const v1::Refusal> last_status;
   absl::Time status_time = absl::InfinitePast();
   absl::Time next_reservation_search = absl::InfinitePast();
+  absl::Time next_move_search = absl::InfinitePast();
+  // How many more pods may move for it ahead of the others that must. Unset until the first plan.
+  std::optional<int64_t> moves_left;
   // Whether no departure could help it, as of this revision of the nodes.
   bool is_unresolvable = false;
   std::optional<Revision> classified_at;
@@ -69,6 +72,17 @@ struct Nomination {
   std::vector<v1::PastEviction> evictions;
   // The count of departures and the revision of the nodes when it last looked for free room.
   std::pair<uint64_t, Revision> room_seen;
+};
+
+// Room for the replacement of a pod that Berth has moved.
+struct KeptPlace {
+  // Of the replacement as it is predicted, under the moved pod's key.
+  Placement place;
+  std::string moved_uid;
+  absl::Time since;
+  absl::Time until;
+  // The key of the waiting pod that is taken for the replacement. Empty until one has come.
+  std::string taker;
 };
 
 // Rises with each new job. A nominated job's id is also that of its proposal.

@@ -108,7 +108,7 @@ void AddWait(std::shared_ptr<const Pod> pod, absl::flat_hash_set<std::string> ex
   SetVersion(queued, std::move(pod));
   if (queued.is_unresolvable) queued.classified_at.reset();
   if (is_new) queued.first_wait = now;
-  queued.last_wait = now;
+  queued.last_wait = queue.waits_lapse ? now : absl::InfiniteFuture();
   queued.asked_except = except_nodes.empty()
                             ? nullptr
                             : std::make_shared<NodeSet::element_type>(std::move(except_nodes));

@@ -29,7 +29,9 @@
 #include "core/ledger/reservation.h"
 #include "core/model/obstacles.h"
 #include "core/model/pod.h"
+#include "core/queue/defrag/defragmenter.h"
 #include "core/queue/job_state.h"
+#include "core/queue/kept_places.h"
 #include "core/queue/next_cycle.h"
 #include "core/queue/nominations.h"
 #include "core/queue/pre_enqueue.h"
@@ -71,6 +73,8 @@ class LiveCycle {
         lister_(cluster, queue_.victims()) {}
 
   v1::WatchResponse Run() && {
+    for (ScheduleResult& replacement : TakeKeptPlaces(now_, cluster_))
+      Commit(std::move(replacement));
     const auto wake = [&](LineId line) { return WakeNext(line); };
     WaitingLines lines{.wake = wake};
     const std::vector<Job> jobs = ListJobs(lines.dormant);
@@ -91,8 +95,16 @@ class LiveCycle {
     if (reserved_before_ != 0)
       queue_.next_deadline = std::min(queue_.next_deadline, now_ + kGrantDelay);
     bool has_resolvable = !lines.dormant.empty();
-    for (Unschedulable& unschedulable : result.unschedulable)
+    std::vector<std::vector<const Pod*>> scattered;
+    for (Unschedulable& unschedulable : result.unschedulable) {
+      if (unschedulable.may_defragment) scattered.push_back(unschedulable.pods);
       has_resolvable |= Record(std::move(unschedulable));
+    }
+    ReleaseKeptPlaces(now_, cluster_);
+    if (lister_.AllowsMoves(now_)) {
+      if (auto started = Defragment(scattered, now_, cluster_, response_))
+        Commit(*std::move(started));
+    }
     for (const Job& job : jobs) LineUpIfRefused(job);
     for (const Job& job : followers_) LineUpIfRefused(job);
     queue_.contention = {has_resolvable, false, cluster_.departures,

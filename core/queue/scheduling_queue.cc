@@ -203,7 +203,28 @@ void SchedulingQueue::RemoveGranted(const Pod& pod, Ledger& ledger) {
 
 void SchedulingQueue::Clear(Ledger& ledger) {
   for (const JobId id : JobsIn([](JobState) { return true; })) EraseJob(id, ledger);
+  EraseKeptPlaces([](const KeptPlace&) { return true; }, ledger);
   retries_ = {};
+}
+
+void SchedulingQueue::AddKeptPlace(KeptPlace kept, Ledger& ledger) {
+  kept.place.allocation.kind = AllocationKind::kReplacement;
+  Transaction transaction(ledger);
+  transaction.Add(kept.place.node, kept.place.allocation);
+  std::move(transaction).Commit();
+  kept_places_.Edit().push_back(std::move(kept));
+}
+
+void SchedulingQueue::EraseKeptPlaces(absl::FunctionRef<bool(const KeptPlace&)> is_over,
+                                      Ledger& ledger) {
+  if (kept_places_->empty()) return;
+  Transaction transaction(ledger);
+  std::erase_if(kept_places_.Edit(), [&](const KeptPlace& kept) {
+    if (!is_over(kept)) return false;
+    transaction.Unreserve(kept.place);
+    return true;
+  });
+  std::move(transaction).Commit();
 }
 
 std::shared_ptr<const Starvation> SchedulingQueue::SetStarvation(

@@ -51,6 +51,8 @@ class SchedulingQueue {
 
   // Pods wait only while a caller watches.
   bool is_watched = false;
+  // False for a caller that cannot lose track of a pod, and so need not repeat its Wait.
+  bool waits_lapse = true;
   Contention contention;
   absl::Time last_cycle;
   // As of its end: the count of the ledger's changes, and when time alone next matters to a job.
@@ -61,6 +63,7 @@ class SchedulingQueue {
   Revision swept_at = 0;
   // When reasons may next get new numbers.
   absl::Time next_rescan = absl::InfinitePast();
+  absl::Time next_move_search = absl::InfinitePast();
 
   size_t Count(JobState state) const { return by_state_[static_cast<size_t>(state)]->size(); }
   size_t Count(absl::FunctionRef<bool(JobState)> is_wanted) const;
@@ -120,6 +123,12 @@ class SchedulingQueue {
   // Takes those pods out of the nomination's `awaited` and `victims`.
   void StopAwaiting(JobId id, absl::FunctionRef<bool(const Pod&)> is_gone);
 
+  // Oldest first. Leave each one's `place` to the calls below.
+  const std::vector<KeptPlace>& kept_places() const { return *kept_places_; }
+  KeptPlace& kept_place(size_t position) { return kept_places_.Edit()[position]; }
+  void AddKeptPlace(KeptPlace kept, Ledger& ledger);
+  void EraseKeptPlaces(absl::FunctionRef<bool(const KeptPlace&)> is_over, Ledger& ledger);
+
   // Sets whether the caller is to be told to try the pod again.
   void SetRetry(const std::string& key, bool retry);
   // Those pods: first the nominated in the order decided, then those that have only a new reason.
@@ -144,6 +153,7 @@ class SchedulingQueue {
   JobId last_id_ = 0;
   uint64_t last_sequence_ = 0;
   CopyOnWrite<absl::flat_hash_set<std::string>> retries_;
+  CopyOnWrite<std::vector<KeptPlace>> kept_places_;
 
   // Indexes of `jobs_`.
   std::array<CopyOnWrite<absl::flat_hash_set<JobId>>, static_cast<size_t>(JobState::kDone)>

@@ -35,10 +35,13 @@ inline constexpr absl::Duration kWaitLifetime = absl::Minutes(10);
 // The engine cannot see what made the caller veto a node, so it tries the node again after this.
 inline constexpr absl::Duration kVetoLifetime = absl::Seconds(30);
 
+// Room is kept for the replacement of a moved pod for this long after that pod has gone.
+inline constexpr absl::Duration kReplacementTimeout = absl::Minutes(5);
+
 // How often work is repeated.
 
 // Work that visits every node for one pod: new numbers for its reason, or a search for nodes to
-// reserve.
+// reserve or pods to move.
 inline constexpr absl::Duration kRescanPeriod = absl::Seconds(30);
 // A starving job's nodes are chosen again, for changes that the ledger does not show, such as
 // vetoes.

@@ -1,5 +1,5 @@
-#ifndef BERTH_CORE_INSPECT_CLEARING_H_
-#define BERTH_CORE_INSPECT_CLEARING_H_
+#ifndef BERTH_CORE_QUEUE_DEFRAG_CLEARING_H_
+#define BERTH_CORE_QUEUE_DEFRAG_CLEARING_H_
 
 #include <string>
 #include <vector>
@@ -37,4 +37,4 @@ std::vector<std::string> FindClaimsToDelete(const NodeFilter& filter, const Node
 
 }  // namespace berth
 
-#endif  // BERTH_CORE_INSPECT_CLEARING_H_
+#endif  // BERTH_CORE_QUEUE_DEFRAG_CLEARING_H_

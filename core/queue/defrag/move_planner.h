@@ -1,5 +1,5 @@
-#ifndef BERTH_CORE_INSPECT_MOVE_PLANNER_H_
-#define BERTH_CORE_INSPECT_MOVE_PLANNER_H_
+#ifndef BERTH_CORE_QUEUE_DEFRAG_MOVE_PLANNER_H_
+#define BERTH_CORE_QUEUE_DEFRAG_MOVE_PLANNER_H_
 
 #include <cstdint>
 #include <memory>
@@ -24,6 +24,11 @@
 
 namespace berth {
 
+// Limits on `MovePlanner::work`: a few seconds' worth for each of the two parts of a question's
+// search, and far less for a search that holds up scheduling.
+inline constexpr int64_t kMaxMoveWork = 150'000;
+inline constexpr int64_t kMaxLiveMoveWork = 5'000;
+
 // Pods that leave their places, and where each would start again.
 struct Relocation {
   std::vector<AssignedPod> moved;
@@ -35,16 +40,25 @@ struct Relocation {
   std::vector<NodeId> freed;
 };
 
-// Decides which pods may move in a copy of the cluster, and where they would go. Pods are protected
-// as in preemption, and placed as in a scheduling cycle.
+// Decides which pods may move, and where they would go. Pods are protected as in preemption, and
+// placed as in a scheduling cycle.
 //
-// While it exists, terminating pods are out of the ledger and lookahead's prices are frozen, so
-// that an answer does not depend on earlier questions.
+// While it exists, lookahead's prices are frozen, so that an answer does not depend on earlier
+// questions.
 class MovePlanner {
  public:
-  // `beneficiary` may be null. If not, no pod of higher priority moves, as it would take its turn
-  // first, and none of its own gang.
-  MovePlanner(Cluster& copy, const Pod* beneficiary, absl::Time now);
+  enum class Consent : uint8_t {
+    // For advice, on a copy of the cluster. Terminating pods are out of the ledger meanwhile.
+    kNotNeeded,
+    // Only pods that allow moves: at this time, or at some time.
+    kNow,
+    kLater,
+  };
+
+  // `beneficiary` may be null for advice. If not, no pod of higher priority moves, as it would take
+  // its turn first, and none of its own gang.
+  MovePlanner(Cluster& cluster, const Pod* beneficiary, absl::Time now,
+              Consent consent = Consent::kNotNeeded);
 
   const CycleContext& context() const { return context_; }
   CacheLister& lister() { return lister_; }
@@ -63,14 +77,19 @@ class MovePlanner {
 
   // A rough count of the pods that have been tried, by which searches limit themselves.
   int64_t work() const { return work_; }
+  int64_t max_work() const {
+    return consent_ == Consent::kNotNeeded ? kMaxMoveWork : kMaxLiveMoveWork;
+  }
   void CountWork(int64_t amount) { work_ += amount; }
 
  private:
   // Null if no controller would recreate the pod, if a volume ties it to its node, or if the engine
   // cannot tell where it would fit.
   const std::shared_ptr<const Pod>& SuccessorTo(const Pod& pod);
+  bool Consents(const Pod& pod);
 
-  Cluster& copy_;
+  Cluster& cluster_;
+  const Consent consent_;
   CacheLister lister_;
   const CycleContext context_;
   const Pod mover_;
@@ -91,4 +110,4 @@ bool IsLarger(const Pod& a, const Pod& b);
 
 }  // namespace berth
 
-#endif  // BERTH_CORE_INSPECT_MOVE_PLANNER_H_
+#endif  // BERTH_CORE_QUEUE_DEFRAG_MOVE_PLANNER_H_

@@ -1,5 +1,5 @@
-#ifndef BERTH_CORE_INSPECT_START_GOAL_H_
-#define BERTH_CORE_INSPECT_START_GOAL_H_
+#ifndef BERTH_CORE_QUEUE_DEFRAG_START_GOAL_H_
+#define BERTH_CORE_QUEUE_DEFRAG_START_GOAL_H_
 
 #include <optional>
 #include <string_view>
@@ -11,10 +11,9 @@
 #include "core/batch/cycle_context.h"
 #include "core/batch/job.h"
 #include "core/batch/topology.h"
-#include "core/cache/pod_table.h"
-#include "core/inspect/clearing.h"
-#include "core/inspect/move_planner.h"
-#include "core/inspect/move_search.h"
+#include "core/queue/defrag/clearing.h"
+#include "core/queue/defrag/move_planner.h"
+#include "core/queue/defrag/move_search.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/node_info.h"
@@ -27,8 +26,9 @@ namespace berth {
 // The goal of starting a pending pod, or its gang, by only moving other pods.
 class StartGoal final : public Goal {
  public:
-  // `cached` must be pending and valid. The arguments must outlive the goal.
-  StartGoal(const CachedPod& cached, const PodTable& pods, MovePlanner& planner);
+  // `members` are one pod, or those of one gang, and are pending and valid. If the gang has its
+  // minimum, only the first is to start. The planner must outlive the goal.
+  StartGoal(std::vector<Member> members, MovePlanner& planner);
 
   // Why it does not start as things are. Nothing if it does.
   std::optional<v1::Refusal> FindRefusal();
@@ -69,4 +69,4 @@ class StartGoal final : public Goal {
 
 }  // namespace berth
 
-#endif  // BERTH_CORE_INSPECT_START_GOAL_H_
+#endif  // BERTH_CORE_QUEUE_DEFRAG_START_GOAL_H_

@@ -1,4 +1,4 @@
-#include "core/inspect/clearing.h"
+#include "core/queue/defrag/clearing.h"
 
 #include <algorithm>
 #include <cstdint>

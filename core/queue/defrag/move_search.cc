@@ -1,4 +1,4 @@
-#include "core/inspect/move_search.h"
+#include "core/queue/defrag/move_search.h"
 
 #include <numeric>
 #include <utility>

@@ -1,9 +1,10 @@
-#include "core/inspect/start_goal.h"
+#include "core/queue/defrag/start_goal.h"
 
 #include <algorithm>
 #include <cstdint>
 #include <iterator>
 #include <numeric>
+#include <ranges>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -31,9 +32,9 @@ std::vector<AssignedPod> AssignedOn(NodeId node, const std::vector<Occupant>& po
 
 }  // namespace
 
-StartGoal::StartGoal(const CachedPod& cached, const PodTable& pods, MovePlanner& planner)
+StartGoal::StartGoal(std::vector<Member> members, MovePlanner& planner)
     : planner_(planner), context_(planner.context()), ways_(context_.ledger.id_limit()) {
-  const Job& job = planner.lister().AddToJobs({cached.pod}, jobs_);
+  const Job& job = planner.lister().AddToJobs(members.front(), jobs_);
   if (job.gang == nullptr) return;
   missing_ = context_.lister.MissingFrom(*job.gang);
   std::ranges::copy(context_.lister.Staying(*job.gang), std::back_inserter(assigned_pods_));
@@ -42,12 +43,8 @@ StartGoal::StartGoal(const CachedPod& cached, const PodTable& pods, MovePlanner&
     missing_ = MissingMembers();
     return;
   }
-  const auto joins = [&](const CachedPod& other) {
-    const Pod& pod = *other.pod;
-    return &other != &cached && !other.assigned && pod.batch.gang == cached.pod->batch.gang &&
-           pod.IsSchedulable();
-  };
-  for (const CachedPod* other : pods.List(joins)) planner.lister().AddToJobs({other->pod}, jobs_);
+  for (Member& member : members | std::views::drop(1))
+    planner.lister().AddToJobs(std::move(member), jobs_);
 }
 
 std::optional<v1::Refusal> StartGoal::FindRefusal() {
@@ -152,7 +149,7 @@ bool StartGoal::PlaceByMoving(const Member& member, const Domain& nodes, Transac
   for (const AssignedPod& assigned_pod : moved) lifted.insert(assigned_pod.pod);
   for (const auto& [moves, node, way] : options) {
     const std::vector<Occupant>& set = ways_[node].clearings.sets[way];
-    if (planner_.work() > kMaxMoveWork) return false;
+    if (planner_.work() > planner_.max_work()) return false;
     if (dead_ends_.contains(set)) continue;
     std::vector<AssignedPod> chosen = AssignedOn(node, set);
     chosen.insert(chosen.end(), moved.begin(), moved.end());

@@ -1,4 +1,4 @@
-#include "core/inspect/move_planner.h"
+#include "core/queue/defrag/move_planner.h"
 
 #include <algorithm>
 #include <iterator>
@@ -66,32 +66,43 @@ bool IsLarger(const Pod& a, const Pod& b) {
   return size(a) != size(b) ? size(a) > size(b) : a.key < b.key;
 }
 
-MovePlanner::MovePlanner(Cluster& copy, const Pod* beneficiary, absl::Time now)
-    : copy_(copy),
-      lister_(copy),
-      context_(copy.ContextFor(lister_, now)),
+MovePlanner::MovePlanner(Cluster& cluster, const Pod* beneficiary, absl::Time now, Consent consent)
+    : cluster_(cluster),
+      consent_(consent),
+      lister_(cluster,
+              consent == Consent::kNotNeeded ? CacheLister::Keys() : cluster.queue.victims()),
+      context_(cluster.ContextFor(lister_, now)),
       mover_(MoverFor(beneficiary)),
       preemptor_{.pod = &mover_, .priority = PriorityAbove(beneficiary), .by_priority = true},
-      departures_(copy.ledger),
-      shares_(context_.queues, copy.ledger.queues(),
+      departures_(cluster.ledger),
+      shares_(context_.queues, cluster.ledger.queues(),
               std::vector(context_.queues.all().size(), context_.queues.None())),
       preemption_(context_, shares_, departures_) {
+  if (consent != Consent::kNotNeeded) return;
   const auto is_leaving = [](const CachedPod& cached) {
     return cached.assigned && cached.assigned->pod->terminating;
   };
-  for (const CachedPod* cached : copy.pods.List(is_leaving))
+  for (const CachedPod* cached : cluster.pods.List(is_leaving))
     departures_.Remove(cached->assigned->node, *cached->assigned->pod);
-  copy.placer.learner().UpdatePrices();
+  cluster.placer.learner().UpdatePrices();
+}
+
+bool MovePlanner::Consents(const Pod& pod) {
+  const Disruption& disruption = pod.batch.disruption;
+  if (consent_ == Consent::kNotNeeded) return !disruption.is_pinned;
+  return (consent_ == Consent::kNow ? disruption.MayMoveAt(context_.now)
+                                    : disruption.AllowsMoves()) &&
+         !lister_.IsLeaving(pod);
 }
 
 const std::shared_ptr<const Pod>& MovePlanner::SuccessorTo(const Pod& pod) {
   const auto [entry, is_new] = successors_.try_emplace(&pod);
   if (!is_new) return entry->second;
-  v1::Pod object = StoredPod(copy_.pods.Find(pod.key)->stored);
+  v1::Pod object = StoredPod(cluster_.pods.Find(pod.key)->stored);
   if (pod.fault.empty() && pod.unchecked.empty() && !pod.batch.foreign &&
       SuccessionOf(object) == Succession::kMadeAgain) {
-    entry->second = std::make_shared<const Pod>(ParsePod(SuccessorOf(std::move(object)), copy_));
-    if (!CanLeave(*entry->second, copy_.pods.Find(pod.key)->assigned->node, copy_.ledger))
+    entry->second = std::make_shared<const Pod>(ParsePod(SuccessorOf(std::move(object)), cluster_));
+    if (!CanLeave(*entry->second, cluster_.pods.Find(pod.key)->assigned->node, cluster_.ledger))
       entry->second = nullptr;
   }
   return entry->second;
@@ -99,10 +110,12 @@ const std::shared_ptr<const Pod>& MovePlanner::SuccessorTo(const Pod& pod) {
 
 std::optional<std::vector<AssignedPod>> MovePlanner::WithFollowers(
     absl::Span<const AssignedPod> chosen) {
-  if (!preemption_.CostOf(preemptor_, chosen)) return std::nullopt;
+  const auto consents = [&](const AssignedPod& one) { return Consents(*one.pod); };
+  if (!std::ranges::all_of(chosen, consents) || !preemption_.CostOf(preemptor_, chosen))
+    return std::nullopt;
   std::vector<AssignedPod> all = preemption_.WithGangs(chosen);
   const bool all_return = std::ranges::all_of(all, [&](const AssignedPod& assigned_pod) {
-    return SuccessorTo(*assigned_pod.pod) != nullptr;
+    return consents(assigned_pod) && SuccessorTo(*assigned_pod.pod) != nullptr;
   });
   return all_return ? std::optional(std::move(all)) : std::nullopt;
 }

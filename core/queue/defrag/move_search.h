@@ -1,5 +1,5 @@
-#ifndef BERTH_CORE_INSPECT_MOVE_SEARCH_H_
-#define BERTH_CORE_INSPECT_MOVE_SEARCH_H_
+#ifndef BERTH_CORE_QUEUE_DEFRAG_MOVE_SEARCH_H_
+#define BERTH_CORE_QUEUE_DEFRAG_MOVE_SEARCH_H_
 
 #include <cstdint>
 #include <optional>
@@ -7,12 +7,9 @@
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "core/batch/job.h"
-#include "core/inspect/move_planner.h"
+#include "core/queue/defrag/move_planner.h"
 
 namespace berth {
-
-// A few seconds' worth of `MovePlanner::work`, for each of a search's two parts.
-inline constexpr int64_t kMaxMoveWork = 150'000;
 
 // The outcome that moving pods should achieve.
 class Goal {
@@ -47,4 +44,4 @@ bool AnyCombination(size_t limit, size_t size,
 
 }  // namespace berth
 
-#endif  // BERTH_CORE_INSPECT_MOVE_SEARCH_H_
+#endif  // BERTH_CORE_QUEUE_DEFRAG_MOVE_SEARCH_H_
