@@ -18,6 +18,7 @@ struct CommonFlags {
   std::optional<std::string> config_file;
   std::optional<std::string> hami_device_config_file;
   bool json = false;
+  bool csv = false;
 };
 
 // One command of `berth`, with the values of its own flags.
@@ -27,6 +28,8 @@ class Command {
     std::string name;
     std::string summary;
     std::vector<std::string> examples;
+    // Whether it prints one table, and so takes `-o table` and `-o csv` too.
+    bool is_table = false;
   };
 
   virtual ~Command() = default;

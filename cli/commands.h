@@ -19,6 +19,7 @@ std::unique_ptr<Command> MakeServeCommand();
 std::unique_ptr<Command> MakeSimulateCommand();
 std::unique_ptr<Command> MakeSnapshotCommand();
 std::unique_ptr<Command> MakeTopCommand();
+std::unique_ptr<Command> MakeUsageCommand();
 
 }  // namespace berth
 

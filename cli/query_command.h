@@ -28,6 +28,7 @@ class QueryCommand : public Command {
     if (!answer.ok()) return answer.status();
     return json_ ? PrintJson(*answer) : Print(format(*answer));
   }
+  bool wants_csv() const { return csv_; }
 
  private:
   virtual void DeclareOwn(Flags& flags) = 0;
@@ -35,6 +36,7 @@ class QueryCommand : public Command {
 
   ClusterFlags cluster_;
   bool json_ = false;
+  bool csv_ = false;
 };
 
 // A pod on the command line: NAME, NAMESPACE/NAME, or NAME with -n.

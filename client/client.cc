@@ -321,6 +321,17 @@ absl::StatusOr<v1::PlanResponse> Client::Plan(const v1::PlanRequest& request,
   return connection_->Call(&v1::Inspector::Stub::Plan, request, connection_->Deadline(timeout));
 }
 
+absl::StatusOr<v1::UsageResponse> Client::Usage(const v1::UsageRequest& request,
+                                                Timeout timeout) const {
+  return connection_->Call(&v1::Inspector::Stub::Usage, request, connection_->Deadline(timeout));
+}
+
+absl::StatusOr<v1::UsageRecordsResponse> Client::UsageRecords(
+    const v1::UsageRecordsRequest& request, Timeout timeout) const {
+  return connection_->Call(&v1::Inspector::Stub::UsageRecords, request,
+                           connection_->Deadline(timeout));
+}
+
 absl::StatusOr<v1::Changes> Client::Snapshot(Timeout timeout) const {
   const absl::StatusOr<v1::SnapshotFile> file = SnapshotFile(timeout);
   if (!file.ok()) return file.status();

@@ -79,6 +79,10 @@ class Client {
                                             Timeout timeout = {}) const;
   absl::StatusOr<v1::PlanResponse> Plan(const v1::PlanRequest& request = {},
                                         Timeout timeout = {}) const;
+  absl::StatusOr<v1::UsageResponse> Usage(const v1::UsageRequest& request = {},
+                                          Timeout timeout = {}) const;
+  absl::StatusOr<v1::UsageRecordsResponse> UsageRecords(const v1::UsageRecordsRequest& request = {},
+                                                        Timeout timeout = {}) const;
 
   // The objects of one instant, with all parts joined.
   absl::StatusOr<v1::Changes> Snapshot(Timeout timeout = {}) const;

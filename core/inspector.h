@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -19,7 +20,7 @@ namespace berth {
 struct Cluster;
 class WaitReasons;
 
-inline constexpr int kSnapshotFormatVersion = 2;
+inline constexpr int kSnapshotFormatVersion = 3;
 
 // HAMi's device configuration comes from a file of its own, so it stays unless `after` has one too.
 v1::Config MergeConfig(const v1::Config& before, v1::Config after);
@@ -45,6 +46,12 @@ class Inspector {
   absl::StatusOr<v1::DrainResponse> Drain(const v1::DrainRequest& request, absl::Time now);
   absl::StatusOr<v1::DefragResponse> Defrag(const v1::DefragRequest& request, absl::Time now);
   absl::StatusOr<v1::PlanResponse> Plan(const v1::PlanRequest& request, absl::Time now);
+  absl::StatusOr<v1::UsageResponse> Usage(const v1::UsageRequest& request, absl::Time now);
+  absl::StatusOr<v1::UsageRecordsResponse> UsageRecords(const v1::UsageRecordsRequest& request,
+                                                        absl::Time now);
+
+  // What this engine has counted while it was watched. No row ever goes, and no amount falls.
+  std::vector<v1::UsageRow> UsageTotals();
 
   // Gives `send` each part, and at least one. CANCELLED once `send` returns false.
   absl::Status Snapshot(absl::Time now, absl::FunctionRef<bool(v1::SnapshotResponse&)> send);

@@ -9,7 +9,7 @@
 namespace berth {
 namespace {
 
-constexpr int kNewestFormat = 2;
+constexpr int kNewestFormat = 3;
 
 // Format 1 kept only the namespaces of a pod affinity term, for the scopes of quotas. Such a term
 // is now malformed, so it becomes a preference that keeps its namespaces and matches no pod.

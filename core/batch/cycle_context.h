@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <ranges>
+#include <string_view>
 #include <vector>
 
 #include "absl/time/time.h"
@@ -35,6 +36,8 @@ class PodLister {
   virtual absl::Time EarliestDue() = 0;
   // The running pods that wait for room to grow.
   virtual std::vector<AssignedPod> DeferredResizes() = 0;
+  // The mean number of cards that a leaf queue has held, where the past fades by `usage_half_life`.
+  virtual double RecentCards(std::string_view queue) = 0;
 
   // A job has one priority, as a preemptor and as a victim.
   int32_t PriorityOf(const Pod& pod) {

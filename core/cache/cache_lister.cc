@@ -113,6 +113,8 @@ std::vector<AssignedPod> CacheLister::DeferredResizes() {
   return pods;
 }
 
+double CacheLister::RecentCards(std::string_view /*queue*/) { return 0; }
+
 Job& CacheLister::AddToJobs(Member member, std::vector<Job>& jobs) {
   const Gang* gang = member.pod->batch.gang.empty() ? nullptr : &GangOf(*member.pod);
   const size_t position =

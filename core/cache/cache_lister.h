@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -38,6 +39,7 @@ class CacheLister final : public PodLister {
   }
   absl::Time EarliestDue() override { return state_.pods.earliest_due(); }
   std::vector<AssignedPod> DeferredResizes() override;
+  double RecentCards(std::string_view queue) override;
 
   // Adds the pod to its gang's job, or as a job of its own.
   Job& AddToJobs(Member member, std::vector<Job>& jobs);

@@ -19,6 +19,7 @@
 #include "core/cache/dra_state.h"
 #include "core/cache/eviction_log.h"
 #include "core/cache/pod_table.h"
+#include "core/cache/shared_usage.h"
 #include "core/kube/catalog.h"
 #include "core/kube/priority_classes.h"
 #include "core/ledger/allocation.h"
@@ -129,6 +130,7 @@ struct ClusterState {
   // and so needs no second way to spell a request.
   CopyOnWrite<absl::flat_hash_map<Shape, StoredObject>> shape_examples;
   CopyOnWrite<EvictionLog> evictions;
+  SharedUsage usage;
 
   // Counts the snapshots that have begun. The state is ready while none is open.
   uint64_t snapshot = 0;

@@ -38,6 +38,10 @@ absl::StatusOr<v1::DrainResponse> RehearseDrain(const v1::DrainRequest& request,
 absl::StatusOr<v1::DefragResponse> PlanDefrag(const v1::DefragRequest& request, Cluster& copy,
                                               absl::Time now);
 
+// Sums up the history of `copy` over the request's period.
+absl::StatusOr<v1::UsageResponse> ReportUsage(const v1::UsageRequest& request, Cluster& copy,
+                                              absl::Time now);
+
 // `problems` are those of the changes that led to `after`.
 v1::Comparison Compare(const v1::Plan& before, const v1::Plan& after,
                        absl::Span<const v1::Problem> problems);

@@ -132,6 +132,8 @@ absl::StatusOr<Catalog> Catalog::FromConfig(const v1::Config& config) {
       duration(config.has_hold_room_after(), config.hold_room_after(), "holdRoomAfter", 5);
   settings.gang_start_timeout =
       duration(config.has_gang_start_timeout(), config.gang_start_timeout(), "gangStartTimeout", 5);
+  settings.usage_half_life = duration(config.has_usage_half_life(), config.usage_half_life(),
+                                      "usageHalfLife", 7 * 24 * 60);
   settings.preemption = !config.has_preemption() || config.preemption();
   settings.preempt_foreign_pods = config.preempt_foreign_pods();
   settings.evict_empty_requests = config.evict_empty_requests();

@@ -59,6 +59,7 @@ struct Settings {
   bool evict_empty_requests = false;
   absl::Duration hold_room_after;
   absl::Duration gang_start_timeout;
+  absl::Duration usage_half_life;
 };
 
 }  // namespace berth

@@ -281,7 +281,7 @@ spec:
 )");
   EXPECT_THAT(
       Shell("berth snapshot -f $EXAMPLES secrets.yaml --config settings.yaml | tee snapshot.json"),
-      Prints(HasSubstr(R"("formatVersion": 2)"), HasSubstr(R"("preemption": false)"),
+      Prints(HasSubstr(R"("formatVersion": 3)"), HasSubstr(R"("preemption": false)"),
              HasSubstr("leaky"), Not(HasSubstr("secret-"))));
   const std::string plan = Shell("berth plan -f $EXAMPLES secrets.yaml --config settings.yaml").out;
   EXPECT_THAT(Shell("berth plan -f snapshot.json"), FieldsAre(0, plan, ""));
@@ -344,8 +344,8 @@ TEST(Snapshot, ADamagedOneIsRefusedWithItsField) {
   const auto edited = [](std::string_view edit) {
     return Shell(absl::StrCat(edit, " snapshot.json | berth plan -f -"));
   };
-  EXPECT_THAT(edited(R"(sed 's/"formatVersion": 2/"formatVersion": 3, "novelty": 1/')"),
-              Fails(1, "formatVersion is 3, and this berth reads 1 to 2"));
+  EXPECT_THAT(edited(R"(sed 's/"formatVersion": 3/"formatVersion": 4, "novelty": 1/')"),
+              Fails(1, "formatVersion is 4, and this berth reads 1 to 3"));
   EXPECT_THAT(edited(R"(sed 's/"shape": 1,/"shape": 999,/')"), Fails(1, "mix.entries.shape: 999"));
   EXPECT_THAT(edited(R"(sed 's/"impatience": [0-9.]*/"impatience": -1/')"),
               Fails(1, "impatience: -1"));
