@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <ranges>
+#include <string_view>
 #include <vector>
 
 #include "absl/time/time.h"
@@ -35,6 +36,8 @@ class PodLister {
   virtual absl::Time EarliestDue() = 0;
   // The running pods that wait for room to grow.
   virtual std::vector<AssignedPod> DeferredResizes() = 0;
+  // The mean number of cards that a leaf queue has held, where the past fades by `usage_half_life`.
+  virtual double RecentCards(std::string_view queue) = 0;
 
   // Whether any pod allows moves, and the limit on their rate allows one too.
   virtual bool AllowsMoves(absl::Time now) = 0;

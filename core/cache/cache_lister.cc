@@ -128,6 +128,7 @@ std::vector<AssignedPod> CacheLister::ListReadyToGiveWay(absl::Time now) {
   }
   return pods;
 }
+double CacheLister::RecentCards(std::string_view /*queue*/) { return 0; }
 
 Job& CacheLister::AddToJobs(Member member, std::vector<Job>& jobs) {
   const Gang* gang = member.pod->batch.gang.empty() ? nullptr : &GangOf(*member.pod);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -40,6 +41,7 @@ class CacheLister final : public PodLister {
   std::vector<AssignedPod> DeferredResizes() override;
   bool AllowsMoves(absl::Time now) override;
   std::vector<AssignedPod> ListReadyToGiveWay(absl::Time now) override;
+  double RecentCards(std::string_view queue) override;
 
   // Adds the pod to its gang's job, or as a job of its own.
   Job& AddToJobs(Member member, std::vector<Job>& jobs);

@@ -60,6 +60,7 @@ struct Settings {
   double moves_per_minute = 0;
   absl::Duration hold_room_after;
   absl::Duration gang_start_timeout;
+  absl::Duration usage_half_life;
 };
 
 }  // namespace berth
