@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/model/batch.h"
+#include "core/model/tune.h"
 
 namespace berth {
 namespace {
@@ -40,18 +41,18 @@ bool Disruption::MayMoveAt(absl::Time now) const {
   if (!AllowsMoves()) return false;
   if (is_stateless) return true;
   const absl::Duration unsaved = Unsaved(now);
-  return unsaved < RunTime(now) && unsaved <= SaveMargin(*checkpoint_interval) + kMoveWindow;
+  return unsaved < RunTime(now) && unsaved <= SaveMargin(*checkpoint_interval) + absl::Minutes(TUNE("WINDOW",4));
 }
 
 bool Disruption::MayGiveWayAt(absl::Time now) const {
-  return RunTime(now) >= kLeastTurn && MayMoveAt(now);
+  return RunTime(now) >= absl::Hours(TUNE("TURN",4)) && MayMoveAt(now);
 }
 
 int64_t Disruption::CostAt(absl::Time now, int64_t members) const {
-  if (!has_started() || card_millis == 0) return 0;
+  if (TUNE("OLD",0) > 0 || !has_started() || card_millis == 0) return 0;
   const double youth = absl::FDivDuration(kYouth, kYouth + RunTime(now));
   return card_millis * absl::ToInt64Seconds(Unsaved(now) + kRestartTime) +
-         static_cast<int64_t>(youth * kMillisPerCard * absl::ToDoubleSeconds(kYouthPenalty)) /
+         static_cast<int64_t>(youth * kMillisPerCard * TUNE("YOUTH",5000)) /
              members;
 }
 
