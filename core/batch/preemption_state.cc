@@ -10,6 +10,9 @@
 namespace berth {
 namespace {
 
+// A tenant sets its own cooldown, and must not keep another queue's cards by it for long.
+constexpr absl::Duration kLongestBorrowersCooldown = absl::Hours(1);
+
 std::pair<std::string_view, std::string_view> SubGroupOf(const Pod& pod) {
   return {pod.batch.sub_group->policy, pod.batch.sub_group->name};
 }
@@ -222,21 +225,23 @@ void PreemptionState::NoteProtected(const Preemptor& preemptor, const Pod& pod) 
 }
 
 // Zero if that time is over.
-absl::Duration PreemptionState::LeastRunTime(const Pod& pod) const {
+absl::Duration PreemptionState::LeastRunTime(const Preemptor& preemptor, const Pod& pod) const {
   const Disruption& disruption = pod.batch.disruption;
   if (!disruption.has_started() || pod.batch.due < context_.now) return absl::ZeroDuration();
   const Queues& queues = context_.queues;
   QueueId queue = queues.Find(pod.batch.queue).value_or(kRoot);
   while (queue != kRoot && !queues[queue].spec.min_runtime) queue = queues[queue].parent;
-  const absl::Duration least =
-      std::max(disruption.cooldown, queues[queue].spec.min_runtime.value_or(absl::ZeroDuration()));
+  absl::Duration least = disruption.cooldown;
+  if (RuleFor(preemptor, pod) == v1::Eviction::RULE_RECLAIM)
+    least = std::min(least, kLongestBorrowersCooldown);
+  least = std::max(least, queues[queue].spec.min_runtime.value_or(absl::ZeroDuration()));
   return disruption.RunTime(context_.now) < least ? least : absl::ZeroDuration();
 }
 
 bool PreemptionState::HaveRunLongEnough(const Preemptor& preemptor,
                                         absl::Span<const AssignedPod> victims) {
   return std::ranges::all_of(victims, [&](const AssignedPod& victim) {
-    if (LeastRunTime(*victim.pod) == absl::ZeroDuration() || context_.lister.IsLeaving(*victim.pod))
+    if (LeastRunTime(preemptor, *victim.pod) == absl::ZeroDuration() || context_.lister.IsLeaving(*victim.pod))
       return true;
     NoteProtected(preemptor, *victim.pod);
     return false;
@@ -265,7 +270,7 @@ std::string PreemptionState::DescribeProtectionInTheWay(const Preemptor& preempt
       protected_.find({preemptor.pod->request.get(), preemptor.RightsIn(context_.queues)});
   if (kept == protected_.end()) return "";
   const Pod& pod = *kept->second;
-  if (const absl::Duration least = LeastRunTime(pod); least > absl::ZeroDuration()) {
+  if (const absl::Duration least = LeastRunTime(preemptor, pod); least > absl::ZeroDuration()) {
     return absl::StrCat("pod ", pod.key, " is not evicted until it has run for ",
                         absl::FormatDuration(least));
   }

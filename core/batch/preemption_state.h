@@ -193,7 +193,7 @@ class PreemptionState {
   Amounts NotHeldBy(QueueId queue);
   bool QueuesCanGiveBack(const Preemptor& preemptor, absl::Span<const AssignedPod> victims,
                          size_t chosen);
-  absl::Duration LeastRunTime(const Pod& pod) const;
+  absl::Duration LeastRunTime(const Preemptor& preemptor, const Pod& pod) const;
   bool HaveRunLongEnough(const Preemptor& preemptor, absl::Span<const AssignedPod> victims);
   void NoteProtected(const Preemptor& preemptor, const Pod& pod);
   bool BudgetsAllow(const Preemptor& preemptor, absl::Span<const AssignedPod> victims);

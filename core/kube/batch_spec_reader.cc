@@ -21,8 +21,6 @@ namespace berth {
 namespace {
 
 constexpr std::string_view kSystemNamespace = "kube-system";
-// A tenant sets its own cooldown, and must not keep another queue's cards by it for long.
-constexpr absl::Duration kLongestBorrowersCooldown = absl::Hours(1);
 
 std::optional<std::string_view> FirstOf(
     std::initializer_list<std::optional<std::string_view>> values) {
@@ -280,7 +278,7 @@ BatchSpec ReadBatchSpec(const v1::Pod& object, const Pod& pod, const PriorityCla
   if (const auto text = AnnotationOrLabel(pod.meta, "volcano.sh/preemptable")) {
     if (!absl::SimpleAtob(*text, &batch.evictable)) batch.evictable = false;
   }
-  batch.may_borrow = batch.evictable && batch.disruption.cooldown <= kLongestBorrowersCooldown;
+  batch.may_borrow = batch.evictable;
   batch.evictable &= !batch.permanent;
   const std::string& policy = object.spec().preemption_policy();
   batch.may_evict = policy.empty() ? classes.MayEvict(pod.meta.priority_class) : policy != "Never";

@@ -65,7 +65,6 @@ constexpr auto kUnreadAnnotations = std::to_array<UnreadKey>({
     {"nvidia.com/gpumem", kWriteMemory},
     {"nvidia.com/gpumem-percentage", kWriteFraction},
     {"sla-waiting-time", "room is reserved for any job that has waited for holdRoomAfter"},
-    {"volcano.sh/cooldown-time", kWritePreemptable},
     {"volcano.sh/hierarchy", kWriteParent},
     {"volcano.sh/hierarchy-weights", kWriteParent},
     {"volcano.sh/jdb-max-unavailable", kWriteBudget},

@@ -1,6 +1,7 @@
 #include "tests/faults/checker.h"
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 #include <set>
 #include <utility>
@@ -134,7 +135,7 @@ int PriorityOfJob(const Work& pod, const Objects& told) {
 }
 
 // `staying` leaves out all that the cycle may have counted as gone.
-std::string CheckRight(const v1::Proposal& proposal, const Work& victim, const ShareModel& before,
+std::string CheckRight(const v1::Proposal& proposal, const v1::Eviction& eviction, const Work& victim, const ShareModel& before,
                        const ShareModel& staying, const Objects& told) {
   const Work* preemptor =
       proposal.placements().empty() ? nullptr : told.Find(proposal.placements(0).pod());
@@ -149,9 +150,30 @@ std::string CheckRight(const v1::Proposal& proposal, const Work& victim, const S
     if (const Work* member = told.Find(placement.pod()))
       wanted_mib += std::max(member->memory_mib, 1);
   }
-  if (!staying.IsOwed(preemptor->team, wanted_mib, victim.team))
+  if (eviction.rule() != v1::Eviction::RULE_BALANCE && !staying.IsOwed(preemptor->team, wanted_mib, victim.team))
     return "for a queue that is not owed so much";
   return before.HasBorrowed(victim.team, preemptor->team) ? "" : "from a queue within its share";
+}
+
+std::vector<v1::Eviction> MovesIn(const v1::WatchResponse& news) {
+  std::vector<v1::Eviction> moves;
+  for (const v1::Proposal& proposal : news.proposals()) {
+    std::ranges::copy_if(proposal.evictions(), std::back_inserter(moves), [](const auto& eviction) {
+      return eviction.rule() == v1::Eviction::RULE_DEFRAG ||
+             eviction.rule() == v1::Eviction::RULE_BALANCE;
+    });
+  }
+  return moves;
+}
+
+// A save is trusted after a tenth of the interval, and is fresh for four minutes more.
+bool AllowsMove(const Work& pod, absl::Time now) {
+  if (pod.moves != Moves::kAfterSaves) return pod.moves == Moves::kAnyTime;
+  const absl::Duration interval = absl::Minutes(kMinutesBetweenSaves);
+  for (absl::Time save = pod.started + interval; save <= now; save += interval) {
+    if (now >= save + absl::Minutes(1) && now <= save + absl::Minutes(5)) return true;
+  }
+  return false;
 }
 
 // Whether `count` pods like this one fit in the zone, or anywhere if that is empty.
@@ -284,8 +306,27 @@ std::string CheckEvictions(const v1::WatchResponse& news, const Allocations& ass
       disruptions += victim.is_guarded && !proposal.placements().empty() ? 1 : 0;
       if (told.budget && disruptions > told.budget->allowed)
         return key + " is evicted past its budget";
-      const std::string wrong = CheckRight(proposal, victim, before, staying, told);
+      if (eviction.rule() == v1::Eviction::RULE_DEFRAG) continue;
+      const std::string wrong = CheckRight(proposal, eviction, victim, before, staying, told);
       if (!wrong.empty()) return absl::StrCat(key, " is evicted ", wrong);
+    }
+  }
+  return "";
+}
+
+bool HasMoves(const v1::WatchResponse& news) { return !MovesIn(news).empty(); }
+
+std::string CheckMoves(const v1::WatchResponse& news, const v1::InventoryResponse& inventory,
+                       const Objects& told, absl::Time now) {
+  std::set<std::string> with_room;
+  ForEachReserved(inventory, [&](const v1::Resident& one) { with_room.insert(one.pod().name()); });
+  for (const v1::Eviction& move : MovesIn(news)) {
+    const Work& pod = told.pods.at(absl::StrCat(move.namespace_(), "/", move.name()));
+    if (!AllowsMove(pod, now)) return pod.key() + " is moved, and does not allow that now";
+    if (move.rule() == v1::Eviction::RULE_BALANCE) {
+      if (now < pod.started + absl::Hours(4)) return pod.key() + " gives way before its turn is up";
+    } else if (!with_room.contains(pod.name)) {
+      return pod.key() + " is moved, and has no place";
     }
   }
   return "";

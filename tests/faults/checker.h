@@ -37,6 +37,13 @@ std::string CheckGangIsWhole(const Work& member, const v1::InventoryResponse& in
 std::string CheckEvictions(const v1::WatchResponse& news, const Allocations& assigned,
                            const Objects& told);
 
+bool HasMoves(const v1::WatchResponse& news);
+
+// That each pod that is moved or gives way allows it now, and that room is kept for each that is
+// moved. `inventory` is from after the cycle.
+std::string CheckMoves(const v1::WatchResponse& news, const v1::InventoryResponse& inventory,
+                       const Objects& told, absl::Time now);
+
 int CountReserved(const v1::InventoryResponse& inventory);
 
 // Whether this pending pod's job could surely start, or grow, beside `assigned`. Only cards that

@@ -187,7 +187,10 @@ bool Owner::HearAnnouncement() {
   const bool is_due = engine_.IsCycleDue() || !proposals_.empty() || was_told_to_retry_;
   const int reserved = is_due ? 0 : CountReserved(engine_.Inventory());
   const v1::WatchResponse news = engine_.Announce();
-  if (!is_due) {
+  if (HasMoves(news)) {
+    // The engine looks for moves now and then, and sets no time for a pod's next save.
+    Report(CheckMoves(news, engine_.Inventory(), told_, engine_.now()));
+  } else if (!is_due) {
     ++tally_["cycles that were not due"];
     if (!news.proposals().empty() || CountReserved(engine_.Inventory()) != reserved)
       Report("a cycle had work, though the engine had asked for none");
@@ -219,6 +222,8 @@ bool Owner::AnswerAProposal() {
     if (!accepted || Happens(15, "refused evictions")) continue;
     ++tally_["evictions"];
     if (victim.rule() == v1::Eviction::RULE_RECLAIM) ++tally_["reclaims"];
+    if (victim.rule() == v1::Eviction::RULE_DEFRAG) ++tally_["moves"];
+    if (victim.rule() == v1::Eviction::RULE_BALANCE) ++tally_["turns among borrowers"];
     world_.Evict(Work{victim.namespace_(), victim.name(), victim.uid()}.Ref(), engine_.now());
   }
   return true;
@@ -272,7 +277,7 @@ bool Owner::AdvanceABind() {
   if (!must_reserve && !assumed.bind_began) {
     assumed.bind_began = engine_.now();
   } else if (!must_reserve && engine_.now() - *assumed.bind_began < kBindGrace &&
-             !Happens(8, "failed binds") && world_.Bind(assumed.grant)) {
+             !Happens(8, "failed binds") && world_.Bind(assumed.grant, engine_.now())) {
     assumed.landed = true;
   } else {
     Release(released_.emplace_back(assumed_.extract(key).mapped().grant));
@@ -393,7 +398,7 @@ void Owner::ChangeLeader() {
   ++tally_["changes of leader"];
   for (const auto& [key, assumed] : std::exchange(assumed_, {})) {
     if (assumed.bind_began && engine_.now() - *assumed.bind_began < kBindGrace && dice_.OneIn(2)) {
-      world_.Bind(assumed.grant);
+      world_.Bind(assumed.grant, engine_.now());
     }
   }
   world_.DropEvents();

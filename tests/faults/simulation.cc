@@ -112,6 +112,9 @@ class Simulation {
     }
   }
 
+  // A borrower's turn may be up at any time.
+  int64_t CountOtherEvictions() { return tally_["evictions"] - tally_["turns among borrowers"]; }
+
   // Lets every lease, veto and timeout run out. Evicted pods are made again, as by their
   // controllers.
   void Settle() {
@@ -120,14 +123,14 @@ class Simulation {
     for (int minute = 0; minute < kMinutesToSettle + 3 && IsSound(); ++minute) {
       owner_.PassTime(absl::Minutes(1));
       int steps = 0;
-      const int64_t evictions = tally_["evictions"];
+      const int64_t evictions = CountOtherEvictions();
       while (!restless_ && (owner_.DeliverEvent() || owner_.AdvanceABind() || owner_.TryAPod() ||
                             owner_.AnswerAProposal() || EndVictims() || owner_.SweepAClaim() ||
                             owner_.HearAnnouncement())) {
         restless_ = ++steps > kMostStepsInAMinute;
       }
       owner_.CheckLedger();
-      restless_ |= minute >= kMinutesToSettle && tally_["evictions"] > evictions;
+      restless_ |= minute >= kMinutesToSettle && CountOtherEvictions() > evictions;
     }
   }
 

@@ -22,7 +22,7 @@ TEST(SimulationTest, EveryPromiseHoldsUnderEveryFault) {
                             "grants to PodGroups",
                             "grants in a zone",
                             "evictions",
-                            "reclaims",
+                            "reclaims", "moves",
                             "cycles that were not due",
                             "expired grants",
                             "changes of device",

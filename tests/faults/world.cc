@@ -119,6 +119,9 @@ v1::Pod Work::Object() const {
     ask.limits["nvidia.com/gpucores"] = absl::StrCat(cores);
   }
   if (is_protected) ask.annotations["volcano.sh/preemptable"] = "false";
+  if (moves == Moves::kAnyTime) ask.annotations["berth.dev/movable"] = "true";
+  if (moves == Moves::kAfterSaves)
+    ask.annotations["berth.dev/checkpoint-interval"] = absl::StrCat(kMinutesBetweenSaves, "m");
   if (has_group) {
     ask.annotations["scheduling.k8s.io/group-name"] = gang;
   } else if (!gang.empty()) {
@@ -132,12 +135,19 @@ v1::Pod Work::Object() const {
   v1::Pod pod = test::Fleet::Pod(name, ask);
   pod.mutable_metadata()->set_namespace_(namespace_name);
   pod.mutable_metadata()->set_uid(uid);
+  v1::OwnerReference& owner = *pod.mutable_metadata()->add_owner_references();
+  owner.set_kind("StatefulSet");
+  owner.set_uid(absl::StrCat("job-", made_at));
+  owner.set_controller(true);
   if (terminating)
     pod.mutable_metadata()->mutable_deletion_timestamp()->set_seconds(
         absl::ToUnixSeconds(grace_end));
   v1::PodSpec& spec = *pod.mutable_spec();
   spec.set_priority(priority);
-  if (bound) spec.set_node_name(bound->node());
+  if (bound) {
+    spec.set_node_name(bound->node());
+    pod.mutable_status()->mutable_start_time()->set_seconds(absl::ToUnixSeconds(started));
+  }
   for (int i = 1; i < containers; ++i) {
     (*spec.add_containers() = spec.containers(0)).set_name(absl::StrCat("extra", i));
   }
@@ -281,6 +291,7 @@ std::vector<Work> World::DrawJob() {
   if (has_teams_) pod.team = absl::StrCat("t", dice_.Below(3));
   pod.teams_version = objects_.teams.version;
   pod.made_at = pods_made_;
+  if (has_moves_) pod.moves = static_cast<Moves>(dice_.OneOf({0, 1, 1, 1, 2}));
   if (dice_.OneIn(3))
     pod.rule = static_cast<Rule>(1 + dice_.Below(static_cast<int>(Rule::kZoneSpread)));
   if (dice_.OneIn(4)) {
@@ -323,11 +334,12 @@ void World::Clear(Claim claim) {
   Publish(claim);
 }
 
-bool World::Bind(const v1::Grant& grant) {
+bool World::Bind(const v1::Grant& grant, absl::Time now) {
   const Work* found = objects_.Find(grant.pod());
   if (found == nullptr || found->bound) return false;
   Work pod = *found;
   pod.bound = grant;
+  pod.started = now;
   Publish(pod);
   return true;
 }

@@ -99,6 +99,10 @@ struct Budget {
 // A pod's rule on the pods that have the same one.
 enum class Rule : uint8_t { kNone, kHostPort, kOwnNode, kSameZone, kZoneSpread };
 
+// When a pod allows Berth to move it.
+enum class Moves : uint8_t { kNever, kAnyTime, kAfterSaves };
+inline constexpr int kMinutesBetweenSaves = 10;
+
 // A pod, in the terms that the checker needs.
 struct Work {
   std::string key() const { return namespace_name + "/" + name; }
@@ -130,9 +134,11 @@ struct Work {
   // How many pods had been made before its job.
   int64_t made_at = 0;
   bool is_guarded = false;
+  Moves moves = Moves::kNever;
 
   // The grant under which it was bound.
   std::optional<v1::Grant> bound;
+  absl::Time started;
   bool terminating = false;
   absl::Time grace_end;
   bool deleted = false;
@@ -186,7 +192,7 @@ class World {
   // Takes the claim's devices away. It is deleted unless its pod may still use it.
   void Clear(Claim claim);
   // Fails unless the pod exists and is unbound.
-  bool Bind(const v1::Grant& grant);
+  bool Bind(const v1::Grant& grant, absl::Time now);
   void Evict(const v1::PodRef& ref, absl::Time now);
   // If `comes_back`, a new pod takes its name.
   void Delete(Work pod, bool comes_back);
@@ -215,6 +221,7 @@ class World {
   std::vector<Machine> machines_;
   const bool has_teams_ = dice_.OneIn(2);
   const bool has_dra_ = dice_.OneIn(2);
+  const bool has_moves_ = dice_.OneIn(2);
   std::map<std::string, std::deque<Event>> events_;
   int64_t pods_made_ = 0;
 };

@@ -18,7 +18,7 @@ namespace {
 
 constexpr int kNodes = 2;
 constexpr int kCardsPerNode = 2;
-constexpr int kCardMib = 12;
+constexpr int kCardMib = 10;
 constexpr int kPreemptorPriority = 3;
 
 struct Running {
@@ -26,6 +26,9 @@ struct Running {
   int memory_mib;
   int priority;
   bool in_gang;
+  // Unset for a pod with no start time.
+  std::optional<int> minutes_run;
+  bool saves_hourly = false;
 };
 
 struct Case {
@@ -39,18 +42,22 @@ struct Case {
 Case Draw(Generator& generator) {
   Case drawn{.members = generator.OneOf({1, 1, 2}),
              .cards_each = generator.OneOf({1, 1, 2}),
-             .memory_mib = 3 + generator.Below(10)};
+             .memory_mib = 3 + generator.Below(8)};
   const int gang_priority = generator.Below(3);
+  const bool has_times = generator.OneIn(2);
   int gang_size = 0;
   for (int card = 0; card < kNodes * kCardsPerNode; ++card) {
     for (int free = kCardMib, tries = 0; tries < 3; ++tries) {
-      const int memory_mib = 2 + generator.Below(6);
+      const int memory_mib = 2 + generator.Below(5);
       if (memory_mib > free) continue;
       free -= memory_mib;
       const bool in_gang = generator.OneIn(4);
       gang_size += in_gang ? 1 : 0;
       drawn.pods.push_back(
           {card, memory_mib, in_gang ? gang_priority : generator.Below(4), in_gang});
+      if (!has_times) continue;
+      drawn.pods.back().minutes_run = generator.Below(generator.OneOf({30, 300, 3000}));
+      drawn.pods.back().saves_hourly = generator.OneIn(2);
     }
   }
   drawn.gang_minimum = 1 + generator.Below(std::max(gang_size, 1));
@@ -83,11 +90,14 @@ v1::Changes ObjectsOf(const Case& drawn) {
     absl::StrAppend(&annotations["hami.io/node-nvidia-register"], card, ",10,", kCardMib,
                     ",100,T4,0,true:");
   }
-  for (const auto& [card, memory_mib, priority, in_gang] : drawn.pods) {
+  for (const auto& [card, memory_mib, priority, in_gang, minutes_run, saves_hourly] : drawn.pods) {
     v1::Pod& pod = AddPod(absl::StrCat(changes.pods_size()), 1, memory_mib, priority, changes);
     pod.mutable_spec()->set_node_name(absl::StrCat("n", card / kCardsPerNode));
     (*pod.mutable_metadata()->mutable_annotations())["hami.io/vgpu-devices-allocated"] =
         absl::StrCat(card, ",NVIDIA,", memory_mib, ",0:;");
+    if (minutes_run) pod.mutable_status()->mutable_start_time()->set_seconds(-60L * *minutes_run);
+    if (saves_hourly)
+      (*pod.mutable_metadata()->mutable_annotations())["berth.dev/checkpoint-interval"] = "1h";
     if (in_gang) JoinGang("running", drawn.gang_minimum, pod);
   }
   for (int i = 0; i < drawn.members; ++i) {
@@ -120,21 +130,33 @@ bool Works(const Case& drawn, unsigned victims) {
   return places >= drawn.members && (gang_left == 0 || gang_left >= drawn.gang_minimum);
 }
 
-// The highest priority among the victims, then the jobs that they break, then their number.
-using Cost = std::tuple<int, int, int>;
+// In card-seconds, as docs/batch.md defines it.
+double WorkOf(const Running& pod, int64_t members) {
+  if (!pod.minutes_run) return 0;
+  int unsaved = *pod.minutes_run;
+  while (pod.saves_hourly && unsaved >= 62) unsaved -= 60;
+  return (unsaved + 1) * 60.0 * pod.memory_mib / kCardMib +
+         5000.0 * 60 / (60 + *pod.minutes_run) / members;
+}
+
+// The highest priority among the victims, whether they break a job, the work that they lose, the
+// jobs that they break, and their number.
+using Cost = std::tuple<int, bool, double, int, int>;
 
 Cost CostOf(const Case& drawn, unsigned victims) {
   int highest = -1;
   int lone = 0;
   int members = 0;
+  double work = 0;
+  const int64_t gang_size = std::ranges::count(drawn.pods, true, &Running::in_gang);
   for (size_t i = 0; i < drawn.pods.size(); ++i) {
     if ((victims >> i & 1) == 0) continue;
     highest = std::max(highest, drawn.pods[i].priority);
     ++(drawn.pods[i].in_gang ? members : lone);
+    work += WorkOf(drawn.pods[i], drawn.pods[i].in_gang ? gang_size : 1);
   }
-  const bool ends_gang =
-      members > 0 && members == std::ranges::count(drawn.pods, true, &Running::in_gang);
-  return {highest, lone + (ends_gang ? 1 : 0), std::popcount(victims)};
+  const int broken = lone + (members > 0 && members == gang_size ? 1 : 0);
+  return {highest, broken > 0, work, broken, std::popcount(victims)};
 }
 
 // Returns how many were evicted.
@@ -156,7 +178,10 @@ int Check(const Case& drawn) {
   EXPECT_EQ(placed, cheapest.has_value());
   EXPECT_TRUE(placed ? Works(drawn, evicted) : evicted == 0);
   if (placed && cheapest && drawn.members == 1) {
-    EXPECT_EQ(CostOf(drawn, evicted), *cheapest);
+    Cost cost = CostOf(drawn, evicted);
+    EXPECT_NEAR(std::get<double>(cost), std::get<double>(*cheapest), 0.01);
+    std::get<double>(cost) = std::get<double>(*cheapest);
+    EXPECT_EQ(cost, *cheapest);
   }
   return plan.evictions_size();
 }

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "absl/time/time.h"
 #include "gtest/gtest.h"
 #include "manifest/message_reader.h"
 #include "tests/fleets/fleets.h"
@@ -17,6 +18,12 @@
 
 namespace berth::test {
 namespace {
+
+int64_t SecondsIn(const std::string& text) {
+  absl::Duration duration;
+  EXPECT_TRUE(absl::ParseDuration(text, &duration)) << text;
+  return absl::ToInt64Seconds(duration);
+}
 
 using Quantities = google::protobuf::Map<std::string, google::protobuf::StringValue>;
 
@@ -149,7 +156,7 @@ bool ReadBatchKey(const YamlEntry& entry, v1::Pod& pod) {
   const std::map<std::string, std::string> annotations = {
       {"gang", "berth.dev/gang"},       {"size", "berth.dev/gang-size"},
       {"queue", "berth.dev/queue"},     {"group", "scheduling.k8s.io/group-name"},
-      {"role", "volcano.sh/task-spec"}, {"maxRuntime", "berth.dev/max-runtime"}};
+      {"role", "volcano.sh/task-spec"}, {"maxRuntime", "berth.dev/max-runtime"}, {"movable", "berth.dev/movable"}, {"saves", "berth.dev/checkpoint-interval"}};
   const std::string& text = entry.value->text;
   if (const auto found = annotations.find(entry.key); found != annotations.end()) {
     (*pod.mutable_metadata()->mutable_annotations())[found->second] = text;
@@ -258,6 +265,8 @@ void ReadPodForm(const YamlNode& form, v1::Pod& pod) {
       ReadContainers(*entry.value, "app", *spec.mutable_containers());
     } else if (entry.key == "runs") {
       RunOn(entry.value->text, pod);
+    } else if (entry.key == "started") {
+      pod.mutable_status()->mutable_start_time()->set_seconds(SecondsIn(entry.value->text));
     } else if (entry.key == "record") {
       (*pod.mutable_metadata()->mutable_annotations())[kRecord] = entry.value->text;
     } else if (entry.key == "requires") {

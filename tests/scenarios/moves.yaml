@@ -1,0 +1,202 @@
+# Berth moves pods that allow it: to gather free cards for a job, and to even out borrowers.
+
+A movable pod makes way, and its replacement gets the room that was kept:
+  - nodes: &two {n1: {plain: 2}, n2: {plain: 2}}
+  - pods: &scattered
+      web: &web {gpu: 1, runs: n1, movable: "true", metadata: &owned {ownerReferences: [{kind: ReplicaSet, uid: rs, controller: true}]}}
+      db: {gpu: 1, runs: n2}
+      large: {gpu: 2}
+  - await: large
+  - announce: {large: n1, evicted: web, eviction reason: moved for pod default/large...on node n2}
+  - {review: {}, accepted: yes}
+  - delete: web
+  - announce: {retry: large}
+  - start: large
+  - {allocate: {gpu: 1}, pending: CARD_IN_USE}
+  - pods: {again: &again {gpu: 1, movable: "true", metadata: *owned}}
+  - {filter: again, pending: NOT_ITS_TURN}
+  - await: again
+  - announce: {again: n2, evicted: ""}
+  - {review: {}, accepted: yes}
+  - announce: {retry: again}
+  - {allocate: again, node: n2}
+
+Kept room is freed if no replacement comes:
+  - nodes: *two
+  - pods: *scattered
+  - await: large
+  - announce: {evicted: web}
+  - review: {}
+  - delete: web
+  - announce: {retry: large}
+  - start: large
+  - pods: {other: {gpu: 1}}
+  - await: other
+  - wait: 4m
+  - announce: {}
+  - {filter: other, pending: CARD_IN_USE}
+  - wait: 2m
+  - announce: {retry: other}
+  - {allocate: other, node: n2}
+
+Kept room is freed if the move is vetoed:
+  - nodes: *two
+  - pods: *scattered
+  - await: large
+  - announce: {evicted: web}
+  - {review: {large: n1}, accepted: no}
+  - announce: {evicted: ""}
+  - {allocate: {gpu: 1, spec: {nodeSelector: {host: n2}}}, node: n2}
+
+No pod moves that is unmarked, protected, more important or without an owner:
+  - nodes: {n0: {plain: 2}, n1: {plain: 2}, n2: {plain: 2}, n3: {plain: 2}, n4: {plain: 2}, n5: {plain: 2}, n6: {plain: 2}, n7: {plain: 2}}
+  - pods:
+      plain: {gpu: 1, runs: n0}
+      karpenter: {gpu: 1, runs: n1, movable: "true", karpenter.sh/do-not-disrupt: "true"}
+      autoscaler: {gpu: 1, runs: n2, movable: "true", cluster-autoscaler.kubernetes.io/safe-to-evict: "false"}
+      protected: {gpu: 1, runs: n3, movable: "true", volcano.sh/preemptable: "false"}
+      guarded: {gpu: 1, runs: n4, movable: "true", app: guarded}
+      important: {gpu: 1, runs: n5, movable: "true", priority: 1}
+      bare: {gpu: 1, runs: n6, movable: "true", uid: u1}
+      cooling: {gpu: 1, runs: n7, movable: "true", started: 0s, volcano.sh/cooldown-time: 1m}
+      large: {gpu: 2}
+  - budgets: {guard: {selector: {matchLabels: {app: guarded}}, maxUnavailable: 0}}
+  - await: large
+  - announce: {evicted: ""}
+  - wait: 1m
+  - announce: {large: n7, evicted: cooling}
+
+No pod moves that would have no place:
+  - nodes: *two
+  - pods:
+      web: {gpu: 1, runs: n1, movable: "true", spec: {nodeSelector: {host: n1}}}
+      db: {gpu: 1, runs: n2}
+      large: {gpu: 2}
+  - await: large
+  - announce: {evicted: ""}
+
+No pod moves for a job that would borrow:
+  - nodes: *two
+  - queues: {a: {deserved: {nvidia.com/gpu: 3}}, b: {deserved: {nvidia.com/gpu: 1}}}
+  - pods:
+      web: {gpu: 1, runs: n1, movable: "true", queue: a}
+      db: {gpu: 1, runs: n2, queue: a}
+      large: {gpu: 2, queue: b}
+  - await: large
+  - announce: {evicted: ""}
+  - queues: {a: {deserved: {nvidia.com/gpu: 2}}, b: {deserved: {nvidia.com/gpu: 2}}}
+  - wait: 30s
+  - announce: {evicted: web}
+
+Moves can be turned off:
+  - config: {movesPerMinute: 0}
+  - nodes: *two
+  - pods: *scattered
+  - await: large
+  - announce: {evicted: ""}
+
+A rate limits the moves:
+  - config: {movesPerMinute: 0.5}
+  - nodes: {n1: {plain: 2}, n2: {plain: 2}, n3: {plain: 2}, n4: {plain: 2}}
+  - pods:
+      a0: {gpu: 1, runs: n1, movable: "true"}
+      a1: {gpu: 1, runs: n2, movable: "true"}
+      b: {gpu: 1, runs: n3}
+      c: {gpu: 1, runs: n4}
+      large*2: {gpu: 2}
+  - await: large0
+  - await: large1
+  - announce: {proposed: large*1, evicted: a*1}
+  - review: {}
+  - delete: a0
+  - announce: {evicted: ""}
+  - start: large0
+  - wait: 90s
+  - announce: {evicted: ""}
+  - wait: 30s
+  - announce: {proposed: large*1, evicted: a*1}
+
+A pod that saves its work moves only just after a save:
+  - nodes: *two
+  - pods:
+      train: {gpu: 1, runs: n1, started: -59m, saves: 1h}
+      db: {gpu: 1, runs: n2}
+      large: {gpu: 2}
+  - await: large
+  - announce: {evicted: ""}
+  - wait: 2m
+  - announce: {evicted: ""}
+  - wait: 1m
+  - announce: {large: n1, evicted: train, eviction reason: has just saved}
+
+A starving job's node is emptied pod by pod, as each saves:
+  - config: {holdRoomAfter: 1m}
+  - nodes: {n1: {plain: 4}, n2: {plain: 4}, n3: {plain: 4}}
+  - pods:
+      first: {gpu: 1, runs: n1, started: -60m, saves: 1h}
+      second: {gpu: 1, runs: n1, started: -52m, saves: 1h}
+      db: {gpu: 1, runs: n2}
+      full: {gpu: 4, runs: n3}
+      large: {gpu: 4}
+  - await: large
+  - announce: {evicted: ""}
+  - wait: 2m
+  - announce: {proposed: "", evicted: first}
+  - review: {}
+  - delete: first
+  - pods: {first: {gpu: 1, saves: 1h}}
+  - await: first
+  - announce: {first: n2}
+  - review: {}
+  - announce: {retry: first}
+  - start: first
+  - {allocate: {gpu: 1, spec: {nodeSelector: {host: n1}}}, pending: CARD_IN_USE}
+  - wait: 8m
+  - await: large
+  - announce: {large: n1, evicted: second}
+
+A gang moves whole, and starts again on the kept room:
+  - nodes: {n1: {plain: 4}, n2: {plain: 4}}
+  - pods:
+      a*2: {gpu: 1, runs: n1, movable: "true", gang: g, size: 2}
+      db: {gpu: 2, runs: n2}
+      large: {gpu: 4}
+  - await: large
+  - announce: {large: n1, evicted: a*2}
+  - review: {}
+  - delete: a*2
+  - pods: {b*2: {gpu: 1, movable: "true", gang: g, size: 2}}
+  - await: b0
+  - announce: {proposed: ""}
+  - await: b1
+  - announce: {b0: n2, b1: n2}
+
+A borrower that has had its turn gives way to a queue that has borrowed less:
+  - nodes: {n1: {plain: 6}}
+  - queues: &three {a: {deserved: {nvidia.com/gpu: 1}}, b: {deserved: {nvidia.com/gpu: 1}}, idle: {deserved: {nvidia.com/gpu: 4}}}
+  - pods:
+      a*5: {gpu: 1, queue: a, runs: n1, started: -3h, movable: "true"}
+      own: {gpu: 1, queue: b, runs: n1}
+      b*4: {gpu: 1, queue: b}
+  - plan: {evicted: ""}
+  - wait: 1h
+  - plan: {placed: b*1, evicted: a*1, eviction reason: gave way to pod default/b...queue a has borrowed more}
+
+Borrowers that are even stay as they are:
+  - nodes: {n1: {plain: 5}}
+  - queues: *three
+  - pods:
+      a*3: {gpu: 1, queue: a, runs: n1, started: -9h, movable: "true"}
+      b*2: {gpu: 1, queue: b, runs: n1, started: -9h, movable: "true"}
+      more: {gpu: 1, queue: b}
+      again: {gpu: 1, queue: a}
+  - plan: {placed: "", evicted: ""}
+
+An unmarked borrower does not give way:
+  - nodes: {n1: {plain: 6}}
+  - queues: *three
+  - pods:
+      a*5: {gpu: 1, queue: a, runs: n1, started: -9h}
+      own: {gpu: 1, queue: b, runs: n1}
+      b: {gpu: 1, queue: b}
+  - plan: {placed: "", evicted: ""}
