@@ -9,6 +9,7 @@
 #include "absl/container/node_hash_map.h"
 #include "core/batch/cost_estimator.h"
 #include "core/fit/host_rules.h"
+#include "core/model/tune.h"
 
 namespace berth {
 namespace {
@@ -84,6 +85,7 @@ bool EvictionRights::MayDefragment(const Progress& progress, const Unit& unit) c
   if (!unit.preemptor.pod->batch.may_evict || progress.missing.count() <= 0 ||
       !progress.job->nominated.empty() || !context_.lister.AllowsMoves(context_.now))
     return false;
+  if (TUNE("DEFRAG", 1) != 1) return TUNE("DEFRAG", 1) > 1;
   return !context_.queues.in_use() || !progress.queue ||
          shares_.IsOwed(*progress.queue, CostOf(unit, context_, false));
 }
@@ -110,7 +112,9 @@ std::optional<Preemptor> EvictionRights::Balancer(const Unit& unit) {
   preemptor.by_reclaim = true;
   preemptor.scope = queues[preemptor.queue].parent;
   preemptor.balances_at = shares_.ShareWith(preemptor.queue, preemptor.wanted, 1);
-  if (preemptor.balances_at <= 1) return std::nullopt;
+  if (preemptor.balances_at <= 1 || TUNE("BAL", 1) == 0) return std::nullopt;
+  if (TUNE("BALMID", 0) > 0) preemptor.balances_at = std::max(1.0, shares_.ShareWith(preemptor.queue, preemptor.wanted, 1) * (1 - TUNE("BALMID", 0)) + shares_.Share(preemptor.queue) * TUNE("BALMID", 0));
+  preemptor.balances_at *= TUNE("BALGAP", 1);
   const int64_t needed = LeastHeadroom(*preemptor.pod->request).idle_cards;
   absl::flat_hash_map<NodeId, double> cards;
   for (const Giver& giver : Givers()) {

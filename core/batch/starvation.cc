@@ -9,6 +9,7 @@
 #include "core/ledger/allocation.h"
 #include "core/ledger/footprint.h"
 #include "core/ledger/ledger.h"
+#include "core/model/tune.h"
 
 namespace berth {
 namespace {
@@ -21,6 +22,11 @@ Starvation::Rank RankOf(const Job& job, const Unit& unit) {
 // quota, from the other for ever.
 bool IsAhead(const Starvation::Rank& rank, bool is_older, const Starvation& other) {
   return is_older ? rank <= other.rank : rank < other.rank;
+}
+
+bool WouldBorrow(const Pod& pod, const Amounts& cost, const CycleContext& context, const Shares& shares) {
+  const std::optional<QueueId> queue = context.queues.Find(pod.batch.queue);
+  return context.queues.in_use() && queue && !shares.IsOwed(*queue, cost);
 }
 
 Amounts CostOfPlaces(const auto& placements, const CycleContext& context) {
@@ -53,6 +59,8 @@ bool StarvingJobs::MayUse(const Entry& entry, const Job& job, const Unit& unit, 
                           bool is_older) const {
   const auto rank = RankOf(job, unit);
   if (rank.first < entry.starvation.rank.first || IsOwedInstead(entry, unit)) return true;
+  if (TUNE("LEND", 0) > 0 && entry.job != &job && entry.job->first().batch.queue != job.first().batch.queue && !WouldBorrow(entry.job->first(), entry.cost, context_, shares_) && WouldBorrow(job.first(), CostOf(unit, context_, true), context_, shares_) && (TUNE("LEND", 0) > 1 || entry.starvation.emptier_nodes != std::numeric_limits<int32_t>::max())) return true;
+  if (TUNE("OPEN", 0) > 0 && entry.starvation.emptier_nodes != std::numeric_limits<int32_t>::max() && context_.now < entry.starvation.rank.second + absl::Hours(TUNE("OPEN", 0))) return true;
   if (is_starving && (IsAhead(rank, is_older, entry.starvation) || entry.job == &job)) return true;
   return std::ranges::all_of(unit.candidates, [&](const Member* member) {
     const std::optional<absl::Duration>& limit = member->pod->batch.max_runtime;
@@ -78,6 +86,17 @@ void StarvingJobs::PrepareFor(const Job& job, const Unit& unit, bool is_starving
 // turns at reserving its nodes.
 bool StarvingJobs::MayBegin(const Job& job, const Unit& unit) const {
   const Starvation::Rank rank = RankOf(job, unit);
+  if (WouldBorrow(job.first(), CostOf(unit, context_, true), context_, shares_)) {
+    if (context_.now < job.waiting_since + absl::Hours(TUNE("BAFTER", 0))) return false;
+    int n = 0;
+    for (const Entry& e : entries_) n += e.job != &job && WouldBorrow(e.job->first(), e.cost, context_, shares_) && !IsAhead(rank, false, e.starvation);
+    if (n >= TUNE("BMAX", 1000)) return false;
+  } else {
+    int n = 0;
+    for (const Entry& e : entries_) n += e.job != &job && e.job->first().batch.queue == job.first().batch.queue && !IsAhead(rank, false, e.starvation);
+    if (n >= TUNE("QMAX", 1000)) return false;
+  }
+  if (std::ranges::count(entries_, &job, &Entry::job) > 0) return true;
   return entries_.empty() ||
          entries_.back().starvation.since + context_.settings.hold_room_after <= context_.now ||
          std::ranges::any_of(
@@ -127,6 +146,10 @@ StarvingJobs::Outcome StarvingJobs::ReserveFor(const Job& job, const Unit& unit,
   if (own == entries_.end()) {
     if (!job.may_reserve || !MayBegin(job, unit)) return Outcome::kNotSought;
     own = entries_.insert(own, {&job, {.since = context_.now}});
+  }
+  if (!MayBegin(job, unit)) {
+    entries_.erase(own);
+    return Outcome::kNotSought;
   }
   Starvation& starvation = own->starvation;
   starvation.rank = RankOf(job, unit);

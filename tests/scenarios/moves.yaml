@@ -46,7 +46,7 @@ Kept room is freed if the move is vetoed:
   - announce: {evicted: web}
   - {review: {large: n1}, accepted: no}
   - announce: {evicted: ""}
-  - {allocate: {gpu: 1, spec: {nodeSelector: {host: n2}}}, node: n2}
+  - {allocate: {gpu: 1, spec: {nodeSelector: {kubernetes.io/hostname: n2}}}, node: n2}
 
 No pod moves that is unmarked, protected, more important or without an owner:
   - nodes: {n0: {plain: 2}, n1: {plain: 2}, n2: {plain: 2}, n3: {plain: 2}, n4: {plain: 2}, n5: {plain: 2}, n6: {plain: 2}, n7: {plain: 2}}
@@ -69,7 +69,7 @@ No pod moves that is unmarked, protected, more important or without an owner:
 No pod moves that would have no place:
   - nodes: *two
   - pods:
-      web: {gpu: 1, runs: n1, movable: "true", spec: {nodeSelector: {host: n1}}}
+      web: {gpu: 1, runs: n1, movable: "true", spec: {nodeSelector: {kubernetes.io/hostname: n1}}}
       db: {gpu: 1, runs: n2}
       large: {gpu: 2}
   - await: large
@@ -99,8 +99,8 @@ A rate limits the moves:
   - config: {movesPerMinute: 0.5}
   - nodes: {n1: {plain: 2}, n2: {plain: 2}, n3: {plain: 2}, n4: {plain: 2}}
   - pods:
-      a0: {gpu: 1, runs: n1, movable: "true"}
-      a1: {gpu: 1, runs: n2, movable: "true"}
+      a0: {gpu: 1, runs: n1, movable: "true", spec: {nodeSelector: {kubernetes.io/hostname: n3}}}
+      a1: {gpu: 1, runs: n2, movable: "true", spec: {nodeSelector: {kubernetes.io/hostname: n4}}}
       b: {gpu: 1, runs: n3}
       c: {gpu: 1, runs: n4}
       large*2: {gpu: 2}
@@ -150,7 +150,7 @@ A starving job's node is emptied pod by pod, as each saves:
   - review: {}
   - announce: {retry: first}
   - start: first
-  - {allocate: {gpu: 1, spec: {nodeSelector: {host: n1}}}, pending: CARD_IN_USE}
+  - {allocate: {gpu: 1, spec: {nodeSelector: {kubernetes.io/hostname: n1}}}, pending: CARD_IN_USE}
   - wait: 8m
   - await: large
   - announce: {large: n1, evicted: second}
