@@ -104,6 +104,7 @@ class Cycle {
       SpareNeedlessVictims(context_, preemption_, transaction_, result_.scheduled);
     if (is_full_)
       result_.victims_of_resizes = PreemptForResizes(context_, preemption_, transaction_);
+    result_.borrowers_reserve_from = starving_.borrowers_reserve_from();
     result_.starving = std::move(starving_).Take();
     return std::move(result_);
   }

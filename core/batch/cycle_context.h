@@ -73,6 +73,8 @@ struct CycleContext {
   Topology& topology;
   PodLister& lister;
   absl::Time now;
+  // No room is reserved before this for one more starving job that would borrow.
+  absl::Time borrowers_reserve_from = absl::InfinitePast();
 };
 
 }  // namespace berth

@@ -85,8 +85,8 @@ bool EvictionRights::MayDefragment(const Progress& progress, const Unit& unit) c
   if (!unit.preemptor.pod->batch.may_evict || progress.missing.count() <= 0 ||
       !progress.job->nominated.empty() || !context_.lister.AllowsMoves(context_.now))
     return false;
-  if (TUNE("DEFRAG", 1) != 1) return TUNE("DEFRAG", 1) > 1;
   return !context_.queues.in_use() || !progress.queue ||
+         context_.now >= progress.job->waiting_since + absl::Hours(TUNE("DAFTER", 12)) ||
          shares_.IsOwed(*progress.queue, CostOf(unit, context_, false));
 }
 

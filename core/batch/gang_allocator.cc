@@ -103,7 +103,7 @@ std::optional<NodeId> GangAllocator::PlaceInFreeRoom(const Member& member, const
 // within its limit.
 NodeId GangAllocator::Allocate(const Member& member, const Evaluator& evaluator, NodeId chosen,
                                absl::FunctionRef<bool(NodeId)> allowed) {
-  const auto& [settings, ledger, placer, queues, topology, lister, now] = context_;
+  const auto& [settings, ledger, placer, queues, topology, lister, now, reserve_from] = context_;
   Placement place{chosen, placer.AllocationOn(member.pod, evaluator, chosen)};
   if (combination_ > 0) {
     ClaimContext claims = ClaimContext::Of(*member.pod, ledger);

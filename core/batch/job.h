@@ -80,6 +80,8 @@ struct Starvation {
   // When it began, and how many of the others had begun before it.
   absl::Time since;
   size_t position = 0;
+  // It has counted against the limit on reservations for jobs that would borrow.
+  bool is_rationed = false;
 
   // The state of the cluster when its nodes were chosen.
   absl::Time planned_at;

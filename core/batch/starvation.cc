@@ -14,6 +14,14 @@
 namespace berth {
 namespace {
 
+// A busy cluster always has borrowers that starve, and nodes that drained for them all would keep
+// the other queues' small jobs waiting beside idle cards. So a few get a reservation at once, and
+// then one for each so many hours of all nodes together.
+constexpr int kBorrowersAtOnce = 3;
+constexpr absl::Duration kNodeTimePerBorrower = absl::Hours(900);
+// A small cluster gets one this often.
+constexpr absl::Duration kLongestBorrowerGap = absl::Hours(12);
+
 Starvation::Rank RankOf(const Job& job, const Unit& unit) {
   return {-int64_t{unit.preemptor.priority}, job.waiting_since};
 }
@@ -22,11 +30,6 @@ Starvation::Rank RankOf(const Job& job, const Unit& unit) {
 // quota, from the other for ever.
 bool IsAhead(const Starvation::Rank& rank, bool is_older, const Starvation& other) {
   return is_older ? rank <= other.rank : rank < other.rank;
-}
-
-bool WouldBorrow(const Pod& pod, const Amounts& cost, const CycleContext& context, const Shares& shares) {
-  const std::optional<QueueId> queue = context.queues.Find(pod.batch.queue);
-  return context.queues.in_use() && queue && !shares.IsOwed(*queue, cost);
 }
 
 Amounts CostOfPlaces(const auto& placements, const CycleContext& context) {
@@ -46,6 +49,22 @@ void StarvingJobs::Resume(const Job& job) {
                          .cost = CostOfPlaces(job.starvation->reservation.placements(), context_)});
 }
 
+bool StarvingJobs::IsRationed(const Unit& unit) const {
+  const Queues& queues = context_.queues;
+  const std::optional<QueueId> own = queues.Find(unit.preemptor.pod->batch.queue);
+  const QueueUsage& usage = context_.ledger.queues();
+  return queues.in_use() && own && Queues::Used(*own, usage) != Queues::Used(kRoot, usage) &&
+         !shares_.IsOwed(*own, CostOf(unit, context_, true));
+}
+
+void StarvingJobs::Ration(Starvation& starvation) {
+  const absl::Duration gap =
+      std::min(kLongestBorrowerGap, kNodeTimePerBorrower / context_.ledger.id_limit()) * TUNE("GAP", 1);
+  borrowers_reserve_from_ =
+      std::max(borrowers_reserve_from_, context_.now - (kBorrowersAtOnce - 1) * gap) + gap;
+  starvation.is_rationed = true;
+}
+
 // Room that a job would only borrow is not kept from a queue that is within its share.
 bool StarvingJobs::IsOwedInstead(const Entry& entry, const Unit& unit) const {
   const Queues& queues = context_.queues;
@@ -59,8 +78,6 @@ bool StarvingJobs::MayUse(const Entry& entry, const Job& job, const Unit& unit, 
                           bool is_older) const {
   const auto rank = RankOf(job, unit);
   if (rank.first < entry.starvation.rank.first || IsOwedInstead(entry, unit)) return true;
-  if (TUNE("LEND", 0) > 0 && entry.job != &job && entry.job->first().batch.queue != job.first().batch.queue && !WouldBorrow(entry.job->first(), entry.cost, context_, shares_) && WouldBorrow(job.first(), CostOf(unit, context_, true), context_, shares_) && (TUNE("LEND", 0) > 1 || entry.starvation.emptier_nodes != std::numeric_limits<int32_t>::max())) return true;
-  if (TUNE("OPEN", 0) > 0 && entry.starvation.emptier_nodes != std::numeric_limits<int32_t>::max() && context_.now < entry.starvation.rank.second + absl::Hours(TUNE("OPEN", 0))) return true;
   if (is_starving && (IsAhead(rank, is_older, entry.starvation) || entry.job == &job)) return true;
   return std::ranges::all_of(unit.candidates, [&](const Member* member) {
     const std::optional<absl::Duration>& limit = member->pod->batch.max_runtime;
@@ -85,18 +102,8 @@ void StarvingJobs::PrepareFor(const Job& job, const Unit& unit, bool is_starving
 // A job that outranks one with a reservation gets its own at once. Otherwise later jobs could take
 // turns at reserving its nodes.
 bool StarvingJobs::MayBegin(const Job& job, const Unit& unit) const {
+  if (context_.now < borrowers_reserve_from_ && IsRationed(unit)) return false;
   const Starvation::Rank rank = RankOf(job, unit);
-  if (WouldBorrow(job.first(), CostOf(unit, context_, true), context_, shares_)) {
-    if (context_.now < job.waiting_since + absl::Hours(TUNE("BAFTER", 0))) return false;
-    int n = 0;
-    for (const Entry& e : entries_) n += e.job != &job && WouldBorrow(e.job->first(), e.cost, context_, shares_) && !IsAhead(rank, false, e.starvation);
-    if (n >= TUNE("BMAX", 1000)) return false;
-  } else {
-    int n = 0;
-    for (const Entry& e : entries_) n += e.job != &job && e.job->first().batch.queue == job.first().batch.queue && !IsAhead(rank, false, e.starvation);
-    if (n >= TUNE("QMAX", 1000)) return false;
-  }
-  if (std::ranges::count(entries_, &job, &Entry::job) > 0) return true;
   return entries_.empty() ||
          entries_.back().starvation.since + context_.settings.hold_room_after <= context_.now ||
          std::ranges::any_of(
@@ -147,14 +154,16 @@ StarvingJobs::Outcome StarvingJobs::ReserveFor(const Job& job, const Unit& unit,
     if (!job.may_reserve || !MayBegin(job, unit)) return Outcome::kNotSought;
     own = entries_.insert(own, {&job, {.since = context_.now}});
   }
-  if (!MayBegin(job, unit)) {
+  Starvation& starvation = own->starvation;
+  // A job may have got its reservation while it was within its queue's share.
+  const bool needs_ration = !starvation.is_rationed && IsRationed(unit);
+  if (needs_ration && context_.now < borrowers_reserve_from_) {
     entries_.erase(own);
     return Outcome::kNotSought;
   }
-  Starvation& starvation = own->starvation;
   starvation.rank = RankOf(job, unit);
   absl::flat_hash_set<NodeId> taken = NodesAheadOf(*own);
-  if (!job.must_replan && IsFresh(starvation, unit, taken)) return Outcome::kReserved;
+  if (!job.must_replan && !needs_ration && IsFresh(starvation, unit, taken)) return Outcome::kReserved;
 
   // The cards that it finds may cost more than the cheapest, by which the job was let in.
   std::optional<EventualFit> fit = FindEventualFit(context_, unit, sets, taken);
@@ -171,6 +180,7 @@ StarvingJobs::Outcome StarvingJobs::ReserveFor(const Job& job, const Unit& unit,
     entries_.erase(own);
     return Outcome::kNoneFound;
   }
+  if (needs_ration) Ration(starvation);
   starvation.reservation = Reservation(AllocationKind::kStarving, std::move(fit->placements));
   starvation.open_until = fit->free_by;
   starvation.planned_at = context_.now;

@@ -19,7 +19,8 @@ namespace berth {
 // Decides, during one cycle, which starving jobs have a reservation and who must keep out of it.
 //
 // Each reservation drains nodes, so another job gets one only when the newest is `hold_room_after`
-// old. A job that waits for a pod that never ends thus cannot block the others.
+// old. A job that waits for a pod that never ends thus cannot block the others. Jobs that
+// would borrow beside other queues get them far more seldom.
 class StarvingJobs {
  public:
   // The arguments must outlive this.
@@ -44,6 +45,7 @@ class StarvingJobs {
   const Reservation* ReservationOf(const Job& job) const;
   void End(const Job& job);
 
+  absl::Time borrowers_reserve_from() const { return borrowers_reserve_from_; }
   std::vector<std::pair<const Job*, Starvation>> Take() &&;
 
  private:
@@ -55,6 +57,8 @@ class StarvingJobs {
     Amounts cost;
   };
 
+  bool IsRationed(const Unit& unit) const;
+  void Ration(Starvation& starvation);
   bool IsOwedInstead(const Entry& entry, const Unit& unit) const;
   bool MayUse(const Entry& entry, const Job& job, const Unit& unit, bool is_starving,
               bool is_older) const;
@@ -69,6 +73,7 @@ class StarvingJobs {
   Transaction& transaction_;
   // Oldest first.
   std::vector<Entry> entries_;
+  absl::Time borrowers_reserve_from_ = context_.borrowers_reserve_from;
 };
 
 }  // namespace berth

@@ -21,7 +21,10 @@ void NoteDeadlines(absl::Time now, Cluster& cluster) {
     if (time >= now) queue.next_deadline = std::min(queue.next_deadline, time);
   };
 
-  if (queue.Count(IsQueued) > 0) note(cluster.pods.NextDue(now));
+  if (queue.Count(IsQueued) > 0) {
+    note(cluster.pods.NextDue(now));
+    if (queue.borrowers_reserve_from > now) note(queue.borrowers_reserve_from);
+  }
   if (!queue.kept_places().empty()) note(now + kSweepPeriod);
   if (queue.Count(JobState::kUnresolvable) > 0) {
     // Edits since the last sweep are still unseen. After it, only their waits can lapse.

@@ -86,6 +86,8 @@ class LiveCycle {
     for (ScheduleResult& scheduled : result.scheduled) Commit(std::move(scheduled));
     for (const std::vector<Victim>& victims : result.victims_of_resizes)
       ProposeEvictions("", victims, now_, cluster_, response_);
+    queue_.borrowers_reserve_from =
+        std::max(queue_.borrowers_reserve_from, result.borrowers_reserve_from);
     for (auto& [job, starvation] : result.starving) {
       reserved_before_ -= HashOf(starvation.reservation);
       queue_.SetStarvation(*queue_.JobIdOf(job->first().key),

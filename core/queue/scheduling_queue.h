@@ -64,6 +64,8 @@ class SchedulingQueue {
   // When reasons may next get new numbers.
   absl::Time next_rescan = absl::InfinitePast();
   absl::Time next_move_search = absl::InfinitePast();
+  // As in `CycleContext`.
+  absl::Time borrowers_reserve_from = absl::InfinitePast();
 
   size_t Count(JobState state) const { return by_state_[static_cast<size_t>(state)]->size(); }
   size_t Count(absl::FunctionRef<bool(JobState)> is_wanted) const;
