@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
@@ -53,12 +54,13 @@ bool FitsNoNodeOfPool(const v1::PodSpec& spec, const Ledger& ledger) {
 // says.
 std::optional<RoleCounts> CountIfOverdue(const Pod& asking, const GangMembers& members,
                                          absl::Time since) {
+  // A replacement may yet come.
+  if (members.last_left > since) return std::nullopt;
   RoleCounts counts = members.succeeded_by_role;
-  // A pod that is being created is no member yet, and Kubernetes sends its time as 1970.
+  // A pod that is being created is no member yet, and shows that more may come.
   bool is_member = false;
   for (const CachedPod* member : members.unfinished) {
     const Pod& pod = *member->pod;
-    // Its replacement may yet come.
     if (pod.terminating && pod.grace_end > since) return std::nullopt;
     if (pod.terminating) continue;
     if (pod.created > since || !pod.gated_because.empty()) return std::nullopt;
@@ -67,6 +69,35 @@ std::optional<RoleCounts> CountIfOverdue(const Pod& asking, const GangMembers& m
   }
   return is_member ? std::optional(counts) : std::nullopt;
 }
+
+// As a pod in the namespace of `sibling`.
+Pod ReadTemplate(v1::Pod pattern, const Pod& sibling, ClusterState& state) {
+  pattern.mutable_metadata()->set_namespace_(sibling.namespace_name());
+  return ReadPodWithClaims(pattern, state);
+}
+
+// A workload, with the annotations of the pod that is being admitted under `pod.annotations`.
+class WorkloadWithPod final : public Document {
+ public:
+  WorkloadWithPod(const google::protobuf::Struct& workload, const Pod& pod)
+      : workload_(workload), pod_(pod) {}
+
+  std::optional<std::string> Text(const Path& path) const override {
+    if (path.empty() || path[0] != "pod") return workload_.Text(path);
+    if (path.size() > 3 || (path.size() > 1 && path[1] != "annotations")) return std::nullopt;
+    if (path.size() < 3) return "";
+    const std::optional<std::string_view> value = pod_.meta.annotations.Find(path[2]);
+    return value ? std::optional<std::string>(*value) : std::nullopt;
+  }
+  std::vector<std::string> Keys(const Path& path) const override { return workload_.Keys(path); }
+  absl::Status Fill(const Path& path, google::protobuf::Message& message) const override {
+    return workload_.Fill(path, message);
+  }
+
+ private:
+  StructDocument workload_;
+  const Pod& pod_;
+};
 
 void Require(const auto& labels, Selector& selector) {
   selector.reserve(selector.size() + labels.size());
@@ -116,8 +147,10 @@ void JoinGang(const v1::AdmitRequest& request, const Pod& pod, const WorkloadSpe
     if (SkipsWebhook(other)) return false;
     if (absl::c_linear_search(request.scheduler_names(), other.spec().scheduler_name()))
       return true;
-    return any_has_cards && MayTakeOver(request, other.spec()) &&
-           (set_has_cards || !FitsNoNodeOfPool(other.spec(), state.ledger));
+    if (!any_has_cards || !MayTakeOver(request, other.spec())) return false;
+    if (!set_has_cards) return !FitsNoNodeOfPool(other.spec(), state.ledger);
+    return !IsForOtherNodes(ReadTemplate(other, pod, state), state.ledger,
+                            [&](std::string_view node) { return PoolsNear(node, state.dra); });
   };
   const WorkloadGang gang(workload, state.catalog, is_own);
   if (!gang.Includes(own)) return;
@@ -147,7 +180,7 @@ void AddWorkload(const v1::AdmitRequest& request, const Pod& pod, absl::Time now
   const bool may_join = is_ours || (MayTakeOver(request, object.spec()) && pod.claims.empty() &&
                                     pod.request->cards.empty());
   if (!may_join || pod.bound || NamesGang(object)) return;
-  const auto match = WorkloadKinds(*state.config).WorkloadOf(object.metadata());
+  const auto match = state.workload_kinds->WorkloadOf(object.metadata());
   if (!match) return;
   const v1::WorkloadKind& kind = *match->kind;
   // If an operator's own webhook adds the gang label later, the API server asks again.
@@ -163,7 +196,7 @@ void AddWorkload(const v1::AdmitRequest& request, const Pod& pod, absl::Time now
   }
   Faults faults;
   const WorkloadSpec workload =
-      ReadWorkloadSpec(kind, match->name, StructDocument(request.workload()), faults);
+      ReadWorkloadSpec(kind, match->name, WorkloadWithPod(request.workload(), pod), faults);
   response.set_warning(
       faults.Describe(absl::StrCat(kind.kind(), " ", PodKey(pod.namespace_name(), match->name))));
   if (!faults.any()) JoinGang(request, pod, workload, is_ours, now, state, response);
@@ -179,7 +212,7 @@ v1::AdmitResponse AdmitPod(const v1::AdmitRequest& request, absl::Time now, Clus
   if (response.denial().empty()) AddWorkload(request, pod, now, state, response);
   // A saved manifest of a pod has these from its earlier life.
   for (const std::string_view key :
-       {kWorkloadGang, kWorkloadRole, kWorkloadMinimum, kWorkloadResources}) {
+       {kWorkloadGang, kWorkloadRole, kWorkloadMinimum, kWorkloadResources, kWorkloadFollowers}) {
     if (FindNonBlank(pod.meta.annotations, key)) response.mutable_annotations()->try_emplace(key);
   }
   return response;

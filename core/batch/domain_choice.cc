@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -58,6 +59,53 @@ int64_t RoomFor(const Pod& pod, const Ledger& ledger, const Domain* domain) {
   });
 }
 
+// The cards in the domain that other gangs have yet to take for the pods that follow their first.
+int64_t CardsAwaitedIn(const Domain& domain, std::string_view own_gang, const Ledger& ledger) {
+  struct Presence {
+    int64_t pods = 0;
+    const WorkloadMinimum* first = nullptr;
+  };
+  absl::flat_hash_map<std::string_view, Presence> gangs;
+  for (const NodeId node : domain) {
+    ledger.info(node).ForEachOccupant([&](const Allocation& allocation) {
+      const BatchSpec& batch = allocation.pod->batch;
+      if (batch.workload == nullptr || !batch.needs_domain || batch.gang == own_gang) return;
+      Presence& gang = gangs[batch.gang];
+      ++gang.pods;
+      if (gang.first == nullptr || batch.workload->followers > gang.first->followers)
+        gang.first = batch.workload.get();
+    });
+  }
+  int64_t cards = 0;
+  for (const auto& [key, gang] : gangs) {
+    cards += std::max<int64_t>(gang.first->followers + 1 - gang.pods, 0) *
+             gang.first->cards_per_follower;
+  }
+  return cards;
+}
+
+// How well the domain suits the pods that will follow the unit. It is highest if they have room. A
+// domain that is only busy beats one that is too small.
+int64_t RateForFollowers(const Unit& unit, const Ledger& ledger, const Domain* domain) {
+  const Pod& pod = *unit.candidates.front()->pod;
+  const WorkloadMinimum* workload = pod.batch.workload.get();
+  if (workload == nullptr || workload->followers == 0 || domain == nullptr) return 0;
+  const int64_t each = workload->cards_per_follower;
+  const bool has_cards = !pod.request->cards.empty();
+  const int64_t wanted =
+      int64_t{unit.missing.count()} * (workload->followers + (has_cards ? 1 : 0));
+  int64_t free = -((CardsAwaitedIn(*domain, pod.batch.gang, ledger) + each - 1) / each);
+  int64_t all = 0;
+  for (const NodeId node : *domain) {
+    const NodeInfo& info = ledger.info(node);
+    // A leader without cards says nothing of the nodes that its workers may use.
+    if (has_cards && !NodeAdmits(*pod.request, info, nullptr)) continue;
+    free += ledger.headroom(node).idle_cards / each;
+    all += std::ssize(info.node().devices) / each;
+  }
+  return std::clamp<int64_t>(free, 0, wanted) + (all >= wanted ? wanted : 0);
+}
+
 // By node, the points that the pod's preferences and then its queue's models give it, and the
 // lowest where it has no room. Empty if all nodes are equal.
 std::vector<int64_t> PreferencesOf(const CycleContext& context, const Pod& pod) {
@@ -66,8 +114,8 @@ std::vector<int64_t> PreferencesOf(const CycleContext& context, const Pod& pod) 
   if (evaluator.preferences().empty() && evaluator.ranks().empty()) return {};
   std::vector<int64_t> points(context.ledger.id_limit(), std::numeric_limits<int64_t>::min());
   for (const auto& [node, score] : context.placer.Best(evaluator, {}, kMaxNodes))
-    points[node] =
-        4 * (evaluator.preferences().empty() ? 0 : PreferenceIn(score)) - evaluator.RankOf(node);
+    points[node] = kModelRanks * (evaluator.preferences().empty() ? 0 : PreferenceIn(score)) -
+                   evaluator.RankOf(node);
   return points;
 }
 
@@ -144,15 +192,17 @@ std::vector<const Domain*> DomainChoice::ForFreeRoom(const Unit& unit) const {
   const std::vector<int64_t> points = PreferencesOf(context_, pod);
   std::vector<const Domain*> domains;
   for (const std::vector<const Domain*>& level : levels_) {
-    // With its points, and its room as far as all members need that.
-    std::vector<std::pair<std::pair<int64_t, int64_t>, const Domain*>> rated;
+    // With its rating for followers, its points, and its room as far as all members need that.
+    std::vector<std::pair<std::tuple<int64_t, int64_t, int64_t>, const Domain*>> rated;
     for (const Domain* domain : level) {
       if (!MayFitFreeRoom(context_.ledger, unit, domain)) continue;
       int64_t most = std::numeric_limits<int64_t>::min();
       for (size_t i = 0; !points.empty() && domain != nullptr && i < domain->size(); ++i)
         most = std::max(most, points[(*domain)[i]]);
       const int64_t room = unit.elastic > 0 ? RoomFor(pod, context_.ledger, domain) : 0;
-      rated.push_back({{most, std::min(room, unit.missing.count() + unit.elastic)}, domain});
+      rated.push_back({{RateForFollowers(unit, context_.ledger, domain), most,
+                        std::min(room, unit.missing.count() + unit.elastic)},
+                       domain});
     }
     std::ranges::stable_sort(rated, std::greater(), [](const auto& entry) { return entry.first; });
     std::ranges::copy(std::views::values(rated), std::back_inserter(domains));

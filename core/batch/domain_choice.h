@@ -20,9 +20,10 @@ class DomainChoice {
   // The arguments must outlive this.
   DomainChoice(const CycleContext& context, const PodSet& set, const Domain* within);
 
-  // The lowest tier first. In a tier, those that best suit the first member's preferences, and then
-  // the fullest that has room for the elastic members too, or else the roomiest. It leaves out
-  // those whose free room is surely too little for `unit`.
+  // The lowest tier first. In a tier, those with room for the members that are yet to be created,
+  // then those that best suit the first member's preferences, and then the fullest that has room
+  // for the elastic members too, or else the roomiest. It leaves out those whose free room is
+  // surely too little for `unit`.
   std::vector<const Domain*> ForFreeRoom(const Unit& unit) const;
   // The widest, the roomiest first.
   std::vector<const Domain*> Fallbacks() const { return Widest(levels_); }

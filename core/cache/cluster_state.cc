@@ -105,6 +105,7 @@ absl::StatusOr<ClusterState> ClusterState::Create(const v1::Config& config) {
   absl::StatusOr<Catalog> catalog = Catalog::FromConfig(config);
   if (!catalog.ok()) return catalog.status();
   ClusterState state{std::make_shared<const v1::Config>(config), *std::move(catalog)};
+  state.workload_kinds = std::make_shared<const WorkloadKinds>(*state.config);
   state.RefreshQueues();
   return state;
 }

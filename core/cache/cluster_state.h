@@ -22,6 +22,7 @@
 #include "core/cache/shared_usage.h"
 #include "core/kube/catalog.h"
 #include "core/kube/priority_classes.h"
+#include "core/kube/workloads/kinds.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/ledger.h"
 #include "core/model/batch.h"
@@ -92,6 +93,8 @@ struct ClusterState {
 
   std::shared_ptr<const v1::Config> config;
   Catalog catalog;
+  // It points into `config`.
+  std::shared_ptr<const WorkloadKinds> workload_kinds;
   Ledger ledger;
   PodTable pods;
 
@@ -135,6 +138,8 @@ struct ClusterState {
   // Counts the snapshots that have begun. The state is ready while none is open.
   uint64_t snapshot = 0;
   bool ready = false;
+  // When the latest changes were applied.
+  absl::Time changed_at = absl::InfinitePast();
   // Counts the times that a pod has given back its allocation.
   uint64_t departures = 0;
   // Berth moves no pod before this, so that it keeps to `moves_per_minute`.

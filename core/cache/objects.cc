@@ -433,6 +433,7 @@ std::vector<v1::Problem> ApplyChanges(const Changes& changes, absl::Time now, Cl
       visit(*field, i);
   };
 
+  state.changed_at = now;
   const double cards = state.ledger.queues().capacity().CountCards();
   for (const Kind& kind : kKinds) {
     for_each_in(kind.deleted_field, [&](const FieldDescriptor* field, int i) {

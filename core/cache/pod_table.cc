@@ -111,8 +111,9 @@ const CachedPod& PodTable::Put(CachedPod cached) {
   return *entry;
 }
 
-void PodTable::Erase(const CachedPod& cached) {
+void PodTable::Erase(const CachedPod& cached, absl::Time now) {
   const std::shared_ptr<const Pod> pod = cached.pod;
+  EditGang(pod->batch.gang, [&](GangMembers& members) { members.last_left = now; });
   Index(cached, -1);
   by_key_.Erase(pod->key);
 }

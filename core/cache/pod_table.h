@@ -77,6 +77,8 @@ struct GangMembers {
   absl::btree_map<std::string, RoleCounts> succeeded_by_sub_group;
   int32_t succeeded = 0;
   int32_t failed = 0;
+  // When a member last ended or was deleted.
+  absl::Time last_left = absl::InfinitePast();
 };
 
 // The pods, with indexes. It only stores: pod_updates.h keeps it in step with the ledger.
@@ -113,7 +115,7 @@ class PodTable {
 
   // Replaces any entry of the same name. It numbers an entry that has no `arrival` yet.
   const CachedPod& Put(CachedPod cached);
-  void Erase(const CachedPod& cached);
+  void Erase(const CachedPod& cached, absl::Time now);
 
   void PutFinished(const std::string& key, FinishedPod finished);
   // An empty `uid` matches any.

@@ -137,7 +137,7 @@ void Erase(const CachedPod& cached, ClusterState& state) {
     Deallocate(*cached.assigned, state);
   }
   const std::shared_ptr<const Pod> pod = cached.pod;
-  state.pods.Erase(cached);
+  state.pods.Erase(cached, state.changed_at);
   if (pod->batch.workload != nullptr) state.UpdateMinResources(pod->batch.gang, nullptr);
   if (state.dra.provisional_pods->contains(pod->key))
     state.dra.provisional_pods.Edit().erase(pod->key);

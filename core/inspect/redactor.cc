@@ -22,8 +22,6 @@ using google::protobuf::FieldDescriptor;
 constexpr std::string_view kHidden = "(hidden)";
 constexpr size_t kLongestSelectorValue = 63;
 
-std::string_view DomainOf(std::string_view key) { return key.substr(0, key.find('/')); }
-
 }  // namespace
 
 Redactor::Redactor(const ClusterState& cluster)

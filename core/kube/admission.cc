@@ -173,6 +173,11 @@ bool MayTakeOver(const v1::AdmitRequest& request, const v1::PodSpec& spec) {
   return scheduler.empty() || (scheduler == kDefaultScheduler && !request.keep_default_scheduler());
 }
 
+bool IsForOtherNodes(const Pod& pod, const Ledger& ledger, FindPools pools_near) {
+  return ClaimsOutsidePool(pod, ledger, pools_near) ||
+         AsksForPartsOutsidePool(*pod.request, ledger);
+}
+
 v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Pod& pod, const Ledger& ledger,
                         FindPools pools_near, bool is_whole, Catalog& catalog) {
   const Settings& settings = catalog.settings;
@@ -184,8 +189,7 @@ v1::AdmitResponse Admit(const v1::AdmitRequest& request, const Pod& pod, const L
   }
   const std::string& scheduler = spec.scheduler_name();
   const bool is_ours = absl::c_linear_search(request.scheduler_names(), scheduler);
-  if (!is_ours && (!MayTakeOver(request, spec) || ClaimsOutsidePool(pod, ledger, pools_near) ||
-                   AsksForPartsOutsidePool(*pod.request, ledger)))
+  if (!is_ours && (!MayTakeOver(request, spec) || IsForOtherNodes(pod, ledger, pools_near)))
     return response;
 
   // A pod's amounts cannot be edited later, so a fault in them denies the pod. An annotation can be

@@ -30,6 +30,9 @@ inline constexpr std::string_view kCooldown = "volcano.sh/cooldown-time";
 inline constexpr std::string_view kLastAppliedAnnotation =
     "kubectl.kubernetes.io/last-applied-configuration";
 
+// What comes before the slash of a key, a resource's name or an API version.
+inline std::string_view DomainOf(std::string_view name) { return name.substr(0, name.find('/')); }
+
 inline Labels ToLabels(const StringMap& map) {
   std::vector<Labels::Entry> entries;
   entries.reserve(map.size());

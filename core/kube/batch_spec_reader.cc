@@ -15,12 +15,14 @@
 #include "core/kube/annotations.h"
 #include "core/kube/batch_reader.h"
 #include "core/kube/berth_annotations.h"
+#include "core/kube/gang_marks.h"
 #include "core/kube/timestamp.h"
 
 namespace berth {
 namespace {
 
 constexpr std::string_view kSystemNamespace = "kube-system";
+constexpr std::string_view kJobOfJobSet = "jobset.sigs.k8s.io/job-key";
 
 std::optional<std::string_view> FirstOf(
     std::initializer_list<std::optional<std::string_view>> values) {
@@ -32,23 +34,6 @@ std::optional<std::string_view> FirstOf(
 std::optional<std::string_view> AnnotationOrLabel(const PodMeta& meta, std::string_view key) {
   return FirstOf({FindNonBlank(meta.annotations, key), FindNonBlank(meta.labels, key)});
 }
-
-// A way for a pod to name its gang, and perhaps to give its size.
-struct GangMark {
-  bool is_label = false;
-  std::string_view name;
-  std::string_view size;
-};
-
-// The first that a pod has wins. Kubernetes' own field comes after them.
-constexpr GangMark kGangMarks[] = {
-    {false, kGang},
-    {false, "scheduling.k8s.io/group-name"},
-    {true, "scheduling.x-k8s.io/pod-group"},
-    {false, "gang.scheduling.koordinator.sh/name", "gang.scheduling.koordinator.sh/min-available"},
-    {true, "pod-group.scheduling.sigs.k8s.io"},
-    {true, "pod-group.scheduling.sigs.k8s.io/name",
-     "pod-group.scheduling.sigs.k8s.io/min-available"}};
 
 // `mark` is left as it is unless one of `kGangMarks` gives the name.
 std::optional<std::string_view> GangNamedBy(const PodMeta& meta, const v1::PodSpec& spec,
@@ -96,6 +81,18 @@ void ReadWorkloadGang(const Pod& pod, Names& names, Faults& faults, BatchSpec& b
     Faults own;
     minimum.resources = ReadGroup(group, PriorityClasses(), names, own).min_resources;
     if (own.any()) faults.Add(AnnotationField(kWorkloadResources), kRemedy);
+  }
+  if (const auto text = FindNonBlank(pod.meta.annotations, kWorkloadFollowers)) {
+    const std::pair<std::string_view, std::string_view> parts = absl::StrSplit(*text, 'x');
+    int32_t pods = 0;
+    int32_t cards = 0;
+    if (absl::SimpleAtoi(parts.first, &pods) && absl::SimpleAtoi(parts.second, &cards) &&
+        pods > 0 && cards > 0) {
+      minimum.followers = std::min(pods, kMaxGangSize);
+      minimum.cards_per_follower = std::min<int32_t>(cards, kMaxDevicesPerNode);
+    } else {
+      faults.Add(AnnotationField(kWorkloadFollowers), kRemedy);
+    }
   }
   batch.workload = std::make_shared<const WorkloadMinimum>(std::move(minimum));
 }
@@ -155,7 +152,7 @@ void ReadSlice(const PodMeta& meta, Faults& faults, BatchSpec& batch) {
   const std::optional<std::string_view> label = FindNonBlank(meta.annotations, kSliceTopology);
   if (!label) return;
   // In a JobSet, each Job is a slice unless a size says otherwise.
-  const std::optional<std::string_view> job = meta.labels.Find("jobset.sigs.k8s.io/job-key");
+  const std::optional<std::string_view> job = meta.labels.Find(kJobOfJobSet);
   const std::optional<std::string_view> text = FindNonBlank(meta.annotations, kSize);
   int32_t size = kNoIndex;
   if (text ? !absl::SimpleAtoi(*text, &size) || size < 1 : !job) {
@@ -169,6 +166,20 @@ void ReadSlice(const PodMeta& meta, Faults& faults, BatchSpec& batch) {
             absl::StrCat(*label, "/", batch.role, "/", job.value_or(""), "/", batch.index / size),
         .topology = TopologyConstraint{.required = true, .label = std::string(*label)}});
   }
+}
+
+// Their operators make the later pods follow the first, so the first must choose for them all.
+void ReadExclusiveTopology(const PodMeta& meta, BatchSpec& batch) {
+  const auto of_group =
+      FindNonBlank(meta.annotations, "leaderworkerset.sigs.k8s.io/exclusive-topology");
+  if (of_group && !batch.topology)
+    batch.topology = {.required = true, .label = std::string(*of_group)};
+  const auto of_job = FindNonBlank(meta.annotations, "alpha.jobset.sigs.k8s.io/exclusive-topology");
+  const std::optional<std::string_view> job = meta.labels.Find(kJobOfJobSet);
+  if (!of_job || !job || batch.sub_group != nullptr) return;
+  batch.sub_group = std::make_shared<const SubGroup>(
+      SubGroup{.name = std::string(*job),
+               .topology = TopologyConstraint{.required = true, .label = std::string(*of_job)}});
 }
 
 // Kueue gives each pod a node selector for its place. It may put two pod sets that name one label
@@ -199,6 +210,7 @@ void ReadPodSet(const v1::Pod& object, const PodMeta& meta, Faults& faults, Batc
     batch.topology = {.required = false, .label = std::string(*liked)};
   }
   ReadSlice(meta, faults, batch);
+  if (batch.workload != nullptr) ReadExclusiveTopology(meta, batch);
 }
 
 // Null if the policy does not select the pod, or the pod lacks one of its labels.

@@ -32,12 +32,13 @@ inline constexpr std::string_view kWorkloadGang = "berth.dev/workload";
 inline constexpr std::string_view kWorkloadRole = "berth.dev/workload-role";
 inline constexpr std::string_view kWorkloadMinimum = "berth.dev/workload-minimum";
 inline constexpr std::string_view kWorkloadResources = "berth.dev/workload-resources";
+inline constexpr std::string_view kWorkloadFollowers = "berth.dev/workload-followers";
 
 // Those that Berth writes, in the file reader or the shim.
 inline constexpr auto kOwnAnnotations = std::to_array<std::string_view>(
     {kUnreadableAnnotation, kAdmittedQueueAnnotation, "berth.dev/leader-term",
      "berth.dev/lease-uid", "berth.dev/voided-binding", "berth.dev/voided-write", kWorkloadGang,
-     kWorkloadRole, kWorkloadMinimum, kWorkloadResources});
+     kWorkloadRole, kWorkloadMinimum, kWorkloadResources, kWorkloadFollowers});
 
 }  // namespace berth
 

@@ -27,11 +27,37 @@ std::string_view VolcanoPhase(const GroupFacts& facts) {
   return facts.admitted ? "Inqueue" : "Pending";
 }
 
+// Kubernetes' own group has one condition for this, which stays true once it is. Any scheduler may
+// serve such a group.
+v1::PodGroupStatus NativeStatus(const std::string& api_version, const GroupFacts& facts,
+                                v1::PodGroupStatus status, absl::Time now) {
+  const bool is_scheduled = facts.bound + facts.succeeded >= facts.min_members;
+  if (!facts.has_own_member || (!is_scheduled && facts.obstacle.empty() && facts.failure.empty()))
+    return status;
+  const std::string_view type =
+      api_version.ends_with("/v1alpha2") ? "PodGroupScheduled" : "PodGroupInitiallyScheduled";
+  auto& conditions = *status.mutable_conditions();
+  const auto found = std::ranges::find(conditions, type, &v1::PodGroupCondition::type);
+  v1::PodGroupCondition& condition = found == conditions.end() ? *conditions.Add() : *found;
+  if (condition.status() == "True") return status;
+  if (is_scheduled || !condition.has_last_transition_time())
+    condition.mutable_last_transition_time()->set_seconds(absl::ToUnixSeconds(now));
+  condition.set_type(type);
+  condition.set_status(is_scheduled ? "True" : "False");
+  if (is_scheduled) {
+    condition.set_reason("Scheduled");
+    condition.clear_message();
+  } else {
+    condition.set_reason(facts.failure.empty() ? "Unschedulable" : "SchedulerError");
+    condition.set_message(facts.failure.empty() ? facts.obstacle : facts.failure);
+  }
+  return status;
+}
+
 }  // namespace
 
 bool TakesStatus(const std::string& api_version) {
-  return !api_version.starts_with("scheduling.k8s.io/") &&
-         !api_version.starts_with("scheduling.sigs.k8s.io/");
+  return !api_version.starts_with("scheduling.sigs.k8s.io/");
 }
 
 bool WasAdmitted(const v1::PodGroupStatus& status) {
@@ -45,6 +71,8 @@ bool HasUsedMinResources(const v1::PodGroupStatus& status) {
 
 v1::PodGroupStatus StatusFor(const std::string& api_version, const GroupFacts& facts,
                              const v1::PodGroupStatus& current, absl::Time now) {
+  if (api_version.starts_with("scheduling.k8s.io/"))
+    return NativeStatus(api_version, facts, current, now);
   v1::PodGroupStatus status;
   status.set_running(facts.running);
   status.set_succeeded(facts.succeeded);

@@ -17,6 +17,8 @@ struct GroupFacts {
   int32_t running = 0;
   int32_t succeeded = 0;
   int32_t failed = 0;
+  // Some member that has not finished is Berth's.
+  bool has_own_member = false;
   bool admitted = false;
   bool has_used_min_resources = false;
   // If not empty, why it cannot start.

@@ -48,6 +48,7 @@ constexpr auto kCardResources = std::to_array<UnreadKey>({
     {"koordinator.sh/gpu-core", kWriteCores},
     {"koordinator.sh/gpu-memory", kWriteMemory},
     {"koordinator.sh/gpu-memory-ratio", kWriteFraction},
+    {"koordinator.sh/gpu.shared", kWriteCount},
     {"tencent.com/vcuda-core", kWriteCores},
     {"tencent.com/vcuda-memory", kWriteMemory},
     {"volcano.sh/gpu-memory", "write the limit volcano.sh/vgpu-memory"},
@@ -73,6 +74,8 @@ constexpr auto kUnreadAnnotations = std::to_array<UnreadKey>({
     {"volcano.sh/revocable-zone", "write a node affinity"},
     {"volcano.sh/task-topology-affinity", kWriteAffinity},
     {"volcano.sh/task-topology-anti-affinity", kWriteAffinity},
+    {"volcano.sh/task-topology-task-order", "members start by their priority and index"},
+    {"yunikorn.apache.org/allow-preemption", kWritePreemptable},
     {"yunikorn.apache.org/queue", kWriteQueue},
     {"yunikorn.apache.org/task-groups", "write berth.dev/gang and berth.dev/gang-size"},
 });
@@ -92,8 +95,6 @@ constexpr auto kTypedAnnotations = std::to_array<std::string_view>(
      "hami.io/node-scheduler-policy", "nvidia.com/nouse-gputype", "nvidia.com/nouse-gpuuuid",
      "nvidia.com/numa-bind", "nvidia.com/use-gputype", "nvidia.com/use-gpuuuid",
      "nvidia.com/vgpu-mode", "scheduling.volcano.sh/queue-name", "volcano.sh/preemptable"});
-
-std::string_view DomainOf(std::string_view key) { return key.substr(0, key.find('/')); }
 
 // Each remedy starts with "; ", and is empty where there is nothing to note.
 std::string RemedyIn(absl::Span<const UnreadKey> table, std::string_view key) {

@@ -63,6 +63,10 @@ struct WorkloadMinimum {
   RoleCounts by_role;
   // The devices of the whole gang, if some members are created only after this one has started.
   QueueAmounts resources;
+  // The pods with whole cards that are created only once this one has a node, and the most cards
+  // that one of them takes.
+  int32_t followers = 0;
+  int32_t cards_per_follower = 0;
 };
 
 // How a pod takes its turn, and whether it may evict or be evicted.

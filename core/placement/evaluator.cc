@@ -1,12 +1,30 @@
 #include "core/placement/evaluator.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "core/fit/assignment.h"
 #include "core/policy/node_policy.h"
 
 namespace berth {
+
+std::optional<int32_t> RankIn(const ModelRanks& ranks, const DeviceKind& kind) {
+  const auto* found = std::ranges::find(ranks, kind.model_resource, &ModelRanks::value_type::first);
+  return found == ranks.end() ? std::nullopt : std::optional(found->second);
+}
+
+void Evaluator::BestModelFirst::Rank(const NodeInfo& info, const CardDemand& demand,
+                                     absl::Span<Candidate> candidates) const {
+  then_.Rank(info, demand, candidates);
+  const auto kind_of = [&](const Candidate& card) { return info.load().devices[card.device].kind; };
+  if (std::ranges::adjacent_find(candidates, std::not_equal_to(), kind_of) == candidates.end())
+    return;
+  // It outweighs the policies that wrap another, and not what the fitter adds.
+  constexpr int64_t kStep = 32 * kMaxCardRank;
+  for (Candidate& card : candidates)
+    card.rank -= kStep * RankIn(ranks_, *kind_of(card)).value_or(0);
+}
 
 Evaluator::Evaluator(const Settings& settings, const Ledger& ledger, const Pod& pod,
                      Policies policies, ClusterRules::Scope scope, ModelRanks ranks)
@@ -16,7 +34,7 @@ Evaluator::Evaluator(const Settings& settings, const Ledger& ledger, const Pod& 
       takes_any_node_(TakesAnyNode(*pod.request)),
       policies_(std::move(policies)),
       node_policy_reads_beyond_load_(policies_.node->ReadsBeyondLoad()),
-      filter_(settings, ledger, pod, *policies_.card, scope) {}
+      filter_(settings, ledger, pod, ranks_.empty() ? *policies_.card : best_model_first_, scope) {}
 
 std::optional<int64_t> Evaluator::Score(NodeId node) const {
   const NodeInfo& info = ledger_.info(node);
@@ -33,9 +51,7 @@ int32_t Evaluator::RankOf(NodeId node) const {
   const DeviceKind* last = nullptr;
   for (const DeviceLoad& card : ledger_.info(node).load().devices) {
     if (std::exchange(last, card.kind) == card.kind) continue;
-    const auto* found =
-        std::ranges::find(ranks_, card.kind->model_resource, &ModelRanks::value_type::first);
-    if (found != ranks_.end()) best = std::min(best.value_or(found->second), found->second);
+    if (const auto rank = RankIn(ranks_, *card.kind)) best = std::min(best.value_or(*rank), *rank);
   }
   return best.value_or(0);
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "core/fit/card_policy.h"
 #include "core/fit/cluster_rules.h"
 #include "core/fit/host_rules.h"
 #include "core/ledger/ledger.h"
@@ -24,6 +25,11 @@ namespace berth {
 // For models of card, how many steps each is behind the one that a pod should rather have. It is
 // empty if all are equal.
 using ModelRanks = absl::InlinedVector<std::pair<Interned<Resource>, int32_t>, 2>;
+// Every rank is below this.
+inline constexpr int32_t kModelRanks = 4;
+
+// Nothing for a kind of card that the pod could not get.
+std::optional<int32_t> RankIn(const ModelRanks& ranks, const DeviceKind& kind);
 
 // Filters and scores nodes for one pod, for one decision.
 //
@@ -56,7 +62,8 @@ class Evaluator {
   // What `Score` leaves out, as it differs between nodes with the same load.
   int64_t LessSurcharge(int64_t score, NodeId node) const {
     // A step outweighs packing, and the alternatives of a request.
-    if (!ranks_.empty()) score = std::max(score - RankOf(node) * (kMaxScore / 4), -kMaxScore);
+    if (!ranks_.empty())
+      score = std::max(score - RankOf(node) * (kMaxScore / kModelRanks), -kMaxScore);
     return policies_.surcharge ? std::max(score - policies_.surcharge(node), -kMaxScore) : score;
   }
 
@@ -89,12 +96,27 @@ class Evaluator {
   std::vector<ScoredNode> Choose(std::vector<ScoredNode> nodes, size_t limit) const;
 
  private:
+  // On a node with several models, puts the rank of a card's model before the pod's card policy.
+  class BestModelFirst final : public CardPolicy {
+   public:
+    BestModelFirst(const ModelRanks& ranks, const CardPolicy& then) : ranks_(ranks), then_(then) {}
+
+    void Rank(const NodeInfo& info, const CardDemand& demand,
+              absl::Span<Candidate> candidates) const override;
+    bool ReadsBeyondLoad() const override { return then_.ReadsBeyondLoad(); }
+
+   private:
+    const ModelRanks& ranks_;
+    const CardPolicy& then_;
+  };
+
   const Ledger& ledger_;
   ModelRanks ranks_;
   Headroom least_;
   bool takes_any_node_;
   Policies policies_;
   bool node_policy_reads_beyond_load_;
+  BestModelFirst best_model_first_{ranks_, *policies_.card};
   NodeFilter filter_;
   // Made on first use.
   mutable std::optional<Preferences> preferences_;

@@ -21,6 +21,17 @@
 #include "core/queue/timers.h"
 
 namespace berth {
+namespace {
+
+// Whether a workload's first pods run, and it has yet to use the cards that were promised for the
+// rest. The minimum on its pods does not show that, as it counts only those that start together.
+bool LacksFollowers(const Pod& member, const ClusterState& state) {
+  if (member.batch.workload == nullptr) return false;
+  const auto payer = state.queues().PayerFor(member, state.ledger.queues());
+  return payer && !payer->unused.empty() && std::ranges::max(payer->unused) > 0;
+}
+
+}  // namespace
 
 std::string GangTracker::History::DescribeFailure() const {
   if (failures.empty()) return "";
@@ -100,7 +111,14 @@ void GangTracker::Update(PodLister& lister, absl::Time now, Cluster& cluster,
 void GangTracker::CheckStuck(const std::string& key, PodLister& lister, absl::Time now,
                              Cluster& cluster, v1::WatchResponse& response) {
   const PodTable& pods = cluster.pods;
-  if (pods.MembersOf(key).unfinished.empty()) histories_.erase(key);
+  const CachedPods& members = pods.MembersOf(key).unfinished;
+  if (members.empty()) histories_.erase(key);
+  // After a restart no cycle sees a gang that runs whole, but its size matters if it loses a node.
+  const auto confined = std::ranges::find_if(
+      members, [](const CachedPod* member) { return member->pod->batch.needs_domain; });
+  if (confined != members.end() && !histories_.contains(key) &&
+      lister.MissingFrom(lister.GangOf(*(*confined)->pod)).count() <= 0)
+    histories_.try_emplace(key);
   const auto found = histories_.find(key);
   if (found == histories_.end()) return;
   History& history = found->second;
@@ -108,17 +126,20 @@ void GangTracker::CheckStuck(const std::string& key, PodLister& lister, absl::Ti
     const CachedPod* member = pods.Find(failure.first);
     return member == nullptr || member->bound();
   });
-  const Gang& gang = lister.GangOf(*(*pods.MembersOf(key).unfinished.begin())->pod);
+  const Gang& gang = lister.GangOf(*(*members.begin())->pod);
   const bool is_stuck = IsStuck(gang, lister, now, cluster, history);
   if (history.partial_since != absl::InfiniteFuture()) due_.insert(key);
   if (!is_stuck) return;
   const std::string failure = history.DescribeFailure();
-  ProposeGangEviction(gang,
-                      absl::StrCat("released: gang ", key, " has not had its ", gang.min_members,
-                                   " members bound after ",
-                                   absl::FormatDuration(cluster.settings().gang_start_timeout),
-                                   failure.empty() ? "" : "; ", failure),
-                      lister, now, cluster, response);
+  const std::string lacking = lister.MissingFrom(gang).count() > 0
+                                  ? absl::StrCat(gang.min_members, " members")
+                                  : "later members";
+  ProposeGangEviction(
+      gang,
+      absl::StrCat("released: gang ", key, " has not had its ", lacking, " bound after ",
+                   absl::FormatDuration(cluster.settings().gang_start_timeout),
+                   failure.empty() ? "" : "; ", failure),
+      lister, now, cluster, response);
 }
 
 // Whether the gang has been below its minimum for too long, with some members running.
@@ -129,7 +150,8 @@ bool GangTracker::IsStuck(const Gang& gang, PodLister& lister, absl::Time now,
   int32_t running = 0;
   bool any_waits = false;
   bool is_protected = false;
-  bool is_confined = false;
+  // A member that waits for room in the domain of those that run.
+  const Pod* confined = nullptr;
   const Pod* oldest_running = nullptr;
   absl::Time oldest_waiting = absl::InfiniteFuture();
   absl::Time newest_running = absl::InfinitePast();
@@ -137,7 +159,7 @@ bool GangTracker::IsStuck(const Gang& gang, PodLister& lister, absl::Time now,
     const Pod& pod = *member->pod;
     if (!member->bound()) {
       any_waits = true;
-      is_confined |= pod.IsSchedulable() && pod.batch.needs_domain;
+      if (pod.IsSchedulable() && pod.batch.needs_domain) confined = &pod;
       oldest_waiting = std::min(oldest_waiting, pod.created);
     } else if (!lister.IsLeaving(pod)) {
       missing.Count(pod, 1);
@@ -148,16 +170,18 @@ bool GangTracker::IsStuck(const Gang& gang, PodLister& lister, absl::Time now,
     }
   }
   const bool any_runs = running > 0;
-  // History is lost in a restart, but a much younger member shows that it replaces one that ran.
-  any_waits &= oldest_waiting <= newest_running + timeout;
   // A gang that has run whole may be worth more than its room, so it is left to its owner.
   if (!any_runs || missing.count() <= 0) history.whole_with = running;
-  const bool was_whole = history.whole_with > 0;
-  // But the members that run may tie the rest to a rack that has lost a node. A gang that has only
-  // grown still has all that it had. Without history, its oldest member tells how many that was.
-  const int32_t had = was_whole || !any_runs ? history.whole_with : oldest_running->batch.gang_size;
-  const bool has_lost = is_confined && missing.count() > 0 && (had == 0 || running < had);
-  const bool is_short = has_lost || (!was_whole && any_waits);
+  // History is lost in a restart, but a much younger member shows that the gang ran without it. The
+  // oldest tells with how many, unless it leaves that to a PodGroup, which may have grown since.
+  const bool is_late = any_runs && any_waits && oldest_waiting > newest_running + timeout;
+  int32_t had = history.whole_with;
+  if (had == 0 && is_late) had = std::max(oldest_running->batch.gang_size, running);
+  // But the members that run may tie the rest to a rack that has lost a node, or never had room. A
+  // gang that has only grown still has all that it had.
+  const bool has_lost = confined != nullptr && ((missing.count() > 0 && running < had) ||
+                                                LacksFollowers(*confined, state));
+  const bool is_short = has_lost || (had == 0 && any_waits);
   const bool is_partial = is_short && any_runs && !is_protected && gang.fault.empty();
   history.partial_since =
       is_partial ? std::min(history.partial_since, now) : absl::InfiniteFuture();
@@ -174,6 +198,7 @@ GroupFacts GangTracker::FactsOf(const std::string& key, const PodGroup& group,
     const Pod& pod = *member->pod;
     if (member->bound()) ++facts.bound;
     if (pod.running) ++facts.running;
+    facts.has_own_member |= !pod.batch.foreign;
     if (!pod.gated_because.empty() && (gated == nullptr || pod.key < gated->key)) gated = &pod;
   }
   if (const auto history = histories_.find(key); history != histories_.end()) {
@@ -207,8 +232,9 @@ void GangTracker::Report(const std::string& key, const ClusterState& state, absl
     return;
   }
   SentStatus latest{
-      absl::StrCat(status.phase(), facts.running, "/", facts.succeeded, "/", facts.failed,
-                   facts.failure.empty() ? "" : "!", facts.has_used_min_resources ? "+" : ""),
+      absl::StrCat(status.phase(), facts.bound >= facts.min_members ? "=" : "", facts.running, "/",
+                   facts.succeeded, "/", facts.failed, facts.failure.empty() ? "" : "!",
+                   facts.has_used_min_resources ? "+" : ""),
       now};
   SentStatus& last = sent_[key];
   if (last.gist == latest.gist && now < last.at + kStatusResendPeriod) return;

@@ -150,3 +150,108 @@ A PodGroup in a rack keeps the members that run when its minimum is raised:
   - announce: {evicted: ""}
   - wait: 6m
   - announce: {evicted: ""}
+
+A PodGroup in a rack keeps its members if its minimum was raised before a restart:
+  - nodes: {a0: *one-a, a1: *one-a, b0: *one-b, b1: *one-b}
+  - groups: {g: {minMember: 3}}
+  - pods:
+      w0: &old {<<: *member, runs: a0, metadata: {creationTimestamp: "1970-01-01T00:00:00Z"}}
+      w1: {<<: *old, runs: a1}
+  - wait: 1h
+  - pods: {more: &late {<<: *member, metadata: {creationTimestamp: "1970-01-01T01:00:00Z"}}}
+  - await: more
+  - announce: {evicted: ""}
+  - wait: 10s
+  - announce: {evicted: ""}
+  - wait: 6m
+  - announce: {evicted: ""}
+
+A PodGroup in a rack is released if it loses a node after a restart:
+  - nodes: {a0: *one-a, a1: *one-a, b0: *one-b, b1: *one-b}
+  - groups: {g: {minMember: 2}}
+  - pods: {w0: *old, w1: {<<: *old, runs: a1}}
+  - announce: {evicted: ""}
+  - wait: 1h
+  - announce: {evicted: ""}
+  - delete: w1
+  - apply: {deletedNodes: [a1]}
+  - pods: {again: *late}
+  - await: again
+  - announce: {evicted: ""}
+  - wait: 10s
+  - announce: {evicted: ""}
+  - wait: 6m
+  - announce: {evicted: w*1}
+
+A leader that starts first takes a rack with room for its workers:
+  - nodes: &uneven {a0: *a, a1: *a, b0: *b, b1: *b, b2: *b}
+  - admit:
+      gpu: 8
+      leaderworkerset.sigs.k8s.io/exclusive-topology: rack
+      labels: &lws {leaderworkerset.sigs.k8s.io/name: l, leaderworkerset.sigs.k8s.io/group-index: "0", leaderworkerset.sigs.k8s.io/worker-index: "0"}
+    of:
+      metadata: {annotations: {leaderworkerset.sigs.k8s.io/exclusive-topology: rack}}
+      spec: {leaderWorkerTemplate: {size: 3, workerTemplate: &eight {spec: {containers: [{name: a, resources: {limits: {nvidia.com/gpu: 8}}}]}}}}
+    creates: leader
+    berth.dev/workload-followers: 2x8
+  - plan: {leader: b0}
+
+A leader without cards takes such a rack too:
+  - nodes: *uneven
+  - pods:
+      leader: &first {cpu: 1, kueue.x-k8s.io/podset-required-topology: rack, berth.dev/workload: x, berth.dev/workload-role: leader, berth.dev/workload-minimum: leader=1, berth.dev/workload-followers: 3x8}
+  - plan: {leader: b0}
+
+A leader takes a busy rack before one that is too small:
+  - nodes: *uneven
+  - pods: {old0: {gpu: 8, runs: b0}, old1: {gpu: 8, runs: b1}, leader: &of-three {<<: *first, gpu: 8, berth.dev/workload-followers: 2x8}}
+  - plan: {leader: b2}
+
+Two leaders do not count on the same room for their workers:
+  - nodes: {a0: *a, a1: *a, a2: *a, a3: *a, b0: *b, b1: *b, b2: *b, b3: *b}
+  - pods: {x: *of-three, y: {<<: *of-three, berth.dev/workload: y}}
+  - plan: {x: a0, y: b0}
+
+The first pod of an exclusive Job takes a rack with room for that Job:
+  - nodes: *uneven
+  - admit:
+      gpu: 8
+      alpha.jobset.sigs.k8s.io/exclusive-topology: rack
+      labels: {jobset.sigs.k8s.io/jobset-name: js, jobset.sigs.k8s.io/replicatedjob-name: node, jobset.sigs.k8s.io/job-key: k}
+    of:
+      metadata: {annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: rack}}
+      spec: {replicatedJobs: [{name: node, template: {spec: {parallelism: 3, template: *eight}}}]}
+    creates: first
+    berth.dev/workload-followers: 2x8
+  - plan: {first: b0}
+
+A leader is released if its rack fills before its workers come:
+  - nodes: {a0: *one-a, a1: *one-a, b0: *one-b, b1: *one-b}
+  - pods: {l: {<<: *leader, berth.dev/workload-resources: nvidia.com/gpu=2, berth.dev/workload-followers: 1x1}}
+  - await: l
+  - announce: {l: a0}
+  - review: {}
+  - announce: {}
+  - start: l
+  - wait: 20s
+  - announce: {evicted: ""}
+  - pods: {other: {gpu: 1, runs: a1}, w0: *follower}
+  - await: w0
+  - announce: {evicted: ""}
+  - wait: 10s
+  - announce: {evicted: ""}
+  - wait: 6m
+  - announce: {evicted: l}
+
+A leader that has had its workers stays when more do not fit:
+  - nodes: {a0: *one-a, a1: *one-a, b0: *one-b, b1: *one-b}
+  - pods:
+      l: {<<: *leader, runs: a0, berth.dev/admitted-queue: default, berth.dev/workload-resources: nvidia.com/gpu=2}
+      w0: {<<: *follower, runs: a1}
+      more: *follower
+  - await: more
+  - announce: {evicted: ""}
+  - wait: 10s
+  - announce: {evicted: ""}
+  - wait: 6m
+  - announce: {evicted: ""}

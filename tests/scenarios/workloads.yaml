@@ -282,7 +282,7 @@ Koordinator's annotations and older coscheduling's labels name a gang:
   - pods: {d: {gpu: 1, labels: {pod-group.scheduling.sigs.k8s.io/name: d, pod-group.scheduling.sigs.k8s.io/min-available: x}}}
     problem: metadata.labels[pod-group.scheduling.sigs.k8s.io/min-available]
 
-Kubernetes' own PodGroup gives a minimum and a domain, and gets no status:
+Kubernetes' own PodGroup gives a minimum and a domain, and gets a condition that stays true:
   - nodes: {a1: {plain: 1, zone: a}, b1: {plain: 1, zone: b}}
   - groups:
       g:
@@ -290,9 +290,27 @@ Kubernetes' own PodGroup gives a minimum and a domain, and gets no status:
         spec: {schedulingPolicy: {gang: {minCount: 2}}, schedulingConstraints: {topology: [{key: zone}]}}
   - pods: {p*2: {gpu: 1, spec: {schedulingGroup: {podGroupName: g}}}}
   - await: p*2
-  - announce: {proposed: "", updated: ""}
+  - announce: {proposed: "", g phase: "", g cause: Unschedulable, g reason: "PodGroupInitiallyScheduled: ...needs room for 2"}
   - nodes: {b2: {plain: 1, zone: b}}
   - plan: {p nodes: b1 b2}
+  - announce: {proposed: p*2}
+  - review: {}
+  - announce: {}
+  - start: p*2
+  - announce: {g cause: Scheduled}
+  - groups:
+      g:
+        apiVersion: scheduling.k8s.io/v1beta1
+        spec: {schedulingPolicy: {gang: {minCount: 3}}}
+        status: {conditions: [{type: PodGroupInitiallyScheduled, status: "True"}]}
+  - wait: 1m
+  - announce: {updated: ""}
+
+Kubernetes' own PodGroup gets no status if its pods are another scheduler's:
+  - apply: {schedulerNames: [berth]}
+  - groups: {g: {apiVersion: scheduling.k8s.io/v1beta1, spec: {schedulingPolicy: {gang: {minCount: 2}}}}}
+  - pods: {p*2: {gpu: 1, spec: {schedulerName: other, schedulingGroup: {podGroupName: g}}}}
+  - announce: {updated: ""}
 
 Members go where Kueue has put them, once it has opened every gate:
   - nodes: {a1: {plain: 1, zone: a}, b1: {plain: 1, zone: b}}
@@ -312,7 +330,6 @@ A gang stops waiting for members that its operator will not make:
   - {admit: *last, of: *five, berth.dev/workload-minimum: node=4}
   - wait: 2m
   - {admit: *last, of: *five, berth.dev/workload-minimum: node=1}
-  # Kubernetes sends the unset time of a pod that is being created as 1970.
   - {admit: {<<: *last, name: new}, of: *five, berth.dev/workload-minimum: node=4}
 
 A driver starts if the cluster must grow for its executors:
@@ -392,3 +409,38 @@ A promise follows the size of the cluster:
   - plan: {placed: first}
   - apply: {deletedNodes: [n2]}
   - plan: {placed: first second}
+
+A gang waits for the replacement of a member that has just gone:
+  - nodes: {n1: {plain: 1}}
+  - {admit: *old, of: *two, creates: waiting gone}
+  - wait: 6m
+  - delete: gone
+  - wait: 4m
+  - {admit: {<<: *old, name: waiting}, of: *two, berth.dev/workload-minimum: worker=2}
+  - wait: 2m
+  - {admit: {<<: *old, name: waiting}, of: *two, berth.dev/workload-minimum: worker=1}
+
+A pod past the parallelism of its Job waits for no other:
+  - admit: &fourth {gpu: 1, labels: *node, jobset.sigs.k8s.io/replicatedjob-name: node, batch.kubernetes.io/job-completion-index: 3}
+    of: &waves {spec: {replicatedJobs: [*setup, {name: node, template: {spec: {parallelism: 4, completions: 5, template: *gpu}}}]}}
+    berth.dev/workload-minimum: node=4,setup=1
+  - {admit: {<<: *fourth, batch.kubernetes.io/job-completion-index: 4}, of: *waves, berth.dev/workload-minimum: node=0}
+
+Executors wait for no more than Spark keeps pending:
+  - admit: {gpu: 2, labels: *executor}
+    of: &few {spec: {<<: *spark, sparkConf: {spark.kubernetes.allocation.maxPendingPods: "2"}}}
+    berth.dev/workload-minimum: executor=2
+  - {admit: {cpu: 1, labels: *driver}, of: *few, berth.dev/workload-resources: nvidia.com/gpu=8}
+
+A replica of a LeaderWorkerSet keeps the size of its own revision:
+  - {admit: {gpu: 1, labels: *leader, leaderworkerset.sigs.k8s.io/size: 2}, of: *lws, berth.dev/workload-minimum: "leader=1,worker=1"}
+
+A master does not wait for workers whose slices are outside the pool:
+  - nodes: {n1: 1, outside: {outsidePool: true}}
+  - admit: {cpu: 1, labels: *master}
+    of: {spec: {pytorchReplicaSpecs: {<<: *roles, Worker: &sliced {template: {spec: {containers: [{name: a, resources: {limits: *slice}}]}}}}}}
+    scheduler: ""
+    berth.dev/workload: ""
+  - admit: {gpu: 1, labels: *master}
+    of: {spec: {pytorchReplicaSpecs: {Master: {template: *gpu}, Worker: *sliced}}}
+    berth.dev/workload-minimum: master=1

@@ -2,6 +2,8 @@
 #include <string>
 
 #include "absl/time/clock.h"
+#include "client/mirror.h"
+#include "core/kube/gang_marks.h"
 #include "tests/support/objects.h"
 #include "tests/support/relay.h"
 #include "tests/support/service_fixture.h"
@@ -15,6 +17,26 @@ using ::testing::SizeIs;
 using ClientTest = ServiceFixture;
 
 constexpr absl::Duration kBrief = absl::Milliseconds(100);
+
+// The library may not use the engine's table, so it has its own.
+TEST(Mirror, KeepsAFinishedMemberUnderEachMarkThatTheEngineReads) {
+  for (const GangMark& mark : kGangMarks) {
+    v1::Pod member = GpuPod("a");
+    v1::ObjectMeta& metadata = *member.mutable_metadata();
+    (*(mark.is_label ? metadata.mutable_labels() : metadata.mutable_annotations()))[mark.name] =
+        "g";
+    member.mutable_status()->set_phase("Succeeded");
+    Mirror mirror;
+    mirror.Apply(Objects({}, {member}));
+    int kept = 0;
+    const absl::Status sent = mirror.SendSnapshot([&](const v1::Changes& part, bool /*last*/) {
+      kept += part.pods_size();
+      return absl::OkStatus();
+    });
+    EXPECT_EQ(sent, absl::OkStatus());
+    EXPECT_EQ(kept, 1) << mark.name;
+  }
+}
 
 TEST_F(ClientTest, AnAbsentServerIsReportedWithoutWaitingForTheDeadline) {
   const Client unhurried(kAddress, {.timeout = absl::InfiniteDuration()});

@@ -71,6 +71,11 @@ constexpr std::string_view kKinds = R"pb(
       templates: ".template.spec.template"
       replicas: ".replicas"
       size: "min(first(.template.spec.parallelism, 1), .template.spec.completions)"
+      # A Job makes a pod with an index past its parallelism only once an earlier one has ended.
+      minimum: "if(minus(pod.annotations[batch.kubernetes.io/job-completion-index],"
+               "  minus(if(is(.name, pod.annotations[jobset.sigs.k8s.io/replicatedjob-name]),"
+               "    first(.template.spec.parallelism, 1),"
+               "    max(spec.replicatedJobs.*.template.spec.parallelism, 1)), 1)), 0)"
       # Under exclusive placement, JobSet refuses a Job's other pods until its first has a node.
       at_first: "if(any(metadata.annotations[alpha.jobset.sigs.k8s.io/exclusive-topology],"
                 "  .template.metadata.annotations[alpha.jobset.sigs.k8s.io/exclusive-topology]),"
@@ -118,7 +123,8 @@ constexpr std::string_view kKinds = R"pb(
       each: "spec.leaderWorkerTemplate"
       role: "'worker'"
       templates: ".workerTemplate"
-      replicas: "minus(first(.size, 1), 1)"
+      # During a rollout, an old replica is made again at its old size.
+      replicas: "minus(first(pod.annotations[leaderworkerset.sigs.k8s.io/size], .size, 1), 1)"
       after_start: "any(is(spec.startupPolicy, 'LeaderReady'),"
                    "  metadata.annotations[leaderworkerset.sigs.k8s.io/exclusive-topology])"
       index_label: "leaderworkerset.sigs.k8s.io/worker-index"
@@ -187,6 +193,7 @@ constexpr std::string_view kKinds = R"pb(
       replicas: "if($DYNAMIC, max(.instances, spec.dynamicAllocation.initialExecutors, $FEWEST),"
                 "  first(.instances, spec.sparkConf[spark.executor.instances], 2))"
       minimum: "if($DYNAMIC, $FEWEST)"
+      at_first: "spec.sparkConf[spark.kubernetes.allocation.maxPendingPods]"
       after_start: "'true'"
       fields { $SPARK_FIELDS settings: "spec.executor" }
     }

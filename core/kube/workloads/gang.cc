@@ -38,6 +38,25 @@ void LowerTo(const RoleCounts& limits, Counts& by_role) {
     count = std::min<int64_t>(count, limits.contains(role) ? limits.at(role) : 0);
 }
 
+// The pods that are created only once a set's first pods have nodes.
+struct Followers {
+  void Add(int32_t count, int32_t whole_cards) {
+    if (count == 0 || whole_cards == 0) return;
+    pods += count;
+    cards = std::max(cards, whole_cards);
+  }
+
+  // Each of the first pods answers for its part.
+  void Annotate(int64_t first_pods, StringMap& annotations) const {
+    if (pods == 0 || first_pods == 0) return;
+    const int64_t each = std::min<int64_t>((pods + first_pods - 1) / first_pods, kMaxGangSize);
+    annotations[kWorkloadFollowers] = absl::StrCat(each, "x", cards);
+  }
+
+  int64_t pods = 0;
+  int32_t cards = 0;
+};
+
 }  // namespace
 
 WorkloadGang::WorkloadGang(const WorkloadSpec& workload, Catalog& catalog, IsOwn is_own)
@@ -54,6 +73,10 @@ WorkloadGang::WorkloadGang(const WorkloadSpec& workload, Catalog& catalog, IsOwn
         Part{.has_cards = !sizes.cards.empty() || !set.pod.spec().resource_claims().empty(),
              .minimum = set.minimum,
              .phase = set.after_start || set.after_end ? phase : nullptr});
+    for (const CardDemand& demand : sizes.cards) {
+      if (demand.IsWholeCard() && demand.role == ContainerRole::kApp)
+        part.whole_cards = std::min<int64_t>(part.whole_cards + demand.count, kMaxDeviceShares);
+    }
     std::ranges::copy_if(sizes.host.launch.others(), std::back_inserter(part.devices),
                          [](const auto& entry) { return entry.first->BelongsToVendor(); });
   }
@@ -76,12 +99,18 @@ void WorkloadGang::ChooseMembers(IsOwn is_own) {
   const bool is_loose = !is_gang && !workload_.wants_gang && reads_topology &&
                         std::ranges::any_of(sets, PrefersTopology);
   if (!is_gang && !is_loose) return;
-  for (size_t i = 0; i < sets.size(); ++i) {
-    const v1::Pod& pod = sets[i].pod;
-    parts_[i].is_member = WantsGang(pod.metadata()).value_or(true) && !NamesGang(pod) &&
-                          pod.spec().node_name().empty() &&
-                          is_own(i, parts_[i].has_cards, has_cards);
-    if (is_loose) parts_[i].minimum = 0;
+  // The sets without cards come to Berth only for the sake of members that have some.
+  bool gang_has_cards = false;
+  for (const bool with_cards : {true, false}) {
+    for (size_t i = 0; i < sets.size(); ++i) {
+      if (parts_[i].has_cards != with_cards) continue;
+      const v1::Pod& pod = sets[i].pod;
+      parts_[i].is_member = WantsGang(pod.metadata()).value_or(true) && !NamesGang(pod) &&
+                            pod.spec().node_name().empty() &&
+                            is_own(i, with_cards, with_cards || gang_has_cards);
+      gang_has_cards |= with_cards && parts_[i].is_member;
+      if (is_loose) parts_[i].minimum = 0;
+    }
   }
 }
 
@@ -125,6 +154,7 @@ StringMap WorkloadGang::AnnotationsOf(size_t set, std::string_view number, bool 
   const bool follows = has_started || IsLater(own);
   Counts by_role = {{own.role, 0}};
   Counts devices;
+  Followers followers;
   bool has_later_cards = false;
   bool has_first_cards = false;
   for (size_t i = 0; i < parts_.size(); ++i) {
@@ -134,6 +164,7 @@ StringMap WorkloadGang::AnnotationsOf(size_t set, std::string_view number, bool 
     const int32_t needed = std::clamp(part.minimum - outsiders(i), 0, kMaxGangSize);
     const int32_t now = IsLater(other) && i != set ? 0 : std::min(needed, other.at_first);
     if (now > 0) by_role[other.role] += now;
+    if (i == set || IsLater(other)) followers.Add(needed - now, part.whole_cards);
     has_first_cards |= now > 0 && part.has_cards;
     has_later_cards |= now < needed && !part.devices.empty();
     for (const auto& [resource, amount] : part.devices) {
@@ -141,13 +172,14 @@ StringMap WorkloadGang::AnnotationsOf(size_t set, std::string_view number, bool 
       if (needed > 0) devices[resource->name] += needed * std::min<int64_t>(amount, 1 << 30);
     }
   }
+  StringMap annotations;
+  followers.Annotate(by_role[own.role], annotations);
   if (only) {
     LowerTo(*only, by_role);
     // Pods without cards take none from others, and the later ones may make an autoscaler add
     // nodes.
     has_later_cards &= has_first_cards;
   }
-  StringMap annotations;
   annotations[kWorkloadGang] = NameOf(set, number);
   annotations[kWorkloadRole] = own.role;
   annotations[kWorkloadMinimum] = Join(by_role);

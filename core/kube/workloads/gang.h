@@ -24,7 +24,7 @@ namespace berth {
 // of those that come later are promised instead.
 class WorkloadGang {
  public:
-  // Whether Berth places the pods of a set, in a workload that has cards or has none.
+  // Whether Berth places the pods of a set, in a gang that has cards or has none.
   using IsOwn = absl::FunctionRef<bool(size_t set, bool set_has_cards, bool any_has_cards)>;
 
   // `workload` must outlive it.
@@ -45,6 +45,7 @@ class WorkloadGang {
   struct Part {
     bool is_member = false;
     bool has_cards = false;
+    int32_t whole_cards = 0;
     int32_t minimum = 0;
     // The set that starts its gang, if that waits for the end of the workload's first gang.
     const PodSetSpec* phase = nullptr;

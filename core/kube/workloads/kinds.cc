@@ -5,16 +5,13 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "core/kube/annotations.h"
 #include "core/kube/workloads/built_in.h"
 #include "core/kube/workloads/document.h"
 #include "core/kube/workloads/formula.h"
 
 namespace berth {
 namespace {
-
-std::string_view GroupOf(std::string_view api_version) {
-  return api_version.substr(0, api_version.find('/'));
-}
 
 std::optional<std::string> NameOfWorkload(const v1::WorkloadKind& kind, const v1::ObjectMeta& pod) {
   const auto has_label = [&](const auto& label) {
@@ -81,7 +78,7 @@ const v1::WorkloadKind* WorkloadKinds::Find(std::string_view api_version,
   const v1::WorkloadKind* found = nullptr;
   for (const v1::WorkloadKind* row : kinds_) {
     if (!absl::EqualsIgnoreCase(row->kind(), kind) ||
-        (!api_version.empty() && GroupOf(row->api_version()) != GroupOf(api_version)))
+        (!api_version.empty() && DomainOf(row->api_version()) != DomainOf(api_version)))
       continue;
     if (found == nullptr || row->api_version() == api_version) found = row;
   }
