@@ -49,4 +49,23 @@ absl::InlinedVector<std::pair<Interned<Resource>, Footprint>, 2> CostEstimator::
   return costs;
 }
 
+std::vector<const Resource*> CostEstimator::ModelsOf(absl::Span<const Pod* const> pods) const {
+  std::vector<const Resource*> models;
+  if (!queues_.names_models()) return models;
+  const Request* last = nullptr;
+  for (const Pod* pod : pods) {
+    if (pod->request->cards.empty() ||
+        std::exchange(last, pod->request.get()) == pod->request.get())
+      continue;
+    const auto kinds = KindsFor(*pod, queues_.settings(), ledger_);
+    // Its nodes may be yet to come, with any model.
+    if (kinds->empty()) return {};
+    for (const Interned<DeviceKind>& kind : *kinds) {
+      if (std::ranges::count(models, kind->model_resource.get()) == 0)
+        models.push_back(kind->model_resource.get());
+    }
+  }
+  return models;
+}
+
 }  // namespace berth

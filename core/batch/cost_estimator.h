@@ -3,6 +3,7 @@
 
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
@@ -30,6 +31,8 @@ class CostEstimator {
   Footprint Typical(const Pod& pod);
   // For each model that the pod could get, about what it would cost there.
   absl::InlinedVector<std::pair<Interned<Resource>, Footprint>, 2> ByModel(const Pod& pod) const;
+  // For `Queues::Payer::models`.
+  std::vector<const Resource*> ModelsOf(absl::Span<const Pod* const> pods) const;
 
  private:
   Footprint Estimate(const Pod& pod, bool least) const;

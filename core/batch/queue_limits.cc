@@ -1,9 +1,11 @@
 // The part of `Queues` that checks pods against capabilities, guarantees and promises.
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "core/batch/queues.h"
 
@@ -209,6 +211,43 @@ std::string Queues::DescribeExcess(QueueId id, size_t r, const Check& check,
   return reason;
 }
 
+// Pods that could take several models count under none until they have a place. But together they
+// cannot take more of a vendor's `count` than the limits on those models leave.
+std::optional<Queues::Excess> Queues::FindExcessOverModels(QueueId id, size_t count,
+                                                           const Check& check) const {
+  if (!check.is_pending() || check.payer.models.size() < 2 ||
+      resources_[count]->role != Resource::Role::kDeviceCount)
+    return std::nullopt;
+  const auto room_under = [&](size_t key) {
+    return std::max(queues_[id].capability[key] - Used(id, check.usage)[key], 0.0);
+  };
+  absl::flat_hash_set<size_t> keys;
+  size_t models = 0;
+  double room = 0;
+  for (const Resource* model : check.payer.models) {
+    if (!std::ranges::binary_search(models_[count], model)) continue;
+    ++models;
+    std::optional<size_t> tightest;
+    for (size_t r = 0; r < resources_.size(); ++r) {
+      if (std::isfinite(queues_[id].capability[r]) &&
+          std::ranges::binary_search(models_[r], model) && Includes(count, r) &&
+          (!tightest || room_under(r) < room_under(*tightest)))
+        tightest = r;
+    }
+    if (!tightest) return std::nullopt;
+    if (keys.insert(*tightest).second) room += room_under(*tightest);
+  }
+  // The pods ahead of them are known to want the same cards only if these could take any.
+  const double ahead =
+      check.counted.empty() || models < models_[count].size() ? 0 : check.counted[id][count];
+  if (keys.empty() || ahead + check.cost[count] <= room) return std::nullopt;
+  return Excess{id, count,
+                absl::StrCat("needs ", Format(count, check.cost[count]), " ",
+                             resources_[count]->name, ", and the limits of queue ",
+                             queues_[id].spec.name, " on the models that it could get leave ",
+                             Format(count, std::max(room - ahead, 0.0)))};
+}
+
 std::optional<Queues::Excess> Queues::FindExcessAt(QueueId id, const Check& check) const {
   const QueueSpec& spec = queues_[id].spec;
   if (spec.capability.empty() && (check.payer.may_borrow || spec.deserved.empty()) && id != kRoot)
@@ -218,6 +257,7 @@ std::optional<Queues::Excess> Queues::FindExcessAt(QueueId id, const Check& chec
     if (check.cost[r] <= 0 && check.due[r] <= 0) continue;
     if (std::string reason = DescribeExcess(id, r, check, kept[r]); !reason.empty())
       return Excess{id, r, std::move(reason)};
+    if (std::optional<Excess> excess = FindExcessOverModels(id, r, check)) return excess;
   }
   return std::nullopt;
 }

@@ -22,6 +22,21 @@ bool CountsOneModel(const Queues& queues, size_t r) {
           (resource.CountsCards() && !queues.names_models() && !queues.CountsSlots(resource)));
 }
 
+// What the slices and replicas that are listed by name come to, in a measure of cards.
+double CardsInParts(const Queues& queues, const QueueAmounts& listed, size_t r) {
+  double millis = 0;
+  for (const auto& [resource, amount] : listed) {
+    double each = 0;
+    for (const Interned<DeviceKind>& kind : queues.kinds()) {
+      if (kind->resource == resource &&
+          std::ranges::binary_search(queues.ModelsOf(r), kind->model_resource.get()))
+        each = std::max(each, kind->cards());
+    }
+    millis += each * amount * kMillisPerCard;
+  }
+  return millis;
+}
+
 }  // namespace
 
 bool Queues::CountsSlots(const Resource& resource) const {
@@ -85,7 +100,7 @@ std::vector<size_t> Queues::ListedCards(const Queue& queue) const {
 }
 
 // A queue that lists a model in `deserved` deserves no other. And where some queue lists cards, a
-// leaf that lists only other things deserves none of them.
+// leaf that lists only other things deserves none of them, but for those that its slices come to.
 void Queues::DeserveNoUnlistedCards() {
   absl::btree_set<size_t> by_any;
   for (const Queue& queue : queues_) {
@@ -103,7 +118,7 @@ void Queues::DeserveNoUnlistedCards() {
       };
       if (lists_models ? is_of_models(r)
                        : queue.children.empty() && std::ranges::any_of(by_any, shares_it_out))
-        queue.deserved[r] = 0;
+        queue.deserved[r] = CardsInParts(*this, queue.spec.deserved, r);
     }
   }
 }
@@ -187,8 +202,8 @@ absl::InlinedVector<Queues::Room, 16> Queues::RoomByModel(QueueId leaf,
   // What is kept for the queue comes before what nobody has claimed.
   for (Room& room : rooms) {
     const auto overlaps = [&](size_t r) { return Overlap(room.resource, r); };
-    if (room.own == kAll && !guaranteed.empty() && std::ranges::none_of(guaranteed, overlaps))
-      room.own = 0;
+    room.is_unclaimed =
+        room.own == kAll && !guaranteed.empty() && std::ranges::none_of(guaranteed, overlaps);
   }
   return rooms;
 }

@@ -21,7 +21,8 @@ namespace berth {
 using v1::Obstacle;
 
 ModelRanks RankModels(const Pod& pod, const Queues& queues, const Ledger& ledger) {
-  enum Rank : uint8_t { kOwn, kBorrowed, kPastLimit };
+  enum Rank : uint8_t { kOwn, kUnclaimed, kBorrowed, kPastLimit };
+  static_assert(kPastLimit < kModelRanks);
   if (!queues.names_models() || pod.request->cards.empty()) return {};
   const std::optional<QueueId> leaf = queues.Find(pod.batch.queue);
   if (!leaf) return {};
@@ -33,10 +34,12 @@ ModelRanks RankModels(const Pod& pod, const Queues& queues, const Ledger& ledger
   for (const auto& [model, cost] : costs) {
     const double wanted = cost.Get(*model);
     Rank rank = kOwn;
-    for (const auto& [resource, own, most] : rooms) {
-      if ((wanted > own || wanted > most) &&
-          std::ranges::binary_search(queues.ModelsOf(resource), model.get()))
-        rank = std::max(rank, wanted > most ? kPastLimit : kBorrowed);
+    for (const auto& [resource, own, most, is_unclaimed] : rooms) {
+      Rank here = is_unclaimed ? kUnclaimed : kOwn;
+      if (wanted > own) here = kBorrowed;
+      if (wanted > most) here = kPastLimit;
+      if (here > rank && std::ranges::binary_search(queues.ModelsOf(resource), model.get()))
+        rank = here;
     }
     ranks.emplace_back(model, rank);
   }
@@ -72,6 +75,7 @@ std::optional<v1::Refusal> CheckQueue(const Pod& pod, const Placement* place, co
       CostDependsOnResidents(pod, queues, ledger)) {
     return std::nullopt;
   }
+  if (place == nullptr) payer->models = CostEstimator(queues, ledger).ModelsOf({&pod});
   const Amounts wanted =
       place == nullptr
           ? queues.Measure(CostEstimator(queues, ledger).Least(pod))
@@ -93,12 +97,10 @@ std::optional<Placement> FindAffordablePlace(const std::shared_ptr<const Pod>& p
   // itself, pays the most of already.
   const RankCardsBy policy([&](const NodeInfo& info, const CardDemand&, const Candidate& card) {
     const DeviceLoad& load = info.load().devices[card.device];
-    const auto* rank =
-        std::ranges::find(ranks, load.kind->model_resource, &ModelRanks::value_type::first);
     const int64_t unpaid = card.free != load.free || IsClosedBy(info, card.device, is_own)
                                ? 0
                                : 1 + UnpaidPart(info, card.device, is_own).memory_mib;
-    return -unpaid - (rank == ranks.end() ? 0 : int64_t{2} * kMaxDeviceMemoryMib * rank->second);
+    return -unpaid - int64_t{2} * kMaxDeviceMemoryMib * RankIn(ranks, *load.kind).value_or(0);
   });
   // A later alternative of a request may cost less.
   std::deque<NodeFilter> filters;

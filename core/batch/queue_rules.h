@@ -18,7 +18,7 @@
 namespace berth {
 
 // Ranks the models that the pod could get: first those of which its queue has a share left, then
-// those that it may borrow, and last those past a limit.
+// those that nobody has claimed, then those that it may borrow, and last those past a limit.
 ModelRanks RankModels(const Pod& pod, const Queues& queues, const Ledger& ledger);
 
 // Whether the pod's queue has a limit, and what the pod costs it depends on who else is on its

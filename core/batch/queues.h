@@ -72,6 +72,8 @@ class Queues {
     bool is_let_in = false;
     // Gangs of their queue whose promises they need not respect.
     std::vector<std::string> outranked;
+    // The models that they could get. Empty if those are unknown, or if no queue names a model.
+    std::vector<const Resource*> models;
   };
 
   // `always_counted` lists the resources that count in shares even if no queue names them.
@@ -142,6 +144,8 @@ class Queues {
     size_t resource = 0;
     double own = 0;
     double most = 0;
+    // No queue states a share of it, and this one has a guarantee of another to use first.
+    bool is_unclaimed = false;
   };
   absl::InlinedVector<Room, 16> RoomByModel(QueueId leaf, const QueueUsage& usage) const;
   // If the cluster has less than `wanted` in all, says so. Otherwise empty.
@@ -172,6 +176,7 @@ class Queues {
   Amounts UnusedPromise(std::string_view gang, const QueueUsage& usage) const;
   double PromisedToGangs(QueueId queue, size_t resource, const Check& check) const;
   std::optional<Excess> FindExcessAt(QueueId id, const Check& check) const;
+  std::optional<Excess> FindExcessOverModels(QueueId id, size_t count, const Check& check) const;
   Balance Weigh(QueueId id, size_t r, const Check& check, double guaranteed_to_others) const;
   std::string DescribeExcess(QueueId id, size_t r, const Check& check,
                              double guaranteed_to_others) const;

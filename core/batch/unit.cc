@@ -85,8 +85,12 @@ void FindPayer(Unit& unit, const CycleContext& context) {
   const Member* payer = *std::ranges::min_element(
       unit.candidates, {}, [](const Member* member) { return member->pod->batch.may_borrow; });
   unit.payer = context.queues.PayerFor(*payer->pod, context.ledger.queues());
-  if (!unit.payer || std::ssize(unit.candidates) <= unit.missing.count()) return;
-  if (!FindExcess(unit, context)) return;
+  if (!unit.payer) return;
+  std::vector<const Pod*> pods;
+  pods.reserve(unit.candidates.size());
+  for (const Member* member : unit.candidates) pods.push_back(member->pod.get());
+  unit.payer->models = CostEstimator(context.queues, context.ledger).ModelsOf(pods);
+  if (std::ssize(unit.candidates) <= unit.missing.count() || !FindExcess(unit, context)) return;
   Unit smallest = unit;
   std::ranges::reverse(smallest.candidates);
   SortHardestFirst(smallest.candidates, context.ledger.volumes());

@@ -114,9 +114,7 @@ void Ledger::NoteKinds(const Node& node) {
 
 std::shared_ptr<const NodeColumns::Kinds> Ledger::KindsFor(
     const Request& request, absl::FunctionRef<bool(const DeviceKind&)> allows) const {
-  const size_t key = absl::HashOf(request.node_selector, request.affinity, request.tolerations,
-                                  request.card_filters);
-  return columns_->GetKinds(key, [&] {
+  return columns_->GetKinds(request, [&] {
     NodeColumns::Kinds kinds;
     absl::flat_hash_set<const DeviceKind*> seen;
     for (const CopyOnWrite<NodeInfo>& info : nodes_->infos) {

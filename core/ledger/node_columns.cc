@@ -24,16 +24,16 @@ std::shared_ptr<const NodeColumn> NodeColumns::Get(const Key& key,
   return column;
 }
 
-std::shared_ptr<const NodeColumns::Kinds> NodeColumns::GetKinds(size_t key,
+std::shared_ptr<const NodeColumns::Kinds> NodeColumns::GetKinds(const Request& request,
                                                                 absl::FunctionRef<Kinds()> make) {
   {
     const std::scoped_lock lock(mutex_);
-    if (const auto found = kinds_.find(key); found != kinds_.end()) return found->second;
+    if (const auto found = kinds_.find(request); found != kinds_.end()) return found->second;
   }
   auto kinds = std::make_shared<const Kinds>(make());
   const std::scoped_lock lock(mutex_);
   if (kinds_.size() >= kMaxColumns) kinds_.clear();
-  kinds_.emplace(key, kinds);
+  kinds_.emplace(request, kinds);
   return kinds;
 }
 

@@ -5,12 +5,14 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <variant>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
+#include "absl/hash/hash.h"
 #include "core/ledger/node_info.h"
 #include "core/model/constraints.h"
 #include "core/model/interned.h"
@@ -42,14 +44,23 @@ class NodeColumns {
 
   std::shared_ptr<const NodeColumn> Get(const Key& key, absl::FunctionRef<NodeColumn()> make);
 
-  // Likewise for the kinds of card on some nodes, by a hash of what selects them.
+  // Likewise for the kinds of card that a request could get.
   using Kinds = std::vector<Interned<DeviceKind>>;
-  std::shared_ptr<const Kinds> GetKinds(size_t key, absl::FunctionRef<Kinds()> make);
+  std::shared_ptr<const Kinds> GetKinds(const Request& request, absl::FunctionRef<Kinds()> make);
 
  private:
+  // Hashes and compares requests by what selects their nodes and cards.
+  struct ByReach {
+    static auto Tie(const Request& r) {
+      return std::tie(r.node_selector, r.affinity, r.tolerations, r.card_filters);
+    }
+    size_t operator()(const Request& request) const { return absl::HashOf(Tie(request)); }
+    bool operator()(const Request& a, const Request& b) const { return Tie(a) == Tie(b); }
+  };
+
   std::mutex mutex_;
   absl::flat_hash_map<Key, std::shared_ptr<const NodeColumn>> columns_;
-  absl::flat_hash_map<size_t, std::shared_ptr<const Kinds>> kinds_;
+  absl::flat_hash_map<Request, std::shared_ptr<const Kinds>, ByReach, ByReach> kinds_;
 };
 
 }  // namespace berth

@@ -132,8 +132,10 @@ bool IsStillValid(JobId id, absl::Time now, Cluster& cluster) {
                               : cluster.queue.victims()->contains(pod->key);
   };
   const auto is_admitted = [&](const Placement& placement) {
-    return NodeAdmits(*placement.allocation.pod->request, cluster.ledger.info(placement.node),
-                      nullptr);
+    // Its queue's node groups may have changed since it was planned.
+    const CachedPod* latest = cluster.pods.Find(placement.allocation.pod->key);
+    const Pod& pod = latest != nullptr ? *latest->pod : *placement.allocation.pod;
+    return NodeAdmits(*pod.request, cluster.ledger.info(placement.node), nullptr);
   };
   return std::ranges::all_of(nomination.awaited, will_go) &&
          std::ranges::all_of(nomination.reservation.placements(), is_admitted);

@@ -77,3 +77,13 @@ A mistyped queue on a namespace does not hide its running pods from reclaim:
   - plan: {placed: owed, evicted: old*1}
   - queues: {typo: {reclaimable: false}}
   - plan: {owed: PENDING}
+
+A nominee gives up its node when its queue moves to another node group:
+  - nodes: *groups
+  - queues: {q: {affinity: {nodeGroupAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [a]}}}}
+  - pods: {low: {gpu: 1, queue: q, runs: a}, high: {gpu: 1, queue: q, priority: 9}}
+  - await: high
+  - announce: {high: a, evicted: low}
+  - queues: {q: {affinity: {nodeGroupAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [b]}}}}
+  - announce: {retry: high}
+  - {allocate: high, node: b}

@@ -226,3 +226,33 @@ What a queue borrows of one model does not put it last for another:
       a*4: {gpu: 1, queue: apps, spec: &on-l4 {nodeSelector: {nvidia.com/gpu.product: NVIDIA-L4}}}
       t*4: {gpu: 1, queue: train, spec: *on-l4}
   - plan: {placed: a*2 t*2, evicted: ""}
+
+A pod that cannot use its guarantee takes an unclaimed model before another queue's:
+  - nodes:
+      h: {plain: 1, labels: {nvidia.com/gpu.product: NVIDIA-H100}}
+      l: {plain: 4, labels: {nvidia.com/gpu.product: NVIDIA-L4}}
+      t: {plain: 4, labels: {nvidia.com/gpu.product: Tesla-T4}}
+  - queues: {train: {guarantee: {resource: {model.berth.dev/H100: 1}}}, apps: {deserved: {model.berth.dev/L4: 4}}}
+  - {allocate: {gpu: 2, queue: train}, node: t}
+  - {allocate: {gpu: 1, queue: train}, node: h}
+
+On a node of several models a pod takes the card that its queue deserves:
+  - nodes: {m: {cards: [{type: NVIDIA H100}, {type: NVIDIA L4}]}}
+  - queues: *by-model
+  - {try: {gpu: 1, queue: apps}, gets: m gpu1}
+  - {try: {gpu: 1, queue: train}, gets: m gpu0}
+
+Pods past the limits on all their models are held:
+  - nodes: *fleet
+  - queues: {q: {capability: {model.berth.dev/H100: 1, model.berth.dev/L4: 1}}, z: {reclaimable: false}}
+  - pods: {old*8: {gpu: 1, queue: z}}
+  - start: old*8
+  - pods: {a*5: {gpu: 1, queue: q}}
+  - plan: {held: a*3, a4 reason: the limits of queue q on the models that it could get leave 0}
+  - {allocate: {gpu: 3, queue: q}, pending: QUEUE_FULL}
+
+Limits on the models that are there hold no pod whose nodes are yet to come:
+  - nodes: *fleet
+  - queues: {q: {capability: {model.berth.dev/H100: 0, model.berth.dev/L4: 0}}}
+  - pods: {a: {gpu: 1, queue: q, spec: {nodeSelector: {nvidia.com/gpu.product: NVIDIA-A100}}}}
+  - plan: {a: PENDING, held: ""}
