@@ -73,6 +73,7 @@ class PlainReader {
                          stock.replicas > 1 ? "; configure fewer replicas" : "");
       }
     }
+    FitStocksToCount();
     for (const Unit& unit : LayOut(kMaxDevicesPerNode - devices)) AddDevices(unit);
     return std::move(devices_);
   }
@@ -143,6 +144,41 @@ class PlainReader {
     return stock;
   }
 
+  // The cards that the label counts, cut or not, or 0 if it does not.
+  int64_t LabelledCards() const {
+    const bool is_counted = has_parts() && sources_.missing_cards && !single_profile_;
+    return is_counted ? CountOf(vendor_.count_resource()) : 0;
+  }
+
+  // After a change of layout the kubelet keeps the old resources in its capacity for a while. And
+  // it has never heard of whole cards if the plugin has offered only slices.
+  void FitStocksToCount() {
+    const int64_t labelled = LabelledCards();
+    if (labelled == 0 || stocks_.empty()) return;
+    std::vector<const MigProfile*> slices;
+    int64_t excess = -labelled;
+    for (Stock& stock : stocks_) {
+      if (!stock.profile) {
+        excess += stock.units;
+      } else if (stock.allocatable == 0 &&
+                 CountOf(absl::StripSuffix(stock.resource->name, kSharedSuffix)) == 0) {
+        stock.units = 0;
+      } else {
+        slices.insert(slices.end(), stock.units, &*stock.profile);
+      }
+    }
+    excess += LeastCardsFor(slices, card_gb_);
+    for (Stock& stock : stocks_) {
+      if (stock.profile || stock.allocatable > 0) continue;
+      const int64_t gone = std::clamp<int64_t>(excess, 0, stock.units);
+      stock.units -= gone;
+      excess -= gone;
+    }
+    const auto is_of_slices = [](const Stock& stock) { return stock.profile.has_value(); };
+    if (sources_.count_resource && std::ranges::all_of(stocks_, is_of_slices))
+      stocks_.push_back({.resource = catalog_.names.ResourceNamed(vendor_.count_resource())});
+  }
+
   // By card, with the sliced cards first. At most `room` devices are added for missing cards.
   std::vector<Unit> LayOut(int64_t room) {
     std::vector<Unit> units;
@@ -158,8 +194,7 @@ class PlainReader {
       whole += stock.units;
       if (largest == nullptr || stock.units > largest->units) largest = &stock;
     }
-    const bool is_counted = has_parts() && sources_.missing_cards && !single_profile_;
-    const int64_t labelled = is_counted ? CountOf(vendor_.count_resource()) : 0;
+    const int64_t labelled = LabelledCards();
     const std::vector<SlicePlace> places = LayOutSlices(slices, card_gb_, labelled - whole);
     int32_t cards = 0;
     for (size_t i = 0; i < places.size(); ++i) {

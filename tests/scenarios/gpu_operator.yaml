@@ -251,3 +251,25 @@ A running pod is charged anew when its cards become replicas:
 A stale count of cards makes no replicas:
   - nodes: {n1: {plain: 8, labels: {nvidia.com/gpu.count: "7"}}}
   - {allocate: {gpu: 8}, node: n1}
+
+The resources of an earlier layout add no cards:
+  - nodes:
+      whole: {plain: 2, has: {nvidia.com/mig-1g.10gb: 0}, status: {capacity: {nvidia.com/mig-1g.10gb: 14}}, labels: *a100}
+      cut: {<<: *halves, status: {capacity: {nvidia.com/gpu: 2}}}
+  - inventory: {whole cards: 2, whole card0 state: IN_SERVICE, cut cards: 2, cut card1 state: IN_SERVICE}
+
+Cards that offer neither slices nor themselves are out of service:
+  - nodes: {n1: {has: {nvidia.com/mig-1g.10gb: 2}, labels: {<<: *a100, nvidia.com/gpu.count: "4"}}}
+  - inventory: {n1 cards: 4, n1 card1 state: IN_SERVICE, n1 card2 state: UNADVERTISED}
+
+A queue that lists only slices deserves the cards that they come to:
+  - nodes: {n1: *halves}
+  - queues: {a: {deserved: {nvidia.com/gpu: 1}}, b: *two}
+  - pods:
+      a*4: {queue: a, runs: n1, limits: {nvidia.com/mig-3g.40gb: 1}}
+      b*3: {queue: b, limits: {nvidia.com/mig-3g.40gb: 1}}
+  - plan: {placed: b*2, evicted: a*2}
+
+The memory of a card comes from its model:
+  - nodes: {n1: {plain: 8, labels: {nvidia.com/gpu.product: NVIDIA-B300-SXM6-AC-MIG-1g.67gb}}}
+  - inventory: {n1 cards: 2}
