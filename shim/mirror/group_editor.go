@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"hash/maphash"
+	"path"
 	"slices"
 
 	"google.golang.org/protobuf/encoding/protojson"
@@ -62,7 +63,7 @@ func newGroupEditor(config Config, groups *feed) *groupEditor {
 
 func (e *groupEditor) submit(updates []*berthv1.GroupUpdate) {
 	for _, update := range updates {
-		if e.ownsVolcanoGroups || isCoscheduling(update) {
+		if e.ownsVolcanoGroups || isCoscheduling(update) || isNative(update) {
 			e.Enqueue(groupKey(update), update)
 		}
 	}
@@ -76,6 +77,10 @@ func isCoscheduling(update *berthv1.GroupUpdate) bool {
 	return update.GetApiVersion() == coschedulingGroups.GroupVersion().String()
 }
 
+func isNative(update *berthv1.GroupUpdate) bool {
+	return path.Dir(update.GetApiVersion()) == nativeGroups.Group
+}
+
 func (e *groupEditor) writeOnce(ctx context.Context, update *berthv1.GroupUpdate) error {
 	group, exists := e.groups.cached(groupKey(update)).(*unstructured.Unstructured)
 	if !exists {
@@ -85,7 +90,7 @@ func (e *groupEditor) writeOnce(ctx context.Context, update *berthv1.GroupUpdate
 	if err != nil {
 		return err
 	}
-	if last, _ := e.written.Get(group.GetUID()); last == fingerprint && !wasReset(group, update.GetStatus()) {
+	if last, _ := e.written.Get(group.GetUID()); last == fingerprint && (isNative(update) || !wasReset(group, update.GetStatus())) {
 		return nil
 	}
 	// A write that fails may still have been applied.
@@ -94,7 +99,9 @@ func (e *groupEditor) writeOnce(ctx context.Context, update *berthv1.GroupUpdate
 		return err
 	}
 	e.written.Add(group.GetUID(), fingerprint)
-	e.recordNews(group, update.GetStatus())
+	if !isNative(update) {
+		e.recordNews(group, update.GetStatus())
+	}
 	return nil
 }
 
@@ -148,13 +155,19 @@ func (e *groupEditor) patch(ctx context.Context, update *berthv1.GroupUpdate) er
 		return err
 	}
 	// Volcano's CRD has no status subresource, and that of scheduler-plugins has no conditions.
-	resource, subresources := volcanoGroups, []string(nil)
-	if isCoscheduling(update) {
+	resource, subresources, patchType := volcanoGroups, []string(nil), types.MergePatchType
+	switch {
+	case isCoscheduling(update):
 		resource, subresources = coschedulingGroups, []string{"status"}
 		delete(fields, "conditions")
+	case isNative(update):
+		// It has only conditions, and this kind of patch keeps those of other writers.
+		resource, subresources, patchType = nativeGroups, []string{"status"}, types.StrategicMergePatchType
+		resource.Version = path.Base(update.GetApiVersion())
+		fields = map[string]json.RawMessage{"conditions": fields["conditions"]}
 	}
 	patch, _ := json.Marshal(map[string]any{"status": fields}) // They were just parsed.
 	_, err = e.client.Resource(resource).Namespace(update.GetNamespace()).
-		Patch(ctx, update.GetName(), types.MergePatchType, patch, metav1.PatchOptions{}, subresources...)
+		Patch(ctx, update.GetName(), patchType, patch, metav1.PatchOptions{}, subresources...)
 	return err
 }

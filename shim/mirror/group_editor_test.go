@@ -12,9 +12,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
+	dynamicfake "k8s.io/client-go/dynamic/fake"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/rest"
+	clienttesting "k8s.io/client-go/testing"
 	"k8s.io/client-go/tools/events"
 
 	"berth.dev/berth/shim/gen/berthv1"
@@ -78,4 +81,17 @@ func TestVolcanosGroupsAreWrittenOnlyIfTheyAreBerths(t *testing.T) {
 	assert.Equal(t, other, firstWrite(t, "berth", ""))
 	assert.Equal(t, volcano, firstWrite(t, "volcano", ""))
 	assert.Equal(t, volcano, firstWrite(t, "berth", "scheduler=berth"))
+}
+
+func TestKubernetesOwnGroupGetsOnlyConditions(t *testing.T) {
+	client := dynamicfake.NewSimpleDynamicClient(runtime.NewScheme())
+	_ = newGroupEditor(Config{Dynamic: client, PodGroups: labels.Everything()}, nil).patch(t.Context(), &berthv1.GroupUpdate{
+		ApiVersion: olderNativeGroups.GroupVersion().String(), Namespace: "ml", Name: "g",
+		Status: &berthv1.PodGroupStatus{Conditions: []*berthv1.PodGroupCondition{{Type: "PodGroupScheduled", Status: "True", Reason: "Scheduled"}}},
+	}) // The client has no such group.
+	require.Len(t, client.Actions(), 1)
+	patch := client.Actions()[0].(clienttesting.PatchAction)
+	assert.Equal(t, olderNativeGroups, patch.GetResource())
+	assert.Equal(t, "status", patch.GetSubresource())
+	assert.JSONEq(t, `{"status": {"conditions": [{"type": "PodGroupScheduled", "status": "True", "reason": "Scheduled", "message": ""}]}}`, string(patch.GetPatch()))
 }

@@ -10,9 +10,11 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/events"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/ptr"
 
+	"berth.dev/berth/shim/kube"
 	"berth.dev/berth/shim/workloads"
 )
 
@@ -24,6 +26,7 @@ var podResource = metav1.GroupVersionResource{Version: "v1", Resource: "pods"}
 // Handler answers admission reviews.
 type Handler struct {
 	Admitter *workloads.Admitter
+	Recorder events.EventRecorder
 }
 
 func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -65,9 +68,13 @@ func (h Handler) admit(ctx context.Context, request *admissionv1.AdmissionReques
 	}
 	response := &admissionv1.AdmissionResponse{Allowed: true}
 	if warning := verdict.GetWarning(); warning != "" {
-		// The pod's creator is an operator, whose log few people read.
 		klog.FromContext(ctx).Info("A pod joins no gang", "namespace", pod.Namespace, "reason", warning)
 		response.Warnings = []string{"the pod joins no gang: " + warning}
+		// The warning goes to an operator, whose log few people read. The pod cannot have an event yet.
+		if owner := metav1.GetControllerOf(pod); owner != nil && !ptr.Deref(request.DryRun, false) {
+			regarding := &v1.ObjectReference{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: pod.Namespace, Name: owner.Name, UID: owner.UID}
+			kube.Warn(h.Recorder, regarding, "InvalidWorkload", "its pods join no gang: "+warning)
+		}
 	}
 	if response.Patch, err = patchFor(pod, verdict); response.Patch != nil {
 		response.PatchType = ptr.To(admissionv1.PatchTypeJSONPatch)

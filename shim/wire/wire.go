@@ -20,6 +20,9 @@ import (
 // Pod returns what the engine reads of a pod.
 func Pod(pod *v1.Pod) (*berthv1.Pod, error) {
 	message, err := transcode(pod, &berthv1.Pod{})
+	if err == nil && pod.CreationTimestamp.IsZero() {
+		message.Metadata.CreationTimestamp = nil // Its empty message would read as 1970.
+	}
 	for i := 0; i < len(pod.Spec.Volumes) && err == nil; i++ {
 		source := pod.Spec.Volumes[i].VolumeSource
 		source.HostPath = nil  // It has the field number of the volume's name.

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/testing/protocmp"
+	v1 "k8s.io/api/core/v1"
 	resourceapi "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/api/apitesting/roundtrip"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -124,4 +125,10 @@ func TestEachTypeOfAttributeArrivesEvenIfItIsZero(t *testing.T) {
 		message := attribute.ProtoReflect()
 		assert.True(t, message.Has(message.Descriptor().Fields().ByJSONName(name)), name)
 	}
+}
+
+func TestAPodThatIsBeingCreatedHasNoCreationTime(t *testing.T) {
+	message, err := Pod(&v1.Pod{})
+	require.NoError(t, err)
+	assert.Nil(t, message.GetMetadata().GetCreationTimestamp())
 }

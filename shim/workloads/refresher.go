@@ -24,7 +24,7 @@ const (
 	roleAnnotation = "berth.dev/workload-role"
 )
 
-var gangAnnotations = []string{gangAnnotation, roleAnnotation, "berth.dev/workload-minimum", "berth.dev/workload-resources"}
+var gangAnnotations = []string{gangAnnotation, roleAnnotation, "berth.dev/workload-minimum", "berth.dev/workload-resources", "berth.dev/workload-followers"}
 
 // A Refresher keeps waiting pods up to date with their workloads. Otherwise the pods of a workload that
 // has shrunk would wait for members that never come. Only the leader runs one.

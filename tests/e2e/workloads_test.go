@@ -56,6 +56,7 @@ func TestALeaderThatMustBeReadyFirstKeepsTheCardsOfItsWorkers(t *testing.T) {
 	}
 	leader := s.run(member("leader", "0"))
 	assert.Equal(t, "nvidia.com/gpu=2", leader.Annotations["berth.dev/workload-resources"])
+	assert.Equal(t, "1x1", leader.Annotations["berth.dev/workload-followers"])
 	assert.Equal(t, "worker=1", s.run(member("worker", "1")).Annotations["berth.dev/workload-minimum"])
 }
 
@@ -79,4 +80,13 @@ func TestAPodWhoseWorkloadIsMissingStartsAlone(t *testing.T) {
 	s.addNodes(s.plainNode("n", 1))
 	pod := s.run(ofOperator(s.wholeCardPod("p", 1), map[string]string{"jobset.sigs.k8s.io/jobset-name": "gone"}))
 	assert.NotContains(t, pod.Annotations, "berth.dev/workload")
+}
+
+func TestAMalformedWorkloadGetsAnEvent(t *testing.T) {
+	s := calmScene(t)
+	s.addNodes(s.plainNode("n", 1))
+	s.apply(`{apiVersion: batch/v1, kind: Job, metadata: {name: j, annotations: {berth.dev/auto-gang: maybe}},
+  spec: {template: {spec: ` + oneCardSpec + `}}}`)
+	s.awaitCount(v1.PodRunning, 1)
+	assert.Contains(t, s.awaitEvents("j", "InvalidWorkload")[0].Message, "write true or false")
 }

@@ -25,7 +25,7 @@ rules:
   - {apiGroups: [scheduling.volcano.sh], resources: [queues/status], verbs: [patch]}
   - {apiGroups: [topology.volcano.sh], resources: [hypernodes], verbs: [list, watch]}
   - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
-  - {apiGroups: [scheduling.x-k8s.io], resources: [podgroups/status], verbs: [patch]}
+  - {apiGroups: [scheduling.x-k8s.io, scheduling.k8s.io], resources: [podgroups/status], verbs: [patch]}
   - {apiGroups: [scheduling.k8s.io, scheduling.sigs.k8s.io], resources: [podgroups], verbs: [list, watch]}
   # Reading the workload that a new pod belongs to, to make a gang of it.
   - {apiGroups: [apps], resources: [replicasets, statefulsets], verbs: [get]}

@@ -41,7 +41,7 @@ metadata:
 webhooks:
   - name: pods.berth.dev
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: {{ .Values.webhook.failurePolicy }}
     timeoutSeconds: 10
     # A later webhook may add a device, or a container that needs its variables.

@@ -97,7 +97,7 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 	if err != nil {
 		return err
 	}
-	broadcaster := events.NewBroadcaster(berth.Binder.AfterBinds(&events.EventSinkImpl{Interface: eventsClient}))
+	broadcaster := events.NewBroadcaster(berth.Binder.AfterBinds(mirror.NotesOnce(&events.EventSinkImpl{Interface: eventsClient})))
 	if err := broadcaster.StartRecordingToSinkWithContext(ctx); err != nil {
 		return err
 	}
@@ -171,7 +171,7 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 	if err := serveMetrics(ctx, own, collector, cluster.Ready); err != nil {
 		return err
 	}
-	if err := serveWebhook(ctx, own, webhook.Handler{Admitter: admitter}); err != nil {
+	if err := serveWebhook(ctx, own, webhook.Handler{Admitter: admitter, Recorder: recorder}); err != nil {
 		return err
 	}
 	go cluster.Run(ctx)
