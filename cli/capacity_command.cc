@@ -13,6 +13,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "cli/commands.h"
+#include "cli/configuration.h"
 #include "cli/inspection_text.h"
 #include "cli/query_command.h"
 #include "cli/text.h"
@@ -59,8 +60,11 @@ void AttachClaims(const v1::Changes& objects, v1::Pod& pod) {
 }
 
 // Adds the file's DRA claims and templates to `request`.
-absl::StatusOr<v1::Pod> ReadOnePod(const std::string& file, v1::CapacityRequest& request) {
-  absl::StatusOr<Manifests> manifests = ReadManifests({file});
+absl::StatusOr<v1::Pod> ReadOnePod(const std::string& file, const CommonFlags& common,
+                                   v1::CapacityRequest& request) {
+  const absl::StatusOr<v1::Config> config = ReadConfig(common);
+  if (!config.ok()) return config.status();
+  absl::StatusOr<Manifests> manifests = ReadManifests({file}, *config);
   if (!manifests.ok()) return manifests.status();
   auto& pods = *manifests->objects.mutable_pods();
   for (v1::Pod& pod : pods) RemoveReplicaIdentity(pod);
@@ -207,7 +211,8 @@ class CapacityCommand final : public QueryCommand {
       if (!ref.ok()) return ref.status();
       *request.mutable_pod_ref() = *std::move(ref);
     } else if (file_ || resources_) {
-      absl::StatusOr<v1::Pod> pod = file_ ? ReadOnePod(*file_, request) : BuildPod(client);
+      absl::StatusOr<v1::Pod> pod =
+          file_ ? ReadOnePod(*file_, common(), request) : BuildPod(client);
       if (!pod.ok()) return pod.status();
       if (!like_.namespace_name.empty())
         pod->mutable_metadata()->set_namespace_(like_.namespace_name);

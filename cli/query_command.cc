@@ -10,8 +10,7 @@ void QueryCommand::Declare(Flags& flags) {
 }
 
 absl::Status QueryCommand::Run(const CommonFlags& common) {
-  json_ = common.json;
-  csv_ = common.csv;
+  common_ = &common;
   const absl::StatusOr<Connection> connection = Connection::Open(common, cluster_);
   if (!connection.ok()) return connection.status();
   if (!connection->is_local() && common.has_config()) {

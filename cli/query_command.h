@@ -26,17 +26,19 @@ class QueryCommand : public Command {
   template <typename Response>
   absl::Status Show(const absl::StatusOr<Response>& answer, auto format) const {
     if (!answer.ok()) return answer.status();
-    return json_ ? PrintJson(*answer) : Print(format(*answer));
+    return common_->json ? PrintJson(*answer) : Print(format(*answer));
   }
-  bool wants_csv() const { return csv_; }
+  bool wants_csv() const { return common_->csv; }
+
+  // Valid in `Ask`.
+  const CommonFlags& common() const { return *common_; }
 
  private:
   virtual void DeclareOwn(Flags& flags) = 0;
   virtual absl::Status Ask(const Client& client) = 0;
 
   ClusterFlags cluster_;
-  bool json_ = false;
-  bool csv_ = false;
+  const CommonFlags* common_ = nullptr;
 };
 
 // A pod on the command line: NAME, NAMESPACE/NAME, or NAME with -n.

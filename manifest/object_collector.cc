@@ -63,6 +63,7 @@ void ObjectCollector::Add(std::string_view file, const YamlNode& object,
     Collect(file, object, *known, absl::OkStatus());
     return;
   }
+  if (runtimes_.Add(object, kind)) return;
   if (items.type == Type::kList) {
     for (const YamlEntry& item : items.entries) Add(file, *item.value, KindOfItems(object));
   } else if (IsBuiltIn(object) && object["spec"]["containers"].type != Type::kNull) {
@@ -76,6 +77,10 @@ void ObjectCollector::Add(std::string_view file, const YamlNode& object,
     Note(AtLine(file, object.line, "skipped an object with no kind"));
   } else if (kind.ends_with("List") && items.type != Type::kNull) {
     Note(AtLine(file, items.line, "skipped items, which must be a list"));
+  } else if (kind == "TrainJob") {
+    // This keeps its place in the order.
+    CollectWorkload(object, kind, {.location = absl::StrCat(file, ":", object.line)});
+    train_jobs_.emplace_back(file, object);
   } else if (std::optional<Workload> workload = ReadAnyWorkload(file, object, kind, kinds_)) {
     CollectWorkload(object, kind, *std::move(workload));
   } else if (CreatesPods(kind, object)) {
@@ -198,6 +203,13 @@ void ObjectCollector::Note(std::string note) {
 }
 
 Manifests ObjectCollector::Finish(absl::Span<const v1::Changes* const> base) && {
+  for (const auto& [file, job] : train_jobs_) {
+    if (std::optional<Workload> workload = runtimes_.Read(file, job, kinds_)) {
+      CollectWorkload(job, "TrainJob", *std::move(workload));
+    } else {
+      ++skipped_workloads_["TrainJob"];
+    }
+  }
   GenerateNames();
   std::move(workloads_).Expand(base, config_, manifests_.objects);
   DropReappliedStorage(base, manifests_.objects);

@@ -13,6 +13,7 @@
 #include "core/kube/workloads/kinds.h"
 #include "manifest/manifests.h"
 #include "manifest/object_kinds.h"
+#include "manifest/train_jobs.h"
 #include "manifest/workloads.h"
 #include "manifest/yaml_tree.h"
 
@@ -32,7 +33,8 @@ class ObjectCollector {
 
   // Whether `Finish` would read its `base`.
   bool NeedsBase() const {
-    return workloads_.WantPods() || !manifests_.objects.persistent_volume_claims().empty() ||
+    return workloads_.WantPods() || !train_jobs_.empty() ||
+           !manifests_.objects.persistent_volume_claims().empty() ||
            !manifests_.objects.persistent_volumes().empty();
   }
 
@@ -59,6 +61,9 @@ class ObjectCollector {
   WorkloadKinds kinds_;
   Manifests manifests_;
   Workloads workloads_;
+  TrainingRuntimes runtimes_;
+  // With their files. They are read last, as their runtimes may follow them.
+  std::vector<std::pair<std::string, YamlNode>> train_jobs_;
   absl::flat_hash_map<Identity, Origin> origins_;
   // The position and the prefix of each pod that has only a generateName.
   std::vector<std::pair<int, std::string>> unnamed_pods_;

@@ -135,6 +135,38 @@ TEST(Jobs, TheConfigurationAddsAKind) {
       "{apiVersion: a.dev/v1, kind: Sweep, metadata: {name: s}, spec: {n: 3, template: ", kPod,
       "}}");
   EXPECT_THAT(Berth("plan --config kinds.yaml", sweep).out, HasSubstr("0 placed, 3 pending"));
+  EXPECT_THAT(Berth("capacity --config kinds.yaml --pod cluster.yaml", sweep).out,
+              ContainsRegex("Each asks for: .*8"));
+}
+
+TEST(Jobs, ATrainJobFollowsItsRuntime) {
+  const auto plan = [](std::string_view trainer) {
+    return Plan(
+        4, absl::StrCat(
+               "{kind: TrainJob, metadata: {name: t}, spec: {runtimeRef: {name: r}, trainer: {",
+               trainer, R"(}}}
+---
+kind: ClusterTrainingRuntime
+metadata: {name: r}
+spec:
+  mlPolicy: {numNodes: 3}
+  template:
+    spec:
+      replicatedJobs:
+        - name: node
+          template:
+            metadata: {labels: {trainer.kubeflow.org/trainjob-ancestor-step: trainer}}
+            spec:
+              template:
+                spec:
+                  nodeSelector: {rack: r1}
+                  containers: [{name: node, resources: {limits: {nvidia.com/gpu: 8}}}]
+)"));
+  };
+  EXPECT_THAT(plan("").out, HasSubstr("0 placed, 3 pending"));
+  EXPECT_THAT(plan("numNodes: 2"), Prints(HasSubstr("2 placed, 0 pending"), HasSubstr("n3")));
+  EXPECT_THAT(plan("resourcesPerNode: {limits: {nvidia.com/gpu: 4}}"),
+              Prints(HasSubstr("3 placed, 0 pending")));
 }
 
 }  // namespace
