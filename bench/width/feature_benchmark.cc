@@ -10,9 +10,11 @@
 #include "bench/placement/full_cluster.h"
 #include "bench/width/command.h"
 #include "benchmark/benchmark.h"
+#include "berth/v1/scheduler.grpc.pb.h"
 #include "client/client.h"
 #include "core/inspector.h"
 #include "google/protobuf/json/json.h"
+#include "grpcpp/grpcpp.h"
 #include "server/server.h"
 #include "sim/trace_objects.h"
 #include "tests/fleets/fleets.h"
@@ -115,9 +117,9 @@ void AddPending(Feature feature, int count, FullCluster& cluster) {
   ABSL_CHECK(cluster.engine().Apply(changes, kNow).empty());
 }
 
-// Takes the cluster's engine.
+// Takes the cluster's engine. `call` gets the server's address too.
 void TimeServerAndCommand(benchmark::State& state, FullCluster& cluster,
-                          absl::FunctionRef<absl::Status(const Client&)> call,
+                          absl::FunctionRef<absl::Status(const Client&, const std::string&)> call,
                           std::vector<std::string> command) {
   const auto server =
       Server::Start(cluster.TakeEngine(), {.listen_address = "127.0.0.1:0"}).value();
@@ -125,7 +127,8 @@ void TimeServerAndCommand(benchmark::State& state, FullCluster& cluster,
   std::string json;
   ABSL_CHECK_OK(google::protobuf::json::MessageToJsonString(client.SnapshotFile().value(), &json));
   std::ofstream(ScratchFile()) << json;
-  state.counters["grpc_ms"] = 1e3 * SecondsFor([&] { ABSL_CHECK_OK(call(client)); });
+  state.counters["grpc_ms"] =
+      1e3 * SecondsFor([&] { ABSL_CHECK_OK(call(client, server->address())); });
   command.insert(command.end(), {"-f", ScratchFile()});
   state.counters["command_ms"] = 1e3 * SecondsForCommand(command);
   std::filesystem::remove(ScratchFile());
@@ -139,9 +142,60 @@ void BM_Plan(benchmark::State& state, Feature feature, int percent_asked) {
     state.counters["library_ms"] = 1e3 * SecondsFor([&] { plan = *cluster.engine().Plan(kNow); });
     state.counters["placed"] = std::ranges::count_if(plan.pods(), &v1::PlannedPod::has_node);
     state.counters["evicted"] = plan.evictions_size();
-    TimeServerAndCommand(state, cluster,
-                         [](const Client& client) { return client.Plan().status(); }, {"plan"});
+    TimeServerAndCommand(
+        state, cluster,
+        [](const Client& client, const std::string&) { return client.Plan().status(); }, {"plan"});
   }
+}
+
+std::string PyTorchJob(int number) {
+  return absl::StrCat(
+      R"({"apiVersion": "kubeflow.org/v1", "kind": "PyTorchJob", "metadata": {"name": "job-)",
+      number,
+      R"("}, "spec": {"pytorchReplicaSpecs": {"Worker": {"replicas": 8, "template": {"spec":
+      {"containers": [{"name": "main", "resources": {"limits": {"nvidia.com/gpu": "1"}}}]}}}}}})");
+}
+
+// The webhook's second call for one pod per node, in PyTorchJobs of 8. The command plans those
+// jobs.
+void BM_Admit(benchmark::State& state) {
+  const std::string jobs = ScratchFile() + "-jobs";
+  std::vector<v1::AdmitRequest> requests(state.range(0));
+  std::ofstream file(jobs);
+  for (int i = 0; i < std::ssize(requests); ++i) {
+    requests[i].add_scheduler_names("berth");
+    *requests[i].mutable_pod() = OfCards(i, 1);
+    requests[i].mutable_pod()->mutable_metadata()->mutable_labels()->insert(
+        {{"training.kubeflow.org/job-name", absl::StrCat("job-", i / 8)},
+         {"training.kubeflow.org/operator-name", "pytorchjob-controller"},
+         {"training.kubeflow.org/replica-type", "worker"}});
+    ABSL_CHECK_OK(google::protobuf::json::JsonStringToMessage(PyTorchJob(i / 8),
+                                                              requests[i].mutable_workload()));
+    if (i % 8 == 0) file << "---\n" << PyTorchJob(i / 8) << "\n";
+  }
+  file.close();
+  const auto admit_over_grpc = [&](const Client&, const std::string& address) {
+    const auto stub =
+        v1::Scheduler::NewStub(grpc::CreateChannel(address, grpc::InsecureChannelCredentials()));
+    for (const v1::AdmitRequest& request : requests) {
+      grpc::ClientContext context;
+      v1::AdmitResponse response;
+      ABSL_CHECK(stub->Admit(&context, request, &response).ok());
+    }
+    return absl::OkStatus();
+  };
+  while (state.KeepRunning()) {
+    FullCluster cluster(70, state.range(0));
+    state.counters["library_ms"] = 1e3 * SecondsFor([&] {
+                                     for (const v1::AdmitRequest& request : requests)
+                                       ABSL_CHECK(cluster.engine()
+                                                      .Admit(request, kNow)
+                                                      ->annotations()
+                                                      .contains("berth.dev/workload"));
+                                   });
+    TimeServerAndCommand(state, cluster, admit_over_grpc, {"plan", "-f", jobs});
+  }
+  std::filesystem::remove(jobs);
 }
 
 void BM_Capacity(benchmark::State& state) {
@@ -153,9 +207,10 @@ void BM_Capacity(benchmark::State& state) {
         1e3 * SecondsFor([&] {
           state.counters["fits"] = Inspector(cluster.engine()).Capacity(request, kNow)->fits();
         });
-    TimeServerAndCommand(state, cluster,
-                         [&](const Client& client) { return client.Capacity(request).status(); },
-                         {"capacity", "--resources", "nvidia.com/gpu=1,nvidia.com/gpumem=250"});
+    TimeServerAndCommand(
+        state, cluster,
+        [&](const Client& client, const std::string&) { return client.Capacity(request).status(); },
+        {"capacity", "--resources", "nvidia.com/gpu=1,nvidia.com/gpumem=250"});
   }
 }
 
@@ -174,9 +229,10 @@ void BM_Defrag(benchmark::State& state) {
         1e3 * SecondsFor([&] {
           state.counters["moves"] = Inspector(cluster.engine()).Defrag(request, kNow)->moves_size();
         });
-    TimeServerAndCommand(state, cluster,
-                         [&](const Client& client) { return client.Defrag(request).status(); },
-                         {"defrag", "--free-nodes", absl::StrCat(request.free_nodes())});
+    TimeServerAndCommand(
+        state, cluster,
+        [&](const Client& client, const std::string&) { return client.Defrag(request).status(); },
+        {"defrag", "--free-nodes", absl::StrCat(request.free_nodes())});
   }
 }
 
@@ -192,6 +248,7 @@ BENCHMARK_CAPTURE(BM_Plan, static_mig, OnStaticMig, 70)->Apply(SmallAndLarge);
 BENCHMARK_CAPTURE(BM_Plan, models, InQueueOfModel, 70)->Apply(SmallAndLarge);
 BENCHMARK_CAPTURE(BM_Plan, rack_gangs, InRackGang, 70)->Apply(SmallAndLarge);
 BENCHMARK_CAPTURE(BM_Plan, preemption, Urgent, 100)->Apply(SmallAndLarge);
+BENCHMARK(BM_Admit)->Apply(SmallAndLarge);
 BENCHMARK(BM_Capacity)->Apply(SmallAndLarge);
 BENCHMARK(BM_Defrag)->Apply(SmallAndLarge);
 
