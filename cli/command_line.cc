@@ -20,11 +20,16 @@ namespace {
 constexpr int kExitFailure = 1;
 constexpr int kExitUsage = 2;
 
-void DeclareCommon(Flags& flags, CommonFlags& common, std::string& format) {
+void DeclareCommon(Flags& flags, bool is_table, CommonFlags& common, std::string& format) {
   flags.Add("--config", "FILE", &common.config_file, "The engine's settings, as YAML or JSON");
   flags.Add("--hami-device-config", "FILE", &common.hami_device_config_file,
             "HAMi's device-config.yaml, for its resource names and defaults");
-  flags.Add("-o,--output", "FORMAT", &format, "text (the default) or json").OneOf({"text", "json"});
+  if (is_table) {
+    flags.Add("-o,--output", "FORMAT", &format, "table (the default), json or csv")
+        .OneOf({"table", "text", "json", "csv"});
+  } else {
+    flags.Add("-o,--output", "FORMAT", &format, "text (the default) or json").OneOf({"text", "json"});
+  }
 }
 
 int ExitCode(const absl::Status& status) {
@@ -134,7 +139,7 @@ int RunCommandLine(const Commands& commands, int argc, char** argv) {
     parser.footer("Examples:\n  " + absl::StrJoin(help.examples, "\n  "));
     Flags& flags = declared.emplace_back(parser);
     command->Declare(flags);
-    DeclareCommon(flags, common, format);
+    DeclareCommon(flags, help.is_table, common, format);
     flags.Finish();
   }
 
@@ -148,6 +153,7 @@ int RunCommandLine(const Commands& commands, int argc, char** argv) {
     return ReportUsageError(app, error);
   }
   common.json = format == "json";
+  common.csv = format == "csv";
   const auto chosen = std::ranges::find_if(commands, [&](const std::unique_ptr<Command>& command) {
     return app.got_subcommand(command->Describe().name);
   });

@@ -6,6 +6,7 @@ int main(int argc, char** argv) {
   berth::Commands commands;
   commands.push_back(berth::MakePlanCommand());
   commands.push_back(berth::MakeTopCommand());
+  commands.push_back(berth::MakeUsageCommand());
   commands.push_back(berth::MakeExplainCommand());
   commands.push_back(berth::MakeCapacityCommand());
   commands.push_back(berth::MakeDrainCommand());

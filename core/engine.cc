@@ -10,6 +10,7 @@
 #include "absl/base/prefetch.h"
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
 #include "berth/v1/kubernetes.pb.h"
 #include "berth/v1/refusal.pb.h"
 #include "core/admit_pod.h"
@@ -23,6 +24,7 @@
 #include "core/cache/pod_table.h"
 #include "core/cache/pod_updates.h"
 #include "core/cache/selectors.h"
+#include "core/cache/usage_history.h"
 #include "core/inventory.h"
 #include "core/kube/handshake.h"
 #include "core/kube/pod_reader.h"
@@ -109,6 +111,7 @@ absl::Status Engine::Resume(const v1::SnapshotHeader& header) {
 absl::Status Engine::CheckReady() const { return cluster_->CheckReady(); }
 
 std::vector<v1::Problem> Engine::Apply(const v1::Changes& changes, absl::Time now) {
+  cluster_->usage.Edit().Advance(now, *cluster_);
   if (!changes.queues().empty() || !changes.resource_quotas().empty())
     cluster_->queue.contention.limits_changed = true;
   WakeJobsOf(changes, *cluster_);
@@ -116,6 +119,13 @@ std::vector<v1::Problem> Engine::Apply(const v1::Changes& changes, absl::Time no
   std::vector<v1::Problem> problems = ApplyChanges(changes, now, *cluster_);
   if (cluster_->budgets->version() != budgets) WakeAll(*cluster_);
   WakeRereadPods(*cluster_);
+  for (const v1::UsageRecord& record : changes.usage_records()) {
+    const absl::Status loaded = cluster_->usage.Edit().Load(record, *cluster_);
+    if (loaded.ok()) continue;
+    problems.push_back(MakeProblem(
+        "UsageRecord", "", "",
+        absl::StrCat("a record of usage is left out of the history: ", loaded.message())));
+  }
   return problems;
 }
 
@@ -266,24 +276,29 @@ absl::Time Engine::NextAnnouncement() const {
 
 void Engine::SetWatched(bool watched) {
   if (watched != cluster_->queue.is_watched) *gangs_ = {};
+  cluster_->usage.Edit().SetWatched(watched, *cluster_);
   berth::SetWatched(watched, *cluster_);
 }
 
 void Engine::KeepWaitsForEver() { cluster_->queue.waits_lapse = false; }
 
 v1::WatchResponse Engine::Announce(absl::Time now) {
+  cluster_->usage.Edit().Advance(now, *cluster_);
   return cluster_->ready ? ScheduleQueue(now, *cluster_, *gangs_) : v1::WatchResponse();
 }
 
 absl::StatusOr<v1::ReviewResponse> Engine::Review(const v1::ReviewRequest& request,
                                                   absl::Time now) {
   if (absl::Status ready = CheckReady(); !ready.ok()) return ready;
+  cluster_->usage.Edit().Advance(now, *cluster_);
   v1::ReviewResponse response;
   response.set_accepted(berth::Review(request, now, *cluster_));
   return response;
 }
 
 std::vector<v1::PodRef> Engine::ExpireGrants(absl::Time now) {
+  // The host calls this often, so the history moves on in a quiet cluster too.
+  cluster_->usage.Edit().Advance(now, *cluster_);
   if (!cluster_->ready) return {};
   absl::btree_map<std::string, const CachedPod*> expired;
   for (const CachedPod* cached : cluster_->pods.granted()) {

@@ -1,6 +1,8 @@
 #include "core/inspector.h"
 
+#include <algorithm>
 #include <optional>
+#include <ranges>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -14,6 +16,7 @@
 #include "core/cache/learnt.h"
 #include "core/cache/objects.h"
 #include "core/cache/selectors.h"
+#include "core/cache/usage_history.h"
 #include "core/inspect/questions.h"
 #include "core/inspect/redactor.h"
 #include "core/inspect/wait_reasons.h"
@@ -25,6 +28,9 @@
 
 namespace berth {
 namespace {
+
+// So that an answer stays under the 4 MiB that gRPC takes by default.
+constexpr int kRecordsAtATime = 3;
 
 absl::Status AtField(std::string_view field, const absl::Status& status) {
   return absl::Status(status.code(), absl::StrCat(field, ": ", status.message()));
@@ -52,6 +58,7 @@ absl::StatusOr<std::unique_ptr<Cluster>> CopyToPlan(const Cluster& cluster,
   if (absl::Status evaluated = EvaluateSelectors(evaluator, *state); !evaluated.ok())
     return evaluated;
   if (absl::Status loaded = LoadLearnt(SaveLearnt(cluster), *state); !loaded.ok()) return loaded;
+  state->usage.Edit().CopyRecentUse(cluster.usage);
   return std::make_unique<Cluster>(*std::move(state));
 }
 
@@ -165,6 +172,33 @@ absl::StatusOr<v1::PlanResponse> Inspector::Plan(const v1::PlanRequest& request,
   });
 }
 
+absl::StatusOr<v1::UsageResponse> Inspector::Usage(const v1::UsageRequest& request,
+                                                   absl::Time now) {
+  return OnReadyCopy([&](Cluster& copy) { return ReportUsage(request, copy, now); });
+}
+
+absl::StatusOr<v1::UsageRecordsResponse> Inspector::UsageRecords(
+    const v1::UsageRecordsRequest& request, absl::Time now) {
+  return OnReadyCopy([&](Cluster& copy) -> absl::StatusOr<v1::UsageRecordsResponse> {
+    const UsageHistory& history = SettleUsage(now, copy);
+    v1::UsageRecordsResponse response;
+    for (const auto& [number, day] : history.days() | std::views::reverse) {
+      const bool is_stored = std::ranges::count(request.stored_end_times(),
+                                                absl::FromUnixMillis(day->end), ToTime) > 0;
+      const int64_t age = history.today() - number;
+      if (!is_stored && age >= 0 && age <= UsageHistory::kDaysKept &&
+          response.records_size() < kRecordsAtATime)
+        *response.add_records() = history.RecordOf(*day);
+    }
+    return response;
+  });
+}
+
+std::vector<v1::UsageRow> Inspector::UsageTotals() {
+  const auto rows = OnCopy([](const Cluster& copy) { return copy.usage->Totals().ToField(); });
+  return {rows.begin(), rows.end()};
+}
+
 absl::Status Inspector::Snapshot(absl::Time now,
                                  absl::FunctionRef<bool(v1::SnapshotResponse&)> send) {
   std::optional<Cluster> copy;
@@ -182,10 +216,20 @@ absl::Status Inspector::Snapshot(absl::Time now,
   redactor.Redact(header);
 
   berth::Snapshot objects = ListObjects(*copy);
-  // A slow reader then keeps only the serialised objects alive.
+  // A snapshot of files must not gain a history from the moments that it took to read them.
+  if (copy->queue.is_watched) SettleUsage(now, *copy);
+  const SharedUsage usage = copy->usage;
+  // A slow reader then keeps only these two alive.
   copy.reset();
-  for (std::optional<v1::Changes> changes = objects.NextPart().value_or(v1::Changes()); changes;
-       changes = objects.NextPart()) {
+  auto day = usage->days().begin();
+  const auto next_part = [&] {
+    std::optional<v1::Changes> changes = objects.NextPart();
+    if (!changes && day != usage->days().end())
+      *changes.emplace().add_usage_records() = usage->RecordOf(*(day++)->second);
+    return changes;
+  };
+  for (std::optional<v1::Changes> changes = next_part().value_or(v1::Changes()); changes;
+       changes = next_part()) {
     redactor.Redact(*changes);
     *part.mutable_changes() = *std::move(changes);
     if (!send(part)) return absl::CancelledError("the snapshot's reader has gone");

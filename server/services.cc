@@ -252,6 +252,16 @@ class InspectorService final : public v1::Inspector::Service {
     return Ask(what_if_calls_, &Inspector::Plan, *context, *request, *response);
   }
 
+  grpc::Status Usage(grpc::ServerContext* context, const v1::UsageRequest* request,
+                     v1::UsageResponse* response) override {
+    return Ask(quick_calls_, &Inspector::Usage, *context, *request, *response);
+  }
+
+  grpc::Status UsageRecords(grpc::ServerContext* context, const v1::UsageRecordsRequest* request,
+                            v1::UsageRecordsResponse* response) override {
+    return Ask(record_calls_, &Inspector::UsageRecords, *context, *request, *response);
+  }
+
   grpc::Status Snapshot(grpc::ServerContext*, const v1::SnapshotRequest*,
                         grpc::ServerWriter<v1::SnapshotResponse>* writer) override {
     return ToGrpc(engine_.inspector().Snapshot(engine_.Now(), [&](v1::SnapshotResponse& part) {
@@ -264,6 +274,8 @@ class InspectorService final : public v1::Inspector::Service {
   // Two semaphores, so that a quick call does not wait behind a slow what-if.
   CallSemaphore quick_calls_;
   CallSemaphore what_if_calls_;
+  // So that no crowd of questions keeps the history from being stored.
+  CallSemaphore record_calls_;
 };
 
 }  // namespace

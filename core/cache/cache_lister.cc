@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/cache/pod_table.h"
+#include "core/cache/usage_history.h"
 #include "core/model/object_key.h"
 #include "core/model/selector.h"
 
@@ -128,7 +129,7 @@ std::vector<AssignedPod> CacheLister::ListReadyToGiveWay(absl::Time now) {
   }
   return pods;
 }
-double CacheLister::RecentCards(std::string_view /*queue*/) { return 0; }
+double CacheLister::RecentCards(std::string_view queue) { return state_.usage->RecentCards(queue); }
 
 Job& CacheLister::AddToJobs(Member member, std::vector<Job>& jobs) {
   const Gang* gang = member.pod->batch.gang.empty() ? nullptr : &GangOf(*member.pod);

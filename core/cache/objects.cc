@@ -27,6 +27,7 @@
 #include "core/cache/pod_updates.h"
 #include "core/cache/pools.h"
 #include "core/cache/stored_object.h"
+#include "core/cache/usage_history.h"
 #include "core/kube/annotations.h"
 #include "core/kube/batch_reader.h"
 #include "core/kube/batch_spec_reader.h"
@@ -116,21 +117,27 @@ void UpdateNode(const std::string& name, const v1::Node* object, Faults& faults,
                 ClusterState& state) {
   Ledger& ledger = state.ledger;
   const bool was_present = ledger.FindPresent(name).has_value();
+  const Revision revision = ledger.node_revision();
   if (object == nullptr) {
     ledger.RemoveNode(name);
   } else {
     ledger.SetNode(ReadNode(*object, PoolsNear(name, state.dra), state.catalog, faults));
   }
 
-  // A bound pod counts in its queue only while its node is in the pool.
   const auto id = ledger.ids_by_name().find(name);
-  if (was_present == ledger.FindPresent(name).has_value() || id == ledger.ids_by_name().end())
+  const bool has_come_or_gone = was_present != ledger.FindPresent(name).has_value();
+  if (id == ledger.ids_by_name().end() || (!has_come_or_gone && revision == ledger.node_revision()))
     return;
   std::vector<const CachedPod*> bound;
   for (const auto& [pod, allocation] : ledger.info(id->second).allocations()) {
     if (pod->bound) bound.push_back(state.pods.Find(pod->key));
   }
-  ReparsePods(std::move(bound), state);
+  if (has_come_or_gone) {
+    // A bound pod counts in its queue only while its node is in the pool.
+    ReparsePods(std::move(bound), state);
+  } else {
+    for (const CachedPod* cached : bound) state.usage.Edit().Recount(*cached, state);
+  }
 }
 
 void UpdateQuota(const std::string& key, const v1::ResourceQuota* object, Faults& faults,

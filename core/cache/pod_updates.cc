@@ -14,6 +14,7 @@
 #include "core/cache/claim_resolver.h"
 #include "core/cache/claims.h"
 #include "core/cache/stored_object.h"
+#include "core/cache/usage_history.h"
 #include "core/kube/allocation_record.h"
 #include "core/kube/annotations.h"
 #include "core/kube/batch_spec_reader.h"
@@ -137,6 +138,7 @@ void Erase(const CachedPod& cached, ClusterState& state) {
     Deallocate(*cached.assigned, state);
   }
   const std::shared_ptr<const Pod> pod = cached.pod;
+  state.usage.Edit().Observe(&cached, nullptr, state);
   state.pods.Erase(cached);
   if (pod->batch.workload != nullptr) state.UpdateMinResources(pod->batch.gang, nullptr);
   if (state.dra.provisional_pods->contains(pod->key))
@@ -177,6 +179,8 @@ const CachedPod* Put(CachedPod draft, ClusterState& state) {
   }
   const CachedPod* before = state.pods.Find(draft.pod->key);
   const std::shared_ptr<const Pod> earlier = before == nullptr ? nullptr : before->pod;
+  // A grant alone is nothing to the history.
+  if (earlier != draft.pod || draft.bound()) state.usage.Edit().Observe(before, &draft, state);
   const CachedPod& cached = state.pods.Put(std::move(draft));
   SettleClaimsOf(*cached.pod, state);
   if (earlier != nullptr && earlier != cached.pod) SettleClaimsOf(*earlier, state);

@@ -1,12 +1,11 @@
 #include "core/inspect/queue_use.h"
 
-#include <algorithm>
 #include <cmath>
 #include <optional>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
 #include "core/batch/shares.h"
+#include "core/cache/card_shares.h"
 #include "core/model/batch.h"
 #include "core/model/resources.h"
 
@@ -16,22 +15,11 @@ namespace {
 // Where a queue's share is by model, what it deserves of a vendor's cards is the sum of those.
 Amounts DeservedBy(QueueId id, const Queues& queues, const Shares& shares) {
   Amounts deserved = shares.Deserved(id);
-  for (size_t total = 0; total < deserved.size(); ++total) {
-    const Resource& resource = *queues.resources()[total];
-    if (resource.role != Resource::Role::kDeviceCount || shares.Counts(id, total) ||
-        queues.CountsSlots(resource))
-      continue;
-    std::optional<double> sum;
-    absl::flat_hash_set<const Resource*> summed;
-    for (size_t r = 0; r < deserved.size(); ++r) {
-      const auto models = queues.ModelsOf(r);
-      if (!queues.resources()[r]->IsOfModels() || !shares.Counts(id, r) || models.empty() ||
-          !std::ranges::includes(queues.ModelsOf(total), models) || summed.contains(models.front()))
-        continue;
-      summed.insert(models.begin(), models.end());
-      sum = sum.value_or(0) + deserved[r];
-    }
-    deserved[total] = sum.value_or(deserved[total]);
+  for (size_t count = 0; count < deserved.size(); ++count) {
+    if (!IsCountOfCards(count, queues)) continue;
+    deserved[count] = 0;
+    for (const size_t part : PartsOfShare(id, count, queues, shares))
+      deserved[count] += shares.Deserved(id)[part];
   }
   return deserved;
 }

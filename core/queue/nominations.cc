@@ -14,6 +14,7 @@
 #include "core/cache/describe.h"
 #include "core/cache/pod_table.h"
 #include "core/fit/quota_rules.h"
+#include "core/cache/usage_history.h"
 #include "core/kube/timestamp.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/ledger.h"
@@ -287,6 +288,7 @@ bool Review(const v1::ReviewRequest& request, absl::Time now, Cluster& cluster) 
         IsStillValid(id, now, cluster)) {
       for (v1::PastEviction& past : std::exchange(job.nomination.evictions, {})) {
         SetTimestamp(now, *past.mutable_time());
+        cluster.usage.Edit().CountEviction(past.eviction());
         cluster.evictions.Edit().Add(std::move(past));
       }
       queue.Step(id, JobEvent::kAccepted, now, cluster.ledger);

@@ -172,4 +172,36 @@ std::vector<prometheus::MetricFamily> ClusterMetrics(const v1::OverviewResponse&
   return gauges.registry().Collect();
 }
 
+std::vector<prometheus::MetricFamily> UsageMetrics(const std::vector<v1::UsageRow>& totals) {
+  constexpr double kSecondsPerHour = 3600;
+  prometheus::Registry registry;
+  const auto add = [&](const std::string& name, const std::string& help, auto amount_of,
+                       double unit) {
+    auto& family = prometheus::BuildCounter().Name(name).Help(help).Register(registry);
+    for (const v1::UsageRow& row : totals) {
+      // Prometheus would rename a label called "namespace", as its target has one.
+      family
+          .Add({{"queue", Bounded(row.queue())},
+                {"pod_namespace", Bounded(row.namespace_())},
+                {"model", Bounded(row.model())}})
+          .Increment(unit * std::invoke(amount_of, row));
+    }
+  };
+  add("berth_held_card_seconds_total", "Cards that bound pods have held, over time.",
+      &v1::UsageRow::held_card_hours, kSecondsPerHour);
+  add("berth_deserved_card_seconds_total", "Cards that queues have deserved, over time.",
+      &v1::UsageRow::deserved_card_hours, kSecondsPerHour);
+  add("berth_borrowed_card_seconds_total", "Cards held beyond their queue's share, over time.",
+      &v1::UsageRow::borrowed_card_hours, kSecondsPerHour);
+  add("berth_lost_card_seconds_total", "The work that evictions have destroyed.",
+      &v1::UsageRow::lost_card_hours, kSecondsPerHour);
+  add("berth_started_pods_total", "Pods with cards that have been bound.",
+      &v1::UsageRow::started_pods, 1);
+  add("berth_wait_seconds_total", "The time from creation to binding of those pods.",
+      &v1::UsageRow::wait_seconds, 1);
+  add("berth_evicted_pods_total", "Pods with cards whose eviction the scheduler accepted.",
+      &v1::UsageRow::evicted_pods, 1);
+  return registry.Collect();
+}
+
 }  // namespace berth

@@ -10,7 +10,7 @@
 
 namespace berth {
 
-// Limits on the cardinality of the metrics. No label names a pod, node or namespace.
+// Limits on the cardinality of the metrics. No label names a pod or a node.
 inline constexpr size_t kMaxModelLabels = 50;
 inline constexpr int kMaxQueueLabels = 200;
 inline constexpr size_t kMaxLabelBytes = 253;
@@ -19,6 +19,9 @@ inline constexpr size_t kMaxLabelBytes = 253;
 // and `berth_leader`.
 std::vector<prometheus::MetricFamily> ClusterMetrics(const v1::OverviewResponse& overview,
                                                      bool is_watched);
+
+// The counters of usage. The engine bounds the number of rows.
+std::vector<prometheus::MetricFamily> UsageMetrics(const std::vector<v1::UsageRow>& totals);
 
 }  // namespace berth
 

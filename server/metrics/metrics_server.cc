@@ -40,9 +40,10 @@ class Scraper {
     const absl::MutexLock lock(mutex_);
     if (const Clock::time_point start = Clock::now(); start >= next_read_) {
       const v1::OverviewResponse overview = engine_.inspector().Overview({}, engine_.Now()).value();
+      cluster_text_ = serializer_.Serialize(ClusterMetrics(overview, engine_.IsWatched())) +
+                      serializer_.Serialize(UsageMetrics(engine_.inspector().UsageTotals()));
       const Clock::duration work = Clock::now() - start;
       next_read_ = start + work + std::min(kPausePerReadTime * work, kLongestPause);
-      cluster_text_ = serializer_.Serialize(ClusterMetrics(overview, engine_.IsWatched()));
     }
     return cluster_text_;
   }

@@ -54,6 +54,9 @@ type Config struct {
 	// Review takes the proposals of a Watch response, which are valid until the context ends. It must
 	// not block.
 	Review func(context.Context, *berthv1.WatchResponse)
+	// KeepUsage gives the leader's engine the history of usage, and then stores it in the background until
+	// the context ends. It may be nil.
+	KeepUsage func(context.Context)
 }
 
 // replacesVolcano says that Volcano's scheduler cannot be running, as this one has its name.

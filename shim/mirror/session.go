@@ -55,6 +55,9 @@ func (s *session) run(ctx context.Context) error {
 		return err
 	}
 	if s.leader {
+		if s.config.KeepUsage != nil {
+			s.config.KeepUsage(ctx)
+		}
 		announcements, err := s.openWatch(ctx)
 		if err != nil {
 			return err

@@ -102,6 +102,7 @@ func TestTheMetricsDescribeTheCluster(t *testing.T) {
 		`berth_queue_share_ratio{queue="analytics"} 2`,
 		`berth_queue_deserved_cards{queue="research"} 2`,
 		`berth_stranded_cards{cause="node_closed"} 1`,
+		`berth_started_pods_total{model="UNKNOWN",pod_namespace="analytics",queue="analytics"} 0`,
 	})
 	assert.NotContains(t, page, "\nberth_forged")
 	documented := read(t, "../../docs/monitoring.md")

@@ -80,6 +80,7 @@ spec:
             - --engine-address=unix:/run/berth/engine.sock
             - --pod-name=$(POD_NAME)
             - --reader-role={{ include "berth.name" . }}-reader
+            - --usage-history={{ include "berth.name" . }}-usage
             # The lookup would need a role in kube-system, and only serves client certificates.
             - --authentication-skip-lookup
             {{- with .Values.nodePool }}

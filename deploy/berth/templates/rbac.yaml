@@ -78,6 +78,12 @@ rules:
   # Pointing the readers' Role at the leader's pod. Berth can grant only what it may do itself.
   - {apiGroups: [rbac.authorization.k8s.io], resources: [roles], resourceNames: [{{ $name }}-reader], verbs: [get, update]}
   - {apiGroups: [""], resources: [pods/portforward], verbs: [get, create]}
+  # The history of usage, with one ConfigMap for each of 91 days.
+  - {apiGroups: [""], resources: [configmaps], verbs: [list, create]}
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [{{ range $slot := until 91 }}{{ if $slot }}, {{ end }}{{ $name }}-usage-{{ $slot }}{{ end }}]
+    verbs: [update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -27,6 +27,7 @@ type flags struct {
 	engineAddress        string
 	podName              string
 	readerRole           string
+	usageHistory         string
 	nodeSelector         string
 	podGroupSelector     string
 	metricsAddress       string
@@ -41,6 +42,7 @@ func (f *flags) addTo(set *pflag.FlagSet) {
 	set.StringVar(&f.engineAddress, "engine-address", "unix:/run/berth/engine.sock", "Where this replica's engine listens.")
 	set.StringVar(&f.podName, "pod-name", "", "This replica's pod, which the Lease names while it leads. Empty means the host name.")
 	set.StringVar(&f.readerRole, "reader-role", "", "A Role beside the Lease, whose rules the leader points at its own pod. Empty means none.")
+	set.StringVar(&f.usageHistory, "usage-history", "", "How the names begin of the ConfigMaps, beside the Lease, that store the history of usage. Empty means none.")
 	set.StringVar(&f.nodeSelector, "node-selector", "", "A label selector for the node pool. Empty means all nodes.")
 	set.StringVar(&f.podGroupSelector, "pod-group-selector", "", "A label selector for the PodGroups to read and write. Empty means all.")
 	set.DurationVar(&f.deviceBindingTimeout, "device-binding-timeout", 10*time.Minute, "How long a DRA device may take to meet its binding conditions.")

@@ -35,6 +35,7 @@ import (
 	"berth.dev/berth/shim/plugin"
 	"berth.dev/berth/shim/reader"
 	"berth.dev/berth/shim/review"
+	"berth.dev/berth/shim/usage"
 	"berth.dev/berth/shim/webhook"
 	"berth.dev/berth/shim/workloads"
 )
@@ -54,7 +55,7 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 		return err
 	}
 	defer connection.Close()
-	rpc := berthv1.NewSchedulerClient(connection)
+	rpc, inspector := berthv1.NewSchedulerClient(connection), berthv1.NewInspectorClient(connection)
 
 	berth := &plugin.Plugin{
 		Engine:    engine.NewClient(rpc),
@@ -127,6 +128,7 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 		Dynamic:   dynamicClient,
 		PodGroups: podGroups,
 		Review:    reviewer.Submit,
+		KeepUsage: usageKeeper(config, usage.Store{Name: own.usageHistory, Scheduler: rpc, Inspector: inspector, Recorder: recorder}),
 
 		SchedulerNames: schedulerNames,
 	})
@@ -167,7 +169,7 @@ func run(ctx context.Context, upstream *options.Options, own flags) error {
 		return err
 	}
 
-	collector := hamimetrics.Collector{Inspector: berthv1.NewInspectorClient(connection), Pods: pods.Lister(), Leading: cluster.Leading}
+	collector := hamimetrics.Collector{Inspector: inspector, Pods: pods.Lister(), Leading: cluster.Leading}
 	if err := serveMetrics(ctx, own, collector, cluster.Ready); err != nil {
 		return err
 	}
@@ -203,6 +205,14 @@ func keepReaderRole(ctx context.Context, config *appconfig.CompletedConfig, name
 	if config.LeaderElection != nil && name != "" {
 		reader.Role{Client: config.Client, Name: name, Lease: leaseOf(config)}.Keep(ctx)
 	}
+}
+
+func usageKeeper(config *appconfig.CompletedConfig, store usage.Store) func(context.Context) {
+	if store.Name == "" {
+		return nil
+	}
+	store.ConfigMaps = config.Client.CoreV1().ConfigMaps(leaseOf(config).Namespace)
+	return store.Keep
 }
 
 func leaseOf(config *appconfig.CompletedConfig) cache.ObjectName {
