@@ -28,7 +28,8 @@ void DeclareCommon(Flags& flags, bool is_table, CommonFlags& common, std::string
     flags.Add("-o,--output", "FORMAT", &format, "table (the default), json or csv")
         .OneOf({"table", "text", "json", "csv"});
   } else {
-    flags.Add("-o,--output", "FORMAT", &format, "text (the default) or json").OneOf({"text", "json"});
+    flags.Add("-o,--output", "FORMAT", &format, "text (the default) or json")
+        .OneOf({"text", "json"});
   }
 }
 

@@ -43,7 +43,8 @@ absl::InlinedVector<Resources::Entry, 1> CardsOf(const NodeAssignment& assigned,
     unknown -= entry.second;
   }
   // Each model's part may have been rounded down.
-  if (cards.empty() || unknown > std::ssize(cards)) cards.emplace_back(Interned<Resource>(), unknown);
+  if (cards.empty() || unknown > std::ssize(cards))
+    cards.emplace_back(Interned<Resource>(), unknown);
   return cards;
 }
 
@@ -106,8 +107,8 @@ bool UsageMeter::SetHolding(const std::string& key, const CachedPod* bound,
     return had_cards;
   }
   Holding after{bound->pod, CardsOf(*bound->assigned, state)};
-  const bool has_changed = before == nullptr ? after.cards.front().second > 0
-                                             : before->cards != after.cards;
+  const bool has_changed =
+      before == nullptr ? after.cards.front().second > 0 : before->cards != after.cards;
   if (before != nullptr) Count(*before, -1);
   Count(after, 1);
   holdings_.Edit(key) = std::move(after);
@@ -183,8 +184,8 @@ void UsageMeter::CountShare(QueueId leaf, size_t resource, double deserved, cons
   // A share by weight follows its queue's demand, so it was larger before a pod left.
   const bool follows_demand =
       queues[leaf].deserved[resource] < 0 && holds <= deserved * (1 + kRounding);
-  const double unused = follows_demand ? CardHours(deserved - holds, elapsed_)
-                                       : CardHours(deserved, elapsed_) - held;
+  const double unused =
+      follows_demand ? CardHours(deserved - holds, elapsed_) : CardHours(deserved, elapsed_) - held;
   const double borrowed_part = unused < -kRounding * held && held > 0 ? -unused / held : 0;
   for (v1::UsageRow* row : rows) {
     row->set_borrowed_card_hours(row->held_card_hours() * borrowed_part);
