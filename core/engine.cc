@@ -328,7 +328,9 @@ absl::StatusOr<Snapshot> Engine::TakeSnapshot() const {
 }
 
 absl::Status Engine::CheckInvariants() const {
-  return cluster_->queue.CheckInvariants(cluster_->ledger);
+  absl::Status status = cluster_->queue.CheckInvariants(cluster_->ledger);
+  status.Update(cluster_->usage->CheckInvariants(*cluster_));
+  return status;
 }
 
 }  // namespace berth

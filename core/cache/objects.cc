@@ -117,7 +117,6 @@ void UpdateNode(const std::string& name, const v1::Node* object, Faults& faults,
                 ClusterState& state) {
   Ledger& ledger = state.ledger;
   const bool was_present = ledger.FindPresent(name).has_value();
-  const Revision revision = ledger.node_revision();
   if (object == nullptr) {
     ledger.RemoveNode(name);
   } else {
@@ -125,19 +124,16 @@ void UpdateNode(const std::string& name, const v1::Node* object, Faults& faults,
   }
 
   const auto id = ledger.ids_by_name().find(name);
-  const bool has_come_or_gone = was_present != ledger.FindPresent(name).has_value();
-  if (id == ledger.ids_by_name().end() || (!has_come_or_gone && revision == ledger.node_revision()))
-    return;
+  if (id == ledger.ids_by_name().end()) return;
+  state.usage.Edit().RecountNode(id->second, state);
+
+  // A bound pod counts in its queue only while its node is in the pool.
+  if (was_present == ledger.FindPresent(name).has_value()) return;
   std::vector<const CachedPod*> bound;
   for (const auto& [pod, allocation] : ledger.info(id->second).allocations()) {
     if (pod->bound) bound.push_back(state.pods.Find(pod->key));
   }
-  if (has_come_or_gone) {
-    // A bound pod counts in its queue only while its node is in the pool.
-    ReparsePods(std::move(bound), state);
-  } else {
-    for (const CachedPod* cached : bound) state.usage.Edit().Recount(*cached, state);
-  }
+  ReparsePods(std::move(bound), state);
 }
 
 void UpdateQuota(const std::string& key, const v1::ResourceQuota* object, Faults& faults,

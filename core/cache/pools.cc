@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <ranges>
 #include <string>
 #include <string_view>
@@ -14,6 +15,7 @@
 #include "absl/types/span.h"
 #include "core/cache/selectors.h"
 #include "core/cache/stored_object.h"
+#include "core/cache/usage_history.h"
 #include "core/kube/node_reader.h"
 #include "core/kube/pool_reader.h"
 #include "google/protobuf/util/message_differencer.h"
@@ -79,11 +81,13 @@ void RereadNodes(const absl::btree_set<std::string>& names, ClusterState& state)
       names.contains("") ? sent.SortedKeys([](const SentObject&) { return true; })
                          : std::vector(names.begin(), names.end());
   for (const std::string& name : nodes) {
-    if (!state.ledger.FindPresent(name)) continue;
+    const std::optional<NodeId> id = state.ledger.FindPresent(name);
+    if (!id) continue;
     const v1::Node object = StoredNode(sent.Find(name)->stored);
     Faults faults;
     NoteUnreadable(object.metadata(), faults);
     state.ledger.SetNode(ReadNode(object, PoolsNear(name, state.dra), state.catalog, faults));
+    state.usage.Edit().RecountNode(*id, state);
   }
 }
 

@@ -39,9 +39,8 @@ class UsageHistory {
   void Observe(const CachedPod* before, const CachedPod* after, const ClusterState& state) {
     meter_.Observe(before, after, now(), state);
   }
-  void Recount(const CachedPod& cached, const ClusterState& state) {
-    meter_.Recount(cached, state);
-  }
+  void RecountNode(NodeId node, const ClusterState& state) { meter_.RecountNode(node, state); }
+  absl::Status CheckInvariants(const ClusterState& state) const { return meter_.CheckInvariants(state); }
   void CountEviction(const v1::Eviction& eviction);
 
   // As state.proto says of `usage_records`.

@@ -8,6 +8,7 @@
 
 #include "absl/strings/ascii.h"
 #include "core/batch/cost_estimator.h"
+#include "core/batch/shares.h"
 #include "core/cache/card_shares.h"
 #include "core/cache/usage_day.h"
 #include "core/ledger/footprint.h"
@@ -96,41 +97,36 @@ void UsageMeter::CountStart(const Holding& holding, absl::Time now) {
   has_events_ = true;
 }
 
-bool UsageMeter::SetHolding(const std::string& key, const CachedPod* bound,
-                            const ClusterState& state) {
-  const Holding* before = holdings_.Find(key);
-  if (bound == nullptr) {
-    if (before == nullptr) return false;
-    const bool had_cards = before->cards.front().second > 0;
-    Count(*before, -1);
-    holdings_.Erase(key);
-    return had_cards;
-  }
-  Holding after{bound->pod, CardsOf(*bound->assigned, state)};
-  const bool has_changed =
-      before == nullptr ? after.cards.front().second > 0 : before->cards != after.cards;
-  if (before != nullptr) Count(*before, -1);
-  Count(after, 1);
-  holdings_.Edit(key) = std::move(after);
-  return has_changed;
+void UsageMeter::Recount(const CachedPod& cached, const ClusterState& state) {
+  if (!HoldsCards(&cached)) return;
+  Holding& holding = holdings_.Edit(cached.pod->key);
+  Count(holding, -1);
+  holding = {cached.pod, CardsOf(*cached.assigned, state)};
+  Count(holding, 1);
 }
 
-void UsageMeter::Recount(const CachedPod& cached, const ClusterState& state) {
-  if (HoldsCards(&cached)) SetHolding(cached.pod->key, &cached, state);
+void UsageMeter::RecountNode(NodeId node, const ClusterState& state) {
+  for (const auto& [pod, allocation] : state.ledger.info(node).allocations()) {
+    if (const CachedPod* cached = state.pods.Find(pod->key)) Recount(*cached, state);
+  }
 }
 
 void UsageMeter::Observe(const CachedPod* before, const CachedPod* after, absl::Time now,
                          const ClusterState& state) {
   CountBacklog(after, 1);
   CountBacklog(before, -1);
-  if (!HoldsCards(before) && !HoldsCards(after)) return;
   const Pod& pod = *(after != nullptr ? after : before)->pod;
-  const bool has_changed = SetHolding(pod.key, HoldsCards(after) ? after : nullptr, state);
-  // A snapshot may show a start that is long past, and that another engine has counted.
-  if (before != nullptr && !before->bound() && state.ready)
-    CountStart(*holdings_.Find(pod.key), now);
+  if (HoldsCards(after)) {
+    Recount(*after, state);
+    // A snapshot may show a start that is long past, and that another engine has counted.
+    if (before != nullptr && !before->bound() && state.ready)
+      CountStart(*holdings_.Find(pod.key), now);
+  } else if (HoldsCards(before)) {
+    Count(*holdings_.Find(pod.key), -1);
+    holdings_.Erase(pod.key);
+  }
   for (const PodClaim& claim : pod.claims) {
-    if (!has_changed || claim.is_own) continue;
+    if (claim.is_own || pod.request->cards.empty()) continue;
     // The ledger may have handed the charge for the claim to another of its pods.
     for (const CachedPod* user : state.pods.UsersOf(claim.key)) {
       if (user != before) Recount(*user, state);
@@ -228,6 +224,31 @@ void UsageMeter::Read(const ClusterState& state,
   absl::erase_if(backlogs_, [](const auto& entry) { return entry.second.empty(); });
   elapsed_ = 0;
   has_events_ = false;
+}
+
+absl::Status UsageMeter::CheckInvariants(const ClusterState& state) const {
+  UsageMeter afresh;
+  for (const CachedPod* cached : state.pods.List()) {
+    afresh.CountBacklog(cached, 1);
+    if (!HoldsCards(cached)) continue;
+    const Holding* holding = holdings_.Find(cached->pod->key);
+    // A reservation may pay for a shared claim for a while.
+    if (holding == nullptr || (std::ranges::all_of(cached->pod->claims, &PodClaim::is_own) &&
+                               holding->cards != CardsOf(*cached->assigned, state)))
+      return absl::InternalError("the usage meter has other cards for pod " + cached->pod->key);
+    afresh.Count({cached->pod, holding->cards}, 1);
+  }
+  for (const auto& [key, counter] : counters_) {
+    if (counter.holds != afresh.counters_[key].holds)
+      return absl::InternalError("the usage meter has a wrong sum for queue " + key.queue);
+  }
+  for (const auto& [queue, shapes] : backlogs_) {
+    for (const auto& [shape, backlog] : shapes) {
+      if (backlog.pods != afresh.backlogs_[queue][shape].pods)
+        return absl::InternalError("the usage meter has a wrong backlog for queue " + queue);
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace berth

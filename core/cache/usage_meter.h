@@ -10,9 +10,10 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "berth/v1/usage.pb.h"
-#include "core/batch/shares.h"
+#include "core/batch/queues.h"
 #include "core/cache/cluster_state.h"
 #include "core/cache/pod_table.h"
 #include "core/cache/usage_table.h"
@@ -35,8 +36,8 @@ class UsageMeter {
   // `before` is null for a new pod, and `after` for one that is gone. The ledger must have `after`.
   void Observe(const CachedPod* before, const CachedPod* after, absl::Time now,
                const ClusterState& state);
-  // After a change to the cards of a bound pod's node.
-  void Recount(const CachedPod& cached, const ClusterState& state);
+  // After a change to its cards.
+  void RecountNode(NodeId node, const ClusterState& state);
   void CountEviction(const std::string& key, double lost_card_hours);
 
   std::vector<UsageKey> keys() const;
@@ -44,6 +45,9 @@ class UsageMeter {
   // shares are taken to have been as they are now.
   void Read(const ClusterState& state,
             absl::FunctionRef<void(const UsageKey&, const v1::UsageRow&)> visit);
+
+  // Compares it with the pods, all of which it visits.
+  absl::Status CheckInvariants(const ClusterState& state) const;
 
  private:
   struct Counter {
@@ -72,8 +76,7 @@ class UsageMeter {
   void Count(const Holding& holding, int sign);
   void CountBacklog(const CachedPod* cached, int sign);
   void CountStart(const Holding& holding, absl::Time now);
-  // Null for a pod that is not bound. Returns whether its cards have changed.
-  bool SetHolding(const std::string& key, const CachedPod* bound, const ClusterState& state);
+  void Recount(const CachedPod& cached, const ClusterState& state);
 
   std::vector<Amounts> Pending(const ClusterState& state) const;
   void CountShares(const ClusterState& state);
