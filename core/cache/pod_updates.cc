@@ -180,7 +180,8 @@ const CachedPod* Put(CachedPod draft, ClusterState& state) {
   const CachedPod* before = state.pods.Find(draft.pod->key);
   const std::shared_ptr<const Pod> earlier = before == nullptr ? nullptr : before->pod;
   // A grant alone is nothing to the history, unless it changes who pays for a claim.
-  if (earlier != draft.pod || draft.bound() || !draft.pod->claims.empty()) state.usage.Edit().Observe(before, &draft, state);
+  if (earlier != draft.pod || draft.bound() || !draft.pod->claims.empty())
+    state.usage.Edit().Observe(before, &draft, state);
   const CachedPod& cached = state.pods.Put(std::move(draft));
   SettleClaimsOf(*cached.pod, state);
   if (earlier != nullptr && earlier != cached.pod) SettleClaimsOf(*earlier, state);

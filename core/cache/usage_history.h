@@ -40,7 +40,9 @@ class UsageHistory {
     meter_.Observe(before, after, now(), state);
   }
   void RecountNode(NodeId node, const ClusterState& state) { meter_.RecountNode(node, state); }
-  absl::Status CheckInvariants(const ClusterState& state) const { return meter_.CheckInvariants(state); }
+  absl::Status CheckInvariants(const ClusterState& state) const {
+    return meter_.CheckInvariants(state);
+  }
   void CountEviction(const v1::Eviction& eviction);
 
   // As state.proto says of `usage_records`.
