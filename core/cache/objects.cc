@@ -27,6 +27,7 @@
 #include "core/cache/pod_updates.h"
 #include "core/cache/pools.h"
 #include "core/cache/stored_object.h"
+#include "core/cache/usage_history.h"
 #include "core/kube/annotations.h"
 #include "core/kube/batch_reader.h"
 #include "core/kube/batch_spec_reader.h"
@@ -122,10 +123,12 @@ void UpdateNode(const std::string& name, const v1::Node* object, Faults& faults,
     ledger.SetNode(ReadNode(*object, PoolsNear(name, state.dra), state.catalog, faults));
   }
 
-  // A bound pod counts in its queue only while its node is in the pool.
   const auto id = ledger.ids_by_name().find(name);
-  if (was_present == ledger.FindPresent(name).has_value() || id == ledger.ids_by_name().end())
-    return;
+  if (id == ledger.ids_by_name().end()) return;
+  state.usage.Edit().RecountNode(id->second, state);
+
+  // A bound pod counts in its queue only while its node is in the pool.
+  if (was_present == ledger.FindPresent(name).has_value()) return;
   std::vector<const CachedPod*> bound;
   for (const auto& [pod, allocation] : ledger.info(id->second).allocations()) {
     if (pod->bound) bound.push_back(state.pods.Find(pod->key));
