@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <filesystem>
 #include <format>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -23,6 +21,7 @@
 #include "cli/configuration.h"
 #include "cli/departures_output.h"
 #include "cli/output.h"
+#include "cli/output_paths.h"
 #include "cli/simulation_table.h"
 #include "manifest/trace.h"
 #include "sim/simulation.h"
@@ -109,9 +108,11 @@ class SimulateCommand final : public Command {
     }
     if (absl::Status status = ReadInput(common); !status.ok()) return status;
     WarnOfAbsentModels();
-    for (const std::optional<std::string>& path : {placements_file_, report_file_}) {
-      if (absl::Status status = CheckOutput(path); !status.ok()) return status;
-    }
+    if (absl::Status status =
+            CheckOutputPaths({{"--placements", placements_file_}, {"--report", report_file_}},
+                             {{"--nodes", nodes_file_}, {"--pods", pods_file_}});
+        !status.ok())
+      return status;
     for (const v1::Config& config : configs_) {
       if (absl::Status status = Pack(config); !status.ok()) return status;
       if (absl::Status status = RunOverTime(config); !status.ok()) return status;
@@ -184,18 +185,6 @@ class SimulateCommand final : public Command {
         std::format("gpu_spec names only models that no node has, such as {}, in {} of the pods; "
                     "leave it empty for any model",
                     first->models.front(), std::ranges::count_if(pods_, has_no_model)));
-  }
-
-  // Finds a bad path before the long run, and leaves an earlier result until there is a new one.
-  absl::Status CheckOutput(const std::optional<std::string>& path) const {
-    if (!path) return absl::OkStatus();
-    std::error_code absent;
-    if (std::filesystem::equivalent(*path, nodes_file_, absent) ||
-        std::filesystem::equivalent(*path, pods_file_, absent)) {
-      return absl::InvalidArgumentError(
-          std::format("the result would overwrite the input {}; name another file", *path));
-    }
-    return std::filesystem::exists(*path, absent) ? absl::OkStatus() : WriteFile(*path, "");
   }
 
   template <typename Result>

@@ -98,6 +98,18 @@ TEST(Simulate, RefusesDeparturesThatCannotRun) {
   EXPECT_THAT(SimulateDepartures(kRow, "--load 1 --placements out.csv"), Fails(2, "excludes"));
 }
 
+TEST(Simulate, ChecksItsOutputsBeforeTheRun) {
+  const auto fails_at_once = [](const char* why) {
+    return FieldsAre(1, "", AllOf(HasSubstr(why), testing::Not(HasSubstr("done"))));
+  };
+  EXPECT_THAT(Simulate("--report both --placements ./both"), fails_at_once("name two files"));
+  EXPECT_NE(Shell("test -e both").exit_code, 0);
+  EXPECT_THAT(Simulate("--report ."), fails_at_once("cannot write to .: Is a directory"));
+  WriteTestFile("earlier", "kept");
+  EXPECT_THAT(Simulate("--placements earlier --report absent/x"), fails_at_once("absent/x"));
+  EXPECT_EQ(Shell("cat earlier").out, "kept");
+}
+
 TEST(Simulate, RefusesBadInput) {
   EXPECT_THAT(Simulate("--seeds 3"), Fails(2, "--load"));
   EXPECT_THAT(Simulate("--policy tetris"), Fails(2, "best-fit"));
