@@ -33,7 +33,16 @@ std::string FormatDepartures(const v1::Departures& report) {
          std::format("{:.0f} s", waits.p99_seconds()), std::format("{:.0f} s", waits.max_seconds()),
          absl::StrCat(waits.still_waiting())});
   }
-  return absl::StrCat(text, "\n\n", FormatTable(rows));
+  absl::StrAppend(&text, "\n\n", FormatTable(rows));
+  if (report.allocation_by_seed().size() > 1) text += "Counts of pods are totals over the seeds.\n";
+  if (report.has_warm_up_waits()) {
+    const v1::WaitFigures& waits = report.warm_up_waits();
+    text += std::format(
+        "The table leaves out {} waiting since the warm-up: mean wait {:.1f} s, {} still "
+        "waiting.\n",
+        Counted(waits.pods(), "pod"), waits.mean_seconds(), waits.still_waiting());
+  }
+  return text;
 }
 
 }  // namespace berth

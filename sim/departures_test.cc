@@ -88,6 +88,14 @@ TEST_F(Departures, TheWarmUpIsLeftOutAndAPodThatNeverStartsIsNot) {
   EXPECT_THAT(result.waits.Figures(), ElementsAre(WaitsAre("2 GPUs", 2, 2, 50.5, 1, 100, 100)));
 }
 
+TEST_F(Departures, PodsThatWaitSinceTheWarmUpAreCountedApart) {
+  const TimedReplayResult result =
+      Play(1, {{&whole, 0, 150}, {&whole, 10, 10}, {&pair, 20, 10}, {&host, 199, 10}}, 100);
+  EXPECT_THAT(result.waits.Figures(), ElementsAre(WaitsAre("no GPU", 1, 0, 0, 0, 0, 0)));
+  EXPECT_THAT(result.warm_up_waits.Total(),
+              testing::Optional(WaitsAre("", 2, 1, 160, 140, 180, 180)));
+}
+
 TEST_F(Departures, ATimelineStartsInTheSteadyStateAndOffersItsLoad) {
   const std::vector<TimedPod> pods = {{whole, 100}, {whole, 900}};
   const std::vector<Arrival> timeline = DrawTimeline(pods, 2'000'000, 20000, 1).value();

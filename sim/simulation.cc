@@ -225,6 +225,7 @@ absl::StatusOr<v1::Departures> SimulateDepartures(const std::vector<TraceNode>& 
   });
 
   WaitsBySize waits;
+  WaitsBySize warm_up_waits;
   std::vector<double> allocations;
   std::vector<double> hours;
   std::vector<Samples> samples;
@@ -234,11 +235,13 @@ absl::StatusOr<v1::Departures> SimulateDepartures(const std::vector<TraceNode>& 
     hours.push_back(run->measured_seconds / kSecondsPerHour);
     samples.push_back(run->samples);
     waits.Merge(run->waits);
+    warm_up_waits.Merge(run->warm_up_waits);
   }
   report.mutable_allocation_by_seed()->Assign(allocations.begin(), allocations.end());
   report.set_mean_allocation(Summarise(allocations).mean());
   report.set_measured_hours(Summarise(hours).mean());
   for (v1::WaitFigures& figures : waits.Figures()) *report.add_waits() = std::move(figures);
+  if (const auto total = warm_up_waits.Total()) *report.mutable_warm_up_waits() = *total;
   *report.mutable_samples() = AverageSamples(samples);
   return report;
 }

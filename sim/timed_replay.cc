@@ -59,8 +59,10 @@ TimedReplayResult Measure(const std::vector<Arrival>& timeline, const Starts& st
   TimedReplayResult result{.measured_seconds = end - warm_up_end};
   for (size_t i = 0; i < timeline.size(); ++i) {
     const Arrival& arrival = timeline[i];
-    if (arrival.time >= warm_up_end) {
-      result.waits.Add(*arrival.pod, starts[i].value_or(end) - arrival.time, starts[i].has_value());
+    const int64_t waited_until = starts[i].value_or(end);
+    if (arrival.time >= warm_up_end || waited_until > warm_up_end) {
+      WaitsBySize& waits = arrival.time >= warm_up_end ? result.waits : result.warm_up_waits;
+      waits.Add(*arrival.pod, waited_until - arrival.time, starts[i].has_value());
     }
     if (!starts[i]) continue;
     const double percent = 100.0 * arrival.pod->total_gpu_milli() / capacity_gpu_milli;

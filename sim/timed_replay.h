@@ -22,6 +22,8 @@ struct TimedReplayResult {
   double final_allocation = 0;
   int64_t measured_seconds = 0;
   WaitsBySize waits;
+  // Of the pods that arrived before the end of the warm-up, and were waiting then.
+  WaitsBySize warm_up_waits;
   Samples samples;
 };
 

@@ -30,28 +30,40 @@ void WaitsBySize::Add(const TracePod& pod, int64_t seconds, bool has_started) {
 }
 
 void WaitsBySize::Merge(const WaitsBySize& other) {
-  for (const auto& [size, more] : other.waits_) {
-    Waits& waits = waits_[size];
-    waits.seconds.insert(waits.seconds.end(), more.seconds.begin(), more.seconds.end());
-    waits.still_waiting += more.still_waiting;
-  }
+  for (const auto& [size, more] : other.waits_) waits_[size].Merge(more);
 }
 
 std::vector<v1::WaitFigures> WaitsBySize::Figures() const {
   std::vector<v1::WaitFigures> figures;
-  for (const auto& [size, waits] : waits_) {
-    std::vector<int64_t> sorted = waits.seconds;
-    std::ranges::sort(sorted);
-    v1::WaitFigures& row = figures.emplace_back();
-    row.set_size(SizeName(size.first, size.second));
-    row.set_pods(std::ssize(sorted));
-    row.set_still_waiting(waits.still_waiting);
-    row.set_mean_seconds(std::accumulate(sorted.begin(), sorted.end(), 0.0) / sorted.size());
-    row.set_median_seconds(Percentile(sorted, 50));
-    row.set_p99_seconds(Percentile(sorted, 99));
-    row.set_max_seconds(sorted.back());
-  }
+  figures.reserve(waits_.size());
+  for (const auto& [size, waits] : waits_)
+    figures.emplace_back(waits.Figures()).set_size(SizeName(size.first, size.second));
   return figures;
+}
+
+std::optional<v1::WaitFigures> WaitsBySize::Total() const {
+  if (waits_.empty()) return std::nullopt;
+  Waits all;
+  for (const auto& [size, waits] : waits_) all.Merge(waits);
+  return all.Figures();
+}
+
+void WaitsBySize::Waits::Merge(const Waits& other) {
+  seconds.insert(seconds.end(), other.seconds.begin(), other.seconds.end());
+  still_waiting += other.still_waiting;
+}
+
+v1::WaitFigures WaitsBySize::Waits::Figures() const {
+  std::vector<int64_t> sorted = seconds;
+  std::ranges::sort(sorted);
+  v1::WaitFigures row;
+  row.set_pods(std::ssize(sorted));
+  row.set_still_waiting(still_waiting);
+  row.set_mean_seconds(std::accumulate(sorted.begin(), sorted.end(), 0.0) / sorted.size());
+  row.set_median_seconds(Percentile(sorted, 50));
+  row.set_p99_seconds(Percentile(sorted, 99));
+  row.set_max_seconds(sorted.back());
+  return row;
 }
 
 }  // namespace berth

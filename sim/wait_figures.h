@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -19,12 +20,17 @@ class WaitsBySize {
 
   // From the smallest size up.
   std::vector<v1::WaitFigures> Figures() const;
+  // Of all sizes together. Unset if there is no pod.
+  std::optional<v1::WaitFigures> Total() const;
 
  private:
   // The number of cards, and whether the pod asks for more than a fraction of one card.
   using Size = std::pair<int, bool>;
 
   struct Waits {
+    void Merge(const Waits& other);
+    v1::WaitFigures Figures() const;
+
     std::vector<int64_t> seconds;
     int still_waiting = 0;
   };

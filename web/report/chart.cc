@@ -15,10 +15,14 @@ namespace {
 // The drawing, and the edges of the plot within it.
 constexpr int kWidth = 540;
 constexpr int kHeight = 250;
-constexpr double kLeft = 52;
+constexpr double kLeastLeft = 52;
 constexpr double kRight = kWidth - 18;
 constexpr double kTop = 10;
 constexpr double kBottom = kHeight - 24;
+
+// More than a digit takes in any common font, and the gap between a label and the plot.
+constexpr double kCharacterWidth = 7.5;
+constexpr double kLabelGap = 6;
 
 constexpr double kMostSteps = 7;
 // The part of a group's width that its bars fill.
@@ -54,16 +58,25 @@ std::string LabelBelow(double x, std::string_view html) {
                      html);
 }
 
-Scale DrawVerticalAxis(const Chart& chart, std::string& svg) {
+struct VerticalAxis {
+  Scale scale;
+  // Where the plot begins, after the longest label.
+  double left = kLeastLeft;
+};
+
+VerticalAxis DrawVerticalAxis(const Chart& chart, std::string& svg) {
   const auto [low, high] = Extent(chart, &Point::y);
   const std::vector<double> ticks = AxisTicks(chart.from_zero ? 0 : low, high);
   const Scale y{ticks.front(), ticks.back(), kBottom, kTop};
+  double left = kLeastLeft;
+  for (const double tick : ticks)
+    left = std::max(left, kLabelGap + kCharacterWidth * Amount(tick, chart.y_unit).size());
   for (const double tick : ticks) {
     svg += std::format(R"(<path class="grid" d="M{0} {1:.1f}H{2}"/>)"
-                       R"(<text x="{0}" y="{1:.1f}" dx="-6" dy="4" text-anchor="end">{3}</text>)",
-                       kLeft, y(tick), kRight, Amount(tick, chart.y_unit));
+                       R"(<text x="{3}" y="{1:.1f}" dy="4" text-anchor="end">{4}</text>)",
+                       left, y(tick), kRight, left - kLabelGap, Amount(tick, chart.y_unit));
   }
-  return y;
+  return {y, left};
 }
 
 std::string Figure(const Chart& chart, std::string_view svg) {
@@ -96,9 +109,9 @@ std::vector<double> AxisTicks(double low, double high) {
 
 std::string DrawLines(const Chart& chart) {
   std::string svg;
-  const Scale y = DrawVerticalAxis(chart, svg);
+  const auto [y, left] = DrawVerticalAxis(chart, svg);
   const auto [low, high] = Extent(chart, &Point::x);
-  const Scale x{low, high, kLeft, kRight};
+  const Scale x{low, high, left, kRight};
   for (const double tick : AxisTicks(low, high)) {
     if (low <= tick && tick <= high) svg += LabelBelow(x(tick), Amount(tick, chart.x_unit));
   }
@@ -119,8 +132,8 @@ std::string DrawLines(const Chart& chart) {
 
 std::string DrawBars(const Chart& chart, const std::vector<std::string>& groups) {
   std::string svg;
-  const Scale y = DrawVerticalAxis(chart, svg);
-  const Scale x{-0.5, groups.size() - 0.5, kLeft, kRight};
+  const auto [y, left] = DrawVerticalAxis(chart, svg);
+  const Scale x{-0.5, groups.size() - 0.5, left, kRight};
   for (size_t i = 0; i < groups.size(); ++i) svg += LabelBelow(x(i), EscapeHtml(groups[i]));
   const double group_width = kBarsFill * (x(1) - x(0));
   for (size_t i = 0; i < chart.series.size(); ++i) {

@@ -53,6 +53,8 @@ std::string Charts(const std::vector<std::string>& figures) {
 
 std::string Percent(double value) { return std::format("{:.2f}%", value); }
 
+std::string Seconds(double value) { return std::format("{:.1f}&nbsp;s", value); }
+
 std::string MeanPercent(const v1::Statistic& figure) {
   if (figure.runs() == 0) return "not reached";
   if (!figure.has_standard_deviation()) return Percent(figure.mean());
@@ -114,7 +116,8 @@ std::string PackingSection(const Packings& packings) {
 PolicyRow WaitingRow(const v1::Departures& timing) {
   double pods = 0;
   double seconds = 0;
-  int still_waiting = 0;
+  const v1::WaitFigures& early = timing.warm_up_waits();
+  int still_waiting = early.still_waiting();
   for (const v1::WaitFigures& waits : timing.waits()) {
     pods += waits.pods();
     seconds += waits.pods() * waits.mean_seconds();
@@ -123,9 +126,15 @@ PolicyRow WaitingRow(const v1::Departures& timing) {
   const double stranded = std::transform_reduce(
       timing.samples().begin(), timing.samples().end(), 0.0, std::plus(),
       [&](const v1::Sample& sample) { return sample.stranded() / timing.samples_size(); });
+  const auto per_seed = [&](double count) {
+    const int seeds = timing.allocation_by_seed_size();
+    return std::format("{:.{}f}", count / seeds, seeds == 1 ? 0 : 1);
+  };
   return {timing.policy(),
-          {Percent(timing.mean_allocation()), Percent(stranded),
-           std::format("{:.1f} s", seconds / pods), absl::StrCat(still_waiting)}};
+          {Percent(timing.mean_allocation()), Percent(stranded), Seconds(seconds / pods),
+           per_seed(early.pods()),
+           Seconds((seconds + early.pods() * early.mean_seconds()) / (pods + early.pods())),
+           per_seed(still_waiting)}};
 }
 
 // Every policy meets the same arrivals, and so has the same sizes.
@@ -154,10 +163,13 @@ std::string WaitingSection(const Timings& timings, std::string_view why_none) {
   return Section(
       kTitle,
       std::format("Random pods arrive, wait if they must, run and leave. If none waited, they "
-                  "would hold {:g}% of the GPUs. {:.1f} hours are measured, after a warm-up.{}",
+                  "would hold {:g}% of the GPUs. {:.1f} hours are measured, after a warm-up. "
+                  "The mean wait and the bars are of the pods that arrive in those hours.{}",
                   100 * first.load(), first.measured_hours(),
                   OverSeeds(first.allocation_by_seed_size())),
-      Table({"Mean allocated", "Mean stranded", "Mean wait", "Measured pods still waiting"}, rows) +
+      Table({"Mean allocated", "Mean stranded", "Mean wait", "Pods waiting since the warm-up",
+             "Mean wait with those", "Pods waiting at the end"},
+            rows) +
           Charts(
               {WaitBars(timings, "Mean wait, by size of pod", &v1::WaitFigures::mean_seconds),
                WaitBars(timings, "99th percentile of the wait, by size of pod",
