@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/connection.h"
 #include "cli/output.h"
+#include "cli/snapshot_membership.h"
 #include "google/protobuf/struct.pb.h"
 #include "web/dashboard/dashboard.h"
 
@@ -48,12 +49,13 @@ class DashboardCommand final : public Command {
     ExitOnSignal();
     absl::StatusOr<Connection> connection = Connection::Open(common, cluster_);
     if (!connection.ok()) return connection.status();
-    const auto reader = ClusterReader::Start([&]() -> absl::StatusOr<ClusterReader::Source> {
+    const auto find_source = [&]() -> absl::StatusOr<ClusterReader::Source> {
       if (absl::Status status = connection->FollowLeader(); !status.ok()) return status;
-      return ClusterReader::Source{.name = connection->name(),
-                                   .client = connection->shared_client(),
-                                   .can_change = !connection->is_local()};
-    });
+      return ClusterReader::Source{connection->name(), connection->shared_client()};
+    };
+    const auto reader = ClusterReader::Start({.find_source = find_source,
+                                              .read_membership = ReadMembership,
+                                              .can_change = !connection->is_local()});
     if (!reader.ok()) return reader.status();
     const auto server = ServeDashboard(listen_address_, **reader);
     if (!server.ok()) return server.status();

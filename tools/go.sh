@@ -92,6 +92,7 @@ test_with_go() {
     build_cluster_programs
     use_check_tools
     ensure_promtool
+    ensure_chromium
     cd "$root" || exit
     go tool -modfile=tools/gotestsum.mod gotestsum --junitfile="$report" --hide-summary=skipped \
       -- "${go_test_flags[@]}" "$@"

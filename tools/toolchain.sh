@@ -55,18 +55,48 @@ use_check_tools() {
   export PATH=$links:$PATH
 }
 
-# conda-forge's Prometheus lacks promtool. This unpacks Debian's, which needs no root.
-ensure_promtool() {
-  ! type -P promtool >/dev/null || return 0
-  local scratch
+# Usage: with_own_apt FUNCTION. Runs it in an empty folder, with an `own_apt` that needs no root.
+with_own_apt() (
   scratch=$(mktemp -d)
-  local -a apt=(apt-get -qq -o "Dir::State::Lists=$scratch" -o "Dir::Cache=$scratch"
-    -o "APT::Sandbox::User=$(id -un)")
-  (
-    cd "$scratch" && mkdir partial && "${apt[@]}" update &&
-      # Before Debian 13 it had no package of its own.
-      { "${apt[@]}" download promtool 2>/dev/null || "${apt[@]}" download prometheus; } &&
-      dpkg-deb --extract ./*.deb . && mv usr/bin/promtool "$checks_environment/tools/"
-  ) >&2 || say "could not get promtool through apt; put it on the PATH for the tests of the alerts"
-  rm -rf "$scratch"
+  trap 'rm -rf "$scratch"' EXIT
+  cd "$scratch" && mkdir partial && own_apt update && "$1"
+) >&2
+
+own_apt() {
+  apt-get -qq -o "Dir::State::Lists=$PWD" -o "Dir::Cache=$PWD" -o "APT::Sandbox::User=$(id -un)" "$@"
+}
+
+unpack_promtool() {
+  # Before Debian 13 it had no package of its own.
+  { own_apt download promtool 2>/dev/null || own_apt download prometheus; } &&
+    dpkg-deb --extract ./*.deb . && mv usr/bin/promtool "$checks_environment/tools/"
+}
+
+# conda-forge's Prometheus lacks promtool. This unpacks Debian's.
+ensure_promtool() {
+  type -P promtool >/dev/null || with_own_apt unpack_promtool ||
+    say "could not get promtool through apt; put it on the PATH for the tests of the alerts"
+}
+
+unpack_chromium() {
+  local package tool home=$checks_environment/chromium
+  local -a absent
+  mapfile -t absent < <(own_apt --simulate --no-install-recommends install chromium-headless-shell |
+    awk '$1 == "Inst" { print $2 }')
+  own_apt download chromium-common chromium-driver chromium-headless-shell "${absent[@]}" || return
+  for package in ./*.deb; do
+    dpkg-deb --extract "$package" "$home" || return
+  done
+  local libraries=$home/usr/lib/x86_64-linux-gnu
+  for tool in chromium-headless-shell chromedriver; do
+    printf '#!/usr/bin/env bash\nLD_LIBRARY_PATH=%q FONTCONFIG_PATH=%q exec %q "$@"\n' \
+      "$libraries:$libraries/pulseaudio:$home/lib/x86_64-linux-gnu" "$checks_environment/etc/fonts" \
+      "$home/usr/lib/chromium/$tool" >"$tool" && install "$tool" "$checks_environment/tools/" || return
+  done
+}
+
+# conda-forge has no Chromium. This unpacks Debian's, with the libraries that the machine lacks.
+ensure_chromium() {
+  type -P chromedriver >/dev/null || with_own_apt unpack_chromium ||
+    say "could not get Chromium through apt; put chromedriver on the PATH for the tests of the pages"
 }

@@ -51,10 +51,12 @@ void BM_PlacementBesideADashboard(benchmark::State& state) {
   const Client client(server->address());
   const auto inspector = std::make_shared<Client>(server->address());
   int reads = 0;
-  std::unique_ptr<ClusterReader> reader = ClusterReader::Start([&] {
-                                            ++reads;
-                                            return ClusterReader::Source{.client = inspector};
-                                          }).value();
+  const auto find_source = [&] {
+    ++reads;
+    return ClusterReader::Source{.client = inspector};
+  };
+  std::unique_ptr<ClusterReader> reader =
+      ClusterReader::Start({.find_source = find_source}).value();
   double alone = 0;
   double beside = 0;
   while (state.KeepRunning()) {

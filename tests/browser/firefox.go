@@ -1,10 +1,7 @@
 package browser
 
 import (
-	"net"
 	"net/http"
-	"net/http/httptest"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -14,8 +11,10 @@ import (
 	"berth.dev/berth/tests/program"
 )
 
-// Start runs a headless Firefox, which can reach only loopback, until the test ends.
-func Start(t *testing.T) *Browser {
+type firefox struct{}
+
+// StartFirefox runs a headless Firefox, which can reach only loopback, until the test ends.
+func StartFirefox(t *testing.T) *Browser {
 	t.Helper()
 	driver, err := exec.LookPath("geckodriver")
 	require.NoError(t, err, "run the test with ./dev test")
@@ -23,10 +22,10 @@ func Start(t *testing.T) *Browser {
 	require.NoError(t, err)
 	// Firefox lies in the same conda environment, but does not look there for libraries or fonts.
 	environment := filepath.Dir(filepath.Dir(driver))
-	firefox := filepath.Join(environment, "bin/FirefoxApp/firefox")
+	binary := filepath.Join(environment, "bin/FirefoxApp/firefox")
 
 	home := t.TempDir()
-	cmd := exec.Command(driver, "--host=127.0.0.1", "--port=0", "--websocket-port=0", "--binary="+firefox)
+	cmd := exec.Command(driver, "--host=127.0.0.1", "--port=0", "--websocket-port=0", "--allow-system-access", "--binary="+binary)
 	cmd.Env = []string{
 		"HOME=" + home, "TMPDIR=" + home,
 		// Without this, it ignores services.settings.server.
@@ -34,21 +33,17 @@ func Start(t *testing.T) *Browser {
 		"LD_LIBRARY_PATH=" + filepath.Join(environment, "lib"),
 		"FONTCONFIG_PATH=" + filepath.Join(environment, "etc/fonts"),
 	}
-	b := &Browser{t: t, url: "http://" + program.Start(t, cmd).Await(`Listening on (\S+)\n`) + "/session"}
-
+	address := program.Start(t, cmd).Await(`Listening on (\S+)\n`)
 	options := object{"args": []string{"--headless"}, "prefs": offlinePreferences(t)}
-	var session struct{ SessionID string }
-	b.call(http.MethodPost, "", object{"capabilities": object{"alwaysMatch": object{"moz:firefoxOptions": options}}}, &session)
-	b.url += "/" + session.SessionID
-	t.Cleanup(func() { b.call(http.MethodDelete, "", nil, nil) })
+	b := connect(t, address, firefox{}, object{"moz:firefoxOptions": options})
+	// Its toolbars would keep the window wider than a phone.
+	firefox{}.inOwnWindow(b, "document.documentElement.style.setProperty('min-width', '0', 'important')")
 	return b
 }
 
 // These turn off what Firefox fetches by itself. Whatever they miss ends at a proxy that refuses it.
 func offlinePreferences(t *testing.T) object {
-	proxy := httptest.NewServer(http.NotFoundHandler())
-	t.Cleanup(proxy.Close)
-	address := proxy.Listener.Addr().(*net.TCPAddr)
+	address := refusingProxy(t)
 	const manualProxy, neverResolveOverHTTPS = 1, 5
 	preferences := object{
 		"network.proxy.type":         manualProxy,
@@ -81,12 +76,20 @@ func offlinePreferences(t *testing.T) object {
 	return preferences
 }
 
-// SaveScreenshot writes NAME.png in the folder that BERTH_SCREENSHOTS names, if it is set.
-func (b *Browser) SaveScreenshot(name string) {
-	b.t.Helper()
-	if folder := os.Getenv("BERTH_SCREENSHOTS"); folder != "" {
-		var png []byte
-		b.call(http.MethodGet, "/moz/screenshot/full", nil, &png)
-		require.NoError(b.t, os.WriteFile(filepath.Join(folder, name+".png"), png, 0o644))
-	}
+func (firefox) name() string { return "firefox" }
+
+func (f firefox) setDark(b *Browser, isDark bool) {
+	f.inOwnWindow(b, "Services.prefs.setIntPref('layout.css.prefers-color-scheme.content-override', arguments[0] ? 0 : 1)", isDark)
+}
+
+func (firefox) pictureOfPage(b *Browser) (png []byte) {
+	b.call(http.MethodGet, "/moz/screenshot/full", nil, &png)
+	return png
+}
+
+// inOwnWindow evaluates the expression in the window around the page.
+func (firefox) inOwnWindow(b *Browser, expression string, args ...any) {
+	b.call(http.MethodPost, "/moz/context", object{"context": "chrome"}, nil)
+	Evaluate[any](b, expression, args...)
+	b.call(http.MethodPost, "/moz/context", object{"context": "content"}, nil)
 }

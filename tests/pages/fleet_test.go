@@ -12,7 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const cardsPerNode = 8
+const (
+	cardsPerNode  = 8
+	nodesPerRack  = 16
+	allocationKey = "hami.io/vgpu-devices-allocated"
+)
 
 type object = map[string]any
 
@@ -22,6 +26,7 @@ type model struct {
 }
 
 var (
+	t4     = model{name: "T4", memoryMiB: 16000}
 	models = []model{{"a100", "NVIDIA A100-80GB", 81920}, {"a100", "NVIDIA A100-80GB", 81920}, {"l40", "NVIDIA L40S", 46080}}
 	teams  = []struct{ name, workload string }{{"research", "train"}, {"serving", "chat"}, {"serving", "embed"}, {"analytics", "etl"}}
 )
@@ -32,8 +37,8 @@ type fleet []object
 // A node is known by its position among the manifests, as its name may be hostile.
 func cardID(node, index int) string { return fmt.Sprintf("GPU-%d-%d", node, index) }
 
-// addNode makes the card at position `unhealthy` so, if there is one.
-func (f *fleet) addNode(name string, kind model, unhealthy int) {
+// addNode makes the card at position `unhealthy` so, if there is one. It returns the metadata.
+func (f *fleet) addNode(name string, kind model, unhealthy int) object {
 	var cards []object
 	for i := range cardsPerNode {
 		cards = append(cards, object{
@@ -42,11 +47,13 @@ func (f *fleet) addNode(name string, kind model, unhealthy int) {
 		})
 	}
 	inventory, _ := json.Marshal(cards) // It holds only strings, numbers and booleans.
+	metadata := object{"name": name, "annotations": object{"hami.io/node-nvidia-register": string(inventory)}}
 	*f = append(*f, object{
 		"kind":     "Node",
-		"metadata": object{"name": name, "annotations": object{"hami.io/node-nvidia-register": string(inventory)}},
+		"metadata": metadata,
 		"status":   object{"allocatable": object{"cpu": 96, "memory": "768Gi", "nvidia.com/gpu": 10 * cardsPerNode}},
 	})
+	return metadata
 }
 
 // addPod returns the metadata of a pending pod, whose queue has the name of its namespace.
@@ -67,16 +74,25 @@ func (f *fleet) addResident(team, name string, card, memoryMiB int) object {
 		position--
 	}
 	metadata := f.addPod(team, name, 1, memoryMiB)
-	metadata["annotations"].(object)["hami.io/vgpu-devices-allocated"] = fmt.Sprintf("%s,NVIDIA,%d,0:;", cardID(position, card), memoryMiB)
+	metadata["annotations"].(object)[allocationKey] = fmt.Sprintf("%s,NVIDIA,%d,0:;", cardID(position, card), memoryMiB)
 	(*f)[len(*f)-1]["spec"].(object)["nodeName"] = (*f)[position]["metadata"].(object)["name"]
 	return metadata
 }
 
-func (f *fleet) addQueue(name string, deservedCards int) {
+// takeCompute gives a resident that percentage of its card's compute.
+func takeCompute(resident object, percent int) {
+	annotations := resident["annotations"].(object)
+	annotations[allocationKey] = strings.Replace(annotations[allocationKey].(string), ",0:;", fmt.Sprintf(",%d:;", percent), 1)
+}
+
+// addQueue returns the spec.
+func (f *fleet) addQueue(name string, deservedCards int) object {
+	spec := object{"deserved": object{"nvidia.com/gpu": deservedCards}, "reclaimable": false}
 	*f = append(*f, object{
 		"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue", "metadata": object{"name": name},
-		"spec": object{"deserved": object{"nvidia.com/gpu": deservedCards}, "reclaimable": false},
+		"spec": spec,
 	})
+	return spec
 }
 
 // busyFleet is about three quarters full, with queues and with pods that cannot start.
@@ -86,7 +102,7 @@ func busyFleet(nodes int) *fleet {
 	for i := range nodes {
 		kind := models[i%len(models)]
 		name := fmt.Sprintf("%s-%04d", kind.nodePrefix, i)
-		f.addNode(name, kind, random.IntN(12*cardsPerNode))
+		f.addNode(name, kind, random.IntN(12*cardsPerNode))["labels"] = object{"example.com/rack": fmt.Sprintf("r%03d", i/nodesPerRack)}
 		for card := range cardsPerNode {
 			// In eighths of the card.
 			for _, share := range [][]int{{8}, {8}, {8}, {8}, {4, 4}, {4, 3}, {3, 2}, {2}, {}}[random.IntN(9)] {

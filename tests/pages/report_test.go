@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,17 +15,20 @@ import (
 	"berth.dev/berth/tests/browser"
 )
 
-// simulate opens the report of a small trace, and returns what the command printed.
-func simulate(t *testing.T, b *browser.Browser, withTimes bool, args ...string) []byte {
+const untimed = 0
+
+// simulate opens the report of a small trace, and returns what the command printed. Its pods run
+// for about half an hour times `slowdown`.
+func simulate(t *testing.T, b *browser.Browser, slowdown int, args ...string) []byte {
 	nodes := "sn,cpu_milli,memory_mib,gpu,model\n"
 	for i := range 20 {
 		nodes += fmt.Sprintf("n%d,64000,262144,8,T4\n", i)
 	}
 	pods := "name,cpu_milli,memory_mib,num_gpu,gpu_milli,creation_time,deletion_time\n"
 	for i, size := range []string{"1,300", "1,450", "1,600", "1,800", "1,1000", "1,1000", "1,1000", "2,1000", "4,1000"} {
-		pods += fmt.Sprintf("p%d,4000,8192,%s,0,%d\n", i, size, 600+400*i)
+		pods += fmt.Sprintf("p%d,4000,8192,%s,0,%d\n", i, size, slowdown*(600+400*i))
 	}
-	if !withTimes {
+	if slowdown == untimed {
 		pods = strings.Replace(pods, "_time", "", 2)
 	}
 	report := filepath.Join(t.TempDir(), "report.html")
@@ -40,7 +44,7 @@ func reportOfEveryPolicy(t *testing.T, b *browser.Browser) {
 		Packing    []struct{ FinalAllocation struct{ Mean float64 } }
 		Departures []struct{ MeanAllocation float64 }
 	}
-	require.NoError(t, json.Unmarshal(simulate(t, b, true, "--load=1.3", "--seeds=2", "--arrivals=1500", "--output=json"), &printed))
+	require.NoError(t, json.Unmarshal(simulate(t, b, 1, "--load=1.3", "--seeds=2", "--arrivals=1500", "--output=json"), &printed))
 	b.SaveScreenshot("report")
 
 	policies := []string{"lookahead", "best-fit", "binpack", "spread"}
@@ -65,8 +69,45 @@ func reportOfEveryPolicy(t *testing.T, b *browser.Browser) {
 	assertFitsANarrowWindow(t, b)
 }
 
+func reportOfAnOverload(t *testing.T, b *browser.Browser) {
+	type waits struct{ Pods, StillWaiting, MeanSeconds float64 }
+	var printed struct {
+		Departures []struct {
+			Waits       []waits
+			WarmUpWaits waits
+		}
+	}
+	const seeds = 2
+	flags := []string{"--departures", "--load=3", "--policy=spread", fmt.Sprint("--seeds=", seeds), "--arrivals=900"}
+	const slowdown = 100
+	require.NoError(t, json.Unmarshal(simulate(t, b, slowdown, append(flags, "--max-hours=inf", "--output=json")...), &printed))
+	b.SaveScreenshot("report-overload")
+
+	assert.Regexp(t, `\b\d{6,} s`, strings.Join(b.Texts("svg text"), "\n"))
+	assert.Empty(t, browser.Evaluate[[]string](b,
+		"[...document.querySelectorAll('svg text')].filter(label => label.getBBox().x < 0).map(label => label.textContent)"))
+
+	early := printed.Departures[0].WarmUpWaits
+	require.Positive(t, early.Pods)
+	var pods, stillWaiting, seconds float64
+	for _, part := range append(printed.Departures[0].Waits, early) {
+		pods += part.Pods
+		stillWaiting += part.StillWaiting
+		seconds += part.Pods * part.MeanSeconds
+	}
+	titles, figures := b.Texts("section:nth-of-type(2) thead th")[1:], b.Texts("section:nth-of-type(2) tbody td")
+	for title, want := range map[string]string{
+		"Pods waiting since the warm-up": fmt.Sprintf("%.1f", early.Pods/seeds),
+		"Mean wait with those":           fmt.Sprintf("%.1f\u00a0s", seconds/pods),
+		"Pods waiting at the end":        fmt.Sprintf("%.1f", stillWaiting/seeds),
+	} {
+		assert.Equal(t, want, figures[slices.Index(titles, title)], title)
+	}
+	assert.Regexp(t, `totals over the seeds.\nThe table leaves out \d+ pods waiting since the warm-up`, string(simulate(t, b, slowdown, flags...)))
+}
+
 func reportWithoutTimes(t *testing.T, b *browser.Browser) {
-	printed := simulate(t, b, false, "--policy=spread,binpack")
+	printed := simulate(t, b, untimed, "--policy=spread,binpack")
 	assert.Regexp(t, "(?s)^Policy spread .*\nPolicy binpack ", string(printed))
 	assert.Equal(t, []string{"spread", "binpack"}, b.Texts("tbody th"))
 	b.AwaitText("section", "lacks creation_time")

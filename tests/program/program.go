@@ -77,10 +77,16 @@ func (p *Program) PeakMemoryBytes() uint64 {
 	return status.VmHWM
 }
 
+// Signal sends a signal, such as SIGSTOP.
+func (p *Program) Signal(signal syscall.Signal) {
+	p.t.Helper()
+	require.NoError(p.t, p.cmd.Process.Signal(signal))
+}
+
 // Stop sends SIGTERM, and returns the exit code.
 func (p *Program) Stop() int {
 	p.t.Helper()
-	require.NoError(p.t, p.cmd.Process.Signal(syscall.SIGTERM))
+	p.Signal(syscall.SIGTERM)
 	<-p.exited
 	return p.cmd.ProcessState.ExitCode()
 }

@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"berth.dev/berth/shim/gen/berthv1"
+	"berth.dev/berth/tests/cluster"
 	"berth.dev/berth/tests/program"
 )
 
@@ -109,6 +110,30 @@ func TestTheCommandSpeaksTLS(t *testing.T) {
 	output, err := top.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	assert.Contains(t, string(output), "GPU-0")
+}
+
+func TestTheDashboardSpeaksTLS(t *testing.T) {
+	ca := newAuthority(t)
+	address := strings.Replace(serveWithTLS(t, ca.issue("localhost")), "127.0.0.1", "localhost", 1)
+	dashboardAs := func(caller identity) *exec.Cmd {
+		cmd := exec.Command("kubectl-berth", append([]string{"dashboard", "--server", address}, caller.flags()...)...)
+		// With no proxy, and no kubeconfig.
+		cmd.Env = []string{}
+		return cmd
+	}
+	_, url := program.Dashboard(t, dashboardAs(ca.issue("dashboard")))
+	// Racks come from a snapshot, which is a call of its own.
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		view, err := cluster.Get(t.Context(), url+"api/view?group=rack")
+		require.NoError(c, err)
+		for _, text := range []string{"GPU-0", `"error":""`, `"awaitsMembership":false`} {
+			assert.Contains(c, view, text)
+		}
+	}, program.Patience, program.PollInterval)
+
+	stranger := dashboardAs(newAuthority(t).issue("dashboard"))
+	stranger.Args = append(stranger.Args, "--listen=127.0.0.1:0")
+	program.Start(t, stranger).Await("(no answer from " + address + ")")
 }
 
 func TestAMissingFileOfTLSStopsTheStart(t *testing.T) {

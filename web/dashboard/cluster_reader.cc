@@ -1,57 +1,75 @@
 #include "web/dashboard/cluster_reader.h"
 
-#include <algorithm>
+#include <utility>
 
 #include "absl/memory/memory.h"
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
+#include "absl/time/time.h"
 
 namespace berth {
 namespace {
 
-constexpr int kPausePerReadTime = 25;
-constexpr absl::Duration kShortestPause = absl::Seconds(2);
-// Caps the pause. A read that takes seconds has spent them on the network, not in the engine.
-constexpr absl::Duration kLongestPause = absl::Seconds(30);
+// The pause is capped, as a read that takes seconds has spent them on the network.
+constexpr Pace kCopyPace = {25, absl::Seconds(2), absl::Seconds(30)};
+constexpr Pace kMembershipPace = {100, absl::Seconds(2), absl::Minutes(10)};
+constexpr Pace kPingPace = {0, absl::Seconds(1), absl::Seconds(1)};
+constexpr Pace kOnce = {0, absl::InfiniteDuration(), absl::InfiniteDuration()};
+
 constexpr absl::Duration kTimeout = absl::Minutes(1);
+constexpr absl::Duration kNodeTimeout = absl::Seconds(4);
 constexpr int kSearchedPendingPods = 5000;
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<ClusterReader>> ClusterReader::Start(FindSource find_source) {
-  auto reader = absl::WrapUnique(new ClusterReader(std::move(find_source)));
-  const absl::Duration pause = reader->Refresh();
-  const Reading first = reader->Latest();
-  if (!first.status.ok()) return first.status;
-  if (first.copy->source.can_change) {
-    reader->refresher_ = std::jthread(&ClusterReader::RunRefreshLoop, reader.get(), pause);
-  }
+absl::StatusOr<std::unique_ptr<ClusterReader>> ClusterReader::Start(Options options) {
+  auto reader = absl::WrapUnique(new ClusterReader(std::move(options)));
+  if (absl::Status status = reader->copy_.AwaitFirst(); !status.ok()) return status;
   return reader;
 }
 
-ClusterReader::~ClusterReader() {
-  const absl::MutexLock lock(mutex_);
-  stopping_ = true;
-}
+ClusterReader::ClusterReader(Options options)
+    : options_(std::move(options)),
+      copy_(options_.can_change ? kCopyPace : kOnce, [this] { return ReadCopy(); }),
+      membership_(options_.can_change ? kMembershipPace : kOnce,
+                  [this] { return ReadMembership(); }),
+      ping_(kPingPace, [this] { return Ping(); }) {}
 
-ClusterReader::Reading ClusterReader::Latest() {
-  const absl::MutexLock lock(mutex_);
-  was_asked_for_ = true;
-  return latest_;
+Poller<ClusterReader::Copy>::Reading ClusterReader::Latest() {
+  Poller<Copy>::Reading reading = copy_.Latest();
+  if (options_.can_change) reading.status.Update(ping_.Latest().status);
+  return reading;
 }
 
 absl::StatusOr<v1::NodeInventory> ClusterReader::ReadNode(const std::string& name) {
-  v1::InventoryRequest request;
-  request.add_nodes(name);
-  absl::StatusOr<v1::InventoryResponse> found =
-      Latest().copy->source.client->Inventory(request, kTimeout);
+  absl::StatusOr<v1::InventoryResponse> found = ListNode(name);
   if (!found.ok()) return found.status();
   if (found->nodes().empty()) return absl::NotFoundError(absl::StrCat("node ", name, " is gone"));
   return std::move(*found->mutable_nodes(0));
 }
 
+absl::StatusOr<v1::ExplainResponse> ClusterReader::Explain(const v1::PodRef& pod) {
+  v1::ExplainRequest request;
+  *request.mutable_pod_ref() = pod;
+  return client()->Explain(request, kTimeout);
+}
+
+absl::StatusOr<v1::InventoryResponse> ClusterReader::ListNode(const std::string& name) {
+  v1::InventoryRequest request;
+  request.add_nodes(name);
+  return client()->Inventory(request, kNodeTimeout);
+}
+
+absl::StatusOr<v1::InventoryResponse> ClusterReader::Ping() {
+  // No node has an empty name.
+  absl::StatusOr<v1::InventoryResponse> answer = ListNode("");
+  if (!absl::IsDeadlineExceeded(answer.status())) return answer;
+  return absl::DeadlineExceededError(
+      absl::StrCat(copy_.Latest().value->source.name, " has not answered for ", kNodeTimeout));
+}
+
 absl::StatusOr<ClusterReader::Copy> ClusterReader::ReadCopy() const {
-  absl::StatusOr<Source> source = find_source_();
+  absl::StatusOr<Source> source = options_.find_source();
   if (!source.ok()) return source.status();
   v1::OverviewRequest summary;
   summary.set_max_pending_pods(kSearchedPendingPods);
@@ -65,35 +83,10 @@ absl::StatusOr<ClusterReader::Copy> ClusterReader::ReadCopy() const {
   return Copy{*std::move(source), *std::move(overview), *std::move(inventory)};
 }
 
-absl::Duration ClusterReader::Refresh() {
-  const absl::Time start = absl::Now();
-  absl::StatusOr<Copy> read = ReadCopy();
-  const absl::Duration work = read.ok() ? absl::Now() - start : absl::ZeroDuration();
-  const absl::Status status = read.status();
-  // Ends up holding the old copy, which is freed outside the lock.
-  std::shared_ptr<const Copy> copy = read.ok() ? std::make_shared<Copy>(*std::move(read)) : nullptr;
-  const absl::MutexLock lock(mutex_);
-  latest_.time = start;
-  latest_.status = status;
-  if (copy) latest_.copy.swap(copy);
-  was_asked_for_ = false;
-  return std::clamp(kPausePerReadTime * work, kShortestPause, kLongestPause);
-}
-
-void ClusterReader::RunRefreshLoop(absl::Duration pause) {
-  const auto is_called_on = [this] {
-    mutex_.AssertHeld();
-    return was_asked_for_ || stopping_;
-  };
-  while (true) {
-    {
-      const absl::MutexLock lock(mutex_);
-      mutex_.AwaitWithTimeout(absl::Condition(&stopping_), pause);
-      mutex_.Await(absl::Condition(&is_called_on));
-      if (stopping_) return;
-    }
-    pause = Refresh();
-  }
+absl::StatusOr<Membership> ClusterReader::ReadMembership() {
+  const absl::StatusOr<v1::SnapshotFile> snapshot = client()->SnapshotFile();
+  if (!snapshot.ok()) return snapshot.status();
+  return options_.read_membership(*snapshot);
 }
 
 }  // namespace berth

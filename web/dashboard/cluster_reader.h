@@ -4,15 +4,11 @@
 #include <functional>
 #include <memory>
 #include <string>
-#include <thread>
-#include <utility>
 
-#include "absl/base/thread_annotations.h"
-#include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
-#include "absl/time/time.h"
 #include "client/client.h"
+#include "web/dashboard/membership.h"
+#include "web/dashboard/poller.h"
 
 namespace berth {
 
@@ -25,12 +21,16 @@ class ClusterReader {
   struct Source {
     std::string name;
     std::shared_ptr<const Client> client;
+  };
+
+  struct Options {
+    // Called before each read, and never from two threads at once.
+    std::function<absl::StatusOr<Source>()> find_source;
+    // The caller's, as it takes the engine's rules.
+    std::function<absl::StatusOr<Membership>(const v1::SnapshotFile&)> read_membership;
     // False for files, which are read only once.
     bool can_change = true;
   };
-
-  // Called before each read, and never from two threads at once.
-  using FindSource = std::function<absl::StatusOr<Source>()>;
 
   struct Copy {
     Source source;
@@ -38,41 +38,31 @@ class ClusterReader {
     v1::InventoryResponse inventory;
   };
 
-  struct Reading {
-    // When it was tried.
-    absl::Time time;
-    // After a failure, `copy` is the last good one.
-    absl::Status status;
-    std::shared_ptr<const Copy> copy;
-  };
-
   // Fails if the first read does.
-  static absl::StatusOr<std::unique_ptr<ClusterReader>> Start(FindSource find_source);
+  static absl::StatusOr<std::unique_ptr<ClusterReader>> Start(Options options);
 
-  ClusterReader(const ClusterReader&) = delete;
-  ClusterReader& operator=(const ClusterReader&) = delete;
-  ~ClusterReader();
-
-  // Never waits for the engine.
-  Reading Latest();
+  // Neither waits for the engine. The first always has a value, and the second has none at first.
+  Poller<Copy>::Reading Latest();
+  Poller<Membership>::Reading LatestMembership() { return membership_.Latest(); }
 
   // Asks the engine, as the copy has no labels or annotations.
   absl::StatusOr<v1::NodeInventory> ReadNode(const std::string& name);
+  absl::StatusOr<v1::ExplainResponse> Explain(const v1::PodRef& pod);
 
  private:
-  explicit ClusterReader(FindSource find_source) : find_source_(std::move(find_source)) {}
+  explicit ClusterReader(Options options);
 
+  std::shared_ptr<const Client> client() { return copy_.Latest().value->source.client; }
+  absl::StatusOr<v1::InventoryResponse> ListNode(const std::string& name);
+  absl::StatusOr<v1::InventoryResponse> Ping();
   absl::StatusOr<Copy> ReadCopy() const;
-  // Returns how long to pause before the next read.
-  absl::Duration Refresh();
-  void RunRefreshLoop(absl::Duration pause);
+  absl::StatusOr<Membership> ReadMembership();
 
-  const FindSource find_source_;
-  absl::Mutex mutex_;
-  Reading latest_ ABSL_GUARDED_BY(mutex_);
-  bool was_asked_for_ ABSL_GUARDED_BY(mutex_) = false;
-  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
-  std::jthread refresher_;
+  const Options options_;
+  Poller<Copy> copy_;
+  Poller<Membership> membership_;
+  // Notices a hung engine long before a read of the copy times out.
+  Poller<v1::InventoryResponse> ping_;
 };
 
 }  // namespace berth

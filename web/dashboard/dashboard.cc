@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/strings/numbers.h"
@@ -10,6 +11,8 @@
 #include "base/listen_address.h"
 #include "google/protobuf/json/json.h"
 #include "web/dashboard/assets.h"
+#include "web/dashboard/cells.h"
+#include "web/dashboard/job_view.h"
 #include "web/dashboard/view.h"
 #include "web/theme.h"
 
@@ -35,9 +38,11 @@ bool NamesLoopback(const std::string& host) {
 
 std::optional<HttpResponse> FindFile(const std::string& path) {
   const std::map<std::string_view, std::string_view> files = {
-      {"/", kIndexHtml},       {"/theme.css", kThemeCss}, {"/dashboard.css", kDashboardCss},
-      {"/dom.js", kDomJs},     {"/main.js", kMainJs},     {"/map.js", kMapJs},
-      {"/nodes.js", kNodesJs}, {"/panels.js", kPanelsJs}, {"/words.js", kWordsJs}};
+      {"/", kIndexHtml},           {"/theme.css", kThemeCss}, {"/dashboard.css", kDashboardCss},
+      {"/dom.js", kDomJs},         {"/main.js", kMainJs},     {"/map.js", kMapJs},
+      {"/nodes.js", kNodesJs},     {"/panels.js", kPanelsJs}, {"/words.js", kWordsJs},
+      {"/address.js", kAddressJs}, {"/ask.js", kAskJs},       {"/detail.js", kDetailJs},
+      {"/job.js", kJobJs},         {"/queues.js", kQueuesJs}};
   const auto file = files.find(path);
   if (file == files.end()) return std::nullopt;
   std::string_view type = "html";
@@ -59,21 +64,47 @@ HttpResponse Json(const google::protobuf::Message& message) {
   return printed.ok() ? response : Failure(printed);
 }
 
-v1::DashboardView ViewFor(const HttpRequest& request, const ClusterReader::Reading& reading) {
-  const std::string id = absl::StrCat(absl::ToUnixNanos(reading.time));
+HttpResponse JsonOrFailure(const auto& answer) {
+  return answer.ok() ? Json(*answer) : Failure(answer.status());
+}
+
+int PageNumber(const std::string& text) {
+  int number = 0;
+  return absl::SimpleAtoi(text, &number) ? number : 1;
+}
+
+v1::DashboardView ViewFor(const HttpRequest& request, ClusterReader& reader) {
+  const ViewRequest wanted = {.search = request.Parameter("search"),
+                              .group = request.Parameter("group"),
+                              .node_page = PageNumber(request.Parameter("page")),
+                              .pending_page = PageNumber(request.Parameter("pending"))};
+  Poller<ClusterReader::Copy>::Reading reading = reader.Latest();
+  Poller<Membership>::Reading membership;
+  if (!wanted.group.empty()) membership = reader.LatestMembership();
+  const std::string id =
+      absl::StrCat(absl::ToUnixNanos(reading.time), "/", absl::ToUnixNanos(membership.time));
   v1::DashboardView view;
   if (request.Parameter("have") == id) {
     view.set_unchanged(true);
-    return view;
+  } else {
+    const ClusterReader::Copy& copy = *reading.value;
+    view = MakeView(copy.overview, copy.inventory, membership.value.get(), wanted);
+    view.set_reading(id);
+    view.set_source(copy.source.name);
+    view.set_awaits_membership(!wanted.group.empty() && !membership.value);
   }
-  int first_node = 0;
-  if (!absl::SimpleAtoi(request.Parameter("first"), &first_node)) first_node = 0;
-  const ClusterReader::Copy& copy = *reading.copy;
-  view = MakeView(copy.overview, copy.inventory, request.Parameter("search"), first_node);
-  view.set_reading(id);
-  view.set_source(copy.source.name);
+  reading.status.Update(membership.status);
   view.set_error(reading.status.message());
   return view;
+}
+
+absl::StatusOr<v1::ListedNode> ViewNode(const std::string& name, ClusterReader& reader) {
+  absl::StatusOr<v1::NodeInventory> node = reader.ReadNode(name);
+  if (!node.ok()) return node.status();
+  v1::ListedNode listed;
+  *listed.mutable_cells() = CellsOf(*node);
+  *listed.mutable_node() = *std::move(node);
+  return listed;
 }
 
 }  // namespace
@@ -83,11 +114,11 @@ HttpResponse AnswerDashboard(const HttpRequest& request, ClusterReader& reader) 
     return {.status = HttpResponse::kForbidden,
             .body = "the Host header is not loopback; open the page as localhost or 127.0.0.1\n"};
   }
-  if (request.path == "/api/view") return Json(ViewFor(request, reader.Latest()));
-  if (request.path == "/api/node") {
-    const absl::StatusOr<v1::NodeInventory> node = reader.ReadNode(request.Parameter("name"));
-    return node.ok() ? Json(*node) : Failure(node.status());
-  }
+  const std::string name = request.Parameter("name");
+  if (request.path == "/api/view") return Json(ViewFor(request, reader));
+  if (request.path == "/api/node") return JsonOrFailure(ViewNode(name, reader));
+  if (request.path == "/api/job") return JsonOrFailure(ViewGang(name, reader));
+  if (request.path == "/api/pod") return JsonOrFailure(ViewJobOf(name, reader));
   return FindFile(request.path).value_or(Failure(absl::NotFoundError("the dashboard is at /\n")));
 }
 

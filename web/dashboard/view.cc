@@ -1,88 +1,36 @@
 #include "web/dashboard/view.h"
 
 #include <algorithm>
-#include <cstdint>
-#include <initializer_list>
-#include <string>
+#include <cstddef>
+#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "absl/base/no_destructor.h"
 #include "absl/container/btree_map.h"
 #include "absl/container/btree_set.h"
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "web/dashboard/cells.h"
+#include "web/dashboard/pod_name.h"
+#include "web/dashboard/search.h"
 
 namespace berth {
 namespace {
 
 constexpr int kNodesPerPage = 12;
-constexpr int kListedPendingPods = 50;
-constexpr int kOutOfService = -1;
-constexpr int kFull = 100;
+constexpr int kPendingPodsPerPage = 50;
+// A label such as the host's name would make a group of each node.
+constexpr size_t kMostGroupsOffered = 1000;
 
-class Search {
- public:
-  explicit Search(std::string_view text)
-      : words_(absl::StrSplit(absl::AsciiStrToLower(text), ' ', absl::SkipEmpty())) {}
-
-  bool empty() const { return words_.empty(); }
-
-  bool Finds(std::initializer_list<std::string_view> facts) const {
-    const std::string text = absl::AsciiStrToLower(absl::StrJoin(facts, " "));
-    return std::ranges::all_of(
-        words_, [&](const std::string& word) { return absl::StrContains(text, word); });
-  }
-
- private:
-  std::vector<std::string> words_;
-};
-
-std::string NameOf(const v1::PodRef& pod) {
-  return absl::StrCat(pod.namespace_(), "/", pod.name());
-}
-
-// Only an idle card is at 0, and only a card with nothing left at 100.
-int PercentFull(const v1::DeviceInventory& card) {
-  if (card.state() != v1::DeviceInventory::STATE_IN_SERVICE) return kOutOfService;
-  const v1::DeviceAmounts& used = card.used();
-  const v1::DeviceAmounts& capacity = card.capacity();
-  if (used.slots() == 0) return 0;
-  const auto percent = [](int64_t part, int64_t whole) {
-    if (whole == 0) return 0;
-    const int64_t rounded_down = std::min<int64_t>(kFull * part / whole, 999);
-    return static_cast<int>(part > whole ? std::max<int64_t>(rounded_down, kFull + 1)
-                                         : rounded_down);
-  };
-  const int of_slots = percent(used.slots(), capacity.slots());
-  const bool slots_decide = of_slots >= kFull || (capacity.memory_mib() == 0 && used.cores() == 0);
-  return std::max({1, percent(used.memory_mib(), capacity.memory_mib()),
-                   percent(used.cores(), capacity.cores()), slots_decide ? of_slots : 0});
-}
-
-// The words of the map's legend, and the state's own name.
-std::string Condition(const v1::DeviceInventory& card) {
-  const int percent = PercentFull(card);
-  if (percent == kOutOfService) {
-    return absl::StrCat("out of service ", v1::DeviceInventory::State_Name(card.state()));
-  }
-  if (percent > kFull) return "overbooked";
-  if (percent == kFull) return "full";
-  return percent == 0 ? "idle" : "";
-}
-
-bool FindsCard(const Search& search, const v1::NodeInventory& node,
-               const v1::DeviceInventory& card) {
-  std::string residents;
-  for (const v1::Resident& resident : card.residents()) {
-    absl::StrAppend(&residents, NameOf(resident.pod()), " ", resident.queue(), " ",
-                    resident.priority_class_name(), " ", resident.profile(), " ");
-  }
-  return search.Finds({node.name(), node.cordoned() ? "cordoned" : "", card.id(), card.vendor(),
-                       card.model(), card.driver(), absl::StrJoin(card.claims(), " "),
-                       Condition(card), residents});
+v1::ListPage PageOf(size_t total, int size, int number) {
+  v1::ListPage page;
+  page.set_total(static_cast<int>(total));
+  page.set_number(std::clamp(number, 1, std::max(1, (page.total() + size - 1) / size)));
+  page.set_begin((page.number() - 1) * size);
+  page.set_end(std::min(page.begin() + size, page.total()));
+  return page;
 }
 
 std::string ModelsOf(const v1::NodeInventory& node) {
@@ -91,83 +39,184 @@ std::string ModelsOf(const v1::NodeInventory& node) {
   return absl::StrJoin(models, " + ");
 }
 
-v1::MapNode ToMapNode(const v1::NodeInventory& node, const Search& search) {
-  v1::MapNode drawn;
-  drawn.set_name(node.name());
-  for (const v1::DeviceInventory& card : node.devices()) {
-    drawn.add_percents(PercentFull(card));
-    if (!search.empty()) drawn.add_matches(FindsCard(search, node, card));
+// Each node's group, or null for its models.
+const Membership::ByNode* FindGroups(const Membership& membership, std::string_view group) {
+  static const absl::NoDestructor<Membership::ByNode> kNone;
+  const bool is_label = absl::ConsumePrefix(&group, "label:");
+  if (!is_label && group != "rack") return nullptr;
+  if (!is_label && !membership.hyper_nodes.empty()) return &membership.hyper_nodes;
+  const Search rack("rack");
+  for (const auto& [key, values] : membership.node_labels) {
+    if (is_label ? key == group : rack.Finds({key})) return &values;
   }
-  return drawn;
+  return kNone.get();
 }
 
-void AddMap(absl::btree_map<std::string, v1::MapGroup> groups, v1::DashboardView& view) {
-  for (auto& [model, group] : groups) {
-    group.set_model(model);
-    *view.add_map() = std::move(group);
-  }
-  std::stable_sort(view.mutable_map()->pointer_begin(), view.mutable_map()->pointer_end(),
-                   [](const v1::MapGroup* a, const v1::MapGroup* b) {
-                     return a->nodes_size() > b->nodes_size();
-                   });
-}
-
-void AddPage(const std::vector<const v1::NodeInventory*>& found, const Search& search,
-             int first_node, v1::DashboardView& view) {
-  const int count = static_cast<int>(found.size());
-  const int last_page = std::max(0, count - 1) / kNodesPerPage * kNodesPerPage;
-  view.set_matching_nodes(count);
-  view.set_page_size(kNodesPerPage);
-  view.set_first_node(std::clamp(first_node, 0, last_page));
-  for (int i = view.first_node(); i < count && view.nodes_size() < kNodesPerPage; ++i) {
-    v1::ListedNode& listed = *view.add_nodes();
-    *listed.mutable_node() = *found[i];
-    *listed.mutable_matches() = ToMapNode(*found[i], search).matches();
+void OfferLabels(const Membership& membership, v1::DashboardView& view) {
+  for (const auto& [key, by_node] : membership.node_labels) {
+    absl::btree_set<std::string_view> values;
+    for (const auto& [node, value] : by_node) values.insert(value);
+    if (values.size() <= kMostGroupsOffered) view.add_node_labels(key);
   }
 }
 
-v1::OverviewResponse Narrowed(const v1::OverviewResponse& overview, const Search& search) {
-  v1::OverviewResponse narrowed = overview;
-  narrowed.clear_queues();
-  narrowed.clear_pending_pods();
-  for (const v1::QueueUse& queue : overview.queues()) {
-    if (search.Finds({queue.name(), queue.parent()})) *narrowed.add_queues() = queue;
-  }
+// The engine lists no queue unless one is described, though every pod is then in `default`.
+v1::QueueUse UndescribedQueue(const v1::OverviewResponse& overview) {
+  v1::QueueUse queue;
+  queue.set_name("default");
   for (const v1::PendingPod& pod : overview.pending_pods()) {
-    if (narrowed.pending_pods_size() == kListedPendingPods) break;
-    if (search.Finds({NameOf(pod.pod()), pod.queue(), pod.gang(), pod.reason()})) {
-      *narrowed.add_pending_pods() = pod;
+    if (pod.queue() == queue.name()) queue.set_pending_pods(queue.pending_pods() + 1);
+  }
+  return queue;
+}
+
+class ViewBuilder {
+ public:
+  ViewBuilder(const v1::OverviewResponse& overview, const Membership* membership,
+              const ViewRequest& request)
+      : overview_(overview),
+        request_(request),
+        search_(request.search, AllStates()),
+        groups_(membership == nullptr ? nullptr : FindGroups(*membership, request.group)) {
+    for (const v1::QueueUse& queue : overview.queues()) parents_[queue.name()] = queue.parent();
+    if (membership != nullptr) OfferLabels(*membership, view_);
+  }
+
+  v1::DashboardView Run(const v1::InventoryResponse& inventory) && {
+    *view_.mutable_overview() = overview_;
+    ListQueues();
+    ListPendingPods();
+    ListNodes(inventory);
+    return std::move(view_);
+  }
+
+ private:
+  using Names = std::vector<std::string_view>;
+
+  void AddWithAncestors(std::string_view queue, Names& names) const {
+    while (!queue.empty()) {
+      names.push_back(queue);
+      const auto parent = parents_.find(queue);
+      queue = parent == parents_.end() ? "" : parent->second;
     }
   }
-  return narrowed;
-}
+
+  void ListQueues() {
+    auto& queues = *view_.mutable_overview()->mutable_queues();
+    if (queues.empty() && overview_.ready()) *queues.Add() = UndescribedQueue(overview_);
+    // A queue has no state, so it may be named like one.
+    const Search search(request_.search);
+    const auto is_unwanted = [&](const v1::QueueUse& queue) {
+      Names names;
+      AddWithAncestors(queue.name(), names);
+      return !search.Finds(names);
+    };
+    queues.erase(std::remove_if(queues.begin(), queues.end(), is_unwanted), queues.end());
+  }
+
+  void ListPendingPods() {
+    std::vector<const v1::PendingPod*> found;
+    for (const v1::PendingPod& pod : overview_.pending_pods()) {
+      const std::string name = PodName(pod.pod());
+      Names names = {name, pod.gang()};
+      AddWithAncestors(pod.queue(), names);
+      if (search_.Finds(names, {pod.reason()})) found.push_back(&pod);
+    }
+    const v1::ListPage& page = *view_.mutable_pending_page() =
+        PageOf(found.size(), kPendingPodsPerPage, request_.pending_page);
+    view_.set_searched_pending_pods(overview_.pending_pods_size());
+    view_.mutable_overview()->clear_pending_pods();
+    for (int i = page.begin(); i < page.end(); ++i)
+      *view_.mutable_overview()->add_pending_pods() = *found[i];
+  }
+
+  // Empty if the map is grouped by model.
+  std::string_view GroupOf(const v1::NodeInventory& node) const {
+    if (groups_ == nullptr) return "";
+    const auto found = groups_->find(node.name());
+    return found == groups_->end() ? std::string_view() : found->second;
+  }
+
+  bool FindsCard(const v1::NodeInventory& node, const v1::DeviceInventory& card) const {
+    Names names = {node.name(),   GroupOf(node), card.id(),
+                   card.vendor(), card.model(),  card.driver()};
+    names.insert(names.end(), card.claims().begin(), card.claims().end());
+    std::vector<std::string> pods;
+    for (const v1::Resident& resident : card.residents()) {
+      pods.push_back(PodName(resident.pod()));
+      names.insert(names.end(), {resident.priority_class_name(), resident.profile()});
+      AddWithAncestors(resident.queue(), names);
+    }
+    names.insert(names.end(), pods.begin(), pods.end());
+    return search_.Finds(names, StatesOf(node, &card));
+  }
+
+  // Unless it is sought, it is listed only if it may have cards that could not be read.
+  bool FindsCardless(const v1::NodeInventory& node) const {
+    if (search_.empty()) return !node.problems().empty();
+    return search_.Finds({node.name(), GroupOf(node)}, StatesOf(node, nullptr));
+  }
+
+  v1::MapNode SearchedCellsOf(const v1::NodeInventory& node) const {
+    v1::MapNode cells = CellsOf(node);
+    if (search_.empty()) return cells;
+    for (const v1::DeviceInventory& card : node.devices()) cells.add_matches(FindsCard(node, card));
+    return cells;
+  }
+
+  void ListNodes(const v1::InventoryResponse& inventory) {
+    absl::btree_map<std::string, v1::MapGroup> map;
+    std::vector<const v1::NodeInventory*> found;
+    for (const v1::NodeInventory& node : inventory.nodes()) {
+      if (node.devices().empty()) {
+        if (FindsCardless(node)) found.push_back(&node);
+        continue;
+      }
+      v1::MapNode cells = SearchedCellsOf(node);
+      const int cards =
+          search_.empty() ? node.devices_size() : std::ranges::count(cells.matches(), true);
+      view_.set_matching_cards(view_.matching_cards() + cards);
+      if (cards > 0) found.push_back(&node);
+      *map[groups_ == nullptr ? ModelsOf(node) : std::string(GroupOf(node))].add_nodes() =
+          std::move(cells);
+    }
+    AddMap(std::move(map));
+    const v1::ListPage& page = *view_.mutable_node_page() =
+        PageOf(found.size(), kNodesPerPage, request_.node_page);
+    for (int i = page.begin(); i < page.end(); ++i) {
+      v1::ListedNode& listed = *view_.add_nodes();
+      *listed.mutable_node() = *found[i];
+      *listed.mutable_cells() = SearchedCellsOf(*found[i]);
+    }
+  }
+
+  // Models go by size. Other groups go by name, with the nodes that are in none last.
+  void AddMap(absl::btree_map<std::string, v1::MapGroup> map) {
+    for (auto& [name, group] : map) {
+      group.set_name(name);
+      *view_.add_map() = std::move(group);
+    }
+    std::stable_sort(view_.mutable_map()->pointer_begin(), view_.mutable_map()->pointer_end(),
+                     [&](const v1::MapGroup* a, const v1::MapGroup* b) {
+                       return groups_ == nullptr ? a->nodes_size() > b->nodes_size()
+                                                 : !a->name().empty() && b->name().empty();
+                     });
+  }
+
+  const v1::OverviewResponse& overview_;
+  const ViewRequest& request_;
+  const Search search_;
+  const Membership::ByNode* const groups_;
+  absl::flat_hash_map<std::string_view, std::string_view> parents_;
+  v1::DashboardView view_;
+};
 
 }  // namespace
 
 v1::DashboardView MakeView(const v1::OverviewResponse& overview,
-                           const v1::InventoryResponse& inventory, std::string_view search,
-                           int first_node) {
-  const Search words(search);
-  v1::DashboardView view;
-  *view.mutable_overview() = Narrowed(overview, words);
-  absl::btree_map<std::string, v1::MapGroup> groups;
-  std::vector<const v1::NodeInventory*> found;
-  for (const v1::NodeInventory& node : inventory.nodes()) {
-    if (node.devices().empty()) {
-      // It may be a node whose cards could not be read.
-      if (!node.problems().empty() && words.Finds({node.name()})) found.push_back(&node);
-      continue;
-    }
-    v1::MapNode drawn = ToMapNode(node, words);
-    const int cards =
-        words.empty() ? node.devices_size() : std::ranges::count(drawn.matches(), true);
-    view.set_matching_cards(view.matching_cards() + cards);
-    if (cards > 0) found.push_back(&node);
-    *groups[ModelsOf(node)].add_nodes() = std::move(drawn);
-  }
-  AddMap(std::move(groups), view);
-  AddPage(found, words, first_node, view);
-  return view;
+                           const v1::InventoryResponse& inventory, const Membership* membership,
+                           const ViewRequest& request) {
+  return ViewBuilder(overview, membership, request).Run(inventory);
 }
 
 }  // namespace berth

@@ -1,20 +1,27 @@
 #ifndef BERTH_WEB_DASHBOARD_VIEW_H_
 #define BERTH_WEB_DASHBOARD_VIEW_H_
 
-#include <string_view>
+#include <string>
 
 #include "berth/v1/dashboard.pb.h"
 #include "berth/v1/inspector.pb.h"
+#include "web/dashboard/membership.h"
 
 namespace berth {
 
-// What the page shows for a search, with the matching nodes from position `first_node` on.
-//
-// A card, queue or pending pod matches if each word of `search` is part of something said about
-// it, in any letter case.
+struct ViewRequest {
+  std::string search;
+  // "rack", or "label:" and a key. With any other the map is grouped by model.
+  std::string group;
+  // A number past either end of a list stands for the page at that end.
+  int node_page = 1;
+  int pending_page = 1;
+};
+
+// What the page shows. Without `membership` the map is grouped by model.
 v1::DashboardView MakeView(const v1::OverviewResponse& overview,
-                           const v1::InventoryResponse& inventory, std::string_view search,
-                           int first_node);
+                           const v1::InventoryResponse& inventory, const Membership* membership,
+                           const ViewRequest& request);
 
 }  // namespace berth
 

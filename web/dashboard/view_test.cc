@@ -22,7 +22,7 @@ class View : public testing::Test {
   }
 
   v1::MapNode Drawn(const std::string& search) const {
-    return MakeView({}, inventory, search, 0).map(0).nodes(0);
+    return MakeView({}, inventory, nullptr, {.search = search}).map(0).nodes(0);
   }
 
   v1::InventoryResponse inventory;
@@ -38,7 +38,8 @@ TEST_F(View, RoundingNeverHidesAResidentOrAnOverbooking) {
   AddCard("state: STATE_UNHEALTHY used {memory_mib: 8000 slots: 1}");
   AddCard("used {slots: 5}");
   inventory.mutable_nodes(0)->mutable_devices(7)->mutable_capacity()->clear_memory_mib();
-  EXPECT_THAT(Drawn("").percents(), ElementsAre(0, 1, 60, 99, 100, 101, -1, 50));
+  EXPECT_THAT(Drawn("").percents(), ElementsAre(0, 1, 60, 99, 100, 101, 50, 50));
+  EXPECT_THAT(Drawn("").out_of_service(), ElementsAre(6));
 }
 
 TEST_F(View, EveryWordMustBeTrueOfTheSameCard) {
@@ -49,17 +50,28 @@ TEST_F(View, EveryWordMustBeTrueOfTheSameCard) {
   EXPECT_THAT(Drawn(" IDLE  t4 ").matches(), ElementsAre(false, true, false));
   EXPECT_THAT(Drawn("ml/a n1").matches(), ElementsAre(true, false, false));
   EXPECT_THAT(Drawn("unhealthy").matches(), ElementsAre(false, false, true));
-  EXPECT_EQ(MakeView({}, inventory, "ml/a a10", 0).matching_nodes(), 0);
+  EXPECT_THAT(Drawn("ml/a a10").matches(), ElementsAre(false, false, false));
+}
+
+TEST_F(View, ATermIsAWordAPhraseOrAPrefix) {
+  AddCard(R"(model: "NVIDIA A10" used {slots: 1} residents {pod {name: "out-of-service"}})");
+  AddCard(R"(model: "A100 NVIDIA" state: STATE_NODE_NOT_READY)");
+  for (const char* first : {"a10", R"("nvidia a10")", R"("nvidia a10)", "out-of-service"})
+    EXPECT_THAT(Drawn(first).matches(), ElementsAre(true, false)) << first;
+  for (const char* second : {"out of service", R"("Out of service" a100)", "not ready", "a100*"})
+    EXPECT_THAT(Drawn(second).matches(), ElementsAre(false, true)) << second;
+  EXPECT_THAT(Drawn("a1*").matches(), ElementsAre(true, true));
+  EXPECT_THAT(Drawn(R"( "" * ")").matches(), ElementsAre());
 }
 
 TEST_F(View, APagePastTheEndIsTheLastOne) {
   for (int i = 0; i < 14; ++i) inventory.add_nodes()->add_devices();
   inventory.add_nodes()->set_name("without cards");
   inventory.add_nodes()->add_problems("its cards are unreadable");
-  const v1::DashboardView view = MakeView({}, inventory, "", 500);
-  EXPECT_EQ(view.first_node(), 12);
+  const v1::DashboardView view = MakeView({}, inventory, nullptr, {.node_page = 500});
+  EXPECT_EQ(view.node_page().begin(), 12);
   EXPECT_EQ(view.nodes_size(), 3);
-  EXPECT_EQ(MakeView({}, inventory, "", -5).first_node(), 0);
+  EXPECT_EQ(MakeView({}, inventory, nullptr, {.node_page = -5}).node_page().begin(), 0);
 }
 
 }  // namespace

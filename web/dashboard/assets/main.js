@@ -1,65 +1,90 @@
-// Asks the command for a view of the cluster, and keeps the page in step with it.
+// Asks the command for the view that the address names, and keeps the page in step with it.
 
-import { byId } from "./dom.js";
+import { amend, chosen, followAddress, go } from "./address.js";
+import { AWAITING_MS, ask } from "./ask.js";
+import { refreshDetail, showChosenDetail } from "./detail.js";
+import { byId, keyed, show } from "./dom.js";
 import { showMap } from "./map.js";
-import { openNode, showNodes } from "./nodes.js";
-import {
-  cardCount,
-  pendingCount,
-  showPending,
-  showQueues,
-  showStranded,
-  showTotals,
-} from "./panels.js";
+import { showNodes } from "./nodes.js";
+import { cardCount, pendingCount, showPending, showStranded, showTotals } from "./panels.js";
+import { showQueues } from "./queues.js";
 import { joined, number } from "./words.js";
 
 const POLL_MS = 1000;
-const TYPING_MS = 120;
+const TYPING_MS = 60;
+const VIEW_KEYS = ["search", "group", "page", "pending"];
+const LABEL = "label:";
 
 let view;
 let viewIsFor = "";
-let firstNode = 0;
 let latestRequest = 0;
 let timer;
 
-// The search is in the address, so a view can be bookmarked.
-byId("search").value = new URLSearchParams(location.search).get("search") ?? "";
-
-async function ask(path, parameters) {
-  const response = await fetch(`${path}?${new URLSearchParams(parameters)}`).catch(() => {
-    throw new Error("berth dashboard does not answer. Start it again.");
-  });
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
-}
-
-const chooseNode = (name) => openNode(name, ask("api/node", { name }));
-
+// The dialog has a copy, as it covers the page's.
 function showProblem(text) {
-  byId("problem").textContent = text;
-  byId("problem").hidden = !text;
+  for (const banner of document.querySelectorAll(".problem")) {
+    if (banner.textContent !== text) banner.textContent = text;
+    banner.hidden = !text;
+  }
 }
 
-function problemOf({ error, overview }) {
+function problemOf(error) {
   if (error) return `What you see is out of date: ${error}`;
-  return overview.ready ? "" : "The engine is still waiting for a whole snapshot of the cluster.";
+  if (view.overview.ready) return "";
+  return "The engine is still waiting for a whole snapshot of the cluster.";
+}
+
+// Returns the words for which part of the list is shown.
+function showPager(id, key, page) {
+  const isPart = page.end - page.begin < page.total;
+  const [previous, next] = byId(id).children;
+  const turnTo = (wanted) => () => go({ [key]: wanted > 1 && wanted });
+  byId(id).hidden = !isPart;
+  Object.assign(previous, { disabled: page.begin === 0, onclick: turnTo(page.number - 1) });
+  Object.assign(next, { disabled: page.end === page.total, onclick: turnTo(page.number + 1) });
+  const range = isPart ? `${number(page.begin + 1)} to ${number(page.end)} of ` : "";
+  return range + number(page.total);
 }
 
 function showCounts() {
-  const { overview, nodes, matchingCards, matchingNodes } = view;
-  const outOf = (some, all) => (some < all ? `${number(some)} of ${number(all)}` : number(all));
-  byId("card-count").textContent = outOf(matchingCards, cardCount(overview));
-  byId("pending-count").textContent = outOf(overview.pendingPods.length, pendingCount(overview));
-  const end = firstNode + nodes.length;
-  const range =
-    nodes.length < matchingNodes ? `${number(firstNode + 1)} to ${number(end)} of ` : "";
+  const { overview, matchingCards, searchedPendingPods } = view;
+  const cards = cardCount(overview);
+  byId("card-count").textContent =
+    (matchingCards < cards ? `${number(matchingCards)} of ` : "") + number(cards);
   byId("node-count").textContent = joined(
-    range + number(matchingNodes),
-    "a bar is a card's memory",
+    showPager("node-pager", "page", view.nodePage),
+    "a bar is a card's memory or compute",
   );
-  byId("pager").hidden = !range;
-  byId("previous").disabled = firstNode === 0;
-  byId("next").disabled = end >= matchingNodes;
+  byId("pending-count").textContent = joined(
+    showPager("pending-pager", "pending", view.pendingPage),
+    searchedPendingPods < pendingCount(overview) &&
+      `among the first ${number(searchedPendingPods)}`,
+  );
+}
+
+function showGroups() {
+  const group = chosen("group");
+  const labels = new Set(view.nodeLabels);
+  if (group.startsWith(LABEL)) labels.add(group.slice(LABEL.length));
+  const options = [
+    ["model", ""],
+    [group ? "rack" : "rack or label", "rack"],
+    ...[...labels].map((key) => [`label ${key}`, LABEL + key]),
+  ];
+  show(
+    "group",
+    options.map(([text, value]) => keyed(value, new Option(text, value))),
+  );
+  byId("group").value = group;
+}
+
+function drawMap() {
+  if (!view) return;
+  const group = view.awaitsMembership ? "" : chosen("group");
+  const unnamed = group === "rack" ? "In no rack" : "Without the label";
+  byId("map").classList.toggle("grouped", group !== "");
+  byId("map").ariaBusy = String(view.awaitsMembership);
+  showMap(view.map, group ? unnamed : "Unknown model", (node) => go({ node }));
 }
 
 function showView() {
@@ -67,12 +92,13 @@ function showView() {
   const time = overview.time && `as of ${new Date(overview.time).toLocaleTimeString()}`;
   byId("source").textContent = joined(view.source, time);
   showCounts();
+  showGroups();
   showTotals(overview);
   showNodes(view.nodes);
   showQueues(overview.queues);
   showPending(overview);
   showStranded(overview.stranded);
-  showMap(view.map, chooseNode);
+  drawMap();
 }
 
 function refreshIn(milliseconds) {
@@ -85,43 +111,41 @@ function refreshIn(milliseconds) {
 async function refresh() {
   if (document.hidden) return;
   const request = latestRequest;
-  const search = byId("search").value;
-  const wanted = `${firstNode} ${search}`;
+  const parameters = Object.fromEntries(VIEW_KEYS.map((key) => [key, chosen(key)]));
+  const wanted = JSON.stringify(parameters);
   const have = wanted === viewIsFor ? view.reading : "";
   try {
-    const answer = await ask("api/view", { search, first: firstNode, have });
+    const answer = await ask("view", { ...parameters, have }, showProblem);
     if (request !== latestRequest) return;
     if (!answer.unchanged) {
-      [view, viewIsFor, firstNode] = [answer, wanted, answer.firstNode];
+      if (view && answer.reading !== view.reading) refreshDetail();
+      [view, viewIsFor] = [answer, wanted];
       showView();
     }
-    showProblem(problemOf(view));
+    byId("results").ariaBusy = "false";
+    showProblem(problemOf(answer.error));
   } catch (error) {
     showProblem(error.message);
   }
-  refreshIn(POLL_MS);
-}
-
-function turnPage(direction) {
-  firstNode = Math.max(0, firstNode + direction * view.pageSize);
-  refreshIn(0);
+  refreshIn(view?.awaitsMembership ? AWAITING_MS : POLL_MS);
 }
 
 byId("search").oninput = ({ target: { value: search } }) => {
-  firstNode = 0;
-  history.replaceState(null, "", search ? `?${new URLSearchParams({ search })}` : ".");
+  amend({ search, page: "", pending: "" });
+  byId("results").ariaBusy = "true";
   refreshIn(TYPING_MS);
 };
-byId("previous").onclick = () => turnPage(-1);
-byId("next").onclick = () => turnPage(1);
+byId("group").onchange = ({ target: { value: group } }) => go({ group });
+byId("pending-pager").onclick = () => byId("pending").scrollTo(0, 0);
 byId("nodes").onclick = ({ target }) => {
-  const name = target.closest("article")?.querySelector(".node-name");
-  if (name) chooseNode(name.textContent);
+  if (!target.closest("a")) target.closest("article")?.querySelector("a").click();
 };
 document.onvisibilitychange = () => refreshIn(0);
+addEventListener("resize", drawMap);
+matchMedia("(prefers-color-scheme: dark)").onchange = drawMap;
 
-const redrawMap = () => view && showMap(view.map, chooseNode);
-addEventListener("resize", redrawMap);
-matchMedia("(prefers-color-scheme: dark)").onchange = redrawMap;
-
-refreshIn(0);
+followAddress(() => {
+  byId("search").value = chosen("search");
+  showChosenDetail();
+  refreshIn(0);
+});

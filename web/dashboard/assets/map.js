@@ -3,24 +3,26 @@
 import { byId, element, show, withVariable } from "./dom.js";
 import { counted, sum } from "./words.js";
 
-const OUT_OF_SERVICE = -1;
+const FULL = 100;
+
+export const isOverbooked = (percent) => percent > FULL;
 
 // A card gets the first shade whose `upTo` is not below its percentage.
 const SHADES = [
-  { upTo: OUT_OF_SERVICE, colour: "--closed", label: "out of service" },
-  { upTo: 0, colour: "--idle", label: "idle" },
+  { upTo: 0, colour: "--unused", label: "idle" },
   { upTo: 33, colour: "--fill-1", label: "to 33%" },
   { upTo: 66, colour: "--fill-2", label: "to 66%" },
   { upTo: 99, colour: "--fill-3", label: "to 99%" },
-  { upTo: 100, colour: "--fill-4", label: "full" },
+  { upTo: FULL, colour: "--fill-4", label: "full" },
   { upTo: Number.POSITIVE_INFINITY, colour: "--overbooked", label: "overbooked" },
 ];
+const OUT_OF_SERVICE = { colour: "--closed", label: "out of service" };
+const UNMATCHED = { colour: "--idle", label: "no match" };
 
 // The side of a cell, in pixels, is what fits all cards in about this area.
 const MAP_AREA = 200_000;
 const SMALLEST_CELL = 3;
 const LARGEST_CELL = 24;
-const UNMATCHED_OPACITY = 0.15;
 
 const cardsOf = (group) => sum(group.nodes, (node) => node.percents.length);
 
@@ -39,10 +41,28 @@ function layOut(nodes, cell, room) {
       (node % perRow) * blockWidth + (card % across) * cell,
       Math.floor(node / perRow) * blockHeight + Math.floor(card / across) * cell,
       cell - cellGap,
-      cell - cellGap,
     ],
     nodeAt: (x, y) => nodes[Math.floor(y / blockHeight) * perRow + Math.floor(x / blockWidth)],
   };
+}
+
+function paintCard(pen, colours, node, card, [x, y, side]) {
+  const fill = (shade, ...rectangle) => {
+    pen.fillStyle = colours.get(shade);
+    pen.fillRect(...rectangle);
+  };
+  if (node.matches[card] === false) {
+    // Smaller as well as grey, so that a match of any shade stands out.
+    const inset = Math.floor(side / 3);
+    fill(UNMATCHED, x + inset, y + inset, side - 2 * inset, side - 2 * inset);
+    return;
+  }
+  const percent = node.percents[card];
+  const shade = SHADES.find(({ upTo }) => percent <= upTo);
+  fill(shade, x, y, side, side);
+  if (!node.outOfService.includes(card)) return;
+  const top = isOverbooked(percent) ? Math.ceil(side / 2) : 0;
+  fill(OUT_OF_SERVICE, x, y + top, side, side - top);
 }
 
 function paint(nodes, layout, colours) {
@@ -53,11 +73,9 @@ function paint(nodes, layout, colours) {
   const pen = canvas.getContext("2d");
   pen.scale(devicePixelRatio, devicePixelRatio);
   nodes.forEach((node, position) => {
-    node.percents.forEach((percent, card) => {
-      pen.fillStyle = colours[SHADES.findIndex((shade) => percent <= shade.upTo)];
-      pen.globalAlpha = node.matches[card] === false ? UNMATCHED_OPACITY : 1;
-      pen.fillRect(...layout.cellOf(position, card));
-    });
+    for (const card of node.percents.keys()) {
+      paintCard(pen, colours, node, card, layout.cellOf(position, card));
+    }
   });
   return canvas;
 }
@@ -66,8 +84,8 @@ function showTooltip(node, event) {
   const tooltip = byId("tooltip");
   tooltip.hidden = !node;
   if (!node) return;
-  const cards = node.percents.map((percent) =>
-    percent === OUT_OF_SERVICE ? "out" : `${percent}%`,
+  const cards = node.percents.map(
+    (percent, card) => `${percent}%${node.outOfService.includes(card) ? "\u00a0(out)" : ""}`,
   );
   tooltip.replaceChildren(element("strong", node.name), element("div", cards.join(" ")));
   tooltip.style.left = `${Math.min(event.clientX + 12, innerWidth - tooltip.offsetWidth - 20)}px`;
@@ -75,22 +93,26 @@ function showTooltip(node, event) {
 }
 
 // Returns the colours as the browser resolved them, which a canvas needs.
-function showLegend() {
+function showLegend(isSearched) {
+  const shades = [...SHADES, OUT_OF_SERVICE, ...(isSearched ? [UNMATCHED] : [])];
   const swatch = (shade) => withVariable(element("i.swatch"), "--colour", `var(${shade.colour})`);
+  byId("map-legend").classList.toggle("searched", isSearched);
   show(
     "map-legend",
-    SHADES.map((shade) => element("span", swatch(shade), shade.label)),
+    shades.map((shade) => element("span", swatch(shade), shade.label)),
   );
-  const swatches = [...byId("map-legend").querySelectorAll(".swatch")];
-  return swatches.map((shown) => getComputedStyle(shown).backgroundColor);
+  const swatches = byId("map-legend").querySelectorAll(".swatch");
+  return new Map(shades.map((shade, i) => [shade, getComputedStyle(swatches[i]).backgroundColor]));
 }
 
-export function showMap(groups, onChoose) {
-  const colours = showLegend();
+/** `unnamed` is the title of the nodes that are in no group. */
+export function showMap(groups, unnamed, onChoose) {
+  const colours = showLegend(groups[0]?.nodes[0].matches.length > 0);
+  const room = byId("map").clientWidth;
   const fitting = Math.floor(Math.sqrt(MAP_AREA / sum(groups, cardsOf)));
   const cell = Math.max(SMALLEST_CELL, Math.min(LARGEST_CELL, fitting));
   const sections = groups.map((group) => {
-    const layout = layOut(group.nodes, cell, byId("map").clientWidth);
+    const layout = layOut(group.nodes, cell, room);
     const canvas = paint(group.nodes, layout, colours);
     const size = `${counted(cardsOf(group), "card")} on ${counted(group.nodes.length, "node")}`;
     canvas.role = "img";
@@ -102,7 +124,7 @@ export function showMap(groups, onChoose) {
       showTooltip();
       if (nodeUnder(event)) onChoose(nodeUnder(event).name);
     };
-    const title = element("span", group.model || "Unknown model");
+    const title = element("span", group.name || unnamed);
     return element("div", element("h3", title, " ", element("span.faint", size)), canvas);
   });
   byId("map").replaceChildren(...sections);

@@ -1,6 +1,8 @@
 // Shows the pods on each card: as tiles for a page of nodes, and as tables for one node.
 
-import { byId, element, part, show } from "./dom.js";
+import { link } from "./address.js";
+import { element, heading, keyed, part, row, show, table } from "./dom.js";
+import { isOverbooked } from "./map.js";
 import { enumWords, joined, modelName, number, percent, podName, quantity } from "./words.js";
 
 const stateOf = (card) => card.state !== "STATE_IN_SERVICE" && enumWords(card.state);
@@ -15,15 +17,24 @@ const nameOf = (card) => card.id || card.parts || "Plain card";
 const isSized = (card) => !isWhole(card) && card.capacity.memoryMib > 0;
 
 const memoryOf = (card, { memoryMib }) =>
-  isWhole(card) ? "all" : memoryMib > 0 && `${number(memoryMib)} MiB`;
+  isWhole(card) ? "all" : memoryMib > 0 && `${number(memoryMib)}\u00a0MiB`;
 
 // Vendors count compute in units of their own.
 const computeOf = (card, { cores }) => cores > 0 && percent(cores, card.capacity.cores);
 
+// A bar shows what the card has less left of, as the map does.
 function extentOf(card, resident) {
-  if (isSized(card)) return [resident.memoryMib, card.capacity.memoryMib];
-  return resident.cores > 0 ? [resident.cores, card.capacity.cores] : [1, card.capacity.slots];
+  const { used, capacity } = card;
+  const computeIsFuller = used.cores * capacity.memoryMib > used.memoryMib * capacity.cores;
+  if (isSized(card) && !computeIsFuller) return [resident.memoryMib, capacity.memoryMib];
+  const byCompute = resident.cores > 0 || isSized(card);
+  return byCompute ? [resident.cores, capacity.cores] : [1, capacity.slots];
 }
+
+const marksOf = (card, percentFull) => [
+  isOverbooked(percentFull) && element("span.state.overbooked", "overbooked"),
+  stateOf(card) && element("span.state", stateOf(card)),
+];
 
 const problemsOf = (node) => node.problems.map((problem) => element("p.faint.danger", problem));
 
@@ -40,34 +51,29 @@ function residentSegment(card, resident) {
   return segment;
 }
 
-function cardRow(card, isMatch) {
-  const state = stateOf(card);
+function cardRow(card, percentFull, isMatch) {
+  const match = isMatch ? ".matched" : ".unmatched";
   return element(
-    isMatch ? "div.card" : "div.card.unmatched",
+    `div.card${isMatch === undefined ? "" : match}`,
     element("span.faint", String(card.index)),
     element(
       "div.residents",
       ...card.residents.map((resident) => residentSegment(card, resident)),
-      state && element("span.state", state),
+      ...marksOf(card, percentFull),
       isClaimedAlone(card) && element("span.state", "claimed, with no pod"),
     ),
   );
 }
 
-function tile({ node, matches }) {
-  const name = element("button.node-name", node.name);
-  name.type = "button";
-  const models = [...new Set(node.devices.map(modelName))].join(", ");
-  return element(
+function tile({ node, cells }) {
+  const models = [...new Set(node.devices.map(modelName))].join(", ") || "no cards";
+  const article = element(
     "article",
-    element(
-      "div.heading",
-      name,
-      element("span.faint", joined(node.cordoned && "cordoned", models)),
-    ),
-    ...node.devices.map((card, i) => cardRow(card, matches[i] !== false)),
+    heading(link("a.node-name", "node", node.name), joined(node.cordoned && "cordoned", models)),
+    ...node.devices.map((card, i) => cardRow(card, cells.percents[i], cells.matches[i])),
     ...problemsOf(node),
   );
+  return keyed(node.name, article);
 }
 
 export const showNodes = (nodes) => show("nodes", nodes.map(tile), "No node to show.");
@@ -76,7 +82,7 @@ function entries(title, map) {
   const pairs = Object.entries(map).sort();
   const list = pairs.flatMap(([key, value]) => [element("dt", key), element("dd", value)]);
   const summary = element("summary.faint", `${title} (${pairs.length})`);
-  return pairs.length > 0 && element("details", summary, element("dl", ...list));
+  return pairs.length > 0 && keyed(title, element("details", summary, element("dl", ...list)));
 }
 
 function residentRow(card, resident) {
@@ -85,23 +91,23 @@ function residentRow(card, resident) {
     resident.profile && `profile ${resident.profile}`,
     resident.reserved ? "reserved while it waits" : !resident.bound && "not yet bound",
   );
-  return element(
-    "tr",
-    element(
-      "td",
-      element("span", podName(resident.pod)),
+  const name = podName(resident.pod);
+  return row(
+    `${name} ${resident.container}`,
+    [
+      link("a", "pod", name),
       element("div.faint", notes),
       entries("Labels", resident.labels),
       entries("Annotations", resident.annotations),
-    ),
-    element("td", memoryOf(card, resident)),
-    element("td", computeOf(card, resident)),
-    element("td", resident.queue),
-    element("td", joined(String(resident.priority), resident.priorityClassName)),
+    ],
+    memoryOf(card, resident),
+    computeOf(card, resident),
+    resident.queue,
+    joined(String(resident.priority), resident.priorityClassName),
   );
 }
 
-function cardSection(card) {
+function cardSection(card, percentFull) {
   const { used, capacity } = card;
   const facts = joined(
     modelName(card),
@@ -111,24 +117,16 @@ function cardSection(card) {
     card.claims.length > 0 && `claims ${card.claims.join(", ")}`,
     card.residents.length + card.claims.length === 0 && "idle",
   );
-  const columns = ["Pod", "Memory", "Compute", "Queue", "Priority"];
-  const table = element(
-    "table",
-    element("thead", element("tr", ...columns.map((title) => element("th", title)))),
-    element("tbody", ...card.residents.map((resident) => residentRow(card, resident))),
-  );
+  const title = element("h3", element("span", nameOf(card)), ...marksOf(card, percentFull));
+  const rows = card.residents.map((resident) => residentRow(card, resident));
   return element(
     "section",
-    element(
-      "div.heading",
-      element("h3", element("span", nameOf(card)), " ", element("span.warning", stateOf(card))),
-      element("span.faint", facts),
-    ),
-    card.residents.length > 0 && table,
+    heading(title, facts),
+    table(["Pod", "Memory", "Compute", "Queue", "Priority"], rows),
   );
 }
 
-function describe(node) {
+export function describeNode({ node, cells }) {
   const resources = node.resources.map(
     ({ name, used, allocatable }) =>
       `${name} ${quantity(name, used)} of ${quantity(name, allocatable)}`,
@@ -139,14 +137,6 @@ function describe(node) {
   return [
     element("p.faint", joined(node.cordoned && "cordoned", ...resources, ...others)),
     ...problemsOf(node),
-    ...node.devices.map(cardSection),
+    ...node.devices.map((card, i) => cardSection(card, cells.percents[i])),
   ];
-}
-
-/** Opens the dialog once `reading`, a promise of the node, has settled. */
-export async function openNode(name, reading) {
-  const body = await reading.then(describe, (error) => [element("p.danger", error.message)]);
-  byId("detail-name").textContent = name;
-  byId("detail-body").replaceChildren(...body);
-  byId("detail").showModal();
 }

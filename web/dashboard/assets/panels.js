@@ -1,17 +1,8 @@
-// Shows the totals, the queues, the pending pods and what is stranded.
+// Shows the totals, the pending pods and what is stranded.
 
-import { element, part, show, withVariable } from "./dom.js";
-import {
-  age,
-  counted,
-  enumWords,
-  joined,
-  number,
-  percent,
-  podName,
-  quantity,
-  sum,
-} from "./words.js";
+import { link } from "./address.js";
+import { element, heading, keyed, part, show } from "./dom.js";
+import { age, counted, enumWords, joined, number, percent, plural, podName, sum } from "./words.js";
 
 const CAUSES = {
   CAUSE_SLIVER: "Too little is left of the card",
@@ -23,8 +14,6 @@ const CAUSES = {
   CAUSE_NODE_CLOSED: "The node is cordoned or set aside",
   CAUSE_OUT_OF_SERVICE: "The card is out of service",
 };
-
-const heading = (left, right) => element("div.heading", left, element("span.faint", right));
 
 export const cardCount = (overview) => sum(overview.models, (model) => model.cards);
 
@@ -46,7 +35,7 @@ export function showTotals(overview) {
   show("totals", [
     figure("Cards", number(cards), counted(overview.nodes?.total ?? 0, "node")),
     figure("Allocated", percent(used, cards), counted(used, "card")),
-    figure("Idle", number(total("idle")), "whole cards"),
+    figure("Idle", number(total("idle")), plural(total("idle"), "whole card")),
     figure("Stranded", percent(stranded, cards), counted(stranded, "card")),
     figure(
       "Out of service",
@@ -58,50 +47,6 @@ export function showTotals(overview) {
   ]);
 }
 
-function resourceMeter({ name, countsCards, countsModel, used, pending, deserved, capability }) {
-  const whole = Math.max(used + pending, deserved);
-  const amount = (value) => (countsCards || countsModel ? number(value) : quantity(name, value));
-  const borrowed = Math.max(0, used - deserved);
-  const facts = joined(
-    `${amount(used)} of ${amount(deserved)}`,
-    pending > 0 && `${amount(pending)} wanted`,
-    capability !== undefined && `at most ${amount(capability)}`,
-  );
-  return element(
-    "div",
-    element(
-      "div.meter",
-      part("i.segment", used - borrowed, whole),
-      part("i.segment.borrowed", borrowed, whole),
-      part("i.segment.wanted", pending, whole),
-      part("i.mark", deserved, whole),
-    ),
-    heading(element("span.faint", name), facts),
-  );
-}
-
-export function showQueues(queues) {
-  const depths = new Map();
-  const rows = queues.map((queue) => {
-    depths.set(queue.name, (depths.get(queue.parent) ?? -1) + 1);
-    const cards = queue.resources.filter(
-      (resource) => resource.countsCards || resource.countsModel,
-    );
-    const standing = joined(
-      `${percent(queue.share, 1)} of its share`,
-      queue.pendingPods > 0 && `${number(queue.pendingPods)} pending`,
-    );
-    const row = element(
-      "li.queue",
-      heading(element("strong", queue.name), standing),
-      ...(cards.length > 0 ? cards : queue.resources).map(resourceMeter),
-      queue.closedBecause && element("p.faint.danger", queue.closedBecause),
-    );
-    return withVariable(row, "--depth", depths.get(queue.name));
-  });
-  show("queues", rows, "No queue to show.");
-}
-
 export function showPending({ pendingPods, time }) {
   const rows = pendingPods.map((pending) => {
     const facts = joined(
@@ -110,11 +55,13 @@ export function showPending({ pendingPods, time }) {
       pending.creationTime && age(pending.creationTime, time),
       pending.unchecked && `unchecked: ${pending.unchecked}`,
     );
-    return element(
+    const name = podName(pending.pod);
+    const item = element(
       "li",
-      heading(element("strong", podName(pending.pod)), facts),
+      heading(element("strong", link("a", "pod", name)), facts),
       element(pending.invalid ? "p.faint.danger" : "p.faint", pending.reason),
     );
+    return keyed(name, item);
   });
   show("pending", rows, "No pod to show.");
 }

@@ -2,11 +2,15 @@
 
 export const sum = (items, amountOf) => items.reduce((total, item) => total + amountOf(item), 0);
 
-const numbers = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
+const tenths = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
+const fractions = new Intl.NumberFormat("en", { maximumSignificantDigits: 2 });
 
-export const number = (value) => numbers.format(value);
+/** Only zero is shown as 0. */
+export const number = (value) => (Math.abs(value) < 1 ? fractions : tenths).format(value);
 
-export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const plural = (count, noun) => (number(count) === "1" ? noun : `${noun}s`);
+
+export const counted = (count, noun) => `${number(count)} ${plural(count, noun)}`;
 
 export const percent = (amount, whole) => `${number(whole > 0 ? (100 * amount) / whole : 0)}%`;
 
@@ -23,7 +27,7 @@ export const enumWords = (name) => String(name).toLowerCase().split("_").slice(1
 export function quantity(resource, amount) {
   if (resource === "cpu") return number(amount / 1000);
   const isBytes = /^(memory|ephemeral-storage|hugepages-.*)$/.test(resource);
-  return isBytes ? `${number(amount / 2 ** 30)} GiB` : number(amount);
+  return isBytes ? `${number(amount / 2 ** 30)}\u00a0GiB` : number(amount);
 }
 
 export function age(since, now) {
