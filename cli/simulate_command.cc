@@ -21,8 +21,8 @@
 #include "cli/configuration.h"
 #include "cli/departures_output.h"
 #include "cli/output.h"
-#include "cli/simulate_jobs.h"
 #include "cli/output_paths.h"
+#include "cli/simulate_jobs.h"
 #include "cli/simulation_table.h"
 #include "manifest/trace.h"
 #include "sim/simulation.h"
@@ -64,7 +64,7 @@ class SimulateCommand final : public Command {
              "berth simulate --nodes nodes.csv --pods pods.csv --load 1.3 --seeds 10",
              "berth simulate --nodes nodes.csv --pods pods.csv --load 0.95 --departures",
              "berth simulate --nodes nodes.csv --pods pods.csv --load 1.3 --report report.html",
-"berth simulate --jobs jobs.csv --queues queues.csv --runs runs.csv"}};
+             "berth simulate --jobs jobs.csv --queues queues.csv --runs runs.csv"}};
   }
 
   void Declare(Flags& flags) override {
@@ -79,10 +79,13 @@ class SimulateCommand final : public Command {
              "For both node and card: lookahead, best-fit, binpack or spread. Split several by "
              "commas")
         .SplitAtCommas()
-        .OneOf(kPolicies).Needs(nodes);
-    const Flag load = flags.Add("--load", "RATIO", &load_,
-                                "Shuffle the pods, then copy or drop some until they ask for this "
-                                "many times the GPUs. Without it they arrive in file order").Needs(nodes);
+        .OneOf(kPolicies)
+        .Needs(nodes);
+    const Flag load = flags
+                          .Add("--load", "RATIO", &load_,
+                               "Shuffle the pods, then copy or drop some until they ask for this "
+                               "many times the GPUs. Without it they arrive in file order")
+                          .Needs(nodes);
     flags.Add("--seeds", "N", &seeds_, "How many shuffles to average. The default is 1")
         .Needs(load);
     const Flag departures =
@@ -91,14 +94,21 @@ class SimulateCommand final : public Command {
                        "Pods arrive at random, wait, run from scheduled_time or creation_time to "
                        "deletion_time, and leave. --load is then the offered load")
             .Needs(load);
-    flags.Add(
-        "--arrivals", "N", &arrivals_,
-        "Pods in each run with departures, of which a third warm it up. The default is 30000").Needs(nodes);
-    flags.Add("--max-hours", "HOURS", &max_hours_,
-              "Cut longer durations to this. The default is 24, and inf cuts none").Needs(nodes);
-    flags.AddSwitch("--movable-shares", movable_shares_, "Berth may move the pods that ask for part of a GPU").Needs(departures);
+    flags
+        .Add("--arrivals", "N", &arrivals_,
+             "Pods in each run with departures, of which a third warm it up. The default is 30000")
+        .Needs(nodes);
+    flags
+        .Add("--max-hours", "HOURS", &max_hours_,
+             "Cut longer durations to this. The default is 24, and inf cuts none")
+        .Needs(nodes);
+    flags
+        .AddSwitch("--movable-shares", movable_shares_,
+                   "Berth may move the pods that ask for part of a GPU")
+        .Needs(departures);
     flags.Add("--placements", "FILE", &placements_file_, "Write the first run's pod,node,cards")
-        .Excludes(departures).Needs(nodes);
+        .Excludes(departures)
+        .Needs(nodes);
     flags.Add("--report", "FILE", &report_file_,
               "Write an HTML page that plots allocation, stranded GPU and waiting time. Without "
               "--policy it compares all");

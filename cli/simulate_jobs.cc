@@ -15,9 +15,11 @@
 #include "absl/time/time.h"
 #include "cli/configuration.h"
 #include "cli/output.h"
+#include "cli/output_paths.h"
 #include "cli/text.h"
 #include "manifest/trace.h"
 #include "sim/job_simulation.h"
+#include "web/report/report.h"
 
 namespace berth {
 namespace {
@@ -85,7 +87,8 @@ std::string FormatJobs(const v1::JobSimulation& report) {
       Counted(report.nodes(), "node"), Counted(report.gpus(), "GPU"), FormatTable(rows),
       report.queues_worse_off(), total.moves());
   if (total.unfinished_jobs() > 0) {
-    absl::StrAppend(&text, "Jobs that could never finish under these settings, and are in no mean: ",
+    absl::StrAppend(&text,
+                    "Jobs that could never finish under these settings, and are in no mean: ",
                     total.unfinished_jobs(), ".\n");
   }
   return text;
@@ -126,6 +129,11 @@ absl::Status SimulateJobsMode::Run(const CommonFlags& common,
   if (!queues.ok()) return queues.status();
   const absl::StatusOr<std::vector<TraceJob>> jobs = ReadTraceJobs(jobs_file_, *queues);
   if (!jobs.ok()) return jobs.status();
+  if (absl::Status status = CheckOutputPaths(
+          {{"--runs", runs_file_}, {"--report", report_file}},
+          {{"--jobs", jobs_file_}, {"--queues", queues_file_}, {"--config", common.config_file}});
+      !status.ok())
+    return status;
 
   int quarters_shown = 0;
   const absl::StatusOr<JobSimulationResult> result =
@@ -138,6 +146,8 @@ absl::Status SimulateJobsMode::Run(const CommonFlags& common,
   if (!result.ok()) return result.status();
   absl::Status status = common.json ? PrintJson(result->report) : Print(FormatJobs(result->report));
   if (runs_file_) status.Update(WriteFile(*runs_file_, RunsCsv(result->runs)));
+  if (report_file)
+    status.Update(WriteFile(*report_file, RenderJobReport(result->report, jobs_file_)));
   return status;
 }
 

@@ -134,7 +134,8 @@ v1::Plan PlanPods(absl::Span<const CachedPod* const> pods, Cluster& cluster, abs
   const CycleResult result = RunCycle(cluster.ContextFor(lister, now), jobs, CycleMode::kFull);
   for (const ScheduleResult& scheduled : result.scheduled)
     AddScheduled(scheduled, outcomes, cluster, now, plan);
-  for (const std::vector<Victim>& victims : result.victims_of_resizes) AddEvictions(victims, now, plan);
+  for (const std::vector<Victim>& victims : result.victims_of_resizes)
+    AddEvictions(victims, now, plan);
   for (const Unschedulable& unschedulable : result.unschedulable) {
     for (const Pod* pod : unschedulable.pods) SetPending(unschedulable.refusal, *outcomes.at(pod));
   }

@@ -81,7 +81,8 @@ std::vector<std::string_view> PodColumns() {
 }  // namespace
 
 absl::StatusOr<std::vector<TraceNode>> ReadTraceNodes(const std::string& path) {
-  return ReadItems<TraceNode>(path, {"sn", "cpu_milli", "memory_mib", "gpu", "model"}, {}, ReadNode);
+  return ReadItems<TraceNode>(path, {"sn", "cpu_milli", "memory_mib", "gpu", "model"}, {},
+                              ReadNode);
 }
 
 absl::StatusOr<std::vector<TracePod>> ReadTracePods(const std::string& path) {

@@ -14,7 +14,8 @@
 namespace berth {
 
 struct JobSimulationOptions {
-  // Its entry for one of the queues gets the cards that the queue deserves, unless it has `deserved`.
+  // Its entry for one of the queues gets the cards that the queue deserves, unless it has
+  // `deserved`.
   v1::Config config;
   Checkpoints checkpoints;
   // How many points of the shared run to record.

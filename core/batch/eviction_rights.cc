@@ -113,7 +113,10 @@ std::optional<Preemptor> EvictionRights::Balancer(const Unit& unit) {
   preemptor.scope = queues[preemptor.queue].parent;
   preemptor.balances_at = shares_.ShareWith(preemptor.queue, preemptor.wanted, 1);
   if (preemptor.balances_at <= 1 || TUNE("BAL", 1) == 0) return std::nullopt;
-  if (TUNE("BALMID", 0) > 0) preemptor.balances_at = std::max(1.0, shares_.ShareWith(preemptor.queue, preemptor.wanted, 1) * (1 - TUNE("BALMID", 0)) + shares_.Share(preemptor.queue) * TUNE("BALMID", 0));
+  if (TUNE("BALMID", 0) > 0)
+    preemptor.balances_at = std::max(
+        1.0, shares_.ShareWith(preemptor.queue, preemptor.wanted, 1) * (1 - TUNE("BALMID", 0)) +
+                 shares_.Share(preemptor.queue) * TUNE("BALMID", 0));
   preemptor.balances_at *= TUNE("BALGAP", 1);
   const int64_t needed = LeastHeadroom(*preemptor.pod->request).idle_cards;
   absl::flat_hash_map<NodeId, double> cards;

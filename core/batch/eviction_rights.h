@@ -13,7 +13,8 @@
 
 namespace berth {
 
-// Decides under which rules a job may evict in one cycle: by priority, by reclaim, for overrun or to even out borrowers.
+// Decides under which rules a job may evict in one cycle: by priority, by reclaim, for overrun or
+// to even out borrowers.
 class EvictionRights {
  public:
   // Both must outlive this.

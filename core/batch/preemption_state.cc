@@ -23,9 +23,10 @@ Preemptor::Rights Preemptor::RightsIn(const Queues& queues) const {
   std::vector<bool> reclaims;
   for (size_t r = 0; by_reclaim && r < wanted.size(); ++r) reclaims.push_back(wanted[r] > 0);
   // Siblings that only reclaim have the same victims, as none of them is a borrower.
-  const std::string& own = by_priority || by_overrun || balances_at > 0 || queues[queue].spec.is_implicit
-                               ? pod->batch.queue
-                               : queues[queues[queue].parent].spec.name;
+  const std::string& own =
+      by_priority || by_overrun || balances_at > 0 || queues[queue].spec.is_implicit
+          ? pod->batch.queue
+          : queues[queues[queue].parent].spec.name;
   return {own, priority, by_priority, by_overrun, scope, balances_at, std::move(reclaims)};
 }
 
@@ -241,7 +242,8 @@ absl::Duration PreemptionState::LeastRunTime(const Preemptor& preemptor, const P
 bool PreemptionState::HaveRunLongEnough(const Preemptor& preemptor,
                                         absl::Span<const AssignedPod> victims) {
   return std::ranges::all_of(victims, [&](const AssignedPod& victim) {
-    if (LeastRunTime(preemptor, *victim.pod) == absl::ZeroDuration() || context_.lister.IsLeaving(*victim.pod))
+    if (LeastRunTime(preemptor, *victim.pod) == absl::ZeroDuration() ||
+        context_.lister.IsLeaving(*victim.pod))
       return true;
     NoteProtected(preemptor, *victim.pod);
     return false;

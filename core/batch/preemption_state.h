@@ -47,7 +47,8 @@ struct Preemptor {
   double balances_at = 0;
 
   // Preemptors of one shape that agree in this have the same possible victims.
-  using Rights = std::tuple<std::string_view, int32_t, bool, bool, QueueId, double, std::vector<bool>>;
+  using Rights =
+      std::tuple<std::string_view, int32_t, bool, bool, QueueId, double, std::vector<bool>>;
   Rights RightsIn(const Queues& queues) const;
 
   bool any() const { return by_priority || by_reclaim || by_overrun; }

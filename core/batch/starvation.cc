@@ -59,7 +59,8 @@ bool StarvingJobs::IsRationed(const Unit& unit) const {
 
 void StarvingJobs::Ration(Starvation& starvation) {
   const absl::Duration gap =
-      std::min(kLongestBorrowerGap, kNodeTimePerBorrower / context_.ledger.id_limit()) * TUNE("GAP", 1);
+      std::min(kLongestBorrowerGap, kNodeTimePerBorrower / context_.ledger.id_limit()) *
+      TUNE("GAP", 1);
   borrowers_reserve_from_ =
       std::max(borrowers_reserve_from_, context_.now - (kBorrowersAtOnce - 1) * gap) + gap;
   starvation.is_rationed = true;
@@ -163,7 +164,8 @@ StarvingJobs::Outcome StarvingJobs::ReserveFor(const Job& job, const Unit& unit,
   }
   starvation.rank = RankOf(job, unit);
   absl::flat_hash_set<NodeId> taken = NodesAheadOf(*own);
-  if (!job.must_replan && !needs_ration && IsFresh(starvation, unit, taken)) return Outcome::kReserved;
+  if (!job.must_replan && !needs_ration && IsFresh(starvation, unit, taken))
+    return Outcome::kReserved;
 
   // The cards that it finds may cost more than the cheapest, by which the job was let in.
   std::optional<EventualFit> fit = FindEventualFit(context_, unit, sets, taken);

@@ -90,9 +90,11 @@ std::optional<EvictionCost> VictimFinder::LeastCost(const Preemptor& preemptor, 
                PodsToFree(needed.idle_cards - room.idle_cards, summary.most_cards));
   if (pods <= least.pods) return least;
   if (summary.ages.empty())
-    return EvictionCost{least.highest_rank, least.broken_jobs, pods, -absl::InfiniteDuration(), least.lost_work};
+    return EvictionCost{least.highest_rank, least.broken_jobs, pods, -absl::InfiniteDuration(),
+                        least.lost_work};
   if (pods > std::ssize(summary.ages)) return std::nullopt;
-  return EvictionCost{least.highest_rank, pods, pods, summary.ages[pods - 1], std::reduce(summary.lost_work.begin(), summary.lost_work.begin() + pods)};
+  return EvictionCost{least.highest_rank, pods, pods, summary.ages[pods - 1],
+                      std::reduce(summary.lost_work.begin(), summary.lost_work.begin() + pods)};
 }
 
 void VictimFinder::SortNodes() {

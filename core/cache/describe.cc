@@ -84,7 +84,8 @@ std::string DescribeAssignment(const CachedPod& cached, const Ledger& ledger) {
                       ledger.info(cached.assigned->node).name());
 }
 
-v1::Eviction DescribeEviction(const Pod& pod, v1::Eviction::Rule rule, std::string_view reason, absl::Time now) {
+v1::Eviction DescribeEviction(const Pod& pod, v1::Eviction::Rule rule, std::string_view reason,
+                              absl::Time now) {
   v1::Eviction eviction;
   eviction.set_namespace_(pod.namespace_name());
   eviction.set_name(pod.name());

@@ -45,7 +45,8 @@ inline v1::Grant DescribeGrant(const NodeAssignment& assigned, const ClusterStat
 // For an assigned pod, as in "is bound to node n1".
 std::string DescribeAssignment(const CachedPod& cached, const Ledger& ledger);
 
-v1::Eviction DescribeEviction(const Pod& pod, v1::Eviction::Rule rule, std::string_view reason, absl::Time now);
+v1::Eviction DescribeEviction(const Pod& pod, v1::Eviction::Rule rule, std::string_view reason,
+                              absl::Time now);
 
 v1::Problem MakeProblem(std::string_view kind, std::string_view namespace_name,
                         std::string_view name, std::string_view message);

@@ -14,13 +14,9 @@
 #include "core/cache/describe.h"
 #include "core/cache/pod_table.h"
 #include "core/fit/card_rules.h"
-#include "core/queue/defrag/clearing.h"
 #include "core/inspect/free_nodes_goal.h"
 #include "core/inspect/lookup.h"
-#include "core/queue/defrag/move_planner.h"
-#include "core/queue/defrag/move_search.h"
 #include "core/inspect/questions.h"
-#include "core/queue/defrag/start_goal.h"
 #include "core/inspect/wording.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/node_info.h"
@@ -30,6 +26,10 @@
 #include "core/model/model_name.h"
 #include "core/model/pod.h"
 #include "core/model/suggestion.h"
+#include "core/queue/defrag/clearing.h"
+#include "core/queue/defrag/move_planner.h"
+#include "core/queue/defrag/move_search.h"
+#include "core/queue/defrag/start_goal.h"
 
 namespace berth {
 namespace {

@@ -7,9 +7,9 @@
 
 #include "absl/types/span.h"
 #include "core/batch/job.h"
+#include "core/ledger/node_info.h"
 #include "core/queue/defrag/move_planner.h"
 #include "core/queue/defrag/move_search.h"
-#include "core/ledger/node_info.h"
 
 namespace berth {
 

@@ -11,7 +11,6 @@
 #include "berth/v1/state.pb.h"
 #include "core/cache/cluster_state.h"
 #include "core/fit/host_rules.h"
-#include "core/queue/defrag/clearing.h"
 #include "core/inspect/explain.h"
 #include "core/inspect/stranding.h"
 #include "core/inspect/wording.h"
@@ -22,6 +21,7 @@
 #include "core/model/obstacles.h"
 #include "core/model/request.h"
 #include "core/placement/node_filter.h"
+#include "core/queue/defrag/clearing.h"
 
 namespace berth {
 namespace {

@@ -23,9 +23,9 @@ inline constexpr std::string_view kQueueNamespaces = "berth.dev/namespaces";
 inline constexpr std::string_view kShareOnlyWith = "berth.dev/share-only-with";
 
 // Those that users write.
-inline constexpr auto kUsersAnnotations =
-    std::to_array({kAutoGang, kAvoidSharingWith, kCheckpointInterval, kDeviceModel, kGang, kGangSize, kMaxRuntime, kMinRuntime, kMovable,
-                   kQueueNamespaces, kQueueName, kShareOnlyWith});
+inline constexpr auto kUsersAnnotations = std::to_array(
+    {kAutoGang, kAvoidSharingWith, kCheckpointInterval, kDeviceModel, kGang, kGangSize, kMaxRuntime,
+     kMinRuntime, kMovable, kQueueNamespaces, kQueueName, kShareOnlyWith});
 
 // What a pod is told of the gang that its workload makes. See workloads/gang.h.
 inline constexpr std::string_view kWorkloadGang = "berth.dev/workload";

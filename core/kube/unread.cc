@@ -124,6 +124,10 @@ std::string RemedyForAnnotation(std::string_view key) {
   return remedy.empty() ? RemedyIfNearMiss(key) : remedy;
 }
 
+std::string RemedyForValue(std::string_view key, std::string_view value) {
+  return key == kCooldown && !ParseDuration(value) ? "; write a duration such as 10m" : "";
+}
+
 std::string RemedyForLabel(const std::string& key, const v1::ObjectMeta& metadata) {
   if (absl::c_linear_search(kUsersAnnotations, key) && !metadata.annotations().contains(key))
     return "; write it as an annotation";
@@ -182,9 +186,9 @@ void AddNote(std::string_view noun, std::string_view key, std::string_view remed
 std::vector<std::string> NotesOnKeys(const v1::ObjectMeta& metadata) {
   std::vector<std::string> notes;
   for (const auto& [key, value] : metadata.annotations())
-    AddNote("annotation", key, RemedyForAnnotation(key), notes);
+    AddNote("annotation", key, RemedyForAnnotation(key) + RemedyForValue(key, value), notes);
   for (const auto& [key, value] : metadata.labels())
-    AddNote("label", key, RemedyForLabel(key, metadata), notes);
+    AddNote("label", key, RemedyForLabel(key, metadata) + RemedyForValue(key, value), notes);
   return Sorted(std::move(notes));
 }
 

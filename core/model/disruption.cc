@@ -21,7 +21,9 @@ constexpr absl::Duration kYouth = absl::Hours(1);
 // Borrowers that took turns sooner would spend much of their time restarting.
 constexpr absl::Duration kLeastTurn = absl::Hours(4);
 
-absl::Duration SaveMargin(absl::Duration interval) { return std::min(absl::Seconds(TUNE("MARGIN",90)), interval / 10); }
+absl::Duration SaveMargin(absl::Duration interval) {
+  return std::min(absl::Seconds(TUNE("MARGIN", 90)), interval / 10);
+}
 
 }  // namespace
 
@@ -41,19 +43,20 @@ bool Disruption::MayMoveAt(absl::Time now) const {
   if (!AllowsMoves()) return false;
   if (is_stateless) return true;
   const absl::Duration unsaved = Unsaved(now);
-  return unsaved < RunTime(now) && unsaved <= SaveMargin(*checkpoint_interval) + absl::Minutes(TUNE("WINDOW",2));
+  return unsaved < RunTime(now) &&
+         unsaved <= SaveMargin(*checkpoint_interval) + absl::Minutes(TUNE("WINDOW", 2));
 }
 
 bool Disruption::MayGiveWayAt(absl::Time now) const {
-  return RunTime(now) >= absl::Hours(TUNE("TURN",4)) && MayMoveAt(now);
+  return RunTime(now) >= absl::Hours(TUNE("TURN", 4)) && MayMoveAt(now);
 }
 
 int64_t Disruption::CostAt(absl::Time now, int64_t members) const {
-  if (TUNE("OLD",0) > 0 || !has_started() || card_millis == 0) return 0;
-  const double youth = absl::FDivDuration(absl::Hours(TUNE("YH",1)), absl::Hours(TUNE("YH",1)) + RunTime(now));
+  if (TUNE("OLD", 0) > 0 || !has_started() || card_millis == 0) return 0;
+  const double youth =
+      absl::FDivDuration(absl::Hours(TUNE("YH", 1)), absl::Hours(TUNE("YH", 1)) + RunTime(now));
   return card_millis * absl::ToInt64Seconds(Unsaved(now) + kRestartTime) +
-         static_cast<int64_t>(youth * kMillisPerCard * TUNE("YOUTH",2500)) /
-             members;
+         static_cast<int64_t>(youth * kMillisPerCard * TUNE("YOUTH", 2500)) / members;
 }
 
 }  // namespace berth

@@ -131,7 +131,8 @@ std::vector<ScheduleResult> TakeKeptPlaces(absl::Time now, Cluster& cluster) {
   for (const KeptPlace& kept : queue.kept_places()) {
     if (kept.taker.empty()) continue;
     queue.WakePod(kept.taker, cluster.ledger);
-    if (queue.FindQueued(kept.taker) != nullptr) by_job[*queue.JobIdOf(kept.taker)].push_back(&kept);
+    if (queue.FindQueued(kept.taker) != nullptr)
+      by_job[*queue.JobIdOf(kept.taker)].push_back(&kept);
   }
 
   std::vector<ScheduleResult> results;

@@ -46,6 +46,42 @@ TEST(Simulate, SaysWhenNoNodeHasAPodsModel) {
               HasSubstr("no node has, such as nan, in 1 of the pods"));
 }
 
+ShellResult SimulateJobs(std::string_view more_jobs, std::string_view rest) {
+  WriteTestFile("queues.csv", "queue,nodes\nowner,1\n<b>guest,0\n");
+  WriteTestFile("jobs.csv", absl::StrCat("name,queue,submit_time,duration,pods,num_gpu\n"
+                                         "=long,<b>guest,0,10800,2,4\nshort,owner,4200,1000,1,1\n",
+                                         more_jobs));
+  return Shell(absl::StrCat("berth simulate --jobs jobs.csv --queues queues.csv ", rest));
+}
+
+TEST(Simulate, ReplaysJobsOfSeveralQueues) {
+  EXPECT_THAT(SimulateJobs("", "--runs runs.csv --report jobs.html").out,
+              AllOf(HasSubstr("2 jobs of 2 queues on 1 node with 8 GPUs"),
+                    ContainsRegex("guest +0 +1 +27.7 min +27.7 min +6.11% +1 +does not fit"),
+                    HasSubstr("worse off than alone on their own nodes: 0")));
+  EXPECT_EQ(Shell("cat runs.csv").out,
+            "job,start,end,nodes\n'=long,0,4200,node-0|node-0\nshort,4200,5200,node-0\n"
+            "'=long,5200,12460,node-0|node-0\n");
+  EXPECT_THAT(Shell("cat jobs.html").out, AllOf(HasSubstr("&lt;b&gt;guest"), HasSubstr("27.7")));
+}
+
+TEST(Simulate, TriesOtherCheckpointsAndSettingsOnJobs) {
+  EXPECT_THAT(SimulateJobs("", "--checkpoint 0 --restart 200s").out,
+              ContainsRegex("guest +0 +1 +90.0 min"));
+  WriteTestFile("config.yaml", "queues: {<b>guest: {minRuntime: 4h}}");
+  EXPECT_THAT(SimulateJobs("", "--config config.yaml").out,
+              ContainsRegex("owner +1 +1 +110.0 min.*worse off\n"));
+}
+
+TEST(Simulate, NamesWhatIsWrongWithJobs) {
+  EXPECT_THAT(SimulateJobs("x,nobody,0,1,1,1", "").err,
+              AllOf(HasSubstr("jobs.csv"), HasSubstr("nobody"), HasSubstr("file of queues")));
+  EXPECT_THAT(SimulateJobs("x,owner,0,1,2,5", "").err, HasSubstr("the job needs 2 nodes"));
+  EXPECT_THAT(SimulateJobs("", "--checkpoint hourly").err, HasSubstr("--checkpoint: \"hourly\""));
+  EXPECT_THAT(SimulateJobs("", "--runs jobs.csv").err, HasSubstr("--jobs"));
+  EXPECT_THAT(SimulateJobs("", "--load 1").err, HasSubstr("--nodes"));
+}
+
 TEST(Simulate, AveragesSeeds) {
   const ShellResult result = Simulate("--load 1.3 --seeds 3 -o json");
   EXPECT_THAT(result.err, AllOf(HasSubstr("seed 1 done"), HasSubstr("(3 of 3)")));

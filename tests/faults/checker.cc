@@ -135,8 +135,9 @@ int PriorityOfJob(const Work& pod, const Objects& told) {
 }
 
 // `staying` leaves out all that the cycle may have counted as gone.
-std::string CheckRight(const v1::Proposal& proposal, const v1::Eviction& eviction, const Work& victim, const ShareModel& before,
-                       const ShareModel& staying, const Objects& told) {
+std::string CheckRight(const v1::Proposal& proposal, const v1::Eviction& eviction,
+                       const Work& victim, const ShareModel& before, const ShareModel& staying,
+                       const Objects& told) {
   const Work* preemptor =
       proposal.placements().empty() ? nullptr : told.Find(proposal.placements(0).pod());
   if (preemptor == nullptr) return "";
@@ -150,7 +151,8 @@ std::string CheckRight(const v1::Proposal& proposal, const v1::Eviction& evictio
     if (const Work* member = told.Find(placement.pod()))
       wanted_mib += std::max(member->memory_mib, 1);
   }
-  if (eviction.rule() != v1::Eviction::RULE_BALANCE && !staying.IsOwed(preemptor->team, wanted_mib, victim.team))
+  if (eviction.rule() != v1::Eviction::RULE_BALANCE &&
+      !staying.IsOwed(preemptor->team, wanted_mib, victim.team))
     return "for a queue that is not owed so much";
   return before.HasBorrowed(victim.team, preemptor->team) ? "" : "from a queue within its share";
 }

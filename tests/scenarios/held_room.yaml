@@ -220,3 +220,28 @@ A reservation is not ended by the pods that it keeps out:
   - announce: {proposed: ""}
   - announce: {retry: ""}
   - {allocate: small, pending: CARD_IN_USE}
+
+Only a few starving borrowers get a reservation at once:
+  - config: {holdRoomAfter: 1m}
+  - nodes: {n0: {plain: 2}, n1: {plain: 2}, n2: {plain: 2}, n3: {plain: 2}}
+  - queues: {guest: {deserved: {nvidia.com/gpu: 0}}, host: {deserved: {nvidia.com/gpu: 4}}}
+  - pods:
+      h0: {gpu: 1, queue: host, runs: n0}
+      h1: {gpu: 1, queue: host, runs: n1}
+      h2: {gpu: 1, queue: host, runs: n2}
+      h3: {gpu: 1, queue: host, runs: n3}
+      large*4: {gpu: 2, queue: guest}
+  - await: large0
+  - await: large1
+  - await: large2
+  - await: large3
+  - wait: 1m
+  - announce: {}
+  - wait: 1m
+  - announce: {}
+  - wait: 1m
+  - announce: {}
+  - wait: 1m
+  - announce: {}
+  - {allocate: {gpu: 1, queue: guest}, node: n3}
+  - {allocate: {gpu: 1, queue: guest}, pending: NOT_ITS_TURN}

@@ -112,4 +112,5 @@ A cooldown keeps borrowed cards for an hour at most:
 Marks that cannot be read are named:
   - {pods: {a: {gpu: 1, saves: hourly}}, problem: 'berth.dev/checkpoint-interval..."hourly" is not a duration'}
   - {pods: {b: {gpu: 1, movable: perhaps}}, problem: berth.dev/movable...write true or false}
+  - {pods: {c: {gpu: 1, volcano.sh/cooldown-time: "600"}}, note: cooldown-time...has no effect; write a duration}
   - {config: {movesPerMinute: -1}, error: movesPerMinute}

@@ -156,7 +156,8 @@ bool ReadBatchKey(const YamlEntry& entry, v1::Pod& pod) {
   const std::map<std::string, std::string> annotations = {
       {"gang", "berth.dev/gang"},       {"size", "berth.dev/gang-size"},
       {"queue", "berth.dev/queue"},     {"group", "scheduling.k8s.io/group-name"},
-      {"role", "volcano.sh/task-spec"}, {"maxRuntime", "berth.dev/max-runtime"}, {"movable", "berth.dev/movable"}, {"saves", "berth.dev/checkpoint-interval"}};
+      {"role", "volcano.sh/task-spec"}, {"maxRuntime", "berth.dev/max-runtime"},
+      {"movable", "berth.dev/movable"}, {"saves", "berth.dev/checkpoint-interval"}};
   const std::string& text = entry.value->text;
   if (const auto found = annotations.find(entry.key); found != annotations.end()) {
     (*pod.mutable_metadata()->mutable_annotations())[found->second] = text;

@@ -66,3 +66,19 @@ Gated and deleted pods are not placed:
   - plan: {pods: gated deleted, gated: PENDING, gated reason: quota, deleted: PENDING}
   - {filter: gated, pending: POD_HELD}
   - {allocate: deleted, pending: POD_HELD}
+
+Of two queues that would borrow, the one that has used less of late goes first:
+  - config: {usageHalfLife: 24h}
+  - nodes: {n1: {plain: 3}}
+  - queues: {a: {deserved: {nvidia.com/gpu: 1}}, b: {deserved: {nvidia.com/gpu: 1}}}
+  - pods: {a*2: {gpu: 1, queue: a, runs: n1}, b0: {gpu: 1, queue: b, runs: n1}}
+  - announce: {}
+  - wait: 10h
+  - announce: {}
+  - delete: a1
+  - pods: {nextA: {gpu: 1, queue: a}, nextB: {gpu: 1, queue: b}}
+  - plan: {nextA: PENDING, placed: nextB}
+  # Past use takes nothing from what a queue deserves.
+  - delete: a0
+  - pods: {more: {gpu: 1, queue: b, runs: n1}}
+  - plan: {placed: nextA, evicted: ""}

@@ -1,6 +1,5 @@
 #include "web/report/report.h"
 
-#include <cstddef>
 #include <format>
 #include <functional>
 #include <numeric>
@@ -8,11 +7,9 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "web/report/chart.h"
 #include "web/report/html.h"
-#include "web/report/style.h"
-#include "web/theme.h"
+#include "web/report/page.h"
 
 namespace berth {
 namespace {
@@ -24,34 +21,6 @@ using SampleFigure = double (v1::Sample::*)() const;
 // Until the cluster is nearly full, every policy allocates all that is asked.
 constexpr double kFillingShownFrom = 0.6;
 constexpr std::string_view kStrandedNote = "Free, but of no use to the commonest recent pods";
-
-struct PolicyRow {
-  std::string policy;
-  std::vector<std::string> figures;
-};
-
-std::string Table(const std::vector<std::string_view>& titles, const std::vector<PolicyRow>& rows) {
-  std::string body;
-  for (size_t i = 0; i < rows.size(); ++i) {
-    absl::StrAppend(&body, "<tr><th>", SeriesLabel(i, rows[i].policy), "</th><td>",
-                    absl::StrJoin(rows[i].figures, "</td><td>"), "</td></tr>\n");
-  }
-  return std::format(
-      "<div class=\"figures\"><table><thead><tr><th>Policy</th><th>{}</th></tr></thead>\n"
-      "<tbody>{}</tbody></table></div>\n",
-      absl::StrJoin(titles, "</th><th>"), body);
-}
-
-std::string Section(std::string_view title, std::string_view text, std::string_view html) {
-  return std::format("<section class=\"panel\"><h2>{}</h2><p>{}</p>\n{}</section>\n", title,
-                     EscapeHtml(text), html);
-}
-
-std::string Charts(const std::vector<std::string>& figures) {
-  return absl::StrCat(R"(<div class="charts">)", absl::StrJoin(figures, ""), "</div>");
-}
-
-std::string Percent(double value) { return std::format("{:.2f}%", value); }
 
 std::string Seconds(double value) { return std::format("{:.1f}&nbsp;s", value); }
 
@@ -78,10 +47,10 @@ std::vector<Series> Curves(const auto& results, SampleFigure figure, double show
 }
 
 std::string PackingSection(const Packings& packings) {
-  std::vector<PolicyRow> rows;
+  std::vector<FigureRow> rows;
   for (const v1::Simulation& packing : packings) {
     rows.push_back(
-        {packing.policy(),
+        {SeriesLabel(rows.size(), packing.policy()),
          {MeanPercent(packing.allocation_at_100()),
           MeanPercent(packing.allocation_at_first_refusal()),
           MeanPercent(packing.final_allocation()), Percent(packing.samples().rbegin()->stranded()),
@@ -96,7 +65,8 @@ std::string PackingSection(const Packings& packings) {
       "Filling the cluster",
       std::format("Pods arrive {}. None leaves, and none is tried twice.{}", arrivals,
                   OverSeeds(first.runs_size())),
-      Table({"Allocated at 100% demand", "At first refusal", "In the end", "Stranded in the end",
+      Table("Policy",
+            {"Allocated at 100% demand", "At first refusal", "In the end", "Stranded in the end",
              "Pods refused"},
             rows) +
           Charts(
@@ -113,7 +83,7 @@ std::string PackingSection(const Packings& packings) {
                           .series = Curves(packings, &v1::Sample::stranded)})}));
 }
 
-PolicyRow WaitingRow(const v1::Departures& timing) {
+FigureRow WaitingRow(const v1::Departures& timing, size_t position) {
   double pods = 0;
   double seconds = 0;
   const v1::WaitFigures& early = timing.warm_up_waits();
@@ -130,7 +100,7 @@ PolicyRow WaitingRow(const v1::Departures& timing) {
     const int seeds = timing.allocation_by_seed_size();
     return std::format("{:.{}f}", count / seeds, seeds == 1 ? 0 : 1);
   };
-  return {timing.policy(),
+  return {SeriesLabel(position, timing.policy()),
           {Percent(timing.mean_allocation()), Percent(stranded), Seconds(seconds / pods),
            per_seed(early.pods()),
            Seconds((seconds + early.pods() * early.mean_seconds()) / (pods + early.pods())),
@@ -157,8 +127,8 @@ std::string WaitBars(const Timings& timings, std::string_view title,
 std::string WaitingSection(const Timings& timings, std::string_view why_none) {
   constexpr std::string_view kTitle = "Waiting time";
   if (timings.empty()) return Section(kTitle, why_none, "");
-  std::vector<PolicyRow> rows;
-  for (const v1::Departures& timing : timings) rows.push_back(WaitingRow(timing));
+  std::vector<FigureRow> rows;
+  for (const v1::Departures& timing : timings) rows.push_back(WaitingRow(timing, rows.size()));
   const v1::Departures& first = timings[0];
   return Section(
       kTitle,
@@ -167,7 +137,8 @@ std::string WaitingSection(const Timings& timings, std::string_view why_none) {
                   "The mean wait and the bars are of the pods that arrive in those hours.{}",
                   100 * first.load(), first.measured_hours(),
                   OverSeeds(first.allocation_by_seed_size())),
-      Table({"Mean allocated", "Mean stranded", "Mean wait", "Pods waiting since the warm-up",
+      Table("Policy",
+            {"Mean allocated", "Mean stranded", "Mean wait", "Pods waiting since the warm-up",
              "Mean wait with those", "Pods waiting at the end"},
             rows) +
           Charts(
@@ -190,25 +161,11 @@ std::string WaitingSection(const Timings& timings, std::string_view why_none) {
 
 std::string RenderReport(const v1::PolicyComparison& comparison, const ReportInput& input) {
   const v1::Simulation& first = comparison.packing(0);
-  return std::format(R"(<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>Berth: policies compared</title>
-<style>{}{}</style>
-</head>
-<body><main>
-<header><h1>Policies compared</h1>
-<p class="faint">Pods: {} · Nodes: {} · {} GPUs on {} nodes</p></header>
-{}{}</main></body>
-</html>
-)",
-                     kThemeCss, kReportCss, EscapeHtml(input.pods_file),
-                     EscapeHtml(input.nodes_file), first.gpus(), first.nodes(),
-                     PackingSection(comparison.packing()),
-                     WaitingSection(comparison.departures(), input.why_no_departures));
+  return Page("Policies compared",
+              std::format("Pods: {} · Nodes: {} · {} GPUs on {} nodes", input.pods_file,
+                          input.nodes_file, first.gpus(), first.nodes()),
+              PackingSection(comparison.packing()) +
+                  WaitingSection(comparison.departures(), input.why_no_departures));
 }
 
 }  // namespace berth

@@ -2,6 +2,7 @@
 #define BERTH_WEB_REPORT_REPORT_H_
 
 #include <string>
+#include <string_view>
 
 #include "berth/v1/simulation.pb.h"
 
@@ -16,6 +17,9 @@ struct ReportInput {
 
 // One HTML page that needs no other file and no script. `comparison` must have a packing.
 std::string RenderReport(const v1::PolicyComparison& comparison, const ReportInput& input);
+
+// Likewise for a replay of jobs, which must have samples.
+std::string RenderJobReport(const v1::JobSimulation& simulation, std::string_view jobs_file);
 
 }  // namespace berth
 

@@ -152,12 +152,12 @@ class Defragmenter {
       const Ledger& ledger = cluster_.ledger;
       victims.push_back(
           {.place = {node, ledger.info(node).allocations().at(pod)},
-           .reason = absl::StrCat(
-               "moved for ", NameWithGang(beneficiary),
-               ", which waits only because the free cards are scattered; ",
-               pod->batch.disruption.is_stateless ? "this pod is movable" : "this pod has just saved",
-               ", and room is kept for its replacement on node ",
-               ledger.info(relocation.places[i].node).name()),
+           .reason = absl::StrCat("moved for ", NameWithGang(beneficiary),
+                                  ", which waits only because the free cards are scattered; ",
+                                  pod->batch.disruption.is_stateless ? "this pod is movable"
+                                                                     : "this pod has just saved",
+                                  ", and room is kept for its replacement on node ",
+                                  ledger.info(relocation.places[i].node).name()),
            .rule = v1::Eviction::RULE_DEFRAG});
       KeepPlace(relocation.moved[i], relocation.places[i], now_, cluster_);
       has_moved_ = true;

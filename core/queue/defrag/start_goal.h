@@ -11,15 +11,15 @@
 #include "core/batch/cycle_context.h"
 #include "core/batch/job.h"
 #include "core/batch/topology.h"
-#include "core/queue/defrag/clearing.h"
-#include "core/queue/defrag/move_planner.h"
-#include "core/queue/defrag/move_search.h"
 #include "core/ledger/allocation.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/node_info.h"
 #include "core/ledger/transaction.h"
 #include "core/model/request.h"
 #include "core/placement/node_filter.h"
+#include "core/queue/defrag/clearing.h"
+#include "core/queue/defrag/move_planner.h"
+#include "core/queue/defrag/move_search.h"
 
 namespace berth {
 
