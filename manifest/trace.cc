@@ -98,6 +98,7 @@ absl::StatusOr<std::vector<TimedPod>> ReadTimedPods(const std::string& path) {
 absl::StatusOr<std::vector<TraceQueue>> ReadTraceQueues(const std::string& path) {
   int total = 0;
   return ReadItems<TraceQueue>(path, {"queue", "nodes"}, {}, [&](CsvRow& row, TraceQueue& queue) {
+    if (queue.name == "root") row.Reject("queue", "that name is of the whole cluster; rename it");
     queue.nodes = row.Integer("nodes", 0, kMaxJobNodes);
     total += queue.nodes;
     if (total > kMaxJobNodes)

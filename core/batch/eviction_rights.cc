@@ -90,7 +90,7 @@ bool EvictionRights::MayDefragment(const Progress& progress, const Unit& unit) c
          shares_.IsOwed(*progress.queue, CostOf(unit, context_, false));
 }
 
-const std::vector<EvictionRights::Giver>& EvictionRights::Givers() {
+const EvictionRights::GiversByQueue& EvictionRights::Givers() {
   if (givers_) return *givers_;
   givers_.emplace();
   for (const AssignedPod& place : context_.lister.ListReadyToGiveWay(context_.now)) {
@@ -99,7 +99,7 @@ const std::vector<EvictionRights::Giver>& EvictionRights::Givers() {
     const auto allocation = info.allocations().find(place.pod);
     if (!queue || allocation == info.allocations().end() || shares_.Share(*queue) <= 1) continue;
     const Footprint cost = Footprint::Of(allocation->second, info);
-    givers_->push_back({place, *queue, context_.queues.Measure(cost), cost.CountCards()});
+    (*givers_)[*queue].push_back({place, context_.queues.Measure(cost), cost.CountCards()});
   }
   return *givers_;
 }
@@ -112,22 +112,21 @@ std::optional<Preemptor> EvictionRights::Balancer(const Unit& unit) {
   preemptor.by_reclaim = true;
   preemptor.scope = queues[preemptor.queue].parent;
   preemptor.balances_at = shares_.ShareWith(preemptor.queue, preemptor.wanted, 1);
-  if (preemptor.balances_at <= 1 || TUNE("BAL", 1) == 0) return std::nullopt;
-  if (TUNE("BALMID", 0) > 0)
-    preemptor.balances_at = std::max(
-        1.0, shares_.ShareWith(preemptor.queue, preemptor.wanted, 1) * (1 - TUNE("BALMID", 0)) +
-                 shares_.Share(preemptor.queue) * TUNE("BALMID", 0));
+  if (preemptor.balances_at <= 1) return std::nullopt;
   preemptor.balances_at *= TUNE("BALGAP", 1);
   const int64_t needed = LeastHeadroom(*preemptor.pod->request).idle_cards;
   absl::flat_hash_map<NodeId, double> cards;
-  for (const Giver& giver : Givers()) {
-    if (giver.queue == preemptor.queue || !queues.IsWithin(giver.queue, preemptor.scope)) continue;
-    QueueId sibling = giver.queue;
+  for (const auto& [leaf, givers] : Givers()) {
+    if (!queues.IsWithin(leaf, preemptor.scope)) continue;
+    QueueId sibling = leaf;
     while (queues[sibling].parent != preemptor.scope) sibling = queues[sibling].parent;
-    if (shares_.ShareWith(sibling, giver.cost, -1) < preemptor.balances_at) continue;
-    const NodeId node = giver.place.node;
-    cards[node] += std::ceil(giver.cards);
-    if (cards[node] + context_.ledger.headroom(node).idle_cards >= needed) return preemptor;
+    if (shares_.Share(sibling) <= preemptor.balances_at) continue;
+    for (const Giver& giver : givers) {
+      if (shares_.ShareWith(sibling, giver.cost, -1) < preemptor.balances_at) continue;
+      const NodeId node = giver.place.node;
+      cards[node] += std::ceil(giver.cards);
+      if (cards[node] + context_.ledger.headroom(node).idle_cards >= needed) return preemptor;
+    }
   }
   return std::nullopt;
 }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "absl/container/btree_map.h"
 #include "core/batch/cycle_context.h"
 #include "core/batch/progress.h"
 #include "core/batch/shares.h"
@@ -36,12 +37,13 @@ class EvictionRights {
   // A pod that may give way.
   struct Giver {
     AssignedPod place;
-    QueueId queue = kRoot;
     Amounts cost;
     double cards = 0;
   };
 
-  const std::vector<Giver>& Givers();
+  using GiversByQueue = absl::btree_map<QueueId, std::vector<Giver>>;
+
+  const GiversByQueue& Givers();
   std::optional<Preemptor> Balancer(const Unit& unit);
   void KeepOwedModels(const Unit& unit, QueueId queue, Amounts& wanted) const;
 
@@ -50,7 +52,7 @@ class EvictionRights {
   // Of the partly started gangs, which may be below that of any running pod.
   int32_t lowest_priority_ = std::numeric_limits<int32_t>::max();
   // Listed on first use.
-  std::optional<std::vector<Giver>> givers_;
+  std::optional<GiversByQueue> givers_;
 };
 
 }  // namespace berth

@@ -233,7 +233,7 @@ absl::Duration PreemptionState::LeastRunTime(const Preemptor& preemptor, const P
   QueueId queue = queues.Find(pod.batch.queue).value_or(kRoot);
   while (queue != kRoot && !queues[queue].spec.min_runtime) queue = queues[queue].parent;
   absl::Duration least = disruption.cooldown;
-  if (RuleFor(preemptor, pod) == v1::Eviction::RULE_RECLAIM)
+  if (preemptor.pod->batch.queue != pod.batch.queue)
     least = std::min(least, kLongestBorrowersCooldown);
   least = std::max(least, queues[queue].spec.min_runtime.value_or(absl::ZeroDuration()));
   return disruption.RunTime(context_.now) < least ? least : absl::ZeroDuration();
@@ -241,9 +241,22 @@ absl::Duration PreemptionState::LeastRunTime(const Preemptor& preemptor, const P
 
 bool PreemptionState::HaveRunLongEnough(const Preemptor& preemptor,
                                         absl::Span<const AssignedPod> victims) {
+  // A gang that goes whole is as old as its oldest member, or one new pod would protect it again.
+  const auto is_in_older_gang = [&](const Pod& pod, absl::Duration least) {
+    int64_t members = 0;
+    absl::Duration longest;
+    for (const AssignedPod& other : victims) {
+      if (pod.batch.gang.empty() || other.pod->batch.gang != pod.batch.gang) continue;
+      ++members;
+      longest = std::max(longest, other.pod->batch.disruption.RunTime(context_.now));
+    }
+    return longest >= least &&
+           members >= std::ranges::distance(context_.lister.Staying(context_.lister.GangOf(pod)));
+  };
   return std::ranges::all_of(victims, [&](const AssignedPod& victim) {
-    if (LeastRunTime(preemptor, *victim.pod) == absl::ZeroDuration() ||
-        context_.lister.IsLeaving(*victim.pod))
+    const absl::Duration least = LeastRunTime(preemptor, *victim.pod);
+    if (least == absl::ZeroDuration() || context_.lister.IsLeaving(*victim.pod) ||
+        is_in_older_gang(*victim.pod, least))
       return true;
     NoteProtected(preemptor, *victim.pod);
     return false;

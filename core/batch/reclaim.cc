@@ -149,7 +149,8 @@ bool PreemptionState::QueuesCanGiveBack(const Preemptor& preemptor,
   // Only the highest queue on each way is a sibling of the preemptor's.
   return preemptor.balances_at == 0 || std::ranges::all_of(taken, [&](const auto& entry) {
            return queues[entry.first].parent != preemptor.scope ||
-                  shares_.ShareWith(entry.first, entry.second, -1) >= preemptor.balances_at;
+                  (queues[entry.first].spec.priority <= queues[preemptor.queue].spec.priority &&
+                   shares_.ShareWith(entry.first, entry.second, -1) >= preemptor.balances_at);
          });
 }
 

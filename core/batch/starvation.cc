@@ -57,6 +57,14 @@ bool StarvingJobs::IsRationed(const Unit& unit) const {
          !shares_.IsOwed(*own, CostOf(unit, context_, true));
 }
 
+bool StarvingJobs::HasRationFor(const Unit& unit) const {
+  return context_.now >= borrowers_reserve_from_ ||
+         std::ranges::any_of(entries_, [&](const Entry& other) {
+           return other.starvation.is_rationed &&
+                  -other.starvation.rank.first < unit.preemptor.priority;
+         });
+}
+
 void StarvingJobs::Ration(Starvation& starvation) {
   const absl::Duration gap =
       std::min(kLongestBorrowerGap, kNodeTimePerBorrower / context_.ledger.id_limit()) *
@@ -103,7 +111,7 @@ void StarvingJobs::PrepareFor(const Job& job, const Unit& unit, bool is_starving
 // A job that outranks one with a reservation gets its own at once. Otherwise later jobs could take
 // turns at reserving its nodes.
 bool StarvingJobs::MayBegin(const Job& job, const Unit& unit) const {
-  if (context_.now < borrowers_reserve_from_ && IsRationed(unit)) return false;
+  if (!HasRationFor(unit) && IsRationed(unit)) return false;
   const Starvation::Rank rank = RankOf(job, unit);
   return entries_.empty() ||
          entries_.back().starvation.since + context_.settings.hold_room_after <= context_.now ||
@@ -158,7 +166,7 @@ StarvingJobs::Outcome StarvingJobs::ReserveFor(const Job& job, const Unit& unit,
   Starvation& starvation = own->starvation;
   // A job may have got its reservation while it was within its queue's share.
   const bool needs_ration = !starvation.is_rationed && IsRationed(unit);
-  if (needs_ration && context_.now < borrowers_reserve_from_) {
+  if (needs_ration && !HasRationFor(unit)) {
     entries_.erase(own);
     return Outcome::kNotSought;
   }

@@ -58,6 +58,7 @@ class StarvingJobs {
   };
 
   bool IsRationed(const Unit& unit) const;
+  bool HasRationFor(const Unit& unit) const;
   void Ration(Starvation& starvation);
   bool IsOwedInstead(const Entry& entry, const Unit& unit) const;
   bool MayUse(const Entry& entry, const Job& job, const Unit& unit, bool is_starving,

@@ -12,6 +12,8 @@ namespace {
 constexpr absl::Duration kSaveMargin = absl::Minutes(2);
 // How long after that it counts as having just saved.
 constexpr absl::Duration kMoveWindow = absl::Minutes(4);
+// Nodes are kept idle for a save that is at most this far off.
+constexpr absl::Duration kSoon = absl::Hours(1);
 // About what a restart wastes.
 constexpr absl::Duration kRestartTime = absl::Minutes(1);
 // A job that has just started is likely to be short, and a second wait would hurt it most. So it
@@ -45,6 +47,10 @@ bool Disruption::MayMoveAt(absl::Time now) const {
   const absl::Duration unsaved = Unsaved(now);
   return unsaved < RunTime(now) &&
          unsaved <= SaveMargin(*checkpoint_interval) + absl::Minutes(TUNE("WINDOW", 2));
+}
+
+bool Disruption::MayMoveSoonAfter(absl::Time now) const {
+  return AllowsMoves() && (MayMoveAt(now) || *checkpoint_interval - Unsaved(now) <= kSoon);
 }
 
 bool Disruption::MayGiveWayAt(absl::Time now) const {

@@ -33,7 +33,9 @@ struct Disruption {
   absl::Duration Unsaved(absl::Time now) const;
   // Whether it allows moves, and has no state or has just saved.
   bool MayMoveAt(absl::Time now) const;
-  // Whether it has also run for long enough to give way to another borrower.
+  // Whether it may move now, or will within about an hour.
+  bool MayMoveSoonAfter(absl::Time now) const;
+  // Whether it may move, and has also run for long enough to give way to another borrower.
   bool MayGiveWayAt(absl::Time now) const;
   // What its eviction costs, in thousandths of a card times seconds. It is one of the `members` of
   // its job.

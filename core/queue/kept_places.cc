@@ -6,10 +6,13 @@
 #include <utility>
 
 #include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "core/batch/preemption_state.h"
 #include "core/batch/queue_rules.h"
 #include "core/cache/cache_lister.h"
+#include "core/kube/pod_reader.h"
 #include "core/ledger/transaction.h"
+#include "core/model/node_rules.h"
 #include "core/placement/as_planned.h"
 #include "core/queue/job_state.h"
 #include "core/queue/queued_job.h"
@@ -18,17 +21,19 @@
 namespace berth {
 namespace {
 
-// A StatefulSet keeps a pod's name and a ReplicaSet its owner. Some operators keep only its gang.
+// A StatefulSet keeps a pod's name and a ReplicaSet its owner. Some operators keep only its gang,
+// whose members are then told apart by their shapes.
 bool MayReplace(const Pod& pod, const KeptPlace& kept) {
   const Pod& predicted = *kept.place.allocation.pod;
-  const auto is_shared = [](const std::string& a, const std::string& b) {
-    return !a.empty() && a == b;
-  };
-  return kept.taker.empty() && pod.request == predicted.request &&
-         pod.namespace_name() == predicted.namespace_name() &&
-         (pod.key == predicted.key || is_shared(pod.batch.gang, predicted.batch.gang) ||
-          is_shared(pod.batch.disruption.controller_uid,
-                    predicted.batch.disruption.controller_uid));
+  const BatchSpec& before = predicted.batch;
+  if (!kept.taker.empty() || pod.namespace_name() != predicted.namespace_name() ||
+      pod.batch.queue != before.queue)
+    return false;
+  if (pod.key == predicted.key) return true;
+  if (!before.gang.empty())
+    return pod.batch.gang == before.gang && pod.request == predicted.request;
+  return !before.disruption.controller_uid.empty() &&
+         pod.batch.disruption.controller_uid == before.disruption.controller_uid;
 }
 
 // Null once it has gone.
@@ -56,13 +61,34 @@ void MatchTakers(Cluster& cluster) {
     for (const auto& [key, queued] : std::as_const(queue).job(id).pods) {
       const std::vector<KeptPlace>& all = queue.kept_places();
       // A sibling that was pending before the move replaces nobody.
-      const auto own = std::ranges::find_if(all, [&](const KeptPlace& kept) {
+      const auto suits = [&](const KeptPlace& kept) {
         return queued.first_wait >= kept.since && MayReplace(*queued.pod, kept);
+      };
+      auto own = std::ranges::find_if(all, [&](const KeptPlace& kept) {
+        return suits(kept) && kept.place.allocation.pod->request == queued.pod->request;
       });
+      if (own == all.end()) own = std::ranges::find_if(all, suits);
       if (own == all.end() || std::ranges::count(all, key, &KeptPlace::taker) > 0) continue;
       queue.kept_place(own - all.begin()).taker = key;
     }
   }
+}
+
+// Whether the places, which are of one job and do not serve it now, may yet do so.
+bool MayServeLater(const std::vector<const KeptPlace*>& places, PodLister& lister,
+                   const Cluster& cluster) {
+  const QueuedJob& job = *cluster.queue.FindJobOf(places.front()->taker);
+  const auto awaits_leaver = [&](const KeptPlace* kept) {
+    return FindMoved(*kept, cluster.pods) != nullptr ||
+           std::ranges::any_of(cluster.ledger.info(kept->place.node).allocations(),
+                               [&](const auto& entry) { return lister.IsLeaving(*entry.first); });
+  };
+  const auto is_of_gang = [&](const KeptPlace& kept) {
+    return kept.taker.empty() && !job.gang.empty() &&
+           kept.place.allocation.pod->batch.gang == job.gang;
+  };
+  return std::ranges::any_of(places, awaits_leaver) ||
+         std::ranges::any_of(cluster.queue.kept_places(), is_of_gang);
 }
 
 // The places are of one job. If it can start, the result stays in the transaction.
@@ -110,6 +136,24 @@ bool HasKeptPlace(const Pod& pod, const Cluster& cluster) {
                              [&](const KeptPlace& kept) { return MayReplace(pod, kept); });
 }
 
+bool AwaitsKeptPlace(std::string_view key, const Cluster& cluster) {
+  return std::ranges::count(cluster.queue.kept_places(), key, &KeptPlace::taker) > 0;
+}
+
+bool MayStillMove(const v1::Eviction& eviction, const Cluster& cluster) {
+  const bool needs_place = eviction.rule() == v1::Eviction::RULE_DEFRAG;
+  if (!needs_place && eviction.rule() != v1::Eviction::RULE_BALANCE) return true;
+  const CachedPod* cached = cluster.pods.Find(PodKey(eviction.namespace_(), eviction.name()));
+  if (cached == nullptr) return true;
+  const auto is_its_place = [&](const KeptPlace& kept) {
+    const Pod& predicted = *kept.place.allocation.pod;
+    return predicted.key == cached->pod->key &&
+           NodeAdmits(*predicted.request, cluster.ledger.info(kept.place.node), nullptr);
+  };
+  return cached->pod->batch.disruption.AllowsMoves() &&
+         (!needs_place || std::ranges::any_of(cluster.queue.kept_places(), is_its_place));
+}
+
 void ReleaseKeptPlaces(absl::Time now, Cluster& cluster) {
   SchedulingQueue& queue = cluster.queue;
   for (size_t i = 0; i < queue.kept_places().size(); ++i) {
@@ -143,11 +187,12 @@ std::vector<ScheduleResult> TakeKeptPlaces(absl::Time now, Cluster& cluster) {
     for (const auto& [id, places] : by_job) {
       const size_t start = transaction.size();
       std::optional<ScheduleResult> result = Fit(places, lister, cluster, transaction);
-      if (!result) {
+      if (result) {
+        results.push_back(*std::move(result));
+      } else {
         transaction.RollBackTo(start);
-        continue;
+        if (MayServeLater(places, lister, cluster)) continue;
       }
-      results.push_back(*std::move(result));
       for (const KeptPlace* kept : places) takers.insert(kept->taker);
     }
   }

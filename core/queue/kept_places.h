@@ -1,9 +1,11 @@
 #ifndef BERTH_CORE_QUEUE_KEPT_PLACES_H_
 #define BERTH_CORE_QUEUE_KEPT_PLACES_H_
 
+#include <string_view>
 #include <vector>
 
 #include "absl/time/time.h"
+#include "berth/v1/scheduler.pb.h"
 #include "core/batch/cycle.h"
 #include "core/batch/job.h"
 #include "core/ledger/reservation.h"
@@ -20,11 +22,18 @@ void KeepPlace(const AssignedPod& moved, Placement place, absl::Time now, Cluste
 // Whether the pod may be a replacement that has not found its place yet.
 bool HasKeptPlace(const Pod& pod, const Cluster& cluster);
 
+// Whether the pod has found its place, and waits for pods to leave or for the rest of its gang. It
+// takes no turn meanwhile, or it might evict others.
+bool AwaitsKeptPlace(std::string_view key, const Cluster& cluster);
+
+// False for a move whose pod no longer allows it, or has lost its place.
+bool MayStillMove(const v1::Eviction& eviction, const Cluster& cluster);
+
 // Frees the places that nobody will come for.
 void ReleaseKeptPlaces(absl::Time now, Cluster& cluster);
 
 // Matches waiting pods with places, and returns the jobs that can start on them. Those places are
-// freed, so the results must be nominated at once.
+// freed, so the results must be nominated at once. So are places that turn out not to suit.
 std::vector<ScheduleResult> TakeKeptPlaces(absl::Time now, Cluster& cluster);
 
 }  // namespace berth

@@ -21,6 +21,7 @@
 #include "core/model/node_rules.h"
 #include "core/placement/as_planned.h"
 #include "core/queue/job_state.h"
+#include "core/queue/kept_places.h"
 #include "core/queue/queued_pods.h"
 #include "core/queue/scheduling_queue.h"
 #include "core/queue/timers.h"
@@ -285,9 +286,12 @@ bool Review(const v1::ReviewRequest& request, absl::Time now, Cluster& cluster) 
   if (state == JobState::kAwaitingVictims || MayStart(state)) return true;
   if (state == JobState::kProposed) {
     QueuedJob& job = queue.job(id);
+    const auto stands = [&](const v1::PastEviction& past) {
+      return MayStillMove(past.eviction(), cluster);
+    };
     // Evictions follow at once, so what has changed since the cycle must not wait for the next.
     if (AllStillWait(job, now, cluster.pods) && request.vetoes().empty() &&
-        IsStillValid(id, now, cluster)) {
+        std::ranges::all_of(job.nomination.evictions, stands) && IsStillValid(id, now, cluster)) {
       for (v1::PastEviction& past : std::exchange(job.nomination.evictions, {})) {
         SetTimestamp(now, *past.mutable_time());
         cluster.usage.Edit().CountEviction(past.eviction());

@@ -144,7 +144,8 @@ class LiveCycle {
     const QueuedJob& stored = queue_.job(id);
     std::vector<const QueuedPod*> waiting;
     for (const auto& [key, queued] : stored.pods) {
-      if (queued.pod->IsSchedulable() && !IsUnresolvable(queued, cluster_))
+      if (queued.pod->IsSchedulable() && !IsUnresolvable(queued, cluster_) &&
+          !AwaitsKeptPlace(key, cluster_))
         waiting.push_back(&queued);
     }
     if (waiting.empty() || AwaitsEarlierMember(stored.gang, waiting)) return std::nullopt;

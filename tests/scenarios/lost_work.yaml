@@ -114,3 +114,19 @@ Marks that cannot be read are named:
   - {pods: {b: {gpu: 1, movable: perhaps}}, problem: berth.dev/movable...write true or false}
   - {pods: {c: {gpu: 1, volcano.sh/cooldown-time: "600"}}, note: cooldown-time...has no effect; write a duration}
   - {config: {movesPerMinute: -1}, error: movesPerMinute}
+
+One new member does not protect an old gang again:
+  - nodes: {n1: {plain: 8}}
+  - queues: {guest: {deserved: {nvidia.com/gpu: 0}}, prod: {deserved: {nvidia.com/gpu: 8}}}
+  - pods:
+      big: {gpu: 8, queue: guest, runs: n1, started: -900h, gang: g, size: 2}
+      tiny: {cpu: 1, queue: guest, runs: n1, started: -50m, gang: g, size: 2, volcano.sh/cooldown-time: 1h}
+      owed: {gpu: 8, queue: prod}
+  - plan: {evicted: big tiny}
+
+A long cooldown does not keep out a system pod:
+  - nodes: {n1: {plain: 1}}
+  - pods:
+      tenant: {gpu: 1, cpu: 64, runs: n1, started: -2h, volcano.sh/cooldown-time: 1000h}
+      system: {cpu: 1, namespace: kube-system, priority: 2000001000}
+  - plan: {evicted: tenant}

@@ -57,7 +57,7 @@ No pod moves that is unmarked, protected, more important or without an owner:
       protected: {gpu: 1, runs: n3, movable: "true", volcano.sh/preemptable: "false"}
       guarded: {gpu: 1, runs: n4, movable: "true", app: guarded}
       important: {gpu: 1, runs: n5, movable: "true", priority: 1}
-      bare: {gpu: 1, runs: n6, movable: "true", uid: u1}
+      bare: {gpu: 1, runs: n6, movable: "true", uid: u1, metadata: {ownerReferences: [{kind: ConfigMap, uid: cm}]}}
       cooling: {gpu: 1, runs: n7, movable: "true", started: 0s, volcano.sh/cooldown-time: 1m}
       large: {gpu: 2}
   - budgets: {guard: {selector: {matchLabels: {app: guarded}}, maxUnavailable: 0}}
@@ -170,6 +170,80 @@ A gang moves whole, and starts again on the kept room:
   - announce: {proposed: ""}
   - await: b1
   - announce: {b0: n2, b1: n2}
+
+A replacement evicts nobody while the moved pod fills its queue:
+  - nodes: {n1: {plain: 2}, n2: {plain: 2}, n3: {plain: 1}, n4: {plain: 1}}
+  - queues: {a: {deserved: {nvidia.com/gpu: 3}, capability: {nvidia.com/gpu: 3}}, b: {deserved: {nvidia.com/gpu: 3}}}
+  - pods:
+      web: {gpu: 1, queue: a, priority: 5, runs: n1, movable: "true", metadata: *owned}
+      low0: {gpu: 1, queue: a, runs: n3}
+      low1: {gpu: 1, queue: a, runs: n4}
+      db: {gpu: 1, queue: b, priority: 5, runs: n2}
+      large: {gpu: 2, queue: b, priority: 5}
+  - await: large
+  - announce: {evicted: web}
+  - review: {}
+  - update: {web: {metadata: {deletionTimestamp: "1970-01-01T00:00:30Z"}}}
+  - pods: {again: {gpu: 1, queue: a, priority: 5, movable: "true", metadata: *owned}}
+  - await: again
+  - announce: {proposed: "", evicted: ""}
+  - delete: web
+  - announce: {again: n2, evicted: ""}
+
+A replacement that asks for a little more gets the room, and a pod of another queue does not:
+  - nodes: *two
+  - queues: {default: {deserved: {nvidia.com/gpu: 4}}, guest: {deserved: {nvidia.com/gpu: 0}}}
+  - pods: *scattered
+  - await: large
+  - announce: {evicted: web}
+  - review: {}
+  - delete: web
+  - announce: {retry: large}
+  - start: large
+  - pods: {other: {gpu: 1, queue: guest, movable: "true", metadata: *owned}}
+  - await: other
+  - announce: {proposed: ""}
+  - pods: {web: {gpu: 1, cpu: 1, movable: "true", metadata: *owned}}
+  - await: web
+  - announce: {web: n2}
+
+A move is called off if its place goes before the review:
+  - nodes: *two
+  - pods: *scattered
+  - await: large
+  - announce: {evicted: web}
+  - apply: {deletedNodes: [n2]}
+  - {review: {}, accepted: no}
+
+A move is called off if the pod is marked against it before the review:
+  - nodes: *two
+  - pods: *scattered
+  - await: large
+  - announce: {evicted: web}
+  - update: {web: {karpenter.sh/do-not-disrupt: "true"}}
+  - {review: {}, accepted: no}
+
+A large gang does not move for a small pod:
+  - nodes: {n1: {plain: 2}, n2: {plain: 2}, n3: {plain: 8}}
+  - pods:
+      a: {gpu: 1, runs: n1, movable: "true", gang: g, size: 9}
+      b*8: {gpu: 1, runs: n3, movable: "true", gang: g, size: 9}
+      db: {gpu: 1, runs: n2}
+      large: {gpu: 2}
+  - await: large
+  - announce: {evicted: ""}
+
+A starving job keeps its drained node while the saves on another are far off:
+  - config: {holdRoomAfter: 1m}
+  - nodes: {n1: {plain: 4}, n2: {plain: 4}}
+  - pods:
+      slow*3: {gpu: 1, runs: n1, started: -1h, saves: 24h}
+      short: {gpu: 1, runs: n2, started: -1h}
+      large: {gpu: 4}
+  - await: large
+  - wait: 2m
+  - announce: {evicted: ""}
+  - {allocate: {gpu: 3}, pending: CARD_IN_USE}
 
 A borrower that has had its turn gives way to a queue that has borrowed less:
   - nodes: {n1: {plain: 6}}

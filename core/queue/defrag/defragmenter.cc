@@ -1,6 +1,7 @@
 #include "core/queue/defrag/defragmenter.h"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <string>
@@ -25,8 +26,10 @@ using Consent = MovePlanner::Consent;
 // A unit of `MovePlanner::work` takes about a tenth of this, so searches leave the engine mostly
 // free.
 constexpr absl::Duration kPausePerWork = absl::Microseconds(200);
-// Counting the free cards of so many nodes is one unit of work.
-constexpr int kNodesPerWork = 4096;
+// Counting and sorting so many nodes is one unit of work.
+constexpr int kNodesPerWork = 256;
+// For each card that a job needs. It keeps a large gang from moving for one small pod.
+constexpr double kMostCardsMoved = 4;
 
 class Defragmenter {
  public:
@@ -68,6 +71,17 @@ class Defragmenter {
            least * std::max<int64_t>(needed - (std::ssize(pods) - with_cards), 1);
   }
 
+  bool IsOutOfProportion(const Relocation& relocation) const {
+    const auto cards_in = [&](const std::vector<Placement>& places) {
+      Footprint sum;
+      for (const Placement& place : places)
+        sum.Add(Footprint::Of(place.allocation, cluster_.ledger.info(place.node)));
+      return sum.CountCards();
+    };
+    return cards_in(relocation.places) >
+           kMostCardsMoved * std::max(cards_in(relocation.starts), 1.0);
+  }
+
   // With `Consent::kLater`, `moved` and `places` have only the pods that may move now, and
   // `later` counts the rest.
   struct Moves {
@@ -85,8 +99,8 @@ class Defragmenter {
     members.reserve(pods.size());
     for (const Pod* pod : pods) members.push_back(queue_.pod(pod->key).AsMember());
     std::optional<Relocation> all = StartGoal(std::move(members), planner).MakeGuess().relocation;
-    work_ += planner.work() + cluster_.ledger.id_limit();
-    if (!all || all->moved.empty()) return std::nullopt;
+    work_ += planner.work();
+    if (!all || all->moved.empty() || IsOutOfProportion(*all)) return std::nullopt;
     return consent == Consent::kNow ? Moves{*std::move(all)} : KeepReady(*std::move(all), planner);
   }
 
@@ -126,6 +140,8 @@ class Defragmenter {
 
     // Plans may change before they are complete, and that must not go on for ever.
     std::optional<int64_t>& left = queue_.pod(first.key).moves_left;
+    // Until a pod moves, the nodes that have drained for the job are the better bet.
+    if (!left && relocation.moved.empty()) return std::nullopt;
     if (!left) left = 2 * (relocation.moved.size() + moves->later);
     if (*left <= 0) return std::nullopt;
     *left -= std::ssize(relocation.moved);

@@ -22,6 +22,8 @@
 namespace berth {
 namespace {
 
+// How many nodes `CanLeave` checks in the time of trying one pod's move.
+constexpr int kNodesPerWork = 256;
 constexpr int32_t kTopPriority = std::numeric_limits<int32_t>::max();
 
 // A preemptor that is in no queue may evict the pods of every queue.
@@ -90,14 +92,17 @@ MovePlanner::MovePlanner(Cluster& cluster, const Pod* beneficiary, absl::Time no
 bool MovePlanner::Consents(const Pod& pod) {
   const Disruption& disruption = pod.batch.disruption;
   if (consent_ == Consent::kNotNeeded) return !disruption.is_pinned;
+  // A manifest that was never applied has no uid, and is assumed to have a controller.
   return (consent_ == Consent::kNow ? disruption.MayMoveAt(context_.now)
-                                    : disruption.AllowsMoves()) &&
-         !lister_.IsLeaving(pod);
+                                    : disruption.MayMoveSoonAfter(context_.now)) &&
+         (pod.uid.empty() || !disruption.controller_uid.empty()) && !lister_.IsLeaving(pod);
 }
 
 const std::shared_ptr<const Pod>& MovePlanner::SuccessorTo(const Pod& pod) {
   const auto [entry, is_new] = successors_.try_emplace(&pod);
   if (!is_new) return entry->second;
+  if (is_live())
+    work_ += 1 + (pod.volumes.empty() ? 0 : cluster_.ledger.id_limit() / kNodesPerWork);
   v1::Pod object = StoredPod(cluster_.pods.Find(pod.key)->stored);
   if (pod.fault.empty() && pod.unchecked.empty() && !pod.batch.foreign &&
       SuccessionOf(object) == Succession::kMadeAgain) {

@@ -50,7 +50,7 @@ class MovePlanner {
   enum class Consent : uint8_t {
     // For advice, on a copy of the cluster. Terminating pods are out of the ledger meanwhile.
     kNotNeeded,
-    // Only pods that allow moves: at this time, or at some time.
+    // Only pods that allow moves: at this time, or soon.
     kNow,
     kLater,
   };
@@ -77,9 +77,8 @@ class MovePlanner {
 
   // A rough count of the pods that have been tried, by which searches limit themselves.
   int64_t work() const { return work_; }
-  int64_t max_work() const {
-    return consent_ == Consent::kNotNeeded ? kMaxMoveWork : kMaxLiveMoveWork;
-  }
+  bool is_live() const { return consent_ != Consent::kNotNeeded; }
+  int64_t max_work() const { return is_live() ? kMaxLiveMoveWork : kMaxMoveWork; }
   void CountWork(int64_t amount) { work_ += amount; }
 
  private:

@@ -11,6 +11,7 @@
 
 #include "core/batch/cycle.h"
 #include "core/batch/domain_choice.h"
+#include "core/batch/gang_search.h"
 #include "core/fit/host_rules.h"
 #include "core/ledger/reservation.h"
 #include "core/model/pod.h"
@@ -22,6 +23,8 @@ constexpr ClearingLimits kLimits = {.sets = 4, .steps = 256};
 // How many steps of `FindClearings` take as long as trying one pod's move.
 constexpr int kStepsPerWork = 64;
 constexpr size_t kMaxDomains = 16;
+// A search that holds up scheduling compares only the first ways, on the emptiest nodes.
+constexpr size_t kMaxLiveWays = 16;
 
 std::vector<AssignedPod> AssignedOn(NodeId node, const std::vector<Occupant>& pods) {
   std::vector<AssignedPod> assigned_pods;
@@ -89,7 +92,7 @@ const StartGoal::Ways& StartGoal::WaysOn(NodeId node, const NodeFilter& filter) 
 
   ways.clearings = FindClearings(
       filter, info, [&](const Pod& other) { return planner_.MayMove({&other, node}); }, kLimits);
-  planner_.CountWork(ways.clearings.search.steps / kStepsPerWork);
+  planner_.CountWork((planner_.is_live() ? 1 : 0) + ways.clearings.search.steps / kStepsPerWork);
   for (const std::vector<Occupant>& set : ways.clearings.sets) {
     const std::optional<std::vector<AssignedPod>> all =
         planner_.WithFollowers(AssignedOn(node, set));
@@ -139,9 +142,13 @@ bool StartGoal::PlaceByMoving(const Member& member, const Domain& nodes, Transac
   std::vector<std::tuple<size_t, NodeId, size_t>> options;
   const NodeFilter filter(context_.settings, context_.ledger, *member.pod);
   for (const NodeId node : nodes) {
+    if (planner_.is_live() &&
+        (options.size() >= kMaxLiveWays || planner_.work() > planner_.max_work() / 2))
+      break;
     const Ways& ways = WaysOn(node, filter);
     for (size_t i = 0; i < ways.moves.size(); ++i) {
-      if (ways.moves[i] > 0) options.emplace_back(ways.moves[i], node, i);
+      if (ways.moves[i] > 0 && !dead_ends_.contains(ways.clearings.sets[i]))
+        options.emplace_back(ways.moves[i], node, i);
     }
   }
   std::ranges::sort(options);
@@ -150,7 +157,6 @@ bool StartGoal::PlaceByMoving(const Member& member, const Domain& nodes, Transac
   for (const auto& [moves, node, way] : options) {
     const std::vector<Occupant>& set = ways_[node].clearings.sets[way];
     if (planner_.work() > planner_.max_work()) return false;
-    if (dead_ends_.contains(set)) continue;
     std::vector<AssignedPod> chosen = AssignedOn(node, set);
     chosen.insert(chosen.end(), moved.begin(), moved.end());
     if (std::optional<std::vector<AssignedPod>> all = planner_.WithFollowers(chosen)) {
@@ -182,6 +188,7 @@ std::optional<std::vector<AssignedPod>> StartGoal::ClearFor(const Domain& nodes)
   for (const Member& member : jobs_.front().members) members.push_back(&member);
   std::ranges::sort(members, IsLarger,
                     [](const Member* member) -> const Pod& { return *member->pod; });
+  const Domain order = planner_.is_live() ? EmptiestFirst(context_.ledger, &nodes) : nodes;
   dead_ends_.clear();
   Transaction transaction(context_.ledger);
   MissingMembers missing = missing_;
@@ -192,7 +199,7 @@ std::optional<std::vector<AssignedPod>> StartGoal::ClearFor(const Domain& nodes)
     if (missing.count() <= 0 || !missing.Needs(pod) || (unfit != nullptr && AreAlike(pod, *unfit)))
       return false;
     const bool is_placed = context_.placer.Place(member->pod, names, transaction) ||
-                           PlaceByMoving(*member, nodes, transaction, moved);
+                           PlaceByMoving(*member, order, transaction, moved);
     unfit = is_placed ? nullptr : &pod;
     if (is_placed) missing.Count(pod, 1);
     return is_placed;
@@ -202,7 +209,7 @@ std::optional<std::vector<AssignedPod>> StartGoal::ClearFor(const Domain& nodes)
 
 Goal::Guess StartGoal::MakeGuess() {
   if (std::optional<Relocation> none_needed = Try({})) return {std::move(none_needed), 0};
-  Guess guess{.least_moves = LeastMoves()};
+  Guess guess{.least_moves = planner_.is_live() ? 1 : LeastMoves()};
   if (!guess.least_moves) return guess;
 
   Domain everywhere(context_.ledger.id_limit());
