@@ -1,9 +1,12 @@
 // Gangs, reclaim and hopeless pods, each beside the plain case that it should stay close to. Nodes
 // have 8 cards, and pods take one.
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/log/absl_check.h"
@@ -11,6 +14,7 @@
 #include "bench/placement/workload.h"
 #include "benchmark/benchmark.h"
 #include "core/engine.h"
+#include "sim/live_driver.h"
 #include "sim/trace_objects.h"
 
 namespace berth {
@@ -161,6 +165,53 @@ BENCHMARK(BM_ModelsAndQueues)
     ->Args({1, 1})
     ->Args({10, 200})
     ->Iterations(20'000)
+    ->Unit(benchmark::kMicrosecond);
+
+// In a full cluster of 20 queues with a backlog, one pod leaves and one arrives every 5 seconds,
+// and cycles follow. The first pods have run for hours, so with marks many could move.
+void BM_SharingOverTime(benchmark::State& state) {
+  constexpr int kQueues = 20;
+  constexpr int kCards[] = {1, 1, 1, 1, 2, 2, 8};
+  const int64_t nodes = state.range(0);
+  v1::Config config;
+  for (int i = 0; i < kQueues; ++i) {
+    (*(*config.mutable_queues())[absl::StrCat("q", i)].mutable_deserved())["nvidia.com/gpu"]
+        .set_value(absl::StrCat(nodes * 8 / kQueues));
+  }
+  const std::unique_ptr<Engine> engine = *Engine::Create(config);
+  ABSL_CHECK(engine->Load(Fleet(nodes), kNow).empty());
+  LiveDriver driver(*engine);
+  std::mt19937 random(1);
+  std::vector<int> present;
+  int next = 0;
+  absl::Time now = kNow;
+  const auto arrive = [&] {
+    v1::Pod pod = PodOf("p", kCards[random() % std::size(kCards)]);
+    AnnotationsOf(pod)["berth.dev/queue"] =
+        absl::StrCat("q", std::min(random() % kQueues, random() % kQueues));
+    if (state.range(1) != 0) AnnotationsOf(pod)["berth.dev/checkpoint-interval"] = "1h";
+    ABSL_CHECK_OK(driver.Arrive(present.emplace_back(next++), std::move(pod), now));
+  };
+  const auto step = [&] {
+    now += absl::Seconds(5);
+    std::swap(present[random() % present.size()], present.back());
+    driver.Depart(present.back(), now);
+    present.pop_back();
+    arrive();
+    ABSL_CHECK_OK(driver.Settle(now));
+  };
+  // They ask for 103% of the cards.
+  for (const int64_t pods = nodes * 36 / 10; next < pods; now += absl::Hours(8) / pods) arrive();
+  for (int i = 0; i < 500; ++i) step();
+  driver.TakeChanges();
+  for ([[maybe_unused]] auto iteration : state) step();
+  state.counters["evictions"] =
+      std::ranges::count(driver.TakeChanges(), "", &LiveDriver::Change::node);
+}
+BENCHMARK(BM_SharingOverTime)
+    ->ArgNames({"nodes", "marks"})
+    ->ArgsProduct({{100, 1000}, {0, 1}})
+    ->Iterations(2000)
     ->Unit(benchmark::kMicrosecond);
 
 // Each pod takes one device of a pool that all nodes reach, which has a device for each node.
