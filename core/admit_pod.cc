@@ -212,7 +212,8 @@ v1::AdmitResponse AdmitPod(const v1::AdmitRequest& request, absl::Time now, Clus
   if (response.denial().empty()) AddWorkload(request, pod, now, state, response);
   // A saved manifest of a pod has these from its earlier life.
   for (const std::string_view key :
-       {kWorkloadGang, kWorkloadRole, kWorkloadMinimum, kWorkloadResources, kWorkloadFollowers}) {
+       {kWorkloadGang, kWorkloadRole, kWorkloadMinimum, kWorkloadResources, kWorkloadFollowers,
+        kWorkloadNodes, kWorkloadModels}) {
     if (FindNonBlank(pod.meta.annotations, key)) response.mutable_annotations()->try_emplace(key);
   }
   return response;

@@ -70,6 +70,10 @@ YamlNode JobSetOf(const YamlNode& job, const YamlNode& runtime) {
   });
   for (const std::string_view key : {"name", "generateName", "namespace"})
     set = With(std::move(set), {"metadata", key}, job["metadata"][key]);
+  for (const std::string_view map : {"annotations", "labels"}) {
+    for (const YamlEntry& entry : job["metadata"][map].entries)
+      set = With(std::move(set), {"metadata", map, entry.key}, *entry.value);
+  }
   set.line = job.line;
   return set;
 }

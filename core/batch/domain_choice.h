@@ -23,10 +23,12 @@ class DomainChoice {
   // The lowest tier first. In a tier, those with room for the members that are yet to be created,
   // then those that best suit the first member's preferences, and then the fullest that has room
   // for the elastic members too, or else the roomiest. It leaves out those whose free room is
-  // surely too little for `unit`.
+  // surely too little for `unit`, and those too small for its followers, unless all are.
   std::vector<const Domain*> ForFreeRoom(const Unit& unit) const;
   // The widest, the roomiest first.
   std::vector<const Domain*> Fallbacks() const { return Widest(levels_); }
+  // Those of them that could hold the unit's followers too, if the domain is required.
+  std::vector<const Domain*> LargeEnoughFor(const Unit& unit) const;
 
   // Narrows `domain` to the fewest domains of each lower tier in which `fits` holds. It starts with
   // those of the set's other members.
@@ -60,6 +62,9 @@ class DomainChoice {
   // Within each level, the fullest domain is first.
   Topology::Levels levels_;
 };
+
+// Whether the unit chooses a required domain for pods that are yet to be created.
+bool ConfinesFollowers(const Unit& unit);
 
 // False only if the unit cannot fit the free room of `domain`, or of all nodes for null. It reads
 // just the nodes' headroom.

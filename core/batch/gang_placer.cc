@@ -42,7 +42,8 @@ const TopologyConstraint* RequiredOf(const PodSet& set, const Member* member) {
 
 GangPlacer::Attempt GangPlacer::Place(const Unit& unit) {
   const bool may_evict = unit.preemptor.any();
-  if (sets_.is_greedy_exact && sets_.first_choice.IsChain())
+  // A search of all nodes knows nothing of followers, and could choose too small a domain.
+  if ((sets_.is_greedy_exact && sets_.first_choice.IsChain()) || ConfinesFollowers(unit))
     return PlaceFirstChoice(unit, may_evict);
   const GangAllocator::Mark start = allocator_.Here();
   Attempt attempt;
@@ -124,12 +125,15 @@ GangPlacer::Attempt GangPlacer::PlaceSet(const PodSet& set, const Unit& unit, co
   };
   if (std::optional<Attempt> attempt = PlaceInFreeDomain(set, unit, choice))
     return *std::move(attempt);
-  const std::vector<const Domain*> domains = choice.Fallbacks();
+  std::vector<const Domain*> domains = choice.LargeEnoughFor(unit);
+  // Nobody is evicted for a gang that cannot come to its minimum.
+  const bool is_worth_evicting = may_evict && !domains.empty();
+  if (domains.empty()) domains = choice.Fallbacks();
   if (domains.empty()) {
     last_domain_.emplace();
     return {.unfit = unit.candidates.front()};
   }
-  if (!may_evict) return PlaceParts(set, unit, domains.front(), false);
+  if (!is_worth_evicting) return PlaceParts(set, unit, domains.front(), false);
   if (domains.size() == 1) return PlaceAndNarrow(set, unit, domains.front(), choice);
   const GangAllocator::Mark start = allocator_.Here();
   const Domain* best = domains.front();

@@ -17,6 +17,17 @@ std::string Describe(const Resource& resource, double amount) {
   return FormatAmount(resource.name, static_cast<int64_t>(amount));
 }
 
+// A promise of a model counts under each key that names it.
+Amounts MeasurePromise(const Queues& queues, const auto& promise) {
+  Amounts amounts = queues.None();
+  for (const auto& [resource, amount] : promise) {
+    for (size_t r = 0; r < amounts.size(); ++r) {
+      if (queues.resources()[r]->Covers(*resource)) amounts[r] += amount;
+    }
+  }
+  return amounts;
+}
+
 }  // namespace
 
 void Queues::Payer::RaiseToMinResources(Amounts& cost) const {
@@ -42,7 +53,7 @@ Amounts Queues::UnusedPromise(std::string_view gang, const QueueUsage& usage) co
   const QueueAmounts* least = usage.MinResourcesOf(gang);
   const Footprint* used = usage.UsedByGang(gang);
   if (least == nullptr || used == nullptr) return {};
-  Amounts unused = Measure(*least, 0);
+  Amounts unused = MeasurePromise(*this, *least);
   for (size_t r = 0; r < unused.size(); ++r)
     unused[r] = std::max(unused[r] - used->Get(*resources_[r]), 0.0);
   return unused;
@@ -54,7 +65,7 @@ std::optional<Queues::Payer> Queues::PayerFor(const Pod& pod, const QueueUsage& 
   const QueueAmounts* least = usage.MinResourcesOf(pod.batch.gang);
   if (least == nullptr) return payer;
   payer.unused = UnusedPromise(pod.batch.gang, usage);
-  if (payer.unused.empty()) payer.least = Measure(*least, 0);
+  if (payer.unused.empty()) payer.least = MeasurePromise(*this, *least);
   return payer;
 }
 
@@ -115,13 +126,8 @@ double Queues::SureShareOf(QueueId queue, size_t resource, const Check& check) c
 }
 
 Amounts Queues::PromisedIn(QueueId leaf, const QueueUsage& usage) const {
-  Amounts promised = None();
   const auto amounts = usage.promises().find(queues_[leaf].spec.name);
-  for (size_t r = 0; amounts != usage.promises().end() && r < resources_.size(); ++r) {
-    if (const auto found = amounts->second.find(resources_[r]); found != amounts->second.end())
-      promised[r] = found->second;
-  }
-  return promised;
+  return amounts == usage.promises().end() ? None() : MeasurePromise(*this, amounts->second);
 }
 
 // What the payer must leave for the started gangs under `queue`. A promise cannot be reclaimed, so

@@ -37,6 +37,17 @@ double CardsInParts(const Queues& queues, const QueueAmounts& listed, size_t r) 
   return millis;
 }
 
+// The share is not one of cards of other models, which could never be cut into those parts.
+void DeserveOnlyParts(const Queues& queues, size_t wide, Queues::Queue& queue) {
+  queue.deserved[wide] = CardsInParts(queues, queue.spec.deserved, wide);
+  for (size_t r = 0; queue.deserved[wide] > 0 && r < queue.deserved.size(); ++r) {
+    if (queues.resources()[r]->IsOfModels() &&
+        std::ranges::includes(queues.ModelsOf(wide), queues.ModelsOf(r)) &&
+        CardsInParts(queues, queue.spec.deserved, r) == 0)
+      queue.deserved[r] = 0;
+  }
+}
+
 }  // namespace
 
 bool Queues::CountsSlots(const Resource& resource) const {
@@ -45,7 +56,8 @@ bool Queues::CountsSlots(const Resource& resource) const {
          });
 }
 
-// Adds a resource for each model that no other counts on its own.
+// Adds a resource for each model that no other counts on its own. Promises need them even where
+// there are no queues.
 void Queues::ListModels() {
   names_models_ = std::ranges::count(resources_, Role::kModelKey, &Resource::role) > 0;
   std::vector<const Resource*> counted_alone;
@@ -63,7 +75,7 @@ void Queues::ListModels() {
   }
   std::vector<Interned<Resource>> others;
   for (const Interned<DeviceKind>& kind : kinds_) {
-    if (!in_use_ || std::ranges::count(counted_alone, kind->model_resource.get()) > 0) continue;
+    if (std::ranges::count(counted_alone, kind->model_resource.get()) > 0) continue;
     counted_alone.push_back(kind->model_resource.get());
     others.push_back(kind->model_resource);
   }
@@ -72,7 +84,7 @@ void Queues::ListModels() {
     resources_.push_back(model);
     models_.push_back({model.get()});
   }
-  counts_models_ = names_models_ || !others.empty();
+  counts_models_ = names_models_ || (in_use_ && !others.empty());
 }
 
 // Whether some card could count under both.
@@ -118,7 +130,7 @@ void Queues::DeserveNoUnlistedCards() {
       };
       if (lists_models ? is_of_models(r)
                        : queue.children.empty() && std::ranges::any_of(by_any, shares_it_out))
-        queue.deserved[r] = CardsInParts(*this, queue.spec.deserved, r);
+        DeserveOnlyParts(*this, r, queue);
     }
   }
 }

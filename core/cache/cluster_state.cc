@@ -1,11 +1,14 @@
 #include "core/cache/cluster_state.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "absl/container/btree_set.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "core/batch/cost_estimator.h"
+#include "core/fit/card_rules.h"
 #include "core/kube/names.h"
 #include "core/model/interned.h"
 #include "core/model/object_key.h"
@@ -60,22 +63,130 @@ bool TakesPartsOfCards(const CachedPod& member, const ClusterState& state) {
                              &Device::kind);
 }
 
+using Kinds = std::vector<Interned<DeviceKind>>;
+
+// Null unless those that `is_wanted` are all of one model.
+Interned<Resource> OnlyModelOf(const Kinds& kinds, auto is_wanted) {
+  Interned<Resource> only;
+  for (const Interned<DeviceKind>& kind : kinds) {
+    if (!is_wanted(*kind)) continue;
+    if (only.get() != nullptr && only != kind->model_resource) return {};
+    only = kind->model_resource;
+  }
+  return only;
+}
+
 // A count of cards is of whole ones if there are any, unless a member shows otherwise.
 QueueAmounts CostOfPromise(const QueueAmounts& requests, const CachedPods& members,
                            const ClusterState& state) {
-  std::vector<Interned<DeviceKind>> kinds = state.ledger.kinds();
+  Kinds kinds = state.ledger.kinds();
   const auto takes_parts = [&](const CachedPod* member) {
     return TakesPartsOfCards(*member, state);
   };
   if (std::ranges::any_of(kinds, IsPart) && !std::ranges::all_of(kinds, IsPart) &&
       std::ranges::none_of(members, takes_parts))
     std::erase_if(kinds, IsPart);
-  return LeastCostOf(requests, kinds);
+  QueueAmounts cost = LeastCostOf(requests, kinds);
+  // A key counts only where a queue names it, but a model always does.
+  for (Resources::Entry& entry : cost) {
+    if (entry.first->role != Resource::Role::kModelKey) continue;
+    const Interned<Resource> model = OnlyModelOf(state.ledger.kinds(), [&](const DeviceKind& kind) {
+      return entry.first->Covers(*kind.model_resource);
+    });
+    if (model.get() != nullptr) entry.first = model;
+  }
+  return cost;
 }
 
-// The promise lasts for as long as a member that carries it.
+// Those that any member could get, whether it exists yet or not.
+Kinds KindsForWorkload(const WorkloadMinimum& workload, const CachedPods& members,
+                       const ClusterState& state) {
+  const Request* later = workload.later_pods.get();
+  if (later == nullptr) return state.ledger.kinds();
+  // Their tolerations are not known.
+  const Request anywhere{.affinity = later->affinity, .tolerations = {Toleration()}};
+  Kinds kinds = *state.ledger.KindsFor(anywhere, [](const DeviceKind&) { return true; });
+  for (const CardFilter& filter : later->card_filters) {
+    std::erase_if(kinds, [&](const Interned<DeviceKind>& kind) {
+      return !Allows(filter, *kind, state.settings().vendors[kind->vendor].name());
+    });
+  }
+  // Their nodes may be yet to come, with any model.
+  if (kinds.empty()) return kinds;
+  absl::flat_hash_set<const Request*> seen;
+  for (const CachedPod* member : members) {
+    const Pod& pod = *member->pod;
+    if (!pod.request->cards.empty() && seen.insert(pod.request.get()).second)
+      std::ranges::copy(*KindsFor(pod, state.settings(), state.ledger), std::back_inserter(kinds));
+  }
+  return kinds;
+}
+
+// Idle cards of another model are of no use to members that can get only one.
+QueueAmounts CostOfPromise(const WorkloadMinimum& workload, const CachedPods& members,
+                           const ClusterState& state) {
+  QueueAmounts cost = CostOfPromise(workload.resources, members, state);
+  const Kinds kinds = KindsForWorkload(workload, members, state);
+  for (const Resources::Entry& count : QueueAmounts(cost)) {
+    if (count.first->role != Resource::Role::kDeviceCount) continue;
+    const Interned<Resource> model = OnlyModelOf(kinds, [&](const DeviceKind& kind) {
+      return kind.vendor == count.first->vendor && kind.resource.get() == nullptr &&
+             !kind.counts_slots;
+    });
+    if (model.get() != nullptr) cost.emplace_back(model, count.second);
+  }
+  return cost;
+}
+
+// Whether the gang's members have taken all of `promise`.
+bool UsesAllOf(const QueueAmounts& promise, const std::string& gang, const ClusterState& state) {
+  const CachedPods& members = state.pods.MembersOf(gang).unfinished;
+  const Footprint* used = state.ledger.queues().UsedByGang(gang);
+  const auto is_used = [&](const Resources::Entry& entry) {
+    return used->Get(*entry.first) >= entry.second;
+  };
+  // The ledger counts nominated members too, and those may never start.
+  const auto is_assigned = [](const CachedPod* cached) { return cached->assigned.has_value(); };
+  return used != nullptr && std::ranges::all_of(promise, is_used) &&
+         std::ranges::any_of(members, &CachedPod::bound) &&
+         std::ranges::count_if(members, is_assigned) >= used->Get({.role = Resource::Role::kPods});
+}
+
+// Whether a later pod runs, and then no other came for a long time. A new engine has no better sign
+// that the workload has had all its pods.
+bool HasStoppedGrowing(const CachedPods& members, const ClusterState& state) {
+  bool has_later_pod = false;
+  absl::Time newest_running = absl::InfinitePast();
+  absl::Time next = state.changed_at;
+  for (const CachedPod* member : members) {
+    const Pod& pod = *member->pod;
+    if (member->bound()) {
+      has_later_pod |= !HasPromise(pod) && !pod.request->cards.empty();
+      newest_running = std::max(newest_running, pod.created);
+    } else {
+      next = std::min(next, pod.created);
+    }
+  }
+  return has_later_pod && next > newest_running + state.settings().gang_start_timeout;
+}
+
+// Whether the promise that `carrier` has, at a cost of `least`, has been used.
+bool HasUsedPromise(const CachedPod& carrier, const QueueAmounts& least,
+                    const ClusterState& state) {
+  if (!carrier.bound()) return false;
+  const BatchSpec& batch = carrier.pod->batch;
+  if (UsesAllOf(least, batch.gang, state)) return true;
+  // The first snapshot has the pods in any order, so only its last word counts.
+  if (!state.ready && state.snapshot == 1)
+    return HasStoppedGrowing(state.pods.MembersOf(batch.gang).unfinished, state);
+  const QueueAmounts* used = state.used_promises.Find(batch.gang);
+  return used != nullptr && *used == batch.workload->resources;
+}
+
+// The promise lasts until it has been used, or no member carries it.
 void UpdateWorkloadPromise(const std::string& gang, const Pod* changed, ClusterState& state) {
-  if ((changed == nullptr || !HasPromise(*changed)) &&
+  const bool was_used = state.used_promises.Find(gang) != nullptr;
+  if ((changed == nullptr || !HasPromise(*changed)) && !was_used &&
       state.ledger.queues().MinResourcesOf(gang) == nullptr)
     return;
   const GangMembers& members = state.pods.MembersOf(gang);
@@ -85,17 +196,21 @@ void UpdateWorkloadPromise(const std::string& gang, const Pod* changed, ClusterS
       newest = cached;
   }
   if (newest == nullptr || members.succeeded > 0 || newest->pod->batch.queue.empty()) {
+    if (was_used) state.used_promises.Erase(gang);
     state.ledger.SetMinResources(gang, "", {});
     return;
   }
   const BatchSpec& batch = newest->pod->batch;
-  QueueAmounts least = CostOfPromise(batch.workload->resources, members.unfinished, state);
+  QueueAmounts least = CostOfPromise(*batch.workload, members.unfinished, state);
   state.ledger.CountQueues();
+  const bool is_used = HasUsedPromise(*newest, least, state);
+  if (is_used) state.used_promises.Edit(gang) = batch.workload->resources;
+  if (was_used && !is_used) state.used_promises.Erase(gang);
   // If the cluster is too small, only the later pods can make an autoscaler add nodes.
   const auto is_too_much = [&](const Resources::Entry& entry) {
     return entry.second > state.ledger.queues().capacity().Get(*entry.first);
   };
-  if (std::ranges::any_of(least, is_too_much)) least.clear();
+  if (is_used || std::ranges::any_of(least, is_too_much)) least.clear();
   state.ledger.SetMinResources(gang, batch.queue, std::move(least));
 }
 
@@ -172,16 +287,7 @@ void ClusterState::UpdateMinResources(const std::string& gang, const Pod* member
   if (queue.empty())
     queue = member == nullptr ? DefaultQueueOf(NamespaceOfKey(gang)) : member->batch.queue;
   QueueAmounts least = CostOfPromise(group.min_resources, members, *this);
-  const Footprint* used = ledger.queues().UsedByGang(gang);
-  const auto is_used = [&](const Resources::Entry& entry) {
-    return used->Get(*entry.first) >= entry.second;
-  };
-
-  // The ledger counts nominated members too, and those may never start.
-  const auto is_assigned = [](const CachedPod* cached) { return cached->assigned.has_value(); };
-  if (used != nullptr && std::ranges::all_of(least, is_used) &&
-      std::ranges::any_of(members, &CachedPod::bound) &&
-      std::ranges::count_if(members, is_assigned) >= used->Get({.role = Resource::Role::kPods})) {
+  if (UsesAllOf(least, gang, *this)) {
     pod_groups.Edit(gang).has_used_min_resources = true;
     least.clear();
   }

@@ -118,6 +118,8 @@ struct ClusterState {
   };
   SharedMap<std::string, NamespaceQueue> namespace_queues;
   SharedMap<std::string, CachedPodGroup> pod_groups;
+  // By gang, the promise that a workload has used, for as long as a member still carries it.
+  SharedMap<std::string, QueueAmounts> used_promises;
   CopyOnWrite<HyperNodes> hyper_nodes;
   CopyOnWrite<Budgets> budgets;
   DraState dra;

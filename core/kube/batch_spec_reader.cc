@@ -11,11 +11,13 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "core/kube/annotations.h"
 #include "core/kube/batch_reader.h"
 #include "core/kube/berth_annotations.h"
 #include "core/kube/gang_marks.h"
+#include "core/kube/selector_syntax.h"
 #include "core/kube/timestamp.h"
 
 namespace berth {
@@ -58,13 +60,39 @@ std::vector<std::pair<std::string, std::string>> PairsIn(const Pod& pod, std::st
   return pairs;
 }
 
+constexpr std::string_view kRemedy = "is not as Berth writes it; create the pod again without it";
+
+// A filter cannot accept either of a whole name and a part of one, so a mixed list allows all.
+CardFilter ReadModels(std::string_view text) {
+  const CardFilter::Names names = SplitList(text);
+  const auto is_part = [](const std::string& name) { return name.starts_with('*'); };
+  if (std::ranges::none_of(names, is_part)) return {.models = names};
+  if (!std::ranges::all_of(names, is_part)) return {};
+  return {.use_types = SplitList(absl::StrReplaceAll(text, {{"*", ""}}))};
+}
+
+Shape ReadLaterPods(const Labels& annotations, Names& names, Faults& faults) {
+  Request request;
+  if (const auto selectors = FindNonBlank(annotations, kWorkloadNodes)) {
+    request.affinity.emplace();
+    for (const std::string_view text : absl::StrSplit(*selectors, ';')) {
+      const absl::StatusOr<Selector> selector = ParseSelector(text);
+      if (!selector.ok()) faults.Add(AnnotationField(kWorkloadNodes), kRemedy);
+      request.affinity->push_back({.on_labels = selector.value_or(Selector())});
+    }
+  }
+  if (const auto models = FindNonBlank(annotations, kWorkloadModels))
+    request.card_filters.push_back(ReadModels(*models));
+  if (!request.affinity && request.card_filters.empty()) return {};
+  return names.shapes.Intern(std::move(request));
+}
+
 // Reads back what workloads/gang.h writes.
 void ReadWorkloadGang(const Pod& pod, Names& names, Faults& faults, BatchSpec& batch) {
   const auto name = FindNonBlank(pod.meta.annotations, kWorkloadGang);
   if (!name) return;
   batch.gang = absl::StrCat(pod.namespace_name(), "/", *name);
   batch.role = pod.meta.annotations.Find(kWorkloadRole).value_or("");
-  constexpr std::string_view kRemedy = "is not as Berth writes it; create the pod again without it";
   WorkloadMinimum minimum;
   for (const auto& [role, text] : PairsIn(pod, kWorkloadMinimum)) {
     int32_t count = 0;
@@ -94,6 +122,7 @@ void ReadWorkloadGang(const Pod& pod, Names& names, Faults& faults, BatchSpec& b
       faults.Add(AnnotationField(kWorkloadFollowers), kRemedy);
     }
   }
+  minimum.later_pods = ReadLaterPods(pod.meta.annotations, names, faults);
   batch.workload = std::make_shared<const WorkloadMinimum>(std::move(minimum));
 }
 

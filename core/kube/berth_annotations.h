@@ -33,12 +33,15 @@ inline constexpr std::string_view kWorkloadRole = "berth.dev/workload-role";
 inline constexpr std::string_view kWorkloadMinimum = "berth.dev/workload-minimum";
 inline constexpr std::string_view kWorkloadResources = "berth.dev/workload-resources";
 inline constexpr std::string_view kWorkloadFollowers = "berth.dev/workload-followers";
+inline constexpr std::string_view kWorkloadNodes = "berth.dev/workload-nodes";
+inline constexpr std::string_view kWorkloadModels = "berth.dev/workload-models";
 
 // Those that Berth writes, in the file reader or the shim.
 inline constexpr auto kOwnAnnotations = std::to_array<std::string_view>(
     {kUnreadableAnnotation, kAdmittedQueueAnnotation, "berth.dev/leader-term",
      "berth.dev/lease-uid", "berth.dev/voided-binding", "berth.dev/voided-write", kWorkloadGang,
-     kWorkloadRole, kWorkloadMinimum, kWorkloadResources, kWorkloadFollowers});
+     kWorkloadRole, kWorkloadMinimum, kWorkloadResources, kWorkloadFollowers, kWorkloadNodes,
+     kWorkloadModels});
 
 }  // namespace berth
 

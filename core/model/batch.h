@@ -14,6 +14,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/time/time.h"
 #include "core/model/disruption.h"
+#include "core/model/request.h"
 #include "core/model/resources.h"
 #include "core/model/selector.h"
 
@@ -67,6 +68,9 @@ struct WorkloadMinimum {
   // that one of them takes.
   int32_t followers = 0;
   int32_t cards_per_follower = 0;
+  // The nodes and models that the later pods with devices may use: a request with only an affinity
+  // and one card filter, which is for every vendor. Null if they name none.
+  Shape later_pods;
 };
 
 // How a pod takes its turn, and whether it may evict or be evicted.

@@ -25,10 +25,22 @@ namespace {
 
 // Whether a workload's first pods run, and it has yet to use the cards that were promised for the
 // rest. The minimum on its pods does not show that, as it counts only those that start together.
-bool LacksFollowers(const Pod& member, const ClusterState& state) {
-  if (member.batch.workload == nullptr) return false;
-  const auto payer = state.queues().PayerFor(member, state.ledger.queues());
+bool LacksFollowers(const Pod* waiting, const ClusterState& state) {
+  if (waiting == nullptr || waiting->batch.workload == nullptr) return false;
+  const auto payer = state.queues().PayerFor(*waiting, state.ledger.queues());
   return payer && !payer->unused.empty() && std::ranges::max(payer->unused) > 0;
+}
+
+// Whether only a workload's first pods have run, and none with the role of `waiting`.
+bool IsFirstToFollow(const Pod& waiting, const ClusterState& state) {
+  const GangMembers& members = state.pods.MembersOf(waiting.batch.gang);
+  return !members.succeeded_by_role.contains(waiting.batch.role) &&
+         std::ranges::all_of(members.unfinished, [&](const CachedPod* member) {
+           const BatchSpec& batch = member->pod->batch;
+           if (batch.workload == nullptr) return false;
+           const bool leads = batch.workload->followers > 0 || member->pod->request->cards.empty();
+           return !member->bound() || (leads && batch.role != waiting.batch.role);
+         });
 }
 
 }  // namespace
@@ -150,7 +162,8 @@ bool GangTracker::IsStuck(const Gang& gang, PodLister& lister, absl::Time now,
   int32_t running = 0;
   bool any_waits = false;
   bool is_protected = false;
-  // A member that waits for room in the domain of those that run.
+  // A member that waits for room, and one that needs it in the domain of those that run.
+  const Pod* waiting = nullptr;
   const Pod* confined = nullptr;
   const Pod* oldest_running = nullptr;
   absl::Time oldest_waiting = absl::InfiniteFuture();
@@ -159,6 +172,7 @@ bool GangTracker::IsStuck(const Gang& gang, PodLister& lister, absl::Time now,
     const Pod& pod = *member->pod;
     if (!member->bound()) {
       any_waits = true;
+      if (pod.IsSchedulable()) waiting = &pod;
       if (pod.IsSchedulable() && pod.batch.needs_domain) confined = &pod;
       oldest_waiting = std::min(oldest_waiting, pod.created);
     } else if (!lister.IsLeaving(pod)) {
@@ -179,9 +193,9 @@ bool GangTracker::IsStuck(const Gang& gang, PodLister& lister, absl::Time now,
   if (had == 0 && is_late) had = std::max(oldest_running->batch.gang_size, running);
   // But the members that run may tie the rest to a rack that has lost a node, or never had room. A
   // gang that has only grown still has all that it had.
-  const bool has_lost = confined != nullptr && ((missing.count() > 0 && running < had) ||
-                                                LacksFollowers(*confined, state));
-  const bool is_short = has_lost || (had == 0 && any_waits);
+  const bool has_lost = confined != nullptr && missing.count() > 0 &&
+                        (running < had || IsFirstToFollow(*confined, state));
+  const bool is_short = has_lost || (had == 0 && any_waits) || LacksFollowers(waiting, state);
   const bool is_partial = is_short && any_runs && !is_protected && gang.fault.empty();
   history.partial_since =
       is_partial ? std::min(history.partial_since, now) : absl::InfiniteFuture();

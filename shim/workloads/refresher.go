@@ -24,7 +24,10 @@ const (
 	roleAnnotation = "berth.dev/workload-role"
 )
 
-var gangAnnotations = []string{gangAnnotation, roleAnnotation, "berth.dev/workload-minimum", "berth.dev/workload-resources", "berth.dev/workload-followers"}
+var gangAnnotations = []string{
+	gangAnnotation, roleAnnotation, "berth.dev/workload-minimum", "berth.dev/workload-resources",
+	"berth.dev/workload-followers", "berth.dev/workload-nodes", "berth.dev/workload-models",
+}
 
 // A Refresher keeps waiting pods up to date with their workloads. Otherwise the pods of a workload that
 // has shrunk would wait for members that never come. Only the leader runs one.

@@ -169,5 +169,25 @@ spec:
               Prints(HasSubstr("3 placed, 0 pending")));
 }
 
+TEST(Jobs, ATrainJobKeepsItsQueueUnderItsRuntime) {
+  EXPECT_THAT(Plan(1, R"(
+kind: TrainJob
+metadata: {name: t, annotations: {berth.dev/queue: nosuch}}
+spec: {runtimeRef: {name: r}}
+---
+kind: ClusterTrainingRuntime
+metadata: {name: r}
+spec:
+  template:
+    spec:
+      replicatedJobs:
+        - name: node
+          template:
+            spec: {template: {spec: {containers: [{name: node, resources: {limits: {nvidia.com/gpu: 1}}}]}}}
+)")
+                  .out,
+              HasSubstr("queue nosuch is unknown"));
+}
+
 }  // namespace
 }  // namespace berth

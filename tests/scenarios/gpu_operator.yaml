@@ -273,3 +273,19 @@ A queue that lists only slices deserves the cards that they come to:
 The memory of a card comes from its model:
   - nodes: {n1: {plain: 8, labels: {nvidia.com/gpu.product: NVIDIA-B300-SXM6-AC-MIG-1g.67gb}}}
   - inventory: {n1 cards: 2}
+
+A share of slices reclaims no cards of another model:
+  - nodes: &beside-h100s
+      n1: {has: {nvidia.com/gpu: 0, nvidia.com/mig-1g.10gb: 14}, labels: {nvidia.com/gpu.product: NVIDIA-A100-SXM4-80GB, nvidia.com/gpu.memory: "81920", nvidia.com/gpu.count: "2"}}
+      h0: {plain: 8, labels: {nvidia.com/gpu.product: NVIDIA-H100}}
+  - queues: {a: {deserved: {nvidia.com/gpu: 4}}, b: &of-slices {deserved: {nvidia.com/mig-1g.10gb: 14}}}
+  - pods: {a*8: {queue: a, runs: h0, gpu: 1}, b*3: {queue: b, gpu: 1}}
+  - plan: {placed: "", evicted: ""}
+  - pods: {c*14: {queue: a, runs: n1, limits: {nvidia.com/mig-1g.10gb: 1}}, slice: {queue: b, limits: {nvidia.com/mig-1g.10gb: 1}}}
+  - plan: {placed: slice, evicted: c*1}
+
+A share of slices keeps no cards of another model:
+  - nodes: *beside-h100s
+  - queues: {a: {deserved: {nvidia.com/gpu: 8}}, b: *of-slices}
+  - pods: {b*2: {queue: b, runs: h0, gpu: 1}, a: {queue: a, gpu: 8}}
+  - plan: {placed: a, evicted: b*2}

@@ -255,3 +255,65 @@ A leader that has had its workers stays when more do not fit:
   - announce: {evicted: ""}
   - wait: 6m
   - announce: {evicted: ""}
+
+A leader preempts in a large rack before it takes a free one that is too small:
+  - nodes: *uneven
+  - pods: {low0: {gpu: 8, runs: b0}, low1: {gpu: 8, runs: b1}, low2: {gpu: 8, runs: b2}, x: &urgent {<<: *of-three, priority: 100}}
+  - plan: {x: b0, evicted: low*1}
+
+A leader waits for a large rack beside a free one that is too small:
+  - nodes: *uneven
+  - pods: {old0: {gpu: 8, runs: b0}, old1: {gpu: 8, runs: b1}, old2: {gpu: 8, runs: b2}, x: *of-three}
+  - plan: {x: PENDING}
+  - await: x
+  - announce: {proposed: ""}
+  - wait: 2h
+  - announce: {proposed: ""}
+  - wait: 2h
+  - announce: {proposed: ""}
+
+A leader does not preempt in a rack that is too small:
+  - nodes: *uneven
+  - pods:
+      low0: {gpu: 8, runs: a0}
+      low1: {gpu: 8, runs: a1}
+      mid0: {gpu: 8, runs: b0, priority: 1}
+      mid1: {gpu: 8, runs: b1, priority: 1}
+      mid2: {gpu: 8, runs: b2, priority: 1}
+      x: *urgent
+  - plan: {x: b0, evicted: mid*1}
+
+A leader that fits no rack evicts nothing, and may take free room:
+  - nodes: *racks
+  - pods: {v0: {gpu: 8, runs: a0}, v1: {gpu: 8, runs: a1}, v2: {gpu: 8, runs: b0}, v3: {gpu: 8, runs: b1}, x: *urgent}
+  - plan: {x: PENDING, evicted: ""}
+  - delete: v3
+  - plan: {x: b1, evicted: ""}
+
+A leader without cards takes a rack that its workers may use:
+  - nodes: {a0: *a, a1: *a, b0: &h100 {plain: 8, labels: {rack: b, pool: h}}, b1: *h100, b2: *h100}
+  - admit: {cpu: 1, leaderworkerset.sigs.k8s.io/exclusive-topology: rack, labels: *lws}
+    of:
+      metadata: {annotations: {leaderworkerset.sigs.k8s.io/exclusive-topology: rack}}
+      spec:
+        leaderWorkerTemplate:
+          size: 3
+          leaderTemplate: {spec: {containers: [{name: a}]}}
+          workerTemplate:
+            spec:
+              affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: pool, operator: In, values: [g, h]}]}, {matchExpressions: [{key: spare, operator: Exists}]}]}}}
+              containers: [{name: a, resources: {limits: {nvidia.com/gpu: 8}}}]
+    creates: x
+    berth.dev/workload-nodes: pool in (g,h);spare
+  - plan: {x: b0}
+
+A leader with no promise is released if its workers cannot start in its rack:
+  - nodes: *racks
+  - pods: {old0: {gpu: 8, runs: a0}, old1: {gpu: 8, runs: a1}, x: {<<: *first, runs: a0, berth.dev/workload-followers: 2x8}}
+  - pods: {w*2: {<<: *first, gpu: 8, berth.dev/workload-role: worker, berth.dev/workload-minimum: worker=2, berth.dev/workload-followers: ""}}
+  - await: w*2
+  - announce: {evicted: ""}
+  - wait: 10s
+  - announce: {evicted: ""}
+  - wait: 6m
+  - announce: {evicted: x}

@@ -444,3 +444,112 @@ A master does not wait for workers whose slices are outside the pool:
   - admit: {gpu: 1, labels: *master}
     of: {spec: {pytorchReplicaSpecs: {Master: {template: *gpu}, Worker: *sliced}}}
     berth.dev/workload-minimum: master=1
+
+Idle cards of another model do not cover a promise:
+  - nodes: &mixed
+      h0: &h100 {plain: 8, labels: {nvidia.com/gpu.product: NVIDIA-H100}}
+      h1: *h100
+      l0: &l4 {plain: 8, labels: {nvidia.com/gpu.product: NVIDIA-L4}}
+      l1: *l4
+  - admit: &pinned0 {gpu: 8, spec: &on-h100 {nodeSelector: {nvidia.com/gpu.product: NVIDIA-H100}}, labels: &group0 {leaderworkerset.sigs.k8s.io/name: l, leaderworkerset.sigs.k8s.io/group-index: "0", leaderworkerset.sigs.k8s.io/worker-index: "0"}}
+    of: &pinned
+      spec: {replicas: 2, startupPolicy: LeaderReady, leaderWorkerTemplate: {size: 2, workerTemplate: &eight-h100s {spec: {<<: *on-h100, containers: &eight [{name: a, resources: {limits: {nvidia.com/gpu: 8}}}]}}}}
+    creates: x
+    berth.dev/workload-nodes: nvidia.com/gpu.product=NVIDIA-H100
+  - {admit: &pinned1 {<<: *pinned0, labels: {<<: *group0, leaderworkerset.sigs.k8s.io/group-index: "1"}}, of: *pinned, creates: y}
+  - plan: {placed: x, held: y}
+  - start: x
+  - {allocate: {gpu: 8, spec: *on-h100}, pending: QUEUE_FULL}
+  - {allocate: {gpu: 8}, node: l0}
+
+A promise counts against a cap on its model:
+  - nodes: {<<: *mixed, h2: *h100, h3: *h100}
+  - queues: {default: {capability: {model.berth.dev/H100: 16}}}
+  - {admit: *pinned0, of: *pinned, creates: x}
+  - {admit: *pinned1, of: *pinned, creates: y}
+  - plan: {placed: x, held: y}
+
+A leader without cards is promised the model that its workers name:
+  - nodes: *mixed
+  - pods: {old: {gpu: 8, runs: h0}}
+  - admit: {cpu: 1, labels: *group0}
+    of: {spec: {startupPolicy: LeaderReady, leaderWorkerTemplate: {size: 3, leaderTemplate: *cpu, workerTemplate: {metadata: {annotations: {berth.dev/device-model: H100}}, spec: {containers: *eight}}}}}
+    creates: x
+    berth.dev/workload-models: H100
+  - admit: {cpu: 1, labels: {<<: *group0, leaderworkerset.sigs.k8s.io/name: m}}
+    of: {spec: {startupPolicy: LeaderReady, leaderWorkerTemplate: {size: 3, leaderTemplate: *cpu, workerTemplate: {metadata: {annotations: {nvidia.com/use-gputype: H1}}, spec: {containers: *eight}}}}}
+    creates: y
+    berth.dev/workload-models: "*H1*"
+  - plan: {held: x y}
+
+No model is promised to workers that may take any:
+  - nodes: *mixed
+  - pods: {old: {gpu: 8, runs: h0}}
+  - admit: *pinned0
+    of: {spec: {startupPolicy: LeaderReady, leaderWorkerTemplate: {size: 2, leaderTemplate: *eight-h100s, workerTemplate: {spec: {containers: *eight}}}}}
+    creates: x
+  - plan: {placed: x}
+
+The first pod of an exclusive Job waits for enough of its model:
+  - nodes: *mixed
+  - pods: {old: {gpu: 8, runs: h0}}
+  - admit: {gpu: 8, spec: *on-h100, labels: {jobset.sigs.k8s.io/jobset-name: js, jobset.sigs.k8s.io/replicatedjob-name: node}}
+    of: {metadata: {annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: rack}}, spec: {replicatedJobs: [{name: node, template: {spec: {parallelism: 2, template: *eight-h100s}}}]}}
+    creates: x
+  - plan: {held: x}
+
+A PodGroup is promised a model that no queue names:
+  - nodes: *mixed
+  - groups: {g: &sixteen {minMember: 1, minResources: {model.berth.dev/H100: 16}}, k: *sixteen}
+  - pods: {x: {gpu: 8, group: g, spec: *on-h100}, y: {gpu: 8, group: k, spec: *on-h100}}
+  - plan: {placed: x, held: y}
+
+A leader with no domain is released if its workers find no room:
+  - nodes: *mixed
+  - {admit: *pinned0, of: *pinned, creates: x}
+  - start: x
+  - pods: {other: {gpu: 1, runs: h1}}
+  - {admit: {<<: *pinned0, labels: {<<: *group0, leaderworkerset.sigs.k8s.io/worker-index: "1"}}, of: *pinned, creates: w}
+  - await: w
+  - announce: {evicted: ""}
+  - wait: 10s
+  - announce: {evicted: ""}
+  - wait: 6m
+  - announce: {evicted: x}
+
+A promise that has been used does not come back when its workload shrinks:
+  - nodes: {n1: {plain: 8}}
+  - admit: &of-set {gpu: 2, metadata: {ownerReferences: [{kind: StatefulSet, name: s, controller: true}]}}
+    of: &set {metadata: {annotations: {berth.dev/auto-gang: "true"}}, spec: {replicas: 4, template: {spec: {containers: [{name: a, resources: {limits: {nvidia.com/gpu: 2}}}]}}}}
+    creates: s0
+  - start: s0
+  - {admit: *of-set, of: *set, creates: s1 s2 s3}
+  - start: s1
+  - {allocate: {gpu: 1}, pending: QUEUE_FULL}
+  - start: s2 s3
+  - delete: s2 s3
+  - {try: {gpu: 4}, node: n1}
+  - wait: 1h
+  - restart:
+  - pods: {other: {gpu: 4}}
+  - start: other
+  - {admit: {<<: *of-set, metadata: {creationTimestamp: "1970-01-01T01:00:00Z", ownerReferences: [{kind: StatefulSet, name: s, controller: true}]}}, of: *set, creates: more}
+  - await: more
+  - announce: {evicted: ""}
+  - wait: 10s
+  - announce: {evicted: ""}
+  - wait: 6m
+  - announce: {evicted: ""}
+
+A restart renews the promise of a workload that is still starting:
+  - nodes: {n1: {plain: 8}}
+  - {admit: &new {<<: *of-set, metadata: {creationTimestamp: "1970-01-01T00:00:00Z", ownerReferences: [{kind: StatefulSet, name: s, controller: true}]}}, of: *set, creates: s0}
+  - start: s0
+  - {admit: *new, of: *set, creates: s1}
+  - start: s1
+  - restart:
+  - {allocate: {gpu: 1}, pending: QUEUE_FULL}
+
+A malformed selector of later pods is reported:
+  - pods: {x: {gpu: 1, berth.dev/workload: x, berth.dev/workload-nodes: "a in"}}
+    problem: workload-nodes...is not as Berth writes it

@@ -4,14 +4,19 @@
 #include <iterator>
 
 #include "absl/container/btree_map.h"
+#include "absl/container/btree_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/kube/batch_spec_reader.h"
 #include "core/kube/berth_annotations.h"
+#include "core/kube/card_constraints.h"
 #include "core/kube/faults.h"
+#include "core/kube/node_constraints.h"
 #include "core/kube/pod_sizes.h"
+#include "core/kube/selector_syntax.h"
 #include "core/model/batch.h"
+#include "core/model/request.h"
 
 namespace berth {
 namespace {
@@ -29,6 +34,73 @@ bool RequiresTopology(const PodSetSpec& set) {
 
 bool PrefersTopology(const PodSetSpec& set) {
   return set.pod.metadata().annotations().contains(kPreferredTopology);
+}
+
+// Whether the later pods of `other` are to join the first of `own` in any domain that it requires.
+bool JoinsDomainOf(const PodSetSpec& other, const PodSetSpec& own) {
+  const auto required = [](const PodSetSpec& set) {
+    const StringMap& annotations = set.pod.metadata().annotations();
+    const auto found = annotations.find(kRequiredTopology);
+    return found == annotations.end() ? "" : found->second;
+  };
+  // Each slice has a domain of its own.
+  if (required(own).empty()) return !RequiresTopology(own);
+  return required(own) == required(other);
+}
+
+// One for each way to meet its node selector and required affinity. Empty if any node may do.
+std::vector<std::string> NodeSelectorsOf(const Request& request) {
+  std::vector<std::string> selectors;
+  for (AffinityTerm& term : request.affinity.value_or(std::vector<AffinityTerm>(1))) {
+    Selector& all = term.on_labels;
+    all.insert(all.end(), request.node_selector.begin(), request.node_selector.end());
+    const std::string& text = selectors.emplace_back(DescribeSelector(all));
+    if (all.empty() || text.find(';') != std::string::npos || !ParseSelector(text).ok()) return {};
+  }
+  return selectors;
+}
+
+// Whole names, or else parts of names between stars.
+std::vector<std::string> ModelsOf(const Request& request) {
+  if (request.card_filters.size() != 1) return {};
+  const CardFilter& filter = request.card_filters.front();
+  if (filter.models) return *filter.models;
+  std::vector<std::string> parts = filter.use_types.value_or(CardFilter::Names());
+  for (std::string& part : parts) part = absl::StrCat("*", part, "*");
+  return parts;
+}
+
+// All that any of several sets may use, where a set that lists nothing may use everything.
+struct Choices {
+  void Add(const std::vector<std::string>& more) {
+    is_open |= more.empty();
+    listed.insert(more.begin(), more.end());
+  }
+
+  void Annotate(std::string_view key, std::string_view separator, StringMap& annotations) const {
+    if (!is_open && !listed.empty()) annotations[key] = absl::StrJoin(listed, separator);
+  }
+
+  absl::btree_set<std::string> listed;
+  bool is_open = false;
+};
+
+void AnnotatePlaces(const auto& later_parts, StringMap& annotations) {
+  Choices nodes;
+  Choices models;
+  for (const auto* part : later_parts) {
+    nodes.Add(part->nodes);
+    models.Add(part->models);
+  }
+  nodes.Annotate(kWorkloadNodes, ";", annotations);
+  models.Annotate(kWorkloadModels, ",", annotations);
+}
+
+void AddDevices(const std::vector<Resources::Entry>& of_one, int32_t pods, Counts& devices) {
+  for (const auto& [resource, amount] : of_one) {
+    // No pod that asks for more could ever start, and the sum stays in range.
+    if (pods > 0) devices[resource->name] += pods * std::min<int64_t>(amount, 1 << 30);
+  }
 }
 
 bool IsLater(const PodSetSpec& set) { return set.after_start && !set.after_end; }
@@ -67,12 +139,17 @@ WorkloadGang::WorkloadGang(const WorkloadSpec& workload, Catalog& catalog, IsOwn
     if (set.after_end) phase = &set;
     // Each pod reports its own faults.
     Faults ignored;
-    const PodSizes sizes = ReadPodSizes(set.pod, ToLabels(set.pod.metadata().annotations()),
-                                        catalog, ignored, ignored);
+    const Labels annotations = ToLabels(set.pod.metadata().annotations());
+    const PodSizes sizes = ReadPodSizes(set.pod, annotations, catalog, ignored, ignored);
+    Request request{.cards = sizes.cards};
+    ReadNodeConstraints(set.pod.spec(), ignored, request);
+    ReadCardConstraints(annotations, catalog, ignored, request);
     Part& part = parts_.emplace_back(
         Part{.has_cards = !sizes.cards.empty() || !set.pod.spec().resource_claims().empty(),
              .minimum = set.minimum,
-             .phase = set.after_start || set.after_end ? phase : nullptr});
+             .phase = set.after_start || set.after_end ? phase : nullptr,
+             .nodes = NodeSelectorsOf(request),
+             .models = ModelsOf(request)});
     for (const CardDemand& demand : sizes.cards) {
       if (demand.IsWholeCard() && demand.role == ContainerRole::kApp)
         part.whole_cards = std::min<int64_t>(part.whole_cards + demand.count, kMaxDeviceShares);
@@ -155,7 +232,7 @@ StringMap WorkloadGang::AnnotationsOf(size_t set, std::string_view number, bool 
   Counts by_role = {{own.role, 0}};
   Counts devices;
   Followers followers;
-  bool has_later_cards = false;
+  std::vector<const Part*> later;
   bool has_first_cards = false;
   for (size_t i = 0; i < parts_.size(); ++i) {
     const PodSetSpec& other = workload_.pod_sets[i];
@@ -164,26 +241,23 @@ StringMap WorkloadGang::AnnotationsOf(size_t set, std::string_view number, bool 
     const int32_t needed = std::clamp(part.minimum - outsiders(i), 0, kMaxGangSize);
     const int32_t now = IsLater(other) && i != set ? 0 : std::min(needed, other.at_first);
     if (now > 0) by_role[other.role] += now;
-    if (i == set || IsLater(other)) followers.Add(needed - now, part.whole_cards);
+    if ((i == set || IsLater(other)) && JoinsDomainOf(other, own))
+      followers.Add(needed - now, part.whole_cards);
     has_first_cards |= now > 0 && part.has_cards;
-    has_later_cards |= now < needed && !part.devices.empty();
-    for (const auto& [resource, amount] : part.devices) {
-      // No pod that asks for more could ever start, and the sum stays in range.
-      if (needed > 0) devices[resource->name] += needed * std::min<int64_t>(amount, 1 << 30);
-    }
+    if (now < needed && !part.devices.empty()) later.push_back(&part);
+    AddDevices(part.devices, needed, devices);
   }
   StringMap annotations;
   followers.Annotate(by_role[own.role], annotations);
-  if (only) {
-    LowerTo(*only, by_role);
-    // Pods without cards take none from others, and the later ones may make an autoscaler add
-    // nodes.
-    has_later_cards &= has_first_cards;
-  }
+  AnnotatePlaces(later, annotations);
+  if (only) LowerTo(*only, by_role);
+  // Overdue pods without cards take none from others, and the later ones may make an autoscaler add
+  // nodes.
+  const bool promises = !later.empty() && !follows && (!only || has_first_cards);
   annotations[kWorkloadGang] = NameOf(set, number);
   annotations[kWorkloadRole] = own.role;
   annotations[kWorkloadMinimum] = Join(by_role);
-  if (has_later_cards && !follows) annotations[kWorkloadResources] = Join(devices);
+  if (promises) annotations[kWorkloadResources] = Join(devices);
   if (!queue_.empty() && !NamedQueue(ToLabels(own.pod.metadata().annotations())))
     annotations[kQueueName] = queue_;
   return annotations;

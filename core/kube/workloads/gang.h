@@ -50,6 +50,9 @@ class WorkloadGang {
     // The set that starts its gang, if that waits for the end of the workload's first gang.
     const PodSetSpec* phase = nullptr;
     std::vector<Resources::Entry> devices;
+    // Its node selectors, and the names of its models. Any one will do, and none means all.
+    std::vector<std::string> nodes;
+    std::vector<std::string> models;
   };
 
   void ChooseMembers(IsOwn is_own);
