@@ -18,6 +18,7 @@ class UsageCommand : public testing::Test {
 kind: Snapshot
 header: {formatVersion: 3, time: "2027-01-11T12:00:00Z"}
 items:
+  - nodes: [{metadata: {name: n}}]
   - usageRecords:
       - formatVersion: 1
         startTime: "2027-01-03T00:00:00Z"
