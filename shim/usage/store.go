@@ -63,6 +63,8 @@ type keeper struct {
 	Store
 	// The end of the record in each ConfigMap, by name. Nil until the history is restored.
 	stored map[string]*timestamppb.Timestamp
+	// The damaged ConfigMaps that have no copy yet, and so must not be overwritten.
+	damaged map[string]bool
 }
 
 func (k *keeper) step(ctx context.Context, timeout time.Duration, do func(context.Context) error) {
@@ -79,6 +81,7 @@ func (k *keeper) restore(ctx context.Context) error {
 		return err
 	}
 	stored := map[string]*timestamppb.Timestamp{}
+	damaged := map[string]bool{}
 	var failures []error
 	for _, object := range list.Items {
 		if len(object.Data)+len(object.BinaryData) == 0 {
@@ -97,13 +100,13 @@ func (k *keeper) restore(ctx context.Context) error {
 			}
 			damage = errors.New(response.GetProblems()[0].GetMessage())
 		}
-		failures = append(failures, k.setAside(ctx, &object, damage))
+		if err := k.setAside(ctx, &object, damage); err != nil {
+			damaged[object.Name] = true
+			failures = append(failures, err)
+		}
 	}
-	if err := errors.Join(failures...); err != nil {
-		return err
-	}
-	k.stored = stored
-	return nil
+	k.stored, k.damaged = stored, damaged
+	return errors.Join(failures...)
 }
 
 // setAside moves the contents of a damaged ConfigMap to one that nothing reads or overwrites.
@@ -127,16 +130,18 @@ func (k *keeper) setAside(ctx context.Context, damaged *v1.ConfigMap, damage err
 
 func (k *keeper) save(ctx context.Context) error {
 	// An engine that lacks the stored days would overwrite them with less.
-	if k.stored == nil {
-		if err := k.restore(ctx); err != nil {
+	var failures []error
+	if k.stored == nil || len(k.damaged) > 0 {
+		err := k.restore(ctx)
+		if k.stored == nil {
 			return err
 		}
+		failures = append(failures, err)
 	}
 	response, err := k.Inspector.UsageRecords(ctx, &berthv1.UsageRecordsRequest{StoredEndTimes: slices.Collect(maps.Values(k.stored))})
 	if err != nil {
 		return err
 	}
-	var failures []error
 	for _, record := range response.GetRecords() {
 		failures = append(failures, k.write(ctx, record))
 	}
@@ -157,6 +162,9 @@ func (k *keeper) write(ctx context.Context, record *berthv1.UsageRecord) error {
 			Annotations: map[string]string{"berth.dev/day": record.GetStartTime().AsTime().Format(time.DateOnly)},
 		},
 		BinaryData: map[string][]byte{DataKey: data},
+	}
+	if k.damaged[object.Name] {
+		return nil
 	}
 	if _, err = k.ConfigMaps.Update(ctx, object, metav1.UpdateOptions{}); apierrors.IsNotFound(err) {
 		_, err = k.ConfigMaps.Create(ctx, object, metav1.CreateOptions{})

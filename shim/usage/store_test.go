@@ -134,8 +134,13 @@ func TestADamagedDayIsReportedOnceAndKeptAside(t *testing.T) {
 			require.NoError(t, err)
 
 			allow := b.refuse("create")
-			k, engine := b.leader(recordOf(1))
+			later := recordOf(2)
+			later.EndTime.Seconds++
+			k, engine := b.leader(recordOf(1), later)
 			require.Error(t, k.save(t.Context()))
+			saved, err := decode(b.labelled(Label)[1].BinaryData[DataKey])
+			require.NoError(t, err)
+			assert.Equal(t, later.GetEndTime().GetSeconds(), saved.GetEndTime().GetSeconds(), "other days are saved meanwhile")
 			assert.Len(t, engine.loaded, 1)
 			assert.Equal(t, data, b.labelled(Label)[0].BinaryData[DataKey], "it stays until it has a copy")
 			allow()
