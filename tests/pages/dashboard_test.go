@@ -192,6 +192,7 @@ func dashboardOfALargeFleet(t *testing.T, b *browser.Browser) {
 			`field.value = arguments[2], field.dispatchEvent(new Event('input'))`, []string{"idle a100", "research", "full l40s"}[i%3]))
 		clicks = append(clicks, millisecondsUntil(b, "#detail-body", "GPU-", `document.querySelector('.node-name').click()`, ""))
 		b.Back()
+		b.Await("!document.querySelector('dialog').open")
 	}
 	slices.Sort(searches)
 	slices.Sort(clicks)

@@ -6,10 +6,13 @@ import { byId, element, show } from "./dom.js";
 import { describeJob } from "./job.js";
 import { describeNode } from "./nodes.js";
 
+const RETRY_MS = 2000;
+
 const dialog = byId("detail");
 
 // What the dialog is open for, and whether an answer about that is on its way.
 let subject;
+let timer;
 
 function showBody(title, body) {
   byId("detail-name").textContent = title;
@@ -32,7 +35,9 @@ export async function refreshDetail() {
   if (answer.failure) showBody(name, [element("p.danger", answer.failure.message)]);
   else if (kind === "node") showBody(name, describeNode(answer));
   else showBody(answer.name, describeJob(answer));
-  if (asked.isStale || answer.awaitsMembership) setTimeout(refreshDetail, AWAITING_MS);
+  clearTimeout(timer);
+  if (asked.isStale || answer.awaitsMembership) timer = setTimeout(refreshDetail, AWAITING_MS);
+  else if (answer.failure) timer = setTimeout(refreshDetail, RETRY_MS);
 }
 
 export function showChosenDetail() {

@@ -65,7 +65,7 @@ function queueRow(queue) {
   );
   return element(
     "li.queue",
-    heading(element("strong", queue.name), standing),
+    heading(element("strong", queue.name), standing || "none pending"),
     ...(telling.length > 0 ? telling : resources).map((resource) => resourceMeter(queue, resource)),
     queue.closedBecause && element("p.faint.danger", queue.closedBecause),
   );
