@@ -102,16 +102,16 @@ class ViewBuilder {
   }
 
   void ListQueues() {
-    auto& queues = *view_.mutable_overview()->mutable_queues();
-    if (queues.empty() && overview_.ready()) *queues.Add() = UndescribedQueue(overview_);
+    view_.mutable_overview()->clear_queues();
     // A queue has no state, so it may be named like one.
     const Search search(request_.search);
-    const auto is_unwanted = [&](const v1::QueueUse& queue) {
+    const auto list = [&](const v1::QueueUse& queue) {
       Names names;
       AddWithAncestors(queue.name(), names);
-      return !search.Finds(names);
+      if (search.Finds(names)) *view_.mutable_overview()->add_queues() = queue;
     };
-    queues.erase(std::remove_if(queues.begin(), queues.end(), is_unwanted), queues.end());
+    for (const v1::QueueUse& queue : overview_.queues()) list(queue);
+    if (overview_.queues().empty() && overview_.ready()) list(UndescribedQueue(overview_));
   }
 
   void ListPendingPods() {
