@@ -72,12 +72,12 @@ class Site {
     EXPECT_THAT(engine->Load(changes, now), IsEmpty());
   }
 
-  void Lead() {
+  void Lead() const {
     for (const auto& [day, record] : stored) EXPECT_THAT(Send(record), IsEmpty());
     engine->SetWatched(true);
   }
 
-  std::vector<v1::Problem> Send(const v1::UsageRecord& record) {
+  std::vector<v1::Problem> Send(const v1::UsageRecord& record) const {
     v1::Changes changes;
     *changes.add_usage_records() = record;
     return engine->Apply(changes, now);
