@@ -5,8 +5,11 @@
 
 namespace berth {
 
-// A name as one cell of a CSV file. An apostrophe goes before one that a spreadsheet would take for
-// a formula, a number or a date.
+// One cell of a CSV file. An apostrophe goes before text that a spreadsheet would take for a
+// formula.
+std::string TextCell(std::string text);
+
+// For a file that people read, and no program joins with another. A number or a date gets one too.
 std::string NameCell(std::string name);
 
 }  // namespace berth

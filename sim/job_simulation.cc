@@ -7,7 +7,6 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "core/model/tune.h"
 #include "manifest/csv_cell.h"
 #include "sim/trace_objects.h"
 
@@ -140,8 +139,7 @@ absl::StatusOr<JobSimulationResult> SimulateJobs(const std::vector<TraceQueue>& 
     entry.set_name(queue.name);
     entry.set_nodes(queue.nodes);
     *entry.mutable_shared() = Measure(own, runs_by_queue[i]);
-    if (TUNE("NOALONE", 0) > 0 ||
-        std::ranges::any_of(own, [&](const auto* job) { return job->LeastNodes() > queue.nodes; }))
+    if (std::ranges::any_of(own, [&](const auto* job) { return job->LeastNodes() > queue.nodes; }))
       continue;
     const auto alone = replay(AloneConfig(options.config, queue), queue.nodes, own);
     if (!alone.ok()) return alone.status();
@@ -157,7 +155,7 @@ absl::StatusOr<JobSimulationResult> SimulateJobs(const std::vector<TraceQueue>& 
 std::string RunsCsv(const std::vector<JobRun>& runs) {
   std::string csv = "job,start,end,nodes\n";
   for (const JobRun& run : runs) {
-    absl::StrAppend(&csv, NameCell(run.job->name), ",", run.start, ",", run.end, ",",
+    absl::StrAppend(&csv, TextCell(run.job->name), ",", run.start, ",", run.end, ",",
                     absl::StrJoin(run.nodes, "|"), "\n");
   }
   return csv;

@@ -82,7 +82,7 @@ void ExpectAllWorkDone(const TraceJob& job, const std::vector<JobRun>& runs) {
     const int64_t worked = std::max<int64_t>(run.end - run.start - std::exchange(restart, 60), 0);
     left -= run.was_evicted ? worked / kHour * kHour : worked;
     if (run.was_moved) {
-      EXPECT_LE(worked % kHour, 6 * 60) << job.name << " had not just saved";
+      EXPECT_LE(worked % kHour, 75 + 120) << job.name << " had not just saved";
     }
   }
   EXPECT_EQ(left, 0) << job.name;

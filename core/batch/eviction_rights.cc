@@ -9,10 +9,13 @@
 #include "absl/container/node_hash_map.h"
 #include "core/batch/cost_estimator.h"
 #include "core/fit/host_rules.h"
-#include "core/model/tune.h"
 
 namespace berth {
 namespace {
+
+// A job that would borrow has no claim on other pods' places. But a large one may otherwise wait
+// for days beside scattered cards, so after this it gets moves too.
+constexpr absl::Duration kBorrowersPatience = absl::Hours(12);
 
 // False only if no pod that the job could preempt has a lower priority.
 bool MayOutrank(const Progress& progress, const CycleContext& context) {
@@ -86,7 +89,7 @@ bool EvictionRights::MayDefragment(const Progress& progress, const Unit& unit) c
       !progress.job->nominated.empty() || !context_.lister.AllowsMoves(context_.now))
     return false;
   return !context_.queues.in_use() || !progress.queue ||
-         context_.now >= progress.job->waiting_since + absl::Hours(TUNE("DAFTER", 12)) ||
+         context_.now >= progress.job->waiting_since + kBorrowersPatience ||
          shares_.IsOwed(*progress.queue, CostOf(unit, context_, false));
 }
 
@@ -113,7 +116,6 @@ std::optional<Preemptor> EvictionRights::Balancer(const Unit& unit) {
   preemptor.scope = queues[preemptor.queue].parent;
   preemptor.balances_at = shares_.ShareWith(preemptor.queue, preemptor.wanted, 1);
   if (preemptor.balances_at <= 1) return std::nullopt;
-  preemptor.balances_at *= TUNE("BALGAP", 1);
   const int64_t needed = LeastHeadroom(*preemptor.pod->request).idle_cards;
   absl::flat_hash_map<NodeId, double> cards;
   for (const auto& [leaf, givers] : Givers()) {

@@ -9,7 +9,6 @@
 #include "core/ledger/allocation.h"
 #include "core/ledger/footprint.h"
 #include "core/ledger/ledger.h"
-#include "core/model/tune.h"
 
 namespace berth {
 namespace {
@@ -67,8 +66,7 @@ bool StarvingJobs::HasRationFor(const Unit& unit) const {
 
 void StarvingJobs::Ration(Starvation& starvation) {
   const absl::Duration gap =
-      std::min(kLongestBorrowerGap, kNodeTimePerBorrower / context_.ledger.id_limit()) *
-      TUNE("GAP", 1);
+      std::min(kLongestBorrowerGap, kNodeTimePerBorrower / context_.ledger.id_limit());
   borrowers_reserve_from_ =
       std::max(borrowers_reserve_from_, context_.now - (kBorrowersAtOnce - 1) * gap) + gap;
   starvation.is_rationed = true;

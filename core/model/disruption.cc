@@ -3,29 +3,26 @@
 #include <algorithm>
 
 #include "core/model/batch.h"
-#include "core/model/tune.h"
 
 namespace berth {
 namespace {
 
 // A pod takes a while to get going and to write a checkpoint, so a save is trusted only this late.
-constexpr absl::Duration kSaveMargin = absl::Minutes(2);
+constexpr absl::Duration kSaveMargin = absl::Seconds(75);
 // How long after that it counts as having just saved.
-constexpr absl::Duration kMoveWindow = absl::Minutes(4);
+constexpr absl::Duration kMoveWindow = absl::Minutes(2);
 // Nodes are kept idle for a save that is at most this far off.
 constexpr absl::Duration kSoon = absl::Hours(1);
 // About what a restart wastes.
 constexpr absl::Duration kRestartTime = absl::Minutes(1);
 // A job that has just started is likely to be short, and a second wait would hurt it most. So it
 // costs as much more as this time of one card, which is halved after `kYouth`.
-constexpr absl::Duration kYouthPenalty = absl::Seconds(5000);
+constexpr absl::Duration kYouthPenalty = absl::Seconds(1000);
 constexpr absl::Duration kYouth = absl::Hours(1);
 // Borrowers that took turns sooner would spend much of their time restarting.
 constexpr absl::Duration kLeastTurn = absl::Hours(4);
 
-absl::Duration SaveMargin(absl::Duration interval) {
-  return std::min(absl::Seconds(TUNE("MARGIN", 90)), interval / 10);
-}
+absl::Duration SaveMargin(absl::Duration interval) { return std::min(kSaveMargin, interval / 10); }
 
 }  // namespace
 
@@ -45,8 +42,7 @@ bool Disruption::MayMoveAt(absl::Time now) const {
   if (!AllowsMoves()) return false;
   if (is_stateless) return true;
   const absl::Duration unsaved = Unsaved(now);
-  return unsaved < RunTime(now) &&
-         unsaved <= SaveMargin(*checkpoint_interval) + absl::Minutes(TUNE("WINDOW", 2));
+  return unsaved < RunTime(now) && unsaved <= SaveMargin(*checkpoint_interval) + kMoveWindow;
 }
 
 bool Disruption::MayMoveSoonAfter(absl::Time now) const {
@@ -54,15 +50,15 @@ bool Disruption::MayMoveSoonAfter(absl::Time now) const {
 }
 
 bool Disruption::MayGiveWayAt(absl::Time now) const {
-  return RunTime(now) >= absl::Hours(TUNE("TURN", 4)) && MayMoveAt(now);
+  return RunTime(now) >= kLeastTurn && MayMoveAt(now);
 }
 
 int64_t Disruption::CostAt(absl::Time now, int64_t members) const {
-  if (TUNE("OLD", 0) > 0 || !has_started() || card_millis == 0) return 0;
-  const double youth =
-      absl::FDivDuration(absl::Hours(TUNE("YH", 1)), absl::Hours(TUNE("YH", 1)) + RunTime(now));
+  if (!has_started() || card_millis == 0) return 0;
+  const double youth = absl::FDivDuration(kYouth, kYouth + RunTime(now));
   return card_millis * absl::ToInt64Seconds(Unsaved(now) + kRestartTime) +
-         static_cast<int64_t>(youth * kMillisPerCard * TUNE("YOUTH", 2500)) / members;
+         static_cast<int64_t>(youth * kMillisPerCard * absl::ToDoubleSeconds(kYouthPenalty)) /
+             members;
 }
 
 }  // namespace berth

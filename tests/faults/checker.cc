@@ -168,12 +168,12 @@ std::vector<v1::Eviction> MovesIn(const v1::WatchResponse& news) {
   return moves;
 }
 
-// A save is trusted after a tenth of the interval, and is fresh for four minutes more.
+// A save is trusted after a tenth of the interval, and is fresh for two minutes more.
 bool AllowsMove(const Work& pod, absl::Time now) {
   if (pod.moves != Moves::kAfterSaves) return pod.moves == Moves::kAnyTime;
   const absl::Duration interval = absl::Minutes(kMinutesBetweenSaves);
   for (absl::Time save = pod.started + interval; save <= now; save += interval) {
-    if (now >= save + absl::Minutes(1) && now <= save + absl::Minutes(5)) return true;
+    if (now >= save + absl::Minutes(1) && now <= save + absl::Minutes(3)) return true;
   }
   return false;
 }

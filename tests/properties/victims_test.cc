@@ -136,7 +136,7 @@ double WorkOf(const Running& pod, int64_t members) {
   int unsaved = *pod.minutes_run;
   while (pod.saves_hourly && unsaved >= 62) unsaved -= 60;
   return (unsaved + 1) * 60.0 * pod.memory_mib / kCardMib +
-         5000.0 * 60 / (60 + *pod.minutes_run) / members;
+         1000.0 * 60 / (60 + *pod.minutes_run) / members;
 }
 
 // The highest priority among the victims, whether they break a job, the work that they lose, the

@@ -244,4 +244,4 @@ Only a few starving borrowers get a reservation at once:
   - wait: 1m
   - announce: {}
   - {allocate: {gpu: 1, queue: guest}, node: n3}
-  - {allocate: {gpu: 1, queue: guest}, pending: NOT_ITS_TURN}
+  - {allocate: {gpu: 1, queue: guest}, pending: CARD_IN_USE}

@@ -75,7 +75,20 @@ No pod moves that would have no place:
   - await: large
   - announce: {evicted: ""}
 
-No pod moves for a job that would borrow:
+A job that would borrow gets moves after half a day:
+  - nodes: *two
+  - queues: {a: {deserved: {nvidia.com/gpu: 3}}, b: {deserved: {nvidia.com/gpu: 1}}}
+  - pods:
+      web: {gpu: 1, runs: n1, movable: "true", queue: a}
+      db: {gpu: 1, runs: n2, queue: a}
+      large: {gpu: 2, queue: b, metadata: {creationTimestamp: "1970-01-01T00:00:00Z"}}
+  - wait: 11h59m
+  - await: large
+  - announce: {evicted: ""}
+  - wait: 1m
+  - announce: {evicted: web}
+
+No pod moves at first for a job that would borrow:
   - nodes: *two
   - queues: {a: {deserved: {nvidia.com/gpu: 3}}, b: {deserved: {nvidia.com/gpu: 1}}}
   - pods:
@@ -150,7 +163,7 @@ A starving job's node is emptied pod by pod, as each saves:
   - review: {}
   - announce: {retry: first}
   - start: first
-  - {allocate: {gpu: 1, spec: {nodeSelector: {kubernetes.io/hostname: n1}}}, pending: CARD_IN_USE}
+  - {allocate: {gpu: 1, spec: {nodeSelector: {kubernetes.io/hostname: n1}}}, pending: CARD_IN_USE NODE_NOT_SELECTED}
   - wait: 8m
   - await: large
   - announce: {large: n1, evicted: second}
@@ -243,7 +256,7 @@ A starving job keeps its drained node while the saves on another are far off:
   - await: large
   - wait: 2m
   - announce: {evicted: ""}
-  - {allocate: {gpu: 3}, pending: CARD_IN_USE}
+  - {allocate: {gpu: 3}, pending: TOO_FEW_SUITABLE_CARDS CARD_IN_USE}
 
 A borrower that has had its turn gives way to a queue that has borrowed less:
   - nodes: {n1: {plain: 6}}
