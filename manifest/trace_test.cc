@@ -47,14 +47,14 @@ TEST(Trace, ReadsPodsWithQuotesAndModels) {
   EXPECT_THAT(
       ReadPods(absl::StrCat(kPodHeader, R"("a ""b"",c\n",1,2,1,500,T4| V100)", "\ncpu,1,2,0,0\n"))
           .value(),
-      ElementsAre(FieldsAre(R"(a "b",c\n)", 1, 2, 1, 500, ElementsAre("T4", "V100")),
-                  FieldsAre("cpu", 1, 2, 0, 0, IsEmpty())));
+      ElementsAre(FieldsAre(R"(a "b",c\n)", 1, 2, 1, 500, ElementsAre("T4", "V100"), false),
+                  FieldsAre("cpu", 1, 2, 0, 0, IsEmpty(), false)));
 }
 
 TEST(Trace, CountsLinesInsideQuotesAndKeepsAccents) {
   const std::string text =
       "name,cpu_milli,memory_mib,num_gpu,gpu_milli,note\r\ncafé,1,2,0,0,\"é\r\n\"\r\n";
-  EXPECT_THAT(ReadPods(text).value(), ElementsAre(FieldsAre("café", 1, 2, 0, 0, IsEmpty())));
+  EXPECT_THAT(ReadPods(text).value(), ElementsAre(FieldsAre("café", 1, 2, 0, 0, IsEmpty(), false)));
   EXPECT_THAT(ReadPods(text + "b,lots,1,0,0").status().message(),
               HasSubstr(":4: column cpu_milli"));
 }
