@@ -23,11 +23,16 @@
 namespace berth {
 namespace {
 
-// Whether a workload's first pods run, and it has yet to use the cards that were promised for the
-// rest. The minimum on its pods does not show that, as it counts only those that start together.
-bool LacksFollowers(const Pod* waiting, const ClusterState& state) {
-  if (waiting == nullptr || waiting->batch.workload == nullptr) return false;
-  const auto payer = state.queues().PayerFor(*waiting, state.ledger.queues());
+// Whether a workload's later pods wait, and it has yet to use the cards that were promised for
+// them. The minimum on its pods does not show that, as it counts only those that start together.
+bool LacksFollowers(const Gang& gang, const ClusterState& state) {
+  const CachedPods& members = state.pods.MembersOf(gang.key).unfinished;
+  const auto waiting = std::ranges::find_if(members, [](const CachedPod* member) {
+    return !member->bound() && member->pod->IsSchedulable() &&
+           member->pod->batch.workload != nullptr;
+  });
+  if (waiting == members.end()) return false;
+  const auto payer = state.queues().PayerFor(*(*waiting)->pod, state.ledger.queues());
   return payer && !payer->unused.empty() && std::ranges::max(payer->unused) > 0;
 }
 
@@ -162,8 +167,7 @@ bool GangTracker::IsStuck(const Gang& gang, PodLister& lister, absl::Time now,
   int32_t running = 0;
   bool any_waits = false;
   bool is_protected = false;
-  // A member that waits for room, and one that needs it in the domain of those that run.
-  const Pod* waiting = nullptr;
+  // A member that waits for room in the domain of those that run.
   const Pod* confined = nullptr;
   const Pod* oldest_running = nullptr;
   absl::Time oldest_waiting = absl::InfiniteFuture();
@@ -172,7 +176,6 @@ bool GangTracker::IsStuck(const Gang& gang, PodLister& lister, absl::Time now,
     const Pod& pod = *member->pod;
     if (!member->bound()) {
       any_waits = true;
-      if (pod.IsSchedulable()) waiting = &pod;
       if (pod.IsSchedulable() && pod.batch.needs_domain) confined = &pod;
       oldest_waiting = std::min(oldest_waiting, pod.created);
     } else if (!lister.IsLeaving(pod)) {
@@ -195,7 +198,7 @@ bool GangTracker::IsStuck(const Gang& gang, PodLister& lister, absl::Time now,
   // gang that has only grown still has all that it had.
   const bool has_lost = confined != nullptr && missing.count() > 0 &&
                         (running < had || IsFirstToFollow(*confined, state));
-  const bool is_short = has_lost || (had == 0 && any_waits) || LacksFollowers(waiting, state);
+  const bool is_short = has_lost || (had == 0 && any_waits) || LacksFollowers(gang, state);
   const bool is_partial = is_short && any_runs && !is_protected && gang.fault.empty();
   history.partial_since =
       is_partial ? std::min(history.partial_since, now) : absl::InfiniteFuture();

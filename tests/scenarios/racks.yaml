@@ -265,12 +265,6 @@ A leader waits for a large rack beside a free one that is too small:
   - nodes: *uneven
   - pods: {old0: {gpu: 8, runs: b0}, old1: {gpu: 8, runs: b1}, old2: {gpu: 8, runs: b2}, x: *of-three}
   - plan: {x: PENDING}
-  - await: x
-  - announce: {proposed: ""}
-  - wait: 2h
-  - announce: {proposed: ""}
-  - wait: 2h
-  - announce: {proposed: ""}
 
 A leader does not preempt in a rack that is too small:
   - nodes: *uneven

@@ -458,6 +458,8 @@ Idle cards of another model do not cover a promise:
     berth.dev/workload-nodes: nvidia.com/gpu.product=NVIDIA-H100
   - {admit: &pinned1 {<<: *pinned0, labels: {<<: *group0, leaderworkerset.sigs.k8s.io/group-index: "1"}}, of: *pinned, creates: y}
   - plan: {placed: x, held: y}
+  - await: x
+  - announce: {retry: x}
   - start: x
   - {allocate: {gpu: 8, spec: *on-h100}, pending: QUEUE_FULL}
   - {allocate: {gpu: 8}, node: l0}
@@ -507,6 +509,8 @@ A PodGroup is promised a model that no queue names:
 A leader with no domain is released if its workers find no room:
   - nodes: *mixed
   - {admit: *pinned0, of: *pinned, creates: x}
+  - await: x
+  - announce: {retry: x}
   - start: x
   - pods: {other: {gpu: 1, runs: h1}}
   - {admit: {<<: *pinned0, labels: {<<: *group0, leaderworkerset.sigs.k8s.io/worker-index: "1"}}, of: *pinned, creates: w}
@@ -519,9 +523,11 @@ A leader with no domain is released if its workers find no room:
 
 A promise that has been used does not come back when its workload shrinks:
   - nodes: {n1: {plain: 8}}
-  - admit: &of-set {gpu: 2, metadata: {ownerReferences: [{kind: StatefulSet, name: s, controller: true}]}}
+  - admit: &of-set {gpu: 2, metadata: {creationTimestamp: "1970-01-01T00:00:00Z", ownerReferences: &by-set [{kind: StatefulSet, name: s, controller: true}]}}
     of: &set {metadata: {annotations: {berth.dev/auto-gang: "true"}}, spec: {replicas: 4, template: {spec: {containers: [{name: a, resources: {limits: {nvidia.com/gpu: 2}}}]}}}}
     creates: s0
+  - await: s0
+  - announce: {retry: s0}
   - start: s0
   - {admit: *of-set, of: *set, creates: s1 s2 s3}
   - start: s1
@@ -533,7 +539,7 @@ A promise that has been used does not come back when its workload shrinks:
   - restart:
   - pods: {other: {gpu: 4}}
   - start: other
-  - {admit: {<<: *of-set, metadata: {creationTimestamp: "1970-01-01T01:00:00Z", ownerReferences: [{kind: StatefulSet, name: s, controller: true}]}}, of: *set, creates: more}
+  - {admit: {<<: *of-set, metadata: {creationTimestamp: "1970-01-01T01:00:00Z", ownerReferences: *by-set}}, of: *set, creates: more}
   - await: more
   - announce: {evicted: ""}
   - wait: 10s
@@ -543,9 +549,11 @@ A promise that has been used does not come back when its workload shrinks:
 
 A restart renews the promise of a workload that is still starting:
   - nodes: {n1: {plain: 8}}
-  - {admit: &new {<<: *of-set, metadata: {creationTimestamp: "1970-01-01T00:00:00Z", ownerReferences: [{kind: StatefulSet, name: s, controller: true}]}}, of: *set, creates: s0}
+  - {admit: *of-set, of: *set, creates: s0}
+  - await: s0
+  - announce: {retry: s0}
   - start: s0
-  - {admit: *new, of: *set, creates: s1}
+  - {admit: *of-set, of: *set, creates: s1}
   - start: s1
   - restart:
   - {allocate: {gpu: 1}, pending: QUEUE_FULL}
