@@ -42,6 +42,18 @@ GangFit SearchDrained(const CycleContext& context, const Unit& unit, const UnitS
   return SearchGang(context, unit, sets, nodes, NodeCopies(context, first, stays, scope));
 }
 
+// The search sees only the pods that exist, so it would take a domain too small for those that
+// follow them. Null stands for all nodes.
+std::vector<const Domain*> DomainsFor(const CycleContext& context, const Unit& unit,
+                                      const PodSet& set) {
+  const WorkloadMinimum* workload = unit.preemptor.pod->batch.workload.get();
+  if (workload == nullptr || workload->followers == 0) return {nullptr};
+  if (set.topology != nullptr && set.topology->required)
+    return DomainChoice(context, set, nullptr).LargeEnoughFor(unit);
+  if (set.parts.size() == 1) return DomainsFor(context, unit, set.parts.front());
+  return {nullptr};
+}
+
 // The caller's vetoes are temporary, a volume or a pod that a member needs may yet come, and a
 // member may take the only node that another's volume reaches.
 bool IsFailureFinal(const Unit& unit, const Ledger& ledger) {
@@ -67,7 +79,11 @@ std::optional<EventualFit> FindEventualFit(const CycleContext& context, const Un
     return SearchDrained(context, unit, sets, EmptiestFirst(context.ledger, domain, taken),
                          Scope::kOthersStay);
   };
-  GangFit fit = search(nullptr);
+  GangFit fit;
+  for (const Domain* domain : DomainsFor(context, unit, sets.first_choice)) {
+    fit = search(domain);
+    if (fit.verdict == Verdict::kFits) break;
+  }
   if (fit.verdict != Verdict::kFits) {
     for (const Domain& domain : AffinityDomains(context, unit)) {
       fit = search(&domain);

@@ -294,6 +294,15 @@ std::vector<Work> World::DrawJob() {
   if (has_moves_) pod.moves = static_cast<Moves>(dice_.OneOf({0, 1, 1, 1, 2}));
   if (dice_.OneIn(3))
     pod.rule = static_cast<Rule>(1 + dice_.Below(static_cast<int>(Rule::kZoneSpread)));
+  // Whole cards of one priority scatter, and then only moves make room for a pair.
+  if (has_moves_ && dice_.OneIn(2)) {
+    pod.priority = pod.memory_mib = 0;
+    pod.cpus = 1;
+    pod.rule = Rule::kNone;
+    pod.cards = dice_.OneOf({1, 1, 2});
+    pod.uid = pod.name = absl::StrCat("p", ++pods_made_);
+    return {pod};
+  }
   if (dice_.OneIn(4)) {
     pod.gang = absl::StrCat("g", pods_made_);
     pod.gang_size = 1 + dice_.Below(3);

@@ -311,3 +311,18 @@ A leader with no promise is released if its workers cannot start in its rack:
   - announce: {evicted: ""}
   - wait: 6m
   - announce: {evicted: x}
+
+A starving leader reserves no rack that is too small for its followers:
+  - nodes: {a0: &ra {plain: 8, labels: {rack: a}}, a1: *ra, b0: &rb {plain: 8, labels: {rack: b}}, b1: *rb, b2: *rb}
+  - pods: {old0: {gpu: 8, runs: b0}, old1: {gpu: 8, runs: b1}, old2: {gpu: 8, runs: b2}, x: {gpu: 8, kueue.x-k8s.io/podset-required-topology: rack, berth.dev/workload: x, berth.dev/workload-role: leader, berth.dev/workload-minimum: leader=1, berth.dev/workload-followers: 2x8}}
+  - await: x
+  - announce: {proposed: ""}
+  - wait: 6m
+  - announce: {proposed: ""}
+  - pods: {t: {cpu: 1, runs: b0}}
+  - delete: t
+  - wait: 1m
+  - announce: {proposed: ""}
+  - wait: 1m
+  - announce: {proposed: ""}
+  - plan: {x: PENDING}
