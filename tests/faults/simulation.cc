@@ -8,8 +8,6 @@
 namespace berth::faults {
 namespace {
 
-constexpr size_t kMostPods = 20;
-
 class Simulation {
  public:
   Simulation(uint64_t seed, Tally& tally, std::string* scenario)
@@ -37,7 +35,7 @@ class Simulation {
   bool IsSound() const { return owner_.violation().empty() && !restless_; }
 
   void Arrive() {
-    if (world_.objects().pods.size() >= kMostPods) return;
+    if (world_.objects().pods.size() >= world_.most_pods()) return;
     world_.Create(world_.DrawJob());
   }
 

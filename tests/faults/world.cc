@@ -227,9 +227,9 @@ const Work* Objects::Find(const v1::PodRef& ref) const {
 World::World(Dice& dice) : dice_(dice), machines_(2 + dice.Below(3)) {
   for (size_t n = 0; n < machines_.size(); ++n) {
     Machine& machine = machines_[n] = {absl::StrCat("n", n)};
-    machine.dra = has_dra_ && (n == 0 || dice.OneIn(2));
-    const bool mig = !machine.dra && dice.OneIn(4);
-    for (int i = dice.Below(3); i >= 0; --i) {
+    machine.dra = has_dra_ && (n == 0 || is_sparse_ || dice.OneIn(2));
+    const bool mig = !machine.dra && !is_sparse_ && dice.OneIn(4);
+    for (int i = is_sparse_ ? 1 : dice.Below(3); i >= 0; --i) {
       machine.cards.push_back({absl::StrCat(machine.name, "-", i), mig ? kMigCardMib : 16000, mig});
     }
     Publish(machine);
@@ -295,10 +295,12 @@ std::vector<Work> World::DrawJob() {
   if (dice_.OneIn(3))
     pod.rule = static_cast<Rule>(1 + dice_.Below(static_cast<int>(Rule::kZoneSpread)));
   // Whole cards of one priority scatter, and then only moves make room for a pair.
-  if (has_moves_ && dice_.OneIn(2)) {
+  if (is_sparse_ && !dice_.OneIn(4)) {
     pod.priority = pod.memory_mib = 0;
     pod.cpus = 1;
     pod.rule = Rule::kNone;
+    pod.is_protected = pod.is_guarded = false;
+    pod.namespace_name = "free";
     pod.cards = dice_.OneOf({1, 1, 2});
     pod.uid = pod.name = absl::StrCat("p", ++pods_made_);
     return {pod};

@@ -183,6 +183,9 @@ class World {
 
   int machines_ever() const { return static_cast<int>(machines_.size()); }
 
+  // Moves need free cards, which a long backlog would take.
+  size_t most_pods() const { return is_sparse_ ? 2 * machines_.size() : 20; }
+
   // A lone pod or a whole gang, which does not exist yet.
   std::vector<Work> DrawJob();
   void Create(const std::vector<Work>& job);
@@ -221,7 +224,8 @@ class World {
   std::vector<Machine> machines_;
   const bool has_teams_ = dice_.OneIn(2);
   const bool has_dra_ = dice_.OneIn(2);
-  const bool has_moves_ = dice_.OneIn(2);
+  const bool is_sparse_ = dice_.OneIn(5);
+  const bool has_moves_ = is_sparse_ || dice_.OneIn(2);
   std::map<std::string, std::deque<Event>> events_;
   int64_t pods_made_ = 0;
 };
