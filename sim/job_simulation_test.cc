@@ -27,7 +27,7 @@ TEST(SimulateJobs, AnEvictedJobLosesWhatItHadNotSaved) {
   const v1::JobFigures& total = result.report.total();
   EXPECT_DOUBLE_EQ(total.large_mean_delay_minutes(), (600 + 1000 + 60) / 60.0);
   EXPECT_DOUBLE_EQ(total.mean_delay_minutes(), total.large_mean_delay_minutes() / 2);
-  EXPECT_DOUBLE_EQ(total.lost_percent(), 100.0 * 8 * (600 + 60) / (8 * 3 * kHour + 1000));
+  EXPECT_DOUBLE_EQ(total.lost_percent(), 100.0 * 8 * (600 + 60) / (kHour * 3 * 8 + 1000));
   EXPECT_EQ(total.evictions(), 1);
   EXPECT_TRUE(result.report.queues(0).has_alone());
   EXPECT_FALSE(result.report.queues(1).has_alone());

@@ -181,7 +181,7 @@ void BM_SharingOverTime(benchmark::State& state) {
   const std::unique_ptr<Engine> engine = *Engine::Create(config);
   ABSL_CHECK(engine->Load(Fleet(nodes), kNow).empty());
   LiveDriver driver(*engine);
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same pods each run.
   std::vector<int> present;
   int next = 0;
   absl::Time now = kNow;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "core/batch/preemption_state.h"
 #include "core/ledger/allocation.h"
@@ -36,6 +37,16 @@ std::string_view QueueOfDevices(const Allocation& allocation, const ClaimIndex& 
 
 bool TakesFromBorrower(v1::Eviction::Rule rule) {
   return rule == v1::Eviction::RULE_RECLAIM || rule == v1::Eviction::RULE_BALANCE;
+}
+
+// Whether the siblings that give way to a borrower keep as large a share as its queue will have.
+bool StayAbove(const Preemptor& preemptor, const absl::flat_hash_map<QueueId, Amounts>& taken,
+               const Queues& queues, const Shares& shares) {
+  return preemptor.balances_at == 0 || std::ranges::all_of(taken, [&](const auto& entry) {
+           return queues[entry.first].parent != preemptor.scope ||
+                  (queues[entry.first].spec.priority <= queues[preemptor.queue].spec.priority &&
+                   shares.ShareWith(entry.first, entry.second, -1) >= preemptor.balances_at);
+         });
 }
 
 bool FollowsItsGang(absl::Span<const AssignedPod> victims, size_t position, size_t chosen) {
@@ -146,12 +157,7 @@ bool PreemptionState::QueuesCanGiveBack(const Preemptor& preemptor,
       AddTo(so_far, freed);
     }
   }
-  // Only the highest queue on each way is a sibling of the preemptor's.
-  return preemptor.balances_at == 0 || std::ranges::all_of(taken, [&](const auto& entry) {
-           return queues[entry.first].parent != preemptor.scope ||
-                  (queues[entry.first].spec.priority <= queues[preemptor.queue].spec.priority &&
-                   shares_.ShareWith(entry.first, entry.second, -1) >= preemptor.balances_at);
-         });
+  return StayAbove(preemptor, taken, queues, shares_);
 }
 
 std::optional<Queues::Excess> PreemptionState::FindUnsettled(const Preemptor& preemptor) const {

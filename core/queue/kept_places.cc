@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <utility>
 
@@ -58,7 +59,8 @@ bool IsStillWanted(const KeptPlace& kept, absl::Time now, const Cluster& cluster
 void MatchTakers(Cluster& cluster) {
   SchedulingQueue& queue = cluster.queue;
   for (const JobId id : queue.JobsIn(JobState::kActive)) {
-    for (const auto& [key, queued] : std::as_const(queue).job(id).pods) {
+    for (const QueuedPod& queued : std::views::values(std::as_const(queue).job(id).pods)) {
+      const std::string& key = queued.pod->key;
       const std::vector<KeptPlace>& all = queue.kept_places();
       // A sibling that was pending before the move replaces nobody.
       const auto suits = [&](const KeptPlace& kept) {

@@ -140,7 +140,7 @@ std::string CheckRight(const v1::Proposal& proposal, const v1::Eviction& evictio
                        const Objects& told) {
   const Work* preemptor =
       proposal.placements().empty() ? nullptr : told.Find(proposal.placements(0).pod());
-  if (preemptor == nullptr) return "";
+  if (preemptor == nullptr || eviction.rule() == v1::Eviction::RULE_DEFRAG) return "";
   if (preemptor->team == victim.team) {
     return PriorityOfJob(*preemptor, told) > PriorityOfJob(victim, told)
                ? ""
@@ -308,7 +308,6 @@ std::string CheckEvictions(const v1::WatchResponse& news, const Allocations& ass
       disruptions += victim.is_guarded && !proposal.placements().empty() ? 1 : 0;
       if (told.budget && disruptions > told.budget->allowed)
         return key + " is evicted past its budget";
-      if (eviction.rule() == v1::Eviction::RULE_DEFRAG) continue;
       const std::string wrong = CheckRight(proposal, eviction, victim, before, staying, told);
       if (!wrong.empty()) return absl::StrCat(key, " is evicted ", wrong);
     }

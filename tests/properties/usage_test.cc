@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <limits>
 #include <map>
 #include <memory>
@@ -11,7 +12,6 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "core/cache/cache_lister.h"
 #include "core/engine.h"
 #include "core/inspector.h"
@@ -148,9 +148,9 @@ class Site {
     const v1::UsageResponse usage = Usage(by);
     std::vector<std::string> rows;
     for (const v1::UsageRow& row : usage.rows()) {
-      rows.push_back(absl::StrFormat("%s%s/%s/%s %g %g %g", row.day(), row.queue(),
-                                     row.namespace_(), row.model(), row.held_card_hours(),
-                                     row.deserved_card_hours(), row.borrowed_card_hours()));
+      rows.push_back(std::format("{}{}/{}/{} {:g} {:g} {:g}", row.day(), row.queue(),
+                                 row.namespace_(), row.model(), row.held_card_hours(),
+                                 row.deserved_card_hours(), row.borrowed_card_hours()));
     }
     return rows;
   }

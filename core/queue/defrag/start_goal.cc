@@ -26,6 +26,10 @@ constexpr size_t kMaxDomains = 16;
 // A search that holds up scheduling compares only the first ways, on the emptiest nodes.
 constexpr size_t kMaxLiveWays = 16;
 
+bool HasSeenEnough(size_t ways, const MovePlanner& planner) {
+  return planner.is_live() && (ways >= kMaxLiveWays || planner.work() > planner.max_work() / 2);
+}
+
 std::vector<AssignedPod> AssignedOn(NodeId node, const std::vector<Occupant>& pods) {
   std::vector<AssignedPod> assigned_pods;
   assigned_pods.reserve(pods.size());
@@ -142,9 +146,7 @@ bool StartGoal::PlaceByMoving(const Member& member, const Domain& nodes, Transac
   std::vector<std::tuple<size_t, NodeId, size_t>> options;
   const NodeFilter filter(context_.settings, context_.ledger, *member.pod);
   for (const NodeId node : nodes) {
-    if (planner_.is_live() &&
-        (options.size() >= kMaxLiveWays || planner_.work() > planner_.max_work() / 2))
-      break;
+    if (HasSeenEnough(options.size(), planner_)) break;
     const Ways& ways = WaysOn(node, filter);
     for (size_t i = 0; i < ways.moves.size(); ++i) {
       if (ways.moves[i] > 0 && !dead_ends_.contains(ways.clearings.sets[i]))
@@ -152,8 +154,8 @@ bool StartGoal::PlaceByMoving(const Member& member, const Domain& nodes, Transac
     }
   }
   std::ranges::sort(options);
-  absl::flat_hash_set<const Pod*> lifted;
-  for (const AssignedPod& assigned_pod : moved) lifted.insert(assigned_pod.pod);
+  const auto moved_pods = std::views::transform(moved, &AssignedPod::pod);
+  const absl::flat_hash_set<const Pod*> lifted(moved_pods.begin(), moved_pods.end());
   for (const auto& [moves, node, way] : options) {
     const std::vector<Occupant>& set = ways_[node].clearings.sets[way];
     if (planner_.work() > planner_.max_work()) return false;
