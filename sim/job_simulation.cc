@@ -95,9 +95,12 @@ v1::Config SharedConfig(v1::Config config, const std::vector<TraceQueue>& queues
   return config;
 }
 
-// With no other queue, no share or limit means anything.
+// With no other queue, no share or limit means anything. Nor does it reserve room or move pods, so
+// that any job that fits starts, as it would on a plain cluster of the team's own.
 v1::Config AloneConfig(v1::Config config, const TraceQueue& queue) {
   config.clear_queues();
+  config.set_moves_per_minute(0);
+  config.mutable_hold_room_after()->set_seconds(static_cast<int64_t>(365 * kSecondsPerDay));
   return SharedConfig(std::move(config), {queue});
 }
 

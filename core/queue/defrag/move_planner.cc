@@ -127,7 +127,11 @@ std::optional<std::vector<AssignedPod>> MovePlanner::WithFollowers(
 
 bool MovePlanner::MayMove(const AssignedPod& assigned_pod) {
   const auto [entry, is_new] = may_move_.try_emplace(assigned_pod.pod);
-  if (is_new) entry->second = WithFollowers({assigned_pod}).has_value();
+  if (!is_new) return entry->second;
+  // Parsing a successor is slow, so a live search leaves that until a set would clear a node.
+  entry->second = is_live() ? Consents(*assigned_pod.pod) &&
+                                  preemption_.CostOf(preemptor_, {assigned_pod}).has_value()
+                            : WithFollowers({assigned_pod}).has_value();
   return entry->second;
 }
 
