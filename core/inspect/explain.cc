@@ -113,7 +113,7 @@ absl::StatusOr<ExplainResponse> ExplainPod(const v1::PodRef& ref, Cluster& copy,
     out.set_reason(eviction.reason());
     return out;
   }
-  const absl::StatusOr<const CachedPod*> found = LookUpPod(ref, copy.pods);
+  const absl::StatusOr<const CachedPod*> found = LookUpJob(ref, copy);
   if (!found.ok()) return found.status();
 
   const CachedPod& cached = **found;

@@ -1,15 +1,25 @@
 #include "core/inspect/lookup.h"
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
+#include "absl/container/btree_map.h"
 #include "absl/status/status.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "absl/types/span.h"
+#include "berth/v1/kubernetes.pb.h"
+#include "core/cache/stored_object.h"
 #include "core/kube/pod_reader.h"
 #include "core/model/device.h"
+#include "core/model/object_key.h"
 #include "core/model/pod.h"
 #include "core/model/suggestion.h"
 
@@ -19,6 +29,69 @@ namespace {
 absl::Status Unknown(std::string_view kind, std::string_view name,
                      absl::Span<const std::string_view> known) {
   return absl::NotFoundError(absl::StrCat(kind, " ", name, " is unknown", DidYouMean(name, known)));
+}
+
+// The name of a job, as a person would type it.
+struct JobName {
+  // Either may be empty, for any.
+  std::string_view namespace_name;
+  std::string_view kind;
+  std::string_view name;
+
+  bool Is(std::string_view other_kind, std::string_view other_name) const {
+    return other_name == name && (kind.empty() || absl::EqualsIgnoreCase(kind, other_kind));
+  }
+
+  // A workload's gang is named "kind/name", and then perhaps its replica and its phase.
+  bool IsGangOf(const Pod& pod) const {
+    if (pod.batch.gang.empty()) return false;
+    const std::string_view gang = NameOfKey(pod.batch.gang);
+    const std::pair<std::string_view, std::string_view> parts =
+        absl::StrSplit(gang, absl::MaxSplits('/', 1));
+    return Is("podgroup", gang) || Is(parts.first, parts.second) ||
+           Is(parts.first, parts.second.substr(0, parts.second.find('/')));
+  }
+
+  bool IsWorkloadOf(const CachedPod& cached, const WorkloadKinds& kinds) const {
+    // Controllers name pods after their workload, so few have to be parsed.
+    if (!cached.pod->name().starts_with(name)) return false;
+    const v1::Pod object = StoredPod(cached.stored);
+    if (const auto workload = kinds.WorkloadOf(object.metadata());
+        workload && Is(workload->kind->kind(), workload->name))
+      return true;
+    // The pods of a workload in a file have no owner, and are numbered.
+    std::string_view number = cached.pod->name().substr(name.size());
+    if (cached.pod->uid.empty() && absl::ConsumePrefix(&number, "-") &&
+        std::ranges::all_of(number, absl::ascii_isdigit))
+      return true;
+    const Labels& labels = cached.pod->meta.labels;
+    const std::string revision = absl::StrCat("-", labels.Find("pod-template-hash").value_or(""));
+    return Is("job", labels.Find("volcano.sh/job-name").value_or("")) ||
+           std::ranges::any_of(object.metadata().owner_references(), [&](const auto& owner) {
+             return Is(owner.kind(), owner.name()) ||
+                    Is("deployment", absl::StripSuffix(owner.name(), revision));
+           });
+  }
+};
+
+// The pod that stands for the job in each namespace that has it.
+absl::btree_map<std::string_view, const CachedPod*> FindJobs(const JobName& job,
+                                                             const ClusterState& state) {
+  const auto order = [](const CachedPod* cached) {
+    const Pod& pod = *cached->pod;
+    return std::tuple(cached->assigned.has_value(), pod.terminating, pod.request->cards.empty(),
+                      cached->arrival);
+  };
+  absl::btree_map<std::string_view, const CachedPod*> found;
+  for (const CachedPod* cached : state.pods.List()) {
+    const std::string_view namespace_name = cached->pod->namespace_name();
+    if (!job.namespace_name.empty() && namespace_name != job.namespace_name) continue;
+    const auto best = found.find(namespace_name);
+    if (best != found.end() && order(best->second) < order(cached)) continue;
+    if (job.IsGangOf(*cached->pod) || job.IsWorkloadOf(*cached, *state.workload_kinds))
+      found[namespace_name] = cached;
+  }
+  return found;
 }
 
 }  // namespace
@@ -43,6 +116,40 @@ absl::StatusOr<const CachedPod*> LookUpPod(const v1::PodRef& ref, const PodTable
   if (namesakes.size() == 1) return namesakes.front();
   return absl::NotFoundError(absl::StrCat(namesakes.size(), " namespaces have a pod ", ref.name(),
                                           "; name one, as in ", namesakes.front()->pod->key));
+}
+
+absl::StatusOr<const CachedPod*> LookUpJob(const v1::PodRef& ref, const ClusterState& state) {
+  absl::StatusOr<const CachedPod*> pod = LookUpPod(ref, state.pods);
+  if (!absl::IsNotFound(pod.status()) || !ref.uid().empty()) return pod;
+  JobName job{.namespace_name = ref.namespace_(), .name = ref.name()};
+  if (const size_t slash = job.name.find('/'); slash != std::string_view::npos) {
+    job.kind = job.name.substr(0, slash);
+    job.name.remove_prefix(slash + 1);
+  }
+  auto found = FindJobs(job, state);
+  // To a command, "pytorchjob/bert" looks like a namespace and a name.
+  if (found.empty() && !ref.namespace_().empty())
+    found = FindJobs({.kind = ref.namespace_(), .name = ref.name()}, state);
+  if (found.size() == 1) return found.begin()->second;
+  const std::string key = PodKey(ref.namespace_(), ref.name());
+  if (const auto usual = found.find(NamespaceOfKey(key)); usual != found.end())
+    return usual->second;
+  if (!found.empty()) {
+    return absl::NotFoundError(absl::StrCat(found.size(), " namespaces have a job ", ref.name(),
+                                            "; name one, as in ", found.begin()->first, "/",
+                                            ref.name()));
+  }
+  if (state.FindPodGroup(key) != nullptr)
+    return absl::NotFoundError(absl::StrCat("PodGroup ", key, " has no pods"));
+
+  std::vector<std::string_view> known;
+  for (const CachedPod* cached : state.pods.List()) {
+    // There are pods of this name, and their error says what to do.
+    if (ref.namespace_().empty() && cached->pod->name() == ref.name()) return pod;
+    known.push_back(cached->pod->key);
+    if (!cached->pod->batch.gang.empty()) known.push_back(cached->pod->batch.gang);
+  }
+  return Unknown("pod or job", key, known);
 }
 
 absl::StatusOr<NodeId> LookUpNode(const std::string& name, const Ledger& ledger) {

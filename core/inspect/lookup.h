@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "berth/v1/state.pb.h"
+#include "core/cache/cluster_state.h"
 #include "core/cache/pod_table.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/node_info.h"
@@ -15,6 +16,11 @@ namespace berth {
 
 // If `ref` has no namespace and matches no pod, it means the only pod of that name.
 absl::StatusOr<const CachedPod*> LookUpPod(const v1::PodRef& ref, const PodTable& pods);
+
+// The pod of that name, or else the pod that stands for the job of that name: the first that waits,
+// if any does. A job is a gang, a PodGroup or a workload, whose name may follow its kind, as in
+// "pytorchjob/bert". Namespaces are as above.
+absl::StatusOr<const CachedPod*> LookUpJob(const v1::PodRef& ref, const ClusterState& state);
 
 absl::StatusOr<NodeId> LookUpNode(const std::string& name, const Ledger& ledger);
 

@@ -143,6 +143,28 @@ TEST(Explain, TellsOfGangsPlacedPodsAndInvalidOnes) {
               Prints(ContainsRegex("State: +invalid"), HasSubstr("MostAlocated")));
 }
 
+TEST(Explain, TakesTheNameOfAGangAPodGroupOrAWorkload) {
+  for (const std::string_view name : {"train", "research/train", "podgroup/train"}) {
+    EXPECT_THAT(Shell(absl::StrCat("berth explain ", name, " -f $EXAMPLES/batch")),
+                Prints(ContainsRegex("Gang: +research/train\n")));
+  }
+  for (const std::string_view name : {"llm", "PyTorchJob/llm", "default/pytorchjob/llm"}) {
+    EXPECT_THAT(Shell(absl::StrCat("berth explain ", name, " -f $EXAMPLES/fleet")),
+                Prints(ContainsRegex("Gang: +default/pytorchjob/llm\n")));
+  }
+  EXPECT_THAT(Shell("berth explain jupyter -f $EXAMPLES/fleet"),
+              Prints(ContainsRegex("Pod: +notebooks/jupyter-")));
+  EXPECT_THAT(Shell("berth explain trian -f $EXAMPLES/batch"),
+              Fails(1, "did you mean research/train?"));
+  const std::string in_gang = "berth.dev/gang: g, berth.dev/gang-size: '1'";
+  EXPECT_THAT(Berth("explain g", Node("n1", 1) + Pod({"a", 4000, "n1-0", "", in_gang}) +
+                                     Pod({"b", 8000, "", "", in_gang})),
+              Prints(ContainsRegex("Pod: +default/b\n")));
+  EXPECT_THAT(Berth("explain g", Node("n1", 1) + Pod({"a", 1, "", "namespace: x", in_gang}) +
+                                     Pod({"b", 1, "", "namespace: y", in_gang})),
+              Fails(1, "2 namespaces have a job g; name one, as in x/g"));
+}
+
 TEST(Capacity, CountsWhatFitsAndWhyTheRestIsStranded) {
   const std::string cluster = Node("n1", 2) + Node("n2", 1, "", "unschedulable: true") +
                               Node("n3", 2) + Pod({"hog", 2000, "n3-0", "", "", 8});
@@ -441,7 +463,7 @@ TEST(Questions, AMistypedNameGetsASuggestion) {
   EXPECT_THAT(Shell("berth defrag --free-nodes 1 --model A100-SXM4-80G -f $EXAMPLES"),
               Fails(1, "did you mean NVIDIA A100-SXM4-80GB?"));
   EXPECT_THAT(Shell("berth explain zebra -f $EXAMPLES"),
-              Fails(1, "pod default/zebra is unknown\n"));
+              Fails(1, "pod or job default/zebra is unknown\n"));
   EXPECT_THAT(Berth("explain a", Node("n1", 1) + Pod({"a", 1, "", "namespace: x"}) +
                                      Pod({"a", 1, "", "namespace: y"})),
               Fails(1, "2 namespaces have a pod a"));
