@@ -1,4 +1,5 @@
 #include <memory>
+#include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
@@ -18,15 +19,30 @@ namespace {
 using v1::ExplainResponse;
 using v1::Obstacle;
 
+constexpr int kListedNeighbours = 10;
+
+std::string Members(const v1::GangSize& size) {
+  return absl::StrCat(size.pending(), " pending, ", size.assigned(), " placed",
+                      size.minimum() > 0 ? absl::StrCat("; it needs ", size.minimum()) : "");
+}
+
 std::string Facts(const ExplainResponse& answer) {
-  std::vector<TableRow> rows = {{"Pod:", FullName(answer.pod())},
-                                {"State:", WordsOf(ExplainResponse::State_Name(answer.state()))}};
-  if (answer.state() != ExplainResponse::STATE_EVICTED) {
+  std::vector<TableRow> rows;
+  if (answer.has_pod()) rows.push_back({"Pod:", FullName(answer.pod())});
+  if (answer.state() != ExplainResponse::STATE_UNSPECIFIED)
+    rows.push_back({"State:", WordsOf(ExplainResponse::State_Name(answer.state()))});
+  if (!answer.request().empty()) {
     rows.push_back({"Asks for:", answer.request()});
     rows.push_back({"Priority:", absl::StrCat(answer.priority())});
   }
   if (!answer.queue().empty()) rows.push_back({"Queue:", answer.queue()});
   if (!answer.gang().empty()) rows.push_back({"Gang:", answer.gang()});
+  if (answer.has_gang_size()) rows.push_back({"Members:", Members(answer.gang_size())});
+  if (answer.has_place_in_line()) {
+    const v1::PlaceInLine& line = answer.place_in_line();
+    rows.push_back({"In line:", absl::StrCat(line.place(), " of ", Counted(line.jobs(), "job"),
+                                             " waiting in its queue")});
+  }
   rows.push_back({"Why:", answer.reason()});
   AddUnchecked(answer.unchecked(), rows);
   return FormatTable(rows) + "\n";
@@ -49,30 +65,36 @@ std::string Obstacles(const ExplainResponse& answer) {
     // A reason about a gang or a queue has no node, and is already on the line "Why".
     if (obstacle.node().empty()) continue;
     const bool is_quota = obstacle.code() == Obstacle::CODE_QUOTA_SHORT;
+    const std::string rule = WordsOf(Obstacle::Code_Name(obstacle.code()));
     rows.push_back(
-        {WordsOf(Obstacle::Code_Name(obstacle.code())),
-         is_quota ? "" : Counted(obstacle.count(), obstacle.device().empty() ? "node" : "card"),
+        {rule,
+         is_quota ? "" : Counted(obstacle.count(), rule.starts_with("card ") ? "card" : "node"),
          Amount(obstacle, obstacle.wanted()), Amount(obstacle, obstacle.free()),
          absl::StrCat(obstacle.node(), " ", obstacle.device()), obstacle.subject()});
   }
   return rows.size() == 1 ? "" : Indented(FormatTable(rows));
 }
 
-std::string Neighbours(const google::protobuf::RepeatedPtrField<v1::Neighbour>& neighbours) {
+std::string Neighbours(const google::protobuf::RepeatedPtrField<v1::Neighbour>& neighbours,
+                       int most) {
   std::vector<TableRow> rows;
-  for (const v1::Neighbour& other : neighbours) {
+  for (const v1::Neighbour& other : neighbours | std::views::take(most)) {
     rows.push_back({FullName(other.pod()) + (other.reserved() ? " (reserved)" : ""),
                     absl::StrCat("priority ", other.priority()),
                     other.queue().empty() ? "" : "queue " + other.queue(), other.request()});
   }
-  return Indented(FormatTable(rows));
+  const int more = neighbours.size() - most;
+  return Indented(FormatTable(rows)) +
+         (more > 0 ? Line(1, absl::StrCat("and ", more, " more")) : "");
 }
 
 std::string NearMisses(const ExplainResponse& answer) {
   std::string lines;
   for (const v1::NearMiss& miss : answer.near_misses()) {
-    absl::StrAppend(&lines, Line(1, absl::StrCat(miss.node(), ": ", miss.reason())),
-                    Indented(Neighbours(miss.in_the_way())));
+    // The reason of a domain names it.
+    const std::string node = miss.domain().empty() ? miss.node() + ": " : "";
+    absl::StrAppend(&lines, Line(1, node + miss.reason()),
+                    Indented(Neighbours(miss.in_the_way(), kListedNeighbours)));
   }
   return lines;
 }
@@ -116,13 +138,14 @@ std::string FormatExplanation(const ExplainResponse& answer) {
   const bool has_room = answer.has_position() || answer.fitting_nodes() > 0;
   std::string text = absl::StrCat(
       Facts(answer), PastEviction(answer), Section("Cards", Cards(position)),
-      Section("Other pods on these cards", Neighbours(position.neighbours())),
+      Section("Other pods on these cards",
+              Neighbours(position.neighbours(), position.neighbours_size())),
       Section("Best other nodes", position.alternatives().empty()
                                       ? ""
                                       : Line(1, absl::StrJoin(position.alternatives(), ", "))),
       Section(has_room ? "What rules out other nodes" : "What rules it out", Obstacles(answer)),
-      Section("Nodes that come nearest, and the pods in the way", NearMisses(answer)),
-      Section("Any one of these would give it room", Remedies(answer)));
+      Section("What comes nearest, and the pods in the way", NearMisses(answer)),
+      Section("Any one of these would start it", Remedies(answer)));
   text.pop_back();
   return text;
 }
@@ -131,14 +154,17 @@ class ExplainCommand final : public QueryCommand {
  public:
   Help Describe() const override {
     return {"explain",
-            "Say why a pod is pending, why it is on its node, or why it was evicted",
+            "Say why a pod or job is pending, why it is on its node, or why it was evicted",
             {"berth explain data/ocr-backlog -f examples/",
+             "berth explain research/train -f examples/batch",
              "berth explain chat-0 -n serving --server 127.0.0.1:50051 -o json"}};
   }
 
  private:
   void DeclareOwn(Flags& flags) override {
-    pod_.Declare(flags, "A pending, running or recently evicted pod").Required();
+    pod_.Declare(flags,
+                 "A pending, running or recently evicted pod, or a gang, PodGroup or workload")
+        .Required();
   }
 
   absl::Status Ask(const Client& client) override {

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
@@ -251,8 +254,18 @@ std::string FormatNamespaces(const v1::OverviewResponse& overview) {
 std::string FormatPending(const v1::OverviewResponse& overview) {
   if (overview.pending_pods().empty()) return "No pod is waiting for a node.\n";
   std::vector<TableRow> rows = {{"POD", "QUEUE", "PRIORITY", "AGE", "REASON"}};
+  // The members of a gang that wait for one kind of reason share the row of the first.
+  const auto key_of = [](const v1::PendingPod& pod) {
+    return std::tuple(std::string_view(pod.gang()), pod.code(), pod.invalid());
+  };
+  absl::flat_hash_map<std::tuple<std::string_view, v1::Obstacle::Code, bool>, int> members;
+  for (const v1::PendingPod& pod : overview.pending_pods()) ++members[key_of(pod)];
   for (const v1::PendingPod& pod : overview.pending_pods()) {
-    rows.push_back({FullName(pod.pod()), pod.queue(), absl::StrCat(pod.priority()),
+    const int count = pod.gang().empty() ? 1 : std::exchange(members[key_of(pod)], 0);
+    if (count == 0) continue;
+    const std::string name =
+        count == 1 ? FullName(pod.pod()) : absl::StrCat(pod.gang(), " (", count, " pods)");
+    rows.push_back({name, pod.queue(), absl::StrCat(pod.priority()),
                     pod.has_creation_time() ? Age(pod.creation_time(), overview.time()) : "-",
                     absl::StrCat(pod.reason(),
                                  pod.unchecked().empty() ? "" : "; unchecked: ", pod.unchecked())});

@@ -86,7 +86,7 @@ Found Search(const std::shared_ptr<const Pod>& pod, Placer::Among among, size_t 
   Found found{cluster.placer.Best(evaluator, among, limit), std::move(nominated.placement)};
   if (found.nodes.empty()) {
     if (refusal == nullptr) return {};
-    return refuse(among.empty() ? Diagnose(pod, cluster)
+    return refuse(among.empty() ? RefuseForRoom(pod, cluster)
                                 : cluster.placer.Explain(*pod, among, nominated.scope));
   }
   const Ledger& ledger = cluster.ledger;

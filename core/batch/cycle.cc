@@ -476,7 +476,7 @@ class Cycle {
     unschedulable.found_none_to_reserve = outcome == StarvingJobs::Outcome::kNoneFound;
     if (!job.explain) return;
     if (outcome == StarvingJobs::Outcome::kReserved) {
-      absl::StrAppend(unschedulable.refusal.mutable_reason(), "; room is being held for it");
+      absl::StrAppend(unschedulable.refusal.mutable_reason(), kRoomIsHeld);
       return;
     }
     if (progress.missing.count() < 2 || !NeverFits(context_, unit, sets)) return;

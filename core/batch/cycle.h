@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -16,6 +17,9 @@
 #include "core/model/pod.h"
 
 namespace berth {
+
+// Ends the reason of a starving job that has a reservation.
+inline constexpr std::string_view kRoomIsHeld = "; room is being held for it";
 
 // Pods that may start together, once their victims have gone.
 struct ScheduleResult {

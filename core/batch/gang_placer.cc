@@ -274,11 +274,15 @@ v1::Refusal GangPlacer::Explain(const Job& job, const Unit& unit, const Attempt&
     where = absl::StrCat(sets_.first_choice.IsChain() ? "" : ", some of them", " within ",
                          Describe(*required));
   }
+  const bool names_domain = required != nullptr && sets_.first_choice.IsChain();
+  const std::string nearest = names_domain && !last_domain_->empty()
+                                  ? " in " + context_.topology.NameOf(*required, *last_domain_)
+                                  : "";
   refusal.set_reason(absl::StrCat("for pod ", unfit.pod->key, ": ", refusal.reason()));
   Prepend(v1::Obstacle::CODE_GANG_SHORT,
           absl::StrCat("gang ", job.key(), " needs room for ", needed,
                        needed == 1 ? " pod" : " pods at once", where, ", but there is room for ",
-                       attempt.placed.size()),
+                       attempt.placed.size(), nearest),
           refusal);
   return refusal;
 }

@@ -140,6 +140,21 @@ std::shared_ptr<const NodeColumn> Topology::RacksBy(const std::string& label) {
   return lowest_tier_ = std::make_shared<const NodeColumn>(std::move(column));
 }
 
+std::string Topology::NameOf(const TopologyConstraint& constraint, const Domain& nodes) {
+  if (!constraint.label.empty()) {
+    const Labels& labels = ledger_.info(nodes.front()).node().labels;
+    return absl::StrCat(constraint.label, "=", labels.Find(constraint.label).value_or(""));
+  }
+  Refresh();
+  const std::pair<const std::string, HyperNode>* lowest = nullptr;
+  for (const auto& entry : hyper_nodes_->by_name) {
+    if ((lowest == nullptr || entry.second.tier < lowest->second.tier) &&
+        std::ranges::includes(DomainOf(entry.first), nodes))
+      lowest = &entry;
+  }
+  return lowest != nullptr ? "HyperNode " + lowest->first : "the cluster";
+}
+
 std::vector<const Domain*> Widest(const Topology::Levels& levels) {
   std::vector<const Domain*> widest;
   for (const std::vector<const Domain*>& level : std::views::reverse(levels)) {

@@ -43,6 +43,9 @@ class Topology {
   // For each node, a number for its value of the label. With no label, for its HyperNode of the
   // lowest tier.
   std::shared_ptr<const NodeColumn> RacksBy(const std::string& label);
+  // Names a domain of `constraint`, as in "rack=r1" or "HyperNode s0". `nodes` is all or part of
+  // it, and is not empty.
+  std::string NameOf(const TopologyConstraint& constraint, const Domain& nodes);
 
  private:
   void Refresh();

@@ -2,95 +2,163 @@
 
 #include <algorithm>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "berth/v1/refusal.pb.h"
 #include "berth/v1/scheduler.pb.h"
 #include "core/cache/cache_lister.h"
 #include "core/cache/eviction_log.h"
-#include "core/cache/objects.h"
 #include "core/cache/pod_table.h"
+#include "core/fit/host_rules.h"
 #include "core/inspect/lookup.h"
 #include "core/inspect/questions.h"
+#include "core/inspect/rehearsal.h"
 #include "core/inspect/wording.h"
 #include "core/kube/pod_reader.h"
 #include "core/kube/timestamp.h"
+#include "core/ledger/transaction.h"
+#include "core/model/obstacles.h"
 #include "core/model/pod.h"
-#include "core/plan.h"
+#include "core/queue/admission.h"
+#include "core/queue/defrag/defragmenter.h"
+#include "core/queue/diagnosis.h"
+#include "core/queue/job_state.h"
 
 namespace berth {
 namespace {
 
 using v1::ExplainResponse;
+using v1::Obstacle;
 
-v1::Refusal StatusOf(const v1::PlannedPod& planned) {
-  v1::Refusal status;
-  status.set_reason(WaitReason::Of(planned).text);
-  status.set_held(planned.held());
-  *status.mutable_obstacles() = planned.obstacles();
-  return status;
+// Whether more room, or a better right to it, could start a pod with this refusal.
+bool WaitsForRoom(const v1::Refusal& refusal) {
+  const Obstacle::Code code = FirstCode(refusal);
+  return refusal.held() ? code == Obstacle::CODE_QUEUE_FULL : !IsClaimNotReady(code);
 }
 
-void Enact(const v1::Plan& plan, Cluster& copy, absl::Time now) {
-  v1::Changes changes;
-  for (const v1::Eviction& eviction : plan.evictions()) {
-    v1::PodRef& victim = *changes.add_deleted_pods();
-    victim.set_namespace_(eviction.namespace_());
-    victim.set_name(eviction.name());
+// Empty unless Berth will move pods for the job by itself.
+std::string DescribeMoves(const Pod& pod, Cluster& copy, absl::Time now) {
+  if (copy.queue.FindQueued(pod.key) == nullptr) return "";
+  const QueuedJob& job = *copy.queue.FindJobOf(pod.key);
+  std::vector<const Pod*> pods;
+  for (const auto& [key, queued] : job.pods) {
+    if (queued.may_defragment) pods.push_back(queued.pod.get());
   }
-  for (const v1::PlannedPod& planned : plan.pods()) {
-    if (planned.outcome() != v1::PlannedPod::PLACED) continue;
-    v1::Grant& grant = *changes.add_grants();
-    grant.mutable_pod()->set_namespace_(planned.namespace_());
-    grant.mutable_pod()->set_name(planned.name());
-    grant.set_node(planned.node());
-    *grant.mutable_annotations() = planned.annotations();
-  }
-  ApplyChanges(changes, now, copy);
+  if (pods.empty()) return "";
+  const bool is_starving = job.starvation != nullptr;
+  const PlannedMoves moves = PreviewMoves(pods, now, copy);
+  if (moves.pods.empty()) return "";
+  std::string text = absl::StrCat("Berth will move ",
+                                  NamePods(*moves.pods.front().pod, moves.pods.size()), " for it");
+  if (!moves.awaits_saves) return text;
+  if (moves.pods.size() == 1) return text + " after that pod's next save";
+  // Pods that save at different times move only for a job that has a reservation.
+  if (is_starving) return text + ", each after its next save";
+  const bool could_starve = pods.size() > 1 || LeastHeadroom(*pod.request).idle_cards > 1;
+  return could_starve ? text + " as they save, once it has waited long enough for a reservation"
+                      : "";
 }
 
-// `planned` may be null.
-void ExplainWait(const Pod& pod, Cluster& cluster, const v1::PlannedPod* planned,
-                 ExplainResponse& out) {
-  v1::Refusal alone = ExplainShortage(pod, cluster, out);
-  const bool has_room = out.fitting_nodes() > 0;
-  const std::optional<v1::Refusal> status =
-      planned != nullptr ? StatusOf(*planned) : FindWaitCause(pod, cluster);
-  const bool only_lacks_room = !status || (!has_room && !status->held() && pod.batch.gang.empty() &&
-                                           !status->obstacles().empty());
-  if (only_lacks_room) {
-    out.set_reason(has_room
-                       ? absl::StrCat("has room on ", CountOf(out.fitting_nodes(), "node"),
-                                      ", so it waits for another scheduler, or for a rule that "
-                                      "kube-scheduler checks; see its events")
-                       : alone.reason());
-    *out.mutable_obstacles() = std::move(*alone.mutable_obstacles());
-    return;
+void ListAwaited(const QueuedJob& job, const Pod& pod, const Cluster& copy, ExplainResponse& out) {
+  if (job.nomination.awaited.empty()) return;
+  v1::NearMiss& miss = *out.add_near_misses();
+  miss.set_node(copy.ledger.info(job.nomination.reservation.Find(pod.key)->node).name());
+  miss.set_reason("has room once these have left");
+  for (const auto& other : job.nomination.awaited)
+    *miss.add_in_the_way() = DescribeNeighbour({other.get()}, copy.settings());
+}
+
+// Sets `reason`, `obstacles` and `fitting_nodes`. Nothing if the pod only waits for its scheduler.
+std::optional<v1::Refusal> Diagnose(const Pod& pod, Cluster& copy, ExplainResponse& out) {
+  Transaction transaction(copy.ledger);
+  copy.queue.IgnoreOwnReservations(pod, transaction);
+  NodeFilter::ScanResult scan = NodeFilter(copy.settings(), copy.ledger, pod).Scan(copy.ledger);
+  out.set_fitting_nodes(scan.feasible.size());
+  std::optional<v1::Refusal> refusal = FindStatus(pod, copy);
+  if (!refusal && !scan.feasible.empty()) {
+    out.set_reason(DescribeRoom(copy.ledger.info(scan.feasible.front()).name()));
+    *out.mutable_obstacles() = scan.refusal.obstacles();
+    return std::nullopt;
   }
-  out.set_reason(status->reason());
-  *out.mutable_obstacles() = status->obstacles();
-  if (has_room) return;
-  const bool starts = status->obstacles().empty() && planned != nullptr && planned->has_node();
-  if (starts) absl::StrAppend(out.mutable_reason(), ", once others have been evicted");
+  if (!refusal) refusal = Diagnoser(copy).Diagnose(pod, scan.refusal);
+  out.set_reason(refusal->reason());
+  *out.mutable_obstacles() = refusal->obstacles();
   // Any other status has the nodes' obstacles already.
-  if (starts || status->held()) out.mutable_obstacles()->MergeFrom(alone.obstacles());
+  if (scan.feasible.empty() && (refusal->held() || refusal->obstacles().empty()))
+    out.mutable_obstacles()->MergeFrom(scan.refusal.obstacles());
+  return refusal;
 }
 
-void ExplainPending(const Pod& pod, Cluster& copy, absl::Time now, ExplainResponse& out) {
-  if (copy.queue.is_watched) {
-    ExplainWait(pod, copy, nullptr, out);
+// `original` is the cluster as it was asked.
+void ExplainPending(const Pod& pod, const Cluster& original, absl::Time now, ExplainResponse& out) {
+  Cluster copy(original);
+  RehearseCycle(copy, now);
+  const std::optional<v1::Refusal> refusal = Diagnose(pod, copy, out);
+  if (!refusal || !pod.IsSchedulable()) return;
+  if (const QueuedJob* job = copy.queue.FindJobOf(pod.key); job && HasNomination(job->state)) {
+    ListAwaited(*job, pod, copy, out);
     return;
   }
-  const v1::Plan plan =
-      PlanPods(copy.pods.List([](const CachedPod& cached) { return !cached.assigned; }), copy, now);
-  const v1::PlannedPod& planned =
-      *std::ranges::find_if(plan.pods(), [&](const v1::PlannedPod& other) {
-        return other.name() == pod.name() && other.namespace_() == pod.namespace_name();
-      });
-  if (planned.outcome() == v1::PlannedPod::PENDING) Enact(plan, copy, now);
-  ExplainWait(pod, copy, &planned, out);
+  const bool waits_for_room = WaitsForRoom(*refusal);
+  if (const std::string moves = waits_for_room ? DescribeMoves(pod, copy, now) : ""; !moves.empty())
+    out.set_reason(absl::StrCat(moves, "; ", out.reason()));
+
+  WaitingJob job(pod, copy, now);
+  if (job.position) {
+    out.mutable_place_in_line()->set_place(*job.position + 1);
+    out.mutable_place_in_line()->set_jobs(job.line.size());
+  }
+  // Neither its own room nor the pods that are being evicted are in its way.
+  Transaction transaction(copy.ledger);
+  copy.queue.IgnoreOwnReservations(pod, transaction);
+  for (const std::string& key : *copy.queue.victims()) {
+    if (const CachedPod* victim = copy.pods.Find(key); victim != nullptr && victim->assigned)
+      transaction.Remove(victim->assigned->node, *victim->assigned->pod);
+  }
+  std::vector<WhatIf> for_room;
+  if (waits_for_room && (job.members.size() > 1 || copy.RequiredDomainOf(pod) != nullptr)) {
+    for_room = ExplainGangShortage(job, copy, out);
+  } else if (out.fitting_nodes() == 0) {
+    for_room = ExplainShortage(pod, copy, out);
+  }
+  if (waits_for_room)
+    FindRemedies(job, for_room, ListEntitlements(job, *refusal, copy), original, out);
+}
+
+void CountMembers(const Pod& pod, const Cluster& copy, v1::GangSize& size) {
+  CacheLister lister(copy);
+  const Gang& gang = lister.GangOf(pod);
+  size.set_assigned(gang.assigned_pods.size());
+  size.set_pending(copy.pods.MembersOf(gang.key).unfinished.size() - gang.assigned_pods.size());
+  size.set_minimum(gang.fault.empty() ? gang.min_members : 0);
+}
+
+// Volcano's controller makes a group's pods only once the group is admitted.
+void ExplainEmptyGroup(const std::string& key, const Cluster& copy, ExplainResponse& out) {
+  Admission admission;
+  copy.pod_groups.ForEach([&](const std::string& other, const CachedPodGroup& /*group*/) {
+    admission.Refresh(other, copy);
+  });
+  admission.Decide(copy);
+  const PodGroup& group = *copy.FindPodGroup(key);
+  out.set_state(ExplainResponse::STATE_PENDING);
+  out.set_gang(key);
+  out.set_queue(group.queue);
+  out.set_priority(group.priority.value_or(0));
+  out.mutable_gang_size()->set_minimum(group.min_members);
+  const std::string& refusal = admission.RefusalOf(key);
+  const GangMembers& members = copy.pods.MembersOf(key);
+  if (members.succeeded + members.failed > 0) {
+    out.clear_state();
+    out.set_reason("all the pods of its PodGroup have ended");
+    return;
+  }
+  out.set_reason(refusal.empty() ? "its PodGroup has no pods, and Berth does not hold them back"
+                                 : "its PodGroup has no pods, as it is not admitted: " + refusal);
 }
 
 }  // namespace
@@ -114,7 +182,12 @@ absl::StatusOr<ExplainResponse> ExplainPod(const v1::PodRef& ref, Cluster& copy,
     return out;
   }
   const absl::StatusOr<const CachedPod*> found = LookUpJob(ref, copy);
-  if (!found.ok()) return found.status();
+  if (!found.ok()) {
+    const std::optional<std::string> group = LookUpEmptyGroup(ref, copy);
+    if (!group) return found.status();
+    ExplainEmptyGroup(*group, copy, out);
+    return out;
+  }
 
   const CachedPod& cached = **found;
   const Pod& pod = *cached.pod;
@@ -126,6 +199,7 @@ absl::StatusOr<ExplainResponse> ExplainPod(const v1::PodRef& ref, Cluster& copy,
   out.set_queue(pod.batch.queue);
   out.set_gang(pod.batch.gang);
   out.set_priority(CacheLister(copy).PriorityOf(pod));
+  if (!pod.batch.gang.empty()) CountMembers(pod, copy, *out.mutable_gang_size());
   if (cached.assigned) {
     out.set_state(cached.bound() ? ExplainResponse::STATE_BOUND : ExplainResponse::STATE_GRANTED);
     ExplainPosition(cached, copy, out);

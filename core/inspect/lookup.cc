@@ -139,8 +139,8 @@ absl::StatusOr<const CachedPod*> LookUpJob(const v1::PodRef& ref, const ClusterS
                                             "; name one, as in ", found.begin()->first, "/",
                                             ref.name()));
   }
-  if (state.FindPodGroup(key) != nullptr)
-    return absl::NotFoundError(absl::StrCat("PodGroup ", key, " has no pods"));
+  if (const std::optional<std::string> group = LookUpEmptyGroup(ref, state))
+    return absl::NotFoundError(absl::StrCat("PodGroup ", *group, " has no pods"));
 
   std::vector<std::string_view> known;
   for (const CachedPod* cached : state.pods.List()) {
@@ -150,6 +150,19 @@ absl::StatusOr<const CachedPod*> LookUpJob(const v1::PodRef& ref, const ClusterS
     if (!cached->pod->batch.gang.empty()) known.push_back(cached->pod->batch.gang);
   }
   return Unknown("pod or job", key, known);
+}
+
+std::optional<std::string> LookUpEmptyGroup(const v1::PodRef& ref, const ClusterState& state) {
+  std::vector<std::string> keys = {PodKey(ref.namespace_(), ref.name())};
+  if (state.FindPodGroup(keys.front()) == nullptr) {
+    keys.clear();
+    state.pod_groups.ForEach([&](const std::string& key, const CachedPodGroup& /*group*/) {
+      if (ref.namespace_().empty() && NameOfKey(key) == ref.name()) keys.push_back(key);
+    });
+  }
+  if (keys.size() != 1 || !state.pods.MembersOf(keys.front()).unfinished.empty())
+    return std::nullopt;
+  return keys.front();
 }
 
 absl::StatusOr<NodeId> LookUpNode(const std::string& name, const Ledger& ledger) {

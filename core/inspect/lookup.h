@@ -1,6 +1,7 @@
 #ifndef BERTH_CORE_INSPECT_LOOKUP_H_
 #define BERTH_CORE_INSPECT_LOOKUP_H_
 
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -21,6 +22,9 @@ absl::StatusOr<const CachedPod*> LookUpPod(const v1::PodRef& ref, const PodTable
 // if any does. A job is a gang, a PodGroup or a workload, whose name may follow its kind, as in
 // "pytorchjob/bert". Namespaces are as above.
 absl::StatusOr<const CachedPod*> LookUpJob(const v1::PodRef& ref, const ClusterState& state);
+
+// The key of the PodGroup of that name, if there is one and it has no unfinished pod.
+std::optional<std::string> LookUpEmptyGroup(const v1::PodRef& ref, const ClusterState& state);
 
 absl::StatusOr<NodeId> LookUpNode(const std::string& name, const Ledger& ledger);
 

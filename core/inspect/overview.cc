@@ -20,8 +20,8 @@
 #include "core/cache/pod_table.h"
 #include "core/inspect/questions.h"
 #include "core/inspect/queue_use.h"
+#include "core/inspect/rehearsal.h"
 #include "core/inspect/stranding.h"
-#include "core/kube/pod_reader.h"
 #include "core/kube/timestamp.h"
 #include "core/ledger/footprint.h"
 #include "core/ledger/node_info.h"
@@ -30,7 +30,7 @@
 #include "core/model/device.h"
 #include "core/model/pod.h"
 #include "core/model/resources.h"
-#include "core/plan.h"
+#include "core/queue/diagnosis.h"
 #include "google/protobuf/repeated_ptr_field.h"
 
 namespace berth {
@@ -60,19 +60,17 @@ void MoveTeams(Teams& teams, google::protobuf::RepeatedPtrField<v1::TeamUse>& ou
 
 class OverviewBuilder {
  public:
-  OverviewBuilder(const v1::OverviewRequest& request, const Cluster& cluster, const v1::Plan& plan,
-                  WaitReasons& reasons, absl::Time now)
-      : request_(request), cluster_(cluster), reasons_(reasons), now_(now) {
-    for (const v1::PlannedPod& pod : plan.pods())
-      planned_[PodKey(pod.namespace_(), pod.name())] = &pod;
-  }
+  OverviewBuilder(const v1::OverviewRequest& request, const Cluster& cluster, WaitReasons& reasons,
+                  absl::Time now)
+      : request_(request), cluster_(cluster), reasons_(reasons), now_(now) {}
 
-  v1::OverviewResponse Run() && {
+  // The pending pods get their reasons from `asked`, which is the cluster or a rehearsal of it.
+  v1::OverviewResponse Run(Cluster& asked) && {
     out_.set_ready(true);
     SetTimestamp(now_, *out_.mutable_time());
     ListEvictions();
     CountNodes();
-    CountPendingPods();
+    CountPendingPods(asked);
     MoveTeams(by_namespace_, *out_.mutable_use_by_namespace());
     MoveTeams(by_queue_, *out_.mutable_use_by_queue());
     return std::move(out_);
@@ -181,7 +179,7 @@ class OverviewBuilder {
     }
   }
 
-  void CountPendingPods() {
+  void CountPendingPods(Cluster& asked) {
     std::vector<const Pod*> pending;
     for (const CachedPod* cached : cluster_.pods.pending()) pending.push_back(cached->pod.get());
     CacheLister lister(cluster_);
@@ -190,8 +188,9 @@ class OverviewBuilder {
                         std::string_view(pod->key));
     });
     absl::flat_hash_map<std::string, Backlog> backlogs;
+    Diagnoser diagnoser(asked);
     for (const Pod* pod : pending) {
-      ListPending(*pod, lister.PriorityOf(*pod));
+      ListPending(*pod, lister.PriorityOf(*pod), reasons_.Find(*pod, asked, diagnoser, now_));
       CountWants(*pod, backlogs[pod->batch.queue]);
     }
     reasons_.ForgetUnusedSince(now_);
@@ -204,10 +203,7 @@ class OverviewBuilder {
     *out_.mutable_queues() = DescribeQueues(cluster_.queues(), cluster_.ledger.queues(), backlogs);
   }
 
-  void ListPending(const Pod& pod, int32_t priority) {
-    const auto planned = planned_.find(pod.key);
-    WaitReason reason = planned == planned_.end() ? reasons_.Find(pod, cluster_, now_)
-                                                  : WaitReason::Of(*planned->second);
+  void ListPending(const Pod& pod, int32_t priority, WaitReason reason) {
     ++counts_[{reason.code, reason.invalid}];
     if (std::cmp_greater_equal(out_.pending_pods_size(), request_.max_pending_pods())) return;
     v1::PendingPod& entry = *out_.add_pending_pods();
@@ -244,7 +240,6 @@ class OverviewBuilder {
   WaitReasons& reasons_;
   const absl::Time now_;
   CostEstimator estimator_{cluster_.queues(), cluster_.ledger};
-  absl::flat_hash_map<std::string, const v1::PlannedPod*> planned_;
 
   // By vendor and model.
   absl::btree_map<std::pair<std::string, std::string>, v1::ModelUse> models_;
@@ -264,11 +259,12 @@ v1::OverviewResponse MakeOverview(const v1::OverviewRequest& request, Cluster& c
                                   WaitReasons& reasons, absl::Time now) {
   if (!copy.ready) return {};
   // A watched engine runs cycles of its own, and its queue has their reasons.
-  const bool runs_cycle =
-      request.run_round() && !copy.queue.is_watched && !copy.pods.pending().empty();
-  const auto is_pending = [](const CachedPod& cached) { return !cached.assigned; };
-  const v1::Plan plan = runs_cycle ? PlanPods(copy.pods.List(is_pending), copy, now) : v1::Plan();
-  return OverviewBuilder(request, copy, plan, reasons, now).Run();
+  if (!request.run_round() || copy.queue.is_watched)
+    return OverviewBuilder(request, copy, reasons, now).Run(copy);
+  Cluster rehearsal(copy);
+  RehearseCycle(rehearsal, now);
+  WaitReasons its_own;
+  return OverviewBuilder(request, copy, its_own, now).Run(rehearsal);
 }
 
 }  // namespace berth

@@ -18,10 +18,8 @@ namespace berth {
 v1::OverviewResponse MakeOverview(const v1::OverviewRequest& request, Cluster& copy,
                                   WaitReasons& reasons, absl::Time now);
 
-// Says where the pod is, or why it waits, or why it was evicted.
-//
-// If nobody watches, it first runs a cycle on `copy`. A pod that does not start in it is explained
-// as things would be once the pods that do have taken their room.
+// Says where the pod or job is, or why it waits, or why it was evicted. If nobody watches, a
+// pending one is explained as things would be after one cycle.
 absl::StatusOr<v1::ExplainResponse> ExplainPod(const v1::PodRef& ref, Cluster& copy,
                                                absl::Time now);
 

@@ -1,15 +1,19 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
+#include "berth/v1/kubernetes.pb.h"
+#include "berth/v1/state.pb.h"
+#include "core/cache/stored_object.h"
 #include "core/fit/cluster_rules.h"
 #include "core/inspect/explain.h"
 #include "core/inspect/wording.h"
+#include "core/kube/quantity.h"
 #include "core/model/card_demand.h"
 #include "core/model/constraints.h"
 #include "core/model/interned.h"
 #include "core/model/node_rules.h"
+#include "core/model/object_key.h"
 #include "core/model/obstacles.h"
 #include "core/model/request.h"
 #include "core/model/resources.h"
@@ -29,11 +33,41 @@ struct RelaxStep {
   double size = 1;
 };
 
+void Uncordon(const std::string& name, const Cluster& copy, v1::Changes& changes) {
+  v1::NodeSpec& spec =
+      *(*changes.add_nodes() = StoredNode(copy.SentOf("Node").Find(name)->stored)).mutable_spec();
+  spec.set_unschedulable(false);
+  const auto is_cordon = [](const v1::Taint& taint) { return taint.key() == CordonTaint().key; };
+  spec.mutable_taints()->erase(
+      std::remove_if(spec.mutable_taints()->begin(), spec.mutable_taints()->end(), is_cordon),
+      spec.mutable_taints()->end());
+}
+
+void RaiseQuotas(const Pod& pod, const std::string& resource, int64_t raise, const Cluster& copy,
+                 v1::Changes& changes) {
+  copy.SentOf("ResourceQuota").ForEach([&](const std::string& key, const SentObject& sent) {
+    v1::Changes stored;
+    if (NamespaceOfKey(key) != pod.namespace_name() || !stored.ParseFromString(*sent.stored))
+      return;
+    auto& hard = *stored.mutable_resource_quotas(0)->mutable_spec()->mutable_hard();
+    const auto limit = hard.find("limits." + resource);
+    if (limit == hard.end()) return;
+    const int64_t amount = ParseQuantity(limit->second.value()).value_or(Quantity{}).amount;
+    limit->second.set_value(absl::StrCat(std::min(amount, kUnlimited) + raise));
+    changes.MergeFrom(stored);
+  });
+}
+
 // A pod's request and its namespace's quota, as they are relaxed step by step.
 class RelaxedRequest {
  public:
-  RelaxedRequest(const Pod& pod, Quota quota_left, const NodeInfo& info)
-      : pod_(pod), request_(*pod.request), quota_left_(std::move(quota_left)), info_(info) {}
+  RelaxedRequest(const NodeFilter& filter, int32_t pods, const NodeInfo& info)
+      : original_(filter.pod()),
+        pods_(pods),
+        pod_(original_),
+        request_(*pod_.request),
+        quota_left_(filter.quota_left()),
+        info_(info) {}
 
   // Nothing if the pod fits.
   std::optional<v1::Refusal> Try(const Ledger& ledger, const Settings& settings) {
@@ -49,6 +83,26 @@ class RelaxedRequest {
   std::optional<RelaxStep> RelaxFor(const Obstacle& obstacle) {
     std::optional<RelaxStep> step = AskForLess(obstacle);
     return step ? step : DropConstraint(obstacle);
+  }
+
+  // For `WhatIf::apply`.
+  auto Finish() && {
+    // The toleration only stood in for the change to the node.
+    if (cordon_toleration_)
+      request_.tolerations.erase(request_.tolerations.begin() + *cordon_toleration_);
+    return [&pod = original_, request = Interner<Request>().Intern(std::move(request_)),
+            constraints = pod_.shared_constraints, node = cordon_toleration_ ? info_.name() : "",
+            quota = std::move(quota_raise_)](Cluster& copy, absl::Time now) {
+      v1::Changes changes;
+      if (!node.empty()) Uncordon(node, copy, changes);
+      if (quota.second > 0) RaiseQuotas(pod, quota.first, quota.second, copy, changes);
+      SendChanges(changes, copy, now);
+      EditMembers(pod, copy, [&](Pod& member) {
+        if (member.request == pod.request) member.request = request;
+        if (member.shared_constraints == pod.shared_constraints)
+          member.shared_constraints = constraints;
+      });
+    };
   }
 
  private:
@@ -113,11 +167,13 @@ class RelaxedRequest {
     switch (obstacle.code()) {
       case Obstacle::CODE_QUOTA_SHORT:
         quota_left_.clear();
+        quota_raise_ = {subject, pods_ * obstacle.wanted() - obstacle.free()};
         return RelaxStep{absl::StrCat("raise its namespace's quota for ", subject, " by at least ",
-                                      obstacle.wanted() - obstacle.free())};
+                                      quota_raise_.second)};
       case Obstacle::CODE_NODE_CORDONED:
+        cordon_toleration_ = request_.tolerations.size();
         request_.tolerations.push_back({.key = CordonTaint().key});
-        return RelaxStep{"uncordon the node"};
+        return RelaxStep{"uncordon node " + info_.name()};
       case Obstacle::CODE_NODE_TAINTED:
         request_.tolerations.push_back({.key = subject.substr(0, subject.find_first_of("=:"))});
         return RelaxStep{"tolerate the taint " + subject};
@@ -162,29 +218,37 @@ class RelaxedRequest {
     }
   }
 
+  const Pod& original_;
+  const int64_t pods_;
   Pod pod_;
   Request request_;
   Quota quota_left_;
   const NodeInfo& info_;
+  std::optional<size_t> cordon_toleration_;
+  // The resource, and by how much.
+  std::pair<std::string, int64_t> quota_raise_;
 };
 
 }  // namespace
 
-std::optional<Relaxation> Relax(const Pod& pod, const Quota& quota_left, const NodeInfo& info,
-                                const Ledger& ledger, const Settings& settings) {
-  RelaxedRequest relaxed(pod, quota_left, info);
-  Relaxation relaxation;
+std::optional<WhatIf> Relax(const NodeFilter& filter, int32_t pods, const NodeInfo& info,
+                            const ClusterState& state) {
+  RelaxedRequest relaxed(filter, pods, info);
+  WhatIf relaxation;
   for (int changes = 0;; ++changes) {
-    const std::optional<v1::Refusal> refusal = relaxed.Try(ledger, settings);
-    if (!refusal) return changes == 0 ? std::nullopt : std::optional(relaxation);
+    const std::optional<v1::Refusal> refusal = relaxed.Try(state.ledger, state.settings());
+    if (!refusal && changes == 0) return std::nullopt;
+    if (!refusal) {
+      relaxation.apply = std::move(relaxed).Finish();
+      return relaxation;
+    }
     if (changes == kMaxChanges) return std::nullopt;
     std::optional<RelaxStep> step;
     for (const Obstacle& obstacle : refusal->obstacles()) {
       step = relaxed.RelaxFor(obstacle);
       if (!step) continue;
       const bool is_of_host = obstacle.code() == Obstacle::CODE_RESOURCE_SHORT;
-      relaxation.kind =
-          absl::HashOf(relaxation.kind, obstacle.code(), is_of_host && obstacle.subject() == kCpu);
+      absl::StrAppend(&relaxation.kind, obstacle.code(), is_of_host ? obstacle.subject() : "", " ");
       break;
     }
     if (!step) return std::nullopt;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdint>
-#include <limits>
+#include <iterator>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,25 +16,22 @@
 #include "core/inspect/stranding.h"
 #include "core/inspect/wording.h"
 #include "core/ledger/allocation.h"
-#include "core/ledger/transaction.h"
 #include "core/model/card_demand.h"
 #include "core/model/device.h"
 #include "core/model/obstacles.h"
 #include "core/model/request.h"
 #include "core/placement/node_filter.h"
 #include "core/queue/defrag/clearing.h"
+#include "core/queue/diagnosis.h"
 
 namespace berth {
 namespace {
 
-// Nodes on which pods in the way are looked for, and how many of those are shown.
+// Nodes on which pods in the way are looked for at a time.
 constexpr size_t kNodesSearched = 5;
-constexpr size_t kNearMisses = 3;
 constexpr ClearingLimits kSearchLimits = {.sets = 1, .steps = 24};
 
 constexpr size_t kClosedNodesTried = 3;
-constexpr size_t kRemedies = 4;
-// On the scale of a relaxation's size.
 constexpr double kSizeOfDeparture = 0.6;
 
 // The parts of `least` that `room` lacks, added up.
@@ -45,47 +43,12 @@ float Distance(const Headroom& room, const Headroom& least) {
          lack(room.idle_cards, least.idle_cards);
 }
 
-class Shortage {
+// Says whether a node is large enough, and has enough cards of a kind that would do.
+class SizeCheck {
  public:
-  // Nodes that have changed since `before` are those on which the pod has a reservation.
-  Shortage(const NodeFilter& filter, const ClusterState& state, Revision before,
-           v1::ExplainResponse& out)
-      : filter_(filter),
-        request_(*filter.pod().request),
-        ledger_(state.ledger),
-        settings_(state.settings()),
-        before_(before),
-        out_(out) {}
+  SizeCheck(const Request& request, const Settings& settings)
+      : request_(request), settings_(settings) {}
 
-  void Explain(const v1::Refusal& refusal) && {
-    SortNodes();
-    std::vector<NodeId> promising = NearestNodes();
-    FindNearMisses(promising);
-    promising.insert(promising.end(), closed_with_room_.begin(), closed_with_room_.end());
-    for (const v1::Obstacle& obstacle : refusal.obstacles()) {
-      if (const auto node = ledger_.FindPresent(obstacle.node())) promising.push_back(*node);
-    }
-    FindRemedies(promising);
-  }
-
- private:
-  void SortNodes() {
-    const Headroom least = LeastHeadroom(request_);
-
-    by_distance_.reserve(ledger_.id_limit());
-    for (NodeId node = 0; node < ledger_.id_limit(); ++node) {
-      const Headroom& room = ledger_.headroom(node);
-      if (filter_.Admits(ledger_.info(node))) {
-        by_distance_.emplace_back(ledger_.revision(node) > before_ ? 0 : Distance(room, least),
-                                  node);
-      } else if (closed_with_room_.size() < kClosedNodesTried && Covers(room, least) &&
-                 filter_.CheckRoom(ledger_.info(node)) != nullptr) {
-        closed_with_room_.push_back(node);
-      }
-    }
-  }
-
-  // Whether the node is large enough, and has enough cards of a kind that would do.
   bool CouldEverFit(const NodeLoad& load) {
     if (request_.launch.cpu_millis > load.allocatable.cpu_millis ||
         request_.launch.memory_bytes > load.allocatable.memory_bytes) {
@@ -101,107 +64,141 @@ class Shortage {
     });
   }
 
+ private:
   bool WouldDo(const CardDemand& demand, const DeviceKind& kind) {
     const auto [entry, is_new] = suits_.try_emplace({&demand, &kind});
     if (is_new) entry->second = WouldSuit(kind, demand, request_, settings_);
     return entry->second;
   }
 
-  std::vector<NodeId> NearestNodes() {
-    std::vector<std::pair<float, NodeId>> nearest;
-    for (const auto& entry : by_distance_) {
-      if (nearest.size() == kNodesSearched && nearest.back() < entry) continue;
-      if (!CouldEverFit(ledger_.info(entry.second).load())) continue;
-      nearest.insert(std::ranges::upper_bound(nearest, entry), entry);
-      nearest.resize(std::min(nearest.size(), kNodesSearched));
-    }
-    std::vector<NodeId> nodes;
-    nodes.reserve(nearest.size());
-    for (const auto& [distance, node] : nearest) nodes.push_back(node);
-    return nodes;
-  }
-
-  void FindNearMisses(const std::vector<NodeId>& nodes) {
-    std::vector<std::pair<NodeId, std::vector<Occupant>>> misses;
-    for (const NodeId node : nodes) {
-      Clearings found = FindClearings(
-          filter_, ledger_.info(node), [](const Pod& other) { return !other.batch.permanent; },
-          kSearchLimits);
-      if (!found.sets.empty()) misses.emplace_back(node, std::move(found.sets.front()));
-    }
-    std::ranges::stable_sort(misses, {}, [](const auto& failure) { return failure.second.size(); });
-    misses.resize(std::min(misses.size(), kNearMisses));
-    for (const auto& [node, in_the_way] : misses) {
-      v1::NearMiss& failure = *out_.add_near_misses();
-      failure.set_node(ledger_.info(node).name());
-      Obstacles obstacles;
-      filter_.Check(ledger_.info(node), &obstacles);
-      failure.set_reason(std::move(obstacles).ToRefusal().reason());
-      for (const Occupant& other : in_the_way)
-        *failure.add_in_the_way() = DescribeNeighbour(other, settings_);
-    }
-  }
-
-  static Relaxation ByDepartures(const v1::NearMiss& failure) {
-    const v1::PodRef& first = failure.in_the_way(0).pod();
-    const int others = failure.in_the_way_size() - 1;
-    return {absl::StrCat("wait for, or move, pod ", first.namespace_(), "/", first.name(),
-                         others == 0 ? "" : " and " + CountOf(others, "other")),
-            kSizeOfDeparture * failure.in_the_way_size()};
-  }
-
-  static Relaxation ByDeleting(const std::vector<std::string>& claims) {
-    return {AdviseDeleting(claims), 0, std::numeric_limits<uint64_t>::max()};
-  }
-
-  void FindRemedies(const std::vector<NodeId>& nodes) {
-    std::vector<std::pair<Relaxation, std::string>> found;
-    if (!out_.near_misses().empty()) {
-      found.emplace_back(ByDepartures(out_.near_misses(0)), out_.near_misses(0).node());
-    }
-    absl::flat_hash_set<NodeId> tried;
-    for (const NodeId node : nodes) {
-      if (!tried.insert(node).second) continue;
-      const NodeInfo& info = ledger_.info(node);
-      if (auto relaxation = Relax(filter_.pod(), filter_.quota_left(), info, ledger_, settings_))
-        found.emplace_back(*std::move(relaxation), info.name());
-      if (const auto claims = FindClaimsToDelete(filter_, info, ledger_); !claims.empty())
-        found.emplace_back(ByDeleting(claims), info.name());
-    }
-    std::ranges::stable_sort(found, {}, [](const auto& entry) { return entry.first.size; });
-    absl::flat_hash_set<uint64_t> kinds;
-    for (auto& [relaxation, node] : found) {
-      if (kinds.size() == kRemedies || !kinds.insert(relaxation.kind).second) continue;
-      v1::Remedy& remedy = *out_.add_remedies();
-      remedy.set_change(std::move(relaxation.text));
-      remedy.set_node(std::move(node));
-    }
-  }
-
-  const NodeFilter& filter_;
   const Request& request_;
-  const Ledger& ledger_;
   const Settings& settings_;
-  const Revision before_;
-  v1::ExplainResponse& out_;
-
-  // The nodes that admit the pod and lack room.
-  std::vector<std::pair<float, NodeId>> by_distance_;
-  std::vector<NodeId> closed_with_room_;
   absl::flat_hash_map<std::pair<const CardDemand*, const DeviceKind*>, bool> suits_;
 };
 
+void ForEachNode(const Domain* among, const Ledger& ledger, auto visit) {
+  if (among != nullptr) {
+    std::ranges::for_each(*among, visit);
+    return;
+  }
+  for (NodeId node = 0; node < ledger.id_limit(); ++node) visit(node);
+}
+
+std::vector<NodeId> NearestNodes(const NodeFilter& filter, const ClusterState& state,
+                                 const Domain* among, const absl::flat_hash_set<NodeId>& except) {
+  const Headroom least = LeastHeadroom(*filter.pod().request);
+  SizeCheck size(*filter.pod().request, state.settings());
+  std::vector<std::pair<float, NodeId>> nearest;
+  ForEachNode(among, state.ledger, [&](NodeId node) {
+    const std::pair entry(Distance(state.ledger.headroom(node), least), node);
+    if (nearest.size() == kNodesSearched && nearest.back() < entry) return;
+    const NodeInfo& info = state.ledger.info(node);
+    if (except.contains(node) || !filter.Admits(info) || !size.CouldEverFit(info.load())) return;
+    nearest.insert(std::ranges::upper_bound(nearest, entry), entry);
+    nearest.resize(std::min(nearest.size(), kNodesSearched));
+  });
+  std::vector<NodeId> nodes;
+  nodes.reserve(nearest.size());
+  for (const auto& [distance, node] : nearest) nodes.push_back(node);
+  return nodes;
+}
+
+WhatIf Delete(std::vector<std::string> claims) {
+  std::string text = AdviseDeleting(claims);
+  return {.text = std::move(text),
+          .kind = "claims",
+          .apply = [claims = std::move(claims)](Cluster& copy, absl::Time now) {
+            v1::Changes changes;
+            changes.mutable_deleted_resource_claims()->Assign(claims.begin(), claims.end());
+            SendChanges(changes, copy, now);
+          }};
+}
+
 }  // namespace
 
-v1::Refusal ExplainShortage(const Pod& pod, Cluster& copy, v1::ExplainResponse& out) {
-  const Revision before = copy.ledger.revision();
-  Transaction transaction(copy.ledger);
-  copy.queue.IgnoreOwnReservations(pod, transaction);
+std::vector<Miss> FindMisses(const NodeFilter& filter, const ClusterState& state,
+                             const Domain* among, absl::flat_hash_set<NodeId>& hopeless) {
+  const std::string& gang = filter.pod().batch.gang;
+  const auto may_go = [&](const Pod& other) {
+    return !other.batch.permanent && (gang.empty() || other.batch.gang != gang);
+  };
+  std::vector<Miss> misses;
+  for (const NodeId node : NearestNodes(filter, state, among, hopeless)) {
+    Clearings found = FindClearings(filter, state.ledger.info(node), may_go, kSearchLimits);
+    if (found.sets.empty()) {
+      hopeless.insert(node);
+    } else {
+      misses.push_back({node, std::move(found.sets.front())});
+    }
+  }
+  std::ranges::stable_sort(misses, {}, [](const Miss& miss) { return miss.in_the_way.size(); });
+  return misses;
+}
+
+std::optional<WhatIf> WaitFor(absl::Span<const Occupant> in_the_way) {
+  v1::Changes changes;
+  for (const auto& [pod, kind] : in_the_way) {
+    if (kind == AllocationKind::kStarving || kind == AllocationKind::kReplacement)
+      return std::nullopt;
+    *changes.add_deleted_pods() = RefTo(*pod);
+  }
+  if (in_the_way.empty()) return std::nullopt;
+  return WhatIf{
+      .text = "wait for, or move, " + NamePods(*in_the_way.front().pod, in_the_way.size()),
+      .size = kSizeOfDeparture * in_the_way.size(),
+      .kind = "departures",
+      .apply = [changes](Cluster& copy, absl::Time now) { SendChanges(changes, copy, now); },
+      .departures = {changes.deleted_pods().begin(), changes.deleted_pods().end()}};
+}
+
+std::vector<WhatIf> ListRelaxations(const Pod& pod, int32_t pods, const Domain* among,
+                                    const ClusterState& state) {
+  const Ledger& ledger = state.ledger;
+  const NodeFilter filter(state.settings(), ledger, pod);
+  std::vector<NodeId> nodes = NearestNodes(filter, state, among, {});
+  const Headroom least = LeastHeadroom(*pod.request);
+  const size_t most = nodes.size() + kClosedNodesTried;
+  ForEachNode(among, ledger, [&](NodeId node) {
+    if (nodes.size() < most && Covers(ledger.headroom(node), least) &&
+        !filter.Admits(ledger.info(node)) && filter.CheckRoom(ledger.info(node)) != nullptr)
+      nodes.push_back(node);
+  });
+  const v1::Refusal refusal = filter.Scan(ledger, among).refusal;
+  for (const v1::Obstacle& obstacle : refusal.obstacles()) {
+    if (const auto node = ledger.FindPresent(obstacle.node())) nodes.push_back(*node);
+  }
+
+  std::vector<WhatIf> changes;
+  absl::flat_hash_set<NodeId> tried;
+  for (const NodeId node : nodes) {
+    if (!tried.insert(node).second) continue;
+    if (std::optional<WhatIf> change = Relax(filter, pods, ledger.info(node), state))
+      changes.push_back(*std::move(change));
+    if (auto claims = FindClaimsToDelete(filter, ledger.info(node), ledger); !claims.empty())
+      changes.push_back(Delete(std::move(claims)));
+  }
+  return changes;
+}
+
+std::vector<WhatIf> ExplainShortage(const Pod& pod, Cluster& copy, v1::ExplainResponse& out) {
   const NodeFilter filter(copy.settings(), copy.ledger, pod);
-  NodeFilter::ScanResult scan = filter.Scan(copy.ledger);
-  out.set_fitting_nodes(scan.feasible.size());
-  if (scan.feasible.empty()) Shortage(filter, copy, before, out).Explain(scan.refusal);
-  return std::move(scan.refusal);
+  absl::flat_hash_set<NodeId> hopeless;
+  std::vector<Miss> misses = FindMisses(filter, copy, nullptr, hopeless);
+  std::erase_if(misses, [](const Miss& miss) { return miss.in_the_way.empty(); });
+  misses.resize(std::min(misses.size(), kNearMisses));
+  std::vector<WhatIf> changes;
+  for (const auto& [node, in_the_way] : misses) {
+    v1::NearMiss& miss = *out.add_near_misses();
+    miss.set_node(copy.ledger.info(node).name());
+    Obstacles obstacles;
+    filter.Check(copy.ledger.info(node), &obstacles);
+    miss.set_reason(std::move(obstacles).ToRefusal().reason());
+    for (const Occupant& other : in_the_way)
+      *miss.add_in_the_way() = DescribeNeighbour(other, copy.settings());
+    if (std::optional<WhatIf> change = WaitFor(in_the_way)) changes.push_back(*std::move(change));
+  }
+  std::ranges::move(ListRelaxations(pod, 1, nullptr, copy), std::back_inserter(changes));
+  return changes;
 }
 
 }  // namespace berth

@@ -4,15 +4,14 @@
 #include <iterator>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
-#include "core/batch/queue_rules.h"
 #include "core/fit/cluster_rules.h"
+#include "core/inspect/wording.h"
 #include "core/ledger/ledger.h"
+#include "core/ledger/transaction.h"
 #include "core/model/obstacles.h"
 #include "core/model/quota.h"
 #include "core/model/storage.h"
-#include "core/placement/node_filter.h"
-#include "core/queue/pre_enqueue.h"
+#include "core/queue/queued_job.h"
 
 namespace berth {
 namespace {
@@ -22,35 +21,20 @@ constexpr size_t kEntriesKeptCurrent = 8;
 // A scan of 5,000 nodes takes a few percent of this.
 constexpr absl::Duration kLifetimePerEntry = absl::Milliseconds(100);
 
-WaitReason Scan(const NodeFilter& filter, const Ledger& ledger) {
-  const NodeFilter::ScanResult scan = filter.Scan(ledger, nullptr, 1);
-  if (scan.feasible.empty()) return WaitReason::Of(scan.refusal);
-  return {.text = absl::StrCat("has room, as on node ", ledger.info(scan.feasible.front()).name(),
-                               ", and waits for its scheduler")};
+WaitReason Conclude(const Pod& pod, const NodeFilter::ScanResult& scan, const Cluster& cluster,
+                    Diagnoser& diagnoser) {
+  if (scan.feasible.empty()) return WaitReason::Of(diagnoser.Diagnose(pod, scan.refusal));
+  return {.text = DescribeRoom(cluster.ledger.info(scan.feasible.front()).name())};
 }
 
 }  // namespace
-
-std::optional<v1::Refusal> FindWaitCause(const Pod& pod, const Cluster& cluster) {
-  if (!pod.gated_because.empty()) return RefusalOfHeldPod(pod.gated_because);
-  if (std::optional<v1::Refusal> status = LastStatus(pod, cluster)) return status;
-  return CheckQueue(pod, nullptr, cluster.queues(), cluster.ledger);
-}
 
 WaitReason WaitReason::Of(const v1::Refusal& refusal) {
   return {FirstCode(refusal), false, refusal.held(), refusal.reason()};
 }
 
-WaitReason WaitReason::Of(const v1::PlannedPod& planned) {
-  if (planned.outcome() == v1::PlannedPod::PLACED) {
-    return {.text = absl::StrCat("would start on node ", planned.node(), " in its turn")};
-  }
-  return {FirstCode(planned), planned.outcome() == v1::PlannedPod::INVALID, planned.held(),
-          planned.reason()};
-}
-
-const WaitReason& WaitReasons::FindCached(const Pod& pod, ClusterRules rules,
-                                          const Cluster& cluster, absl::Time now) {
+WaitReasons::Entry& WaitReasons::Scan(const Pod& pod, ClusterRules rules, const Cluster& cluster,
+                                      absl::Time now) {
   const Ledger& ledger = cluster.ledger;
   const Quota quota_left = LimitingQuota(pod, ledger);
   Signature signature{
@@ -69,26 +53,36 @@ const WaitReason& WaitReasons::FindCached(const Pod& pod, ClusterRules rules,
   const absl::Duration lifetime = entries_.size() <= kEntriesKeptCurrent
                                       ? absl::ZeroDuration()
                                       : kLifetimePerEntry * entries_.size();
-  const bool is_new = entry.found == absl::InfinitePast();
-  const uint64_t changes = ledger.revision() + ledger.object_changes();
-  if (is_new || (entry.changes != changes && now > entry.found + lifetime)) {
-    entry = {Scan(NodeFilter(cluster.settings(), quota_left, std::move(rules), std::move(dra), pod),
-                  ledger),
-             changes, now, now};
+  const Version version(ledger.revision() + ledger.object_changes(), cluster.queue_tree,
+                        cluster.queue.is_watched);
+  if (entry.scan == nullptr || (entry.version != version && now > entry.found + lifetime)) {
+    const NodeFilter filter(cluster.settings(), quota_left, std::move(rules), std::move(dra), pod);
+    entry = {std::make_shared<NodeFilter::ScanResult>(filter.Scan(ledger, nullptr, 1)), version,
+             now, now};
   }
-  return entry.reason;
+  return entry;
 }
 
-WaitReason WaitReasons::Find(const Pod& pod, const Cluster& cluster, absl::Time now) {
+WaitReason WaitReasons::Find(const Pod& pod, Cluster& cluster, Diagnoser& diagnoser,
+                             absl::Time now) {
   if (!pod.fault.empty()) return {.invalid = true, .text = pod.fault};
-  if (const std::optional<v1::Refusal> cause = FindWaitCause(pod, cluster))
-    return WaitReason::Of(*cause);
-  if (const std::optional<v1::Refusal> claim = CheckClaims(pod, cluster.ledger))
-    return WaitReason::Of(*claim);
+  if (const std::optional<v1::Refusal> status = FindStatus(pod, cluster))
+    return WaitReason::Of(*status);
+  const QueuedPod* queued = cluster.queue.FindQueued(pod.key);
+  if (queued != nullptr && cluster.queue.FindJobOf(pod.key)->starvation != nullptr) {
+    Transaction transaction(cluster.ledger);
+    cluster.queue.IgnoreOwnReservations(pod, transaction);
+    const NodeFilter filter(cluster.settings(), cluster.ledger, pod);
+    return Conclude(pod, filter.Scan(cluster.ledger, nullptr, 1), cluster, diagnoser);
+  }
   // Far more pods share a shape than share their rules, so a lack of room is looked for first.
-  WaitReason by_shape = FindCached(pod, ClusterRules(), cluster, now);
-  if (by_shape.code != v1::Obstacle::CODE_UNSPECIFIED) return by_shape;
-  return FindCached(pod, ClusterRules(pod, cluster.ledger), cluster, now);
+  Entry* entry = &Scan(pod, ClusterRules(), cluster, now);
+  if (!entry->scan->feasible.empty())
+    entry = &Scan(pod, ClusterRules(pod, cluster.ledger), cluster, now);
+  const auto [reason, is_new] = entry->reasons.try_emplace(
+      Standing(pod.batch.queue, pod.batch.may_evict, queued != nullptr ? queued->note : ""));
+  if (is_new) reason->second = Conclude(pod, *entry->scan, cluster, diagnoser);
+  return reason->second;
 }
 
 void WaitReasons::ForgetUnusedSince(absl::Time time) {

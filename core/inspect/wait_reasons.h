@@ -2,6 +2,7 @@
 #define BERTH_CORE_INSPECT_WAIT_REASONS_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -9,7 +10,6 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/time/time.h"
-#include "berth/v1/plan.pb.h"
 #include "berth/v1/refusal.pb.h"
 #include "core/fit/cluster_rules.h"
 #include "core/fit/quota_rules.h"
@@ -18,18 +18,15 @@
 #include "core/model/interned.h"
 #include "core/model/pod.h"
 #include "core/model/request.h"
+#include "core/placement/node_filter.h"
 #include "core/queue/cluster.h"
+#include "core/queue/diagnosis.h"
 
 namespace berth {
-
-// Why a valid, unassigned pod waits, if not for lack of room: a scheduling gate, its nomination,
-// its gang, its queue or its turn. It changes no decision.
-std::optional<v1::Refusal> FindWaitCause(const Pod& pod, const Cluster& cluster);
 
 // Why a pod has no room yet, in brief.
 struct WaitReason {
   static WaitReason Of(const v1::Refusal& refusal);
-  static WaitReason Of(const v1::PlannedPod& planned);
 
   v1::Obstacle::Code code = v1::Obstacle::CODE_UNSPECIFIED;
   bool invalid = false;
@@ -41,7 +38,7 @@ struct WaitReason {
 // cached reason. The more kinds of pod there are, the longer it is cached.
 class WaitReasons {
  public:
-  WaitReason Find(const Pod& pod, const Cluster& cluster, absl::Time now);
+  WaitReason Find(const Pod& pod, Cluster& cluster, Diagnoser& diagnoser, absl::Time now);
 
   void ForgetUnusedSince(absl::Time time);
 
@@ -52,15 +49,20 @@ class WaitReasons {
   using Signature = std::tuple<Shape, SharingTerms::View, QuotaView, std::optional<RulesView>,
                                std::vector<std::string>>;
 
+  // The ledger's changes, the queues, and whether the cluster is watched.
+  using Version = std::tuple<uint64_t, std::shared_ptr<const Queues>, bool>;
+  // What else a diagnosis reads of a pod: its queue, whether it may evict, and its note.
+  using Standing = std::tuple<std::string, bool, std::string>;
+
   struct Entry {
-    WaitReason reason;
-    uint64_t changes = 0;
-    absl::Time found = absl::InfinitePast();
+    std::shared_ptr<const NodeFilter::ScanResult> scan;
+    Version version;
+    absl::Time found;
     absl::Time used;
+    absl::flat_hash_map<Standing, WaitReason> reasons;
   };
 
-  const WaitReason& FindCached(const Pod& pod, ClusterRules rules, const Cluster& cluster,
-                               absl::Time now);
+  Entry& Scan(const Pod& pod, ClusterRules rules, const Cluster& cluster, absl::Time now);
 
   absl::flat_hash_map<Signature, Entry> entries_;
 };

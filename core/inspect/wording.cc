@@ -77,6 +77,12 @@ std::string DescribeRequest(const Request& request, const Settings& settings) {
   return parts.empty() ? "nothing but its slot" : absl::StrJoin(parts, ", ");
 }
 
+std::string DescribeRoom(std::string_view node) {
+  return absl::StrCat("has room, as on node ", node,
+                      ", so it waits for another scheduler, or for a rule that kube-scheduler "
+                      "checks; see its events");
+}
+
 std::string AdviseDeleting(const std::vector<std::string>& claims) {
   const bool is_one = claims.size() == 1;
   return absl::StrCat("delete ResourceClaim", is_one ? " " : "s ", absl::StrJoin(claims, ", "),

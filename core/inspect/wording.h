@@ -23,6 +23,9 @@ std::string AgeOf(absl::Time time, absl::Time now);
 // As in "2 NVIDIA cards with 8000 MiB and 30% of cores each, 4 cpu, 16Gi memory".
 std::string DescribeRequest(const Request& request, const Settings& settings);
 
+// For a pending pod that nothing in Berth keeps off this node.
+std::string DescribeRoom(std::string_view node);
+
 // As in "delete ResourceClaim ml/a, which has devices and no pod".
 std::string AdviseDeleting(const std::vector<std::string>& claims);
 

@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "core/model/resources.h"
 
 namespace berth {
@@ -131,7 +130,7 @@ std::string Describe(const Obstacle& o, bool need_is_told) {
     case Obstacle::CODE_NODE_SET_ASIDE:
       return absl::StrCat(nodes_are, " set aside (", subject, ")");
     case Obstacle::CODE_NODE_UNKNOWN:
-      return absl::StrCat(nodes_are, " unknown (", where, ")");
+      return absl::StrCat(nodes_are, " not in Berth's node pool (", such_as, where, ")");
     case Obstacle::CODE_QUOTA_SHORT:
       return std::format("needs {} {} in all, and its namespace's quota has {} left", o.wanted(),
                          subject, o.free());
@@ -201,10 +200,14 @@ std::string Describe(const Obstacle& o, bool need_is_told) {
 std::string DescribeObstacles(absl::Span<const Obstacle> obstacles) {
   if (obstacles.empty()) return "the cluster has 0 nodes";
   bool need_is_told = false;
-  return absl::StrJoin(obstacles, "; ", [&](std::string* text, const Obstacle& obstacle) {
-    text->append(Describe(obstacle, need_is_told));
+  std::string text;
+  for (const Obstacle& obstacle : obstacles) {
+    // A caller may ask about all the nodes that it has, of which only those of the pool matter.
+    if (obstacle.code() == Obstacle::CODE_NODE_UNKNOWN && obstacles.size() > 1) continue;
+    absl::StrAppend(&text, text.empty() ? "" : "; ", Describe(obstacle, need_is_told));
     need_is_told |= obstacle.code() == Obstacle::CODE_TOO_FEW_SUITABLE_CARDS;
-  });
+  }
+  return text;
 }
 
 }  // namespace berth

@@ -6,11 +6,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/batch/queue_rules.h"
-#include "core/cache/claims.h"
 #include "core/cache/pod_table.h"
 #include "core/fit/cluster_rules.h"
 #include "core/ledger/ledger.h"
 #include "core/model/obstacles.h"
+#include "core/queue/diagnosis.h"
 #include "core/queue/job_state.h"
 #include "core/queue/kept_places.h"
 #include "core/queue/queued_job.h"
@@ -49,27 +49,6 @@ v1::Refusal NotItsTurn(const std::shared_ptr<const Pod>& pod, Cluster& cluster) 
   return HeldRefusal(Obstacle::CODE_NOT_ITS_TURN,
                      absl::StrCat("starts only with gang ", pod->batch.gang,
                                   "; allocate the whole gang, or use Watch and Wait"));
-}
-
-v1::Refusal DescribeNomination(const QueuedJob& job, const Pod& pod, const Cluster& cluster) {
-  const Nomination& nomination = job.nomination;
-  const std::string& node = cluster.ledger.info(nomination.reservation.Find(pod.key)->node).name();
-  std::string reason = absl::StrCat("has room on node ", node);
-  const size_t awaited = nomination.awaited.size();
-  if (awaited > 0 && LeavesClaimsToClear(*nomination.awaited.front(), cluster)) {
-    absl::StrAppend(&reason, " once kube-controller-manager has cleared the ResourceClaims of ",
-                    nomination.awaited.front()->key);
-  } else if (awaited > 0) {
-    absl::StrAppend(&reason, " once ", awaited, awaited == 1 ? " pod has" : " pods have", " left (",
-                    nomination.awaited.front()->key, ")");
-  } else if (job.state == JobState::kDeferred) {
-    absl::StrAppend(&reason, " once gang ", job.gang, " has started");
-  } else {
-    absl::StrAppend(&reason, ", and is about to start");
-  }
-  v1::Refusal refusal = HeldRefusal(Obstacle::CODE_ROOM_CLAIMED, reason);
-  if (!nomination.awaited.empty()) refusal.set_nominated_node(node);
-  return refusal;
 }
 
 }  // namespace
@@ -111,7 +90,7 @@ std::optional<v1::Refusal> PreEnqueue(const std::shared_ptr<const Pod>& pod, Clu
   return std::nullopt;
 }
 
-v1::Refusal Diagnose(const std::shared_ptr<const Pod>& pod, Cluster& cluster) {
+v1::Refusal RefuseForRoom(const std::shared_ptr<const Pod>& pod, Cluster& cluster) {
   if (std::optional<v1::Refusal> refusal = CheckClaims(*pod, cluster.ledger))
     return Record(pod, std::make_shared<v1::Refusal>(*std::move(refusal)), cluster);
   const QueuedPod* queued = cluster.queue.FindQueued(pod->key);
@@ -120,23 +99,7 @@ v1::Refusal Diagnose(const std::shared_ptr<const Pod>& pod, Cluster& cluster) {
     if (queued == nullptr) return NotItsTurn(pod, cluster);
     if (queued->last_status && queued->last_status->held()) return *queued->last_status;
   }
-  v1::Refusal refusal = cluster.placer.Explain(*pod, {});
-  if (queued == nullptr) return refusal;
-  AddNote(queued->note, refusal);
-  AddNote(queued->veto_reason, refusal);
-  return refusal;
-}
-
-std::optional<v1::Refusal> LastStatus(const Pod& pod, const Cluster& cluster) {
-  const QueuedPod* queued = cluster.queue.FindQueued(pod.key);
-  if (queued == nullptr) return std::nullopt;
-  const QueuedJob& job = *cluster.queue.FindJobOf(pod.key);
-  if (HasNomination(job.state)) return DescribeNomination(job, pod, cluster);
-  // A claim may have come since the last cycle.
-  if (queued->last_status && !IsClaimNotReady(FirstCode(*queued->last_status)))
-    return *queued->last_status;
-  if (queued->veto_reason.empty()) return std::nullopt;
-  return RefusalOfHeldPod(queued->veto_reason);
+  return Diagnoser(cluster).Diagnose(*pod, cluster.placer.Explain(*pod, {}));
 }
 
 }  // namespace berth

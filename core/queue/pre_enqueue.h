@@ -11,7 +11,8 @@
 
 namespace berth {
 
-// These say, between cycles, whether a pending pod may look for a node, and why it waits.
+// These say, between cycles, whether a pending pod may look for a node. diagnosis.h words the
+// reasons.
 
 // The refusal of a pod whose fate the next cycle decides.
 const std::shared_ptr<const v1::Refusal>& WaitsForItsTurn();
@@ -21,10 +22,7 @@ const std::shared_ptr<const v1::Refusal>& WaitsForItsTurn();
 std::optional<v1::Refusal> PreEnqueue(const std::shared_ptr<const Pod>& pod, Cluster& cluster);
 
 // The refusal of a pod that passed `PreEnqueue` and fits on no node.
-v1::Refusal Diagnose(const std::shared_ptr<const Pod>& pod, Cluster& cluster);
-
-// What the pod's nomination or its last cycle says of it, unless it only lacks room.
-std::optional<v1::Refusal> LastStatus(const Pod& pod, const Cluster& cluster);
+v1::Refusal RefuseForRoom(const std::shared_ptr<const Pod>& pod, Cluster& cluster);
 
 // Why its queue holds back a pod that asks on its own, with a missing claim named first. Null if
 // it does not.

@@ -41,6 +41,8 @@ struct QueuedPod {
   std::string veto_reason;
   // What kept it from a victim in its last turn, if anything did.
   std::string note;
+  // Whether that turn allowed other pods to be moved for it.
+  bool may_defragment = false;
 
   // Why it waits, as its caller has been told. Null for a lone pod that only lacks room.
   std::shared_ptr<const v1::Refusal> last_status;

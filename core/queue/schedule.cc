@@ -30,6 +30,7 @@
 #include "core/model/obstacles.h"
 #include "core/model/pod.h"
 #include "core/queue/defrag/defragmenter.h"
+#include "core/queue/diagnosis.h"
 #include "core/queue/job_state.h"
 #include "core/queue/kept_places.h"
 #include "core/queue/next_cycle.h"
@@ -359,6 +360,7 @@ class LiveCycle {
           pods, [&](const Pod* pod) { return !queue_.pod(pod->key).veto_reason.empty(); });
       if (vetoed != pods.end())
         AddNote(queue_.pod((*vetoed)->key).veto_reason, unschedulable.refusal);
+      Diagnoser(cluster_).LeadWithCause(pods, unschedulable.refusal);
       status = std::make_shared<v1::Refusal>(std::move(unschedulable.refusal));
       // An elastic member that waits keeps no gang from starting.
       if (!gang.empty()) gangs_.SetObstacle(gang, unschedulable.is_elastic ? "" : status->reason());
@@ -386,6 +388,7 @@ class LiveCycle {
       const bool needs_cycle = cluster_.NeedsCycle(*pod);
       if (std::exchange(queued.note, unschedulable.note) != unschedulable.note && !status)
         queue_.SetRetry(pod->key, true);
+      queued.may_defragment = unschedulable.may_defragment;
       if (unschedulable.found_none_to_reserve)
         queued.next_reservation_search = now_ + kRescanPeriod;
       if (!status && !needs_cycle) Classify(queued);

@@ -51,6 +51,8 @@ class SchedulingQueue {
 
   // Pods wait only while a caller watches.
   bool is_watched = false;
+  // A question has run a cycle on its copy, so the nominations are only what would happen.
+  bool is_rehearsal = false;
   // False for a caller that cannot lose track of a pod, and so need not repeat its Wait.
   bool waits_lapse = true;
   Contention contention;

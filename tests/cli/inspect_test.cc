@@ -106,7 +106,7 @@ TEST(Explain, GivesTheRuleTheNearestMissAndTheSmallestChange) {
       Shell("berth explain ocr-backlog -f $EXAMPLES"),
       Prints(ContainsRegex("card memory short +1 card +10000 MiB +7360 MiB +t4-1 GPU-t4-0"),
              ContainsRegex("in the way:\n  t4-1: [^\n]*\n    [a-z]+/notebook "),
-             ContainsRegex("room:\n  ask for at most 7360 MiB on a card \\(for node t4-1\\)\n"),
+             ContainsRegex("start it:\n  ask for at most 7360 MiB on a card \\(for node t4-1\\)\n"),
              HasSubstr("allow the model")));
 }
 
@@ -120,7 +120,7 @@ TEST(Explain, OffersOnlyChangesThatWork) {
       Berth(
           "explain a",
           Node("n1", 1, "", "unschedulable: true, taints: [{key: new, effect: NoSchedule}]") + pod),
-      Prints(HasSubstr("uncordon the node, and tolerate the taint new:NoSchedule")));
+      Prints(HasSubstr("uncordon node n1, and tolerate the taint new:NoSchedule")));
   EXPECT_THAT(
       Berth("explain a", Node("n1", 1) + pod +
                              "---\n{kind: ResourceQuota, metadata: {name: q}, spec: {hard: "
@@ -141,6 +141,30 @@ TEST(Explain, TellsOfGangsPlacedPodsAndInvalidOnes) {
                      HasSubstr("Other pods on these cards:\n  default/b")));
   EXPECT_THAT(Shell("berth explain typo -n data -f $EXAMPLES"),
               Prints(ContainsRegex("State: +invalid"), HasSubstr("MostAlocated")));
+}
+
+TEST(Explain, AgreesWithTopThatAGangStartsByEvicting) {
+  const std::string reason = "would start on node gpu-2 by evicting pod analytics/sweep";
+  EXPECT_THAT(Shell("berth explain train -f $EXAMPLES/batch"),
+              Prints(HasSubstr(reason), ContainsRegex("Members: +2 pending, 0 placed; it needs 2"),
+                     Not(HasSubstr("analytics/dashboard"))));
+  EXPECT_THAT(Shell("berth top --pending -f $EXAMPLES/batch"), Prints(HasSubstr(reason)));
+}
+
+TEST(Explain, CountsCardsAsCardsAndGivesThePlaceInLine) {
+  EXPECT_THAT(
+      Berth("explain b", Node("n1", 1) + Pod({"hog", 8000, "n1-0"}) + Pod({"a"}) + Pod({"b"})),
+      Prints(ContainsRegex("In line: +2 of 2 jobs"), ContainsRegex("card [a-z ]+ 1 card ")));
+}
+
+TEST(Top, GivesAPendingGangOneRow) {
+  std::string cluster = Node("n1", 1) + Pod({"lone", 9000});
+  for (int i = 0; i < 30; ++i)
+    cluster +=
+        Pod({absl::StrCat("w", i), 8000, "", "", "berth.dev/gang: g, berth.dev/gang-size: '30'"});
+  EXPECT_THAT(
+      Berth("top --pending", cluster),
+      Prints(ContainsRegex("^POD[^\n]*\ndefault/lone [^\n]*\ndefault/g \\(30 pods\\) [^\n]*\n\n")));
 }
 
 TEST(Explain, TakesTheNameOfAGangAPodGroupOrAWorkload) {

@@ -50,6 +50,7 @@ Facts Actions::Do(const YamlNode& step) {
                                                  {"release", &Actions::Release},
                                                  {"plan", &Actions::Plan},
                                                  {"inventory", &Actions::Inventory},
+                                                 {"explain", &Actions::Explain},
                                                  {"quotas", &Actions::SendQuotas},
                                                  {"claims", &Actions::SendStorage},
                                                  {"volumes", &Actions::SendStorage},
@@ -237,7 +238,9 @@ Request Actions::RequestFor(const YamlNode& step) {
 
 Facts Actions::Filter(const YamlNode& step) {
   auto request = RequestFor<v1::FilterRequest>(step);
-  if (!step["at"].text.empty()) request.add_nodes(step["at"].text);
+  for (const std::string& node : ExpandNames(step["at"].text)) {
+    if (!node.empty()) request.add_nodes(node);
+  }
   return FactsOf(engine_->Filter(request));
 }
 

@@ -46,6 +46,7 @@ class Actions {
   Facts Admit(const YamlNode& step);
   Facts Plan(const YamlNode& step);
   Facts Inventory(const YamlNode& step);
+  Facts Explain(const YamlNode& step);
 
   Facts SendBatchObjects(const YamlNode& step);
   Facts Await(const YamlNode& step);

@@ -426,7 +426,7 @@ A pod of several small claims gets room kept for it:
   - announce: {retry: ""}
   - wait: 2s
   - announce: {proposed: ""}
-  - {allocate: {asks: {}}, pending: DEVICES_IN_USE}
+  - {allocate: {asks: {}}, pending: RESERVED_FOR_OTHER DEVICES_IN_USE}
 
 A claim takes at most 256 pods:
   - nodes: {n1: {}}

@@ -103,6 +103,7 @@ void AddTotals(const v1::Plan& plan, Facts& facts) {
 
 Facts FactsOfRefusal(const v1::Refusal& refusal) {
   Facts facts = {{"reason", refusal.reason()}, {"pending", ""}, {"departuresHelp", ""}};
+  facts["whole"] = refusal.reason();
   facts["held"] = YesOrNo(refusal.held());
   facts["nominated"] = refusal.nominated_node();
   for (const v1::Obstacle& obstacle : refusal.obstacles()) {

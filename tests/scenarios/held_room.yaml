@@ -9,7 +9,7 @@ Freed cards are held for a gang that has waited long:
   - announce: {proposed: ""}
   - delete: old1
   - announce: {retry: ""}
-  - {allocate: s1, pending: CARD_IN_USE}
+  - {allocate: s1, pending: RESERVED_FOR_OTHER CARD_IN_USE}
   - {filter: a0, pending: GANG_SHORT CARD_IN_USE, reason: room is being held}
   - delete: old2 s0
   - announce: {proposed: a*3}
@@ -29,7 +29,7 @@ A pod that ends in time uses held room:
   - await: endless long brief
   - announce: {retry: brief}
   - {allocate: brief, node: n1}
-  - {allocate: long, pending: CARD_IN_USE}
+  - {allocate: long, pending: RESERVED_FOR_OTHER CARD_IN_USE}
 
 Equals that begin to hold in one round do not keep each other out:
   - config: *soon
@@ -86,7 +86,7 @@ Held room is freed with its gang:
   - await: a*3
   - wait: 2s
   - announce: {proposed: ""}
-  - {try: {gpu: 1}, pending: CARD_IN_USE}
+  - {try: {gpu: 1}, pending: RESERVED_FOR_OTHER CARD_IN_USE}
   - delete: a*3
   - announce: {proposed: ""}
   - {try: {gpu: 1}, node: n1}
@@ -118,7 +118,7 @@ A gang that waits for a pod that never ends does not starve one that needs other
   - await: a*2 b*2
   - wait: 5m
   - announce: {proposed: ""}
-  - {filter: {gpu: 1}, pending: CARD_IN_USE}
+  - {filter: {gpu: 1}, pending: RESERVED_FOR_OTHER CARD_IN_USE}
   - delete: brief
   - announce: {proposed: b*2}
 
@@ -206,7 +206,7 @@ Room is reserved on the cards that the queue can pay for:
   - await: wide
   - wait: 6m
   - announce: {proposed: ""}
-  - {allocate: {gpu: 1, spec: {nodeSelector: {kubernetes.io/hostname: small}}}, pending: CARD_IN_USE NODE_NOT_SELECTED}
+  - {allocate: {gpu: 1, spec: {nodeSelector: {kubernetes.io/hostname: small}}}, pending: RESERVED_FOR_OTHER CARD_IN_USE NODE_NOT_SELECTED}
 
 A reservation is not ended by the pods that it keeps out:
   - nodes: {n1: {plain: 2}}
@@ -219,7 +219,7 @@ A reservation is not ended by the pods that it keeps out:
   - await: small
   - announce: {proposed: ""}
   - announce: {retry: ""}
-  - {allocate: small, pending: CARD_IN_USE}
+  - {allocate: small, pending: RESERVED_FOR_OTHER CARD_IN_USE}
 
 Only a few starving borrowers get a reservation at once:
   - config: {holdRoomAfter: 1m}
@@ -244,4 +244,4 @@ Only a few starving borrowers get a reservation at once:
   - wait: 1m
   - announce: {}
   - {allocate: {gpu: 1, queue: guest}, node: n3}
-  - {allocate: {gpu: 1, queue: guest}, pending: CARD_IN_USE}
+  - {allocate: {gpu: 1, queue: guest}, pending: RESERVED_FOR_OTHER CARD_IN_USE}

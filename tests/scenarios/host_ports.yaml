@@ -62,7 +62,7 @@ The port is kept for the preemptor while its victim leaves:
   - announce: {high: n1, evicted: low}
   - {review: {}, accepted: yes}
   - delete: low
-  - {allocate: filler, pending: HOST_PORT_IN_USE}
+  - {allocate: filler, pending: RESERVED_FOR_OTHER HOST_PORT_IN_USE}
   - announce: {retry: high}
   - {allocate: high, node: n1}
 
@@ -75,7 +75,7 @@ A port that is free is kept for a pod that preempts for cards:
   - await: high
   - announce: {evicted: victim}
   - review: {}
-  - {allocate: filler, pending: HOST_PORT_IN_USE}
+  - {allocate: filler, pending: RESERVED_FOR_OTHER HOST_PORT_IN_USE}
   - await: filler
   - delete: victim
   - announce: {}
@@ -109,7 +109,7 @@ A starving gang keeps its port on each node:
   - await: a*2
   - wait: 2s
   - announce: {proposed: ""}
-  - {allocate: {gpu: 1, port: 80}, pending: HOST_PORT_IN_USE}
+  - {allocate: {gpu: 1, port: 80}, pending: RESERVED_FOR_OTHER HOST_PORT_IN_USE}
   - delete: old
   - announce: {proposed: a*2}
 

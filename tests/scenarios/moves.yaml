@@ -12,7 +12,7 @@ A movable pod makes way, and its replacement gets the room that was kept:
   - delete: web
   - announce: {retry: large}
   - start: large
-  - {allocate: {gpu: 1}, pending: CARD_IN_USE}
+  - {allocate: {gpu: 1}, pending: RESERVED_FOR_OTHER CARD_IN_USE}
   - pods: {again: &again {gpu: 1, movable: "true", metadata: *owned}}
   - {filter: again, pending: NOT_ITS_TURN}
   - await: again
@@ -34,7 +34,7 @@ Kept room is freed if no replacement comes:
   - await: other
   - wait: 4m
   - announce: {}
-  - {filter: other, pending: CARD_IN_USE}
+  - {filter: other, pending: RESERVED_FOR_OTHER CARD_IN_USE}
   - wait: 2m
   - announce: {retry: other}
   - {allocate: other, node: n2}
@@ -163,7 +163,7 @@ A starving job's node is emptied pod by pod, as each saves:
   - review: {}
   - announce: {retry: first}
   - start: first
-  - {allocate: {gpu: 1, spec: {nodeSelector: {kubernetes.io/hostname: n1}}}, pending: CARD_IN_USE NODE_NOT_SELECTED}
+  - {allocate: {gpu: 1, spec: {nodeSelector: {kubernetes.io/hostname: n1}}}, pending: RESERVED_FOR_OTHER CARD_IN_USE NODE_NOT_SELECTED}
   - wait: 8m
   - await: large
   - announce: {large: n1, evicted: second}
@@ -256,7 +256,7 @@ A starving job keeps its drained node while the saves on another are far off:
   - await: large
   - wait: 2m
   - announce: {evicted: ""}
-  - {allocate: {gpu: 3}, pending: TOO_FEW_SUITABLE_CARDS CARD_IN_USE}
+  - {allocate: {gpu: 3}, pending: RESERVED_FOR_OTHER TOO_FEW_SUITABLE_CARDS CARD_IN_USE}
 
 A borrower that has had its turn gives way to a queue that has borrowed less:
   - nodes: {n1: {plain: 6}}

@@ -58,7 +58,7 @@ A cordon holds until it is lifted or tolerated:
 A named node must exist and fit:
   - nodes: {n1: 1, n2: {}}
   - {allocate: 1000, at: n2, pending: NO_CARDS}
-  - {allocate: 1000, at: n3, pending: NODE_UNKNOWN}
+  - {allocate: 1000, at: n3, pending: NODE_UNKNOWN, reason: 1 node is not in Berth's node pool (n3)}
 
 A toleration that compares numbers matches no taint, and is no fault:
   - nodes: {free: {}, tainted: {spec: {taints: [{key: sla, value: "950", effect: NoSchedule}]}}}

@@ -106,7 +106,7 @@ A pod preempts the pods that it avoids, and they cannot come back while it waits
   - announce: {high: n1, evicted: low*2}
   - review: {}
   - delete: low0
-  - {allocate: {cpu: 1, app: filler}, pending: OTHER_POD_ANTI_AFFINITY}
+  - {allocate: {cpu: 1, app: filler}, pending: RESERVED_FOR_OTHER OTHER_POD_ANTI_AFFINITY}
   - delete: low1
   - announce: {retry: high}
   - {allocate: high, node: n1}
@@ -121,7 +121,7 @@ A pod preempts the pod that repels it, and its like cannot come back while it wa
   - announce: {high: n1, evicted: low}
   - review: {}
   - delete: low
-  - {allocate: {cpu: 1, apart: train host}, pending: POD_ANTI_AFFINITY}
+  - {allocate: {cpu: 1, apart: train host}, pending: RESERVED_FOR_OTHER POD_ANTI_AFFINITY}
   - announce: {retry: high}
   - {allocate: high, node: n1}
 
@@ -258,7 +258,7 @@ A starving gang keeps out the pods that it avoids:
   - await: a*2
   - wait: 2s
   - announce: {proposed: ""}
-  - {allocate: {gpu: 1, app: noisy}, pending: OTHER_POD_ANTI_AFFINITY}
+  - {allocate: {gpu: 1, app: noisy}, pending: RESERVED_FOR_OTHER OTHER_POD_ANTI_AFFINITY}
   - {allocate: {gpu: 1, app: quiet}, node: n1}
   - delete: old
   - announce: {proposed: a*2}

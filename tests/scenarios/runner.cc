@@ -20,7 +20,8 @@ constexpr std::string_view kOptions[] = {"at", "creates",     "except",   "failu
 
 bool IsProse(std::string_view key) {
   return key == "error" || key == "problem" || key == "denial" || key == "note" ||
-         key == "warning" || key.ends_with("reason") || key.ends_with("problems");
+         key == "warning" || key == "remedies" || key.ends_with("reason") ||
+         key.ends_with("problems");
 }
 
 // Prose need only hold the expected parts, in order.

@@ -66,7 +66,7 @@ A pod preempts for a ReadWriteOncePod claim, which is then kept for it:
   - announce: {high: b1, evicted: low}
   - review: {}
   - delete: low
-  - {allocate: {gpu: 1, claims: data}, pending: VOLUME_CLAIM_IN_USE}
+  - {allocate: {gpu: 1, claims: data}, pending: RESERVED_FOR_OTHER VOLUME_CLAIM_IN_USE}
   - announce: {retry: high}
   - {allocate: high, node: b1}
 
@@ -105,7 +105,7 @@ A pod preempts for an attachment, which is then kept for it:
   - announce: {high: n1, evicted: low}
   - review: {}
   - delete: low
-  - {allocate: {cpu: 1, claims: d3}, pending: ATTACH_LIMIT}
+  - {allocate: {cpu: 1, claims: d3}, pending: RESERVED_FOR_OTHER ATTACH_LIMIT}
   - announce: {retry: high}
   - {allocate: high, node: n1}
 

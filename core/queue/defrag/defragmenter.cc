@@ -49,6 +49,13 @@ class Defragmenter {
     return result;
   }
 
+  PlannedMoves Preview(const std::vector<const Pod*>& pods) && {
+    if (std::optional<Moves> moves = Search(pods, Consent::kNow))
+      return {std::move(moves->relocation.moved)};
+    std::optional<Moves> moves = Search(pods, Consent::kLater);
+    return moves ? PlannedMoves{std::move(moves->all), true} : PlannedMoves();
+  }
+
  private:
   bool AreEnoughCardsFree(const std::vector<const Pod*>& pods, PodLister& lister) {
     const Ledger& ledger = cluster_.ledger;
@@ -83,10 +90,11 @@ class Defragmenter {
   }
 
   // With `Consent::kLater`, `moved` and `places` have only the pods that may move now, and
-  // `later` counts the rest.
+  // `later` counts the rest of `all`.
   struct Moves {
     Relocation relocation;
     size_t later = 0;
+    std::vector<AssignedPod> all;
   };
 
   std::optional<Moves> Search(const std::vector<const Pod*>& pods, Consent consent) {
@@ -122,6 +130,7 @@ class Defragmenter {
     Moves moves{planner.Reschedule(std::move(ready), nullptr).value_or(Relocation())};
     moves.later = all.moved.size() - moves.relocation.moved.size();
     moves.relocation.starts = std::move(all.starts);
+    moves.all = std::move(all.moved);
     return moves;
   }
 
@@ -196,6 +205,11 @@ std::optional<ScheduleResult> Defragment(absl::Span<const std::vector<const Pod*
                                          v1::WatchResponse& response) {
   if (refused.empty() || now < cluster.queue.next_move_search) return std::nullopt;
   return Defragmenter(now, cluster, response).Run(refused);
+}
+
+PlannedMoves PreviewMoves(const std::vector<const Pod*>& unit, absl::Time now, Cluster& cluster) {
+  v1::WatchResponse unsent;
+  return Defragmenter(now, cluster, unsent).Preview(unit);
 }
 
 }  // namespace berth

@@ -22,6 +22,15 @@ std::optional<ScheduleResult> Defragment(absl::Span<const std::vector<const Pod*
                                          absl::Time now, Cluster& cluster,
                                          v1::WatchResponse& response);
 
+// The pods that `Defragment` would move for a unit, now or within about an hour.
+struct PlannedMoves {
+  std::vector<AssignedPod> pods;
+  // Some may move only once they have saved.
+  bool awaits_saves = false;
+};
+// It moves nothing.
+PlannedMoves PreviewMoves(const std::vector<const Pod*>& unit, absl::Time now, Cluster& cluster);
+
 }  // namespace berth
 
 #endif  // BERTH_CORE_QUEUE_DEFRAG_DEFRAGMENTER_H_

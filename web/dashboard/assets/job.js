@@ -40,13 +40,13 @@ function describeDiagnosis(diagnosis) {
     ),
     section(
       "remedies",
-      "Any one of these would give it room",
+      "Any one of these would start it",
       "",
       table(["Change", "Node"], remedies),
     ),
     section(
       "near misses",
-      "Nodes that come nearest",
+      "What comes nearest",
       "",
       table(["Node", "Pods in the way"], diagnosis.nearMisses.map(nearMissRow)),
     ),
