@@ -79,10 +79,10 @@ class EntitlementFinder {
         ahead_(job.line.data(), job.position.value_or(0)),
         priority_to_pass_(job.lister.PriorityOf(job.pod)) {}
 
-  Entitlements Find(Obstacle::Code cause) && {
+  std::vector<WhatIf> Find(Obstacle::Code cause) && {
     if (cause == Obstacle::CODE_RESERVED_FOR_OTHER) ConsiderReservation();
     const std::optional<QueueId> leaf = queues_.Find(job_.pod.batch.queue);
-    if (leaf && (cause == Obstacle::CODE_SHARE_USED || cause == Obstacle::CODE_QUEUE_FULL)) {
+    if (leaf && queues_.in_use()) {
       Amounts cost = CostOf(job_.members);
       ConsiderQueues(*leaf, cost);
       // The jobs ahead of it would be the first to use what its queue gains.
@@ -111,7 +111,7 @@ class EntitlementFinder {
     const auto apply = [&pod = job_.pod, limit](Cluster& copy, absl::Time) {
       EditMembers(pod, copy, [&](Pod& member) { member.batch.max_runtime = limit; });
     };
-    found_.alone.push_back(
+    found_.push_back(
         {absl::StrCat("give it a ", kMaxRuntime, is_open ? ", such as " : " of at most ",
                       absl::FormatDuration(limit), ", so that it may use the reserved room"),
          kSizeOfMaxRuntime, "max-runtime", apply});
@@ -148,14 +148,13 @@ class EntitlementFinder {
         const bool may_state = queue.spec.deserved.empty()
                                    ? resource->role == Resource::Role::kDeviceCount
                                    : queue.deserved[r] >= 0;
-        if (may_state && needed > shares.Deserved(id)[r])
+        if (may_state && shares.has_borrowers() && needed > shares.Deserved(id)[r])
           deserved.push_back({queue.spec, RoundUp(resource, needed), shares.Deserved(id)[r]});
       }
       // The queues above it need no more if the borrower is near.
-      if (deserved.size() > below) found_.alone.push_back(RaiseAll(deserved, &QueueSpec::deserved));
+      if (deserved.size() > below) found_.push_back(RaiseAll(deserved, &QueueSpec::deserved));
     }
-    if (!limits.empty())
-      found_.with_room.push_back(RaiseAll(std::move(limits), &QueueSpec::capability));
+    if (!limits.empty()) found_.push_back(RaiseAll(std::move(limits), &QueueSpec::capability));
   }
 
   void ConsiderPriority() {
@@ -170,7 +169,7 @@ class EntitlementFinder {
       EditMembers(pod, copy,
                   [&](Pod& member) { member.batch.priority = member.meta.priority = priority; });
     };
-    found_.with_room.push_back(
+    found_.push_back(
         {absl::StrCat("give it a priority of ", priority), kSizeOfPriority, "priority", apply});
   }
 
@@ -182,12 +181,12 @@ class EntitlementFinder {
   CostEstimator estimator_{queues_, copy_.ledger};
   int64_t priority_to_pass_;
   bool is_outranked_ = false;
-  Entitlements found_;
+  std::vector<WhatIf> found_;
 };
 
 }  // namespace
 
-Entitlements ListEntitlements(WaitingJob& job, const v1::Refusal& refusal, Cluster& copy) {
+std::vector<WhatIf> ListEntitlements(WaitingJob& job, const v1::Refusal& refusal, Cluster& copy) {
   return EntitlementFinder(job, copy).Find(FirstCode(refusal));
 }
 

@@ -37,6 +37,7 @@ using v1::Obstacle;
 // Whether more room, or a better right to it, could start a pod with this refusal.
 bool WaitsForRoom(const v1::Refusal& refusal) {
   const Obstacle::Code code = FirstCode(refusal);
+  if (code == Obstacle::CODE_UNSPECIFIED) return false;
   return refusal.held() ? code == Obstacle::CODE_QUEUE_FULL : !IsClaimNotReady(code);
 }
 
@@ -126,7 +127,7 @@ void ExplainPending(const Pod& pod, const Cluster& original, absl::Time now, Exp
     for_room = ExplainShortage(pod, copy, out);
   }
   if (waits_for_room)
-    FindRemedies(job, for_room, ListEntitlements(job, *refusal, copy), original, out);
+    FindRemedies(job, std::move(for_room), ListEntitlements(job, *refusal, copy), original, out);
 }
 
 void CountMembers(const Pod& pod, const Cluster& copy, v1::GangSize& size) {

@@ -61,18 +61,14 @@ std::vector<WhatIf> ListRelaxations(const Pod& pod, int32_t pods, const Domain* 
 std::optional<WhatIf> Relax(const NodeFilter& filter, int32_t pods, const NodeInfo& info,
                             const ClusterState& state);
 
-// Changes that give the job no room, but a better right to it.
-struct Entitlements {
-  // A max-runtime or a larger share.
-  std::vector<WhatIf> alone;
-  // A higher limit or priority. These may need room as well.
-  std::vector<WhatIf> with_room;
-};
-Entitlements ListEntitlements(WaitingJob& job, const v1::Refusal& refusal, Cluster& copy);
+// Changes that give the job no room, but a better right to it: a max-runtime, a larger share, or a
+// higher limit or priority.
+std::vector<WhatIf> ListEntitlements(WaitingJob& job, const v1::Refusal& refusal, Cluster& copy);
 
 // Tries the changes on copies of `original`, and sets `remedies` to those that start the job.
-void FindRemedies(const WaitingJob& job, const std::vector<WhatIf>& for_room,
-                  Entitlements entitlements, const Cluster& original, v1::ExplainResponse& out);
+void FindRemedies(const WaitingJob& job, std::vector<WhatIf> for_room,
+                  const std::vector<WhatIf>& entitlements, const Cluster& original,
+                  v1::ExplainResponse& out);
 
 }  // namespace berth
 

@@ -17,8 +17,10 @@ namespace {
 
 constexpr int kRemedies = 4;
 // Each trial is a scheduling cycle. These limits are for single changes, and again for pairs.
-constexpr int kMaxTrials = 8;
+constexpr int kMaxTrials = 10;
 constexpr int kMaxTrialsOfKind = 3;
+// The smallest changes that give room are paired with entitlements.
+constexpr int kKindsPaired = 2;
 
 WhatIf Both(const WhatIf& right, const WhatIf& room) {
   return {absl::StrCat(right.text, ", and ", room.text), right.size + room.size,
@@ -76,18 +78,21 @@ void TryInOrder(const WaitingJob& job, std::vector<WhatIf> changes, const Cluste
 
 }  // namespace
 
-void FindRemedies(const WaitingJob& job, const std::vector<WhatIf>& for_room,
-                  Entitlements entitlements, const Cluster& original, v1::ExplainResponse& out) {
-  std::vector<WhatIf> singles = std::move(entitlements.alone);
-  std::ranges::copy(entitlements.with_room, std::back_inserter(singles));
+void FindRemedies(const WaitingJob& job, std::vector<WhatIf> for_room,
+                  const std::vector<WhatIf>& entitlements, const Cluster& original,
+                  v1::ExplainResponse& out) {
+  std::vector<WhatIf> singles = entitlements;
   std::ranges::copy(for_room, std::back_inserter(singles));
   TryInOrder(job, std::move(singles), original, out);
   if (!out.remedies().empty()) return;
 
-  // Room alone went to a job ahead of it, or was beyond its queue's limit.
+  // Room alone went to another job, or was beyond its queue's limit.
+  std::ranges::stable_sort(for_room, {}, &WhatIf::size);
+  absl::flat_hash_set<std::string> kinds;
   std::vector<WhatIf> pairs;
-  for (const WhatIf& right : entitlements.with_room) {
-    for (const WhatIf& room : for_room) pairs.push_back(Both(right, room));
+  for (const WhatIf& room : for_room) {
+    if (kinds.size() == kKindsPaired || !kinds.insert(room.kind).second) continue;
+    for (const WhatIf& right : entitlements) pairs.push_back(Both(right, room));
   }
   TryInOrder(job, std::move(pairs), original, out);
 }

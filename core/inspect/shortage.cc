@@ -144,7 +144,8 @@ std::optional<WhatIf> WaitFor(absl::Span<const Occupant> in_the_way) {
   }
   if (in_the_way.empty()) return std::nullopt;
   return WhatIf{
-      .text = "wait for, or move, " + NamePods(*in_the_way.front().pod, in_the_way.size()),
+      .text = absl::StrCat("wait for ", NamePods(*in_the_way.front().pod, in_the_way.size()),
+                           " to end"),
       .size = kSizeOfDeparture * in_the_way.size(),
       .kind = "departures",
       .apply = [changes](Cluster& copy, absl::Time now) { SendChanges(changes, copy, now); },

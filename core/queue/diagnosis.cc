@@ -81,6 +81,13 @@ int CountIdleCards(const Reservation& reservation, AllocationKind kind, const Le
   return idle;
 }
 
+// The status of a pod that a rehearsal starts. It has no obstacle.
+v1::Refusal WouldStart(std::string_view how) {
+  v1::Refusal status;
+  status.set_reason(absl::StrCat("would start ", how));
+  return status;
+}
+
 bool LacksOnlyRoom(const v1::Refusal& refusal) {
   return !refusal.held() && FirstCode(refusal) != Obstacle::CODE_GANG_NEVER_FITS &&
          std::ranges::any_of(refusal.obstacles(), [](const Obstacle& obstacle) {
@@ -111,11 +118,9 @@ v1::Refusal DescribeNomination(const QueuedJob& job, const Pod& pod, const Clust
       (awaited == 0 || !std::ranges::all_of(nomination.awaited, lingers))) {
     std::string how = awaited == 0 ? "in its turn" : "once others have been evicted";
     if (!nomination.victims.empty()) how = "by " + DescribeVictims(nomination, cluster);
-    v1::Refusal none;
-    none.set_reason(absl::StrCat("would start on node ", node, " ", how));
     if (const size_t others = nomination.reservation.size() - 1; others > 0)
-      absl::StrAppend(none.mutable_reason(), ", with ", others, " more of its gang");
-    return none;
+      absl::StrAppend(&how, ", with ", others, " more of its gang");
+    return WouldStart(absl::StrCat("on node ", node, " ", how));
   }
 
   std::string reason = absl::StrCat("has room on node ", node);
@@ -144,6 +149,10 @@ std::optional<v1::Refusal> FindStatus(const Pod& pod, const Cluster& cluster) {
   if (const QueuedPod* queued = cluster.queue.FindQueued(pod.key)) {
     const QueuedJob& job = *cluster.queue.FindJobOf(pod.key);
     if (HasNomination(job.state)) return DescribeNomination(job, pod, cluster);
+    // The cycle placed it behind a pod that cannot start yet.
+    if (cluster.queue.is_rehearsal && queued->last_status &&
+        FirstCode(*queued->last_status) == Obstacle::CODE_NOT_ITS_TURN)
+      return WouldStart("in a later cycle, after pods that start now");
     // A claim may have come since the last cycle.
     if (queued->last_status && !IsClaimNotReady(FirstCode(*queued->last_status)))
       return *queued->last_status;

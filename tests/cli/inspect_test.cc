@@ -115,7 +115,7 @@ TEST(Explain, OffersOnlyChangesThatWork) {
   const std::string hog = Pod({"hog", 3000, "n1-0", "", "", 6});
   EXPECT_THAT(Berth("explain a", Node("n1", 1) + hog + pod),
               Prints(HasSubstr("ask for at most 5000 MiB on a card, and ask for at most 2 cpu"),
-                     HasSubstr("wait for, or move, pod default/hog")));
+                     HasSubstr("wait for pod default/hog to end")));
   EXPECT_THAT(
       Berth(
           "explain a",

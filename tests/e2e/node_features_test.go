@@ -33,7 +33,7 @@ func TestAPodWaitsForANodeThatDeclaresItsFeature(t *testing.T) {
 	// The engine prefers the node that the pod fills.
 	nodes := s.addNodes(s.plainNode("snug", 1), s.plainNode("roomy", 8))
 	s.create(restartingAllContainers(s.wholeCardPod("waiter", 1)))
-	s.awaitPending("waiter", lacksFeature)
+	assert.NotRegexp(t, "not found|unknown", s.awaitPending("waiter", lacksFeature).Message)
 
 	s.declareRestartFeature(nodes[1])
 	assert.Equal(t, nodes[1], s.awaitRunning("waiter").Spec.NodeName)

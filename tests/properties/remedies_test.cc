@@ -111,7 +111,7 @@ class World {
     v1::Changes changes;
     const std::string text = remedy.change().substr(0, remedy.change().find("; it starts by"));
     for (const std::string_view step : absl::StrSplit(text, ", and ")) {
-      if (absl::StartsWith(step, "wait for, or move")) {
+      if (absl::StartsWith(step, "wait for pod")) {
         for (const v1::PodRef& pod : remedy.departures()) Delete(pod.name(), changes);
       } else if (!ChangeObject(step, changes)) {
         for (v1::Pod* member : members) ChangePod(step, *member);

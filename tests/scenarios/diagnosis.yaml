@@ -23,7 +23,7 @@ Idle cards that are reserved for a gang are named, with the gang and since when:
     listed reason: *reserved
     remedies: give it a berth.dev/max-runtime, such as 1h...give it a priority of 1
     line: 2 of 2
-  - {explain: big, line: 1 of 2, members: 3/0/3, reason: room is being held for it, remedies: "wait for, or move, pod default/old0 and 2 others"}
+  - {explain: big, line: 1 of 2, members: 3/0/3, reason: room is being held for it, remedies: "wait for pod default/old0 and 2 others to end"}
 
 A max-runtime must end before the reserved cards are needed:
   - nodes: {n0: {plain: 4}}
@@ -84,7 +84,7 @@ A queue at its limit needs a higher one, and room too:
   - nodes: {n0: {plain: 2}}
   - queues: {a: {capability: {nvidia.com/gpu: 1}}, b: {reclaimable: false}}
   - pods: {other: {gpu: 2, queue: b, runs: n0}, more: {gpu: 2, queue: a}}
-  - {explain: more, remedies: "let queue a use up to 2 nvidia.com/gpu, which is 1 more, and wait for, or move, pod default/other"}
+  - {explain: more, remedies: "let queue a use up to 2 nvidia.com/gpu, which is 1 more, and wait for pod default/other to end"}
 
 A gang that needs a rack gets the nearest racks by name, with who is in the way:
   - nodes:
@@ -101,7 +101,7 @@ A gang that needs a rack gets the nearest racks by name, with who is in the way:
   - explain: w
     reason: but there is room for 1 in rack=b
     near: "rack=b has room for 1 of 2 pods: z | rack=a has room for 0 of 2 pods: x y"
-    remedies: "wait for, or move, pod default/z...make its required topology a preferred one"
+    remedies: "wait for pod default/z to end...make its required topology a preferred one"
 
 A HyperNode is named too:
   - nodes: {a0: {plain: 2}, a1: {plain: 2}}
@@ -113,8 +113,8 @@ A HyperNode is named too:
 Room that would go to a job ahead is not offered by itself:
   - nodes: {n0: {plain: 1}}
   - pods: {old: {gpu: 1, runs: n0, priority: 9}, first: {gpu: 1, priority: 5}, second: {gpu: 1}}
-  - {explain: first, line: 1 of 2, remedies: "wait for, or move, pod default/old"}
-  - {explain: second, line: 2 of 2, remedies: "give it a priority of 6, and wait for, or move, pod default/old"}
+  - {explain: first, line: 1 of 2, remedies: "wait for pod default/old to end"}
+  - {explain: second, line: 2 of 2, remedies: "give it a priority of 6, and wait for pod default/old to end"}
 
 Explain says that Berth will move a pod after its save:
   - nodes: &two {n0: {plain: 2}, n1: {plain: 2}}
@@ -147,3 +147,10 @@ Nodes outside the pool are no part of a reason that has more to say:
   - nodes: {n0: {plain: 1}}
   - pods: {old: {gpu: 1, runs: n0}}
   - {filter: {gpu: 1}, at: control-plane n0, pending: CARD_IN_USE NODE_UNKNOWN, whole: needs a card to itself; 1 card is in use}
+
+With no scheduler, an elastic member that follows its gang's minimum would start too:
+  - nodes: {n0: {plain: 3}}
+  - queues: {prod: {deserved: {nvidia.com/gpu: 3}}, dev: {deserved: {nvidia.com/gpu: 0}}}
+  - groups: {g: {minMember: 1, queue: prod}}
+  - pods: {lent*3: {gpu: 1, queue: dev, runs: n0}, web*3: {gpu: 1, group: g}}
+  - {explain: web2, reason: would start, listed reason: would start, remedies: ""}
