@@ -38,12 +38,7 @@ function describeDiagnosis(diagnosis) {
       element("p", reason),
       element("p.faint", facts),
     ),
-    section(
-      "remedies",
-      "Any one of these would start it",
-      "",
-      table(["Change", "Node"], remedies),
-    ),
+    section("remedies", "Any one of these would start it", "", table(["Change", "Node"], remedies)),
     section(
       "near misses",
       "What comes nearest",
