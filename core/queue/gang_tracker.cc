@@ -56,6 +56,16 @@ std::string GangTracker::History::DescribeFailure() const {
   return absl::StrCat("pod ", member, " could not be bound: ", failure);
 }
 
+void GangTracker::History::NoteRunning(std::vector<uint64_t> arrivals) {
+  const auto ran_before = [&](uint64_t one) { return std::ranges::binary_search(ran, one); };
+  if (std::ranges::none_of(arrivals, ran_before)) {
+    whole_with = 0;
+    partial_since = absl::InfiniteFuture();
+  }
+  std::ranges::sort(arrivals);
+  ran = std::move(arrivals);
+}
+
 void GangTracker::SetObstacle(const std::string& gang, std::string obstacle) {
   const auto [history, is_new] = histories_.try_emplace(gang);
   if (is_new || history->second.obstacle != obstacle) due_.insert(gang);
@@ -164,7 +174,7 @@ bool GangTracker::IsStuck(const Gang& gang, PodLister& lister, absl::Time now,
                           const ClusterState& state, History& history) {
   const absl::Duration timeout = state.settings().gang_start_timeout;
   MissingMembers missing(gang);
-  int32_t running = 0;
+  std::vector<uint64_t> arrivals;
   bool any_waits = false;
   bool is_protected = false;
   // A member that waits for room in the domain of those that run.
@@ -180,15 +190,17 @@ bool GangTracker::IsStuck(const Gang& gang, PodLister& lister, absl::Time now,
       oldest_waiting = std::min(oldest_waiting, pod.created);
     } else if (!lister.IsLeaving(pod)) {
       missing.Count(pod, 1);
-      ++running;
+      arrivals.push_back(member->arrival);
       if (oldest_running == nullptr || pod.created < oldest_running->created) oldest_running = &pod;
       is_protected |= !pod.batch.evictable || pod.batch.foreign;
       newest_running = std::max(newest_running, pod.created);
     }
   }
+  const auto running = static_cast<int32_t>(arrivals.size());
   const bool any_runs = running > 0;
+  history.NoteRunning(std::move(arrivals));
   // A gang that has run whole may be worth more than its room, so it is left to its owner.
-  if (!any_runs || missing.count() <= 0) history.whole_with = running;
+  if (missing.count() <= 0) history.whole_with = running;
   // History is lost in a restart, but a much younger member shows that the gang ran without it. The
   // oldest tells with how many, unless it leaves that to a PodGroup, which may have grown since.
   const bool is_late = any_runs && any_waits && oldest_waiting > newest_running + timeout;

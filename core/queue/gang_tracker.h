@@ -1,10 +1,12 @@
 #ifndef BERTH_CORE_QUEUE_GANG_TRACKER_H_
 #define BERTH_CORE_QUEUE_GANG_TRACKER_H_
 
+#include <cstdint>
 #include <deque>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/container/btree_map.h"
 #include "absl/container/btree_set.h"
@@ -56,7 +58,12 @@ class GangTracker {
     // How many members ran when the gang last had its minimum, or else 0.
     int32_t whole_with = 0;
     absl::Time partial_since = absl::InfiniteFuture();
+    // The arrivals of the members that ran at the last check, sorted.
+    std::vector<uint64_t> ran;
 
+    // Checks are a while apart, so they can miss the moment between two runs of a gang in which
+    // none of it runs. The new run must not inherit the old one's size or its time.
+    void NoteRunning(std::vector<uint64_t> arrivals);
     // Of one member, or else empty.
     std::string DescribeFailure() const;
   };
