@@ -37,8 +37,10 @@ absl::Status CheckWritable(const std::string& path, std::vector<fs::path>& made)
 
 }  // namespace
 
-absl::Status CheckOutputPaths(const std::vector<FlagPath>& outputs,
-                              const std::vector<FlagPath>& inputs) {
+absl::Status CheckOutputPaths(const std::vector<FlagPath>& outputs, std::vector<FlagPath> inputs,
+                              const CommonFlags& common) {
+  inputs.push_back({"--config", common.config_file});
+  inputs.push_back({"--hami-device-config", common.hami_device_config_file});
   std::vector<fs::path> made;
   const absl::Cleanup remove_made = [&] {
     std::error_code ignored;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "cli/command.h"
 
 namespace berth {
 
@@ -17,10 +18,10 @@ struct FlagPath {
   std::optional<std::string> path;
 };
 
-// Fails if an output cannot be written, or is the same file as an input or another output. It
-// changes no file, so an earlier result lasts until there is a new one.
-absl::Status CheckOutputPaths(const std::vector<FlagPath>& outputs,
-                              const std::vector<FlagPath>& inputs);
+// Fails if an output cannot be written, or is the same file as an input, a configuration file or
+// another output. It changes no file, so an earlier result lasts until there is a new one.
+absl::Status CheckOutputPaths(const std::vector<FlagPath>& outputs, std::vector<FlagPath> inputs,
+                              const CommonFlags& common);
 
 }  // namespace berth
 

@@ -124,7 +124,7 @@ class SimulateCommand final : public Command {
     WarnOfAbsentModels();
     if (absl::Status status =
             CheckOutputPaths({{"--placements", placements_file_}, {"--report", report_file_}},
-                             {{"--nodes", nodes_file_}, {"--pods", pods_file_}});
+                             {{"--nodes", nodes_file_}, {"--pods", pods_file_}}, common);
         !status.ok())
       return status;
     for (const v1::Config& config : configs_) {

@@ -17,6 +17,7 @@
 #include "cli/output.h"
 #include "cli/output_paths.h"
 #include "cli/text.h"
+#include "core/kube/annotations.h"
 #include "manifest/trace.h"
 #include "sim/job_simulation.h"
 #include "web/report/report.h"
@@ -27,9 +28,8 @@ namespace {
 constexpr int kReportedSamples = 240;
 
 absl::StatusOr<int64_t> ReadSeconds(std::string_view flag, std::string_view text) {
-  absl::Duration duration;
-  if (absl::ParseDuration(text, &duration) && duration >= absl::ZeroDuration() &&
-      duration <= absl::Hours(24 * 366) && duration == absl::Trunc(duration, absl::Seconds(1)))
+  const absl::Duration duration = ParseDuration(text).value_or(absl::InfiniteDuration());
+  if (duration <= absl::Hours(24 * 366) && duration == absl::Trunc(duration, absl::Seconds(1)))
     return absl::ToInt64Seconds(duration);
   return absl::InvalidArgumentError(std::format(
       "{}: \"{}\" is not a duration of whole seconds, up to a year; write one such as 90s or 1h",
@@ -129,9 +129,9 @@ absl::Status SimulateJobsMode::Run(const CommonFlags& common,
   if (!queues.ok()) return queues.status();
   const absl::StatusOr<std::vector<TraceJob>> jobs = ReadTraceJobs(jobs_file_, *queues);
   if (!jobs.ok()) return jobs.status();
-  if (absl::Status status = CheckOutputPaths(
-          {{"--runs", runs_file_}, {"--report", report_file}},
-          {{"--jobs", jobs_file_}, {"--queues", queues_file_}, {"--config", common.config_file}});
+  if (absl::Status status =
+          CheckOutputPaths({{"--runs", runs_file_}, {"--report", report_file}},
+                           {{"--jobs", jobs_file_}, {"--queues", queues_file_}}, common);
       !status.ok())
     return status;
 

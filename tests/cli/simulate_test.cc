@@ -150,6 +150,9 @@ TEST(Simulate, RefusesBadInput) {
   EXPECT_THAT(Simulate("--seeds 3"), Fails(2, "--load"));
   EXPECT_THAT(Simulate("--policy tetris"), Fails(2, "best-fit"));
   EXPECT_THAT(Simulate("--placements ./pods.csv"), Fails(1, "would overwrite the input"));
+  WriteTestFile("config.yaml", "holdRoomAfter: 60s\n");
+  for (const std::string flag : {"--config", "--hami-device-config"})
+    EXPECT_THAT(Simulate(flag + " config.yaml --report config.yaml"), Fails(1, "would overwrite"));
   EXPECT_THAT(Simulate("--policy spread,tetris"), Fails(2, "tetris"));
   EXPECT_THAT(Simulate("--arrivals 5"), Fails(1, "need --departures or --report"));
   EXPECT_THAT(Simulate("--report nodes.csv"), Fails(1, "would overwrite the input"));
