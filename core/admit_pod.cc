@@ -211,9 +211,7 @@ v1::AdmitResponse AdmitPod(const v1::AdmitRequest& request, absl::Time now, Clus
       Admit(request, pod, state.ledger, pools_near, state.ready, state.catalog);
   if (response.denial().empty()) AddWorkload(request, pod, now, state, response);
   // A saved manifest of a pod has these from its earlier life.
-  for (const std::string_view key :
-       {kWorkloadGang, kWorkloadRole, kWorkloadMinimum, kWorkloadResources, kWorkloadFollowers,
-        kWorkloadNodes, kWorkloadModels}) {
+  for (const std::string_view key : kWorkloadAnnotations) {
     if (FindNonBlank(pod.meta.annotations, key)) response.mutable_annotations()->try_emplace(key);
   }
   return response;

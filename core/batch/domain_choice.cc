@@ -13,14 +13,13 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "core/batch/followers.h"
 #include "core/batch/preemption_state.h"
 #include "core/batch/queue_rules.h"
-#include "core/fit/card_rules.h"
 #include "core/fit/host_rules.h"
 #include "core/ledger/ledger.h"
 #include "core/ledger/node_columns.h"
 #include "core/ledger/node_info.h"
-#include "core/model/device.h"
 #include "core/model/node_rules.h"
 #include "core/model/obstacles.h"
 #include "core/model/pod.h"
@@ -59,100 +58,6 @@ int64_t RoomFor(const Pod& pod, const Ledger& ledger, const Domain* domain) {
     return pod.request->cards.empty() ? most
                                       : std::min(most, 1 + room.free_card_millis / kMillisPerCard);
   });
-}
-
-// The cards in the domain that other gangs have yet to take for the pods that follow their first.
-int64_t CardsAwaitedIn(const Domain& domain, std::string_view own_gang, const Ledger& ledger) {
-  struct Presence {
-    int64_t pods = 0;
-    const WorkloadMinimum* first = nullptr;
-  };
-  absl::flat_hash_map<std::string_view, Presence> gangs;
-  for (const NodeId node : domain) {
-    ledger.info(node).ForEachOccupant([&](const Allocation& allocation) {
-      const BatchSpec& batch = allocation.pod->batch;
-      if (batch.workload == nullptr || !batch.needs_domain || batch.gang == own_gang) return;
-      Presence& gang = gangs[batch.gang];
-      ++gang.pods;
-      if (gang.first == nullptr || batch.workload->followers > gang.first->followers)
-        gang.first = batch.workload.get();
-    });
-  }
-  int64_t cards = 0;
-  for (const auto& [key, gang] : gangs) {
-    cards += std::max<int64_t>(gang.first->followers + 1 - gang.pods, 0) *
-             gang.first->cards_per_follower;
-  }
-  return cards;
-}
-
-// The node's cards that the pods which follow `first` could use, if they were free.
-int64_t CardsForFollowers(const Pod& first, const NodeInfo& info, const Settings& settings) {
-  const Node& node = info.node();
-  const Request* later = first.batch.workload->later_pods.get();
-  if (!info.present() || node.cordoned || !node.fault.empty()) return 0;
-  if (later != nullptr && !Meets(node, later->affinity)) return 0;
-  // A leader without cards says nothing of the taints that its workers tolerate.
-  if (!first.request->cards.empty() && !NodeTraits::Of(*first.request, node).is_tolerated) return 0;
-  return std::ranges::count_if(node.devices, [&](const Device& device) {
-    return later == nullptr || later->card_filters.empty() ||
-           Allows(later->card_filters.front(), *device.kind,
-                  settings.vendors[device.kind->vendor].name());
-  });
-}
-
-// The members of the unit that each answer for some followers.
-int64_t CountLeaders(const Unit& unit) {
-  const std::string& role = unit.candidates.front()->pod->batch.role;
-  const int64_t alike = std::ranges::count_if(
-      unit.candidates, [&](const Member* member) { return member->pod->batch.role == role; });
-  return std::min<int64_t>(alike, unit.missing.count());
-}
-
-// False only if the unit and its followers could not fit the domain even if it were empty.
-bool IsLargeEnough(const Unit& unit, const CycleContext& context, const Domain* domain) {
-  const Pod& pod = *unit.candidates.front()->pod;
-  const int64_t each = pod.batch.workload->cards_per_follower;
-  const int64_t leaders = CountLeaders(unit);
-  const int64_t followers = leaders * pod.batch.workload->followers;
-  int64_t cards = 0;
-  const int64_t places = SumOver(context.ledger, domain, [&](NodeId node) {
-    const NodeInfo& info = context.ledger.info(node);
-    const int64_t usable = CardsForFollowers(pod, info, context.settings);
-    cards += NodeAdmits(*pod.request, info, nullptr) ? std::ssize(info.node().devices) : usable;
-    return usable / each;
-  });
-  return places >= followers &&
-         cards >= followers * each + leaders * LeastHeadroom(*pod.request).idle_cards;
-}
-
-bool HasFollowers(const Pod& pod) {
-  return pod.batch.workload != nullptr && pod.batch.workload->followers > 0;
-}
-
-// Whether the unit chooses the one domain of `set` that all its followers must share.
-bool MustHoldFollowers(const PodSet& set, const Unit& unit) {
-  const BatchSpec& batch = unit.candidates.front()->pod->batch;
-  // Followers may be spread over many sub-groups within the pod's own topology.
-  return ConfinesFollowers(unit) && set.topology->required && set.nodes.empty() &&
-         (!batch.topology || *batch.topology == *set.topology);
-}
-
-// How well the domain suits the pods that will follow the unit. It is highest if they have room. A
-// domain that is only busy beats one that is too small.
-int64_t RateForFollowers(const Unit& unit, const CycleContext& context, const Domain* domain) {
-  const Pod& pod = *unit.candidates.front()->pod;
-  if (!HasFollowers(pod) || domain == nullptr) return 0;
-  const Ledger& ledger = context.ledger;
-  const int64_t each = pod.batch.workload->cards_per_follower;
-  const int64_t wanted =
-      CountLeaders(unit) * (pod.batch.workload->followers + (pod.request->cards.empty() ? 0 : 1));
-  int64_t free = -((CardsAwaitedIn(*domain, pod.batch.gang, ledger) + each - 1) / each);
-  for (const NodeId node : *domain) {
-    const int64_t usable = CardsForFollowers(pod, ledger.info(node), context.settings);
-    free += std::min<int64_t>(ledger.headroom(node).idle_cards, usable) / each;
-  }
-  return std::clamp<int64_t>(free, 0, wanted) + (IsLargeEnough(unit, context, domain) ? wanted : 0);
 }
 
 // By node, the points that the pod's preferences and then its queue's models give it, and the
@@ -239,15 +144,12 @@ std::vector<const Domain*> DomainChoice::Within(const std::vector<const Domain*>
 std::vector<const Domain*> DomainChoice::ForFreeRoom(const Unit& unit) const {
   const Pod& pod = *unit.candidates.front()->pod;
   const std::vector<int64_t> points = PreferencesOf(context_, pod);
-  const bool skips_small = MustHoldFollowers(set_, unit) && !LargeEnoughFor(unit).empty();
   std::vector<const Domain*> domains;
   for (const std::vector<const Domain*>& level : levels_) {
     // With its rating for followers, its points, and its room as far as all members need that.
     std::vector<std::pair<std::tuple<int64_t, int64_t, int64_t>, const Domain*>> rated;
     for (const Domain* domain : level) {
-      if (!MayFitFreeRoom(context_.ledger, unit, domain) ||
-          (skips_small && !IsLargeEnough(unit, context_, domain)))
-        continue;
+      if (!MayFitFreeRoom(context_.ledger, unit, domain)) continue;
       int64_t most = std::numeric_limits<int64_t>::min();
       for (size_t i = 0; !points.empty() && domain != nullptr && i < domain->size(); ++i)
         most = std::max(most, points[(*domain)[i]]);
@@ -262,11 +164,13 @@ std::vector<const Domain*> DomainChoice::ForFreeRoom(const Unit& unit) const {
   return domains;
 }
 
-std::vector<const Domain*> DomainChoice::LargeEnoughFor(const Unit& unit) const {
-  std::vector<const Domain*> domains = Fallbacks();
-  if (MustHoldFollowers(set_, unit))
-    std::erase_if(domains, [&](const Domain* one) { return !IsLargeEnough(unit, context_, one); });
-  return domains;
+bool DomainChoice::KeepOnly(absl::FunctionRef<bool(const Domain&)> suits) {
+  Topology::Levels kept = levels_;
+  for (std::vector<const Domain*>& level : kept)
+    std::erase_if(level, [&](const Domain* one) { return one != nullptr && !suits(*one); });
+  if (std::ranges::all_of(kept, [](const auto& level) { return level.empty(); })) return false;
+  levels_ = std::move(kept);
+  return true;
 }
 
 const Domain* DomainChoice::Union(absl::Span<const Part> parts) {
@@ -333,11 +237,6 @@ const Domain* DomainChoice::Narrow(const Domain* domain, int64_t needed,
     }
   }
   return domain;
-}
-
-bool ConfinesFollowers(const Unit& unit) {
-  const Pod& pod = *unit.candidates.front()->pod;
-  return pod.batch.needs_domain && HasFollowers(pod);
 }
 
 bool MayFitFreeRoom(const Ledger& ledger, const Unit& unit, const Domain* domain) {

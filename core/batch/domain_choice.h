@@ -20,15 +20,16 @@ class DomainChoice {
   // The arguments must outlive this.
   DomainChoice(const CycleContext& context, const PodSet& set, const Domain* within);
 
+  // Leaves out the domains that do not suit. If none does it leaves out nothing, and returns false.
+  bool KeepOnly(absl::FunctionRef<bool(const Domain&)> suits);
+
   // The lowest tier first. In a tier, those with room for the members that are yet to be created,
   // then those that best suit the first member's preferences, and then the fullest that has room
   // for the elastic members too, or else the roomiest. It leaves out those whose free room is
-  // surely too little for `unit`, and those too small for its followers, unless all are.
+  // surely too little for `unit`.
   std::vector<const Domain*> ForFreeRoom(const Unit& unit) const;
   // The widest, the roomiest first.
   std::vector<const Domain*> Fallbacks() const { return Widest(levels_); }
-  // Those of them that could hold the unit's followers too, if the domain is required.
-  std::vector<const Domain*> LargeEnoughFor(const Unit& unit) const;
 
   // Narrows `domain` to the fewest domains of each lower tier in which `fits` holds. It starts with
   // those of the set's other members.
@@ -62,9 +63,6 @@ class DomainChoice {
   // Within each level, the fullest domain is first.
   Topology::Levels levels_;
 };
-
-// Whether the unit chooses a required domain for pods that are yet to be created.
-bool ConfinesFollowers(const Unit& unit);
 
 // False only if the unit cannot fit the free room of `domain`, or of all nodes for null. It reads
 // just the nodes' headroom.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/batch/domain_choice.h"
+#include "core/batch/followers.h"
 #include "core/batch/gang_search.h"
 #include "core/batch/node_copies.h"
 #include "core/fit/volume_rules.h"
@@ -46,10 +47,11 @@ GangFit SearchDrained(const CycleContext& context, const Unit& unit, const UnitS
 // follow them. Null stands for all nodes.
 std::vector<const Domain*> DomainsFor(const CycleContext& context, const Unit& unit,
                                       const PodSet& set) {
-  const WorkloadMinimum* workload = unit.preemptor.pod->batch.workload.get();
-  if (workload == nullptr || workload->followers == 0) return {nullptr};
-  if (set.topology != nullptr && set.topology->required)
-    return DomainChoice(context, set, nullptr).LargeEnoughFor(unit);
+  if (set.topology != nullptr && MustHoldFollowers(set, unit)) {
+    DomainChoice choice(context, set, nullptr);
+    const auto suits = [&](const Domain& domain) { return IsLargeEnough(unit, context, domain); };
+    return choice.KeepOnly(suits) ? choice.Fallbacks() : std::vector<const Domain*>();
+  }
   if (set.parts.size() == 1) return DomainsFor(context, unit, set.parts.front());
   return {nullptr};
 }

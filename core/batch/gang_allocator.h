@@ -123,13 +123,15 @@ class GangAllocator {
   NodeId Allocate(const Member& member, const Evaluator& evaluator, NodeId chosen,
                   absl::FunctionRef<bool(NodeId)> allowed);
   Member WithOwedModels(const Unit& unit, Member member) const;
+  Member WithAffordableModels(const Unit& unit, Member member) const;
   Footprint CostOf(const Attempt& attempt) const;
   bool PlaceOn(const Member& member, NodeId node);
   void SetAside(absl::flat_hash_set<const Pod*> pods);
   Attempt PlaceOnce(const Unit& unit, const Domain* domain, bool may_evict);
   bool Finish(const Unit& unit, const Domain* domain, bool may_evict, Mark start, Attempt& attempt);
   void ListByCost();
-  bool EvictForLimit(const Unit& unit, const Queues::Excess& excess, size_t& next);
+  bool EvictForLimit(const Unit& unit, const Queues::Excess& excess, const Domain* domain,
+                     size_t& next);
   bool Replay(const Unit& unit, const Domain* domain, absl::Span<const AssignedPod> victims,
               Attempt& attempt);
   std::vector<AssignedPod> ChosenSince(Mark start) const;

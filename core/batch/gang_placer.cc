@@ -8,6 +8,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/container/btree_set.h"
 #include "absl/strings/str_cat.h"
+#include "core/batch/followers.h"
 #include "core/batch/gang_search.h"
 #include "core/model/obstacles.h"
 #include "core/placement/node_filter.h"
@@ -116,6 +117,17 @@ GangPlacer::Attempt GangPlacer::SearchWithVictims(const Unit& unit, const Member
   });
 }
 
+// Returns whether the unit may evict, and evictions could make room for its followers too.
+bool GangPlacer::KeepDomainsForFollowers(const Unit& unit, bool may_evict, DomainChoice& choice) {
+  choice.KeepOnly([&](const Domain& domain) { return IsLargeEnough(unit, context_, domain); });
+  if (!may_evict) return false;
+  const absl::flat_hash_map<const Pod*, int64_t> evictable =
+      allocator_.ListEvictable(unit.preemptor);
+  const auto stays = [&](const Pod& pod) { return !evictable.contains(&pod); };
+  return choice.KeepOnly(
+      [&](const Domain& domain) { return CouldHoldFollowers(unit, context_, domain, stays); });
+}
+
 GangPlacer::Attempt GangPlacer::PlaceSet(const PodSet& set, const Unit& unit, const Domain* within,
                                          bool may_evict) {
   if (set.topology == nullptr) return PlaceParts(set, unit, within, may_evict);
@@ -123,12 +135,12 @@ GangPlacer::Attempt GangPlacer::PlaceSet(const PodSet& set, const Unit& unit, co
   const absl::Cleanup forget = [&] {
     if (may_evict && choice.owns_domains()) allocator_.ForgetDomains();
   };
+  // Nobody is evicted for a gang that cannot come to its minimum.
+  const bool is_worth_evicting =
+      MustHoldFollowers(set, unit) ? KeepDomainsForFollowers(unit, may_evict, choice) : may_evict;
   if (std::optional<Attempt> attempt = PlaceInFreeDomain(set, unit, choice))
     return *std::move(attempt);
-  std::vector<const Domain*> domains = choice.LargeEnoughFor(unit);
-  // Nobody is evicted for a gang that cannot come to its minimum.
-  const bool is_worth_evicting = may_evict && !domains.empty();
-  if (domains.empty()) domains = choice.Fallbacks();
+  const std::vector<const Domain*> domains = choice.Fallbacks();
   if (domains.empty()) {
     last_domain_.emplace();
     return {.unfit = unit.candidates.front()};

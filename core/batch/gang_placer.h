@@ -38,6 +38,7 @@ class GangPlacer {
 
  private:
   Attempt PlaceFirstChoice(const Unit& unit, bool may_evict, const Domain* within = nullptr);
+  bool KeepDomainsForFollowers(const Unit& unit, bool may_evict, DomainChoice& choice);
   Attempt PlaceSet(const PodSet& set, const Unit& unit, const Domain* within, bool may_evict);
   std::optional<Attempt> PlaceInFreeDomain(const PodSet& set, const Unit& unit,
                                            DomainChoice& choice);

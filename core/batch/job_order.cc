@@ -4,6 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include "core/batch/card_shares.h"
+
 namespace berth {
 
 JobOrder::JobOrder(const Queues& queues, const Shares& shares, PodLister& lister)
@@ -39,7 +41,7 @@ void JobOrder::Rerank(QueueId queue) {
   const double share = shares_.Share(queue, /*for_order=*/true);
   // A queue that deserves none still ranks by how much it has used.
   const double recent =
-      share < 1 ? 0 : RecentCards(queue) / std::max(shares_.DeservedCards(queue), 1e-3);
+      share < 1 ? 0 : RecentCards(queue) / std::max(DeservedCards(queue, queues_, shares_), 1e-3);
   rank = {-int64_t{queues_[queue].spec.priority}, std::min(share, 1.0), recent, share, queue};
   siblings.insert(*rank);
 }

@@ -98,15 +98,6 @@ double Shares::ShareWith(QueueId queue, const Amounts& change, int sign) const {
   return ShareOf(queue, used, false);
 }
 
-double Shares::DeservedCards(QueueId queue) const {
-  double millis = 0;
-  for (size_t r = 0; r < deserved_[queue].size(); ++r) {
-    if (queues_.resources()[r]->CountsCards() && Counts(queue, r))
-      millis = std::max(millis, deserved_[queue][r]);
-  }
-  return millis / kMillisPerCard;
-}
-
 double Shares::ShareOf(QueueId queue, const Amounts& used, bool for_order) const {
   double share = 0;
   for (size_t r = 0; r < used.size(); ++r) {

@@ -29,8 +29,6 @@ class Shares {
   double Share(QueueId queue, bool for_order = false) const;
   // Its dominant share if `change` were added with this sign.
   double ShareWith(QueueId queue, const Amounts& change, int sign) const;
-  // Of the kind of card of which it deserves the most.
-  double DeservedCards(QueueId queue) const;
 
   bool has_borrowers() const { return !borrowers_.empty(); }
   // Whether the queue stays within its share if it gets `wanted` and loses `freed`.

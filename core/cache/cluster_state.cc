@@ -101,12 +101,11 @@ QueueAmounts CostOfPromise(const QueueAmounts& requests, const CachedPods& membe
 // Those that any member could get, whether it exists yet or not.
 Kinds KindsForWorkload(const WorkloadMinimum& workload, const CachedPods& members,
                        const ClusterState& state) {
-  const Request* later = workload.later_pods.get();
-  if (later == nullptr) return state.ledger.kinds();
-  // Their tolerations are not known.
-  const Request anywhere{.affinity = later->affinity, .tolerations = {Toleration()}};
+  const Request& later = *workload.later_pods;
+  // A webhook may yet add to their tolerations.
+  const Request anywhere{.affinity = later.affinity, .tolerations = {Toleration()}};
   Kinds kinds = *state.ledger.KindsFor(anywhere, [](const DeviceKind&) { return true; });
-  for (const CardFilter& filter : later->card_filters) {
+  for (const CardFilter& filter : later.card_filters) {
     std::erase_if(kinds, [&](const Interned<DeviceKind>& kind) {
       return !Allows(filter, *kind, state.settings().vendors[kind->vendor].name());
     });
@@ -167,7 +166,9 @@ bool HasStoppedGrowing(const CachedPods& members, const ClusterState& state) {
       next = std::min(next, pod.created);
     }
   }
-  return has_later_pod && next > newest_running + state.settings().gang_start_timeout;
+  // Without creation times it cannot tell, and a promise that came back could release the gang.
+  return has_later_pod && (newest_running == absl::InfiniteFuture() ||
+                           next > newest_running + state.settings().gang_start_timeout);
 }
 
 // Whether the promise that `carrier` has, at a cost of `least`, has been used.

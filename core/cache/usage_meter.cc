@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "core/batch/card_shares.h"
 #include "core/batch/cost_estimator.h"
 #include "core/batch/shares.h"
-#include "core/cache/card_shares.h"
 #include "core/cache/usage_day.h"
 #include "core/ledger/footprint.h"
 #include "core/model/batch.h"

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "core/batch/card_shares.h"
 #include "core/batch/shares.h"
-#include "core/cache/card_shares.h"
 #include "core/model/batch.h"
 #include "core/model/resources.h"
 

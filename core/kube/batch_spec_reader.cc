@@ -71,8 +71,16 @@ CardFilter ReadModels(std::string_view text) {
   return {.use_types = SplitList(absl::StrReplaceAll(text, {{"*", ""}}))};
 }
 
+Toleration ReadToleration(std::string_view text) {
+  const std::pair<std::string, std::string> taint = absl::StrSplit(text, ':');
+  const std::vector<std::string> pair = absl::StrSplit(taint.first, '=');
+  return {pair.front(), taint.second, pair.size() > 1 ? std::optional(pair[1]) : std::nullopt};
+}
+
 Shape ReadLaterPods(const Labels& annotations, Names& names, Faults& faults) {
   Request request;
+  for (const std::string& text : SplitList(annotations.Find(kWorkloadTolerations).value_or("")))
+    request.tolerations.push_back(ReadToleration(text));
   if (const auto selectors = FindNonBlank(annotations, kWorkloadNodes)) {
     request.affinity.emplace();
     for (const std::string_view text : absl::StrSplit(*selectors, ';')) {
@@ -83,7 +91,6 @@ Shape ReadLaterPods(const Labels& annotations, Names& names, Faults& faults) {
   }
   if (const auto models = FindNonBlank(annotations, kWorkloadModels))
     request.card_filters.push_back(ReadModels(*models));
-  if (!request.affinity && request.card_filters.empty()) return {};
   return names.shapes.Intern(std::move(request));
 }
 

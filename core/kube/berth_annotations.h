@@ -35,13 +35,15 @@ inline constexpr std::string_view kWorkloadResources = "berth.dev/workload-resou
 inline constexpr std::string_view kWorkloadFollowers = "berth.dev/workload-followers";
 inline constexpr std::string_view kWorkloadNodes = "berth.dev/workload-nodes";
 inline constexpr std::string_view kWorkloadModels = "berth.dev/workload-models";
+inline constexpr std::string_view kWorkloadTolerations = "berth.dev/workload-tolerations";
+inline constexpr auto kWorkloadAnnotations =
+    std::to_array({kWorkloadGang, kWorkloadRole, kWorkloadMinimum, kWorkloadResources,
+                   kWorkloadFollowers, kWorkloadNodes, kWorkloadModels, kWorkloadTolerations});
 
-// Those that Berth writes, in the file reader or the shim.
+// The others that Berth writes, in the file reader or the shim.
 inline constexpr auto kOwnAnnotations = std::to_array<std::string_view>(
     {kUnreadableAnnotation, kAdmittedQueueAnnotation, "berth.dev/leader-term",
-     "berth.dev/lease-uid", "berth.dev/voided-binding", "berth.dev/voided-write", kWorkloadGang,
-     kWorkloadRole, kWorkloadMinimum, kWorkloadResources, kWorkloadFollowers, kWorkloadNodes,
-     kWorkloadModels});
+     "berth.dev/lease-uid", "berth.dev/voided-binding", "berth.dev/voided-write"});
 
 }  // namespace berth
 

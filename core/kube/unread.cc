@@ -115,7 +115,8 @@ std::string RemedyIfNearMiss(std::string_view key) {
 std::string RemedyForAnnotation(std::string_view key) {
   if (absl::StartsWithIgnoreCase(key, "berth.") || absl::StartsWithIgnoreCase(key, "berth/")) {
     if (absl::c_linear_search(kUsersAnnotations, key) ||
-        absl::c_linear_search(kOwnAnnotations, key)) {
+        absl::c_linear_search(kOwnAnnotations, key) ||
+        absl::c_linear_search(kWorkloadAnnotations, key)) {
       return "";
     }
     return "; Berth reads " + absl::StrJoin(kUsersAnnotations, ", ");

@@ -143,8 +143,8 @@ bool AwaitsKeptPlace(std::string_view key, const Cluster& cluster) {
 }
 
 bool MayStillMove(const v1::Eviction& eviction, const Cluster& cluster) {
+  if (!IsMove(eviction.rule())) return true;
   const bool needs_place = eviction.rule() == v1::Eviction::RULE_DEFRAG;
-  if (!needs_place && eviction.rule() != v1::Eviction::RULE_BALANCE) return true;
   const CachedPod* cached = cluster.pods.Find(PodKey(eviction.namespace_(), eviction.name()));
   if (cached == nullptr) return true;
   const auto is_its_place = [&](const KeptPlace& kept) {

@@ -16,6 +16,10 @@ namespace berth {
 
 // These keep room for the replacements of pods that Berth moves. See `KeptPlace`.
 
+inline bool IsMove(v1::Eviction::Rule rule) {
+  return rule == v1::Eviction::RULE_DEFRAG || rule == v1::Eviction::RULE_BALANCE;
+}
+
 // `place` is that of the pod's predicted replacement.
 void KeepPlace(const AssignedPod& moved, Placement place, absl::Time now, Cluster& cluster);
 

@@ -187,6 +187,10 @@ std::optional<JobEvent> FindEvent(JobId id, const Keys& awaited_by_earlier, bool
                                                         : std::nullopt;
 }
 
+absl::Duration TimePerMove(const Cluster& cluster) {
+  return absl::Minutes(1) / cluster.settings().moves_per_minute;
+}
+
 void AddVictim(const Victim& victim, absl::Time now, Cluster& cluster, Nomination& nomination,
                v1::Proposal& proposal) {
   const std::shared_ptr<const Pod>& pod = victim.place.allocation.pod;
@@ -196,10 +200,8 @@ void AddVictim(const Victim& victim, absl::Time now, Cluster& cluster, Nominatio
   past.set_node(cluster.ledger.info(victim.place.node).name());
   *proposal.add_evictions() = *past.mutable_eviction() =
       DescribeEviction(*pod, victim.rule, victim.reason, now);
-  if (victim.rule == v1::Eviction::RULE_DEFRAG || victim.rule == v1::Eviction::RULE_BALANCE) {
-    cluster.next_move =
-        std::max(cluster.next_move, now) + absl::Minutes(1) / cluster.settings().moves_per_minute;
-  }
+  if (IsMove(victim.rule))
+    cluster.next_move = std::max(cluster.next_move, now) + TimePerMove(cluster);
 }
 
 }  // namespace
@@ -299,6 +301,10 @@ bool Review(const v1::ReviewRequest& request, absl::Time now, Cluster& cluster) 
       }
       queue.Step(id, JobEvent::kAccepted, now, cluster.ledger);
       return true;
+    }
+    // Moves that are not made do not count against the rate.
+    for (const v1::PastEviction& past : job.nomination.evictions) {
+      if (IsMove(past.eviction().rule())) cluster.next_move -= TimePerMove(cluster);
     }
     ApplyVetoes(request, job, cluster.ledger, now);
     queue.Step(id, JobEvent::kCancelled, now, cluster.ledger);

@@ -287,3 +287,14 @@ An unmarked borrower does not give way:
       own: {gpu: 1, queue: b, runs: n1}
       b: {gpu: 1, queue: b}
   - plan: {placed: "", evicted: ""}
+
+A vetoed move does not count against the rate:
+  - config: {movesPerMinute: 0.1}
+  - nodes: *two
+  - pods: *scattered
+  - await: large
+  - announce: {evicted: web}
+  - {review: {large: n1}, accepted: no}
+  - wait: 1m
+  - await: large
+  - announce: {large: n1, evicted: web}

@@ -67,6 +67,18 @@ Gated and deleted pods are not placed:
   - {filter: gated, pending: POD_HELD}
   - {allocate: deleted, pending: POD_HELD}
 
+Past use is weighed against a queue's share of all its models:
+  - nodes:
+      h: {plain: 4, labels: {nvidia.com/gpu.product: NVIDIA-H100}}
+      l: {plain: 2, labels: {nvidia.com/gpu.product: NVIDIA-L4}}
+  - queues: {a: {deserved: {model.berth.dev/H100: 1, model.berth.dev/L4: 1}}, b: {deserved: {model.berth.dev/H100: 1}}}
+  - pods: {a*2: {gpu: 1, queue: a, runs: h}, al: {gpu: 1, queue: a, runs: l}, b*2: {gpu: 1, queue: b, runs: h}}
+  - announce: {}
+  - wait: 10h
+  - announce: {}
+  - pods: {nextA: {gpu: 1, queue: a}, nextB: {gpu: 1, queue: b}}
+  - plan: {placed: nextA, nextB: PENDING}
+
 Of two queues that would borrow, the one that has used less of late goes first:
   - config: {usageHalfLife: 24h}
   - nodes: {n1: {plain: 3}}

@@ -256,3 +256,12 @@ Limits on the models that are there hold no pod whose nodes are yet to come:
   - queues: {q: {capability: {model.berth.dev/H100: 0, model.berth.dev/L4: 0}}}
   - pods: {a: {gpu: 1, queue: q, spec: {nodeSelector: {nvidia.com/gpu.product: NVIDIA-A100}}}}
   - plan: {a: PENDING, held: ""}
+
+A gang preempts under the caps of two models, if neither holds it alone:
+  - nodes: *fleet
+  - queues: {q: {capability: {model.berth.dev/H100: 2, model.berth.dev/L4: 2}}}
+  - pods: {low*4: {gpu: 1, queue: q}}
+  - start: low*4
+  - nodes: {more: {plain: 8, labels: {nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3}}}
+  - pods: {w*4: {gpu: 1, queue: q, gang: w, size: 4, priority: 10}}
+  - plan: {placed: w*4, evicted: low*4}

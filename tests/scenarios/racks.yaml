@@ -326,3 +326,87 @@ A starving leader reserves no rack that is too small for its followers:
   - wait: 1m
   - announce: {proposed: ""}
   - plan: {x: PENDING}
+
+A released gang that starts again at once gets its full time:
+  - nodes: *racks
+  - pods: {w*2: *worker}
+  - await: w*2
+  - announce: {w0: a0, w1: a1}
+  - review: {}
+  - announce: {}
+  - start: w*2
+  - wait: 1h
+  - announce: {}
+  - delete: w1
+  - apply: {deletedNodes: [a1]}
+  - pods: {again: *worker}
+  - await: again
+  - wait: 10s
+  - announce: {evicted: ""}
+  - wait: 6m
+  - announce: {evicted: w*1}
+  - review: {}
+  - delete: w0
+  - pods: {other: *worker}
+  - await: other
+  - announce: {again: b0, other: b1}
+  - review: {}
+  - announce: {}
+  - start: again
+  - wait: 1s
+  - announce: {evicted: ""}
+  - {allocate: other, node: b1}
+
+A leader evicts nobody in a rack where its workers could not:
+  - nodes: *uneven
+  - pods:
+      low: {gpu: 8, runs: b0}
+      high0: {gpu: 8, runs: b1, priority: 1000}
+      high1: {gpu: 8, runs: b2, priority: 1000}
+      x: *urgent
+  - plan: {x: PENDING, evicted: ""}
+
+A leader leaves a free node for a rack that it can clear:
+  - nodes: {a0: *a, a1: *a, a2: *a, b0: *b, b1: *b, b2: *b}
+  - pods:
+      high: {gpu: 8, runs: a0, priority: 1000}
+      low0: {gpu: 8, runs: b0}
+      low1: {gpu: 8, runs: b1}
+      low2: {gpu: 8, runs: b2}
+      x: *urgent
+  - plan: {x: b0, evicted: low*1}
+
+The cards that a leader's workers are promised are freed in its rack:
+  - nodes: *uneven
+  - pods:
+      low0: {gpu: 8, runs: a0}
+      low1: {gpu: 8, runs: a1}
+      mid0: {gpu: 8, runs: b0, priority: 1}
+      mid1: {gpu: 8, runs: b1, priority: 1}
+      mid2: {gpu: 8, runs: b2, priority: 1}
+      x: {<<: *urgent, berth.dev/workload-resources: nvidia.com/gpu=24}
+  - plan: {evicted: mid*3}
+
+A leader takes a rack whose taints its workers tolerate:
+  - nodes:
+      a0: &reserved {plain: 8, labels: {rack: a}, spec: {taints: [{key: team, value: a, effect: NoSchedule}]}}
+      a1: *reserved
+      cpu-a: {cards: 0, labels: {rack: a}}
+      b0: &shared {plain: 8, labels: {rack: b}, spec: {taints: [{key: team, value: b, effect: NoSchedule}, {key: nvidia.com/gpu, effect: NoSchedule}]}}
+      b1: *shared
+      b2: *shared
+      cpu-b: {cards: 0, labels: {rack: b}}
+  - admit: {cpu: 1, leaderworkerset.sigs.k8s.io/exclusive-topology: rack, labels: *lws}
+    of:
+      metadata: {annotations: {leaderworkerset.sigs.k8s.io/exclusive-topology: rack}}
+      spec:
+        leaderWorkerTemplate:
+          size: 3
+          leaderTemplate: {spec: {containers: [{name: a}]}}
+          workerTemplate:
+            spec:
+              tolerations: [{key: team, value: b}]
+              containers: [{name: a, resources: {limits: {nvidia.com/gpu: 8}}}]
+    creates: x
+    berth.dev/workload-tolerations: "nvidia.com/gpu:NoSchedule,team=b:"
+  - plan: {x: cpu-b}

@@ -547,6 +547,14 @@ A promise that has been used does not come back when its workload shrinks:
   - wait: 6m
   - announce: {evicted: ""}
 
+A used promise does not come back after a restart if its pods have no creation times:
+  - nodes: {n1: {plain: 8}}
+  - pods:
+      s0: &undated {gpu: 2, runs: n1, berth.dev/admitted-queue: default, berth.dev/workload: s, berth.dev/workload-role: pod, berth.dev/workload-minimum: pod=1, berth.dev/workload-resources: nvidia.com/gpu=8}
+      s1: {<<: *undated, berth.dev/workload-resources: ""}
+  - restart:
+  - {try: {gpu: 4}, node: n1}
+
 A restart renews the promise of a workload that is still starting:
   - nodes: {n1: {plain: 8}}
   - {admit: *of-set, of: *set, creates: s0}

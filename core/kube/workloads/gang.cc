@@ -70,6 +70,17 @@ std::vector<std::string> ModelsOf(const Request& request) {
   return parts;
 }
 
+// As kubectl writes taints. Kubernetes may add a toleration for each device that a pod asks for.
+std::vector<std::string> TolerationsOf(const Request& request,
+                                       const std::vector<Resources::Entry>& devices) {
+  std::vector<std::string> texts;
+  texts.reserve(request.tolerations.size() + devices.size());
+  for (const auto& [key, effect, value] : request.tolerations)
+    texts.push_back(absl::StrCat(key, value ? "=" : "", value.value_or(""), ":", effect));
+  for (const auto& [resource, amount] : devices) texts.push_back(resource->name + ":NoSchedule");
+  return texts;
+}
+
 // All that any of several sets may use, where a set that lists nothing may use everything.
 struct Choices {
   void Add(const std::vector<std::string>& more) {
@@ -88,12 +99,15 @@ struct Choices {
 void AnnotatePlaces(const auto& later_parts, StringMap& annotations) {
   Choices nodes;
   Choices models;
+  Choices tolerations;
   for (const auto* part : later_parts) {
     nodes.Add(part->nodes);
     models.Add(part->models);
+    tolerations.Add(part->tolerations);
   }
   nodes.Annotate(kWorkloadNodes, ";", annotations);
   models.Annotate(kWorkloadModels, ",", annotations);
+  tolerations.Annotate(kWorkloadTolerations, ",", annotations);
 }
 
 void AddDevices(const std::vector<Resources::Entry>& of_one, int32_t pods, Counts& devices) {
@@ -156,6 +170,7 @@ WorkloadGang::WorkloadGang(const WorkloadSpec& workload, Catalog& catalog, IsOwn
     }
     std::ranges::copy_if(sizes.host.launch.others(), std::back_inserter(part.devices),
                          [](const auto& entry) { return entry.first->BelongsToVendor(); });
+    part.tolerations = TolerationsOf(request, part.devices);
   }
   ChooseMembers(is_own);
   DivideMinimum();

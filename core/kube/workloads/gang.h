@@ -53,6 +53,7 @@ class WorkloadGang {
     // Its node selectors, and the names of its models. Any one will do, and none means all.
     std::vector<std::string> nodes;
     std::vector<std::string> models;
+    std::vector<std::string> tolerations;
   };
 
   void ChooseMembers(IsOwn is_own);

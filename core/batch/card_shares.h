@@ -1,5 +1,5 @@
-#ifndef BERTH_CORE_CACHE_CARD_SHARES_H_
-#define BERTH_CORE_CACHE_CARD_SHARES_H_
+#ifndef BERTH_CORE_BATCH_CARD_SHARES_H_
+#define BERTH_CORE_BATCH_CARD_SHARES_H_
 
 #include <cstddef>
 
@@ -17,6 +17,9 @@ bool IsCountOfCards(size_t resource, const Queues& queues);
 absl::InlinedVector<size_t, 4> PartsOfShare(QueueId id, size_t count, const Queues& queues,
                                             const Shares& shares);
 
+// Of all vendors and models together.
+double DeservedCards(QueueId id, const Queues& queues, const Shares& shares);
+
 }  // namespace berth
 
-#endif  // BERTH_CORE_CACHE_CARD_SHARES_H_
+#endif  // BERTH_CORE_BATCH_CARD_SHARES_H_

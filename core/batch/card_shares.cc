@@ -1,4 +1,4 @@
-#include "core/cache/card_shares.h"
+#include "core/batch/card_shares.h"
 
 #include <algorithm>
 
@@ -27,6 +27,16 @@ absl::InlinedVector<size_t, 4> PartsOfShare(QueueId id, size_t count, const Queu
   }
   if (parts.empty()) parts.push_back(count);
   return parts;
+}
+
+double DeservedCards(QueueId id, const Queues& queues, const Shares& shares) {
+  double millis = 0;
+  for (size_t count = 0; count < queues.resources().size(); ++count) {
+    if (queues.resources()[count]->role != Resource::Role::kDeviceCount) continue;
+    for (const size_t part : PartsOfShare(id, count, queues, shares))
+      millis += shares.Counts(id, part) ? shares.Deserved(id)[part] : 0;
+  }
+  return millis / kMillisPerCard;
 }
 
 }  // namespace berth
