@@ -1,6 +1,7 @@
 #include "tests/faults/owner.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -28,6 +29,16 @@ void AddLeftClaims(const Objects& objects, const std::string& except_uid, Alloca
         std::ranges::none_of(assigned, is_its_pod))
       assigned.push_back({kNoPod, &*entry.second.grant});
   }
+}
+
+constexpr double kHoursTolerance = 1e-6;
+
+double HeldIn(const std::map<int64_t, v1::UsageRecord>& records) {
+  double hours = 0;
+  for (const auto& [day, record] : records) {
+    for (const v1::UsageRow& row : record.rows()) hours += row.held_card_hours();
+  }
+  return hours;
 }
 
 template <typename Request>
@@ -375,7 +386,25 @@ void Owner::SendSnapshot() {
   }
   for (const v1::Problem& problem : engine_.Apply(changes)) Report(problem.message());
   engine_.EndSnapshot();
+
+  changes.Clear();
+  for (const auto& [day, record] : usage_) *changes.add_usage_records() = record;
+  for (const v1::Problem& problem : engine_.Apply(changes)) Report(problem.message());
   engine_.SetWatched(true);
+}
+
+void Owner::StoreUsage() {
+  v1::UsageRecordsRequest request;
+  for (const auto& [day, record] : usage_) *request.add_stored_end_times() = record.end_time();
+  const v1::UsageRecordsResponse news = engine_.UsageRecords(request);
+  const double before = HeldIn(usage_);
+  for (const v1::UsageRecord& record : news.records()) {
+    ++tally_["stored records of usage"];
+    usage_[absl::Seconds(record.start_time().seconds()) / absl::Hours(24)] = record;
+  }
+  if (HeldIn(usage_) < before - kHoursTolerance) Report("stored usage has been lost");
+  if (absl::Seconds(engine_.Usage().counted_seconds()) > engine_.now() - absl::UnixEpoch())
+    Report("more time is counted than has passed");
 }
 
 void Owner::RestartEngine() {
@@ -385,6 +414,8 @@ void Owner::RestartEngine() {
   strangers_.clear();
   released_.clear();
   SendSnapshot();
+  if (std::abs(engine_.Usage().total().held_card_hours() - HeldIn(usage_)) > kHoursTolerance)
+    Report("the history after a restart is not the one that was stored");
 }
 
 void Owner::Relist() {

@@ -43,6 +43,8 @@ class Owner {
   void RepeatSomethingOld();
   void PassTime(absl::Duration time);
 
+  // Keeps the history of usage, as the leader does in the API server.
+  void StoreUsage();
   void RestartEngine();
   // The watch breaks, so events are lost and a new snapshot is sent.
   void Relist();
@@ -85,6 +87,8 @@ class Owner {
   std::string violation_;
 
   Objects told_;
+  // By day.
+  std::map<int64_t, v1::UsageRecord> usage_;
   std::set<std::string> to_try_;
   bool was_told_to_retry_ = false;
   absl::Time last_flush_ = absl::UnixEpoch();

@@ -2,6 +2,7 @@
 
 #include "absl/log/absl_check.h"
 #include "absl/strings/str_cat.h"
+#include "core/inspector.h"
 #include "google/protobuf/json/json.h"
 #include "tests/faults/dra_objects.h"
 #include "tests/scenarios/gist.h"
@@ -39,6 +40,15 @@ v1::InventoryResponse RecordedEngine::Inventory() const {
   v1::InventoryRequest request;
   request.set_brief(true);
   return engine_->Inventory(request);
+}
+
+v1::UsageResponse RecordedEngine::Usage() const {
+  return Inspector(*engine_).Usage({}, now_).value();
+}
+
+v1::UsageRecordsResponse RecordedEngine::UsageRecords(
+    const v1::UsageRecordsRequest& request) const {
+  return Inspector(*engine_).UsageRecords(request, now_).value();
 }
 
 bool RecordedEngine::IsCycleDue() const {

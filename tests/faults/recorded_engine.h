@@ -21,6 +21,8 @@ class RecordedEngine {
 
   absl::Time now() const { return now_; }
   v1::InventoryResponse Inventory() const;
+  v1::UsageResponse Usage() const;
+  v1::UsageRecordsResponse UsageRecords(const v1::UsageRecordsRequest& request) const;
   absl::Status Audit() { return audit_.Check(*engine_); }
 
   // Whether a server would run a cycle within a second.

@@ -8,6 +8,8 @@
 namespace berth::faults {
 namespace {
 
+constexpr int kStepsPerStore = 100;
+
 class Simulation {
  public:
   Simulation(uint64_t seed, Tally& tally, std::string* scenario)
@@ -20,6 +22,7 @@ class Simulation {
   std::string Run(int steps) && {
     for (int step = 0; step < steps && IsSound(); ++step) {
       TakeAnyStep();
+      if (step % kStepsPerStore == 0) owner_.StoreUsage();
       owner_.CheckLedger();
       ++tally_["steps"];
     }

@@ -34,6 +34,7 @@ TEST(SimulationTest, EveryPromiseHoldsUnderEveryFault) {
                             "unanswered proposals",
                             "clock jumps",
                             "restarts",
+                            "stored records of usage",
                             "relists",
                             "changes of leader",
                             "grants of claims",
