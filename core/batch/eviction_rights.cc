@@ -110,7 +110,8 @@ const EvictionRights::GiversByQueue& EvictionRights::Givers() {
 // A search for victims visits every node, so this first sees that some node may have enough.
 std::optional<Preemptor> EvictionRights::Balancer(const Unit& unit) {
   Preemptor preemptor = unit.preemptor;
-  if (!preemptor.pod->batch.may_borrow || Givers().empty()) return std::nullopt;
+  if (!preemptor.pod->batch.may_borrow || !context_.lister.AllowsMoves(context_.now))
+    return std::nullopt;
   const Queues& queues = context_.queues;
   preemptor.by_reclaim = true;
   preemptor.scope = queues[preemptor.queue].parent;

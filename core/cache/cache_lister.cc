@@ -122,13 +122,14 @@ bool CacheLister::AllowsMoves(absl::Time now) {
 std::vector<AssignedPod> CacheLister::ListReadyToGiveWay(absl::Time now) {
   std::vector<AssignedPod> pods;
   if (!AllowsMoves(now)) return pods;
-  for (const CachedPod* cached : state_.pods.movable()) {
-    const Pod& pod = *cached->assigned->pod;
+  state_.pods.movable().ForEachNearSave(now, [&](const CachedPod& cached) {
+    const Pod& pod = *cached.assigned->pod;
     if (pod.batch.disruption.MayGiveWayAt(now) && pod.batch.evictable && !IsLeaving(pod))
-      pods.push_back({&pod, cached->assigned->node});
-  }
+      pods.push_back({&pod, cached.assigned->node});
+  });
   return pods;
 }
+
 double CacheLister::RecentCards(std::string_view queue) { return state_.usage->RecentCards(queue); }
 
 Job& CacheLister::AddToJobs(Member member, std::vector<Job>& jobs) {

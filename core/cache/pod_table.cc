@@ -90,8 +90,8 @@ void PodTable::Index(const CachedPod& cached, int sign) {
   if (!cached.bound()) Include(cached, sign, (cached.assigned ? granted_ : pending_).Edit());
   if (cached.bound() && cached.pod->resize_is_deferred)
     Include(cached, sign, deferred_resizes_.Edit());
-  if (cached.bound() && cached.pod->batch.disruption.AllowsMoves())
-    Include(cached, sign, movable_.Edit());
+  if (cached.bound() && cached.assigned->pod->batch.disruption.AllowsMoves())
+    movable_.Edit().Count(cached, sign);
   if (!cached.assigned || !cached.assigned->pod->batch.max_runtime) return;
   absl::btree_multiset<absl::Time>& deadlines = deadlines_.Edit();
   if (sign > 0) {

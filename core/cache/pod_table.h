@@ -15,6 +15,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/time/time.h"
 #include "berth/v1/state.pb.h"
+#include "core/cache/movable_pods.h"
 #include "core/ledger/node_info.h"
 #include "core/model/batch.h"
 #include "core/model/copy_on_write.h"
@@ -96,8 +97,7 @@ class PodTable {
   const CachedPods& pending() const { return *pending_; }
   const CachedPods& granted() const { return *granted_; }
   const CachedPods& deferred_resizes() const { return *deferred_resizes_; }
-  // The bound pods that allow Berth to move them.
-  const CachedPods& movable() const { return *movable_; }
+  const MovablePods& movable() const { return *movable_; }
   const GangMembers& MembersOf(std::string_view gang) const;
   // Those that name the DRA claim with this key.
   const CachedPods& UsersOf(std::string_view claim) const;
@@ -149,7 +149,7 @@ class PodTable {
   CopyOnWrite<CachedPods> pending_;
   CopyOnWrite<CachedPods> granted_;
   CopyOnWrite<CachedPods> deferred_resizes_;
-  CopyOnWrite<CachedPods> movable_;
+  CopyOnWrite<MovablePods> movable_;
   CopyOnWrite<absl::btree_multiset<absl::Time>> deadlines_;
   // The newer generation, then the older.
   std::array<SharedMap<std::string, bool>, 2> tombstones_;

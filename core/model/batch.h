@@ -68,8 +68,8 @@ struct WorkloadMinimum {
   // that one of them takes.
   int32_t followers = 0;
   int32_t cards_per_follower = 0;
-  // The nodes and models that the later pods with devices may use: a request with only an affinity
-  // and one card filter, which is for every vendor. Null if they name none.
+  // The nodes and models that the later pods with devices may use: a request with at most an
+  // affinity, tolerations and one card filter, which is for every vendor.
   Shape later_pods;
 };
 

@@ -7,10 +7,6 @@
 namespace berth {
 namespace {
 
-// A pod takes a while to get going and to write a checkpoint, so a save is trusted only this late.
-constexpr absl::Duration kSaveMargin = absl::Seconds(75);
-// How long after that it counts as having just saved.
-constexpr absl::Duration kMoveWindow = absl::Minutes(2);
 // Nodes are kept idle for a save that is at most this far off.
 constexpr absl::Duration kSoon = absl::Hours(1);
 // About what a restart wastes.

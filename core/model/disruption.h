@@ -9,6 +9,11 @@
 
 namespace berth {
 
+// A pod takes a while to get going and to write a checkpoint, so a save is trusted only this late.
+inline constexpr absl::Duration kSaveMargin = absl::Seconds(75);
+// How long after that it counts as having just saved.
+inline constexpr absl::Duration kMoveWindow = absl::Minutes(2);
+
 // What a pod would lose if it were stopped, and when it allows Berth to move it.
 struct Disruption {
   // Infinite until the kubelet has taken the pod.
