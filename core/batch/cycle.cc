@@ -104,7 +104,7 @@ class Cycle {
       SpareNeedlessVictims(context_, preemption_, transaction_, result_.scheduled);
     if (is_full_)
       result_.victims_of_resizes = PreemptForResizes(context_, preemption_, transaction_);
-    result_.borrowers_reserve_from = starving_.borrowers_reserve_from();
+    result_.ration = starving_.ration();
     result_.starving = std::move(starving_).Take();
     return std::move(result_);
   }
@@ -349,9 +349,18 @@ class Cycle {
     const GangAllocator::Mark start = allocator_.Here();
     const UnitSets sets(unit, job.gang, progress.assigned_pods, context_.ledger);
     GangPlacer placer(context_, sets, allocator_);
+    GangAllocator::Attempt attempt;
+    if (auto whole = turn_taker_.PlaceWithFollowers(unit, job.gang, {wider.begin(), wider.end()})) {
+      attempt = *std::move(whole);
+      // A leader may start alone, as only pods that exist make an autoscaler add nodes. But nobody
+      // is evicted for that.
+      unit.preemptor = {unit.preemptor.pod, unit.preemptor.priority};
+      wider = {};
+    }
     // The policy's choices for the first members may leave the last no room, however much has
     // drained.
-    GangAllocator::Attempt attempt = allocator_.PlaceAsReserved(unit, starving_.ReservationOf(job));
+    if (!attempt.succeeded)
+      attempt = allocator_.PlaceAsReserved(unit, starving_.ReservationOf(job));
     if (!attempt.succeeded) attempt = turn_taker_.Place(unit, sets, wider, placer);
     const Member* elastic =
         progress.missing.count() <= 0 && unit.preemptor.pod->batch.sub_group == nullptr
@@ -519,7 +528,7 @@ CycleResult RunCycle(const CycleContext& context, absl::Span<const Job> jobs, Cy
                      const WaitingLines* lines) {
   if (jobs.empty() && (lines == nullptr || lines->dormant.empty()) &&
       context.lister.DeferredResizes().empty())
-    return {};
+    return {.ration = {context.ration.from}};
   return Cycle(context, jobs, mode, lines).Run();
 }
 

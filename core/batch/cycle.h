@@ -53,8 +53,7 @@ struct CycleResult {
   std::vector<Unschedulable> unschedulable;
   // The reservations for the next cycle. None is in the ledger.
   std::vector<std::pair<const Job*, Starvation>> starving;
-  // For the next cycle's context.
-  absl::Time borrowers_reserve_from = absl::InfinitePast();
+  Ration ration;
   // For each deferred resize that needs any.
   std::vector<std::vector<Victim>> victims_of_resizes;
 };

@@ -64,6 +64,14 @@ class PodLister {
   }
 };
 
+// The limit on reservations for starving jobs that would borrow, as one cycle hands it to the next.
+struct Ration {
+  // No further such job gets one before this.
+  absl::Time from = absl::InfinitePast();
+  // Since when the oldest has waited that the last cycle refused one.
+  absl::Time oldest_refused = absl::InfiniteFuture();
+};
+
 // The inputs of one cycle. They must all outlive it.
 struct CycleContext {
   const Settings& settings;
@@ -73,8 +81,7 @@ struct CycleContext {
   Topology& topology;
   PodLister& lister;
   absl::Time now;
-  // No room is reserved before this for one more starving job that would borrow.
-  absl::Time borrowers_reserve_from = absl::InfinitePast();
+  Ration ration;
 };
 
 }  // namespace berth

@@ -100,7 +100,9 @@ const EvictionRights::GiversByQueue& EvictionRights::Givers() {
     const std::optional<QueueId> queue = context_.queues.Find(place.pod->batch.queue);
     const NodeInfo& info = context_.ledger.info(place.node);
     const auto allocation = info.allocations().find(place.pod);
-    if (!queue || allocation == info.allocations().end() || shares_.Share(*queue) <= 1) continue;
+    if (!queue || allocation == info.allocations().end() || shares_.Share(*queue) <= 1 ||
+        !MayGiveWay(*place.pod, context_))
+      continue;
     const Footprint cost = Footprint::Of(allocation->second, info);
     (*givers_)[*queue].push_back({place, context_.queues.Measure(cost), cost.CountCards()});
   }

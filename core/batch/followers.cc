@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
 #include "core/fit/card_rules.h"
 #include "core/fit/host_rules.h"
 #include "core/ledger/footprint.h"
@@ -50,36 +53,84 @@ int64_t CardsAwaitedIn(const Domain& domain, std::string_view own_gang, const Le
 int64_t CardsForFollowers(const Pod& leader, const NodeInfo& info, const Settings& settings) {
   const Node& node = info.node();
   const Request& later = *leader.batch.workload->later_pods;
-  if (!info.present() || node.cordoned || !node.fault.empty()) return 0;
-  // A webhook that has added a toleration to the leader is likely to add it to them too.
-  const auto is_tolerated = [&](const Taint& taint) {
-    return Tolerates(later.tolerations, taint) || Tolerates(leader.request->tolerations, taint);
-  };
-  if (!Meets(node, later.affinity) || !std::ranges::all_of(node.taints, is_tolerated)) return 0;
+  // A predicted follower also keeps to its queue's nodes.
+  if (!NodeAdmits(leader.follower ? *leader.follower->request : later, info, nullptr)) return 0;
   return std::ranges::count_if(node.devices, [&](const Device& device) {
+    if (device.kind->part || device.state != DeviceState::kInService) return false;
     return later.card_filters.empty() || Allows(later.card_filters.front(), *device.kind,
                                                 settings.vendors[device.kind->vendor].name());
   });
 }
 
+const Pod& LeaderOf(const Unit& unit) {
+  const auto real = std::ranges::find(
+      unit.candidates, false, [](const Member* member) { return member->pod->batch.is_stand_in; });
+  return *(real == unit.candidates.end() ? unit.candidates.front() : *real)->pod;
+}
+
 // The members of the unit that each answer for some followers.
 int64_t CountLeaders(const Unit& unit) {
-  const std::string& role = unit.candidates.front()->pod->batch.role;
-  const int64_t alike = std::ranges::count_if(
-      unit.candidates, [&](const Member* member) { return member->pod->batch.role == role; });
+  const std::string& role = LeaderOf(unit).batch.role;
+  const int64_t alike = std::ranges::count_if(unit.candidates, [&](const Member* member) {
+    return member->pod->batch.role == role && !member->pod->batch.is_stand_in;
+  });
   return std::min<int64_t>(alike, unit.missing.count());
 }
 
 // At most so many of the node's cards are whole once all pods but those that stay have left.
 int64_t CardsLeftBy(const NodeInfo& info, absl::FunctionRef<bool(const Pod&)> stays) {
   Footprint kept;
-  for (const auto& [pod, allocation] : info.allocations()) {
-    if (stays(*pod)) kept.Add(Footprint::Of(allocation, info));
-  }
+  info.ForEachOccupant([&](const Allocation& allocation) {
+    if (stays(*allocation.pod)) kept.Add(Footprint::Of(allocation, info));
+  });
   return std::max<int64_t>(std::ssize(info.node().devices) - std::ceil(kept.CountCards()), 0);
 }
 
+// By how many cards the domain exceeds what the unit and its followers need. Below zero if they
+// could not fit.
+int64_t CardsToSpare(const Unit& unit, const CycleContext& context, const Domain& domain,
+                     absl::FunctionRef<bool(const Pod&)> stays) {
+  const Pod& pod = LeaderOf(unit);
+  const int64_t each = pod.batch.workload->cards_per_follower;
+  const int64_t leaders = CountLeaders(unit);
+  const int64_t followers = leaders * pod.batch.workload->followers;
+  int64_t cards = 0;
+  int64_t places = 0;
+  for (const NodeId node : domain) {
+    const NodeInfo& info = context.ledger.info(node);
+    const int64_t left = CardsLeftBy(info, stays);
+    const int64_t usable = std::min(left, CardsForFollowers(pod, info, context.settings));
+    cards += NodeAdmits(*pod.request, info, nullptr) ? left : usable;
+    places += usable / each;
+  }
+  if (places < followers) return -1;
+  return cards - followers * each - leaders * LeastHeadroom(*pod.request).idle_cards;
+}
+
 }  // namespace
+
+std::vector<Member> StandInsFor(absl::Span<const Member* const> leaders) {
+  std::vector<Member> stand_ins;
+  const Pod* first = nullptr;
+  for (const Member* member : leaders) {
+    const Pod& leader = *member->pod;
+    // The first pods of each role answer for all the followers.
+    if (!leader.follower || (first != nullptr && first->batch.role != leader.batch.role)) continue;
+    first = &leader;
+    Pod pod = *leader.follower;
+    pod.batch = leader.batch;
+    if (leader.batch.workload->followers_priority_class)
+      pod.batch.priority = leader.follower->batch.priority;
+    pod.batch.is_stand_in = true;
+    // Followers may be spread over many sub-groups within the leader's own topology.
+    if (pod.batch.topology) pod.batch.sub_group = nullptr;
+    for (int32_t i = 1; i <= leader.batch.workload->followers; ++i) {
+      pod.key = absl::StrCat(leader.key, "'s worker ", i);
+      stand_ins.push_back({std::make_shared<const Pod>(pod)});
+    }
+  }
+  return stand_ins;
+}
 
 bool ConfinesFollowers(const Unit& unit) {
   const Pod& pod = *unit.candidates.front()->pod;
@@ -93,32 +144,19 @@ bool MustHoldFollowers(const PodSet& set, const Unit& unit) {
          (!batch.topology || *batch.topology == *set.topology);
 }
 
-bool CouldHoldFollowers(const Unit& unit, const CycleContext& context, const Domain& domain,
-                        absl::FunctionRef<bool(const Pod&)> stays) {
-  const Pod& pod = *unit.candidates.front()->pod;
-  const int64_t each = pod.batch.workload->cards_per_follower;
-  const int64_t leaders = CountLeaders(unit);
-  const int64_t followers = leaders * pod.batch.workload->followers;
-  int64_t cards = 0;
-  int64_t places = 0;
-  for (const NodeId node : domain) {
-    const NodeInfo& info = context.ledger.info(node);
-    const int64_t left = CardsLeftBy(info, stays);
-    const int64_t usable = std::min(left, CardsForFollowers(pod, info, context.settings));
-    cards += NodeAdmits(*pod.request, info, nullptr) ? left : usable;
-    places += usable / each;
-  }
-  return places >= followers &&
-         cards >= followers * each + leaders * LeastHeadroom(*pod.request).idle_cards;
+bool IsLargeEnough(const Unit& unit, const CycleContext& context, const Domain& domain) {
+  return CardsToSpare(unit, context, domain, [](const Pod&) { return false; }) >= 0;
 }
 
-bool IsLargeEnough(const Unit& unit, const CycleContext& context, const Domain& domain) {
-  return CouldHoldFollowers(unit, context, domain, [](const Pod&) { return false; });
+bool CouldHoldFollowers(const Unit& unit, const CycleContext& context, const Domain& domain,
+                        absl::FunctionRef<bool(const Pod&)> stays) {
+  return CardsToSpare(unit, context, domain, stays) >=
+         CardsAwaitedIn(domain, LeaderOf(unit).batch.gang, context.ledger);
 }
 
 int64_t RateForFollowers(const Unit& unit, const CycleContext& context, const Domain* domain) {
-  const Pod& pod = *unit.candidates.front()->pod;
-  if (!HasFollowers(pod) || domain == nullptr) return 0;
+  if (!HasFollowers(*unit.candidates.front()->pod) || domain == nullptr) return 0;
+  const Pod& pod = LeaderOf(unit);
   const Ledger& ledger = context.ledger;
   const int64_t each = pod.batch.workload->cards_per_follower;
   const int64_t wanted =

@@ -10,7 +10,6 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "core/batch/cost_estimator.h"
-#include "core/batch/followers.h"
 #include "core/batch/queue_rules.h"
 #include "core/batch/victim_search.h"
 #include "core/fit/cluster_rules.h"
@@ -180,13 +179,9 @@ Member GangAllocator::WithOwedModels(const Unit& unit, Member member) const {
   return member;
 }
 
-// Evictions for a limit come after all members have places. So a member keeps off the models on
-// which no preemption could bring its queue within its limit, unless that holds for all.
 Member GangAllocator::WithAffordableModels(const Unit& unit, Member member) const {
   const Queues& queues = context_.queues;
-  if (!unit.preemptor.by_priority || !unit.payer || unit.payer->models.size() < 2 ||
-      !queues.names_models())
-    return member;
+  if (!keeps_to_affordable_models_) return member;
   const QueueUsage& usage = context_.ledger.queues();
   const Queues::Payer payer{unit.payer->leaf, unit.payer->may_borrow};
   Amounts freed = queues.None();
@@ -195,16 +190,11 @@ Member GangAllocator::WithAffordableModels(const Unit& unit, Member member) cons
         -1);
   std::vector<Amounts> counted;
   queues.AddUpTheTree(payer.leaf, freed, counted);
-  Member kept_off = member;
-  bool has_affordable = false;
   for (const auto& [model, cost] : CostEstimator(queues, context_.ledger).ByModel(*member.pod)) {
-    if (queues.FindExcess(payer, queues.Measure(cost), Queues::Pods::kPending, usage, counted)) {
-      kept_off.except_models.push_back(model.get());
-    } else {
-      has_affordable = true;
-    }
+    if (queues.FindExcess(payer, queues.Measure(cost), Queues::Pods::kPending, usage, counted))
+      member.except_models.push_back(model.get());
   }
-  return has_affordable ? kept_off : member;
+  return member;
 }
 
 std::optional<Queues::Excess> GangAllocator::FindExcess(const Unit& unit,
@@ -265,16 +255,13 @@ void GangAllocator::ListByCost() {
   std::ranges::copy(std::views::values(priced), by_cost_->begin());
 }
 
-// Evicts the cheapest pod from `next` on that counts towards the limit. A null `domain` means all
-// nodes.
-bool GangAllocator::EvictForLimit(const Unit& unit, const Queues::Excess& excess,
-                                  const Domain* domain, size_t& next) {
+// Evicts the cheapest pod from `next` on that counts towards the limit.
+bool GangAllocator::EvictForLimit(const Unit& unit, const Queues::Excess& excess, size_t& next) {
   const Ledger& ledger = context_.ledger;
   if (!by_cost_) ListByCost();
   for (; next < by_cost_->size(); ++next) {
     const AssignedPod assigned_pod = (*by_cost_)[next];
     const Pod& pod = *assigned_pod.pod;
-    if (domain != nullptr && !std::ranges::binary_search(*domain, assigned_pod.node)) continue;
     if (preemption_.IsEvicted(pod) || !preemption_.MayEvict(unit.preemptor, pod)) continue;
     const NodeInfo& info = ledger.info(assigned_pod.node);
     const std::optional<QueueId> queue = context_.queues.Find(pod.batch.queue);
@@ -393,15 +380,12 @@ int64_t GangAllocator::LowestRankIn(const Domain& domain) {
 bool GangAllocator::Finish(const Unit& unit, const Domain* domain, bool may_evict, Mark start,
                            Attempt& attempt) {
   const size_t evicted_for_room = preemption_.victims().size();
-  // For each limit, how far the pods have been gone through: those of the domain, and then all.
-  absl::flat_hash_map<std::pair<QueueId, size_t>, std::pair<size_t, size_t>> positions;
+  // For each limit, how far the pods have been gone through.
+  absl::flat_hash_map<std::pair<QueueId, size_t>, size_t> next;
   while ((attempt.excess = FindExcess(unit, attempt))) {
-    if (!may_evict) return true;
-    auto& [next_inside, next] = positions[{attempt.excess->queue, attempt.excess->resource}];
-    // Followers can use only the room that is freed in their domain.
-    if (ConfinesFollowers(unit) && EvictForLimit(unit, *attempt.excess, domain, next_inside))
-      continue;
-    if (!EvictForLimit(unit, *attempt.excess, nullptr, next)) return true;
+    const Queues::Excess& excess = *attempt.excess;
+    if (!may_evict || !EvictForLimit(unit, excess, next[{excess.queue, excess.resource}]))
+      return true;
   }
   if (preemption_.victims().size() > start.victims && OrderMatters(unit.candidates) &&
       attempt.placed.size() > 1) {

@@ -92,6 +92,9 @@ class GangAllocator {
   void SetCombination(size_t combination) { combination_ = combination; }
   // Until the next call, each member keeps to the models of which its queue is still owed enough.
   void KeepToOwedModels(bool keeps) { keeps_to_owed_models_ = keeps; }
+  // Likewise for the models on which preemption could bring its queue within its limit. The unit
+  // must have a payer.
+  void KeepToAffordableModels(bool keeps) { keeps_to_affordable_models_ = keeps; }
   // Whether an attempt in the ledger has reclaimed, and yet leaves its queue a borrower of the
   // cards that it took. Those would then be reclaimed in turn.
   bool ReclaimsToBorrow(const Unit& unit, Mark start, const Attempt& attempt) const;
@@ -130,8 +133,7 @@ class GangAllocator {
   Attempt PlaceOnce(const Unit& unit, const Domain* domain, bool may_evict);
   bool Finish(const Unit& unit, const Domain* domain, bool may_evict, Mark start, Attempt& attempt);
   void ListByCost();
-  bool EvictForLimit(const Unit& unit, const Queues::Excess& excess, const Domain* domain,
-                     size_t& next);
+  bool EvictForLimit(const Unit& unit, const Queues::Excess& excess, size_t& next);
   bool Replay(const Unit& unit, const Domain* domain, absl::Span<const AssignedPod> victims,
               Attempt& attempt);
   std::vector<AssignedPod> ChosenSince(Mark start) const;
@@ -146,6 +148,7 @@ class GangAllocator {
   std::optional<std::vector<AssignedPod>> by_cost_;
   size_t combination_ = 0;
   bool keeps_to_owed_models_ = false;
+  bool keeps_to_affordable_models_ = false;
 };
 
 }  // namespace berth

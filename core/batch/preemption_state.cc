@@ -30,6 +30,15 @@ Preemptor::Rights Preemptor::RightsIn(const Queues& queues) const {
   return {own, priority, by_priority, by_overrun, scope, balances_at, std::move(reclaims)};
 }
 
+bool MayGiveWay(const Pod& pod, const CycleContext& context) {
+  if (!pod.batch.disruption.MayGiveWayAt(context.now) || !HasController(pod)) return false;
+  // Its replacement would not wait its turn, but preempt a pod that has not allowed any move.
+  return !context.settings.preemption || !pod.batch.may_evict ||
+         context.ledger.queues()
+                 .EvictableBelow(pod.batch.queue, context.lister.PriorityOf(pod))
+                 .Get({.role = Resource::Role::kPods}) == 0;
+}
+
 v1::Eviction::Rule PreemptionState::RuleFor(const Preemptor& preemptor, const Pod& pod) const {
   const BatchSpec& own = preemptor.pod->batch;
   const BatchSpec& other = pod.batch;
@@ -53,8 +62,7 @@ v1::Eviction::Rule PreemptionState::RuleFor(const Preemptor& preemptor, const Po
       (queues[preemptor.queue].spec.is_implicit && queues.StatesShare(*queue)))
     return v1::Eviction::RULE_UNSPECIFIED;
   if (preemptor.balances_at == 0) return v1::Eviction::RULE_RECLAIM;
-  return other.disruption.MayGiveWayAt(context_.now) ? v1::Eviction::RULE_BALANCE
-                                                     : v1::Eviction::RULE_UNSPECIFIED;
+  return MayGiveWay(pod, context_) ? v1::Eviction::RULE_BALANCE : v1::Eviction::RULE_UNSPECIFIED;
 }
 
 bool PreemptionState::MayEvict(const Preemptor& preemptor, const Pod& pod) const {
@@ -233,7 +241,8 @@ absl::Duration PreemptionState::LeastRunTime(const Preemptor& preemptor, const P
   QueueId queue = queues.Find(pod.batch.queue).value_or(kRoot);
   while (queue != kRoot && !queues[queue].spec.min_runtime) queue = queues[queue].parent;
   absl::Duration least = disruption.cooldown;
-  if (preemptor.pod->batch.queue != pod.batch.queue)
+  if (preemptor.pod->batch.queue != pod.batch.queue && !preemptor.only_moves &&
+      preemptor.balances_at == 0)
     least = std::min(least, kLongestBorrowersCooldown);
   least = std::max(least, queues[queue].spec.min_runtime.value_or(absl::ZeroDuration()));
   return disruption.RunTime(context_.now) < least ? least : absl::ZeroDuration();

@@ -35,6 +35,8 @@ struct Preemptor {
   bool by_reclaim = false;
   // It has waited long enough to evict pods that are past their berth.dev/max-runtime.
   bool by_overrun = false;
+  // Its victims are moved, and it has no claim on their room.
+  bool only_moves = false;
 
   // With `by_reclaim`: its queue, the queue within which it reclaims, and what it is to use.
   QueueId queue = kRoot;
@@ -61,6 +63,15 @@ inline constexpr absl::Duration kStuckAfter = absl::Minutes(1);
 inline bool IsStuckTerminating(const Pod& pod, absl::Time now) {
   return now > pod.grace_end + kStuckAfter;
 }
+
+// Whether a controller would make the pod again. A manifest that was never applied has no uid, and
+// is assumed to have one. It holds only for a pod that allows moves.
+inline bool HasController(const Pod& pod) {
+  return pod.uid.empty() || !pod.batch.disruption.controller_uid.empty();
+}
+
+// Whether the pod may give way to another queue's borrower now.
+bool MayGiveWay(const Pod& pod, const CycleContext& context);
 
 // The cost of a set of victims.
 struct EvictionCost {

@@ -20,6 +20,8 @@ constexpr int kBorrowersAtOnce = 3;
 constexpr absl::Duration kNodeTimePerBorrower = absl::Hours(900);
 // A small cluster gets one this often.
 constexpr absl::Duration kLongestBorrowerGap = absl::Hours(12);
+// Once a job has waited so long, no later one gets a reservation of these before it.
+constexpr absl::Duration kKeptRationAfter = absl::Hours(12);
 
 Starvation::Rank RankOf(const Job& job, const Unit& unit) {
   return {-int64_t{unit.preemptor.priority}, job.waiting_since};
@@ -56,19 +58,27 @@ bool StarvingJobs::IsRationed(const Unit& unit) const {
          !shares_.IsOwed(*own, CostOf(unit, context_, true));
 }
 
-bool StarvingJobs::HasRationFor(const Unit& unit) const {
-  return context_.now >= borrowers_reserve_from_ ||
+bool StarvingJobs::HasRationFor(const Job& job, const Unit& unit) const {
+  // Otherwise the queues whose turns come first could take every one.
+  const absl::Time oldest = context_.ration.oldest_refused;
+  const bool is_kept = oldest < job.waiting_since && context_.now >= oldest + kKeptRationAfter;
+  return (context_.now >= ration_.from && !is_kept) ||
          std::ranges::any_of(entries_, [&](const Entry& other) {
            return other.starvation.is_rationed &&
                   -other.starvation.rank.first < unit.preemptor.priority;
          });
 }
 
-void StarvingJobs::Ration(Starvation& starvation) {
+bool StarvingJobs::RefuseRation(const Job& job, const Unit& unit) {
+  if (HasRationFor(job, unit) || !IsRationed(unit)) return false;
+  ration_.oldest_refused = std::min(ration_.oldest_refused, job.waiting_since);
+  return true;
+}
+
+void StarvingJobs::UseRation(Starvation& starvation) {
   const absl::Duration gap =
       std::min(kLongestBorrowerGap, kNodeTimePerBorrower / context_.ledger.id_limit());
-  borrowers_reserve_from_ =
-      std::max(borrowers_reserve_from_, context_.now - (kBorrowersAtOnce - 1) * gap) + gap;
+  ration_.from = std::max(ration_.from, context_.now - (kBorrowersAtOnce - 1) * gap) + gap;
   starvation.is_rationed = true;
 }
 
@@ -108,8 +118,8 @@ void StarvingJobs::PrepareFor(const Job& job, const Unit& unit, bool is_starving
 
 // A job that outranks one with a reservation gets its own at once. Otherwise later jobs could take
 // turns at reserving its nodes.
-bool StarvingJobs::MayBegin(const Job& job, const Unit& unit) const {
-  if (!HasRationFor(unit) && IsRationed(unit)) return false;
+bool StarvingJobs::MayBegin(const Job& job, const Unit& unit) {
+  if (RefuseRation(job, unit)) return false;
   const Starvation::Rank rank = RankOf(job, unit);
   return entries_.empty() ||
          entries_.back().starvation.since + context_.settings.hold_room_after <= context_.now ||
@@ -164,7 +174,7 @@ StarvingJobs::Outcome StarvingJobs::ReserveFor(const Job& job, const Unit& unit,
   Starvation& starvation = own->starvation;
   // A job may have got its reservation while it was within its queue's share.
   const bool needs_ration = !starvation.is_rationed && IsRationed(unit);
-  if (needs_ration && !HasRationFor(unit)) {
+  if (needs_ration && RefuseRation(job, unit)) {
     entries_.erase(own);
     return Outcome::kNotSought;
   }
@@ -188,7 +198,7 @@ StarvingJobs::Outcome StarvingJobs::ReserveFor(const Job& job, const Unit& unit,
     entries_.erase(own);
     return Outcome::kNoneFound;
   }
-  if (needs_ration) Ration(starvation);
+  if (needs_ration) UseRation(starvation);
   starvation.reservation = Reservation(AllocationKind::kStarving, std::move(fit->placements));
   starvation.open_until = fit->free_by;
   starvation.planned_at = context_.now;

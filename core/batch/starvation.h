@@ -35,7 +35,7 @@ class StarvingJobs {
   void PrepareFor(const Job& job, const Unit& unit, bool is_starving);
 
   // Whether a starving job with no reservation may get one now.
-  bool MayBegin(const Job& job, const Unit& unit) const;
+  bool MayBegin(const Job& job, const Unit& unit);
 
   enum class Outcome : uint8_t { kReserved, kNotSought, kNoneFound };
 
@@ -45,7 +45,7 @@ class StarvingJobs {
   const Reservation* ReservationOf(const Job& job) const;
   void End(const Job& job);
 
-  absl::Time borrowers_reserve_from() const { return borrowers_reserve_from_; }
+  Ration ration() const { return ration_; }
   std::vector<std::pair<const Job*, Starvation>> Take() &&;
 
  private:
@@ -58,8 +58,9 @@ class StarvingJobs {
   };
 
   bool IsRationed(const Unit& unit) const;
-  bool HasRationFor(const Unit& unit) const;
-  void Ration(Starvation& starvation);
+  bool HasRationFor(const Job& job, const Unit& unit) const;
+  bool RefuseRation(const Job& job, const Unit& unit);
+  void UseRation(Starvation& starvation);
   bool IsOwedInstead(const Entry& entry, const Unit& unit) const;
   bool MayUse(const Entry& entry, const Job& job, const Unit& unit, bool is_starving,
               bool is_older) const;
@@ -74,7 +75,7 @@ class StarvingJobs {
   Transaction& transaction_;
   // Oldest first.
   std::vector<Entry> entries_;
-  absl::Time borrowers_reserve_from_ = context_.borrowers_reserve_from;
+  Ration ration_{context_.ration.from};
 };
 
 }  // namespace berth

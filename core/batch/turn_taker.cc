@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "core/batch/followers.h"
+
 namespace berth {
 
 // Where the unit may keep within its limits, if the cheapest room did not: on cards that its queue
@@ -78,6 +80,15 @@ TurnTaker::Attempt TurnTaker::PlaceWithinLimits(const Unit& unit, GangPlacer& pl
 
   // An attempt that failed on a limit need not stay in the ledger to be explained.
   allocator_.RollBackTo(start);
+  // Evictions for a limit come after all members have places, which may all be of one model.
+  if (unit.preemptor.by_priority && unit.payer && unit.payer->models.size() > 1 &&
+      context_.queues.names_models()) {
+    allocator_.KeepToAffordableModels(true);
+    Attempt spread = place_within(nullptr);
+    allocator_.KeepToAffordableModels(false);
+    if (spread.succeeded) return spread;
+    allocator_.RollBackTo(start);
+  }
   const Domain nodes = OtherNodesFor(unit);
   if (nodes.empty()) return attempt;
   Attempt other = place_within(&nodes);
@@ -114,6 +125,40 @@ TurnTaker::Attempt TurnTaker::Place(Unit& unit, const UnitSets& sets,
     unit.preemptor = std::move(settled);
     attempt = PlaceWithRights(unit, placer, start);
   }
+  return attempt;
+}
+
+std::optional<TurnTaker::Attempt> TurnTaker::PlaceWithFollowers(const Unit& unit, const Gang* gang,
+                                                                std::vector<Preemptor> wider) {
+  // The gang has a promise, and has not started.
+  if (!unit.payer || unit.payer->least.empty()) return std::nullopt;
+  std::vector<const Member*> members = MissingMembers(unit.missing).TakeFrom(unit.candidates);
+  const std::vector<Member> stand_ins = StandInsFor(members);
+  if (stand_ins.empty()) return std::nullopt;
+  for (const Member& stand_in : stand_ins) members.push_back(&stand_in);
+  SortHardestFirst(members, context_.ledger.volumes());
+  Unit whole = unit.Part(std::move(members));
+  // Once they exist, the gang has their priority if that is lower.
+  whole.preemptor.priority =
+      std::min(unit.preemptor.priority, stand_ins.front().pod->batch.priority);
+  for (Preemptor& preemptor : wider) preemptor.priority = whole.preemptor.priority;
+
+  const GangAllocator::Mark start = allocator_.Here();
+  const UnitSets sets(whole, gang, {}, context_.ledger);
+  GangPlacer placer(context_, sets, allocator_);
+  Attempt attempt = Place(whole, sets, wider, placer);
+  if (!attempt.succeeded) {
+    allocator_.RollBackTo(start);
+    return Attempt();
+  }
+  std::erase_if(attempt.placed, [&](const GangAllocator::PlacedMember& placed) {
+    const Pod& pod = *placed.member->pod;
+    if (pod.batch.is_stand_in) {
+      preemption_.NotePlanned(
+          {placed.node, context_.ledger.info(placed.node).allocations().at(&pod)});
+    }
+    return pod.batch.is_stand_in;
+  });
   return attempt;
 }
 

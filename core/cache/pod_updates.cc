@@ -19,6 +19,7 @@
 #include "core/kube/annotations.h"
 #include "core/kube/batch_spec_reader.h"
 #include "core/kube/faults.h"
+#include "core/kube/follower.h"
 #include "core/kube/grant_annotations.h"
 #include "core/kube/ownership.h"
 #include "core/kube/pod_reader.h"
@@ -286,6 +287,8 @@ Pod ParsePod(const v1::Pod& object, ClusterState& state) {
     if (const auto queue = AdmittedQueueOf(pod, group != nullptr, state.pods))
       KeepInQueue(*queue, pod);
     pod.batch.needs_domain = state.RequiredDomainOf(pod) != nullptr;
+    if (const std::optional<v1::Pod> follower = FollowerOf(pod, state.settings()))
+      pod.follower = std::make_shared<const Pod>(ParsePod(*follower, state));
   }
   if (const auto groups = state.node_groups->find(pod.batch.queue);
       groups != state.node_groups->end() && !pod.bound)

@@ -105,9 +105,9 @@ void UsageHistory::SetWatched(bool is_watched, const ClusterState& state) {
   is_watched_ = is_watched;
 }
 
-void UsageHistory::CountEviction(const v1::Eviction& eviction) {
-  meter_.CountEviction(PodKey(eviction.namespace_(), eviction.name()),
-                       static_cast<double>(eviction.lost_card_seconds()) / 3600);
+void UsageHistory::NoteEviction(const v1::Eviction& eviction, absl::Time now) {
+  meter_.NoteEviction(PodKey(eviction.namespace_(), eviction.name()),
+                      static_cast<double>(eviction.lost_card_seconds()) / 3600, now);
 }
 
 absl::Status UsageHistory::Load(const v1::UsageRecord& record, const ClusterState& state) {

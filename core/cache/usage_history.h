@@ -43,7 +43,7 @@ class UsageHistory {
   absl::Status CheckInvariants(const ClusterState& state) const {
     return meter_.CheckInvariants(state);
   }
-  void CountEviction(const v1::Eviction& eviction);
+  void NoteEviction(const v1::Eviction& eviction, absl::Time now);
 
   // As state.proto says of `usage_records`.
   absl::Status Load(const v1::UsageRecord& record, const ClusterState& state);

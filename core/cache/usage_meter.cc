@@ -101,7 +101,8 @@ void UsageMeter::Recount(const CachedPod& cached, const ClusterState& state) {
   if (!HoldsCards(&cached)) return;
   Holding& holding = holdings_.Edit(cached.pod->key);
   Count(holding, -1);
-  holding = {cached.pod, CardsOf(*cached.assigned, state)};
+  holding.pod = cached.pod;
+  holding.cards = CardsOf(*cached.assigned, state);
   Count(holding, 1);
 }
 
@@ -116,6 +117,8 @@ void UsageMeter::Observe(const CachedPod* before, const CachedPod* after, absl::
   CountBacklog(after, 1);
   CountBacklog(before, -1);
   const Pod& pod = *(after != nullptr ? after : before)->pod;
+  if (HoldsCards(before) && (!HoldsCards(after) || pod.terminating || pod.uid != before->pod->uid))
+    CountEviction(holdings_.Edit(pod.key), now);
   if (HoldsCards(after)) {
     Recount(*after, state);
     // A snapshot may show a start that is long past, and that another engine has counted.
@@ -134,12 +137,20 @@ void UsageMeter::Observe(const CachedPod* before, const CachedPod* after, absl::
   }
 }
 
-void UsageMeter::CountEviction(const std::string& key, double lost_card_hours) {
-  const Holding* holding = holdings_.Find(key);
-  if (holding == nullptr) return;
-  v1::UsageRow& row = CounterOf(*holding->pod, holding->cards.front().first).row;
+void UsageMeter::NoteEviction(const std::string& key, double lost_card_hours, absl::Time now) {
+  if (holdings_.Find(key) == nullptr) return;
+  Holding& holding = holdings_.Edit(key);
+  holding.evicted_at = now;
+  holding.lost_card_hours = lost_card_hours;
+}
+
+void UsageMeter::CountEviction(Holding& holding, absl::Time now) {
+  // A pod that leaves later than this does so for another reason.
+  constexpr absl::Duration kLongestEviction = absl::Minutes(2);
+  if (std::exchange(holding.evicted_at, absl::InfinitePast()) + kLongestEviction < now) return;
+  v1::UsageRow& row = CounterOf(*holding.pod, holding.cards.front().first).row;
   row.set_evicted_pods(row.evicted_pods() + 1);
-  row.set_lost_card_hours(row.lost_card_hours() + lost_card_hours);
+  row.set_lost_card_hours(row.lost_card_hours() + holding.lost_card_hours);
   has_events_ = true;
 }
 

@@ -38,7 +38,8 @@ class UsageMeter {
                const ClusterState& state);
   // After a change to its cards.
   void RecountNode(NodeId node, const ClusterState& state);
-  void CountEviction(const std::string& key, double lost_card_hours);
+  // It counts once the pod begins to leave, as the eviction may yet fail.
+  void NoteEviction(const std::string& key, double lost_card_hours, absl::Time now);
 
   std::vector<UsageKey> keys() const;
   // Visits what has been counted, in the order of the keys, and starts again from zero. The queues'
@@ -64,6 +65,9 @@ class UsageMeter {
   struct Holding {
     std::shared_ptr<const Pod> pod;
     absl::InlinedVector<Resources::Entry, 1> cards;
+    // Of an eviction that has yet to be counted.
+    absl::Time evicted_at = absl::InfinitePast();
+    double lost_card_hours = 0;
   };
 
   // The pods of one queue and shape that are not bound.
@@ -75,6 +79,7 @@ class UsageMeter {
   Counter& CounterOf(const Pod& pod, const Interned<Resource>& model);
   void Count(const Holding& holding, int sign);
   void CountBacklog(const CachedPod* cached, int sign);
+  void CountEviction(Holding& holding, absl::Time now);
   void CountStart(const Holding& holding, absl::Time now);
   void Recount(const CachedPod& cached, const ClusterState& state);
 

@@ -77,8 +77,10 @@ Toleration ReadToleration(std::string_view text) {
   return {pair.front(), taint.second, pair.size() > 1 ? std::optional(pair[1]) : std::nullopt};
 }
 
-Shape ReadLaterPods(const Labels& annotations, Names& names, Faults& faults) {
-  Request request;
+Shape ReadLaterPods(const Pod& pod, Names& names, Faults& faults) {
+  const Labels& annotations = pod.meta.annotations;
+  // A webhook that has added a toleration to this pod is likely to add it to them too.
+  Request request{.tolerations = pod.request->tolerations};
   for (const std::string& text : SplitList(annotations.Find(kWorkloadTolerations).value_or("")))
     request.tolerations.push_back(ReadToleration(text));
   if (const auto selectors = FindNonBlank(annotations, kWorkloadNodes)) {
@@ -118,7 +120,9 @@ void ReadWorkloadGang(const Pod& pod, Names& names, Faults& faults, BatchSpec& b
     if (own.any()) faults.Add(AnnotationField(kWorkloadResources), kRemedy);
   }
   if (const auto text = FindNonBlank(pod.meta.annotations, kWorkloadFollowers)) {
-    const std::pair<std::string_view, std::string_view> parts = absl::StrSplit(*text, 'x');
+    const std::vector<std::string> halves = absl::StrSplit(*text, '@');
+    if (halves.size() > 1) minimum.followers_priority_class = halves[1];
+    const std::pair<std::string_view, std::string_view> parts = absl::StrSplit(halves[0], 'x');
     int32_t pods = 0;
     int32_t cards = 0;
     if (absl::SimpleAtoi(parts.first, &pods) && absl::SimpleAtoi(parts.second, &cards) &&
@@ -129,7 +133,7 @@ void ReadWorkloadGang(const Pod& pod, Names& names, Faults& faults, BatchSpec& b
       faults.Add(AnnotationField(kWorkloadFollowers), kRemedy);
     }
   }
-  minimum.later_pods = ReadLaterPods(pod.meta.annotations, names, faults);
+  minimum.later_pods = ReadLaterPods(pod, names, faults);
   batch.workload = std::make_shared<const WorkloadMinimum>(std::move(minimum));
 }
 
@@ -276,13 +280,14 @@ std::optional<absl::Duration> ReadDuration(const PodMeta& meta, std::string_view
 Disruption ReadDisruption(const v1::Pod& object, const PodMeta& meta, Faults& faults) {
   Disruption disruption{.checkpoint_interval = ReadDuration(meta, kCheckpointInterval, faults)};
   if (object.status().has_start_time()) disruption.started = ToTime(object.status().start_time());
-  if (const auto text = FindNonBlank(meta.annotations, kMovable);
-      text && !absl::SimpleAtob(*text, &disruption.is_stateless))
-    faults.Add(AnnotationField(kMovable), Quoted(*text) + " is unknown; write true or false");
+  const std::optional<std::string_view> movable = FindNonBlank(meta.annotations, kMovable);
+  if (movable && !absl::SimpleAtob(*movable, &disruption.is_stateless))
+    faults.Add(AnnotationField(kMovable), Quoted(*movable) + " is unknown; write true or false");
   // As in Volcano, the label wins, and a value that cannot be read has no effect.
   if (const auto text = FirstOf({meta.labels.Find(kCooldown), meta.annotations.Find(kCooldown)}))
     disruption.cooldown = ParseDuration(*text).value_or(absl::ZeroDuration());
   disruption.is_pinned =
+      (movable && !disruption.is_stateless) ||
       meta.annotations.Find("karpenter.sh/do-not-disrupt").value_or("false") != "false" ||
       meta.annotations.Find("cluster-autoscaler.kubernetes.io/safe-to-evict") == "false";
   for (const v1::OwnerReference& owner : object.metadata().owner_references()) {

@@ -68,6 +68,8 @@ struct WorkloadMinimum {
   // that one of them takes.
   int32_t followers = 0;
   int32_t cards_per_follower = 0;
+  // Set if it is not this pod's. It is empty if they have none.
+  std::optional<std::string> followers_priority_class;
   // The nodes and models that the later pods with devices may use: a request with at most an
   // affinity, tolerations and one card filter, which is for every vendor.
   Shape later_pods;
@@ -108,6 +110,8 @@ struct BatchSpec {
   std::optional<TopologyConstraint> topology;
   // It must share a domain with others of its gang, by its own terms or its PodGroup's.
   bool needs_domain = false;
+  // It is no real pod, and takes the place of a follower during one cycle.
+  bool is_stand_in = false;
   // Null for most pods.
   std::shared_ptr<const SubGroup> sub_group;
   // Null unless its gang is read from a workload.

@@ -24,7 +24,7 @@ struct Disruption {
   // It is not evicted for so long after its start.
   absl::Duration cooldown;
   bool is_stateless = false;
-  // It has an autoscaler's mark against being moved.
+  // Its own annotation or an autoscaler's says that it is not to be moved.
   bool is_pinned = false;
   // Its replacement has the same. Set only if it `AllowsMoves`.
   std::string controller_uid;

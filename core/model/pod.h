@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -88,6 +89,8 @@ struct Pod {
   Resources steady;
   absl::Time created = absl::InfiniteFuture();
   BatchSpec batch;
+  // For a leader that waits, one of its followers as predicted. Null for most pods.
+  std::shared_ptr<const Pod> follower;
   QuotaScopes scopes;
   bool bound = false;
   bool running = false;

@@ -23,8 +23,7 @@ struct Cluster : ClusterState {
   Cluster& operator=(const Cluster&) = delete;
 
   CycleContext ContextFor(PodLister& lister, absl::Time now) {
-    return {settings(), ledger, placer, queues(),
-            topology,   lister, now,    queue.borrowers_reserve_from};
+    return {settings(), ledger, placer, queues(), topology, lister, now, queue.ration};
   }
 
   SchedulingQueue queue;

@@ -154,6 +154,12 @@ void GangTracker::CheckStuck(const std::string& key, PodLister& lister, absl::Ti
     return member == nullptr || member->bound();
   });
   const Gang& gang = lister.GangOf(*(*members.begin())->pod);
+  // A member whose victims are leaving will soon have room.
+  const auto awaits_victims = [&](const CachedPod* member) {
+    const QueuedJob* job = member->bound() ? nullptr : cluster.queue.FindJobOf(member->pod->key);
+    return job != nullptr && job->state == JobState::kAwaitingVictims;
+  };
+  if (std::ranges::any_of(members, awaits_victims)) history.partial_since = absl::InfiniteFuture();
   const bool is_stuck = IsStuck(gang, lister, now, cluster, history);
   if (history.partial_since != absl::InfiniteFuture()) due_.insert(key);
   if (!is_stuck) return;

@@ -158,10 +158,18 @@ bool MayStillMove(const v1::Eviction& eviction, const Cluster& cluster) {
 
 void ReleaseKeptPlaces(absl::Time now, Cluster& cluster) {
   SchedulingQueue& queue = cluster.queue;
+  // A Job makes the replacement only once the old pod has gone, and a gang starts only whole.
+  const auto job_of = [](const KeptPlace& kept) -> std::string_view {
+    const Pod& pod = *kept.place.allocation.pod;
+    return pod.batch.gang.empty() ? pod.key : pod.batch.gang;
+  };
+  absl::flat_hash_set<std::string_view> leaving;
+  for (const KeptPlace& kept : queue.kept_places()) {
+    const Pod* moved = FindMoved(kept, cluster.pods);
+    if (moved != nullptr && !IsStuckTerminating(*moved, now)) leaving.insert(job_of(kept));
+  }
   for (size_t i = 0; i < queue.kept_places().size(); ++i) {
-    // A Job makes the replacement only once the old pod has gone.
-    const Pod* moved = FindMoved(queue.kept_places()[i], cluster.pods);
-    if (moved != nullptr && !IsStuckTerminating(*moved, now))
+    if (leaving.contains(job_of(queue.kept_places()[i])))
       queue.kept_place(i).until = now + kReplacementTimeout;
   }
   queue.EraseKeptPlaces([&](const KeptPlace& kept) { return !IsStillWanted(kept, now, cluster); },

@@ -23,7 +23,7 @@ void NoteDeadlines(absl::Time now, Cluster& cluster) {
 
   if (queue.Count(IsQueued) > 0) {
     note(cluster.pods.NextDue(now));
-    if (queue.borrowers_reserve_from > now) note(queue.borrowers_reserve_from);
+    if (queue.ration.from > now) note(queue.ration.from);
   }
   if (!queue.kept_places().empty()) note(now + kSweepPeriod);
   if (queue.Count(JobState::kUnresolvable) > 0) {

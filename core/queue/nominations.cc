@@ -296,7 +296,7 @@ bool Review(const v1::ReviewRequest& request, absl::Time now, Cluster& cluster) 
         std::ranges::all_of(job.nomination.evictions, stands) && IsStillValid(id, now, cluster)) {
       for (v1::PastEviction& past : std::exchange(job.nomination.evictions, {})) {
         SetTimestamp(now, *past.mutable_time());
-        cluster.usage.Edit().CountEviction(past.eviction());
+        cluster.usage.Edit().NoteEviction(past.eviction(), now);
         cluster.evictions.Edit().Add(std::move(past));
       }
       queue.Step(id, JobEvent::kAccepted, now, cluster.ledger);

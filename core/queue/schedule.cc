@@ -87,8 +87,10 @@ class LiveCycle {
     for (ScheduleResult& scheduled : result.scheduled) Commit(std::move(scheduled));
     for (const std::vector<Victim>& victims : result.victims_of_resizes)
       ProposeEvictions("", victims, now_, cluster_, response_);
-    queue_.borrowers_reserve_from =
-        std::max(queue_.borrowers_reserve_from, result.borrowers_reserve_from);
+    // The job for which a ration was kept may have gone.
+    if (std::exchange(queue_.ration, result.ration).oldest_refused < result.ration.oldest_refused &&
+        result.ration.oldest_refused < now_)
+      queue_.next_deadline = std::min(queue_.next_deadline, now_ + kGrantDelay);
     for (auto& [job, starvation] : result.starving) {
       reserved_before_ -= HashOf(starvation.reservation);
       queue_.SetStarvation(*queue_.JobIdOf(job->first().key),

@@ -14,6 +14,7 @@
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "berth/v1/state.pb.h"
+#include "core/batch/cycle_context.h"
 #include "core/batch/job.h"
 #include "core/cache/cache_lister.h"
 #include "core/ledger/ledger.h"
@@ -66,8 +67,7 @@ class SchedulingQueue {
   // When reasons may next get new numbers.
   absl::Time next_rescan = absl::InfinitePast();
   absl::Time next_move_search = absl::InfinitePast();
-  // As in `CycleContext`.
-  absl::Time borrowers_reserve_from = absl::InfinitePast();
+  Ration ration;
 
   size_t Count(JobState state) const { return by_state_[static_cast<size_t>(state)]->size(); }
   size_t Count(absl::FunctionRef<bool(JobState)> is_wanted) const;

@@ -213,6 +213,7 @@ TEST_F(UsageTest, AWaitAnEvictionAndItsLostWorkCountOnce) {
   review.set_proposal_id(news.proposals(0).id());
   for (int i = 0; i < 2; ++i) ASSERT_TRUE(engine->Review(review, now).value().accepted());
   Pass(absl::Seconds(30));
+  EXPECT_EQ(Usage().total().evicted_pods(), 0) << "the eviction may yet fail";
   Delete("borrower");
   for (int i = 0; i < 2; ++i) Bind("owner", "n");
   Save();

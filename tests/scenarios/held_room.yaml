@@ -245,3 +245,45 @@ Only a few starving borrowers get a reservation at once:
   - announce: {}
   - {allocate: {gpu: 1, queue: guest}, node: n3}
   - {allocate: {gpu: 1, queue: guest}, pending: RESERVED_FOR_OTHER CARD_IN_USE}
+
+The ration of reservations goes to the borrower that has waited longest:
+  - nodes: {n1: {plain: 2}, n2: {plain: 2}, n3: {plain: 2}, n4: {plain: 1}}
+  - queues: {a: {deserved: {nvidia.com/gpu: 1}}, b: {deserved: {nvidia.com/gpu: 1}}, c: {deserved: {nvidia.com/gpu: 5}}}
+  - pods:
+      svc: {gpu: 1, queue: a, runs: n4}
+      x: {gpu: 1, queue: c, runs: n1}
+      y: {gpu: 1, queue: c, runs: n2}
+      z: {gpu: 1, queue: c, runs: n3}
+  - pods: {b0: {gpu: 2, queue: b}}
+  - await: b0
+  - announce: {}
+  - wait: 6m
+  - announce: {}
+  - delete: b0
+  - pods: {b1: {gpu: 2, queue: b}}
+  - await: b1
+  - announce: {}
+  - wait: 6m
+  - announce: {}
+  - delete: b1
+  - pods: {b2: {gpu: 2, queue: b}}
+  - await: b2
+  - announce: {}
+  - wait: 6m
+  - announce: {}
+  - delete: b2
+  - pods: {old: {gpu: 2, queue: a, metadata: {creationTimestamp: "1970-01-01T00:18:00Z"}}}
+  - await: old
+  - announce: {}
+  - wait: 11h
+  - pods: {new: {gpu: 2, queue: b, metadata: {creationTimestamp: "1970-01-01T11:18:00Z"}}}
+  - await: old
+  - await: new
+  - announce: {}
+  - wait: 1h
+  - await: old
+  - await: new
+  - announce: {}
+  - wait: 1m
+  - announce: {}
+  - {filter: old, pending: TOO_FEW_SUITABLE_CARDS CARD_IN_USE TOO_FEW_CARDS, reason: room is being held for it}

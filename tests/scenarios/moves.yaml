@@ -298,3 +298,101 @@ A vetoed move does not count against the rate:
   - wait: 1m
   - await: large
   - announce: {large: n1, evicted: web}
+
+A pod does not give way if its replacement would preempt:
+  - nodes: {n1: {plain: 6}}
+  - queues: {a: {deserved: {nvidia.com/gpu: 1}}, b: {deserved: {nvidia.com/gpu: 1}}, idle: {deserved: {nvidia.com/gpu: 4}}}
+  - pods:
+      web: {gpu: 1, queue: a, runs: n1, started: -9h, movable: "true", priority: 5, metadata: {ownerReferences: [{kind: ReplicaSet, uid: rs, controller: true}]}}
+      train*4: {gpu: 1, queue: a, runs: n1, started: -168h}
+      own: {gpu: 1, queue: b, runs: n1}
+      b: {gpu: 1, queue: b}
+  - plan: {evicted: ""}
+  - delete: train*4
+  - pods: {peer*4: {gpu: 1, queue: a, runs: n1, priority: 5}}
+  - plan: {evicted: web}
+
+A pod that says it is not movable is not moved:
+  - nodes: {n1: {plain: 2}, n2: {plain: 2}}
+  - pods:
+      train: {gpu: 1, runs: n1, movable: "false", started: -62m, saves: 1h}
+      db: {gpu: 1, runs: n2}
+      large: {gpu: 2}
+  - await: large
+  - announce: {evicted: ""}
+
+A cooldown holds against a move for its own queue:
+  - nodes: {n1: {plain: 2}, n2: {plain: 2}}
+  - pods:
+      web: {gpu: 1, runs: n1, movable: "true", started: -2h, volcano.sh/cooldown-time: 6h}
+      db: {gpu: 1, runs: n2}
+      large: {gpu: 2}
+  - await: large
+  - announce: {evicted: ""}
+
+A queue that is not reclaimable is not moved for another:
+  - nodes: {n1: {plain: 2}, n2: {plain: 2}}
+  - queues: {a: {reclaimable: false, priority: 100, deserved: {nvidia.com/gpu: 2}}, b: {deserved: {nvidia.com/gpu: 2}}}
+  - pods:
+      web: {gpu: 1, runs: n1, movable: "true", queue: a}
+      db: {gpu: 1, runs: n2, queue: a}
+      large: {gpu: 2, queue: b}
+  - await: large
+  - announce: {evicted: ""}
+
+A moved gang keeps its room until its last member has gone:
+  - nodes: {n1: {plain: 4}, n2: {plain: 4}}
+  - pods:
+      a*2: {gpu: 1, runs: n1, movable: "true", gang: g, size: 2}
+      db: {gpu: 2, runs: n2}
+      large: {gpu: 4}
+  - await: large
+  - announce: {large: n1, evicted: a*2}
+  - review: {}
+  - delete: a0
+  - update: {a1: {metadata: {deletionTimestamp: "1970-01-01T00:10:00Z"}}}
+  - announce: {}
+  - wait: 4m
+  - await: large
+  - announce: {}
+  - wait: 2m
+  - announce: {}
+  - {allocate: {gpu: 1, spec: {nodeSelector: {kubernetes.io/hostname: n2}}}, pending: RESERVED_FOR_OTHER CARD_IN_USE NODE_NOT_SELECTED}
+
+No pod moves while a leaving pod is about to make the room:
+  - nodes: {n1: {plain: 2}, n2: {plain: 2}, n3: {plain: 2}}
+  - pods:
+      done: {gpu: 2, runs: n1, metadata: {deletionTimestamp: "1970-01-01T00:00:05Z"}}
+      web: {gpu: 1, runs: n2, movable: "true"}
+      db: {gpu: 1, runs: n3}
+      large: {gpu: 2}
+  - await: large
+  - announce: {evicted: ""}
+
+A slow leaver causes no second move:
+  - nodes: {n1: {plain: 2}, n2: {plain: 2}, n3: {plain: 2}, n4: {plain: 2}}
+  - pods:
+      web: {gpu: 1, runs: n1, movable: "true", spec: {nodeSelector: {kubernetes.io/hostname: n3}}}
+      api: {gpu: 1, runs: n2, movable: "true", spec: {nodeSelector: {kubernetes.io/hostname: n4}}}
+      db0: {gpu: 1, runs: n3}
+      db1: {gpu: 1, runs: n4}
+      large: {gpu: 2}
+  - await: large
+  - announce: {large: n1, evicted: web}
+  - review: {}
+  - update: {web: {metadata: {deletionTimestamp: "1970-01-01T00:10:00Z"}}}
+  - announce: {}
+  - wait: 301s
+  - announce: {evicted: ""}
+  - wait: 30s
+  - announce: {evicted: ""}
+
+A pod with no controller does not give way:
+  - nodes: {n1: {plain: 6}}
+  - queues: {a: {deserved: {nvidia.com/gpu: 1}}, b: {deserved: {nvidia.com/gpu: 1}}, idle: {deserved: {nvidia.com/gpu: 4}}}
+  - pods:
+      a: {gpu: 1, queue: a, runs: n1, started: -9h2m, saves: 1h, uid: u1}
+      t*4: {gpu: 1, queue: a, runs: n1}
+      own: {gpu: 1, queue: b, runs: n1}
+      b: {gpu: 1, queue: b}
+  - plan: {evicted: ""}

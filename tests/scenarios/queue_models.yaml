@@ -265,3 +265,36 @@ A gang preempts under the caps of two models, if neither holds it alone:
   - nodes: {more: {plain: 8, labels: {nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3}}}
   - pods: {w*4: {gpu: 1, queue: q, gang: w, size: 4, priority: 10}}
   - plan: {placed: w*4, evicted: low*4}
+
+A pod reclaims its model beside a guarantee and a pod of lower priority:
+  - nodes:
+      h: {plain: 8, labels: {nvidia.com/gpu.product: NVIDIA-H100}}
+      l: {plain: 4, labels: {nvidia.com/gpu.product: NVIDIA-L4}}
+  - queues:
+      train: {deserved: {model.berth.dev/H100: 4}}
+      serve: {deserved: {model.berth.dev/L4: 4}}
+      prod: {deserved: {model.berth.dev/H100: 2}, guarantee: {resource: {model.berth.dev/H100: 2}}}
+  - pods:
+      borrowed*6: {gpu: 1, queue: serve, runs: h}
+      own*4: {gpu: 1, queue: serve, runs: l}
+      p: {gpu: 1, queue: train, priority: 10}
+  - plan: {p: h, evicted: borrowed*1}
+  - pods: {logs: {cpu: 1, queue: train, runs: l}}
+  - plan: {p: h, evicted: borrowed*1}
+
+A pod reclaims from a sibling under a cap on its model, beside a pod of lower priority:
+  - nodes:
+      h: {plain: 8, labels: {nvidia.com/gpu.product: NVIDIA-H100}}
+      l: {plain: 4, labels: {nvidia.com/gpu.product: NVIDIA-L4}}
+  - queues:
+      dept: {deserved: {model.berth.dev/H100: 8}, capability: {model.berth.dev/H100: 8}}
+      train: {parent: dept, deserved: {model.berth.dev/H100: 4}}
+      tune: {parent: dept, deserved: {model.berth.dev/H100: 4}}
+      serve: {deserved: {model.berth.dev/L4: 4}}
+  - pods:
+      borrowed*8: {gpu: 1, queue: tune, runs: h}
+      own*4: {gpu: 1, queue: serve, runs: l}
+      p: {gpu: 1, queue: train, priority: 10}
+  - plan: {p: h, evicted: borrowed*1}
+  - pods: {logs: {cpu: 1, queue: train, runs: l}}
+  - plan: {p: h, evicted: borrowed*1}

@@ -410,3 +410,27 @@ A leader takes a rack whose taints its workers tolerate:
     creates: x
     berth.dev/workload-tolerations: "nvidia.com/gpu:NoSchedule,team=b:"
   - plan: {x: cpu-b}
+
+A rack gang is not released while its victim leaves:
+  - nodes: {a0: *a, a1: *a, a2: *a}
+  - pods: {low: {gpu: 8, runs: a2}, w*2: &above {gpu: 8, gang: w, size: 2, priority: 5, kueue.x-k8s.io/podset-required-topology: rack}}
+  - await: w*2
+  - announce: {w0: a0, w1: a1}
+  - review: {}
+  - announce: {}
+  - start: w*2
+  - wait: 1h
+  - announce: {evicted: ""}
+  - delete: w1
+  - apply: {deletedNodes: [a1]}
+  - pods: {again: *above}
+  - await: again
+  - announce: {again: a2, evicted: low}
+  - review: {}
+  - update: {low: {metadata: {deletionTimestamp: "1970-01-01T01:10:00Z"}}}
+  - wait: 10s
+  - announce: {evicted: ""}
+  - wait: 2m
+  - announce: {evicted: ""}
+  - wait: 3m
+  - announce: {evicted: ""}

@@ -126,21 +126,25 @@ void LowerTo(const RoleCounts& limits, Counts& by_role) {
 
 // The pods that are created only once a set's first pods have nodes.
 struct Followers {
-  void Add(int32_t count, int32_t whole_cards) {
+  void Add(const PodSetSpec& set, int32_t count, int32_t whole_cards) {
     if (count == 0 || whole_cards == 0) return;
     pods += count;
+    priority_class = set.pod.spec().priority_class_name();
     cards = std::max(cards, whole_cards);
   }
 
   // Each of the first pods answers for its part.
-  void Annotate(int64_t first_pods, StringMap& annotations) const {
+  void Annotate(const PodSetSpec& own, int64_t first_pods, StringMap& annotations) const {
     if (pods == 0 || first_pods == 0) return;
     const int64_t each = std::min<int64_t>((pods + first_pods - 1) / first_pods, kMaxGangSize);
     annotations[kWorkloadFollowers] = absl::StrCat(each, "x", cards);
+    if (priority_class != own.pod.spec().priority_class_name())
+      absl::StrAppend(&annotations[kWorkloadFollowers], "@", priority_class);
   }
 
   int64_t pods = 0;
   int32_t cards = 0;
+  std::string_view priority_class;
 };
 
 }  // namespace
@@ -257,13 +261,13 @@ StringMap WorkloadGang::AnnotationsOf(size_t set, std::string_view number, bool 
     const int32_t now = IsLater(other) && i != set ? 0 : std::min(needed, other.at_first);
     if (now > 0) by_role[other.role] += now;
     if ((i == set || IsLater(other)) && JoinsDomainOf(other, own))
-      followers.Add(needed - now, part.whole_cards);
+      followers.Add(other, needed - now, part.whole_cards);
     has_first_cards |= now > 0 && part.has_cards;
     if (now < needed && !part.devices.empty()) later.push_back(&part);
     AddDevices(part.devices, needed, devices);
   }
   StringMap annotations;
-  followers.Annotate(by_role[own.role], annotations);
+  followers.Annotate(own, by_role[own.role], annotations);
   AnnotatePlaces(later, annotations);
   if (only) LowerTo(*only, by_role);
   // Overdue pods without cards take none from others, and the later ones may make an autoscaler add

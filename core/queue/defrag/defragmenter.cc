@@ -89,6 +89,17 @@ class Defragmenter {
            kMostCardsMoved * std::max(cards_in(relocation.starts), 1.0);
   }
 
+  bool StartsOnceLeaversGo(StartGoal& goal, PodLister& lister) {
+    const std::vector<const CachedPod*> leavers = cluster_.pods.List([&](const CachedPod& cached) {
+      return cached.bound() && lister.IsLeaving(*cached.pod) &&
+             !IsStuckTerminating(*cached.pod, now_);
+    });
+    Transaction transaction(cluster_.ledger);
+    for (const CachedPod* cached : leavers)
+      transaction.Remove(cached->assigned->node, *cached->assigned->pod);
+    return !leavers.empty() && !goal.FindRefusal();
+  }
+
   // With `Consent::kLater`, `moved` and `places` have only the pods that may move now, and
   // `later` counts the rest of `all`.
   struct Moves {
@@ -106,9 +117,12 @@ class Defragmenter {
     std::vector<Member> members;
     members.reserve(pods.size());
     for (const Pod* pod : pods) members.push_back(queue_.pod(pod->key).AsMember());
-    std::optional<Relocation> all = StartGoal(std::move(members), planner).MakeGuess().relocation;
+    StartGoal goal(std::move(members), planner);
+    std::optional<Relocation> all = goal.MakeGuess().relocation;
     work_ += planner.work();
-    if (!all || all->moved.empty() || IsOutOfProportion(*all)) return std::nullopt;
+    if (!all || all->moved.empty() || IsOutOfProportion(*all) ||
+        StartsOnceLeaversGo(goal, planner.lister()))
+      return std::nullopt;
     return consent == Consent::kNow ? Moves{*std::move(all)} : KeepReady(*std::move(all), planner);
   }
 

@@ -47,6 +47,15 @@ bool CanLeave(const Pod& pod, NodeId own, const Ledger& ledger) {
   return false;
 }
 
+// A queue that is not reclaimable loses no pod for one outside it.
+bool QueuesAllow(const Pod& pod, const Pod& beneficiary, const Queues& queues) {
+  const QueueId other = queues.Find(beneficiary.batch.queue).value_or(kRoot);
+  QueueId queue = queues.Find(pod.batch.queue).value_or(kRoot);
+  while (!queues.IsWithin(other, queue) && queues[queue].spec.reclaimable)
+    queue = queues[queue].parent;
+  return queues.IsWithin(other, queue);
+}
+
 int32_t PriorityAbove(const Pod* beneficiary) {
   return beneficiary == nullptr ? kTopPriority
                                 : std::min(beneficiary->batch.priority, kTopPriority - 1) + 1;
@@ -74,8 +83,12 @@ MovePlanner::MovePlanner(Cluster& cluster, const Pod* beneficiary, absl::Time no
       lister_(cluster,
               consent == Consent::kNotNeeded ? CacheLister::Keys() : cluster.queue.victims()),
       context_(cluster.ContextFor(lister_, now)),
+      beneficiary_(beneficiary),
       mover_(MoverFor(beneficiary)),
-      preemptor_{.pod = &mover_, .priority = PriorityAbove(beneficiary), .by_priority = true},
+      preemptor_{.pod = &mover_,
+                 .priority = PriorityAbove(beneficiary),
+                 .by_priority = true,
+                 .only_moves = true},
       departures_(cluster.ledger),
       shares_(context_.queues, cluster.ledger.queues(),
               std::vector(context_.queues.all().size(), context_.queues.None())),
@@ -92,10 +105,10 @@ MovePlanner::MovePlanner(Cluster& cluster, const Pod* beneficiary, absl::Time no
 bool MovePlanner::Consents(const Pod& pod) {
   const Disruption& disruption = pod.batch.disruption;
   if (consent_ == Consent::kNotNeeded) return !disruption.is_pinned;
-  // A manifest that was never applied has no uid, and is assumed to have a controller.
   return (consent_ == Consent::kNow ? disruption.MayMoveAt(context_.now)
                                     : disruption.MayMoveSoonAfter(context_.now)) &&
-         (pod.uid.empty() || !disruption.controller_uid.empty()) && !lister_.IsLeaving(pod);
+         HasController(pod) && !lister_.IsLeaving(pod) &&
+         QueuesAllow(pod, *beneficiary_, context_.queues);
 }
 
 const std::shared_ptr<const Pod>& MovePlanner::SuccessorTo(const Pod& pod) {

@@ -91,6 +91,7 @@ class MovePlanner {
   const Consent consent_;
   CacheLister lister_;
   const CycleContext context_;
+  const Pod* const beneficiary_;
   const Pod mover_;
   const Preemptor preemptor_;
   Transaction departures_;
