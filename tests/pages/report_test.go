@@ -112,3 +112,29 @@ func reportWithoutTimes(t *testing.T, b *browser.Browser) {
 	assert.Equal(t, []string{"spread", "binpack"}, b.Texts("tbody th"))
 	b.AwaitText("section", "lacks creation_time")
 }
+
+// In the first 50 minutes `busy` borrows the other queue's node, so only alone does its second job wait.
+func reportOfJobs(t *testing.T, b *browser.Browser) {
+	jobs := "name,queue,submit_time,duration,pods,num_gpu\na,busy,0,3000,1,8\nb,busy,0,3000,1,8\nc,<b class=injected>,10800,60,1,1\n"
+	report := filepath.Join(t.TempDir(), "report.html")
+	output, err := exec.CommandContext(t.Context(), "berth", "simulate", "--report", report, "--jobs", writeFile(t, hostile+".csv", jobs),
+		"--queues", writeFile(t, "queues.csv", "queue,nodes\nbusy,1\n<b class=injected>,1\n")).CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	b.Open("file://"+report, wide)
+	b.SaveScreenshot("report-jobs")
+
+	titles, figures := b.Texts("thead th")[1:], b.Texts("tbody tr:first-child td")
+	for title, want := range map[string]string{
+		"Jobs": "2", "Mean delay": "0.0\u00a0min", "Mean delay alone": "25.0\u00a0min", "Delay of 8+ GPUs alone": "25.0\u00a0min",
+	} {
+		assert.Equal(t, want, figures[slices.Index(titles, title)], title)
+	}
+	assert.Contains(t, b.Texts("[aria-label='Mean delay'] title"), "alone: 25 min")
+	labels := b.Texts("[aria-label='GPU allocated'] text")
+	assert.Subset(t, labels, []string{"100%", "1 h", "2 h"})
+	assert.NotContains(t, labels, "120%")
+	b.AwaitText("header", hostile)
+	b.AwaitText("tbody", "<b class=injected>")
+	assert.Empty(t, b.Texts(".injected, script, link, [src], [href]"))
+	assertFitsANarrowWindow(t, b)
+}

@@ -103,7 +103,9 @@ std::vector<double> AxisTicks(double low, double high) {
   }
   const double first = std::floor(low / step);
   std::vector<double> ticks;
-  while (ticks.empty() || ticks.back() < high) ticks.push_back((first + ticks.size()) * step);
+  // A sum of fractions may be a hair over 100%, which deserves no tick of its own.
+  const double last = high - step * 1e-6;
+  while (ticks.empty() || ticks.back() < last) ticks.push_back((first + ticks.size()) * step);
   return ticks;
 }
 

@@ -15,6 +15,7 @@ TEST(AxisTicks, AreRoundAndCoverTheValues) {
   EXPECT_THAT(AxisTicks(0, 100), ElementsAre(0, 20, 40, 60, 80, 100));
   EXPECT_THAT(AxisTicks(78.2, 95.9), ElementsAre(75, 80, 85, 90, 95, 100));
   EXPECT_THAT(AxisTicks(0, 3288), ElementsAre(0, 500, 1000, 1500, 2000, 2500, 3000, 3500));
+  EXPECT_EQ(AxisTicks(0, 100 + 1e-11).back(), 100);
   EXPECT_EQ(AxisTicks(0, 0).back(), 1);
 }
 
