@@ -9,7 +9,6 @@
 #include "cli/commands.h"
 #include "cli/connection.h"
 #include "cli/output.h"
-#include "cli/snapshot_membership.h"
 #include "google/protobuf/struct.pb.h"
 #include "web/dashboard/dashboard.h"
 
@@ -53,9 +52,8 @@ class DashboardCommand final : public Command {
       if (absl::Status status = connection->FollowLeader(); !status.ok()) return status;
       return ClusterReader::Source{connection->name(), connection->shared_client()};
     };
-    const auto reader = ClusterReader::Start({.find_source = find_source,
-                                              .read_membership = ReadMembership,
-                                              .can_change = !connection->is_local()});
+    const auto reader =
+        ClusterReader::Start({.find_source = find_source, .can_change = !connection->is_local()});
     if (!reader.ok()) return reader.status();
     const auto server = ServeDashboard(listen_address_, **reader);
     if (!server.ok()) return server.status();

@@ -286,6 +286,8 @@ absl::StatusOr<v1::InventoryResponse> Client::Inventory(const v1::InventoryReque
     for (v1::NodeInventory& node : *page->mutable_nodes()) *whole.add_nodes() = std::move(node);
     whole.mutable_quotas()->MergeFrom(page->quotas());
     whole.mutable_problems()->MergeFrom(page->problems());
+    whole.mutable_hyper_nodes()->MergeFrom(page->hyper_nodes());
+    if (page->has_job()) *whole.mutable_job() = page->job();
     next.set_page_token(page->next_page_token());
   } while (!next.page_token().empty());
   return whole;

@@ -15,8 +15,10 @@
 #include "absl/strings/str_join.h"
 #include "berth/v1/config.pb.h"
 #include "berth/v1/state.pb.h"
+#include "core/batch/topology.h"
 #include "core/cache/describe.h"
 #include "core/cache/pod_table.h"
+#include "core/job_inventory.h"
 #include "core/ledger/node_info.h"
 #include "core/ledger/quota_usage.h"
 #include "core/model/device.h"
@@ -69,6 +71,7 @@ void DescribeResident(const Resident& resident, const DeviceKind& kind, bool bri
   out.set_bound(pod.bound);
   out.set_reserved(resident.occupant().is_reservation());
   out.set_queue(resident.occupant().queue());
+  out.set_gang(pod.batch.gang);
   out.set_container_index(resident.container);
   if (brief) return;
   out.mutable_labels()->insert(pod.meta.labels.begin(), pod.meta.labels.end());
@@ -166,7 +169,6 @@ void DescribePools(const NodeInfo& info, const ClaimIndex& index, v1::NodeInvent
 
 void DescribeNode(const NodeInfo& info, const ClusterState& cluster, bool brief,
                   v1::NodeInventory& out) {
-  out.set_name(info.name());
   out.set_cordoned(info.node().cordoned);
   DescribeResources(info, out);
   ForEachCard(info.node().devices, [&](int first, absl::Span<const Device> card) {
@@ -206,6 +208,32 @@ void DescribeQuotas(const ClusterState& cluster, v1::InventoryResponse& out) {
   }
 }
 
+void DescribeHyperNodes(const ClusterState& cluster, v1::InventoryResponse& out) {
+  const auto& all = cluster.hyper_nodes->by_name;
+  int32_t lowest = std::numeric_limits<int32_t>::max();
+  for (const auto& [name, hyper_node] : all) lowest = std::min(lowest, hyper_node.tier);
+  Topology topology(cluster.ledger, cluster.hyper_nodes);
+  for (const auto& [name, hyper_node] : all) {
+    if (hyper_node.tier != lowest) continue;
+    v1::HyperNodeInventory& described = *out.add_hyper_nodes();
+    described.set_name(name);
+    for (const NodeId node : topology.NodesUnder(name))
+      described.add_nodes(cluster.ledger.info(node).name());
+  }
+}
+
+// What only the first page has.
+void DescribeCluster(const v1::InventoryRequest& request, const ClusterState& cluster,
+                     v1::InventoryResponse& out) {
+  if (request.only_topology()) {
+    DescribeHyperNodes(cluster, out);
+    return;
+  }
+  DescribeQuotas(cluster, out);
+  if (!request.nodes().empty()) return;
+  for (const v1::Problem& problem : DeviceProblems(cluster)) out.add_problems(problem.message());
+}
+
 }  // namespace
 
 v1::InventoryResponse ListInventory(const v1::InventoryRequest& request,
@@ -217,11 +245,11 @@ v1::InventoryResponse ListInventory(const v1::InventoryRequest& request,
       request.page_size() == 0 ? kDefaultPageSize : std::min(request.page_size(), kMaxPageSize);
   v1::InventoryResponse response;
   response.set_ready(cluster.ready);
-  if (request.page_token().empty()) DescribeQuotas(cluster, response);
-  if (request.page_token().empty() && wanted.empty()) {
-    for (const v1::Problem& problem : DeviceProblems(cluster))
-      response.add_problems(problem.message());
+  if (!request.job().empty()) {
+    *response.mutable_job() = DescribeJob(request.job(), cluster);
+    return response;
   }
+  if (request.page_token().empty()) DescribeCluster(request, cluster, response);
   for (auto next = ids.lower_bound(request.page_token()); next != ids.end(); ++next) {
     const NodeInfo& info = cluster.ledger.info(next->second);
     if (!info.present() || (!wanted.empty() && !wanted.contains(info.name()))) continue;
@@ -229,7 +257,13 @@ v1::InventoryResponse ListInventory(const v1::InventoryRequest& request,
       response.set_next_page_token(info.name());
       break;
     }
-    DescribeNode(info, cluster, request.brief(), *response.add_nodes());
+    v1::NodeInventory& node = *response.add_nodes();
+    node.set_name(info.name());
+    if (request.only_topology()) {
+      for (const auto& [key, value] : info.node().labels) (*node.mutable_labels())[key] = value;
+    } else {
+      DescribeNode(info, cluster, request.brief(), node);
+    }
   }
   return response;
 }

@@ -34,11 +34,15 @@ int PlaceForOneTurn(const Client& client) {
   return placements;
 }
 
-// Unlike the page, it asks for the whole view even when it has it already.
+// Unlike the page, it asks for the whole view even when it has it already. A map that is grouped
+// costs the most.
 void KeepPageOpen(ClusterReader& reader, const absl::Notification& closed) {
   do {
-    ABSL_CHECK_EQ(AnswerDashboard({.host = "localhost", .path = "/api/view"}, reader).status,
-                  HttpResponse::kOk);
+    for (const char* path : {"/api/view", "/api/usage"}) {
+      const HttpRequest request = {
+          .host = "localhost", .path = path, .parameters = {{"group", "rack"}, {"days", "30"}}};
+      ABSL_CHECK_EQ(AnswerDashboard(request, reader).status, HttpResponse::kOk);
+    }
   } while (!closed.WaitForNotificationWithTimeout(kPageAsksEvery));
 }
 

@@ -46,6 +46,11 @@ class Topology {
   // Names a domain of `constraint`, as in "rack=r1" or "HyperNode s0". `nodes` is all or part of
   // it, and is not empty.
   std::string NameOf(const TopologyConstraint& constraint, const Domain& nodes);
+  // The nodes under a HyperNode, which must exist. It lasts as the domains above do.
+  const Domain& NodesUnder(const std::string& hyper_node) {
+    Refresh();
+    return DomainOf(hyper_node);
+  }
 
  private:
   void Refresh();

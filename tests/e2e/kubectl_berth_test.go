@@ -76,6 +76,17 @@ func TestKubectlBerthReadsTheLeaderAndFollowsIt(t *testing.T) {
 		})
 	}
 	awaitView(leader, "before")
+	for path, want := range map[string]string{
+		"api/view?group=rack":                `"nodeLabels":\["`,
+		"api/pod?name=" + s.name + "/before": `"placed":1,`,
+		"api/usage?days=2":                   `"heldCardHours":\[`,
+	} {
+		s.eventually(func(c *assert.CollectT) {
+			answer, err := cluster.Get(t.Context(), url+path)
+			require.NoError(c, err)
+			assert.Regexp(c, want, answer)
+		})
+	}
 
 	// The old leader's engine lives on, so only the Lease shows that it is the wrong one to ask.
 	leader.Shim.Kill()

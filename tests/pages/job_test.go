@@ -14,7 +14,10 @@ const pastEvictions = `{"apiVersion": "berth.dev/v1", "kind": "Snapshot", "heade
 func pageOfAJob(t *testing.T, b *browser.Browser) {
 	const members, diagnosis = "[data-key=members] td", "[data-key=diagnosis]"
 	f := smallFleet()
+	launcher := f.addPod("research", "launcher", 0, 0)
+	(*f)[len(*f)-1]["spec"] = object{"nodeName": "only", "containers": []object{{"name": "main"}}}
 	for _, member := range []object{
+		launcher,
 		f.addResident("research", "w-0", 3, 16000), f.addResident("research", "w-1", 4, 16000), f.addPod("research", "w-2", 4, 16000),
 	} {
 		member["annotations"].(object)["berth.dev/gang"] = "train"
@@ -24,7 +27,7 @@ func pageOfAJob(t *testing.T, b *browser.Browser) {
 	b.Open(url, wide)
 	b.AwaitText("#pending", "research/w-2")
 	b.Click("#pending a")
-	b.AwaitTexts(members, "research/w-2", "none yet", "research/w-0", "only", "research/w-1", "only")
+	b.AwaitTexts(members, "research/w-2", "none yet", "research/launcher", "only", "research/w-0", "only", "research/w-1", "only")
 	b.AwaitTexts("#detail-name", "research/train")
 	b.AwaitText(diagnosis, "research/w-2 · pending")
 	b.AwaitText("[data-key='near misses']", "research/")
@@ -39,9 +42,12 @@ func pageOfAJob(t *testing.T, b *browser.Browser) {
 	b.AwaitText(diagnosis, "research/whole · bound")
 
 	b.Open(url+"?job=research/train", narrow)
-	b.AwaitText("#detail", "2 placed · 1 pending")
+	b.AwaitText("#detail", "3 placed · 1 pending")
 	b.SetDark(true)
 	b.SaveScreenshot("dashboard-job-narrow")
 	b.Open(url+"?job=research/absent", wide)
 	b.AwaitText("#detail", "gang research/absent has no pods")
+
+	b.Open(url+"?search=research/train", wide)
+	b.AwaitTexts("#card-count", "2 of 8")
 }

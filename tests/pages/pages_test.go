@@ -37,6 +37,8 @@ var inABrowser = map[string]func(*testing.T, *browser.Browser){
 	"a node is readable on a phone":                 nodeOnAPhone,
 	"the map is grouped by rack or label":           groupedMap,
 	"a job has a page":                              pageOfAJob,
+	"usage is plotted by day and queue":             plotsOfUsage,
+	"the report of jobs compares sharing":           reportOfJobs,
 	"the report plots every policy":                 reportOfEveryPolicy,
 	"the report says why it has no waiting times":   reportWithoutTimes,
 	"the report is true to an overloaded cluster":   reportOfAnOverload,

@@ -122,14 +122,19 @@ func TestTheDashboardSpeaksTLS(t *testing.T) {
 		return cmd
 	}
 	_, url := program.Dashboard(t, dashboardAs(ca.issue("dashboard")))
-	// Racks come from a snapshot, which is a call of its own.
-	require.EventuallyWithT(t, func(c *assert.CollectT) {
-		view, err := cluster.Get(t.Context(), url+"api/view?group=rack")
-		require.NoError(c, err)
-		for _, text := range []string{"GPU-0", `"error":""`, `"awaitsMembership":false`} {
-			assert.Contains(c, view, text)
-		}
-	}, program.Patience, program.PollInterval)
+	// The racks and the usage are read by calls of their own.
+	for path, texts := range map[string][]string{
+		"api/view?group=rack": {"GPU-0", `"error":""`, `"awaitsMembership":false`},
+		"api/usage?days=7":    {`"error":""`, `"isAwaited":false`},
+	} {
+		require.EventuallyWithT(t, func(c *assert.CollectT) {
+			view, err := cluster.Get(t.Context(), url+path)
+			require.NoError(c, err)
+			for _, text := range texts {
+				assert.Contains(c, view, text)
+			}
+		}, program.Patience, program.PollInterval)
+	}
 
 	stranger := dashboardAs(newAuthority(t).issue("dashboard"))
 	stranger.Args = append(stranger.Args, "--listen=127.0.0.1:0")

@@ -19,6 +19,7 @@ extern const std::string_view kMapJs;
 extern const std::string_view kNodesJs;
 extern const std::string_view kPanelsJs;
 extern const std::string_view kQueuesJs;
+extern const std::string_view kUsageJs;
 extern const std::string_view kWordsJs;
 
 }  // namespace berth

@@ -6,6 +6,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
+#include "web/dashboard/usage_view.h"
 
 namespace berth {
 namespace {
@@ -13,6 +14,7 @@ namespace {
 // The pause is capped, as a read that takes seconds has spent them on the network.
 constexpr Pace kCopyPace = {25, absl::Seconds(2), absl::Seconds(30)};
 constexpr Pace kMembershipPace = {100, absl::Seconds(2), absl::Minutes(10)};
+constexpr Pace kUsagePace = {500, absl::Seconds(10), absl::Minutes(10)};
 constexpr Pace kPingPace = {0, absl::Seconds(1), absl::Seconds(1)};
 constexpr Pace kOnce = {0, absl::InfiniteDuration(), absl::InfiniteDuration()};
 
@@ -33,6 +35,7 @@ ClusterReader::ClusterReader(Options options)
       copy_(options_.can_change ? kCopyPace : kOnce, [this] { return ReadCopy(); }),
       membership_(options_.can_change ? kMembershipPace : kOnce,
                   [this] { return ReadMembership(); }),
+      usage_(options_.can_change ? kUsagePace : kOnce, [this] { return ReadUsage(); }),
       ping_(kPingPace, [this] { return Ping(); }) {}
 
 Poller<ClusterReader::Copy>::Reading ClusterReader::Latest() {
@@ -46,6 +49,14 @@ absl::StatusOr<v1::NodeInventory> ClusterReader::ReadNode(const std::string& nam
   if (!found.ok()) return found.status();
   if (found->nodes().empty()) return absl::NotFoundError(absl::StrCat("node ", name, " is gone"));
   return std::move(*found->mutable_nodes(0));
+}
+
+absl::StatusOr<v1::JobInventory> ClusterReader::ReadJob(const std::string& name) {
+  v1::InventoryRequest request;
+  request.set_job(name);
+  absl::StatusOr<v1::InventoryResponse> found = client()->Inventory(request, kNodeTimeout);
+  if (!found.ok()) return found.status();
+  return std::move(*found->mutable_job());
 }
 
 absl::StatusOr<v1::ExplainResponse> ClusterReader::Explain(const v1::PodRef& pod) {
@@ -84,9 +95,27 @@ absl::StatusOr<ClusterReader::Copy> ClusterReader::ReadCopy() const {
 }
 
 absl::StatusOr<Membership> ClusterReader::ReadMembership() {
-  const absl::StatusOr<v1::SnapshotFile> snapshot = client()->SnapshotFile();
-  if (!snapshot.ok()) return snapshot.status();
-  return options_.read_membership(*snapshot);
+  v1::InventoryRequest request;
+  request.set_only_topology(true);
+  const absl::StatusOr<v1::InventoryResponse> topology = client()->Inventory(request, kTimeout);
+  if (!topology.ok()) return topology.status();
+  Membership membership;
+  for (const v1::NodeInventory& node : topology->nodes()) {
+    for (const auto& [key, value] : node.labels()) membership.node_labels[key][node.name()] = value;
+  }
+  for (const v1::HyperNodeInventory& hyper_node : topology->hyper_nodes()) {
+    for (const std::string& node : hyper_node.nodes())
+      membership.hyper_nodes[node] = hyper_node.name();
+  }
+  return membership;
+}
+
+absl::StatusOr<v1::UsageResponse> ClusterReader::ReadUsage() {
+  v1::UsageRequest request;
+  request.set_since(absl::StrCat(kMostUsageDays - 1, "d"));
+  request.add_by("day");
+  request.add_by("queue");
+  return client()->Usage(request, kTimeout);
 }
 
 }  // namespace berth

@@ -26,8 +26,6 @@ class ClusterReader {
   struct Options {
     // Called before each read, and never from two threads at once.
     std::function<absl::StatusOr<Source>()> find_source;
-    // The caller's, as it takes the engine's rules.
-    std::function<absl::StatusOr<Membership>(const v1::SnapshotFile&)> read_membership;
     // False for files, which are read only once.
     bool can_change = true;
   };
@@ -41,12 +39,15 @@ class ClusterReader {
   // Fails if the first read does.
   static absl::StatusOr<std::unique_ptr<ClusterReader>> Start(Options options);
 
-  // Neither waits for the engine. The first always has a value, and the second has none at first.
+  // None waits for the engine. The first always has a value, and the others have none at first.
   Poller<Copy>::Reading Latest();
   Poller<Membership>::Reading LatestMembership() { return membership_.Latest(); }
+  // The whole history, by day and queue.
+  Poller<v1::UsageResponse>::Reading LatestUsage() { return usage_.Latest(); }
 
-  // Asks the engine, as the copy has no labels or annotations.
+  // These ask the engine, as the copy has no labels or annotations, and no pods without cards.
   absl::StatusOr<v1::NodeInventory> ReadNode(const std::string& name);
+  absl::StatusOr<v1::JobInventory> ReadJob(const std::string& name);
   absl::StatusOr<v1::ExplainResponse> Explain(const v1::PodRef& pod);
 
  private:
@@ -57,10 +58,12 @@ class ClusterReader {
   absl::StatusOr<v1::InventoryResponse> Ping();
   absl::StatusOr<Copy> ReadCopy() const;
   absl::StatusOr<Membership> ReadMembership();
+  absl::StatusOr<v1::UsageResponse> ReadUsage();
 
   const Options options_;
   Poller<Copy> copy_;
   Poller<Membership> membership_;
+  Poller<v1::UsageResponse> usage_;
   // Notices a hung engine long before a read of the copy times out.
   Poller<v1::InventoryResponse> ping_;
 };

@@ -13,6 +13,8 @@
 #include "web/dashboard/assets.h"
 #include "web/dashboard/cells.h"
 #include "web/dashboard/job_view.h"
+#include "web/dashboard/queue_tree.h"
+#include "web/dashboard/usage_view.h"
 #include "web/dashboard/view.h"
 #include "web/theme.h"
 
@@ -42,7 +44,7 @@ std::optional<HttpResponse> FindFile(const std::string& path) {
       {"/dom.js", kDomJs},         {"/main.js", kMainJs},     {"/map.js", kMapJs},
       {"/nodes.js", kNodesJs},     {"/panels.js", kPanelsJs}, {"/words.js", kWordsJs},
       {"/address.js", kAddressJs}, {"/ask.js", kAskJs},       {"/detail.js", kDetailJs},
-      {"/job.js", kJobJs},         {"/queues.js", kQueuesJs}};
+      {"/job.js", kJobJs},         {"/queues.js", kQueuesJs}, {"/usage.js", kUsageJs}};
   const auto file = files.find(path);
   if (file == files.end()) return std::nullopt;
   std::string_view type = "html";
@@ -68,7 +70,7 @@ HttpResponse JsonOrFailure(const auto& answer) {
   return answer.ok() ? Json(*answer) : Failure(answer.status());
 }
 
-int PageNumber(const std::string& text) {
+int NumberIn(const std::string& text) {
   int number = 0;
   return absl::SimpleAtoi(text, &number) ? number : 1;
 }
@@ -76,8 +78,8 @@ int PageNumber(const std::string& text) {
 v1::DashboardView ViewFor(const HttpRequest& request, ClusterReader& reader) {
   const ViewRequest wanted = {.search = request.Parameter("search"),
                               .group = request.Parameter("group"),
-                              .node_page = PageNumber(request.Parameter("page")),
-                              .pending_page = PageNumber(request.Parameter("pending"))};
+                              .node_page = NumberIn(request.Parameter("page")),
+                              .pending_page = NumberIn(request.Parameter("pending"))};
   Poller<ClusterReader::Copy>::Reading reading = reader.Latest();
   Poller<Membership>::Reading membership;
   if (!wanted.group.empty()) membership = reader.LatestMembership();
@@ -95,6 +97,19 @@ v1::DashboardView ViewFor(const HttpRequest& request, ClusterReader& reader) {
   }
   reading.status.Update(membership.status);
   view.set_error(reading.status.message());
+  return view;
+}
+
+v1::UsageView ViewUsage(const HttpRequest& request, ClusterReader& reader) {
+  const Poller<v1::UsageResponse>::Reading usage = reader.LatestUsage();
+  v1::UsageView view;
+  if (usage.value) {
+    const Poller<ClusterReader::Copy>::Reading copy = reader.Latest();
+    view = MakeUsageView(*usage.value, QueueTree(copy.value->overview), request.Parameter("search"),
+                         NumberIn(request.Parameter("days")));
+  }
+  view.set_is_awaited(!usage.value && usage.status.ok());
+  view.set_error(usage.status.message());
   return view;
 }
 
@@ -116,6 +131,7 @@ HttpResponse AnswerDashboard(const HttpRequest& request, ClusterReader& reader) 
   }
   const std::string name = request.Parameter("name");
   if (request.path == "/api/view") return Json(ViewFor(request, reader));
+  if (request.path == "/api/usage") return Json(ViewUsage(request, reader));
   if (request.path == "/api/node") return JsonOrFailure(ViewNode(name, reader));
   if (request.path == "/api/job") return JsonOrFailure(ViewGang(name, reader));
   if (request.path == "/api/pod") return JsonOrFailure(ViewJobOf(name, reader));

@@ -2,16 +2,14 @@
 #define BERTH_WEB_DASHBOARD_MEMBERSHIP_H_
 
 #include <string>
-#include <vector>
 
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
-#include "berth/v1/dashboard.pb.h"
-#include "berth/v1/snapshot.pb.h"
 
 namespace berth {
 
-// Which nodes and pods belong together. Only a snapshot tells, so it is read apart from the rest.
+// Which nodes belong together. A node may have a hundred labels, so this is read apart from the
+// rest, and only for a map that is grouped.
 struct Membership {
   using ByNode = absl::flat_hash_map<std::string, std::string>;
 
@@ -19,10 +17,6 @@ struct Membership {
   absl::btree_map<std::string, ByNode> node_labels;
   // The HyperNodes of the lowest tier.
   ByNode hyper_nodes;
-  // By "namespace/name".
-  absl::flat_hash_map<std::string, std::vector<v1::JobView::Member>> gangs;
-  // Oldest first.
-  std::vector<v1::PastEviction> evictions;
 };
 
 }  // namespace berth

@@ -9,11 +9,11 @@
 #include "absl/base/no_destructor.h"
 #include "absl/container/btree_map.h"
 #include "absl/container/btree_set.h"
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "web/dashboard/cells.h"
 #include "web/dashboard/pod_name.h"
+#include "web/dashboard/queue_tree.h"
 #include "web/dashboard/search.h"
 
 namespace berth {
@@ -77,8 +77,8 @@ class ViewBuilder {
       : overview_(overview),
         request_(request),
         search_(request.search, AllStates()),
-        groups_(membership == nullptr ? nullptr : FindGroups(*membership, request.group)) {
-    for (const v1::QueueUse& queue : overview.queues()) parents_[queue.name()] = queue.parent();
+        groups_(membership == nullptr ? nullptr : FindGroups(*membership, request.group)),
+        queues_(overview) {
     if (membership != nullptr) OfferLabels(*membership, view_);
   }
 
@@ -93,21 +93,13 @@ class ViewBuilder {
  private:
   using Names = std::vector<std::string_view>;
 
-  void AddWithAncestors(std::string_view queue, Names& names) const {
-    while (!queue.empty()) {
-      names.push_back(queue);
-      const auto parent = parents_.find(queue);
-      queue = parent == parents_.end() ? "" : parent->second;
-    }
-  }
-
   void ListQueues() {
     view_.mutable_overview()->clear_queues();
     // A queue has no state, so it may be named like one.
     const Search search(request_.search);
     const auto list = [&](const v1::QueueUse& queue) {
       Names names;
-      AddWithAncestors(queue.name(), names);
+      queues_.AddWithAncestors(queue.name(), names);
       if (search.Finds(names)) *view_.mutable_overview()->add_queues() = queue;
     };
     for (const v1::QueueUse& queue : overview_.queues()) list(queue);
@@ -119,7 +111,7 @@ class ViewBuilder {
     for (const v1::PendingPod& pod : overview_.pending_pods()) {
       const std::string name = PodName(pod.pod());
       Names names = {name, pod.gang()};
-      AddWithAncestors(pod.queue(), names);
+      queues_.AddWithAncestors(pod.queue(), names);
       if (search_.Finds(names, {pod.reason()})) found.push_back(&pod);
     }
     const v1::ListPage& page = *view_.mutable_pending_page() =
@@ -144,8 +136,9 @@ class ViewBuilder {
     std::vector<std::string> pods;
     for (const v1::Resident& resident : card.residents()) {
       pods.push_back(PodName(resident.pod()));
-      names.insert(names.end(), {resident.priority_class_name(), resident.profile()});
-      AddWithAncestors(resident.queue(), names);
+      names.insert(names.end(),
+                   {resident.gang(), resident.priority_class_name(), resident.profile()});
+      queues_.AddWithAncestors(resident.queue(), names);
     }
     names.insert(names.end(), pods.begin(), pods.end());
     return search_.Finds(names, StatesOf(node, &card));
@@ -207,7 +200,7 @@ class ViewBuilder {
   const ViewRequest& request_;
   const Search search_;
   const Membership::ByNode* const groups_;
-  absl::flat_hash_map<std::string_view, std::string_view> parents_;
+  const QueueTree queues_;
   v1::DashboardView view_;
 };
 

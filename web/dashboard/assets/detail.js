@@ -36,7 +36,7 @@ export async function refreshDetail() {
   else if (kind === "node") showBody(name, describeNode(answer));
   else showBody(answer.name, describeJob(answer));
   clearTimeout(timer);
-  if (asked.isStale || answer.awaitsMembership) timer = setTimeout(refreshDetail, AWAITING_MS);
+  if (asked.isStale) timer = setTimeout(refreshDetail, AWAITING_MS);
   else if (answer.failure) timer = setTimeout(refreshDetail, RETRY_MS);
 }
 

@@ -48,14 +48,14 @@ function describeDiagnosis(diagnosis) {
   ];
 }
 
-function describeMembers({ members, running, waiting }) {
+function describeMembers({ members, placed, waiting }) {
   const rows = members.map(({ pod, node }) =>
     row(podName(pod), [podLink(pod)], nodeLink(node) || "none yet"),
   );
   const counts = joined(
-    `${number(running)} placed`,
+    `${number(placed)} placed`,
     `${number(waiting)} pending`,
-    members.length < running + waiting && `the first ${number(members.length)} are listed`,
+    members.length < placed + waiting && `the first ${number(members.length)} are listed`,
   );
   return section("members", "Members", counts, table(["Pod", "Node"], rows));
 }
@@ -80,7 +80,6 @@ function describeEvictions({ evictions }) {
 export const describeJob = (job) => [
   job.error && element("p.danger", job.error),
   ...(job.diagnosis ? describeDiagnosis(job.diagnosis) : []),
-  describeMembers(job),
-  describeEvictions(job),
-  job.awaitsMembership && element("p.faint", "Reading its other members and its evictions…"),
+  describeMembers(job.inventory),
+  describeEvictions(job.inventory),
 ];

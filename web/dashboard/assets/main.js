@@ -8,6 +8,7 @@ import { showMap } from "./map.js";
 import { showNodes } from "./nodes.js";
 import { cardCount, pendingCount, showPending, showStranded, showTotals } from "./panels.js";
 import { showQueues } from "./queues.js";
+import { refreshUsage } from "./usage.js";
 import { joined, number } from "./words.js";
 
 const POLL_MS = 1000;
@@ -110,6 +111,7 @@ function refreshIn(milliseconds) {
 // A hidden tab asks nothing, and then the command asks the engine nothing.
 async function refresh() {
   if (document.hidden) return;
+  refreshUsage();
   const request = latestRequest;
   const parameters = Object.fromEntries(VIEW_KEYS.map((key) => [key, chosen(key)]));
   const wanted = JSON.stringify(parameters);
