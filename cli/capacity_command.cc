@@ -22,6 +22,7 @@
 #include "google/protobuf/util/message_differencer.h"
 #include "manifest/manifests.h"
 #include "manifest/workloads.h"
+#include "re2/re2.h"
 
 namespace berth {
 namespace {
@@ -45,6 +46,26 @@ absl::StatusOr<Pairs> ParsePairs(std::string_view flag, std::string_view text) {
     }
   }
   return pairs;
+}
+
+// `text` is a taint as kubectl writes it. Without its value or its effect, any will do.
+absl::StatusOr<v1::Toleration> ParseToleration(const std::string& text) {
+  std::string key;
+  std::string value;
+  std::string effect;
+  if (!RE2::FullMatch(text,
+                      "([^=:\\s]+)(?:=([^=:\\s]+))?(?::(NoSchedule|PreferNoSchedule|NoExecute))?",
+                      &key, &value, &effect)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--tolerate: \"", text,
+                     "\" is not KEY[=VALUE][:EFFECT]; write such as nvidia.com/gpu:NoSchedule"));
+  }
+  v1::Toleration toleration;
+  toleration.set_key(key);
+  toleration.set_operator_(value.empty() ? "Exists" : "Equal");
+  toleration.set_value(value);
+  toleration.set_effect(effect);
+  return toleration;
 }
 
 // A claim in the pod's file stands in for one that the cluster lacks.
@@ -103,7 +124,8 @@ std::string Findings(const v1::CapacityResponse& answer) {
                                            : Counted(answer.findings_size(), "finding") + ".\n");
 }
 
-std::string Fits(const v1::CapacityResponse& answer) {
+// `by_flags` is whether flags describe the pod.
+std::string Fits(const v1::CapacityResponse& answer, bool by_flags) {
   if (answer.request().empty()) return "";
   std::vector<TableRow> rows = {
       {"Each asks for:", answer.request()},
@@ -116,17 +138,23 @@ std::string Fits(const v1::CapacityResponse& answer) {
     rows.push_back({"", absl::StrCat(pods, " on ", model.empty() ? "an unknown model" : model)});
   }
   if (answer.has_refusal()) rows.push_back({"Why no more:", answer.refusal().reason()});
+  if (!answer.untolerated_taints().empty()) {
+    rows.push_back(
+        {"More would fit:",
+         absl::StrCat(by_flags ? "add --tolerate " : "give the pod tolerations for ",
+                      absl::StrJoin(answer.untolerated_taints(), by_flags ? "," : ", "))});
+  }
   AddUnchecked(answer.unchecked(), rows);
   return FormatTable(rows) + "\n";
 }
 
-std::string FormatCapacity(const v1::CapacityResponse& answer) {
+std::string FormatCapacity(const v1::CapacityResponse& answer, bool by_flags) {
   double stranded = 0;
   for (const v1::Stranded& entry : answer.stranded()) stranded += entry.cards();
   const std::string cards = absl::StrCat(
       "Of ", Decimal(answer.free_cards()), " free cards, ", Decimal(stranded),
       answer.request().empty() ? " are of no use to the commonest pods" : " would be left over");
-  std::string text = Fits(answer);
+  std::string text = Fits(answer, by_flags);
   if (!answer.stranded().empty()) {
     text += Section(cards, ListStranded(answer.stranded()));
   } else if (answer.free_cards() > 0 || answer.request().empty()) {
@@ -165,6 +193,11 @@ class CapacityCommand final : public QueryCommand {
         .Add("--node-selector", "KEY=VALUE,...", &selector_,
              "With --resources: the pods need these node labels")
         .Needs(resources);
+    flags
+        .Add("--tolerate", "KEY[=VALUE][:EFFECT],...", &tolerations_,
+             "With --resources: the pods tolerate these taints")
+        .SplitAtCommas()
+        .Needs(resources);
     flags.Add("--queue", "NAME", &queue_, "With --resources: the pods are in this queue")
         .Needs(resources);
   }
@@ -194,6 +227,11 @@ class CapacityCommand final : public QueryCommand {
     for (const auto& [name, amount] : *limits)
       (*container.mutable_resources()->mutable_limits())[name].set_value(amount);
     pod.mutable_spec()->mutable_node_selector()->insert(selector->begin(), selector->end());
+    for (const std::string& text : tolerations_) {
+      absl::StatusOr<v1::Toleration> toleration = ParseToleration(text);
+      if (!toleration.ok()) return toleration.status();
+      *pod.mutable_spec()->add_tolerations() = *std::move(toleration);
+    }
     auto& annotations = *pod.mutable_metadata()->mutable_annotations();
     if (!models_.empty()) {
       const absl::StatusOr<std::string> models = ListModels(client);
@@ -218,7 +256,9 @@ class CapacityCommand final : public QueryCommand {
         pod->mutable_metadata()->set_namespace_(like_.namespace_name);
       *request.mutable_pod() = *std::move(pod);
     }
-    return Show(client.Capacity(request), FormatCapacity);
+    return Show(client.Capacity(request), [&](const v1::CapacityResponse& answer) {
+      return FormatCapacity(answer, resources_.has_value());
+    });
   }
 
   PodArgument like_;
@@ -226,6 +266,7 @@ class CapacityCommand final : public QueryCommand {
   std::optional<std::string> resources_;
   std::string models_;
   std::string selector_;
+  std::vector<std::string> tolerations_;
   std::string queue_;
 };
 

@@ -1,5 +1,6 @@
 #include <memory>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,6 +16,21 @@
 namespace berth {
 namespace {
 
+// The JSON has more.
+constexpr int kBlockingPodsShown = 20;
+
+std::string FormatBlockingPods(const v1::DefragResponse& plan) {
+  if (plan.blocking_pods().empty()) return "";
+  std::vector<TableRow> rows = {{"POD", "NODE", "WHY IT STAYS"}};
+  for (const v1::BlockingPod& blocking :
+       plan.blocking_pods() | std::views::take(kBlockingPodsShown))
+    rows.push_back({FullName(blocking.pod()), blocking.node(), blocking.reason()});
+  std::string lines = Indented(FormatTable(rows));
+  if (plan.blocking_pods_size() > kBlockingPodsShown)
+    lines += Line(1, "and more, of which -o json lists up to 100");
+  return Section("In the way, on the nodes that come nearest", lines);
+}
+
 std::string FormatDefrag(const v1::DefragResponse& plan) {
   std::vector<TableRow> rows;
   for (const v1::Placement& placement : plan.placements())
@@ -26,9 +42,10 @@ std::string FormatDefrag(const v1::DefragResponse& plan) {
   summary[0] = absl::ascii_toupper(summary[0]);
   std::vector<TableRow> notes;
   AddUnchecked(plan.unchecked(), notes);
+  const std::string free = plan.domain().empty() ? "Free" : "Free in " + Printable(plan.domain());
   return absl::StrCat(
-      FormatMoves(plan.moves()),
-      Section(plan.placements().empty() ? "Free" : "Starts", Indented(FormatTable(rows))), summary,
+      FormatMoves(plan.moves()), FormatBlockingPods(plan),
+      Section(plan.placements().empty() ? free : "Starts", Indented(FormatTable(rows))), summary,
       plan.moves().empty() ? ".\n" : ". Nothing was changed.\n", FormatTable(notes));
 }
 
@@ -45,7 +62,7 @@ class DefragCommand final : public QueryCommand {
 
  private:
   void DeclareOwn(Flags& flags) override {
-    const Flag pod = pod_.Declare(flags, "A pending pod. For a gang, name any member");
+    const Flag pod = pod_.Declare(flags, "A pending pod, or a gang or job");
     const Flag nodes = flags
                            .Add("--free-nodes", "N", &free_nodes_,
                                 "Instead of starting a pod, free all the cards of this many nodes")
@@ -53,6 +70,10 @@ class DefragCommand final : public QueryCommand {
                            .Excludes(pod);
     flags.RequireAny({pod, nodes});
     flags.Add("--model", "NAME", &model_, "Count only nodes whose card model has this name in it")
+        .Needs(nodes);
+    flags
+        .Add("--within", "LABEL", &within_,
+             "Free nodes that share one value of this label, such as a rack")
         .Needs(nodes);
     flags.Add(
         "--script", "FILE", &script_file_,
@@ -62,6 +83,7 @@ class DefragCommand final : public QueryCommand {
   absl::Status Ask(const Client& client) override {
     v1::DefragRequest request;
     request.set_model(model_);
+    request.set_within(within_);
     request.set_free_nodes(free_nodes_);
     if (pod_.name) {
       absl::StatusOr<v1::PodRef> ref = pod_.ToRef();
@@ -79,6 +101,7 @@ class DefragCommand final : public QueryCommand {
   PodArgument pod_;
   int free_nodes_ = 0;
   std::string model_;
+  std::string within_;
   std::optional<std::string> script_file_;
 };
 

@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "absl/container/btree_map.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "berth/v1/kubernetes.pb.h"
@@ -31,16 +33,20 @@
 #include "core/ledger/node_info.h"
 #include "core/model/card_demand.h"
 #include "core/model/device.h"
+#include "core/model/interned.h"
+#include "core/model/node_rules.h"
 #include "core/model/pod.h"
 #include "core/model/request.h"
 #include "core/model/storage.h"
 #include "core/model/suggestion.h"
+#include "core/placement/node_filter.h"
 
 namespace berth {
 namespace {
 
 // Limits the copy's memory, as any number of very small pods may fit.
 constexpr int kMostCounted = 100'000;
+constexpr int kMostTaintsListed = 10;
 
 absl::Status CheckQueueExists(const std::string& name, const Queues& queues) {
   if (name.empty() || queues.Find(name)) return absl::OkStatus();
@@ -179,6 +185,31 @@ void SumStranded(const Pod* shape, const ClusterState& copy, v1::CapacityRespons
   *out.mutable_stranded() = stranded.ToField();
 }
 
+void ListUntoleratedTaints(const Pod& refused, const ClusterState& copy,
+                           v1::CapacityResponse& out) {
+  if (std::ranges::count(out.refusal().obstacles(), v1::Obstacle::CODE_NODE_TAINTED,
+                         &v1::Obstacle::code) == 0)
+    return;
+  Request tolerant = *refused.request;
+  tolerant.tolerations = {Toleration()};
+  Pod probe = refused;
+  probe.request = Interner<Request>().Intern(tolerant);
+  const NodeFilter filter(copy.settings(), copy.ledger, probe);
+  absl::btree_map<std::string, int> nodes_by_taint;
+  for (NodeId node = 0; node < copy.ledger.id_limit(); ++node) {
+    const NodeInfo& info = copy.ledger.info(node);
+    if (info.node().cordoned || info.node().taints.empty() || filter.Check(info) == nullptr)
+      continue;
+    for (const Taint& taint : info.node().taints) {
+      if (!Tolerates(refused.request->tolerations, taint)) ++nodes_by_taint[DescribeTaint(taint)];
+    }
+  }
+  std::vector<std::pair<std::string, int>> taints(nodes_by_taint.begin(), nodes_by_taint.end());
+  std::ranges::stable_sort(taints, {}, [](const auto& entry) { return -entry.second; });
+  for (const auto& [taint, nodes] : taints | std::views::take(kMostTaintsListed))
+    out.add_untolerated_taints(taint);
+}
+
 }  // namespace
 
 absl::StatusOr<v1::CapacityResponse> MeasureCapacity(const v1::CapacityRequest& request,
@@ -197,6 +228,7 @@ absl::StatusOr<v1::CapacityResponse> MeasureCapacity(const v1::CapacityRequest& 
     out.set_request(DescribeRequest(*shape->request, copy.settings()));
     out.set_unchecked(shape->unchecked);
     last = Fill(*shape, copy, now, out);
+    ListUntoleratedTaints(*last, copy, out);
   }
   SumStranded(last.get(), copy, out);
   return out;

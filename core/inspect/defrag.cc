@@ -6,6 +6,7 @@
 
 #include "absl/container/btree_set.h"
 #include "absl/status/status.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "berth/v1/refusal.pb.h"
 #include "berth/v1/scheduler.pb.h"
@@ -14,6 +15,7 @@
 #include "core/cache/describe.h"
 #include "core/cache/pod_table.h"
 #include "core/fit/card_rules.h"
+#include "core/inspect/blocking_pods.h"
 #include "core/inspect/free_nodes_goal.h"
 #include "core/inspect/lookup.h"
 #include "core/inspect/questions.h"
@@ -39,19 +41,6 @@ v1::DefragResponse Impossible(std::string_view reason) {
   out.set_reason(reason);
   out.set_proven(true);
   return out;
-}
-
-// As in "; 3 pods with cards may not move".
-std::string MentionProtected(const ClusterState& copy, MovePlanner& planner) {
-  const auto is_protected = [&](const CachedPod& cached) {
-    return cached.bound() && !cached.pod->terminating && !cached.pod->request->cards.empty() &&
-           !planner.MayMove({cached.assigned->pod.get(), cached.assigned->node});
-  };
-  const size_t count = copy.pods.List(is_protected).size();
-  if (count == 0) return "";
-  return absl::StrCat("; ", CountOf(count, "pod"),
-                      " with cards may not move, for a protection, a higher priority, a local "
-                      "volume, an unchecked rule or the lack of an owner");
 }
 
 // No move frees the devices of a claim that has no pod.
@@ -99,8 +88,7 @@ v1::DefragResponse Search(Goal& goal, std::string_view aim, const ClusterState& 
   out.set_proven(fewest.is_proven);
   if (!fewest.relocation) {
     out.set_reason(absl::StrCat(fewest.is_proven ? "no moves can " : "found no moves that ", aim,
-                                " and leave a place for every pod moved",
-                                MentionProtected(copy, planner)));
+                                " and leave a place for every pod moved"));
     return out;
   }
   DescribeRelocation(*fewest.relocation, copy, out);
@@ -124,6 +112,18 @@ bool IsBeyondMoves(const v1::Refusal& refusal) {
          });
 }
 
+// `first`, and then the rest of its gang in the order of arrival.
+std::vector<Member> ListPendingMembers(const CachedPod& first, const PodTable& pods) {
+  std::vector<const CachedPod*> others;
+  for (const CachedPod* other : pods.MembersOf(first.pod->batch.gang).unfinished) {
+    if (other != &first && !other->assigned && other->pod->IsSchedulable()) others.push_back(other);
+  }
+  std::ranges::sort(others, {}, &CachedPod::arrival);
+  std::vector<Member> members = {{first.pod}};
+  for (const CachedPod* other : others) members.push_back({other->pod});
+  return members;
+}
+
 absl::StatusOr<v1::DefragResponse> PlanStart(const v1::PodRef& ref, Cluster& copy, absl::Time now) {
   const absl::StatusOr<const CachedPod*> cached = LookUpPod(ref, copy.pods);
   if (!cached.ok()) return cached.status();
@@ -145,20 +145,16 @@ absl::StatusOr<v1::DefragResponse> PlanStart(const v1::PodRef& ref, Cluster& cop
     });
   }
   MovePlanner planner(copy, &pod, now);
-  std::vector<Member> members = {{(*cached)->pod}};
-  const auto joins = [&](const CachedPod& other) {
-    return &other != *cached && !other.assigned && !pod.batch.gang.empty() &&
-           other.pod->batch.gang == pod.batch.gang && other.pod->IsSchedulable();
-  };
-  for (const CachedPod* other : copy.pods.List(joins)) members.push_back({other->pod});
-  StartGoal goal(std::move(members), planner);
+  StartGoal goal(ListPendingMembers(**cached, copy.pods), planner);
   const std::optional<v1::Refusal> refusal = goal.FindRefusal();
   if (refusal && IsBeyondMoves(*refusal)) {
     return Impossible(absl::StrCat("no moves can ", aim, ": ", refusal->reason()));
   }
   v1::DefragResponse out = Search(goal, aim, copy, planner);
-  if (!out.found()) out.mutable_reason()->append(MentionClaims(pod, copy));
   out.set_unchecked(goal.Unchecked());
+  if (out.found()) return out;
+  out.mutable_reason()->append(MentionClaims(pod, copy));
+  if (const auto impasse = goal.FindImpasse()) AddBlockingPods(*impasse, planner, out);
   return out;
 }
 
@@ -178,29 +174,61 @@ absl::Status CheckModel(const std::string& model, const ClusterState& copy) {
                    DidYouMean(model, std::vector(models.begin(), models.end()))));
 }
 
+absl::Status CheckLabel(const std::string& label, const Ledger& ledger) {
+  if (label.empty()) return absl::OkStatus();
+  absl::btree_set<std::string_view> keys;
+  for (NodeId node = 0; node < ledger.id_limit(); ++node) {
+    for (const auto& [key, value] : ledger.info(node).node().labels) {
+      if (key == label) return absl::OkStatus();
+      keys.insert(key);
+    }
+  }
+  if (absl::StrContains(label, '='))
+    return absl::InvalidArgumentError("within: has a value; give only the label's key");
+  return absl::NotFoundError(absl::StrCat(
+      "no node has the label ", label, DidYouMean(label, std::vector(keys.begin(), keys.end()))));
+}
+
+absl::StatusOr<v1::DefragResponse> PlanFreeNodes(const v1::DefragRequest& request, Cluster& copy,
+                                                 absl::Time now) {
+  const std::string& label = request.within();
+  if (absl::Status known = CheckModel(request.model(), copy); !known.ok()) return known;
+  if (absl::Status known = CheckLabel(label, copy.ledger); !known.ok()) return known;
+  MovePlanner planner(copy, nullptr, now);
+  FreeNodesGoal goal(request.free_nodes(), request.model(), label, planner);
+  const std::string aim = absl::StrCat("leave ", CountOf(request.free_nodes(), "node"), " free",
+                                       label.empty() ? "" : " within one value of ", label);
+  v1::DefragResponse out =
+      goal.candidates() >= request.free_nodes()
+          ? Search(goal, aim, copy, planner)
+          : Impossible(absl::StrCat("no moves can ", aim,
+                                    ": the nodes in service whose pods may all move number ",
+                                    label.empty() ? "" : "at most ", goal.candidates()));
+  if (!out.found()) {
+    const FreeNodesGoal::Nearest nearest = goal.FindNearest();
+    AddBlockingPods(nearest.nodes, nearest.occupants, planner, out);
+  } else if (!label.empty()) {
+    out.set_domain(
+        *copy.ledger.info(*copy.ledger.FindPresent(out.nodes(0))).node().labels.Find(label));
+  }
+  return out;
+}
+
 }  // namespace
 
 absl::StatusOr<v1::DefragResponse> PlanDefrag(const v1::DefragRequest& request, Cluster& copy,
                                               absl::Time now) {
-  if (request.has_pod_ref()) {
-    if (request.model().empty()) return PlanStart(request.pod_ref(), copy, now);
-    return absl::InvalidArgumentError(
-        "model: is set for a pod; use the pod's own annotations instead");
-  }
-  if (request.free_nodes() == 0) {
+  if (request.free_nodes() > 0) return PlanFreeNodes(request, copy, now);
+  if (!request.has_pod_ref()) {
     return absl::InvalidArgumentError(
         "the request has no goal; set pod_ref, or free_nodes above 0");
   }
-  if (absl::Status known = CheckModel(request.model(), copy); !known.ok()) return known;
-  MovePlanner planner(copy, nullptr, now);
-  FreeNodesGoal goal(request.free_nodes(), request.model(), planner);
-  const std::string aim = absl::StrCat("leave ", CountOf(request.free_nodes(), "node"), " free");
-  if (goal.candidates() < request.free_nodes()) {
-    return Impossible(absl::StrCat("no moves can ", aim,
-                                   ": the nodes in service whose pods may all move number ",
-                                   goal.candidates(), MentionProtected(copy, planner)));
+  if (!request.model().empty() || !request.within().empty()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(request.model().empty() ? "within" : "model",
+                     ": is set for a pod; use the pod's own annotations instead"));
   }
-  return Search(goal, aim, copy, planner);
+  return PlanStart(request.pod_ref(), copy, now);
 }
 
 }  // namespace berth

@@ -12,6 +12,7 @@
 #include "gtest/gtest.h"
 #include "manifest/object_kinds.h"
 #include "manifest/test_files.h"
+#include "tests/cli/plain_manifests.h"
 #include "tests/cli/shell.h"
 
 namespace berth {
@@ -27,24 +28,6 @@ constexpr std::string_view kOwnNode =
   [{labelSelector: {matchLabels: {app: llm}}, topologyKey: kubernetes.io/hostname}]}})";
 constexpr std::string_view kMountsData =
     "volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]";
-
-// Its zone is the first letter of its name.
-std::string Node(std::string_view name, int cards) {
-  return std::format(R"(
-- kind: Node
-  metadata: {{name: {0}, labels: {{kubernetes.io/hostname: {0}, zone: {1}}}}}
-  status: {{allocatable: {{cpu: 64, nvidia.com/gpu: {2}}}}})",
-                     name, name.front(), cards);
-}
-
-// Its app is its name up to any dash. `spec` and `metadata` are more keys of those.
-std::string Pod(std::string_view name, int cards, std::string_view spec = "",
-                std::string_view metadata = "") {
-  return std::format(R"(
-- {{kind: Pod, metadata: {{name: {}, labels: {{app: {}}}, {}}},
-  spec: {{containers: [{{name: main, resources: {{limits: {{nvidia.com/gpu: {}}}}}}}], {}}}}})",
-                     name, name.substr(0, name.find('-')), metadata, cards, spec);
-}
 
 // The claim "data", as the API server has it once it is bound to a volume on the nodes with this
 // label.
@@ -134,6 +117,8 @@ TEST(PodRules, DefragDoesNotMoveAPodOffItsLocalVolume) {
   EXPECT_EQ(
       Berth("defrag train --script moves.sh", cluster + Pod("web-1", 3, "nodeName: a1")).exit_code,
       1);
+  EXPECT_THAT(Berth("defrag train", cluster + Pod("web-1", 3, "nodeName: a1")),
+              Prints(ContainsRegex("notebook +a0 +a volume ties it to its node")));
 }
 
 TEST(PodRules, ExplainNamesAClaimThatDoesNotExist) {

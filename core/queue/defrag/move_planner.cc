@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/container/node_hash_map.h"
+#include "absl/strings/str_cat.h"
 #include "berth/v1/kubernetes.pb.h"
 #include "core/batch/cycle.h"
 #include "core/cache/pod_table.h"
@@ -55,6 +56,8 @@ bool QueuesAllow(const Pod& pod, const Pod& beneficiary, const Queues& queues) {
     queue = queues[queue].parent;
   return queues.IsWithin(other, queue);
 }
+
+bool IsNoPlace(const Placement& place) { return place.allocation.pod == nullptr; }
 
 int32_t PriorityAbove(const Pod* beneficiary) {
   return beneficiary == nullptr ? kTopPriority
@@ -111,19 +114,28 @@ bool MovePlanner::Consents(const Pod& pod) {
          QueuesAllow(pod, *beneficiary_, context_.queues);
 }
 
-const std::shared_ptr<const Pod>& MovePlanner::SuccessorTo(const Pod& pod) {
+MovePlanner::Successor MovePlanner::MakeSuccessor(const Pod& pod) {
+  if (!pod.fault.empty()) return {.why_none = "it is invalid: " + pod.fault};
+  if (pod.batch.foreign) return {.why_none = "it belongs to another scheduler"};
+  if (!pod.unchecked.empty())
+    return {.why_none = "Berth cannot check where else it fits: " + pod.unchecked};
+  const CachedPod& cached = *cluster_.pods.Find(pod.key);
+  v1::Pod object = StoredPod(cached.stored);
+  const Succession succession = SuccessionOf(object);
+  if (succession == Succession::kTiedToNode) return {.why_none = "it is tied to its node"};
+  if (succession == Succession::kNone) return {.why_none = "it has no owner to make it again"};
+  auto next = std::make_shared<const Pod>(ParsePod(SuccessorOf(std::move(object)), cluster_));
+  if (!CanLeave(*next, cached.assigned->node, cluster_.ledger))
+    return {.why_none = "a volume ties it to its node"};
+  return {std::move(next)};
+}
+
+const MovePlanner::Successor& MovePlanner::SuccessorTo(const Pod& pod) {
   const auto [entry, is_new] = successors_.try_emplace(&pod);
   if (!is_new) return entry->second;
   if (is_live())
     work_ += 1 + (pod.volumes.empty() ? 0 : cluster_.ledger.id_limit() / kNodesPerWork);
-  v1::Pod object = StoredPod(cluster_.pods.Find(pod.key)->stored);
-  if (pod.fault.empty() && pod.unchecked.empty() && !pod.batch.foreign &&
-      SuccessionOf(object) == Succession::kMadeAgain) {
-    entry->second = std::make_shared<const Pod>(ParsePod(SuccessorOf(std::move(object)), cluster_));
-    if (!CanLeave(*entry->second, cluster_.pods.Find(pod.key)->assigned->node, cluster_.ledger))
-      entry->second = nullptr;
-  }
-  return entry->second;
+  return entry->second = MakeSuccessor(pod);
 }
 
 std::optional<std::vector<AssignedPod>> MovePlanner::WithFollowers(
@@ -133,9 +145,42 @@ std::optional<std::vector<AssignedPod>> MovePlanner::WithFollowers(
     return std::nullopt;
   std::vector<AssignedPod> all = preemption_.WithGangs(chosen);
   const bool all_return = std::ranges::all_of(all, [&](const AssignedPod& assigned_pod) {
-    return consents(assigned_pod) && SuccessorTo(*assigned_pod.pod) != nullptr;
+    return consents(assigned_pod) && SuccessorTo(*assigned_pod.pod).pod != nullptr;
   });
   return all_return ? std::optional(std::move(all)) : std::nullopt;
+}
+
+std::string MovePlanner::WhyItStays(const Pod& pod) {
+  if (!pod.bound) return "it has room there, and has yet to start";
+  if (pod.batch.permanent) return "it is a system pod, or a DaemonSet's";
+  if (const Successor& next = SuccessorTo(pod); next.pod == nullptr) return next.why_none;
+  if (!Consents(pod)) return "it has an autoscaler's mark against disruption";
+  if (!pod.batch.evictable) {
+    return pod.batch.may_borrow ? "it is outside Berth's node pool"
+                                : "volcano.sh/preemptable protects it";
+  }
+  if (!pod.batch.gang.empty() && pod.batch.gang == mover_.batch.gang)
+    return "it is a member of the same gang";
+  if (const int64_t priority = lister_.PriorityOf(pod); priority >= preemptor_.priority)
+    return absl::StrCat("it has a higher priority, ", priority);
+  return "";
+}
+
+std::string MovePlanner::WhyNotMoved(absl::Span<const AssignedPod> chosen) {
+  if (std::string own = WhyItStays(*chosen.back().pod); !own.empty()) return own;
+  for (const AssignedPod& follower : preemption_.WithGangs(chosen)) {
+    if (const std::string why = WhyItStays(*follower.pod); !why.empty()) {
+      return absl::StrCat("its gang would move whole, and pod ", follower.pod->key,
+                          " may not: ", why);
+    }
+  }
+  if (!preemption_.MayEvict(preemptor_, *chosen.back().pod))
+    return "it or the job has no requests, and such pods take no part in evictions";
+  // The planner's own has noted the protections of other pods too.
+  PreemptionState alone(context_, shares_, departures_);
+  alone.CostOf(preemptor_, chosen);
+  const std::string protection = alone.DescribeProtectionInTheWay(preemptor_);
+  return protection.empty() ? "a pod that is about to start counts on it" : protection;
 }
 
 bool MovePlanner::MayMove(const AssignedPod& assigned_pod) {
@@ -161,8 +206,8 @@ std::vector<AssignedPod> MovePlanner::ListAll() {
   return all;
 }
 
-std::optional<Relocation> MovePlanner::Reschedule(
-    std::vector<AssignedPod> moved, const absl::flat_hash_set<std::string>* except_nodes) {
+Relocation MovePlanner::FindPlaces(std::vector<AssignedPod> moved,
+                                   const absl::flat_hash_set<std::string>* except_nodes) {
   work_ += 1 + std::ssize(moved);
   std::ranges::sort(moved, IsLarger, [](const AssignedPod& assigned_pod) -> const Pod& {
     return *assigned_pod.pod;
@@ -173,7 +218,7 @@ std::optional<Relocation> MovePlanner::Reschedule(
   absl::node_hash_map<std::string, std::pair<Gang, size_t>> gangs;
   std::vector<Job> jobs;
   for (const AssignedPod& assigned_pod : moved) {
-    const std::shared_ptr<const Pod> successor = SuccessorTo(*assigned_pod.pod);
+    const std::shared_ptr<const Pod> successor = SuccessorTo(*assigned_pod.pod).pod;
     positions.emplace(successor.get(), positions.size());
     if (assigned_pod.pod->batch.gang.empty()) {
       jobs.push_back({.members = {{successor, except_nodes}}, .explain = false});
@@ -188,7 +233,6 @@ std::optional<Relocation> MovePlanner::Reschedule(
     jobs[position].members.push_back({successor, except_nodes});
   }
   CycleResult cycle = RunCycle(context_, jobs, CycleMode::kFreeRoomOnly);
-  if (!cycle.unschedulable.empty()) return std::nullopt;
   Relocation relocation{.moved = std::move(moved),
                         .places = std::vector<Placement>(positions.size())};
   for (ScheduleResult& scheduled : cycle.scheduled) {
@@ -198,6 +242,23 @@ std::optional<Relocation> MovePlanner::Reschedule(
     }
   }
   return relocation;
+}
+
+std::optional<Relocation> MovePlanner::Reschedule(
+    std::vector<AssignedPod> moved, const absl::flat_hash_set<std::string>* except_nodes) {
+  Relocation relocation = FindPlaces(std::move(moved), except_nodes);
+  if (std::ranges::any_of(relocation.places, IsNoPlace)) return std::nullopt;
+  return relocation;
+}
+
+absl::flat_hash_set<const Pod*> MovePlanner::ListWithoutPlace(
+    std::vector<AssignedPod> moved, const absl::flat_hash_set<std::string>* except_nodes) {
+  const Relocation relocation = FindPlaces(std::move(moved), except_nodes);
+  absl::flat_hash_set<const Pod*> pods;
+  for (size_t i = 0; i < relocation.moved.size(); ++i) {
+    if (IsNoPlace(relocation.places[i])) pods.insert(relocation.moved[i].pod);
+  }
+  return pods;
 }
 
 }  // namespace berth

@@ -69,11 +69,16 @@ class MovePlanner {
   std::vector<AssignedPod> ListAll();
   // `chosen` and the gangs that must follow. Nothing if they may not all move.
   std::optional<std::vector<AssignedPod>> WithFollowers(absl::Span<const AssignedPod> chosen);
+  // Why `WithFollowers` refuses them, in words about the last one. For advice only.
+  std::string WhyNotMoved(absl::Span<const AssignedPod> chosen);
 
   // `moved` must be out of the ledger, which this leaves unchanged. It does not set the result's
   // `starts` or `freed`. `except_nodes` may be null.
   std::optional<Relocation> Reschedule(std::vector<AssignedPod> moved,
                                        const absl::flat_hash_set<std::string>* except_nodes);
+  // Likewise, but gives the pods for which `Reschedule` finds no place.
+  absl::flat_hash_set<const Pod*> ListWithoutPlace(
+      std::vector<AssignedPod> moved, const absl::flat_hash_set<std::string>* except_nodes);
 
   // A rough count of the pods that have been tried, by which searches limit themselves.
   int64_t work() const { return work_; }
@@ -82,9 +87,20 @@ class MovePlanner {
   void CountWork(int64_t amount) { work_ += amount; }
 
  private:
-  // Null if no controller would recreate the pod, if a volume ties it to its node, or if the engine
-  // cannot tell where it would fit.
-  const std::shared_ptr<const Pod>& SuccessorTo(const Pod& pod);
+  struct Successor {
+    // Null if no controller would recreate the pod, if a volume ties it to its node, or if the
+    // engine cannot tell where it would fit.
+    std::shared_ptr<const Pod> pod;
+    std::string why_none;
+  };
+
+  const Successor& SuccessorTo(const Pod& pod);
+  Successor MakeSuccessor(const Pod& pod);
+  // Empty unless something of the pod's own keeps it from moving.
+  std::string WhyItStays(const Pod& pod);
+  // A pod that finds no place has one with no allocation.
+  Relocation FindPlaces(std::vector<AssignedPod> moved,
+                        const absl::flat_hash_set<std::string>* except_nodes);
   bool Consents(const Pod& pod);
 
   Cluster& cluster_;
@@ -97,7 +113,7 @@ class MovePlanner {
   Transaction departures_;
   const Shares shares_;
   PreemptionState preemption_;
-  absl::flat_hash_map<const Pod*, std::shared_ptr<const Pod>> successors_;
+  absl::flat_hash_map<const Pod*, Successor> successors_;
   absl::flat_hash_map<const Pod*, bool> may_move_;
   int64_t work_ = 0;
 };

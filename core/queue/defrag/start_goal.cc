@@ -25,6 +25,8 @@ constexpr int kStepsPerWork = 64;
 constexpr size_t kMaxDomains = 16;
 // A search that holds up scheduling compares only the first ways, on the emptiest nodes.
 constexpr size_t kMaxLiveWays = 16;
+// Advice for a job that lacks more members tries the quick checks first.
+constexpr int kMostForFullCheck = 32;
 
 bool HasSeenEnough(size_t ways, const MovePlanner& planner) {
   return planner.is_live() && (ways >= kMaxLiveWays || planner.work() > planner.max_work() / 2);
@@ -140,9 +142,20 @@ std::optional<size_t> StartGoal::LeastMoves() {
   return std::max<size_t>(1, std::reduce(costs.begin(), costs.begin() + needed));
 }
 
-// Takes the cheapest way whose pods, and all those moved before, find a place.
-bool StartGoal::PlaceByMoving(const Member& member, const Domain& nodes, Transaction& transaction,
-                              std::vector<AssignedPod>& moved) {
+bool StartGoal::HavePlaces(const std::vector<AssignedPod>& all, std::vector<AssignedPod> own,
+                           Check check, Transaction& transaction) {
+  if (check == Check::kAll) return planner_.Reschedule(all, nullptr).has_value();
+  const std::optional<Relocation> relocation = planner_.Reschedule(std::move(own), nullptr);
+  if (relocation && check == Check::kOwnAndKeep) {
+    for (const Placement& place : relocation->places) transaction.Add(place.node, place.allocation);
+  }
+  return relocation.has_value();
+}
+
+// Takes the cheapest way that passes the check.
+std::optional<NodeId> StartGoal::PlaceByMoving(const Member& member, const Domain& nodes,
+                                               Check check, Transaction& transaction,
+                                               std::vector<AssignedPod>& moved) {
   std::vector<std::tuple<size_t, NodeId, size_t>> options;
   const NodeFilter filter(context_.settings, context_.ledger, *member.pod);
   for (const NodeId node : nodes) {
@@ -158,30 +171,29 @@ bool StartGoal::PlaceByMoving(const Member& member, const Domain& nodes, Transac
   const absl::flat_hash_set<const Pod*> lifted(moved_pods.begin(), moved_pods.end());
   for (const auto& [moves, node, way] : options) {
     const std::vector<Occupant>& set = ways_[node].clearings.sets[way];
-    if (planner_.work() > planner_.max_work()) return false;
+    if (planner_.work() > planner_.max_work()) return std::nullopt;
     std::vector<AssignedPod> chosen = AssignedOn(node, set);
     chosen.insert(chosen.end(), moved.begin(), moved.end());
     if (std::optional<std::vector<AssignedPod>> all = planner_.WithFollowers(chosen)) {
       const size_t mark = transaction.size();
-      for (const AssignedPod& assigned_pod : *all) {
-        if (!lifted.contains(assigned_pod.pod))
-          transaction.Remove(assigned_pod.node, *assigned_pod.pod);
-      }
+      std::vector<AssignedPod> own = *all;
+      std::erase_if(own, [&](const AssignedPod& one) { return lifted.contains(one.pod); });
+      RemoveFromLedger(own, transaction);
       const std::string* name = &context_.ledger.info(node).name();
       if (context_.placer.Place(member.pod, {&name, 1}, transaction) &&
-          planner_.Reschedule(*all, nullptr)) {
+          HavePlaces(*all, std::move(own), check, transaction)) {
         moved = *std::move(all);
-        return true;
+        return node;
       }
       transaction.RollBackTo(mark);
     }
     dead_ends_.insert(set);
   }
-  return false;
+  return std::nullopt;
 }
 
 // Places the members one by one, the largest first, and returns the pods that had to move.
-std::optional<std::vector<AssignedPod>> StartGoal::ClearFor(const Domain& nodes) {
+std::optional<std::vector<AssignedPod>> StartGoal::ClearFor(const Domain& nodes, Check check) {
   std::vector<const std::string*> names;
   if (std::ssize(nodes) < context_.ledger.id_limit()) {
     for (const NodeId node : nodes) names.push_back(&context_.ledger.info(node).name());
@@ -195,45 +207,80 @@ std::optional<std::vector<AssignedPod>> StartGoal::ClearFor(const Domain& nodes)
   Transaction transaction(context_.ledger);
   MissingMembers missing = missing_;
   std::vector<AssignedPod> moved;
-  const Pod* unfit = nullptr;
+  std::vector<Placement> starts;
+  const Member* unfit = nullptr;
+  const Member* first_unfit = nullptr;
   PlaceInPasses(members, [&](const Member* member) {
     const Pod& pod = *member->pod;
-    if (missing.count() <= 0 || !missing.Needs(pod) || (unfit != nullptr && AreAlike(pod, *unfit)))
+    if (missing.count() <= 0 || !missing.Needs(pod) ||
+        (unfit != nullptr && AreAlike(pod, *unfit->pod)))
       return false;
-    const bool is_placed = context_.placer.Place(member->pod, names, transaction) ||
-                           PlaceByMoving(*member, order, transaction, moved);
-    unfit = is_placed ? nullptr : &pod;
-    if (is_placed) missing.Count(pod, 1);
-    return is_placed;
+    std::optional<NodeId> node = context_.placer.Place(member->pod, names, transaction);
+    if (!node) node = PlaceByMoving(*member, order, check, transaction, moved);
+    unfit = node ? nullptr : member;
+    if (first_unfit == nullptr || first_unfit == member) first_unfit = unfit;
+    if (!node) return false;
+    missing.Count(pod, 1);
+    if (!planner_.is_live())
+      starts.push_back({*node, context_.ledger.info(*node).allocations().at(&pod)});
+    return true;
   });
-  return missing.count() <= 0 ? std::optional(std::move(moved)) : std::nullopt;
+  if (missing.count() <= 0) return moved;
+  if (!planner_.is_live() && first_unfit != nullptr &&
+      (!impasse_ || missing.count() < impasse_->missing))
+    impasse_ = {first_unfit->pod, nodes, missing.count(), std::move(starts), std::move(moved)};
+  return std::nullopt;
+}
+
+std::vector<Domain> StartGoal::ListDomains() {
+  std::vector<const Member*> members;
+  for (const Member& member : jobs_.front().members) members.push_back(&member);
+  const PodSet root = BuildPodSets(jobs_.front().gang, std::move(members), assigned_pods_);
+  std::vector<const Domain*> found = {nullptr};
+  // The domains of the innermost set that has all the members.
+  for (const PodSet* set = &root; set != nullptr;
+       set = set->parts.size() == 1 ? set->parts.data() : nullptr) {
+    if (set->topology != nullptr && set->topology->required)
+      found = DomainChoice(context_, *set, nullptr).Fallbacks();
+  }
+  Domain everywhere(context_.ledger.id_limit());
+  std::iota(everywhere.begin(), everywhere.end(), 0);
+  std::vector<Domain> domains;
+  for (const Domain* domain : found | std::views::take(kMaxDomains))
+    domains.push_back(domain != nullptr ? *domain : everywhere);
+  return domains;
+}
+
+void StartGoal::Improve(const Domain& nodes, std::optional<Relocation>& best) {
+  const bool is_large = !planner_.is_live() && missing_.count() > kMostForFullCheck;
+  for (const Check check : {Check::kOwn, Check::kOwnAndKeep, Check::kAll}) {
+    if (check != Check::kAll && !is_large) continue;
+    const std::optional<std::vector<AssignedPod>> moved = ClearFor(nodes, check);
+    // The first check is the most lenient.
+    if (!moved && check == Check::kOwn) return;
+    if (!moved) continue;
+    if (best && best->moved.size() <= moved->size()) return;
+    if (std::optional<Relocation> found = Try(*moved)) {
+      best = std::move(found);
+      return;
+    }
+  }
 }
 
 Goal::Guess StartGoal::MakeGuess() {
   if (std::optional<Relocation> none_needed = Try({})) return {std::move(none_needed), 0};
   Guess guess{.least_moves = planner_.is_live() ? 1 : LeastMoves()};
   if (!guess.least_moves) return guess;
-
-  Domain everywhere(context_.ledger.id_limit());
-  std::iota(everywhere.begin(), everywhere.end(), 0);
-  std::vector<const Member*> members;
-  for (const Member& member : jobs_.front().members) members.push_back(&member);
-  const PodSet root = BuildPodSets(jobs_.front().gang, std::move(members), assigned_pods_);
-  std::vector<const Domain*> domains = {nullptr};
-  // The domains of the innermost set that has all the members.
-  for (const PodSet* set = &root; set != nullptr;
-       set = set->parts.size() == 1 ? set->parts.data() : nullptr) {
-    if (set->topology != nullptr && set->topology->required)
-      domains = DomainChoice(context_, *set, nullptr).Fallbacks();
-  }
-  domains.resize(std::min(domains.size(), kMaxDomains));
-  for (const Domain* domain : domains) {
-    const std::optional<std::vector<AssignedPod>> moved =
-        ClearFor(domain != nullptr ? *domain : everywhere);
-    if (!moved || (guess.relocation && guess.relocation->moved.size() <= moved->size())) continue;
-    if (std::optional<Relocation> found = Try(*moved)) guess.relocation = std::move(found);
-  }
+  for (const Domain& nodes : ListDomains()) Improve(nodes, guess.relocation);
   return guess;
+}
+
+std::optional<StartGoal::Impasse> StartGoal::FindImpasse() {
+  // The guess tries nothing if too few nodes could be cleared.
+  if (!impasse_) {
+    for (const Domain& nodes : ListDomains()) ClearFor(nodes, Check::kOwn);
+  }
+  return impasse_;
 }
 
 }  // namespace berth

@@ -1,6 +1,8 @@
 #ifndef BERTH_CORE_QUEUE_DEFRAG_START_GOAL_H_
 #define BERTH_CORE_QUEUE_DEFRAG_START_GOAL_H_
 
+#include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -39,7 +41,30 @@ class StartGoal final : public Goal {
   Guess MakeGuess() override;
   std::optional<Relocation> Try(absl::Span<const AssignedPod> moved) override;
 
+  // Where the guess got furthest without reaching the goal.
+  struct Impasse {
+    // The member that found no place among `nodes`, and how many members were still missing.
+    std::shared_ptr<const Pod> member;
+    Domain nodes;
+    int32_t missing = 0;
+    // The members that did, and the pods that moved for them.
+    std::vector<Placement> starts;
+    std::vector<AssignedPod> moved;
+  };
+  // For advice, after a search has failed. Nothing if every member found a place by itself.
+  std::optional<Impasse> FindImpasse();
+
  private:
+  // How each step of `ClearFor` makes sure that the pods that move have places.
+  enum class Check : uint8_t {
+    // It places all those so far anew, so the work grows with the square of their number.
+    kAll,
+    // It places only its own, as if no others had moved.
+    kOwn,
+    // It places only its own, and they keep those places for the later steps.
+    kOwnAndKeep,
+  };
+
   // The ways to make room for one shape on one node.
   struct Ways {
     const Request* shape = nullptr;
@@ -52,9 +77,14 @@ class StartGoal final : public Goal {
   const Ways& WaysOn(NodeId node, const NodeFilter& filter);
   bool NoNodeTakesTwo() const;
   std::optional<size_t> LeastMoves();
-  bool PlaceByMoving(const Member& member, const Domain& nodes, Transaction& transaction,
-                     std::vector<AssignedPod>& moved);
-  std::optional<std::vector<AssignedPod>> ClearFor(const Domain& nodes);
+  bool HavePlaces(const std::vector<AssignedPod>& all, std::vector<AssignedPod> own, Check check,
+                  Transaction& transaction);
+  std::optional<NodeId> PlaceByMoving(const Member& member, const Domain& nodes, Check check,
+                                      Transaction& transaction, std::vector<AssignedPod>& moved);
+  std::optional<std::vector<AssignedPod>> ClearFor(const Domain& nodes, Check check);
+  std::vector<Domain> ListDomains();
+  // Replaces `best` if the job can start among `nodes` with fewer moves.
+  void Improve(const Domain& nodes, std::optional<Relocation>& best);
 
   MovePlanner& planner_;
   const CycleContext& context_;
@@ -65,6 +95,7 @@ class StartGoal final : public Goal {
   std::vector<Ways> ways_;
   // Sets whose pods have been found to have no place.
   absl::flat_hash_set<std::vector<Occupant>> dead_ends_;
+  std::optional<Impasse> impasse_;
 };
 
 }  // namespace berth
