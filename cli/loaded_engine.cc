@@ -6,6 +6,7 @@
 #include "absl/time/clock.h"
 #include "cli/configuration.h"
 #include "core/inspector.h"
+#include "core/kube/timestamp.h"
 #include "manifest/manifests.h"
 #include "server/cel_helper.h"
 
@@ -31,12 +32,9 @@ v1::Config SettingsFor(const v1::SnapshotHeader& header, const CommonFlags& comm
 
 void Replay(const v1::SnapshotFile& snapshot, LoadedEngine& loaded) {
   const v1::SnapshotHeader& header = snapshot.header();
-  if (header.has_time())
-    loaded.time =
-        absl::FromUnixSeconds(header.time().seconds()) + absl::Nanoseconds(header.time().nanos());
+  loaded.time = header.has_time() ? ToTime(header.time()) : absl::Now();
   loaded.engine->BeginSnapshot();
-  for (const v1::Changes& part : snapshot.items())
-    Apply(part, loaded.time.value_or(absl::Now()), loaded);
+  for (const v1::Changes& part : snapshot.items()) Apply(part, loaded.time, loaded);
   loaded.engine->EndSnapshot();
 }
 
@@ -72,7 +70,7 @@ absl::StatusOr<LoadedEngine> LoadEngine(const CommonFlags& common,
   if (!status.ok()) return status;
   status = loaded.engine->Resume(snapshot.header());
   if (!status.ok()) return in_snapshot(status);
-  Apply(manifests->objects, loaded.time.value_or(absl::Now()), loaded);
+  Apply(manifests->objects, loaded.time, loaded);
   status = loaded.engine->EvaluateSelectors(cel.evaluator());
   if (!status.ok()) return status;
   return loaded;

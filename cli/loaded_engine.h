@@ -2,7 +2,6 @@
 #define BERTH_CLI_LOADED_ENGINE_H_
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,8 +19,8 @@ Flag DeclareFiles(Flags& flags, std::vector<std::string>& files);
 // An engine whose cluster was loaded from files.
 struct LoadedEngine {
   std::unique_ptr<Engine> engine;
-  // The time of the snapshot, if one of the files is a snapshot.
-  std::optional<absl::Time> time;
+  // The one instant that the files show: their snapshot's, or else when they were read.
+  absl::Time time;
   int nodes = 0;
   int pods = 0;
   // What the files' reader skipped or replaced.
