@@ -125,7 +125,7 @@ std::vector<Member> ListPendingMembers(const CachedPod& first, const PodTable& p
 }
 
 absl::StatusOr<v1::DefragResponse> PlanStart(const v1::PodRef& ref, Cluster& copy, absl::Time now) {
-  const absl::StatusOr<const CachedPod*> cached = LookUpPod(ref, copy.pods);
+  const absl::StatusOr<const CachedPod*> cached = LookUpJob(ref, copy);
   if (!cached.ok()) return cached.status();
   const Pod& pod = *(*cached)->pod;
   if ((*cached)->assigned) {

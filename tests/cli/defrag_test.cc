@@ -105,16 +105,27 @@ TEST(Defrag, NamesWhatStopsAGangAfterTheMovesThatWork) {
               Prints(ContainsRegex("with the other moves, disruption budget")));
 }
 
+TEST(Defrag, TakesTheNameOfAGangOrAJob) {
+  const std::string cluster = Nodes("a", 4, 1, 4);
+  EXPECT_THAT(Berth("defrag large", cluster + LargeGang(2)),
+              Prints(HasSubstr("2 moves would start pod default/w-0 of gang default/large")));
+  const std::string of_job = "ownerReferences: [{apiVersion: batch/v1, kind: Job, name: etl}]";
+  EXPECT_THAT(Berth("defrag job/etl", cluster + Pod("etl-x7q", 8, "", of_job)),
+              Prints(HasSubstr("1 move would start pod default/etl-x7q")));
+  EXPECT_THAT(Berth("defrag lagre", cluster + LargeGang(2)),
+              Fails(1, "did you mean default/large?"));
+}
+
 TEST(Defrag, StartsAGangOf350NodesAmong1400HalfFullOnes) {
-  EXPECT_THAT(Berth("defrag w-0 | tail -1", Nodes("a", 1400, 4, 1) + LargeGang(350)),
-              Prints(ContainsRegex("^1400 moves would start .* and no fewer would")));
+  EXPECT_THAT(Berth("defrag w-0", Nodes("a", 1400, 4, 1) + LargeGang(350)),
+              Prints(ContainsRegex("\n1400 moves would start .* and no fewer would")));
 }
 
 // The nodes with one large pod are the cheapest to clear, but only 25 such pods have a place.
 TEST(Defrag, StartsALargeGangWhenTheCheapestMovesRunOutOfPlaces) {
-  EXPECT_THAT(Berth("defrag w-0 | tail -1", Nodes("a", 600, 1, 5) + Nodes("b", 25, 3, 1) +
-                                                Nodes("c", 600, 4, 1) + LargeGang(350)),
-              Prints(ContainsRegex("^[0-9]+ moves would start")));
+  EXPECT_THAT(Berth("defrag w-0", Nodes("a", 600, 1, 5) + Nodes("b", 25, 3, 1) +
+                                      Nodes("c", 600, 4, 1) + LargeGang(350)),
+              Prints(ContainsRegex("\n[0-9]+ moves would start")));
 }
 
 TEST(Defrag, SaysThatALargeGangLacksPlacesForTheLastMoves) {

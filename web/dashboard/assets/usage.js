@@ -20,10 +20,10 @@ const colourOf = (series, position) => (series.summedQueues > 0 ? "others" : `se
 
 const total = (values) => sum(values, (value) => value);
 
-/** The least round number that is not below `value`, and whose half is round too. */
+/** The least round number, from 1 up, that is not below `value` and whose half is round too. */
 function roundUp(value) {
-  const power = 10 ** Math.floor(Math.log10(value || 1));
-  return power * [1, 2, 3, 4, 6, 8, 10].find((multiple) => multiple * power >= (value || 1));
+  const power = 10 ** Math.floor(Math.log10(Math.max(value, 1)));
+  return power * [1, 2, 3, 4, 6, 8, 10].find((multiple) => multiple * power >= value);
 }
 
 /** `marksOn` gives a day's marks. `top` is the end of the scale, in `unit`s. */
