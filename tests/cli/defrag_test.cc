@@ -70,7 +70,7 @@ TEST(Defrag, SaysWhyEachPodInTheWayMayNotMove) {
   EXPECT_THAT(blocked_by("schedulerName: default-scheduler", ""),
               stays("it belongs to another scheduler"));
   EXPECT_THAT(blocked_by("", "annotations: {karpenter.sh/do-not-disrupt: 'true'}"),
-              stays("it has an autoscaler's mark"));
+              stays("[^ ]* or an autoscaler's mark"));
   EXPECT_THAT(blocked_by("", "", Budget(0)), stays("disruption budget default/web protects"));
   EXPECT_THAT(blocked_by("nodeSelector: {zone: a}", ""),
               stays("it may move, but no place is left"));

@@ -154,7 +154,7 @@ std::string MovePlanner::WhyItStays(const Pod& pod) {
   if (!pod.bound) return "it has room there, and has yet to start";
   if (pod.batch.permanent) return "it is a system pod, or a DaemonSet's";
   if (const Successor& next = SuccessorTo(pod); next.pod == nullptr) return next.why_none;
-  if (!Consents(pod)) return "it has an autoscaler's mark against disruption";
+  if (!Consents(pod)) return "berth.dev/movable or an autoscaler's mark forbids moving it";
   if (!pod.batch.evictable) {
     return pod.batch.may_borrow ? "it is outside Berth's node pool"
                                 : "volcano.sh/preemptable protects it";
