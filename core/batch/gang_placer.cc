@@ -262,9 +262,14 @@ GangPlacer::Attempt GangPlacer::PlaceAnywhere(const Unit& unit, bool may_evict) 
 
 v1::Refusal GangPlacer::Explain(const Job& job, const Unit& unit, const Attempt& attempt) const {
   const Member& unfit = *attempt.unfit;
+  const TopologyConstraint* required =
+      last_domain_ ? RequiredOf(sets_.first_choice, &unfit) : nullptr;
   v1::Refusal refusal;
   if (last_domain_ && last_domain_->empty()) {
-    refusal.set_reason("0 such domains can take it");
+    const bool lacks_label = required != nullptr && !required->label.empty() &&
+                             context_.topology.LevelsFor(*required, {}).empty();
+    refusal.set_reason(lacks_label ? "no node has the label " + required->label
+                                   : "0 such domains can take it");
   } else if (!last_domain_ && unfit.except_nodes == nullptr) {
     refusal = context_.placer.Explain(*unfit.pod, {});
   } else {
@@ -277,8 +282,6 @@ v1::Refusal GangPlacer::Explain(const Job& job, const Unit& unit, const Attempt&
                                       DescribeRuledOut(ruled_out)));
     }
   }
-  const TopologyConstraint* required =
-      last_domain_ ? RequiredOf(sets_.first_choice, &unfit) : nullptr;
   const int32_t needed = std::max(unit.missing.count(), sets_.missing.count());
   if (needed == 1 && required == nullptr) return refusal;
   std::string where;

@@ -140,8 +140,10 @@ std::string Queues::WhyClosed(std::string_view name, std::string_view namespace_
     return absl::StrCat("queue ", name, " is unknown; create it, or name another");
   }
   if (!queues_[*id].children.empty()) {
-    return absl::StrCat("queue ", name, " has ", queues_[*id].children.size(),
-                        " queues under it, and takes no pods itself; name one of those");
+    const size_t count = queues_[*id].children.size();
+    return absl::StrCat("queue ", name, " has ", count, count == 1 ? " queue" : " queues",
+                        " under it, and takes no pods itself; name ",
+                        count == 1 ? "that one" : "one of those");
   }
   for (QueueId above = *id;; above = queues_[above].parent) {
     const QueueSpec& spec = queues_[above].spec;

@@ -125,12 +125,13 @@ std::vector<Member> ListPendingMembers(const CachedPod& first, const PodTable& p
 }
 
 absl::StatusOr<v1::DefragResponse> PlanStart(const v1::PodRef& ref, Cluster& copy, absl::Time now) {
-  const absl::StatusOr<const CachedPod*> cached = LookUpJob(ref, copy);
-  if (!cached.ok()) return cached.status();
-  const Pod& pod = *(*cached)->pod;
-  if ((*cached)->assigned) {
+  const absl::StatusOr<std::vector<const CachedPod*>> found = LookUpJob(ref, copy);
+  if (!found.ok()) return found.status();
+  const CachedPod& cached = *found->front();
+  const Pod& pod = *cached.pod;
+  if (cached.assigned) {
     return absl::InvalidArgumentError(absl::StrCat(
-        "pod ", pod.key, ": ", DescribeAssignment(**cached, copy.ledger), "; name a pending pod"));
+        "pod ", pod.key, ": ", DescribeAssignment(cached, copy.ledger), "; name a pending pod"));
   }
   if (!pod.fault.empty()) return absl::InvalidArgumentError(pod.fault);
   const std::string aim = "start " + NameWithGang(pod);
@@ -145,7 +146,7 @@ absl::StatusOr<v1::DefragResponse> PlanStart(const v1::PodRef& ref, Cluster& cop
     });
   }
   MovePlanner planner(copy, &pod, now);
-  StartGoal goal(ListPendingMembers(**cached, copy.pods), planner);
+  StartGoal goal(ListPendingMembers(cached, copy.pods), planner);
   const std::optional<v1::Refusal> refusal = goal.FindRefusal();
   if (refusal && IsBeyondMoves(*refusal)) {
     return Impossible(absl::StrCat("no moves can ", aim, ": ", refusal->reason()));

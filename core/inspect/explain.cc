@@ -94,10 +94,23 @@ std::optional<v1::Refusal> Diagnose(const Pod& pod, Cluster& copy, ExplainRespon
   return refusal;
 }
 
-// `original` is the cluster as it was asked.
-void ExplainPending(const Pod& pod, const Cluster& original, absl::Time now, ExplainResponse& out) {
-  Cluster copy(original);
-  RehearseCycle(copy, now);
+// Whether the pod has no node, and gets none from the cycle that `copy` has had.
+bool StaysPending(const CachedPod& cached, const Cluster& copy) {
+  const Pod& pod = *cached.pod;
+  if (cached.assigned || pod.terminating) return false;
+  if (!pod.IsSchedulable()) return true;
+  if (const QueuedJob* job = copy.queue.FindJobOf(pod.key); job && HasNomination(job->state))
+    return false;
+  if (const std::optional<v1::Refusal> status = FindStatus(pod, copy))
+    return !status->obstacles().empty();
+  return NodeFilter(copy.settings(), copy.ledger, pod)
+      .Scan(copy.ledger, nullptr, 1)
+      .feasible.empty();
+}
+
+// `original` is the cluster as it was asked, and `copy` is that after `RehearseCycle`.
+void ExplainPending(const Pod& pod, const Cluster& original, Cluster& copy, absl::Time now,
+                    ExplainResponse& out) {
   const std::optional<v1::Refusal> refusal = Diagnose(pod, copy, out);
   if (!refusal || !pod.IsSchedulable()) return;
   if (const QueuedJob* job = copy.queue.FindJobOf(pod.key); job && HasNomination(job->state)) {
@@ -182,7 +195,7 @@ absl::StatusOr<ExplainResponse> ExplainPod(const v1::PodRef& ref, Cluster& copy,
     out.set_reason(eviction.reason());
     return out;
   }
-  const absl::StatusOr<const CachedPod*> found = LookUpJob(ref, copy);
+  const absl::StatusOr<std::vector<const CachedPod*>> found = LookUpJob(ref, copy);
   if (!found.ok()) {
     const std::optional<std::string> group = LookUpEmptyGroup(ref, copy);
     if (!group) return found.status();
@@ -190,7 +203,15 @@ absl::StatusOr<ExplainResponse> ExplainPod(const v1::PodRef& ref, Cluster& copy,
     return out;
   }
 
-  const CachedPod& cached = **found;
+  std::optional<Cluster> rehearsed;
+  auto chosen = found->begin();
+  if (!(*chosen)->assigned) {
+    RehearseCycle(rehearsed.emplace(copy), now);
+    // A pod that would start must not hide one that would not.
+    const auto stays = [&](const CachedPod* other) { return StaysPending(*other, *rehearsed); };
+    if (found->size() > 1) chosen = std::ranges::find_if(*found, stays);
+  }
+  const CachedPod& cached = chosen != found->end() ? **chosen : *found->front();
   const Pod& pod = *cached.pod;
   // The name may have led to another namespace.
   find_eviction(pod.key, ref.uid());
@@ -209,7 +230,7 @@ absl::StatusOr<ExplainResponse> ExplainPod(const v1::PodRef& ref, Cluster& copy,
     out.set_reason(pod.fault);
   } else {
     out.set_state(ExplainResponse::STATE_PENDING);
-    ExplainPending(pod, copy, now, out);
+    ExplainPending(pod, copy, *rehearsed, now, out);
   }
   return out;
 }

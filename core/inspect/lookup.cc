@@ -31,6 +31,9 @@ absl::Status Unknown(std::string_view kind, std::string_view name,
   return absl::NotFoundError(absl::StrCat(kind, " ", name, " is unknown", DidYouMean(name, known)));
 }
 
+// The workloads that a file may hold, and whose pods may have no gang to name them.
+constexpr std::string_view kNumberedKinds[] = {"deployment", "replicaset", "statefulset", "job"};
+
 // The name of a job, as a person would type it.
 struct JobName {
   // Either may be empty, for any.
@@ -59,10 +62,11 @@ struct JobName {
     if (const auto workload = kinds.WorkloadOf(object.metadata());
         workload && Is(workload->kind->kind(), workload->name))
       return true;
-    // The pods of a workload in a file have no owner, and are numbered.
+    // The pods of a workload in a file have no owner, and are numbered. They do not tell its kind.
     std::string_view number = cached.pod->name().substr(name.size());
-    if (cached.pod->uid.empty() && absl::ConsumePrefix(&number, "-") &&
-        std::ranges::all_of(number, absl::ascii_isdigit))
+    const auto is_of = [&](std::string_view other_kind) { return Is(other_kind, name); };
+    if (cached.pod->uid.empty() && std::ranges::any_of(kNumberedKinds, is_of) &&
+        absl::ConsumePrefix(&number, "-") && std::ranges::all_of(number, absl::ascii_isdigit))
       return true;
     const Labels& labels = cached.pod->meta.labels;
     const std::string revision = absl::StrCat("-", labels.Find("pod-template-hash").value_or(""));
@@ -74,23 +78,22 @@ struct JobName {
   }
 };
 
-// The pod that stands for the job in each namespace that has it.
-absl::btree_map<std::string_view, const CachedPod*> FindJobs(const JobName& job,
-                                                             const ClusterState& state) {
+// The pods of the job in each namespace that has it.
+absl::btree_map<std::string_view, std::vector<const CachedPod*>> FindJobs(
+    const JobName& job, const ClusterState& state) {
   const auto order = [](const CachedPod* cached) {
     const Pod& pod = *cached->pod;
     return std::tuple(cached->assigned.has_value(), pod.terminating, pod.request->cards.empty(),
                       cached->arrival);
   };
-  absl::btree_map<std::string_view, const CachedPod*> found;
+  absl::btree_map<std::string_view, std::vector<const CachedPod*>> found;
   for (const CachedPod* cached : state.pods.List()) {
     const std::string_view namespace_name = cached->pod->namespace_name();
     if (!job.namespace_name.empty() && namespace_name != job.namespace_name) continue;
-    const auto best = found.find(namespace_name);
-    if (best != found.end() && order(best->second) < order(cached)) continue;
     if (job.IsGangOf(*cached->pod) || job.IsWorkloadOf(*cached, *state.workload_kinds))
-      found[namespace_name] = cached;
+      found[namespace_name].push_back(cached);
   }
+  for (auto& [namespace_name, pods] : found) std::ranges::sort(pods, {}, order);
   return found;
 }
 
@@ -118,9 +121,11 @@ absl::StatusOr<const CachedPod*> LookUpPod(const v1::PodRef& ref, const PodTable
                                           "; name one, as in ", namesakes.front()->pod->key));
 }
 
-absl::StatusOr<const CachedPod*> LookUpJob(const v1::PodRef& ref, const ClusterState& state) {
-  absl::StatusOr<const CachedPod*> pod = LookUpPod(ref, state.pods);
-  if (!absl::IsNotFound(pod.status()) || !ref.uid().empty()) return pod;
+absl::StatusOr<std::vector<const CachedPod*>> LookUpJob(const v1::PodRef& ref,
+                                                        const ClusterState& state) {
+  const absl::StatusOr<const CachedPod*> pod = LookUpPod(ref, state.pods);
+  if (pod.ok()) return std::vector{*pod};
+  if (!absl::IsNotFound(pod.status()) || !ref.uid().empty()) return pod.status();
   JobName job{.namespace_name = ref.namespace_(), .name = ref.name()};
   if (const size_t slash = job.name.find('/'); slash != std::string_view::npos) {
     job.kind = job.name.substr(0, slash);
@@ -145,7 +150,7 @@ absl::StatusOr<const CachedPod*> LookUpJob(const v1::PodRef& ref, const ClusterS
   std::vector<std::string_view> known;
   for (const CachedPod* cached : state.pods.List()) {
     // There are pods of this name, and their error says what to do.
-    if (ref.namespace_().empty() && cached->pod->name() == ref.name()) return pod;
+    if (ref.namespace_().empty() && cached->pod->name() == ref.name()) return pod.status();
     known.push_back(cached->pod->key);
     if (!cached->pod->batch.gang.empty()) known.push_back(cached->pod->batch.gang);
   }

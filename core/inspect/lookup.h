@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "berth/v1/state.pb.h"
@@ -18,10 +19,11 @@ namespace berth {
 // If `ref` has no namespace and matches no pod, it means the only pod of that name.
 absl::StatusOr<const CachedPod*> LookUpPod(const v1::PodRef& ref, const PodTable& pods);
 
-// The pod of that name, or else the pod that stands for the job of that name: the first that waits,
-// if any does. A job is a gang, a PodGroup or a workload, whose name may follow its kind, as in
+// The pod of that name, or else the pods of the job of that name, with those that wait first. It is
+// never empty. A job is a gang, a PodGroup or a workload, whose name may follow its kind, as in
 // "pytorchjob/bert". Namespaces are as above.
-absl::StatusOr<const CachedPod*> LookUpJob(const v1::PodRef& ref, const ClusterState& state);
+absl::StatusOr<std::vector<const CachedPod*>> LookUpJob(const v1::PodRef& ref,
+                                                        const ClusterState& state);
 
 // The key of the PodGroup of that name, if there is one and it has no unfinished pod.
 std::optional<std::string> LookUpEmptyGroup(const v1::PodRef& ref, const ClusterState& state);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -22,6 +23,7 @@
 #include "core/ledger/transaction.h"
 #include "core/model/node_rules.h"
 #include "core/model/obstacles.h"
+#include "core/model/resources.h"
 #include "core/placement/node_filter.h"
 #include "core/queue/defrag/clearing.h"
 #include "core/queue/job_state.h"
@@ -32,7 +34,7 @@ namespace {
 using v1::Obstacle;
 
 // Each takes a copy of the node, and a refused pod's call waits for them.
-constexpr int kReservedNodesTried = 32;
+constexpr int kNodesTried = 32;
 
 std::string DescribeTime(absl::Time time) {
   return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", time, absl::UTCTimeZone());
@@ -93,6 +95,71 @@ bool LacksOnlyRoom(const v1::Refusal& refusal) {
          std::ranges::any_of(refusal.obstacles(), [](const Obstacle& obstacle) {
            return obstacle.departures_help() && obstacle.code() != Obstacle::CODE_QUOTA_SHORT;
          });
+}
+
+// Leads with a resource of which no node that the request could use has enough, even when empty.
+// The fitter stops at a node's cards, so it may not have come to that resource.
+bool LeadWithOversize(const Request& request, const Ledger& ledger, v1::Refusal& refusal) {
+  const auto lead_with = [&](std::string_view name, int64_t wanted, auto amount_in) {
+    const auto is_told = [&](const Obstacle& obstacle) {
+      return obstacle.code() == Obstacle::CODE_RESOURCE_SHORT && obstacle.subject() == name;
+    };
+    if (wanted == 0 || std::ranges::any_of(refusal.obstacles(), is_told)) return false;
+    const NodeInfo* largest = nullptr;
+    int64_t most = -1;
+    int32_t nodes = 0;
+    for (NodeId node = 0; node < ledger.id_limit(); ++node) {
+      const NodeInfo& info = ledger.info(node);
+      const bool has_devices = !info.node().devices.empty() || !info.node().pools.empty();
+      if (!NodeAdmits(request, info, nullptr) || (!request.cards.empty() && !has_devices)) continue;
+      const int64_t amount = std::invoke(amount_in, info.load().allocatable);
+      if (amount >= wanted) return false;
+      ++nodes;
+      if (amount > most) largest = &info;
+      most = std::max(most, amount);
+    }
+    if (largest == nullptr) return false;
+    Prepend(Obstacle::CODE_RESOURCE_SHORT,
+            absl::StrCat("needs ", FormatAmount(name, wanted), " ", name,
+                         ", but no node that it could use has more than ", FormatAmount(name, most),
+                         " in all"),
+            refusal);
+    Obstacle& obstacle = *refusal.mutable_obstacles(0);
+    obstacle.set_subject(name);
+    obstacle.set_count(nodes);
+    obstacle.set_node(largest->name());
+    obstacle.set_wanted(wanted);
+    obstacle.set_free(std::max<int64_t>(most - std::invoke(amount_in, largest->load().used), 0));
+    return true;
+  };
+  if (lead_with(kCpu, request.launch.cpu_millis, &Resources::cpu_millis) ||
+      lead_with(kMemory, request.launch.memory_bytes, &Resources::memory_bytes))
+    return true;
+  // Cards and claims may serve a resource that the node does not list.
+  return request.claims.empty() &&
+         std::ranges::any_of(request.launch.others(), [&](const auto& other) {
+           const auto& [resource, wanted] = other;
+           const auto amount_in = [of = resource](const Resources& all) { return all.Get(*of); };
+           return !resource->BelongsToVendor() && lead_with(resource->name, wanted, amount_in);
+         });
+}
+
+// Names a member that has arrived, but does not count. Empty if there is none.
+std::string DescribeUncountedMember(const std::string& gang, const PodTable& pods) {
+  const CachedPod* first = nullptr;
+  for (const CachedPod* member : pods.MembersOf(gang).unfinished) {
+    if (member->assigned || member->pod->terminating || member->pod->IsSchedulable()) continue;
+    if (first == nullptr || member->arrival < first->arrival) first = member;
+  }
+  if (first == nullptr) return "";
+  const Pod& pod = *first->pod;
+  return absl::StrCat("pod ", pod.key, " does not count, as ",
+                      pod.fault.empty() ? pod.gated_because : "it is invalid");
+}
+
+bool IsProtectedByBudget(const Pod& pod, CacheLister& lister) {
+  const std::vector<const DisruptionBudget*> budgets = lister.BudgetsOf(pod);
+  return budgets.size() > 1 || (budgets.size() == 1 && lister.DisruptionsLeft(*budgets[0]) <= 0);
 }
 
 }  // namespace
@@ -174,9 +241,17 @@ v1::Refusal Diagnoser::Diagnose(const Pod& pod, v1::Refusal refusal) {
 }
 
 void Diagnoser::LeadWithCause(absl::Span<const Pod* const> pods, v1::Refusal& refusal) {
+  const Pod& first = *pods.front();
+  if (FirstCode(refusal) == Obstacle::CODE_GANG_INCOMPLETE)
+    AddNote(DescribeUncountedMember(first.batch.gang, cluster_.pods), refusal);
+  if (refusal.held() || refusal.obstacles().empty()) return;
+  // A gang may be able to start without a member that differs.
+  const auto is_alike = [&](const Pod* pod) { return pod->request == first.request; };
+  if (std::ranges::all_of(pods, is_alike) &&
+      LeadWithOversize(*first.request, cluster_.ledger, refusal))
+    return;
   // With no cycles nothing is reserved or reclaimed.
   if (!cluster_.queue.is_watched || !LacksOnlyRoom(refusal)) return;
-  const Pod& first = *pods.front();
   if (const std::optional<Reserved> reserved = FindReservation(first);
       reserved && (!cluster_.NeedsCycle(first) || FitWithoutReservations(pods))) {
     Prepend(Obstacle::CODE_RESERVED_FOR_OTHER, DescribeReservation(*reserved, first), refusal);
@@ -199,7 +274,7 @@ std::optional<Diagnoser::Reserved> Diagnoser::FindReservation(const Pod& pod) co
   const Ledger& ledger = cluster_.ledger;
   const Headroom least = LeastHeadroom(*pod.request);
   std::optional<NodeFilter> filter;
-  int tries = kReservedNodesTried;
+  int tries = kNodesTried;
   for (NodeId node = 0; node < ledger.id_limit() && tries > 0; ++node) {
     if (!ledger.headroom(node).has_reservations) continue;
     const NodeInfo& info = ledger.info(node);
@@ -330,15 +405,33 @@ std::string Diagnoser::DescribeShare(absl::Span<const Pod* const> pods) {
   }
   if (borrowed.empty() || obtainable < wanted[r]) return "";
 
-  // The borrower must be on a node that the pod could use.
+  // The pod must fit some node once the borrowers have left it.
+  CacheLister lister(cluster_, cluster_.queue.victims());
+  const auto is_reclaimable = [&](const Pod& other) {
+    return borrowed.contains(other.batch.queue) && other.batch.evictable &&
+           !IsProtectedByBudget(other, lister);
+  };
+  const NodeFilter filter(cluster_.settings(), ledger, first);
+  int tries = kNodesTried;
   std::optional<std::pair<double, std::string_view>> most;
-  for (NodeId node = 0; node < ledger.id_limit() && !most; ++node) {
-    if (!NodeAdmits(*first.request, ledger.info(node), nullptr)) continue;
-    for (const auto& [other, allocation] : ledger.info(node).allocations()) {
+  for (NodeId node = 0; node < ledger.id_limit() && !most && tries > 0; ++node) {
+    const NodeInfo& info = ledger.info(node);
+    if (!filter.Admits(info)) continue;
+    for (const auto& [other, allocation] : info.allocations()) {
+      if (other->request->cards.empty() || !is_reclaimable(*other)) continue;
       const auto found = borrowed.find(other->batch.queue);
-      if (found != borrowed.end() && other->batch.evictable && !other->request->cards.empty())
-        most = std::max(most, std::optional(std::pair(found->second, found->first)));
+      most = std::max(most, std::optional(std::pair(found->second, found->first)));
     }
+    if (!most) continue;
+    --tries;
+    const auto may_go = [&](const Pod& other) {
+      if (info.allocations().contains(&other))
+        return is_reclaimable(other) || lister.IsLeaving(other);
+      // The rest are reservations, which may be its own or give way to it.
+      const QueuedJob* job = cluster_.queue.FindJobOf(other.key);
+      return job != nullptr && !HasNomination(job->state);
+    };
+    if (FindClearings(filter, info, may_go, {}).sets.empty()) most.reset();
   }
   if (!most) return "";
   return absl::StrCat("queue ", queues[over->queue].spec.name, " would pass its share with ",

@@ -189,6 +189,23 @@ TEST(Explain, TakesTheNameOfAGangAPodGroupOrAWorkload) {
               Fails(1, "2 namespaces have a job g; name one, as in x/g"));
 }
 
+TEST(Explain, PicksAPodOfTheJobThatDoesNotStart) {
+  EXPECT_THAT(Shell("berth explain chat -f $EXAMPLES/volumes"),
+              Prints(ContainsRegex("Pod: +serving/chat-2\n"), Not(HasSubstr("would start on"))));
+  EXPECT_THAT(Shell("berth explain jupyter -f $EXAMPLES/fleet"), Prints(HasSubstr("its limit is")));
+  EXPECT_THAT(Shell("berth explain chat-0 -f $EXAMPLES/volumes"),
+              Prints(HasSubstr("would start on")));
+}
+
+TEST(Explain, DoesNotTakeANamespaceForAKind) {
+  EXPECT_THAT(Shell("berth explain analytics/train -f $EXAMPLES/batch"),
+              Fails(1, "analytics/train is unknown"));
+  EXPECT_THAT(Shell("berth explain train -n nosuch -f $EXAMPLES/batch"),
+              Fails(1, "nosuch/train is unknown"));
+  EXPECT_THAT(Shell("berth explain statefulset/chat -f $EXAMPLES/volumes"),
+              Prints(ContainsRegex("Pod: +serving/chat-")));
+}
+
 TEST(Capacity, CountsWhatFitsAndWhyTheRestIsStranded) {
   const std::string cluster = Node("n1", 2) + Node("n2", 1, "", "unschedulable: true") +
                               Node("n3", 2) + Pod({"hog", 2000, "n3-0", "", "", 8});

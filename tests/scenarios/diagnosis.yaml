@@ -80,6 +80,57 @@ A share is no cause if nobody borrows what it could reclaim:
   - announce: {}
   - {filter: more, pending: CARD_IN_USE}
 
+A share is no cause if the borrowed cards are scattered:
+  - nodes: {n0: {plain: 4}, n1: {plain: 4}}
+  - queues: {a: {deserved: {nvidia.com/gpu: 4}}, b: {deserved: {nvidia.com/gpu: 0}}}
+  - pods:
+      own0: {gpu: 2, queue: a, runs: n0}
+      own1: {gpu: 2, queue: a, runs: n1}
+      lent0: {gpu: 2, queue: b, runs: n0}
+      lent1: {gpu: 2, queue: b, runs: n1}
+      more: {gpu: 4, queue: a}
+  - await: more
+  - announce: {}
+  - {filter: more, pending: CARD_IN_USE}
+
+A share is no cause if a budget protects the borrowers:
+  - nodes: {n0: {plain: 8}}
+  - queues: {a: {deserved: {nvidia.com/gpu: 2}}, b: {deserved: {nvidia.com/gpu: 2}}}
+  - budgets: {guard: {spec: {selector: {matchLabels: {app: lent}}}, status: {disruptionsAllowed: 0}}}
+  - pods: {<<: *borrowed, lent*3: {gpu: 2, queue: b, runs: n0, labels: {app: lent}}}
+  - await: more
+  - announce: {}
+  - {filter: more, pending: CARD_IN_USE}
+
+What no node has enough of comes before cards in use and shares:
+  - nodes: {n0: {plain: 8, has: {cpu: 64}}}
+  - queues: {a: {deserved: {nvidia.com/gpu: 2}}, b: {deserved: {nvidia.com/gpu: 2}}}
+  - pods: {<<: *borrowed, more: {gpu: 2, cpu: 100, queue: a}}
+  - explain: more
+    reason: &oversize needs 100 cpu, but no node that it could use has more than 64 in all; needs a card
+    listed reason: *oversize
+  - await: more
+  - announce: {}
+  - {filter: more, pending: RESOURCE_SHORT CARD_IN_USE, reason: *oversize}
+
+A rack label that no node has is named:
+  - nodes: {n0: {plain: 2, labels: {rack: a}}}
+  - pods: {w*2: {gpu: 1, gang: w, size: 2, kueue.x-k8s.io/podset-required-topology: rak}}
+  - {explain: w, reason: no node has the label rak}
+
+A member that has arrived but does not count is named:
+  - nodes: {n0: {plain: 4}}
+  - pods:
+      a: {gpu: 1, gang: g, size: 2}
+      gated: {gpu: 1, gang: g, size: 2, spec: {schedulingGates: [{name: kueue}]}}
+  - {explain: a, reason: "1 more must arrive (pod default/gated does not count, as it has 1 scheduling gate"}
+
+A queue with one under it says so in the singular:
+  - nodes: {n0: {plain: 1}}
+  - queues: {top: {}, leaf: {parent: top}}
+  - pods: {p: {gpu: 1, queue: top}}
+  - {explain: p, reason: has 1 queue under it}
+
 A queue at its limit needs a higher one, and room too:
   - nodes: {n0: {plain: 2}}
   - queues: {a: {capability: {nvidia.com/gpu: 1}}, b: {reclaimable: false}}
