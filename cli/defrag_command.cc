@@ -10,6 +10,7 @@
 #include "cli/commands.h"
 #include "cli/eviction_script.h"
 #include "cli/inspection_text.h"
+#include "cli/output_paths.h"
 #include "cli/query_command.h"
 #include "cli/text.h"
 
@@ -81,6 +82,11 @@ class DefragCommand final : public QueryCommand {
   }
 
   absl::Status Ask(const Client& client) override {
+    std::vector<FlagPath> inputs;
+    for (const std::string& file : files()) inputs.push_back({"-f", file});
+    if (absl::Status status = CheckOutputPaths({{"--script", script_file_}}, inputs, common());
+        !status.ok())
+      return status;
     v1::DefragRequest request;
     request.set_model(model_);
     request.set_within(within_);

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -28,10 +29,10 @@ class QueryCommand : public Command {
     if (!answer.ok()) return answer.status();
     return common_->json ? PrintJson(*answer) : Print(format(*answer));
   }
-  bool wants_csv() const { return common_->csv; }
 
   // Valid in `Ask`.
   const CommonFlags& common() const { return *common_; }
+  const std::vector<std::string>& files() const { return cluster_.files; }
 
  private:
   virtual void DeclareOwn(Flags& flags) = 0;

@@ -125,7 +125,7 @@ class UsageCommand final : public QueryCommand {
   absl::Status Ask(const Client& client) override {
     request_.mutable_by()->Assign(by_.begin(), by_.end());
     return Show(client.Usage(request_), [&](const v1::UsageResponse& usage) {
-      return (wants_csv() ? FormatCsv : FormatUsage)(usage, NameColumns(by_));
+      return (common().csv ? FormatCsv : FormatUsage)(usage, NameColumns(by_));
     });
   }
 

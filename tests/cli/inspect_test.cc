@@ -309,6 +309,12 @@ TEST(Defrag, MovesAShareToAnotherCardOfItsNode) {
               Prints(ContainsRegex("moves +n1 n1-. +n1 n1-."), HasSubstr("1 move would")));
 }
 
+TEST(Defrag, DoesNotWriteItsScriptOverAnInput) {
+  WriteTestFile("input.yaml", Node("n1", 2) + Pod({"big", 8000}));
+  EXPECT_THAT(Shell("berth defrag big -f input.yaml --script ./input.yaml"),
+              Fails(1, "would overwrite the input"));
+}
+
 TEST(Defrag, WritesAScriptOnlyForSoundNamesAndUids) {
   const auto script_for = [](const std::string& name, const std::string& metadata) {
     return Berth("defrag big --script moves.sh >/dev/null",
