@@ -107,24 +107,43 @@ int64_t CardsToSpare(const Unit& unit, const CycleContext& context, const Domain
   return cards - followers * each - leaders * LeastHeadroom(*pod.request).idle_cards;
 }
 
+int64_t PromisedCards(const WorkloadMinimum& workload) {
+  int64_t millis = 0;
+  for (const auto& [resource, amount] : workload.resources)
+    millis += resource->role == Resource::Role::kDeviceCount ? amount : 0;
+  return millis / kMillisPerCard;
+}
+
+Pod StandInFor(const Pod& leader) {
+  Pod pod = *leader.follower;
+  BatchSpec batch = leader.batch;
+  batch.is_stand_in = true;
+  if (batch.workload->followers_priority_class) batch.priority = pod.batch.priority;
+  if (!batch.needs_domain && pod.batch.topology) batch.topology = pod.batch.topology;
+  // Followers may be spread over many sub-groups within one topology.
+  if (batch.topology) batch.sub_group = nullptr;
+  pod.batch = std::move(batch);
+  return pod;
+}
+
 }  // namespace
 
-std::vector<Member> StandInsFor(absl::Span<const Member* const> leaders) {
+std::vector<Member> StandInsFor(absl::Span<const Member* const> members) {
   std::vector<Member> stand_ins;
-  const Pod* first = nullptr;
-  for (const Member* member : leaders) {
+  // Several leaders may count the same followers, and some of those may exist already.
+  int64_t cards = 0;
+  for (const Member* member : members) {
+    for (const CardDemand& demand : member->pod->request->cards) cards += demand.count;
+  }
+  for (const Member* member : members) {
     const Pod& leader = *member->pod;
-    // The first pods of each role answer for all the followers.
-    if (!leader.follower || (first != nullptr && first->batch.role != leader.batch.role)) continue;
-    first = &leader;
-    Pod pod = *leader.follower;
-    pod.batch = leader.batch;
-    if (leader.batch.workload->followers_priority_class)
-      pod.batch.priority = leader.follower->batch.priority;
-    pod.batch.is_stand_in = true;
-    // Followers may be spread over many sub-groups within the leader's own topology.
-    if (pod.batch.topology) pod.batch.sub_group = nullptr;
-    for (int32_t i = 1; i <= leader.batch.workload->followers; ++i) {
+    if (!leader.follower) continue;
+    const WorkloadMinimum& workload = *leader.batch.workload;
+    Pod pod = StandInFor(leader);
+    for (int32_t i = 1;
+         i <= workload.followers && cards + workload.cards_per_follower <= PromisedCards(workload);
+         ++i) {
+      cards += workload.cards_per_follower;
       pod.key = absl::StrCat(leader.key, "'s worker ", i);
       stand_ins.push_back({std::make_shared<const Pod>(pod)});
     }

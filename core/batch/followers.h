@@ -19,7 +19,7 @@ namespace berth {
 // estimated.
 
 // The stand-ins for the followers of these members. Empty if they have none.
-std::vector<Member> StandInsFor(absl::Span<const Member* const> leaders);
+std::vector<Member> StandInsFor(absl::Span<const Member* const> members);
 
 // Whether the unit chooses a required domain for followers.
 bool ConfinesFollowers(const Unit& unit);

@@ -74,6 +74,10 @@ class GangAllocator {
   int64_t LowestRankIn(const Domain& domain);
   // Spares the victims since `start` that a successful attempt can do without, on the same nodes.
   void Reprieve(const Unit& unit, Mark start, Attempt& attempt);
+  // Takes the stand-ins out of a successful attempt, and spares the victims that the unit and its
+  // promise can do without. Nothing would keep their room, and the followers can evict them. The
+  // stand-ins that still have room stay in the ledger.
+  void LeaveOutStandIns(const Unit& unit, Mark start, Attempt& attempt);
   // Spares the victims that were only in the way with a promise, or by filling the unit's share. It
   // is enough that it could evict them: they then wait for their promise, or are the borrowers.
   void SpareOutranked(Unit unit, Mark start, Attempt& attempt);

@@ -105,6 +105,19 @@ void GangAllocator::Reprieve(const Unit& unit, Mark start, Attempt& attempt) {
   attempt.cost = preemption_.CostSince(start.victims);
 }
 
+void GangAllocator::LeaveOutStandIns(const Unit& unit, Mark start, Attempt& attempt) {
+  const auto others = std::ranges::stable_partition(
+      attempt.placed, [](const PlacedMember& one) { return !one.member->pod->batch.is_stand_in; });
+  const std::vector<PlacedMember> stand_ins(others.begin(), others.end());
+  attempt.placed.erase(others.begin(), others.end());
+  Reprieve(unit, start, attempt);
+  for (const auto& [member, node] : stand_ins) {
+    const Pod* pod = member->pod.get();
+    if (context_.ledger.info(node).allocations().contains(pod) || PlaceOn(*member, node))
+      preemption_.NotePlanned({node, context_.ledger.info(node).allocations().at(pod)});
+  }
+}
+
 void GangAllocator::SpareOutranked(Unit unit, Mark start, Attempt& attempt) {
   if (!unit.payer) return;
   absl::btree_set<std::string> gangs;

@@ -151,14 +151,9 @@ std::optional<TurnTaker::Attempt> TurnTaker::PlaceWithFollowers(const Unit& unit
     allocator_.RollBackTo(start);
     return Attempt();
   }
-  std::erase_if(attempt.placed, [&](const GangAllocator::PlacedMember& placed) {
-    const Pod& pod = *placed.member->pod;
-    if (pod.batch.is_stand_in) {
-      preemption_.NotePlanned(
-          {placed.node, context_.ledger.info(placed.node).allocations().at(&pod)});
-    }
-    return pod.batch.is_stand_in;
-  });
+  Unit leaders = unit;
+  leaders.preemptor = whole.preemptor;
+  allocator_.LeaveOutStandIns(leaders, start, attempt);
   return attempt;
 }
 

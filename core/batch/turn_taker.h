@@ -24,7 +24,8 @@ class TurnTaker {
   using Attempt = GangAllocator::Attempt;
 
   // The arguments must outlive this.
-  TurnTaker(const CycleContext& context, PreemptionState& preemption, GangAllocator& allocator)
+  TurnTaker(const CycleContext& context, const PreemptionState& preemption,
+            GangAllocator& allocator)
       : context_(context), preemption_(preemption), allocator_(allocator) {}
 
   // The unit keeps the rights of the last attempt. If that failed, it stays in the ledger.
@@ -32,7 +33,7 @@ class TurnTaker {
                 GangPlacer& placer);
 
   // Places a gang's first pods together with stand-ins for their followers. Nothing if they have
-  // none. The stand-ins stay in the ledger, and are not in the result. A failure changes nothing.
+  // none. The stand-ins are not in the result. A failure changes nothing.
   std::optional<Attempt> PlaceWithFollowers(const Unit& unit, const Gang* gang,
                                             std::vector<Preemptor> wider);
 
@@ -45,7 +46,7 @@ class TurnTaker {
   Domain OtherNodesFor(const Unit& unit) const;
 
   const CycleContext& context_;
-  PreemptionState& preemption_;
+  const PreemptionState& preemption_;
   GangAllocator& allocator_;
   // Those that could not keep to their share, since the last unit that was placed.
   absl::flat_hash_set<Kind> unsettled_;

@@ -36,9 +36,10 @@ inline constexpr std::string_view kWorkloadFollowers = "berth.dev/workload-follo
 inline constexpr std::string_view kWorkloadNodes = "berth.dev/workload-nodes";
 inline constexpr std::string_view kWorkloadModels = "berth.dev/workload-models";
 inline constexpr std::string_view kWorkloadTolerations = "berth.dev/workload-tolerations";
-inline constexpr auto kWorkloadAnnotations =
-    std::to_array({kWorkloadGang, kWorkloadRole, kWorkloadMinimum, kWorkloadResources,
-                   kWorkloadFollowers, kWorkloadNodes, kWorkloadModels, kWorkloadTolerations});
+inline constexpr std::string_view kWorkloadTopology = "berth.dev/workload-topology";
+inline constexpr auto kWorkloadAnnotations = std::to_array(
+    {kWorkloadGang, kWorkloadRole, kWorkloadMinimum, kWorkloadResources, kWorkloadFollowers,
+     kWorkloadNodes, kWorkloadModels, kWorkloadTolerations, kWorkloadTopology});
 
 // The others that Berth writes, in the file reader or the shim.
 inline constexpr auto kOwnAnnotations = std::to_array<std::string_view>(

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/kube/batch_spec_reader.h"
 #include "core/kube/berth_annotations.h"
 #include "core/kube/node_constraints.h"
 
@@ -21,6 +22,9 @@ std::optional<v1::Pod> FollowerOf(const Pod& leader, const Settings& settings) {
   object.mutable_metadata()->set_name(leader.name());
   auto& annotations = *object.mutable_metadata()->mutable_annotations();
   annotations[kQueueName] = leader.batch.queue;
+  annotations[kWorkloadGang] = NameOfKey(leader.batch.gang);
+  if (const auto label = leader.meta.annotations.Find(kWorkloadTopology))
+    annotations[kRequiredTopology] = *label;
   const Request& places = *workload->later_pods;
   for (const CardFilter& filter : places.card_filters) {
     if (filter.models) annotations[kDeviceModel] = absl::StrJoin(*filter.models, ",");

@@ -148,6 +148,9 @@ bool FitsElsewhere(JobId id, absl::Time now, Cluster& cluster) {
   const std::pair room(cluster.departures, cluster.ledger.node_revision());
   QueuedJob& job = cluster.queue.job(id);
   if (std::exchange(job.nomination.room_seen, room) == room) return false;
+  // A leader may fit alone, where its followers do not.
+  const auto leads = [](const auto& entry) { return entry.second.pod->follower != nullptr; };
+  if (std::ranges::any_of(job.pods, leads)) return false;
   CacheLister lister(cluster, cluster.queue.victims());
   std::vector<Job> jobs;
   for (const auto& [key, queued] : job.pods)

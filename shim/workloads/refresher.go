@@ -27,7 +27,7 @@ const (
 var gangAnnotations = []string{
 	gangAnnotation, roleAnnotation, "berth.dev/workload-minimum", "berth.dev/workload-resources",
 	"berth.dev/workload-followers", "berth.dev/workload-nodes", "berth.dev/workload-models",
-	"berth.dev/workload-tolerations",
+	"berth.dev/workload-tolerations", "berth.dev/workload-topology",
 }
 
 // A Refresher keeps waiting pods up to date with their workloads. Otherwise the pods of a workload that

@@ -49,7 +49,7 @@ A leader leaves a rack with a failed card:
   - admit: &xl {gpu: 8, priority: 100, leaderworkerset.sigs.k8s.io/exclusive-topology: rack, labels: *lws}
     of: &x2 {metadata: &xm {annotations: {leaderworkerset.sigs.k8s.io/exclusive-topology: rack}}, spec: {leaderWorkerTemplate: {size: 2, workerTemplate: &eight {spec: {containers: *c8}}}}}
     creates: x
-  - plan: {evicted: low*2}
+  - plan: {evicted: low*1}
 
 A leader leaves a rack of MIG slices:
   - nodes:
@@ -138,3 +138,64 @@ A leader starts once the victims for its workers have gone:
   - announce: {retry: x}
   - start: x
   - {allocate: {gpu: 1}, pending: QUEUE_FULL}
+
+A JobSet with workers of two sizes preempts:
+  - nodes: {n0: &plain {plain: 8}, n1: *plain}
+  - pods: {l0: {gpu: 8, runs: n0}, l1: {gpu: 8, runs: n1}}
+  - admit: &head {cpu: 1, priority: 100, labels: {jobset.sigs.k8s.io/jobset-name: js, jobset.sigs.k8s.io/replicatedjob-name: head}}
+    of: {spec: {startupPolicy: {startupPolicyOrder: InOrder}, replicatedJobs: [{name: head, replicas: 1, template: {spec: {template: &none {spec: {containers: [{name: a}]}}}}}, {name: train, replicas: 1, template: {spec: {template: *eight}}}, {name: roll, replicas: 1, template: {spec: {parallelism: 4, template: &one {spec: {containers: [{name: a, resources: {limits: {nvidia.com/gpu: 1}}}]}}}}}]}}
+    creates: x
+  - plan: {evicted: l*2}
+
+A JobSet with workers of two sizes evicts nobody if they fit:
+  - nodes: {n0: *plain, n1: *plain, n2: *plain, n3: *plain, n4: *plain}
+  - pods: {l2: {gpu: 8, runs: n2}, l3: {gpu: 8, runs: n3}, l4: {gpu: 8, runs: n4}}
+  - admit: {cpu: 1, priority: 100, labels: {jobset.sigs.k8s.io/jobset-name: js, jobset.sigs.k8s.io/replicatedjob-name: head}}
+    of: {spec: {startupPolicy: {startupPolicyOrder: InOrder}, replicatedJobs: [{name: head, replicas: 1, template: {spec: {template: {spec: {containers: [{name: a}]}}}}}, {name: train, replicas: 1, template: {spec: {template: *eight}}}, {name: roll, replicas: 1, template: {spec: {parallelism: 4, template: {spec: {containers: [{name: a, resources: {limits: {nvidia.com/gpu: 1}}}]}}}}}]}}
+    creates: x
+  - plan: {evicted: ""}
+
+Four first pods do not evict for four workers when one follows:
+  - nodes: {n0: *plain, n1: *plain, n2: *plain, n3: *plain}
+  - pods: {l1: {gpu: 8, runs: n1}, l2: {gpu: 8, runs: n2}, l3: {gpu: 8, runs: n3}}
+  - admit: *head
+    of: &r {spec: {startupPolicy: {startupPolicyOrder: InOrder}, replicatedJobs: [{name: head, replicas: 1, template: {spec: {parallelism: 4, template: *none}}}, {name: train, replicas: 1, template: {spec: {template: *eight}}}]}}
+    creates: x*4
+  - plan: {evicted: ""}
+
+A driver evicts in one rack if its executors require one:
+  - nodes: {a0: *a, a1: *a, c0: {plain: 8, labels: {rack: c}}, d0: {plain: 8, labels: {rack: d}}}
+  - pods: {old0: {gpu: 8, runs: a0, started: -5h}, old1: {gpu: 8, runs: a1, started: -5h}, young0: {gpu: 8, runs: c0, started: -1h}, young1: {gpu: 8, runs: d0, started: -1h}}
+  - admit: *driver
+    of: {spec: {driver: {cores: 1}, executor: {instances: 2, annotations: {kueue.x-k8s.io/podset-required-topology: rack}, gpu: {name: nvidia.com/gpu, quantity: 8}}}}
+    creates: x
+  - plan: {evicted: old*2}
+
+Exclusive Jobs of two roles evict only in their racks:
+  - nodes: {a0: *a, a1: *a, b0: *b, b1: *b, c0: {plain: 8, labels: {rack: c}}, d0: {plain: 8, labels: {rack: d}}}
+  - pods: {old0: {gpu: 8, runs: a0, started: -5h}, old1: {gpu: 8, runs: a1, started: -5h}, old2: {gpu: 8, runs: b0, started: -5h}, old3: {gpu: 8, runs: b1, started: -5h}, young0: {gpu: 8, runs: c0, started: -1h}, young1: {gpu: 8, runs: d0, started: -1h}}
+  - admit: &prefill {gpu: 8, priority: 100, alpha.jobset.sigs.k8s.io/exclusive-topology: rack, labels: &prefills {jobset.sigs.k8s.io/jobset-name: js, jobset.sigs.k8s.io/replicatedjob-name: prefill, jobset.sigs.k8s.io/job-key: k}}
+    of: &roles {metadata: {annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: rack}}, spec: {replicatedJobs: [{name: prefill, replicas: 1, template: {spec: {parallelism: 2, template: *eight}}}, {name: decode, replicas: 1, template: {spec: {parallelism: 2, template: *eight}}}]}}
+    creates: x
+  - {admit: {<<: *prefill, labels: {<<: *prefills, jobset.sigs.k8s.io/replicatedjob-name: decode, jobset.sigs.k8s.io/job-key: m}}, of: *roles, creates: y}
+  - plan: {evicted: old*4}
+
+A worker that exists gets no stand-in:
+  - nodes: {n0: *plain, n1: *plain, n2: *plain}
+  - pods: {low: {gpu: 8, runs: n2}}
+  - admit: {gpu: 8, priority: 100, labels: *lws}
+    of: &ready {spec: {startupPolicy: LeaderReady, leaderWorkerTemplate: {size: 2, workerTemplate: *eight}}}
+    creates: x
+  - {admit: {gpu: 8, priority: 100, labels: {<<: *lws, leaderworkerset.sigs.k8s.io/worker-index: "1"}}, of: *ready, creates: w}
+  - plan: {placed: w x, evicted: ""}
+
+A driver leaves to its executors the evictions that its promise does not need:
+  - nodes: {n0: *plain, n1: *plain, s0: &small {plain: 4}, s1: *small, s2: *small, s3: *small}
+  - pods: {low0: {gpu: 8, runs: n0}, low1: {gpu: 8, runs: n1}}
+  - {admit: *driver, of: *spark, creates: x}
+  - await: x
+  - announce: {retry: x, evicted: ""}
+  - start: x
+  - {admit: {gpu: 8, priority: 100, labels: {<<: *dl, spark-role: executor}}, of: *spark, creates: e*2}
+  - await: e*2
+  - announce: {evicted: low*2}

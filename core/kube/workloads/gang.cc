@@ -36,16 +36,17 @@ bool PrefersTopology(const PodSetSpec& set) {
   return set.pod.metadata().annotations().contains(kPreferredTopology);
 }
 
+std::string RequiredLabel(const PodSetSpec& set) {
+  const StringMap& annotations = set.pod.metadata().annotations();
+  const auto found = annotations.find(kRequiredTopology);
+  return found == annotations.end() ? "" : found->second;
+}
+
 // Whether the later pods of `other` are to join the first of `own` in any domain that it requires.
 bool JoinsDomainOf(const PodSetSpec& other, const PodSetSpec& own) {
-  const auto required = [](const PodSetSpec& set) {
-    const StringMap& annotations = set.pod.metadata().annotations();
-    const auto found = annotations.find(kRequiredTopology);
-    return found == annotations.end() ? "" : found->second;
-  };
   // Each slice has a domain of its own.
-  if (required(own).empty()) return !RequiresTopology(own);
-  return required(own) == required(other);
+  if (RequiredLabel(own).empty()) return !RequiresTopology(own);
+  return RequiredLabel(own) == RequiredLabel(other);
 }
 
 // One for each way to meet its node selector and required affinity. Empty if any node may do.
@@ -128,23 +129,29 @@ void LowerTo(const RoleCounts& limits, Counts& by_role) {
 struct Followers {
   void Add(const PodSetSpec& set, int32_t count, int32_t whole_cards) {
     if (count == 0 || whole_cards == 0) return;
-    pods += count;
-    priority_class = set.pod.spec().priority_class_name();
-    cards = std::max(cards, whole_cards);
+    all_cards += int64_t{count} * whole_cards;
+    if (whole_cards <= cards) return;
+    cards = whole_cards;
+    largest = &set;
   }
 
   // Each of the first pods answers for its part.
   void Annotate(const PodSetSpec& own, int64_t first_pods, StringMap& annotations) const {
-    if (pods == 0 || first_pods == 0) return;
+    if (cards == 0 || first_pods == 0) return;
+    const int64_t pods = all_cards / cards;
     const int64_t each = std::min<int64_t>((pods + first_pods - 1) / first_pods, kMaxGangSize);
     annotations[kWorkloadFollowers] = absl::StrCat(each, "x", cards);
+    if (RequiredLabel(*largest) != RequiredLabel(own))
+      annotations[kWorkloadTopology] = RequiredLabel(*largest);
+    const std::string& priority_class = largest->pod.spec().priority_class_name();
     if (priority_class != own.pod.spec().priority_class_name())
       absl::StrAppend(&annotations[kWorkloadFollowers], "@", priority_class);
   }
 
-  int64_t pods = 0;
+  int64_t all_cards = 0;
+  // Of one pod of the largest set, as which they all count.
   int32_t cards = 0;
-  std::string_view priority_class;
+  const PodSetSpec* largest = nullptr;
 };
 
 }  // namespace
