@@ -151,8 +151,10 @@ TEST(Simulate, RefusesBadInput) {
   EXPECT_THAT(Simulate("--policy tetris"), Fails(2, "best-fit"));
   EXPECT_THAT(Simulate("--placements ./pods.csv"), Fails(1, "would overwrite the input"));
   WriteTestFile("config.yaml", "holdRoomAfter: 60s\n");
-  for (const std::string flag : {"--config", "--hami-device-config"})
-    EXPECT_THAT(Simulate(flag + " config.yaml --report config.yaml"), Fails(1, "would overwrite"));
+  EXPECT_THAT(Simulate("--config config.yaml --report config.yaml"), Fails(1, "would overwrite"));
+  WriteTestFile("hami.yaml", "nvidia: {defaultMemory: 0}\n");
+  EXPECT_THAT(Simulate("--hami-device-config hami.yaml --report hami.yaml"),
+              Fails(1, "would overwrite"));
   EXPECT_THAT(Simulate("--policy spread,tetris"), Fails(2, "tetris"));
   EXPECT_THAT(Simulate("--arrivals 5"), Fails(1, "need --departures or --report"));
   EXPECT_THAT(Simulate("--report nodes.csv"), Fails(1, "would overwrite the input"));
