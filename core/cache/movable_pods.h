@@ -18,7 +18,8 @@ class MovablePods {
  public:
   bool empty() const { return pods_.empty(); }
 
-  // `sign` is 1 to add the pod, and -1 to remove it. A pod's new entry may be added before its old one is removed.
+  // `sign` is 1 to add the pod, and -1 to remove it. A pod's new entry may be added before its old
+  // one is removed.
   void Count(const CachedPod& cached, int sign);
 
   // Visits all that may move at this time, and a few more.

@@ -14,9 +14,9 @@ namespace {
 TEST(MovablePods, VisitsOnceEachPodThatMayMoveAndFewOthers) {
   constexpr int kPods = 500;
   constexpr int64_t kDayMillis = 86'400'000;
-  const std::vector<absl::Duration> intervals = {absl::Milliseconds(90'500), absl::Seconds(1),
-                                                 absl::Seconds(196), absl::Minutes(10),
-                                                 absl::Hours(1), absl::Hours(7)};
+  const std::vector<absl::Duration> intervals = {
+      absl::Milliseconds(90'500), absl::Seconds(1), absl::Seconds(196),
+      absl::Minutes(10),          absl::Hours(1),   absl::Hours(7)};
   std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the same pods each run.
   const auto any_time = [&] { return absl::FromUnixMillis(random() % kDayMillis); };
   std::deque<CachedPod> pods;
