@@ -100,7 +100,7 @@ bool LacksOnlyRoom(const v1::Refusal& refusal) {
 // Leads with a resource of which no node that the request could use has enough, even when empty.
 // The fitter stops at a node's cards, so it may not have come to that resource.
 bool LeadWithOversize(const Request& request, const Ledger& ledger, v1::Refusal& refusal) {
-  const auto lead_with = [&](std::string_view name, int64_t wanted, auto amount_in) {
+  const auto lead_with = [&](std::string_view name, int64_t wanted, const auto& amount_in) {
     const auto is_told = [&](const Obstacle& obstacle) {
       return obstacle.code() == Obstacle::CODE_RESOURCE_SHORT && obstacle.subject() == name;
     };
@@ -160,6 +160,42 @@ std::string DescribeUncountedMember(const std::string& gang, const PodTable& pod
 bool IsProtectedByBudget(const Pod& pod, CacheLister& lister) {
   const std::vector<const DisruptionBudget*> budgets = lister.BudgetsOf(pod);
   return budgets.size() > 1 || (budgets.size() == 1 && lister.DisruptionsLeft(*budgets[0]) <= 0);
+}
+
+// What the largest borrower borrows, and its queue, on a node that the pod fits once the borrowers
+// have left it. `borrowed` is by queue.
+std::optional<std::pair<double, std::string_view>> FindBorrowerInTheWay(
+    const Pod& pod, const absl::flat_hash_map<std::string_view, double>& borrowed,
+    const Cluster& cluster) {
+  const Ledger& ledger = cluster.ledger;
+  CacheLister lister(cluster, cluster.queue.victims());
+  const auto is_reclaimable = [&](const Pod& other) {
+    return borrowed.contains(other.batch.queue) && other.batch.evictable &&
+           !IsProtectedByBudget(other, lister);
+  };
+  const NodeFilter filter(cluster.settings(), ledger, pod);
+  int tries = kNodesTried;
+  std::optional<std::pair<double, std::string_view>> most;
+  for (NodeId node = 0; node < ledger.id_limit() && !most && tries > 0; ++node) {
+    const NodeInfo& info = ledger.info(node);
+    if (!filter.Admits(info)) continue;
+    for (const auto& [other, allocation] : info.allocations()) {
+      if (other->request->cards.empty() || !is_reclaimable(*other)) continue;
+      const auto found = borrowed.find(other->batch.queue);
+      most = std::max(most, std::optional(std::pair(found->second, found->first)));
+    }
+    if (!most) continue;
+    --tries;
+    const auto may_go = [&](const Pod& other) {
+      if (info.allocations().contains(&other))
+        return is_reclaimable(other) || lister.IsLeaving(other);
+      // The rest are reservations, which may be its own or give way to it.
+      const QueuedJob* job = cluster.queue.FindJobOf(other.key);
+      return job != nullptr && !HasNomination(job->state);
+    };
+    if (FindClearings(filter, info, may_go, {}).sets.empty()) most.reset();
+  }
+  return most;
 }
 
 }  // namespace
@@ -405,34 +441,7 @@ std::string Diagnoser::DescribeShare(absl::Span<const Pod* const> pods) {
   }
   if (borrowed.empty() || obtainable < wanted[r]) return "";
 
-  // The pod must fit some node once the borrowers have left it.
-  CacheLister lister(cluster_, cluster_.queue.victims());
-  const auto is_reclaimable = [&](const Pod& other) {
-    return borrowed.contains(other.batch.queue) && other.batch.evictable &&
-           !IsProtectedByBudget(other, lister);
-  };
-  const NodeFilter filter(cluster_.settings(), ledger, first);
-  int tries = kNodesTried;
-  std::optional<std::pair<double, std::string_view>> most;
-  for (NodeId node = 0; node < ledger.id_limit() && !most && tries > 0; ++node) {
-    const NodeInfo& info = ledger.info(node);
-    if (!filter.Admits(info)) continue;
-    for (const auto& [other, allocation] : info.allocations()) {
-      if (other->request->cards.empty() || !is_reclaimable(*other)) continue;
-      const auto found = borrowed.find(other->batch.queue);
-      most = std::max(most, std::optional(std::pair(found->second, found->first)));
-    }
-    if (!most) continue;
-    --tries;
-    const auto may_go = [&](const Pod& other) {
-      if (info.allocations().contains(&other))
-        return is_reclaimable(other) || lister.IsLeaving(other);
-      // The rest are reservations, which may be its own or give way to it.
-      const QueuedJob* job = cluster_.queue.FindJobOf(other.key);
-      return job != nullptr && !HasNomination(job->state);
-    };
-    if (FindClearings(filter, info, may_go, {}).sets.empty()) most.reset();
-  }
+  const auto most = FindBorrowerInTheWay(first, borrowed, cluster_);
   if (!most) return "";
   return absl::StrCat("queue ", queues[over->queue].spec.name, " would pass its share with ",
                       InCards(wanted[r]), " more ", queues.resources()[r]->name, " (it uses ",

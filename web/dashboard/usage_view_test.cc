@@ -14,7 +14,7 @@ using testing::ElementsAre;
 class UsageView : public testing::Test {
  protected:
   // The period ends at noon on 1970-01-11.
-  UsageView() { usage.mutable_end_time()->set_seconds(21 * 43'200); }
+  UsageView() { usage.mutable_end_time()->set_seconds(int64_t{21} * 43'200); }
 
   void AddRow(const std::string& day, const std::string& queue, double held) {
     v1::UsageRow& row = *usage.add_rows();

@@ -50,11 +50,11 @@ bool CanLeave(const Pod& pod, NodeId own, const Ledger& ledger) {
 
 // A queue that is not reclaimable loses no pod for one outside it.
 bool QueuesAllow(const Pod& pod, const Pod& beneficiary, const Queues& queues) {
-  const QueueId other = queues.Find(beneficiary.batch.queue).value_or(kRoot);
-  QueueId queue = queues.Find(pod.batch.queue).value_or(kRoot);
-  while (!queues.IsWithin(other, queue) && queues[queue].spec.reclaimable)
-    queue = queues[queue].parent;
-  return queues.IsWithin(other, queue);
+  const QueueId queue = queues.Find(beneficiary.batch.queue).value_or(kRoot);
+  QueueId ancestor = queues.Find(pod.batch.queue).value_or(kRoot);
+  while (!queues.IsWithin(queue, ancestor) && queues[ancestor].spec.reclaimable)
+    ancestor = queues[ancestor].parent;
+  return queues.IsWithin(queue, ancestor);
 }
 
 bool IsNoPlace(const Placement& place) { return place.allocation.pod == nullptr; }
