@@ -118,7 +118,10 @@ Pod StandInFor(const Pod& leader) {
   Pod pod = *leader.follower;
   BatchSpec batch = leader.batch;
   batch.is_stand_in = true;
-  if (batch.workload->followers_priority_class) batch.priority = pod.batch.priority;
+  if (batch.workload->followers_priority_class) {
+    batch.priority = pod.batch.priority;
+    batch.may_evict = pod.batch.may_evict;
+  }
   if (!batch.needs_domain && pod.batch.topology) batch.topology = pod.batch.topology;
   // Followers may be spread over many sub-groups within one topology.
   if (batch.topology) batch.sub_group = nullptr;

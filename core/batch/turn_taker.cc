@@ -141,6 +141,10 @@ std::optional<TurnTaker::Attempt> TurnTaker::PlaceWithFollowers(const Unit& unit
   // Once they exist, the gang has their priority if that is lower.
   whole.preemptor.priority =
       std::min(unit.preemptor.priority, stand_ins.front().pod->batch.priority);
+  if (!stand_ins.front().pod->batch.may_evict) {
+    whole.preemptor = {whole.preemptor.pod, whole.preemptor.priority};
+    wider.clear();
+  }
   for (Preemptor& preemptor : wider) preemptor.priority = whole.preemptor.priority;
 
   const GangAllocator::Mark start = allocator_.Here();

@@ -305,10 +305,12 @@ bool Review(const v1::ReviewRequest& request, absl::Time now, Cluster& cluster) 
       queue.Step(id, JobEvent::kAccepted, now, cluster.ledger);
       return true;
     }
-    // Moves that are not made do not count against the rate.
+    // Moves that are not made do not count against the rate, or against the job.
     for (const v1::PastEviction& past : job.nomination.evictions) {
       if (IsMove(past.eviction().rule())) cluster.next_move -= TimePerMove(cluster);
     }
+    for (auto& [key, queued] : job.pods)
+      queued.next_move_search = std::min(queued.next_move_search, now + kRescanPeriod);
     ApplyVetoes(request, job, cluster.ledger, now);
     queue.Step(id, JobEvent::kCancelled, now, cluster.ledger);
   }

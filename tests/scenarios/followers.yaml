@@ -199,3 +199,12 @@ A driver leaves to its executors the evictions that its promise does not need:
   - {admit: {gpu: 8, priority: 100, labels: {<<: *dl, spark-role: executor}}, of: *spark, creates: e*2}
   - await: e*2
   - announce: {evicted: low*2}
+
+A driver does not preempt for executors that never would:
+  - classes: {polite: {value: 100, preemptionPolicy: Never}}
+  - nodes: {n0: *plain, n1: *plain}
+  - pods: {l0: {gpu: 8, runs: n0}, l1: {gpu: 8, runs: n1}}
+  - admit: *driver
+    of: {spec: {driver: {cores: 1, priorityClassName: high}, executor: {instances: 2, priorityClassName: polite, gpu: {name: nvidia.com/gpu, quantity: 8}}}}
+    creates: x
+  - plan: {evicted: ""}

@@ -396,3 +396,16 @@ A pod with no controller does not give way:
       own: {gpu: 1, queue: b, runs: n1}
       b: {gpu: 1, queue: b}
   - plan: {evicted: ""}
+
+Moves for one job pause if they do not help:
+  - nodes: {n1: {plain: 2}, n2: {plain: 2}}
+  - pods: {web: {gpu: 1, runs: n1, movable: "true", metadata: {ownerReferences: [{kind: ReplicaSet, uid: rs, controller: true}]}}, db: {gpu: 1, runs: n2}, large: {gpu: 2}}
+  - await: large
+  - announce: {evicted: web}
+  - review: {}
+  - delete: web
+  - pods: {w2: {gpu: 1, runs: n1, movable: "true", metadata: {ownerReferences: [{kind: ReplicaSet, uid: rs, controller: true}]}}}
+  - announce: {}
+  - wait: 6m
+  - await: large
+  - announce: {evicted: ""}

@@ -26,6 +26,9 @@ using Consent = MovePlanner::Consent;
 // A unit of `MovePlanner::work` takes about a tenth of this, so searches leave the engine mostly
 // free.
 constexpr absl::Duration kPausePerWork = absl::Microseconds(200);
+// Moves that should have started a job and did not, as when a replacement is bound to the old node
+// by somebody else, are likely to fail again.
+constexpr absl::Duration kPauseAfterMoves = absl::Hours(1);
 // Counting and sorting so many nodes is one unit of work.
 constexpr int kNodesPerWork = 256;
 // For each card that a job needs. It keeps a large gang from moving for one small pod.
@@ -157,6 +160,7 @@ class Defragmenter {
     Relocation& relocation = moves->relocation;
     if (moves->later == 0) {
       queue_.SetStarvation(id, nullptr, cluster_.ledger);
+      queue_.pod(first.key).next_move_search = now_ + kPauseAfterMoves;
       std::vector<Victim> victims = Move(relocation, first);
       return ScheduleResult{std::move(relocation.starts), std::move(victims), {}, true};
     }
